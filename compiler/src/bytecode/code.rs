@@ -1,0 +1,121 @@
+//! A compiled function, class body or module.
+
+use std::rc::Rc;
+
+use dashu_int::IBig;
+
+use super::{Instr, Reg};
+
+bitflags::bitflags! {
+    /// `co_flags`, with CPython's values.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct CodeFlags: u32 {
+        const OPTIMIZED = 0x1;
+        const NEW_LOCALS = 0x2;
+        const VAR_ARGS = 0x4;
+        const VAR_KEYWORDS = 0x8;
+        const NESTED = 0x10;
+        const GENERATOR = 0x20;
+        const COROUTINE = 0x80;
+        const ITERABLE_COROUTINE = 0x100;
+        const ASYNC_GENERATOR = 0x200;
+        const FUTURE_ANNOTATIONS = 0x100_0000;
+        /// The first constant is the docstring.
+        const HAS_DOCSTRING = 0x400_0000;
+        const METHOD = 0x800_0000;
+    }
+}
+
+/// What making a function needs. The rest is in the [`Body`], which stored code loads on first use.
+#[derive(Clone, Debug)]
+pub struct Code {
+    pub name: Rc<str>,
+    pub qualname: Rc<str>,
+    pub first_line: u32,
+    pub flags: CodeFlags,
+    /// Positional parameters, the positional-only ones included.
+    pub arg_count: u16,
+    pub positional_only_count: u16,
+    pub keyword_only_count: u16,
+    body: Rc<Body>,
+}
+
+impl Code {
+    pub fn body(&self) -> &Body {
+        &self.body
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    pub instrs: Vec<Instr>,
+    pub constants: Vec<Constant>,
+    pub names: Vec<Rc<str>>,
+    /// The first registers: positional, keyword-only, `*` and `**` parameters, then other locals.
+    pub locals: Vec<Local>,
+    pub free_names: Vec<Rc<str>>,
+    /// Locals and temporaries together.
+    pub register_count: u16,
+    pub unpack_targets: Vec<Reg>,
+    /// Sorted and disjoint.
+    pub handlers: Vec<Handler>,
+    positions: Vec<Position>,
+}
+
+impl Body {
+    /// The source range of the instruction at `index`.
+    pub fn position(&self, index: usize) -> Position {
+        self.positions[index]
+    }
+
+    pub fn handler(&self, index: u32) -> Option<&Handler> {
+        let candidate = self.handlers.partition_point(|handler| handler.end <= index);
+        self.handlers.get(candidate).filter(|handler| handler.start <= index)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Local {
+    pub name: Rc<str>,
+    /// The register holds a cell once `MakeCell` has run.
+    pub is_cell: bool,
+    /// The variable of an inlined comprehension, bound only while that runs.
+    pub is_hidden: bool,
+}
+
+/// Where an exception raised by instructions `start..end` goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handler {
+    pub start: u32,
+    pub end: u32,
+    pub target: u32,
+    /// Unwinding clears this temporary and all above it, then writes the exception here.
+    pub exception: Reg,
+}
+
+/// Lines count from 1, and columns are UTF-8 offsets from 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    pub line: u32,
+    pub end_line: u32,
+    pub column: u32,
+    pub end_column: u32,
+}
+
+#[derive(Clone, Debug)]
+pub enum Constant {
+    None,
+    Ellipsis,
+    Bool(bool),
+    Int(IBig),
+    Float(f64),
+    Complex(f64, f64),
+    Str(Rc<str>),
+    /// A string with lone surrogates, as code points.
+    CodePoints(Rc<[u32]>),
+    Bytes(Rc<[u8]>),
+    Tuple(Rc<[Constant]>),
+    FrozenSet(Rc<[Constant]>),
+    Slice(Rc<[Constant; 3]>),
+    Code(Rc<Code>),
+}

@@ -1,0 +1,3 @@
+//! How words and object headers are encoded, as far as a back end must know.
+
+pub use minipy_vm::word::*;
