@@ -20,7 +20,7 @@ bitflags::bitflags! {
         const ITERABLE_COROUTINE = 0x100;
         const ASYNC_GENERATOR = 0x200;
         const FUTURE_ANNOTATIONS = 0x100_0000;
-        /// The first constant is the docstring.
+        /// The first constant is the docstring, as is [`Code::doc`].
         const HAS_DOCSTRING = 0x400_0000;
         const METHOD = 0x800_0000;
     }
@@ -37,6 +37,11 @@ pub struct Code {
     pub arg_count: u16,
     pub positional_only_count: u16,
     pub keyword_only_count: u16,
+    /// A function's docstring.
+    pub doc: Option<Constant>,
+    /// For a class body, the mangled names that its methods store on `self`, in the order of their
+    /// first stores, with those of `__init__` first.
+    pub self_attributes: Rc<[Rc<str>]>,
     body: Rc<Body>,
 }
 
