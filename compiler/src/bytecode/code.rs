@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use dashu_int::IBig;
+use serde::{Deserialize, Serialize};
 
-use super::{Instr, Reg};
+use super::{Instr, Lazy, Reg};
 
 bitflags::bitflags! {
     /// `co_flags`, with CPython's values.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
     pub struct CodeFlags: u32 {
         const OPTIMIZED = 0x1;
         const NEW_LOCALS = 0x2;
@@ -20,14 +21,15 @@ bitflags::bitflags! {
         const ITERABLE_COROUTINE = 0x100;
         const ASYNC_GENERATOR = 0x200;
         const FUTURE_ANNOTATIONS = 0x100_0000;
-        /// The first constant is the docstring, as is [`Code::doc`].
+        /// [`Code::doc`] is present.
         const HAS_DOCSTRING = 0x400_0000;
         const METHOD = 0x800_0000;
     }
 }
 
 /// What making a function needs. The rest is in the [`Body`], which stored code loads on first use.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Code {
     pub name: Rc<str>,
     pub qualname: Rc<str>,
@@ -42,16 +44,17 @@ pub struct Code {
     /// For a class body, the mangled names that its methods store on `self`, in the order of their
     /// first stores, with those of `__init__` first.
     pub self_attributes: Rc<[Rc<str>]>,
-    body: Rc<Body>,
+    pub body: Rc<Lazy<Body>>,
 }
 
 impl Code {
     pub fn body(&self) -> &Body {
-        &self.body
+        self.body.get()
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Body {
     pub instrs: Vec<Instr>,
     pub constants: Vec<Constant>,
@@ -64,13 +67,13 @@ pub struct Body {
     pub unpack_targets: Vec<Reg>,
     /// Sorted and disjoint.
     pub handlers: Vec<Handler>,
-    positions: Vec<Position>,
+    pub positions: Lazy<Vec<Position>>,
 }
 
 impl Body {
     /// The source range of the instruction at `index`.
     pub fn position(&self, index: usize) -> Position {
-        self.positions[index]
+        self.positions.get()[index]
     }
 
     pub fn handler(&self, index: u32) -> Option<&Handler> {
@@ -79,7 +82,7 @@ impl Body {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Local {
     pub name: Rc<str>,
     /// The register holds a cell once `MakeCell` has run.
@@ -89,7 +92,7 @@ pub struct Local {
 }
 
 /// Where an exception raised by instructions `start..end` goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Handler {
     pub start: u32,
     pub end: u32,
@@ -99,7 +102,7 @@ pub struct Handler {
 }
 
 /// Lines count from 1, and columns are UTF-8 offsets from 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {
     pub line: u32,
     pub end_line: u32,
@@ -107,7 +110,8 @@ pub struct Position {
     pub end_column: u32,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub enum Constant {
     None,
     Ellipsis,

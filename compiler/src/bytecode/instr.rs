@@ -14,13 +14,15 @@
 //!
 //! An instruction that raises may leave its operands unconsumed; unwinding clears them.
 
+use serde::{Deserialize, Serialize};
+
 use super::{BinaryOp, CompareOp, Intrinsic, UnaryOp};
 
 /// An index into a frame's registers.
 pub type Reg = u16;
 
 /// Where an instruction reads a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Operand {
     /// A local, or a temporary that stays live.
     Read(Reg),
@@ -31,7 +33,7 @@ pub enum Operand {
 }
 
 /// An [`Operand`] packed into four bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Src(pub u32);
 
 impl Src {
@@ -58,7 +60,7 @@ impl Src {
 }
 
 /// Where a closure cell is found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum CellRef {
     /// In a local, put there by `MakeCell`.
     Local(Reg),
@@ -67,7 +69,7 @@ pub enum CellRef {
 }
 
 /// The `!s`, `!r` or `!a` of a replacement field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Conversion {
     None,
     Str,
@@ -76,7 +78,7 @@ pub enum Conversion {
 }
 
 /// The methods that `with` looks up on the type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Special {
     Enter,
     Exit,
@@ -86,7 +88,7 @@ pub enum Special {
 
 bitflags::bitflags! {
     /// Which values `MakeFunction` finds in its window, in this order.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
     pub struct FunctionParts: u8 {
         /// A tuple.
         const DEFAULTS = 1;
@@ -101,7 +103,7 @@ bitflags::bitflags! {
 
 /// One instruction. `name` indexes `Body::names`, `target` indexes `Body::instrs`, and `base`
 /// starts a window of consecutive temporaries that the instruction consumes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[rustfmt::skip]
 pub enum Instr {
     /// A place where a frame starts or continues running. Tier 2 counts and enters here.

@@ -1,0 +1,159 @@
+//! The parser's errors, in CPython's words.
+
+use ruff_python_ast::token::{Token, TokenKind};
+use ruff_python_ast::visitor::{self, Visitor};
+use ruff_python_ast::{Expr, Mod};
+use ruff_python_parser::{LexicalErrorType as Lexical, ParseError, ParseErrorType as Parse};
+use ruff_text_size::{Ranged, TextRange, TextSize};
+
+use crate::source::Source;
+use crate::{ErrorKind, SyntaxError};
+
+pub(super) fn translate(source: &Source, tokens: &[Token], tree: &Mod, error: &ParseError) -> SyntaxError {
+    let at = error.location;
+    let start = TextRange::empty(at.start());
+    let culprit = || find_expression(tree, at).map_or("expression", describe);
+    let before = &tokens[..tokens.partition_point(|token| token.start() < at.start())];
+    let message = match &error.error {
+        Parse::UnexpectedIndentation => return source.error_of(ErrorKind::Indentation, at, "unexpected indent"),
+        Parse::Lexical(Lexical::IndentationError) if source.slice(at).contains('\t') => {
+            return source.error_of(ErrorKind::Tab, at, "inconsistent use of tabs and spaces in indentation");
+        }
+        Parse::Lexical(Lexical::IndentationError) => {
+            let line_end = source.text[at.end().to_usize()..].find(['\n', '\r']).unwrap_or(0);
+            let at = TextRange::empty(at.end() + TextSize::new(line_end as u32));
+            return source.error_of(ErrorKind::Indentation, at, "unindent does not match any outer indentation level");
+        }
+        Parse::OtherError(message) if message.starts_with("Expected an indented block") => {
+            return missing_block(source, before, message, at);
+        }
+        Parse::Lexical(Lexical::UnclosedStringError) => {
+            let text = source.slice(at).trim_start_matches(char::is_alphabetic);
+            let triple = if text.starts_with("'''") || text.starts_with("\"\"\"") { "triple-quoted " } else { "" };
+            let last_line = source.line(at.end() - TextSize::new(1));
+            return source.error(start, format!("unterminated {triple}string literal (detected at line {last_line})"));
+        }
+        Parse::Lexical(Lexical::UnrecognizedToken { tok }) if !tok.is_ascii() => {
+            format!("invalid character '{tok}' (U+{:04X})", u32::from(*tok))
+        }
+        Parse::Lexical(Lexical::InvalidByteLiteral) => "bytes can only contain ASCII literal characters".into(),
+        Parse::Lexical(Lexical::LineContinuationError) => {
+            "unexpected character after line continuation character".into()
+        }
+        Parse::Lexical(Lexical::Eof) => "unexpected EOF while parsing".into(),
+        Parse::Lexical(Lexical::OtherError(message)) if message.starts_with("Invalid decimal integer") => {
+            "leading zeros in decimal integer literals are not permitted; use an 0o prefix for octal integers".into()
+        }
+        Parse::FStringError(inner) | Parse::Lexical(Lexical::FStringError(inner)) => format!("f-string: {inner}"),
+        Parse::TStringError(inner) | Parse::Lexical(Lexical::TStringError(inner)) => format!("t-string: {inner}"),
+        Parse::ExpectedToken { expected: TokenKind::Colon, found: TokenKind::Newline } => "expected ':'".into(),
+        Parse::ExpectedToken { expected: TokenKind::Else, .. } => "expected 'else' after 'if' expression".into(),
+        Parse::ExpectedToken { expected: TokenKind::Comma, found } if starts_atom(*found) => {
+            let first = before.last().map_or(at, Ranged::range);
+            return source.error(first.cover(at), "invalid syntax. Perhaps you forgot a comma?");
+        }
+        Parse::SimpleStatementsOnSameLine if before.last().is_some_and(|token| source.slice(token) == "print") => {
+            let print = before[before.len() - 1].range();
+            return source.error(print.cover(at), "Missing parentheses in call to 'print'. Did you mean print(...)?");
+        }
+        Parse::InvalidAssignmentTarget => match culprit() {
+            name @ ("None" | "True" | "False" | "comparison") => format!("cannot assign to {name}"),
+            name => format!("cannot assign to {name} here. Maybe you meant '==' instead of '='?"),
+        },
+        Parse::InvalidAugmentedAssignmentTarget => {
+            format!("'{}' is an illegal expression for augmented assignment", culprit())
+        }
+        Parse::InvalidNamedAssignmentTarget => format!("cannot use assignment expressions with {}", culprit()),
+        Parse::InvalidDeleteTarget => format!("cannot delete {}", culprit()),
+        Parse::OtherError(message) if message.starts_with("Expected `except` or `finally`") => {
+            "expected 'except' or 'finally' block".into()
+        }
+        other => fixed_message(other).into(),
+    };
+    source.error(at, message)
+}
+
+fn fixed_message(error: &Parse) -> &'static str {
+    match error {
+        Parse::InvalidAnnotatedAssignmentTarget => "illegal target for annotation",
+        Parse::NonDefaultParamAfterDefaultParam => "parameter without a default follows parameter with a default",
+        Parse::ParamAfterVarKeywordParam => "arguments cannot follow var-keyword argument",
+        Parse::ExpectedKeywordParam => "named arguments must follow bare *",
+        Parse::PositionalAfterKeywordArgument => "positional argument follows keyword argument",
+        Parse::PositionalAfterKeywordUnpacking => "positional argument follows keyword argument unpacking",
+        Parse::InvalidArgumentUnpackingOrder => "iterable argument unpacking follows keyword argument unpacking",
+        Parse::IterableUnpackingInComprehension => "iterable unpacking cannot be used in comprehension",
+        Parse::UnparenthesizedGeneratorExpression => "Generator expression must be parenthesized",
+        Parse::InvalidStarredExpressionUsage => "cannot use starred expression here",
+        Parse::EmptyTypeParams => "Type parameter list cannot be empty",
+        _ => "invalid syntax",
+    }
+}
+
+fn starts_atom(kind: TokenKind) -> bool {
+    matches!(kind, TokenKind::Name | TokenKind::Int | TokenKind::Float | TokenKind::String)
+}
+
+/// `message` ends with the statement's name, as in "… after `if` statement".
+fn missing_block(source: &Source, before: &[Token], message: &str, at: TextRange) -> SyntaxError {
+    let colon = before.iter().rposition(|token| token.kind() == TokenKind::Colon).unwrap_or(0);
+    let line_start = before[..colon].iter().rposition(|token| token.kind() == TokenKind::Newline).map_or(0, |i| i + 1);
+    let keyword = before[line_start..].iter().find(|token| !source.slice(token).trim().is_empty() && !token.kind().is_trivia());
+    let line = source.line(keyword.map_or(at.start(), Ranged::start));
+    let after = match message.split('`').nth(1) {
+        Some("class") => "class definition".into(),
+        Some(keyword) => format!("'{keyword}' statement"),
+        None => "function definition".to_owned(),
+    };
+    source.error_of(ErrorKind::Indentation, at, format!("expected an indented block after {after} on line {line}"))
+}
+
+fn find_expression(tree: &Mod, range: TextRange) -> Option<&Expr> {
+    struct Finder<'a>(TextRange, Option<&'a Expr>);
+    impl<'a> Visitor<'a> for Finder<'a> {
+        fn visit_expr(&mut self, expr: &'a Expr) {
+            if expr.range() == self.0 {
+                self.1 = Some(expr);
+            } else if expr.range().contains_range(self.0) {
+                stacker::maybe_grow(1 << 16, 1 << 20, || visitor::walk_expr(self, expr));
+            }
+        }
+    }
+    let mut finder = Finder(range, None);
+    match tree {
+        Mod::Module(module) => finder.visit_body(&module.body),
+        Mod::Expression(expression) => finder.visit_expr(&expression.body),
+    }
+    finder.1
+}
+
+/// What error messages call this kind of expression.
+pub(crate) fn describe(expr: &Expr) -> &'static str {
+    match expr {
+        Expr::Call(_) => "function call",
+        Expr::Attribute(_) => "attribute",
+        Expr::Subscript(_) => "subscript",
+        Expr::Tuple(_) => "tuple",
+        Expr::List(_) => "list",
+        Expr::Lambda(_) => "lambda",
+        Expr::Generator(_) => "generator expression",
+        Expr::Yield(_) | Expr::YieldFrom(_) => "yield expression",
+        Expr::Await(_) => "await expression",
+        Expr::ListComp(_) => "list comprehension",
+        Expr::SetComp(_) => "set comprehension",
+        Expr::DictComp(_) => "dict comprehension",
+        Expr::Dict(_) => "dict literal",
+        Expr::Set(_) => "set display",
+        Expr::FString(_) => "f-string expression",
+        Expr::TString(_) => "t-string expression",
+        Expr::StringLiteral(_) | Expr::BytesLiteral(_) | Expr::NumberLiteral(_) => "literal",
+        Expr::BooleanLiteral(literal) if literal.value => "True",
+        Expr::BooleanLiteral(_) => "False",
+        Expr::NoneLiteral(_) => "None",
+        Expr::EllipsisLiteral(_) => "ellipsis",
+        Expr::Compare(_) => "comparison",
+        Expr::If(_) => "conditional expression",
+        Expr::Named(_) => "named expression",
+        _ => "expression",
+    }
+}
