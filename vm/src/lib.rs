@@ -1,1 +1,35 @@
+//! Values, objects, built-in types and the tier-1 interpreter. Of tier 2 it knows only [`eval::Tier2`].
+
+extern crate self as minipy_vm;
+
+pub mod builtins;
+mod error;
+pub mod eval;
+mod global;
+pub mod import;
+pub mod memory;
+mod native;
+pub mod object;
+pub mod ops;
+pub mod poll;
+pub mod report;
+pub mod stream;
+mod thread;
+pub mod types;
+pub mod watch;
 pub mod word;
+
+pub use error::{Exc, PyErr, PyResult};
+pub use global::{Global, Guarded, Late};
+pub use minipy_macros::natives;
+pub use native::{Args, FromArg, IntoResult, Keywords, NativeDef, Role, Signature, Subclass};
+pub use object::{Class, Obj, Payload, Ref, Slot, Value};
+pub use thread::{Thread, run};
+
+/// What nearly every file of natives needs.
+pub mod prelude {
+    pub use crate::ops::{BinaryOp, CompareOp};
+    pub use crate::types::*;
+    pub use crate::{Args, Class, Exc, Guarded, Keywords, Obj, Payload, PyErr, PyResult, Ref, Slot, Subclass, Thread, Value};
+    pub use crate::{class, intern, iterator, natives, ops, raise};
+}

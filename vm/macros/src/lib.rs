@@ -1,0 +1,106 @@
+//! `#[natives]`: makes the functions of an `impl` block callable from Python.
+//!
+//! The Rust signature is the Python signature. A `&mut Thread` is supplied; `Option<T>` may be left
+//! out; `&[Value]` collects `*args` and `Keywords` collects `**kwargs`. A parameter is positional
+//! only, unless it is marked `#[named]` (either way) or `#[keyword]` (by keyword only).
+//!
+//! A function may be marked `#[getter]`, `#[setter]` (named `set_…`), `#[classmethod]`,
+//! `#[staticmethod]` or `#[name = "…"]`. `#[leaf]` promises that it fails before it has any effect,
+//! so that compiled code may call it without writing its frames out.
+
+use proc_macro::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Attribute, FnArg, ImplItem, ImplItemFn, ItemImpl, parse_macro_input};
+
+#[proc_macro_attribute]
+pub fn natives(_arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let mut block = parse_macro_input!(item as ItemImpl);
+    let owner = block.self_ty.clone();
+    let functions = block.items.iter_mut().filter_map(|item| if let ImplItem::Fn(f) = item { Some(f) } else { None });
+    let definitions: Vec<_> = functions.map(|function| define(&owner, function)).collect();
+    quote! {
+        #block
+        impl #owner {
+            pub const NATIVES: &'static [::minipy_vm::NativeDef] = &[#(#definitions),*];
+        }
+    }
+    .into()
+}
+
+fn take(attributes: &mut Vec<Attribute>, name: &str) -> Option<Attribute> {
+    attributes.iter().position(|attribute| attribute.path().is_ident(name)).map(|index| attributes.remove(index))
+}
+
+fn define(owner: &syn::Type, function: &mut ImplItemFn) -> proc_macro2::TokenStream {
+    let ident = function.sig.ident.clone();
+    let roles = [("getter", "Getter"), ("setter", "Setter"), ("classmethod", "ClassMethod"), ("staticmethod", "Static")];
+    let marked = roles.into_iter().find(|(mark, _)| take(&mut function.attrs, mark).is_some());
+    let role = marked.map_or(if ident == "__new__" { "Static" } else { "Plain" }, |(_, role)| role);
+    let name = match take(&mut function.attrs, "name") {
+        Some(given) => given.meta.require_name_value().expect("`#[name = \"…\"]`").value.to_token_stream(),
+        None if role == "Setter" => ident.to_string().replacen("set_", "", 1).to_token_stream(),
+        None => ident.to_string().trim_start_matches("r#").to_token_stream(),
+    };
+    function.attrs.extend((role == "Setter").then(|| syn::parse_quote!(#[allow(non_snake_case)])));
+    let role = quote::format_ident!("{role}");
+    let leaf = take(&mut function.attrs, "leaf").is_some();
+
+    let (mut names, mut conversions, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut positional_only, mut positional, mut required) = (0usize, 0usize, 0usize);
+    let (mut var_args, mut var_keywords) = (false, false);
+    for input in &mut function.sig.inputs {
+        let (name, written, named, keyword) = match input {
+            FnArg::Receiver(_) => ("self".into(), String::new(), false, false),
+            FnArg::Typed(typed) => (
+                typed.pat.to_token_stream().to_string(),
+                typed.ty.to_token_stream().to_string().replace(' ', ""),
+                take(&mut typed.attrs, "named").is_some(),
+                take(&mut typed.attrs, "keyword").is_some(),
+            ),
+        };
+        match written.as_str() {
+            "&mutThread" | "&Thread" => arguments.push(quote!(thread)),
+            "&[Value]" => {
+                var_args = true;
+                arguments.push(quote!(bound.rest));
+            }
+            "Keywords" => {
+                var_keywords = true;
+                arguments.push(quote!(bound.keywords));
+            }
+            _ => {
+                let (index, variable) = (names.len(), quote::format_ident!("argument{}", names.len()));
+                conversions.push(quote!(let #variable = bound.convert(thread, #index)?;));
+                arguments.push(quote!(#variable));
+                names.push(name.trim_start_matches('_').trim_start_matches("r#").to_owned());
+                positional_only += usize::from(!named && !keyword);
+                positional += usize::from(!keyword);
+                required += usize::from(!written.starts_with("Option<"));
+            }
+        }
+    }
+    let count = names.len();
+    quote! {
+        ::minipy_vm::NativeDef {
+            owner: stringify!(#owner),
+            name: #name,
+            role: ::minipy_vm::Role::#role,
+            leaf: #leaf,
+            call: |thread, args| {
+                const SIGNATURE: ::minipy_vm::Signature<#count> = ::minipy_vm::Signature {
+                    function: #name,
+                    names: [#(#names),*],
+                    positional_only: #positional_only,
+                    positional: #positional,
+                    required: #required,
+                    var_args: #var_args,
+                    var_keywords: #var_keywords,
+                };
+                #[allow(unused_variables)]
+                let bound = SIGNATURE.bind(args)?;
+                #(#conversions)*
+                ::minipy_vm::IntoResult::into_result(Self::#ident(#(#arguments),*))
+            },
+        }
+    }
+}

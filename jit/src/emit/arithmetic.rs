@@ -1,0 +1,139 @@
+//! Arithmetic on words and doubles, comparisons and guards.
+
+use dynasmrt::{DynasmApi, DynasmLabelApi};
+use minipy_tier2::ir::{Cond, Ins, Op, Val};
+
+use super::Emitter;
+use crate::registers::{Location, RCX, XMM0};
+
+/// x86 condition codes. Flipping the lowest bit negates one.
+const BELOW: u8 = 0x2;
+const NOT_BELOW: u8 = 0x3;
+const EQUAL: u8 = 0x4;
+const ABOVE: u8 = 0x7;
+const LESS: u8 = 0xC;
+const NOT_GREATER: u8 = 0xE;
+
+impl Emitter<'_> {
+    pub(super) fn arithmetic(&mut self, ins: &Ins) -> Option<()> {
+        match ins.op {
+            Op::IntAdd | Op::IntSub | Op::IntMul | Op::Add | Op::Offset | Op::And | Op::Or | Op::Xor | Op::ShiftLeft | Op::ShiftRight => self.word_operation(ins),
+            Op::FloorDiv | Op::FloorMod => self.division(ins),
+            Op::FloatAdd | Op::FloatSub | Op::FloatMul | Op::FloatDiv => {
+                let b = self.fetch(ins.args[1]) - XMM0;
+                let dst = self.copy_of_first(ins) - XMM0;
+                match ins.op {
+                    Op::FloatAdd => asm!(self; addsd Rx(dst), Rx(b)),
+                    Op::FloatSub => asm!(self; subsd Rx(dst), Rx(b)),
+                    Op::FloatMul => asm!(self; mulsd Rx(dst), Rx(b)),
+                    _ => asm!(self; divsd Rx(dst), Rx(b)),
+                }
+            }
+            Op::Sqrt => {
+                let dst = self.copy_of_first(ins) - XMM0;
+                asm!(self; sqrtsd Rx(dst), Rx(dst));
+            }
+            Op::ToFloat => {
+                let (int, dst) = (self.fetch(ins.args[0]), self.define() - XMM0);
+                asm!(self; xorps Rx(dst), Rx(dst); cvtsi2sd Rx(dst), Rq(int));
+            }
+            Op::Truncate => {
+                let (float, dst) = (self.fetch(ins.args[0]) - XMM0, self.define());
+                asm!(self; cvttsd2si Rq(dst), Rx(float));
+            }
+            Op::Compare => {
+                let (condition, dst) = (self.compare(ins), self.define());
+                self.ops.extend([0x0F, 0x90 | condition, 0xC0]); // setcc al
+                asm!(self; movzx Rd(dst), al);
+            }
+            Op::Guard | Op::GuardNot => {
+                let (failure, exit) = (self.compare(ins) ^ u8::from(ins.op == Op::Guard), self.exit(ins));
+                macro_rules! jump {
+                    ($($code:literal $jump:ident)*) => {
+                        match failure { $($code => asm!(self; $jump =>exit),)* _ => unreachable!("`compare` gives no other") }
+                    };
+                }
+                jump!(0x2 jb 0x3 jae 0x4 je 0x5 jne 0x6 jbe 0x7 ja 0xC jl 0xD jge 0xE jle 0xF jg);
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// The result's register, holding the first argument. An exit may still need the original.
+    fn copy_of_first(&mut self, ins: &Ins) -> u8 {
+        let first = self.fetch(ins.args[0]);
+        let inherited = ins.exit.is_none().then(|| self.registers.inherit(Val(self.index as u32), ins.args[0], self.index)).flatten();
+        let dst = inherited.unwrap_or_else(|| self.define());
+        self.copy(dst, Location::Register(first));
+        dst
+    }
+
+    fn word_operation(&mut self, ins: &Ins) {
+        let operand = self.immediate(ins.args[1]).ok_or_else(|| self.fetch(ins.args[1]));
+        let dst = self.copy_of_first(ins);
+        macro_rules! apply {
+            ($mnemonic:ident) => {
+                match operand {
+                    Ok(immediate) => asm!(self; $mnemonic Rq(dst), immediate),
+                    Err(register) => asm!(self; $mnemonic Rq(dst), Rq(register)),
+                }
+            };
+        }
+        match (ins.op, operand) {
+            (Op::IntSub, _) => apply!(sub),
+            (Op::And, _) => apply!(and),
+            (Op::Or, _) => apply!(or),
+            (Op::Xor, _) => apply!(xor),
+            (Op::IntMul, Ok(factor)) => asm!(self; imul Rq(dst), Rq(dst), factor),
+            (Op::IntMul, Err(factor)) => asm!(self; imul Rq(dst), Rq(factor)),
+            (Op::ShiftLeft, Ok(count)) => asm!(self; shl Rq(dst), count as i8),
+            (Op::ShiftRight, Ok(count)) => asm!(self; sar Rq(dst), count as i8),
+            (Op::ShiftLeft, Err(count)) => asm!(self; mov rcx, Rq(count); shl Rq(dst), cl),
+            (Op::ShiftRight, Err(count)) => asm!(self; mov rcx, Rq(count); sar Rq(dst), cl),
+            _ => apply!(add),
+        }
+        if ins.exit.is_some() {
+            let exit = self.exit(ins);
+            asm!(self; jo =>exit);
+        }
+    }
+
+    /// `idiv` rounds toward zero, so a negative remainder calls for a correction.
+    fn division(&mut self, ins: &Ins) {
+        let (dividend, divisor, dst) = (self.fetch(ins.args[0]), self.fetch(ins.args[1]), self.define());
+        asm!(self; mov rax, Rq(dividend); cqo; idiv Rq(divisor); mov rcx, rdx; sar rcx, 63);
+        match ins.op {
+            Op::FloorDiv => asm!(self; lea Rq(dst), [rax + rcx]),
+            _ => asm!(self; and rcx, Rq(divisor); lea Rq(dst), [rdx + rcx]),
+        }
+    }
+
+    /// Sets the flags, and gives the condition code under which the relation holds.
+    fn compare(&mut self, ins: &Ins) -> u8 {
+        let (cond, a) = (Cond::of(ins.imm), self.fetch(ins.args[0]));
+        if a >= XMM0 {
+            let (a, b) = (a - XMM0, self.fetch(ins.args[1]) - XMM0);
+            // With the operands swapped, a NaN fails "above" as it should.
+            asm!(self; ucomisd Rx(b), Rx(a));
+            if cond == Cond::FloatEq {
+                asm!(self; setnp al; sete cl; test al, cl);
+            }
+        } else if let Some(immediate) = self.immediate(ins.args[1]) {
+            asm!(self; cmp Rq(a), immediate);
+        } else {
+            let b = if self.trace.known(ins.args[1]).is_some() { RCX } else { self.fetch(ins.args[1]) };
+            self.copy(b, self.registers.locate(ins.args[1]));
+            asm!(self; cmp Rq(a), Rq(b));
+        }
+        match cond {
+            Cond::Eq => EQUAL,
+            Cond::Lt => LESS,
+            Cond::Le => NOT_GREATER,
+            Cond::Below => BELOW,
+            Cond::FloatEq => EQUAL ^ 1,
+            Cond::FloatLt => ABOVE,
+            Cond::FloatLe => NOT_BELOW,
+        }
+    }
+}

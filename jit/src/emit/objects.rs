@@ -1,0 +1,126 @@
+//! Memory, tags, counts and allocation.
+
+use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
+use minipy_tier2::helpers;
+use minipy_tier2::ir::{Ins, Op};
+use minipy_tier2::layout::{self, COUNT_OFFSET, DOUBLE_BIAS, DOUBLE_ROTATION, NEXT_FREE_OFFSET, PAYLOAD_OFFSET, SHAPE_OFFSET};
+
+use super::Emitter;
+use crate::registers::{Location, RAX, RDI, XMM0};
+
+const POINTER_MASK: i8 = layout::POINTER_MASK as i8;
+
+impl Emitter<'_> {
+    pub(super) fn object_operation(&mut self, ins: &Ins) -> Option<()> {
+        let offset = ins.imm as i32;
+        match ins.op {
+            Op::LoadObj | Op::LoadInt | Op::LoadFrame | Op::LoadFixed | Op::LoadFixedInt | Op::Load32 | Op::Load8 => {
+                let (base, dst) = (self.fetch(ins.args[0]), self.define());
+                match ins.op {
+                    Op::Load32 => asm!(self; mov Rd(dst), [Rq(base) + offset]),
+                    Op::Load8 => asm!(self; movzx Rd(dst), BYTE [Rq(base) + offset]),
+                    _ => asm!(self; mov Rq(dst), [Rq(base) + offset]),
+                }
+            }
+            Op::Store | Op::Store32 | Op::Store8 => {
+                let base = self.fetch(ins.args[0]);
+                let value = self.readable(self.registers.locate(ins.args[1]));
+                match ins.op {
+                    Op::Store32 => asm!(self; mov [Rq(base) + offset], Rd(value)),
+                    Op::Store8 => asm!(self; mov [Rq(base) + offset], Rb(value)),
+                    _ => asm!(self; mov [Rq(base) + offset], Rq(value)),
+                }
+            }
+            Op::LoadItem | Op::InitItem => {
+                let base = self.fetch(ins.args[0]);
+                let index = self.immediate(ins.args[1]).and_then(|index| index.checked_mul(8)?.checked_add(offset)).ok_or_else(|| self.fetch(ins.args[1]));
+                let value = if ins.op == Op::LoadItem { self.define() } else { self.readable(self.registers.locate(ins.args[3])) };
+                match (ins.op, index) {
+                    (Op::LoadItem, Ok(offset)) => asm!(self; mov Rq(value), [Rq(base) + offset]),
+                    (Op::LoadItem, Err(index)) => asm!(self; mov Rq(value), [Rq(base) + Rq(index) * 8 + offset]),
+                    (_, Ok(offset)) => asm!(self; mov [Rq(base) + offset], Rq(value)),
+                    (_, Err(index)) => asm!(self; mov [Rq(base) + Rq(index) * 8 + offset], Rq(value)),
+                }
+            }
+            Op::GuardShape => {
+                let (object, exit) = (self.fetch(ins.args[0]), self.exit(ins));
+                asm!(self; test Rb(object), POINTER_MASK; jnz =>exit; cmp DWORD [Rq(object) + SHAPE_OFFSET], offset; jne =>exit);
+            }
+            Op::Retain | Op::Release => self.count(ins),
+            Op::New => {
+                let (dst, size, done) = (self.define(), (ins.imm >> 32) as usize, self.ops.new_dynamic_label());
+                let refill = self.slow_call(helpers::allocate as *const () as usize, Location::Constant(size as i64), Some(dst), done);
+                asm!(self
+                    ; mov rax, QWORD layout::free_list(size) as i64
+                    ; mov Rq(dst), [rax]; test Rq(dst), Rq(dst); jz =>refill
+                    ; mov rcx, [Rq(dst) + NEXT_FREE_OFFSET]; mov [rax], rcx
+                    ; =>done; mov rax, QWORD ins.imm << 32 | 1; mov [Rq(dst)], rax);
+            }
+            Op::BoxInt | Op::BoxFloat | Op::BoxBool => self.tag(ins),
+            Op::UnboxInt | Op::UnboxFloat | Op::UnboxBool => self.untag(ins),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// An out-of-line call of a function of one word, which comes back to `done`.
+    fn slow_call(&mut self, function: usize, argument: Location, dst: Option<u8>, done: DynamicLabel) -> DynamicLabel {
+        let at_risk = self.registers.at_risk(self.index, false);
+        self.out_of_line(move |this| {
+            this.call(function, &at_risk, |this| this.copy(RDI, argument));
+            dst.into_iter().for_each(|dst| this.copy(dst, Location::Register(RAX)));
+            asm!(this; jmp =>done);
+        })
+    }
+
+    fn count(&mut self, ins: &Ins) {
+        let (object, done) = (self.readable(self.registers.locate(ins.args[0])), self.ops.new_dynamic_label());
+        if ins.imm == 0 {
+            asm!(self; test Rb(object), POINTER_MASK; jnz =>done);
+        }
+        if ins.op == Op::Retain {
+            asm!(self; inc DWORD [Rq(object) + COUNT_OFFSET]; =>done);
+        } else {
+            let destroy = self.slow_call(helpers::DESTROY as usize, Location::Register(object), None, done);
+            asm!(self; dec DWORD [Rq(object) + COUNT_OFFSET]; jz =>destroy; =>done);
+        }
+    }
+
+    fn tag(&mut self, ins: &Ins) {
+        let (number, dst, done) = (self.fetch(ins.args[0]), self.define(), self.ops.new_dynamic_label());
+        if ins.op == Op::BoxBool {
+            return asm!(self; lea Rq(dst), [Rq(number) * 8 + layout::FALSE as i32]);
+        }
+        let function = if ins.op == Op::BoxInt { helpers::box_int as *const () } else { helpers::box_float as *const () };
+        let boxed = self.slow_call(function as usize, Location::Register(number), Some(dst), done);
+        if ins.op == Op::BoxInt {
+            asm!(self; mov Rq(dst), Rq(number); add Rq(dst), Rq(dst); jo =>boxed; inc Rq(dst); =>done);
+        } else {
+            asm!(self
+                ; ucomisd Rx(number - XMM0), Rx(number - XMM0); jp =>boxed
+                ; movq Rq(dst), Rx(number - XMM0); mov rax, QWORD DOUBLE_BIAS as i64; add Rq(dst), rax; rol Rq(dst), DOUBLE_ROTATION as i8
+                ; lea eax, [Rq(dst) - layout::DOUBLE_TAG as i32]; test al, layout::DOUBLE_TAG_MASK as i8; jnz =>boxed; =>done);
+        }
+    }
+
+    fn untag(&mut self, ins: &Ins) {
+        let (word, dst, exit) = (self.fetch(ins.args[0]), self.define(), self.exit(ins));
+        match ins.op {
+            Op::UnboxInt => asm!(self; mov Rq(dst), Rq(word); sar Rq(dst), 1; jnc =>exit),
+            // Rotating puts anything but the bit that tells `True` from `False` above it.
+            Op::UnboxBool => asm!(self; lea Rq(dst), [Rq(word) - layout::FALSE as i32]; ror Rq(dst), layout::TRUTH_BIT as i8; cmp Rq(dst), 1; ja =>exit),
+            _ => {
+                let (dst, done) = (dst - XMM0, self.ops.new_dynamic_label());
+                let boxed = self.out_of_line(move |this| {
+                    asm!(this
+                        ; test Rb(word), POINTER_MASK; jnz =>exit
+                        ; cmp DWORD [Rq(word) + SHAPE_OFFSET], layout::BOXED_FLOAT as i32; jne =>exit
+                        ; movsd Rx(dst), QWORD [Rq(word) + PAYLOAD_OFFSET]; jmp =>done);
+                });
+                asm!(self
+                    ; lea eax, [Rq(word) - layout::DOUBLE_TAG as i32]; test al, layout::DOUBLE_TAG_MASK as i8; jnz =>boxed
+                    ; mov rcx, Rq(word); ror rcx, DOUBLE_ROTATION as i8; mov rax, QWORD DOUBLE_BIAS as i64; sub rcx, rax; movq Rx(dst), rcx; =>done);
+            }
+        }
+    }
+}

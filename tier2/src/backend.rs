@@ -1,0 +1,49 @@
+//! What tier 2 asks of whatever runs its traces.
+
+use std::cell::Cell;
+use std::num::NonZeroUsize;
+
+use minipy_vm::Global;
+
+use crate::ir::Trace;
+
+/// Where a trace starts. Only the back end that made it knows its meaning.
+pub type Entry = NonZeroUsize;
+
+/// The most values that an exit can pass on.
+pub(crate) const MAX_EXIT_VALUES: usize = 256;
+
+/// An exit writes its values here, in order, and a side trace's inputs read them.
+pub static TRANSFER: Global<[Cell<u64>; MAX_EXIT_VALUES]> = Global::new([const { Cell::new(0) }; MAX_EXIT_VALUES]);
+
+/// Where an exit leads: an [`Entry`], or zero to stop. Attaching a side trace patches no code.
+pub type ExitLink = Cell<usize>;
+
+/// Why a run stopped: the address of an empty link, or one of the constants.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Stop(pub usize);
+
+impl Stop {
+    /// A `jump` found no trace.
+    pub const NO_TRACE: Self = Self(0);
+    /// A `step` gave zero.
+    pub const STEP: Self = Self(1);
+}
+
+pub trait Backend {
+    /// `links` has an address for each exit. `None` means that there is no room.
+    fn compile(&self, trace: &Trace, links: &[*const ExitLink]) -> Option<Entry>;
+
+    /// # Safety
+    /// `entry` is from this back end, and is for this thread's next instruction.
+    unsafe fn run(&self, entry: Entry, thread: usize) -> Stop;
+
+    /// Forgets every trace.
+    ///
+    /// # Safety
+    /// None is running, and no entry is used again.
+    unsafe fn clear(&self);
+
+    /// The machine code of the trace that was compiled last.
+    fn disassemble_last(&self) -> String;
+}

@@ -1,0 +1,180 @@
+//! A back end that interprets traces. It tells a fault of the optimizer from one of the machine
+//! code, and it runs the exits that are too rare to compile.
+
+use std::cell::RefCell;
+
+use minipy_vm::eval::Quick;
+use minipy_vm::{Thread, Value};
+
+use crate::helpers::{self, Leaf};
+use crate::ir::{Cond, Ins, Op, Trace};
+use crate::{Backend, Entry, ExitLink, Stop, TRANSFER};
+
+struct Program {
+    trace: Trace,
+    links: Vec<*const ExitLink>,
+}
+
+#[derive(Default)]
+#[expect(clippy::vec_box, reason = "an entry is a program's address")]
+pub struct Interpreter(RefCell<Vec<Box<Program>>>);
+
+const MAX_PROGRAMS: usize = 1 << 16;
+
+impl Backend for Interpreter {
+    fn compile(&self, trace: &Trace, links: &[*const ExitLink]) -> Option<Entry> {
+        let mut programs = self.0.borrow_mut();
+        programs.push(Box::new(Program { trace: trace.clone(), links: links.into() }));
+        Entry::new(&raw const **programs.last().filter(|_| programs.len() < MAX_PROGRAMS)? as usize)
+    }
+
+    unsafe fn run(&self, entry: Entry, thread: usize) -> Stop {
+        let mut entry = entry.get();
+        loop {
+            // SAFETY: entries are programs, which the caller keeps from being cleared, with their links.
+            let (link, stop) = unsafe {
+                let program = &*(entry as *const Program);
+                match execute(&program.trace, thread) {
+                    End::Exit(exit) => (&*program.links[exit], Stop(program.links[exit] as usize)),
+                    End::Jump(instruction) => (&(*instruction).entry, Stop::NO_TRACE),
+                    End::Step => return Stop::STEP,
+                }
+            };
+            entry = link.get();
+            if entry == 0 {
+                return stop;
+            }
+        }
+    }
+
+    unsafe fn clear(&self) {
+        self.0.take();
+    }
+
+    fn disassemble_last(&self) -> String {
+        String::new()
+    }
+}
+
+pub(crate) enum End {
+    Exit(usize),
+    Jump(*const Quick),
+    Step,
+}
+
+/// The operations on plain numbers, which the specializer also folds. `Some(None)` is an exit.
+pub(crate) fn compute(op: Op, imm: i64, a: i64, b: i64) -> Option<Option<i64>> {
+    let (x, y) = (f64::from_bits(a as u64), f64::from_bits(b as u64));
+    let float = |result: f64| Some(result.to_bits() as i64);
+    Some(match op {
+        Op::IntAdd => a.checked_add(b),
+        Op::IntSub => a.checked_sub(b),
+        Op::IntMul => a.checked_mul(b),
+        Op::Add | Op::Offset => Some(a.wrapping_add(b)),
+        Op::And => Some(a & b),
+        Op::Or => Some(a | b),
+        Op::Xor => Some(a ^ b),
+        Op::ShiftRight => Some(a.wrapping_shr(b as u32)),
+        Op::ShiftLeft => Some(a.wrapping_shl(b as u32)),
+        Op::FloorDiv => a.checked_div_euclid(b),
+        Op::FloorMod => a.checked_rem_euclid(b),
+        Op::FloatAdd => float(x + y),
+        Op::FloatSub => float(x - y),
+        Op::FloatMul => float(x * y),
+        Op::FloatDiv => float(x / y),
+        Op::Sqrt => float(x.sqrt()),
+        Op::ToFloat => float(a as f64),
+        Op::Truncate => Some(x as i64),
+        Op::Compare => Some(Cond::of(imm).holds(a, b).into()),
+        Op::Guard | Op::GuardNot => (Cond::of(imm).holds(a, b) == (op == Op::Guard)).then_some(0),
+        _ => return None,
+    })
+}
+
+/// The operations that inspect a value, whose bits are `a`.
+///
+/// # Safety
+/// For those operations, `a` is a live value.
+pub(crate) unsafe fn inspect(op: Op, imm: i64, a: i64) -> Option<Option<i64>> {
+    // SAFETY: the caller's promise.
+    let value = || unsafe { Value::view(a as u64) };
+    Some(match op {
+        Op::UnboxInt => value().small_int(),
+        Op::UnboxFloat => value().exact_float().map(|float| float.to_bits() as i64),
+        Op::UnboxBool => value().as_bool().map(i64::from),
+        Op::GuardShape => (value().header().is_some() && i64::from(value().shape_id()) == imm).then_some(0),
+        // SAFETY: the recorder guards the shape before it loads a field.
+        Op::LoadFixed | Op::LoadFixedInt => Some(unsafe { *((a + imm) as *const i64) }),
+        _ => return None,
+    })
+}
+
+/// # Safety
+/// The trace is lowered, and is sound for the state of this thread.
+pub(crate) unsafe fn execute(trace: &Trace, thread: usize) -> End {
+    let mut values: Vec<i64> = Vec::with_capacity(trace.code.len());
+    for ins in &trace.code {
+        let args: smallvec::SmallVec<[i64; 4]> = ins.args.iter().map(|arg| values[arg.index()]).collect();
+        // SAFETY: the caller's promise.
+        match (unsafe { perform(ins, &args, thread) }, ins.exit) {
+            _ if ins.op == Op::Jump => return End::Jump(args[0] as *const Quick),
+            (Some(value), _) => values.push(value),
+            (None, None) => return End::Step,
+            (None, Some(exit)) => {
+                let passed = trace.exits[exit as usize].values.iter();
+                TRANSFER.iter().zip(passed).for_each(|(cell, val)| cell.set(values[val.index()] as u64));
+                return End::Exit(exit as usize);
+            }
+        }
+    }
+    unreachable!("a trace ends with a jump")
+}
+
+/// # Safety
+/// As for [`execute`].
+unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Option<i64> {
+    let [a, b] = [0, 1].map(|index| args.get(index).copied().unwrap_or(0));
+    let (field, item) = (a.wrapping_add(ins.imm) as *mut i64, a.wrapping_add(ins.imm).wrapping_add(b.wrapping_mul(8)) as *mut i64);
+    // SAFETY: the trace's guards and counts make each address and value valid.
+    unsafe {
+        if let Some(result) = compute(ins.op, ins.imm, a, b).or_else(|| inspect(ins.op, ins.imm, a)) {
+            return result;
+        }
+        match ins.op {
+            Op::Store => field.write(b),
+            Op::Store32 => field.cast::<u32>().write(b as u32),
+            Op::Store8 => field.cast::<u8>().write(b as u8),
+            Op::InitItem => item.write(args[3]),
+            Op::Retain => std::mem::forget(Value::clone(&Value::view(a as u64))),
+            Op::Release => drop(Value::from_bits(a as u64)),
+            _ => {}
+        }
+        Some(match ins.op {
+            Op::Const | Op::Int | Op::Float => ins.imm,
+            Op::Thread => thread as i64,
+            Op::Input | Op::InputOwned | Op::InputInt | Op::InputFloat => TRANSFER[ins.imm as usize].get() as i64,
+            Op::BoxInt => helpers::box_int(a) as i64,
+            Op::BoxFloat => helpers::box_float(a as u64) as i64,
+            Op::BoxBool => Value::from(a != 0).bits() as i64,
+            Op::LoadObj | Op::LoadInt | Op::LoadFrame => field.read(),
+            Op::Load32 => field.cast::<u32>().read().into(),
+            Op::Load8 => field.cast::<u8>().read().into(),
+            Op::LoadItem => item.read(),
+            Op::New => {
+                let cell = helpers::allocate((ins.imm >> 32) as usize) as *mut i64;
+                cell.write(ins.imm << 32 | 1);
+                cell as i64
+            }
+            Op::CallFloat => {
+                let function = std::mem::transmute::<i64, extern "C" fn(f64, f64) -> f64>(ins.imm);
+                function(f64::from_bits(a as u64), f64::from_bits(b as u64)).to_bits() as i64
+            }
+            Op::CallQuery | Op::CallLeaf => {
+                let leaf = std::mem::transmute::<i64, Leaf>(ins.imm);
+                return Some(leaf(thread as *mut Thread, args.as_ptr().cast(), args.len()) as i64).filter(|&result| result != 0);
+            }
+            Op::Step => return Some(helpers::step(thread as *mut Thread) as i64).filter(|&next| next != 0),
+            _ => 0,
+        })
+    }
+}

@@ -1,0 +1,128 @@
+//! The IR: a flat array of SSA instructions, each of which is named by its index.
+
+mod op;
+mod text;
+mod verify;
+
+use std::rc::Rc;
+
+pub use op::{Cond, Effect, Op, Type};
+use smallvec::SmallVec;
+pub use verify::verify;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Val(pub u32);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Ins {
+    pub op: Op,
+    pub args: SmallVec<[Val; 4]>,
+    pub imm: i64,
+    /// An index into [`Trace::exits`], once the partial evaluator has run.
+    pub exit: Option<u32>,
+}
+
+/// The way back to the interpreter from a failed guard.
+#[derive(Clone, Debug, Default)]
+pub struct Exit {
+    pub values: Vec<Val>,
+    /// Which of the values come with a count.
+    pub owned: Vec<bool>,
+    /// Recorded-level code that, given the values as inputs, re-creates what was virtual. Run
+    /// alone it restores the interpreter's state; a side trace starts with it.
+    pub resume: Rc<Trace>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    pub code: Vec<Ins>,
+    pub exits: Vec<Exit>,
+}
+
+impl Ins {
+    pub fn new(op: Op, args: &[Val], imm: i64) -> Self {
+        Self { op, args: args.into(), imm, exit: None }
+    }
+}
+
+impl std::ops::Index<Val> for Trace {
+    type Output = Ins;
+
+    fn index(&self, val: Val) -> &Ins {
+        &self.code[val.0 as usize]
+    }
+}
+
+impl Val {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Trace {
+    pub fn push(&mut self, ins: Ins) -> Val {
+        self.code.push(ins);
+        Val(self.code.len() as u32 - 1)
+    }
+
+    pub fn emit(&mut self, op: Op, args: &[Val], imm: usize) -> Val {
+        self.push(Ins::new(op, args, imm as i64))
+    }
+
+    pub fn int(&mut self, int: i64) -> Val {
+        self.push(Ins::new(Op::Int, &[], int))
+    }
+
+    pub fn constant(&mut self, value: &minipy_vm::Value) -> Val {
+        self.emit(Op::Const, &[], value.bits() as usize)
+    }
+
+    pub fn thread_field(&mut self, op: Op, offset: usize) -> Val {
+        let thread = self.emit(Op::Thread, &[], 0);
+        self.emit(op, &[thread], offset)
+    }
+
+    pub fn set_thread_field(&mut self, offset: usize, value: Val) {
+        let thread = self.emit(Op::Thread, &[], 0);
+        self.emit(Op::Store, &[thread, value], offset);
+    }
+
+    /// The innermost frame that really exists.
+    pub fn real_frame(&mut self) -> Val {
+        self.thread_field(Op::LoadFrame, minipy_vm::Thread::FRAME_OFFSET)
+    }
+
+    /// The bits of a constant.
+    pub fn known(&self, val: Val) -> Option<i64> {
+        (self[val].op.effect() == Effect::Constant).then(|| self[val].imm)
+    }
+
+    /// What an instruction needs: its arguments, and the values of its exit.
+    pub fn uses<'a>(&'a self, ins: &'a Ins) -> impl Iterator<Item = Val> + 'a {
+        ins.args.iter().chain(ins.exit.iter().flat_map(|&exit| &self.exits[exit as usize].values)).copied()
+    }
+
+    /// For each value, the index of the last instruction that needs it, or its own.
+    pub fn last_uses(&self) -> Vec<usize> {
+        let mut last: Vec<usize> = (0..self.code.len()).collect();
+        self.code.iter().enumerate().for_each(|(index, ins)| self.uses(ins).for_each(|val| last[val.index()] = index));
+        last
+    }
+
+    /// The memory that a load or a store touches. Two with different places never alias.
+    pub fn place(&self, ins: &Ins) -> Place {
+        match ins.op {
+            Op::LoadItem | Op::StoreItem | Op::InitItem => Place::Item,
+            _ if self[ins.args[0]].op.result() == Type::Frame => Place::Frame(ins.imm),
+            _ => Place::Heap(ins.imm),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// An offset in a frame or in the thread, which no leaf call writes.
+    Frame(i64),
+    Heap(i64),
+    Item,
+}

@@ -1,0 +1,167 @@
+//! Inserts reference counting, as little as is safe.
+//!
+//! A loaded value is *borrowed*: whatever it was loaded from keeps it alive. It is retained only if
+//! it is still needed when that could stop being so: at a store that may overwrite a link in the
+//! chain that leads to it, at the release of an object in that chain, or at a leaf call. An *owned*
+//! value is released after its last use, unless that use is a store, which takes over the count.
+
+use minipy_vm::word;
+
+use super::Copier;
+use crate::ir::{Effect, Ins, Op, Place, Trace, Val};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Hold {
+    /// Needs no counting by the trace.
+    Free,
+    Owned,
+    /// From a place in `parent`. A field that never changes has no place.
+    Borrowed { place: Option<Place>, parent: Val },
+    /// By the parent trace, from who knows where.
+    Inherited,
+}
+
+#[derive(Clone, Copy)]
+enum Threat {
+    Overwrite(Place),
+    Release(Val),
+    Leaf,
+}
+
+struct Counter<'a> {
+    copy: Copier<'a>,
+    last_uses: Vec<usize>,
+    holds: Vec<Hold>,
+    /// Whether each value has been proved to be a pointer, or not to be one.
+    is_pointer: Vec<Option<bool>>,
+    /// The objects that are still needed, or still owned.
+    live: Vec<Val>,
+}
+
+pub fn insert_counts(source: &Trace) -> Trace {
+    let mut counter = Counter { copy: Copier::new(source), last_uses: source.last_uses(), holds: Vec::new(), is_pointer: vec![None; source.code.len()], live: Vec::new() };
+    // Inputs are read first, before any call can reuse their memory, and before any exit.
+    let is_input = |ins: &Ins| matches!(ins.op, Op::Input | Op::InputOwned | Op::InputInt | Op::InputFloat);
+    let inputs = source.code.iter().rposition(is_input).map_or(0, |last| last + 1);
+    for (index, ins) in source.code.iter().enumerate() {
+        counter.instruction(index, ins);
+        if index + 1 >= inputs {
+            counter.release_dead(index);
+        }
+    }
+    counter.copy.out
+}
+
+impl Counter<'_> {
+    fn count(&mut self, op: Op, val: Val) {
+        if self.is_pointer[val.index()] != Some(false) {
+            self.copy.out.emit(op, &[self.copy.renamed[val.index()]], usize::from(self.is_pointer[val.index()].is_some()));
+        }
+    }
+
+    fn is_threatened(&self, mut val: Val, threat: Threat) -> bool {
+        loop {
+            match (self.holds[val.index()], threat) {
+                (Hold::Free, _) => return false,
+                (Hold::Owned, threat) => return matches!(threat, Threat::Release(released) if released == val),
+                (Hold::Inherited, _) | (Hold::Borrowed { place: Some(Place::Heap(_) | Place::Item), .. }, Threat::Leaf) => return true,
+                (Hold::Borrowed { place, .. }, Threat::Overwrite(written)) if place == Some(written) => return true,
+                (Hold::Borrowed { parent, .. }, _) => val = parent,
+            }
+        }
+    }
+
+    /// Takes ownership of whatever is needed from instruction `from` on, and might not survive.
+    fn protect(&mut self, threat: Threat, from: usize) {
+        for position in 0..self.live.len() {
+            let val = self.live[position];
+            if self.last_uses[val.index()] >= from && self.holds[val.index()] != Hold::Owned && self.is_threatened(val, threat) {
+                self.count(Op::Retain, val);
+                self.holds[val.index()] = Hold::Owned;
+            }
+        }
+    }
+
+    fn release_dead(&mut self, index: usize) {
+        while let Some(position) = self.live.iter().rposition(|val| self.last_uses[val.index()] <= index) {
+            let val = self.live.remove(position);
+            if self.holds[val.index()] == Hold::Owned {
+                self.protect(Threat::Release(val), index + 1);
+                self.count(Op::Release, val);
+            }
+        }
+    }
+
+    fn instruction(&mut self, index: usize, ins: &Ins) {
+        let (source, val) = (self.copy.source, Val(index as u32));
+        if ins.op.effect() == Effect::Leaf {
+            self.protect(Threat::Leaf, index);
+        }
+        let emitted = match ins.op {
+            Op::StoreObj | Op::InitObj | Op::StoreItem | Op::InitItem => self.store(index, ins),
+            _ => self.emit(ins),
+        };
+        self.copy.renamed.push(emitted);
+        self.holds.push(match ins.op {
+            Op::LoadObj | Op::LoadItem => Hold::Borrowed { place: Some(source.place(ins)), parent: ins.args[ins.args.len() - 1] },
+            Op::LoadFixed => Hold::Borrowed { place: None, parent: ins.args[0] },
+            Op::Input => Hold::Inherited,
+            Op::InputOwned | Op::BoxInt | Op::BoxFloat | Op::New | Op::CallQuery | Op::CallLeaf => Hold::Owned,
+            _ => Hold::Free,
+        });
+        match ins.op {
+            Op::Const => self.is_pointer[index] = Some(ins.imm as u64 & word::POINTER_MASK == 0),
+            Op::New | Op::BoxBool => self.is_pointer[index] = Some(ins.op == Op::New),
+            Op::GuardShape | Op::UnboxInt | Op::UnboxBool => self.is_pointer[ins.args[0].index()] = Some(ins.op == Op::GuardShape),
+            _ => {}
+        }
+        if self.holds[index] != Hold::Free {
+            self.live.push(val);
+        }
+    }
+
+    /// Gives each exit the counts that are outstanding there.
+    fn emit(&mut self, ins: &Ins) -> Val {
+        let mut translated = self.copy.translate(ins);
+        if let Some(index) = ins.exit {
+            let mut exit = self.copy.exit(index);
+            exit.owned = vec![false; exit.values.len()];
+            for owned in self.live.iter().filter(|val| self.holds[val.index()] == Hold::Owned && self.is_pointer[val.index()] != Some(false)) {
+                let owned = self.copy.renamed[owned.index()];
+                match exit.values.iter().position(|&val| val == owned) {
+                    Some(position) => exit.owned[position] = true,
+                    None => {
+                        exit.values.push(owned);
+                        exit.owned.push(true);
+                    }
+                }
+            }
+            let exits = &mut self.copy.out.exits;
+            let is_same = exits.last().is_some_and(|last| (&last.values, &last.owned) == (&exit.values, &exit.owned));
+            if self.copy.last_exit.replace(index) != Some(index) || !is_same {
+                exits.push(exit);
+            }
+            translated.exit = Some(exits.len() as u32 - 1);
+        }
+        self.copy.out.push(translated)
+    }
+
+    fn store(&mut self, index: usize, ins: &Ins) -> Val {
+        let (place, value) = (self.copy.source.place(ins), ins.args[ins.args.len() - 1]);
+        let overwrites = matches!(ins.op, Op::StoreObj | Op::StoreItem);
+        if overwrites {
+            self.protect(Threat::Overwrite(place), index + 1);
+        }
+        if self.holds[value.index()] == Hold::Owned && self.last_uses[value.index()] == index && value != ins.args[0] {
+            self.live.retain(|&live| live != value);
+            self.protect(Threat::Release(value), index + 1);
+        } else {
+            self.count(Op::Retain, value);
+        }
+        let store = Ins { op: if place == Place::Item { Op::InitItem } else { Op::Store }, ..self.copy.translate(ins) };
+        let load = Ins { op: if place == Place::Item { Op::LoadItem } else { Op::LoadObj }, args: store.args[..if place == Place::Item { 3 } else { 1 }].into(), ..store };
+        let old = overwrites.then(|| self.copy.out.push(load));
+        let stored = self.copy.out.push(store);
+        old.map_or(stored, |old| self.copy.out.emit(Op::Release, &[old], 0))
+    }
+}

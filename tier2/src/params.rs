@@ -1,0 +1,51 @@
+//! The thresholds, limits and switches of tier 2.
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Default)]
+    pub struct Stages: u8 {
+        const RECORDED = 1;
+        const OPTIMIZED = 2;
+        const LOWERED = 4;
+        const ASM = 8;
+    }
+
+    #[derive(Clone, Copy, Default)]
+    pub struct Passes: u8 {
+        const SPECIALIZE = 1;
+        /// Keeping boxes and objects virtual. The partial evaluator always runs, to lower frames.
+        const VIRTUALIZE = 2;
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Params {
+    /// How often a loop, a function or an exit runs before it is traced.
+    pub threshold: u16,
+    /// What to print for each trace.
+    pub dump: Stages,
+    pub skip: Passes,
+}
+
+impl Default for Params {
+    fn default() -> Self {
+        // A prime, so that a loop's recorded iteration is unlikely to be its last.
+        Self { threshold: 61, dump: Stages::empty(), skip: Passes::empty() }
+    }
+}
+
+/// Bytecode instructions in one trace.
+pub(crate) const MAX_TRACE_LENGTH: usize = 300;
+pub(crate) const MAX_INLINED_FRAMES: usize = 8;
+/// Registers in an inlined frame.
+pub(crate) const MAX_INLINED_REGISTERS: u16 = 100;
+/// Side traces of one root. Past this they end at the next join, so that code grows linearly.
+pub(crate) const SIDE_TRACE_BUDGET: u32 = 48;
+/// Versions of one instruction, after which it is recorded in its general form.
+pub(crate) const MAX_VERSIONS: u32 = 6;
+/// A trace that hands a value back to native code sooner than this costs more to enter than it saves.
+pub(crate) const MIN_LENGTH_TO_NATIVE: usize = 16;
+
+/// Reads names separated by commas.
+pub fn parse_list<F: bitflags::Flags>(list: &str) -> Option<F> {
+    list.split(',').try_fold(F::empty(), |flags, name| Some(flags.union(F::from_name(&name.to_uppercase())?)))
+}

@@ -1,0 +1,129 @@
+//! Leaving frames, and resuming generators.
+//!
+//! A real frame can have any caller, so a trace that leaves one ends there: it finds the result's
+//! register and the next trace through the caller's instruction.
+
+use minipy_compiler::bytecode::{CodeFlags, Instr, Reg, Src};
+use minipy_vm::eval::{Frame, Quick, Return, State};
+use minipy_vm::prelude::*;
+
+use super::objects::FIRST_FIELD;
+use super::{Recorder, Then, Traced, address};
+use crate::ir::{Cond, Op, Val};
+
+impl Recorder<'_> {
+    pub(super) fn return_value(&mut self, src: Src) -> Option<Then> {
+        let (result, returns) = (self.read(src), self.frame.returns.get());
+        if self.inlined > 0 {
+            return self.return_inlined(result, returns);
+        }
+        let code = self.frame.unit().code.clone();
+        let is_simple = code.flags.contains(CodeFlags::OPTIMIZED) && matches!(returns, Return::Store | Return::Delegate);
+        let frame = is_simple.then(|| self.guard_returns(returns))??;
+        self.consume(Instr::Return { src });
+        self.trace.emit(Op::Discard, &[], code.body().locals.len());
+        if returns == Return::Delegate {
+            // `Discard` may leave numbers behind, which a finished generator can keep.
+            self.set_state(frame, State::Finished);
+        } else {
+            let empty = self.trace.constant(&Value::EMPTY);
+            self.trace.emit(Op::StoreObj, &[frame, empty], Frame::FUNCTION_OFFSET);
+            self.trace.set_thread_field(Thread::TOP_OFFSET, frame);
+        }
+        self.hand_back(frame, result.val, returns == Return::Delegate)
+    }
+
+    fn return_inlined(&mut self, mut result: Traced, returns: Return) -> Option<Then> {
+        let caller = self.frame.caller()?;
+        if matches!(returns, Return::Init | Return::Operator) {
+            let (special, expected) = if returns == Return::Init { (Value::NONE, true) } else { (Value::NOT_IMPLEMENTED, false) };
+            let special = (result.now.is(&special) == expected).then(|| self.trace.constant(&special))?;
+            self.guard(Cond::Eq, result.val, special, expected);
+        }
+        self.trace.emit(Op::PopFrame, &[], 0);
+        self.inlined -= 1;
+        self.frame = caller;
+        match (returns, caller.instr()) {
+            (Return::Init, Instr::Call { base, .. }) => {
+                result = self.slot(base);
+                self.kill(base);
+            }
+            (Return::Operator, instr) => self.consume(instr),
+            _ => {}
+        }
+        caller.instr().dst().into_iter().for_each(|dst| self.write(dst, result.val));
+        Some(Then::Switch)
+    }
+
+    /// Gives the real frame.
+    fn guard_returns(&mut self, returns: Return) -> Option<Val> {
+        let frame = (!self.is_general).then(|| self.trace.real_frame())?;
+        let mode = self.trace.emit(Op::Load8, &[frame], Frame::RETURNS_OFFSET);
+        self.expect_int(mode, returns as i64);
+        Some(frame)
+    }
+
+    fn set_state(&mut self, frame: Val, state: State) {
+        let state = self.trace.int(state as i64);
+        self.trace.emit(Op::Store8, &[frame, state], Frame::STATE_OFFSET);
+    }
+
+    /// Completes the instruction of the frame's caller with `result`, and ends the trace.
+    fn hand_back(&mut self, frame: Val, result: Val, consumes_iterator: bool) -> Option<Then> {
+        let caller = self.trace.emit(Op::LoadFrame, &[frame], Frame::PREVIOUS_OFFSET);
+        self.trace.set_thread_field(Thread::FRAME_OFFSET, caller);
+        let (instruction, size) = (self.trace.emit(Op::LoadInt, &[caller], Frame::IP_OFFSET), self.trace.int(size_of::<Quick>() as i64));
+        let empty = self.trace.constant(&Value::EMPTY);
+        for (field, value) in [(Quick::ITERATOR_OFFSET, empty), (Quick::RESULT_OFFSET, result)].into_iter().skip(usize::from(!consumes_iterator)) {
+            let offset = self.trace.emit(Op::Load32, &[instruction], field);
+            let register = self.trace.emit(Op::Offset, &[caller, offset], 0);
+            self.trace.emit(Op::StoreObj, &[register, value], 0);
+        }
+        let next = self.trace.emit(Op::Add, &[instruction, size], 0);
+        self.trace.emit(Op::Store, &[caller, next], Frame::IP_OFFSET);
+        self.trace.emit(Op::Jump, &[next], 0);
+        Some(Then::End)
+    }
+
+    pub(super) fn yield_value(&mut self, src: Src) -> Option<Then> {
+        let item = self.read(src).val;
+        let frame = (self.frame.returns.get() == Return::Iterate).then(|| self.guard_returns(Return::Iterate))??;
+        self.consume(Instr::Return { src });
+        self.sync(address(self.frame.quick()) + size_of::<Quick>());
+        self.set_state(frame, State::Suspended);
+        self.hand_back(frame, item, false)
+    }
+
+    pub(super) fn delegate(&mut self, iter: Reg) -> Option<Then> {
+        let (iterator, sent) = (self.slot(iter), self.trace.thread_field(Op::LoadObj, Thread::SENT_OFFSET));
+        self.thread.sent.get().is_none().then(|| self.guard_identity(&Traced { val: sent, now: Value::NONE }))?;
+        self.resume(&iterator, Return::Delegate)
+    }
+
+    /// Continues a generator with `None`.
+    pub(super) fn resume(&mut self, iterator: &Traced, returns: Return) -> Option<Then> {
+        let resumed = iterator.now.downcast::<Generator>()?.0;
+        let state = Some(resumed.state.get()).filter(|state| matches!(state, State::Created | State::Suspended))?;
+        self.guard_shape(iterator)?;
+        self.kept.push(resumed.unit().into());
+        let frame = self.trace.emit(Op::LoadFrame, &[iterator.val], FIRST_FIELD);
+        for (op, offset, expected) in [(Op::Load8, Frame::STATE_OFFSET, state as usize), (Op::LoadInt, Frame::IP_OFFSET, address(resumed.quick()))] {
+            let field = self.trace.emit(op, &[frame], offset);
+            self.expect_int(field, expected as i64);
+        }
+        let depth = self.check_depth();
+        self.sync(address(self.frame.quick()));
+        let (caller, mode) = (self.trace.real_frame(), self.trace.int(returns as i64));
+        self.trace.emit(Op::Store, &[frame, caller], Frame::PREVIOUS_OFFSET);
+        self.trace.emit(Op::Store32, &[frame, depth], Frame::DEPTH_OFFSET);
+        self.trace.emit(Op::Store8, &[frame, mode], Frame::RETURNS_OFFSET);
+        self.set_state(frame, State::Running);
+        self.trace.set_thread_field(Thread::FRAME_OFFSET, frame);
+        let before = resumed.index().checked_sub(1).map(|index| resumed.unit().code.body().instrs[index]);
+        if let Some(Instr::Yield { dst: Some(dst), .. }) = before {
+            let none = self.trace.constant(&Value::NONE);
+            self.trace.emit(Op::StoreLocal, &[none], dst.into());
+        }
+        Some(Then::Switch)
+    }
+}

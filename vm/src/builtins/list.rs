@@ -1,0 +1,147 @@
+//! The methods of `list`, and sorting.
+
+use super::Sequence;
+use super::sequence::{self, item_index};
+use crate::prelude::*;
+
+#[natives]
+impl List {
+    #[leaf] fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> { class.make(Self::payload(Vec::new())) }
+
+    #[leaf]
+    fn __init__(&self, thread: &mut Thread, items: Option<&Value>) -> PyResult<()> {
+        let items = items.map(|items| ops::collect(thread, items)).transpose()?;
+        Ok(self.edit(thread, |own| *own = items.unwrap_or_default()))
+    }
+
+    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
+        ops::container_repr(thread, &this.view(), ["[", "]"], |thread| ops::join_reprs(thread, &this.copy(thread)))
+    }
+
+    #[leaf]
+    pub fn __setitem__(&self, thread: &mut Thread, key: &Value, value: &Value) -> PyResult<()> {
+        let Some(slice) = key.exact::<Slice>() else {
+            let position = self.assigned_position(thread, key)?;
+            return Ok(self.edit(thread, |items| items[position] = value.clone()));
+        };
+        if !ops::is_iterable(thread, value) {
+            raise!(TypeError, "must assign iterable to extended slice");
+        }
+        let (bounds, new) = (slice.bounds(thread)?, ops::collect(thread, value)?);
+        let range = bounds.within(self.items(thread).len());
+        if range.length() == new.len() {
+            self.edit(thread, |items| range.indices().zip(new).for_each(|(index, item)| items[index] = item));
+        } else if range.step == 1 {
+            self.edit(thread, |items| drop(items.splice(range.start as usize..range.stop.max(range.start) as usize, new)));
+        } else {
+            raise!(ValueError, "attempt to assign sequence of size {} to extended slice of size {}", new.len(), range.length());
+        }
+        Ok(())
+    }
+
+    #[leaf]
+    fn __delitem__(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {
+        let Some(slice) = key.exact::<Slice>() else {
+            return self.assigned_position(thread, key).map(|position| drop(self.edit(thread, |items| items.remove(position))));
+        };
+        let range = slice.bounds(thread)?.within(self.items(thread).len());
+        self.edit(thread, |items| {
+            range.indices().for_each(|index| items[index] = Value::EMPTY);
+            items.retain(|item| !item.is_empty());
+        });
+        Ok(())
+    }
+
+    #[leaf] fn __iadd__(thread: &mut Thread, this: &Obj<Self>, items: &Value) -> PyResult { this.extend(thread, items).map(|()| this.into()) }
+
+    fn __imul__(thread: &mut Thread, this: &Obj<Self>, times: &Value) -> PyResult {
+        let repeated = Sequence::binary(thread, BinaryOp::Mul, &this.view(), times)?;
+        super::or_decline(repeated.map(|repeated| this.__init__(thread, Some(&repeated)).map(|()| this)).transpose())
+    }
+
+    #[leaf] fn append(&self, thread: &mut Thread, item: &Value) { self.edit(thread, |items| items.push(item.clone())) }
+    #[leaf] fn clear(&self, thread: &mut Thread) { self.edit(thread, Vec::clear) }
+    #[leaf] fn copy(&self, thread: &Thread) -> Vec<Value> { self.items(thread).to_vec() }
+    #[leaf] fn reverse(&self, thread: &mut Thread) { self.edit(thread, |items| items.reverse()) }
+    #[leaf] fn count(thread: &mut Thread, this: &Value, item: &Value) -> PyResult<usize> { sequence::count(thread, this, item) }
+    #[leaf] fn index(thread: &mut Thread, this: &Value, item: &Value, start: Option<&Value>, stop: Option<&Value>) -> PyResult<usize> { sequence::index(thread, this, item, start, stop) }
+
+    #[leaf]
+    pub fn extend(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
+        let more = ops::collect(thread, items)?;
+        Ok(self.edit(thread, |items| items.try_reserve(more.len()).map(|()| items.extend(more)))?)
+    }
+
+    #[leaf]
+    fn insert(&self, thread: &mut Thread, index: i64, item: &Value) {
+        self.edit(thread, |items| items.insert(Bounds(Some(index), None, 1).within(items.len()).start as usize, item.clone()));
+    }
+
+    #[leaf]
+    fn pop(&self, thread: &mut Thread, index: Option<i64>) -> PyResult {
+        self.edit(thread, |items| match ops::position(index.unwrap_or(-1), items.len()) {
+            Some(position) => Ok(items.remove(position)),
+            None if items.is_empty() => raise!(IndexError, "pop from empty list"),
+            None => raise!(IndexError, "pop index out of range"),
+        })
+    }
+
+    #[leaf]
+    fn remove(thread: &mut Thread, this: &Obj<Self>, item: &Value) -> PyResult<()> {
+        let Some(position) = sequence::search(thread, &this.view(), item, 0..usize::MAX)? else { raise!(ValueError, "list.remove(x): x not in list") };
+        Ok(this.edit(thread, |items| drop((position < items.len()).then(|| items.remove(position)))))
+    }
+
+    fn sort(&self, thread: &mut Thread, #[keyword] key: Option<&Value>, #[keyword] reverse: Option<bool>) -> PyResult<()> {
+        let mut items = self.edit(thread, std::mem::take);
+        let outcome = sort(thread, &mut items, key, reverse);
+        let intruders = self.edit(thread, |own| std::mem::replace(own, items));
+        outcome.and_then(|()| if intruders.is_empty() { Ok(()) } else { Err(Exc::ValueError.error("list modified during sort")) })
+    }
+}
+
+impl List {
+    fn assigned_position(&self, thread: &mut Thread, key: &Value) -> PyResult<usize> {
+        ops::position(item_index(thread, "list", key)?, self.items(thread).len()).ok_or_else(|| Exc::IndexError.error("list assignment index out of range"))
+    }
+}
+
+/// A stable sort. On an error, `items` are as they were.
+pub(super) fn sort(thread: &mut Thread, items: &mut Vec<Value>, key: Option<&Value>, reverse: Option<bool>) -> PyResult<()> {
+    let (key, reverse) = (key.and_then(Value::given), reverse.unwrap_or(false));
+    let keys = key.map(|key| items.iter().map(|item| ops::call(thread, key, std::slice::from_ref(item))).collect::<PyResult<Vec<_>>>()).transpose()?;
+    let mut order: Vec<(&Value, &Value)> = keys.as_ref().unwrap_or(items).iter().zip(items.iter()).collect();
+    // Reversing before and after keeps equal items in their order.
+    reverse.then(|| order.reverse());
+    if order.iter().all(|(key, _)| key.small_int().is_some()) {
+        order.sort_by_key(|(key, _)| key.bits() as i64);
+    } else if order.iter().all(|(key, _)| key.exact::<Str>().is_some()) {
+        order.sort_by_key(|&(key, _)| key.exact::<Str>().map(|text| text.as_str()));
+    } else {
+        merge_sort(&mut order, &mut Vec::new(), &mut |a, b| ops::holds(thread, CompareOp::Lt, a.0, b.0))?;
+    }
+    reverse.then(|| order.reverse());
+    *items = order.into_iter().map(|(_, item)| item.clone()).collect();
+    Ok(())
+}
+
+/// The standard sort may panic if the order is not total, and Python's need not be.
+fn merge_sort<T: Copy>(items: &mut [T], scratch: &mut Vec<T>, less: &mut impl FnMut(T, T) -> PyResult<bool>) -> PyResult<()> {
+    let middle = items.len() / 2;
+    if middle == 0 {
+        return Ok(());
+    }
+    merge_sort(&mut items[..middle], scratch, less)?;
+    merge_sort(&mut items[middle..], scratch, less)?;
+    if items.len() > 2 && !less(items[middle], items[middle - 1])? {
+        return Ok(());
+    }
+    items[..middle].clone_into(scratch);
+    let (mut left, mut right) = (0, middle);
+    while left < middle {
+        let from_right = right < items.len() && less(items[right], scratch[left])?;
+        items[left + right - middle] = if from_right { items[right] } else { scratch[left] };
+        *if from_right { &mut right } else { &mut left } += 1;
+    }
+    Ok(())
+}

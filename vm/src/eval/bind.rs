@@ -1,0 +1,94 @@
+//! Matching a call's arguments to a Python function's parameters.
+
+use minipy_compiler::bytecode::CodeFlags;
+
+use super::{Frame, Return, eval_frame};
+use crate::prelude::*;
+
+/// Starts a call. A generator function is done at once, and gives its generator; any other has
+/// its frame made the running one.
+pub(super) fn start(thread: &mut Thread, function: &Obj<Function>, args: Args, returns: Return) -> PyResult<Option<Value>> {
+    if function.unit.code.flags.intersects(Unit::SUSPENDS) {
+        let frame = Frame::on_heap(thread, function.to_ref());
+        let generator = Generator::new(frame);
+        return bind(thread, frame, args).inspect_err(|_| frame.state.set(super::State::Finished)).map(|()| Some(generator));
+    }
+    let frame = Frame::on_stack(thread, function.to_ref())?;
+    let linked = bind(thread, frame, args).and_then(|()| frame.link(thread, returns));
+    linked.inspect_err(|_| frame.pop(thread, function.unit.register_count().into())).map(|()| None)
+}
+
+pub(crate) fn call_function(thread: &mut Thread, function: &Obj<Function>, args: Args) -> PyResult {
+    if !function.unit.code.flags.intersects(Unit::SUSPENDS) {
+        thread.leave_leaf()?;
+    }
+    start(thread, function, args, Return::Entry)?.map_or_else(|| eval_frame(thread), Ok)
+}
+
+/// Runs the code of a module or a class, with its names in `namespace` if not in its globals.
+pub(crate) fn run_body(thread: &mut Thread, function: &Obj<Function>, namespace: Option<Value>) -> PyResult {
+    thread.leave_leaf()?;
+    if let Some(generator) = start(thread, function, Args::new(&[]), Return::Entry)? {
+        return Ok(generator);
+    }
+    thread.frame.zip(namespace).into_iter().for_each(|(frame, namespace)| frame.namespace.set(namespace));
+    eval_frame(thread)
+}
+
+fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()> {
+    let (function, code, slots) = (&frame.function, &frame.unit().code, frame.registers());
+    let (positional, named) = (usize::from(code.arg_count), usize::from(code.arg_count + code.keyword_only_count));
+    let (given, surplus) = args.positional().split_at(args.positional().len().min(positional));
+    given.iter().zip(slots).for_each(|(value, slot)| slot.set(value.clone()));
+    if args.values.len() == positional && args.names.is_none() && code.parameter_count() == code.arg_count {
+        return Ok(());
+    }
+    let name = || ops::plain_str(&function.__qualname__());
+    let parameter = |index: usize| &*code.body().locals[index].name;
+    if code.flags.contains(CodeFlags::VAR_ARGS) {
+        slots[named].set(Tuple::new(surplus.iter().cloned()).into());
+    }
+    let others = code.flags.contains(CodeFlags::VAR_KEYWORDS).then(Dict::new);
+    for (keyword, value) in args.keywords().iter() {
+        match ((code.positional_only_count.into()..named).find(|&index| parameter(index) == keyword.as_str()), &others) {
+            (Some(index), _) if slots[index].replace(value.clone()).is_empty() => {}
+            (Some(_), _) => raise!(TypeError, "{}() got multiple values for argument '{keyword}'", name()),
+            (None, Some(others)) => others.set_str(thread, keyword, value.clone()),
+            (None, None) if (0..named).any(|index| parameter(index) == keyword.as_str()) => {
+                raise!(TypeError, "{}() got some positional-only arguments passed as keyword arguments: '{keyword}'", name())
+            }
+            (None, None) => raise!(TypeError, "{}() got an unexpected keyword argument '{keyword}'", name()),
+        }
+    }
+    others.into_iter().for_each(|others| slots[usize::from(code.parameter_count()) - 1].set(others.into()));
+
+    let defaults = function.defaults.get();
+    let defaults = defaults.downcast::<Tuple>().map_or(&[][..], |defaults| defaults.items());
+    if !surplus.is_empty() && !code.flags.contains(CodeFlags::VAR_ARGS) {
+        let (least, count) = (positional.saturating_sub(defaults.len()), args.positional().len());
+        let takes = if least == positional { counted(least, "positional argument") } else { format!("from {least} to {positional} positional arguments") };
+        raise!(TypeError, "{}() takes {takes} but {count} {} given", name(), if count == 1 { "was" } else { "were" });
+    }
+    let unfilled = |index: &usize| slots[*index].peek().is_empty();
+    (0..positional).rev().zip(defaults.iter().rev()).filter(|(index, _)| unfilled(index)).for_each(|(index, value)| slots[index].set(value.clone()));
+    if let Some(defaults) = function.keyword_defaults.get().downcast::<Dict>() {
+        for index in (positional..named).filter(unfilled) {
+            slots[index].set(defaults.get_str(thread, Str::intern(parameter(index))).unwrap_or(Value::EMPTY));
+        }
+    }
+    for (range, kind) in [(0..positional, "required positional argument"), (positional..named, "required keyword-only argument")] {
+        let missing: Vec<_> = range.filter(unfilled).map(|index| format!("'{}'", parameter(index))).collect();
+        let listed = match &missing[..] {
+            [] => continue,
+            [only] => only.clone(),
+            [first, second] => format!("{first} and {second}"),
+            [most @ .., last] => format!("{}, and {last}", most.join(", ")),
+        };
+        raise!(TypeError, "{}() missing {}: {listed}", name(), counted(missing.len(), kind));
+    }
+    Ok(())
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

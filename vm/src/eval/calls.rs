@@ -1,0 +1,138 @@
+//! Passing control between frames without recursing: calls, returns, and generators.
+
+use minipy_compiler::bytecode::{Instr, Reg};
+
+use super::{Flow, Frame, Return, State, bind, plan};
+use crate::prelude::*;
+
+/// Writes the result of the frame's instruction, and moves on.
+#[inline]
+pub(super) fn finish(frame: Frame, dst: Reg, result: Value) -> PyResult<Flow> {
+    frame.register(dst).set(result);
+    frame.advance();
+    Ok(Flow::Continue)
+}
+
+pub(super) fn call(thread: &mut Thread, frame: Frame, dst: Reg, base: Reg, argc: u16, method: bool, names: Option<&Obj<Tuple>>) -> PyResult<Flow> {
+    let end = base + 1 + u16::from(method) + argc;
+    let mut first = end - argc - u16::from(method && !frame.register(base + 1).peek().is_empty());
+    let (mut callee, mut returns) = (frame.register(base).take(), Return::Store);
+    // A receiver goes in the free temporary before the arguments.
+    if let Some(bound) = callee.exact::<Method>().map(Obj::to_ref) {
+        first -= 1;
+        frame.register(first).set(bound.receiver.clone());
+        callee = bound.function.clone();
+    } else if let Some((class, init)) = plan::constructor(thread, &callee) {
+        first -= 1;
+        frame.register(first).set(Ref::of_class(class, Object).into());
+        (callee, returns) = (init.into(), Return::Init);
+    }
+    let args = Args { values: frame.window(first, end - first), names };
+    let result = match callee.downcast() {
+        Some(function) => bind::start(thread, function, args, returns)?,
+        None => Some(ops::call_with(thread, &callee, args)?),
+    };
+    let instance = if returns == Return::Init { frame.register(first).take() } else { Value::EMPTY };
+    frame.take_window(first, end - first).for_each(drop);
+    frame.register(base).set(instance);
+    result.map_or(Ok(Flow::Continue), |result| finish(frame, dst, result))
+}
+
+/// Runs a special method or a property in a frame of its own.
+pub(super) fn call_inline(thread: &mut Thread, function: &Obj<Function>, args: &[Value], returns: Return) -> PyResult<Flow> {
+    bind::start(thread, function, Args::new(args), returns).map(|_| Flow::Continue)
+}
+
+pub(super) fn take_instance(caller: Frame) -> Value {
+    let Instr::Call { base, .. } = caller.instr() else { unreachable!("only calls construct") };
+    caller.register(base).take()
+}
+
+/// Unlinks the running frame for good, and tells how it was called.
+pub(super) fn end_frame(thread: &mut Thread, frame: Frame) -> Return {
+    let returns = frame.returns.get();
+    thread.frame = frame.caller();
+    if frame.unit().code.flags.intersects(Unit::SUSPENDS) {
+        frame.state.set(State::Finished);
+        frame.clear_from(0);
+    } else {
+        frame.pop(thread, frame.unit().register_count().into());
+    }
+    returns
+}
+
+pub(super) fn return_value(thread: &mut Thread, frame: Frame, result: Value) -> PyResult<Flow> {
+    let returns = end_frame(thread, frame);
+    let Some(caller) = thread.frame.filter(|_| returns != Return::Entry) else { return Ok(Flow::Exit(result)) };
+    match (returns, caller.instr()) {
+        (Return::Init, Instr::Call { dst, .. }) => ops::check_init_result(&result).and_then(|()| finish(caller, dst, take_instance(caller))),
+        (Return::Operator, Instr::Binary { op, in_place, dst, lhs, rhs }) => {
+            let (lhs, rhs) = (caller.fetch(lhs), caller.fetch(rhs));
+            let declined = result.is(&Value::NOT_IMPLEMENTED);
+            finish(caller, dst, if declined { ops::binary_reflected(thread, op, in_place, &lhs, &rhs)? } else { result })
+        }
+        (Return::Iterate, Instr::ForIter { iter, target, .. }) => {
+            caller.register(iter).set(Value::EMPTY);
+            caller.jump(target);
+            Ok(Flow::Continue)
+        }
+        (Return::Delegate, Instr::YieldFrom { dst, iter }) => {
+            caller.register(iter).set(Value::EMPTY);
+            finish(caller, dst, result)
+        }
+        (_, instr) => {
+            instr.dst().into_iter().for_each(|dst| caller.register(dst).set(result.clone()));
+            caller.advance();
+            Ok(Flow::Continue)
+        }
+    }
+}
+
+/// Suspends the running frame, and every frame that is delegating to it.
+pub(super) fn suspend(thread: &mut Thread, mut frame: Frame, item: Value) -> PyResult<Flow> {
+    loop {
+        frame.state.set(State::Suspended);
+        thread.frame = frame.caller();
+        match (frame.returns.get(), thread.frame) {
+            (Return::Delegate, Some(caller)) => frame = caller,
+            (Return::Iterate, Some(caller)) => return finish(caller, caller.instr().dst().expect("`ForIter` has a result"), item),
+            _ => return Ok(Flow::Exit(item)),
+        }
+    }
+}
+
+pub(super) fn for_iter(thread: &mut Thread, frame: Frame, dst: Reg, iter: Reg, target: u32) -> PyResult<Flow> {
+    let iterator = frame.register(iter).get();
+    if let Some(generator) = iterator.exact::<Generator>().filter(|generator| !generator.is_finished()) {
+        return generator.activate(thread, Value::NONE, Return::Iterate).map(|()| Flow::Continue);
+    }
+    let Some(item) = ops::next(thread, &iterator)? else {
+        frame.register(iter).set(Value::EMPTY);
+        frame.jump(target);
+        return Ok(Flow::Continue);
+    };
+    finish(frame, dst, item)
+}
+
+pub(super) fn yield_from(thread: &mut Thread, frame: Frame, dst: Reg, iter: Reg) -> PyResult<Flow> {
+    let (iterator, sent) = (frame.register(iter).get(), thread.sent.replace(Value::NONE));
+    if let Some(generator) = iterator.downcast::<Generator>().filter(|generator| !generator.is_finished()) {
+        return generator.activate(thread, sent, Return::Delegate).map(|()| Flow::Continue);
+    }
+    match send_to(thread, &iterator, sent)? {
+        Resumed::Yielded(item) => suspend(thread, frame, item),
+        Resumed::Returned(result) => {
+            frame.register(iter).set(Value::EMPTY);
+            finish(frame, dst, result)
+        }
+    }
+}
+
+impl Frame {
+    /// Whether this suspended frame uses the value of its `yield`.
+    #[inline(always)]
+    pub fn awaits_value(self) -> bool {
+        // SAFETY: a frame is suspended just after a `Yield`, or at a `YieldFrom`, which is never first.
+        unsafe { (*self.ip.get().sub(1)).a != 0 }
+    }
+}

@@ -1,0 +1,459 @@
+//! The interpreter loop, and its fast paths. Each either does the whole instruction or, before
+//! any effect, gives up and leaves it to [`step`].
+
+use minipy_compiler::bytecode::BinaryOp;
+
+use super::quick::{CONSTANT, EQUAL, GREATER, LESS, Op, TAKE};
+use super::{Flow, Frame, Quick, Return, State, step, unwind};
+use crate::object::View;
+use crate::poll;
+use crate::prelude::*;
+
+/// Runs the thread's current frame, and all that it calls, until that frame returns or yields.
+#[inline(never)]
+pub(crate) fn eval_frame(thread: &mut Thread) -> PyResult {
+    thread.check_stack().or_else(|error| unwind(thread, error, true))?;
+    let mut at = Cursor::current(thread);
+    loop {
+        let outcome = match at.quick().op.get() {
+            Op::Generic => Err(Leave::Step),
+            Op::Adaptive => Err(Leave::Miss),
+            Op::Resume => at.warm().map(|()| at.next()),
+            Op::Loop => {
+                at.jump(at.quick().a);
+                at.warm()
+            }
+            Op::Jump => Ok(at.jump(at.quick().a)),
+            Op::Move => at.finish_releasing(at.fetch(at.quick().b)),
+            Op::Clear => at.finish_releasing(Value::EMPTY),
+            Op::JumpIf => at.jump_if(thread),
+            Op::JumpIfOrdered => at.jump_if_ordered(),
+            Op::JumpIfIs => at.jump_if_is(),
+            Op::Add => at.arithmetic(BinaryOp::Add),
+            Op::Sub => at.arithmetic(BinaryOp::Sub),
+            Op::Mul => at.arithmetic(BinaryOp::Mul),
+            Op::TrueDiv => at.arithmetic(BinaryOp::TrueDiv),
+            Op::FloorDiv => at.arithmetic(BinaryOp::FloorDiv),
+            Op::Mod => at.arithmetic(BinaryOp::Mod),
+            Op::And => at.arithmetic(BinaryOp::And),
+            Op::Or => at.arithmetic(BinaryOp::Or),
+            Op::Xor => at.arithmetic(BinaryOp::Xor),
+            Op::LShift => at.arithmetic(BinaryOp::LShift),
+            Op::RShift => at.arithmetic(BinaryOp::RShift),
+            Op::LoadFree => at.load_free(),
+            Op::LoadGlobal => at.finish(at.cached_slot(0).get()),
+            Op::StoreGlobal => at.store_global(),
+            Op::LoadField => at.load_field(),
+            Op::LoadShared => at.load_shared(),
+            Op::LoadOwn => at.load_own(),
+            Op::LoadMethod => at.load_method(),
+            Op::LoadSuper => at.load_super(),
+            Op::StoreField => at.store_field(),
+            Op::LoadItem => at.load_item(thread),
+            Op::StoreItem => at.store_item(thread),
+            Op::BuildTuple => at.build_tuple(),
+            Op::Unpack => at.unpack(thread),
+            Op::ListAppend => at.list_append(thread),
+            Op::ForIter => at.for_iter(thread),
+            Op::Call => at.call(thread),
+            Op::Construct => at.construct(thread),
+            Op::Return => at.return_value(thread),
+            Op::Yield => at.yield_value(thread),
+        };
+        if let Err(reason) = outcome {
+            at.frame.ip.set(at.ip);
+            if let Flow::Exit(result) = leave(thread, reason)? {
+                return Ok(result);
+            }
+            at = Cursor::current(thread);
+        }
+    }
+}
+
+/// Why a fast path stopped.
+enum Leave {
+    Step,
+    /// As `Step`, but a cache may help next time.
+    Miss,
+    Hot,
+    Poll,
+    Raise(PyErr),
+}
+
+type Fast = Result<(), Leave>;
+
+#[cold]
+#[inline(never)]
+fn leave(thread: &mut Thread, reason: Leave) -> PyResult<Flow> {
+    let frame = thread.frame.expect("a frame is running");
+    match reason {
+        Leave::Step => step(thread),
+        Leave::Miss => {
+            Quick::specialize(thread, frame);
+            step(thread)
+        }
+        Leave::Hot => match thread.tier2 {
+            Some(tier2) => tier2.enter(thread),
+            None => Ok(Flow::Continue).inspect(|_| frame.quick().heat.set(u16::MAX)),
+        },
+        Leave::Poll => poll::service(thread).or_else(|error| unwind(thread, error, true)).map(|()| Flow::Continue),
+        Leave::Raise(error) => unwind(thread, error, true).map(|()| Flow::Continue),
+    }
+}
+
+/// The two pointers that the loop keeps in registers.
+struct Cursor {
+    frame: Frame,
+    ip: *const Quick,
+}
+
+macro_rules! inline_always {
+    ($($function:item)*) => { $(#[inline(always)] $function)* };
+}
+
+impl Cursor {
+    inline_always! {
+    fn current(thread: &Thread) -> Self {
+        let frame = thread.frame.expect("a frame is running");
+        Self { frame, ip: frame.ip.get() }
+    }
+
+    fn quick(&self) -> &'static Quick {
+        // SAFETY: `ip` is in the running frame's instructions, which end with a jump or a return.
+        unsafe { &*self.ip }
+    }
+
+    /// `address` is that of a register, a constant, an attribute word or a watched entry.
+    fn slot_at(address: usize) -> &'static Slot {
+        // SAFETY: `Quick::decode` and `Quick::fill_cache` compute only such addresses, and an
+        // invalidation resets the caches before any of them goes stale.
+        unsafe { &*(address as *const Slot) }
+    }
+
+    fn register(&self, offset: u32) -> &'static Slot {
+        Self::slot_at(self.frame.address() + offset as usize)
+    }
+
+    fn cached_slot(&self, entry: usize) -> &'static Slot {
+        Self::slot_at(self.quick().words[entry].get() as usize)
+    }
+
+    fn cached_value(&self, entry: usize) -> View {
+        Self::slot_at(self.quick().words[entry].as_ptr() as usize).peek()
+    }
+
+    fn peek(&self, operand: u32) -> View {
+        let base = if operand & CONSTANT == 0 { self.frame.address() } else { self.ip as usize };
+        Self::slot_at(base + (operand & !3) as usize).peek()
+    }
+
+    fn fetch(&self, operand: u32) -> Value {
+        if operand & TAKE == 0 { Value::clone(&self.peek(operand)) } else { self.register(operand - TAKE).take() }
+    }
+
+    /// A dead temporary may go on holding anything but a pointer, so numbers need no such care.
+    fn consume(&self, operand: u32) {
+        if operand & TAKE != 0 {
+            self.register(operand - TAKE).set(Value::EMPTY);
+        }
+    }
+
+    fn next(&mut self) {
+        self.ip = self.ip.wrapping_add(1);
+    }
+
+    fn jump(&mut self, distance: u32) {
+        self.ip = self.ip.wrapping_byte_offset(distance as i32 as isize);
+    }
+
+    fn branch(&mut self, taken: bool) -> Fast {
+        if taken { self.jump(self.quick().a) } else { self.next() }
+        Ok(())
+    }
+
+    fn finish(&mut self, result: Value) -> Fast {
+        self.register(self.quick().a).set(result);
+        self.next();
+        Ok(())
+    }
+
+    /// For the instructions that commonly drop the last reference to something.
+    fn finish_releasing(&mut self, result: Value) -> Fast {
+        self.finish(result).and_then(|()| Self::poll())
+    }
+
+    fn poll() -> Fast {
+        if poll::is_pending() { Err(Leave::Poll) } else { Ok(()) }
+    }
+
+    fn warm(&self) -> Fast {
+        Self::poll()?;
+        let quick = self.quick();
+        if quick.entry.get() != 0 {
+            return Err(Leave::Hot);
+        }
+        quick.heat.set(quick.heat.get().checked_sub(1).ok_or(Leave::Hot)?);
+        Ok(())
+    }
+
+    fn jump_if(&mut self, thread: &Thread) -> Fast {
+        let quick = self.quick();
+        let truth = ops::plain_truth(thread, &self.peek(quick.b)).ok_or(Leave::Step)?;
+        self.consume(quick.b);
+        self.branch(u8::from(truth) == quick.flags.get())
+    }
+
+    fn jump_if_ordered(&mut self) -> Fast {
+        let quick = self.quick();
+        let (lhs, rhs) = (self.peek(quick.b), self.peek(quick.c));
+        let outcome = |less: bool, greater: bool| if less { LESS } else if greater { GREATER } else { EQUAL };
+        let outcome = match (lhs.bits() & rhs.bits() & 1, lhs.bits() as i64, rhs.bits() as i64) {
+            (1, a, b) => outcome(a < b, a > b),
+            _ => ops::inline_floats(&lhs, &rhs).map(|(a, b)| outcome(a < b, a > b)).ok_or(Leave::Step)?,
+        };
+        self.branch(quick.flags.get() & outcome != 0)
+    }
+
+    fn jump_if_is(&mut self) -> Fast {
+        let quick = self.quick();
+        let outcome = if self.peek(quick.b).is(&self.peek(quick.c)) { EQUAL } else { LESS };
+        self.consume(quick.b);
+        self.consume(quick.c);
+        self.branch(quick.flags.get() & outcome != 0)
+    }
+
+    fn arithmetic(&mut self, op: BinaryOp) -> Fast {
+        let (lhs, rhs) = (self.peek(self.quick().b), self.peek(self.quick().c));
+        self.finish(ops::inline_arithmetic(op, &lhs, &rhs).ok_or(Leave::Step)?)
+    }
+
+    fn load_free(&mut self) -> Fast {
+        let cell = self.frame.function.closure.exact::<Tuple>().and_then(|cells| cells.get(self.quick().b as usize)?.exact::<CellObject>());
+        self.finish(cell.and_then(|cell| cell.0.get().filled()).ok_or(Leave::Step)?)
+    }
+
+    fn store_global(&mut self) -> Fast {
+        self.cached_slot(0).set(self.fetch(self.quick().b));
+        self.next();
+        Self::poll()
+    }
+
+    /// The object, and which entry of the cache is for its shape.
+    fn probe(&self) -> Result<(View, usize), Leave> {
+        let object = self.peek(self.quick().b);
+        let shape = object.shape_id();
+        let entry = self.quick().shapes.iter().position(|cached| cached.get() == shape);
+        Ok((object, entry.ok_or(Leave::Miss)?))
+    }
+
+    /// `LoadMethod` of an attribute that is not a method leaves no receiver.
+    fn finish_attribute(&mut self, value: Value) -> Fast {
+        let quick = self.quick();
+        self.consume(quick.b);
+        if quick.c != 0 {
+            self.register(quick.a + 8).set(Value::EMPTY);
+        }
+        self.finish(value)
+    }
+
+    fn load_field(&mut self) -> Fast {
+        let (object, entry) = self.probe()?;
+        let value = Self::slot_at((object.bits() + self.quick().words[entry].get()) as usize).get();
+        self.finish_attribute(value.filled().ok_or(Leave::Step)?)
+    }
+
+    fn load_shared(&mut self) -> Fast {
+        self.finish_attribute(self.cached_slot(self.probe()?.1).get())
+    }
+
+    fn load_own(&mut self) -> Fast {
+        let is_same = self.peek(self.quick().b).is(&self.cached_value(1));
+        if is_same { self.finish_attribute(self.cached_slot(0).get()) } else { Err(Leave::Miss) }
+    }
+
+    fn load_method(&mut self) -> Fast {
+        let method = Value::clone(&self.cached_value(self.probe()?.1));
+        self.register(self.quick().a + 8).set(self.fetch(self.quick().b));
+        self.finish(method)
+    }
+
+    fn load_super(&mut self) -> Fast {
+        let quick = self.quick();
+        let [callee, class, object] = [0, 8, 16].map(|offset| self.register(quick.b + offset));
+        if callee.bits() ^ class.bits() != quick.words[1].get() || object.peek().shape_id() != quick.shapes[0].get() {
+            return Err(Leave::Miss);
+        }
+        class.set(object.take());
+        self.finish(Value::clone(&self.cached_value(0)))
+    }
+
+    fn store_field(&mut self) -> Fast {
+        let (quick, object) = (self.quick(), self.peek(self.quick().b));
+        let header = object.header().filter(|header| header.shape.get() == quick.shapes[0].get()).ok_or(Leave::Miss)?;
+        header.shape.set(quick.shapes[1].get());
+        Self::slot_at((object.bits() + quick.words[0].get()) as usize).set(self.fetch(quick.a));
+        self.consume(quick.b);
+        self.next();
+        Self::poll()
+    }
+
+    fn load_item(&mut self, thread: &Thread) -> Fast {
+        let (quick, object) = (self.quick(), self.peek(self.quick().b));
+        let (items, index) = ops::plain_items(thread, &object).zip(self.peek(quick.c).small_int()).ok_or(Leave::Step)?;
+        let item = items[ops::position(index, items.len()).ok_or(Leave::Step)?].clone();
+        self.consume(quick.b);
+        self.finish(item)
+    }
+
+    fn store_item(&mut self, thread: &mut Thread) -> Fast {
+        let (quick, object) = (self.quick(), self.peek(self.quick().b));
+        let (list, index) = object.exact::<List>().zip(self.peek(quick.c).small_int()).ok_or(Leave::Step)?;
+        let position = ops::position(index, list.items(thread).len()).ok_or(Leave::Step)?;
+        drop(list.edit(thread, |items| std::mem::replace(&mut items[position], self.fetch(quick.a))));
+        self.consume(quick.b);
+        self.next();
+        Self::poll()
+    }
+
+    fn build_tuple(&mut self) -> Fast {
+        let quick = self.quick();
+        self.finish(Tuple::new((0..quick.c).map(|index| self.register(quick.b + 8 * index).take())).into())
+    }
+
+    fn unpack(&mut self, thread: &Thread) -> Fast {
+        let quick = self.quick();
+        ops::plain_items(thread, &self.peek(quick.b)).filter(|items| items.len() == quick.c as usize).ok_or(Leave::Step)?;
+        let (source, targets) = (self.fetch(quick.b), &self.frame.unit().code.body().unpack_targets[quick.a as usize..]);
+        for (item, &target) in ops::plain_items(thread, &source).unwrap_or_default().iter().zip(targets) {
+            self.register(Frame::register_offset(target) as u32).set(item.clone());
+        }
+        self.next();
+        Ok(())
+    }
+
+    fn list_append(&mut self, thread: &mut Thread) -> Fast {
+        let list = self.register(self.quick().a).peek();
+        list.exact::<List>().ok_or(Leave::Step)?.edit(thread, |items| items.push(self.fetch(self.quick().b)));
+        self.next();
+        Ok(())
+    }
+
+    fn for_iter(&mut self, thread: &mut Thread) -> Fast {
+        let (quick, iterator) = (self.quick(), self.register(self.quick().b).peek());
+        let item = if let Some(range) = iterator.exact::<RangeIterator>() {
+            range.step(thread)
+        } else if let Some(list) = iterator.exact::<ListIterator>() {
+            list.step(thread)
+        } else {
+            let generator = iterator.exact::<Generator>().ok_or(Leave::Step)?.0;
+            // A generator that ignores what it is sent needs nothing written before it continues.
+            if generator.state.get() != State::Suspended || generator.quick().op.get() != Op::Resume || generator.awaits_value() {
+                return Err(Leave::Step);
+            }
+            self.frame.ip.set(self.ip);
+            generator.link(thread, Return::Iterate).map_err(Leave::Raise)?;
+            *self = Self::current(thread);
+            return Ok(());
+        };
+        match item.map_err(Leave::Raise)? {
+            Some(item) => self.finish(item),
+            None => {
+                self.register(quick.b).set(Value::EMPTY);
+                self.jump(quick.c);
+                Ok(())
+            }
+        }
+    }
+
+    fn yield_value(&mut self, thread: &mut Thread) -> Fast {
+        let consumer = self.frame.caller().filter(|_| self.frame.returns.get() == Return::Iterate).ok_or(Leave::Step)?;
+        let item = self.fetch(self.quick().b);
+        self.frame.ip.set(self.ip.wrapping_add(1));
+        self.frame.state.set(State::Suspended);
+        thread.frame = Some(consumer);
+        *self = Self::current(thread);
+        self.finish(item)
+    }
+
+    fn call(&mut self, thread: &mut Thread) -> Fast {
+        let (quick, callee) = (self.quick(), self.register(self.quick().b));
+        let (mut first, mut count) = (quick.b + 8, (quick.c >> 1) + (quick.c & 1));
+        if quick.c & 1 != 0 && self.register(first).peek().is_empty() {
+            (first, count) = (first + 8, count - 1);
+        }
+        self.frame.ip.set(self.ip);
+        if let Some(native) = callee.peek().exact::<Native>() {
+            let slots = std::ptr::from_ref(self.register(first));
+            // SAFETY: that many temporaries hold the arguments, and nothing changes them meanwhile.
+            let args = unsafe { std::slice::from_raw_parts(slots.cast::<Value>(), count as usize) };
+            let result = (native.def.call)(thread, Args::new(args)).map_err(Leave::Raise)?;
+            (0..count).for_each(|index| self.register(first + 8 * index).set(Value::EMPTY));
+            callee.set(Value::EMPTY);
+            return self.finish_releasing(result);
+        }
+        let view = callee.peek();
+        let function = view.downcast::<Function>().ok_or(Leave::Miss)?;
+        Self::check_room(thread, self.frame, function, count)?;
+        let function = function.to_ref();
+        callee.set(Value::EMPTY);
+        self.enter(thread, function, None, first, count, Return::Store)
+    }
+
+    fn construct(&mut self, thread: &mut Thread) -> Fast {
+        let (quick, callee, init) = (self.quick(), self.register(self.quick().b), self.cached_value(1));
+        let class = callee.peek();
+        let Some((class, init)) = class.exact::<Class>().filter(|_| class.is(&self.cached_value(0))).zip(init.downcast()) else {
+            return self.call(thread);
+        };
+        Self::check_room(thread, self.frame, init, (quick.c >> 1) + 1)?;
+        let instance: Value = Ref::of_class(class, Object).into();
+        callee.set(instance.clone());
+        self.frame.ip.set(self.ip);
+        self.enter(thread, init.to_ref(), Some(instance), quick.b + 8, quick.c >> 1, Return::Init)
+    }
+
+    fn check_room(thread: &Thread, caller: Frame, function: &Obj<Function>, count: u32) -> Fast {
+        let fits = function.unit.plain_arity == Some(count as u16)
+            && thread.top + Frame::register_offset(function.unit.register_count()) <= thread.limit
+            && (caller.depth.get() as usize) < thread.recursion_limit;
+        if fits { Ok(()) } else { Err(Leave::Step) }
+    }
+
+    /// Moves the arguments into a new frame, after `check_room`.
+    fn enter(&mut self, thread: &mut Thread, function: Ref<Function>, receiver: Option<Value>, first: u32, count: u32, returns: Return) -> Fast {
+        let (ip, registers, address) = (function.unit.first_instruction(thread), function.unit.register_count(), thread.top);
+        thread.top += Frame::register_offset(registers);
+        let (parameters, skipped) = ((address + Frame::register_offset(0)) as *mut Value, usize::from(receiver.is_some()));
+        // SAFETY: `check_room` found room for the frame, whose parameters are these arguments.
+        let frame = unsafe {
+            receiver.into_iter().for_each(|receiver| parameters.write(receiver));
+            (0..count).for_each(|index| parameters.add(skipped + index as usize).write_volatile(self.register(first + 8 * index).take()));
+            Frame::write(address, function, ip, skipped + count as usize, registers.into())
+        };
+        frame.previous.set(thread.frame.replace(frame));
+        frame.depth.set(self.frame.depth.get() + 1);
+        frame.returns.set(returns);
+        *self = Self { frame, ip };
+        Ok(())
+    }
+
+    fn return_value(&mut self, thread: &mut Thread) -> Fast {
+        let (quick, returns) = (self.quick(), self.frame.returns.get());
+        let is_simple = returns == Return::Store || returns == Return::Init && self.peek(quick.b).is_none();
+        let caller = self.frame.caller().filter(|_| is_simple).ok_or(Leave::Step)?;
+        let result = self.fetch(quick.b);
+        // No temporary is live at a return, so only the locals need releasing.
+        self.frame.pop(thread, quick.c as usize);
+        thread.frame = Some(caller);
+        *self = Self { frame: caller, ip: caller.ip.get() };
+        self.finish_releasing(if returns == Return::Init { self.init_result() } else { result })
+    }
+
+    fn init_result(&self) -> Value {
+        match self.quick().op.get() {
+            Op::Call | Op::Construct => self.register(self.quick().b).take(),
+            _ => super::calls::take_instance(self.frame),
+        }
+    }
+    }
+}

@@ -1,0 +1,257 @@
+//! What each instruction does, in every case.
+
+use minipy_compiler::bytecode::{BinaryOp, CellRef, Conversion, Instr, Operand, Special};
+
+use super::calls::{self, call_inline, finish};
+use super::unwind::{chain_context, instantiate};
+use super::{Frame, Return, handled_exception, intrinsics, plan, unwind};
+use crate::poll;
+use crate::prelude::*;
+
+pub enum Flow {
+    /// Go on with the thread's current frame, which may be another one.
+    Continue,
+    /// A frame that native code entered has returned or yielded this.
+    Exit(Value),
+}
+
+/// Runs the thread's next instruction. An error has already ended a frame that native code entered.
+pub fn step(thread: &mut Thread) -> PyResult<Flow> {
+    let frame = thread.frame.expect("a frame is running");
+    let outcome = match frame.instr() {
+        Instr::Reraise { src } => Err((frame.fetch(src).to_ref().map(PyErr).expect("only what was caught is raised again"), false)),
+        Instr::Raise { count: 0, .. } => Err(handled_exception(thread).map_or_else(
+            || (Exc::RuntimeError.error("No active exception to reraise"), true),
+            |handled| (PyErr(handled), false),
+        )),
+        instr => match execute(thread, frame, instr) {
+            Ok(Flow::Continue) if poll::is_pending() => poll::service(thread).map(|()| Flow::Continue),
+            other => other,
+        }
+        .map_err(|error| (error, true)),
+    };
+    outcome.or_else(|(error, is_new)| unwind(thread, error, is_new).map(|()| Flow::Continue))
+}
+
+fn branch(frame: Frame, taken: bool, target: u32) -> PyResult<Flow> {
+    if taken { frame.jump(target) } else { frame.advance() }
+    Ok(Flow::Continue)
+}
+
+fn finish_method(frame: Frame, dst: u16, (callable, receiver): (Value, Value)) -> PyResult<Flow> {
+    frame.register(dst + 1).set(receiver);
+    finish(frame, dst, callable)
+}
+
+#[inline(always)]
+fn execute(thread: &mut Thread, frame: Frame, instr: Instr) -> PyResult<Flow> {
+    let (unit, fetch) = (frame.unit(), |src| frame.fetch(src));
+    let result = match instr {
+        Instr::Resume => None,
+        Instr::Move { src, .. } => Some(fetch(src)),
+        Instr::Clear { reg } => return finish(frame, reg, Value::EMPTY),
+        Instr::CheckBound { reg } if frame.register(reg).peek().is_empty() => return Err(unbound(unit, CellRef::Local(reg))),
+        Instr::CheckBound { .. } => None,
+
+        Instr::LoadGlobal { name, .. } => Some(load_global(thread, unit, unit.name(name))?),
+        Instr::LoadName { name, .. } => match frame.namespace.get().filled() {
+            Some(namespace) => Some(ops::find_item(thread, &namespace, &unit.name(name).view())?.map_or_else(|| load_global(thread, unit, unit.name(name)), Ok)?),
+            None => Some(load_global(thread, unit, unit.name(name))?),
+        },
+        Instr::StoreName { name, src } if frame.has_namespace() => {
+            ops::set_item(thread, &frame.namespace.get(), &unit.name(name).view(), Some(fetch(src))).map(|()| None)?
+        }
+        Instr::StoreGlobal { name, src } | Instr::StoreName { name, src } => {
+            unit.globals.set_str(thread, unit.name(name), fetch(src));
+            None
+        }
+        Instr::DeleteName { name } if frame.has_namespace() => {
+            ops::set_item(thread, &frame.namespace.get(), &unit.name(name).view(), None).map_err(|_| undefined(unit.name(name))).map(|()| None)?
+        }
+        Instr::DeleteGlobal { name } | Instr::DeleteName { name } => {
+            unit.globals.remove_str(thread, unit.name(name)).ok_or_else(|| undefined(unit.name(name))).map(|_| None)?
+        }
+
+        Instr::MakeCell { reg } => Some(Ref::new(CellObject(Slot::new(frame.register(reg).take()))).into()),
+        Instr::LoadCell { cell, .. } => Some(frame.cell(cell).0.get().filled().ok_or_else(|| unbound(unit, cell))?),
+        Instr::StoreCell { cell, src } => {
+            frame.cell(cell).0.set(fetch(src));
+            None
+        }
+        Instr::DeleteCell { cell } => frame.cell(cell).0.take().filled().ok_or_else(|| unbound(unit, cell)).map(|_| None)?,
+        Instr::LoadClosure { cell, .. } => Some(frame.cell(cell).into()),
+
+        Instr::Unary { op, src, .. } => Some(ops::unary(thread, op, &fetch(src))?),
+        Instr::Binary { op, in_place, dst, lhs, rhs } => {
+            let (left, right) = (frame.peek(lhs), frame.peek(rhs));
+            if let Some(method) = ops::leading_operator(thread, op, in_place, &left, &right) {
+                return call_inline(thread, &method, &[frame.read(lhs), frame.read(rhs)], Return::Operator);
+            }
+            let is_concatenation = op == BinaryOp::Add && left.exact::<Str>().is_some() && right.exact::<Str>().is_some();
+            let right = fetch(rhs);
+            // In `s += t`, the variable's reference need not keep the old string.
+            let mut left = if is_concatenation && lhs.operand() == Operand::Read(dst) { frame.register(dst).take() } else { fetch(lhs) };
+            let appended = is_concatenation && right.exact::<Str>().is_some_and(|suffix| Str::append_in_place(&mut left, suffix));
+            Some(if appended { left } else { ops::binary(thread, op, in_place, &left, &right)? })
+        }
+        Instr::Compare { op, lhs, rhs, .. } => Some(ops::compare(thread, op, &fetch(lhs), &fetch(rhs))?),
+
+        Instr::Jump { target } | Instr::Loop { target } => return branch(frame, true, target),
+        Instr::JumpIf { when, src, target } => return branch(frame, ops::truth(thread, &fetch(src))? == when, target),
+        Instr::JumpIfCompare { op, when, lhs, rhs, target } => {
+            return branch(frame, ops::holds(thread, op, &fetch(lhs), &fetch(rhs))? == when, target);
+        }
+
+        Instr::LoadAttr { object, name, .. } => {
+            let (object, name) = (fetch(object), unit.name(name));
+            if let Some(getter) = ops::property_getter(thread, &object, name) {
+                return call_inline(thread, &getter, &[object], Return::Store);
+            }
+            Some(ops::get_attr(thread, &object, name)?)
+        }
+        Instr::StoreAttr { object, name, src } => ops::set_attr(thread, &fetch(object), unit.name(name), Some(fetch(src))).map(|()| None)?,
+        Instr::DeleteAttr { object, name } => ops::set_attr(thread, &fetch(object), unit.name(name), None).map(|()| None)?,
+        Instr::LoadMethod { dst, object, name } => return finish_method(frame, dst, ops::get_method(thread, fetch(object), unit.name(name))?),
+        Instr::LoadSpecial { dst, object, which } => return finish_method(frame, dst, context_method(thread, fetch(object), which)?),
+        Instr::LoadSuper { dst, base, name, method, explicit } => {
+            let ([callee, class, object], name) = ([0, 1, 2].map(|offset| frame.register(base + offset).take()), unit.name(name));
+            if let Some(function) = plan::super_method(thread, &callee, &class, &object, name).filter(|_| method) {
+                return finish_method(frame, dst, (function, object));
+            }
+            let args = [class, object];
+            let proxy = ops::call(thread, &callee, if explicit { &args } else { &[] })?;
+            let attribute = ops::get_attr(thread, &proxy, name)?;
+            return if method { finish_method(frame, dst, (attribute, Value::EMPTY)) } else { finish(frame, dst, attribute) };
+        }
+
+        Instr::LoadItem { object, key, .. } => match plan::special(thread, &frame.peek(object), intern!("__getitem__")) {
+            Some(method) => return call_inline(thread, &method, &[fetch(object), fetch(key)], Return::Store),
+            None => Some(ops::get_item(thread, &fetch(object), &fetch(key))?),
+        },
+        Instr::StoreItem { object, key, src } => match plan::special(thread, &frame.peek(object), intern!("__setitem__")) {
+            Some(method) => return call_inline(thread, &method, &[fetch(object), fetch(key), fetch(src)], Return::Discard),
+            None => ops::set_item(thread, &fetch(object), &fetch(key), Some(fetch(src))).map(|()| None)?,
+        },
+        Instr::DeleteItem { object, key } => ops::set_item(thread, &fetch(object), &fetch(key), None).map(|()| None)?,
+
+        Instr::Call { dst, base, argc, method, keywords } => {
+            return calls::call(thread, frame, dst, base, argc, method, keywords.and_then(|names| unit.constant(names).exact()));
+        }
+        Instr::CallStar { base, keywords, .. } => {
+            let keywords = keywords.then(|| frame.register(base + 2).take());
+            Some(ops::call_unpacking(thread, &frame.register(base).take(), &frame.register(base + 1).take(), keywords.as_ref())?)
+        }
+        Instr::MakeFunction { code, base, parts, .. } => {
+            let mut given = frame.take_window(base, parts.bits().count_ones() as u16);
+            let parts = [1, 2, 4, 8].map(|part| (parts.bits() & part != 0).then(|| given.next()).flatten().into());
+            Some(Function::new(unit.constant(code).to_ref().expect("the constant is code"), parts).into())
+        }
+        Instr::Return { src } => return calls::return_value(thread, frame, fetch(src)),
+
+        Instr::BuildTuple { base, count, .. } => Some(Tuple::new(frame.take_window(base, count)).into()),
+        Instr::BuildList { base, count, .. } => Some(frame.take_window(base, count).collect::<Vec<_>>().into()),
+        Instr::BuildSet { base, count, .. } => Some(frame.consuming(base, count, |items| Set::of_items(thread, items))?),
+        Instr::BuildDict { base, count, .. } => Some(frame.consuming(base, 2 * count, |items| Dict::of_pairs(thread, items))?),
+        Instr::BuildSlice { start, stop, step, .. } => Some(Ref::new(Slice { start: fetch(start), stop: fetch(stop), step: fetch(step) }).into()),
+        Instr::BuildString { base, count, .. } => Some(frame.consuming(base, count, Str::concatenate)),
+        Instr::Format { src, conversion, spec, .. } => {
+            let value = match conversion {
+                Conversion::None => fetch(src),
+                Conversion::Str => ops::str(thread, &fetch(src))?.into(),
+                Conversion::Repr => ops::repr(thread, &fetch(src))?.into(),
+                Conversion::Ascii => ops::ascii(thread, &fetch(src))?.into(),
+            };
+            Some(ops::format(thread, &value, spec.map(fetch).as_ref().and_then(Value::downcast).unwrap_or(intern!("")))?.into())
+        }
+        Instr::ListAppend { list, src } => built::<List>(frame, list).edit(thread, |items| {
+            items.push(fetch(src));
+            None
+        }),
+        Instr::SetAdd { set, src } => built::<Set>(frame, set).insert(thread, &fetch(src)).map(|()| None)?,
+        Instr::DictInsert { dict, key, src } => built::<Dict>(frame, dict).set(thread, &fetch(key), fetch(src)).map(|()| None)?,
+        Instr::Unpack { src, targets, count, star } => {
+            let items = ops::unpack(thread, &fetch(src), count.into(), star.map(usize::from))?;
+            let targets = &unit.code.body().unpack_targets[targets as usize..];
+            items.into_iter().zip(targets).for_each(|(item, &target)| frame.register(target).set(item));
+            None
+        }
+
+        Instr::GetIter { src, .. } => Some(ops::iter(thread, &fetch(src))?),
+        Instr::ForIter { dst, iter, target } => return calls::for_iter(thread, frame, dst, iter, target),
+        Instr::Yield { src, .. } => {
+            frame.advance();
+            return calls::suspend(thread, frame, fetch(src));
+        }
+        Instr::GetYieldFromIter { src, .. } => Some(ops::iter(thread, &fetch(src))?),
+        Instr::GetAwaitable { src, .. } => Some(awaitable(thread, fetch(src))?),
+        Instr::YieldFrom { dst, iter } => return calls::yield_from(thread, frame, dst, iter),
+
+        Instr::Raise { base, count } => {
+            let exception = instantiate(thread, &frame.register(base).take(), "exceptions")?;
+            if count == 2 {
+                let cause = frame.register(base + 1).take();
+                exception.set___cause__(&cause.given().map(|cause| instantiate(thread, cause, "exception causes")).transpose()?.into())?;
+            }
+            chain_context(thread, &exception);
+            return Err(PyErr(exception));
+        }
+        Instr::Reraise { .. } => unreachable!("`step` does this"),
+        Instr::EnterExcept { exception, .. } => {
+            thread.handlers += 1;
+            Some(frame.handled.replace(frame.register(exception).get()))
+        }
+        Instr::LeaveExcept { saved } => {
+            thread.handlers -= 1;
+            frame.handled.set(frame.register(saved).take());
+            None
+        }
+        Instr::JumpUnlessMatches { exception, class, target } => {
+            return branch(frame, !exception_matches(&frame.register(exception).get(), &fetch(class))?, target);
+        }
+        Instr::Intrinsic { op, base, count, .. } => Some(frame.consuming(base, count, |args| intrinsics::run(thread, frame, op, args))?),
+    };
+    instr.dst().zip(result).into_iter().for_each(|(dst, result)| frame.register(dst).set(result));
+    branch(frame, false, 0)
+}
+
+fn built<T: Payload>(frame: Frame, reg: u16) -> Ref<T> {
+    frame.register(reg).peek().to_ref().expect("the compiler put it there")
+}
+
+pub(super) fn load_global(thread: &Thread, unit: &Unit, name: Name) -> PyResult {
+    unit.globals.get_str(thread, name).or_else(|| crate::builtins::namespace().get_str(thread, name)).ok_or_else(|| undefined(name))
+}
+
+pub(super) fn undefined(name: &Obj<Str>) -> PyErr {
+    Exc::NameError.error(format!("name '{name}' is not defined"))
+}
+
+fn unbound(unit: &Unit, variable: CellRef) -> PyErr {
+    let (body, problem) = (unit.code.body(), "where it is not associated with a value");
+    match variable {
+        CellRef::Local(reg) => Exc::UnboundLocalError.error(format!("cannot access local variable '{}' {problem}", body.locals[usize::from(reg)].name)),
+        CellRef::Free(index) => Exc::NameError.error(format!("cannot access free variable '{}' {problem} in enclosing scope", body.free_names[usize::from(index)])),
+    }
+}
+
+fn context_method(thread: &mut Thread, object: Value, which: Special) -> PyResult<(Value, Value)> {
+    let (name, kind) = match which {
+        Special::Enter => (intern!("__enter__"), ""),
+        Special::Exit => (intern!("__exit__"), ""),
+        Special::AsyncEnter => (intern!("__aenter__"), "asynchronous "),
+        Special::AsyncExit => (intern!("__aexit__"), "asynchronous "),
+    };
+    match object.class().lookup(thread, name) {
+        Some(method) if ops::binds_receiver(&method) => Ok((method, object)),
+        Some(other) => Ok((ops::bind(thread, other, Some(&object), object.class())?, Value::EMPTY)),
+        None => raise!(TypeError, "'{}' object does not support the {kind}context manager protocol (missed {name} method)", object.type_name()),
+    }
+}
+
+fn exception_matches(exception: &Value, expected: &Value) -> PyResult<bool> {
+    let classes = expected.downcast::<Tuple>().map_or(std::slice::from_ref(expected), |classes| classes.items());
+    classes.iter().try_fold(false, |found, class| match class.downcast::<Class>() {
+        Some(class) if class.is_subclass(Exception::class()) => Ok(found || exception.is_instance(class)),
+        _ => raise!(TypeError, "catching classes that do not inherit from BaseException is not allowed"),
+    })
+}

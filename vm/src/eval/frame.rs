@@ -1,0 +1,308 @@
+//! Frames: a header and then the registers. They are linked, and never move.
+//!
+//! A function's frame is on the thread's frame stack; a generator's is a block that it owns. A
+//! [`Frame`] is a plain handle, used only while its frame is running or suspended.
+
+use std::alloc::{Layout, alloc, dealloc, handle_alloc_error};
+use std::cell::Cell;
+use std::mem::offset_of;
+use std::ptr::NonNull;
+
+use minipy_compiler::bytecode::{CellRef, Instr, Operand, Reg, Src};
+
+use super::Quick;
+use crate::memory::{Trace, Visit};
+use crate::object::{ClassRef, View};
+use crate::prelude::*;
+
+/// What the caller's instruction does with a frame's result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Return {
+    /// Writes it to `dst`.
+    Store,
+    Discard,
+    /// The frame is an `__init__`, and the call's first temporary holds the instance.
+    Init,
+    /// The frame is an operator's method, which may decline; the operands are not yet consumed.
+    Operator,
+    /// A generator under `ForIter`.
+    Iterate,
+    /// A generator under `YieldFrom`.
+    Delegate,
+    /// Native code is waiting for `eval_frame` to return it.
+    Entry,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum State {
+    Running,
+    Created,
+    /// At the `Resume` after a `Yield`, or at a `YieldFrom`.
+    Suspended,
+    Finished,
+}
+
+#[repr(C)]
+pub struct Header {
+    pub(crate) previous: Cell<Option<Frame>>,
+    /// The instruction in progress. It is stale while a fast path runs.
+    pub(crate) ip: Cell<*const Quick>,
+    pub function: Ref<Function>,
+    pub(crate) depth: Cell<u32>,
+    pub returns: Cell<Return>,
+    pub state: Cell<State>,
+    /// The mapping that a class body or `exec` keeps its names in, if that is not the globals.
+    pub(crate) namespace: Slot,
+    /// The exception that an `except` block of this frame is handling.
+    pub(crate) handled: Slot,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Frame(NonNull<Header>);
+
+impl std::ops::Deref for Frame {
+    type Target = Header;
+
+    #[inline(always)]
+    fn deref(&self) -> &Header {
+        // SAFETY: handles are used only while their frames exist.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl Frame {
+    pub const PREVIOUS_OFFSET: usize = offset_of!(Header, previous);
+    pub const IP_OFFSET: usize = offset_of!(Header, ip);
+    pub const FUNCTION_OFFSET: usize = offset_of!(Header, function);
+    pub const DEPTH_OFFSET: usize = offset_of!(Header, depth);
+    pub const RETURNS_OFFSET: usize = offset_of!(Header, returns);
+    pub const STATE_OFFSET: usize = offset_of!(Header, state);
+    pub const NAMESPACE_OFFSET: usize = offset_of!(Header, namespace);
+    pub const HANDLED_OFFSET: usize = offset_of!(Header, handled);
+
+    pub const fn register_offset(reg: Reg) -> usize {
+        size_of::<Header>() + 8 * reg as usize
+    }
+
+    /// # Safety
+    /// `address` has room for a frame of this function, with `filled` registers already written.
+    #[inline(always)]
+    pub(super) unsafe fn write(address: usize, function: Ref<Function>, ip: *const Quick, filled: usize, count: usize) -> Self {
+        let (previous, depth, namespace, handled) = Default::default();
+        let (returns, state) = (Cell::new(Return::Store), Cell::new(State::Running));
+        // SAFETY: the caller's promise.
+        unsafe {
+            let frame = Self(NonNull::new_unchecked(address as *mut Header));
+            frame.0.write(Header { previous, ip: Cell::new(ip), function, depth, returns, state, namespace, handled });
+            // Volatile, or this short loop becomes a long vectorized one.
+            (filled..count).for_each(|reg| frame.0.add(1).cast::<Value>().add(reg).write_volatile(Value::EMPTY));
+            frame
+        }
+    }
+
+    /// An empty frame on the frame stack, not yet linked.
+    #[inline]
+    pub(super) fn on_stack(thread: &mut Thread, function: Ref<Function>) -> PyResult<Self> {
+        let (ip, count) = (function.unit.first_instruction(thread), function.unit.register_count());
+        let (address, end) = (thread.top, thread.top + Self::register_offset(count));
+        if end > thread.limit {
+            raise!(RecursionError, "maximum recursion depth exceeded");
+        }
+        thread.top = end;
+        // SAFETY: that part of the frame stack was free.
+        Ok(unsafe { Self::write(address, function, ip, 0, count.into()) })
+    }
+
+    fn layout(count: Reg) -> Layout {
+        Layout::from_size_align(Self::register_offset(count), 8).expect("frames are small")
+    }
+
+    pub(super) fn on_heap(thread: &Thread, function: Ref<Function>) -> Self {
+        let (ip, count) = (function.unit.first_instruction(thread), function.unit.register_count());
+        // SAFETY: the layout is not empty, and is that of this function's frames.
+        let frame = unsafe {
+            let block = NonNull::new(alloc(Self::layout(count))).unwrap_or_else(|| handle_alloc_error(Self::layout(count)));
+            Self::write(block.as_ptr() as usize, function, ip, 0, count.into())
+        };
+        frame.state.set(State::Created);
+        frame
+    }
+
+    /// Makes this the running frame.
+    #[inline(always)]
+    pub(crate) fn link(self, thread: &mut Thread, returns: Return) -> PyResult<()> {
+        let depth = thread.frame.map_or(0, |caller| caller.depth.get()) + 1;
+        if depth as usize > thread.recursion_limit {
+            raise!(RecursionError, "maximum recursion depth exceeded");
+        }
+        self.previous.set(thread.frame.replace(self));
+        self.depth.set(depth);
+        self.returns.set(returns);
+        self.state.set(State::Running);
+        Ok(())
+    }
+
+    /// Ends the frame on top of the frame stack, which has `count` registers.
+    #[inline(always)]
+    pub(super) fn pop(self, thread: &mut Thread, count: usize) {
+        thread.top = self.address();
+        // SAFETY: the frame is not used again.
+        unsafe {
+            (0..count).for_each(|reg| self.0.add(1).cast::<Value>().add(reg).drop_in_place());
+            self.0.drop_in_place();
+        }
+    }
+
+    /// # Safety
+    /// The frame is from `on_heap`, and is not used again.
+    pub(crate) unsafe fn free(self) {
+        let layout = Self::layout(self.unit().register_count());
+        self.clear_from(0);
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.0.drop_in_place();
+            dealloc(self.0.as_ptr().cast(), layout);
+        }
+    }
+
+    pub(crate) fn clear_from(self, first: Reg) {
+        self.registers()[first.into()..].iter().for_each(|slot| slot.set(Value::EMPTY));
+    }
+
+    #[inline(always)]
+    pub fn address(self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
+    #[inline(always)]
+    pub fn unit(&self) -> &Obj<Unit> {
+        &self.function.unit
+    }
+
+    pub fn caller(self) -> Option<Self> {
+        self.previous.get()
+    }
+
+    pub fn has_namespace(self) -> bool {
+        !self.namespace.peek().is_empty()
+    }
+
+    #[inline(always)]
+    pub fn quick(&self) -> &Quick {
+        // SAFETY: `ip` points into the instructions of the unit that this frame keeps alive.
+        unsafe { &*self.ip.get() }
+    }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        (self.ip.get() as usize - self.unit().instructions().as_ptr() as usize) / size_of::<Quick>()
+    }
+
+    #[inline]
+    pub fn instr(self) -> Instr {
+        self.unit().code.body().instrs[self.index()]
+    }
+
+    #[inline]
+    pub(crate) fn jump(self, index: u32) {
+        self.ip.set(&self.unit().instructions()[index as usize]);
+    }
+
+    #[inline(always)]
+    pub(crate) fn advance(self) {
+        self.ip.set(self.ip.get().wrapping_add(1));
+    }
+
+    #[inline(always)]
+    pub fn registers(&self) -> &[Slot] {
+        // SAFETY: that many registers follow the header.
+        unsafe { std::slice::from_raw_parts(self.0.add(1).cast().as_ptr(), self.unit().register_count().into()) }
+    }
+
+    #[inline(always)]
+    pub fn register(&self, reg: Reg) -> &Slot {
+        &self.registers()[usize::from(reg)]
+    }
+
+    /// Temporaries, which only their own instruction changes.
+    #[inline(always)]
+    pub(super) fn window(&self, base: Reg, count: u16) -> &[Value] {
+        let slots = &self.registers()[base.into()..][..count.into()];
+        // SAFETY: a slot is a value.
+        unsafe { std::slice::from_raw_parts(slots.as_ptr().cast(), slots.len()) }
+    }
+
+    #[inline(always)]
+    pub(super) fn take_window(&self, base: Reg, count: u16) -> impl ExactSizeIterator<Item = Value> {
+        self.registers()[base.into()..][..count.into()].iter().map(Slot::take)
+    }
+
+    pub(super) fn consuming<R>(&self, base: Reg, count: u16, with: impl FnOnce(&[Value]) -> R) -> R {
+        let result = with(self.window(base, count));
+        self.take_window(base, count).for_each(drop);
+        result
+    }
+
+    #[inline(always)]
+    pub(super) fn peek(&self, src: Src) -> View {
+        match src.operand() {
+            Operand::Read(reg) | Operand::Take(reg) => self.register(reg).peek(),
+            // SAFETY: the unit keeps its constants.
+            Operand::Const(index) => unsafe { Value::view(self.unit().constant(index).bits()) },
+        }
+    }
+
+    pub fn read(&self, src: Src) -> Value {
+        Value::clone(&self.peek(src))
+    }
+
+    /// Reads an operand, and consumes it if the instruction does.
+    #[inline(always)]
+    pub(super) fn fetch(&self, src: Src) -> Value {
+        if let Operand::Take(reg) = src.operand() { self.register(reg).take() } else { self.read(src) }
+    }
+
+    pub fn cell(&self, cell: CellRef) -> Ref<CellObject> {
+        let found = match cell {
+            CellRef::Local(reg) => self.register(reg).peek().to_ref(),
+            CellRef::Free(index) => self.function.closure.downcast::<Tuple>().and_then(|cells| cells[usize::from(index)].to_ref()),
+        };
+        found.expect("the compiler put a cell there")
+    }
+
+    /// What `locals()` gives.
+    pub fn locals(self, thread: &mut Thread) -> Value {
+        if !self.unit().code.flags.contains(minipy_compiler::bytecode::CodeFlags::OPTIMIZED) {
+            return self.namespace.get().filled().unwrap_or_else(|| self.unit().globals.clone().into());
+        }
+        let (body, dict) = (self.unit().code.body(), Dict::new());
+        let own = body.locals.iter().zip(self.registers()).map(|(local, slot)| match slot.peek().exact::<CellObject>() {
+            Some(cell) if local.is_cell => (&local.name, cell.0.get()),
+            _ => (&local.name, slot.get()),
+        });
+        let free = (0..).zip(&body.free_names).map(|(index, name)| (name, self.cell(CellRef::Free(index)).0.get()));
+        own.chain(free).filter(|(_, value)| !value.is_empty()).for_each(|(name, value)| dict.set_str(thread, Str::intern(name), value));
+        dict.into()
+    }
+
+    /// What `super()` means here.
+    pub(crate) fn super_arguments(self) -> Option<(ClassRef, Value)> {
+        let body = self.unit().code.body();
+        let index = body.free_names.iter().position(|name| &**name == "__class__").filter(|_| self.unit().code.arg_count > 0)?;
+        let first = if body.locals[0].is_cell { self.cell(CellRef::Local(0)).0.get() } else { self.register(0).get() };
+        Some((self.cell(CellRef::Free(index as u16)).0.get().downcast::<Class>()?.forever(), first.filled()?))
+    }
+}
+
+/// A running frame's references count as roots.
+impl Trace for Frame {
+    fn trace(&self, visit: Visit) {
+        if self.state.get() != State::Running {
+            self.function.trace(visit);
+            self.registers().iter().chain([&self.handled]).for_each(|slot| slot.trace(visit));
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Tier 1.
+//!
+//! [`step`] is the full definition of every instruction. [`eval_frame`] runs the common cases of
+//! the common ones itself, and falls back on `step`, as does tier 2.
+
+mod bind;
+mod calls;
+mod eval_frame;
+mod execute;
+mod frame;
+mod intrinsics;
+pub mod plan;
+mod quick;
+mod unit;
+mod unwind;
+
+pub(crate) use bind::{call_function, run_body};
+pub(crate) use eval_frame::eval_frame;
+pub use execute::{Flow, step};
+pub use frame::{Frame, Return, State};
+pub use quick::Quick;
+pub(crate) use quick::reset_instructions;
+pub use unit::Unit;
+pub use unwind::handled_exception;
+pub(crate) use unwind::{instantiate, unwind};
+
+use crate::{PyResult, Thread};
+
+/// All that tier 1 knows of tier 2.
+pub trait Tier2 {
+    /// How often a loop or a function runs before `enter` is first called for it.
+    fn threshold(&self) -> u16;
+
+    /// The thread's next instruction is hot or has an entry. Runs any number of instructions from
+    /// there, with the outcome that the last [`step`] would have.
+    fn enter(&self, thread: &mut Thread) -> PyResult<Flow>;
+}

@@ -1,0 +1,114 @@
+//! How an operation on objects of one shape can be done quickly, until the next invalidation.
+//! Tier 1's caches and tier 2's traces are both made from these answers.
+
+use crate::object::{ClassRef, ShapeId};
+use crate::prelude::*;
+use crate::watch::Binding;
+
+#[derive(Clone, Copy)]
+pub enum Load {
+    /// A word of the object. With `checked`, it may be empty.
+    Field { offset: usize, checked: bool },
+    /// A class attribute that is no descriptor.
+    Shared(&'static Slot),
+    /// A function to call with the object.
+    Method(&'static Slot),
+    Property(&'static Slot),
+    /// An attribute of this one module or class.
+    Own(Binding),
+}
+
+#[derive(Clone, Copy)]
+pub struct Store {
+    pub offset: usize,
+    /// The shape afterwards. If it differs, the word was empty.
+    pub shape: ShapeId,
+}
+
+pub fn global(thread: &Thread, globals: &Dict, name: Name) -> Binding {
+    globals.watch(thread, name).or_else(|| crate::builtins::namespace().watch(thread, name))
+}
+
+/// A class attribute that stays as it is: `Some(None)` if there is none.
+pub fn constant(thread: &Thread, class: &Class, name: Name) -> Option<Option<Value>> {
+    match class.watch(thread, name) {
+        Binding::Constant(slot) => Some(Some(slot.get())),
+        Binding::Absent => Some(None),
+        _ => None,
+    }
+}
+
+/// A special method, if it is a Python function that can run on the frame stack.
+pub fn special(thread: &Thread, object: &Value, name: Name) -> Option<Ref<Function>> {
+    let class = Some(object.class()).filter(|class| !class.is_built_in)?;
+    constant(thread, class, name)??.to_ref::<Function>().filter(|function| function.unit.plain_arity.is_some())
+}
+
+/// Whether `class` still has `object`'s own version of this method.
+fn inherits(thread: &Thread, class: &Class, name: Name) -> bool {
+    constant(thread, class, name).flatten().is_some_and(|method| ops::is_native_of(&method, Object::class()))
+}
+
+fn is_plain(thread: &Thread, value: &Value) -> bool {
+    matches!(constant(thread, value.class(), intern!("__get__")), Some(None))
+}
+
+pub fn load(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
+    if let Some(module) = object.downcast::<Module>() {
+        return Some(module.0.watch(thread, name)).filter(|binding| binding.slot().is_some()).map(Load::Own);
+    } else if let Some(class) = object.exact::<Class>() {
+        let binding = class.watch(thread, name);
+        let Binding::Constant(slot) = binding else { return None };
+        let is_unbound = slot.peek().downcast::<Function>().is_some() || is_plain(thread, &slot.peek());
+        return (is_unbound && Class::class().lookup(thread, name).is_none()).then_some(Load::Own(binding));
+    }
+    let shape = object.shape();
+    if shape.in_dict || !inherits(thread, shape.class(), intern!("__getattribute__")) {
+        return None;
+    }
+    let own = shape.find(name).map(|index| Some(Load::Field { offset: object.attribute_offset(index)?, checked: false }));
+    let slot = match shape.class().watch(thread, name) {
+        Binding::Constant(slot) => slot,
+        Binding::Absent => return own?,
+        _ => return None,
+    };
+    let found = slot.get();
+    if let Some(member) = found.downcast::<Member>().filter(|member| object.is_instance(member.owner)) {
+        Some(Load::Field { offset: object.attribute_offset(member.index)?, checked: true })
+    } else if let Some(property) = found.downcast::<Property>() {
+        property.getter.downcast::<Function>().filter(|getter| getter.unit.plain_arity == Some(1)).map(|_| Load::Property(slot))
+    } else if ops::binds_receiver(&found) {
+        own.unwrap_or(Some(Load::Method(slot)))
+    } else {
+        is_plain(thread, &found).then(|| own.unwrap_or(Some(Load::Shared(slot))))?
+    }
+}
+
+pub fn store(thread: &Thread, object: &Value, name: Name) -> Option<Store> {
+    let (shape, class) = (object.shape(), object.class());
+    if shape.in_dict || class.is_built_in || !inherits(thread, class, intern!("__setattr__")) {
+        return None;
+    }
+    let found = constant(thread, class, name)?;
+    let (index, after) = match (found.as_ref().and_then(Value::downcast::<Member>), shape.find(name)) {
+        (Some(member), _) if object.is_instance(member.owner) => (member.index, shape),
+        _ if !class.has_dict || found.as_ref().is_some_and(|found| !is_plain(thread, found)) => return None,
+        (_, Some(index)) => (index, shape),
+        (_, None) => (class.slot_count + shape.names.len(), shape.with(name)?),
+    };
+    Some(Store { offset: object.attribute_offset(index)?, shape: after.id })
+}
+
+/// The `__init__` of a class whose instances are plain objects made in the usual way.
+pub fn constructor(thread: &Thread, callee: &Value) -> Option<(ClassRef, Ref<Function>)> {
+    let class = callee.exact::<Class>().filter(|class| !class.is_built_in && std::ptr::eq(class.layout, Object::native()))?.forever();
+    let init = constant(thread, class, intern!("__init__"))??.to_ref::<Function>()?;
+    (inherits(thread, class, intern!("__new__")) && !init.unit.code.flags.intersects(Unit::SUSPENDS)).then_some((class, init))
+}
+
+/// The function that `super(class, object).name` binds to `object`.
+pub fn super_method(thread: &Thread, callee: &Value, class: &Value, object: &Value, name: Name) -> Option<Value> {
+    let class = class.downcast::<Class>().filter(|_| callee.is(&Super::class().view()) && object.downcast::<Class>().is_none())?;
+    let Binding::Constant(slot) = Class::watch_among(thread, Super::search_path(class, object).ok()?.1, name) else { return None };
+    Some(slot.get()).filter(ops::binds_receiver)
+}

@@ -1,0 +1,230 @@
+//! The instructions as `eval_frame` runs them: decoded, and specialized to what they have seen.
+
+use std::cell::Cell;
+use std::mem::offset_of;
+
+use minipy_compiler::bytecode::{BinaryOp, CellRef, CodeFlags, CompareOp, Instr, Operand, Reg, Src};
+
+use super::{Frame, plan};
+use crate::Late;
+use crate::prelude::*;
+use crate::watch::Binding;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[repr(u8)]
+#[rustfmt::skip]
+pub(super) enum Op {
+    /// Has no fast path.
+    #[default] Generic,
+    /// Could have one, given a cache.
+    Adaptive,
+    Resume, Move, Clear, Jump, Loop, JumpIf, JumpIfOrdered, JumpIfIs, LoadFree,
+    Add, Sub, Mul, TrueDiv, FloorDiv, Mod, And, Or, Xor, LShift, RShift,
+    LoadItem, StoreItem, BuildTuple, Unpack, ListAppend, ForIter, Call, Return, Yield,
+    LoadGlobal, StoreGlobal, LoadField, LoadShared, LoadOwn, LoadMethod, StoreField, Construct, LoadSuper,
+}
+
+/// `a` is where the result goes, or a jump's distance, and `b` and `c` are operands. A register
+/// is a byte offset from the frame. A constant is in one of `words`, at an offset from here.
+#[derive(Default)]
+#[repr(C)]
+pub struct Quick {
+    pub(super) op: Cell<Op>,
+    pub(super) flags: Cell<u8>,
+    /// Counts down to tier 2.
+    pub heat: Cell<u16>,
+    pub(super) a: u32,
+    pub(super) b: u32,
+    pub(super) c: u32,
+    pub(super) words: [Cell<u64>; 2],
+    /// For an attribute: the shapes of the two entries of the cache, whose data is in `words`.
+    pub(super) shapes: [Cell<u32>; 2],
+    /// Tier 2's code for running from here, or zero.
+    pub entry: Cell<usize>,
+}
+
+pub(super) const TAKE: u32 = 1;
+pub(super) const CONSTANT: u32 = 2;
+/// Which outcomes of a comparison jump.
+pub(super) const LESS: u8 = 1;
+pub(super) const EQUAL: u8 = 2;
+pub(super) const GREATER: u8 = 4;
+/// An instruction that keeps missing stops trying.
+const MAX_MISSES: u8 = 200;
+
+/// The instructions that rely on something that an invalidation may change.
+static SPECIALIZED: Late<Vec<(Ref<Unit>, usize)>> = Late::new();
+
+pub(crate) fn reset_instructions() {
+    for (unit, index) in SPECIALIZED.take() {
+        let quick = &unit.instructions()[index];
+        quick.op.set(if matches!(unit.code.body().instrs[index], Instr::Call { .. }) { Op::Call } else { Op::Adaptive });
+        quick.flags.set(0);
+    }
+}
+
+impl Quick {
+    pub const ENTRY_OFFSET: usize = offset_of!(Self, entry);
+    /// Where an instruction that a frame returns to keeps the offset of its result's register.
+    pub const RESULT_OFFSET: usize = offset_of!(Self, a);
+    /// Where `YieldFrom` keeps that of its iterator.
+    pub const ITERATOR_OFFSET: usize = offset_of!(Self, b);
+
+    pub(super) fn translate(thread: &Thread, unit: &Unit) -> Box<[Self]> {
+        let heat = thread.tier2.map_or(u16::MAX, |tier2| tier2.threshold());
+        let instrs = unit.code.body().instrs.iter().enumerate();
+        instrs.map(|(index, &instr)| Self { heat: Cell::new(heat), ..Self::decode(unit, index, instr) }).collect()
+    }
+
+    fn decode(unit: &Unit, index: usize, instr: Instr) -> Self {
+        let words = [Cell::new(0), Cell::new(0)];
+        let reg = |reg: Reg| Frame::register_offset(reg) as u32;
+        let src = |src: Src, word: usize| match src.operand() {
+            Operand::Read(read) => reg(read),
+            Operand::Take(taken) => reg(taken) | TAKE,
+            Operand::Const(index) => {
+                words[word].set(unit.constant(index).bits());
+                (offset_of!(Self, words) + 8 * word) as u32 | CONSTANT
+            }
+        };
+        let is_constant = |src: Src| matches!(src.operand(), Operand::Const(_));
+        let distance = |target: u32| ((target as isize - index as isize) * size_of::<Self>() as isize) as u32;
+        let dst = instr.dst().map_or(0, reg);
+        let (op, flags, a, b, c) = match instr {
+            Instr::Resume => (Op::Resume, 0, 0, 0, 0),
+            Instr::Move { src: from, .. } => (Op::Move, 0, dst, src(from, 0), 0),
+            Instr::Clear { reg: cleared } => (Op::Clear, 0, reg(cleared), 0, 0),
+            Instr::Jump { target } => (Op::Jump, 0, distance(target), 0, 0),
+            Instr::Loop { target } => (Op::Loop, 0, distance(target), 0, 0),
+            Instr::JumpIf { when, src: test, target } => (Op::JumpIf, when.into(), distance(target), src(test, 0), 0),
+            Instr::JumpIfCompare { op, when, lhs, rhs, target } => {
+                let (op, outcomes) = match op {
+                    CompareOp::Lt => (Op::JumpIfOrdered, LESS),
+                    CompareOp::Le => (Op::JumpIfOrdered, LESS | EQUAL),
+                    CompareOp::Eq => (Op::JumpIfOrdered, EQUAL),
+                    CompareOp::Ne => (Op::JumpIfOrdered, LESS | GREATER),
+                    CompareOp::Gt => (Op::JumpIfOrdered, GREATER),
+                    CompareOp::Ge => (Op::JumpIfOrdered, GREATER | EQUAL),
+                    CompareOp::Is => (Op::JumpIfIs, EQUAL),
+                    CompareOp::IsNot => (Op::JumpIfIs, LESS | GREATER),
+                    CompareOp::In | CompareOp::NotIn => (Op::Generic, 0),
+                };
+                (op, if when { outcomes } else { !outcomes }, distance(target), src(lhs, 0), src(rhs, 1))
+            }
+            Instr::LoadCell { cell: CellRef::Free(index), .. } => (Op::LoadFree, 0, dst, index.into(), 0),
+            Instr::Binary { op, lhs, rhs, .. } => (binary(op), 0, dst, src(lhs, 0), src(rhs, 1)),
+            Instr::LoadItem { object, key, .. } => (Op::LoadItem, 0, dst, src(object, 0), src(key, 1)),
+            Instr::StoreItem { object, key, src: value } if !is_constant(object) => (Op::StoreItem, 0, src(value, 0), src(object, 0), src(key, 1)),
+            Instr::BuildTuple { base, count, .. } => (Op::BuildTuple, 0, dst, reg(base), count.into()),
+            Instr::Unpack { src: from, targets, count, star: None } => (Op::Unpack, 0, targets, src(from, 0), count.into()),
+            Instr::ListAppend { list, src: item } => (Op::ListAppend, 0, reg(list), src(item, 0), 0),
+            Instr::ForIter { iter, target, .. } => (Op::ForIter, 0, dst, reg(iter), distance(target)),
+            Instr::Call { base, argc, method, keywords: None, .. } => (Op::Call, 0, dst, reg(base), u32::from(argc) << 1 | u32::from(method)),
+            Instr::Return { src: result } if !unit.code.flags.intersects(Unit::SUSPENDS) => {
+                (Op::Return, 0, 0, src(result, 0), unit.code.body().locals.len() as u32)
+            }
+            Instr::YieldFrom { iter, .. } => (Op::Generic, 0, dst, reg(iter), 0),
+            Instr::Yield { dst: None, src: item } => (Op::Yield, 0, 0, src(item, 0), 0),
+            Instr::LoadGlobal { .. } | Instr::LoadName { .. } => (Op::Adaptive, 0, dst, 0, 0),
+            Instr::StoreGlobal { src: value, .. } | Instr::StoreName { src: value, .. } => (Op::Adaptive, 0, 0, src(value, 1), 0),
+            Instr::LoadAttr { object, .. } if !is_constant(object) => (Op::Adaptive, 0, dst, src(object, 0), 0),
+            Instr::LoadMethod { object, .. } if !is_constant(object) => (Op::Adaptive, 0, dst, src(object, 0), 1),
+            Instr::LoadSuper { base, method: true, .. } => (Op::Adaptive, 0, dst, reg(base), 0),
+            Instr::StoreAttr { object, src: value, .. } if !is_constant(object) => (Op::Adaptive, 0, src(value, 1), src(object, 0), 0),
+            _ => (Op::Generic, 0, dst, 0, 0),
+        };
+        Self { op: Cell::new(op), flags: Cell::new(flags), a, b, c, words, ..Self::default() }
+    }
+
+    /// Fits the frame's next instruction to its operands. The first execution does not count.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn specialize(thread: &Thread, frame: Frame) {
+        let quick = frame.quick();
+        let (before, misses) = (quick.op.get(), quick.flags.get());
+        if misses == MAX_MISSES {
+            return;
+        }
+        quick.flags.set(misses + 1);
+        if let Some(op) = (misses > 0).then(|| quick.fill_cache(thread, frame)).flatten() {
+            quick.op.set(op);
+            if matches!(before, Op::Adaptive | Op::Call) {
+                SPECIALIZED.borrow_mut().push((frame.unit().to_ref(), frame.index()));
+            }
+        }
+    }
+
+    /// Puts an entry in the cache. If `op` is unchanged, the previous entry stays as the second.
+    fn remember(&self, op: Op, shape: u32, word: u64) -> Option<Op> {
+        let is_kept = self.op.get() == op;
+        self.shapes[1].set(if is_kept { self.shapes[0].get() } else { 0 });
+        self.shapes[0].set(shape);
+        self.words[1].set(self.words[0].replace(word));
+        Some(op)
+    }
+
+    fn fill_cache(&self, thread: &Thread, frame: Frame) -> Option<Op> {
+        let unit = frame.unit();
+        let address = |slot: &Slot| std::ptr::from_ref(slot) as u64;
+        let set = |op, words: &[u64]| {
+            self.words.iter().zip(words).for_each(|(cell, &word)| cell.set(word));
+            Some(op)
+        };
+        // A module's unit is made for one run, so it never sees another namespace.
+        let is_global = unit.code.flags.contains(CodeFlags::OPTIMIZED) || !frame.has_namespace();
+        match frame.instr() {
+            Instr::LoadGlobal { name, .. } | Instr::LoadName { name, .. } if is_global => {
+                set(Op::LoadGlobal, &[address(plan::global(thread, &unit.globals, unit.name(name)).slot()?)])
+            }
+            Instr::StoreGlobal { name, .. } | Instr::StoreName { name, .. } if is_global => {
+                let Binding::Variable(slot) = unit.globals.watch(thread, unit.name(name)) else { return None };
+                set(Op::StoreGlobal, &[address(slot)])
+            }
+            Instr::LoadAttr { object, name, .. } | Instr::LoadMethod { object, name, .. } => {
+                let (object, is_call) = (frame.read(object), self.c == 1);
+                match plan::load(thread, &object, unit.name(name))? {
+                    plan::Load::Field { offset, .. } => self.remember(Op::LoadField, object.shape_id(), offset as u64),
+                    plan::Load::Shared(slot) => self.remember(Op::LoadShared, object.shape_id(), address(slot)),
+                    plan::Load::Method(slot) if is_call => self.remember(Op::LoadMethod, object.shape_id(), slot.bits()),
+                    plan::Load::Own(binding) => set(Op::LoadOwn, &[address(binding.slot()?), object.bits()]),
+                    _ => None,
+                }
+            }
+            Instr::StoreAttr { object, name, .. } => {
+                let object = frame.read(object);
+                let store = plan::store(thread, &object, unit.name(name))?;
+                self.shapes[0].set(object.shape_id());
+                self.shapes[1].set(store.shape);
+                set(Op::StoreField, &[store.offset as u64])
+            }
+            Instr::Call { base, argc, method: false, .. } => {
+                let (class, init) = plan::constructor(thread, &frame.register(base).get())?;
+                (init.unit.plain_arity == Some(argc + 1)).then(|| set(Op::Construct, &[class.address() as u64, init.address() as u64]))?
+            }
+            Instr::LoadSuper { base, name, .. } => {
+                let [callee, class, object] = frame.window(base, 3) else { return None };
+                let method = plan::super_method(thread, callee, class, object, unit.name(name))?;
+                self.shapes[0].set(object.shape_id());
+                set(Op::LoadSuper, &[method.bits(), class.bits() ^ callee.bits()])
+            }
+            _ => None,
+        }
+    }
+}
+
+fn binary(op: BinaryOp) -> Op {
+    match op {
+        BinaryOp::Add => Op::Add,
+        BinaryOp::Sub => Op::Sub,
+        BinaryOp::Mul => Op::Mul,
+        BinaryOp::TrueDiv => Op::TrueDiv,
+        BinaryOp::FloorDiv => Op::FloorDiv,
+        BinaryOp::Mod => Op::Mod,
+        BinaryOp::And => Op::And,
+        BinaryOp::Or => Op::Or,
+        BinaryOp::Xor => Op::Xor,
+        BinaryOp::LShift => Op::LShift,
+        BinaryOp::RShift => Op::RShift,
+        BinaryOp::Pow | BinaryOp::MatMul => Op::Generic,
+    }
+}

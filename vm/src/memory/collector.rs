@@ -1,0 +1,102 @@
+//! The cycle collector.
+//!
+//! Subtract from each count the references that other objects hold. What still has a count is
+//! referred to from outside the heap, by a frame or by native code, so it is a root. Marking from
+//! the roots adds the references back. No barrier is needed, and objects carry no links.
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+
+use super::{cells, release};
+use crate::object::Header;
+use crate::{Global, Thread, Value};
+
+/// The top bit of a count, while collecting.
+const MARKED: u32 = 1 << 31;
+static ENABLED: Global<Cell<bool>> = Global::new(Cell::new(true));
+
+pub fn is_collector_enabled() -> bool {
+    ENABLED.get()
+}
+
+pub fn set_collector_enabled(enabled: bool) {
+    ENABLED.set(enabled);
+}
+
+#[derive(Clone, Copy)]
+struct Node(NonNull<Header>);
+
+impl Node {
+    fn header(&self) -> &Header {
+        // SAFETY: nodes come from the slabs or from live values, and none is freed before the end.
+        unsafe { self.0.as_ref() }
+    }
+
+    fn add(self, amount: u32) {
+        self.header().count.set(self.header().count.get().wrapping_add(amount));
+    }
+
+    fn is_marked(self) -> bool {
+        self.header().count.get() & MARKED != 0
+    }
+
+    fn for_each_child(self, mut visit: impl FnMut(Node)) {
+        let shape = self.header().shape();
+        if shape.kind.has_references || shape.capacity > 0 {
+            // SAFETY: the object is live, and the view takes no count.
+            let object = unsafe { Value::view(self.0.as_ptr() as u64) };
+            object.trace_contents(&mut |child| child.header().into_iter().for_each(|child| visit(Node(child.into()))));
+        }
+    }
+
+    /// Marks what this node reaches, adding `restored` to the count of each reference followed.
+    fn mark(self, restored: u32, stack: &mut Vec<Node>) {
+        self.add(MARKED);
+        stack.push(self);
+        while let Some(node) = stack.pop() {
+            node.for_each_child(|child| {
+                child.add(restored);
+                if !child.is_marked() {
+                    child.add(MARKED);
+                    stack.push(child);
+                }
+            });
+        }
+    }
+}
+
+/// Returns how many objects were unreachable. The thread proves that no contents are borrowed.
+pub fn collect(_thread: &mut Thread) -> usize {
+    let for_each_node = |visit: &mut dyn FnMut(Node)| cells::for_each_object(|object| visit(Node(object)));
+    let (mut stack, mut garbage, mut total) = (Vec::new(), Vec::new(), 0);
+    for_each_node(&mut |node| node.for_each_child(|child| child.add(u32::MAX)));
+    for_each_node(&mut |node| {
+        if !node.is_marked() && node.header().count.get() > 0 {
+            node.mark(1, &mut stack);
+        }
+    });
+    for_each_node(&mut |node| if node.is_marked() { total += 1 } else { garbage.push(node) });
+    garbage.iter().for_each(|node| node.for_each_child(|child| child.add(1)));
+    let unreachable = garbage.len();
+
+    // What a finalizer can reach lives on until the next collection.
+    for node in &garbage {
+        let shape = node.header().shape();
+        // SAFETY: the node is live.
+        if shape.may_finalize.get() && unsafe { release::queue_finalizer(node.0, shape) } && !node.is_marked() {
+            node.mark(0, &mut stack);
+        }
+    }
+    garbage.retain(|node| !node.is_marked());
+    for_each_node(&mut |node| node.header().count.set(node.header().count.get() & !MARKED));
+
+    // The extra count stops the members of a cycle from destroying one another.
+    garbage.iter().for_each(|node| node.add(1));
+    // SAFETY: only garbage refers to garbage, and all contents are dropped before any cell is freed.
+    unsafe {
+        let sizes: Vec<_> = garbage.iter().map(|node| release::drop_contents(node.0, node.header().shape())).collect();
+        garbage.iter().zip(sizes).for_each(|(node, size)| cells::free(node.0, size));
+    }
+    cells::schedule_collection(garbage.len() > total / 2);
+    unreachable
+}

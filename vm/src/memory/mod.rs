@@ -1,0 +1,11 @@
+//! Memory: cells from slabs, reference counts, and a collector for what counts cannot free.
+
+pub mod cells;
+mod collector;
+pub(crate) mod release;
+mod trace;
+
+pub use cells::Allocator;
+pub use collector::{collect, is_collector_enabled, set_collector_enabled};
+pub use release::destroy;
+pub use trace::{Trace, Visit};

@@ -1,0 +1,226 @@
+//! Functions written in Rust: how they are described, and how arguments reach them. See [`natives`].
+
+use std::marker::PhantomData;
+
+use crate::prelude::*;
+
+/// Borrowed arguments. The last of `values` are the keyword arguments that `names` names.
+#[derive(Clone, Copy)]
+pub struct Args<'a> {
+    pub values: &'a [Value],
+    pub names: Option<&'a Obj<Tuple>>,
+}
+
+impl<'a> Args<'a> {
+    #[inline(always)]
+    pub fn new(values: &'a [Value]) -> Self {
+        Self { values, names: None }
+    }
+
+    #[inline(always)]
+    pub fn positional(self) -> &'a [Value] {
+        &self.values[..self.values.len() - self.names.map_or(0, |names| names.len())]
+    }
+
+    #[inline(always)]
+    pub fn keywords(self) -> Keywords<'a> {
+        Keywords(Self { values: &self.values[self.positional().len()..], ..self })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Keywords<'a>(Args<'a>);
+
+impl<'a> Keywords<'a> {
+    pub fn iter(self) -> impl Iterator<Item = (&'a Obj<Str>, &'a Value)> {
+        self.0.names.map_or(&[][..], |names| names.items()).iter().filter_map(Value::downcast).zip(self.0.values)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0.values.is_empty()
+    }
+
+    /// Calls `callee` with these keywords after the positional arguments.
+    pub fn call(self, thread: &mut Thread, callee: &Value, positional: &[Value]) -> PyResult {
+        self.after(positional, |args| ops::call_with(thread, callee, args))
+    }
+
+    pub fn after<R>(self, positional: &[Value], with: impl FnOnce(Args) -> R) -> R {
+        with(Args { values: &[positional, self.0.values].concat(), ..self.0 })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    Static,
+    ClassMethod,
+    Getter,
+    Setter,
+}
+
+pub struct NativeDef {
+    /// The Rust type that defines it. With the name, that identifies it; an address would not.
+    pub owner: &'static str,
+    pub name: &'static str,
+    pub role: Role,
+    pub leaf: bool,
+    pub call: fn(&mut Thread, Args) -> PyResult,
+}
+
+pub struct Signature<const N: usize> {
+    pub function: &'static str,
+    pub names: [&'static str; N],
+    pub positional_only: usize,
+    pub positional: usize,
+    /// How many of the first parameters must be given.
+    pub required: usize,
+    pub var_args: bool,
+    pub var_keywords: bool,
+}
+
+pub struct Bound<'a, const N: usize> {
+    function: &'static str,
+    given: [Option<&'a Value>; N],
+    pub rest: &'a [Value],
+    pub keywords: Keywords<'a>,
+}
+
+impl<const N: usize> Signature<N> {
+    #[inline(always)]
+    pub fn bind<'a>(&self, args: Args<'a>) -> PyResult<Bound<'a, N>> {
+        let (plain, rest) = args.positional().split_at(args.positional().len().min(self.positional));
+        let mut given = std::array::from_fn(|index| plain.get(index));
+        if args.names.is_some() && !self.var_keywords {
+            bind_keywords(self.function, &self.names[self.positional_only..], &mut given[self.positional_only..], args)?;
+        }
+        if !rest.is_empty() && !self.var_args || given[..self.required].iter().any(Option::is_none) {
+            let most = if self.var_args { usize::MAX } else { self.positional };
+            return Err(wrong_count(self.function, &self.names, self.required..=most, args.positional().len()));
+        }
+        Ok(Bound { function: self.function, given, rest, keywords: args.keywords() })
+    }
+}
+
+fn bind_keywords<'a>(function: &str, names: &[&str], given: &mut [Option<&'a Value>], args: Args<'a>) -> PyResult<()> {
+    for (name, value) in args.keywords().iter() {
+        match names.iter().position(|known| *known == name.as_str()) {
+            Some(index) if given[index].replace(value).is_none() => {}
+            Some(_) => raise!(TypeError, "argument for {function}() given by name ('{name}') and position"),
+            None if names.is_empty() => raise!(TypeError, "{function}() takes no keyword arguments"),
+            None => raise!(TypeError, "{function}() got an unexpected keyword argument '{name}'"),
+        }
+    }
+    Ok(())
+}
+
+#[cold]
+fn wrong_count(function: &str, names: &[&str], allowed: std::ops::RangeInclusive<usize>, given: usize) -> PyErr {
+    let receiver = usize::from(matches!(names.first(), Some(&("self" | "this" | "class"))) && given > 0);
+    let [least, most, given] = [*allowed.start(), *allowed.end(), given].map(|count| count - receiver);
+    let (bound, count) = if least == most { ("", least) } else if given < least { ("at least ", least) } else { ("at most ", most) };
+    Exc::TypeError.error(match (least, most) {
+        (0, 0) => format!("{function}() takes no arguments ({given} given)"),
+        (1, 1) => format!("{function}() takes exactly one argument ({given} given)"),
+        _ => format!("{function} expected {bound}{count} argument{}, got {given}", if count == 1 { "" } else { "s" }),
+    })
+}
+
+impl<'a, const N: usize> Bound<'a, N> {
+    #[inline(always)]
+    pub fn convert<T: FromArg<'a>>(&self, thread: &mut Thread, index: usize) -> PyResult<T> {
+        match self.given[index] {
+            Some(value) => T::from_arg(thread, value, self.function),
+            None => Ok(T::absent().expect("required parameters come first")),
+        }
+    }
+}
+
+pub trait FromArg<'a>: Sized {
+    fn from_arg(thread: &mut Thread, value: &'a Value, function: &str) -> PyResult<Self>;
+
+    fn absent() -> Option<Self> {
+        None
+    }
+}
+
+impl<'a, T: FromArg<'a>> FromArg<'a> for Option<T> {
+    #[inline(always)]
+    fn from_arg(thread: &mut Thread, value: &'a Value, function: &str) -> PyResult<Self> {
+        T::from_arg(thread, value, function).map(Some)
+    }
+
+    fn absent() -> Option<Self> {
+        Some(None)
+    }
+}
+
+macro_rules! from_arg {
+    ($([$($generic:tt)*] $target:ty => |$thread:pat_param, $value:ident, $function:pat_param| $convert:expr;)*) => {$(
+        impl<'a, $($generic)*> FromArg<'a> for $target {
+            #[inline(always)]
+            fn from_arg($thread: &mut Thread, $value: &'a Value, $function: &str) -> PyResult<Self> {
+                $convert
+            }
+        }
+    )*};
+}
+
+from_arg! {
+    [] &'a Value => |_, value, _| Ok(value);
+    [] bool => |thread, value, _| ops::truth(thread, value);
+    [] i64 => |thread, value, _| ops::index(thread, value);
+    [] f64 => |thread, value, _| ops::real(thread, value);
+    [] &'a str => |_, value, function| expect::<Str>(value, function).map(|text| text.as_str());
+    [T: Payload] &'a Obj<T> => |_, value, function| expect(value, function);
+    [T: Payload] &'a T => |_, value, function| expect(value, function).map(|object| &**object);
+    [T: Payload] Subclass<T> => |_, value, function| Subclass::check(expect(value, function)?);
+}
+
+#[inline(always)]
+fn expect<'a, T: Payload>(value: &'a Value, function: &str) -> PyResult<&'a Obj<T>> {
+    #[cold]
+    fn wrong_type(function: &str, expected: &str, value: &Value) -> PyErr {
+        Exc::TypeError.error(format!("{function}() argument must be {expected}, not {}", value.type_name()))
+    }
+    value.downcast().ok_or_else(|| wrong_type(function, T::native().name, value))
+}
+
+/// The first argument of `__new__`: a class whose instances have payload `T`.
+pub struct Subclass<T>(pub &'static Obj<Class>, PhantomData<T>);
+
+impl<T: Payload> Subclass<T> {
+    fn check(class: &Obj<Class>) -> PyResult<Self> {
+        if !std::ptr::eq(class.layout, T::native()) {
+            let (base, name) = (T::native().name, class.name());
+            raise!(TypeError, "{base}.__new__({name}) is not safe, use {}.__new__()", class.layout.name);
+        }
+        Ok(Self(class.forever(), PhantomData))
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.0.is(T::class())
+    }
+
+    pub fn make(&self, payload: T) -> Ref<T> {
+        Ref::of_class(self.0, payload)
+    }
+}
+
+pub trait IntoResult {
+    fn into_result(self) -> PyResult;
+}
+
+impl<T: Into<Value>> IntoResult for T {
+    #[inline(always)]
+    fn into_result(self) -> PyResult {
+        Ok(self.into())
+    }
+}
+
+impl<T: Into<Value>> IntoResult for PyResult<T> {
+    #[inline(always)]
+    fn into_result(self) -> PyResult {
+        self.map(Into::into)
+    }
+}

@@ -1,0 +1,173 @@
+//! Getting, setting and deleting attributes, and the descriptor protocol.
+
+use crate::object::ClassRef;
+use crate::prelude::*;
+
+pub fn attribute_name(name: &Value) -> PyResult<Name> {
+    let Some(name) = name.downcast::<Str>() else { raise!(TypeError, "attribute name must be string, not '{}'", name.type_name()) };
+    Ok(Str::intern(name))
+}
+
+pub fn is_native_of(method: &Value, class: &Obj<Class>) -> bool {
+    method.exact::<Native>().and_then(|native| native.owner).is_some_and(|owner| owner.is(class))
+}
+
+/// Whether getting this class attribute from an instance only pairs it with that instance.
+#[inline]
+pub fn binds_receiver(attribute: &Value) -> bool {
+    attribute.exact::<Native>().map_or_else(|| attribute.downcast::<Function>().is_some(), |native| native.is_method())
+}
+
+/// Applies `__get__`, if the class attribute has one.
+pub fn bind(thread: &mut Thread, attribute: Value, object: Option<&Value>, class: ClassRef) -> PyResult {
+    if binds_receiver(&attribute) {
+        return Ok(object.map_or(attribute.clone(), |object| Method::bind(attribute, object.clone())));
+    } else if let Some((property, object)) = attribute.downcast::<Property>().zip(object) {
+        return property.read(thread, object);
+    }
+    Ok(ops::call_special(thread, &attribute, intern!("__get__"), &[object.cloned().into(), class.into()])?.unwrap_or(attribute))
+}
+
+fn is_data_descriptor(thread: &Thread, attribute: &Value) -> bool {
+    let has = |name| attribute.class().lookup(thread, name).is_some();
+    !binds_receiver(attribute) && has(intern!("__get__")) && (has(intern!("__set__")) || has(intern!("__delete__")))
+}
+
+#[cold]
+pub fn no_attribute(object: &Value, name: Name) -> PyErr {
+    Exc::AttributeError.error(format!("'{}' object has no attribute '{name}'", object.type_name()))
+}
+
+fn missing(thread: &Thread, object: &Value, name: Name) -> PyErr {
+    if let Some(class) = object.downcast::<Class>() {
+        Exc::AttributeError.error(format!("type object '{}' has no attribute '{name}'", class.name()))
+    } else if let Some(module) = object.downcast::<Module>().and_then(|module| module.0.get_str(thread, intern!("__name__"))) {
+        Exc::AttributeError.error(format!("module '{}' has no attribute '{name}'", ops::plain_str(&module)))
+    } else {
+        no_attribute(object, name)
+    }
+}
+
+/// The class's own version of one of `object`'s methods.
+fn overridden(thread: &Thread, object: &Value, name: Name) -> Option<Value> {
+    object.class().lookup(thread, name).filter(|method| !is_native_of(method, Object::class()))
+}
+
+/// `object.__getattribute__`, which also serves classes and modules.
+pub fn default_get_attr(thread: &mut Thread, object: &Value, name: Name) -> PyResult {
+    default_find_attr(thread, object, name)?.ok_or_else(|| missing(thread, object, name))
+}
+
+fn default_find_attr(thread: &mut Thread, object: &Value, name: Name) -> PyResult<Option<Value>> {
+    let inherited = object.class().lookup(thread, name);
+    if !inherited.as_ref().is_some_and(|found| is_data_descriptor(thread, found)) {
+        let own = match (object.downcast::<Class>(), object.downcast::<Module>()) {
+            (Some(class), _) => class.lookup(thread, name).map(|found| bind(thread, found, None, class.forever())).transpose()?,
+            (_, Some(module)) => module.0.get_str(thread, name),
+            _ => object.own_attribute(thread, name),
+        };
+        if own.is_some() {
+            return Ok(own);
+        }
+    }
+    inherited.map(|found| bind(thread, found, Some(object), object.class())).transpose()
+}
+
+/// `Ok(Err(_))` is a missing attribute, with the error if one has been made.
+fn search(thread: &mut Thread, object: &Value, name: Name) -> PyResult<Result<Value, Option<PyErr>>> {
+    let classify = |outcome: PyResult<Option<Value>>| match outcome {
+        Err(error) if error.is(Exc::AttributeError) => Ok(Err(Some(error))),
+        other => other.map(|found| found.ok_or(None)),
+    };
+    let first = classify(match overridden(thread, object, intern!("__getattribute__")) {
+        Some(hook) => ops::call_found(thread, hook, object, Args::new(&[name.into()])).map(Some),
+        None => default_find_attr(thread, object, name),
+    })?;
+    match first {
+        Err(_) if object.class().lookup(thread, intern!("__getattr__")).is_some() => {
+            classify(ops::call_special(thread, object, intern!("__getattr__"), &[name.into()]))
+        }
+        other => Ok(other),
+    }
+}
+
+pub fn get_attr(thread: &mut Thread, object: &Value, name: Name) -> PyResult {
+    search(thread, object, name)?.map_err(|error| error.unwrap_or_else(|| missing(thread, object, name)))
+}
+
+pub fn find_attr(thread: &mut Thread, object: &Value, name: Name) -> PyResult<Option<Value>> {
+    search(thread, object, name).map(Result::ok)
+}
+
+/// A callable, and the receiver to pass it or [`Value::EMPTY`].
+pub fn get_method(thread: &mut Thread, object: Value, name: Name) -> PyResult<(Value, Value)> {
+    let is_ordinary = object.downcast::<Class>().is_none() && object.downcast::<Module>().is_none() && overridden(thread, &object, intern!("__getattribute__")).is_none();
+    match object.class().lookup(thread, name).filter(binds_receiver) {
+        Some(method) if is_ordinary && object.own_attribute(thread, name).is_none() => Ok((method, object)),
+        _ => Ok((get_attr(thread, &object, name)?, Value::EMPTY)),
+    }
+}
+
+/// The function to call, if that is all there is to getting this attribute.
+pub fn property_getter(thread: &Thread, object: &Value, name: Name) -> Option<Ref<Function>> {
+    let class = Some(object.class()).filter(|class| !class.is_built_in)?;
+    let getter = class.lookup(thread, name)?.downcast::<Property>()?.getter.to_ref::<Function>()?;
+    let is_hooked = overridden(thread, object, intern!("__getattribute__")).or_else(|| class.lookup(thread, intern!("__getattr__"))).is_some();
+    (getter.unit.is_plain() && !is_hooked).then_some(getter)
+}
+
+/// Deletes the attribute if there is no value.
+pub fn set_attr(thread: &mut Thread, object: &Value, name: Name, value: Option<Value>) -> PyResult<()> {
+    match overridden(thread, object, if value.is_some() { intern!("__setattr__") } else { intern!("__delattr__") }) {
+        Some(hook) => ops::call_found(thread, hook, object, Args::new(&[name.into()].into_iter().chain(value).collect::<Vec<_>>())).map(drop),
+        None => default_set_attr(thread, object, name, value),
+    }
+}
+
+pub fn default_set_attr(thread: &mut Thread, object: &Value, name: Name, value: Option<Value>) -> PyResult<()> {
+    let inherited = object.class().lookup(thread, name);
+    if let Some(descriptor) = inherited.as_ref().filter(|found| !binds_receiver(found)) {
+        let applied = match &value {
+            Some(value) => ops::call_special(thread, descriptor, intern!("__set__"), &[object.clone(), value.clone()])?,
+            None => ops::call_special(thread, descriptor, intern!("__delete__"), std::slice::from_ref(object))?,
+        };
+        if applied.is_some() {
+            return Ok(());
+        }
+    }
+    let dict = match (object.downcast::<Class>(), object.downcast::<Module>(), &value) {
+        (Some(class), ..) if class.is_built_in => raise!(TypeError, "cannot set '{name}' attribute of immutable type '{}'", class.name()),
+        (Some(class), ..) => {
+            name.is(intern!("__del__")).then(|| class.gain_finalizer());
+            thread.leave_leaf().map(|()| class.dict().to_ref())?
+        }
+        (_, Some(module), _) => thread.leave_leaf().map(|()| module.0.clone())?,
+        _ if !object.class().has_dict && inherited.is_some() => raise!(AttributeError, "'{}' object attribute '{name}' is read-only", object.type_name()),
+        _ if !object.class().has_dict => {
+            raise!(AttributeError, "'{}' object has no attribute '{name}' and no __dict__ for setting new attributes", object.type_name())
+        }
+        (.., Some(value)) => return Ok(object.set_own_attribute(thread, name, value.clone())),
+        (.., None) => object.attribute_dict(thread),
+    };
+    match value {
+        Some(value) => Ok(dict.set_str(thread, name, value)),
+        None => dict.remove_str(thread, name).map(drop).ok_or_else(|| missing(thread, object, name)),
+    }
+}
+
+pub fn is_instance(thread: &mut Thread, object: &Value, classes: &Value) -> PyResult<bool> {
+    match classes.exact::<Class>() {
+        Some(class) => Ok(object.is_instance(class)),
+        None if classes.is(&object.class().view()) => Ok(true),
+        None => check_classes(thread, object, classes, intern!("__instancecheck__"), "isinstance() arg 2 must be a type, a tuple of types, or a union"),
+    }
+}
+
+pub fn check_classes(thread: &mut Thread, subject: &Value, classes: &Value, check: Name, complaint: &str) -> PyResult<bool> {
+    thread.check_stack()?;
+    if let Some(classes) = classes.downcast::<Tuple>() {
+        return classes.iter().try_fold(false, |found, class| Ok(found || check_classes(thread, subject, class, check, complaint)?));
+    }
+    let answer = ops::call_special(thread, classes, check, std::slice::from_ref(subject))?;
+    ops::truth(thread, &answer.ok_or_else(|| Exc::TypeError.error(complaint))?)
+}

@@ -1,0 +1,97 @@
+//! Calling anything.
+
+use smallvec::SmallVec;
+
+use crate::eval::call_function;
+use crate::prelude::*;
+
+#[inline]
+pub fn call(thread: &mut Thread, callee: &Value, args: &[Value]) -> PyResult {
+    call_with(thread, callee, Args::new(args))
+}
+
+pub fn call_with(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
+    if let Some(native) = callee.exact::<Native>() {
+        return native.call(thread, args);
+    } else if let Some(function) = callee.downcast::<Function>() {
+        return call_function(thread, function, args);
+    }
+    thread.check_stack()?;
+    if let Some(method) = callee.exact::<Method>() {
+        call_on(thread, &method.function, &method.receiver, args)
+    } else if let Some(class) = callee.exact::<Class>() {
+        construct(thread, class, args)
+    } else {
+        let Some(method) = callee.class().lookup(thread, intern!("__call__")) else { raise!(TypeError, "'{}' object is not callable", callee.type_name()) };
+        call_found(thread, method, callee, args)
+    }
+}
+
+fn call_on(thread: &mut Thread, callee: &Value, receiver: &Value, args: Args) -> PyResult {
+    let values: SmallVec<[Value; 6]> = std::iter::once(receiver).chain(args.values).cloned().collect();
+    call_with(thread, callee, Args { values: &values, ..args })
+}
+
+/// Calls an attribute that was found on the receiver's class.
+pub fn call_found(thread: &mut Thread, method: Value, receiver: &Value, args: Args) -> PyResult {
+    if ops::binds_receiver(&method) {
+        return call_on(thread, &method, receiver, args);
+    }
+    let bound = ops::bind(thread, method, Some(receiver), receiver.class())?;
+    call_with(thread, &bound, args)
+}
+
+/// Calls a special method, if the receiver's class has it.
+pub fn call_special(thread: &mut Thread, receiver: &Value, name: Name, args: &[Value]) -> PyResult<Option<Value>> {
+    receiver.class().lookup(thread, name).map(|method| call_found(thread, method, receiver, Args::new(args))).transpose()
+}
+
+pub fn call_method(thread: &mut Thread, receiver: &Value, name: Name, args: &[Value]) -> PyResult {
+    match ops::get_method(thread, receiver.clone(), name)? {
+        (callee, receiver) if receiver.is_empty() => call(thread, &callee, args),
+        (callee, receiver) => call_on(thread, &callee, &receiver, Args::new(args)),
+    }
+}
+
+/// `type.__call__`.
+pub fn construct(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResult {
+    if let ([object], true) = (args.values, class.is(Class::class())) {
+        return Ok(object.class().into());
+    }
+    let new = class.lookup(thread, intern!("__new__")).expect("`object` has one");
+    let new = ops::bind(thread, new, None, class.forever())?;
+    let instance = call_on(thread, &new, &class.view(), args)?;
+    let init = instance.class().lookup(thread, intern!("__init__")).filter(|init| !ops::is_native_of(init, Object::class()));
+    if let Some(init) = init.filter(|_| instance.is_instance(class)) {
+        check_init_result(&call_found(thread, init, &instance, args)?)?;
+    }
+    Ok(instance)
+}
+
+pub(crate) fn check_init_result(result: &Value) -> PyResult<()> {
+    if !result.is_none() {
+        raise!(TypeError, "__init__() should return None, not '{}'", result.type_name());
+    }
+    Ok(())
+}
+
+/// `callee(*positional, **keywords)`, where `keywords` is a dict.
+pub fn call_unpacking(thread: &mut Thread, callee: &Value, positional: &Value, keywords: Option<&Value>) -> PyResult {
+    if !ops::is_iterable(thread, positional) {
+        raise!(TypeError, "{} argument after * must be an iterable, not {}", describe_callee(thread, callee)?, positional.type_name());
+    }
+    let mut values = ops::collect(thread, positional)?;
+    let named = keywords.and_then(Value::downcast::<Dict>).map(|dict| dict.snapshot(thread)).unwrap_or_default();
+    if named.iter().any(|(name, _)| name.downcast::<Str>().is_none()) {
+        raise!(TypeError, "keywords must be strings");
+    }
+    let names = (!named.is_empty()).then(|| Tuple::new(named.iter().map(|(name, _)| name.clone())));
+    values.extend(named.into_iter().map(|(_, value)| value));
+    call_with(thread, callee, Args { values: &values, names: names.as_deref() })
+}
+
+pub(crate) fn describe_callee(thread: &mut Thread, callee: &Value) -> PyResult<String> {
+    let Some(name) = ops::find_attr(thread, callee, intern!("__qualname__"))? else { return Ok(ops::str(thread, callee)?.to_string()) };
+    let module = ops::find_attr(thread, callee, intern!("__module__"))?.map(|module| ops::plain_str(&module)).filter(|module| module != "builtins");
+    Ok(format!("{}{}()", module.map(|module| module + ".").unwrap_or_default(), ops::plain_str(&name)))
+}

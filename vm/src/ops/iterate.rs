@@ -1,0 +1,118 @@
+//! Iteration.
+
+use std::cell::Cell;
+
+use crate::object::shapes;
+use crate::prelude::*;
+
+/// Iterates by `__getitem__`, in either direction.
+pub struct Indexer {
+    pub sequence: Value,
+    pub index: Cell<i64>,
+    pub step: i64,
+}
+
+iterator!(Indexer, "iterator", [sequence]);
+
+impl Indexer {
+    fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
+        let index = self.index.get();
+        let item = match (index >= 0).then(|| ops::get_item(thread, &self.sequence, &index.into())).transpose() {
+            Err(error) if error.is(Exc::IndexError) || error.is(Exc::StopIteration) => None,
+            other => other?,
+        };
+        self.index.set(if item.is_some() { index + self.step } else { -1 });
+        Ok(item)
+    }
+}
+
+pub fn is_iterable(thread: &Thread, value: &Value) -> bool {
+    [intern!("__iter__"), intern!("__getitem__")].into_iter().any(|name| value.class().lookup(thread, name).is_some())
+}
+
+pub fn iter(thread: &mut Thread, value: &Value) -> PyResult {
+    if let Some(range) = value.exact::<Range>() {
+        return Ok(RangeIterator::over(range).into());
+    } else if (shapes::STR..=shapes::LIST).contains(&value.shape_id()) {
+        return Ok(crate::builtins::Sequence::__iter__(value));
+    } else if value.class().next.is_some() {
+        return Ok(value.clone());
+    }
+    match ops::call_special(thread, value, intern!("__iter__"), &[])? {
+        Some(iterator) if iterator.class().next.is_some() || iterator.class().lookup(thread, intern!("__next__")).is_some() => Ok(iterator),
+        Some(other) => raise!(TypeError, "iter() returned non-iterator of type '{}'", other.type_name()),
+        None if is_iterable(thread, value) => Ok(Ref::new(Indexer { sequence: value.clone(), index: Cell::new(0), step: 1 }).into()),
+        None => raise!(TypeError, "'{}' object is not iterable", value.type_name()),
+    }
+}
+
+#[inline]
+pub fn next(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>> {
+    if let Some(step) = iterator.class().next {
+        return step(iterator, thread);
+    }
+    match ops::call_special(thread, iterator, intern!("__next__"), &[]) {
+        Ok(None) => raise!(TypeError, "'{}' object is not an iterator", iterator.type_name()),
+        Err(error) if error.is(Exc::StopIteration) => Ok(None),
+        other => other,
+    }
+}
+
+/// Whether any item passes the test.
+#[inline]
+pub fn find(thread: &mut Thread, iterable: &Value, mut test: impl FnMut(&mut Thread, Value) -> PyResult<bool>) -> PyResult<bool> {
+    let iterator = iter(thread, iterable)?;
+    // A leaf call that failed halfway could not give back what it had taken from an iterator.
+    if iterator.is(iterable) {
+        thread.leave_leaf()?;
+    }
+    while let Some(item) = next(thread, &iterator)? {
+        if test(thread, item)? {
+            return Ok(true);
+        } else if crate::poll::is_pending() {
+            crate::poll::service(thread)?;
+        }
+    }
+    Ok(false)
+}
+
+#[inline]
+pub fn for_each(thread: &mut Thread, iterable: &Value, mut visit: impl FnMut(&mut Thread, Value) -> PyResult<()>) -> PyResult<()> {
+    find(thread, iterable, |thread, item| visit(thread, item).map(|()| false)).map(drop)
+}
+
+pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
+    if let Some(items) = ops::plain_items(thread, iterable) {
+        return Ok(items.to_vec());
+    }
+    let mut items = Vec::new();
+    items.try_reserve_exact(iterable.exact::<Range>().map_or(0, |range| range.length()))?;
+    for_each(thread, iterable, |_, item| Ok(items.try_reserve(1).map(|()| items.push(item))?))?;
+    Ok(items)
+}
+
+/// The values for `count` targets, of which the one at `star` takes the surplus.
+pub fn unpack(thread: &mut Thread, iterable: &Value, count: usize, star: Option<usize>) -> PyResult<Vec<Value>> {
+    if !is_iterable(thread, iterable) {
+        raise!(TypeError, "cannot unpack non-iterable {} object", iterable.type_name());
+    }
+    let mut items = Vec::new();
+    find(thread, iterable, |_, item| {
+        items.push(item);
+        Ok(star.is_none() && items.len() > count)
+    })?;
+    match (star, items.len()) {
+        (None, found) if found < count => raise!(ValueError, "not enough values to unpack (expected {count}, got {found})"),
+        (None, found) if found > count => {
+            let known = ops::plain_items(thread, iterable).map(<[Value]>::len).or_else(|| Some(iterable.exact::<Dict>()?.length(thread)));
+            raise!(ValueError, "too many values to unpack (expected {count}{})", known.map(|length| format!(", got {length}")).unwrap_or_default())
+        }
+        (Some(_), found) if found + 1 < count => raise!(ValueError, "not enough values to unpack (expected at least {}, got {found})", count - 1),
+        (Some(star), found) => {
+            let surplus: Vec<_> = items.drain(star..star + found + 1 - count).collect();
+            items.insert(star, surplus.into());
+        }
+        (None, _) => {}
+    }
+    Ok(items)
+}

@@ -1,0 +1,174 @@
+//! `set` and `frozenset`. Scripts print sets of numbers, so the table probes and grows as CPython's.
+
+use crate::memory::{Trace, Visit};
+use crate::prelude::*;
+
+pub struct Set(pub Guarded<SetTable>);
+pub struct FrozenSet(pub Set);
+
+class!(Set = SET, "set", [0], natives: &[crate::builtins::AnySet::NATIVES, Set::NATIVES], subclassable: true, hashable: false);
+class!(FrozenSet, "frozenset", [0], natives: &[crate::builtins::AnySet::NATIVES, FrozenSet::NATIVES], subclassable: true);
+
+/// An empty key marks a slot that was never used, or with the hash `DELETED`, one that was.
+type Entry = (u64, Value);
+const DELETED: u64 = u64::MAX;
+const MIN_SLOTS: usize = 8;
+
+#[derive(Default)]
+pub struct SetTable {
+    slots: Vec<Entry>,
+    length: usize,
+    /// Live and deleted slots.
+    filled: usize,
+    /// Where `pop` goes on.
+    finger: usize,
+}
+
+fn probes(hash: u64, slot_count: usize) -> impl Iterator<Item = usize> {
+    let mask = slot_count - 1;
+    let starts = std::iter::successors(Some((hash as usize & mask, hash as usize)), move |&(at, perturb)| {
+        Some(((at * 5 + 1 + (perturb >> 5)) & mask, perturb >> 5))
+    });
+    starts.flat_map(move |(at, _)| at..at + if at + 9 <= mask { 10 } else { 1 })
+}
+
+impl SetTable {
+    fn fill(&mut self, at: usize, entry: Entry) {
+        self.filled += usize::from(std::mem::replace(&mut self.slots[at], entry).0 != DELETED);
+        self.length += 1;
+        if self.filled * 5 >= (self.slots.len() - 1) * 3 {
+            self.resize(self.length * if self.length > 50_000 { 2 } else { 4 });
+        }
+    }
+
+    fn resize(&mut self, wanted: usize) {
+        let old = std::mem::replace(&mut self.slots, vec![(0, Value::EMPTY); (wanted + 1).next_power_of_two().max(MIN_SLOTS)]);
+        self.filled = self.length;
+        for entry in old.into_iter().filter(|entry| !entry.1.is_empty()) {
+            let free = probes(entry.0, self.slots.len()).find(|&at| self.slots[at].1.is_empty()).expect("probing never ends");
+            self.slots[free] = entry;
+        }
+    }
+}
+
+impl Trace for SetTable {
+    fn trace(&self, visit: Visit) {
+        self.slots.iter().for_each(|(_, key)| visit(key));
+    }
+}
+
+impl Value {
+    pub fn as_set(&self) -> Option<&Set> {
+        self.downcast::<Set>().map(|set| &**set).or_else(|| Some(&self.downcast::<FrozenSet>()?.0))
+    }
+}
+
+impl Set {
+    pub fn empty() -> Self {
+        Self(Guarded::default())
+    }
+
+    pub fn of_items(thread: &mut Thread, items: &[Value]) -> PyResult {
+        let set = Ref::new(Self::empty());
+        items.iter().try_for_each(|item| set.insert(thread, item)).map(|()| set.into())
+    }
+
+    /// Constants hash and compare without running Python code.
+    pub(crate) fn of_constants(keys: impl Iterator<Item = Value>) -> Self {
+        let mut table = SetTable::default();
+        table.resize(0);
+        for key in keys {
+            let hash = ops::plain_hash(&key).expect("constants are hashable");
+            let is_place = |&at: &usize| table.slots[at].1.is_empty() || ops::plainly_equal(&table.slots[at].1, &key) == Some(true);
+            let at = probes(hash, table.slots.len()).find(is_place).expect("probing never ends");
+            if table.slots[at].1.is_empty() {
+                table.fill(at, (hash, key));
+            }
+        }
+        Self(Guarded::new(table))
+    }
+
+    pub fn length(&self, thread: &Thread) -> usize {
+        self.0.get(thread).length
+    }
+
+    /// The key's slot, or else the one that it would take.
+    fn locate(&self, thread: &mut Thread, hash: u64, key: &Value) -> PyResult<Result<usize, usize>> {
+        'restart: loop {
+            if self.0.get(thread).slots.is_empty() {
+                self.0.get_mut(thread).resize(0);
+            }
+            let (slot_count, mut reusable) = (self.0.get(thread).slots.len(), None);
+            for at in probes(hash, slot_count) {
+                match &self.0.get(thread).slots[at] {
+                    (0, unused) if unused.is_empty() => return Ok(Err(reusable.unwrap_or(at))),
+                    (DELETED, _) => reusable = Some(at),
+                    (other, candidate) if *other == hash => {
+                        let candidate = candidate.clone();
+                        let is_equal = ops::equal(thread, &candidate, key)?;
+                        let slots = &self.0.get(thread).slots;
+                        if slots.len() != slot_count || !slots[at].1.is(&candidate) {
+                            continue 'restart;
+                        } else if is_equal {
+                            return Ok(Ok(at));
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    pub fn contains(&self, thread: &mut Thread, key: &Value) -> PyResult<bool> {
+        let hash = ops::hash_key(thread, key, "set element")?;
+        Ok(self.locate(thread, hash, key)?.is_ok())
+    }
+
+    pub fn insert(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {
+        let hash = ops::hash_key(thread, key, "set element")?;
+        if let Err(at) = self.locate(thread, hash, key)? {
+            self.0.get_mut(thread).fill(at, (hash, key.clone()));
+        }
+        Ok(())
+    }
+
+    pub fn delete(&self, thread: &mut Thread, key: &Value) -> PyResult<bool> {
+        let hash = ops::hash_key(thread, key, "set element")?;
+        Ok(self.locate(thread, hash, key)?.map(|at| self.take(thread, at)).is_ok())
+    }
+
+    fn take(&self, thread: &mut Thread, at: usize) -> Value {
+        let table = self.0.get_mut(thread);
+        table.length -= 1;
+        std::mem::replace(&mut table.slots[at], (DELETED, Value::EMPTY)).1
+    }
+
+    pub fn take_any(&self, thread: &mut Thread) -> Option<Value> {
+        let table = self.0.get_mut(thread);
+        let count = table.slots.len();
+        let at = (0..count).map(|step| (table.finger + step) & (count - 1)).find(|&at| !table.slots[at].1.is_empty())?;
+        table.finger = at + 1;
+        Some(self.take(thread, at))
+    }
+
+    pub fn next_key(&self, thread: &Thread, position: &mut usize) -> Option<Value> {
+        let slots = &self.0.get(thread).slots;
+        *position = (*position..slots.len()).find(|&at| !slots[at].1.is_empty())? + 1;
+        Some(slots[*position - 1].1.clone())
+    }
+
+    pub fn extend(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
+        let other = items.as_set().map(|other| other.0.get(thread));
+        let count = other.map(|other| other.length).or(items.exact::<Dict>().map(|dict| dict.length(thread))).unwrap_or(0);
+        let verbatim = other.filter(|other| other.filled == count && self.0.get(thread).filled == 0).map(|other| other.slots.clone());
+        let table = self.0.get_mut(thread);
+        if (table.filled + count) * 5 >= (table.slots.len().max(MIN_SLOTS) - 1) * 3 {
+            table.resize((table.length + count) * 2);
+        }
+        match verbatim.filter(|slots| slots.len() == table.slots.len().max(MIN_SLOTS)) {
+            Some(slots) => *table = SetTable { slots, length: count, filled: count, finger: 0 },
+            None => ops::for_each(thread, items, |thread, item| self.insert(thread, &item))?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,105 @@
+//! Types with little or nothing inside.
+
+use crate::prelude::*;
+
+pub struct Object;
+pub struct NoneType;
+pub struct NotImplementedType;
+pub struct EllipsisType;
+pub struct CellObject(pub Slot);
+pub struct Module(pub Ref<Dict>);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C)]
+pub struct Range {
+    pub start: i64,
+    pub stop: i64,
+    pub step: i64,
+}
+
+#[repr(C)]
+pub struct Slice {
+    pub start: Value,
+    pub stop: Value,
+    pub step: Value,
+}
+
+class!(Object, "object", [], natives: &[Object::NATIVES], subclassable: true);
+class!(NoneType = NONE, "NoneType", [], natives: &[Singleton::NATIVES]);
+class!(NotImplementedType = NOT_IMPLEMENTED, "NotImplementedType", [], natives: &[Singleton::NATIVES]);
+class!(EllipsisType = ELLIPSIS, "ellipsis", [], natives: &[Singleton::NATIVES]);
+class!(CellObject = CELL, "cell", [0]);
+class!(Module, "module", [0], natives: &[Module::NATIVES]);
+class!(Range = RANGE, "range", [], natives: &[Range::NATIVES]);
+class!(Slice = SLICE, "slice", [start, stop, step], natives: &[Slice::NATIVES]);
+
+struct Singleton;
+
+#[natives]
+impl Singleton {
+    fn __repr__(this: &Value) -> &'static str {
+        if this.is_none() { "None" } else if this.is(&Value::ELLIPSIS) { "Ellipsis" } else { "NotImplemented" }
+    }
+}
+
+#[natives]
+impl Module {
+    fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
+        let name = ops::repr(thread, &self.0.get_str(thread, intern!("__name__")).into())?;
+        Ok(match self.0.get_str(thread, intern!("__file__")) {
+            Some(file) => format!("<module {name} from {}>", ops::repr(thread, &file)?),
+            None => format!("<module {name} (built-in)>"),
+        })
+    }
+
+    #[getter]
+    fn __dict__(&self) -> Ref<Dict> {
+        self.0.clone()
+    }
+}
+
+impl Range {
+    #[inline]
+    pub fn length(&self) -> usize {
+        match self.step {
+            1.. if self.start < self.stop => ((self.stop.abs_diff(self.start) - 1) / self.step.unsigned_abs() + 1) as usize,
+            ..=-1 if self.start > self.stop => ((self.stop.abs_diff(self.start) - 1) / self.step.unsigned_abs() + 1) as usize,
+            _ => 0,
+        }
+    }
+
+    #[inline]
+    pub fn at(&self, index: usize) -> i64 {
+        self.start.wrapping_add(self.step.wrapping_mul(index as i64))
+    }
+
+    pub fn indices(self) -> impl ExactSizeIterator<Item = usize> + DoubleEndedIterator {
+        (0..self.length()).map(move |index| self.at(index) as usize)
+    }
+}
+
+impl Slice {
+    /// The start, stop and step, as far as they are given. That may run `__index__`, so it comes
+    /// before the length is known.
+    #[inline]
+    pub fn bounds(&self, thread: &mut Thread) -> PyResult<Bounds> {
+        let mut bound = |part: &Value| part.given().map(|part| ops::clamped_index(thread, part)).transpose();
+        match bound(&self.step)? {
+            Some(0) => raise!(ValueError, "slice step cannot be zero"),
+            step => Ok(Bounds(bound(&self.start)?, bound(&self.stop)?, step.unwrap_or(1))),
+        }
+    }
+}
+
+pub struct Bounds(pub Option<i64>, pub Option<i64>, pub i64);
+
+impl Bounds {
+    #[inline]
+    pub fn within(self, length: usize) -> Range {
+        let (Self(start, stop, step), length) = (self, length as i64);
+        let (low, high) = if step < 0 { (-1, length - 1) } else { (0, length) };
+        let clamp = |index: i64| if index < 0 { (index + length).max(low) } else { index.min(high) };
+        let (first, last) = if step < 0 { (high, low) } else { (low, high) };
+        Range { start: start.map_or(first, clamp), stop: stop.map_or(last, clamp), step }
+    }
+}

@@ -1,0 +1,151 @@
+//! `str`: UTF-8, with a table that keeps indexing O(1) when it is not ASCII.
+
+use std::cell::{Cell, OnceCell};
+use std::hash::BuildHasher;
+use std::ops::Deref;
+
+pub use compact_str::CompactString;
+use hashbrown::HashMap;
+
+use crate::prelude::*;
+use crate::{Global, Late};
+
+/// An interned string. Two are equal only if they are the same object.
+pub type Name = &'static Obj<Str>;
+
+/// The interned string for a literal.
+#[macro_export]
+macro_rules! intern {
+    ($text:expr) => {{
+        static NAME: $crate::Global<std::cell::OnceCell<$crate::types::Name>> = $crate::Global::new(std::cell::OnceCell::new());
+        *NAME.get_or_init(|| $crate::types::Str::intern($text))
+    }};
+}
+
+pub struct Str {
+    text: CompactString,
+    length: usize,
+    /// Zero until computed.
+    hash: Cell<u64>,
+    /// The byte offset of every `STRIDE`th character.
+    #[expect(clippy::box_collection, reason = "one word in every string, not three")]
+    offsets: OnceCell<Box<Vec<usize>>>,
+}
+
+class!(Str = STR, "str", [], natives: &[Str::NATIVES, crate::builtins::Sequence::NATIVES, crate::builtins::Ordered::NATIVES], subclassable: true);
+
+const STRIDE: usize = 16;
+static INTERNED: Late<HashMap<&'static str, Name>> = Late::new();
+static ASCII: Global<[OnceCell<Name>; 128]> = Global::new([const { OnceCell::new() }; 128]);
+static HASHER: std::sync::LazyLock<foldhash::fast::RandomState> = std::sync::LazyLock::new(Default::default);
+
+impl Str {
+    pub fn payload(text: CompactString) -> Self {
+        let length = if text.is_ascii() { text.len() } else { text.chars().count() };
+        Self { text, length, hash: Cell::new(0), offsets: OnceCell::new() }
+    }
+
+    pub fn new(text: impl Into<CompactString>) -> Ref<Self> {
+        Ref::new(Self::payload(text.into()))
+    }
+
+    pub fn concatenate(pieces: &[Value]) -> Value {
+        Self::new(pieces.iter().filter_map(Value::downcast::<Self>).map(|piece| piece.as_str()).collect::<CompactString>()).into()
+    }
+
+    pub fn intern(text: &str) -> Name {
+        let known = INTERNED.borrow().get(text).copied();
+        known.unwrap_or_else(|| {
+            let name = Self::new(text).leak();
+            INTERNED.borrow_mut().insert(name.as_str(), name);
+            name
+        })
+    }
+
+    #[inline]
+    pub fn of_char(character: char) -> Value {
+        let encoded = &mut [0; 4];
+        match ASCII.get(character as usize) {
+            Some(shared) => shared.get_or_init(|| Self::intern(character.encode_utf8(encoded))).to_value(),
+            None => Self::new(&*character.encode_utf8(encoded)).into(),
+        }
+    }
+
+    #[inline]
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// In characters.
+    #[inline]
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    #[inline]
+    pub fn hash(&self) -> u64 {
+        if self.hash.get() == 0 {
+            self.hash.set(HASHER.hash_one(self.as_str()) >> 2 | 1);
+        }
+        self.hash.get()
+    }
+
+    /// The byte offset of the character at `index`, which may be the length.
+    #[inline]
+    pub fn offset(&self, index: usize) -> usize {
+        if self.length == self.text.len() || index == 0 {
+            return index;
+        } else if index == self.length {
+            return self.text.len();
+        }
+        let offsets = self.offsets.get_or_init(|| Box::new(self.text.char_indices().step_by(STRIDE).map(|(at, _)| at).collect()));
+        let start = offsets[index / STRIDE];
+        start + self.text[start..].chars().take(index % STRIDE).map(char::len_utf8).sum::<usize>()
+    }
+
+    #[inline]
+    pub fn char_at(&self, index: usize) -> char {
+        self.text[self.offset(index)..].chars().next().expect("the index is in range")
+    }
+
+    /// `target += suffix`, in place, if nothing else can see the string.
+    pub(crate) fn append_in_place(target: &mut Value, suffix: &Self) -> bool {
+        let Some(string) = target.unique::<Self>() else { return false };
+        string.text.push_str(suffix);
+        (string.length, string.hash, string.offsets) = (string.length + suffix.length, Cell::new(0), OnceCell::new());
+        true
+    }
+}
+
+impl Deref for Str {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}
+
+impl std::fmt::Display for Obj<Str> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self)
+    }
+}
+
+impl std::fmt::Display for Ref<Str> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        if let [byte] = text.as_bytes() { Str::of_char(char::from(*byte)) } else { Str::new(text).into() }
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Str::new(text).into()
+    }
+}

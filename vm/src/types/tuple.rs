@@ -1,0 +1,90 @@
+//! `tuple`, whose items follow its length in the same cell.
+
+use std::ops::Deref;
+
+use crate::builtins::{Ordered, Sequence};
+use crate::memory::{Trace, Visit};
+use crate::object::{NativeClass, ShapeId, shapes};
+use crate::prelude::*;
+
+pub struct Tuple {
+    length: usize,
+}
+
+impl Payload for Tuple {
+    const SHAPE: ShapeId = shapes::TUPLE;
+
+    fn native() -> &'static NativeClass {
+        static NATIVE: NativeClass =
+            NativeClass { natives: &[Tuple::NATIVES, Sequence::NATIVES, Ordered::NATIVES], subclassable: true, ..NativeClass::new::<Tuple>("tuple", true) };
+        &NATIVE
+    }
+
+    #[inline(always)]
+    fn trailing_bytes(&self) -> usize {
+        self.length * size_of::<Value>()
+    }
+}
+
+impl Tuple {
+    pub const LENGTH_OFFSET: usize = 8;
+    pub const ITEMS_OFFSET: usize = 16;
+
+    #[inline]
+    pub fn new(items: impl IntoIterator<Item = Value, IntoIter: ExactSizeIterator>) -> Ref<Self> {
+        Self::with_shape(Self::SHAPE, 0, items.into_iter())
+    }
+
+    pub fn of_class(class: &Subclass<Self>, items: Vec<Value>) -> Ref<Self> {
+        Self::with_shape(class.0.instance_shape().id, class.0.instance_shape().capacity, items.into_iter())
+    }
+
+    #[inline(always)]
+    fn with_shape(shape: ShapeId, attributes: usize, mut items: impl ExactSizeIterator<Item = Value>) -> Ref<Self> {
+        let tuple = Ref::allocate(shape, attributes, Self { length: items.len() });
+        for index in 0..tuple.length {
+            // SAFETY: the cell has room for `length` items, and nothing reads them before this ends.
+            unsafe { tuple.first_item().add(index).write(items.next().unwrap_or(Value::NONE)) };
+        }
+        tuple
+    }
+
+    #[inline(always)]
+    fn first_item(&self) -> *mut Value {
+        (std::ptr::from_ref(self) as usize + size_of::<Self>()) as *mut Value
+    }
+
+    #[inline(always)]
+    pub fn items(&self) -> &[Value] {
+        // SAFETY: a `Tuple` is only ever seen in its cell, where its items follow it.
+        unsafe { std::slice::from_raw_parts(self.first_item(), self.length) }
+    }
+}
+
+impl Deref for Tuple {
+    type Target = [Value];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Value] {
+        self.items()
+    }
+}
+
+impl Drop for Tuple {
+    fn drop(&mut self) {
+        // SAFETY: as in `items`, and they are not used again.
+        unsafe { std::ptr::slice_from_raw_parts_mut(self.first_item(), self.length).drop_in_place() };
+    }
+}
+
+impl Trace for Tuple {
+    fn trace(&self, visit: Visit) {
+        self.iter().for_each(visit);
+    }
+}
+
+impl<A: Into<Value>, B: Into<Value>> From<(A, B)> for Value {
+    fn from((a, b): (A, B)) -> Self {
+        Tuple::new([a.into(), b.into()]).into()
+    }
+}
