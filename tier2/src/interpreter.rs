@@ -71,6 +71,7 @@ pub(crate) fn compute(op: Op, imm: i64, a: i64, b: i64) -> Option<Option<i64>> {
         Op::IntSub => a.checked_sub(b),
         Op::IntMul => a.checked_mul(b),
         Op::Add | Op::Offset => Some(a.wrapping_add(b)),
+        Op::Bits => Some(a),
         Op::And => Some(a & b),
         Op::Or => Some(a | b),
         Op::Xor => Some(a ^ b),

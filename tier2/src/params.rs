@@ -19,7 +19,7 @@ bitflags::bitflags! {
 
 #[derive(Clone, Copy)]
 pub struct Params {
-    /// How often a loop, a function or an exit runs before it is traced.
+    /// How often a loop or a function runs before it is traced. An exit needs a third of that.
     pub threshold: u16,
     /// What to print for each trace.
     pub dump: Stages,

@@ -22,6 +22,22 @@ impl<'a> Args<'a> {
         &self.values[..self.values.len() - self.names.map_or(0, |names| names.len())]
     }
 
+    /// The same arguments after one more.
+    #[inline(always)]
+    pub fn with_first<R>(self, first: &Value, call: impl FnOnce(Args) -> R) -> R {
+        let mut few = [first.bits(); 5];
+        let many: Vec<u64>;
+        let words = if self.values.len() < few.len() {
+            (1..few.len()).for_each(|index| few[index] = self.values.get(index - 1).map_or(0, Value::bits));
+            &few[..=self.values.len()]
+        } else {
+            many = std::iter::once(first).chain(self.values).map(Value::bits).collect();
+            &many
+        };
+        // SAFETY: the words are those of values that are borrowed for as long as the call lasts.
+        call(Args { values: unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) }, ..self })
+    }
+
     #[inline(always)]
     pub fn keywords(self) -> Keywords<'a> {
         Keywords(Self { values: &self.values[self.positional().len()..], ..self })

@@ -29,6 +29,7 @@ impl Emitter<'_> {
                     _ => asm!(self; divsd Rx(dst), Rx(b)),
                 }
             }
+            Op::Bits => _ = self.copy_of_first(ins),
             Op::Sqrt => {
                 let dst = self.copy_of_first(ins) - XMM0;
                 asm!(self; sqrtsd Rx(dst), Rx(dst));

@@ -104,6 +104,8 @@ operations! {
     /// The divisor is positive.
     FloorDiv(I I) -> Int, Pure;
     FloorMod(I I) -> Int, Pure;
+    /// A value's own word.
+    Bits(O) -> Int, Pure;
     Offset(_ I) -> Frame, Pure;
     FloatAdd(F F) -> Float, Pure;
     FloatSub(F F) -> Float, Pure;

@@ -38,6 +38,13 @@ impl Recorder<'_> {
             self.check_room(&function)?;
             self.consume(instr);
             return self.push_frame(callee.val, &function, &args, Return::Store);
+        } else if let Some(function) = callee.now.exact::<Function>().filter(|function| names.is_none() && function.unit.generator_arity == Some(args.len() as u16))
+            && args.len() < MAX_LEAF_ARGUMENTS && self.guard_shape(&callee).is_some() {
+            let unit = Traced { val: self.trace.emit(Op::LoadFixed, &[callee.val], FIRST_FIELD), now: function.unit.to_value() };
+            self.guard_identity(&unit);
+            let helper = leaf!(|thread, [function, args @ ..]| Ok(function.exact().map(|function| Generator::start(thread, function, args)).into()));
+            let generator = self.call_helper(Op::CallQuery, helper, &[&callee].into_iter().chain(&args).collect::<Vec<_>>());
+            return self.finish(instr, Some(generator));
         } else if let Some((class, init)) = plan::constructor(self.thread, &callee.now) {
             let shape = class.instance_shape();
             (!self.is_general && init.unit.is_plain() && shape.capacity <= MAX_FIELDS).then(|| self.guard_identity(&callee))?;

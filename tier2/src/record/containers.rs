@@ -54,7 +54,7 @@ impl Recorder<'_> {
             Instr::LoadItem { object, key, .. } => {
                 let (object, key) = (self.read(object), self.read(key));
                 if let Some(method) = plan::special(self.thread, &object.now, intern!("__getitem__")) {
-                    self.guard_shape(&object)?;
+                    plan::constant(self.thread, object.now.class(), intern!("__getitem__")).and(self.guard_shape(&object))?;
                     return self.inline_method(Some(instr), method, vec![object.val, key.val], Return::Store);
                 }
                 match self.position(&object, &key) {
@@ -65,7 +65,7 @@ impl Recorder<'_> {
             Instr::StoreItem { object, key, src } => {
                 let [object, key, value] = [object, key, src].map(|src| self.read(src));
                 if let Some(method) = plan::special(self.thread, &object.now, intern!("__setitem__")) {
-                    self.guard_shape(&object)?;
+                    plan::constant(self.thread, object.now.class(), intern!("__setitem__")).and(self.guard_shape(&object))?;
                     return self.inline_method(Some(instr), method, vec![object.val, key.val, value.val], Return::Discard);
                 }
                 self.store_item(&object, &key, &value)
@@ -115,8 +115,8 @@ impl Recorder<'_> {
     }
 
     pub(super) fn sequence(&mut self, value: &Traced) -> Option<Sequence> {
-        ops::plain_items(self.thread, &value.now)?;
-        self.guard_shape(value).map(|()| self.known_sequence(value.val, value.now.exact::<List>().is_some()))
+        (ops::plain_items(self.thread, &value.now).is_some() || plan::reads_as_list(self.thread, &value.now)).then(|| self.guard_shape(value))??;
+        Some(self.known_sequence(value.val, value.now.downcast::<List>().is_some()))
     }
 
     fn known_sequence(&mut self, object: Val, is_list: bool) -> Sequence {
@@ -126,7 +126,7 @@ impl Recorder<'_> {
 
     /// Guards that the key is an index within a list or a tuple.
     fn position(&mut self, object: &Traced, key: &Traced) -> Option<(Sequence, Val)> {
-        ops::position(key.now.small_int()?, ops::plain_items(self.thread, &object.now)?.len())?;
+        ops::position(key.now.small_int()?, ops::items(self.thread, &object.now)?.len())?;
         let (sequence, (mut index, now)) = (self.sequence(object)?, self.integer(key)?);
         if now < 0 {
             let zero = self.trace.int(0);
@@ -158,9 +158,10 @@ impl Recorder<'_> {
     }
 
     pub(super) fn append(&mut self, list: &Traced, item: &Traced) -> Option<Val> {
-        let has_room = self.guard_exact::<List>(list)?.edit(self.thread, |items| items.len() < items.capacity());
+        self.guard_shape(list)?;
+        let has_room = list.now.downcast::<List>()?.edit(self.thread, |items| items.len() < items.capacity());
         if !has_room {
-            let helper = leaf!(|thread, [list, item]| Ok(list.exact::<List>().map(|list| list.edit(thread, |items| items.push(item.clone()))).into()));
+            let helper = leaf!(|thread, [list, item]| Ok(list.downcast::<List>().map(|list| list.edit(thread, |items| items.push(item.clone()))).into()));
             return Some(self.call_helper(Op::CallLeaf, helper, &[list, item]));
         }
         let [items, length, capacity] = [List::ITEMS_OFFSET, List::LENGTH_OFFSET, List::CAPACITY_OFFSET].map(|offset| self.trace.emit(Op::LoadInt, &[list.val], offset));

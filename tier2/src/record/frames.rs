@@ -85,8 +85,24 @@ impl Recorder<'_> {
         Some(Then::End)
     }
 
-    pub(super) fn yield_value(&mut self, src: Src) -> Option<Then> {
-        let item = self.read(src).val;
+    fn batch(&mut self, item: &Traced) -> Option<()> {
+        let (batch, returns) = (self.frame.batch_for(self.thread, &item.now)?, self.frame.returns.get());
+        let frame = self.guard_returns(returns)?;
+        if returns == Return::BatchNumbers {
+            let (bits, mask) = (self.trace.emit(Op::Bits, &[item.val], 0), self.trace.int(minipy_vm::word::POINTER_MASK as i64));
+            let (tag, zero) = (self.trace.emit(Op::And, &[bits, mask], 0), self.trace.int(0));
+            self.guard(Cond::Eq, tag, zero, false);
+        }
+        let batch = Traced { val: self.trace.emit(Op::LoadObj, &[frame], Frame::NAMESPACE_OFFSET), now: batch.into() };
+        self.append(&batch, item).map(drop)
+    }
+
+    pub(super) fn yield_value(&mut self, dst: Option<Reg>, src: Src) -> Option<Then> {
+        let item = self.read(src);
+        if dst.is_none() && self.batch(&item).is_some() {
+            return self.finish(Instr::Return { src }, None);
+        }
+        let item = item.val;
         let frame = (self.frame.returns.get() == Return::Iterate).then(|| self.guard_returns(Return::Iterate))??;
         self.consume(Instr::Return { src });
         self.sync(address(self.frame.quick()) + size_of::<Quick>());

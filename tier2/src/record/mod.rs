@@ -184,7 +184,7 @@ impl<'t> Recorder<'t> {
             Instr::JumpIf { when, src, .. } => return Some(Then::Branch(self.truth(src), when)),
             Instr::Call { .. } => return self.call(instr),
             Instr::Return { src } => return self.return_value(src),
-            Instr::Yield { src, .. } => return self.yield_value(src),
+            Instr::Yield { dst, src } => return self.yield_value(dst, src),
             Instr::YieldFrom { iter, .. } => return self.delegate(iter),
             Instr::ForIter { dst, iter, .. } => return self.for_iter(dst, iter),
             _ => return self.object_instruction(instr).or_else(|| self.container_instruction(instr)),

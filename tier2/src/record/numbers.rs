@@ -1,7 +1,7 @@
 //! Arithmetic, comparison and truth.
 
 use minipy_compiler::bytecode::{Instr, Src};
-use minipy_vm::eval::Return;
+use minipy_vm::eval::{Return, plan};
 use minipy_vm::ops::UnaryOp;
 use minipy_vm::ops::number::{MAX_EXACT, machine_ints};
 use minipy_vm::prelude::*;
@@ -122,8 +122,8 @@ impl Recorder<'_> {
         let (a, b) = (self.read(lhs), self.read(rhs));
         if let Some(method) = ops::leading_operator(self.thread, op, in_place, &a.now, &b.now) {
             // With both shapes known, the same method leads as long as this class stays as it is.
-            let augmented = minipy_vm::eval::plan::constant(self.thread, a.now.class(), ops::operator_names(op)[2]);
-            self.guard_shape(&a).and(self.guard_shape(&b)).filter(|()| !in_place || augmented.is_some())?;
+            let is_stable = ops::operator_names(op).into_iter().all(|name| plan::constant(self.thread, a.now.class(), name).is_some());
+            self.guard_shape(&a).and(self.guard_shape(&b)).filter(|()| is_stable)?;
             return self.inline_method(None, method, vec![a.val, b.val], Return::Operator);
         } else if in_place && op == BinaryOp::Add && a.now.exact::<Str>().is_some() {
             // Only tier 1 knows whether the string is shared, and can grow it in place.
@@ -208,6 +208,9 @@ impl Recorder<'_> {
         let is_number = |value: &Traced| value.now.small_int().is_some() || value.now.as_bool().is_some() || value.now.exact_float().is_some();
         let (x, y, [eq, lt, le]) = match op {
             CompareOp::Is | CompareOp::IsNot => (a.val, b.val, [Cond::Eq; 3]),
+            CompareOp::Eq | CompareOp::Ne if [a, b].iter().all(|value| plan::equals_by_identity(self.thread, &value.now)) => {
+                self.guard_shape(a).and(self.guard_shape(b)).map(|()| (a.val, b.val, [Cond::Eq; 3]))?
+            }
             _ if matches!(op, CompareOp::In | CompareOp::NotIn) || !is_number(a) || !is_number(b) => return None,
             _ => match (self.number(a)?, self.number(b)?) {
                 (Number::Int(x, _), Number::Int(y, _)) => (x, y, [Cond::Eq, Cond::Lt, Cond::Le]),
@@ -256,7 +259,7 @@ impl Recorder<'_> {
         if let Some(Number::Int(int, _)) = self.number(value) {
             return Some(int);
         }
-        let lacks = |name| matches!(minipy_vm::eval::plan::constant(self.thread, value.now.class(), name), Some(None));
+        let lacks = |name| matches!(plan::constant(self.thread, value.now.class(), name), Some(None));
         if lacks(intern!("__bool__")) && lacks(intern!("__len__")) {
             return self.guard_shape(value).map(|()| self.trace.int((!value.now.is_none()).into()));
         }

@@ -151,7 +151,7 @@ impl Runtime {
         if self.epoch.get() != EPOCH.get() || lowered.exits.iter().any(|exit| exit.values.len() > MAX_EXIT_VALUES) {
             return None;
         }
-        let exits: Vec<_> = lowered.exits.iter().map(|exit| Box::new(ExitState::new(exit, self.params.threshold, side_traces, parent))).collect();
+        let exits: Vec<_> = lowered.exits.iter().map(|exit| Box::new(ExitState::new(exit, self.params.threshold / 3, side_traces, parent))).collect();
         let links: Vec<_> = exits.iter().map(|exit| &raw const exit.link).collect();
         let entry = self.backend.compile(&lowered, &links);
         dump(Stages::ASM, "machine code", &|| self.backend.disassemble_last());

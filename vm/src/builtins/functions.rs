@@ -177,7 +177,8 @@ impl Functions {
             raise!(TypeError, "sum() can't sum strings [use ''.join(seq) instead]");
         }
         let settle = |total: &Value, lost: f64| total.exact_float().filter(|_| lost != 0.0 && lost.is_finite()).map_or(total.clone(), |sum| (sum + lost).into());
-        ops::for_each(thread, items, |thread, item| {
+        let is_number = number::is_real(&total);
+        let add = |thread: &mut Thread, item: Value| {
             total = match total.exact_float().zip(item.exact_float().or(item.small_int().map(|int| int as f64))) {
                 Some((sum, term)) => {
                     lost += if sum.abs() >= term.abs() { sum - (sum + term) + term } else { term - (sum + term) + sum };
@@ -186,7 +187,8 @@ impl Functions {
                 None => ops::inline_arithmetic(BinaryOp::Add, &total, &item).map_or_else(|| ops::binary(thread, BinaryOp::Add, false, &settle(&total, std::mem::take(&mut lost)), &item), Ok)?,
             };
             Ok(())
-        })?;
+        };
+        if is_number { ops::absorb(thread, items, add) } else { ops::for_each(thread, items, add) }?;
         Ok(settle(&total, lost))
     }
 

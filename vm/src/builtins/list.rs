@@ -24,7 +24,7 @@ impl List {
             let position = self.assigned_position(thread, key)?;
             return Ok(self.edit(thread, |items| items[position] = value.clone()));
         };
-        if !ops::is_iterable(thread, value) {
+        if ops::plain_items(thread, value).is_none() && !ops::is_iterable(thread, value) {
             raise!(TypeError, "must assign iterable to extended slice");
         }
         let (bounds, new) = (slice.bounds(thread)?, ops::collect(thread, value)?);

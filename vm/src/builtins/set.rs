@@ -115,7 +115,10 @@ impl Set {
     #[leaf]
     fn __init__(&self, thread: &mut Thread, items: Option<&Value>) -> PyResult<()> {
         self.clear(thread);
-        items.map_or(Ok(()), |items| self.extend(thread, items))
+        match items {
+            Some(items) if items.exact::<Generator>().is_some() => ops::absorb(thread, items, |thread, item| self.insert(thread, &item)),
+            _ => items.map_or(Ok(()), |items| self.extend(thread, items)),
+        }
     }
 
     #[leaf] fn add(&self, thread: &mut Thread, item: &Value) -> PyResult<()> { self.insert(thread, item) }

@@ -11,7 +11,7 @@ pub(super) fn start(thread: &mut Thread, function: &Obj<Function>, args: Args, r
     if function.unit.code.flags.intersects(Unit::SUSPENDS) {
         let frame = Frame::on_heap(thread, function.to_ref());
         let generator = Generator::new(frame);
-        return bind(thread, frame, args).inspect_err(|_| frame.state.set(super::State::Finished)).map(|()| Some(generator));
+        return bind(thread, frame, args).map(|()| Some(generator));
     }
     let frame = Frame::on_stack(thread, function.to_ref())?;
     let linked = bind(thread, frame, args).and_then(|()| frame.link(thread, returns));

@@ -13,6 +13,12 @@ pub(super) fn finish(frame: Frame, dst: Reg, result: Value) -> PyResult<Flow> {
     Ok(Flow::Continue)
 }
 
+fn deliver(caller: Frame, result: Value) -> PyResult<Flow> {
+    caller.result_register().expect("the instruction has a result").set(result);
+    caller.advance();
+    Ok(Flow::Continue)
+}
+
 pub(super) fn call(thread: &mut Thread, frame: Frame, dst: Reg, base: Reg, argc: u16, method: bool, names: Option<&Obj<Tuple>>) -> PyResult<Flow> {
     let end = base + 1 + u16::from(method) + argc;
     let mut first = end - argc - u16::from(method && !frame.register(base + 1).peek().is_empty());
@@ -63,8 +69,8 @@ pub(super) fn end_frame(thread: &mut Thread, frame: Frame) -> Return {
 
 pub(super) fn return_value(thread: &mut Thread, frame: Frame, result: Value) -> PyResult<Flow> {
     let returns = end_frame(thread, frame);
-    let Some(caller) = thread.frame.filter(|_| returns != Return::Entry) else { return Ok(Flow::Exit(result)) };
-    match (returns, caller.instr()) {
+    let Some(caller) = thread.frame.filter(|_| !returns.is_native()) else { return Ok(Flow::Exit(result)) };
+    match (returns, *caller.instr_in_place()) {
         (Return::Init, Instr::Call { dst, .. }) => ops::check_init_result(&result).and_then(|()| finish(caller, dst, take_instance(caller))),
         (Return::Operator, Instr::Binary { op, in_place, dst, lhs, rhs }) => {
             let (lhs, rhs) = (caller.fetch(lhs), caller.fetch(rhs));
@@ -80,11 +86,8 @@ pub(super) fn return_value(thread: &mut Thread, frame: Frame, result: Value) -> 
             caller.register(iter).set(Value::EMPTY);
             finish(caller, dst, result)
         }
-        (_, instr) => {
-            instr.dst().into_iter().for_each(|dst| caller.register(dst).set(result.clone()));
-            caller.advance();
-            Ok(Flow::Continue)
-        }
+        (Return::Discard, _) => Ok(Flow::Continue).inspect(|_| caller.advance()),
+        _ => deliver(caller, result),
     }
 }
 
@@ -95,7 +98,7 @@ pub(super) fn suspend(thread: &mut Thread, mut frame: Frame, item: Value) -> PyR
         thread.frame = frame.caller();
         match (frame.returns.get(), thread.frame) {
             (Return::Delegate, Some(caller)) => frame = caller,
-            (Return::Iterate, Some(caller)) => return finish(caller, caller.instr().dst().expect("`ForIter` has a result"), item),
+            (Return::Iterate, Some(caller)) => return deliver(caller, item),
             _ => return Ok(Flow::Exit(item)),
         }
     }
@@ -129,10 +132,23 @@ pub(super) fn yield_from(thread: &mut Thread, frame: Frame, dst: Reg, iter: Reg)
 }
 
 impl Frame {
-    /// Whether this suspended frame uses the value of its `yield`.
+    /// Whether this generator's frame can continue with nothing written to it first.
     #[inline(always)]
-    pub fn awaits_value(self) -> bool {
-        // SAFETY: a frame is suspended just after a `Yield`, or at a `YieldFrom`, which is never first.
-        unsafe { (*self.ip.get().sub(1)).a != 0 }
+    pub(crate) fn is_ready(self) -> bool {
+        // SAFETY: a suspended frame is never at its first instruction.
+        let ignores_sent = || matches!(self.instr_in_place(), Instr::Resume) && unsafe { (*self.ip.get().sub(1)).a == 0 };
+        self.state.get() == State::Created || self.state.get() == State::Suspended && ignores_sent()
+    }
+
+    /// The list that a `yield` of this item can add to, instead of suspending.
+    #[inline(always)]
+    pub fn batch_for(self, thread: &mut Thread, item: &Value) -> Option<Ref<List>> {
+        let is_wanted = self.returns.get() == Return::Batch || self.returns.get() == Return::BatchNumbers && item.header().is_none();
+        is_wanted.then(|| self.namespace.peek().to_ref::<List>())?.filter(|batch| batch.edit(thread, |items| items.len() < items.capacity()))
+    }
+
+    #[inline(always)]
+    pub(super) fn batch(self, thread: &mut Thread, item: &Value) -> bool {
+        self.batch_for(thread, item).map(|batch| batch.edit(thread, |items| items.push(item.clone()))).is_some()
     }
 }

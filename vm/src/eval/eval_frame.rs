@@ -5,7 +5,7 @@ use minipy_compiler::bytecode::BinaryOp;
 
 use super::quick::{CONSTANT, EQUAL, GREATER, LESS, Op, TAKE};
 use super::{Flow, Frame, Quick, Return, State, step, unwind};
-use crate::object::View;
+use crate::object::{View, shapes};
 use crate::poll;
 use crate::prelude::*;
 
@@ -58,6 +58,12 @@ pub(crate) fn eval_frame(thread: &mut Thread) -> PyResult {
             Op::Call => at.call(thread),
             Op::Construct => at.construct(thread),
             Op::Return => at.return_value(thread),
+            Op::LoadCell => at.load_cell(),
+            Op::Not => at.not(thread),
+            Op::GetIter => at.get_iter(thread),
+            Op::Await => at.await_coroutine(),
+            Op::YieldFrom => at.delegate(thread),
+            Op::Finish => at.finish_delegate(thread),
             Op::Yield => at.yield_value(thread),
         };
         if let Err(reason) = outcome {
@@ -232,18 +238,72 @@ impl Cursor {
         self.finish(cell.and_then(|cell| cell.0.get().filled()).ok_or(Leave::Step)?)
     }
 
+    fn load_cell(&mut self) -> Fast {
+        self.finish(self.register(self.quick().b).peek().exact::<CellObject>().and_then(|cell| cell.0.get().filled()).ok_or(Leave::Step)?)
+    }
+
+    fn not(&mut self, thread: &Thread) -> Fast {
+        let truth = ops::plain_truth(thread, &self.peek(self.quick().b)).ok_or(Leave::Step)?;
+        self.consume(self.quick().b);
+        self.finish((!truth).into())
+    }
+
+    /// An operation that may run Python code, on two operands.
+    fn call_out(&mut self, thread: &mut Thread, operation: impl FnOnce(&mut Thread, &Value, &Value) -> PyResult) -> Fast {
+        self.frame.ip.set(self.ip);
+        let result = operation(thread, &self.fetch(self.quick().b), &self.fetch(self.quick().c));
+        self.finish(result.map_err(Leave::Raise)?)
+    }
+
+    fn get_iter(&mut self, thread: &mut Thread) -> Fast {
+        self.frame.ip.set(self.ip);
+        let iterator = ops::iter(thread, &self.fetch(self.quick().b));
+        self.finish(iterator.map_err(Leave::Raise)?)
+    }
+
+    fn await_coroutine(&mut self) -> Fast {
+        if self.peek(self.quick().b).shape_id() == shapes::COROUTINE { self.finish(self.fetch(self.quick().b)) } else { Err(Leave::Step) }
+    }
+
+    fn delegate(&mut self, thread: &mut Thread) -> Fast {
+        let inner = self.register(self.quick().b).peek().downcast::<Generator>().map(|generator| generator.0);
+        self.resume(thread, inner.filter(|inner| inner.state.get() == State::Created && thread.sent.peek().is_none()), Return::Delegate)
+    }
+
+    fn resume(&mut self, thread: &mut Thread, generator: Option<Frame>, returns: Return) -> Fast {
+        self.frame.ip.set(self.ip);
+        generator.ok_or(Leave::Step)?.link(thread, returns).map_err(Leave::Raise)?;
+        *self = Self::current(thread);
+        Ok(())
+    }
+
+    fn finish_delegate(&mut self, thread: &mut Thread) -> Fast {
+        let caller = self.frame.caller().filter(|_| self.frame.returns.get() == Return::Delegate).ok_or(Leave::Step)?;
+        let result = self.fetch(self.quick().b);
+        (0..self.quick().c).for_each(|local| self.register(Frame::register_offset(local as u16) as u32).set(Value::EMPTY));
+        self.frame.state.set(State::Finished);
+        thread.frame = Some(caller);
+        *self = Self { frame: caller, ip: caller.ip.get() };
+        self.register(self.quick().b).set(Value::EMPTY);
+        self.finish_releasing(result)
+    }
+
     fn store_global(&mut self) -> Fast {
         self.cached_slot(0).set(self.fetch(self.quick().b));
         self.next();
         Self::poll()
     }
 
-    /// The object, and which entry of the cache is for its shape.
-    fn probe(&self) -> Result<(View, usize), Leave> {
+    /// The object, and the cache's word for its shape.
+    fn probe(&self) -> Result<(View, u64), Leave> {
         let object = self.peek(self.quick().b);
-        let shape = object.shape_id();
-        let entry = self.quick().shapes.iter().position(|cached| cached.get() == shape);
-        Ok((object, entry.ok_or(Leave::Miss)?))
+        let word = self.quick().recall(object.shape_id()).ok_or(Leave::Miss)?;
+        Ok((object, word))
+    }
+
+    fn cached_function(word: u64) -> Value {
+        // SAFETY: a class keeps the function until the invalidation that resets the cache.
+        Value::clone(&*unsafe { Value::view(word) })
     }
 
     /// `LoadMethod` of an attribute that is not a method leaves no receiver.
@@ -257,13 +317,13 @@ impl Cursor {
     }
 
     fn load_field(&mut self) -> Fast {
-        let (object, entry) = self.probe()?;
-        let value = Self::slot_at((object.bits() + self.quick().words[entry].get()) as usize).get();
+        let (object, offset) = self.probe()?;
+        let value = Self::slot_at((object.bits() + offset) as usize).get();
         self.finish_attribute(value.filled().ok_or(Leave::Step)?)
     }
 
     fn load_shared(&mut self) -> Fast {
-        self.finish_attribute(self.cached_slot(self.probe()?.1).get())
+        self.finish_attribute(Self::slot_at(self.probe()?.1 as usize).get())
     }
 
     fn load_own(&mut self) -> Fast {
@@ -272,7 +332,7 @@ impl Cursor {
     }
 
     fn load_method(&mut self) -> Fast {
-        let method = Value::clone(&self.cached_value(self.probe()?.1));
+        let method = Self::cached_function(self.probe()?.1);
         self.register(self.quick().a + 8).set(self.fetch(self.quick().b));
         self.finish(method)
     }
@@ -280,26 +340,25 @@ impl Cursor {
     fn load_super(&mut self) -> Fast {
         let quick = self.quick();
         let [callee, class, object] = [0, 8, 16].map(|offset| self.register(quick.b + offset));
-        if callee.bits() ^ class.bits() != quick.words[1].get() || object.peek().shape_id() != quick.shapes[0].get() {
-            return Err(Leave::Miss);
-        }
+        let method = quick.recall(object.peek().shape_id()).filter(|_| callee.bits() ^ class.bits() == quick.words[1].get()).ok_or(Leave::Miss)?;
         class.set(object.take());
-        self.finish(Value::clone(&self.cached_value(0)))
+        self.finish(Self::cached_function(method))
     }
 
     fn store_field(&mut self) -> Fast {
-        let (quick, object) = (self.quick(), self.peek(self.quick().b));
-        let header = object.header().filter(|header| header.shape.get() == quick.shapes[0].get()).ok_or(Leave::Miss)?;
-        header.shape.set(quick.shapes[1].get());
-        Self::slot_at((object.bits() + quick.words[0].get()) as usize).set(self.fetch(quick.a));
+        let (quick, (object, word)) = (self.quick(), self.probe()?);
+        object.header().ok_or(Leave::Step)?.shape.set((word >> 32) as u32);
+        Self::slot_at(object.bits() as usize + word as u32 as usize).set(self.fetch(quick.a));
         self.consume(quick.b);
         self.next();
         Self::poll()
     }
 
-    fn load_item(&mut self, thread: &Thread) -> Fast {
+    fn load_item(&mut self, thread: &mut Thread) -> Fast {
         let (quick, object) = (self.quick(), self.peek(self.quick().b));
-        let (items, index) = ops::plain_items(thread, &object).zip(self.peek(quick.c).small_int()).ok_or(Leave::Step)?;
+        let Some((items, index)) = ops::plain_items(thread, &object).zip(self.peek(quick.c).small_int()) else {
+            return if object.shape_id() < shapes::FIRST_UNFIXED { self.call_out(thread, ops::get_item) } else { Err(Leave::Step) };
+        };
         let item = items[ops::position(index, items.len()).ok_or(Leave::Step)?].clone();
         self.consume(quick.b);
         self.finish(item)
@@ -345,15 +404,8 @@ impl Cursor {
         } else if let Some(list) = iterator.exact::<ListIterator>() {
             list.step(thread)
         } else {
-            let generator = iterator.exact::<Generator>().ok_or(Leave::Step)?.0;
-            // A generator that ignores what it is sent needs nothing written before it continues.
-            if generator.state.get() != State::Suspended || generator.quick().op.get() != Op::Resume || generator.awaits_value() {
-                return Err(Leave::Step);
-            }
-            self.frame.ip.set(self.ip);
-            generator.link(thread, Return::Iterate).map_err(Leave::Raise)?;
-            *self = Self::current(thread);
-            return Ok(());
+            let generator = iterator.exact::<Generator>().map(|generator| generator.0);
+            return self.resume(thread, generator.filter(|generator| generator.is_ready()), Return::Iterate);
         };
         match item.map_err(Leave::Raise)? {
             Some(item) => self.finish(item),
@@ -366,6 +418,11 @@ impl Cursor {
     }
 
     fn yield_value(&mut self, thread: &mut Thread) -> Fast {
+        if self.frame.batch(thread, &self.peek(self.quick().b)) {
+            self.consume(self.quick().b);
+            self.next();
+            return Ok(());
+        }
         let consumer = self.frame.caller().filter(|_| self.frame.returns.get() == Return::Iterate).ok_or(Leave::Step)?;
         let item = self.fetch(self.quick().b);
         self.frame.ip.set(self.ip.wrapping_add(1));
@@ -382,17 +439,21 @@ impl Cursor {
             (first, count) = (first + 8, count - 1);
         }
         self.frame.ip.set(self.ip);
-        if let Some(native) = callee.peek().exact::<Native>() {
-            let slots = std::ptr::from_ref(self.register(first));
-            // SAFETY: that many temporaries hold the arguments, and nothing changes them meanwhile.
-            let args = unsafe { std::slice::from_raw_parts(slots.cast::<Value>(), count as usize) };
-            let result = (native.def.call)(thread, Args::new(args)).map_err(Leave::Raise)?;
+        let (view, slots) = (callee.peek(), std::ptr::from_ref(self.register(first)));
+        // SAFETY: that many temporaries hold the arguments, and nothing changes them during a call.
+        let args = unsafe { std::slice::from_raw_parts(slots.cast::<Value>(), count as usize) };
+        let function = view.downcast::<Function>();
+        let Some(function) = function.filter(|function| function.unit.generator_arity != Some(count as u16)) else {
+            let result = match (function, view.exact::<Native>()) {
+                (Some(function), _) => Ok(Generator::start(thread, function, args)),
+                (_, Some(native)) => (native.def.call)(thread, Args::new(args)),
+                _ if ops::runs_natively(&view) => ops::call(thread, &view, args),
+                _ => return Err(Leave::Miss),
+            };
             (0..count).for_each(|index| self.register(first + 8 * index).set(Value::EMPTY));
             callee.set(Value::EMPTY);
-            return self.finish_releasing(result);
-        }
-        let view = callee.peek();
-        let function = view.downcast::<Function>().ok_or(Leave::Miss)?;
+            return self.finish_releasing(result.map_err(Leave::Raise)?);
+        };
         Self::check_room(thread, self.frame, function, count)?;
         let function = function.to_ref();
         callee.set(Value::EMPTY);

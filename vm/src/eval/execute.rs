@@ -18,13 +18,13 @@ pub enum Flow {
 /// Runs the thread's next instruction. An error has already ended a frame that native code entered.
 pub fn step(thread: &mut Thread) -> PyResult<Flow> {
     let frame = thread.frame.expect("a frame is running");
-    let outcome = match frame.instr() {
+    let outcome = match *frame.instr_in_place() {
         Instr::Reraise { src } => Err((frame.fetch(src).to_ref().map(PyErr).expect("only what was caught is raised again"), false)),
         Instr::Raise { count: 0, .. } => Err(handled_exception(thread).map_or_else(
             || (Exc::RuntimeError.error("No active exception to reraise"), true),
             |handled| (PyErr(handled), false),
         )),
-        instr => match execute(thread, frame, instr) {
+        _ => match execute(thread, frame) {
             Ok(Flow::Continue) if poll::is_pending() => poll::service(thread).map(|()| Flow::Continue),
             other => other,
         }
@@ -44,11 +44,11 @@ fn finish_method(frame: Frame, dst: u16, (callable, receiver): (Value, Value)) -
 }
 
 #[inline(always)]
-fn execute(thread: &mut Thread, frame: Frame, instr: Instr) -> PyResult<Flow> {
-    let (unit, fetch) = (frame.unit(), |src| frame.fetch(src));
-    let result = match instr {
+fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
+    let unit = frame.unit();
+    let result = match *frame.instr_in_place() {
         Instr::Resume => None,
-        Instr::Move { src, .. } => Some(fetch(src)),
+        Instr::Move { src, .. } => Some(frame.fetch(src)),
         Instr::Clear { reg } => return finish(frame, reg, Value::EMPTY),
         Instr::CheckBound { reg } if frame.register(reg).peek().is_empty() => return Err(unbound(unit, CellRef::Local(reg))),
         Instr::CheckBound { .. } => None,
@@ -59,10 +59,10 @@ fn execute(thread: &mut Thread, frame: Frame, instr: Instr) -> PyResult<Flow> {
             None => Some(load_global(thread, unit, unit.name(name))?),
         },
         Instr::StoreName { name, src } if frame.has_namespace() => {
-            ops::set_item(thread, &frame.namespace.get(), &unit.name(name).view(), Some(fetch(src))).map(|()| None)?
+            ops::set_item(thread, &frame.namespace.get(), &unit.name(name).view(), Some(frame.fetch(src))).map(|()| None)?
         }
         Instr::StoreGlobal { name, src } | Instr::StoreName { name, src } => {
-            unit.globals.set_str(thread, unit.name(name), fetch(src));
+            unit.globals.set_str(thread, unit.name(name), frame.fetch(src));
             None
         }
         Instr::DeleteName { name } if frame.has_namespace() => {
@@ -75,44 +75,44 @@ fn execute(thread: &mut Thread, frame: Frame, instr: Instr) -> PyResult<Flow> {
         Instr::MakeCell { reg } => Some(Ref::new(CellObject(Slot::new(frame.register(reg).take()))).into()),
         Instr::LoadCell { cell, .. } => Some(frame.cell(cell).0.get().filled().ok_or_else(|| unbound(unit, cell))?),
         Instr::StoreCell { cell, src } => {
-            frame.cell(cell).0.set(fetch(src));
+            frame.cell(cell).0.set(frame.fetch(src));
             None
         }
         Instr::DeleteCell { cell } => frame.cell(cell).0.take().filled().ok_or_else(|| unbound(unit, cell)).map(|_| None)?,
         Instr::LoadClosure { cell, .. } => Some(frame.cell(cell).into()),
 
-        Instr::Unary { op, src, .. } => Some(ops::unary(thread, op, &fetch(src))?),
+        Instr::Unary { op, src, .. } => Some(ops::unary(thread, op, &frame.fetch(src))?),
         Instr::Binary { op, in_place, dst, lhs, rhs } => {
             let (left, right) = (frame.peek(lhs), frame.peek(rhs));
             if let Some(method) = ops::leading_operator(thread, op, in_place, &left, &right) {
                 return call_inline(thread, &method, &[frame.read(lhs), frame.read(rhs)], Return::Operator);
             }
             let is_concatenation = op == BinaryOp::Add && left.exact::<Str>().is_some() && right.exact::<Str>().is_some();
-            let right = fetch(rhs);
+            let right = frame.fetch(rhs);
             // In `s += t`, the variable's reference need not keep the old string.
-            let mut left = if is_concatenation && lhs.operand() == Operand::Read(dst) { frame.register(dst).take() } else { fetch(lhs) };
+            let mut left = if is_concatenation && lhs.operand() == Operand::Read(dst) { frame.register(dst).take() } else { frame.fetch(lhs) };
             let appended = is_concatenation && right.exact::<Str>().is_some_and(|suffix| Str::append_in_place(&mut left, suffix));
             Some(if appended { left } else { ops::binary(thread, op, in_place, &left, &right)? })
         }
-        Instr::Compare { op, lhs, rhs, .. } => Some(ops::compare(thread, op, &fetch(lhs), &fetch(rhs))?),
+        Instr::Compare { op, lhs, rhs, .. } => Some(ops::compare(thread, op, &frame.fetch(lhs), &frame.fetch(rhs))?),
 
         Instr::Jump { target } | Instr::Loop { target } => return branch(frame, true, target),
-        Instr::JumpIf { when, src, target } => return branch(frame, ops::truth(thread, &fetch(src))? == when, target),
+        Instr::JumpIf { when, src, target } => return branch(frame, ops::truth(thread, &frame.fetch(src))? == when, target),
         Instr::JumpIfCompare { op, when, lhs, rhs, target } => {
-            return branch(frame, ops::holds(thread, op, &fetch(lhs), &fetch(rhs))? == when, target);
+            return branch(frame, ops::holds(thread, op, &frame.fetch(lhs), &frame.fetch(rhs))? == when, target);
         }
 
         Instr::LoadAttr { object, name, .. } => {
-            let (object, name) = (fetch(object), unit.name(name));
+            let (object, name) = (frame.fetch(object), unit.name(name));
             if let Some(getter) = ops::property_getter(thread, &object, name) {
                 return call_inline(thread, &getter, &[object], Return::Store);
             }
             Some(ops::get_attr(thread, &object, name)?)
         }
-        Instr::StoreAttr { object, name, src } => ops::set_attr(thread, &fetch(object), unit.name(name), Some(fetch(src))).map(|()| None)?,
-        Instr::DeleteAttr { object, name } => ops::set_attr(thread, &fetch(object), unit.name(name), None).map(|()| None)?,
-        Instr::LoadMethod { dst, object, name } => return finish_method(frame, dst, ops::get_method(thread, fetch(object), unit.name(name))?),
-        Instr::LoadSpecial { dst, object, which } => return finish_method(frame, dst, context_method(thread, fetch(object), which)?),
+        Instr::StoreAttr { object, name, src } => ops::set_attr(thread, &frame.fetch(object), unit.name(name), Some(frame.fetch(src))).map(|()| None)?,
+        Instr::DeleteAttr { object, name } => ops::set_attr(thread, &frame.fetch(object), unit.name(name), None).map(|()| None)?,
+        Instr::LoadMethod { dst, object, name } => return finish_method(frame, dst, ops::get_method(thread, frame.fetch(object), unit.name(name))?),
+        Instr::LoadSpecial { dst, object, which } => return finish_method(frame, dst, context_method(thread, frame.fetch(object), which)?),
         Instr::LoadSuper { dst, base, name, method, explicit } => {
             let ([callee, class, object], name) = ([0, 1, 2].map(|offset| frame.register(base + offset).take()), unit.name(name));
             if let Some(function) = plan::super_method(thread, &callee, &class, &object, name).filter(|_| method) {
@@ -125,14 +125,14 @@ fn execute(thread: &mut Thread, frame: Frame, instr: Instr) -> PyResult<Flow> {
         }
 
         Instr::LoadItem { object, key, .. } => match plan::special(thread, &frame.peek(object), intern!("__getitem__")) {
-            Some(method) => return call_inline(thread, &method, &[fetch(object), fetch(key)], Return::Store),
-            None => Some(ops::get_item(thread, &fetch(object), &fetch(key))?),
+            Some(method) => return call_inline(thread, &method, &[frame.fetch(object), frame.fetch(key)], Return::Store),
+            None => Some(ops::get_item(thread, &frame.fetch(object), &frame.fetch(key))?),
         },
         Instr::StoreItem { object, key, src } => match plan::special(thread, &frame.peek(object), intern!("__setitem__")) {
-            Some(method) => return call_inline(thread, &method, &[fetch(object), fetch(key), fetch(src)], Return::Discard),
-            None => ops::set_item(thread, &fetch(object), &fetch(key), Some(fetch(src))).map(|()| None)?,
+            Some(method) => return call_inline(thread, &method, &[frame.fetch(object), frame.fetch(key), frame.fetch(src)], Return::Discard),
+            None => ops::set_item(thread, &frame.fetch(object), &frame.fetch(key), Some(frame.fetch(src))).map(|()| None)?,
         },
-        Instr::DeleteItem { object, key } => ops::set_item(thread, &fetch(object), &fetch(key), None).map(|()| None)?,
+        Instr::DeleteItem { object, key } => ops::set_item(thread, &frame.fetch(object), &frame.fetch(key), None).map(|()| None)?,
 
         Instr::Call { dst, base, argc, method, keywords } => {
             return calls::call(thread, frame, dst, base, argc, method, keywords.and_then(|names| unit.constant(names).exact()));
@@ -146,44 +146,45 @@ fn execute(thread: &mut Thread, frame: Frame, instr: Instr) -> PyResult<Flow> {
             let parts = [1, 2, 4, 8].map(|part| (parts.bits() & part != 0).then(|| given.next()).flatten().into());
             Some(Function::new(unit.constant(code).to_ref().expect("the constant is code"), parts).into())
         }
-        Instr::Return { src } => return calls::return_value(thread, frame, fetch(src)),
+        Instr::Return { src } => return calls::return_value(thread, frame, frame.fetch(src)),
 
         Instr::BuildTuple { base, count, .. } => Some(Tuple::new(frame.take_window(base, count)).into()),
         Instr::BuildList { base, count, .. } => Some(frame.take_window(base, count).collect::<Vec<_>>().into()),
         Instr::BuildSet { base, count, .. } => Some(frame.consuming(base, count, |items| Set::of_items(thread, items))?),
         Instr::BuildDict { base, count, .. } => Some(frame.consuming(base, 2 * count, |items| Dict::of_pairs(thread, items))?),
-        Instr::BuildSlice { start, stop, step, .. } => Some(Ref::new(Slice { start: fetch(start), stop: fetch(stop), step: fetch(step) }).into()),
+        Instr::BuildSlice { start, stop, step, .. } => Some(Ref::new(Slice { start: frame.fetch(start), stop: frame.fetch(stop), step: frame.fetch(step) }).into()),
         Instr::BuildString { base, count, .. } => Some(frame.consuming(base, count, Str::concatenate)),
         Instr::Format { src, conversion, spec, .. } => {
             let value = match conversion {
-                Conversion::None => fetch(src),
-                Conversion::Str => ops::str(thread, &fetch(src))?.into(),
-                Conversion::Repr => ops::repr(thread, &fetch(src))?.into(),
-                Conversion::Ascii => ops::ascii(thread, &fetch(src))?.into(),
+                Conversion::None => frame.fetch(src),
+                Conversion::Str => ops::str(thread, &frame.fetch(src))?.into(),
+                Conversion::Repr => ops::repr(thread, &frame.fetch(src))?.into(),
+                Conversion::Ascii => ops::ascii(thread, &frame.fetch(src))?.into(),
             };
-            Some(ops::format(thread, &value, spec.map(fetch).as_ref().and_then(Value::downcast).unwrap_or(intern!("")))?.into())
+            Some(ops::format(thread, &value, spec.map(|spec| frame.fetch(spec)).as_ref().and_then(Value::downcast).unwrap_or(intern!("")))?.into())
         }
         Instr::ListAppend { list, src } => built::<List>(frame, list).edit(thread, |items| {
-            items.push(fetch(src));
+            items.push(frame.fetch(src));
             None
         }),
-        Instr::SetAdd { set, src } => built::<Set>(frame, set).insert(thread, &fetch(src)).map(|()| None)?,
-        Instr::DictInsert { dict, key, src } => built::<Dict>(frame, dict).set(thread, &fetch(key), fetch(src)).map(|()| None)?,
+        Instr::SetAdd { set, src } => built::<Set>(frame, set).insert(thread, &frame.fetch(src)).map(|()| None)?,
+        Instr::DictInsert { dict, key, src } => built::<Dict>(frame, dict).set(thread, &frame.fetch(key), frame.fetch(src)).map(|()| None)?,
         Instr::Unpack { src, targets, count, star } => {
-            let items = ops::unpack(thread, &fetch(src), count.into(), star.map(usize::from))?;
+            let items = ops::unpack(thread, &frame.fetch(src), count.into(), star.map(usize::from))?;
             let targets = &unit.code.body().unpack_targets[targets as usize..];
             items.into_iter().zip(targets).for_each(|(item, &target)| frame.register(target).set(item));
             None
         }
 
-        Instr::GetIter { src, .. } => Some(ops::iter(thread, &fetch(src))?),
+        Instr::GetIter { src, .. } => Some(ops::iter(thread, &frame.fetch(src))?),
         Instr::ForIter { dst, iter, target } => return calls::for_iter(thread, frame, dst, iter, target),
+        Instr::Yield { dst: None, src } if frame.batch(thread, &frame.peek(src)) => Some(frame.fetch(src)),
         Instr::Yield { src, .. } => {
             frame.advance();
-            return calls::suspend(thread, frame, fetch(src));
+            return calls::suspend(thread, frame, frame.fetch(src));
         }
-        Instr::GetYieldFromIter { src, .. } => Some(ops::iter(thread, &fetch(src))?),
-        Instr::GetAwaitable { src, .. } => Some(awaitable(thread, fetch(src))?),
+        Instr::GetYieldFromIter { src, .. } => Some(ops::iter(thread, &frame.fetch(src))?),
+        Instr::GetAwaitable { src, .. } => Some(awaitable(thread, frame.fetch(src))?),
         Instr::YieldFrom { dst, iter } => return calls::yield_from(thread, frame, dst, iter),
 
         Instr::Raise { base, count } => {
@@ -206,11 +207,13 @@ fn execute(thread: &mut Thread, frame: Frame, instr: Instr) -> PyResult<Flow> {
             None
         }
         Instr::JumpUnlessMatches { exception, class, target } => {
-            return branch(frame, !exception_matches(&frame.register(exception).get(), &fetch(class))?, target);
+            return branch(frame, !exception_matches(&frame.register(exception).get(), &frame.fetch(class))?, target);
         }
         Instr::Intrinsic { op, base, count, .. } => Some(frame.consuming(base, count, |args| intrinsics::run(thread, frame, op, args))?),
     };
-    instr.dst().zip(result).into_iter().for_each(|(dst, result)| frame.register(dst).set(result));
+    if let Some(result) = result && let Some(dst) = frame.result_register() {
+        dst.set(result);
+    }
     branch(frame, false, 0)
 }
 

@@ -32,6 +32,17 @@ pub enum Return {
     Delegate,
     /// Native code is waiting for `eval_frame` to return it.
     Entry,
+    /// As `Entry`, for a generator that is being drained. While there is room, a `yield` adds its
+    /// item to the list in `namespace` and goes on, so that the generator runs as a plain loop.
+    Batch,
+    /// As `Batch`, but only for items that are no objects.
+    BatchNumbers,
+}
+
+impl Return {
+    pub(super) fn is_native(self) -> bool {
+        matches!(self, Self::Entry | Self::Batch | Self::BatchNumbers)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,7 +131,8 @@ impl Frame {
         Layout::from_size_align(Self::register_offset(count), 8).expect("frames are small")
     }
 
-    pub(super) fn on_heap(thread: &Thread, function: Ref<Function>) -> Self {
+    #[inline]
+    pub(crate) fn on_heap(thread: &Thread, function: Ref<Function>) -> Self {
         let (ip, count) = (function.unit.first_instruction(thread), function.unit.register_count());
         // SAFETY: the layout is not empty, and is that of this function's frames.
         let frame = unsafe {
@@ -160,7 +172,9 @@ impl Frame {
     /// The frame is from `on_heap`, and is not used again.
     pub(crate) unsafe fn free(self) {
         let layout = Self::layout(self.unit().register_count());
-        self.clear_from(0);
+        if self.state.get() != State::Finished {
+            self.clear_from(0);
+        }
         // SAFETY: the caller's promise.
         unsafe {
             self.0.drop_in_place();
@@ -201,9 +215,23 @@ impl Frame {
         (self.ip.get() as usize - self.unit().instructions().as_ptr() as usize) / size_of::<Quick>()
     }
 
-    #[inline]
     pub fn instr(self) -> Instr {
-        self.unit().code.body().instrs[self.index()]
+        *self.instr_in_place()
+    }
+
+    /// Copying an instruction and then reading its small fields stalls the processor.
+    #[inline(always)]
+    pub(super) fn instr_in_place(&self) -> &Instr {
+        // SAFETY: it points into the code of this frame's unit.
+        unsafe { &*self.quick().instr }
+    }
+
+    /// The register for the result of the instruction in progress, if it has one.
+    #[inline(always)]
+    pub(super) fn result_register(&self) -> Option<&Slot> {
+        let offset = self.quick().a as usize;
+        // SAFETY: callers ask only of instructions whose `a` is their result's offset, or zero.
+        (offset != 0).then(|| unsafe { &*((self.address() + offset) as *const Slot) })
     }
 
     #[inline]

@@ -38,15 +38,27 @@ pub fn constant(thread: &Thread, class: &Class, name: Name) -> Option<Option<Val
     }
 }
 
-/// A special method, if it is a Python function that can run on the frame stack.
+/// A special method, if it is a Python function that can run on the frame stack. To rely on the
+/// answer later, check that it is [`constant`].
+#[inline(always)]
 pub fn special(thread: &Thread, object: &Value, name: Name) -> Option<Ref<Function>> {
     let class = Some(object.class()).filter(|class| !class.is_built_in)?;
-    constant(thread, class, name)??.to_ref::<Function>().filter(|function| function.unit.plain_arity.is_some())
+    class.lookup(thread, name)?.to_ref::<Function>().filter(|function| function.unit.is_plain())
 }
 
 /// Whether `class` still has `object`'s own version of this method.
 fn inherits(thread: &Thread, class: &Class, name: Name) -> bool {
     constant(thread, class, name).flatten().is_some_and(|method| ops::is_native_of(&method, Object::class()))
+}
+
+/// Whether the object is of a subclass of `list` that leaves alone how lists are read.
+pub fn reads_as_list(thread: &Thread, object: &Value) -> bool {
+    let is_inherited = |name| constant(thread, object.class(), name).is_some_and(|method| method.is_none_or(|method| ops::is_native_of(&method, List::class())));
+    object.downcast::<List>().is_some() && [intern!("__len__"), intern!("__bool__"), intern!("__iter__"), intern!("__getitem__")].into_iter().all(is_inherited)
+}
+
+pub fn equals_by_identity(thread: &Thread, object: &Value) -> bool {
+    inherits(thread, object.class(), intern!("__eq__")) && inherits(thread, object.class(), intern!("__ne__"))
 }
 
 fn is_plain(thread: &Thread, value: &Value) -> bool {
@@ -100,6 +112,7 @@ pub fn store(thread: &Thread, object: &Value, name: Name) -> Option<Store> {
 }
 
 /// The `__init__` of a class whose instances are plain objects made in the usual way.
+#[inline]
 pub fn constructor(thread: &Thread, callee: &Value) -> Option<(ClassRef, Ref<Function>)> {
     let class = callee.exact::<Class>().filter(|class| !class.is_built_in && std::ptr::eq(class.layout, Object::native()))?.forever();
     let init = constant(thread, class, intern!("__init__"))??.to_ref::<Function>()?;

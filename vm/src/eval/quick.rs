@@ -3,30 +3,30 @@
 use std::cell::Cell;
 use std::mem::offset_of;
 
-use minipy_compiler::bytecode::{BinaryOp, CellRef, CodeFlags, CompareOp, Instr, Operand, Reg, Src};
+use minipy_compiler::bytecode::{BinaryOp, CellRef, CodeFlags, CompareOp, Instr, Operand, Reg, Src, UnaryOp};
 
 use super::{Frame, plan};
-use crate::Late;
+use crate::{Global, Late};
 use crate::prelude::*;
-use crate::watch::Binding;
+use crate::watch::{Binding, EPOCH};
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 #[rustfmt::skip]
 pub(super) enum Op {
     /// Has no fast path.
-    #[default] Generic,
+    Generic,
     /// Could have one, given a cache.
     Adaptive,
     Resume, Move, Clear, Jump, Loop, JumpIf, JumpIfOrdered, JumpIfIs, LoadFree,
     Add, Sub, Mul, TrueDiv, FloorDiv, Mod, And, Or, Xor, LShift, RShift,
     LoadItem, StoreItem, BuildTuple, Unpack, ListAppend, ForIter, Call, Return, Yield,
+    LoadCell, Not, GetIter, Await, YieldFrom, Finish,
     LoadGlobal, StoreGlobal, LoadField, LoadShared, LoadOwn, LoadMethod, StoreField, Construct, LoadSuper,
 }
 
 /// `a` is where the result goes, or a jump's distance, and `b` and `c` are operands. A register
 /// is a byte offset from the frame. A constant is in one of `words`, at an offset from here.
-#[derive(Default)]
 #[repr(C)]
 pub struct Quick {
     pub(super) op: Cell<Op>,
@@ -37,10 +37,12 @@ pub struct Quick {
     pub(super) b: u32,
     pub(super) c: u32,
     pub(super) words: [Cell<u64>; 2],
-    /// For an attribute: the shapes of the two entries of the cache, whose data is in `words`.
-    pub(super) shapes: [Cell<u32>; 2],
+    /// The shape that the first word is cached for.
+    pub(super) shape: Cell<u32>,
     /// Tier 2's code for running from here, or zero.
     pub entry: Cell<usize>,
+    /// The instruction that this was decoded from, which the unit's code keeps.
+    pub(super) instr: *const Instr,
 }
 
 pub(super) const TAKE: u32 = 1;
@@ -54,6 +56,11 @@ const MAX_MISSES: u8 = 200;
 
 /// The instructions that rely on something that an invalidation may change.
 static SPECIALIZED: Late<Vec<(Ref<Unit>, usize)>> = Late::new();
+
+/// The entries that have been pushed out of the caches of polymorphic instructions.
+static OVERFLOW: Global<[Cell<Evicted>; 2048]> = Global::new([const { Cell::new(((0, 0, 0), 0)) }; 2048]);
+/// The instruction, the shape and operation, and the epoch; then the cached word.
+type Evicted = ((usize, u64, u64), u64);
 
 pub(crate) fn reset_instructions() {
     for (unit, index) in SPECIALIZED.take() {
@@ -73,10 +80,11 @@ impl Quick {
     pub(super) fn translate(thread: &Thread, unit: &Unit) -> Box<[Self]> {
         let heat = thread.tier2.map_or(u16::MAX, |tier2| tier2.threshold());
         let instrs = unit.code.body().instrs.iter().enumerate();
-        instrs.map(|(index, &instr)| Self { heat: Cell::new(heat), ..Self::decode(unit, index, instr) }).collect()
+        instrs.map(|(index, instr)| Self { heat: Cell::new(heat), ..Self::decode(unit, index, instr) }).collect()
     }
 
-    fn decode(unit: &Unit, index: usize, instr: Instr) -> Self {
+    fn decode(unit: &Unit, index: usize, source: &Instr) -> Self {
+        let instr = *source;
         let words = [Cell::new(0), Cell::new(0)];
         let reg = |reg: Reg| Frame::register_offset(reg) as u32;
         let src = |src: Src, word: usize| match src.operand() {
@@ -112,6 +120,9 @@ impl Quick {
                 (op, if when { outcomes } else { !outcomes }, distance(target), src(lhs, 0), src(rhs, 1))
             }
             Instr::LoadCell { cell: CellRef::Free(index), .. } => (Op::LoadFree, 0, dst, index.into(), 0),
+            Instr::LoadCell { cell: CellRef::Local(cell), .. } => (Op::LoadCell, 0, dst, reg(cell), 0),
+            Instr::Unary { op: UnaryOp::Not, src: operand, .. } => (Op::Not, 0, dst, src(operand, 0), 0),
+            Instr::GetIter { src: iterable, .. } => (Op::GetIter, 0, dst, src(iterable, 0), 0),
             Instr::Binary { op, lhs, rhs, .. } => (binary(op), 0, dst, src(lhs, 0), src(rhs, 1)),
             Instr::LoadItem { object, key, .. } => (Op::LoadItem, 0, dst, src(object, 0), src(key, 1)),
             Instr::StoreItem { object, key, src: value } if !is_constant(object) => (Op::StoreItem, 0, src(value, 0), src(object, 0), src(key, 1)),
@@ -120,10 +131,11 @@ impl Quick {
             Instr::ListAppend { list, src: item } => (Op::ListAppend, 0, reg(list), src(item, 0), 0),
             Instr::ForIter { iter, target, .. } => (Op::ForIter, 0, dst, reg(iter), distance(target)),
             Instr::Call { base, argc, method, keywords: None, .. } => (Op::Call, 0, dst, reg(base), u32::from(argc) << 1 | u32::from(method)),
-            Instr::Return { src: result } if !unit.code.flags.intersects(Unit::SUSPENDS) => {
-                (Op::Return, 0, 0, src(result, 0), unit.code.body().locals.len() as u32)
+            Instr::Return { src: result } => {
+                (if unit.code.flags.intersects(Unit::SUSPENDS) { Op::Finish } else { Op::Return }, 0, 0, src(result, 0), unit.code.body().locals.len() as u32)
             }
-            Instr::YieldFrom { iter, .. } => (Op::Generic, 0, dst, reg(iter), 0),
+            Instr::GetAwaitable { src: awaited, .. } => (Op::Await, 0, dst, src(awaited, 0), 0),
+            Instr::YieldFrom { iter, .. } => (Op::YieldFrom, 0, dst, reg(iter), 0),
             Instr::Yield { dst: None, src: item } => (Op::Yield, 0, 0, src(item, 0), 0),
             Instr::LoadGlobal { .. } | Instr::LoadName { .. } => (Op::Adaptive, 0, dst, 0, 0),
             Instr::StoreGlobal { src: value, .. } | Instr::StoreName { src: value, .. } => (Op::Adaptive, 0, 0, src(value, 1), 0),
@@ -133,7 +145,8 @@ impl Quick {
             Instr::StoreAttr { object, src: value, .. } if !is_constant(object) => (Op::Adaptive, 0, src(value, 1), src(object, 0), 0),
             _ => (Op::Generic, 0, dst, 0, 0),
         };
-        Self { op: Cell::new(op), flags: Cell::new(flags), a, b, c, words, ..Self::default() }
+        let (heat, shape, entry) = Default::default();
+        Self { op: Cell::new(op), flags: Cell::new(flags), heat, a, b, c, words, shape, entry, instr: source }
     }
 
     /// Fits the frame's next instruction to its operands. The first execution does not count.
@@ -154,12 +167,28 @@ impl Quick {
         }
     }
 
-    /// Puts an entry in the cache. If `op` is unchanged, the previous entry stays as the second.
+    #[inline(always)]
+    fn overflow_entry(&self, shape: u32) -> (&'static Cell<Evicted>, (usize, u64, u64)) {
+        let address = std::ptr::from_ref(self) as usize;
+        (&OVERFLOW[(address / 8 + shape as usize * 97) % OVERFLOW.len()], (address, u64::from(shape) << 8 | self.op.get() as u64, EPOCH.get()))
+    }
+
+    /// The cache's word for objects of this shape.
+    #[inline(always)]
+    pub(super) fn recall(&self, shape: u32) -> Option<u64> {
+        if self.shape.get() == shape { Some(self.words[0].get()) } else { self.recall_evicted(shape) }
+    }
+
+    #[inline(never)]
+    fn recall_evicted(&self, shape: u32) -> Option<u64> {
+        let (entry, key) = self.overflow_entry(shape);
+        (entry.get().0 == key).then_some(entry.get().1)
+    }
+
     fn remember(&self, op: Op, shape: u32, word: u64) -> Option<Op> {
-        let is_kept = self.op.get() == op;
-        self.shapes[1].set(if is_kept { self.shapes[0].get() } else { 0 });
-        self.shapes[0].set(shape);
-        self.words[1].set(self.words[0].replace(word));
+        let (entry, key) = self.overflow_entry(self.shape.get());
+        entry.set((key, self.words[0].replace(word)));
+        self.shape.set(shape);
         Some(op)
     }
 
@@ -193,9 +222,7 @@ impl Quick {
             Instr::StoreAttr { object, name, .. } => {
                 let object = frame.read(object);
                 let store = plan::store(thread, &object, unit.name(name))?;
-                self.shapes[0].set(object.shape_id());
-                self.shapes[1].set(store.shape);
-                set(Op::StoreField, &[store.offset as u64])
+                self.remember(Op::StoreField, object.shape_id(), u64::from(store.shape) << 32 | store.offset as u64)
             }
             Instr::Call { base, argc, method: false, .. } => {
                 let (class, init) = plan::constructor(thread, &frame.register(base).get())?;
@@ -204,8 +231,8 @@ impl Quick {
             Instr::LoadSuper { base, name, .. } => {
                 let [callee, class, object] = frame.window(base, 3) else { return None };
                 let method = plan::super_method(thread, callee, class, object, unit.name(name))?;
-                self.shapes[0].set(object.shape_id());
-                set(Op::LoadSuper, &[method.bits(), class.bits() ^ callee.bits()])
+                self.words[1].set(class.bits() ^ callee.bits());
+                self.remember(Op::LoadSuper, object.shape_id(), method.bits())
             }
             _ => None,
         }

@@ -14,6 +14,8 @@ pub struct Unit {
     pub globals: Ref<Dict>,
     /// The argument count that can be moved straight into a frame on the stack, if any can.
     pub(super) plain_arity: Option<u16>,
+    /// The same for a generator's frame.
+    pub generator_arity: Option<u16>,
     register_count: Reg,
     /// These are made when the code first runs.
     constants: OnceCell<Vec<Value>>,
@@ -27,10 +29,10 @@ impl Unit {
     pub const SUSPENDS: CodeFlags = CodeFlags::GENERATOR.union(CodeFlags::COROUTINE);
 
     pub fn new(code: Rc<Code>, filename: Ref<Str>, globals: Ref<Dict>) -> Ref<Self> {
-        let is_plain = code.parameter_count() == code.arg_count && !code.flags.intersects(Self::SUSPENDS);
-        let (plain_arity, register_count) = (is_plain.then_some(code.arg_count), code.body().register_count);
+        let arity = |suspends| Some(code.arg_count).filter(|&count| count == code.parameter_count() && code.flags.intersects(Self::SUSPENDS) == suspends);
+        let (plain_arity, generator_arity, register_count) = (arity(false), arity(true), code.body().register_count);
         let (constants, names, instructions) = Default::default();
-        Ref::new(Self { code, filename, globals, plain_arity, register_count, constants, names, instructions })
+        Ref::new(Self { code, filename, globals, plain_arity, generator_arity, register_count, constants, names, instructions })
     }
 
     #[inline(always)]

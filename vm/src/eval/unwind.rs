@@ -2,7 +2,7 @@
 
 use minipy_compiler::bytecode::CodeFlags;
 
-use super::{Return, calls};
+use super::calls;
 use crate::prelude::*;
 
 /// The exception of the innermost `except` block in progress, in any frame.
@@ -55,7 +55,7 @@ pub(crate) fn unwind(thread: &mut Thread, mut error: PyErr, mut is_new: bool) ->
             error.0.context.set(cause.0.clone().into());
             error.0.set___cause__(cause.0.as_value())?;
         }
-        if calls::end_frame(thread, frame) == Return::Entry {
+        if calls::end_frame(thread, frame).is_native() {
             return Err(error);
         }
     }

@@ -1,7 +1,5 @@
 //! Calling anything.
 
-use smallvec::SmallVec;
-
 use crate::eval::call_function;
 use crate::prelude::*;
 
@@ -10,10 +8,16 @@ pub fn call(thread: &mut Thread, callee: &Value, args: &[Value]) -> PyResult {
     call_with(thread, callee, Args::new(args))
 }
 
+#[inline]
 pub fn call_with(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
     if let Some(native) = callee.exact::<Native>() {
         return native.call(thread, args);
-    } else if let Some(function) = callee.downcast::<Function>() {
+    }
+    call_object(thread, callee, args)
+}
+
+fn call_object(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
+    if let Some(function) = callee.downcast::<Function>() {
         return call_function(thread, function, args);
     }
     thread.check_stack()?;
@@ -27,9 +31,15 @@ pub fn call_with(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
     }
 }
 
+/// Whether calling this starts in Rust, so that there is no frame for the interpreter to enter.
+#[inline]
+pub(crate) fn runs_natively(callee: &Value) -> bool {
+    callee.exact::<Class>().is_some_and(|class| class.is_built_in) || callee.exact::<Method>().is_some_and(|method| method.function.exact::<Native>().is_some())
+}
+
+#[inline(always)]
 fn call_on(thread: &mut Thread, callee: &Value, receiver: &Value, args: Args) -> PyResult {
-    let values: SmallVec<[Value; 6]> = std::iter::once(receiver).chain(args.values).cloned().collect();
-    call_with(thread, callee, Args { values: &values, ..args })
+    args.with_first(receiver, |args| call_with(thread, callee, args))
 }
 
 /// Calls an attribute that was found on the receiver's class.
@@ -59,7 +69,7 @@ pub fn construct(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResul
         return Ok(object.class().into());
     }
     let new = class.lookup(thread, intern!("__new__")).expect("`object` has one");
-    let new = ops::bind(thread, new, None, class.forever())?;
+    let new = if new.exact::<Native>().is_some() { new } else { ops::bind(thread, new, None, class.forever())? };
     let instance = call_on(thread, &new, &class.view(), args)?;
     let init = instance.class().lookup(thread, intern!("__init__")).filter(|init| !ops::is_native_of(init, Object::class()));
     if let Some(init) = init.filter(|_| instance.is_instance(class)) {

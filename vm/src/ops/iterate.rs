@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use crate::eval::Return;
 use crate::object::shapes;
 use crate::prelude::*;
 
@@ -81,13 +82,26 @@ pub fn for_each(thread: &mut Thread, iterable: &Value, mut visit: impl FnMut(&mu
     find(thread, iterable, |thread, item| visit(thread, item).map(|()| false)).map(drop)
 }
 
+/// As [`for_each`], where no program can tell when a number is visited.
+#[inline]
+pub fn absorb(thread: &mut Thread, iterable: &Value, visit: impl FnMut(&mut Thread, Value) -> PyResult<()>) -> PyResult<()> {
+    match iterable.exact::<Generator>() {
+        Some(generator) => generator.drain(thread, Return::BatchNumbers, visit),
+        None => for_each(thread, iterable, visit),
+    }
+}
+
 pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
     if let Some(items) = ops::plain_items(thread, iterable) {
         return Ok(items.to_vec());
     }
     let mut items = Vec::new();
     items.try_reserve_exact(iterable.exact::<Range>().map_or(0, |range| range.length()))?;
-    for_each(thread, iterable, |_, item| Ok(items.try_reserve(1).map(|()| items.push(item))?))?;
+    let add = |_: &mut Thread, item| Ok(items.try_reserve(1).map(|()| items.push(item))?);
+    match iterable.exact::<Generator>() {
+        Some(generator) => generator.drain(thread, Return::Batch, add)?,
+        None => for_each(thread, iterable, add)?,
+    }
     Ok(items)
 }
 

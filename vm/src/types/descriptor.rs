@@ -98,10 +98,12 @@ impl Member {
 
 #[natives]
 impl Member {
+    #[leaf]
     fn __get__(this: &Obj<Self>, object: &Value, _class: Option<&Value>) -> PyResult {
         if object.is_none() { Ok(this.into()) } else { this.slot(object)?.get().filled().ok_or_else(|| ops::no_attribute(object, this.name)) }
     }
 
+    #[leaf]
     fn __set__(&self, object: &Value, value: &Value) -> PyResult<()> {
         self.slot(object).map(|slot| slot.set(value.clone()))
     }

@@ -31,7 +31,7 @@ pub struct Native {
     pub owner: Option<ClassRef>,
 }
 
-class!(Function, "function", [unit, closure, defaults, keyword_defaults, annotate, name, qualname, doc, module, annotations], natives: &[Function::NATIVES], has_dict: true);
+class!(Function = FUNCTION, "function", [unit, closure, defaults, keyword_defaults, annotate, name, qualname, doc, module, annotations], natives: &[Function::NATIVES], has_dict: true);
 class!(Method = METHOD, "method", [function, receiver], natives: &[Method::NATIVES]);
 class!(Native = NATIVE, "builtin_function_or_method", [], natives: &[Native::NATIVES]);
 
@@ -39,7 +39,7 @@ impl Function {
     pub fn new(unit: Ref<Unit>, [defaults, keyword_defaults, annotate, closure]: [Value; 4]) -> Ref<Self> {
         let [defaults, keyword_defaults, annotate] = [defaults, keyword_defaults, annotate].map(Slot::new);
         let (name, qualname, doc, module, annotations) = Default::default();
-        Ref::new(Self { unit, closure, defaults, keyword_defaults, annotate, name, qualname, doc, module, annotations })
+        Ref::allocate(Self::SHAPE, 1, Self { unit, closure, defaults, keyword_defaults, annotate, name, qualname, doc, module, annotations })
     }
 }
 

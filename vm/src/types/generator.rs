@@ -15,6 +15,8 @@ pub struct Generator(pub Frame);
 iterator!(Generator = GENERATOR, "generator", [0], natives: &[Generator::NATIVES],
     kind: Kind { needs_finalizer: Some(Generator::needs_closing), ..Kind::of::<Generator>(true) });
 
+const BATCH_SIZE: usize = 96;
+
 pub enum Resumed {
     Yielded(Value),
     Returned(Value),
@@ -57,6 +59,14 @@ impl Generator {
         Ref::allocate(if is_coroutine { shapes::COROUTINE } else { shapes::GENERATOR }, 0, Self(frame)).into()
     }
 
+    /// The quick way to call a generator function, for arguments that match its parameters.
+    #[inline]
+    pub fn start(thread: &Thread, function: &Obj<Function>, args: &[Value]) -> Value {
+        let frame = Frame::on_heap(thread, function.to_ref());
+        args.iter().zip(frame.registers()).for_each(|(arg, parameter)| parameter.set(arg.clone()));
+        Self::new(frame)
+    }
+
     fn kind(&self) -> &'static str {
         if self.0.unit().code.flags.contains(CodeFlags::COROUTINE) { "coroutine" } else { "generator" }
     }
@@ -73,13 +83,13 @@ impl Generator {
 
     /// Makes the frame, which has not finished, the running one.
     pub(crate) fn activate(&self, thread: &mut Thread, sent: Value, returns: Return) -> PyResult<()> {
-        let (frame, state) = (self.0, self.0.state.get());
+        let (frame, state, is_ready) = (self.0, self.0.state.get(), self.0.is_ready());
         match state {
             State::Running => raise!(ValueError, "{} already executing", self.kind()),
             State::Created if !sent.is_none() => raise!(TypeError, "can't send non-None value to a just-started {}", self.kind()),
             _ => frame.link(thread, returns)?,
         }
-        if state == State::Suspended {
+        if state == State::Suspended && !is_ready {
             match frame.unit().code.body().instrs[frame.index() - 1..] {
                 [_, Instr::YieldFrom { .. }, ..] => thread.sent.set(sent),
                 [Instr::Yield { dst: Some(dst), .. }, ..] => frame.register(dst).set(sent),
@@ -90,20 +100,39 @@ impl Generator {
     }
 
     fn run(&self, thread: &mut Thread) -> PyResult<Resumed> {
-        eval::eval_frame(thread).map(if_finished(self))
+        eval::eval_frame(thread).map(|value| if self.is_finished() { Resumed::Returned(value) } else { Resumed::Yielded(value) })
     }
 
     fn resume(&self, thread: &mut Thread, sent: Value) -> PyResult<Resumed> {
         thread.leave_leaf()?;
-        match (self.is_finished(), self.kind()) {
-            (true, "coroutine") => raise!(RuntimeError, "cannot reuse already awaited coroutine"),
-            (true, _) => Ok(Resumed::Returned(Value::NONE)),
-            (false, _) => self.activate(thread, sent, Return::Entry).and_then(|()| self.run(thread)),
+        match self.is_finished() {
+            true if self.kind() == "coroutine" => raise!(RuntimeError, "cannot reuse already awaited coroutine"),
+            true => Ok(Resumed::Returned(Value::NONE)),
+            false => self.activate(thread, sent, Return::Entry).and_then(|()| self.run(thread)),
         }
     }
 
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         Ok(if let Resumed::Yielded(item) = self.resume(thread, Value::NONE)? { Some(item) } else { None })
+    }
+
+    /// Visits every item. The generator may run ahead of `visit`, which must not be observable.
+    pub(crate) fn drain(&self, thread: &mut Thread, batching: Return, mut visit: impl FnMut(&mut Thread, Value) -> PyResult<()>) -> PyResult<()> {
+        thread.leave_leaf()?;
+        let (batch, mut items) = (Ref::new(List::payload(Vec::new())), Vec::with_capacity(BATCH_SIZE));
+        while !self.is_finished() {
+            self.activate(thread, Value::NONE, batching)?;
+            batch.edit(thread, |room| std::mem::swap(room, &mut items));
+            self.0.namespace.set(batch.to_value());
+            let last = self.run(thread);
+            self.0.namespace.set(Value::EMPTY);
+            batch.edit(thread, |filled| std::mem::swap(filled, &mut items));
+            items.drain(..).try_for_each(|item| visit(thread, item))?;
+            if let Resumed::Yielded(item) = last? {
+                visit(thread, item)?;
+            }
+        }
+        Ok(())
     }
 
     /// Raises `error` where the frame is suspended, which may be inside a delegate.
@@ -136,10 +165,6 @@ impl Generator {
         self.activate(thread, Value::NONE, Return::Entry)?;
         eval::unwind(thread, error, true).and_then(|()| self.run(thread))
     }
-}
-
-fn if_finished(generator: &Generator) -> impl FnOnce(Value) -> Resumed {
-    |value| if generator.is_finished() { Resumed::Returned(value) } else { Resumed::Yielded(value) }
 }
 
 #[natives]

@@ -33,7 +33,7 @@ use crate::{Class, Payload};
 pub(crate) fn make_core_classes() {
     [Object::class, Class::class, Str::class, Int::class, Float::class, Bool::class, NoneType::class, NotImplementedType::class,
         EllipsisType::class, Tuple::class, List::class, Dict::class, Set::class, Range::class, Slice::class, CellObject::class, Unit::class,
-        Method::class, Native::class, ListIterator::class, TupleIterator::class, RangeIterator::class, Generator::class]
+        Method::class, Native::class, Function::class, ListIterator::class, TupleIterator::class, RangeIterator::class, Generator::class]
     .into_iter()
     .for_each(|make| _ = make());
     Generator::make_coroutine_class();

@@ -24,12 +24,19 @@ pub struct SetTable {
     finger: usize,
 }
 
+#[inline(always)]
 fn probes(hash: u64, slot_count: usize) -> impl Iterator<Item = usize> {
-    let mask = slot_count - 1;
-    let starts = std::iter::successors(Some((hash as usize & mask, hash as usize)), move |&(at, perturb)| {
-        Some(((at * 5 + 1 + (perturb >> 5)) & mask, perturb >> 5))
-    });
-    starts.flat_map(move |(at, _)| at..at + if at + 9 <= mask { 10 } else { 1 })
+    let (mask, mut perturb) = (slot_count - 1, hash as usize);
+    let (mut start, mut step) = (perturb & mask, 0);
+    std::iter::repeat_with(move || {
+        // A few neighbours are tried before each jump.
+        if step == if start + 9 <= mask { 10 } else { 1 } {
+            perturb >>= 5;
+            (start, step) = ((start * 5 + 1 + perturb) & mask, 0);
+        }
+        step += 1;
+        start + step - 1
+    })
 }
 
 impl SetTable {
@@ -102,6 +109,7 @@ impl Set {
             for at in probes(hash, slot_count) {
                 match &self.0.get(thread).slots[at] {
                     (0, unused) if unused.is_empty() => return Ok(Err(reusable.unwrap_or(at))),
+                    (_, candidate) if candidate.is(key) => return Ok(Ok(at)),
                     (DELETED, _) => reusable = Some(at),
                     (other, candidate) if *other == hash => {
                         let candidate = candidate.clone();

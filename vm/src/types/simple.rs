@@ -62,8 +62,9 @@ impl Range {
     #[inline]
     pub fn length(&self) -> usize {
         match self.step {
-            1.. if self.start < self.stop => ((self.stop.abs_diff(self.start) - 1) / self.step.unsigned_abs() + 1) as usize,
-            ..=-1 if self.start > self.stop => ((self.stop.abs_diff(self.start) - 1) / self.step.unsigned_abs() + 1) as usize,
+            1 | -1 => (if (self.start < self.stop) == (self.step == 1) { self.stop.abs_diff(self.start) } else { 0 }) as usize,
+            2.. if self.start < self.stop => ((self.stop.abs_diff(self.start) - 1) / self.step.unsigned_abs() + 1) as usize,
+            ..=-2 if self.start > self.stop => ((self.stop.abs_diff(self.start) - 1) / self.step.unsigned_abs() + 1) as usize,
             _ => 0,
         }
     }
@@ -73,6 +74,7 @@ impl Range {
         self.start.wrapping_add(self.step.wrapping_mul(index as i64))
     }
 
+    #[inline(always)]
     pub fn indices(self) -> impl ExactSizeIterator<Item = usize> + DoubleEndedIterator {
         (0..self.length()).map(move |index| self.at(index) as usize)
     }

@@ -1,0 +1,23 @@
+//! Running the binary under test.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub fn minipy() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_minipy"));
+    command.env_remove("PYTHONPATH");
+    command
+}
+
+pub fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+/// Writes a file into a folder that belongs to the tests.
+#[allow(dead_code, reason = "not every test crate makes files")]
+pub fn scratch_file(name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(&path, contents).unwrap();
+    path
+}

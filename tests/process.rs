@@ -1,0 +1,111 @@
+//! What a user sees of the process. The messages and statuses are CPython 3.14's.
+
+mod common;
+
+use std::io::{BufRead, BufReader, Read};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Stdio};
+
+use common::{minipy, scratch_file, text};
+
+/// The exit status, the output, and the errors with the script's path as `FILE`.
+fn run(name: &str, source: impl AsRef<[u8]>) -> (Option<i32>, String, String) {
+    let path = scratch_file(name, source);
+    let output = minipy().arg(&path).output().unwrap();
+    (output.status.code(), text(&output.stdout), text(&output.stderr).replace(path.to_str().unwrap(), "FILE"))
+}
+
+#[test]
+fn missing_script() {
+    let output = minipy().arg("/no/such/script.py").output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert_eq!(text(&output.stderr), "minipy: can't open file '/no/such/script.py': [Errno 2] No such file or directory\n");
+}
+
+#[test]
+fn unknown_option() {
+    let output = minipy().arg("--fast").output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(text(&output.stderr).starts_with("Unknown option: --fast\nusage:"));
+}
+
+#[test]
+fn malformed_script() {
+    let errors = "  File \"FILE\", line 2\n    x = (1,\n        ^\nSyntaxError: '(' was never closed\n";
+    assert_eq!(run("unclosed.py", "print(1)\nx = (1,\n"), (Some(1), String::new(), errors.into()));
+    for (source, last_line) in [
+        ("if x\n  pass\n", "SyntaxError: expected ':'"),
+        ("def f():\nreturn\n", "IndentationError: expected an indented block after function definition on line 1"),
+        ("x = 1\n  y = 2\n", "IndentationError: unexpected indent"),
+        ("x = 'abc\n", "SyntaxError: unterminated string literal (detected at line 1)"),
+        ("return 1\n", "SyntaxError: 'return' outside function"),
+        ("x = 1 +\n", "SyntaxError: invalid syntax"),
+        ("x = 1\0\n", "SyntaxError: source code cannot contain null bytes"),
+    ] {
+        let (status, _, errors) = run("malformed.py", source);
+        assert_eq!((status, errors.lines().last()), (Some(1), Some(last_line)));
+    }
+}
+
+#[test]
+fn syntax_that_is_not_built_is_named_before_anything_runs() {
+    let (status, output, errors) = run("unbuilt.py", "print(1)\ndef f():\n    type X = int\n");
+    assert_eq!((status, output.as_str()), (Some(1), ""));
+    assert!(errors.ends_with("SyntaxError: type statements are not supported yet\n"), "{errors}");
+}
+
+#[test]
+fn files_as_editors_save_them() {
+    for source in [&b"\xEF\xBB\xBFprint('''\xC3\xA9\r\nb''')\r\n"[..], b"# coding: latin-1\nprint('\xE9\\nb')"] {
+        assert_eq!(run("saved.py", source), (Some(0), "é\nb\n".into(), String::new()));
+    }
+}
+
+#[test]
+fn infinite_recursion() {
+    let (status, _, errors) = run("recursion.py", "def f():\n    f()\nf()\n");
+    assert_eq!(status, Some(1));
+    assert!(errors.ends_with("  [Previous line repeated 996 more times]\nRecursionError: maximum recursion depth exceeded\n"), "{errors}");
+}
+
+#[test]
+fn deep_nesting_is_refused() {
+    let (status, _, errors) = run("nested.py", format!("x = {}1", "-".repeat(200_000)));
+    assert_eq!((status, errors.lines().last()), (Some(1), Some("RecursionError: maximum recursion depth exceeded during compilation")));
+}
+
+#[test]
+fn exit_statuses() {
+    assert_eq!(run("status.py", "import sys\nprint('a')\nsys.exit(3)"), (Some(3), "a\n".into(), String::new()));
+    assert_eq!(run("message.py", "raise SystemExit('no')"), (Some(1), String::new(), "no\n".into()));
+}
+
+#[test]
+fn imports_from_the_scripts_folder_and_pythonpath() {
+    scratch_file("app/package/__init__.py", "from .inner import value\n");
+    scratch_file("app/package/inner.py", "import far\nvalue = far.value + 1\n");
+    let library = scratch_file("library/far.py", "value = 41\n");
+    let script = scratch_file("app/main.py", "import package.inner as inner\nfrom package import *\nprint(value, inner.__name__)\n");
+    let output = minipy().env("PYTHONPATH", library.parent().unwrap()).arg(script).output().unwrap();
+    assert_eq!(text(&output.stdout), "42 package.inner\n");
+}
+
+#[test]
+fn ctrl_c_stops_a_compiled_loop_whose_code_is_not_writable() {
+    let mut child = minipy().args(["--tier2-dump=asm", "-c", "while True: pass"]).stderr(Stdio::piped()).spawn().unwrap();
+    let (mut errors, mut line) = (BufReader::new(child.stderr.take().unwrap()), String::new());
+    errors.read_line(&mut line).unwrap();
+    assert!(line.starts_with("-- machine code"));
+    let mappings = std::fs::read_to_string(format!("/proc/{}/maps", child.id())).unwrap();
+    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    errors.read_to_string(&mut line).unwrap();
+    assert!(line.ends_with("KeyboardInterrupt\n"));
+    assert_eq!(child.wait().unwrap().signal(), Some(2));
+    assert!(!mappings.contains(" rwx"));
+}
+
+#[test]
+fn disassembly() {
+    let output = minipy().args(["--dis", "-c", "def f(a):\n    return a + 1"]).output().unwrap();
+    assert!(text(&output.stdout).contains("Binary            $0 = a + 1"));
+}

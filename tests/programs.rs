@@ -1,0 +1,63 @@
+//! Runs every `programs/<area>/<name>.py`, and every benchmark, in each tier mode. Its output must
+//! be the `.out` beside it, which CPython 3.14 printed.
+
+mod common;
+
+use std::path::{Path, PathBuf};
+
+use common::{minipy, text};
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    folder.read_dir().unwrap().map(|entry| entry.unwrap().path())
+}
+
+fn check(folders: impl IntoIterator<Item = PathBuf>, flags: &[&str]) {
+    let files = folders.into_iter().flat_map(|folder| entries(&folder));
+    let programs: Vec<_> = files.filter(|path| path.extension() == Some("py".as_ref())).collect();
+    assert!(!programs.is_empty());
+    let failure = |program: &PathBuf| {
+        let output = minipy().args(flags).arg(program).output().unwrap();
+        let (printed, expected) = (text(&output.stdout), std::fs::read_to_string(program.with_extension("out")).unwrap());
+        let difference = printed.lines().zip(expected.lines()).find(|(printed, expected)| printed != expected);
+        let report = format!("{}: {}\n{difference:#?}\n{}", program.display(), output.status, text(&output.stderr));
+        (printed != expected || !output.status.success()).then_some(report)
+    };
+    let failures: Vec<_> = programs.iter().filter_map(failure).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+fn check_programs(flags: &[&str]) {
+    check(entries(Path::new("tests/programs")), flags);
+}
+
+#[test]
+fn tier_1() {
+    check_programs(&["--tier2=off"]);
+}
+
+#[test]
+fn tier_2() {
+    check_programs(&[]);
+}
+
+#[test]
+fn forced_hot() {
+    check_programs(&["--tier2-threshold=0"]);
+}
+
+#[test]
+fn forced_hot_without_machine_code() {
+    check_programs(&["--tier2=interp", "--tier2-threshold=2"]);
+}
+
+#[test]
+fn forced_hot_without_optional_passes() {
+    check_programs(&["--tier2-threshold=1", "--tier2-skip=specialize,virtualize"]);
+}
+
+#[test]
+fn benchmarks() {
+    for flag in ["--tier2=off", "--tier2=on", "--tier2-threshold=0"] {
+        check([PathBuf::from("bench/programs")], &[flag]);
+    }
+}
