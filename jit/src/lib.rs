@@ -3,6 +3,8 @@
 //! All traces run in one native frame, which [`X86Backend::run`] sets up, and jump to one another.
 //! `rbx` holds the thread. `rax`, `rcx`, `rdx` and `xmm15` are scratch, and never hold an IR value.
 
+#![allow(clippy::useless_conversion, reason = "`dynasm!` converts every register number")]
+
 mod arena;
 mod emit;
 mod registers;

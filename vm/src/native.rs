@@ -84,6 +84,16 @@ pub struct NativeDef {
     pub call: fn(&mut Thread, Args) -> PyResult,
 }
 
+impl NativeDef {
+    #[inline(always)]
+    pub fn invoke(&self, thread: &mut Thread, args: Args) -> PyResult {
+        if !self.leaf {
+            thread.leave_leaf()?;
+        }
+        (self.call)(thread, args)
+    }
+}
+
 pub struct Signature<const N: usize> {
     pub function: &'static str,
     pub names: [&'static str; N],

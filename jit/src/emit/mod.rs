@@ -95,7 +95,7 @@ impl<'a> Emitter<'a> {
                 let (instruction, leave) = (self.readable(self.registers.locate(ins.args[0])), self.leave);
                 asm!(self; mov rax, [Rq(instruction) + layout::ENTRY_OFFSET]; test rax, rax; jz =>leave; jmp rax);
             }
-            _ => _ = self.arithmetic(ins).or_else(|| self.object_operation(ins)).expect("the trace is lowered"),
+            _ => self.arithmetic(ins).or_else(|| self.object_operation(ins)).expect("the trace is lowered"),
         }
     }
 

@@ -26,6 +26,8 @@ enum Threat {
     Overwrite(Place),
     Release(Val),
     Leaf,
+    /// A store to a register that is not known until it runs.
+    Anything,
 }
 
 struct Counter<'a> {
@@ -64,7 +66,7 @@ impl Counter<'_> {
             match (self.holds[val.index()], threat) {
                 (Hold::Free, _) => return false,
                 (Hold::Owned, threat) => return matches!(threat, Threat::Release(released) if released == val),
-                (Hold::Inherited, _) | (Hold::Borrowed { place: Some(Place::Heap(_) | Place::Item), .. }, Threat::Leaf) => return true,
+                (Hold::Inherited, _) | (_, Threat::Anything) | (Hold::Borrowed { place: Some(Place::Heap(_) | Place::Item), .. }, Threat::Leaf) => return true,
                 (Hold::Borrowed { place, .. }, Threat::Overwrite(written)) if place == Some(written) => return true,
                 (Hold::Borrowed { parent, .. }, _) => val = parent,
             }
@@ -150,7 +152,8 @@ impl Counter<'_> {
         let (place, value) = (self.copy.source.place(ins), ins.args[ins.args.len() - 1]);
         let overwrites = matches!(ins.op, Op::StoreObj | Op::StoreItem);
         if overwrites {
-            self.protect(Threat::Overwrite(place), index + 1);
+            let is_known = self.copy.source[ins.args[0]].op != Op::Offset;
+            self.protect(if is_known { Threat::Overwrite(place) } else { Threat::Anything }, index + 1);
         }
         if self.holds[value.index()] == Hold::Owned && self.last_uses[value.index()] == index && value != ins.args[0] {
             self.live.retain(|&live| live != value);

@@ -182,11 +182,10 @@ impl Evaluator<'_> {
             Binding::Static => return self.out.push(self.source[val].clone()),
             Binding::Alias(_) => unreachable!("`arg` looks through aliases"),
             Binding::Dynamic(known) => (known, BTreeMap::new()),
-            // A box stays virtual, so that its number is still known. The specializer shares the copies.
             Binding::Boxed(op, number) => {
-                self.bindings[val.index()] = Binding::Boxed(op, number);
                 let number = self.reify(number);
-                return self.out.emit(op, &[number], 0);
+                self.position.1 = None;
+                (self.out.emit(op, &[number], 0), BTreeMap::new())
             }
             Binding::Object { header, fields } => {
                 // An exit that was noted while the object was virtual would make a second one.

@@ -47,6 +47,8 @@ impl Recorder<'_> {
             return self.finish(instr, Some(generator));
         } else if let Some((class, init)) = plan::constructor(self.thread, &callee.now) {
             let shape = class.instance_shape();
+            // An object that is never made would never be finalized.
+            plan::constant(self.thread, class, intern!("__del__")).filter(Option::is_none)?;
             (!self.is_general && init.unit.is_plain() && shape.capacity <= MAX_FIELDS).then(|| self.guard_identity(&callee))?;
             let (function, empty) = (self.constant(init.to_value()), self.trace.constant(&Value::EMPTY));
             let instance = self.allocate(shape.id, &vec![empty; shape.capacity]);

@@ -104,10 +104,20 @@ impl Recorder<'_> {
         // The specializer takes the shape of a constant built-in object as fixed, and with a dict it is not.
         let has_fixed_layout = !(object.now.class().is_built_in && object.now.class().has_dict);
         let plan = plan::load(self.thread, &object.now, name).filter(|_| has_fixed_layout && !self.is_general);
-        let value = match plan.filter(|plan| matches!(plan, plan::Load::Own(_)) || self.guard_shape(object).is_some()) {
+        let value = match plan.filter(|plan| matches!(plan, plan::Load::Own(_) | plan::Load::ClassMethod(_) | plan::Load::StaticMethod(_)) || self.guard_shape(object).is_some()) {
             Some(plan::Load::Own(binding)) => {
                 self.guard_identity(object);
                 self.load_binding(binding)?
+            }
+            Some(plan::Load::StaticMethod(function)) => {
+                self.guard_identity(object);
+                self.trace.constant(&function.to_value())
+            }
+            Some(plan::Load::ClassMethod(function)) => {
+                self.guard_identity(object);
+                // Tier 1 makes a bound method here, and the call that follows is recorded from that.
+                let function = self.trace.constant(&function.to_value());
+                self.allocate(shapes::METHOD, &[function, object.val])
             }
             Some(plan::Load::Field { offset, checked }) => {
                 let value = self.trace.emit(Op::LoadObj, &[object.val], offset);

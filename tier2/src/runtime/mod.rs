@@ -109,9 +109,12 @@ impl Runtime {
         let frame = thread.frame().expect("a frame is running");
         let (unit, index) = (frame.unit().to_ref(), frame.index());
         let quick = &unit.instructions()[index];
-        // If this comes to nothing, the next try is far off.
+        // Unless an assumption broke, which soon stops happening, a failure puts the next try far off.
         quick.heat.set(u16::MAX);
         let (recording, outcome) = Recorder::new(thread, Trace::default(), 0).record(false, false);
+        if recording.is_none() {
+            quick.heat.set(self.params.threshold);
+        }
         let is_worthwhile = |recording: &Recording| !recording.ends_in_native || recording.length >= params::MIN_LENGTH_TO_NATIVE;
         if let Some(recording) = recording.filter(is_worthwhile) {
             let title = || format!("{} line {}", unit.code.qualname, unit.code.body().position(index).line);

@@ -137,7 +137,8 @@ impl Dict {
 
     fn update(&self, thread: &mut Thread, other: Option<&Value>, keywords: Keywords) -> PyResult<()> {
         other.map(|other| self.merge(thread, other)).transpose()?;
-        Ok(keywords.iter().for_each(|(name, value)| self.set_str(thread, name, value.clone())))
+        keywords.iter().for_each(|(name, value)| self.set_str(thread, name, value.clone()));
+Ok(())
     }
 
     #[classmethod]

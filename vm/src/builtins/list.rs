@@ -11,7 +11,8 @@ impl List {
     #[leaf]
     fn __init__(&self, thread: &mut Thread, items: Option<&Value>) -> PyResult<()> {
         let items = items.map(|items| ops::collect(thread, items)).transpose()?;
-        Ok(self.edit(thread, |own| *own = items.unwrap_or_default()))
+        self.edit(thread, |own| *own = items.unwrap_or_default());
+Ok(())
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
@@ -22,12 +23,24 @@ impl List {
     pub fn __setitem__(&self, thread: &mut Thread, key: &Value, value: &Value) -> PyResult<()> {
         let Some(slice) = key.exact::<Slice>() else {
             let position = self.assigned_position(thread, key)?;
-            return Ok(self.edit(thread, |items| items[position] = value.clone()));
+            self.edit(thread, |items| items[position] = value.clone());
+return Ok(());
         };
         if ops::plain_items(thread, value).is_none() && !ops::is_iterable(thread, value) {
             raise!(TypeError, "must assign iterable to extended slice");
         }
-        let (bounds, new) = (slice.bounds(thread)?, ops::collect(thread, value)?);
+        let bounds = slice.bounds(thread)?;
+        if let Some(source) = value.exact::<List>().filter(|source| !std::ptr::eq::<Self>(&***source, self)) {
+            let range = bounds.within(self.items(thread).len());
+            if range.length() == source.items(thread).len() {
+                for (from, to) in range.indices().enumerate() {
+                    let item = source.items(thread)[from].clone();
+                    self.edit(thread, |items| items[to] = item);
+                }
+                return Ok(());
+            }
+        }
+        let new = ops::collect(thread, value)?;
         let range = bounds.within(self.items(thread).len());
         if range.length() == new.len() {
             self.edit(thread, |items| range.indices().zip(new).for_each(|(index, item)| items[index] = item));
@@ -89,7 +102,8 @@ impl List {
     #[leaf]
     fn remove(thread: &mut Thread, this: &Obj<Self>, item: &Value) -> PyResult<()> {
         let Some(position) = sequence::search(thread, &this.view(), item, 0..usize::MAX)? else { raise!(ValueError, "list.remove(x): x not in list") };
-        Ok(this.edit(thread, |items| drop((position < items.len()).then(|| items.remove(position)))))
+        this.edit(thread, |items| drop((position < items.len()).then(|| items.remove(position))));
+Ok(())
     }
 
     fn sort(&self, thread: &mut Thread, #[keyword] key: Option<&Value>, #[keyword] reverse: Option<bool>) -> PyResult<()> {

@@ -9,8 +9,9 @@ pub(crate) struct Sequence;
 pub(crate) struct Ordered;
 
 /// A sequence of the same kind as `like`.
+#[inline(always)]
 fn rebuild(like: &Value, items: Vec<Value>) -> Value {
-    if like.downcast::<List>().is_some() { items.into() } else { Tuple::new(items).into() }
+    if like.exact::<Tuple>().is_none() && like.downcast::<List>().is_some() { items.into() } else { Tuple::new(items).into() }
 }
 
 pub(super) fn item_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResult<i64> {
@@ -58,6 +59,9 @@ impl Sequence {
     }
 
     pub fn binary(thread: &mut Thread, op: BinaryOp, a: &Value, b: &Value) -> PyResult<Option<Value>> {
+        if let (BinaryOp::Add, Some(first), Some(second)) = (op, a.exact::<List>(), b.exact::<List>()) {
+            return Ok(Some([first.items(thread), second.items(thread)].concat().into()));
+        }
         match (op, a.downcast::<Str>(), b.downcast::<Str>()) {
             (BinaryOp::Add, Some(a), Some(b)) => Ok(Some(Str::new([a.as_str(), b.as_str()].into_iter().collect::<CompactString>()).into())),
             (BinaryOp::Add, ..) if std::ptr::eq(a.class().layout, b.class().layout) => {
@@ -87,6 +91,11 @@ impl Sequence {
 
     fn slice(thread: &mut Thread, this: &Value, slice: &Slice) -> PyResult {
         let range = slice.bounds(thread)?.within(Self::__len__(thread, this));
+        if let Some(items) = ops::plain_items(thread, this) {
+            let mut part = Vec::with_capacity(range.length());
+            range.indices().for_each(|index| part.push(items[index].clone()));
+            return Ok(rebuild(this, part));
+        }
         Ok(match (this.downcast::<Str>(), ops::items(thread, this).unwrap_or_default()) {
             (Some(text), _) if range.step == 1 => text[text.offset(range.start as usize)..text.offset(range.stop.max(range.start) as usize)].into(),
             (Some(text), _) => Str::new(range.indices().map(|index| text.char_at(index)).collect::<CompactString>()).into(),
@@ -98,6 +107,7 @@ impl Sequence {
 #[natives]
 impl Sequence {
     #[leaf]
+    #[inline(always)]
     pub fn __len__(thread: &Thread, this: &Value) -> usize {
         ops::items(thread, this).map_or_else(|| this.downcast::<Str>().map_or(0, |text| text.length()), <[Value]>::len)
     }

@@ -9,8 +9,8 @@ use crate::prelude::*;
 /// its frame made the running one.
 pub(super) fn start(thread: &mut Thread, function: &Obj<Function>, args: Args, returns: Return) -> PyResult<Option<Value>> {
     if function.unit.code.flags.intersects(Unit::SUSPENDS) {
-        let frame = Frame::on_heap(thread, function.to_ref());
-        let generator = Generator::new(frame);
+        let frame = Frame::on_heap(thread, function.to_ref(), &[]);
+        let generator = Generator::owning(frame);
         return bind(thread, frame, args).map(|()| Some(generator));
     }
     let frame = Frame::on_stack(thread, function.to_ref())?;

@@ -23,7 +23,7 @@ pub(crate) fn eval_frame(thread: &mut Thread) -> PyResult {
                 at.jump(at.quick().a);
                 at.warm()
             }
-            Op::Jump => Ok(at.jump(at.quick().a)),
+            Op::Jump => at.branch(true),
             Op::Move => at.finish_releasing(at.fetch(at.quick().b)),
             Op::Clear => at.finish_releasing(Value::EMPTY),
             Op::JumpIf => at.jump_if(thread),
@@ -47,6 +47,8 @@ pub(crate) fn eval_frame(thread: &mut Thread) -> PyResult {
             Op::LoadShared => at.load_shared(),
             Op::LoadOwn => at.load_own(),
             Op::LoadMethod => at.load_method(),
+            Op::LoadClassMethod => at.load_class_method(),
+            Op::LoadStaticMethod => at.load_static_method(),
             Op::LoadSuper => at.load_super(),
             Op::StoreField => at.store_field(),
             Op::LoadItem => at.load_item(thread),
@@ -326,13 +328,32 @@ impl Cursor {
         self.finish_attribute(Self::slot_at(self.probe()?.1 as usize).get())
     }
 
+    /// Checks that the object is the one module or class that the cache is for.
+    fn owner(&self) -> Fast {
+        if self.peek(self.quick().b).is(&self.cached_value(1)) { Ok(()) } else { Err(Leave::Miss) }
+    }
+
     fn load_own(&mut self) -> Fast {
-        let is_same = self.peek(self.quick().b).is(&self.cached_value(1));
-        if is_same { self.finish_attribute(self.cached_slot(0).get()) } else { Err(Leave::Miss) }
+        self.owner()?;
+        self.finish_attribute(self.cached_slot(0).get())
+    }
+
+    fn load_static_method(&mut self) -> Fast {
+        self.owner()?;
+        self.finish_attribute(Value::clone(&self.cached_value(0)))
+    }
+
+    fn load_class_method(&mut self) -> Fast {
+        self.owner()?;
+        self.finish_method(self.quick().words[0].get())
     }
 
     fn load_method(&mut self) -> Fast {
-        let method = Self::cached_function(self.probe()?.1);
+        self.finish_method(self.probe()?.1)
+    }
+
+    fn finish_method(&mut self, function: u64) -> Fast {
+        let method = Self::cached_function(function);
         self.register(self.quick().a + 8).set(self.fetch(self.quick().b));
         self.finish(method)
     }
@@ -366,10 +387,20 @@ impl Cursor {
 
     fn store_item(&mut self, thread: &mut Thread) -> Fast {
         let (quick, object) = (self.quick(), self.peek(self.quick().b));
-        let (list, index) = object.exact::<List>().zip(self.peek(quick.c).small_int()).ok_or(Leave::Step)?;
+        let Some((list, index)) = object.exact::<List>().zip(self.peek(quick.c).small_int()) else {
+            return if object.shape_id() < shapes::FIRST_UNFIXED { self.store_other_item(thread) } else { Err(Leave::Step) };
+        };
         let position = ops::position(index, list.items(thread).len()).ok_or(Leave::Step)?;
         drop(list.edit(thread, |items| std::mem::replace(&mut items[position], self.fetch(quick.a))));
         self.consume(quick.b);
+        self.next();
+        Self::poll()
+    }
+
+    fn store_other_item(&mut self, thread: &mut Thread) -> Fast {
+        let quick = self.quick();
+        self.frame.ip.set(self.ip);
+        ops::set_item(thread, &self.fetch(quick.b), &self.fetch(quick.c), Some(self.fetch(quick.a))).map_err(Leave::Raise)?;
         self.next();
         Self::poll()
     }
@@ -404,8 +435,11 @@ impl Cursor {
         } else if let Some(list) = iterator.exact::<ListIterator>() {
             list.step(thread)
         } else {
-            let generator = iterator.exact::<Generator>().map(|generator| generator.0);
-            return self.resume(thread, generator.filter(|generator| generator.is_ready()), Return::Iterate);
+            self.frame.ip.set(self.ip);
+            match (iterator.exact::<Generator>(), iterator.class().next) {
+                (Some(generator), _) => return self.resume(thread, Some(generator.0).filter(|frame| frame.is_ready()), Return::Iterate),
+                (None, step) => step.ok_or(Leave::Step)?(&iterator, thread),
+            }
         };
         match item.map_err(Leave::Raise)? {
             Some(item) => self.finish(item),

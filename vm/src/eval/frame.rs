@@ -131,13 +131,17 @@ impl Frame {
         Layout::from_size_align(Self::register_offset(count), 8).expect("frames are small")
     }
 
-    #[inline]
-    pub(crate) fn on_heap(thread: &Thread, function: Ref<Function>) -> Self {
+    /// A generator's frame, whose first registers are `args`.
+    #[inline(always)]
+    pub(crate) fn on_heap(thread: &Thread, function: Ref<Function>, args: &[Value]) -> Self {
         let (ip, count) = (function.unit.first_instruction(thread), function.unit.register_count());
+        assert!(args.len() <= count.into());
         // SAFETY: the layout is not empty, and is that of this function's frames.
         let frame = unsafe {
             let block = NonNull::new(alloc(Self::layout(count))).unwrap_or_else(|| handle_alloc_error(Self::layout(count)));
-            Self::write(block.as_ptr() as usize, function, ip, 0, count.into())
+            let registers = block.add(Self::register_offset(0)).cast::<Value>();
+            args.iter().enumerate().for_each(|(index, arg)| registers.add(index).write_volatile(arg.clone()));
+            Self::write(block.as_ptr() as usize, function, ip, args.len(), count.into())
         };
         frame.state.set(State::Created);
         frame
@@ -170,6 +174,7 @@ impl Frame {
 
     /// # Safety
     /// The frame is from `on_heap`, and is not used again.
+    #[inline]
     pub(crate) unsafe fn free(self) {
         let layout = Self::layout(self.unit().register_count());
         if self.state.get() != State::Finished {
@@ -283,6 +288,7 @@ impl Frame {
         }
     }
 
+    #[inline(always)]
     pub fn read(&self, src: Src) -> Value {
         Value::clone(&self.peek(src))
     }

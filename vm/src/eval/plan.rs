@@ -16,6 +16,10 @@ pub enum Load {
     Property(&'static Slot),
     /// An attribute of this one module or class.
     Own(Binding),
+    /// A function to call with this one class.
+    ClassMethod(&'static Obj<Function>),
+    /// A function of this one class, to call as it is.
+    StaticMethod(&'static Obj<Function>),
 }
 
 #[derive(Clone, Copy)]
@@ -71,8 +75,15 @@ pub fn load(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
     } else if let Some(class) = object.exact::<Class>() {
         let binding = class.watch(thread, name);
         let Binding::Constant(slot) = binding else { return None };
-        let is_unbound = slot.peek().downcast::<Function>().is_some() || is_plain(thread, &slot.peek());
-        return (is_unbound && Class::class().lookup(thread, name).is_none()).then_some(Load::Own(binding));
+        let found = slot.get();
+        // SAFETY: the class keeps the wrapper, and so the function, until the next invalidation.
+        let lasting = |wrapped: &Value| wrapped.downcast::<Function>().map(|function| unsafe { &*std::ptr::from_ref(function) });
+        return match (found.downcast::<ClassMethod>(), found.downcast::<StaticMethod>()) {
+            _ if Class::class().lookup(thread, name).is_some() => None,
+            (Some(method), _) => lasting(&method.0).map(Load::ClassMethod),
+            (_, Some(method)) => lasting(&method.0).map(Load::StaticMethod),
+            _ => (found.downcast::<Function>().is_some() || is_plain(thread, &found)).then_some(Load::Own(binding)),
+        };
     }
     let shape = object.shape();
     if shape.in_dict || !inherits(thread, shape.class(), intern!("__getattribute__")) {

@@ -22,7 +22,7 @@ pub(super) enum Op {
     Add, Sub, Mul, TrueDiv, FloorDiv, Mod, And, Or, Xor, LShift, RShift,
     LoadItem, StoreItem, BuildTuple, Unpack, ListAppend, ForIter, Call, Return, Yield,
     LoadCell, Not, GetIter, Await, YieldFrom, Finish,
-    LoadGlobal, StoreGlobal, LoadField, LoadShared, LoadOwn, LoadMethod, StoreField, Construct, LoadSuper,
+    LoadGlobal, StoreGlobal, LoadField, LoadShared, LoadOwn, LoadMethod, LoadClassMethod, LoadStaticMethod, StoreField, Construct, LoadSuper,
 }
 
 /// `a` is where the result goes, or a jump's distance, and `b` and `c` are operands. A register
@@ -215,6 +215,8 @@ impl Quick {
                     plan::Load::Field { offset, .. } => self.remember(Op::LoadField, object.shape_id(), offset as u64),
                     plan::Load::Shared(slot) => self.remember(Op::LoadShared, object.shape_id(), address(slot)),
                     plan::Load::Method(slot) if is_call => self.remember(Op::LoadMethod, object.shape_id(), slot.bits()),
+                    plan::Load::ClassMethod(function) if is_call => set(Op::LoadClassMethod, &[function.address() as u64, object.bits()]),
+                    plan::Load::StaticMethod(function) => set(Op::LoadStaticMethod, &[function.address() as u64, object.bits()]),
                     plan::Load::Own(binding) => set(Op::LoadOwn, &[address(binding.slot()?), object.bits()]),
                     _ => None,
                 }

@@ -87,12 +87,20 @@ pub(crate) unsafe fn free(cell: NonNull<Header>, size: usize) {
     // SAFETY: by the caller's promise, the cell is ours and has this size.
     unsafe {
         if size > MAX_SLAB_CELL {
-            OVERSIZED.borrow_mut().remove(&cell);
-            return dealloc(cell.as_ptr().cast(), layout(size));
+            return free_oversized(cell, size);
         }
         let next = free_list(size).replace(cell.as_ptr().cast());
         cell.cast().write(FreeCell { header: Header::FREE, next });
     }
+}
+
+/// # Safety
+/// As for [`free`].
+#[cold]
+unsafe fn free_oversized(cell: NonNull<Header>, size: usize) {
+    OVERSIZED.borrow_mut().remove(&cell);
+    // SAFETY: `allocate_oversized` made it with this layout.
+    unsafe { dealloc(cell.as_ptr().cast(), layout(size)) };
 }
 
 /// Visits every object. `visit` must not allocate or free any.

@@ -28,6 +28,8 @@ pub struct Class {
     pub(crate) subclasses: RefCell<Vec<ClassRef>>,
     pub(super) shapes: RefCell<Vec<&'static Shape>>,
     instance_shape: Cell<Option<&'static Shape>>,
+    /// A built-in class's `__new__`, and its `__init__` if that does anything.
+    pub(crate) constructors: OnceCell<(&'static NativeDef, Option<&'static NativeDef>)>,
 }
 
 class!(Class = TYPE, "type", [], natives: &[Class::NATIVES], subclassable: true);
@@ -45,9 +47,9 @@ static LOOKUPS: Global<[CachedLookup; 1024]> =
 impl Class {
     pub(crate) fn blank(layout: &'static NativeClass, bases: Vec<ClassRef>, has_dict: bool, slot_count: usize) -> Self {
         let has_finalizer = Cell::new(bases.iter().any(|base| base.has_finalizer.get()));
-        let (name, qualname, mro, dict, subclasses, shapes, instance_shape) = Default::default();
+        let (name, qualname, mro, dict, subclasses, shapes, instance_shape, constructors) = Default::default();
         let (natives, is_built_in, next) = (&[][..], false, None);
-        Self { name, qualname, bases, mro, dict, natives, layout, is_built_in, has_dict, slot_count, next, has_finalizer, subclasses, shapes, instance_shape }
+        Self { name, qualname, bases, mro, dict, natives, layout, is_built_in, has_dict, slot_count, next, has_finalizer, subclasses, shapes, instance_shape, constructors }
     }
 
     /// Makes the class usable. `inherited` is its MRO after itself.

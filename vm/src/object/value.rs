@@ -89,6 +89,15 @@ impl Value {
         word::untag_int(self.bits())
     }
 
+    /// The sum or the difference of two tagged integers, without untagging them, if it fits.
+    #[inline(always)]
+    pub(crate) fn add_tagged(a: &Self, b: &Self, subtract: bool) -> Option<Self> {
+        let (a, doubled) = ((a.bits() | word::INT_TAG) as i64, (b.bits() & !word::INT_TAG) as i64);
+        let tagged = if subtract { a.checked_sub(doubled) } else { a.checked_add(doubled) };
+        // SAFETY: the result is odd, so it is a tagged integer.
+        tagged.map(|tagged| unsafe { Self::from_bits(tagged as u64) })
+    }
+
     /// The number in a `float` that is not of a subclass.
     #[inline(always)]
     pub fn exact_float(&self) -> Option<f64> {

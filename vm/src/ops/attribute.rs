@@ -146,13 +146,15 @@ pub fn default_set_attr(thread: &mut Thread, object: &Value, name: Name, value: 
         _ if !object.class().has_dict => {
             raise!(AttributeError, "'{}' object has no attribute '{name}' and no __dict__ for setting new attributes", object.type_name())
         }
-        (.., Some(value)) => return Ok(object.set_own_attribute(thread, name, value.clone())),
+        (.., Some(value)) => {
+ object.set_own_attribute(thread, name, value.clone());
+ return Ok(());
+}
         (.., None) => object.attribute_dict(thread),
     };
-    match value {
-        Some(value) => Ok(dict.set_str(thread, name, value)),
-        None => dict.remove_str(thread, name).map(drop).ok_or_else(|| missing(thread, object, name)),
-    }
+    let Some(value) = value else { return dict.remove_str(thread, name).map(drop).ok_or_else(|| missing(thread, object, name)) };
+    dict.set_str(thread, name, value);
+    Ok(())
 }
 
 pub fn is_instance(thread: &mut Thread, object: &Value, classes: &Value) -> PyResult<bool> {

@@ -11,7 +11,7 @@ pub fn call(thread: &mut Thread, callee: &Value, args: &[Value]) -> PyResult {
 #[inline]
 pub fn call_with(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
     if let Some(native) = callee.exact::<Native>() {
-        return native.call(thread, args);
+        return native.def.invoke(thread, args);
     }
     call_object(thread, callee, args)
 }
@@ -67,6 +67,8 @@ pub fn call_method(thread: &mut Thread, receiver: &Value, name: Name, args: &[Va
 pub fn construct(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResult {
     if let ([object], true) = (args.values, class.is(Class::class())) {
         return Ok(object.class().into());
+    } else if class.is_built_in && !class.is(Class::class()) {
+        return construct_built_in(thread, class, args);
     }
     let new = class.lookup(thread, intern!("__new__")).expect("`object` has one");
     let new = if new.exact::<Native>().is_some() { new } else { ops::bind(thread, new, None, class.forever())? };
@@ -76,6 +78,15 @@ pub fn construct(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResul
         check_init_result(&call_found(thread, init, &instance, args)?)?;
     }
     Ok(instance)
+}
+
+fn construct_built_in(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResult {
+    let native = |name| class.lookup(thread, name).and_then(|method| Some(method.exact::<Native>()?.def));
+    let &(new, init) = class.constructors.get_or_init(|| {
+        (native(intern!("__new__")).expect("`object` has one"), native(intern!("__init__")).filter(|init| init.owner != "Object"))
+    });
+    let instance = args.with_first(&class.view(), |args| new.invoke(thread, args))?;
+    init.map_or(Ok(Value::NONE), |init| args.with_first(&instance, |args| init.invoke(thread, args))).map(|_| instance)
 }
 
 pub(crate) fn check_init_result(result: &Value) -> PyResult<()> {

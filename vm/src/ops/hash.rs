@@ -51,13 +51,19 @@ pub(crate) fn plain_hash(value: &Value) -> Option<u64> {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn hash(thread: &mut Thread, value: &Value) -> PyResult<u64> {
-    if value.shape_id() <= shapes::STR { Ok(scalar_hash(value).unwrap_or_else(|| identity_hash(value))) } else { hash_object(thread, value) }
+    match (value.small_int(), value.exact::<Str>()) {
+        (Some(int @ 0..0x1000_0000_0000_0000), _) => Ok(int as u64),
+        (_, Some(text)) => Ok(text.hash()),
+        _ => hash_object(thread, value),
+    }
 }
 
 fn hash_object(thread: &mut Thread, value: &Value) -> PyResult<u64> {
-    if let Some(tuple) = value.exact::<Tuple>() {
+    if value.shape_id() <= shapes::STR {
+        return Ok(scalar_hash(value).unwrap_or_else(|| identity_hash(value)));
+    } else if let Some(tuple) = value.exact::<Tuple>() {
         thread.check_stack()?;
         return tuple_hash(tuple, |item| hash(thread, item));
     }
@@ -70,7 +76,7 @@ fn hash_object(thread: &mut Thread, value: &Value) -> PyResult<u64> {
     hash.ok_or_else(|| Exc::TypeError.error("__hash__ method should return an integer"))
 }
 
-#[inline]
+#[inline(always)]
 pub fn hash_key(thread: &mut Thread, key: &Value, role: &str) -> PyResult<u64> {
     hash(thread, key).map_err(|error| match error.0.as_value().class().is(Exc::TypeError.class()) {
         true => Exc::TypeError.error(format!("cannot use '{}' as a {role} ({})", key.type_name(), ops::plain_str(&error.0.carried()))),

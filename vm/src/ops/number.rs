@@ -23,6 +23,11 @@ pub fn inline_floats(a: &Value, b: &Value) -> Option<(f64, f64)> {
 /// The cases whose operands are single words and that cannot fail.
 #[inline(always)]
 pub fn inline_arithmetic(op: BinaryOp, a: &Value, b: &Value) -> Option<Value> {
+    if matches!(op, Add | Sub) && a.bits() & b.bits() & word::INT_TAG != 0 {
+        return Value::add_tagged(a, b, op == Sub);
+    } else if let Some((a, b)) = word::untag_double(a.bits()).zip(word::untag_double(b.bits())) {
+        return machine_floats(op, a, b).map(Value::from);
+    }
     match a.small_int().zip(b.small_int()) {
         Some((a, b)) if op != TrueDiv => machine_ints(op, a, b).map(Value::from),
         _ => inline_floats(a, b).and_then(|(a, b)| machine_floats(op, a, b)).map(Value::from),

@@ -3,6 +3,7 @@
 use super::{BinaryOp, UnaryOp, number};
 use crate::builtins::Sequence;
 use crate::eval::plan;
+use crate::object::shapes;
 use crate::prelude::*;
 
 /// The operator's method, its reflection and its in-place form.
@@ -32,7 +33,12 @@ fn right_goes_first(thread: &Thread, a: &Value, b: &Value, reflected: Name) -> b
 pub fn binary(thread: &mut Thread, op: BinaryOp, in_place: bool, a: &Value, b: &Value) -> PyResult {
     if a.class().is_built_in && b.class().is_built_in {
         let is_mutated = in_place && a.exact::<List>().is_some();
-        let direct = number::binary(op, a, b)?.map_or_else(|| if is_mutated { Ok(None) } else { Sequence::binary(thread, op, a, b) }, |sum| Ok(Some(sum)))?;
+        let is_sequence = |value: &Value| (shapes::STR..=shapes::LIST).contains(&value.shape_id());
+        let direct = match is_sequence(a) || is_sequence(b) {
+            true if is_mutated => None,
+            true => Sequence::binary(thread, op, a, b)?,
+            false => number::binary(op, a, b)?,
+        };
         if let Some(result) = direct {
             return Ok(result);
         }

@@ -74,6 +74,7 @@ impl ClassMethod {
     fn __new__(class: Subclass<Self>, function: &Value) -> Ref<Self> { class.make(Self(function.clone())) }
     #[getter] fn __func__(&self) -> Value { self.0.clone() }
 
+    #[leaf]
     fn __get__(&self, object: &Value, class: Option<&Value>) -> Value {
         Method::bind(self.0.clone(), class.and_then(Value::given).cloned().unwrap_or_else(|| object.class().into()))
     }
@@ -83,6 +84,7 @@ impl ClassMethod {
 impl StaticMethod {
     fn __new__(class: Subclass<Self>, function: &Value) -> Ref<Self> { class.make(Self(function.clone())) }
     #[getter] fn __func__(&self) -> Value { self.0.clone() }
+    #[leaf]
     fn __get__(&self, _object: &Value, _class: Option<&Value>) -> Value { self.0.clone() }
     fn __call__(&self, thread: &mut Thread, args: &[Value], keywords: Keywords) -> PyResult { keywords.call(thread, &self.0, args) }
 }

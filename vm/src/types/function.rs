@@ -148,14 +148,6 @@ impl Native {
     pub fn is_method(&self) -> bool {
         self.owner.is_some() && self.def.role == Role::Plain
     }
-
-    #[inline]
-    pub fn call(&self, thread: &mut Thread, args: Args) -> PyResult {
-        if !self.def.leaf {
-            thread.leave_leaf()?;
-        }
-        (self.def.call)(thread, args)
-    }
 }
 
 #[natives]

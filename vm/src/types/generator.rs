@@ -54,7 +54,8 @@ impl Generator {
         CLASS.get_or_init(|| Class::sibling("coroutine", Self::native(), NATIVES, shapes::COROUTINE))
     }
 
-    pub(crate) fn new(frame: Frame) -> Value {
+    #[inline]
+    pub(crate) fn owning(frame: Frame) -> Value {
         let is_coroutine = frame.unit().code.flags.contains(CodeFlags::COROUTINE);
         Ref::allocate(if is_coroutine { shapes::COROUTINE } else { shapes::GENERATOR }, 0, Self(frame)).into()
     }
@@ -62,9 +63,7 @@ impl Generator {
     /// The quick way to call a generator function, for arguments that match its parameters.
     #[inline]
     pub fn start(thread: &Thread, function: &Obj<Function>, args: &[Value]) -> Value {
-        let frame = Frame::on_heap(thread, function.to_ref());
-        args.iter().zip(frame.registers()).for_each(|(arg, parameter)| parameter.set(arg.clone()));
-        Self::new(frame)
+        Self::owning(Frame::on_heap(thread, function.to_ref(), args))
     }
 
     fn kind(&self) -> &'static str {

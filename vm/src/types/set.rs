@@ -100,6 +100,7 @@ impl Set {
     }
 
     /// The key's slot, or else the one that it would take.
+    #[inline(always)]
     fn locate(&self, thread: &mut Thread, hash: u64, key: &Value) -> PyResult<Result<usize, usize>> {
         'restart: loop {
             if self.0.get(thread).slots.is_empty() {
@@ -132,6 +133,7 @@ impl Set {
         Ok(self.locate(thread, hash, key)?.is_ok())
     }
 
+    #[inline]
     pub fn insert(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {
         let hash = ops::hash_key(thread, key, "set element")?;
         if let Err(at) = self.locate(thread, hash, key)? {

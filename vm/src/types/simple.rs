@@ -83,20 +83,24 @@ impl Range {
 impl Slice {
     /// The start, stop and step, as far as they are given. That may run `__index__`, so it comes
     /// before the length is known.
-    #[inline]
+    #[inline(always)]
     pub fn bounds(&self, thread: &mut Thread) -> PyResult<Bounds> {
-        let mut bound = |part: &Value| part.given().map(|part| ops::clamped_index(thread, part)).transpose();
-        match bound(&self.step)? {
+        #[inline(always)]
+        fn bound(thread: &mut Thread, part: &Value) -> PyResult<Option<i64>> {
+            if part.is_none() || part.small_int().is_some() { Ok(part.small_int()) } else { ops::clamped_index(thread, part).map(Some) }
+        }
+        match bound(thread, &self.step)? {
             Some(0) => raise!(ValueError, "slice step cannot be zero"),
-            step => Ok(Bounds(bound(&self.start)?, bound(&self.stop)?, step.unwrap_or(1))),
+            step => Ok(Bounds(bound(thread, &self.start)?, bound(thread, &self.stop)?, step.unwrap_or(1))),
         }
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Bounds(pub Option<i64>, pub Option<i64>, pub i64);
 
 impl Bounds {
-    #[inline]
+    #[inline(always)]
     pub fn within(self, length: usize) -> Range {
         let (Self(start, stop, step), length) = (self, length as i64);
         let (low, high) = if step < 0 { (-1, length - 1) } else { (0, length) };
