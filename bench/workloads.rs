@@ -6,7 +6,8 @@ use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 
 fn workloads(criterion: &mut Criterion) {
     let files = std::fs::read_dir("bench/programs").expect("cargo runs benches in the package's folder");
-    let mut programs: Vec<_> = files.flatten().map(|file| file.path()).filter(|path| path.extension() == Some("py".as_ref())).collect();
+    let mut programs: Vec<_> =
+        files.flatten().map(|file| file.path()).filter(|path| path.extension() == Some("py".as_ref())).collect();
     programs.sort();
     for program in programs {
         let expected = std::fs::read(program.with_extension("out")).expect("each program has its output beside it");
@@ -15,7 +16,9 @@ fn workloads(criterion: &mut Criterion) {
         for mode in ["off", "on"] {
             let mut command = Command::new(env!("CARGO_BIN_EXE_minipy"));
             command.arg(format!("--tier2={mode}")).arg(&program);
-            group.bench_function(format!("tier2={mode}"), |bencher| bencher.iter(|| assert_eq!(command.output().expect("minipy starts").stdout, expected)));
+            group.bench_function(format!("tier2={mode}"), |bencher| {
+                bencher.iter(|| assert_eq!(command.output().expect("minipy starts").stdout, expected))
+            });
         }
     }
 }

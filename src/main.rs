@@ -48,13 +48,20 @@ fn run(thread: &mut Thread, invocation: Invocation) -> i32 {
             return USAGE_ERROR;
         }
     };
-    let mut path = vec![folder.as_deref().and_then(Path::parent).map(|folder| folder.to_string_lossy().into_owned()).unwrap_or_default()];
+    let mut path = vec![
+        folder
+            .as_deref()
+            .and_then(Path::parent)
+            .map(|folder| folder.to_string_lossy().into_owned())
+            .unwrap_or_default(),
+    ];
     path.extend(std::env::var("PYTHONPATH").iter().flat_map(|folders| folders.split_terminator(':')).map(String::from));
     minipy_stdlib::install(thread, &invocation.argv, &path);
     start_tier2(thread, &invocation);
 
     let globals = import::add_module(thread, "__main__", invocation.command.is_none().then_some(&filename));
-    let code = import::decode_source(thread, &source, &filename).and_then(|text| import::compile(thread, &text, &filename, Mode::Exec));
+    let code = import::decode_source(thread, &source, &filename)
+        .and_then(|text| import::compile(thread, &text, &filename, Mode::Exec));
     let outcome = code.and_then(|code| match invocation.disassemble {
         true => Ok(std::io::stdout().write_all(bytecode::disassemble(&code).as_bytes())?),
         false => import::run_code(thread, code, &filename, globals.clone(), None).map(drop),

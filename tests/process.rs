@@ -19,7 +19,10 @@ fn run(name: &str, source: impl AsRef<[u8]>) -> (Option<i32>, String, String) {
 fn missing_script() {
     let output = minipy().arg("/no/such/script.py").output().unwrap();
     assert_eq!(output.status.code(), Some(2));
-    assert_eq!(text(&output.stderr), "minipy: can't open file '/no/such/script.py': [Errno 2] No such file or directory\n");
+    assert_eq!(
+        text(&output.stderr),
+        "minipy: can't open file '/no/such/script.py': [Errno 2] No such file or directory\n"
+    );
 }
 
 #[test]
@@ -65,13 +68,20 @@ fn files_as_editors_save_them() {
 fn infinite_recursion() {
     let (status, _, errors) = run("recursion.py", "def f():\n    f()\nf()\n");
     assert_eq!(status, Some(1));
-    assert!(errors.ends_with("  [Previous line repeated 996 more times]\nRecursionError: maximum recursion depth exceeded\n"), "{errors}");
+    assert!(
+        errors
+            .ends_with("  [Previous line repeated 996 more times]\nRecursionError: maximum recursion depth exceeded\n"),
+        "{errors}"
+    );
 }
 
 #[test]
 fn deep_nesting_is_refused() {
     let (status, _, errors) = run("nested.py", format!("x = {}1", "-".repeat(200_000)));
-    assert_eq!((status, errors.lines().last()), (Some(1), Some("RecursionError: maximum recursion depth exceeded during compilation")));
+    assert_eq!(
+        (status, errors.lines().last()),
+        (Some(1), Some("RecursionError: maximum recursion depth exceeded during compilation"))
+    );
 }
 
 #[test]
@@ -85,14 +95,18 @@ fn imports_from_the_scripts_folder_and_pythonpath() {
     scratch_file("app/package/__init__.py", "from .inner import value\n");
     scratch_file("app/package/inner.py", "import far\nvalue = far.value + 1\n");
     let library = scratch_file("library/far.py", "value = 41\n");
-    let script = scratch_file("app/main.py", "import package.inner as inner\nfrom package import *\nprint(value, inner.__name__)\n");
+    let script = scratch_file(
+        "app/main.py",
+        "import package.inner as inner\nfrom package import *\nprint(value, inner.__name__)\n",
+    );
     let output = minipy().env("PYTHONPATH", library.parent().unwrap()).arg(script).output().unwrap();
     assert_eq!(text(&output.stdout), "42 package.inner\n");
 }
 
 #[test]
 fn ctrl_c_stops_a_compiled_loop_whose_code_is_not_writable() {
-    let mut child = minipy().args(["--tier2-dump=asm", "-c", "while True: pass"]).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        minipy().args(["--tier2-dump=asm", "-c", "while True: pass"]).stderr(Stdio::piped()).spawn().unwrap();
     let (mut errors, mut line) = (BufReader::new(child.stderr.take().unwrap()), String::new());
     errors.read_line(&mut line).unwrap();
     assert!(line.starts_with("-- machine code"));

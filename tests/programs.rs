@@ -17,7 +17,8 @@ fn check(folders: impl IntoIterator<Item = PathBuf>, flags: &[&str]) {
     assert!(!programs.is_empty());
     let failure = |program: &PathBuf| {
         let output = minipy().args(flags).arg(program).output().unwrap();
-        let (printed, expected) = (text(&output.stdout), std::fs::read_to_string(program.with_extension("out")).unwrap());
+        let (printed, expected) =
+            (text(&output.stdout), std::fs::read_to_string(program.with_extension("out")).unwrap());
         let difference = printed.lines().zip(expected.lines()).find(|(printed, expected)| printed != expected);
         let report = format!("{}: {}\n{difference:#?}\n{}", program.display(), output.status, text(&output.stderr));
         (printed != expected || !output.status.success()).then_some(report)

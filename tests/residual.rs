@@ -11,7 +11,8 @@ fn residual(definitions: &str, body: &str) -> Vec<Op> {
     let output = minipy().args(["--tier2-threshold=900", "--tier2-dump=optimized", "-c", &program]).output().unwrap();
     let dump = text(&output.stderr);
     assert!(output.status.success(), "{dump}");
-    let listing = dump.split("-- optimized: ").find_map(|section| section.strip_prefix("hot line")?.split_once('\n')).unwrap().1;
+    let listing =
+        dump.split("-- optimized: ").find_map(|section| section.strip_prefix("hot line")?.split_once('\n')).unwrap().1;
     let trace: Trace = listing.parse().unwrap();
     minipy_tier2::ir::verify(&trace, true).unwrap();
     trace.code.iter().map(|ins| ins.op).collect()

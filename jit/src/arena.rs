@@ -24,7 +24,8 @@ impl Arena {
         // SAFETY: the range is within the mapping. No code runs from it meanwhile, because one
         // thread runs Python at a time, and this is it.
         let is_ready = unsafe {
-            let protect = |access| libc::mprotect(base.add(first_page).cast(), end - first_page, libc::PROT_READ | access) == 0;
+            let protect =
+                |access| libc::mprotect(base.add(first_page).cast(), end - first_page, libc::PROT_READ | access) == 0;
             protect(libc::PROT_WRITE).then(|| base.add(start).copy_from_nonoverlapping(code.as_ptr(), code.len()))?;
             protect(libc::PROT_EXEC)
         };

@@ -39,7 +39,12 @@ pub struct Registers<'a> {
 impl<'a> Registers<'a> {
     pub fn new(trace: &'a Trace) -> Self {
         let mut pending_uses = vec![Vec::new(); trace.code.len()];
-        trace.code.iter().enumerate().rev().for_each(|(index, ins)| ins.args.iter().for_each(|arg| pending_uses[arg.index()].push(index)));
+        trace
+            .code
+            .iter()
+            .enumerate()
+            .rev()
+            .for_each(|(index, ins)| ins.args.iter().for_each(|arg| pending_uses[arg.index()].push(index)));
         Self { trace, pending_uses, last_uses: trace.last_uses(), holders: [None; 32], slots: Vec::new(), pinned: 0 }
     }
 
@@ -47,7 +52,10 @@ impl<'a> Registers<'a> {
         let register = self.holders.iter().position(|holder| *holder == Some(val)).map(|register| register as u8);
         match register.or((self.trace[val].op == Op::Thread).then_some(RBX)) {
             Some(register) => Location::Register(register),
-            None => self.trace.known(val).map_or_else(|| Location::Spilled(self.slot_of(val).expect("a live value is somewhere")), Location::Constant),
+            None => self.trace.known(val).map_or_else(
+                || Location::Spilled(self.slot_of(val).expect("a live value is somewhere")),
+                Location::Constant,
+            ),
         }
     }
 
@@ -72,12 +80,21 @@ impl<'a> Registers<'a> {
         let register = usable.rev().max_by_key(distance).expect("no instruction pins a whole class");
         let evicted = self.holders[usize::from(register)].replace(val);
         self.pin(register);
-        (register, evicted.filter(|&evicted| self.trace.known(evicted).is_none() && self.slot_of(evicted).is_none()).map(|evicted| self.new_slot(evicted)))
+        (
+            register,
+            evicted
+                .filter(|&evicted| self.trace.known(evicted).is_none() && self.slot_of(evicted).is_none())
+                .map(|evicted| self.new_slot(evicted)),
+        )
     }
 
     /// Gives `val` the register of an argument that instruction `index` is the last to need.
     pub fn inherit(&mut self, val: Val, arg: Val, index: usize) -> Option<u8> {
-        let register = self.holders.iter().position(|holder| *holder == Some(arg)).filter(|_| self.last_uses[arg.index()] == index)?;
+        let register = self
+            .holders
+            .iter()
+            .position(|holder| *holder == Some(arg))
+            .filter(|_| self.last_uses[arg.index()] == index)?;
         self.holders[register] = Some(val);
         Some(register as u8)
     }
@@ -95,14 +112,22 @@ impl<'a> Registers<'a> {
 
     /// The registers that a call made by instruction `index` would destroy, and that still matter.
     pub fn at_risk(&self, index: usize, including_own: bool) -> Vec<u8> {
-        let is_needed = |val: Val| val.index() != index && self.last_uses[val.index()] + usize::from(including_own) > index;
-        (0..32).filter(|register| !GENERAL[..PRESERVED].contains(register) && self.holders[usize::from(*register)].is_some_and(is_needed)).collect()
+        let is_needed =
+            |val: Val| val.index() != index && self.last_uses[val.index()] + usize::from(including_own) > index;
+        (0..32)
+            .filter(|register| {
+                !GENERAL[..PRESERVED].contains(register) && self.holders[usize::from(*register)].is_some_and(is_needed)
+            })
+            .collect()
     }
 
     /// Frees what instruction `index` was the last to need.
     pub fn finish(&mut self, index: usize) {
         self.pinned = 0;
         self.trace.code[index].args.iter().for_each(|arg| _ = self.pending_uses[arg.index()].pop());
-        self.holders.iter_mut().chain(&mut self.slots).for_each(|place| _ = place.take_if(|val| self.last_uses[val.index()] <= index));
+        self.holders
+            .iter_mut()
+            .chain(&mut self.slots)
+            .for_each(|place| _ = place.take_if(|val| self.last_uses[val.index()] <= index));
     }
 }

@@ -17,7 +17,13 @@ impl Gc {
         unreachable
     }
 
-    fn enable() { memory::set_collector_enabled(true) }
-    fn disable() { memory::set_collector_enabled(false) }
-    fn isenabled() -> bool { memory::is_collector_enabled() }
+    fn enable() {
+        memory::set_collector_enabled(true)
+    }
+    fn disable() {
+        memory::set_collector_enabled(false)
+    }
+    fn isenabled() -> bool {
+        memory::is_collector_enabled()
+    }
 }

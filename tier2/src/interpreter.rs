@@ -135,7 +135,8 @@ pub(crate) unsafe fn execute(trace: &Trace, thread: usize) -> End {
 /// As for [`execute`].
 unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Option<i64> {
     let [a, b] = [0, 1].map(|index| args.get(index).copied().unwrap_or(0));
-    let (field, item) = (a.wrapping_add(ins.imm) as *mut i64, a.wrapping_add(ins.imm).wrapping_add(b.wrapping_mul(8)) as *mut i64);
+    let (field, item) =
+        (a.wrapping_add(ins.imm) as *mut i64, a.wrapping_add(ins.imm).wrapping_add(b.wrapping_mul(8)) as *mut i64);
     // SAFETY: the trace's guards and counts make each address and value valid.
     unsafe {
         if let Some(result) = compute(ins.op, ins.imm, a, b).or_else(|| inspect(ins.op, ins.imm, a)) {
@@ -172,7 +173,8 @@ unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Option<i64> {
             }
             Op::CallQuery | Op::CallLeaf => {
                 let leaf = std::mem::transmute::<i64, Leaf>(ins.imm);
-                return Some(leaf(thread as *mut Thread, args.as_ptr().cast(), args.len()) as i64).filter(|&result| result != 0);
+                return Some(leaf(thread as *mut Thread, args.as_ptr().cast(), args.len()) as i64)
+                    .filter(|&result| result != 0);
             }
             Op::Step => return Some(helpers::step(thread as *mut Thread) as i64).filter(|&next| next != 0),
             _ => 0,

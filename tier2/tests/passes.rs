@@ -13,19 +13,20 @@ fn check(pass: impl Fn(&Trace) -> Trace, before: &str, after: Expect) {
 #[test]
 fn a_float_needed_only_by_an_exit_is_never_boxed() {
     let before = "f = InputFloat\nn = InputInt #1\nboxed = BoxFloat f\nStoreLocal boxed\nAt #8\nGuard n n #Lt";
-    check(|trace| partially_evaluate(trace, true), before, expect![[]]);
+    check(|trace| partially_evaluate(trace, true), before, expect![[r#""#]]);
 }
 
 #[test]
 fn a_load_is_forwarded_from_a_store_unless_another_may_alias() {
     let before = "a = Input\nb = Input #1\nn = InputInt #2\nStore a n #8\nsame = LoadInt a #8\nStore b same #8\nagain = LoadInt a #8\nStore a again #16";
-    check(specialize, before, expect![[]]);
+    check(specialize, before, expect![[r#""#]]);
 }
 
 #[test]
 fn a_borrow_becomes_owned_before_its_field_may_be_overwritten() {
-    let before = "a = Const #8\nb = Const #16\nnone = Const #12\nfield = LoadObj a #8\nStoreObj b none #8\nInitObj b field #16";
-    check(insert_counts, before, expect![[]]);
+    let before =
+        "a = Const #8\nb = Const #16\nnone = Const #12\nfield = LoadObj a #8\nStoreObj b none #8\nInitObj b field #16";
+    check(insert_counts, before, expect![[r#""#]]);
 }
 
 #[test]

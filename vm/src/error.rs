@@ -40,13 +40,14 @@ hierarchy! {
     ImportError: ModuleNotFoundError;
     LookupError: IndexError KeyError;
     NameError: UnboundLocalError;
-    OSError: ConnectionError FileExistsError FileNotFoundError PermissionError TimeoutError;
+    OSError: ConnectionError FileExistsError FileNotFoundError IsADirectoryError NotADirectoryError PermissionError TimeoutError;
     ConnectionError: BrokenPipeError;
     RuntimeError: NotImplementedError RecursionError;
     SyntaxError: IndentationError;
     IndentationError: TabError;
     ValueError: UnicodeError;
-    Warning: DeprecationWarning FutureWarning RuntimeWarning SyntaxWarning UserWarning;
+    UnicodeError: UnicodeDecodeError UnicodeEncodeError;
+    Warning: DeprecationWarning FutureWarning PendingDeprecationWarning RuntimeWarning SyntaxWarning UserWarning;
 }
 
 impl Exc {
@@ -54,7 +55,8 @@ impl Exc {
         type Made = [OnceCell<&'static Obj<Class>>; Exc::ALL.len()];
         static MADE: Global<Made> = Global::new([const { OnceCell::new() }; Exc::ALL.len()]);
         let Some(base) = self.base() else { return Exception::class() };
-        MADE[self as usize].get_or_init(|| Class::built_in(&format!("{self:?}"), base.class(), Exception::natives_of(self)))
+        MADE[self as usize]
+            .get_or_init(|| Class::built_in(&format!("{self:?}"), base.class(), Exception::natives_of(self)))
     }
 
     #[cold]
@@ -76,7 +78,16 @@ impl PyErr {
 
 impl From<std::io::Error> for PyErr {
     fn from(error: std::io::Error) -> Self {
-        let class = if error.kind() == std::io::ErrorKind::BrokenPipe { Exc::BrokenPipeError } else { Exc::OSError };
+        use std::io::ErrorKind;
+        let class = match error.kind() {
+            ErrorKind::BrokenPipe => Exc::BrokenPipeError,
+            ErrorKind::NotFound => Exc::FileNotFoundError,
+            ErrorKind::AlreadyExists => Exc::FileExistsError,
+            ErrorKind::PermissionDenied => Exc::PermissionError,
+            ErrorKind::IsADirectory => Exc::IsADirectoryError,
+            ErrorKind::NotADirectory => Exc::NotADirectoryError,
+            _ => Exc::OSError,
+        };
         class.error(crate::report::describe_os_error(&error))
     }
 }

@@ -30,6 +30,8 @@ pub use thread::{Thread, run};
 pub mod prelude {
     pub use crate::ops::{BinaryOp, CompareOp};
     pub use crate::types::*;
-    pub use crate::{Args, Class, Exc, Guarded, Keywords, Obj, Payload, PyErr, PyResult, Ref, Slot, Subclass, Thread, Value};
+    pub use crate::{
+        Args, Class, Exc, Guarded, Keywords, Obj, Payload, PyErr, PyResult, Ref, Slot, Subclass, Thread, Value,
+    };
     pub use crate::{class, intern, iterator, natives, ops, raise};
 }

@@ -118,7 +118,12 @@ impl<const N: usize> Signature<N> {
         let (plain, rest) = args.positional().split_at(args.positional().len().min(self.positional));
         let mut given = std::array::from_fn(|index| plain.get(index));
         if args.names.is_some() && !self.var_keywords {
-            bind_keywords(self.function, &self.names[self.positional_only..], &mut given[self.positional_only..], args)?;
+            bind_keywords(
+                self.function,
+                &self.names[self.positional_only..],
+                &mut given[self.positional_only..],
+                args,
+            )?;
         }
         if !rest.is_empty() && !self.var_args || given[..self.required].iter().any(Option::is_none) {
             let most = if self.var_args { usize::MAX } else { self.positional };
@@ -144,7 +149,13 @@ fn bind_keywords<'a>(function: &str, names: &[&str], given: &mut [Option<&'a Val
 fn wrong_count(function: &str, names: &[&str], allowed: std::ops::RangeInclusive<usize>, given: usize) -> PyErr {
     let receiver = usize::from(matches!(names.first(), Some(&("self" | "this" | "class"))) && given > 0);
     let [least, most, given] = [*allowed.start(), *allowed.end(), given].map(|count| count - receiver);
-    let (bound, count) = if least == most { ("", least) } else if given < least { ("at least ", least) } else { ("at most ", most) };
+    let (bound, count) = if least == most {
+        ("", least)
+    } else if given < least {
+        ("at least ", least)
+    } else {
+        ("at most ", most)
+    };
     Exc::TypeError.error(match (least, most) {
         (0, 0) => format!("{function}() takes no arguments ({given} given)"),
         (1, 1) => format!("{function}() takes exactly one argument ({given} given)"),

@@ -47,6 +47,10 @@ pub fn run_finalizers(thread: &mut Thread) {
     while let Some(object) = { FINALIZER_QUEUE.borrow_mut().pop_front() } {
         let outcome = match object.downcast::<Generator>() {
             Some(generator) => Generator::close(generator, thread).map(Some),
+            None if let Some(reference) = object.downcast::<memory::WeakRef>() => {
+                ops::call(thread, &reference.callback.replace(crate::Value::NONE), std::slice::from_ref(&object))
+                    .map(Some)
+            }
             None => ops::call_special(thread, &object, intern!("__del__"), &[]),
         };
         if let Err(error) = outcome {

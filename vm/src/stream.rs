@@ -34,7 +34,8 @@ pub(crate) fn write(thread: &mut Thread, file: &Value, text: &Value) -> PyResult
 impl Stream {
     pub fn standard() -> [(&'static str, Value); 3] {
         let output = Self::Output { is_terminal: io::stdout().is_terminal() };
-        [("stdin", Self::Input), ("stdout", output), ("stderr", Self::Errors)].map(|(name, stream)| (name, Ref::new(stream).into()))
+        [("stdin", Self::Input), ("stdout", output), ("stderr", Self::Errors)]
+            .map(|(name, stream)| (name, Ref::new(stream).into()))
     }
 
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
@@ -66,8 +67,16 @@ impl Stream {
         Ok(text.length())
     }
 
-    fn flush(&self) -> PyResult<()> { Ok(flush_output()?) }
-    fn read(&self) -> PyResult<String> { self.reading(|input, text| input.read_to_string(text)) }
-    fn readline(&self) -> PyResult<String> { self.reading(|input, text| input.read_line(text)) }
-    fn readlines(thread: &mut Thread, this: &Value) -> PyResult<Vec<Value>> { ops::collect(thread, this) }
+    fn flush(&self) -> PyResult<()> {
+        Ok(flush_output()?)
+    }
+    fn read(&self) -> PyResult<String> {
+        self.reading(|input, text| input.read_to_string(text))
+    }
+    fn readline(&self) -> PyResult<String> {
+        self.reading(|input, text| input.read_line(text))
+    }
+    fn readlines(thread: &mut Thread, this: &Value) -> PyResult<Vec<Value>> {
+        ops::collect(thread, this)
+    }
 }

@@ -75,7 +75,11 @@ impl Watch {
     }
 
     pub fn reassigning(&self, hash: u64) {
-        let before = self.names.borrow_mut().get_mut(&hash).map(|history| std::mem::replace(history, History { reassigned: true, ..*history }));
+        let before = self
+            .names
+            .borrow_mut()
+            .get_mut(&hash)
+            .map(|history| std::mem::replace(history, History { reassigned: true, ..*history }));
         if before.is_some_and(|history| !history.reassigned && history.assumed_in == EPOCH.get()) {
             invalidate();
         }

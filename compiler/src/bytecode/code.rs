@@ -39,6 +39,8 @@ pub struct Code {
     pub arg_count: u16,
     pub positional_only_count: u16,
     pub keyword_only_count: u16,
+    /// The body's, repeated so that making a function does not load that.
+    pub register_count: u16,
     /// A function's docstring.
     pub doc: Option<Constant>,
     /// For a class body, the mangled names that its methods store on `self`, in the order of their

@@ -19,7 +19,13 @@ impl<'a> Generator<'a> {
     }
 
     /// Pushes a function of one `format` argument that returns what `value` pushes.
-    fn deferred(&mut self, name: &str, node: TextRange, kind: ScopeKind, value: impl FnOnce(&mut Self) -> Result<Reg>) -> Result<Reg> {
+    fn deferred(
+        &mut self,
+        name: &str,
+        node: TextRange,
+        kind: ScopeKind,
+        value: impl FnOnce(&mut Self) -> Result<Reg>,
+    ) -> Result<Reg> {
         let header = Header { arg_count: 1, positional_only_count: 1, ..self.header_for(name, node) };
         self.function(node, kind, header, |this| {
             let (target, rhs) = (this.code.label(), this.code.constant(Constant::Int(VALUE_WITH_FAKE_GLOBALS.into())));
@@ -56,12 +62,15 @@ impl<'a> Generator<'a> {
         let plain = |parameters: &'a [ast::ParameterWithDefault]| parameters.iter().map(|named| &named.parameter);
         let ordered = plain(&parameters.args).chain(plain(&parameters.posonlyargs)).chain(parameters.vararg.as_deref());
         let ordered = ordered.chain(plain(&parameters.kwonlyargs)).chain(parameters.kwarg.as_deref());
-        let mut entries: Vec<(Rc<str>, _)> = ordered.filter_map(|p| Some((self.mangle(&p.name), p.annotation()?))).collect();
+        let mut entries: Vec<(Rc<str>, _)> =
+            ordered.filter_map(|p| Some((self.mangle(&p.name), p.annotation()?))).collect();
         entries.extend(def.returns.as_deref().map(|returns| ("return".into(), returns)));
         if entries.is_empty() {
             return Ok(false);
         }
-        self.deferred("__annotate__", parameters.range(), ScopeKind::Annotations, |this| this.string_dict(entries, Self::annotation))?;
+        self.deferred("__annotate__", parameters.range(), ScopeKind::Annotations, |this| {
+            this.string_dict(entries, Self::annotation)
+        })?;
         Ok(true)
     }
 
@@ -69,7 +78,10 @@ impl<'a> Generator<'a> {
         let mark = self.code.top;
         match (&statement.value, &*statement.target) {
             (Some(value), target) => self.single_assignment(target, value)?,
-            (None, Expr::Attribute(ast::ExprAttribute { value, .. }) | Expr::Subscript(ast::ExprSubscript { value, .. })) => {
+            (
+                None,
+                Expr::Attribute(ast::ExprAttribute { value, .. }) | Expr::Subscript(ast::ExprSubscript { value, .. }),
+            ) => {
                 let reg = self.push(value)?;
                 self.emit(Instr::Clear { reg });
             }
@@ -136,14 +148,21 @@ impl<'a> Generator<'a> {
     }
 
     /// Pushes a function that makes the type parameters and returns what `define` pushes.
-    pub(super) fn generic(&mut self, name: &str, params: &'a ast::TypeParams, arg_count: u16, define: impl FnOnce(&mut Self) -> Result<Reg>) -> Result<Reg> {
+    pub(super) fn generic(
+        &mut self,
+        name: &str,
+        params: &'a ast::TypeParams,
+        arg_count: u16,
+        define: impl FnOnce(&mut Self) -> Result<Reg>,
+    ) -> Result<Reg> {
         let header = Header { arg_count, ..self.header_for(&format!("<generic parameters of {name}>"), params) };
         self.function(params, ScopeKind::TypeParams, header, |this| {
             let base = this.code.top;
             let mut has_default = false;
             for param in params.iter() {
                 if has_default && param.default().is_none() {
-                    let message = format!("non-default type parameter '{}' follows default type parameter", param.name());
+                    let message =
+                        format!("non-default type parameter '{}' follows default type parameter", param.name());
                     return this.fail(param, message);
                 }
                 has_default = param.default().is_some();

@@ -149,7 +149,8 @@ impl Builder {
         for index in (0..self.emitted.len()).rev() {
             let instr = self.emitted[index].0;
             let Some(label) = instr.target().filter(|_| !matches!(instr, Instr::Loop { .. })) else { continue };
-            if let Some((Instr::Jump { target }, ..)) = self.emitted.get(self.labels[label as usize] as usize).copied() {
+            if let Some((Instr::Jump { target }, ..)) = self.emitted.get(self.labels[label as usize] as usize).copied()
+            {
                 *self.emitted[index].0.target_mut().expect("it has a target") = target;
             }
         }

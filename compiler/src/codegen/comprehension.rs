@@ -23,7 +23,8 @@ impl<'a> Generator<'a> {
         let inner = self.scopes.of(expr, ScopeKind::Comprehension).expect("every comprehension has a scope");
         let outer = std::mem::replace(&mut self.scope, inner);
         let owned = self.scopes[inner].symbols.iter().filter(|(_, symbol)| symbol.binding == Binding::Variable(inner));
-        let variables: Vec<_> = owned.map(|(name, symbol)| (self.registers[&(inner, name.clone())], symbol.usage)).collect();
+        let variables: Vec<_> =
+            owned.map(|(name, symbol)| (self.registers[&(inner, name.clone())], symbol.usage)).collect();
         for &(reg, _) in variables.iter().filter(|(_, usage)| usage.contains(Usage::CAPTURED)) {
             self.emit(Instr::Clear { reg });
             self.emit(Instr::MakeCell { reg });
@@ -61,7 +62,12 @@ impl<'a> Generator<'a> {
     }
 
     /// The nested loops. `iter` is the top temporary, and belongs to the first clause.
-    fn clauses(&mut self, iter: Reg, clauses: &'a [Comprehension], body: &mut dyn FnMut(&mut Self) -> Result) -> Result {
+    fn clauses(
+        &mut self,
+        iter: Reg,
+        clauses: &'a [Comprehension],
+        body: &mut dyn FnMut(&mut Self) -> Result,
+    ) -> Result {
         let (clause, inner) = clauses.split_first().expect("there is a clause");
         let (head, next, done) = (self.code.here(), self.code.label(), self.code.label());
         self.next_item(iter, &clause.target, &clause.iter, clause.is_async, done)?;

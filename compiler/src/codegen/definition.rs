@@ -24,7 +24,13 @@ impl<'a> Generator<'a> {
     }
 
     /// Pushes a function for the scope that `node` opens, with the code that `body` generates.
-    pub(super) fn function(&mut self, node: impl Ranged, kind: ScopeKind, header: Header, body: impl FnOnce(&mut Self) -> Result) -> Result<Reg> {
+    pub(super) fn function(
+        &mut self,
+        node: impl Ranged,
+        kind: ScopeKind,
+        header: Header,
+        body: impl FnOnce(&mut Self) -> Result,
+    ) -> Result<Reg> {
         self.function_with(self.code.top, FunctionParts::empty(), node, kind, header, body)
     }
 
@@ -63,7 +69,8 @@ impl<'a> Generator<'a> {
             self.pack_tuple(base);
             parts |= FunctionParts::DEFAULTS;
         }
-        let named: Vec<_> = parameters.kwonlyargs.iter().filter_map(|p| Some((self.mangle(p.name()), p.default()?))).collect();
+        let named: Vec<_> =
+            parameters.kwonlyargs.iter().filter_map(|p| Some((self.mangle(p.name()), p.default()?))).collect();
         if !named.is_empty() {
             self.string_dict(named, Self::operand)?;
             parts |= FunctionParts::KW_DEFAULTS;
@@ -72,7 +79,8 @@ impl<'a> Generator<'a> {
     }
 
     pub(super) fn lambda(&mut self, lambda: &'a ast::ExprLambda) -> Result<Reg> {
-        let (base, mut parts, mut header) = (self.code.top, FunctionParts::empty(), self.header_for("<lambda>", lambda));
+        let (base, mut parts, mut header) =
+            (self.code.top, FunctionParts::empty(), self.header_for("<lambda>", lambda));
         if let Some(parameters) = &lambda.parameters {
             parts = self.defaults(parameters)?;
             header = header.with_parameters(parameters);
@@ -84,7 +92,13 @@ impl<'a> Generator<'a> {
     }
 
     /// Defines `name` as the value that `define` pushes, passed through the decorators.
-    fn decorated(&mut self, name: &ast::Identifier, decorators: &'a [ast::Decorator], whole: TextRange, define: impl FnOnce(&mut Self) -> Result) -> Result {
+    fn decorated(
+        &mut self,
+        name: &ast::Identifier,
+        decorators: &'a [ast::Decorator],
+        whole: TextRange,
+        define: impl FnOnce(&mut Self) -> Result,
+    ) -> Result {
         self.push_all(decorators.iter().map(|decorator| &decorator.expression))?;
         let statement = match decorators.last() {
             Some(last) => {
@@ -195,7 +209,10 @@ impl<'a> Generator<'a> {
         self.pop_to_namespace("__static_attributes__");
         for (cell, name) in [(NAMESPACE_CELL, "__classdictcell__"), (CLASS_CELL, "__classcell__")] {
             if scope.class_cells.contains(cell) {
-                self.produce(dst, None, { let cell = self.cell(&cell.into()); move |dst| Instr::LoadClosure { dst, cell } });
+                self.produce(dst, None, {
+                    let cell = self.cell(&cell.into());
+                    move |dst| Instr::LoadClosure { dst, cell }
+                });
                 self.pop_to_namespace(name);
             }
         }
@@ -209,7 +226,9 @@ impl<'a> Generator<'a> {
 
     /// The statements of a class or module, with its docstring and annotations.
     pub(super) fn namespace_body(&mut self, node: TextRange, body: &'a [Stmt]) -> Result {
-        let doc = self.docstring(body).filter(|_| self.options.mode != crate::Mode::Single || self.scopes[self.scope].kind == ScopeKind::Class);
+        let doc = self
+            .docstring(body)
+            .filter(|_| self.options.mode != crate::Mode::Single || self.scopes[self.scope].kind == ScopeKind::Class);
         if let Some(doc) = doc {
             self.code.push_constant(doc);
             self.pop_to_namespace("__doc__");

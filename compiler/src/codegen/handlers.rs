@@ -115,13 +115,22 @@ impl<'a> Generator<'a> {
             self.at(clause);
             self.push(class)?;
             self.intrinsic(Intrinsic::SplitGroup, rest);
-            let (part, saved, next, finished) = (self.code.temporary(), self.code.temporary(), self.code.label(), self.code.label());
+            let (part, saved, next, finished) =
+                (self.code.temporary(), self.code.temporary(), self.code.label(), self.code.label());
             let targets = self.code.unpack_targets(&[part, rest]);
             self.emit(Instr::Unpack { src: Src::take(rest), targets, count: 2, star: None });
-            self.emit(Instr::JumpIfCompare { op: CompareOp::Is, when: true, lhs: Src::read(part), rhs: none, target: next });
+            self.emit(Instr::JumpIfCompare {
+                op: CompareOp::Is,
+                when: true,
+                lhs: Src::read(part),
+                rhs: none,
+                target: next,
+            });
             self.emit(Instr::EnterExcept { saved, exception: part });
             let catch = self.catch();
-            self.in_block(BlockKind::GroupHandler, Some(catch), |this| this.clause_body(clause.name.as_deref(), &clause.body, part))?;
+            self.in_block(BlockKind::GroupHandler, Some(catch), |this| {
+                this.clause_body(clause.name.as_deref(), &clause.body, part)
+            })?;
             self.code.jump(finished);
             let src = Src::take(self.land(catch));
             self.emit(Instr::ListAppend { list: raised, src });
@@ -134,7 +143,13 @@ impl<'a> Generator<'a> {
         self.emit(Instr::ListAppend { list: raised, src: Src::take(rest) });
         self.code.top = rest;
         let (merged, quiet) = (self.intrinsic(Intrinsic::MergeRaised, caught), self.code.label());
-        self.emit(Instr::JumpIfCompare { op: CompareOp::Is, when: true, lhs: Src::read(merged), rhs: none, target: quiet });
+        self.emit(Instr::JumpIfCompare {
+            op: CompareOp::Is,
+            when: true,
+            lhs: Src::read(merged),
+            rhs: none,
+            target: quiet,
+        });
         self.emit(Instr::Reraise { src: Src::take(merged) });
         self.code.place(quiet);
         self.emit(Instr::Clear { reg: merged });
@@ -145,7 +160,8 @@ impl<'a> Generator<'a> {
     pub(super) fn with_statement(&mut self, with: &'a ast::StmtWith, items: &'a [ast::WithItem]) -> Result {
         let Some((item, others)) = items.split_first() else { return self.statements(&with.body) };
         let is_async = with.is_async;
-        let (enter, leave) = if is_async { (Special::AsyncEnter, Special::AsyncExit) } else { (Special::Enter, Special::Exit) };
+        let (enter, leave) =
+            if is_async { (Special::AsyncEnter, Special::AsyncExit) } else { (Special::Enter, Special::Exit) };
         let exit = self.code.temporary();
         self.code.temporary();
         let manager = self.push(&item.context_expr)?;

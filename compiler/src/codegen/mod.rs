@@ -130,6 +130,7 @@ impl<'a> Generator<'a> {
             arg_count: self.header.arg_count,
             positional_only_count: self.header.positional_only_count,
             keyword_only_count: self.header.keyword_only_count,
+            register_count: body.register_count,
             doc,
             self_attributes: scope.self_attributes.iter().cloned().collect(),
             body: Rc::new(Lazy::new(body)),

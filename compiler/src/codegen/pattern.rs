@@ -93,7 +93,9 @@ impl<'a> Generator<'a> {
     }
 
     fn capture(&mut self, name: Option<&ast::Identifier>, src: Src, captures: &Captures) {
-        if let Some(index) = captures.names.iter().position(|&captured| Some(captured) == name.map(|name| name.as_str())) {
+        if let Some(index) =
+            captures.names.iter().position(|&captured| Some(captured) == name.map(|name| name.as_str()))
+        {
             let dst = captures.base + index as Reg;
             self.emit(Instr::Clear { reg: dst });
             self.emit(Instr::Move { dst, src });
@@ -181,7 +183,13 @@ impl<'a> Generator<'a> {
         })
     }
 
-    fn sequence_pattern(&mut self, sequence: &'a ast::PatternMatchSequence, subject: Reg, captures: &Captures, failed: Label) -> Result {
+    fn sequence_pattern(
+        &mut self,
+        sequence: &'a ast::PatternMatchSequence,
+        subject: Reg,
+        captures: &Captures,
+        failed: Label,
+    ) -> Result {
         let stars = sequence.patterns.iter().filter(|pattern| pattern.is_match_star()).count();
         if stars > 1 {
             return self.fail(sequence, "multiple starred names in sequence pattern");
@@ -195,7 +203,13 @@ impl<'a> Generator<'a> {
         self.items(Src::read(subject), &sequence.patterns.iter().collect::<Vec<_>>(), captures, failed)
     }
 
-    fn mapping_pattern(&mut self, mapping: &'a ast::PatternMatchMapping, subject: Reg, captures: &Captures, failed: Label) -> Result {
+    fn mapping_pattern(
+        &mut self,
+        mapping: &'a ast::PatternMatchMapping,
+        subject: Reg,
+        captures: &Captures,
+        failed: Label,
+    ) -> Result {
         let keys = self.tuple(&mapping.keys, None)?;
         let with_keys = |this: &mut Self, op| {
             let base = this.code.push(Src::read(subject));
@@ -213,17 +227,25 @@ impl<'a> Generator<'a> {
         })
     }
 
-    fn class_pattern(&mut self, class: &'a ast::PatternMatchClass, subject: Reg, captures: &Captures, failed: Label) -> Result {
+    fn class_pattern(
+        &mut self,
+        class: &'a ast::PatternMatchClass,
+        subject: Reg,
+        captures: &Captures,
+        failed: Label,
+    ) -> Result {
         let keywords = &class.arguments.keywords;
         for (index, keyword) in keywords.iter().enumerate() {
             if keywords[..index].iter().any(|earlier| earlier.attr.id == keyword.attr.id) {
-                return self.fail(&keyword.pattern, format!("attribute name repeated in class pattern: {}", keyword.attr));
+                return self
+                    .fail(&keyword.pattern, format!("attribute name repeated in class pattern: {}", keyword.attr));
             }
         }
         let base = self.code.push(Src::read(subject));
         self.push(&class.cls)?;
         self.code.push_constant(Constant::Int(class.arguments.patterns.len().into()));
-        self.code.push_constant(Constant::Tuple(keywords.iter().map(|k| Constant::Str(k.attr.as_str().into())).collect()));
+        self.code
+            .push_constant(Constant::Tuple(keywords.iter().map(|k| Constant::Str(k.attr.as_str().into())).collect()));
         self.intrinsic(Intrinsic::MatchClass, base);
         self.extracted(&class_subpatterns(class), captures, failed)
     }

@@ -120,7 +120,14 @@ impl<'a> Generator<'a> {
     }
 
     /// A loop has one back edge, which `continue` jumps to, so that it has one counter and one trace.
-    fn loop_body(&mut self, head: Label, iter: Option<Reg>, exhausted: Label, body: &'a [Stmt], orelse: &'a [Stmt]) -> Result {
+    fn loop_body(
+        &mut self,
+        head: Label,
+        iter: Option<Reg>,
+        exhausted: Label,
+        body: &'a [Stmt],
+        orelse: &'a [Stmt],
+    ) -> Result {
         let (next, done, position) = (self.code.label(), self.code.label(), self.code.position);
         self.in_block(BlockKind::Loop { next, done, iter }, None, |this| this.statements(body))?;
         self.code.place(next);
@@ -148,7 +155,14 @@ impl<'a> Generator<'a> {
     }
 
     /// Assigns the next item of the top temporary, or consumes that and jumps to `exhausted`.
-    pub(super) fn next_item(&mut self, iter: Reg, target: &'a Expr, iterable: &Expr, is_async: bool, exhausted: Label) -> Result {
+    pub(super) fn next_item(
+        &mut self,
+        iter: Reg,
+        target: &'a Expr,
+        iterable: &Expr,
+        is_async: bool,
+        exhausted: Label,
+    ) -> Result {
         let local = self.local_target(target).filter(|_| !is_async);
         self.at(iterable);
         if is_async {
@@ -204,7 +218,8 @@ impl<'a> Generator<'a> {
 
     fn import_from(&mut self, import: &ast::StmtImportFrom) {
         let names = import.names.iter().map(|alias| Constant::Str(alias.name.as_str().into())).collect();
-        let module = self.import_module(import.module.as_deref().unwrap_or_default(), Constant::Tuple(names), import.level);
+        let module =
+            self.import_module(import.module.as_deref().unwrap_or_default(), Constant::Tuple(names), import.level);
         for alias in &import.names {
             let base = self.code.push(Src::read(module));
             if alias.name.as_str() == "*" {

@@ -19,7 +19,8 @@ impl Text {
     /// The parser turns each surrogate escape into U+FFFD. `written` says which were which.
     fn push_literal(&mut self, parsed: &str, written: &str, raw: bool) {
         let mut originals = replaced_code_points(if raw { "" } else { written });
-        let restore = |c: char| if c == char::REPLACEMENT_CHARACTER { originals.next().unwrap_or(0xFFFD) } else { c.into() };
+        let restore =
+            |c: char| if c == char::REPLACEMENT_CHARACTER { originals.next().unwrap_or(0xFFFD) } else { c.into() };
         self.0.extend(parsed.chars().map(restore));
     }
 
@@ -91,7 +92,9 @@ impl<'a> Generator<'a> {
         for part in &string.value {
             match part {
                 FStringPart::Literal(literal) => self.add_literal(&mut text, literal),
-                FStringPart::FString(part) => self.pieces(base, &mut text, &part.elements, part.flags.prefix().is_raw())?,
+                FStringPart::FString(part) => {
+                    self.pieces(base, &mut text, &part.elements, part.flags.prefix().is_raw())?
+                }
             }
         }
         Ok(self.join(base, &mut text))
@@ -118,7 +121,12 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn text_before_field(&self, text: &mut Text, element: &'a Element, raw: bool) -> Option<&'a ast::InterpolatedElement> {
+    fn text_before_field(
+        &self,
+        text: &mut Text,
+        element: &'a Element,
+        raw: bool,
+    ) -> Option<&'a ast::InterpolatedElement> {
         match element {
             Element::Literal(literal) => text.push_literal(&literal.value, self.source.slice(literal), raw),
             Element::Interpolation(field) => field.debug_text.iter().for_each(|debug| text.push(debug.as_str())),

@@ -19,7 +19,11 @@ pub(super) struct Block<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) enum BlockKind<'a> {
-    Loop { next: Label, done: Label, iter: Option<Reg> },
+    Loop {
+        next: Label,
+        done: Label,
+        iter: Option<Reg>,
+    },
     /// Needs no clean-up.
     Try,
     Finally(&'a [Stmt]),
@@ -30,14 +34,23 @@ pub(super) enum BlockKind<'a> {
     /// The name after `except … as`.
     ExceptionName(&'a str),
     /// This temporary and the next hold the `__exit__` method.
-    With { exit: Reg, is_async: bool, item: TextRange },
+    With {
+        exit: Reg,
+        is_async: bool,
+        item: TextRange,
+    },
     /// A value on its way to being returned.
     Pending(Reg),
 }
 
 impl<'a> Generator<'a> {
     /// Generates `body` inside a block, whose exceptions go to `catch` if there is one.
-    pub(super) fn in_block(&mut self, kind: BlockKind<'a>, catch: Option<Catch>, body: impl FnOnce(&mut Self) -> Result) -> Result {
+    pub(super) fn in_block(
+        &mut self,
+        kind: BlockKind<'a>,
+        catch: Option<Catch>,
+        body: impl FnOnce(&mut Self) -> Result,
+    ) -> Result {
         if self.blocks.len() >= MAX_BLOCKS {
             let message = "too many statically nested blocks".into();
             return Err(crate::SyntaxError { kind: crate::ErrorKind::Syntax, message, position: self.code.position });

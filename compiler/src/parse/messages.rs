@@ -98,7 +98,8 @@ fn starts_atom(kind: TokenKind) -> bool {
 fn missing_block(source: &Source, before: &[Token], message: &str, at: TextRange) -> SyntaxError {
     let colon = before.iter().rposition(|token| token.kind() == TokenKind::Colon).unwrap_or(0);
     let line_start = before[..colon].iter().rposition(|token| token.kind() == TokenKind::Newline).map_or(0, |i| i + 1);
-    let keyword = before[line_start..].iter().find(|token| !source.slice(token).trim().is_empty() && !token.kind().is_trivia());
+    let keyword =
+        before[line_start..].iter().find(|token| !source.slice(token).trim().is_empty() && !token.kind().is_trivia());
     let line = source.line(keyword.map_or(at.start(), Ranged::start));
     let after = match message.split('`').nth(1) {
         Some("class") => "class definition".into(),

@@ -380,7 +380,9 @@ impl Collector<'_> {
             | Expr::Generator(ast::ExprGenerator { elt, generators, .. }) => {
                 self.comprehension(expr, generators, &[Some(elt)]);
             }
-            Expr::DictComp(dict) => self.comprehension(expr, &dict.generators, &[dict.key.as_deref(), Some(&dict.value)]),
+            Expr::DictComp(dict) => {
+                self.comprehension(expr, &dict.generators, &[dict.key.as_deref(), Some(&dict.value)])
+            }
             Expr::Yield(_) | Expr::YieldFrom(_) => {
                 self.refuse_in_annotation(expr);
                 let word = if expr.is_yield_expr() { "yield" } else { "yield from" };

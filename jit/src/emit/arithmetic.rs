@@ -17,7 +17,16 @@ const NOT_GREATER: u8 = 0xE;
 impl Emitter<'_> {
     pub(super) fn arithmetic(&mut self, ins: &Ins) -> Option<()> {
         match ins.op {
-            Op::IntAdd | Op::IntSub | Op::IntMul | Op::Add | Op::Offset | Op::And | Op::Or | Op::Xor | Op::ShiftLeft | Op::ShiftRight => self.word_operation(ins),
+            Op::IntAdd
+            | Op::IntSub
+            | Op::IntMul
+            | Op::Add
+            | Op::Offset
+            | Op::And
+            | Op::Or
+            | Op::Xor
+            | Op::ShiftLeft
+            | Op::ShiftRight => self.word_operation(ins),
             Op::FloorDiv | Op::FloorMod => self.division(ins),
             Op::FloatAdd | Op::FloatSub | Op::FloatMul | Op::FloatDiv => {
                 let b = self.fetch(ins.args[1]) - XMM0;
@@ -64,7 +73,11 @@ impl Emitter<'_> {
     /// The result's register, holding the first argument. An exit may still need the original.
     fn copy_of_first(&mut self, ins: &Ins) -> u8 {
         let first = self.fetch(ins.args[0]);
-        let inherited = ins.exit.is_none().then(|| self.registers.inherit(Val(self.index as u32), ins.args[0], self.index)).flatten();
+        let inherited = ins
+            .exit
+            .is_none()
+            .then(|| self.registers.inherit(Val(self.index as u32), ins.args[0], self.index))
+            .flatten();
         let dst = inherited.unwrap_or_else(|| self.define());
         self.copy(dst, Location::Register(first));
         dst

@@ -47,7 +47,16 @@ pub(crate) fn prologue() -> Vec<u8> {
 pub(crate) fn trace(trace: &Trace, links: &[*const ExitLink]) -> Option<Vec<u8>> {
     let mut ops = VecAssembler::new(0);
     let leave = ops.new_dynamic_label();
-    let mut emitter = Emitter { ops, trace, links, registers: Registers::new(trace), index: 0, deferred: Vec::new(), last_exit: None, leave };
+    let mut emitter = Emitter {
+        ops,
+        trace,
+        links,
+        registers: Registers::new(trace),
+        index: 0,
+        deferred: Vec::new(),
+        last_exit: None,
+        leave,
+    };
     for (index, ins) in trace.code.iter().enumerate() {
         emitter.index = index;
         emitter.instruction(ins);
@@ -74,7 +83,11 @@ impl<'a> Emitter<'a> {
                     let arg = self.readable(self.registers.locate(arg));
                     asm!(self; mov [rsp + offset], Rq(arg));
                 }
-                self.call(ins.imm as usize, &self.registers.at_risk(self.index, true), |this| asm!(this; mov rdi, rbx; mov rsi, rsp; mov edx, ins.args.len() as i32));
+                self.call(
+                    ins.imm as usize,
+                    &self.registers.at_risk(self.index, true),
+                    |this| asm!(this; mov rdi, rbx; mov rsi, rsp; mov edx, ins.args.len() as i32),
+                );
                 asm!(self; test rax, rax; jz =>exit; mov Rq(dst), rax);
             }
             Op::CallFloat => {
@@ -115,11 +128,19 @@ impl<'a> Emitter<'a> {
     }
 
     fn load_stack(&mut self, register: u8, offset: i32) {
-        if register < XMM0 { asm!(self; mov Rq(register), [rsp + offset]) } else { asm!(self; movsd Rx(register - XMM0), QWORD [rsp + offset]) }
+        if register < XMM0 {
+            asm!(self; mov Rq(register), [rsp + offset])
+        } else {
+            asm!(self; movsd Rx(register - XMM0), QWORD [rsp + offset])
+        }
     }
 
     fn store_stack(&mut self, register: u8, offset: i32) {
-        if register < XMM0 { asm!(self; mov [rsp + offset], Rq(register)) } else { asm!(self; movsd QWORD [rsp + offset], Rx(register - XMM0)) }
+        if register < XMM0 {
+            asm!(self; mov [rsp + offset], Rq(register))
+        } else {
+            asm!(self; movsd QWORD [rsp + offset], Rx(register - XMM0))
+        }
     }
 
     /// A general register with these bits: their own, or else `rax`.
@@ -177,8 +198,11 @@ impl<'a> Emitter<'a> {
     /// Where to jump for this instruction's exit. Ask after its registers have been assigned.
     fn exit(&mut self, ins: &Ins) -> DynamicLabel {
         let exit = ins.exit.expect("the verifier checks that it has one");
-        let locations: Vec<_> = self.trace.exits[exit as usize].values.iter().map(|&val| self.registers.locate(val)).collect();
-        if let Some((.., label)) = self.last_exit.as_ref().filter(|(last, places, _)| *last == exit && *places == locations) {
+        let locations: Vec<_> =
+            self.trace.exits[exit as usize].values.iter().map(|&val| self.registers.locate(val)).collect();
+        if let Some((.., label)) =
+            self.last_exit.as_ref().filter(|(last, places, _)| *last == exit && *places == locations)
+        {
             return *label;
         }
         let (values, link, leave) = (locations.clone(), self.links[exit as usize], self.leave);

@@ -3,7 +3,9 @@
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 use minipy_tier2::helpers;
 use minipy_tier2::ir::{Ins, Op};
-use minipy_tier2::layout::{self, COUNT_OFFSET, DOUBLE_BIAS, DOUBLE_ROTATION, NEXT_FREE_OFFSET, PAYLOAD_OFFSET, SHAPE_OFFSET};
+use minipy_tier2::layout::{
+    self, COUNT_OFFSET, DOUBLE_BIAS, DOUBLE_ROTATION, NEXT_FREE_OFFSET, PAYLOAD_OFFSET, SHAPE_OFFSET,
+};
 
 use super::Emitter;
 use crate::registers::{Location, RAX, RDI, XMM0};
@@ -33,8 +35,15 @@ impl Emitter<'_> {
             }
             Op::LoadItem | Op::InitItem => {
                 let base = self.fetch(ins.args[0]);
-                let index = self.immediate(ins.args[1]).and_then(|index| index.checked_mul(8)?.checked_add(offset)).ok_or_else(|| self.fetch(ins.args[1]));
-                let value = if ins.op == Op::LoadItem { self.define() } else { self.readable(self.registers.locate(ins.args[3])) };
+                let index = self
+                    .immediate(ins.args[1])
+                    .and_then(|index| index.checked_mul(8)?.checked_add(offset))
+                    .ok_or_else(|| self.fetch(ins.args[1]));
+                let value = if ins.op == Op::LoadItem {
+                    self.define()
+                } else {
+                    self.readable(self.registers.locate(ins.args[3]))
+                };
                 match (ins.op, index) {
                     (Op::LoadItem, Ok(offset)) => asm!(self; mov Rq(value), [Rq(base) + offset]),
                     (Op::LoadItem, Err(index)) => asm!(self; mov Rq(value), [Rq(base) + Rq(index) * 8 + offset]),
@@ -49,7 +58,12 @@ impl Emitter<'_> {
             Op::Retain | Op::Release => self.count(ins),
             Op::New => {
                 let (dst, size, done) = (self.define(), (ins.imm >> 32) as usize, self.ops.new_dynamic_label());
-                let refill = self.slow_call(helpers::allocate as *const () as usize, Location::Constant(size as i64), Some(dst), done);
+                let refill = self.slow_call(
+                    helpers::allocate as *const () as usize,
+                    Location::Constant(size as i64),
+                    Some(dst),
+                    done,
+                );
                 asm!(self
                     ; mov rax, QWORD layout::free_list(size) as i64
                     ; mov Rq(dst), [rax]; test Rq(dst), Rq(dst); jz =>refill
@@ -91,7 +105,8 @@ impl Emitter<'_> {
         if ins.op == Op::BoxBool {
             return asm!(self; lea Rq(dst), [Rq(number) * 8 + layout::FALSE as i32]);
         }
-        let function = if ins.op == Op::BoxInt { helpers::box_int as *const () } else { helpers::box_float as *const () };
+        let function =
+            if ins.op == Op::BoxInt { helpers::box_int as *const () } else { helpers::box_float as *const () };
         let boxed = self.slow_call(function as usize, Location::Register(number), Some(dst), done);
         if ins.op == Op::BoxInt {
             asm!(self; mov Rq(dst), Rq(number); add Rq(dst), Rq(dst); jo =>boxed; inc Rq(dst); =>done);
@@ -108,7 +123,9 @@ impl Emitter<'_> {
         match ins.op {
             Op::UnboxInt => asm!(self; mov Rq(dst), Rq(word); sar Rq(dst), 1; jnc =>exit),
             // Rotating puts anything but the bit that tells `True` from `False` above it.
-            Op::UnboxBool => asm!(self; lea Rq(dst), [Rq(word) - layout::FALSE as i32]; ror Rq(dst), layout::TRUTH_BIT as i8; cmp Rq(dst), 1; ja =>exit),
+            Op::UnboxBool => {
+                asm!(self; lea Rq(dst), [Rq(word) - layout::FALSE as i32]; ror Rq(dst), layout::TRUTH_BIT as i8; cmp Rq(dst), 1; ja =>exit)
+            }
             _ => {
                 let (dst, done) = (dst - XMM0, self.ops.new_dynamic_label());
                 let boxed = self.out_of_line(move |this| {

@@ -14,7 +14,9 @@ pub fn verify(trace: &Trace, residual: bool) -> Result<(), String> {
             "uses a value before it is defined"
         } else if trace.uses(ins).any(|val| val.index() < barrier && trace.known(val).is_none()) {
             "uses a value from before a step"
-        } else if !ins.op.signature().map_or(ins.args.iter().zip([&"O"].into_iter().cycle()).all(fits), |wanted| wanted.len() == ins.args.len() && ins.args.iter().zip(wanted).all(fits)) {
+        } else if !ins.op.signature().map_or(ins.args.iter().zip([&"O"].into_iter().cycle()).all(fits), |wanted| {
+            wanted.len() == ins.args.len() && ins.args.iter().zip(wanted).all(fits)
+        }) {
             "has the wrong arguments"
         } else if residual && ins.op.effect() == Effect::Abstract {
             "should have been evaluated away"

@@ -16,7 +16,10 @@ enum Hold {
     Free,
     Owned,
     /// From a place in `parent`. A field that never changes has no place.
-    Borrowed { place: Option<Place>, parent: Val },
+    Borrowed {
+        place: Option<Place>,
+        parent: Val,
+    },
     /// By the parent trace, from who knows where.
     Inherited,
 }
@@ -41,7 +44,13 @@ struct Counter<'a> {
 }
 
 pub fn insert_counts(source: &Trace) -> Trace {
-    let mut counter = Counter { copy: Copier::new(source), last_uses: source.last_uses(), holds: Vec::new(), is_pointer: vec![None; source.code.len()], live: Vec::new() };
+    let mut counter = Counter {
+        copy: Copier::new(source),
+        last_uses: source.last_uses(),
+        holds: Vec::new(),
+        is_pointer: vec![None; source.code.len()],
+        live: Vec::new(),
+    };
     // Inputs are read first, before any call can reuse their memory, and before any exit.
     let is_input = |ins: &Ins| matches!(ins.op, Op::Input | Op::InputOwned | Op::InputInt | Op::InputFloat);
     let inputs = source.code.iter().rposition(is_input).map_or(0, |last| last + 1);
@@ -57,7 +66,11 @@ pub fn insert_counts(source: &Trace) -> Trace {
 impl Counter<'_> {
     fn count(&mut self, op: Op, val: Val) {
         if self.is_pointer[val.index()] != Some(false) {
-            self.copy.out.emit(op, &[self.copy.renamed[val.index()]], usize::from(self.is_pointer[val.index()].is_some()));
+            self.copy.out.emit(
+                op,
+                &[self.copy.renamed[val.index()]],
+                usize::from(self.is_pointer[val.index()].is_some()),
+            );
         }
     }
 
@@ -66,7 +79,9 @@ impl Counter<'_> {
             match (self.holds[val.index()], threat) {
                 (Hold::Free, _) => return false,
                 (Hold::Owned, threat) => return matches!(threat, Threat::Release(released) if released == val),
-                (Hold::Inherited, _) | (_, Threat::Anything) | (Hold::Borrowed { place: Some(Place::Heap(_) | Place::Item), .. }, Threat::Leaf) => return true,
+                (Hold::Inherited, _)
+                | (_, Threat::Anything)
+                | (Hold::Borrowed { place: Some(Place::Heap(_) | Place::Item), .. }, Threat::Leaf) => return true,
                 (Hold::Borrowed { place, .. }, Threat::Overwrite(written)) if place == Some(written) => return true,
                 (Hold::Borrowed { parent, .. }, _) => val = parent,
             }
@@ -77,7 +92,10 @@ impl Counter<'_> {
     fn protect(&mut self, threat: Threat, from: usize) {
         for position in 0..self.live.len() {
             let val = self.live[position];
-            if self.last_uses[val.index()] >= from && self.holds[val.index()] != Hold::Owned && self.is_threatened(val, threat) {
+            if self.last_uses[val.index()] >= from
+                && self.holds[val.index()] != Hold::Owned
+                && self.is_threatened(val, threat)
+            {
                 self.count(Op::Retain, val);
                 self.holds[val.index()] = Hold::Owned;
             }
@@ -105,7 +123,9 @@ impl Counter<'_> {
         };
         self.copy.renamed.push(emitted);
         self.holds.push(match ins.op {
-            Op::LoadObj | Op::LoadItem => Hold::Borrowed { place: Some(source.place(ins)), parent: ins.args[ins.args.len() - 1] },
+            Op::LoadObj | Op::LoadItem => {
+                Hold::Borrowed { place: Some(source.place(ins)), parent: ins.args[ins.args.len() - 1] }
+            }
             Op::LoadFixed => Hold::Borrowed { place: None, parent: ins.args[0] },
             Op::Input => Hold::Inherited,
             Op::InputOwned | Op::BoxInt | Op::BoxFloat | Op::New | Op::CallQuery | Op::CallLeaf => Hold::Owned,
@@ -114,7 +134,9 @@ impl Counter<'_> {
         match ins.op {
             Op::Const => self.is_pointer[index] = Some(ins.imm as u64 & word::POINTER_MASK == 0),
             Op::New | Op::BoxBool => self.is_pointer[index] = Some(ins.op == Op::New),
-            Op::GuardShape | Op::UnboxInt | Op::UnboxBool => self.is_pointer[ins.args[0].index()] = Some(ins.op == Op::GuardShape),
+            Op::GuardShape | Op::UnboxInt | Op::UnboxBool => {
+                self.is_pointer[ins.args[0].index()] = Some(ins.op == Op::GuardShape)
+            }
             _ => {}
         }
         if self.holds[index] != Hold::Free {
@@ -128,7 +150,11 @@ impl Counter<'_> {
         if let Some(index) = ins.exit {
             let mut exit = self.copy.exit(index);
             exit.owned = vec![false; exit.values.len()];
-            for owned in self.live.iter().filter(|val| self.holds[val.index()] == Hold::Owned && self.is_pointer[val.index()] != Some(false)) {
+            for owned in self
+                .live
+                .iter()
+                .filter(|val| self.holds[val.index()] == Hold::Owned && self.is_pointer[val.index()] != Some(false))
+            {
                 let owned = self.copy.renamed[owned.index()];
                 match exit.values.iter().position(|&val| val == owned) {
                     Some(position) => exit.owned[position] = true,
@@ -162,7 +188,11 @@ impl Counter<'_> {
             self.count(Op::Retain, value);
         }
         let store = Ins { op: if place == Place::Item { Op::InitItem } else { Op::Store }, ..self.copy.translate(ins) };
-        let load = Ins { op: if place == Place::Item { Op::LoadItem } else { Op::LoadObj }, args: store.args[..if place == Place::Item { 3 } else { 1 }].into(), ..store };
+        let load = Ins {
+            op: if place == Place::Item { Op::LoadItem } else { Op::LoadObj },
+            args: store.args[..if place == Place::Item { 3 } else { 1 }].into(),
+            ..store
+        };
         let old = overwrites.then(|| self.copy.out.push(load));
         let stored = self.copy.out.push(store);
         old.map_or(stored, |old| self.copy.out.emit(Op::Release, &[old], 0))

@@ -26,7 +26,10 @@ enum Binding {
     Alias(Val),
     /// A number that has not been boxed.
     Boxed(Op, Val),
-    Object { header: i64, fields: BTreeMap<i64, Val> },
+    Object {
+        header: i64,
+        fields: BTreeMap<i64, Val>,
+    },
 }
 
 /// A register of the real frame that the trace has touched.
@@ -60,7 +63,16 @@ struct Evaluator<'a> {
 
 pub fn partially_evaluate(source: &Trace, virtualize: bool) -> Trace {
     let (out, bindings, registers, frames, position) = Default::default();
-    let mut evaluator = Evaluator { source, out, virtualize, bindings, is_immediate: vec![false; source.code.len()], registers, frames, position };
+    let mut evaluator = Evaluator {
+        source,
+        out,
+        virtualize,
+        bindings,
+        is_immediate: vec![false; source.code.len()],
+        registers,
+        frames,
+        position,
+    };
     for (index, ins) in (0..).zip(&source.code) {
         let binding = evaluator.evaluate(Val(index), ins);
         evaluator.bindings.push(binding);
@@ -92,13 +104,17 @@ impl Evaluator<'_> {
             (Op::At, _) => self.position = (ins.imm, None),
             (Op::LoadSlot, Some(frame)) => {
                 let known = frame.registers.get(&ins.imm);
-                return known.map_or_else(|| Binding::Dynamic(self.out.constant(&Value::EMPTY)), |&known| Binding::Alias(known));
+                return known.map_or_else(
+                    || Binding::Dynamic(self.out.constant(&Value::EMPTY)),
+                    |&known| Binding::Alias(known),
+                );
             }
             (Op::LoadSlot, None) => {
                 if let Some(known) = self.registers.get(&ins.imm).and_then(|register| register.value) {
                     return Binding::Alias(known);
                 }
-                self.registers.insert(ins.imm, Register { value: Some(val), loaded: Some(val), may_hold_pointer: true });
+                self.registers
+                    .insert(ins.imm, Register { value: Some(val), loaded: Some(val), may_hold_pointer: true });
                 let frame = self.out.real_frame();
                 return Binding::Dynamic(self.out.emit(Op::LoadObj, &[frame], Frame::register_offset(ins.imm as u16)));
             }
@@ -122,7 +138,12 @@ impl Evaluator<'_> {
             (Op::PopFrame, _) => drop(self.frames.pop()),
             (Op::Sync, _) => self.sync(ins.imm),
             (Op::Discard, _) => {
-                (0..ins.imm).for_each(|local| _ = self.registers.entry(local).or_insert(Register { may_hold_pointer: true, ..Register::default() }));
+                (0..ins.imm).for_each(|local| {
+                    _ = self
+                        .registers
+                        .entry(local)
+                        .or_insert(Register { may_hold_pointer: true, ..Register::default() })
+                });
                 self.registers.values_mut().for_each(|register| register.value = None);
                 self.sync(0);
             }
@@ -139,20 +160,28 @@ impl Evaluator<'_> {
             Op::New => return Some(Binding::Object { header: ins.imm, fields: BTreeMap::new() }),
             // What has not been made is not `None`, nor any other singleton that is no bool.
             Op::GuardNot if Cond::of(ins.imm) == Cond::Eq && self.is_virtual(self.arg(ins, 0)) => {
-                let singletons = [Value::NONE, Value::EMPTY, Value::NOT_IMPLEMENTED].map(|value| Some(value.bits() as i64));
+                let singletons =
+                    [Value::NONE, Value::EMPTY, Value::NOT_IMPLEMENTED].map(|value| Some(value.bits() as i64));
                 return singletons.contains(&self.source.known(self.arg(ins, 1))).then_some(Binding::Static);
             }
             _ => {}
         }
-        let (subject, operand) = (ins.args.first().map(|_| self.arg(ins, 0))?, ins.args.get(1).map(|_| self.arg(ins, 1)));
+        let (subject, operand) =
+            (ins.args.first().map(|_| self.arg(ins, 0))?, ins.args.get(1).map(|_| self.arg(ins, 1)));
         let known_operand = operand.and_then(|operand| self.source.known(operand));
         match (ins.op, &mut self.bindings[subject.index()]) {
             (Op::UnboxInt, Binding::Boxed(Op::BoxInt, number))
             | (Op::UnboxFloat, Binding::Boxed(Op::BoxFloat, number))
             | (Op::UnboxBool, Binding::Boxed(Op::BoxBool, number)) => Some(Binding::Alias(*number)),
-            (Op::GuardShape, Binding::Object { header, .. }) => (*header as u32 == ins.imm as u32).then_some(Binding::Static),
-            (Op::LoadObj | Op::LoadInt | Op::LoadFixed | Op::LoadFixedInt, Binding::Object { fields, .. }) => fields.get(&ins.imm).copied().map(Binding::Alias),
-            (Op::LoadItem, Binding::Object { fields, .. }) => fields.get(&(ins.imm + 8 * known_operand?)).copied().map(Binding::Alias),
+            (Op::GuardShape, Binding::Object { header, .. }) => {
+                (*header as u32 == ins.imm as u32).then_some(Binding::Static)
+            }
+            (Op::LoadObj | Op::LoadInt | Op::LoadFixed | Op::LoadFixedInt, Binding::Object { fields, .. }) => {
+                fields.get(&ins.imm).copied().map(Binding::Alias)
+            }
+            (Op::LoadItem, Binding::Object { fields, .. }) => {
+                fields.get(&(ins.imm + 8 * known_operand?)).copied().map(Binding::Alias)
+            }
             (Op::StoreObj | Op::InitObj | Op::Store, Binding::Object { fields, .. }) => {
                 fields.insert(ins.imm, operand?);
                 Some(Binding::Static)
@@ -204,15 +233,25 @@ impl Evaluator<'_> {
 
     /// The registers of the real frame whose memory is out of date, and whether it needs releasing.
     fn dirty_registers(&self) -> Vec<(i64, Option<Val>, bool)> {
-        let is_owner = |register: &Register| register.may_hold_pointer && !register.loaded.is_some_and(|loaded| self.is_immediate[loaded.index()]);
-        let all = self.registers.iter().filter(|(_, register)| register.value.map_or(is_owner(register), |value| Some(value) != register.loaded));
+        let is_owner = |register: &Register| {
+            register.may_hold_pointer && !register.loaded.is_some_and(|loaded| self.is_immediate[loaded.index()])
+        };
+        let all = self
+            .registers
+            .iter()
+            .filter(|(_, register)| register.value.map_or(is_owner(register), |value| Some(value) != register.loaded));
         all.map(|(&reg, register)| (reg, register.value, is_owner(register))).collect()
     }
 
     fn sync(&mut self, position: i64) {
         let mut frame = self.out.real_frame();
         for (reg, value, is_owner) in self.dirty_registers() {
-            self.write(if is_owner { Op::StoreObj } else { Op::InitObj }, frame, Frame::register_offset(reg as u16), value);
+            self.write(
+                if is_owner { Op::StoreObj } else { Op::InitObj },
+                frame,
+                Frame::register_offset(reg as u16),
+                value,
+            );
         }
         self.registers.clear();
         for inlined in std::mem::take(&mut self.frames) {
@@ -242,7 +281,8 @@ impl Evaluator<'_> {
         self.write_int(Op::Store, caller, Frame::IP_OFFSET, push.imm);
         let frame = self.out.thread_field(Op::LoadFrame, Thread::TOP_OFFSET);
         let (size, one) = (self.out.int(Frame::register_offset(count as u16) as i64), self.out.int(1));
-        let (top, depth) = (self.out.emit(Op::Offset, &[frame, size], 0), self.out.emit(Op::Load32, &[caller], Frame::DEPTH_OFFSET));
+        let (top, depth) =
+            (self.out.emit(Op::Offset, &[frame, size], 0), self.out.emit(Op::Load32, &[caller], Frame::DEPTH_OFFSET));
         let depth = self.out.emit(Op::Add, &[depth, one], 0);
         self.out.set_thread_field(Thread::TOP_OFFSET, top);
         self.out.set_thread_field(Thread::FRAME_OFFSET, frame);
@@ -251,8 +291,12 @@ impl Evaluator<'_> {
         self.write_int(Op::Store8, frame, Frame::RETURNS_OFFSET, returns);
         self.write_int(Op::Store8, frame, Frame::STATE_OFFSET, State::Running as i64);
         self.write(Op::InitObj, frame, Frame::FUNCTION_OFFSET, Some(self.arg(push, 0)));
-        [Frame::NAMESPACE_OFFSET, Frame::HANDLED_OFFSET].into_iter().for_each(|offset| self.write(Op::InitObj, frame, offset, None));
-        (0..count).for_each(|reg| self.write(Op::InitObj, frame, Frame::register_offset(reg as u16), inlined.registers.get(&reg).copied()));
+        [Frame::NAMESPACE_OFFSET, Frame::HANDLED_OFFSET]
+            .into_iter()
+            .for_each(|offset| self.write(Op::InitObj, frame, offset, None));
+        (0..count).for_each(|reg| {
+            self.write(Op::InitObj, frame, Frame::register_offset(reg as u16), inlined.registers.get(&reg).copied())
+        });
         frame
     }
 
@@ -260,7 +304,8 @@ impl Evaluator<'_> {
         if let Some(exit) = self.position.1 {
             return exit;
         }
-        let mut writer = ResumeWriter { evaluator: self, code: Trace::default(), values: Vec::new(), written: HashMap::new() };
+        let mut writer =
+            ResumeWriter { evaluator: self, code: Trace::default(), values: Vec::new(), written: HashMap::new() };
         writer.write_state();
         let exit = Exit { values: writer.values, owned: Vec::new(), resume: Rc::new(writer.code) };
         self.out.exits.push(exit);
@@ -281,7 +326,13 @@ impl ResumeWriter<'_> {
         let evaluator = self.evaluator;
         for (reg, value, is_owner) in evaluator.dirty_registers() {
             let value = value.map(|value| self.value(value));
-            let op = if value.is_none() { Op::KillTemp } else if is_owner { Op::StoreLocal } else { Op::StoreTemp };
+            let op = if value.is_none() {
+                Op::KillTemp
+            } else if is_owner {
+                Op::StoreLocal
+            } else {
+                Op::StoreTemp
+            };
             self.code.emit(op, value.as_slice(), reg as usize);
         }
         for frame in &evaluator.frames {

@@ -52,7 +52,9 @@ impl Specializer<'_> {
             Effect::Read => self.load(ins),
             Effect::Write if !ins.args.is_empty() => self.store(ins),
             effect => {
-                self.memory.retain(|(place, ..)| effect != Effect::Barrier && (effect != Effect::Leaf || matches!(place, Place::Frame(_))));
+                self.memory.retain(|(place, ..)| {
+                    effect != Effect::Barrier && (effect != Effect::Leaf || matches!(place, Place::Frame(_)))
+                });
                 if effect == Effect::Barrier {
                     self.computed.clear();
                 }
@@ -86,11 +88,17 @@ impl Specializer<'_> {
             Some(this.simplify(Ins::new(op, &[first, int], 0)))
         };
         match (ins.op, inner.op, known) {
-            (Op::UnboxInt, Op::BoxInt, _) | (Op::UnboxFloat, Op::BoxFloat, _) | (Op::UnboxBool, Op::BoxBool, _) => Some(inner.args[0]),
+            (Op::UnboxInt, Op::BoxInt, _) | (Op::UnboxFloat, Op::BoxFloat, _) | (Op::UnboxBool, Op::BoxBool, _) => {
+                Some(inner.args[0])
+            }
             (Op::BoxInt, Op::UnboxInt, _) | (Op::BoxBool, Op::UnboxBool, _) => Some(inner.args[0]),
-            (Op::IntAdd | Op::IntSub | Op::Add | Op::Or | Op::Xor, _, Some(0)) | (Op::IntMul, _, Some(1)) => Some(first),
+            (Op::IntAdd | Op::IntSub | Op::Add | Op::Or | Op::Xor, _, Some(0)) | (Op::IntMul, _, Some(1)) => {
+                Some(first)
+            }
             // Python's `//` and `%` round toward minus infinity, as shifting and masking do.
-            (Op::FloorDiv, _, Some(divisor)) if divisor.count_ones() == 1 => rewrite(self, Op::ShiftRight, divisor.trailing_zeros().into()),
+            (Op::FloorDiv, _, Some(divisor)) if divisor.count_ones() == 1 => {
+                rewrite(self, Op::ShiftRight, divisor.trailing_zeros().into())
+            }
             (Op::FloorMod, _, Some(divisor)) if divisor.count_ones() == 1 => rewrite(self, Op::And, divisor - 1),
             // A tagged integer has a bit to spare.
             (Op::IntAdd, Op::UnboxInt, Some(small)) if i32::try_from(small).is_ok() => rewrite(self, Op::Add, small),
@@ -122,18 +130,22 @@ impl Specializer<'_> {
 
     fn load(&mut self, ins: Ins) -> Val {
         let (place, base, index) = (self.copy.out.place(&ins), ins.args[0], ins.args.get(1).copied());
-        self.recall(place, base, index).filter(|&known| self.copy.out[known].op.result() == ins.op.result()).unwrap_or_else(|| {
-            let loaded = self.copy.emit(ins);
-            self.memory.push((place, base, index, loaded));
-            loaded
-        })
+        self.recall(place, base, index)
+            .filter(|&known| self.copy.out[known].op.result() == ins.op.result())
+            .unwrap_or_else(|| {
+                let loaded = self.copy.emit(ins);
+                self.memory.push((place, base, index, loaded));
+                loaded
+            })
     }
 
     fn store(&mut self, ins: Ins) -> Val {
         let out = &self.copy.out;
         let (place, base, value) = (out.place(&ins), ins.args[0], ins.args[ins.args.len() - 1]);
         let index = (place == Place::Item).then(|| ins.args[1]);
-        let is_elsewhere = |other: Option<Val>| other.zip(index).is_some_and(|(a, b)| a != b && out.known(a).and(out.known(b)).is_some());
+        let is_elsewhere = |other: Option<Val>| {
+            other.zip(index).is_some_and(|(a, b)| a != b && out.known(a).and(out.known(b)).is_some())
+        };
         // Nothing that is known can be in an object that is only now being filled in.
         let is_new = out[base].op == Op::New && ins.op == Op::InitObj;
         self.memory.retain(|known| known.0 != place || is_elsewhere(known.2) || is_new && known.1 != base);

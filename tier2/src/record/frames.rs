@@ -18,7 +18,8 @@ impl Recorder<'_> {
             return self.return_inlined(result, returns);
         }
         let code = self.frame.unit().code.clone();
-        let is_simple = code.flags.contains(CodeFlags::OPTIMIZED) && matches!(returns, Return::Store | Return::Delegate);
+        let is_simple =
+            code.flags.contains(CodeFlags::OPTIMIZED) && matches!(returns, Return::Store | Return::Delegate);
         let frame = is_simple.then(|| self.guard_returns(returns))??;
         self.consume(Instr::Return { src });
         self.trace.emit(Op::Discard, &[], code.body().locals.len());
@@ -36,7 +37,8 @@ impl Recorder<'_> {
     fn return_inlined(&mut self, mut result: Traced, returns: Return) -> Option<Then> {
         let caller = self.frame.caller()?;
         if matches!(returns, Return::Init | Return::Operator) {
-            let (special, expected) = if returns == Return::Init { (Value::NONE, true) } else { (Value::NOT_IMPLEMENTED, false) };
+            let (special, expected) =
+                if returns == Return::Init { (Value::NONE, true) } else { (Value::NOT_IMPLEMENTED, false) };
             let special = (result.now.is(&special) == expected).then(|| self.trace.constant(&special))?;
             self.guard(Cond::Eq, result.val, special, expected);
         }
@@ -72,9 +74,13 @@ impl Recorder<'_> {
     fn hand_back(&mut self, frame: Val, result: Val, consumes_iterator: bool) -> Option<Then> {
         let caller = self.trace.emit(Op::LoadFrame, &[frame], Frame::PREVIOUS_OFFSET);
         self.trace.set_thread_field(Thread::FRAME_OFFSET, caller);
-        let (instruction, size) = (self.trace.emit(Op::LoadInt, &[caller], Frame::IP_OFFSET), self.trace.int(size_of::<Quick>() as i64));
+        let (instruction, size) =
+            (self.trace.emit(Op::LoadInt, &[caller], Frame::IP_OFFSET), self.trace.int(size_of::<Quick>() as i64));
         let empty = self.trace.constant(&Value::EMPTY);
-        for (field, value) in [(Quick::ITERATOR_OFFSET, empty), (Quick::RESULT_OFFSET, result)].into_iter().skip(usize::from(!consumes_iterator)) {
+        for (field, value) in [(Quick::ITERATOR_OFFSET, empty), (Quick::RESULT_OFFSET, result)]
+            .into_iter()
+            .skip(usize::from(!consumes_iterator))
+        {
             let offset = self.trace.emit(Op::Load32, &[instruction], field);
             let register = self.trace.emit(Op::Offset, &[caller, offset], 0);
             self.trace.emit(Op::StoreObj, &[register, value], 0);
@@ -89,7 +95,8 @@ impl Recorder<'_> {
         let (batch, returns) = (self.frame.batch_for(self.thread, &item.now)?, self.frame.returns.get());
         let frame = self.guard_returns(returns)?;
         if returns == Return::BatchNumbers {
-            let (bits, mask) = (self.trace.emit(Op::Bits, &[item.val], 0), self.trace.int(minipy_vm::word::POINTER_MASK as i64));
+            let (bits, mask) =
+                (self.trace.emit(Op::Bits, &[item.val], 0), self.trace.int(minipy_vm::word::POINTER_MASK as i64));
             let (tag, zero) = (self.trace.emit(Op::And, &[bits, mask], 0), self.trace.int(0));
             self.guard(Cond::Eq, tag, zero, false);
         }
@@ -123,7 +130,10 @@ impl Recorder<'_> {
         self.guard_shape(iterator)?;
         self.kept.push(resumed.unit().into());
         let frame = self.trace.emit(Op::LoadFrame, &[iterator.val], FIRST_FIELD);
-        for (op, offset, expected) in [(Op::Load8, Frame::STATE_OFFSET, state as usize), (Op::LoadInt, Frame::IP_OFFSET, address(resumed.quick()))] {
+        for (op, offset, expected) in [
+            (Op::Load8, Frame::STATE_OFFSET, state as usize),
+            (Op::LoadInt, Frame::IP_OFFSET, address(resumed.quick())),
+        ] {
             let field = self.trace.emit(op, &[frame], offset);
             self.expect_int(field, expected as i64);
         }

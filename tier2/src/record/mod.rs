@@ -76,7 +76,14 @@ fn address(quick: &Quick) -> usize {
 
 impl<'t> Recorder<'t> {
     pub fn new(thread: &'t mut Thread, trace: Trace, inlined: usize) -> Self {
-        Self { frame: thread.frame().expect("a frame is running"), thread, trace, kept: Vec::new(), inlined, is_general: false }
+        Self {
+            frame: thread.frame().expect("a frame is running"),
+            thread,
+            trace,
+            kept: Vec::new(),
+            inlined,
+            is_general: false,
+        }
     }
 
     /// Runs and records instructions. There is no recording if an assumption broke meanwhile.
@@ -92,7 +99,11 @@ impl<'t> Recorder<'t> {
             }
             self.is_general = false;
             let has_jumped = instr.target().is_some() && address(self.frame.quick()) != position + size_of::<Quick>();
-            if matches!(instr, Instr::Loop { .. }) || length == MAX_TRACE_LENGTH || stop_at_join && has_jumped || self.is_deep_in_recursion() {
+            if matches!(instr, Instr::Loop { .. })
+                || length == MAX_TRACE_LENGTH
+                || stop_at_join && has_jumped
+                || self.is_deep_in_recursion()
+            {
                 let next = self.trace.emit(Op::Int, &[], address(self.frame.quick()));
                 self.trace.emit(Op::Sync, &[], address(self.frame.quick()));
                 self.trace.emit(Op::Jump, &[next], 0);
@@ -101,13 +112,17 @@ impl<'t> Recorder<'t> {
             }
         };
         let ends_in_native = !matches!(outcome, Ok(Flow::Continue));
-        ((EPOCH.get() == epoch).then_some(Recording { trace: self.trace, kept: self.kept, length, ends_in_native }), outcome)
+        (
+            (EPOCH.get() == epoch).then_some(Recording { trace: self.trace, kept: self.kept, length, ends_in_native }),
+            outcome,
+        )
     }
 
     /// Also tells whether the trace is complete.
     fn instruction(&mut self, instr: Instr, position: usize) -> (PyResult<Flow>, bool) {
         self.trace.emit(Op::At, &[], position);
-        let (start, inlined, frame, unit) = (self.trace.code.len(), self.inlined, self.frame, self.frame.unit().to_ref());
+        let (start, inlined, frame, unit) =
+            (self.trace.code.len(), self.inlined, self.frame, self.frame.unit().to_ref());
         if self.kept.last().is_none_or(|last| !last.is(unit.as_value())) {
             self.kept.push(unit.to_value());
         }
@@ -121,7 +136,9 @@ impl<'t> Recorder<'t> {
         match plan.filter(|then| is_quiet && (self.frame == frame || matches!(then, Then::Switch | Then::End))) {
             Some(Then::Continue | Then::Switch) => {}
             Some(Then::End) => return (outcome, true),
-            Some(Then::Branch(condition, when)) => self.finish_branch(instr, condition, jumped() == when, instr.target() != Some(index as u32 + 1)),
+            Some(Then::Branch(condition, when)) => {
+                self.finish_branch(instr, condition, jumped() == when, instr.target() != Some(index as u32 + 1))
+            }
             Some(Then::Iterate(item)) => self.finish_iteration(instr, item, jumped(), position),
             None => {
                 self.trace.code.truncate(start);
@@ -169,7 +186,11 @@ impl<'t> Recorder<'t> {
             Instr::Move { src, .. } => Some(self.read(src).val),
             Instr::Clear { reg } => {
                 let empty = self.trace.constant(&Value::EMPTY);
-                if self.is_local(reg) { self.write(reg, empty) } else { self.kill(reg) }
+                if self.is_local(reg) {
+                    self.write(reg, empty)
+                } else {
+                    self.kill(reg)
+                }
                 None
             }
             Instr::CheckBound { reg } => {
@@ -180,7 +201,9 @@ impl<'t> Recorder<'t> {
             Instr::Unary { op, src, .. } => Some(self.unary(op, src)),
             Instr::Binary { op, in_place, lhs, rhs, .. } => return self.binary(instr, op, in_place, lhs, rhs),
             Instr::Compare { op, lhs, rhs, .. } => Some(self.compare_value(op, lhs, rhs)),
-            Instr::JumpIfCompare { op, when, lhs, rhs, .. } => return Some(Then::Branch(self.compare_truth(op, lhs, rhs), when)),
+            Instr::JumpIfCompare { op, when, lhs, rhs, .. } => {
+                return Some(Then::Branch(self.compare_truth(op, lhs, rhs), when));
+            }
             Instr::JumpIf { when, src, .. } => return Some(Then::Branch(self.truth(src), when)),
             Instr::Call { .. } => return self.call(instr),
             Instr::Return { src } => return self.return_value(src),
@@ -264,7 +287,9 @@ impl<'t> Recorder<'t> {
         match (value.now.header(), self.is_general) {
             (_, true) => return None,
             _ if self.number(value).is_some() => {}
-            (Some(_), _) if value.now.exact::<Int>().is_none() => _ = self.trace.emit(Op::GuardShape, &[value.val], value.now.shape_id() as usize),
+            (Some(_), _) if value.now.exact::<Int>().is_none() => {
+                _ = self.trace.emit(Op::GuardShape, &[value.val], value.now.shape_id() as usize)
+            }
             // An integer that is boxed now may be a virtual box in the trace.
             (Some(_), _) => return None,
             (None, _) => self.guard_identity(value),

@@ -51,7 +51,9 @@ impl Recorder<'_> {
                 let (cond, val, zero, is_positive) = match number {
                     Number::Int(val, now) => (Cond::Le, val, self.trace.int(0), now >= 0),
                     Number::Float(val, now) if now > 0.0 => (Cond::FloatLt, val, self.float(0.0), true),
-                    Number::Float(val, now) => return self.guard_between((val, now), f64::NEG_INFINITY, 0.0).map(|()| self.negate(number)),
+                    Number::Float(val, now) => {
+                        return self.guard_between((val, now), f64::NEG_INFINITY, 0.0).map(|()| self.negate(number));
+                    }
                 };
                 self.guard(cond, zero, val, is_positive);
                 return Some(if is_positive { x.val } else { self.negate(number) });
@@ -67,7 +69,13 @@ impl Recorder<'_> {
                 let number = self.number(x)?;
                 let (x, now) = self.as_float(number);
                 if name != "sqrt" {
-                    let function = if name == "sin" { sine } else if name == "cos" { cosine } else { exponential };
+                    let function = if name == "sin" {
+                        sine
+                    } else if name == "cos" {
+                        cosine
+                    } else {
+                        exponential
+                    };
                     return self.finite_call(function, [x, x], function(now, now));
                 }
                 let zero = (now >= 0.0).then(|| self.float(0.0))?;
@@ -77,13 +85,21 @@ impl Recorder<'_> {
             ("class", "float", [x]) => self.number(x).map(|number| (Op::BoxFloat, self.as_float(number).0))?,
             ("class", "int", [x]) => match self.number(x)? {
                 Number::Int(int, _) => (Op::BoxInt, int),
-                Number::Float(float, now) => self.guard_between((float, now), -4e18, 4e18).map(|()| (Op::BoxInt, self.trace.emit(Op::Truncate, &[float], 0)))?,
+                Number::Float(float, now) => self
+                    .guard_between((float, now), -4e18, 4e18)
+                    .map(|()| (Op::BoxInt, self.trace.emit(Op::Truncate, &[float], 0)))?,
             },
-            ("class", "type", [object]) => return self.guard_shape(object).map(|()| self.trace.constant(&object.now.class().to_value())),
+            ("class", "type", [object]) => {
+                return self.guard_shape(object).map(|()| self.trace.constant(&object.now.class().to_value()));
+            }
             ("class", "range", [_] | [_, _] | [_, _, _]) => {
                 let (zero, one) = (self.trace.int(0), self.trace.int(1));
                 let given: Vec<_> = args.iter().map(|arg| Some(self.integer(arg)?.0)).collect::<Option<_>>()?;
-                let fields = if let [stop] = given[..] { [zero, stop, one] } else { [given[0], given[1], given.get(2).copied().unwrap_or(one)] };
+                let fields = if let [stop] = given[..] {
+                    [zero, stop, one]
+                } else {
+                    [given[0], given[1], given.get(2).copied().unwrap_or(one)]
+                };
                 self.guard(Cond::Eq, fields[2], zero, false);
                 return Some(self.allocate(shapes::RANGE, &fields));
             }

@@ -98,9 +98,15 @@ impl Recorder<'_> {
                 let ones = self.trace.int(-1);
                 self.boxed(Op::Xor, int, ones)
             }
-            (UnaryOp::Neg, _) => self.call_helper(Op::CallQuery, leaf!(|thread, [a]| ops::unary(thread, UnaryOp::Neg, a)), &[&value]),
-            (UnaryOp::Pos, _) => self.call_helper(Op::CallQuery, leaf!(|thread, [a]| ops::unary(thread, UnaryOp::Pos, a)), &[&value]),
-            _ => self.call_helper(Op::CallQuery, leaf!(|thread, [a]| ops::unary(thread, UnaryOp::Invert, a)), &[&value]),
+            (UnaryOp::Neg, _) => {
+                self.call_helper(Op::CallQuery, leaf!(|thread, [a]| ops::unary(thread, UnaryOp::Neg, a)), &[&value])
+            }
+            (UnaryOp::Pos, _) => {
+                self.call_helper(Op::CallQuery, leaf!(|thread, [a]| ops::unary(thread, UnaryOp::Pos, a)), &[&value])
+            }
+            _ => {
+                self.call_helper(Op::CallQuery, leaf!(|thread, [a]| ops::unary(thread, UnaryOp::Invert, a)), &[&value])
+            }
         }
     }
 
@@ -122,7 +128,9 @@ impl Recorder<'_> {
         let (a, b) = (self.read(lhs), self.read(rhs));
         if let Some(method) = ops::leading_operator(self.thread, op, in_place, &a.now, &b.now) {
             // With both shapes known, the same method leads as long as this class stays as it is.
-            let is_stable = ops::operator_names(op).into_iter().all(|name| plan::constant(self.thread, a.now.class(), name).is_some());
+            let is_stable = ops::operator_names(op)
+                .into_iter()
+                .all(|name| plan::constant(self.thread, a.now.class(), name).is_some());
             self.guard_shape(&a).and(self.guard_shape(&b)).filter(|()| is_stable)?;
             return self.inline_method(None, method, vec![a.val, b.val], Return::Operator);
         } else if in_place && op == BinaryOp::Add && a.now.exact::<Str>().is_some() {
@@ -143,8 +151,12 @@ impl Recorder<'_> {
         let is_simple = |value: &Traced| value.now.header().is_none() || value.now.exact_float().is_some();
         (is_simple(a) && is_simple(b) && a.now.as_bool().and(b.now.as_bool()).is_none()).then_some(())?;
         match (self.number(a)?, self.number(b)?) {
-            (Number::Int(x, a), Number::Int(y, b)) if op != BinaryOp::TrueDiv => self.integer_arithmetic(op, (x, a), (y, b)),
-            (a @ Number::Int(..), b @ Number::Int(..)) => self.as_exact_float(a).zip(self.as_exact_float(b)).and_then(|(a, b)| self.float_arithmetic(op, a, b)),
+            (Number::Int(x, a), Number::Int(y, b)) if op != BinaryOp::TrueDiv => {
+                self.integer_arithmetic(op, (x, a), (y, b))
+            }
+            (a @ Number::Int(..), b @ Number::Int(..)) => {
+                self.as_exact_float(a).zip(self.as_exact_float(b)).and_then(|(a, b)| self.float_arithmetic(op, a, b))
+            }
             (a, b) => {
                 let (a, b) = (self.as_float(a), self.as_float(b));
                 self.float_arithmetic(op, a, b)
@@ -197,7 +209,12 @@ impl Recorder<'_> {
         Some(self.boxed(op, x, y))
     }
 
-    pub(super) fn finite_call(&mut self, function: extern "C" fn(f64, f64) -> f64, args: [Val; 2], now: f64) -> Option<Val> {
+    pub(super) fn finite_call(
+        &mut self,
+        function: extern "C" fn(f64, f64) -> f64,
+        args: [Val; 2],
+        now: f64,
+    ) -> Option<Val> {
         let result = self.trace.emit(Op::CallFloat, &args, function as usize);
         self.guard_between((result, now), f64::NEG_INFINITY, f64::INFINITY)?;
         Some(self.trace.emit(Op::BoxFloat, &[result], 0))
@@ -205,16 +222,24 @@ impl Recorder<'_> {
 
     /// 1 or 0, for identity and for numbers.
     pub(super) fn plain_comparison(&mut self, op: CompareOp, a: &Traced, b: &Traced) -> Option<Val> {
-        let is_number = |value: &Traced| value.now.small_int().is_some() || value.now.as_bool().is_some() || value.now.exact_float().is_some();
+        let is_number = |value: &Traced| {
+            value.now.small_int().is_some() || value.now.as_bool().is_some() || value.now.exact_float().is_some()
+        };
         let (x, y, [eq, lt, le]) = match op {
             CompareOp::Is | CompareOp::IsNot => (a.val, b.val, [Cond::Eq; 3]),
-            CompareOp::Eq | CompareOp::Ne if [a, b].iter().all(|value| plan::equals_by_identity(self.thread, &value.now)) => {
+            CompareOp::Eq | CompareOp::Ne
+                if [a, b].iter().all(|value| plan::equals_by_identity(self.thread, &value.now)) =>
+            {
                 self.guard_shape(a).and(self.guard_shape(b)).map(|()| (a.val, b.val, [Cond::Eq; 3]))?
             }
             _ if matches!(op, CompareOp::In | CompareOp::NotIn) || !is_number(a) || !is_number(b) => return None,
             _ => match (self.number(a)?, self.number(b)?) {
                 (Number::Int(x, _), Number::Int(y, _)) => (x, y, [Cond::Eq, Cond::Lt, Cond::Le]),
-                (a, b) => (self.as_exact_float(a)?.0, self.as_exact_float(b)?.0, [Cond::FloatEq, Cond::FloatLt, Cond::FloatLe]),
+                (a, b) => (
+                    self.as_exact_float(a)?.0,
+                    self.as_exact_float(b)?.0,
+                    [Cond::FloatEq, Cond::FloatLt, Cond::FloatLe],
+                ),
             },
         };
         let (cond, args) = match op {
@@ -226,7 +251,11 @@ impl Recorder<'_> {
         };
         let result = self.trace.emit(Op::Compare, &args, cond as usize);
         let zero = self.trace.int(0);
-        Some(if matches!(op, CompareOp::Ne | CompareOp::IsNot) { self.trace.emit(Op::Compare, &[result, zero], Cond::Eq as usize) } else { result })
+        Some(if matches!(op, CompareOp::Ne | CompareOp::IsNot) {
+            self.trace.emit(Op::Compare, &[result, zero], Cond::Eq as usize)
+        } else {
+            result
+        })
     }
 
     pub(super) fn compare_value(&mut self, op: CompareOp, lhs: Src, rhs: Src) -> Val {
@@ -250,7 +279,8 @@ impl Recorder<'_> {
     pub(super) fn truth(&mut self, src: Src) -> Val {
         let value = self.read(src);
         self.plain_truth(&value).unwrap_or_else(|| {
-            let truth = self.call_helper(Op::CallQuery, leaf!(|thread, [a]| ops::truth(thread, a).map(Value::from)), &[&value]);
+            let truth =
+                self.call_helper(Op::CallQuery, leaf!(|thread, [a]| ops::truth(thread, a).map(Value::from)), &[&value]);
             self.trace.emit(Op::UnboxBool, &[truth], 0)
         })
     }

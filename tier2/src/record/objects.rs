@@ -40,7 +40,8 @@ impl Recorder<'_> {
             Instr::LoadClosure { cell, .. } => Some(self.cell(cell)),
             Instr::LoadCell { cell, .. } => {
                 let cell = self.cell(cell);
-                Some(self.trace.emit(Op::LoadObj, &[cell], FIRST_FIELD)).inspect(|&contents| self.guard_filled(contents))
+                Some(self.trace.emit(Op::LoadObj, &[cell], FIRST_FIELD))
+                    .inspect(|&contents| self.guard_filled(contents))
             }
             Instr::StoreCell { cell, src } => {
                 let args = [self.cell(cell), self.read(src).val];
@@ -67,8 +68,16 @@ impl Recorder<'_> {
             Instr::MakeFunction { code, base, parts, .. } => {
                 let mut given = self.window(base, parts.bits().count_ones() as u16).into_iter();
                 let mut args = vec![self.trace.constant(unit.constant(code))];
-                args.extend([1, 2, 4, 8].map(|part| (parts.bits() & part != 0).then(|| given.next()).flatten().map_or_else(|| self.trace.constant(&Value::NONE), |part| part.val)));
-                let helper = leaf!(|_, [unit, parts @ ..]| Ok(unit.to_ref().map(|unit| Function::new(unit, std::array::from_fn(|index| parts[index].clone()))).into()));
+                args.extend([1, 2, 4, 8].map(|part| {
+                    (parts.bits() & part != 0)
+                        .then(|| given.next())
+                        .flatten()
+                        .map_or_else(|| self.trace.constant(&Value::NONE), |part| part.val)
+                }));
+                let helper = leaf!(|_, [unit, parts @ ..]| Ok(unit
+                    .to_ref()
+                    .map(|unit| Function::new(unit, std::array::from_fn(|index| parts[index].clone())))
+                    .into()));
                 Some(self.trace.emit(Op::CallQuery, &args, helper))
             }
             _ => return None,
@@ -89,7 +98,8 @@ impl Recorder<'_> {
             CellRef::Local(reg) => self.slot(reg).val,
             CellRef::Free(index) => {
                 let function = self.trace.emit(Op::Function, &[], 0);
-                let closure = self.trace.emit(Op::LoadFixed, &[function], FIRST_FIELD + std::mem::offset_of!(Function, closure));
+                let closure =
+                    self.trace.emit(Op::LoadFixed, &[function], FIRST_FIELD + std::mem::offset_of!(Function, closure));
                 self.trace.emit(Op::LoadFixed, &[closure], Tuple::ITEMS_OFFSET + 8 * usize::from(index))
             }
         }
@@ -104,7 +114,10 @@ impl Recorder<'_> {
         // The specializer takes the shape of a constant built-in object as fixed, and with a dict it is not.
         let has_fixed_layout = !(object.now.class().is_built_in && object.now.class().has_dict);
         let plan = plan::load(self.thread, &object.now, name).filter(|_| has_fixed_layout && !self.is_general);
-        let value = match plan.filter(|plan| matches!(plan, plan::Load::Own(_) | plan::Load::ClassMethod(_) | plan::Load::StaticMethod(_)) || self.guard_shape(object).is_some()) {
+        let value = match plan.filter(|plan| {
+            matches!(plan, plan::Load::Own(_) | plan::Load::ClassMethod(_) | plan::Load::StaticMethod(_))
+                || self.guard_shape(object).is_some()
+        }) {
             Some(plan::Load::Own(binding)) => {
                 self.guard_identity(object);
                 self.load_binding(binding)?
@@ -134,29 +147,46 @@ impl Recorder<'_> {
             }
             Some(plan::Load::Property(_)) => {
                 plan::constant(self.thread, object.now.class(), intern!("__getattr__"))?;
-                let getter = ops::property_getter(self.thread, &object.now, name).filter(|_| matches!(instr, Instr::LoadAttr { .. }))?;
+                let getter = ops::property_getter(self.thread, &object.now, name)
+                    .filter(|_| matches!(instr, Instr::LoadAttr { .. }))?;
                 return self.inline_method(Some(instr), getter, vec![object.val], Return::Store);
             }
             // Tier 1 may leave a receiver where this would not, and the call that follows is recorded from that.
             None if matches!(instr, Instr::LoadMethod { .. }) => return None,
             None => {
                 let name = self.constant(name.into());
-                self.call_helper(Op::CallQuery, leaf!(|thread, [object, name]| ops::get_attr(thread, object, name_of(name))), &[object, &name])
+                self.call_helper(
+                    Op::CallQuery,
+                    leaf!(|thread, [object, name]| ops::get_attr(thread, object, name_of(name))),
+                    &[object, &name],
+                )
             }
         };
-        if let Instr::LoadMethod { dst, .. } = instr { self.finish_method(instr, dst, value, None) } else { self.finish(instr, Some(value)) }
+        if let Instr::LoadMethod { dst, .. } = instr {
+            self.finish_method(instr, dst, value, None)
+        } else {
+            self.finish(instr, Some(value))
+        }
     }
 
     fn store_attribute(&mut self, object: &Traced, name: Name, value: &Traced) {
         match plan::store(self.thread, &object.now, name).filter(|_| self.guard_shape(object).is_some()) {
-            Some(store) if store.shape == object.now.shape_id() => _ = self.trace.emit(Op::StoreObj, &[object.val, value.val], store.offset),
+            Some(store) if store.shape == object.now.shape_id() => {
+                _ = self.trace.emit(Op::StoreObj, &[object.val, value.val], store.offset)
+            }
             Some(store) => {
                 let shape = self.trace.int(store.shape.into());
                 self.trace.emit(Op::InitObj, &[object.val, value.val], store.offset);
                 self.trace.emit(Op::Store32, &[object.val, shape], SHAPE_OFFSET as usize);
             }
             None => {
-                let helper = leaf!(|thread, [object, name, value]| ops::set_attr(thread, object, name_of(name), Some(value.clone())).map(Value::from));
+                let helper = leaf!(|thread, [object, name, value]| ops::set_attr(
+                    thread,
+                    object,
+                    name_of(name),
+                    Some(value.clone())
+                )
+                .map(Value::from));
                 let name = self.constant(name.into());
                 self.call_helper(Op::CallLeaf, helper, &[object, &name, value]);
             }

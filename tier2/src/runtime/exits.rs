@@ -24,7 +24,15 @@ pub(super) struct ExitState {
 impl ExitState {
     pub fn new(exit: &Exit, heat: u16, side_traces: &Rc<Cell<u32>>, parent: Option<&Self>) -> Self {
         let (link, restorer) = Default::default();
-        let state = Self { link, heat: Cell::new(heat), version: 0, side_traces: side_traces.clone(), resume: exit.resume.clone(), owned: exit.owned.clone(), restorer };
+        let state = Self {
+            link,
+            heat: Cell::new(heat),
+            version: 0,
+            side_traces: side_traces.clone(),
+            resume: exit.resume.clone(),
+            owned: exit.owned.clone(),
+            restorer,
+        };
         let retried = parent.filter(|parent| parent.position() == state.position());
         Self { version: retried.map_or(1, |parent| parent.version + 1), ..state }
     }
@@ -44,7 +52,12 @@ impl ExitState {
             }
         }
         // The rest are passed only to be released.
-        prefix.code.extend((0..).zip(unclaimed).filter(|(_, is_owned)| *is_owned).map(|(index, _)| Ins::new(Op::InputOwned, &[], index)));
+        prefix.code.extend(
+            (0..)
+                .zip(unclaimed)
+                .filter(|(_, is_owned)| *is_owned)
+                .map(|(index, _)| Ins::new(Op::InputOwned, &[], index)),
+        );
         let inlined = prefix.code.iter().filter(|ins| ins.op == Op::PushFrame).count();
         (prefix, inlined)
     }

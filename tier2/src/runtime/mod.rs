@@ -6,10 +6,10 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use exits::ExitState;
+use minipy_vm::Global;
 use minipy_vm::eval::{self, Flow, Tier2};
 use minipy_vm::prelude::*;
 use minipy_vm::watch::{self, EPOCH};
-use minipy_vm::Global;
 
 use crate::backend::MAX_EXIT_VALUES;
 use crate::ir::Trace;
@@ -98,7 +98,11 @@ impl Runtime {
             Stop::NO_TRACE => {
                 let frame = thread.frame().expect("a frame is running");
                 let heat = &frame.quick().heat;
-                if heat.replace(heat.get().saturating_sub(1)) == 0 { self.trace_root(thread) } else { Ok(Flow::Continue) }
+                if heat.replace(heat.get().saturating_sub(1)) == 0 {
+                    self.trace_root(thread)
+                } else {
+                    Ok(Flow::Continue)
+                }
             }
             // SAFETY: any other stop is the link at the start of an `ExitState`, which the cache keeps.
             Stop(link) => self.take_exit(thread, unsafe { &*(link as *const ExitState) }),
@@ -115,7 +119,8 @@ impl Runtime {
         if recording.is_none() {
             quick.heat.set(self.params.threshold);
         }
-        let is_worthwhile = |recording: &Recording| !recording.ends_in_native || recording.length >= params::MIN_LENGTH_TO_NATIVE;
+        let is_worthwhile =
+            |recording: &Recording| !recording.ends_in_native || recording.length >= params::MIN_LENGTH_TO_NATIVE;
         if let Some(recording) = recording.filter(is_worthwhile) {
             let title = || format!("{} line {}", unit.code.qualname, unit.code.body().position(index).line);
             if let Some(entry) = self.compile(recording, &Rc::default(), None, title) {
@@ -137,15 +142,25 @@ impl Runtime {
         exit.side_traces.set(exit.side_traces.get() + 1);
         let (recording, outcome) = match exit.position() {
             0 => (Some(Recording::dispatching(prefix)), Ok(Flow::Continue)),
-            _ => Recorder::new(thread, prefix, inlined).record(exit.version >= params::MAX_VERSIONS, exit.side_traces.get() > params::SIDE_TRACE_BUDGET),
+            _ => Recorder::new(thread, prefix, inlined)
+                .record(exit.version >= params::MAX_VERSIONS, exit.side_traces.get() > params::SIDE_TRACE_BUDGET),
         };
-        let entry = recording.and_then(|recording| self.compile(recording, &exit.side_traces, Some(exit), || "a side exit".into()));
+        let entry = recording
+            .and_then(|recording| self.compile(recording, &exit.side_traces, Some(exit), || "a side exit".into()));
         exit.link.set(entry.map_or(0, Entry::get));
         outcome
     }
 
-    fn compile(&self, recording: Recording, side_traces: &Rc<Cell<u32>>, parent: Option<&ExitState>, title: impl Fn() -> String) -> Option<Entry> {
-        let dump = |stage, name: &str, text: &dyn Fn() -> String| self.params.dump.contains(stage).then(|| eprintln!("-- {name}: {}\n{}", title(), text()));
+    fn compile(
+        &self,
+        recording: Recording,
+        side_traces: &Rc<Cell<u32>>,
+        parent: Option<&ExitState>,
+        title: impl Fn() -> String,
+    ) -> Option<Entry> {
+        let dump = |stage, name: &str, text: &dyn Fn() -> String| {
+            self.params.dump.contains(stage).then(|| eprintln!("-- {name}: {}\n{}", title(), text()))
+        };
         dump(Stages::RECORDED, "recorded", &|| recording.trace.to_string());
         let optimized = optimize::optimize(&recording.trace, self.params.skip);
         dump(Stages::OPTIMIZED, "optimized", &|| optimized.to_string());
@@ -154,7 +169,11 @@ impl Runtime {
         if self.epoch.get() != EPOCH.get() || lowered.exits.iter().any(|exit| exit.values.len() > MAX_EXIT_VALUES) {
             return None;
         }
-        let exits: Vec<_> = lowered.exits.iter().map(|exit| Box::new(ExitState::new(exit, self.params.threshold / 3, side_traces, parent))).collect();
+        let exits: Vec<_> = lowered
+            .exits
+            .iter()
+            .map(|exit| Box::new(ExitState::new(exit, self.params.threshold / 3, side_traces, parent)))
+            .collect();
         let links: Vec<_> = exits.iter().map(|exit| &raw const exit.link).collect();
         let entry = self.backend.compile(&lowered, &links);
         dump(Stages::ASM, "machine code", &|| self.backend.disassemble_last());

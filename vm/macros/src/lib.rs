@@ -33,7 +33,8 @@ fn take(attributes: &mut Vec<Attribute>, name: &str) -> Option<Attribute> {
 
 fn define(owner: &syn::Type, function: &mut ImplItemFn) -> proc_macro2::TokenStream {
     let ident = function.sig.ident.clone();
-    let roles = [("getter", "Getter"), ("setter", "Setter"), ("classmethod", "ClassMethod"), ("staticmethod", "Static")];
+    let roles =
+        [("getter", "Getter"), ("setter", "Setter"), ("classmethod", "ClassMethod"), ("staticmethod", "Static")];
     let marked = roles.into_iter().find(|(mark, _)| take(&mut function.attrs, mark).is_some());
     let role = marked.map_or(if ident == "__new__" { "Static" } else { "Plain" }, |(_, role)| role);
     let name = match take(&mut function.attrs, "name") {

@@ -65,8 +65,14 @@ impl View {
 
 #[natives]
 impl View {
-    #[leaf] fn __len__(thread: &Thread, this: &Value) -> PyResult<usize> { Ok(Self::open(this)?.0.length(thread)) }
-    #[leaf] fn __iter__(thread: &Thread, this: &Value) -> PyResult<Ref<DictIterator>> { Self::open(this).map(|(dict, part)| DictIterator::new(thread, dict, part)) }
+    #[leaf]
+    fn __len__(thread: &Thread, this: &Value) -> PyResult<usize> {
+        Ok(Self::open(this)?.0.length(thread))
+    }
+    #[leaf]
+    fn __iter__(thread: &Thread, this: &Value) -> PyResult<Ref<DictIterator>> {
+        Self::open(this).map(|(dict, part)| DictIterator::new(thread, dict, part))
+    }
 
     #[leaf]
     fn __contains__(thread: &mut Thread, this: &Value, item: &Value) -> PyResult<bool> {
@@ -83,7 +89,9 @@ impl View {
 
     fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<String> {
         let items = ops::collect(thread, this)?;
-        ops::container_repr(thread, this, [&format!("{}([", this.type_name()), "])"], |thread| ops::join_reprs(thread, &items))
+        ops::container_repr(thread, this, [&format!("{}([", this.type_name()), "])"], |thread| {
+            ops::join_reprs(thread, &items)
+        })
     }
 }
 
@@ -94,35 +102,81 @@ pub fn mapping_items(thread: &mut Thread, mapping: &Value) -> PyResult<Option<Ve
     }
     let Some(keys) = ops::find_attr(thread, mapping, intern!("keys"))? else { return Ok(None) };
     let keys = ops::call(thread, &keys, &[])?;
-    ops::collect(thread, &keys)?.into_iter().map(|key| ops::get_item(thread, mapping, &key).map(|value| Some((key, value)))).collect()
+    ops::collect(thread, &keys)?
+        .into_iter()
+        .map(|key| ops::get_item(thread, mapping, &key).map(|value| Some((key, value))))
+        .collect()
 }
 
 #[natives]
 impl Dict {
-    #[leaf] fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> { class.make(Self(Guarded::default())) }
-    fn __init__(&self, thread: &mut Thread, other: Option<&Value>, keywords: Keywords) -> PyResult<()> { self.update(thread, other, keywords) }
-    #[leaf] fn __len__(&self, thread: &Thread) -> usize { self.length(thread) }
-    #[leaf] fn __contains__(&self, thread: &mut Thread, key: &Value) -> PyResult<bool> { Ok(self.get(thread, key)?.is_some()) }
-    #[leaf] fn __setitem__(&self, thread: &mut Thread, key: &Value, value: &Value) -> PyResult<()> { self.set(thread, key, value.clone()) }
-    #[leaf] fn __delitem__(&self, thread: &mut Thread, key: &Value) -> PyResult<()> { self.pop(thread, key, None).map(drop) }
-    #[leaf] fn __iter__(thread: &Thread, this: &Obj<Self>) -> Value { DictIterator::new(thread, this, Part::Keys).into() }
-    fn __reversed__(thread: &mut Thread, this: &Obj<Self>) -> PyResult { View::__reversed__(thread, &Self::keys(this)) }
-    #[leaf] fn keys(this: &Obj<Self>) -> Value { Ref::new(Keys(this.to_ref())).into() }
-    #[leaf] fn values(this: &Obj<Self>) -> Value { Ref::new(Values(this.to_ref())).into() }
-    #[leaf] fn items(this: &Obj<Self>) -> Value { Ref::new(Items(this.to_ref())).into() }
-    #[leaf] fn copy(&self, thread: &Thread) -> Ref<Self> { self.duplicate(thread) }
-    fn clear(&self, thread: &mut Thread) { *self.0.get_mut(thread) = DictTable::default() }
-    fn popitem(&self, thread: &mut Thread) -> PyResult<(Value, Value)> { self.remove_last(thread).ok_or_else(|| Exc::KeyError.error("popitem(): dictionary is empty")) }
+    #[leaf]
+    fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
+        class.make(Self(Guarded::default()))
+    }
+    fn __init__(&self, thread: &mut Thread, other: Option<&Value>, keywords: Keywords) -> PyResult<()> {
+        self.update(thread, other, keywords)
+    }
+    #[leaf]
+    fn __len__(&self, thread: &Thread) -> usize {
+        self.length(thread)
+    }
+    #[leaf]
+    fn __contains__(&self, thread: &mut Thread, key: &Value) -> PyResult<bool> {
+        Ok(self.get(thread, key)?.is_some())
+    }
+    #[leaf]
+    fn __setitem__(&self, thread: &mut Thread, key: &Value, value: &Value) -> PyResult<()> {
+        self.set(thread, key, value.clone())
+    }
+    #[leaf]
+    fn __delitem__(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {
+        self.pop(thread, key, None).map(drop)
+    }
+    #[leaf]
+    fn __iter__(thread: &Thread, this: &Obj<Self>) -> Value {
+        DictIterator::new(thread, this, Part::Keys).into()
+    }
+    fn __reversed__(thread: &mut Thread, this: &Obj<Self>) -> PyResult {
+        View::__reversed__(thread, &Self::keys(this))
+    }
+    #[leaf]
+    fn keys(this: &Obj<Self>) -> Value {
+        Ref::new(Keys(this.to_ref())).into()
+    }
+    #[leaf]
+    fn values(this: &Obj<Self>) -> Value {
+        Ref::new(Values(this.to_ref())).into()
+    }
+    #[leaf]
+    fn items(this: &Obj<Self>) -> Value {
+        Ref::new(Items(this.to_ref())).into()
+    }
+    #[leaf]
+    fn copy(&self, thread: &Thread) -> Ref<Self> {
+        self.duplicate(thread)
+    }
+    fn clear(&self, thread: &mut Thread) {
+        *self.0.get_mut(thread) = DictTable::default()
+    }
+    fn popitem(&self, thread: &mut Thread) -> PyResult<(Value, Value)> {
+        self.remove_last(thread).ok_or_else(|| Exc::KeyError.error("popitem(): dictionary is empty"))
+    }
 
     #[leaf]
     fn __getitem__(thread: &mut Thread, this: &Obj<Self>, key: &Value) -> PyResult {
-        let found = this.get(thread, key)?.map_or_else(|| ops::call_special(thread, &this.view(), intern!("__missing__"), std::slice::from_ref(key)), |value| Ok(Some(value)))?;
+        let found = this.get(thread, key)?.map_or_else(
+            || ops::call_special(thread, &this.view(), intern!("__missing__"), std::slice::from_ref(key)),
+            |value| Ok(Some(value)),
+        )?;
         found.ok_or_else(|| Exc::KeyError.with_args([key.clone()]))
     }
 
     #[leaf]
     #[name = "get"]
-    fn get_or(&self, thread: &mut Thread, key: &Value, default: Option<&Value>) -> PyResult<Option<Value>> { Ok(self.get(thread, key)?.or_else(|| default.cloned())) }
+    fn get_or(&self, thread: &mut Thread, key: &Value, default: Option<&Value>) -> PyResult<Option<Value>> {
+        Ok(self.get(thread, key)?.or_else(|| default.cloned()))
+    }
 
     #[leaf]
     fn pop(&self, thread: &mut Thread, key: &Value, default: Option<&Value>) -> PyResult {
@@ -138,13 +192,14 @@ impl Dict {
     fn update(&self, thread: &mut Thread, other: Option<&Value>, keywords: Keywords) -> PyResult<()> {
         other.map(|other| self.merge(thread, other)).transpose()?;
         keywords.iter().for_each(|(name, value)| self.set_str(thread, name, value.clone()));
-Ok(())
+        Ok(())
     }
 
     #[classmethod]
     fn fromkeys(thread: &mut Thread, class: &Value, keys: &Value, value: Option<&Value>) -> PyResult {
         let dict = ops::call(thread, class, &[])?;
-        ops::for_each(thread, keys, |thread, key| ops::set_item(thread, &dict, &key, Some(value.cloned().into()))).map(|()| dict)
+        ops::for_each(thread, keys, |thread, key| ops::set_item(thread, &dict, &key, Some(value.cloned().into())))
+            .map(|()| dict)
     }
 
     fn __or__(&self, thread: &mut Thread, other: &Value) -> PyResult {
@@ -152,19 +207,26 @@ Ok(())
         or_decline(other.downcast::<Self>().map(|_| Self::__ior__(thread, &copy, other)).transpose())
     }
 
-    fn __ior__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult { this.merge(thread, other).map(|()| this.into()) }
+    fn __ior__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
+        this.merge(thread, other).map(|()| this.into())
+    }
 
     fn __eq__(&self, thread: &mut Thread, other: &Value) -> PyResult {
         let Some(other) = other.downcast::<Self>() else { return Ok(Value::NOT_IMPLEMENTED) };
         thread.check_stack()?;
         let (same_length, items) = (self.length(thread) == other.length(thread), self.snapshot(thread));
-        let agrees = |same, (key, value)| Ok(same && other.get(thread, &key)?.map_or(Ok(false), |found| ops::equal(thread, &value, &found))?);
+        let agrees = |same, (key, value)| {
+            Ok(same && other.get(thread, &key)?.map_or(Ok(false), |found| ops::equal(thread, &value, &found))?)
+        };
         items.into_iter().try_fold(same_length, agrees).map(Value::from)
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
         ops::container_repr(thread, &this.view(), ["{", "}"], |thread| {
-            let items = this.snapshot(thread).into_iter().map(|(key, value)| Ok(format!("{}: {}", ops::repr(thread, &key)?, ops::repr(thread, &value)?)));
+            let items = this
+                .snapshot(thread)
+                .into_iter()
+                .map(|(key, value)| Ok(format!("{}: {}", ops::repr(thread, &key)?, ops::repr(thread, &value)?)));
             Ok(items.collect::<PyResult<Vec<_>>>()?.join(", "))
         })
     }
@@ -176,9 +238,15 @@ impl Dict {
             return items.into_iter().try_for_each(|(key, value)| self.set(thread, &key, value));
         }
         let mut numbers = 0..;
-        ops::for_each(thread, other, |thread, pair| match (&ops::collect(thread, &pair)?[..], numbers.next().unwrap_or(0)) {
-            ([key, value], _) => self.set(thread, key, value.clone()),
-            (items, number) => raise!(ValueError, "dictionary update sequence element #{number} has length {}; 2 is required", items.len()),
+        ops::for_each(thread, other, |thread, pair| {
+            match (&ops::collect(thread, &pair)?[..], numbers.next().unwrap_or(0)) {
+                ([key, value], _) => self.set(thread, key, value.clone()),
+                (items, number) => raise!(
+                    ValueError,
+                    "dictionary update sequence element #{number} has length {}; 2 is required",
+                    items.len()
+                ),
+            }
         })
     }
 }

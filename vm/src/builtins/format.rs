@@ -32,7 +32,13 @@ pub(super) fn take(text: &mut &str, options: &str) -> Option<char> {
 pub(super) fn take_count(text: &mut &str) -> PyResult<Option<usize>> {
     let (digits, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
     *text = rest;
-    let parse = || digits.parse().ok().filter(|&count| count <= MAX_COUNT).ok_or_else(|| Exc::ValueError.error("Too many decimal digits in format string"));
+    let parse = || {
+        digits
+            .parse()
+            .ok()
+            .filter(|&count| count <= MAX_COUNT)
+            .ok_or_else(|| Exc::ValueError.error("Too many decimal digits in format string"))
+    };
     (!digits.is_empty()).then(parse).transpose()
 }
 
@@ -46,7 +52,8 @@ impl Spec {
         [spec.no_negative_zero, spec.alternate, spec.zero] = ["z", "#", "0"].map(|flag| take(text, flag).is_some());
         (spec.width, spec.grouping) = (take_count(text)?.unwrap_or(0), take(text, ",_"));
         if take(text, ".").is_some() {
-            spec.precision = Some(take_count(text)?.ok_or_else(|| Exc::ValueError.error("Format specifier missing precision"))?);
+            spec.precision =
+                Some(take_count(text)?.ok_or_else(|| Exc::ValueError.error("Format specifier missing precision"))?);
         }
         spec.code = take(text, whole);
         if !text.is_empty() {
@@ -56,7 +63,8 @@ impl Spec {
     }
 
     fn unknown_code(self, class: &str) -> PyErr {
-        Exc::ValueError.error(format!("Unknown format code '{}' for object of type '{class}'", self.code.unwrap_or(' ')))
+        Exc::ValueError
+            .error(format!("Unknown format code '{}' for object of type '{class}'", self.code.unwrap_or(' ')))
     }
 
     pub fn pad(self, prefix: &str, body: &str, default: char) -> String {
@@ -82,7 +90,9 @@ impl Spec {
     fn number(self, is_negative: bool, prefix: &str, digits: &str, rest: &str) -> String {
         let sign = if is_negative { Some('-') } else { self.sign.filter(|&sign| sign != '-') };
         let (prefix, align) = (format!("{}{prefix}", String::from_iter(sign)), if self.zero { '=' } else { '>' });
-        let Some(separator) = self.grouping.filter(|_| !digits.is_empty()) else { return self.pad(&prefix, &[digits, rest].concat(), align) };
+        let Some(separator) = self.grouping.filter(|_| !digits.is_empty()) else {
+            return self.pad(&prefix, &[digits, rest].concat(), align);
+        };
         // Padding zeros are grouped too.
         let is_padded = self.zero && self.fill.is_none() && self.align.unwrap_or('=') == '=';
         let width = if is_padded { self.width.saturating_sub(prefix.len() + rest.len()) } else { 0 };

@@ -6,13 +6,16 @@ use crate::prelude::*;
 
 #[natives]
 impl List {
-    #[leaf] fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> { class.make(Self::payload(Vec::new())) }
+    #[leaf]
+    fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
+        class.make(Self::payload(Vec::new()))
+    }
 
     #[leaf]
     fn __init__(&self, thread: &mut Thread, items: Option<&Value>) -> PyResult<()> {
         let items = items.map(|items| ops::collect(thread, items)).transpose()?;
         self.edit(thread, |own| *own = items.unwrap_or_default());
-Ok(())
+        Ok(())
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
@@ -24,7 +27,7 @@ Ok(())
         let Some(slice) = key.exact::<Slice>() else {
             let position = self.assigned_position(thread, key)?;
             self.edit(thread, |items| items[position] = value.clone());
-return Ok(());
+            return Ok(());
         };
         if ops::plain_items(thread, value).is_none() && !ops::is_iterable(thread, value) {
             raise!(TypeError, "must assign iterable to extended slice");
@@ -45,9 +48,16 @@ return Ok(());
         if range.length() == new.len() {
             self.edit(thread, |items| range.indices().zip(new).for_each(|(index, item)| items[index] = item));
         } else if range.step == 1 {
-            self.edit(thread, |items| drop(items.splice(range.start as usize..range.stop.max(range.start) as usize, new)));
+            self.edit(thread, |items| {
+                drop(items.splice(range.start as usize..range.stop.max(range.start) as usize, new))
+            });
         } else {
-            raise!(ValueError, "attempt to assign sequence of size {} to extended slice of size {}", new.len(), range.length());
+            raise!(
+                ValueError,
+                "attempt to assign sequence of size {} to extended slice of size {}",
+                new.len(),
+                range.length()
+            );
         }
         Ok(())
     }
@@ -55,7 +65,9 @@ return Ok(());
     #[leaf]
     fn __delitem__(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {
         let Some(slice) = key.exact::<Slice>() else {
-            return self.assigned_position(thread, key).map(|position| drop(self.edit(thread, |items| items.remove(position))));
+            return self
+                .assigned_position(thread, key)
+                .map(|position| drop(self.edit(thread, |items| items.remove(position))));
         };
         let range = slice.bounds(thread)?.within(self.items(thread).len());
         self.edit(thread, |items| {
@@ -65,19 +77,46 @@ return Ok(());
         Ok(())
     }
 
-    #[leaf] fn __iadd__(thread: &mut Thread, this: &Obj<Self>, items: &Value) -> PyResult { this.extend(thread, items).map(|()| this.into()) }
+    #[leaf]
+    fn __iadd__(thread: &mut Thread, this: &Obj<Self>, items: &Value) -> PyResult {
+        this.extend(thread, items).map(|()| this.into())
+    }
 
     fn __imul__(thread: &mut Thread, this: &Obj<Self>, times: &Value) -> PyResult {
         let repeated = Sequence::binary(thread, BinaryOp::Mul, &this.view(), times)?;
         super::or_decline(repeated.map(|repeated| this.__init__(thread, Some(&repeated)).map(|()| this)).transpose())
     }
 
-    #[leaf] fn append(&self, thread: &mut Thread, item: &Value) { self.edit(thread, |items| items.push(item.clone())) }
-    #[leaf] fn clear(&self, thread: &mut Thread) { self.edit(thread, Vec::clear) }
-    #[leaf] fn copy(&self, thread: &Thread) -> Vec<Value> { self.items(thread).to_vec() }
-    #[leaf] fn reverse(&self, thread: &mut Thread) { self.edit(thread, |items| items.reverse()) }
-    #[leaf] fn count(thread: &mut Thread, this: &Value, item: &Value) -> PyResult<usize> { sequence::count(thread, this, item) }
-    #[leaf] fn index(thread: &mut Thread, this: &Value, item: &Value, start: Option<&Value>, stop: Option<&Value>) -> PyResult<usize> { sequence::index(thread, this, item, start, stop) }
+    #[leaf]
+    fn append(&self, thread: &mut Thread, item: &Value) {
+        self.edit(thread, |items| items.push(item.clone()))
+    }
+    #[leaf]
+    fn clear(&self, thread: &mut Thread) {
+        self.edit(thread, Vec::clear)
+    }
+    #[leaf]
+    fn copy(&self, thread: &Thread) -> Vec<Value> {
+        self.items(thread).to_vec()
+    }
+    #[leaf]
+    fn reverse(&self, thread: &mut Thread) {
+        self.edit(thread, |items| items.reverse())
+    }
+    #[leaf]
+    fn count(thread: &mut Thread, this: &Value, item: &Value) -> PyResult<usize> {
+        sequence::count(thread, this, item)
+    }
+    #[leaf]
+    fn index(
+        thread: &mut Thread,
+        this: &Value,
+        item: &Value,
+        start: Option<&Value>,
+        stop: Option<&Value>,
+    ) -> PyResult<usize> {
+        sequence::index(thread, this, item, start, stop)
+    }
 
     #[leaf]
     pub fn extend(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
@@ -87,7 +126,9 @@ return Ok(());
 
     #[leaf]
     fn insert(&self, thread: &mut Thread, index: i64, item: &Value) {
-        self.edit(thread, |items| items.insert(Bounds(Some(index), None, 1).within(items.len()).start as usize, item.clone()));
+        self.edit(thread, |items| {
+            items.insert(Bounds(Some(index), None, 1).within(items.len()).start as usize, item.clone())
+        });
     }
 
     #[leaf]
@@ -101,29 +142,48 @@ return Ok(());
 
     #[leaf]
     fn remove(thread: &mut Thread, this: &Obj<Self>, item: &Value) -> PyResult<()> {
-        let Some(position) = sequence::search(thread, &this.view(), item, 0..usize::MAX)? else { raise!(ValueError, "list.remove(x): x not in list") };
+        let Some(position) = sequence::search(thread, &this.view(), item, 0..usize::MAX)? else {
+            raise!(ValueError, "list.remove(x): x not in list")
+        };
         this.edit(thread, |items| drop((position < items.len()).then(|| items.remove(position))));
-Ok(())
+        Ok(())
     }
 
-    fn sort(&self, thread: &mut Thread, #[keyword] key: Option<&Value>, #[keyword] reverse: Option<bool>) -> PyResult<()> {
+    fn sort(
+        &self,
+        thread: &mut Thread,
+        #[keyword] key: Option<&Value>,
+        #[keyword] reverse: Option<bool>,
+    ) -> PyResult<()> {
         let mut items = self.edit(thread, std::mem::take);
         let outcome = sort(thread, &mut items, key, reverse);
         let intruders = self.edit(thread, |own| std::mem::replace(own, items));
-        outcome.and_then(|()| if intruders.is_empty() { Ok(()) } else { Err(Exc::ValueError.error("list modified during sort")) })
+        outcome.and_then(|()| {
+            if intruders.is_empty() { Ok(()) } else { Err(Exc::ValueError.error("list modified during sort")) }
+        })
     }
 }
 
 impl List {
     fn assigned_position(&self, thread: &mut Thread, key: &Value) -> PyResult<usize> {
-        ops::position(item_index(thread, "list", key)?, self.items(thread).len()).ok_or_else(|| Exc::IndexError.error("list assignment index out of range"))
+        ops::position(item_index(thread, "list", key)?, self.items(thread).len())
+            .ok_or_else(|| Exc::IndexError.error("list assignment index out of range"))
     }
 }
 
 /// A stable sort. On an error, `items` are as they were.
-pub(super) fn sort(thread: &mut Thread, items: &mut Vec<Value>, key: Option<&Value>, reverse: Option<bool>) -> PyResult<()> {
+pub(super) fn sort(
+    thread: &mut Thread,
+    items: &mut Vec<Value>,
+    key: Option<&Value>,
+    reverse: Option<bool>,
+) -> PyResult<()> {
     let (key, reverse) = (key.and_then(Value::given), reverse.unwrap_or(false));
-    let keys = key.map(|key| items.iter().map(|item| ops::call(thread, key, std::slice::from_ref(item))).collect::<PyResult<Vec<_>>>()).transpose()?;
+    let keys = key
+        .map(|key| {
+            items.iter().map(|item| ops::call(thread, key, std::slice::from_ref(item))).collect::<PyResult<Vec<_>>>()
+        })
+        .transpose()?;
     let mut order: Vec<(&Value, &Value)> = keys.as_ref().unwrap_or(items).iter().zip(items.iter()).collect();
     // Reversing before and after keeps equal items in their order.
     reverse.then(|| order.reverse());
@@ -140,7 +200,11 @@ pub(super) fn sort(thread: &mut Thread, items: &mut Vec<Value>, key: Option<&Val
 }
 
 /// The standard sort may panic if the order is not total, and Python's need not be.
-fn merge_sort<T: Copy>(items: &mut [T], scratch: &mut Vec<T>, less: &mut impl FnMut(T, T) -> PyResult<bool>) -> PyResult<()> {
+fn merge_sort<T: Copy>(
+    items: &mut [T],
+    scratch: &mut Vec<T>,
+    less: &mut impl FnMut(T, T) -> PyResult<bool>,
+) -> PyResult<()> {
     let middle = items.len() / 2;
     if middle == 0 {
         return Ok(());

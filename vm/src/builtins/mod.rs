@@ -24,6 +24,7 @@ pub use iterators::{Enumerate, Zip};
 pub(crate) use number::{Arithmetic, Bitwise};
 pub(crate) use sequence::{Ordered, Sequence};
 pub(crate) use set::AnySet;
+pub use string::is_decimal;
 
 use crate::prelude::*;
 use crate::{Global, NativeDef};
@@ -41,9 +42,33 @@ pub fn namespace() -> &'static Obj<Dict> {
     static NAMESPACE: Global<OnceCell<&'static Obj<Dict>>> = Global::new(OnceCell::new());
     NAMESPACE.get_or_init(|| {
         let mut table = module_dict("builtins", functions::Functions::NATIVES);
-        let classes = [Object::class(), Class::class(), Int::class(), Float::class(), Bool::class(), Str::class(), Tuple::class(), List::class(),
-            Dict::class(), Set::class(), FrozenSet::class(), Range::class(), Slice::class(), Property::class(), ClassMethod::class(),
-            StaticMethod::class(), Super::class(), Enumerate::class(), Zip::class(), iterators::Map::class(), iterators::Filter::class()];
+        let classes = [
+            Object::class(),
+            Class::class(),
+            Int::class(),
+            Float::class(),
+            Bool::class(),
+            Str::class(),
+            Tuple::class(),
+            List::class(),
+            Dict::class(),
+            Bytes::class(),
+            ByteArray::class(),
+            MemoryView::class(),
+            Complex::class(),
+            Set::class(),
+            FrozenSet::class(),
+            Range::class(),
+            Slice::class(),
+            Property::class(),
+            ClassMethod::class(),
+            StaticMethod::class(),
+            Super::class(),
+            Enumerate::class(),
+            Zip::class(),
+            iterators::Map::class(),
+            iterators::Filter::class(),
+        ];
         for class in classes.into_iter().chain(Exc::ALL.iter().map(|exception| exception.class())) {
             table.set_str(Str::intern(&class.name()), class.into());
         }
@@ -54,6 +79,6 @@ pub fn namespace() -> &'static Obj<Dict> {
 }
 
 /// The result of an operator's method.
-fn or_decline(result: PyResult<Option<impl Into<Value>>>) -> PyResult {
+pub(crate) fn or_decline(result: PyResult<Option<impl Into<Value>>>) -> PyResult {
     result.map(|result| result.map_or(Value::NOT_IMPLEMENTED, Into::into))
 }

@@ -11,12 +11,22 @@ pub(crate) struct Ordered;
 /// A sequence of the same kind as `like`.
 #[inline(always)]
 fn rebuild(like: &Value, items: Vec<Value>) -> Value {
-    if like.exact::<Tuple>().is_none() && like.downcast::<List>().is_some() { items.into() } else { Tuple::new(items).into() }
+    if like.exact::<Tuple>().is_none() && like.downcast::<List>().is_some() {
+        items.into()
+    } else {
+        Tuple::new(items).into()
+    }
 }
 
 pub(super) fn item_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResult<i64> {
     if key.small_int().is_some() || key.class().lookup(thread, intern!("__index__")).is_some() {
-        return ops::index(thread, key).map_err(|error| if error.is(Exc::OverflowError) { Exc::IndexError.error("cannot fit 'int' into an index-sized integer") } else { error });
+        return ops::index(thread, key).map_err(|error| {
+            if error.is(Exc::OverflowError) {
+                Exc::IndexError.error("cannot fit 'int' into an index-sized integer")
+            } else {
+                error
+            }
+        });
     } else if kind == "string" {
         raise!(TypeError, "string indices must be integers, not '{}'", key.type_name());
     }
@@ -24,25 +34,47 @@ pub(super) fn item_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResu
 }
 
 /// Where `item` first is, among the positions in `bounds`.
-pub(super) fn search(thread: &mut Thread, sequence: &Value, item: &Value, bounds: std::ops::Range<usize>) -> PyResult<Option<usize>> {
+pub(super) fn search(
+    thread: &mut Thread,
+    sequence: &Value,
+    item: &Value,
+    bounds: std::ops::Range<usize>,
+) -> PyResult<Option<usize>> {
     for index in bounds {
         let Some(candidate) = ops::items(thread, sequence).and_then(|items| items.get(index)) else { break };
-        if ops::plainly_equal(candidate, item).ok_or_else(|| candidate.clone()).or_else(|candidate| ops::equal(thread, &candidate, item))? {
+        if ops::plainly_equal(candidate, item)
+            .ok_or_else(|| candidate.clone())
+            .or_else(|candidate| ops::equal(thread, &candidate, item))?
+        {
             return Ok(Some(index));
         }
     }
     Ok(None)
 }
 
-pub(super) fn span(thread: &mut Thread, length: usize, start: Option<&Value>, stop: Option<&Value>) -> PyResult<std::ops::Range<usize>> {
-    let range = Slice { start: start.cloned().into(), stop: stop.cloned().into(), step: Value::NONE }.bounds(thread)?.within(length);
+pub(super) fn span(
+    thread: &mut Thread,
+    length: usize,
+    start: Option<&Value>,
+    stop: Option<&Value>,
+) -> PyResult<std::ops::Range<usize>> {
+    let range = Slice { start: start.cloned().into(), stop: stop.cloned().into(), step: Value::NONE }
+        .bounds(thread)?
+        .within(length);
     Ok(range.start as usize..range.stop as usize)
 }
 
-pub(super) fn index(thread: &mut Thread, sequence: &Value, item: &Value, start: Option<&Value>, stop: Option<&Value>) -> PyResult<usize> {
+pub(super) fn index(
+    thread: &mut Thread,
+    sequence: &Value,
+    item: &Value,
+    start: Option<&Value>,
+    stop: Option<&Value>,
+) -> PyResult<usize> {
     let (kind, length) = (Sequence::kind(sequence).unwrap_or_default(), Sequence::__len__(thread, sequence));
     let bounds = span(thread, length, start, stop)?;
-    search(thread, sequence, item, bounds)?.ok_or_else(|| Exc::ValueError.error(format!("{kind}.index(x): x not in {kind}")))
+    search(thread, sequence, item, bounds)?
+        .ok_or_else(|| Exc::ValueError.error(format!("{kind}.index(x): x not in {kind}")))
 }
 
 pub(super) fn count(thread: &mut Thread, sequence: &Value, item: &Value) -> PyResult<usize> {
@@ -63,13 +95,17 @@ impl Sequence {
             return Ok(Some([first.items(thread), second.items(thread)].concat().into()));
         }
         match (op, a.downcast::<Str>(), b.downcast::<Str>()) {
-            (BinaryOp::Add, Some(a), Some(b)) => Ok(Some(Str::new([a.as_str(), b.as_str()].into_iter().collect::<CompactString>()).into())),
-            (BinaryOp::Add, ..) if std::ptr::eq(a.class().layout, b.class().layout) => {
-                Ok(ops::items(thread, a).zip(ops::items(thread, b)).map(|(first, second)| rebuild(a, [first, second].concat())))
+            (BinaryOp::Add, Some(a), Some(b)) => {
+                Ok(Some(Str::new([a.as_str(), b.as_str()].into_iter().collect::<CompactString>()).into()))
             }
+            (BinaryOp::Add, ..) if std::ptr::eq(a.class().layout, b.class().layout) => Ok(ops::items(thread, a)
+                .zip(ops::items(thread, b))
+                .map(|(first, second)| rebuild(a, [first, second].concat()))),
             (BinaryOp::Mul, ..) if Self::kind(a).is_some() => Self::repeat(thread, a, b),
             (BinaryOp::Mul, ..) if Self::kind(b).is_some() => Self::repeat(thread, b, a),
-            (BinaryOp::Mod, Some(template), _) => super::template::percent(thread, template, b).map(|text| Some(text.into())),
+            (BinaryOp::Mod, Some(template), _) => {
+                super::template::percent(thread, template, b).map(|text| Some(text.into()))
+            }
             _ => Ok(None),
         }
     }
@@ -97,8 +133,12 @@ impl Sequence {
             return Ok(rebuild(this, part));
         }
         Ok(match (this.downcast::<Str>(), ops::items(thread, this).unwrap_or_default()) {
-            (Some(text), _) if range.step == 1 => text[text.offset(range.start as usize)..text.offset(range.stop.max(range.start) as usize)].into(),
-            (Some(text), _) => Str::new(range.indices().map(|index| text.char_at(index)).collect::<CompactString>()).into(),
+            (Some(text), _) if range.step == 1 => {
+                text[text.offset(range.start as usize)..text.offset(range.stop.max(range.start) as usize)].into()
+            }
+            (Some(text), _) => {
+                Str::new(range.indices().map(|index| text.char_at(index)).collect::<CompactString>()).into()
+            }
             (None, items) => rebuild(this, range.indices().map(|index| items[index].clone()).collect()),
         })
     }
@@ -118,15 +158,22 @@ impl Sequence {
             return Self::slice(thread, this, slice);
         }
         let kind = if this.downcast::<Str>().is_some() { "string" } else { this.class().layout.name };
-        let Some(position) = ops::position(item_index(thread, kind, key)?, Self::__len__(thread, this)) else { raise!(IndexError, "{kind} index out of range") };
-        Ok(this.downcast::<Str>().map_or_else(|| ops::items(thread, this).unwrap_or_default()[position].clone(), |text| Str::of_char(text.char_at(position))))
+        let Some(position) = ops::position(item_index(thread, kind, key)?, Self::__len__(thread, this)) else {
+            raise!(IndexError, "{kind} index out of range")
+        };
+        Ok(this.downcast::<Str>().map_or_else(
+            || ops::items(thread, this).unwrap_or_default()[position].clone(),
+            |text| Str::of_char(text.char_at(position)),
+        ))
     }
 
     #[leaf]
     pub fn __contains__(thread: &mut Thread, this: &Value, item: &Value) -> PyResult<bool> {
         match (this.downcast::<Str>(), item.downcast::<Str>()) {
             (Some(text), Some(part)) => Ok(text.contains(part.as_str())),
-            (Some(_), None) => raise!(TypeError, "'in <string>' requires string as left operand, not {}", item.type_name()),
+            (Some(_), None) => {
+                raise!(TypeError, "'in <string>' requires string as left operand, not {}", item.type_name())
+            }
             (None, _) => Ok(search(thread, this, item, 0..usize::MAX)?.is_some()),
         }
     }
@@ -138,9 +185,15 @@ impl Sequence {
             .unwrap_or_else(|| this.to_ref().map(|text| Ref::new(iterators::Characters(text, Cell::new(0)))).into())
     }
 
-    fn __add__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult { or_decline(Self::binary(thread, BinaryOp::Add, this, other)) }
-    fn __mul__(thread: &mut Thread, this: &Value, times: &Value) -> PyResult { or_decline(Self::repeat(thread, this, times)) }
-    fn __rmul__(thread: &mut Thread, this: &Value, times: &Value) -> PyResult { Self::__mul__(thread, this, times) }
+    fn __add__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
+        or_decline(Self::binary(thread, BinaryOp::Add, this, other))
+    }
+    fn __mul__(thread: &mut Thread, this: &Value, times: &Value) -> PyResult {
+        or_decline(Self::repeat(thread, this, times))
+    }
+    fn __rmul__(thread: &mut Thread, this: &Value, times: &Value) -> PyResult {
+        Self::__mul__(thread, this, times)
+    }
 }
 
 macro_rules! comparisons {
@@ -170,9 +223,23 @@ impl Tuple {
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
-        ops::container_repr(thread, &this.view(), ["(", ")"], |thread| Ok(ops::join_reprs(thread, this)? + if this.len() == 1 { "," } else { "" }))
+        ops::container_repr(thread, &this.view(), ["(", ")"], |thread| {
+            Ok(ops::join_reprs(thread, this)? + if this.len() == 1 { "," } else { "" })
+        })
     }
 
-    #[leaf] fn index(thread: &mut Thread, this: &Value, item: &Value, start: Option<&Value>, stop: Option<&Value>) -> PyResult<usize> { index(thread, this, item, start, stop) }
-    #[leaf] fn count(thread: &mut Thread, this: &Value, item: &Value) -> PyResult<usize> { count(thread, this, item) }
+    #[leaf]
+    fn index(
+        thread: &mut Thread,
+        this: &Value,
+        item: &Value,
+        start: Option<&Value>,
+        stop: Option<&Value>,
+    ) -> PyResult<usize> {
+        index(thread, this, item, start, stop)
+    }
+    #[leaf]
+    fn count(thread: &mut Thread, this: &Value, item: &Value) -> PyResult<usize> {
+        count(thread, this, item)
+    }
 }

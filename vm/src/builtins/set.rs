@@ -32,7 +32,11 @@ fn contents(value: &Value) -> PyResult<&Set> {
 
 /// A new set, frozen if `like` is, which `fill` may change.
 fn build(thread: &mut Thread, like: &Value, fill: impl FnOnce(&mut Thread, &Set) -> PyResult<()>) -> PyResult {
-    let made: Value = if like.downcast::<FrozenSet>().is_some() { Ref::new(FrozenSet(Set::empty())).into() } else { Ref::new(Set::empty()).into() };
+    let made: Value = if like.downcast::<FrozenSet>().is_some() {
+        Ref::new(FrozenSet(Set::empty())).into()
+    } else {
+        Ref::new(Set::empty()).into()
+    };
     fill(thread, contents(&made)?).map(|()| made)
 }
 
@@ -44,31 +48,59 @@ fn to_set(thread: &mut Thread, items: &Value) -> PyResult {
 fn select(thread: &mut Thread, like: &Value, items: &Value, other: &Value, wanted: bool) -> PyResult {
     let other = to_set(thread, other)?;
     let other = contents(&other)?;
-    build(thread, like, |thread, set| ops::for_each(thread, items, |thread, item| if other.contains(thread, &item)? == wanted { set.insert(thread, &item) } else { Ok(()) }))
+    build(thread, like, |thread, set| {
+        ops::for_each(thread, items, |thread, item| {
+            if other.contains(thread, &item)? == wanted { set.insert(thread, &item) } else { Ok(()) }
+        })
+    })
 }
 
 /// Operators, unlike methods, take only sets, unless a dict view is involved.
 fn operator<T: Into<Value>>(this: &Value, other: &Value, apply: impl FnOnce() -> PyResult<T>) -> PyResult {
-    or_decline((other.as_set().is_some() || View::is_set_like(this) || View::is_set_like(other)).then(apply).transpose())
+    or_decline(
+        (other.as_set().is_some() || View::is_set_like(this) || View::is_set_like(other)).then(apply).transpose(),
+    )
 }
 
 fn includes(thread: &mut Thread, whole: &Value, part: &Value, lengths: fn(&usize, &usize) -> bool) -> PyResult {
     let is_set = |value: &Value| value.as_set().is_some() || View::is_set_like(value);
-    let test = || Ok(lengths(&ops::length(thread, whole)?, &ops::length(thread, part)?) && !ops::find(thread, part, |thread, item| Ok(!ops::contains(thread, whole, &item)?))?);
+    let test = || {
+        Ok(lengths(&ops::length(thread, whole)?, &ops::length(thread, part)?)
+            && !ops::find(thread, part, |thread, item| Ok(!ops::contains(thread, whole, &item)?))?)
+    };
     or_decline((is_set(whole) && is_set(part)).then(test).transpose())
 }
 
 #[natives]
 impl AnySet {
-    #[leaf] fn __len__(thread: &Thread, this: &Value) -> PyResult<usize> { Ok(contents(this)?.length(thread)) }
-    #[leaf] fn __contains__(thread: &mut Thread, this: &Value, item: &Value) -> PyResult<bool> { contents(this)?.contains(thread, item) }
-    #[leaf] fn __iter__(thread: &Thread, this: &Value) -> PyResult { Ok(Ref::new(SetIterator { set: this.clone(), position: Cell::new(0), length: Self::__len__(thread, this)? }).into()) }
-    #[leaf] fn copy(thread: &mut Thread, this: &Value) -> PyResult { Self::union(thread, this, &[]) }
+    #[leaf]
+    fn __len__(thread: &Thread, this: &Value) -> PyResult<usize> {
+        Ok(contents(this)?.length(thread))
+    }
+    #[leaf]
+    fn __contains__(thread: &mut Thread, this: &Value, item: &Value) -> PyResult<bool> {
+        contents(this)?.contains(thread, item)
+    }
+    #[leaf]
+    fn __iter__(thread: &Thread, this: &Value) -> PyResult {
+        Ok(Ref::new(SetIterator { set: this.clone(), position: Cell::new(0), length: Self::__len__(thread, this)? })
+            .into())
+    }
+    #[leaf]
+    fn copy(thread: &mut Thread, this: &Value) -> PyResult {
+        Self::union(thread, this, &[])
+    }
 
     fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<String> {
         let (name, items) = (this.type_name(), ops::collect(thread, this)?);
         let listed = ops::container_repr(thread, this, ["{", "}"], |thread| ops::join_reprs(thread, &items))?;
-        Ok(if items.is_empty() { format!("{name}()") } else if this.exact::<Set>().is_some() { listed } else { format!("{name}({listed})") })
+        Ok(if items.is_empty() {
+            format!("{name}()")
+        } else if this.exact::<Set>().is_some() {
+            listed
+        } else {
+            format!("{name}({listed})")
+        })
     }
 
     #[leaf]
@@ -79,8 +111,14 @@ impl AnySet {
     #[leaf]
     fn intersection(thread: &mut Thread, this: &Value, others: &[Value]) -> PyResult {
         others.iter().try_fold(Self::copy(thread, this)?, |so_far, other| {
-            let is_larger = other.as_set().is_some_and(|other| other.length(thread) > so_far.as_set().map_or(0, |set| set.length(thread)));
-            if is_larger { select(thread, this, &so_far, other, true) } else { select(thread, this, other, &so_far, true) }
+            let is_larger = other
+                .as_set()
+                .is_some_and(|other| other.length(thread) > so_far.as_set().map_or(0, |set| set.length(thread)));
+            if is_larger {
+                select(thread, this, &so_far, other, true)
+            } else {
+                select(thread, this, other, &so_far, true)
+            }
         })
     }
 
@@ -91,45 +129,103 @@ impl AnySet {
     }
 
     fn symmetric_difference(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
-        build(thread, this, |thread, set| set.extend(thread, other).and_then(|()| set.symmetric_difference_update(thread, this)))
+        build(thread, this, |thread, set| {
+            set.extend(thread, other).and_then(|()| set.symmetric_difference_update(thread, this))
+        })
     }
 
-    fn issubset(thread: &mut Thread, this: &Value, other: &Value) -> PyResult { to_set(thread, other).and_then(|other| Self::__le__(thread, this, &other)) }
-    fn issuperset(thread: &mut Thread, this: &Value, other: &Value) -> PyResult { to_set(thread, other).and_then(|other| Self::__ge__(thread, this, &other)) }
-    fn isdisjoint(thread: &mut Thread, this: &Value, other: &Value) -> PyResult<bool> { Ok(!ops::find(thread, other, |thread, item| ops::contains(thread, this, &item))?) }
-    #[leaf] fn __or__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult { operator(this, other, || Self::union(thread, this, std::slice::from_ref(other))) }
-    #[leaf] fn __and__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult { operator(this, other, || Self::intersection(thread, this, std::slice::from_ref(other))) }
-    #[leaf] fn __sub__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult { operator(this, other, || select(thread, this, this, other, false)) }
-    fn __xor__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult { operator(this, other, || Self::symmetric_difference(thread, this, other)) }
-    #[leaf] fn __eq__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult { includes(thread, other, this, usize::eq) }
-    #[leaf] fn __le__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult { includes(thread, other, this, usize::ge) }
-    #[leaf] fn __lt__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult { includes(thread, other, this, usize::gt) }
-    #[leaf] fn __ge__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult { includes(thread, this, other, usize::ge) }
-    #[leaf] fn __gt__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult { includes(thread, this, other, usize::gt) }
+    fn issubset(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
+        to_set(thread, other).and_then(|other| Self::__le__(thread, this, &other))
+    }
+    fn issuperset(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
+        to_set(thread, other).and_then(|other| Self::__ge__(thread, this, &other))
+    }
+    fn isdisjoint(thread: &mut Thread, this: &Value, other: &Value) -> PyResult<bool> {
+        Ok(!ops::find(thread, other, |thread, item| ops::contains(thread, this, &item))?)
+    }
+    #[leaf]
+    fn __or__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
+        operator(this, other, || Self::union(thread, this, std::slice::from_ref(other)))
+    }
+    #[leaf]
+    fn __and__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
+        operator(this, other, || Self::intersection(thread, this, std::slice::from_ref(other)))
+    }
+    #[leaf]
+    fn __sub__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
+        operator(this, other, || select(thread, this, this, other, false))
+    }
+    fn __xor__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
+        operator(this, other, || Self::symmetric_difference(thread, this, other))
+    }
+    #[leaf]
+    fn __eq__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
+        includes(thread, other, this, usize::eq)
+    }
+    #[leaf]
+    fn __le__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
+        includes(thread, other, this, usize::ge)
+    }
+    #[leaf]
+    fn __lt__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
+        includes(thread, other, this, usize::gt)
+    }
+    #[leaf]
+    fn __ge__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
+        includes(thread, this, other, usize::ge)
+    }
+    #[leaf]
+    fn __gt__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
+        includes(thread, this, other, usize::gt)
+    }
 }
 
 #[natives]
 impl Set {
-    #[leaf] fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> { class.make(Self::empty()) }
+    #[leaf]
+    fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
+        class.make(Self::empty())
+    }
 
     #[leaf]
     fn __init__(&self, thread: &mut Thread, items: Option<&Value>) -> PyResult<()> {
         self.clear(thread);
         match items {
-            Some(items) if items.exact::<Generator>().is_some() => ops::absorb(thread, items, |thread, item| self.insert(thread, &item)),
+            Some(items) if items.exact::<Generator>().is_some() => {
+                ops::absorb(thread, items, |thread, item| self.insert(thread, &item))
+            }
             _ => items.map_or(Ok(()), |items| self.extend(thread, items)),
         }
     }
 
-    #[leaf] fn add(&self, thread: &mut Thread, item: &Value) -> PyResult<()> { self.insert(thread, item) }
-    #[leaf] fn discard(&self, thread: &mut Thread, item: &Value) -> PyResult<()> { self.delete(thread, item).map(drop) }
-    #[leaf] fn remove(&self, thread: &mut Thread, item: &Value) -> PyResult<()> { if self.delete(thread, item)? { Ok(()) } else { Err(Exc::KeyError.with_args([item.clone()])) } }
-    #[leaf] fn pop(&self, thread: &mut Thread) -> PyResult { self.take_any(thread).ok_or_else(|| Exc::KeyError.error("pop from an empty set")) }
-    #[leaf] fn clear(&self, thread: &mut Thread) { *self.0.get_mut(thread) = SetTable::default() }
-    fn update(&self, thread: &mut Thread, others: &[Value]) -> PyResult<()> { others.iter().try_for_each(|other| self.extend(thread, other)) }
+    #[leaf]
+    fn add(&self, thread: &mut Thread, item: &Value) -> PyResult<()> {
+        self.insert(thread, item)
+    }
+    #[leaf]
+    fn discard(&self, thread: &mut Thread, item: &Value) -> PyResult<()> {
+        self.delete(thread, item).map(drop)
+    }
+    #[leaf]
+    fn remove(&self, thread: &mut Thread, item: &Value) -> PyResult<()> {
+        if self.delete(thread, item)? { Ok(()) } else { Err(Exc::KeyError.with_args([item.clone()])) }
+    }
+    #[leaf]
+    fn pop(&self, thread: &mut Thread) -> PyResult {
+        self.take_any(thread).ok_or_else(|| Exc::KeyError.error("pop from an empty set"))
+    }
+    #[leaf]
+    fn clear(&self, thread: &mut Thread) {
+        *self.0.get_mut(thread) = SetTable::default()
+    }
+    fn update(&self, thread: &mut Thread, others: &[Value]) -> PyResult<()> {
+        others.iter().try_for_each(|other| self.extend(thread, other))
+    }
 
     fn difference_update(&self, thread: &mut Thread, others: &[Value]) -> PyResult<()> {
-        others.iter().try_for_each(|other| ops::collect(thread, other)?.iter().try_for_each(|item| self.discard(thread, item)))
+        others
+            .iter()
+            .try_for_each(|other| ops::collect(thread, other)?.iter().try_for_each(|item| self.discard(thread, item)))
     }
 
     fn intersection_update(thread: &mut Thread, this: &Obj<Self>, others: &[Value]) -> PyResult<()> {
@@ -140,13 +236,25 @@ impl Set {
 
     fn symmetric_difference_update(&self, thread: &mut Thread, other: &Value) -> PyResult<()> {
         let other = to_set(thread, other)?;
-        ops::collect(thread, &other)?.iter().try_for_each(|item| if self.delete(thread, item)? { Ok(()) } else { self.insert(thread, item) })
+        ops::collect(thread, &other)?
+            .iter()
+            .try_for_each(|item| if self.delete(thread, item)? { Ok(()) } else { self.insert(thread, item) })
     }
 
-    fn __ior__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult { operator(&this.view(), other, || this.extend(thread, other).map(|()| this)) }
-    fn __iand__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult { operator(&this.view(), other, || Self::intersection_update(thread, this, std::slice::from_ref(other)).map(|()| this)) }
-    fn __isub__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult { operator(&this.view(), other, || this.difference_update(thread, std::slice::from_ref(other)).map(|()| this)) }
-    fn __ixor__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult { operator(&this.view(), other, || this.symmetric_difference_update(thread, other).map(|()| this)) }
+    fn __ior__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
+        operator(&this.view(), other, || this.extend(thread, other).map(|()| this))
+    }
+    fn __iand__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
+        operator(&this.view(), other, || {
+            Self::intersection_update(thread, this, std::slice::from_ref(other)).map(|()| this)
+        })
+    }
+    fn __isub__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
+        operator(&this.view(), other, || this.difference_update(thread, std::slice::from_ref(other)).map(|()| this))
+    }
+    fn __ixor__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
+        operator(&this.view(), other, || this.symmetric_difference_update(thread, other).map(|()| this))
+    }
 }
 
 #[natives]
@@ -161,7 +269,9 @@ impl FrozenSet {
     #[leaf]
     fn __hash__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<i64> {
         let mut hash = (this.0.length(thread) as u64 + 1).wrapping_mul(1_927_868_237);
-        ops::for_each(thread, &this.view(), |thread, item| ops::hash(thread, &item).map(|item| hash ^= (item ^ 89_869_747 ^ item << 16).wrapping_mul(3_644_798_167)))?;
+        ops::for_each(thread, &this.view(), |thread, item| {
+            ops::hash(thread, &item).map(|item| hash ^= (item ^ 89_869_747 ^ item << 16).wrapping_mul(3_644_798_167))
+        })?;
         Ok((hash ^ hash >> 11 ^ hash >> 25).wrapping_mul(69_069).wrapping_add(907_133_923) as i64)
     }
 }

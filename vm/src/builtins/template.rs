@@ -6,7 +6,8 @@ use crate::prelude::*;
 pub(super) fn percent(thread: &mut Thread, mut template: &str, operand: &Value) -> PyResult<String> {
     let tuple = operand.downcast::<Tuple>();
     let mut values = tuple.map_or(std::slice::from_ref(operand), |tuple| tuple.items()).iter();
-    let mut next = || values.next().cloned().ok_or_else(|| Exc::TypeError.error("not enough arguments for format string"));
+    let mut next =
+        || values.next().cloned().ok_or_else(|| Exc::TypeError.error("not enough arguments for format string"));
     let (mut output, length) = (String::new(), template.chars().count());
     while let Some((literal, mut rest)) = template.split_once('%') {
         output.push_str(literal);
@@ -23,23 +24,36 @@ pub(super) fn percent(thread: &mut Thread, mut template: &str, operand: &Value) 
             }
         }
         let mut count = |rest: &mut &str| match take(rest, "*") {
-            Some(_) => next()?.as_i64().filter(|count| count.abs() < 1 << 28).ok_or_else(|| Exc::TypeError.error("* wants int")),
+            Some(_) => next()?
+                .as_i64()
+                .filter(|count| count.abs() < 1 << 28)
+                .ok_or_else(|| Exc::TypeError.error("* wants int")),
             None => take_count(rest).map(|count| count.unwrap_or(0) as i64),
         };
         let width = count(&mut rest)?;
         (spec.width, spec.align) = (width.unsigned_abs() as usize, spec.align.or((width < 0).then_some('<')));
-        spec.precision = take(&mut rest, ".").map(|_| count(&mut rest)).transpose()?.map(|precision| precision.max(0) as usize);
+        spec.precision =
+            take(&mut rest, ".").map(|_| count(&mut rest)).transpose()?.map(|precision| precision.max(0) as usize);
         spec.zero &= spec.align.is_none();
         take(&mut rest, "hlL");
         let Some(code) = rest.chars().next() else { raise!(ValueError, "incomplete format") };
         template = &rest[code.len_utf8()..];
         match code {
             '%' => output.push('%'),
-            _ if "sracdiuoxXeEfFgG".contains(code) => output += &convert(thread, spec, code, &keyed.map_or_else(&mut next, Ok)?)?,
-            _ => raise!(ValueError, "unsupported format character '{code}' ({:#x}) at index {}", u32::from(code), length - rest.chars().count()),
+            _ if "sracdiuoxXeEfFgG".contains(code) => {
+                output += &convert(thread, spec, code, &keyed.map_or_else(&mut next, Ok)?)?
+            }
+            _ => raise!(
+                ValueError,
+                "unsupported format character '{code}' ({:#x}) at index {}",
+                u32::from(code),
+                length - rest.chars().count()
+            ),
         }
     }
-    let is_mapping = tuple.is_none() && operand.downcast::<Str>().is_none() && operand.class().lookup(thread, intern!("__getitem__")).is_some();
+    let is_mapping = tuple.is_none()
+        && operand.downcast::<Str>().is_none()
+        && operand.class().lookup(thread, intern!("__getitem__")).is_some();
     if values.next().is_some() && !is_mapping {
         raise!(TypeError, "not all arguments converted during string formatting");
     }
@@ -61,10 +75,19 @@ fn convert(thread: &mut Thread, spec: Spec, code: char, value: &Value) -> PyResu
     let numeric = Spec { code: Some(if is_decimal { 'd' } else { code }), ..spec };
     match code {
         'e' | 'E' | 'f' | 'F' | 'g' | 'G' => numeric.float(ops::real(thread, value)?),
-        's' | 'r' | 'a' | 'c' if code != 'c' || !is_index => Spec { zero: false, sign: None, align: spec.align.or(Some('>')), ..spec }.text(&*convert_text(thread, code, value)?),
+        's' | 'r' | 'a' | 'c' if code != 'c' || !is_index => {
+            Spec { zero: false, sign: None, align: spec.align.or(Some('>')), ..spec }
+                .text(&*convert_text(thread, code, value)?)
+        }
         _ if is_index => numeric.digits(&ops::number::to_integer(thread, value)?),
-        _ if is_decimal && is_real => ops::call(thread, &Int::class().view(), std::slice::from_ref(value)).and_then(|int| convert(thread, spec, code, &int)),
-        _ => raise!(TypeError, "%{code} format: {} is required, not {}", if is_decimal { "a real number" } else { "an integer" }, value.type_name()),
+        _ if is_decimal && is_real => ops::call(thread, &Int::class().view(), std::slice::from_ref(value))
+            .and_then(|int| convert(thread, spec, code, &int)),
+        _ => raise!(
+            TypeError,
+            "%{code} format: {} is required, not {}",
+            if is_decimal { "a real number" } else { "an integer" },
+            value.type_name()
+        ),
     }
 }
 
@@ -112,14 +135,20 @@ impl Fields<'_> {
         let mut parts = path.split_inclusive(['.', '[']).map(|part| part.trim_end_matches(['.', '[']));
         let first = parts.next().unwrap_or_default();
         let index = match (first.parse::<usize>(), self.automatic) {
-            (Ok(_), Some(1..)) => raise!(ValueError, "cannot switch from automatic field numbering to manual field specification"),
+            (Ok(_), Some(1..)) => {
+                raise!(ValueError, "cannot switch from automatic field numbering to manual field specification")
+            }
             (Ok(index), _) => Some(index).inspect(|_| self.automatic = None),
             (Err(_), _) if !first.is_empty() => None,
             (Err(_), Some(next)) => self.automatic.replace(next + 1),
-            (Err(_), None) => raise!(ValueError, "cannot switch from manual field specification to automatic field numbering"),
+            (Err(_), None) => {
+                raise!(ValueError, "cannot switch from manual field specification to automatic field numbering")
+            }
         };
         let root = match index {
-            Some(index) => self.positional.get(index).cloned().ok_or_else(|| Exc::IndexError.error(format!("Replacement index {index} out of range for positional args tuple")))?,
+            Some(index) => self.positional.get(index).cloned().ok_or_else(|| {
+                Exc::IndexError.error(format!("Replacement index {index} out of range for positional args tuple"))
+            })?,
             None => ops::get_item(thread, self.named, &first.into())?,
         };
         parts.try_fold(root, |value, part| match part.strip_suffix(']') {

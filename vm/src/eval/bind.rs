@@ -7,7 +7,12 @@ use crate::prelude::*;
 
 /// Starts a call. A generator function is done at once, and gives its generator; any other has
 /// its frame made the running one.
-pub(super) fn start(thread: &mut Thread, function: &Obj<Function>, args: Args, returns: Return) -> PyResult<Option<Value>> {
+pub(super) fn start(
+    thread: &mut Thread,
+    function: &Obj<Function>,
+    args: Args,
+    returns: Return,
+) -> PyResult<Option<Value>> {
     if function.unit.code.flags.intersects(Unit::SUSPENDS) {
         let frame = Frame::on_heap(thread, function.to_ref(), &[]);
         let generator = Generator::owning(frame);
@@ -50,12 +55,17 @@ fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()> {
     }
     let others = code.flags.contains(CodeFlags::VAR_KEYWORDS).then(Dict::new);
     for (keyword, value) in args.keywords().iter() {
-        match ((code.positional_only_count.into()..named).find(|&index| parameter(index) == keyword.as_str()), &others) {
+        match ((code.positional_only_count.into()..named).find(|&index| parameter(index) == keyword.as_str()), &others)
+        {
             (Some(index), _) if slots[index].replace(value.clone()).is_empty() => {}
             (Some(_), _) => raise!(TypeError, "{}() got multiple values for argument '{keyword}'", name()),
             (None, Some(others)) => others.set_str(thread, keyword, value.clone()),
             (None, None) if (0..named).any(|index| parameter(index) == keyword.as_str()) => {
-                raise!(TypeError, "{}() got some positional-only arguments passed as keyword arguments: '{keyword}'", name())
+                raise!(
+                    TypeError,
+                    "{}() got some positional-only arguments passed as keyword arguments: '{keyword}'",
+                    name()
+                )
             }
             (None, None) => raise!(TypeError, "{}() got an unexpected keyword argument '{keyword}'", name()),
         }
@@ -66,17 +76,27 @@ fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()> {
     let defaults = defaults.downcast::<Tuple>().map_or(&[][..], |defaults| defaults.items());
     if !surplus.is_empty() && !code.flags.contains(CodeFlags::VAR_ARGS) {
         let (least, count) = (positional.saturating_sub(defaults.len()), args.positional().len());
-        let takes = if least == positional { counted(least, "positional argument") } else { format!("from {least} to {positional} positional arguments") };
+        let takes = if least == positional {
+            counted(least, "positional argument")
+        } else {
+            format!("from {least} to {positional} positional arguments")
+        };
         raise!(TypeError, "{}() takes {takes} but {count} {} given", name(), if count == 1 { "was" } else { "were" });
     }
     let unfilled = |index: &usize| slots[*index].peek().is_empty();
-    (0..positional).rev().zip(defaults.iter().rev()).filter(|(index, _)| unfilled(index)).for_each(|(index, value)| slots[index].set(value.clone()));
+    (0..positional)
+        .rev()
+        .zip(defaults.iter().rev())
+        .filter(|(index, _)| unfilled(index))
+        .for_each(|(index, value)| slots[index].set(value.clone()));
     if let Some(defaults) = function.keyword_defaults.get().downcast::<Dict>() {
         for index in (positional..named).filter(unfilled) {
             slots[index].set(defaults.get_str(thread, Str::intern(parameter(index))).unwrap_or(Value::EMPTY));
         }
     }
-    for (range, kind) in [(0..positional, "required positional argument"), (positional..named, "required keyword-only argument")] {
+    for (range, kind) in
+        [(0..positional, "required positional argument"), (positional..named, "required keyword-only argument")]
+    {
         let missing: Vec<_> = range.filter(unfilled).map(|index| format!("'{}'", parameter(index))).collect();
         let listed = match &missing[..] {
             [] => continue,

@@ -19,7 +19,15 @@ fn deliver(caller: Frame, result: Value) -> PyResult<Flow> {
     Ok(Flow::Continue)
 }
 
-pub(super) fn call(thread: &mut Thread, frame: Frame, dst: Reg, base: Reg, argc: u16, method: bool, names: Option<&Obj<Tuple>>) -> PyResult<Flow> {
+pub(super) fn call(
+    thread: &mut Thread,
+    frame: Frame,
+    dst: Reg,
+    base: Reg,
+    argc: u16,
+    method: bool,
+    names: Option<&Obj<Tuple>>,
+) -> PyResult<Flow> {
     let end = base + 1 + u16::from(method) + argc;
     let mut first = end - argc - u16::from(method && !frame.register(base + 1).peek().is_empty());
     let (mut callee, mut returns) = (frame.register(base).take(), Return::Store);
@@ -45,7 +53,12 @@ pub(super) fn call(thread: &mut Thread, frame: Frame, dst: Reg, base: Reg, argc:
 }
 
 /// Runs a special method or a property in a frame of its own.
-pub(super) fn call_inline(thread: &mut Thread, function: &Obj<Function>, args: &[Value], returns: Return) -> PyResult<Flow> {
+pub(super) fn call_inline(
+    thread: &mut Thread,
+    function: &Obj<Function>,
+    args: &[Value],
+    returns: Return,
+) -> PyResult<Flow> {
     bind::start(thread, function, Args::new(args), returns).map(|_| Flow::Continue)
 }
 
@@ -71,11 +84,17 @@ pub(super) fn return_value(thread: &mut Thread, frame: Frame, result: Value) -> 
     let returns = end_frame(thread, frame);
     let Some(caller) = thread.frame.filter(|_| !returns.is_native()) else { return Ok(Flow::Exit(result)) };
     match (returns, *caller.instr_in_place()) {
-        (Return::Init, Instr::Call { dst, .. }) => ops::check_init_result(&result).and_then(|()| finish(caller, dst, take_instance(caller))),
+        (Return::Init, Instr::Call { dst, .. }) => {
+            ops::check_init_result(&result).and_then(|()| finish(caller, dst, take_instance(caller)))
+        }
         (Return::Operator, Instr::Binary { op, in_place, dst, lhs, rhs }) => {
             let (lhs, rhs) = (caller.fetch(lhs), caller.fetch(rhs));
             let declined = result.is(&Value::NOT_IMPLEMENTED);
-            finish(caller, dst, if declined { ops::binary_reflected(thread, op, in_place, &lhs, &rhs)? } else { result })
+            finish(
+                caller,
+                dst,
+                if declined { ops::binary_reflected(thread, op, in_place, &lhs, &rhs)? } else { result },
+            )
         }
         (Return::Iterate, Instr::ForIter { iter, target, .. }) => {
             caller.register(iter).set(Value::EMPTY);
@@ -136,15 +155,19 @@ impl Frame {
     #[inline(always)]
     pub(crate) fn is_ready(self) -> bool {
         // SAFETY: a suspended frame is never at its first instruction.
-        let ignores_sent = || matches!(self.instr_in_place(), Instr::Resume) && unsafe { (*self.ip.get().sub(1)).a == 0 };
+        let ignores_sent =
+            || matches!(self.instr_in_place(), Instr::Resume) && unsafe { (*self.ip.get().sub(1)).a == 0 };
         self.state.get() == State::Created || self.state.get() == State::Suspended && ignores_sent()
     }
 
     /// The list that a `yield` of this item can add to, instead of suspending.
     #[inline(always)]
     pub fn batch_for(self, thread: &mut Thread, item: &Value) -> Option<Ref<List>> {
-        let is_wanted = self.returns.get() == Return::Batch || self.returns.get() == Return::BatchNumbers && item.header().is_none();
-        is_wanted.then(|| self.namespace.peek().to_ref::<List>())?.filter(|batch| batch.edit(thread, |items| items.len() < items.capacity()))
+        let is_wanted = self.returns.get() == Return::Batch
+            || self.returns.get() == Return::BatchNumbers && item.header().is_none();
+        is_wanted
+            .then(|| self.namespace.peek().to_ref::<List>())?
+            .filter(|batch| batch.edit(thread, |items| items.len() < items.capacity()))
     }
 
     #[inline(always)]

@@ -497,7 +497,7 @@ impl Cursor {
     fn construct(&mut self, thread: &mut Thread) -> Fast {
         let (quick, callee, init) = (self.quick(), self.register(self.quick().b), self.cached_value(1));
         let class = callee.peek();
-        let Some((class, init)) = class.exact::<Class>().filter(|_| class.is(&self.cached_value(0))).zip(init.downcast()) else {
+        let Some((class, init)) = class.downcast::<Class>().filter(|_| class.is(&self.cached_value(0))).zip(init.downcast()) else {
             return self.call(thread);
         };
         Self::check_room(thread, self.frame, init, (quick.c >> 1) + 1)?;

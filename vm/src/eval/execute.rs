@@ -19,7 +19,9 @@ pub enum Flow {
 pub fn step(thread: &mut Thread) -> PyResult<Flow> {
     let frame = thread.frame.expect("a frame is running");
     let outcome = match *frame.instr_in_place() {
-        Instr::Reraise { src } => Err((frame.fetch(src).to_ref().map(PyErr).expect("only what was caught is raised again"), false)),
+        Instr::Reraise { src } => {
+            Err((frame.fetch(src).to_ref().map(PyErr).expect("only what was caught is raised again"), false))
+        }
         Instr::Raise { count: 0, .. } => Err(handled_exception(thread).map_or_else(
             || (Exc::RuntimeError.error("No active exception to reraise"), true),
             |handled| (PyErr(handled), false),
@@ -34,7 +36,11 @@ pub fn step(thread: &mut Thread) -> PyResult<Flow> {
 }
 
 fn branch(frame: Frame, taken: bool, target: u32) -> PyResult<Flow> {
-    if taken { frame.jump(target) } else { frame.advance() }
+    if taken {
+        frame.jump(target)
+    } else {
+        frame.advance()
+    }
     Ok(Flow::Continue)
 }
 
@@ -50,23 +56,31 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
         Instr::Resume => None,
         Instr::Move { src, .. } => Some(frame.fetch(src)),
         Instr::Clear { reg } => return finish(frame, reg, Value::EMPTY),
-        Instr::CheckBound { reg } if frame.register(reg).peek().is_empty() => return Err(unbound(unit, CellRef::Local(reg))),
+        Instr::CheckBound { reg } if frame.register(reg).peek().is_empty() => {
+            return Err(unbound(unit, CellRef::Local(reg)));
+        }
         Instr::CheckBound { .. } => None,
 
         Instr::LoadGlobal { name, .. } => Some(load_global(thread, unit, unit.name(name))?),
         Instr::LoadName { name, .. } => match frame.namespace.get().filled() {
-            Some(namespace) => Some(ops::find_item(thread, &namespace, &unit.name(name).view())?.map_or_else(|| load_global(thread, unit, unit.name(name)), Ok)?),
+            Some(namespace) => Some(
+                ops::find_item(thread, &namespace, &unit.name(name).view())?
+                    .map_or_else(|| load_global(thread, unit, unit.name(name)), Ok)?,
+            ),
             None => Some(load_global(thread, unit, unit.name(name))?),
         },
         Instr::StoreName { name, src } if frame.has_namespace() => {
-            ops::set_item(thread, &frame.namespace.get(), &unit.name(name).view(), Some(frame.fetch(src))).map(|()| None)?
+            ops::set_item(thread, &frame.namespace.get(), &unit.name(name).view(), Some(frame.fetch(src)))
+                .map(|()| None)?
         }
         Instr::StoreGlobal { name, src } | Instr::StoreName { name, src } => {
             unit.globals.set_str(thread, unit.name(name), frame.fetch(src));
             None
         }
         Instr::DeleteName { name } if frame.has_namespace() => {
-            ops::set_item(thread, &frame.namespace.get(), &unit.name(name).view(), None).map_err(|_| undefined(unit.name(name))).map(|()| None)?
+            ops::set_item(thread, &frame.namespace.get(), &unit.name(name).view(), None)
+                .map_err(|_| undefined(unit.name(name)))
+                .map(|()| None)?
         }
         Instr::DeleteGlobal { name } | Instr::DeleteName { name } => {
             unit.globals.remove_str(thread, unit.name(name)).ok_or_else(|| undefined(unit.name(name))).map(|_| None)?
@@ -78,7 +92,9 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
             frame.cell(cell).0.set(frame.fetch(src));
             None
         }
-        Instr::DeleteCell { cell } => frame.cell(cell).0.take().filled().ok_or_else(|| unbound(unit, cell)).map(|_| None)?,
+        Instr::DeleteCell { cell } => {
+            frame.cell(cell).0.take().filled().ok_or_else(|| unbound(unit, cell)).map(|_| None)?
+        }
         Instr::LoadClosure { cell, .. } => Some(frame.cell(cell).into()),
 
         Instr::Unary { op, src, .. } => Some(ops::unary(thread, op, &frame.fetch(src))?),
@@ -87,17 +103,25 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
             if let Some(method) = ops::leading_operator(thread, op, in_place, &left, &right) {
                 return call_inline(thread, &method, &[frame.read(lhs), frame.read(rhs)], Return::Operator);
             }
-            let is_concatenation = op == BinaryOp::Add && left.exact::<Str>().is_some() && right.exact::<Str>().is_some();
+            let is_concatenation =
+                op == BinaryOp::Add && left.exact::<Str>().is_some() && right.exact::<Str>().is_some();
             let right = frame.fetch(rhs);
             // In `s += t`, the variable's reference need not keep the old string.
-            let mut left = if is_concatenation && lhs.operand() == Operand::Read(dst) { frame.register(dst).take() } else { frame.fetch(lhs) };
-            let appended = is_concatenation && right.exact::<Str>().is_some_and(|suffix| Str::append_in_place(&mut left, suffix));
+            let mut left = if is_concatenation && lhs.operand() == Operand::Read(dst) {
+                frame.register(dst).take()
+            } else {
+                frame.fetch(lhs)
+            };
+            let appended =
+                is_concatenation && right.exact::<Str>().is_some_and(|suffix| Str::append_in_place(&mut left, suffix));
             Some(if appended { left } else { ops::binary(thread, op, in_place, &left, &right)? })
         }
         Instr::Compare { op, lhs, rhs, .. } => Some(ops::compare(thread, op, &frame.fetch(lhs), &frame.fetch(rhs))?),
 
         Instr::Jump { target } | Instr::Loop { target } => return branch(frame, true, target),
-        Instr::JumpIf { when, src, target } => return branch(frame, ops::truth(thread, &frame.fetch(src))? == when, target),
+        Instr::JumpIf { when, src, target } => {
+            return branch(frame, ops::truth(thread, &frame.fetch(src))? == when, target);
+        }
         Instr::JumpIfCompare { op, when, lhs, rhs, target } => {
             return branch(frame, ops::holds(thread, op, &frame.fetch(lhs), &frame.fetch(rhs))? == when, target);
         }
@@ -109,37 +133,78 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
             }
             Some(ops::get_attr(thread, &object, name)?)
         }
-        Instr::StoreAttr { object, name, src } => ops::set_attr(thread, &frame.fetch(object), unit.name(name), Some(frame.fetch(src))).map(|()| None)?,
-        Instr::DeleteAttr { object, name } => ops::set_attr(thread, &frame.fetch(object), unit.name(name), None).map(|()| None)?,
-        Instr::LoadMethod { dst, object, name } => return finish_method(frame, dst, ops::get_method(thread, frame.fetch(object), unit.name(name))?),
-        Instr::LoadSpecial { dst, object, which } => return finish_method(frame, dst, context_method(thread, frame.fetch(object), which)?),
+        Instr::StoreAttr { object, name, src } => {
+            ops::set_attr(thread, &frame.fetch(object), unit.name(name), Some(frame.fetch(src))).map(|()| None)?
+        }
+        Instr::DeleteAttr { object, name } => {
+            ops::set_attr(thread, &frame.fetch(object), unit.name(name), None).map(|()| None)?
+        }
+        Instr::LoadMethod { dst, object, name } => {
+            return finish_method(frame, dst, ops::get_method(thread, frame.fetch(object), unit.name(name))?);
+        }
+        Instr::LoadSpecial { dst, object, which } => {
+            return finish_method(frame, dst, context_method(thread, frame.fetch(object), which)?);
+        }
         Instr::LoadSuper { dst, base, name, method, explicit } => {
-            let ([callee, class, object], name) = ([0, 1, 2].map(|offset| frame.register(base + offset).take()), unit.name(name));
+            let ([callee, class, object], name) =
+                ([0, 1, 2].map(|offset| frame.register(base + offset).take()), unit.name(name));
             if let Some(function) = plan::super_method(thread, &callee, &class, &object, name).filter(|_| method) {
                 return finish_method(frame, dst, (function, object));
             }
             let args = [class, object];
             let proxy = ops::call(thread, &callee, if explicit { &args } else { &[] })?;
             let attribute = ops::get_attr(thread, &proxy, name)?;
-            return if method { finish_method(frame, dst, (attribute, Value::EMPTY)) } else { finish(frame, dst, attribute) };
+            return if method {
+                finish_method(frame, dst, (attribute, Value::EMPTY))
+            } else {
+                finish(frame, dst, attribute)
+            };
         }
 
-        Instr::LoadItem { object, key, .. } => match plan::special(thread, &frame.peek(object), intern!("__getitem__")) {
-            Some(method) => return call_inline(thread, &method, &[frame.fetch(object), frame.fetch(key)], Return::Store),
+        Instr::LoadItem { object, key, .. } => match plan::special(thread, &frame.peek(object), intern!("__getitem__"))
+        {
+            Some(method) => {
+                return call_inline(thread, &method, &[frame.fetch(object), frame.fetch(key)], Return::Store);
+            }
             None => Some(ops::get_item(thread, &frame.fetch(object), &frame.fetch(key))?),
         },
-        Instr::StoreItem { object, key, src } => match plan::special(thread, &frame.peek(object), intern!("__setitem__")) {
-            Some(method) => return call_inline(thread, &method, &[frame.fetch(object), frame.fetch(key), frame.fetch(src)], Return::Discard),
-            None => ops::set_item(thread, &frame.fetch(object), &frame.fetch(key), Some(frame.fetch(src))).map(|()| None)?,
-        },
-        Instr::DeleteItem { object, key } => ops::set_item(thread, &frame.fetch(object), &frame.fetch(key), None).map(|()| None)?,
+        Instr::StoreItem { object, key, src } => {
+            match plan::special(thread, &frame.peek(object), intern!("__setitem__")) {
+                Some(method) => {
+                    return call_inline(
+                        thread,
+                        &method,
+                        &[frame.fetch(object), frame.fetch(key), frame.fetch(src)],
+                        Return::Discard,
+                    );
+                }
+                None => ops::set_item(thread, &frame.fetch(object), &frame.fetch(key), Some(frame.fetch(src)))
+                    .map(|()| None)?,
+            }
+        }
+        Instr::DeleteItem { object, key } => {
+            ops::set_item(thread, &frame.fetch(object), &frame.fetch(key), None).map(|()| None)?
+        }
 
         Instr::Call { dst, base, argc, method, keywords } => {
-            return calls::call(thread, frame, dst, base, argc, method, keywords.and_then(|names| unit.constant(names).exact()));
+            return calls::call(
+                thread,
+                frame,
+                dst,
+                base,
+                argc,
+                method,
+                keywords.and_then(|names| unit.constant(names).exact()),
+            );
         }
         Instr::CallStar { base, keywords, .. } => {
             let keywords = keywords.then(|| frame.register(base + 2).take());
-            Some(ops::call_unpacking(thread, &frame.register(base).take(), &frame.register(base + 1).take(), keywords.as_ref())?)
+            Some(ops::call_unpacking(
+                thread,
+                &frame.register(base).take(),
+                &frame.register(base + 1).take(),
+                keywords.as_ref(),
+            )?)
         }
         Instr::MakeFunction { code, base, parts, .. } => {
             let mut given = frame.take_window(base, parts.bits().count_ones() as u16);
@@ -150,9 +215,15 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
 
         Instr::BuildTuple { base, count, .. } => Some(Tuple::new(frame.take_window(base, count)).into()),
         Instr::BuildList { base, count, .. } => Some(frame.take_window(base, count).collect::<Vec<_>>().into()),
-        Instr::BuildSet { base, count, .. } => Some(frame.consuming(base, count, |items| Set::of_items(thread, items))?),
-        Instr::BuildDict { base, count, .. } => Some(frame.consuming(base, 2 * count, |items| Dict::of_pairs(thread, items))?),
-        Instr::BuildSlice { start, stop, step, .. } => Some(Ref::new(Slice { start: frame.fetch(start), stop: frame.fetch(stop), step: frame.fetch(step) }).into()),
+        Instr::BuildSet { base, count, .. } => {
+            Some(frame.consuming(base, count, |items| Set::of_items(thread, items))?)
+        }
+        Instr::BuildDict { base, count, .. } => {
+            Some(frame.consuming(base, 2 * count, |items| Dict::of_pairs(thread, items))?)
+        }
+        Instr::BuildSlice { start, stop, step, .. } => {
+            Some(Ref::new(Slice { start: frame.fetch(start), stop: frame.fetch(stop), step: frame.fetch(step) }).into())
+        }
         Instr::BuildString { base, count, .. } => Some(frame.consuming(base, count, Str::concatenate)),
         Instr::Format { src, conversion, spec, .. } => {
             let value = match conversion {
@@ -161,14 +232,23 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
                 Conversion::Repr => ops::repr(thread, &frame.fetch(src))?.into(),
                 Conversion::Ascii => ops::ascii(thread, &frame.fetch(src))?.into(),
             };
-            Some(ops::format(thread, &value, spec.map(|spec| frame.fetch(spec)).as_ref().and_then(Value::downcast).unwrap_or(intern!("")))?.into())
+            Some(
+                ops::format(
+                    thread,
+                    &value,
+                    spec.map(|spec| frame.fetch(spec)).as_ref().and_then(Value::downcast).unwrap_or(intern!("")),
+                )?
+                .into(),
+            )
         }
         Instr::ListAppend { list, src } => built::<List>(frame, list).edit(thread, |items| {
             items.push(frame.fetch(src));
             None
         }),
         Instr::SetAdd { set, src } => built::<Set>(frame, set).insert(thread, &frame.fetch(src)).map(|()| None)?,
-        Instr::DictInsert { dict, key, src } => built::<Dict>(frame, dict).set(thread, &frame.fetch(key), frame.fetch(src)).map(|()| None)?,
+        Instr::DictInsert { dict, key, src } => {
+            built::<Dict>(frame, dict).set(thread, &frame.fetch(key), frame.fetch(src)).map(|()| None)?
+        }
         Instr::Unpack { src, targets, count, star } => {
             let items = ops::unpack(thread, &frame.fetch(src), count.into(), star.map(usize::from))?;
             let targets = &unit.code.body().unpack_targets[targets as usize..];
@@ -183,6 +263,9 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
             frame.advance();
             return calls::suspend(thread, frame, frame.fetch(src));
         }
+        Instr::GetYieldFromIter { src, .. } if frame.peek(src).downcast::<Generator>().is_some() => {
+            Some(frame.fetch(src))
+        }
         Instr::GetYieldFromIter { src, .. } => Some(ops::iter(thread, &frame.fetch(src))?),
         Instr::GetAwaitable { src, .. } => Some(awaitable(thread, frame.fetch(src))?),
         Instr::YieldFrom { dst, iter } => return calls::yield_from(thread, frame, dst, iter),
@@ -191,7 +274,9 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
             let exception = instantiate(thread, &frame.register(base).take(), "exceptions")?;
             if count == 2 {
                 let cause = frame.register(base + 1).take();
-                exception.set___cause__(&cause.given().map(|cause| instantiate(thread, cause, "exception causes")).transpose()?.into())?;
+                exception.set___cause__(
+                    &cause.given().map(|cause| instantiate(thread, cause, "exception causes")).transpose()?.into(),
+                )?;
             }
             chain_context(thread, &exception);
             return Err(PyErr(exception));
@@ -209,9 +294,13 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
         Instr::JumpUnlessMatches { exception, class, target } => {
             return branch(frame, !exception_matches(&frame.register(exception).get(), &frame.fetch(class))?, target);
         }
-        Instr::Intrinsic { op, base, count, .. } => Some(frame.consuming(base, count, |args| intrinsics::run(thread, frame, op, args))?),
+        Instr::Intrinsic { op, base, count, .. } => {
+            Some(frame.consuming(base, count, |args| intrinsics::run(thread, frame, op, args))?)
+        }
     };
-    if let Some(result) = result && let Some(dst) = frame.result_register() {
+    if let Some(result) = result
+        && let Some(dst) = frame.result_register()
+    {
         dst.set(result);
     }
     branch(frame, false, 0)
@@ -222,7 +311,10 @@ fn built<T: Payload>(frame: Frame, reg: u16) -> Ref<T> {
 }
 
 pub(super) fn load_global(thread: &Thread, unit: &Unit, name: Name) -> PyResult {
-    unit.globals.get_str(thread, name).or_else(|| crate::builtins::namespace().get_str(thread, name)).ok_or_else(|| undefined(name))
+    unit.globals
+        .get_str(thread, name)
+        .or_else(|| crate::builtins::namespace().get_str(thread, name))
+        .ok_or_else(|| undefined(name))
 }
 
 pub(super) fn undefined(name: &Obj<Str>) -> PyErr {
@@ -232,8 +324,12 @@ pub(super) fn undefined(name: &Obj<Str>) -> PyErr {
 fn unbound(unit: &Unit, variable: CellRef) -> PyErr {
     let (body, problem) = (unit.code.body(), "where it is not associated with a value");
     match variable {
-        CellRef::Local(reg) => Exc::UnboundLocalError.error(format!("cannot access local variable '{}' {problem}", body.locals[usize::from(reg)].name)),
-        CellRef::Free(index) => Exc::NameError.error(format!("cannot access free variable '{}' {problem} in enclosing scope", body.free_names[usize::from(index)])),
+        CellRef::Local(reg) => Exc::UnboundLocalError
+            .error(format!("cannot access local variable '{}' {problem}", body.locals[usize::from(reg)].name)),
+        CellRef::Free(index) => Exc::NameError.error(format!(
+            "cannot access free variable '{}' {problem} in enclosing scope",
+            body.free_names[usize::from(index)]
+        )),
     }
 }
 
@@ -247,7 +343,11 @@ fn context_method(thread: &mut Thread, object: Value, which: Special) -> PyResul
     match object.class().lookup(thread, name) {
         Some(method) if ops::binds_receiver(&method) => Ok((method, object)),
         Some(other) => Ok((ops::bind(thread, other, Some(&object), object.class())?, Value::EMPTY)),
-        None => raise!(TypeError, "'{}' object does not support the {kind}context manager protocol (missed {name} method)", object.type_name()),
+        None => raise!(
+            TypeError,
+            "'{}' object does not support the {kind}context manager protocol (missed {name} method)",
+            object.type_name()
+        ),
     }
 }
 

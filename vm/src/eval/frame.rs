@@ -101,7 +101,13 @@ impl Frame {
     /// # Safety
     /// `address` has room for a frame of this function, with `filled` registers already written.
     #[inline(always)]
-    pub(super) unsafe fn write(address: usize, function: Ref<Function>, ip: *const Quick, filled: usize, count: usize) -> Self {
+    pub(super) unsafe fn write(
+        address: usize,
+        function: Ref<Function>,
+        ip: *const Quick,
+        filled: usize,
+        count: usize,
+    ) -> Self {
         let (previous, depth, namespace, handled) = Default::default();
         let (returns, state) = (Cell::new(Return::Store), Cell::new(State::Running));
         // SAFETY: the caller's promise.
@@ -138,7 +144,8 @@ impl Frame {
         assert!(args.len() <= count.into());
         // SAFETY: the layout is not empty, and is that of this function's frames.
         let frame = unsafe {
-            let block = NonNull::new(alloc(Self::layout(count))).unwrap_or_else(|| handle_alloc_error(Self::layout(count)));
+            let block =
+                NonNull::new(alloc(Self::layout(count))).unwrap_or_else(|| handle_alloc_error(Self::layout(count)));
             let registers = block.add(Self::register_offset(0)).cast::<Value>();
             args.iter().enumerate().for_each(|(index, arg)| registers.add(index).write_volatile(arg.clone()));
             Self::write(block.as_ptr() as usize, function, ip, args.len(), count.into())
@@ -302,7 +309,9 @@ impl Frame {
     pub fn cell(&self, cell: CellRef) -> Ref<CellObject> {
         let found = match cell {
             CellRef::Local(reg) => self.register(reg).peek().to_ref(),
-            CellRef::Free(index) => self.function.closure.downcast::<Tuple>().and_then(|cells| cells[usize::from(index)].to_ref()),
+            CellRef::Free(index) => {
+                self.function.closure.downcast::<Tuple>().and_then(|cells| cells[usize::from(index)].to_ref())
+            }
         };
         found.expect("the compiler put a cell there")
     }
@@ -313,19 +322,26 @@ impl Frame {
             return self.namespace.get().filled().unwrap_or_else(|| self.unit().globals.clone().into());
         }
         let (body, dict) = (self.unit().code.body(), Dict::new());
-        let own = body.locals.iter().zip(self.registers()).map(|(local, slot)| match slot.peek().exact::<CellObject>() {
-            Some(cell) if local.is_cell => (&local.name, cell.0.get()),
-            _ => (&local.name, slot.get()),
-        });
+        let own =
+            body.locals.iter().zip(self.registers()).map(|(local, slot)| match slot.peek().exact::<CellObject>() {
+                Some(cell) if local.is_cell => (&local.name, cell.0.get()),
+                _ => (&local.name, slot.get()),
+            });
         let free = (0..).zip(&body.free_names).map(|(index, name)| (name, self.cell(CellRef::Free(index)).0.get()));
-        own.chain(free).filter(|(_, value)| !value.is_empty()).for_each(|(name, value)| dict.set_str(thread, Str::intern(name), value));
+        own.chain(free)
+            .filter(|(_, value)| !value.is_empty())
+            .for_each(|(name, value)| dict.set_str(thread, Str::intern(name), value));
         dict.into()
     }
 
     /// What `super()` means here.
     pub(crate) fn super_arguments(self) -> Option<(ClassRef, Value)> {
         let body = self.unit().code.body();
-        let index = body.free_names.iter().position(|name| &**name == "__class__").filter(|_| self.unit().code.arg_count > 0)?;
+        let index = body
+            .free_names
+            .iter()
+            .position(|name| &**name == "__class__")
+            .filter(|_| self.unit().code.arg_count > 0)?;
         let first = if body.locals[0].is_cell { self.cell(CellRef::Local(0)).0.get() } else { self.register(0).get() };
         Some((self.cell(CellRef::Free(index as u16)).0.get().downcast::<Class>()?.forever(), first.filled()?))
     }

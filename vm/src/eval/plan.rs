@@ -8,7 +8,10 @@ use crate::watch::Binding;
 #[derive(Clone, Copy)]
 pub enum Load {
     /// A word of the object. With `checked`, it may be empty.
-    Field { offset: usize, checked: bool },
+    Field {
+        offset: usize,
+        checked: bool,
+    },
     /// A class attribute that is no descriptor.
     Shared(&'static Slot),
     /// A function to call with the object.
@@ -57,8 +60,14 @@ fn inherits(thread: &Thread, class: &Class, name: Name) -> bool {
 
 /// Whether the object is of a subclass of `list` that leaves alone how lists are read.
 pub fn reads_as_list(thread: &Thread, object: &Value) -> bool {
-    let is_inherited = |name| constant(thread, object.class(), name).is_some_and(|method| method.is_none_or(|method| ops::is_native_of(&method, List::class())));
-    object.downcast::<List>().is_some() && [intern!("__len__"), intern!("__bool__"), intern!("__iter__"), intern!("__getitem__")].into_iter().all(is_inherited)
+    let is_inherited = |name| {
+        constant(thread, object.class(), name)
+            .is_some_and(|method| method.is_none_or(|method| ops::is_native_of(&method, List::class())))
+    };
+    object.downcast::<List>().is_some()
+        && [intern!("__len__"), intern!("__bool__"), intern!("__iter__"), intern!("__getitem__")]
+            .into_iter()
+            .all(is_inherited)
 }
 
 pub fn equals_by_identity(thread: &Thread, object: &Value) -> bool {
@@ -77,7 +86,8 @@ pub fn load(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
         let Binding::Constant(slot) = binding else { return None };
         let found = slot.get();
         // SAFETY: the class keeps the wrapper, and so the function, until the next invalidation.
-        let lasting = |wrapped: &Value| wrapped.downcast::<Function>().map(|function| unsafe { &*std::ptr::from_ref(function) });
+        let lasting =
+            |wrapped: &Value| wrapped.downcast::<Function>().map(|function| unsafe { &*std::ptr::from_ref(function) });
         return match (found.downcast::<ClassMethod>(), found.downcast::<StaticMethod>()) {
             _ if Class::class().lookup(thread, name).is_some() => None,
             (Some(method), _) => lasting(&method.0).map(Load::ClassMethod),
@@ -89,7 +99,8 @@ pub fn load(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
     if shape.in_dict || !inherits(thread, shape.class(), intern!("__getattribute__")) {
         return None;
     }
-    let own = shape.find(name).map(|index| Some(Load::Field { offset: object.attribute_offset(index)?, checked: false }));
+    let own =
+        shape.find(name).map(|index| Some(Load::Field { offset: object.attribute_offset(index)?, checked: false }));
     let slot = match shape.class().watch(thread, name) {
         Binding::Constant(slot) => slot,
         Binding::Absent => return own?,
@@ -99,7 +110,11 @@ pub fn load(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
     if let Some(member) = found.downcast::<Member>().filter(|member| object.is_instance(member.owner)) {
         Some(Load::Field { offset: object.attribute_offset(member.index)?, checked: true })
     } else if let Some(property) = found.downcast::<Property>() {
-        property.getter.downcast::<Function>().filter(|getter| getter.unit.plain_arity == Some(1)).map(|_| Load::Property(slot))
+        property
+            .getter
+            .downcast::<Function>()
+            .filter(|getter| getter.unit.plain_arity == Some(1))
+            .map(|_| Load::Property(slot))
     } else if ops::binds_receiver(&found) {
         own.unwrap_or(Some(Load::Method(slot)))
     } else {
@@ -125,14 +140,25 @@ pub fn store(thread: &Thread, object: &Value, name: Name) -> Option<Store> {
 /// The `__init__` of a class whose instances are plain objects made in the usual way.
 #[inline]
 pub fn constructor(thread: &Thread, callee: &Value) -> Option<(ClassRef, Ref<Function>)> {
-    let class = callee.exact::<Class>().filter(|class| !class.is_built_in && std::ptr::eq(class.layout, Object::native()))?.forever();
+    let class = callee
+        .downcast::<Class>()
+        .filter(|class| !class.is_built_in && std::ptr::eq(class.layout, Object::native()))?
+        .forever();
+    constant(thread, callee.class(), intern!("__call__"))?.filter(|call| ops::is_native_of(call, Class::class()))?;
     let init = constant(thread, class, intern!("__init__"))??.to_ref::<Function>()?;
-    (inherits(thread, class, intern!("__new__")) && !init.unit.code.flags.intersects(Unit::SUSPENDS)).then_some((class, init))
+    let unimplemented = constant(thread, class, intern!("__abstractmethods__"))?
+        .is_some_and(|names| names.as_set().is_none_or(|names| names.length(thread) > 0));
+    (!unimplemented && inherits(thread, class, intern!("__new__")) && !init.unit.code.flags.intersects(Unit::SUSPENDS))
+        .then_some((class, init))
 }
 
 /// The function that `super(class, object).name` binds to `object`.
 pub fn super_method(thread: &Thread, callee: &Value, class: &Value, object: &Value, name: Name) -> Option<Value> {
-    let class = class.downcast::<Class>().filter(|_| callee.is(&Super::class().view()) && object.downcast::<Class>().is_none())?;
-    let Binding::Constant(slot) = Class::watch_among(thread, Super::search_path(class, object).ok()?.1, name) else { return None };
+    let class = class
+        .downcast::<Class>()
+        .filter(|_| callee.is(&Super::class().view()) && object.downcast::<Class>().is_none())?;
+    let Binding::Constant(slot) = Class::watch_among(thread, Super::search_path(class, object).ok()?.1, name) else {
+        return None;
+    };
     Some(slot.get()).filter(ops::binds_receiver)
 }

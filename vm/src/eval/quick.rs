@@ -6,9 +6,9 @@ use std::mem::offset_of;
 use minipy_compiler::bytecode::{BinaryOp, CellRef, CodeFlags, CompareOp, Instr, Operand, Reg, Src, UnaryOp};
 
 use super::{Frame, plan};
-use crate::{Global, Late};
 use crate::prelude::*;
 use crate::watch::{Binding, EPOCH};
+use crate::{Global, Late};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
@@ -65,7 +65,11 @@ type Evicted = ((usize, u64, u64), u64);
 pub(crate) fn reset_instructions() {
     for (unit, index) in SPECIALIZED.take() {
         let quick = &unit.instructions()[index];
-        quick.op.set(if matches!(unit.code.body().instrs[index], Instr::Call { .. }) { Op::Call } else { Op::Adaptive });
+        quick.op.set(if matches!(unit.code.body().instrs[index], Instr::Call { .. }) {
+            Op::Call
+        } else {
+            Op::Adaptive
+        });
         quick.flags.set(0);
     }
 }
@@ -125,24 +129,38 @@ impl Quick {
             Instr::GetIter { src: iterable, .. } => (Op::GetIter, 0, dst, src(iterable, 0), 0),
             Instr::Binary { op, lhs, rhs, .. } => (binary(op), 0, dst, src(lhs, 0), src(rhs, 1)),
             Instr::LoadItem { object, key, .. } => (Op::LoadItem, 0, dst, src(object, 0), src(key, 1)),
-            Instr::StoreItem { object, key, src: value } if !is_constant(object) => (Op::StoreItem, 0, src(value, 0), src(object, 0), src(key, 1)),
+            Instr::StoreItem { object, key, src: value } if !is_constant(object) => {
+                (Op::StoreItem, 0, src(value, 0), src(object, 0), src(key, 1))
+            }
             Instr::BuildTuple { base, count, .. } => (Op::BuildTuple, 0, dst, reg(base), count.into()),
-            Instr::Unpack { src: from, targets, count, star: None } => (Op::Unpack, 0, targets, src(from, 0), count.into()),
+            Instr::Unpack { src: from, targets, count, star: None } => {
+                (Op::Unpack, 0, targets, src(from, 0), count.into())
+            }
             Instr::ListAppend { list, src: item } => (Op::ListAppend, 0, reg(list), src(item, 0), 0),
             Instr::ForIter { iter, target, .. } => (Op::ForIter, 0, dst, reg(iter), distance(target)),
-            Instr::Call { base, argc, method, keywords: None, .. } => (Op::Call, 0, dst, reg(base), u32::from(argc) << 1 | u32::from(method)),
-            Instr::Return { src: result } => {
-                (if unit.code.flags.intersects(Unit::SUSPENDS) { Op::Finish } else { Op::Return }, 0, 0, src(result, 0), unit.code.body().locals.len() as u32)
+            Instr::Call { base, argc, method, keywords: None, .. } => {
+                (Op::Call, 0, dst, reg(base), u32::from(argc) << 1 | u32::from(method))
             }
+            Instr::Return { src: result } => (
+                if unit.code.flags.intersects(Unit::SUSPENDS) { Op::Finish } else { Op::Return },
+                0,
+                0,
+                src(result, 0),
+                unit.code.body().locals.len() as u32,
+            ),
             Instr::GetAwaitable { src: awaited, .. } => (Op::Await, 0, dst, src(awaited, 0), 0),
             Instr::YieldFrom { iter, .. } => (Op::YieldFrom, 0, dst, reg(iter), 0),
             Instr::Yield { dst: None, src: item } => (Op::Yield, 0, 0, src(item, 0), 0),
             Instr::LoadGlobal { .. } | Instr::LoadName { .. } => (Op::Adaptive, 0, dst, 0, 0),
-            Instr::StoreGlobal { src: value, .. } | Instr::StoreName { src: value, .. } => (Op::Adaptive, 0, 0, src(value, 1), 0),
+            Instr::StoreGlobal { src: value, .. } | Instr::StoreName { src: value, .. } => {
+                (Op::Adaptive, 0, 0, src(value, 1), 0)
+            }
             Instr::LoadAttr { object, .. } if !is_constant(object) => (Op::Adaptive, 0, dst, src(object, 0), 0),
             Instr::LoadMethod { object, .. } if !is_constant(object) => (Op::Adaptive, 0, dst, src(object, 0), 1),
             Instr::LoadSuper { base, method: true, .. } => (Op::Adaptive, 0, dst, reg(base), 0),
-            Instr::StoreAttr { object, src: value, .. } if !is_constant(object) => (Op::Adaptive, 0, src(value, 1), src(object, 0), 0),
+            Instr::StoreAttr { object, src: value, .. } if !is_constant(object) => {
+                (Op::Adaptive, 0, src(value, 1), src(object, 0), 0)
+            }
             _ => (Op::Generic, 0, dst, 0, 0),
         };
         let (heat, shape, entry) = Default::default();
@@ -170,7 +188,10 @@ impl Quick {
     #[inline(always)]
     fn overflow_entry(&self, shape: u32) -> (&'static Cell<Evicted>, (usize, u64, u64)) {
         let address = std::ptr::from_ref(self) as usize;
-        (&OVERFLOW[(address / 8 + shape as usize * 97) % OVERFLOW.len()], (address, u64::from(shape) << 8 | self.op.get() as u64, EPOCH.get()))
+        (
+            &OVERFLOW[(address / 8 + shape as usize * 97) % OVERFLOW.len()],
+            (address, u64::from(shape) << 8 | self.op.get() as u64, EPOCH.get()),
+        )
     }
 
     /// The cache's word for objects of this shape.
@@ -214,9 +235,15 @@ impl Quick {
                 match plan::load(thread, &object, unit.name(name))? {
                     plan::Load::Field { offset, .. } => self.remember(Op::LoadField, object.shape_id(), offset as u64),
                     plan::Load::Shared(slot) => self.remember(Op::LoadShared, object.shape_id(), address(slot)),
-                    plan::Load::Method(slot) if is_call => self.remember(Op::LoadMethod, object.shape_id(), slot.bits()),
-                    plan::Load::ClassMethod(function) if is_call => set(Op::LoadClassMethod, &[function.address() as u64, object.bits()]),
-                    plan::Load::StaticMethod(function) => set(Op::LoadStaticMethod, &[function.address() as u64, object.bits()]),
+                    plan::Load::Method(slot) if is_call => {
+                        self.remember(Op::LoadMethod, object.shape_id(), slot.bits())
+                    }
+                    plan::Load::ClassMethod(function) if is_call => {
+                        set(Op::LoadClassMethod, &[function.address() as u64, object.bits()])
+                    }
+                    plan::Load::StaticMethod(function) => {
+                        set(Op::LoadStaticMethod, &[function.address() as u64, object.bits()])
+                    }
                     plan::Load::Own(binding) => set(Op::LoadOwn, &[address(binding.slot()?), object.bits()]),
                     _ => None,
                 }
@@ -228,7 +255,8 @@ impl Quick {
             }
             Instr::Call { base, argc, method: false, .. } => {
                 let (class, init) = plan::constructor(thread, &frame.register(base).get())?;
-                (init.unit.plain_arity == Some(argc + 1)).then(|| set(Op::Construct, &[class.address() as u64, init.address() as u64]))?
+                (init.unit.plain_arity == Some(argc + 1))
+                    .then(|| set(Op::Construct, &[class.address() as u64, init.address() as u64]))?
             }
             Instr::LoadSuper { base, name, .. } => {
                 let [callee, class, object] = frame.window(base, 3) else { return None };

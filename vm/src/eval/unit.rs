@@ -26,13 +26,26 @@ pub struct Unit {
 class!(Unit = CODE, "code", [filename, globals, constants], natives: &[Unit::NATIVES]);
 
 impl Unit {
-    pub const SUSPENDS: CodeFlags = CodeFlags::GENERATOR.union(CodeFlags::COROUTINE);
+    pub const SUSPENDS: CodeFlags = CodeFlags::GENERATOR.union(CodeFlags::COROUTINE).union(CodeFlags::ASYNC_GENERATOR);
 
     pub fn new(code: Rc<Code>, filename: Ref<Str>, globals: Ref<Dict>) -> Ref<Self> {
-        let arity = |suspends| Some(code.arg_count).filter(|&count| count == code.parameter_count() && code.flags.intersects(Self::SUSPENDS) == suspends);
-        let (plain_arity, generator_arity, register_count) = (arity(false), arity(true), code.body().register_count);
+        let arity = |suspends| {
+            Some(code.arg_count)
+                .filter(|&count| count == code.parameter_count() && code.flags.intersects(Self::SUSPENDS) == suspends)
+        };
+        let (plain_arity, generator_arity, register_count) = (arity(false), arity(true), code.register_count);
         let (constants, names, instructions) = Default::default();
-        Ref::new(Self { code, filename, globals, plain_arity, generator_arity, register_count, constants, names, instructions })
+        Ref::new(Self {
+            code,
+            filename,
+            globals,
+            plain_arity,
+            generator_arity,
+            register_count,
+            constants,
+            names,
+            instructions,
+        })
     }
 
     #[inline(always)]
@@ -58,7 +71,10 @@ impl Unit {
 
     #[inline(always)]
     pub fn constant(&self, index: u32) -> &Value {
-        &self.constants.get_or_init(|| self.code.body().constants.iter().map(|constant| self.realize(constant)).collect())[index as usize]
+        &self
+            .constants
+            .get_or_init(|| self.code.body().constants.iter().map(|constant| self.realize(constant)).collect())
+            [index as usize]
     }
 
     #[inline(always)]
@@ -76,13 +92,17 @@ impl Unit {
             Constant::Str(text) if text.len() <= 40 => Str::intern(text).into(),
             Constant::Str(text) => (**text).into(),
             Constant::Tuple(items) => Tuple::new(items.iter().map(|item| self.realize(item))).into(),
-            Constant::FrozenSet(items) => Ref::new(FrozenSet(Set::of_constants(items.iter().map(|item| self.realize(item))))).into(),
+            Constant::FrozenSet(items) => {
+                Ref::new(FrozenSet(Set::of_constants(items.iter().map(|item| self.realize(item))))).into()
+            }
             Constant::Slice(parts) => {
                 let [start, stop, step] = parts.each_ref().map(|part| self.realize(part));
                 Ref::new(Slice { start, stop, step }).into()
             }
             Constant::Code(code) => Self::new(code.clone(), self.filename.clone(), self.globals.clone()).into(),
-            Constant::Complex(..) | Constant::CodePoints(_) | Constant::Bytes(_) => unreachable!("`find_unsupported` refuses these"),
+            Constant::Complex(real, imaginary) => Complex(*real, *imaginary).into(),
+            Constant::Bytes(bytes) => bytes.to_vec().into(),
+            Constant::CodePoints(_) => unreachable!("`find_unsupported` refuses these"),
         }
     }
 
@@ -90,10 +110,10 @@ impl Unit {
     pub(crate) fn find_unsupported(code: &Code) -> Option<(&'static str, u32)> {
         fn in_constant(constant: &Constant, line: u32) -> Option<(&'static str, u32)> {
             match constant {
-                Constant::Complex(..) => Some(("complex numbers", line)),
                 Constant::CodePoints(_) => Some(("lone surrogates in strings", line)),
-                Constant::Bytes(_) => Some(("bytes literals", line)),
-                Constant::Tuple(items) | Constant::FrozenSet(items) => items.iter().find_map(|item| in_constant(item, line)),
+                Constant::Tuple(items) | Constant::FrozenSet(items) => {
+                    items.iter().find_map(|item| in_constant(item, line))
+                }
                 Constant::Slice(parts) => parts.iter().find_map(|part| in_constant(part, line)),
                 Constant::Code(code) => Unit::find_unsupported(code),
                 _ => None,
@@ -104,24 +124,47 @@ impl Unit {
             let Instr::Intrinsic { op, .. } = instr else { return None };
             let feature = match op {
                 Intrinsic::SplitGroup => "except* clauses",
-                Intrinsic::TypeVar | Intrinsic::ParamSpec | Intrinsic::TypeVarTuple => "type parameters",
-                Intrinsic::TypeAlias => "type statements",
                 Intrinsic::Template => "t-strings",
                 _ => return None,
             };
             Some((feature, body.position(index).line))
         };
-        let own = code.flags.contains(CodeFlags::ASYNC_GENERATOR).then_some(("asynchronous generators", code.first_line));
-        own.or_else(|| body.instrs.iter().enumerate().find_map(in_instr))
+        body.instrs
+            .iter()
+            .enumerate()
+            .find_map(in_instr)
             .or_else(|| body.constants.iter().find_map(|constant| in_constant(constant, code.first_line)))
     }
 }
 
 #[natives]
 impl Unit {
-    #[getter] fn co_name(&self) -> Value { (*self.code.name).into() }
-    #[getter] fn co_qualname(&self) -> Value { (*self.code.qualname).into() }
-    #[getter] fn co_filename(&self) -> Ref<Str> { self.filename.clone() }
-    #[getter] fn co_firstlineno(&self) -> i64 { self.code.first_line.into() }
-    #[getter] fn co_argcount(&self) -> i64 { self.code.arg_count.into() }
+    #[getter]
+    fn co_name(&self) -> Value {
+        (*self.code.name).into()
+    }
+    #[getter]
+    fn co_qualname(&self) -> Value {
+        (*self.code.qualname).into()
+    }
+    #[getter]
+    fn co_filename(&self) -> Ref<Str> {
+        self.filename.clone()
+    }
+    #[getter]
+    fn co_firstlineno(&self) -> i64 {
+        self.code.first_line.into()
+    }
+    #[getter]
+    fn co_flags(&self) -> i64 {
+        self.code.flags.bits().into()
+    }
+    #[getter]
+    fn co_varnames(&self) -> Ref<Tuple> {
+        Tuple::new(self.code.body().locals.iter().map(|local| (*local.name).into()))
+    }
+    #[getter]
+    fn co_argcount(&self) -> i64 {
+        self.code.arg_count.into()
+    }
 }

@@ -41,7 +41,10 @@ pub(crate) fn unwind(thread: &mut Thread, mut error: PyErr, mut is_new: bool) ->
         let frame = thread.frame.expect("an entry frame stops the search");
         let (unit, index) = (frame.unit().to_ref(), frame.index());
         if std::mem::replace(&mut is_new, true) {
-            error.0.traceback.set(Ref::new(Traceback { unit: unit.clone(), index, next: error.0.traceback.get() }).into());
+            error
+                .0
+                .traceback
+                .set(Ref::new(Traceback { unit: unit.clone(), index, next: error.0.traceback.get() }).into());
         }
         if let Some(handler) = unit.code.body().handler(index as u32) {
             frame.clear_from(handler.exception);

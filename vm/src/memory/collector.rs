@@ -90,6 +90,13 @@ pub fn collect(_thread: &mut Thread) -> usize {
     garbage.retain(|node| !node.is_marked());
     for_each_node(&mut |node| node.header().count.set(node.header().count.get() & !MARKED));
 
+    for node in &garbage {
+        // SAFETY: the node is live, and the view takes no count.
+        unsafe { Value::view(node.0.as_ptr() as u64) }
+            .downcast::<super::WeakRef>()
+            .into_iter()
+            .for_each(|reference| reference.unregister());
+    }
     // The extra count stops the members of a cycle from destroying one another.
     garbage.iter().for_each(|node| node.add(1));
     // SAFETY: only garbage refers to garbage, and all contents are dropped before any cell is freed.

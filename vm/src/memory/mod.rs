@@ -4,8 +4,10 @@ pub mod cells;
 mod collector;
 pub(crate) mod release;
 mod trace;
+mod weak;
 
 pub use cells::Allocator;
 pub use collector::{collect, is_collector_enabled, set_collector_enabled};
 pub use release::destroy;
 pub use trace::{Trace, Visit};
+pub use weak::WeakRef;

@@ -5,10 +5,10 @@ use std::ptr::NonNull;
 
 use hashbrown::HashSet;
 
-use super::cells;
+use super::{cells, weak};
 use crate::object::{Header, Shape, shapes};
-use crate::prelude::*;
 use crate::poll::{self, Request};
+use crate::prelude::*;
 use crate::{Global, Late};
 
 const MAX_DEPTH: u32 = 64;
@@ -38,7 +38,9 @@ pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
             shapes::TUPLE => nested(object, destroy_exact::<Tuple>),
             shapes::LIST => nested(object, destroy_exact::<List>),
             shapes::SLICE => nested(object, destroy_exact::<Slice>),
-            shapes::GENERATOR | shapes::COROUTINE if object.cast::<Obj<Generator>>().as_ref().is_finished() && !ANY_FINALIZED.get() => {
+            shapes::GENERATOR | shapes::COROUTINE
+                if object.cast::<Obj<Generator>>().as_ref().is_finished() && !ANY_FINALIZED.get() =>
+            {
                 nested(object, destroy_exact::<Generator>)
             }
             _ => nested(object, destroy_any),
@@ -113,6 +115,9 @@ fn destroy_postponed() {
 pub(super) unsafe fn drop_contents(object: NonNull<Header>, shape: &Shape) -> usize {
     // SAFETY: the shape describes the object's layout.
     unsafe {
+        if shape.may_finalize.get() && weak::IN_USE.get() {
+            weak::clear(object.as_ptr() as u64);
+        }
         let payload_end = (shape.kind.drop)(object);
         let attributes = object.byte_add(payload_end).cast::<Value>();
         (0..shape.capacity).for_each(|index| attributes.add(index).drop_in_place());
@@ -131,7 +136,8 @@ pub(super) unsafe fn drop_contents(object: NonNull<Header>, shape: &Shape) -> us
 pub(crate) unsafe fn queue_finalizer(object: NonNull<Header>, shape: &Shape) -> bool {
     // SAFETY: the caller's promise; the view takes no count.
     let value = unsafe { Value::view(object.as_ptr() as u64) };
-    let wanted = shape.kind.needs_finalizer.is_none_or(|needs| needs(&value)) && FINALIZED.borrow_mut().insert(object);
+    let wanted = shape.kind.needs_finalizer.map_or(shape.class().has_finalizer.get(), |needs| needs(&value))
+        && FINALIZED.borrow_mut().insert(object);
     if wanted {
         ANY_FINALIZED.set(true);
         FINALIZER_QUEUE.borrow_mut().push_back(Value::clone(&value));

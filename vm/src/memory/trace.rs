@@ -40,6 +40,12 @@ impl<T: Trace> Trace for std::cell::OnceCell<T> {
     }
 }
 
+impl<T: Trace> Trace for std::collections::VecDeque<T> {
+    fn trace(&self, visit: Visit) {
+        self.iter().for_each(|item| item.trace(visit));
+    }
+}
+
 impl<T: Trace> Trace for Vec<T> {
     fn trace(&self, visit: Visit) {
         self.iter().for_each(|item| item.trace(visit));

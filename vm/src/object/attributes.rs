@@ -12,7 +12,9 @@ impl Value {
         let Some(header) = self.header() else { return &[] };
         let shape = header.shape();
         // SAFETY: `Ref::allocate` put `capacity` values there, and no change of shape alters that.
-        unsafe { std::slice::from_raw_parts((self.bits() as usize + (shape.kind.end)(header)) as *const Slot, shape.capacity) }
+        unsafe {
+            std::slice::from_raw_parts((self.bits() as usize + (shape.kind.end)(header)) as *const Slot, shape.capacity)
+        }
     }
 
     /// How far an attribute's word is from the start of any object with this one's shape.
@@ -83,7 +85,8 @@ impl Value {
     /// Assigns `__class__`, if the layouts agree.
     pub fn set_class(&self, thread: &mut Thread, class: &'static Obj<Class>) -> bool {
         let old = self.class();
-        let fits = std::ptr::eq(old.layout, class.layout) && (old.slot_count, old.has_dict) == (class.slot_count, class.has_dict);
+        let fits = std::ptr::eq(old.layout, class.layout)
+            && (old.slot_count, old.has_dict) == (class.slot_count, class.has_dict);
         if fits {
             old.has_dict.then(|| self.attribute_dict(thread));
             self.reshape(self.shape().of_class(class));

@@ -25,6 +25,7 @@ pub struct Class {
     /// The step of a built-in iterator.
     pub next: Option<Next>,
     pub(crate) has_finalizer: Cell<bool>,
+    pub(crate) has_weak_references: Cell<bool>,
     pub(crate) subclasses: RefCell<Vec<ClassRef>>,
     pub(super) shapes: RefCell<Vec<&'static Shape>>,
     instance_shape: Cell<Option<&'static Shape>>,
@@ -49,11 +50,35 @@ impl Class {
         let has_finalizer = Cell::new(bases.iter().any(|base| base.has_finalizer.get()));
         let (name, qualname, mro, dict, subclasses, shapes, instance_shape, constructors) = Default::default();
         let (natives, is_built_in, next) = (&[][..], false, None);
-        Self { name, qualname, bases, mro, dict, natives, layout, is_built_in, has_dict, slot_count, next, has_finalizer, subclasses, shapes, instance_shape, constructors }
+        Self {
+            name,
+            qualname,
+            bases,
+            mro,
+            dict,
+            natives,
+            layout,
+            is_built_in,
+            has_dict,
+            slot_count,
+            next,
+            has_finalizer,
+            has_weak_references: Cell::new(false),
+            subclasses,
+            shapes,
+            instance_shape,
+            constructors,
+        }
     }
 
     /// Makes the class usable. `inherited` is its MRO after itself.
-    pub(crate) fn complete(class: Ref<Self>, inherited: &[ClassRef], dict: Option<Ref<Dict>>, fixed: Option<ShapeId>, attributes: usize) -> ClassRef {
+    pub(crate) fn complete(
+        class: Ref<Self>,
+        inherited: &[ClassRef],
+        dict: Option<Ref<Dict>>,
+        fixed: Option<ShapeId>,
+        attributes: usize,
+    ) -> ClassRef {
         let class = class.leak();
         class.mro.get_or_init(|| [&[class], inherited].concat());
         dict.map(|dict| class.dict.get_or_init(|| dict));
@@ -68,20 +93,33 @@ impl Class {
         let blank = Self::blank(native, base.into_iter().collect(), native.has_dict, 0);
         let class = Ref::new(Self { natives: native.natives, is_built_in: true, next: native.next, ..blank });
         class.set_names(native.name.into());
-        let class = Self::complete(class, base.map_or(&[], |base| base.mro()), None, Some(native.shape).filter(|&id| id != ShapeId::MAX), 1);
+        let class = Self::complete(
+            class,
+            base.map_or(&[], |base| base.mro()),
+            None,
+            Some(native.shape).filter(|&id| id != ShapeId::MAX),
+            1,
+        );
         native.made.get_or_init(|| class)
     }
 
     /// A built-in class that keeps its base's payload.
     pub fn built_in(name: &str, base: ClassRef, natives: &'static [&'static [NativeDef]]) -> ClassRef {
-        let class = Ref::new(Self { natives, is_built_in: true, ..Self::blank(base.layout, vec![base], base.has_dict, 0) });
+        let class =
+            Ref::new(Self { natives, is_built_in: true, ..Self::blank(base.layout, vec![base], base.has_dict, 0) });
         class.set_names(name.into());
         Self::complete(class, base.mro(), None, None, 1)
     }
 
     /// A second core class for a payload, unrelated to the first.
-    pub(crate) fn sibling(name: &str, layout: &'static NativeClass, natives: &'static [&'static [NativeDef]], shape: ShapeId) -> ClassRef {
-        let class = Ref::new(Self { natives, is_built_in: true, ..Self::blank(layout, vec![Object::class()], false, 0) });
+    pub(crate) fn sibling(
+        name: &str,
+        layout: &'static NativeClass,
+        natives: &'static [&'static [NativeDef]],
+        shape: ShapeId,
+    ) -> ClassRef {
+        let class =
+            Ref::new(Self { natives, is_built_in: true, ..Self::blank(layout, vec![Object::class()], false, 0) });
         class.set_names(name.into());
         Self::complete(class, Object::class().mro(), None, Some(shape), 0)
     }
@@ -126,6 +164,12 @@ impl Class {
         }
     }
 
+    pub(crate) fn watch_deaths(&self) {
+        if !self.has_weak_references.replace(true) {
+            self.shapes.borrow().iter().for_each(|shape| shape.may_finalize.set(true));
+        }
+    }
+
     pub(crate) fn gain_finalizer(&self) {
         self.has_finalizer.set(true);
         self.shapes.borrow().iter().for_each(|shape| shape.may_finalize.set(true));
@@ -136,15 +180,27 @@ impl Class {
     pub fn dict(&self) -> &Obj<Dict> {
         self.dict.get_or_init(|| {
             let (class, mut table) = (self.forever(), DictTable::default());
-            let natives = || self.natives.iter().copied().flatten().chain(if self.next.is_some() { BuiltinIterator::NATIVES } else { &[] });
+            let natives = || {
+                self.natives.iter().copied().flatten().chain(if self.next.is_some() {
+                    BuiltinIterator::NATIVES
+                } else {
+                    &[]
+                })
+            };
             for def in natives().filter(|def| def.role != Role::Setter) {
                 let native = |def| Value::from(Native::new(def, Some(class)));
                 let setter = natives().find(|other| other.role == Role::Setter && other.name == def.name);
-                table.set_str(Str::intern(def.name), match def.role {
-                    Role::Getter => Property::of(native(def), setter.map(native)).into(),
-                    Role::ClassMethod => Ref::new(ClassMethod(native(def))).into(),
-                    _ => native(def),
-                });
+                table.set_str(
+                    Str::intern(def.name),
+                    match def.role {
+                        Role::Getter => Property::of(native(def), setter.map(native)).into(),
+                        Role::ClassMethod => Ref::new(ClassMethod(native(def))).into(),
+                        _ => native(def),
+                    },
+                );
+            }
+            if class.is(Object::class()) {
+                table.set_str(intern!("__doc__"), Value::NONE);
             }
             if !self.layout.hashable {
                 table.set_str(intern!("__hash__"), Value::NONE);

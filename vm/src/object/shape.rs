@@ -18,7 +18,7 @@ pub mod shapes {
         ($id:expr,) => {};
     }
     number!(1, INT FLOAT BOOL NONE NOT_IMPLEMENTED ELLIPSIS STR TUPLE LIST DICT SET RANGE SLICE CELL CODE METHOD NATIVE FUNCTION
-        LIST_ITERATOR TUPLE_ITERATOR RANGE_ITERATOR GENERATOR COROUTINE TYPE FIRST_UNFIXED);
+        LIST_ITERATOR TUPLE_ITERATOR RANGE_ITERATOR GENERATOR COROUTINE ASYNC_GENERATOR TYPE FIRST_UNFIXED);
 }
 
 pub struct Shape {
@@ -54,13 +54,30 @@ impl Shape {
         Self::register(class, fixed, capacity, Vec::new(), false)
     }
 
-    fn register(class: &'static Obj<Class>, fixed: Option<ShapeId>, capacity: usize, names: Vec<Name>, in_dict: bool) -> &'static Self {
+    fn register(
+        class: &'static Obj<Class>,
+        fixed: Option<ShapeId>,
+        capacity: usize,
+        names: Vec<Name>,
+        in_dict: bool,
+    ) -> &'static Self {
         let mut all = ALL.borrow_mut();
         let id = fixed.unwrap_or(shapes::FIRST_UNFIXED.max(all.len() as ShapeId));
         let kind = &class.layout.kind;
-        let may_finalize = Cell::new(kind.needs_finalizer.is_some() || class.has_finalizer.get());
+        let may_finalize =
+            Cell::new(kind.needs_finalizer.is_some() || class.has_finalizer.get() || class.has_weak_references.get());
         let (transitions, dict_form) = Default::default();
-        let shape = &*Box::leak(Box::new(Self { id, kind, capacity, names, in_dict, may_finalize, class, transitions, dict_form }));
+        let shape = &*Box::leak(Box::new(Self {
+            id,
+            kind,
+            capacity,
+            names,
+            in_dict,
+            may_finalize,
+            class,
+            transitions,
+            dict_form,
+        }));
         let length = all.len().max(id as usize + 1);
         all.resize(length, None);
         all[id as usize] = Some(shape);
@@ -101,7 +118,8 @@ impl Shape {
 
     /// The same layout under another class, for assigning `__class__`.
     pub(super) fn of_class(&self, class: &'static Obj<Class>) -> &'static Self {
-        let fits = |shape: &&Self| shape.capacity == self.capacity && shape.in_dict == self.in_dict && shape.names.is_empty();
+        let fits =
+            |shape: &&Self| shape.capacity == self.capacity && shape.in_dict == self.in_dict && shape.names.is_empty();
         let known = class.shapes.borrow().iter().copied().find(fits);
         known.unwrap_or_else(|| Self::register(class, None, self.capacity, Vec::new(), self.in_dict))
     }

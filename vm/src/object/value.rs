@@ -156,7 +156,8 @@ impl Value {
 
     #[inline(always)]
     pub fn downcast<T: Payload>(&self) -> Option<&Obj<T>> {
-        let is_ours = |header: &&Header| header.shape.get() == T::SHAPE || std::ptr::eq(header.shape().kind, &T::native().kind);
+        let is_ours =
+            |header: &&Header| header.shape.get() == T::SHAPE || std::ptr::eq(header.shape().kind, &T::native().kind);
         // SAFETY: a shape's kind says which payload its objects have.
         self.header().filter(is_ours).map(|header| unsafe { NonNull::from(header).cast().as_ref() })
     }

@@ -4,7 +4,9 @@ use crate::object::ClassRef;
 use crate::prelude::*;
 
 pub fn attribute_name(name: &Value) -> PyResult<Name> {
-    let Some(name) = name.downcast::<Str>() else { raise!(TypeError, "attribute name must be string, not '{}'", name.type_name()) };
+    let Some(name) = name.downcast::<Str>() else {
+        raise!(TypeError, "attribute name must be string, not '{}'", name.type_name())
+    };
     Ok(Str::intern(name))
 }
 
@@ -22,10 +24,13 @@ pub fn binds_receiver(attribute: &Value) -> bool {
 pub fn bind(thread: &mut Thread, attribute: Value, object: Option<&Value>, class: ClassRef) -> PyResult {
     if binds_receiver(&attribute) {
         return Ok(object.map_or(attribute.clone(), |object| Method::bind(attribute, object.clone())));
-    } else if let Some((property, object)) = attribute.downcast::<Property>().zip(object) {
+    } else if let Some((property, object)) =
+        attribute.downcast::<Property>().filter(|_| attribute.class().is_built_in).zip(object)
+    {
         return property.read(thread, object);
     }
-    Ok(ops::call_special(thread, &attribute, intern!("__get__"), &[object.cloned().into(), class.into()])?.unwrap_or(attribute))
+    Ok(ops::call_special(thread, &attribute, intern!("__get__"), &[object.cloned().into(), class.into()])?
+        .unwrap_or(attribute))
 }
 
 fn is_data_descriptor(thread: &Thread, attribute: &Value) -> bool {
@@ -41,7 +46,9 @@ pub fn no_attribute(object: &Value, name: Name) -> PyErr {
 fn missing(thread: &Thread, object: &Value, name: Name) -> PyErr {
     if let Some(class) = object.downcast::<Class>() {
         Exc::AttributeError.error(format!("type object '{}' has no attribute '{name}'", class.name()))
-    } else if let Some(module) = object.downcast::<Module>().and_then(|module| module.0.get_str(thread, intern!("__name__"))) {
+    } else if let Some(module) =
+        object.downcast::<Module>().and_then(|module| module.0.get_str(thread, intern!("__name__")))
+    {
         Exc::AttributeError.error(format!("module '{}' has no attribute '{name}'", ops::plain_str(&module)))
     } else {
         no_attribute(object, name)
@@ -62,12 +69,20 @@ fn default_find_attr(thread: &mut Thread, object: &Value, name: Name) -> PyResul
     let inherited = object.class().lookup(thread, name);
     if !inherited.as_ref().is_some_and(|found| is_data_descriptor(thread, found)) {
         let own = match (object.downcast::<Class>(), object.downcast::<Module>()) {
-            (Some(class), _) => class.lookup(thread, name).map(|found| bind(thread, found, None, class.forever())).transpose()?,
+            (Some(class), _) => {
+                class.lookup(thread, name).map(|found| bind(thread, found, None, class.forever())).transpose()?
+            }
             (_, Some(module)) => module.0.get_str(thread, name),
             _ => object.own_attribute(thread, name),
         };
         if own.is_some() {
             return Ok(own);
+        } else if let Some(hook) = object
+            .downcast::<Module>()
+            .and_then(|module| module.0.get_str(thread, intern!("__getattr__")))
+            .filter(|_| inherited.is_none())
+        {
+            return ops::call(thread, &hook, &[name.into()]).map(Some);
         }
     }
     inherited.map(|found| bind(thread, found, Some(object), object.class())).transpose()
@@ -101,7 +116,9 @@ pub fn find_attr(thread: &mut Thread, object: &Value, name: Name) -> PyResult<Op
 
 /// A callable, and the receiver to pass it or [`Value::EMPTY`].
 pub fn get_method(thread: &mut Thread, object: Value, name: Name) -> PyResult<(Value, Value)> {
-    let is_ordinary = object.downcast::<Class>().is_none() && object.downcast::<Module>().is_none() && overridden(thread, &object, intern!("__getattribute__")).is_none();
+    let is_ordinary = object.downcast::<Class>().is_none()
+        && object.downcast::<Module>().is_none()
+        && overridden(thread, &object, intern!("__getattribute__")).is_none();
     match object.class().lookup(thread, name).filter(binds_receiver) {
         Some(method) if is_ordinary && object.own_attribute(thread, name).is_none() => Ok((method, object)),
         _ => Ok((get_attr(thread, &object, name)?, Value::EMPTY)),
@@ -111,15 +128,28 @@ pub fn get_method(thread: &mut Thread, object: Value, name: Name) -> PyResult<(V
 /// The function to call, if that is all there is to getting this attribute.
 pub fn property_getter(thread: &Thread, object: &Value, name: Name) -> Option<Ref<Function>> {
     let class = Some(object.class()).filter(|class| !class.is_built_in)?;
-    let getter = class.lookup(thread, name)?.downcast::<Property>()?.getter.to_ref::<Function>()?;
-    let is_hooked = overridden(thread, object, intern!("__getattribute__")).or_else(|| class.lookup(thread, intern!("__getattr__"))).is_some();
+    let getter = class
+        .lookup(thread, name)
+        .filter(|found| found.class().is_built_in)?
+        .downcast::<Property>()?
+        .getter
+        .to_ref::<Function>()?;
+    let is_hooked = overridden(thread, object, intern!("__getattribute__"))
+        .or_else(|| class.lookup(thread, intern!("__getattr__")))
+        .is_some();
     (getter.unit.is_plain() && !is_hooked).then_some(getter)
 }
 
 /// Deletes the attribute if there is no value.
 pub fn set_attr(thread: &mut Thread, object: &Value, name: Name, value: Option<Value>) -> PyResult<()> {
     match overridden(thread, object, if value.is_some() { intern!("__setattr__") } else { intern!("__delattr__") }) {
-        Some(hook) => ops::call_found(thread, hook, object, Args::new(&[name.into()].into_iter().chain(value).collect::<Vec<_>>())).map(drop),
+        Some(hook) => ops::call_found(
+            thread,
+            hook,
+            object,
+            Args::new(&[name.into()].into_iter().chain(value).collect::<Vec<_>>()),
+        )
+        .map(drop),
         None => default_set_attr(thread, object, name, value),
     }
 }
@@ -136,23 +166,33 @@ pub fn default_set_attr(thread: &mut Thread, object: &Value, name: Name, value: 
         }
     }
     let dict = match (object.downcast::<Class>(), object.downcast::<Module>(), &value) {
-        (Some(class), ..) if class.is_built_in => raise!(TypeError, "cannot set '{name}' attribute of immutable type '{}'", class.name()),
+        (Some(class), ..) if class.is_built_in => {
+            raise!(TypeError, "cannot set '{name}' attribute of immutable type '{}'", class.name())
+        }
         (Some(class), ..) => {
             name.is(intern!("__del__")).then(|| class.gain_finalizer());
             thread.leave_leaf().map(|()| class.dict().to_ref())?
         }
         (_, Some(module), _) => thread.leave_leaf().map(|()| module.0.clone())?,
-        _ if !object.class().has_dict && inherited.is_some() => raise!(AttributeError, "'{}' object attribute '{name}' is read-only", object.type_name()),
+        _ if !object.class().has_dict && inherited.is_some() => {
+            raise!(AttributeError, "'{}' object attribute '{name}' is read-only", object.type_name())
+        }
         _ if !object.class().has_dict => {
-            raise!(AttributeError, "'{}' object has no attribute '{name}' and no __dict__ for setting new attributes", object.type_name())
+            raise!(
+                AttributeError,
+                "'{}' object has no attribute '{name}' and no __dict__ for setting new attributes",
+                object.type_name()
+            )
         }
         (.., Some(value)) => {
- object.set_own_attribute(thread, name, value.clone());
- return Ok(());
-}
+            object.set_own_attribute(thread, name, value.clone());
+            return Ok(());
+        }
         (.., None) => object.attribute_dict(thread),
     };
-    let Some(value) = value else { return dict.remove_str(thread, name).map(drop).ok_or_else(|| missing(thread, object, name)) };
+    let Some(value) = value else {
+        return dict.remove_str(thread, name).map(drop).ok_or_else(|| missing(thread, object, name));
+    };
     dict.set_str(thread, name, value);
     Ok(())
 }
@@ -161,14 +201,28 @@ pub fn is_instance(thread: &mut Thread, object: &Value, classes: &Value) -> PyRe
     match classes.exact::<Class>() {
         Some(class) => Ok(object.is_instance(class)),
         None if classes.is(&object.class().view()) => Ok(true),
-        None => check_classes(thread, object, classes, intern!("__instancecheck__"), "isinstance() arg 2 must be a type, a tuple of types, or a union"),
+        None => check_classes(
+            thread,
+            object,
+            classes,
+            intern!("__instancecheck__"),
+            "isinstance() arg 2 must be a type, a tuple of types, or a union",
+        ),
     }
 }
 
-pub fn check_classes(thread: &mut Thread, subject: &Value, classes: &Value, check: Name, complaint: &str) -> PyResult<bool> {
+pub fn check_classes(
+    thread: &mut Thread,
+    subject: &Value,
+    classes: &Value,
+    check: Name,
+    complaint: &str,
+) -> PyResult<bool> {
     thread.check_stack()?;
     if let Some(classes) = classes.downcast::<Tuple>() {
-        return classes.iter().try_fold(false, |found, class| Ok(found || check_classes(thread, subject, class, check, complaint)?));
+        return classes
+            .iter()
+            .try_fold(false, |found, class| Ok(found || check_classes(thread, subject, class, check, complaint)?));
     }
     let answer = ops::call_special(thread, classes, check, std::slice::from_ref(subject))?;
     ops::truth(thread, &answer.ok_or_else(|| Exc::TypeError.error(complaint))?)

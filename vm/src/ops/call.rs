@@ -26,7 +26,9 @@ fn call_object(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
     } else if let Some(class) = callee.exact::<Class>() {
         construct(thread, class, args)
     } else {
-        let Some(method) = callee.class().lookup(thread, intern!("__call__")) else { raise!(TypeError, "'{}' object is not callable", callee.type_name()) };
+        let Some(method) = callee.class().lookup(thread, intern!("__call__")) else {
+            raise!(TypeError, "'{}' object is not callable", callee.type_name())
+        };
         call_found(thread, method, callee, args)
     }
 }
@@ -34,7 +36,8 @@ fn call_object(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
 /// Whether calling this starts in Rust, so that there is no frame for the interpreter to enter.
 #[inline]
 pub(crate) fn runs_natively(callee: &Value) -> bool {
-    callee.exact::<Class>().is_some_and(|class| class.is_built_in) || callee.exact::<Method>().is_some_and(|method| method.function.exact::<Native>().is_some())
+    callee.exact::<Class>().is_some_and(|class| class.is_built_in)
+        || callee.exact::<Method>().is_some_and(|method| method.function.exact::<Native>().is_some())
 }
 
 #[inline(always)]
@@ -53,7 +56,11 @@ pub fn call_found(thread: &mut Thread, method: Value, receiver: &Value, args: Ar
 
 /// Calls a special method, if the receiver's class has it.
 pub fn call_special(thread: &mut Thread, receiver: &Value, name: Name, args: &[Value]) -> PyResult<Option<Value>> {
-    receiver.class().lookup(thread, name).map(|method| call_found(thread, method, receiver, Args::new(args))).transpose()
+    receiver
+        .class()
+        .lookup(thread, name)
+        .map(|method| call_found(thread, method, receiver, Args::new(args)))
+        .transpose()
 }
 
 pub fn call_method(thread: &mut Thread, receiver: &Value, name: Name, args: &[Value]) -> PyResult {
@@ -73,7 +80,8 @@ pub fn construct(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResul
     let new = class.lookup(thread, intern!("__new__")).expect("`object` has one");
     let new = if new.exact::<Native>().is_some() { new } else { ops::bind(thread, new, None, class.forever())? };
     let instance = call_on(thread, &new, &class.view(), args)?;
-    let init = instance.class().lookup(thread, intern!("__init__")).filter(|init| !ops::is_native_of(init, Object::class()));
+    let init =
+        instance.class().lookup(thread, intern!("__init__")).filter(|init| !ops::is_native_of(init, Object::class()));
     if let Some(init) = init.filter(|_| instance.is_instance(class)) {
         check_init_result(&call_found(thread, init, &instance, args)?)?;
     }
@@ -83,7 +91,10 @@ pub fn construct(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResul
 fn construct_built_in(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResult {
     let native = |name| class.lookup(thread, name).and_then(|method| Some(method.exact::<Native>()?.def));
     let &(new, init) = class.constructors.get_or_init(|| {
-        (native(intern!("__new__")).expect("`object` has one"), native(intern!("__init__")).filter(|init| init.owner != "Object"))
+        (
+            native(intern!("__new__")).expect("`object` has one"),
+            native(intern!("__init__")).filter(|init| init.owner != "Object"),
+        )
     });
     let instance = args.with_first(&class.view(), |args| new.invoke(thread, args))?;
     init.map_or(Ok(Value::NONE), |init| args.with_first(&instance, |args| init.invoke(thread, args))).map(|_| instance)
@@ -99,7 +110,12 @@ pub(crate) fn check_init_result(result: &Value) -> PyResult<()> {
 /// `callee(*positional, **keywords)`, where `keywords` is a dict.
 pub fn call_unpacking(thread: &mut Thread, callee: &Value, positional: &Value, keywords: Option<&Value>) -> PyResult {
     if !ops::is_iterable(thread, positional) {
-        raise!(TypeError, "{} argument after * must be an iterable, not {}", describe_callee(thread, callee)?, positional.type_name());
+        raise!(
+            TypeError,
+            "{} argument after * must be an iterable, not {}",
+            describe_callee(thread, callee)?,
+            positional.type_name()
+        );
     }
     let mut values = ops::collect(thread, positional)?;
     let named = keywords.and_then(Value::downcast::<Dict>).map(|dict| dict.snapshot(thread)).unwrap_or_default();
@@ -112,7 +128,11 @@ pub fn call_unpacking(thread: &mut Thread, callee: &Value, positional: &Value, k
 }
 
 pub(crate) fn describe_callee(thread: &mut Thread, callee: &Value) -> PyResult<String> {
-    let Some(name) = ops::find_attr(thread, callee, intern!("__qualname__"))? else { return Ok(ops::str(thread, callee)?.to_string()) };
-    let module = ops::find_attr(thread, callee, intern!("__module__"))?.map(|module| ops::plain_str(&module)).filter(|module| module != "builtins");
+    let Some(name) = ops::find_attr(thread, callee, intern!("__qualname__"))? else {
+        return Ok(ops::str(thread, callee)?.to_string());
+    };
+    let module = ops::find_attr(thread, callee, intern!("__module__"))?
+        .map(|module| ops::plain_str(&module))
+        .filter(|module| module != "builtins");
     Ok(format!("{}{}()", module.map(|module| module + ".").unwrap_or_default(), ops::plain_str(&name)))
 }

@@ -22,7 +22,13 @@ pub fn satisfies(op: CompareOp, order: Option<Ordering>) -> bool {
 /// Whether a container takes these for the same item, if that is known without running any code.
 #[inline(always)]
 pub fn plainly_equal(a: &Value, b: &Value) -> Option<bool> {
-    if a.is(b) { Some(true) } else if a.bits() & b.bits() & 1 != 0 { Some(false) } else { distinct_but_equal(a, b) }
+    if a.is(b) {
+        Some(true)
+    } else if a.bits() & b.bits() & 1 != 0 {
+        Some(false)
+    } else {
+        distinct_but_equal(a, b)
+    }
 }
 
 fn distinct_but_equal(a: &Value, b: &Value) -> Option<bool> {
@@ -30,10 +36,13 @@ fn distinct_but_equal(a: &Value, b: &Value) -> Option<bool> {
         return Some(a.as_str() == b.as_str());
     } else if let Some((a, b)) = a.exact::<Tuple>().zip(b.exact::<Tuple>()) {
         // Nested tuples are left to `equal`, which checks the stack.
-        let flat = |(a, b): (&Value, &Value)| if a.exact::<Tuple>().is_some() && !a.is(b) { None } else { plainly_equal(a, b) };
+        let flat = |(a, b): (&Value, &Value)| {
+            if a.exact::<Tuple>().is_some() && !a.is(b) { None } else { plainly_equal(a, b) }
+        };
         return a.iter().zip(b.iter()).map(flat).find(|same| *same != Some(true)).unwrap_or(Some(a.len() == b.len()));
     }
-    (a.shape_id() <= shapes::TUPLE && b.shape_id() <= shapes::TUPLE).then(|| number::order(a, b) == Some(Some(Ordering::Equal)))
+    (a.shape_id() <= shapes::TUPLE && b.shape_id() <= shapes::TUPLE)
+        .then(|| number::order(a, b) == Some(Some(Ordering::Equal)))
 }
 
 /// `a is b or a == b`.
@@ -51,18 +60,30 @@ pub fn holds(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyResu
 
 /// The comparison of numbers, strings, tuples and lists. `None` if they are not of one such kind.
 pub fn compare_built_ins(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyResult<Option<Value>> {
-    if let Some(order) = a.downcast::<Str>().zip(b.downcast::<Str>()).map(|(a, b)| Some(a.as_str().cmp(b))).or_else(|| number::order(a, b)) {
+    if let Some(order) = a
+        .downcast::<Str>()
+        .zip(b.downcast::<Str>())
+        .map(|(a, b)| Some(a.as_str().cmp(b)))
+        .or_else(|| number::order(a, b))
+    {
         return Ok(Some(satisfies(op, order).into()));
     }
-    let lengths = |thread: &Thread| ops::items(thread, a).zip(ops::items(thread, b)).map(|(a, b)| a.len().cmp(&b.len()));
+    let lengths =
+        |thread: &Thread| ops::items(thread, a).zip(ops::items(thread, b)).map(|(a, b)| a.len().cmp(&b.len()));
     let is_equality = matches!(op, CompareOp::Eq | CompareOp::Ne);
-    let Some(by_length) = lengths(thread).filter(|_| std::ptr::eq(a.class().layout, b.class().layout)) else { return Ok(None) };
+    let Some(by_length) = lengths(thread).filter(|_| std::ptr::eq(a.class().layout, b.class().layout)) else {
+        return Ok(None);
+    };
     thread.check_stack()?;
     for index in (0..).take_while(|_| !is_equality || by_length.is_eq()) {
         let item = |sequence| ops::items(thread, sequence)?.get(index).cloned();
         let Some((a, b)) = item(a).zip(item(b)) else { break };
         if !equal(thread, &a, &b)? {
-            return if is_equality { Ok(Some((op == CompareOp::Ne).into())) } else { compare(thread, op, &a, &b).map(Some) };
+            return if is_equality {
+                Ok(Some((op == CompareOp::Ne).into()))
+            } else {
+                compare(thread, op, &a, &b).map(Some)
+            };
         }
     }
     Ok(Some(satisfies(op, lengths(thread)).into()))
@@ -98,7 +119,13 @@ pub fn compare(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyRe
     }
     match op {
         CompareOp::Eq | CompareOp::Ne => Ok((a.is(b) == (op == CompareOp::Eq)).into()),
-        _ => raise!(TypeError, "'{}' not supported between instances of '{}' and '{}'", op.symbol(), a.type_name(), b.type_name()),
+        _ => raise!(
+            TypeError,
+            "'{}' not supported between instances of '{}' and '{}'",
+            op.symbol(),
+            a.type_name(),
+            b.type_name()
+        ),
     }
 }
 
@@ -109,7 +136,9 @@ pub fn contains(thread: &mut Thread, container: &Value, item: &Value) -> PyResul
         return set.contains(thread, item);
     } else if container.shape_id() <= shapes::LIST && crate::builtins::Sequence::kind(container).is_some() {
         return crate::builtins::Sequence::__contains__(thread, container, item);
-    } else if let Some(answer) = ops::call_special(thread, container, intern!("__contains__"), std::slice::from_ref(item))? {
+    } else if let Some(answer) =
+        ops::call_special(thread, container, intern!("__contains__"), std::slice::from_ref(item))?
+    {
         return ops::truth(thread, &answer);
     } else if !ops::is_iterable(thread, container) {
         raise!(TypeError, "argument of type '{}' is not a container or iterable", container.type_name());

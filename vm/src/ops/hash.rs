@@ -16,7 +16,11 @@ fn signed(magnitude: u64, is_negative: bool) -> u64 {
 #[inline]
 pub fn scalar_hash(value: &Value) -> Option<u64> {
     if let Some(int) = value.small_int() {
-        return Some(if (0..MODULUS as i64).contains(&int) { int as u64 } else { signed(int.unsigned_abs() % MODULUS, int < 0) });
+        return Some(if (0..MODULUS as i64).contains(&int) {
+            int as u64
+        } else {
+            signed(int.unsigned_abs() % MODULUS, int < 0)
+        });
     }
     value.downcast::<Str>().map(|text| text.hash()).or_else(|| match value.as_float() {
         Some(float) if float.is_nan() => Some(identity_hash(value)),
@@ -38,9 +42,13 @@ pub fn identity_hash(value: &Value) -> u64 {
 #[inline]
 pub fn tuple_hash<E>(items: &[Value], mut hash: impl FnMut(&Value) -> Result<u64, E>) -> Result<u64, E> {
     const PRIMES: [u64; 3] = [11_400_714_785_074_694_791, 14_029_467_366_897_019_727, 2_870_177_450_012_600_261];
-    let mix = |state: u64, lane: u64| state.wrapping_add(lane.wrapping_mul(PRIMES[1])).rotate_left(31).wrapping_mul(PRIMES[0]);
+    let mix = |state: u64, lane: u64| {
+        state.wrapping_add(lane.wrapping_mul(PRIMES[1])).rotate_left(31).wrapping_mul(PRIMES[0])
+    };
     let state = items.iter().try_fold(PRIMES[2], |state, item| hash(item).map(|lane| mix(state, lane)))?;
-    Ok(Some(state.wrapping_add(items.len() as u64 ^ PRIMES[2] ^ 3_527_539)).filter(|&hash| hash != u64::MAX).unwrap_or(1_546_275_796))
+    Ok(Some(state.wrapping_add(items.len() as u64 ^ PRIMES[2] ^ 3_527_539))
+        .filter(|&hash| hash != u64::MAX)
+        .unwrap_or(1_546_275_796))
 }
 
 /// The hash of anything that can be a constant.
@@ -72,14 +80,22 @@ fn hash_object(thread: &mut Thread, value: &Value) -> PyResult<u64> {
         Some(method) => ops::call_found(thread, method, value, Args::new(&[]))?,
         None => raise!(TypeError, "unhashable type: '{}'", value.type_name()),
     };
-    let hash = result.as_i64().filter(|&hash| hash != -1).map(|hash| hash as u64).or_else(|| result.as_int().and(scalar_hash(&result)));
+    let hash = result
+        .as_i64()
+        .filter(|&hash| hash != -1)
+        .map(|hash| hash as u64)
+        .or_else(|| result.as_int().and(scalar_hash(&result)));
     hash.ok_or_else(|| Exc::TypeError.error("__hash__ method should return an integer"))
 }
 
 #[inline(always)]
 pub fn hash_key(thread: &mut Thread, key: &Value, role: &str) -> PyResult<u64> {
     hash(thread, key).map_err(|error| match error.0.as_value().class().is(Exc::TypeError.class()) {
-        true => Exc::TypeError.error(format!("cannot use '{}' as a {role} ({})", key.type_name(), ops::plain_str(&error.0.carried()))),
+        true => Exc::TypeError.error(format!(
+            "cannot use '{}' as a {role} ({})",
+            key.type_name(),
+            ops::plain_str(&error.0.carried())
+        )),
         false => error,
     })
 }

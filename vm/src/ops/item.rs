@@ -18,7 +18,9 @@ pub fn plain_items<'a>(thread: &'a Thread, value: &'a Value) -> Option<&'a [Valu
 
 #[inline]
 pub fn items<'a>(thread: &'a Thread, value: &'a Value) -> Option<&'a [Value]> {
-    plain_items(thread, value).or_else(|| Some(value.downcast::<List>()?.items(thread))).or_else(|| Some(value.downcast::<Tuple>()?.items()))
+    plain_items(thread, value)
+        .or_else(|| Some(value.downcast::<List>()?.items(thread)))
+        .or_else(|| Some(value.downcast::<Tuple>()?.items()))
 }
 
 #[inline(always)]
@@ -33,7 +35,9 @@ pub fn length(thread: &mut Thread, value: &Value) -> PyResult<usize> {
     if let Some(length) = plain_length(thread, value) {
         return Ok(length);
     }
-    let Some(length) = ops::call_special(thread, value, intern!("__len__"), &[])? else { raise!(TypeError, "object of type '{}' has no len()", value.type_name()) };
+    let Some(length) = ops::call_special(thread, value, intern!("__len__"), &[])? else {
+        raise!(TypeError, "object of type '{}' has no len()", value.type_name())
+    };
     ops::index(thread, &length)?.try_into().map_err(|_| Exc::ValueError.error("__len__() should return >= 0"))
 }
 
@@ -45,15 +49,37 @@ pub fn get_item(thread: &mut Thread, object: &Value, key: &Value) -> PyResult {
     } else if let Some(item) = ops::call_special(thread, object, intern!("__getitem__"), std::slice::from_ref(key))? {
         return Ok(item);
     }
-    let Some(class) = object.downcast::<Class>() else { raise!(TypeError, "'{}' object is not subscriptable", object.type_name()) };
-    let Some(hook) = ops::find_attr(thread, object, intern!("__class_getitem__"))? else { raise!(TypeError, "type '{}' is not subscriptable", class.name()) };
+    let Some(class) = object.downcast::<Class>() else {
+        raise!(TypeError, "'{}' object is not subscriptable", object.type_name())
+    };
+    let generic = [
+        List::class(),
+        Tuple::class(),
+        Dict::class(),
+        Set::class(),
+        FrozenSet::class(),
+        Class::class(),
+        crate::builtins::Enumerate::class(),
+    ];
+    if class.lookup(thread, intern!("__class_getitem__")).is_none()
+        && generic.iter().any(|base| class.is_subclass(base))
+    {
+        return thread
+            .leave_leaf()
+            .and_then(|()| crate::import::call_in(thread, "_aliases", "GenericAlias", &[object.clone(), key.clone()]));
+    }
+    let Some(hook) = ops::find_attr(thread, object, intern!("__class_getitem__"))? else {
+        raise!(TypeError, "type '{}' is not subscriptable", class.name())
+    };
     ops::call(thread, &hook, std::slice::from_ref(key))
 }
 
 pub fn find_item(thread: &mut Thread, mapping: &Value, key: &Value) -> PyResult<Option<Value>> {
     match mapping.exact::<Dict>() {
         Some(dict) => dict.get(thread, key),
-        None => get_item(thread, mapping, key).map(Some).or_else(|error| if error.is(Exc::KeyError) { Ok(None) } else { Err(error) }),
+        None => get_item(thread, mapping, key)
+            .map(Some)
+            .or_else(|error| if error.is(Exc::KeyError) { Ok(None) } else { Err(error) }),
     }
 }
 
@@ -62,8 +88,14 @@ pub fn set_item(thread: &mut Thread, object: &Value, key: &Value, value: Option<
     let (done, verb) = match (object.exact::<Dict>(), object.exact::<List>(), value) {
         (Some(dict), _, Some(value)) => return dict.set(thread, key, value),
         (_, Some(list), Some(value)) => return list.__setitem__(thread, key, &value),
-        (.., Some(value)) => (ops::call_special(thread, object, intern!("__setitem__"), &[key.clone(), value])?, "does not support item assignment"),
-        (.., None) => (ops::call_special(thread, object, intern!("__delitem__"), std::slice::from_ref(key))?, "doesn't support item deletion"),
+        (.., Some(value)) => (
+            ops::call_special(thread, object, intern!("__setitem__"), &[key.clone(), value])?,
+            "does not support item assignment",
+        ),
+        (.., None) => (
+            ops::call_special(thread, object, intern!("__delitem__"), std::slice::from_ref(key))?,
+            "doesn't support item deletion",
+        ),
     };
     done.map(drop).ok_or_else(|| Exc::TypeError.error(format!("'{}' object {verb}", object.type_name())))
 }

@@ -40,9 +40,15 @@ pub fn iter(thread: &mut Thread, value: &Value) -> PyResult {
         return Ok(value.clone());
     }
     match ops::call_special(thread, value, intern!("__iter__"), &[])? {
-        Some(iterator) if iterator.class().next.is_some() || iterator.class().lookup(thread, intern!("__next__")).is_some() => Ok(iterator),
+        Some(iterator)
+            if iterator.class().next.is_some() || iterator.class().lookup(thread, intern!("__next__")).is_some() =>
+        {
+            Ok(iterator)
+        }
         Some(other) => raise!(TypeError, "iter() returned non-iterator of type '{}'", other.type_name()),
-        None if is_iterable(thread, value) => Ok(Ref::new(Indexer { sequence: value.clone(), index: Cell::new(0), step: 1 }).into()),
+        None if is_iterable(thread, value) => {
+            Ok(Ref::new(Indexer { sequence: value.clone(), index: Cell::new(0), step: 1 }).into())
+        }
         None => raise!(TypeError, "'{}' object is not iterable", value.type_name()),
     }
 }
@@ -61,7 +67,11 @@ pub fn next(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>> {
 
 /// Whether any item passes the test.
 #[inline]
-pub fn find(thread: &mut Thread, iterable: &Value, mut test: impl FnMut(&mut Thread, Value) -> PyResult<bool>) -> PyResult<bool> {
+pub fn find(
+    thread: &mut Thread,
+    iterable: &Value,
+    mut test: impl FnMut(&mut Thread, Value) -> PyResult<bool>,
+) -> PyResult<bool> {
     let iterator = iter(thread, iterable)?;
     // A leaf call that failed halfway could not give back what it had taken from an iterator.
     if iterator.is(iterable) {
@@ -78,13 +88,21 @@ pub fn find(thread: &mut Thread, iterable: &Value, mut test: impl FnMut(&mut Thr
 }
 
 #[inline]
-pub fn for_each(thread: &mut Thread, iterable: &Value, mut visit: impl FnMut(&mut Thread, Value) -> PyResult<()>) -> PyResult<()> {
+pub fn for_each(
+    thread: &mut Thread,
+    iterable: &Value,
+    mut visit: impl FnMut(&mut Thread, Value) -> PyResult<()>,
+) -> PyResult<()> {
     find(thread, iterable, |thread, item| visit(thread, item).map(|()| false)).map(drop)
 }
 
 /// As [`for_each`], where no program can tell when a number is visited.
 #[inline]
-pub fn absorb(thread: &mut Thread, iterable: &Value, visit: impl FnMut(&mut Thread, Value) -> PyResult<()>) -> PyResult<()> {
+pub fn absorb(
+    thread: &mut Thread,
+    iterable: &Value,
+    visit: impl FnMut(&mut Thread, Value) -> PyResult<()>,
+) -> PyResult<()> {
     match iterable.exact::<Generator>() {
         Some(generator) => generator.drain(thread, Return::BatchNumbers, visit),
         None => for_each(thread, iterable, visit),
@@ -116,12 +134,22 @@ pub fn unpack(thread: &mut Thread, iterable: &Value, count: usize, star: Option<
         Ok(star.is_none() && items.len() > count)
     })?;
     match (star, items.len()) {
-        (None, found) if found < count => raise!(ValueError, "not enough values to unpack (expected {count}, got {found})"),
-        (None, found) if found > count => {
-            let known = ops::plain_items(thread, iterable).map(<[Value]>::len).or_else(|| Some(iterable.exact::<Dict>()?.length(thread)));
-            raise!(ValueError, "too many values to unpack (expected {count}{})", known.map(|length| format!(", got {length}")).unwrap_or_default())
+        (None, found) if found < count => {
+            raise!(ValueError, "not enough values to unpack (expected {count}, got {found})")
         }
-        (Some(_), found) if found + 1 < count => raise!(ValueError, "not enough values to unpack (expected at least {}, got {found})", count - 1),
+        (None, found) if found > count => {
+            let known = ops::plain_items(thread, iterable)
+                .map(<[Value]>::len)
+                .or_else(|| Some(iterable.exact::<Dict>()?.length(thread)));
+            raise!(
+                ValueError,
+                "too many values to unpack (expected {count}{})",
+                known.map(|length| format!(", got {length}")).unwrap_or_default()
+            )
+        }
+        (Some(_), found) if found + 1 < count => {
+            raise!(ValueError, "not enough values to unpack (expected at least {}, got {found})", count - 1)
+        }
         (Some(star), found) => {
             let surplus: Vec<_> = items.drain(star..star + found + 1 - count).collect();
             items.insert(star, surplus.into());

@@ -16,7 +16,10 @@ pub const MAX_EXACT: i64 = 1 << 53;
 
 #[inline(always)]
 pub fn inline_floats(a: &Value, b: &Value) -> Option<(f64, f64)> {
-    let read = |value: &Value| word::untag_double(value.bits()).or_else(|| value.small_int().filter(|int| int.abs() <= MAX_EXACT).map(|int| int as f64));
+    let read = |value: &Value| {
+        word::untag_double(value.bits())
+            .or_else(|| value.small_int().filter(|int| int.abs() <= MAX_EXACT).map(|int| int as f64))
+    };
     Some((read(a)?, read(b)?))
 }
 
@@ -80,6 +83,9 @@ pub fn binary(op: BinaryOp, a: &Value, b: &Value) -> PyResult<Option<Value>> {
         TrueDiv | FloorDiv | Mod if b == 0.0 => raise!(ZeroDivisionError, "division by zero"),
         FloorDiv => float_divmod(a, b).0,
         Mod => float_divmod(a, b).1,
+        Pow if a < 0.0 && a.is_finite() && b.is_finite() && b.fract() != 0.0 => {
+            return Complex(a, 0.0).power(Complex(b, 0.0)).map(|power| Some(power.into()));
+        }
         Pow => float_power(a, b)?,
         _ => match machine_floats(op, a, b) {
             Some(result) => result,
@@ -97,7 +103,9 @@ fn to_float(real: &Value) -> PyResult<f64> {
 }
 
 pub fn int_to_float(int: &IBig) -> PyResult<f64> {
-    Some(int.to_f64().value()).filter(|float| float.is_finite()).ok_or_else(|| Exc::OverflowError.error("int too large to convert to float"))
+    Some(int.to_f64().value())
+        .filter(|float| float.is_finite())
+        .ok_or_else(|| Exc::OverflowError.error("int too large to convert to float"))
 }
 
 /// Rounds toward zero.
@@ -124,22 +132,38 @@ pub fn float_divmod(a: f64, b: f64) -> (f64, f64) {
     let truncated = a % b;
     let is_adjusted = truncated != 0.0 && (b < 0.0) != (truncated < 0.0);
     let quotient = (a - truncated) / b - f64::from(u8::from(is_adjusted));
-    let remainder = if truncated == 0.0 { 0f64.copysign(b) } else if is_adjusted { truncated + b } else { truncated };
-    (if quotient == 0.0 { 0f64.copysign(a / b) } else { quotient.floor() + f64::from(u8::from(quotient - quotient.floor() > 0.5)) }, remainder)
+    let remainder = if truncated == 0.0 {
+        0f64.copysign(b)
+    } else if is_adjusted {
+        truncated + b
+    } else {
+        truncated
+    };
+    (
+        if quotient == 0.0 {
+            0f64.copysign(a / b)
+        } else {
+            quotient.floor() + f64::from(u8::from(quotient - quotient.floor() > 0.5))
+        },
+        remainder,
+    )
 }
 
 fn float_power(a: f64, b: f64) -> PyResult<f64> {
     match a.powf(b) {
         result if result.is_finite() || !a.is_finite() || !b.is_finite() => Ok(result),
         _ if a == 0.0 => raise!(ZeroDivisionError, "zero to a negative power"),
-        result if result.is_nan() => raise!(NotImplementedError, "the result is complex, and complex numbers are not supported yet"),
         _ => Err(Exc::OverflowError.with_args([34i64.into(), "Numerical result out of range".into()])),
     }
 }
 
 pub fn int_divmod(a: &IBig, b: &IBig) -> (IBig, IBig) {
     let (quotient, remainder) = a.div_rem(b);
-    if !remainder.is_zero() && remainder.sign() != b.sign() { (quotient - 1, remainder + b) } else { (quotient, remainder) }
+    if !remainder.is_zero() && remainder.sign() != b.sign() {
+        (quotient - 1, remainder + b)
+    } else {
+        (quotient, remainder)
+    }
 }
 
 fn integers(op: BinaryOp, a: &IBig, b: &IBig) -> PyResult<Option<Value>> {
@@ -159,7 +183,9 @@ fn integers(op: BinaryOp, a: &IBig, b: &IBig) -> PyResult<Option<Value>> {
         LShift if a.is_zero() => IBig::ZERO,
         LShift if count() > MAX_BITS => raise!(OverflowError, "too many digits in integer"),
         LShift => a << count(),
-        Pow if *b < IBig::ZERO => return float_power(int_to_float(a)?, int_to_float(b)?).map(|power| Some(power.into())),
+        Pow if *b < IBig::ZERO => {
+            return float_power(int_to_float(a)?, int_to_float(b)?).map(|power| Some(power.into()));
+        }
         Pow if a.unsigned_abs() <= UBig::ONE => a.pow(count().min(2 + usize::from(b.bit(0)))),
         Pow if count().saturating_mul(a.bit_len()) > MAX_BITS => return Err(Exc::MemoryError.with_args([])),
         Pow => a.pow(count()),
@@ -206,15 +232,25 @@ pub fn order(a: &Value, b: &Value) -> Option<Option<Ordering>> {
 
 /// `operator.index`.
 pub fn to_integer(thread: &mut Thread, value: &Value) -> PyResult<IBig> {
-    let converted = if value.as_int().is_some() { Some(value.clone()) } else { ops::call_special(thread, value, intern!("__index__"), &[])? };
-    let Some(converted) = converted else { raise!(TypeError, "'{}' object cannot be interpreted as an integer", value.type_name()) };
+    let converted = if value.as_int().is_some() {
+        Some(value.clone())
+    } else {
+        ops::call_special(thread, value, intern!("__index__"), &[])?
+    };
+    let Some(converted) = converted else {
+        raise!(TypeError, "'{}' object cannot be interpreted as an integer", value.type_name())
+    };
     let int = converted.as_int().map(std::borrow::Cow::into_owned);
     int.ok_or_else(|| Exc::TypeError.error(format!("__index__ returned non-int (type {})", converted.type_name())))
 }
 
 #[inline]
 pub fn index(thread: &mut Thread, value: &Value) -> PyResult<i64> {
-    let convert = || to_integer(thread, value)?.try_into().map_err(|_| Exc::OverflowError.error("Python int too large to convert to C ssize_t"));
+    let convert = || {
+        to_integer(thread, value)?
+            .try_into()
+            .map_err(|_| Exc::OverflowError.error("Python int too large to convert to C ssize_t"))
+    };
     value.small_int().map_or_else(convert, Ok)
 }
 
@@ -235,8 +271,16 @@ pub fn real(thread: &mut Thread, value: &Value) -> PyResult<f64> {
         return Ok(float);
     }
     match ops::call_special(thread, value, intern!("__float__"), &[])? {
-        Some(float) => float.as_float().ok_or_else(|| Exc::TypeError.error(format!("{}.__float__ returned non-float (type {})", value.type_name(), float.type_name()))),
-        None if value.class().lookup(thread, intern!("__index__")).is_some() => int_to_float(&to_integer(thread, value)?),
+        Some(float) => float.as_float().ok_or_else(|| {
+            Exc::TypeError.error(format!(
+                "{}.__float__ returned non-float (type {})",
+                value.type_name(),
+                float.type_name()
+            ))
+        }),
+        None if value.class().lookup(thread, intern!("__index__")).is_some() => {
+            int_to_float(&to_integer(thread, value)?)
+        }
         None => raise!(TypeError, "must be real number, not {}", value.type_name()),
     }
 }

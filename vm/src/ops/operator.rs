@@ -21,7 +21,8 @@ pub fn operator_names(op: BinaryOp) -> [Name; 3] {
 
 /// Calls an operator's method. `None` if it is missing or declines.
 pub(super) fn attempt(thread: &mut Thread, receiver: &Value, name: Name, other: &Value) -> PyResult<Option<Value>> {
-    Ok(ops::call_special(thread, receiver, name, std::slice::from_ref(other))?.filter(|result| !result.is(&Value::NOT_IMPLEMENTED)))
+    Ok(ops::call_special(thread, receiver, name, std::slice::from_ref(other))?
+        .filter(|result| !result.is(&Value::NOT_IMPLEMENTED)))
 }
 
 /// A subclass that overrides the reflected method is asked first.
@@ -45,7 +46,9 @@ pub fn binary(thread: &mut Thread, op: BinaryOp, in_place: bool, a: &Value, b: &
     }
     let [forward, reflected, augmented] = operator_names(op);
     let right_first = right_goes_first(thread, a, b, reflected);
-    for (is_tried, receiver, name, other) in [(in_place, a, augmented, b), (right_first, b, reflected, a), (true, a, forward, b)] {
+    for (is_tried, receiver, name, other) in
+        [(in_place, a, augmented, b), (right_first, b, reflected, a), (true, a, forward, b)]
+    {
         if is_tried && let Some(result) = attempt(thread, receiver, name, other)? {
             return Ok(result);
         }
@@ -89,12 +92,17 @@ pub fn unary(thread: &mut Thread, op: UnaryOp, value: &Value) -> PyResult {
         (UnaryOp::Pos, ..) => (intern!("__pos__"), '+'),
         (UnaryOp::Invert, ..) => (intern!("__invert__"), '~'),
     };
-    ops::call_special(thread, value, name, &[])?.ok_or_else(|| Exc::TypeError.error(format!("bad operand type for unary {symbol}: '{}'", value.type_name())))
+    ops::call_special(thread, value, name, &[])?
+        .ok_or_else(|| Exc::TypeError.error(format!("bad operand type for unary {symbol}: '{}'", value.type_name())))
 }
 
 #[inline(always)]
 pub fn plain_truth(thread: &Thread, value: &Value) -> Option<bool> {
-    value.as_bool().or_else(|| value.small_int().map(|int| int != 0)).or(value.is_none().then_some(false)).or_else(|| ops::plain_length(thread, value).map(|length| length != 0))
+    value
+        .as_bool()
+        .or_else(|| value.small_int().map(|int| int != 0))
+        .or(value.is_none().then_some(false))
+        .or_else(|| ops::plain_length(thread, value).map(|length| length != 0))
 }
 
 pub fn truth(thread: &mut Thread, value: &Value) -> PyResult<bool> {
@@ -102,7 +110,9 @@ pub fn truth(thread: &mut Thread, value: &Value) -> PyResult<bool> {
         return Ok(truth);
     }
     match ops::call_special(thread, value, intern!("__bool__"), &[])? {
-        Some(answer) => answer.as_bool().ok_or_else(|| Exc::TypeError.error(format!("__bool__ should return bool, returned {}", answer.type_name()))),
+        Some(answer) => answer.as_bool().ok_or_else(|| {
+            Exc::TypeError.error(format!("__bool__ should return bool, returned {}", answer.type_name()))
+        }),
         None => Ok(value.class().lookup(thread, intern!("__len__")).is_none() || ops::length(thread, value)? != 0),
     }
 }

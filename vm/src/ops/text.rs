@@ -55,7 +55,12 @@ pub fn join_reprs(thread: &mut Thread, items: &[Value]) -> PyResult<String> {
 }
 
 /// A container's `repr`, which shows `...` where the container is inside itself.
-pub fn container_repr(thread: &mut Thread, container: &Value, [open, close]: [&str; 2], contents: impl FnOnce(&mut Thread) -> PyResult<String>) -> PyResult<String> {
+pub fn container_repr(
+    thread: &mut Thread,
+    container: &Value,
+    [open, close]: [&str; 2],
+    contents: impl FnOnce(&mut Thread) -> PyResult<String>,
+) -> PyResult<String> {
     if thread.in_repr.contains(&container.bits()) {
         return Ok(format!("{open}...{close}"));
     }

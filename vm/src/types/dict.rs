@@ -50,7 +50,9 @@ impl DictTable {
 
     #[inline]
     fn find_str(&self, name: &Obj<Str>) -> Option<usize> {
-        self.find(name.hash(), |_, key| key.downcast::<Str>().is_some_and(|key| key.is(name) || key.as_str() == name.as_str()))
+        self.find(name.hash(), |_, key| {
+            key.downcast::<Str>().is_some_and(|key| key.is(name) || key.as_str() == name.as_str())
+        })
     }
 
     #[inline]
@@ -146,7 +148,8 @@ impl Dict {
             let mut undecided = None;
             let found = self.0.get(thread).find(hash, |_, candidate| {
                 ops::plainly_equal(candidate, key).unwrap_or_else(|| {
-                    undecided = Some(candidate.clone()).filter(|candidate| !unequal.iter().any(|known| known.is(candidate)));
+                    undecided =
+                        Some(candidate.clone()).filter(|candidate| !unequal.iter().any(|known| known.is(candidate)));
                     undecided.is_some()
                 })
             });

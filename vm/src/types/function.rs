@@ -39,7 +39,11 @@ impl Function {
     pub fn new(unit: Ref<Unit>, [defaults, keyword_defaults, annotate, closure]: [Value; 4]) -> Ref<Self> {
         let [defaults, keyword_defaults, annotate] = [defaults, keyword_defaults, annotate].map(Slot::new);
         let (name, qualname, doc, module, annotations) = Default::default();
-        Ref::allocate(Self::SHAPE, 1, Self { unit, closure, defaults, keyword_defaults, annotate, name, qualname, doc, module, annotations })
+        Ref::allocate(
+            Self::SHAPE,
+            1,
+            Self { unit, closure, defaults, keyword_defaults, annotate, name, qualname, doc, module, annotations },
+        )
     }
 }
 
@@ -65,22 +69,80 @@ impl Function {
         Ok(format!("<function {} at {:#x}>", ops::str(thread, &this.__qualname__())?, this.address()))
     }
 
-    #[getter] pub fn __name__(&self) -> Value { self.name.get().filled().unwrap_or_else(|| (*self.unit.code.name).into()) }
-    #[getter] pub fn __qualname__(&self) -> Value { self.qualname.get().filled().unwrap_or_else(|| (*self.unit.code.qualname).into()) }
-    #[getter] fn __code__(&self) -> Ref<Unit> { self.unit.clone() }
-    #[getter] fn __globals__(&self) -> Ref<Dict> { self.unit.globals.clone() }
-    #[getter] fn __closure__(&self) -> Value { self.closure.clone() }
-    #[getter] fn __defaults__(&self) -> Value { self.defaults.get() }
-    #[getter] fn __kwdefaults__(&self) -> Value { self.keyword_defaults.get() }
-    #[setter] fn set___name__(&self, name: &Value) -> PyResult<()> { set_checked::<Str>(&self.name, name, "__name__", false) }
-    #[setter] fn set___qualname__(&self, name: &Value) -> PyResult<()> { set_checked::<Str>(&self.qualname, name, "__qualname__", false) }
-    #[setter] fn set___defaults__(&self, defaults: &Value) -> PyResult<()> { set_checked::<Tuple>(&self.defaults, defaults, "__defaults__", true) }
-    #[setter] fn set___doc__(&self, doc: &Value) { self.doc.set(doc.clone()) }
-    #[setter] fn set___module__(&self, module: &Value) { self.module.set(module.clone()) }
+    #[getter]
+    pub fn __name__(&self) -> Value {
+        self.name.get().filled().unwrap_or_else(|| (*self.unit.code.name).into())
+    }
+    #[getter]
+    pub fn __qualname__(&self) -> Value {
+        self.qualname.get().filled().unwrap_or_else(|| (*self.unit.code.qualname).into())
+    }
+    #[getter]
+    fn __code__(&self) -> Ref<Unit> {
+        self.unit.clone()
+    }
+    #[getter]
+    fn __globals__(&self) -> Ref<Dict> {
+        self.unit.globals.clone()
+    }
+    #[getter]
+    fn __closure__(&self) -> Value {
+        self.closure.clone()
+    }
+    #[getter]
+    fn __defaults__(&self) -> Value {
+        self.defaults.get()
+    }
+    #[getter]
+    fn __kwdefaults__(&self) -> Value {
+        self.keyword_defaults.get()
+    }
+    #[setter]
+    fn set___name__(&self, name: &Value) -> PyResult<()> {
+        set_checked::<Str>(&self.name, name, "__name__", false)
+    }
+    #[setter]
+    fn set___qualname__(&self, name: &Value) -> PyResult<()> {
+        set_checked::<Str>(&self.qualname, name, "__qualname__", false)
+    }
+    #[setter]
+    fn set___defaults__(&self, defaults: &Value) -> PyResult<()> {
+        set_checked::<Tuple>(&self.defaults, defaults, "__defaults__", true)
+    }
+    #[getter]
+    fn __annotate__(&self) -> Value {
+        self.annotate.get()
+    }
+    #[setter]
+    fn set___annotate__(&self, annotate: &Value) {
+        self.annotate.set(annotate.clone())
+    }
+    #[setter]
+    fn set___annotations__(&self, annotations: &Value) {
+        self.annotations.set(annotations.clone())
+    }
+    #[setter]
+    fn set___kwdefaults__(&self, defaults: &Value) -> PyResult<()> {
+        set_checked::<Dict>(&self.keyword_defaults, defaults, "__kwdefaults__", true)
+    }
+    #[setter]
+    fn set___doc__(&self, doc: &Value) {
+        self.doc.set(doc.clone())
+    }
+    #[setter]
+    fn set___module__(&self, module: &Value) {
+        self.module.set(module.clone())
+    }
 
     #[getter]
     fn __doc__(&self) -> Value {
-        let written = || if let Some(minipy_compiler::bytecode::Constant::Str(doc)) = &self.unit.code.doc { Some(&**doc) } else { None };
+        let written = || {
+            if let Some(minipy_compiler::bytecode::Constant::Str(doc)) = &self.unit.code.doc {
+                Some(&**doc)
+            } else {
+                None
+            }
+        };
         self.doc.get().filled().unwrap_or_else(|| written().into())
     }
 
@@ -110,9 +172,21 @@ impl Method {
 
 #[natives]
 impl Method {
-    #[getter] fn __func__(&self) -> Value { self.function.clone() }
-    #[getter] fn __self__(&self) -> Value { self.receiver.clone() }
-    #[getter] fn __doc__(&self, thread: &mut Thread) -> PyResult { ops::get_attr(thread, &self.function, intern!("__doc__")) }
+    fn __new__(_class: Subclass<Self>, function: &Value, receiver: &Value) -> Value {
+        Self::bind(function.clone(), receiver.clone())
+    }
+    #[getter]
+    fn __func__(&self) -> Value {
+        self.function.clone()
+    }
+    #[getter]
+    fn __self__(&self) -> Value {
+        self.receiver.clone()
+    }
+    #[getter]
+    fn __doc__(&self, thread: &mut Thread) -> PyResult {
+        ops::get_attr(thread, &self.function, intern!("__doc__"))
+    }
 
     fn __getattr__(&self, thread: &mut Thread, name: &str) -> PyResult {
         ops::get_attr(thread, &self.function, Str::intern(name))
@@ -123,7 +197,9 @@ impl Method {
     }
 
     fn __eq__(&self, other: &Value) -> bool {
-        other.exact::<Self>().is_some_and(|other| other.function.is(&self.function) && other.receiver.is(&self.receiver))
+        other
+            .exact::<Self>()
+            .is_some_and(|other| other.function.is(&self.function) && other.receiver.is(&self.receiver))
     }
 
     fn __hash__(&self) -> i64 {
@@ -132,7 +208,12 @@ impl Method {
 
     fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
         if let Some(native) = self.function.exact::<Native>() {
-            return Ok(format!("<built-in method {} of {} object at {:#x}>", native.def.name, self.receiver.type_name(), self.receiver.bits()));
+            return Ok(format!(
+                "<built-in method {} of {} object at {:#x}>",
+                native.def.name,
+                self.receiver.type_name(),
+                self.receiver.bits()
+            ));
         }
         let name = ops::get_attr(thread, &self.function, intern!("__qualname__"))?;
         Ok(format!("<bound method {} of {}>", ops::str(thread, &name)?, ops::repr(thread, &self.receiver)?))
@@ -152,7 +233,10 @@ impl Native {
 
 #[natives]
 impl Native {
-    #[getter] fn __name__(&self) -> &'static str { self.def.name }
+    #[getter]
+    fn __name__(&self) -> &'static str {
+        self.def.name
+    }
 
     #[getter]
     fn __qualname__(&self) -> String {

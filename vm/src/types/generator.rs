@@ -1,13 +1,10 @@
 //! Generators and coroutines: objects that own a frame, and run it in place.
 
-use std::cell::OnceCell;
-
 use minipy_compiler::bytecode::{CodeFlags, Instr};
 
 use crate::eval::{self, Frame, Return, State};
-use crate::object::{ClassRef, Kind, shapes};
+use crate::object::{Kind, shapes};
 use crate::prelude::*;
-use crate::{Global, NativeDef};
 
 /// A coroutine has the same payload under another class.
 pub struct Generator(pub Frame);
@@ -48,16 +45,14 @@ impl Drop for Generator {
 }
 
 impl Generator {
-    pub(crate) fn make_coroutine_class() -> ClassRef {
-        const NATIVES: &[&[NativeDef]] = &[Generator::NATIVES];
-        static CLASS: Global<OnceCell<ClassRef>> = Global::new(OnceCell::new());
-        CLASS.get_or_init(|| Class::sibling("coroutine", Self::native(), NATIVES, shapes::COROUTINE))
-    }
-
     #[inline]
     pub(crate) fn owning(frame: Frame) -> Value {
-        let is_coroutine = frame.unit().code.flags.contains(CodeFlags::COROUTINE);
-        Ref::allocate(if is_coroutine { shapes::COROUTINE } else { shapes::GENERATOR }, 0, Self(frame)).into()
+        let shape = match frame.unit().code.flags & Unit::SUSPENDS {
+            CodeFlags::COROUTINE => shapes::COROUTINE,
+            CodeFlags::ASYNC_GENERATOR => shapes::ASYNC_GENERATOR,
+            _ => shapes::GENERATOR,
+        };
+        Ref::allocate(shape, 0, Self(frame)).into()
     }
 
     /// The quick way to call a generator function, for arguments that match its parameters.
@@ -76,8 +71,11 @@ impl Generator {
 
     /// Without a handler or a delegate, closing would only release the frame.
     fn needs_closing(this: &Value) -> bool {
-        let frame = this.downcast::<Self>().map(|generator| generator.0).filter(|frame| frame.state.get() == State::Suspended);
-        frame.is_some_and(|frame| frame.unit().code.body().handler(frame.index() as u32).is_some() || frame.instr() != Instr::Resume)
+        let frame =
+            this.downcast::<Self>().map(|generator| generator.0).filter(|frame| frame.state.get() == State::Suspended);
+        frame.is_some_and(|frame| {
+            frame.unit().code.body().handler(frame.index() as u32).is_some() || frame.instr() != Instr::Resume
+        })
     }
 
     /// Makes the frame, which has not finished, the running one.
@@ -85,7 +83,9 @@ impl Generator {
         let (frame, state, is_ready) = (self.0, self.0.state.get(), self.0.is_ready());
         match state {
             State::Running => raise!(ValueError, "{} already executing", self.kind()),
-            State::Created if !sent.is_none() => raise!(TypeError, "can't send non-None value to a just-started {}", self.kind()),
+            State::Created if !sent.is_none() => {
+                raise!(TypeError, "can't send non-None value to a just-started {}", self.kind())
+            }
             _ => frame.link(thread, returns)?,
         }
         if state == State::Suspended && !is_ready {
@@ -99,7 +99,8 @@ impl Generator {
     }
 
     fn run(&self, thread: &mut Thread) -> PyResult<Resumed> {
-        eval::eval_frame(thread).map(|value| if self.is_finished() { Resumed::Returned(value) } else { Resumed::Yielded(value) })
+        eval::eval_frame(thread)
+            .map(|value| if self.is_finished() { Resumed::Returned(value) } else { Resumed::Yielded(value) })
     }
 
     fn resume(&self, thread: &mut Thread, sent: Value) -> PyResult<Resumed> {
@@ -116,7 +117,12 @@ impl Generator {
     }
 
     /// Visits every item. The generator may run ahead of `visit`, which must not be observable.
-    pub(crate) fn drain(&self, thread: &mut Thread, batching: Return, mut visit: impl FnMut(&mut Thread, Value) -> PyResult<()>) -> PyResult<()> {
+    pub(crate) fn drain(
+        &self,
+        thread: &mut Thread,
+        batching: Return,
+        mut visit: impl FnMut(&mut Thread, Value) -> PyResult<()>,
+    ) -> PyResult<()> {
         thread.leave_leaf()?;
         let (batch, mut items) = (Ref::new(List::payload(Vec::new())), Vec::with_capacity(BATCH_SIZE));
         while !self.is_finished() {
@@ -142,7 +148,9 @@ impl Generator {
             return Err(error);
         } else if let (State::Suspended, Instr::YieldFrom { dst, iter }) = (frame.state.get(), frame.instr()) {
             let (delegate, closing) = (frame.register(iter).get(), error.is(Exc::GeneratorExit));
-            if let Some(method) = ops::find_attr(thread, &delegate, if closing { intern!("close") } else { intern!("throw") })? {
+            if let Some(method) =
+                ops::find_attr(thread, &delegate, if closing { intern!("close") } else { intern!("throw") })?
+            {
                 frame.state.set(State::Running);
                 let args = std::slice::from_ref(error.0.as_value());
                 let outcome = Resumed::of(ops::call(thread, &method, if closing { &[] } else { args }));
@@ -168,11 +176,11 @@ impl Generator {
 
 #[natives]
 impl Generator {
-    fn send(&self, thread: &mut Thread, value: &Value) -> PyResult {
+    pub(super) fn send(&self, thread: &mut Thread, value: &Value) -> PyResult {
         self.resume(thread, value.clone())?.into_result()
     }
 
-    fn throw(&self, thread: &mut Thread, exception: &Value) -> PyResult {
+    pub(super) fn throw(&self, thread: &mut Thread, exception: &Value) -> PyResult {
         let error = PyErr(eval::instantiate(thread, exception, "exceptions")?);
         self.inject(thread, error)?.into_result()
     }
@@ -181,7 +189,13 @@ impl Generator {
         match self.inject(thread, Exc::GeneratorExit.with_args([])) {
             Ok(Resumed::Yielded(_)) => raise!(RuntimeError, "{} ignored GeneratorExit", self.kind()),
             Ok(Resumed::Returned(result)) => Ok(result),
-            Err(error) => if error.is(Exc::GeneratorExit) { Ok(Value::NONE) } else { Err(error) },
+            Err(error) => {
+                if error.is(Exc::GeneratorExit) {
+                    Ok(Value::NONE)
+                } else {
+                    Err(error)
+                }
+            }
         }
     }
 
@@ -189,7 +203,20 @@ impl Generator {
         format!("<{} object {} at {:#x}>", this.kind(), this.0.unit().code.qualname, this.address())
     }
 
-    #[getter] fn __name__(&self) -> Value { self.0.function.__name__() }
+    #[getter]
+    fn __name__(&self) -> Value {
+        self.0.function.__name__()
+    }
+}
+
+pub(super) struct Coroutine;
+
+#[natives]
+impl Coroutine {
+    /// Delegating to a coroutine needs no wrapper.
+    fn __await__(this: &Value) -> Value {
+        this.clone()
+    }
 }
 
 /// One exchange of `yield from` with any iterator.

@@ -74,7 +74,9 @@ impl BuiltinIterator {
     }
 
     fn __next__(thread: &mut Thread, this: &Value) -> PyResult {
-        let Some(step) = this.shape().class().layout.next else { raise!(TypeError, "'{}' object is not a built-in iterator", this.type_name()) };
+        let Some(step) = this.shape().class().layout.next else {
+            raise!(TypeError, "'{}' object is not a built-in iterator", this.type_name())
+        };
         step(this, thread)?.ok_or_else(|| Exc::StopIteration.with_args([]))
     }
 }

@@ -46,7 +46,9 @@ impl Value {
 
     #[inline]
     pub fn as_i64(&self) -> Option<i64> {
-        self.small_int().or_else(|| self.as_bool().map(i64::from)).or_else(|| i64::try_from(&self.downcast::<Int>()?.0).ok())
+        self.small_int()
+            .or_else(|| self.as_bool().map(i64::from))
+            .or_else(|| i64::try_from(&self.downcast::<Int>()?.0).ok())
     }
 
     #[inline]

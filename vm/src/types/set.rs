@@ -49,10 +49,14 @@ impl SetTable {
     }
 
     fn resize(&mut self, wanted: usize) {
-        let old = std::mem::replace(&mut self.slots, vec![(0, Value::EMPTY); (wanted + 1).next_power_of_two().max(MIN_SLOTS)]);
+        let old = std::mem::replace(
+            &mut self.slots,
+            vec![(0, Value::EMPTY); (wanted + 1).next_power_of_two().max(MIN_SLOTS)],
+        );
         self.filled = self.length;
         for entry in old.into_iter().filter(|entry| !entry.1.is_empty()) {
-            let free = probes(entry.0, self.slots.len()).find(|&at| self.slots[at].1.is_empty()).expect("probing never ends");
+            let free =
+                probes(entry.0, self.slots.len()).find(|&at| self.slots[at].1.is_empty()).expect("probing never ends");
             self.slots[free] = entry;
         }
     }
@@ -86,7 +90,9 @@ impl Set {
         table.resize(0);
         for key in keys {
             let hash = ops::plain_hash(&key).expect("constants are hashable");
-            let is_place = |&at: &usize| table.slots[at].1.is_empty() || ops::plainly_equal(&table.slots[at].1, &key) == Some(true);
+            let is_place = |&at: &usize| {
+                table.slots[at].1.is_empty() || ops::plainly_equal(&table.slots[at].1, &key) == Some(true)
+            };
             let at = probes(hash, table.slots.len()).find(is_place).expect("probing never ends");
             if table.slots[at].1.is_empty() {
                 table.fill(at, (hash, key));
@@ -156,7 +162,8 @@ impl Set {
     pub fn take_any(&self, thread: &mut Thread) -> Option<Value> {
         let table = self.0.get_mut(thread);
         let count = table.slots.len();
-        let at = (0..count).map(|step| (table.finger + step) & (count - 1)).find(|&at| !table.slots[at].1.is_empty())?;
+        let at =
+            (0..count).map(|step| (table.finger + step) & (count - 1)).find(|&at| !table.slots[at].1.is_empty())?;
         table.finger = at + 1;
         Some(self.take(thread, at))
     }
@@ -169,8 +176,11 @@ impl Set {
 
     pub fn extend(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
         let other = items.as_set().map(|other| other.0.get(thread));
-        let count = other.map(|other| other.length).or(items.exact::<Dict>().map(|dict| dict.length(thread))).unwrap_or(0);
-        let verbatim = other.filter(|other| other.filled == count && self.0.get(thread).filled == 0).map(|other| other.slots.clone());
+        let count =
+            other.map(|other| other.length).or(items.exact::<Dict>().map(|dict| dict.length(thread))).unwrap_or(0);
+        let verbatim = other
+            .filter(|other| other.filled == count && self.0.get(thread).filled == 0)
+            .map(|other| other.slots.clone());
         let table = self.0.get_mut(thread);
         if (table.filled + count) * 5 >= (table.slots.len().max(MIN_SLOTS) - 1) * 3 {
             table.resize((table.length + count) * 2);

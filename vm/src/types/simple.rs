@@ -28,7 +28,7 @@ class!(Object, "object", [], natives: &[Object::NATIVES], subclassable: true);
 class!(NoneType = NONE, "NoneType", [], natives: &[Singleton::NATIVES]);
 class!(NotImplementedType = NOT_IMPLEMENTED, "NotImplementedType", [], natives: &[Singleton::NATIVES]);
 class!(EllipsisType = ELLIPSIS, "ellipsis", [], natives: &[Singleton::NATIVES]);
-class!(CellObject = CELL, "cell", [0]);
+class!(CellObject = CELL, "cell", [0], natives: &[CellObject::NATIVES]);
 class!(Module, "module", [0], natives: &[Module::NATIVES]);
 class!(Range = RANGE, "range", [], natives: &[Range::NATIVES]);
 class!(Slice = SLICE, "slice", [start, stop, step], natives: &[Slice::NATIVES]);
@@ -38,12 +38,34 @@ struct Singleton;
 #[natives]
 impl Singleton {
     fn __repr__(this: &Value) -> &'static str {
-        if this.is_none() { "None" } else if this.is(&Value::ELLIPSIS) { "Ellipsis" } else { "NotImplemented" }
+        if this.is_none() {
+            "None"
+        } else if this.is(&Value::ELLIPSIS) {
+            "Ellipsis"
+        } else {
+            "NotImplemented"
+        }
+    }
+}
+
+#[natives]
+impl CellObject {
+    #[getter]
+    fn cell_contents(&self) -> PyResult {
+        self.0.get().filled().ok_or_else(|| Exc::ValueError.error("Cell is empty"))
+    }
+    #[setter]
+    fn set_cell_contents(&self, contents: &Value) {
+        self.0.set(contents.clone())
     }
 }
 
 #[natives]
 impl Module {
+    fn __new__(class: Subclass<Self>, name: &str, _doc: Option<&Value>) -> Ref<Self> {
+        class.make(Self(Dict::from_table(crate::builtins::module_dict(name, &[]))))
+    }
+
     fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
         let name = ops::repr(thread, &self.0.get_str(thread, intern!("__name__")).into())?;
         Ok(match self.0.get_str(thread, intern!("__file__")) {
@@ -62,9 +84,15 @@ impl Range {
     #[inline]
     pub fn length(&self) -> usize {
         match self.step {
-            1 | -1 => (if (self.start < self.stop) == (self.step == 1) { self.stop.abs_diff(self.start) } else { 0 }) as usize,
-            2.. if self.start < self.stop => ((self.stop.abs_diff(self.start) - 1) / self.step.unsigned_abs() + 1) as usize,
-            ..=-2 if self.start > self.stop => ((self.stop.abs_diff(self.start) - 1) / self.step.unsigned_abs() + 1) as usize,
+            1 | -1 => {
+                (if (self.start < self.stop) == (self.step == 1) { self.stop.abs_diff(self.start) } else { 0 }) as usize
+            }
+            2.. if self.start < self.stop => {
+                ((self.stop.abs_diff(self.start) - 1) / self.step.unsigned_abs() + 1) as usize
+            }
+            ..=-2 if self.start > self.stop => {
+                ((self.stop.abs_diff(self.start) - 1) / self.step.unsigned_abs() + 1) as usize
+            }
             _ => 0,
         }
     }
@@ -87,7 +115,11 @@ impl Slice {
     pub fn bounds(&self, thread: &mut Thread) -> PyResult<Bounds> {
         #[inline(always)]
         fn bound(thread: &mut Thread, part: &Value) -> PyResult<Option<i64>> {
-            if part.is_none() || part.small_int().is_some() { Ok(part.small_int()) } else { ops::clamped_index(thread, part).map(Some) }
+            if part.is_none() || part.small_int().is_some() {
+                Ok(part.small_int())
+            } else {
+                ops::clamped_index(thread, part).map(Some)
+            }
         }
         match bound(thread, &self.step)? {
             Some(0) => raise!(ValueError, "slice step cannot be zero"),

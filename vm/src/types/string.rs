@@ -17,7 +17,8 @@ pub type Name = &'static Obj<Str>;
 #[macro_export]
 macro_rules! intern {
     ($text:expr) => {{
-        static NAME: $crate::Global<std::cell::OnceCell<$crate::types::Name>> = $crate::Global::new(std::cell::OnceCell::new());
+        static NAME: $crate::Global<std::cell::OnceCell<$crate::types::Name>> =
+            $crate::Global::new(std::cell::OnceCell::new());
         *NAME.get_or_init(|| $crate::types::Str::intern($text))
     }};
 }
@@ -50,7 +51,10 @@ impl Str {
     }
 
     pub fn concatenate(pieces: &[Value]) -> Value {
-        Self::new(pieces.iter().filter_map(Value::downcast::<Self>).map(|piece| piece.as_str()).collect::<CompactString>()).into()
+        Self::new(
+            pieces.iter().filter_map(Value::downcast::<Self>).map(|piece| piece.as_str()).collect::<CompactString>(),
+        )
+        .into()
     }
 
     pub fn intern(text: &str) -> Name {
@@ -98,9 +102,21 @@ impl Str {
         } else if index == self.length {
             return self.text.len();
         }
-        let offsets = self.offsets.get_or_init(|| Box::new(self.text.char_indices().step_by(STRIDE).map(|(at, _)| at).collect()));
-        let start = offsets[index / STRIDE];
+        let start = self.offsets()[index / STRIDE];
         start + self.text[start..].chars().take(index % STRIDE).map(char::len_utf8).sum::<usize>()
+    }
+
+    fn offsets(&self) -> &[usize] {
+        self.offsets.get_or_init(|| Box::new(self.text.char_indices().step_by(STRIDE).map(|(at, _)| at).collect()))
+    }
+
+    /// The inverse of [`Self::offset`].
+    pub fn index_at(&self, offset: usize) -> usize {
+        if self.length == self.text.len() {
+            return offset;
+        }
+        let stride = self.offsets().partition_point(|&start| start <= offset) - 1;
+        stride * STRIDE + self.text[self.offsets()[stride]..offset].chars().count()
     }
 
     #[inline]

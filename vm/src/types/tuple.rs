@@ -15,8 +15,11 @@ impl Payload for Tuple {
     const SHAPE: ShapeId = shapes::TUPLE;
 
     fn native() -> &'static NativeClass {
-        static NATIVE: NativeClass =
-            NativeClass { natives: &[Tuple::NATIVES, Sequence::NATIVES, Ordered::NATIVES], subclassable: true, ..NativeClass::new::<Tuple>("tuple", true) };
+        static NATIVE: NativeClass = NativeClass {
+            natives: &[Tuple::NATIVES, Sequence::NATIVES, Ordered::NATIVES],
+            subclassable: true,
+            ..NativeClass::new::<Tuple>("tuple", true)
+        };
         &NATIVE
     }
 

@@ -1,0 +1,2 @@
+"""`string` imports this for its `Formatter`, which is not supported yet."""
+
