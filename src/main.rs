@@ -1,29 +1,30 @@
-//! The `minipy` command: wires the crates together and runs a script.
+//! The `minipy` command: wires the crates together and runs a program.
 
 mod cli;
+mod ending;
 
-use std::io::Write;
-use std::path::Path;
+use std::io::{Read, Write};
+use std::path::PathBuf;
 use std::process::exit;
+use std::sync::atomic::Ordering::Relaxed;
 
-use cli::{Invocation, Request, Tier2Mode};
-use minipy_compiler::{Mode, bytecode};
+use cli::{Invocation, Program, Request, Tier2Mode};
+use minipy_compiler::bytecode;
+use minipy_vm::codec::{from_os, to_os};
 use minipy_vm::prelude::*;
-use minipy_vm::{import, memory, poll, report, stream};
+use minipy_vm::{import, memory, report};
 
 #[global_allocator]
 static ALLOCATOR: memory::Allocator = memory::Allocator;
 
 const USAGE_ERROR: i32 = 2;
-/// CPython's status when standard output cannot be flushed at the end.
-const OUTPUT_LOST: i32 = 120;
 
 fn main() {
-    match cli::parse(std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned())) {
-        Ok(Request::Help) => println!("{}\n  {}", cli::USAGE, cli::OPTIONS),
+    match cli::parse(std::env::args_os().skip(1).map(|argument| from_os(&argument))) {
+        Ok(Request::Help) => println!("{}\n{}", cli::USAGE, cli::OPTIONS),
         Ok(Request::Version) => println!("Python 3.14 (minipy {})", env!("CARGO_PKG_VERSION")),
         Ok(Request::Run(invocation)) => {
-            let Err(error) = minipy_vm::run::<std::convert::Infallible>(|thread| exit(run(thread, invocation)));
+            let Err(error) = minipy_vm::run::<std::convert::Infallible>(|thread| exit(run(thread, *invocation)));
             eprintln!("minipy: cannot reserve the frame stack: {error}");
             exit(1);
         }
@@ -34,46 +35,74 @@ fn main() {
     }
 }
 
-/// Returns the exit status.
-fn run(thread: &mut Thread, invocation: Invocation) -> i32 {
-    let script = std::path::absolute(&invocation.argv[0]).unwrap_or_default();
-    let (filename, folder, source) = match &invocation.command {
-        Some(command) => ("<string>".into(), None, Ok(command.clone().into_bytes())),
-        None => (script.to_string_lossy(), script.canonicalize().ok(), std::fs::read(&script)),
+fn absolute(name: &str) -> PathBuf {
+    to_os(name).ok().and_then(|name| std::path::absolute(name).ok()).unwrap_or_default()
+}
+
+/// Completes the settings with the program's folder and the `PYTHON*` variables.
+fn read_environment(Invocation { program, settings, .. }: &mut Invocation) {
+    let first = match program {
+        Program::File(name) if absolute(name).is_dir() => Some(absolute(name)),
+        Program::File(name) => absolute(name).canonicalize().ok().and_then(|file| file.parent().map(PathBuf::from)),
+        Program::Module(_) => Some(absolute(".")),
+        Program::Command(_) | Program::Stdin => Some(PathBuf::new()),
     };
-    let source = match source {
-        Ok(source) => source,
-        Err(error) => {
-            eprintln!("minipy: can't open file '{filename}': {}", report::describe_os_error(&error));
-            return USAGE_ERROR;
+    settings
+        .path
+        .extend(first.filter(|_| !settings.letters.contains(['P', 'I'])).map(|folder| from_os(folder.as_os_str())));
+    let is_heeded = !settings.letters.contains(['E', 'I']);
+    let variable = |name| std::env::var_os(name).filter(|_| is_heeded).map(|value| from_os(&value)).unwrap_or_default();
+    settings.path.extend(
+        variable("PYTHONPATH").split_terminator(':').map(|folder| {
+            from_os(absolute(&format!("{folder}{}", if folder.is_empty() { "." } else { "" })).as_os_str())
+        }),
+    );
+    settings.warning_options.splice(..0, variable("PYTHONWARNINGS").split_terminator(',').map(String::from));
+    settings.letters.extend((!variable("PYTHONUNBUFFERED").is_empty()).then_some('u'));
+    import::OPTIMIZE.store(settings.letters.matches('O').count().min(2) as u8, Relaxed);
+}
+
+/// Returns the exit status.
+fn run(thread: &mut Thread, mut invocation: Invocation) -> i32 {
+    read_environment(&mut invocation);
+    start_tier2(thread, &invocation);
+    let installed = minipy_stdlib::install(thread, &invocation.settings);
+    let globals = import::add_module(thread, "__main__", None);
+    globals.set_str(thread, intern!("__builtins__"), import::loaded(thread, intern!("builtins")).into());
+    let outcome = installed.and_then(|()| run_program(thread, &invocation, &globals));
+    ending::finish(thread, outcome, &globals)
+}
+
+fn run_program(thread: &mut Thread, invocation: &Invocation, globals: &Obj<Dict>) -> PyResult<()> {
+    let (filename, source) = match &invocation.program {
+        Program::Module(name) => {
+            return import::call_in(thread, "runpy", "_run_module_as_main", &[(**name).into()]).map(drop);
+        }
+        Program::File(name) if absolute(name).is_dir() => {
+            return import::call_in(thread, "runpy", "_run_module_as_main", &["__main__".into(), false.into()])
+                .map(drop);
+        }
+        Program::Command(command) => ("<string>".into(), Ok(command.clone().into_bytes())),
+        Program::File(name) => (from_os(absolute(name).as_os_str()), std::fs::read(absolute(name))),
+        Program::Stdin => {
+            let mut source = Vec::new();
+            ("<stdin>".into(), std::io::stdin().read_to_end(&mut source).map(|_| source))
         }
     };
-    let mut path = vec![
-        folder
-            .as_deref()
-            .and_then(Path::parent)
-            .map(|folder| folder.to_string_lossy().into_owned())
-            .unwrap_or_default(),
-    ];
-    path.extend(std::env::var("PYTHONPATH").iter().flat_map(|folders| folders.split_terminator(':')).map(String::from));
-    minipy_stdlib::install(thread, &invocation.argv, &path);
-    start_tier2(thread, &invocation);
-
-    let globals = import::add_module(thread, "__main__", invocation.command.is_none().then_some(&filename));
-    let code = import::decode_source(thread, &source, &filename)
-        .and_then(|text| import::compile(thread, &text, &filename, Mode::Exec));
-    let outcome = code.and_then(|code| match invocation.disassemble {
-        true => Ok(std::io::stdout().write_all(bytecode::disassemble(&code).as_bytes())?),
-        false => import::run_code(thread, code, &filename, globals.clone(), None).map(drop),
+    let source = source.unwrap_or_else(|error| {
+        let number = error.raw_os_error().unwrap_or_default();
+        eprintln!("minipy: can't open file '{filename}': [Errno {number}] {}", report::describe_errno(number));
+        exit(USAGE_ERROR)
     });
-    let was_interrupted = outcome.as_ref().is_err_and(|error| error.is(Exc::KeyboardInterrupt));
-    let status = outcome.map_or_else(|error| exit_status(thread, error), |()| 0);
-    poll::finalize_namespace(thread, &globals);
-    let flushed = stream::flush_output();
-    if was_interrupted {
-        poll::die_of_interrupt();
+    if !matches!(invocation.program, Program::Command(_)) {
+        globals.set_str(thread, intern!("__file__"), (*filename).into());
     }
-    flushed.map_or(OUTPUT_LOST, |()| status)
+    let code = import::decode_source(thread, &source, &filename)
+        .and_then(|text| import::compile(thread, &text, &filename, import::default_options()))?;
+    match invocation.disassemble {
+        true => Ok(std::io::stdout().write_all(bytecode::disassemble(&code).as_bytes())?),
+        false => import::run_code(thread, code, &filename, globals.to_ref(), None).map(drop),
+    }
 }
 
 fn start_tier2(thread: &mut Thread, invocation: &Invocation) {
@@ -83,15 +112,4 @@ fn start_tier2(thread: &mut Thread, invocation: &Invocation) {
         Tier2Mode::On => minipy_jit::X86Backend::new().map(|backend| Box::new(backend) as _),
     };
     backend.into_iter().for_each(|backend| minipy_tier2::install(thread, backend, invocation.params));
-}
-
-fn exit_status(thread: &mut Thread, error: PyErr) -> i32 {
-    let status = error.0.carried();
-    match status.as_i64() {
-        _ if !error.is(Exc::SystemExit) => report::print_exception(thread, &error.0),
-        Some(status) => return status as i32,
-        None if status.is_none() => return 0,
-        None => eprintln!("{}", ops::str(thread, &status).map(|text| text.to_string()).unwrap_or_default()),
-    }
-    1
 }

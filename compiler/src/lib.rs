@@ -19,7 +19,7 @@ use std::rc::Rc;
 use bytecode::Code;
 pub use error::{ErrorKind, SyntaxError, Warning};
 pub use options::{CompileFlags, Mode, Options};
-use source::Source;
+pub use source::Source;
 
 /// How deeply statements and expressions may nest.
 pub const MAX_NESTING: usize = 5000;
@@ -30,6 +30,12 @@ const STACK_PER_LEVEL: usize = 4096;
 pub struct Compiled {
     pub code: Rc<Code>,
     pub warnings: Vec<Warning>,
+}
+
+/// The syntax tree alone, for Python's `ast`.
+pub fn parse(source: &Source, mode: Mode) -> Result<ruff_python_ast::Mod, SyntaxError> {
+    let (tree, outcome) = parse::parse(source, &Options { mode, ..Options::default() });
+    outcome.map(|()| tree)
 }
 
 pub fn compile(text: &str, options: &Options) -> Result<Compiled, SyntaxError> {

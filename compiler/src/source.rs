@@ -5,7 +5,7 @@ use ruff_text_size::{Ranged, TextRange, TextSize};
 use crate::bytecode::Position;
 use crate::{ErrorKind, SyntaxError};
 
-pub(crate) struct Source<'a> {
+pub struct Source<'a> {
     pub text: &'a str,
     line_starts: Vec<u32>,
 }

@@ -1,44 +1,65 @@
-//! The modules that CPython writes in C, and the embedded part of its Python library.
+//! The modules that CPython writes in C, and its Python library, embedded.
+//!
+//! Where a module has parts that are never hot, those are in `python`, in a file of the module's
+//! name that imports the rest from here.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
-mod deque;
-mod gc;
-mod itertools;
-mod math;
-mod posix;
-mod random;
-mod sre;
-mod sys;
-mod time;
+mod binary;
+mod containers;
+mod io;
+mod numeric;
+mod runtime;
+#[expect(unsafe_code, reason = "it makes the system calls")]
+mod system;
+mod text;
 
 use minipy_vm::import::{self, FrozenModule, NativeModule};
-use minipy_vm::memory::WeakRef;
-use minipy_vm::object::ClassRef;
 use minipy_vm::prelude::*;
-use minipy_vm::{NativeDef, builtins};
+pub use runtime::sys::Settings;
 
 const MODULES: &[NativeModule] = &[
-    ("_deque", || module_of("_deque", &[], &[deque::Deque::class()])),
-    ("_posix", posix::module),
-    ("_random", || module_of("_random", &[], &[random::Random::class()])),
-    ("_sre", sre::module),
-    ("_weak", || module_of("_weak", &[], &[WeakRef::class()])),
-    ("gc", gc::module),
-    ("itertools", itertools::module),
-    ("math", math::module),
-    ("time", time::module),
+    ("_abc", runtime::abc::module),
+    ("_bisect", containers::bisect::module),
+    ("_collections", containers::module),
+    ("_compressors", binary::compression::module),
+    ("_csv_rows", text::csv::module),
+    ("_digests", binary::digests::module),
+    ("_encodings", text::encodings::module),
+    ("_functools", containers::functools::module),
+    ("_heapq", containers::heapq::module),
+    ("_json", text::json::module),
+    ("_operator", containers::operator::module),
+    ("_posix", system::posix::module),
+    ("_random", numeric::random::module),
+    ("_runtime", runtime::module),
+    ("_sockets", system::socket::module),
+    ("_sre", text::sre::module),
+    ("_streams", io::module),
+    ("_string", text::string_module),
+    ("_struct", binary::structs::module),
+    ("_syntax", runtime::syntax::module),
+    ("_threads", system::threads::module),
+    ("array", binary::array_module),
+    ("binascii", binary::ascii::module),
+    ("errno", system::errno_module),
+    ("itertools", containers::itertools::module),
+    ("math", numeric::math::module),
+    ("time", system::time::module),
+    ("unicodedata", text::unicodedata::module),
 ];
 
 const LIBRARY: &[FrozenModule] = include!(concat!(env!("OUT_DIR"), "/library.rs"));
 
-/// Makes the library importable. `path` is where other modules are looked for.
-pub fn install(thread: &mut Thread, argv: &[String], path: &[String]) {
-    import::start(thread, sys::module(argv, path), MODULES, LIBRARY);
-}
-
-fn module_of(name: &str, functions: &'static [NativeDef], classes: &[ClassRef]) -> DictTable {
-    let mut table = builtins::module_dict(name, functions);
-    classes.iter().for_each(|class| table.set_str(Str::intern(&class.name()), class.to_value()));
-    table
+/// Makes `sys` and its streams, and the library importable.
+pub fn install(thread: &mut Thread, settings: &Settings) -> PyResult<()> {
+    let sys = runtime::sys::module(thread, settings)?;
+    import::start(thread, sys, MODULES, LIBRARY);
+    let open = io::Open::NATIVES.iter().find(|def| def.name == "open").map(|def| Native::function(def, "_io"));
+    minipy_vm::builtins::namespace().set_str(thread, intern!("open"), open.into());
+    let interrupt = Native::function(&runtime::Interrupt::NATIVES[0], "_signal");
+    if minipy_vm::signals::handler(libc::SIGINT).as_i64() == Some(0) {
+        minipy_vm::signals::set_handler(libc::SIGINT, interrupt.into())?;
+    }
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! State shared by the whole runtime, and the cells that objects keep mutable contents in.
 //!
 //! A process has one runtime. Its state is in statics, at addresses that machine code can name.
-//! Only the thread inside [`crate::run`] may touch them.
+//! Only the thread that holds the lock in [`crate::threads`] may touch them.
 
 use std::cell::{LazyCell, RefCell, UnsafeCell};
 use std::ops::Deref;
@@ -12,7 +12,7 @@ use crate::memory::{Trace, Visit};
 #[repr(transparent)]
 pub struct Global<T>(T);
 
-// SAFETY: `run` lets one thread in, once, and values cannot leave it because they are not `Send`.
+// SAFETY: Python threads run one at a time, and values cannot reach any other because they are not `Send`.
 unsafe impl<T> Sync for Global<T> {}
 
 impl<T> Global<T> {

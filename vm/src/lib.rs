@@ -3,6 +3,7 @@
 extern crate self as minipy_vm;
 
 pub mod builtins;
+pub mod codec;
 mod error;
 pub mod eval;
 mod global;
@@ -13,8 +14,10 @@ pub mod object;
 pub mod ops;
 pub mod poll;
 pub mod report;
+pub mod signals;
 pub mod stream;
 mod thread;
+pub mod threads;
 pub mod types;
 pub mod watch;
 pub mod word;
@@ -22,7 +25,7 @@ pub mod word;
 pub use error::{Exc, PyErr, PyResult};
 pub use global::{Global, Guarded, Late};
 pub use minipy_macros::natives;
-pub use native::{Args, FromArg, IntoResult, Keywords, NativeDef, Role, Signature, Subclass};
+pub use native::{Args, FromArg, IntoResult, Keywords, Maybe, NativeDef, Role, Signature, Subclass};
 pub use object::{Class, Obj, Payload, Ref, Slot, Value};
 pub use thread::{Thread, run};
 
@@ -31,7 +34,7 @@ pub mod prelude {
     pub use crate::ops::{BinaryOp, CompareOp};
     pub use crate::types::*;
     pub use crate::{
-        Args, Class, Exc, Guarded, Keywords, Obj, Payload, PyErr, PyResult, Ref, Slot, Subclass, Thread, Value,
+        Args, Class, Exc, Guarded, Keywords, Maybe, Obj, Payload, PyErr, PyResult, Ref, Slot, Subclass, Thread, Value,
     };
-    pub use crate::{class, intern, iterator, natives, ops, raise};
+    pub use crate::{class, derived_class, in_python, intern, iterator, natives, ops, raise};
 }

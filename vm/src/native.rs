@@ -58,7 +58,7 @@ impl<'a> Keywords<'a> {
 
     /// Calls `callee` with these keywords after the positional arguments.
     pub fn call(self, thread: &mut Thread, callee: &Value, positional: &[Value]) -> PyResult {
-        self.after(positional, |args| ops::call_with(thread, callee, args))
+        Args::rejoin(positional, self, |args| ops::call_with(thread, callee, args))
     }
 
     pub fn after<R>(self, positional: &[Value], with: impl FnOnce(Args) -> R) -> R {
@@ -81,8 +81,29 @@ pub struct NativeDef {
     pub name: &'static str,
     pub role: Role,
     pub leaf: bool,
+    /// As Python would write them.
+    pub parameters: &'static str,
     pub call: fn(&mut Thread, Args) -> PyResult,
 }
+
+/// Natives whose bodies are the like-named functions of a class in `stdlib-min/python/_minipy`,
+/// which is loaded on the first call. This is for what is long to say in Rust and never hot.
+#[macro_export]
+macro_rules! in_python {
+    ($module:literal, $class:literal $(, $role:ident: $($name:ident)+)+) => {
+        &[$($($crate::NativeDef {
+            owner: $class,
+            name: stringify!($name),
+            role: $crate::Role::$role,
+            leaf: false,
+            parameters: "*args, **kwargs",
+            call: |thread, args| $crate::import::call_internal(thread, $module, &[$class, stringify!($name)], args),
+        },)+)+]
+    };
+}
+
+/// An optional argument for which `None` means the same as leaving it out.
+pub type Maybe<T> = Option<T>;
 
 impl NativeDef {
     #[inline(always)]
@@ -126,6 +147,9 @@ impl<const N: usize> Signature<N> {
             )?;
         }
         if !rest.is_empty() && !self.var_args || given[..self.required].iter().any(Option::is_none) {
+            if let Some(index) = (self.positional_only..self.required).find(|&index| given[index].is_none()) {
+                return Err(missing_argument(self.function, &self.names, index));
+            }
             let most = if self.var_args { usize::MAX } else { self.positional };
             return Err(wrong_count(self.function, &self.names, self.required..=most, args.positional().len()));
         }
@@ -143,6 +167,12 @@ fn bind_keywords<'a>(function: &str, names: &[&str], given: &mut [Option<&'a Val
         }
     }
     Ok(())
+}
+
+#[cold]
+fn missing_argument(function: &str, names: &[&str], index: usize) -> PyErr {
+    let position = index + usize::from(!matches!(names[0], "self" | "this" | "class"));
+    Exc::TypeError.error(format!("{function}() missing required argument '{}' (pos {position})", names[index]))
 }
 
 #[cold]
@@ -164,6 +194,10 @@ fn wrong_count(function: &str, names: &[&str], allowed: std::ops::RangeInclusive
 }
 
 impl<'a, const N: usize> Bound<'a, N> {
+    #[inline(always)]
+    pub fn convert_unless_none<T: FromArg<'a>>(&self, thread: &mut Thread, index: usize) -> PyResult<Maybe<T>> {
+        self.given[index].and_then(Value::given).map(|value| T::from_arg(thread, value, self.function)).transpose()
+    }
     #[inline(always)]
     pub fn convert<T: FromArg<'a>>(&self, thread: &mut Thread, index: usize) -> PyResult<T> {
         match self.given[index] {
@@ -207,6 +241,13 @@ from_arg! {
     [] &'a Value => |_, value, _| Ok(value);
     [] bool => |thread, value, _| ops::truth(thread, value);
     [] i64 => |thread, value, _| ops::index(thread, value);
+    [] i32 => |thread, value, _| {
+        ops::index(thread, value)?.try_into().map_err(|_| Exc::OverflowError.error("Python int too large to convert to C int"))
+    };
+    [] Data<'a> => |thread, value, _| match value.downcast::<Bytes>() {
+        Some(bytes) => Ok(Data::Borrowed(&bytes.0)),
+        None => as_bytes(thread, value).map(|bytes| Data::Owned(bytes.into())),
+    };
     [] f64 => |thread, value, _| ops::real(thread, value);
     [] &'a str => |_, value, function| expect::<Str>(value, function).map(|text| text.as_str());
     [T: Payload] &'a Obj<T> => |_, value, function| expect(value, function);
@@ -228,7 +269,10 @@ pub struct Subclass<T>(pub &'static Obj<Class>, PhantomData<T>);
 
 impl<T: Payload> Subclass<T> {
     fn check(class: &Obj<Class>) -> PyResult<Self> {
-        if !std::ptr::eq(class.layout, T::native()) {
+        if !std::ptr::eq(class.layout, T::native()) && !class.is_subclass(T::class()) {
+            let (base, name) = (T::native().name, class.name());
+            raise!(TypeError, "{base}.__new__({name}): {name} is not a subtype of {base}");
+        } else if !std::ptr::eq(class.layout, T::native()) {
             let (base, name) = (T::native().name, class.name());
             raise!(TypeError, "{base}.__new__({name}) is not safe, use {}.__new__()", class.layout.name);
         }
@@ -259,5 +303,30 @@ impl<T: Into<Value>> IntoResult for PyResult<T> {
     #[inline(always)]
     fn into_result(self) -> PyResult {
         self.map(Into::into)
+    }
+}
+
+impl<'a> Args<'a> {
+    /// Joins what a signature has taken apart.
+    pub fn rejoin<R>(positional: &[Value], keywords: Keywords<'a>, with: impl FnOnce(Args) -> R) -> R {
+        if keywords.is_empty() { with(Args::new(positional)) } else { keywords.after(positional, with) }
+    }
+}
+
+impl Keywords<'_> {
+    pub fn to_dict(self, thread: &mut Thread) -> Ref<Dict> {
+        let dict = Dict::new();
+        self.iter().for_each(|(name, value)| dict.set_str(thread, name, value.clone()));
+        dict
+    }
+
+    /// For a `__new__` that takes no keywords itself, but whose subclasses' `__init__` may.
+    pub fn refuse_unless_initialized(self, thread: &Thread, class: &Class) -> PyResult<()> {
+        if !self.is_empty()
+            && class.lookup(thread, intern!("__init__")).is_some_and(|init| init.exact::<Native>().is_some())
+        {
+            raise!(TypeError, "{}() takes no keyword arguments", class.name());
+        }
+        Ok(())
     }
 }

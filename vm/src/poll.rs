@@ -4,12 +4,13 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::memory::{self, release::FINALIZER_QUEUE};
 use crate::types::Generator;
-use crate::{Exc, PyResult, Thread, intern, ops, report};
+use crate::{PyResult, Thread, intern, ops, report, signals};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
     pub struct Request: u32 {
-        const INTERRUPT = 1;
+        const SIGNAL = 1;
+        const SWITCH = 8;
         const FINALIZE = 2;
         const COLLECT = 4;
     }
@@ -29,24 +30,31 @@ pub fn is_pending() -> bool {
 #[cold]
 pub fn service(thread: &mut Thread) -> PyResult<()> {
     if thread.in_leaf {
-        return if POLL_WORD.load(Relaxed) & Request::INTERRUPT.bits() == 0 { Ok(()) } else { thread.leave_leaf() };
+        return if POLL_WORD.load(Relaxed) & Request::SIGNAL.bits() == 0 { Ok(()) } else { thread.leave_leaf() };
     }
     let requests = Request::from_bits_retain(POLL_WORD.swap(0, Relaxed));
     if requests.contains(Request::COLLECT) && memory::is_collector_enabled() {
         memory::collect(thread);
     }
     run_finalizers(thread);
-    if requests.contains(Request::INTERRUPT) { Err(Exc::KeyboardInterrupt.with_args([])) } else { Ok(()) }
+    if requests.contains(Request::SIGNAL) && !thread.is_main {
+        request(Request::SIGNAL);
+        thread.blocking(std::thread::yield_now);
+    } else if requests.contains(Request::SWITCH) {
+        thread.blocking(|| ());
+    }
+    if requests.contains(Request::SIGNAL) && thread.is_main { signals::run_handlers(thread) } else { Ok(()) }
 }
 
-pub fn run_finalizers(thread: &mut Thread) {
+/// Tells whether there were any.
+pub fn run_finalizers(thread: &mut Thread) -> bool {
     // A finalizer polls too. Leaving the queue to the outermost call keeps them in order.
-    if std::mem::replace(&mut thread.is_finalizing, true) {
-        return;
+    if FINALIZER_QUEUE.borrow().is_empty() || std::mem::replace(&mut thread.is_finalizing, true) {
+        return false;
     }
     while let Some(object) = { FINALIZER_QUEUE.borrow_mut().pop_front() } {
         let outcome = match object.downcast::<Generator>() {
-            Some(generator) => Generator::close(generator, thread).map(Some),
+            Some(generator) => Generator::finalize(thread, generator).map(Some),
             None if let Some(reference) = object.downcast::<memory::WeakRef>() => {
                 ops::call(thread, &reference.callback.replace(crate::Value::NONE), std::slice::from_ref(&object))
                     .map(Some)
@@ -54,42 +62,29 @@ pub fn run_finalizers(thread: &mut Thread) {
             None => ops::call_special(thread, &object, intern!("__del__"), &[]),
         };
         if let Err(error) = outcome {
-            report::unraisable(thread, &object, error);
+            report::finalizer_failed(thread, &object, error);
         }
     }
     thread.is_finalizing = false;
+    true
 }
 
-pub(crate) fn catch_interrupts() {
-    extern "C" fn on_interrupt(_signal: libc::c_int) {
-        request(Request::INTERRUPT);
-    }
-    // SAFETY: the handler only sets an atomic, and an all-zero `sigaction` is valid. Without
-    // `SA_RESTART`, a blocked read or sleep returns so that the interrupt is seen.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        action.sa_sigaction = on_interrupt as *const () as usize;
-        libc::sigaction(libc::SIGINT, &action, std::ptr::null_mut());
-    }
-}
-
-/// Ends the process by SIGINT, which tells a shell that the user stopped it.
-pub fn die_of_interrupt() {
-    // SAFETY: neither call touches memory.
-    unsafe {
-        libc::signal(libc::SIGINT, libc::SIG_DFL);
-        libc::raise(libc::SIGINT);
-    }
-}
-
-/// Runs the finalizers of a module's own variables as the program ends. Nothing is freed, because
-/// the process is about to end and finalizers may still use any of it.
-pub fn finalize_namespace(thread: &mut Thread, namespace: &crate::types::Dict) {
-    for (_, value) in namespace.snapshot(thread) {
-        if let Some(header) = value.header().filter(|header| header.shape().may_finalize.get()) {
+/// Runs finalizers as the program ends: those of the script's own variables, then those of other
+/// objects, and last those that flush files, which the others may write to. Nothing is freed.
+pub fn finalize_everything(thread: &mut Thread, namespace: &crate::types::Dict) {
+    thread.is_ending = true;
+    let is_file = |value: &crate::Value| value.class().mro().iter().any(|class| class.module == "_io");
+    let own = namespace.snapshot(thread).into_iter().map(|(_, value)| value).filter(|value| !is_file(value)).collect();
+    let (files, others) =
+        memory::objects(|shape| shape.class().has_finalizer.get()).into_iter().partition::<Vec<_>, _>(is_file);
+    for objects in [own, others] {
+        for header in objects.iter().filter_map(crate::Value::header).filter(|header| header.shape().may_finalize.get())
+        {
             // SAFETY: the value keeps the object alive.
             unsafe { memory::release::queue_finalizer(header.into(), header.shape()) };
         }
+        run_finalizers(thread);
     }
-    run_finalizers(thread);
+    // A text file flushes the buffer under it, so the order does not matter.
+    files.iter().for_each(|file| drop(ops::call_method(thread, file, intern!("flush"), &[])));
 }

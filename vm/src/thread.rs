@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use crate::eval::{Frame, Tier2};
 use crate::prelude::*;
 
-const NATIVE_STACK: usize = 256 << 20;
+/// The main thread has this much native stack, and as much again for frames.
+const MAIN_STACK: usize = 256 << 20;
 const NATIVE_STACK_RESERVE: usize = 1 << 20;
-const FRAME_STACK: usize = 256 << 20;
 
 #[repr(C)]
 pub struct Thread {
@@ -16,8 +16,7 @@ pub struct Thread {
     pub(crate) top: usize,
     pub(crate) limit: usize,
     pub recursion_limit: usize,
-    /// How many `except` blocks are in progress, in any frame.
-    pub(crate) handlers: usize,
+
     /// What the generator about to continue its `yield from` was sent.
     pub sent: Slot,
     /// Compiled code is calling without having written its frames out, so Python code must not run.
@@ -29,6 +28,15 @@ pub struct Thread {
     pub(crate) is_finalizing: bool,
     /// The containers whose `repr` is in progress.
     pub(crate) in_repr: Vec<u64>,
+    pub is_main: bool,
+    /// The program has ended, and its finalizers are running.
+    pub is_ending: bool,
+    /// `sys.set_asyncgen_hooks`: the first-iteration hook and the finalizer.
+    pub async_hooks: [Value; 2],
+    /// The running `contextvars.Context`, or `None`.
+    pub context: Value,
+    /// What each `threading.local` holds for this thread, by that object's number.
+    pub locals: hashbrown::HashMap<u64, Value>,
     pub tier2: Option<&'static dyn Tier2>,
     native_limit: usize,
 }
@@ -61,33 +69,50 @@ impl Thread {
     pub fn frame(&self) -> Option<Frame> {
         self.frame
     }
+
+    /// The running frames that programs can see, from the innermost outward.
+    pub fn visible_frames(&self) -> impl Iterator<Item = Frame> + use<> {
+        std::iter::successors(self.frame, |frame| frame.caller()).filter(|frame| !frame.unit().is_hidden)
+    }
+
+    /// Runs `body` on a new thread state, with this many bytes for each of its two stacks.
+    pub(crate) fn enter<R>(stack: usize, body: impl FnOnce(&mut Self) -> R) -> std::io::Result<R> {
+        let mut frames = memmap2::MmapOptions::new().len(stack).no_reserve_swap().map_anon()?;
+        let top = frames.as_mut_ptr() as usize;
+        Ok(stacker::maybe_grow(stack - NATIVE_STACK_RESERVE / 2, stack, || {
+            let mut thread = Self {
+                frame: None,
+                top,
+                limit: top + stack,
+                recursion_limit: 1000,
+                sent: Slot::new(()),
+                in_leaf: false,
+                reentries: 0,
+                raises: 0,
+                is_finalizing: false,
+                in_repr: Vec::new(),
+                is_main: false,
+                is_ending: false,
+                async_hooks: [Value::NONE; 2],
+                context: Value::NONE,
+                locals: Default::default(),
+                tier2: None,
+                native_limit: 0,
+            };
+
+            thread.native_limit = &raw const thread as usize - stack + NATIVE_STACK_RESERVE;
+            crate::threads::while_listed(&mut thread, body)
+        }))
+    }
 }
 
 /// Starts the runtime and runs `main` in it. A process can do this once.
 pub fn run<R>(main: impl FnOnce(&mut Thread) -> R) -> std::io::Result<R> {
     static STARTED: AtomicBool = AtomicBool::new(false);
     assert!(!STARTED.swap(true, Relaxed), "a process has one runtime");
-    let mut frames = memmap2::MmapOptions::new().len(FRAME_STACK).no_reserve_swap().map_anon()?;
-    let top = frames.as_mut_ptr() as usize;
-    Ok(stacker::grow(NATIVE_STACK, || {
-        let mut thread = Thread {
-            frame: None,
-            top,
-            limit: top + FRAME_STACK,
-            recursion_limit: 1000,
-            handlers: 0,
-            sent: Slot::new(()),
-            in_leaf: false,
-            reentries: 0,
-            raises: 0,
-            is_finalizing: false,
-            in_repr: Vec::new(),
-            tier2: None,
-            native_limit: &raw const top as usize,
-        };
-        thread.native_limit = &raw const thread as usize - NATIVE_STACK + NATIVE_STACK_RESERVE;
+    Thread::enter(MAIN_STACK, |thread| {
+        thread.is_main = true;
         crate::types::make_core_classes();
-        crate::poll::catch_interrupts();
-        main(&mut thread)
-    }))
+        main(thread)
+    })
 }

@@ -53,9 +53,27 @@ impl Code {
     pub fn body(&self) -> &Body {
         self.body.get()
     }
+
+    /// A copy in which line `n` is `lines[n - 1]`. The columns mean nothing there, so they are dropped.
+    pub fn relocated(&self, lines: &[u32]) -> Self {
+        let (mut body, moved) =
+            (self.body().clone(), |line: u32| lines.get((line as usize).wrapping_sub(1)).copied().unwrap_or(line));
+        let positions = body.positions.get().iter().map(|at| Position {
+            line: moved(at.line),
+            end_line: moved(at.line),
+            ..Position::default()
+        });
+        body.positions = Lazy::new(positions.collect());
+        for constant in &mut body.constants {
+            if let Constant::Code(inner) = constant {
+                *inner = inner.relocated(lines).into();
+            }
+        }
+        Self { first_line: moved(self.first_line), body: Lazy::new(body).into(), ..self.clone() }
+    }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(bound(deserialize = "'de: 'static"))]
 pub struct Body {
     pub instrs: Vec<Instr>,

@@ -27,7 +27,7 @@ pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
 
 /// A part that stays encoded until its first use. Most functions of a library are never called,
 /// and most positions are never looked at.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Lazy<T> {
     value: OnceCell<T>,
     encoded: &'static [u8],

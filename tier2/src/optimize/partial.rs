@@ -291,7 +291,7 @@ impl Evaluator<'_> {
         self.write_int(Op::Store8, frame, Frame::RETURNS_OFFSET, returns);
         self.write_int(Op::Store8, frame, Frame::STATE_OFFSET, State::Running as i64);
         self.write(Op::InitObj, frame, Frame::FUNCTION_OFFSET, Some(self.arg(push, 0)));
-        [Frame::NAMESPACE_OFFSET, Frame::HANDLED_OFFSET]
+        [Frame::NAMESPACE_OFFSET, Frame::HANDLED_OFFSET, Frame::OBJECT_OFFSET]
             .into_iter()
             .for_each(|offset| self.write(Op::InitObj, frame, offset, None));
         (0..count).for_each(|reg| {

@@ -21,7 +21,7 @@ impl Recorder<'_> {
             args.retain(|arg| !arg.now.is_empty());
         }
         let names = keywords.map(|names| self.frame.unit().constant(names).clone());
-        if let Some(bound) = self.guard_exact::<Method>(&callee) {
+        if let Some(bound) = callee.now.to_ref::<Method>().filter(|_| self.guard_shape(&callee).is_some()) {
             let [function, receiver] =
                 [(FIRST_FIELD, &bound.function), (FIRST_FIELD + 8, &bound.receiver)].map(|(offset, now)| Traced {
                     val: self.trace.emit(Op::LoadFixed, &[callee.val], offset),

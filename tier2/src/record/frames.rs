@@ -20,7 +20,9 @@ impl Recorder<'_> {
         let code = self.frame.unit().code.clone();
         let is_simple =
             code.flags.contains(CodeFlags::OPTIMIZED) && matches!(returns, Return::Store | Return::Delegate);
-        let frame = is_simple.then(|| self.guard_returns(returns))??;
+        let frame = (is_simple && self.frame.object.get().is_empty()).then(|| self.guard_returns(returns))??;
+        let object = self.trace.emit(Op::LoadObj, &[frame], Frame::OBJECT_OFFSET);
+        self.guard_identity(&Traced { val: object, now: Value::EMPTY });
         self.consume(Instr::Return { src });
         self.trace.emit(Op::Discard, &[], code.body().locals.len());
         if returns == Return::Delegate {

@@ -41,9 +41,25 @@ impl Recorder<'_> {
             ("List", "append", [list, item]) => return self.append(list, item),
             ("Functions", "len", [sequence]) => (Op::BoxInt, self.sequence(sequence)?.length),
             ("Functions", "isinstance", [object, class]) => {
-                let answer = object.now.is_instance(class.now.exact::<Class>()?);
+                let classes =
+                    class.now.exact::<Tuple>().map_or(std::slice::from_ref(&class.now), |classes| classes.items());
+                let is_of = |class: &Value| class.exact::<Class>().map(|class| object.now.is_instance(class));
+                let answer = classes.iter().try_fold(false, |found, class| Some(is_of(class)? || found))?;
+                let is_settled =
+                    |name| minipy_vm::eval::plan::constant(self.thread, object.now.class(), name).is_some();
+                (ops::is_honest(self.thread, &object.now) && is_settled(intern!("__class__"))).then_some(())?;
                 self.guard_shape(object)?;
-                self.guard_identity(class);
+                match class.now.exact::<Tuple>() {
+                    None => self.guard_identity(class),
+                    Some(classes) => {
+                        let length = self.sequence(class)?.length;
+                        self.expect_int(length, classes.len() as i64);
+                        for (offset, now) in (Tuple::ITEMS_OFFSET..).step_by(8).zip(classes.iter().cloned()) {
+                            let val = self.trace.emit(Op::LoadFixed, &[class.val], offset);
+                            self.guard_identity(&Traced { val, now });
+                        }
+                    }
+                }
                 return Some(self.trace.constant(&answer.into()));
             }
             ("Functions", "abs", [x]) if x.now.as_bool().is_none() => {

@@ -290,7 +290,7 @@ impl Recorder<'_> {
             return Some(int);
         }
         let lacks = |name| matches!(plan::constant(self.thread, value.now.class(), name), Some(None));
-        if lacks(intern!("__bool__")) && lacks(intern!("__len__")) {
+        if value.now.is_none() || lacks(intern!("__bool__")) && lacks(intern!("__len__")) {
             return self.guard_shape(value).map(|()| self.trace.int((!value.now.is_none()).into()));
         }
         self.sequence(value).map(|sequence| sequence.length)

@@ -23,9 +23,10 @@ impl Recorder<'_> {
     pub(super) fn object_instruction(&mut self, instr: Instr) -> Option<Then> {
         let unit = self.frame.unit().to_ref();
         let has_globals = unit.code.flags.contains(CodeFlags::OPTIMIZED) || !self.frame.has_namespace();
+        let has_globals = has_globals && unit.globals.as_value().class().is_built_in;
         let result = match instr {
             Instr::LoadGlobal { name, .. } | Instr::LoadName { name, .. } if has_globals => {
-                Some(self.load_binding(plan::global(self.thread, &unit.globals, unit.name(name)))?)
+                Some(self.load_binding(plan::global(self.thread, &unit, unit.name(name)))?)
             }
             Instr::StoreGlobal { name, src } | Instr::StoreName { name, src } if has_globals => {
                 let Binding::Variable(slot) = unit.globals.watch(self.thread, unit.name(name)) else { return None };
@@ -137,13 +138,19 @@ impl Recorder<'_> {
                 checked.then(|| self.guard_filled(value));
                 value
             }
+            Some(plan::Load::Item(index)) => {
+                let position = self.trace.int(index as i64);
+                let length = self.trace.emit(Op::LoadFixedInt, &[object.val], Tuple::LENGTH_OFFSET);
+                self.guard(crate::ir::Cond::Below, position, length, true);
+                self.trace.emit(Op::LoadFixed, &[object.val], Tuple::ITEMS_OFFSET + 8 * index)
+            }
             Some(plan::Load::Shared(slot)) => self.trace.constant(&slot.get()),
             Some(plan::Load::Method(slot)) => {
                 let method = self.trace.constant(&slot.get());
                 if let Instr::LoadMethod { dst, .. } = instr {
                     return self.finish_method(instr, dst, method, Some(object.val));
                 }
-                self.allocate(shapes::METHOD, &[method, object.val])
+                self.allocate(Method::shape_for(&slot.get()), &[method, object.val])
             }
             Some(plan::Load::Property(_)) => {
                 plan::constant(self.thread, object.now.class(), intern!("__getattr__"))?;

@@ -1,8 +1,9 @@
 //! `#[natives]`: makes the functions of an `impl` block callable from Python.
 //!
 //! The Rust signature is the Python signature. A `&mut Thread` is supplied; `Option<T>` may be left
-//! out; `&[Value]` collects `*args` and `Keywords` collects `**kwargs`. A parameter is positional
-//! only, unless it is marked `#[named]` (either way) or `#[keyword]` (by keyword only).
+//! out, and `Maybe<T>` may also be `None`; `&[Value]` collects `*args` and `Keywords` collects
+//! `**kwargs`. A parameter is positional only, unless it is marked `#[named]` (either way) or
+//! `#[keyword]` (by keyword only). `#[named]` on a function marks all of its parameters.
 //!
 //! A function may be marked `#[getter]`, `#[setter]` (named `set_…`), `#[classmethod]`,
 //! `#[staticmethod]` or `#[name = "…"]`. `#[leaf]` promises that it fails before it has any effect,
@@ -31,6 +32,20 @@ fn take(attributes: &mut Vec<Attribute>, name: &str) -> Option<Attribute> {
     attributes.iter().position(|attribute| attribute.path().is_ident(name)).map(|index| attributes.remove(index))
 }
 
+fn python_name(parameter: &mut syn::PatType) -> String {
+    match take(&mut parameter.attrs, "name") {
+        Some(given) => given
+            .meta
+            .require_name_value()
+            .expect("`#[name = \"…\"]`")
+            .value
+            .to_token_stream()
+            .to_string()
+            .replace('"', ""),
+        None => parameter.pat.to_token_stream().to_string().trim_start_matches('_').trim_start_matches("r#").into(),
+    }
+}
+
 fn define(owner: &syn::Type, function: &mut ImplItemFn) -> proc_macro2::TokenStream {
     let ident = function.sig.ident.clone();
     let roles =
@@ -45,6 +60,7 @@ fn define(owner: &syn::Type, function: &mut ImplItemFn) -> proc_macro2::TokenStr
     function.attrs.extend((role == "Setter").then(|| syn::parse_quote!(#[allow(non_snake_case)])));
     let role = quote::format_ident!("{role}");
     let leaf = take(&mut function.attrs, "leaf").is_some();
+    let all_named = take(&mut function.attrs, "named").is_some();
 
     let (mut names, mut conversions, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
     let (mut positional_only, mut positional, mut required) = (0usize, 0usize, 0usize);
@@ -53,9 +69,11 @@ fn define(owner: &syn::Type, function: &mut ImplItemFn) -> proc_macro2::TokenStr
         let (name, written, named, keyword) = match input {
             FnArg::Receiver(_) => ("self".into(), String::new(), false, false),
             FnArg::Typed(typed) => (
-                typed.pat.to_token_stream().to_string(),
+                python_name(typed),
                 typed.ty.to_token_stream().to_string().replace(' ', ""),
-                take(&mut typed.attrs, "named").is_some(),
+                take(&mut typed.attrs, "named").is_some()
+                    || all_named
+                        && !["this", "class"].contains(&&*typed.pat.to_token_stream().to_string().replace('_', "")),
                 take(&mut typed.attrs, "keyword").is_some(),
             ),
         };
@@ -71,22 +89,36 @@ fn define(owner: &syn::Type, function: &mut ImplItemFn) -> proc_macro2::TokenStr
             }
             _ => {
                 let (index, variable) = (names.len(), quote::format_ident!("argument{}", names.len()));
-                conversions.push(quote!(let #variable = bound.convert(thread, #index)?;));
+                let convert = if written.starts_with("Maybe<") { quote!(convert_unless_none) } else { quote!(convert) };
+                conversions.push(quote!(let #variable = bound.#convert(thread, #index)?;));
                 arguments.push(quote!(#variable));
-                names.push(name.trim_start_matches('_').trim_start_matches("r#").to_owned());
+                names.push(name);
                 positional_only += usize::from(!named && !keyword);
                 positional += usize::from(!keyword);
-                required += usize::from(!written.starts_with("Option<"));
+                required += usize::from(!written.starts_with("Option<") && !written.starts_with("Maybe<"));
             }
         }
     }
     let count = names.len();
+    let mut signature: Vec<_> = (0..)
+        .zip(&names)
+        .map(|(index, name)| format!("{name}{}", if index < required { "" } else { "=None" }))
+        .collect();
+    if var_args || positional < count {
+        signature.insert(positional, if var_args { "*args" } else { "*" }.into());
+    }
+    if positional_only > 0 {
+        signature.insert(positional_only, "/".into());
+    }
+    signature.extend(var_keywords.then(|| "**kwargs".into()));
+    let signature = signature.join(", ");
     quote! {
         ::minipy_vm::NativeDef {
             owner: stringify!(#owner),
             name: #name,
             role: ::minipy_vm::Role::#role,
             leaf: #leaf,
+            parameters: #signature,
             call: |thread, args| {
                 const SIGNATURE: ::minipy_vm::Signature<#count> = ::minipy_vm::Signature {
                     function: #name,

@@ -16,30 +16,57 @@ struct Keys(Ref<Dict>);
 struct Values(Ref<Dict>);
 struct Items(Ref<Dict>);
 
+#[derive(Clone)]
 struct DictIterator {
     dict: Ref<Dict>,
     part: Part,
     position: Cell<usize>,
     length: usize,
+    remaining: Cell<usize>,
+    is_reversed: bool,
 }
 
 class!(Keys, "dict_keys", [0], natives: &[AnySet::NATIVES, View::NATIVES], hashable: false);
 class!(Values, "dict_values", [0], natives: &[View::NATIVES]);
 class!(Items, "dict_items", [0], natives: &[AnySet::NATIVES, View::NATIVES], hashable: false);
-iterator!(DictIterator, "dict_iterator", [dict]);
+iterator!(DictIterator, "dict_keyiterator", [dict], natives: &[DictIterator::NATIVES]);
+
+#[natives]
+impl DictIterator {
+    fn __length_hint__(&self, thread: &Thread) -> usize {
+        if self.dict.length(thread) == self.length { self.remaining.get() } else { 0 }
+    }
+
+    fn __reduce__(&self, thread: &mut Thread) -> PyResult<(Value, (Vec<Value>,))> {
+        Ok((super::builtin(thread, "iter"), (ops::collect(thread, Ref::new(self.clone()).as_value())?,)))
+    }
+}
 
 impl DictIterator {
-    fn new(thread: &Thread, dict: &Obj<Dict>, part: Part) -> Ref<Self> {
-        Ref::new(Self { dict: dict.to_ref(), part, position: Cell::new(0), length: dict.length(thread) })
+    const EXHAUSTED: usize = usize::MAX;
+
+    fn new(thread: &Thread, dict: &Obj<Dict>, part: Part, is_reversed: bool) -> Ref<Self> {
+        let (position, length) = (Cell::new(if is_reversed { Self::EXHAUSTED - 1 } else { 0 }), dict.length(thread));
+        Ref::new(Self { dict: dict.to_ref(), part, position, length, remaining: length.into(), is_reversed })
     }
 
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         let mut position = self.position.get();
-        if self.dict.length(thread) != self.length && position != usize::MAX {
+        if position == Self::EXHAUSTED {
+            return Ok(None);
+        } else if self.dict.length(thread) != self.length {
             raise!(RuntimeError, "dictionary changed size during iteration");
         }
-        let item = self.dict.next_item(thread, &mut position);
-        self.position.set(if item.is_some() { position } else { usize::MAX });
+        let item = if self.is_reversed {
+            self.dict.previous_item(thread, &mut position)
+        } else {
+            self.dict.next_item(thread, &mut position)
+        };
+        if item.is_some() && self.remaining.get() == 0 {
+            raise!(RuntimeError, "dictionary keys changed during iteration");
+        }
+        self.remaining.update(|remaining| remaining.saturating_sub(1));
+        self.position.set(if item.is_some() { position } else { Self::EXHAUSTED });
         Ok(item.map(|(key, value)| match self.part {
             Part::Keys => key,
             Part::Values => value,
@@ -71,20 +98,30 @@ impl View {
     }
     #[leaf]
     fn __iter__(thread: &Thread, this: &Value) -> PyResult<Ref<DictIterator>> {
-        Self::open(this).map(|(dict, part)| DictIterator::new(thread, dict, part))
+        Self::open(this).map(|(dict, part)| DictIterator::new(thread, dict, part, false))
     }
 
     #[leaf]
     fn __contains__(thread: &mut Thread, this: &Value, item: &Value) -> PyResult<bool> {
         match Self::open(this)? {
             (dict, Part::Keys) => dict.__contains__(thread, item),
+            (dict, Part::Items) => match item.downcast::<Tuple>().map(|pair| pair.items()) {
+                Some([key, value]) => {
+                    dict.get(thread, key)?.map_or(Ok(false), |found| ops::equal(thread, &found, value))
+                }
+                _ => Ok(false),
+            },
             _ => ops::find(thread, this, |thread, candidate| ops::equal(thread, &candidate, item)),
         }
     }
 
     fn __reversed__(thread: &mut Thread, this: &Value) -> PyResult {
-        let items: Vec<_> = ops::collect(thread, this)?.into_iter().rev().collect();
-        ops::iter(thread, &items.into())
+        Self::open(this).map(|(dict, part)| DictIterator::new(thread, dict, part, true).into())
+    }
+
+    #[getter]
+    fn mapping(this: &Value) -> PyResult<Ref<MappingProxy>> {
+        Ok(Ref::new(MappingProxy(Self::open(this)?.0.into())))
     }
 
     fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<String> {
@@ -97,7 +134,13 @@ impl View {
 
 /// The items of anything with a `keys` method.
 pub fn mapping_items(thread: &mut Thread, mapping: &Value) -> PyResult<Option<Vec<(Value, Value)>>> {
-    if let Some(dict) = mapping.downcast::<Dict>() {
+    let is_plain = |thread: &Thread| {
+        mapping
+            .class()
+            .lookup(thread, intern!("__iter__"))
+            .is_some_and(|method| ops::is_native_of(&method, Dict::class()))
+    };
+    if let Some(dict) = mapping.downcast::<Dict>().filter(|_| is_plain(thread)) {
         return Ok(Some(dict.snapshot(thread)));
     }
     let Some(keys) = ops::find_attr(thread, mapping, intern!("keys"))? else { return Ok(None) };
@@ -135,7 +178,7 @@ impl Dict {
     }
     #[leaf]
     fn __iter__(thread: &Thread, this: &Obj<Self>) -> Value {
-        DictIterator::new(thread, this, Part::Keys).into()
+        DictIterator::new(thread, this, Part::Keys, false).into()
     }
     fn __reversed__(thread: &mut Thread, this: &Obj<Self>) -> PyResult {
         View::__reversed__(thread, &Self::keys(this))
@@ -207,6 +250,13 @@ impl Dict {
         or_decline(other.downcast::<Self>().map(|_| Self::__ior__(thread, &copy, other)).transpose())
     }
 
+    fn __ror__(&self, thread: &mut Thread, other: &Value) -> PyResult {
+        let Some(copy) = other.downcast::<Self>().map(|other| other.duplicate(thread)) else {
+            return Ok(Value::NOT_IMPLEMENTED);
+        };
+        Self::__ior__(thread, &copy, self.duplicate(thread).as_value())
+    }
+
     fn __ior__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
         this.merge(thread, other).map(|()| this.into())
     }
@@ -233,12 +283,15 @@ impl Dict {
 }
 
 impl Dict {
-    fn merge(&self, thread: &mut Thread, other: &Value) -> PyResult<()> {
+    pub fn merge(&self, thread: &mut Thread, other: &Value) -> PyResult<()> {
         if let Some(items) = mapping_items(thread, other)? {
             return items.into_iter().try_for_each(|(key, value)| self.set(thread, &key, value));
         }
         let mut numbers = 0..;
         ops::for_each(thread, other, |thread, pair| {
+            if !ops::is_iterable(thread, &pair) {
+                raise!(TypeError, "object is not iterable");
+            }
             match (&ops::collect(thread, &pair)?[..], numbers.next().unwrap_or(0)) {
                 ([key, value], _) => self.set(thread, key, value.clone()),
                 (items, number) => raise!(

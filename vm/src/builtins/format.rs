@@ -10,7 +10,7 @@ const MAX_COUNT: usize = 1 << 28;
 const EXACT_DIGITS: usize = 1100;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Spec {
+pub(crate) struct Spec {
     pub fill: Option<char>,
     pub align: Option<char>,
     pub sign: Option<char>,
@@ -20,6 +20,8 @@ pub(super) struct Spec {
     pub width: usize,
     pub grouping: Option<char>,
     pub precision: Option<usize>,
+    /// The separator among the digits after the point.
+    pub fraction_grouping: Option<char>,
     pub code: Option<char>,
 }
 
@@ -51,11 +53,25 @@ impl Spec {
         (spec.align, spec.sign) = (take(text, "<>=^"), take(text, "+- "));
         [spec.no_negative_zero, spec.alternate, spec.zero] = ["z", "#", "0"].map(|flag| take(text, flag).is_some());
         (spec.width, spec.grouping) = (take_count(text)?.unwrap_or(0), take(text, ",_"));
-        if take(text, ".").is_some() {
-            spec.precision =
-                Some(take_count(text)?.ok_or_else(|| Exc::ValueError.error("Format specifier missing precision"))?);
+        if let Some((first, second)) = spec.grouping.zip(take(text, ",_")) {
+            raise!(
+                ValueError,
+                "Cannot specify {}.",
+                if first == second { format!("'{first}' with '{first}'") } else { "both ',' and '_'".into() }
+            );
+        } else if take(text, ".").is_some() {
+            (spec.precision, spec.fraction_grouping) = (take_count(text)?, take(text, ",_"));
+            if spec.precision.is_none() && spec.fraction_grouping.is_none() {
+                raise!(ValueError, "Format specifier missing precision");
+            }
         }
         spec.code = take(text, whole);
+        if let Some((separator, code)) = spec.grouping.zip(spec.code.or((class == "str").then_some('s')))
+            && !"deEfFgG%".contains(code)
+            && !(separator == '_' && "boxX".contains(code))
+        {
+            raise!(ValueError, "Cannot specify '{separator}' with '{code}'.");
+        }
         if !text.is_empty() {
             raise!(ValueError, "Invalid format specifier '{whole}' for object of type '{class}'");
         }
@@ -81,8 +97,16 @@ impl Spec {
     pub fn text(self, text: &Str) -> PyResult<String> {
         if self.code.is_some_and(|code| code != 's') {
             return Err(self.unknown_code("str"));
-        } else if self.sign.is_some() {
-            raise!(ValueError, "Sign not allowed in string format specifier");
+        }
+        let refused = [
+            (self.sign == Some(' '), "Space"),
+            (self.sign.is_some(), "Sign"),
+            (self.no_negative_zero, "Negative zero coercion (z)"),
+            (self.alternate, "Alternate form (#)"),
+            (self.align == Some('='), "'=' alignment"),
+        ];
+        if let Some((_, option)) = refused.into_iter().find(|(is_given, _)| *is_given) {
+            raise!(ValueError, "{option} not allowed in string format specifier");
         }
         Ok(self.pad("", &text[..text.offset(self.precision.unwrap_or(usize::MAX).min(text.length()))], '<'))
     }
@@ -110,6 +134,15 @@ impl Spec {
         match self.code {
             Some('e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%') => self.float(ops::number::int_to_float(int)?),
             _ if self.precision.is_some() => raise!(ValueError, "Precision not allowed in integer format specifier"),
+            _ if self.no_negative_zero => {
+                raise!(ValueError, "Negative zero coercion (z) not allowed in integer format specifier")
+            }
+            Some('c') if self.sign.is_some() => {
+                raise!(ValueError, "Sign not allowed with integer format specifier 'c'")
+            }
+            Some('c') if self.alternate => {
+                raise!(ValueError, "Alternate form (#) not allowed with integer format specifier 'c'")
+            }
             _ => self.digits(int),
         }
     }
@@ -123,7 +156,7 @@ impl Spec {
             'o' => ("0o", format!("{magnitude:o}")),
             'x' => ("0x", format!("{magnitude:x}")),
             'X' => ("0X", format!("{magnitude:X}")),
-            'c' => match u32::try_from(int).ok().and_then(char::from_u32) {
+            'c' => match u32::try_from(int).ok().and_then(to_char) {
                 Some(character) => ("", character.to_string()),
                 None => raise!(OverflowError, "%c arg not in range(0x110000)"),
             },
@@ -141,7 +174,10 @@ impl Spec {
             Some('f') => self.fixed(magnitude, precision),
             Some('%') => self.fixed(magnitude * 100.0, precision),
             Some('e') => self.scientific(magnitude, precision, false),
-            None if self.precision.is_none() => float_repr(magnitude),
+            None if self.precision.is_none() => match float_repr(magnitude) {
+                text if self.alternate && !text.contains('.') => text.replace('e', ".e"),
+                text => text,
+            },
             _ => self.general(magnitude, precision.max(1)),
         };
         text.extend(self.code.filter(|&code| code == '%'));
@@ -150,7 +186,38 @@ impl Spec {
         }
         let is_zero = self.no_negative_zero && float.is_finite() && !text.contains(|c| matches!(c, '1'..='9'));
         let (digits, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-        Ok(self.number(float.is_sign_negative() && !float.is_nan() && !is_zero, "", digits, rest))
+        let mut rest = rest.to_owned();
+        if let Some((separator, fraction)) = self.fraction_grouping.zip(rest.strip_prefix('.')) {
+            let count = fraction.bytes().take_while(u8::is_ascii_digit).count();
+            (3..count).step_by(3).rev().for_each(|at| rest.insert(at + 1, separator));
+        }
+        Ok(self.number(float.is_sign_negative() && !float.is_nan() && !is_zero, "", digits, &rest))
+    }
+
+    pub fn complex(self, Complex(real, imaginary): Complex) -> PyResult<String> {
+        if self.zero || self.fill == Some('0') {
+            raise!(ValueError, "Zero padding is not allowed in complex format specifier");
+        } else if self.align == Some('=') {
+            raise!(ValueError, "Alignment flag is not allowed in complex format specifier");
+        } else if self.code.is_some_and(|code| !"eEfFgGn".contains(code)) {
+            return Err(self.unknown_code("complex"));
+        }
+        let part = |float, sign| {
+            let text =
+                Self { width: 0, sign, code: self.code.or(self.precision.and(Some('g'))), ..self }.float(float)?;
+            PyResult::Ok(
+                text.strip_suffix(".0")
+                    .filter(|_| self.code.is_none() && self.precision.is_none())
+                    .map_or(text.clone(), |whole| [whole, if self.alternate { "." } else { "" }].concat()),
+            )
+        };
+        let both = format!("{}{}j", part(real, self.sign)?, part(imaginary, Some('+'))?);
+        let text = match self.code {
+            None if real.to_bits() == 0 => part(imaginary, self.sign)? + "j",
+            None => format!("({both})"),
+            Some(_) => both,
+        };
+        Ok(self.pad("", &text, '>'))
     }
 
     /// What follows the digits that Rust prints.

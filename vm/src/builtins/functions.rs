@@ -1,16 +1,13 @@
 //! The built-in functions.
 
-use std::cell::Cell;
-
 use dashu_int::fast_div::ConstDivisor;
 use dashu_int::ops::UnsignedAbs;
-use minipy_compiler::Mode;
 
 use super::format::Spec;
 use super::iterators::Calls;
 use crate::ops::number;
 use crate::prelude::*;
-use crate::{import, stream};
+use crate::stream;
 
 pub(super) struct Functions;
 
@@ -35,6 +32,9 @@ fn extreme(
     match args {
         [] => raise!(TypeError, "{name} expected at least 1 argument, got 0"),
         [items] => ops::for_each(thread, items, consider)?,
+        _ if default.is_some() => {
+            raise!(TypeError, "Cannot specify a default for {name}() with multiple positional arguments")
+        }
         _ => args.iter().try_for_each(|item| consider(thread, item.clone()))?,
     }
     best.map(|(_, item)| item)
@@ -56,14 +56,39 @@ fn in_base(int: &IBig, code: char) -> PyResult<String> {
     Spec { alternate: true, code: Some(code), ..Spec::default() }.digits(int)
 }
 
-fn run_text(thread: &mut Thread, text: &str, mode: Mode, globals: Option<&Value>, locals: Option<&Value>) -> PyResult {
-    let (globals, caller) = (globals.and_then(Value::given), thread.frame().expect("Python code made this call"));
-    let locals = locals.and_then(Value::given).cloned().or_else(|| globals.is_none().then(|| caller.locals(thread)));
-    let Some(globals) = globals.map_or(Some(caller.unit().globals.clone()), Value::to_ref) else {
-        raise!(TypeError, "globals must be a dict")
-    };
-    let code = import::compile(thread, text, "<string>", mode)?;
-    import::run_code(thread, code, "<string>", globals.clone(), locals.filter(|locals| !locals.is(globals.as_value())))
+/// `a.forward(b, …)` or `b.reflected(a, …)`, for the operators that are functions.
+fn either_way(
+    thread: &mut Thread,
+    [forward, reflected]: [Name; 2],
+    a: &Value,
+    b: &Value,
+    rest: &[Value],
+) -> PyResult<Option<Value>> {
+    let mut attempts = vec![(a, forward, b)];
+    if !a.class().is(b.class()) {
+        attempts.insert(usize::from(!b.is_instance(a.class())), (b, reflected, a));
+    }
+    for (receiver, name, other) in attempts {
+        let args = [std::slice::from_ref(other), rest].concat();
+        if let result @ Some(_) =
+            ops::call_special(thread, receiver, name, &args)?.filter(|result| !result.is(&Value::NOT_IMPLEMENTED))
+        {
+            return Ok(result);
+        }
+    }
+    Ok(None)
+}
+
+pub(super) fn modular_power(base: IBig, exponent: IBig, modulus: &IBig) -> PyResult<IBig> {
+    if modulus.is_zero() {
+        raise!(ValueError, "pow() 3rd argument cannot be 0");
+    } else if modulus.unsigned_abs().is_one() {
+        return Ok(IBig::ZERO);
+    }
+    let ring = ConstDivisor::new(modulus.unsigned_abs());
+    let base = if exponent < IBig::ZERO { ring.reduce(base).inv() } else { Some(ring.reduce(base)) };
+    let Some(base) = base else { raise!(ValueError, "base is not invertible for the given modulus") };
+    Ok(number::int_divmod(&base.pow(&exponent.unsigned_abs()).residue().into(), modulus).1)
 }
 
 #[natives]
@@ -106,7 +131,7 @@ impl Functions {
     }
     #[leaf]
     fn callable(thread: &Thread, value: &Value) -> bool {
-        value.class().lookup(thread, intern!("__call__")).is_some()
+        ops::is_callable(thread, value)
     }
     #[leaf]
     fn format(thread: &mut Thread, value: &Value, spec: Option<&Obj<Str>>) -> PyResult<Ref<Str>> {
@@ -148,22 +173,6 @@ impl Functions {
     fn locals(thread: &mut Thread) -> Option<Value> {
         thread.frame().map(|frame| frame.locals(thread))
     }
-    fn exec(
-        thread: &mut Thread,
-        text: &str,
-        #[named] globals: Option<&Value>,
-        #[named] locals: Option<&Value>,
-    ) -> PyResult {
-        run_text(thread, text, Mode::Exec, globals, locals)
-    }
-    fn eval(
-        thread: &mut Thread,
-        text: &str,
-        #[named] globals: Option<&Value>,
-        #[named] locals: Option<&Value>,
-    ) -> PyResult {
-        run_text(thread, text.trim_start(), Mode::Eval, globals, locals)
-    }
     #[leaf]
     fn min(
         thread: &mut Thread,
@@ -182,18 +191,16 @@ impl Functions {
     ) -> PyResult {
         extreme(thread, "max", CompareOp::Gt, args, key, default)
     }
-    fn exit(status: Option<&Value>) -> PyResult<()> {
-        Err(Exc::SystemExit.with_args([status.cloned().into()]))
+    fn exit(#[named] code: Option<&Value>) -> PyResult<()> {
+        Err(Exc::SystemExit.with_args([code.cloned().into()]))
+    }
+    fn quit(#[named] code: Option<&Value>) -> PyResult<()> {
+        Self::exit(code)
     }
 
+    #[leaf]
     fn issubclass(thread: &mut Thread, subclass: &Value, classes: &Value) -> PyResult<bool> {
-        ops::check_classes(
-            thread,
-            subclass,
-            classes,
-            intern!("__subclasscheck__"),
-            "issubclass() arg 2 must be a class, a tuple of classes, or a union",
-        )
+        ops::is_subclass(thread, subclass, classes)
     }
 
     #[leaf]
@@ -206,31 +213,26 @@ impl Functions {
     }
 
     fn dir(thread: &mut Thread, object: Option<&Value>) -> PyResult<Vec<Value>> {
-        let (names, own) = (Ref::new(Set::empty()), Self::vars(thread, object).unwrap_or_else(|_| Dict::new().into()));
-        let classes = object
-            .filter(|object| object.downcast::<Module>().is_none())
-            .map(|object| object.downcast::<Class>().unwrap_or(object.class()).mro());
-        classes
-            .into_iter()
-            .flatten()
-            .map(|class| class.dict().into())
-            .chain([own])
-            .try_for_each(|namespace: Value| names.extend(thread, &namespace))?;
-        Self::sorted(thread, names.as_value(), None, None)
+        let names = match object {
+            Some(object) => {
+                special(thread, object, intern!("__dir__"), &[], |_| "object does not provide __dir__".into())?
+            }
+            None => Self::vars(thread, None).and_then(|own| ops::call_method(thread, &own, intern!("keys"), &[]))?,
+        };
+        Self::sorted(thread, &names, None, None)
     }
 
-    fn __import__(thread: &mut Thread, name: &str) -> PyResult {
-        import::import_statement(thread, &Dict::new(), name, &Value::NONE, 0)
-    }
     fn aiter(thread: &mut Thread, iterable: &Value) -> PyResult {
         special(thread, iterable, intern!("__aiter__"), &[], |class| {
             format!("'{class}' object is not an async iterable")
         })
     }
-    fn anext(thread: &mut Thread, iterator: &Value) -> PyResult {
-        special(thread, iterator, intern!("__anext__"), &[], |class| {
+    fn anext(thread: &mut Thread, iterator: &Value, default: Option<&Value>) -> PyResult {
+        let step = special(thread, iterator, intern!("__anext__"), &[], |class| {
             format!("'{class}' object is not an async iterator")
-        })
+        })?;
+        let Some(default) = default else { return Ok(step) };
+        crate::import::call_internal(thread, "objects", &["NextOrDefault"], Args::new(&[step, default.clone()]))
     }
 
     fn vars(thread: &mut Thread, object: Option<&Value>) -> PyResult {
@@ -242,62 +244,56 @@ impl Functions {
     }
 
     #[leaf]
-    fn chr(point: i64) -> PyResult {
-        match u32::try_from(point).ok().and_then(char::from_u32) {
-            Some(character) => Ok(Str::of_char(character)),
-            None if (0..0x11_0000).contains(&point) => {
-                raise!(NotImplementedError, "lone surrogates in strings are not supported yet")
+    fn chr(thread: &mut Thread, point: &Value) -> PyResult<char> {
+        let point = point
+            .small_int()
+            .map_or_else(|| number::to_integer(thread, point).map(|int| int.try_into().unwrap_or(-1)), Ok)?;
+        u32::try_from(point)
+            .ok()
+            .and_then(to_char)
+            .ok_or_else(|| Exc::ValueError.error("chr() arg not in range(0x110000)"))
+    }
+
+    #[leaf]
+    fn ord(thread: &Thread, value: &Value) -> PyResult<u32> {
+        let (length, first) = match (value.downcast::<Str>(), || as_bytes(thread, value)) {
+            (Some(text), _) => (text.length(), text.chars().next().map(code_point)),
+            (_, bytes) if is_bytes_like(value) => {
+                bytes().map(|bytes| (bytes.len(), bytes.first().map(|&byte| byte.into())))?
             }
-            None => raise!(ValueError, "chr() arg not in range(0x110000)"),
-        }
-    }
-
-    #[leaf]
-    fn ord(value: &Value) -> PyResult<i64> {
-        match value.downcast::<Str>() {
-            Some(text) if text.length() == 1 => Ok(u32::from(text.char_at(0)).into()),
-            Some(text) => raise!(TypeError, "ord() expected a character, but string of length {} found", text.length()),
-            None => raise!(TypeError, "ord() expected string of length 1, but {} found", value.type_name()),
-        }
-    }
-
-    #[leaf]
-    fn divmod(thread: &mut Thread, a: &Value, b: &Value) -> PyResult {
-        if number::is_real(a) && number::is_real(b) {
-            return Ok((number::binary(BinaryOp::FloorDiv, a, b)?, number::binary(BinaryOp::Mod, a, b)?).into());
-        }
-        if let Some(result) = ops::call_special(thread, b, intern!("__rdivmod__"), std::slice::from_ref(a))?
-            .filter(|_| number::is_real(a))
-        {
-            return Ok(result);
-        }
-        special(thread, a, intern!("__divmod__"), std::slice::from_ref(b), |class| {
-            format!("unsupported operand type(s) for divmod(): '{class}' and '{}'", b.type_name())
+            _ => raise!(TypeError, "ord() expected string of length 1, but {} found", value.type_name()),
+        };
+        first.filter(|_| length == 1).ok_or_else(|| {
+            Exc::TypeError.error(format!("ord() expected a character, but string of length {length} found"))
         })
     }
 
     #[leaf]
-    fn pow(
-        thread: &mut Thread,
-        #[named] base: &Value,
-        #[named] exp: &Value,
-        #[named] r#mod: Option<&Value>,
-    ) -> PyResult {
-        let Some(modulus) = r#mod.and_then(Value::given) else {
-            return ops::binary(thread, BinaryOp::Pow, false, base, exp);
-        };
-        let [Some(base), Some(exponent), Some(modulus)] =
-            [base, exp, modulus].map(|value| value.as_int().map(|int| int.into_owned()))
-        else {
-            raise!(TypeError, "pow() 3rd argument not allowed unless all arguments are integers");
-        };
-        if modulus.is_zero() {
-            raise!(ValueError, "pow() 3rd argument cannot be 0");
+    fn divmod(thread: &mut Thread, a: &Value, b: &Value) -> PyResult {
+        if a.header().is_none()
+            && b.header().is_none()
+            && let Some(pair) = number::divmod(a, b)?
+        {
+            return Ok(pair);
         }
-        let ring = ConstDivisor::new((&modulus).unsigned_abs());
-        let base = if exponent < IBig::ZERO { ring.reduce(base).inv() } else { Some(ring.reduce(base)) };
-        let Some(base) = base else { raise!(ValueError, "base is not invertible for the given modulus") };
-        Ok(number::int_divmod(&base.pow(&exponent.unsigned_abs()).residue().into(), &modulus).1.into())
+        either_way(thread, [intern!("__divmod__"), intern!("__rdivmod__")], a, b, &[])?.ok_or_else(|| {
+            Exc::TypeError.error(format!(
+                "unsupported operand type(s) for divmod(): '{}' and '{}'",
+                a.type_name(),
+                b.type_name()
+            ))
+        })
+    }
+
+    #[leaf]
+    #[named]
+    fn pow(thread: &mut Thread, base: &Value, exp: &Value, r#mod: Maybe<&Value>) -> PyResult {
+        let Some(modulus) = r#mod else { return ops::binary(thread, BinaryOp::Pow, false, base, exp) };
+        either_way(thread, [intern!("__pow__"), intern!("__rpow__")], base, exp, std::slice::from_ref(modulus))?
+            .ok_or_else(|| {
+                let [a, b, c] = [base, exp, modulus].map(Value::type_name);
+                Exc::TypeError.error(format!("unsupported operand type(s) for ** or pow(): '{a}', '{b}', '{c}'"))
+            })
     }
 
     #[leaf]
@@ -310,6 +306,9 @@ impl Functions {
 
     #[leaf]
     fn iter(thread: &mut Thread, source: &Value, sentinel: Option<&Value>) -> PyResult {
+        if sentinel.is_some() && !ops::is_callable(thread, source) {
+            raise!(TypeError, "iter(v, w): v must be callable");
+        }
         sentinel.map_or_else(
             || ops::iter(thread, source),
             |sentinel| Ok(Ref::new(Calls(Slot::new(source.clone()), sentinel.clone())).into()),
@@ -329,21 +328,6 @@ impl Functions {
         }
     }
 
-    #[leaf]
-    fn reversed(thread: &mut Thread, sequence: &Value) -> PyResult {
-        if let Some(iterator) = ops::call_special(thread, sequence, intern!("__reversed__"), &[])? {
-            return Ok(iterator);
-        } else if sequence.class().lookup(thread, intern!("__getitem__")).is_none() {
-            raise!(TypeError, "'{}' object is not reversible", sequence.type_name());
-        }
-        Ok(Ref::new(ops::Indexer {
-            sequence: sequence.clone(),
-            index: Cell::new(ops::length(thread, sequence)? as i64 - 1),
-            step: -1,
-        })
-        .into())
-    }
-
     fn sorted(
         thread: &mut Thread,
         items: &Value,
@@ -360,6 +344,8 @@ impl Functions {
         let (mut total, mut lost) = (start.cloned().unwrap_or(0i64.into()), 0.0);
         if total.downcast::<Str>().is_some() {
             raise!(TypeError, "sum() can't sum strings [use ''.join(seq) instead]");
+        } else if is_bytes_like(&total) {
+            raise!(TypeError, "sum() can't sum {} [use b''.join(seq) instead]", total.class().layout.name);
         }
         let settle = |total: &Value, lost: f64| {
             total
@@ -395,6 +381,14 @@ impl Functions {
     ) -> PyResult<()> {
         let file =
             file.and_then(Value::given).cloned().map_or_else(|| stream::current(thread, intern!("stdout")), Ok)?;
+        if file.is_none() {
+            return Ok(());
+        }
+        for (name, given) in [("sep", sep), ("end", end)] {
+            if let Some(other) = given.and_then(Value::given).filter(|text| text.downcast::<Str>().is_none()) {
+                raise!(TypeError, "{name} must be None or a string, not {}", other.type_name());
+            }
+        }
         let [sep, end] = [(sep, intern!(" ")), (end, intern!("\n"))]
             .map(|(given, usual)| given.and_then(Value::given).map_or(usual.to_value(), Value::clone));
         for (index, value) in values.iter().enumerate() {

@@ -8,21 +8,22 @@ use crate::object::shapes;
 use crate::prelude::*;
 
 #[repr(C)]
-pub struct Enumerate(pub Value, pub Cell<i64>);
-pub struct Zip(Vec<Value>, bool);
-pub(super) struct Map(Value, Vec<Value>);
+pub struct Enumerate(pub Value, pub Cell<i64>, /** Added to the count, once that has outgrown a word. */ Slot);
+/// The iterators, and whether they must end together.
+pub struct Zip(Vec<Value>, Cell<bool>);
+pub(super) struct Map(Value, Zip);
 pub(super) struct Filter(Value, Value);
 /// A string and a byte offset.
 pub(super) struct Characters(pub Ref<Str>, pub Cell<usize>);
 /// Calls a function until it gives the sentinel.
 pub(super) struct Calls(pub Slot, pub Value);
 
-iterator!(Enumerate, "enumerate", [0], natives: &[Enumerate::NATIVES]);
-iterator!(Zip, "zip", [0], natives: &[Zip::NATIVES]);
-iterator!(Map, "map", [0, 1], natives: &[Map::NATIVES]);
-iterator!(Filter, "filter", [0, 1], natives: &[Filter::NATIVES]);
-iterator!(Characters, "str_iterator", [0]);
-iterator!(Calls, "callable_iterator", [0, 1]);
+iterator!(Enumerate, "enumerate", [0, 2], natives: &[Enumerate::NATIVES, Generic::NATIVES], subclassable: true);
+iterator!(Zip, "zip", [0], natives: &[Zip::NATIVES], subclassable: true);
+iterator!(Map, "map", [0, 1], natives: &[Map::NATIVES], subclassable: true);
+iterator!(Filter, "filter", [0, 1], natives: &[Filter::NATIVES], subclassable: true);
+iterator!(Characters, "str_ascii_iterator", [0], natives: &[super::Indexed::NATIVES]);
+iterator!(Calls, "callable_iterator", [0, 1], natives: &[Calls::NATIVES]);
 
 fn iterators(thread: &mut Thread, iterables: &[Value]) -> PyResult<Vec<Value>> {
     iterables.iter().map(|iterable| ops::iter(thread, iterable)).collect()
@@ -45,19 +46,33 @@ impl Enumerate {
         thread: &mut Thread,
         class: Subclass<Self>,
         #[named] iterable: &Value,
-        #[named] start: Option<i64>,
+        #[named] start: Option<&Value>,
     ) -> PyResult<Ref<Self>> {
-        Ok(class.make(Self(ops::iter(thread, iterable)?, Cell::new(start.unwrap_or(0)))))
+        let start = start.map_or(Ok(0.into()), |start| ops::number::to_integer(thread, start).map(Value::from))?;
+        // The largest count overflows at once, which keeps compiled code from using it.
+        let (count, long) = start.as_i64().map_or((i64::MAX, start), |count| (count, Value::EMPTY));
+        Ok(class.make(Self(ops::iter(thread, iterable)?, Cell::new(count), Slot::new(long))))
+    }
+
+    fn __reduce__(this: &Obj<Self>) -> Value {
+        (this.view().class(), (this.0.clone(), this.count())).into()
     }
 }
 
 impl Enumerate {
+    fn count(&self) -> Value {
+        self.2.get().filled().unwrap_or(self.1.get().into())
+    }
+
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         thread.check_stack()?;
-        let Some(after) = self.1.get().checked_add(1) else {
-            raise!(OverflowError, "enumerate() cannot count past 2**63")
-        };
-        Ok(ops::next(thread, &self.0)?.map(|item| (self.1.replace(after), item).into()))
+        let Some(item) = ops::next(thread, &self.0)? else { return Ok(None) };
+        let count = self.count();
+        match self.1.get().checked_add(1) {
+            Some(after) => self.1.set(after),
+            None => self.2.set(ops::binary(thread, BinaryOp::Add, false, &count, &1.into())?),
+        }
+        Ok(Some((count, item).into()))
     }
 }
 
@@ -70,23 +85,35 @@ impl Zip {
         iterables: &[Value],
         #[keyword] strict: Option<bool>,
     ) -> PyResult<Ref<Self>> {
-        Ok(class.make(Self(iterators(thread, iterables)?, strict.unwrap_or(false))))
+        Ok(class.make(Self(iterators(thread, iterables)?, strict.unwrap_or(false).into())))
+    }
+
+    fn __reduce__(this: &Obj<Self>) -> Value {
+        (this.view().class(), Tuple::new(this.0.clone()), this.1.get()).into()
+    }
+    fn __setstate__(&self, strict: bool) {
+        self.1.set(strict);
     }
 }
 
 impl Zip {
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
+        Ok(self.advance(thread, "zip")?.map(|items| Tuple::new(items).into()))
+    }
+
+    #[inline(always)]
+    fn advance(&self, thread: &mut Thread, name: &str) -> PyResult<Option<SmallVec<[Value; 4]>>> {
         // A leaf call must not fail after the first iterator has advanced.
         let cannot_fail = |iterator: &Value| {
             (shapes::LIST_ITERATOR..=shapes::RANGE_ITERATOR).contains(&iterator.shape_id())
                 || iterator.downcast::<Characters>().is_some()
         };
-        if self.1 || !self.0.iter().skip(1).all(cannot_fail) {
+        if self.1.get() || !self.0.iter().skip(1).all(cannot_fail) {
             thread.leave_leaf()?;
         }
         let (index, comparison) = match next_of_each(thread, &self.0)? {
-            Ok(items) => return Ok((!items.is_empty()).then(|| Tuple::new(items).into())),
-            Err(_) if !self.1 => return Ok(None),
+            Ok(items) => return Ok((!items.is_empty()).then_some(items)),
+            Err(_) if !self.1.get() => return Ok(None),
             Err(0) => match (1..self.0.len())
                 .find_map(|index| ops::next(thread, &self.0[index]).map(|item| item.and(Some(index))).transpose())
             {
@@ -97,7 +124,7 @@ impl Zip {
         };
         raise!(
             ValueError,
-            "zip() argument {} is {comparison} than argument{}{index}",
+            "{name}() argument {} is {comparison} than argument{}{index}",
             index + 1,
             if index == 1 { " " } else { "s 1-" }
         )
@@ -112,18 +139,26 @@ impl Map {
         class: Subclass<Self>,
         function: &Value,
         iterables: &[Value],
+        #[keyword] strict: Option<bool>,
     ) -> PyResult<Ref<Self>> {
         if iterables.is_empty() {
             raise!(TypeError, "map() must have at least two arguments.");
         }
-        Ok(class.make(Self(function.clone(), iterators(thread, iterables)?)))
+        Ok(class.make(Self(function.clone(), Zip(iterators(thread, iterables)?, strict.unwrap_or(false).into()))))
+    }
+
+    fn __reduce__(this: &Obj<Self>) -> Value {
+        (this.view().class(), Tuple::new([&[this.0.clone()], &this.1.0[..]].concat()), this.1.1.get()).into()
+    }
+    fn __setstate__(&self, strict: bool) {
+        self.1.__setstate__(strict);
     }
 }
 
 impl Map {
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         thread.leave_leaf()?;
-        next_of_each(thread, &self.1)?.ok().map(|args| ops::call(thread, &self.0, &args)).transpose()
+        self.1.advance(thread, "map")?.map(|args| ops::call(thread, &self.0, &args)).transpose()
     }
 }
 
@@ -132,6 +167,10 @@ impl Filter {
     #[leaf]
     fn __new__(thread: &mut Thread, class: Subclass<Self>, function: &Value, iterable: &Value) -> PyResult<Ref<Self>> {
         Ok(class.make(Self(function.clone(), ops::iter(thread, iterable)?)))
+    }
+
+    fn __reduce__(this: &Obj<Self>) -> Value {
+        (this.view().class(), (this.0.clone(), this.1.clone())).into()
     }
 }
 
@@ -159,13 +198,25 @@ impl Characters {
     }
 }
 
+#[natives]
+impl Calls {
+    fn __reduce__(&self, thread: &Thread) -> (Value, Value) {
+        (
+            super::builtin(thread, "iter"),
+            self.0.get().filled().map_or((Tuple::new([]),).into(), |function| (function, self.1.clone()).into()),
+        )
+    }
+}
+
 impl Calls {
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         thread.leave_leaf()?;
-        let Some(item) = self.0.get().filled().map(|function| ops::call(thread, &function, &[])).transpose()? else {
-            return Ok(None);
+        let item = match self.0.get().filled().map(|function| ops::call(thread, &function, &[])) {
+            Some(Err(error)) if error.is(Exc::StopIteration) => self.1.clone(),
+            Some(outcome) => outcome?,
+            None => return Ok(None),
         };
-        let is_last = ops::equal(thread, &item, &self.1)?;
+        let is_last = self.0.peek().is_empty() || ops::equal(thread, &item, &self.1)?;
         is_last.then(|| self.0.take());
         Ok((!is_last).then_some(item))
     }

@@ -71,10 +71,18 @@ impl List {
         };
         let range = slice.bounds(thread)?.within(self.items(thread).len());
         self.edit(thread, |items| {
+            if range.step == 1 {
+                return drop(items.drain(range.start as usize..range.stop.max(range.start) as usize));
+            }
             range.indices().for_each(|index| items[index] = Value::EMPTY);
             items.retain(|item| !item.is_empty());
         });
         Ok(())
+    }
+
+    #[leaf]
+    fn __reversed__(thread: &Thread, this: &Obj<Self>) -> Value {
+        Ref::new(super::resumable::Reversed::over(&this.view(), this.items(thread).len())).into()
     }
 
     #[leaf]
@@ -189,6 +197,8 @@ pub(super) fn sort(
     reverse.then(|| order.reverse());
     if order.iter().all(|(key, _)| key.small_int().is_some()) {
         order.sort_by_key(|(key, _)| key.bits() as i64);
+    } else if order.iter().all(|(key, _)| key.exact_float().is_some_and(|float| !float.is_nan())) {
+        order.sort_by(|a, b| a.0.exact_float().partial_cmp(&b.0.exact_float()).unwrap_or(std::cmp::Ordering::Equal));
     } else if order.iter().all(|(key, _)| key.exact::<Str>().is_some()) {
         order.sort_by_key(|&(key, _)| key.exact::<Str>().map(|text| text.as_str()));
     } else {

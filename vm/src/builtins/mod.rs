@@ -2,46 +2,58 @@
 
 #![forbid(unsafe_code)]
 
+mod array;
+mod byte_array;
+mod bytes;
+mod class;
+mod code;
 mod dict;
+mod exceptions;
+mod execution;
+mod float;
 mod format;
 mod functions;
 mod iterators;
 mod list;
+mod memory_view;
 mod number;
 mod object;
 mod range;
+mod resumable;
 mod sequence;
 mod set;
 mod string;
 mod template;
 mod r#type;
+pub mod unicode;
 
 use std::cell::OnceCell;
 
+pub(crate) use bytes::{AnyBytes, BytesOrder};
 pub use dict::mapping_items;
+pub(crate) use exceptions::exception_details;
+pub(crate) use float::parse_float;
+pub(crate) use format::Spec;
 pub use format::float_repr;
 pub use iterators::{Enumerate, Zip};
+pub use number::MAX_DIGITS;
 pub(crate) use number::{Arithmetic, Bitwise};
+pub(crate) use resumable::Indexed;
+pub use resumable::builtin;
 pub(crate) use sequence::{Ordered, Sequence};
 pub(crate) use set::AnySet;
-pub use string::is_decimal;
+pub use template::{split_field_name, split_template};
+pub(crate) use r#type::linearize;
 
+use crate::Global;
 use crate::prelude::*;
-use crate::{Global, NativeDef};
-
-/// A module's namespace, with these functions in it.
-pub fn module_dict(name: &str, natives: &'static [NativeDef]) -> DictTable {
-    let mut table = DictTable::default();
-    table.set_str(intern!("__name__"), name.into());
-    table.set_str(intern!("__doc__"), Value::NONE);
-    natives.iter().for_each(|def| table.set_str(Str::intern(def.name), Native::new(def, None).into()));
-    table
-}
 
 pub fn namespace() -> &'static Obj<Dict> {
     static NAMESPACE: Global<OnceCell<&'static Obj<Dict>>> = Global::new(OnceCell::new());
     NAMESPACE.get_or_init(|| {
-        let mut table = module_dict("builtins", functions::Functions::NATIVES);
+        let functions = Namespace::new("builtins")
+            .functions(functions::Functions::NATIVES)
+            .functions(execution::Execution::NATIVES);
         let classes = [
             Object::class(),
             Class::class(),
@@ -68,13 +80,21 @@ pub fn namespace() -> &'static Obj<Dict> {
             Zip::class(),
             iterators::Map::class(),
             iterators::Filter::class(),
+            resumable::Reversed::class(),
         ];
-        for class in classes.into_iter().chain(Exc::ALL.iter().map(|exception| exception.class())) {
-            table.set_str(Str::intern(&class.name()), class.into());
-        }
-        table.set_str(intern!("NotImplemented"), Value::NOT_IMPLEMENTED);
-        table.set_str(intern!("Ellipsis"), Value::ELLIPSIS);
-        Dict::from_table(table).leak()
+        let namespace = functions
+            .classes(classes)
+            .classes(Exc::ALL.iter().map(|exception| exception.class()))
+            .functions(in_python!("interactive", "Builtins", Plain: breakpoint help))
+            .values([("IOError", Exc::OSError.class()), ("EnvironmentError", Exc::OSError.class())])
+            .values([
+                ("NotImplemented", Value::NOT_IMPLEMENTED),
+                ("Ellipsis", Value::ELLIPSIS),
+                ("None", Value::NONE),
+                ("True", Value::TRUE),
+                ("False", Value::FALSE),
+            ]);
+        Dict::from_table(namespace.table).leak()
     })
 }
 

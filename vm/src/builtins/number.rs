@@ -1,16 +1,24 @@
-//! The methods of `int`, `bool` and `float`.
+//! The methods of `int` and `bool`, and the arithmetic that `float` shares.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use dashu_int::ops::{BitTest, UnsignedAbs};
 
+use super::unicode::plain_numeral;
 use super::{format, or_decline};
-use crate::ops::number::{self, float_to_int, to_integer};
+use crate::ops::number::{self, to_integer};
 use crate::prelude::*;
 
 pub(crate) struct Arithmetic;
 pub(crate) struct Bitwise;
 
 /// Converting between text and integers takes more than linear time, so CPython bounds it too.
-const MAX_DIGITS: usize = 4300;
+pub static MAX_DIGITS: AtomicUsize = AtomicUsize::new(4300);
+
+/// Zero means no limit.
+fn max_digits() -> usize {
+    Some(MAX_DIGITS.load(Relaxed)).filter(|&most| most > 0).unwrap_or(usize::MAX / 4)
+}
 
 /// An `int` leaves mixed arithmetic to the `float`.
 fn apply(op: BinaryOp, this: &Value, a: &Value, b: &Value) -> PyResult {
@@ -19,9 +27,7 @@ fn apply(op: BinaryOp, this: &Value, a: &Value, b: &Value) -> PyResult {
 }
 
 macro_rules! operators {
-    ($owner:ident: $($forward:ident $reflected:ident $op:ident)*) => {
-        #[natives]
-        impl $owner {
+    ($owner:ident: $($forward:ident $reflected:ident $op:ident)* $(; $($extra:item)*)?) => { #[natives] impl $owner { $($($extra)*)?
             $(#[leaf] fn $forward(this: &Value, other: &Value) -> PyResult { apply(BinaryOp::$op, this, this, other) }
             #[leaf] fn $reflected(this: &Value, other: &Value) -> PyResult { apply(BinaryOp::$op, this, other, this) })*
         }
@@ -29,7 +35,25 @@ macro_rules! operators {
 }
 
 operators!(Arithmetic: __add__ __radd__ Add __sub__ __rsub__ Sub __mul__ __rmul__ Mul __truediv__ __rtruediv__ TrueDiv
-    __floordiv__ __rfloordiv__ FloorDiv __mod__ __rmod__ Mod __pow__ __rpow__ Pow);
+    __floordiv__ __rfloordiv__ FloorDiv __mod__ __rmod__ Mod ;
+    #[leaf] fn __pow__(this: &Value, other: &Value, modulus: Maybe<&Value>) -> PyResult { power(this, this, other, modulus) }
+    #[leaf] fn __rpow__(this: &Value, other: &Value, modulus: Maybe<&Value>) -> PyResult { power(this, other, this, modulus) }
+    #[leaf] fn __divmod__(this: &Value, other: &Value) -> PyResult { or_decline(number::divmod(this, other)) }
+    #[leaf] fn __rdivmod__(this: &Value, other: &Value) -> PyResult { or_decline(number::divmod(other, this)) }
+);
+
+fn power(this: &Value, base: &Value, exponent: &Value, modulus: Option<&Value>) -> PyResult {
+    match (base.as_int(), exponent.as_int(), modulus.map(Value::as_int)) {
+        (.., None) => apply(BinaryOp::Pow, this, base, exponent),
+        (Some(base), Some(exponent), Some(Some(modulus))) => {
+            super::functions::modular_power(base.into_owned(), exponent.into_owned(), &modulus).map(Value::from)
+        }
+        _ if this.as_float().is_some() => {
+            raise!(TypeError, "pow() 3rd argument not allowed unless all arguments are integers")
+        }
+        _ => Ok(Value::NOT_IMPLEMENTED),
+    }
+}
 operators!(Bitwise: __and__ __rand__ And __or__ __ror__ Or __xor__ __rxor__ Xor __lshift__ __rlshift__ LShift __rshift__ __rrshift__ RShift);
 
 impl<'a> crate::FromArg<'a> for IBig {
@@ -39,31 +63,32 @@ impl<'a> crate::FromArg<'a> for IBig {
 }
 
 pub(super) fn decimal(int: &IBig) -> PyResult<String> {
-    let text = (int.bit_len() <= MAX_DIGITS * 4)
-        .then(|| int.to_string())
-        .filter(|text| text.trim_start_matches('-').len() <= MAX_DIGITS);
-    text.ok_or_else(|| Exc::ValueError.error(format!("Exceeds the limit ({MAX_DIGITS} digits) for integer string conversion; use sys.set_int_max_str_digits() to increase the limit")))
+    let most = max_digits();
+    let text =
+        (int.bit_len() <= most * 4).then(|| int.to_string()).filter(|text| text.trim_start_matches('-').len() <= most);
+    text.ok_or_else(|| Exc::ValueError.error(format!("Exceeds the limit ({most} digits) for integer string conversion; use sys.set_int_max_str_digits() to increase the limit")))
 }
 
 /// The text without its underscores, if each is between two digits.
-fn without_underscores(text: &str, is_digit: fn(&u8) -> bool) -> Option<String> {
+pub(super) fn without_underscores(text: &str, is_digit: fn(&u8) -> bool) -> Option<String> {
     let bytes = text.as_bytes();
     let is_placed = |(at, _)| at > 0 && is_digit(&bytes[at - 1]) && bytes.get(at + 1).is_some_and(is_digit);
     text.match_indices('_').all(is_placed).then(|| text.replace('_', ""))
 }
 
 fn parse_int(text: &str, base: u32) -> PyResult<Option<IBig>> {
-    let Some(text) = without_underscores(text.trim(), u8::is_ascii_alphanumeric) else { return Ok(None) };
+    let Some(text) = without_underscores(&plain_numeral(text), u8::is_ascii_alphanumeric) else { return Ok(None) };
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
     let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find(|&(prefix, radix)| {
         (base == 0 || base == radix) && unsigned.get(..2).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
     });
     let (digits, radix) =
         prefixed.map_or((unsigned, if base == 0 { 10 } else { base }), |(_, radix)| (&unsigned[2..], radix));
-    if digits.len() > MAX_DIGITS && !radix.is_power_of_two() {
+    let most = max_digits();
+    if digits.len() > most && !radix.is_power_of_two() {
         raise!(
             ValueError,
-            "Exceeds the limit ({MAX_DIGITS} digits) for integer string conversion: value has {} digits; use sys.set_int_max_str_digits() to increase the limit",
+            "Exceeds the limit ({most} digits) for integer string conversion: value has {} digits; use sys.set_int_max_str_digits() to increase the limit",
             digits.len()
         );
     }
@@ -73,35 +98,64 @@ fn parse_int(text: &str, base: u32) -> PyResult<Option<IBig>> {
         .map(|int| if text.starts_with('-') { -int } else { int }))
 }
 
+/// The text of a string or of something like bytes.
+pub(super) fn numeral<'a>(thread: &Thread, value: &'a Value) -> Option<std::borrow::Cow<'a, str>> {
+    let from_bytes = || {
+        Some(
+            as_bytes(thread, value)
+                .ok()?
+                .iter()
+                .map(|&byte| if byte.is_ascii() { char::from(byte) } else { '?' })
+                .collect(),
+        )
+    };
+    value.downcast::<Str>().map(|text| text.as_str().into()).or_else(from_bytes)
+}
+
 fn convert_to_int(thread: &mut Thread, value: &Value, base: Option<i64>) -> PyResult {
-    match (value.downcast::<Str>(), base) {
-        (Some(_), Some(..=-1 | 1 | 37..)) => raise!(ValueError, "int() base must be >= 2 and <= 36, or 0"),
-        (Some(text), base) => match text
-            .parse::<i64>()
-            .ok()
-            .filter(|_| base.is_none())
-            .map_or_else(|| parse_int(text, base.unwrap_or(10) as u32), |int| Ok(Some(int.into())))?
-        {
+    if let Some(int) = value
+        .exact::<Str>()
+        .filter(|_| base.is_none())
+        .and_then(|text| text.parse::<i64>().ok().filter(|_| text.len() < 20))
+    {
+        return Ok(int.into());
+    } else if base.is_none()
+        && let Some(int) = ops::call_special(thread, value, intern!("__int__"), &[])?
+    {
+        let Some(exact) = int.as_int() else {
+            raise!(TypeError, "__int__ returned non-int (type {})", int.type_name())
+        };
+        return int
+            .small_int()
+            .map_or_else(|| number::check_exact(thread, &int, "__int__", "int"), |_| Ok(()))
+            .map(|()| exact.into_owned().into());
+    } else if base.is_none() && ops::has_index(thread, value) {
+        return to_integer(thread, value).map(Value::from);
+    }
+    match (numeral(thread, value), base) {
+        (_, Some(..=-1 | 1 | 37..)) => raise!(ValueError, "int() base must be >= 2 and <= 36, or 0"),
+        (Some(text), _) => match parse_int(&text, base.unwrap_or(10) as u32)? {
             Some(int) => Ok(int.into()),
             None => raise!(
                 ValueError,
-                "invalid literal for int() with base {}: {}",
+                "invalid literal for int() with base {}: {:.200}",
                 base.unwrap_or(10),
-                ops::repr(thread, value)?
+                ops::repr(thread, value)?.as_str()
             ),
         },
         (None, Some(_)) => raise!(TypeError, "int() can't convert non-string with explicit base"),
-        (None, None) => match ops::call_special(thread, value, intern!("__int__"), &[])? {
-            Some(int) => to_integer(thread, &int).map(Value::from),
-            None if value.class().lookup(thread, intern!("__index__")).is_some() => {
-                to_integer(thread, value).map(Value::from)
-            }
-            None => raise!(
-                TypeError,
-                "int() argument must be a string, a bytes-like object or a real number, not '{}'",
-                value.type_name()
-            ),
-        },
+        (None, None) => raise!(
+            TypeError,
+            "int() argument must be a string, a bytes-like object or a real number, not '{}'",
+            value.type_name()
+        ),
+    }
+}
+
+fn is_little(byteorder: Option<&str>) -> PyResult<bool> {
+    match byteorder {
+        None | Some("big" | "little") => Ok(byteorder == Some("little")),
+        _ => raise!(ValueError, "byteorder must be either 'little' or 'big'"),
     }
 }
 
@@ -112,8 +166,12 @@ impl Int {
         thread: &mut Thread,
         class: Subclass<Self>,
         value: Option<&Value>,
-        #[named] base: Option<i64>,
+        #[named] base: Option<&Value>,
     ) -> PyResult {
+        let base = base.map(|base| ops::clamped_index(thread, base)).transpose()?;
+        if base.is_some() && value.is_none() {
+            raise!(TypeError, "int() missing string argument");
+        }
         let int = value.map_or(Ok(0i64.into()), |value| convert_to_int(thread, value, base))?;
         Ok(if class.is_exact() { int } else { class.make(Self(to_integer(thread, &int)?)).into() })
     }
@@ -170,29 +228,74 @@ impl Int {
         0
     }
 
-    fn to_bytes(this: IBig, #[named] length: Option<i64>, #[named] byteorder: Option<&str>) -> PyResult<Vec<u8>> {
-        let (length, mut bytes) =
-            (length.unwrap_or(1).max(0) as usize, (&this).unsigned_abs().to_le_bytes().into_vec());
-        if this < IBig::ZERO || bytes.len() > length {
-            raise!(
-                OverflowError,
-                "{}",
-                if this < IBig::ZERO { "can't convert negative int to unsigned" } else { "int too big to convert" }
-            );
+    #[named]
+    fn to_bytes(
+        this: IBig,
+        length: Option<i64>,
+        byteorder: Option<&str>,
+        #[keyword] signed: Option<bool>,
+    ) -> PyResult<Vec<u8>> {
+        let (is_little, is_negative, is_signed) = (is_little(byteorder)?, this < IBig::ZERO, signed == Some(true));
+        let Ok(length) = usize::try_from(length.unwrap_or(1)) else {
+            raise!(ValueError, "length argument must be non-negative")
+        };
+        let magnitude = if is_negative { !&this } else { this }.unsigned_abs();
+        if is_negative && !is_signed {
+            raise!(OverflowError, "can't convert negative int to unsigned");
+        } else if (magnitude.bit_len() + usize::from(is_signed && (is_negative || !magnitude.is_zero()))).div_ceil(8)
+            > length
+        {
+            raise!(OverflowError, "int too big to convert");
         }
-        bytes.try_reserve(length)?;
-        bytes.resize(length, 0);
-        (byteorder != Some("little")).then(|| bytes.reverse());
+        let mut bytes = zeroed(length)?;
+        bytes.iter_mut().zip(magnitude.to_le_bytes()).for_each(|(byte, digit)| *byte = digit);
+        bytes.iter_mut().filter(|_| is_negative).for_each(|byte| *byte = !*byte);
+        (!is_little).then(|| bytes.reverse());
         Ok(bytes)
     }
 
     #[classmethod]
-    fn from_bytes(thread: &Thread, _class: &Value, bytes: &Value, #[named] byteorder: Option<&str>) -> PyResult<IBig> {
-        let read =
-            if byteorder == Some("little") { dashu_int::UBig::from_le_bytes } else { dashu_int::UBig::from_be_bytes };
-        Ok(read(as_bytes(thread, bytes)?).into())
+    #[named]
+    fn from_bytes(
+        thread: &mut Thread,
+        class: &Value,
+        bytes: &Value,
+        byteorder: Option<&str>,
+        #[keyword] signed: Option<bool>,
+    ) -> PyResult {
+        let converted = ops::call_special(thread, bytes, intern!("__bytes__"), &[])?;
+        let bytes = super::bytes::from_object(thread, "bytes", converted.as_ref().unwrap_or(bytes))?;
+        let int = IBig::from(if is_little(byteorder)? {
+            dashu_int::UBig::from_le_bytes(&bytes)
+        } else {
+            dashu_int::UBig::from_be_bytes(&bytes)
+        });
+        let int = Value::from(if signed == Some(true) && !bytes.is_empty() && int.bit(8 * bytes.len() - 1) {
+            int - (IBig::ONE << (8 * bytes.len()))
+        } else {
+            int
+        });
+        if class.is(&Self::class().view()) { Ok(int) } else { ops::call(thread, class, &[int]) }
     }
 
+    #[leaf]
+    fn __trunc__(this: IBig) -> IBig {
+        this
+    }
+    #[leaf]
+    fn __floor__(this: IBig) -> IBig {
+        this
+    }
+    #[leaf]
+    fn __ceil__(this: IBig) -> IBig {
+        this
+    }
+    fn conjugate(this: IBig) -> IBig {
+        this
+    }
+    fn __getnewargs__(this: IBig) -> (IBig,) {
+        (this,)
+    }
     fn is_integer(_this: IBig) -> bool {
         true
     }
@@ -219,8 +322,9 @@ impl Int {
     }
 
     #[leaf]
-    fn __round__(this: IBig, digits: Option<i64>) -> IBig {
-        let places = (digits.unwrap_or(0).min(0).unsigned_abs() as usize).min(this.bit_len() + 2);
+    pub(super) fn __round__(this: IBig, digits: Maybe<IBig>) -> IBig {
+        let places =
+            usize::try_from(-digits.unwrap_or_default().min(IBig::ZERO)).unwrap_or(usize::MAX).min(this.bit_len() + 2);
         let unit = IBig::from(10).pow(places);
         let (quotient, remainder) = number::int_divmod(&this, &unit);
         let rounds_up = (remainder * 2i32).cmp(&unit).then(quotient.bit(0).cmp(&false)).is_gt();
@@ -238,99 +342,11 @@ impl Bool {
     fn __repr__(this: bool) -> &'static str {
         if this { "True" } else { "False" }
     }
-}
 
-#[natives]
-impl Float {
-    #[leaf]
-    fn __new__(thread: &mut Thread, class: Subclass<Self>, value: Option<&Value>) -> PyResult {
-        let zero = Value::from(0.0);
-        let value = value.unwrap_or(&zero);
-        let float = match value
-            .downcast::<Str>()
-            .map(|text| without_underscores(text.trim(), u8::is_ascii_digit)?.parse().ok())
-        {
-            Some(Some(float)) => float,
-            Some(None) => raise!(ValueError, "could not convert string to float: {}", ops::repr(thread, value)?),
-            None if [intern!("__float__"), intern!("__index__")]
-                .iter()
-                .any(|name| value.class().lookup(thread, name).is_some()) =>
-            {
-                ops::real(thread, value)?
-            }
-            None => {
-                raise!(TypeError, "float() argument must be a string or a real number, not '{}'", value.type_name())
-            }
-        };
-        Ok(if class.is_exact() { float.into() } else { class.make(Self(float)).into() })
-    }
-
-    #[leaf]
-    fn __float__(this: f64) -> f64 {
-        this
-    }
-    #[leaf]
-    fn __pos__(this: f64) -> f64 {
-        this
-    }
-    #[leaf]
-    fn __neg__(this: f64) -> f64 {
-        -this
-    }
-    #[leaf]
-    fn __abs__(this: f64) -> f64 {
-        this.abs()
-    }
-    #[leaf]
-    fn __bool__(this: f64) -> bool {
-        this != 0.0
-    }
-    #[leaf]
-    fn __int__(this: f64) -> PyResult {
-        float_to_int(this)
-    }
-    #[leaf]
-    fn __repr__(this: f64) -> String {
-        format::float_repr(this)
-    }
-    #[leaf]
-    fn __format__(this: f64, spec: &str) -> PyResult<String> {
-        format::Spec::parse(spec, "float")?.float(this)
-    }
-    #[leaf]
-    fn is_integer(this: f64) -> bool {
-        this.fract() == 0.0
-    }
-    #[getter]
-    fn imag(_this: f64) -> f64 {
-        0.0
-    }
-    #[getter]
-    fn real(this: f64) -> f64 {
-        this
-    }
-
-    #[leaf]
-    fn __round__(this: f64, digits: Option<i64>) -> PyResult {
-        Ok(Value::from(match digits {
-            None => return float_to_int(this.round_ties_even()),
-            Some(digits) if digits > 330 || !this.is_finite() => this,
-            // Printing rounds the exact value, where scaling would round twice.
-            Some(digits @ 0..) => format!("{this:.*}", digits as usize).parse().unwrap_or(this),
-            Some(digits) => {
-                // A fraction breaks what would be a tie, and a tenth does that as well as any.
-                let tenths = float_to_int(this)?.as_int().unwrap_or_default().into_owned() * 10
-                    + if this.fract() == 0.0 { 0 } else { this.signum() as i32 };
-                number::int_to_float(&(Int::__round__(tenths, Some(digits.saturating_sub(1))) / 10))?.copysign(this)
-            }
-        }))
-    }
-
-    fn as_integer_ratio(this: f64) -> PyResult<(IBig, IBig)> {
-        float_to_int(this)?;
-        let (mantissa, exponent) = number::decompose(this);
-        let shift = if mantissa == 0 { -exponent } else { mantissa.trailing_zeros() as i32 };
-        let power = |exponent: i32| IBig::ONE << exponent.max(0) as usize;
-        Ok((IBig::from(mantissa >> shift.min(63)) * power(exponent + shift), power(-exponent - shift)))
+    fn __invert__(thread: &mut Thread, this: bool) -> PyResult<i64> {
+        let message = "Bitwise inversion '~' on bool is deprecated and will be removed in Python 3.16. This returns the bitwise inversion of the \
+        underlying int object and is usually not what you expect from negating a bool. Use the 'not' operator for boolean negation or \
+        ~int(x) if you really want the bitwise inversion of the underlying int.";
+        Exc::DeprecationWarning.warn(thread, message).map(|()| !i64::from(this))
     }
 }

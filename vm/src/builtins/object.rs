@@ -8,20 +8,19 @@ fn has_own(thread: &Thread, class: &Class, name: Name) -> bool {
 
 #[natives]
 impl Object {
+    #[leaf]
     fn __new__(thread: &mut Thread, class: &Obj<Class>, args: &[Value], keywords: Keywords) -> PyResult<Ref<Self>> {
         let has_arguments = !args.is_empty() || !keywords.is_empty();
         if !std::ptr::eq(class.layout, Self::native()) {
-            raise!(TypeError, "cannot create '{}' instances", class.name());
+            raise!(TypeError, "cannot create '{}' instances", class.display_name());
         } else if has_arguments && has_own(thread, class, intern!("__new__")) {
             raise!(TypeError, "object.__new__() takes exactly one argument (the type to instantiate)");
         } else if has_arguments && !has_own(thread, class, intern!("__init__")) {
             raise!(TypeError, "{}() takes no arguments", class.name());
         }
-        let unimplemented = class
-            .dict()
-            .get_str(thread, intern!("__abstractmethods__"))
-            .map(|names| ops::collect(thread, &names))
-            .transpose()?;
+        let declared =
+            class.is_abstract.get().then(|| class.dict().get_str(thread, intern!("__abstractmethods__"))).flatten();
+        let unimplemented = declared.map(|names| ops::collect(thread, &names)).transpose()?;
         let mut names: Vec<_> = unimplemented.iter().flatten().map(ops::plain_str).collect();
         names.sort();
         if !names.is_empty() {
@@ -48,8 +47,21 @@ impl Object {
     fn __subclasshook__(_class: &Value, _other: &Value) -> Value {
         Value::NOT_IMPLEMENTED
     }
-    fn __reduce_ex__(thread: &mut Thread, this: &Value, _protocol: i64) -> PyResult {
-        crate::import::call_in(thread, "_aliases", "reduce", std::slice::from_ref(this))
+    fn __dir__(thread: &mut Thread, this: &Value) -> PyResult<Vec<Value>> {
+        let names = Dict::new();
+        ops::find_attr(thread, this, intern!("__dict__"))?
+            .filter(|own| own.downcast::<Dict>().is_some())
+            .map(|own| names.merge(thread, &own))
+            .transpose()?;
+        let class = ops::find_attr(thread, this, intern!("__class__"))?.and_then(|class| class.to_ref::<Class>());
+        class.iter().flat_map(|class| class.mro()).try_for_each(|class| names.merge(thread, &class.dict().view()))?;
+        ops::collect(thread, names.as_value())
+    }
+
+    /// The object's own cell, and a list's or a string's contents.
+    fn __sizeof__(thread: &Thread, this: &Value) -> usize {
+        let contents = ops::items(thread, this).map(size_of_val).or_else(|| Some(this.downcast::<Str>()?.len()));
+        16 + size_of_val(this.attribute_slots()) + contents.unwrap_or(0)
     }
     #[leaf]
     fn __lt__(_this: &Value, _other: &Value) -> Value {
@@ -72,6 +84,7 @@ impl Object {
     fn __getattribute__(thread: &mut Thread, this: &Value, name: &Value) -> PyResult {
         ops::default_get_attr(thread, this, ops::attribute_name(name)?)
     }
+    #[leaf]
     fn __setattr__(thread: &mut Thread, this: &Value, name: &Value, value: &Value) -> PyResult<()> {
         ops::default_set_attr(thread, this, ops::attribute_name(name)?, Some(value.clone()))
     }
@@ -120,7 +133,10 @@ impl Object {
 
     #[setter]
     fn set___class__(thread: &mut Thread, this: &Value, class: &Obj<Class>) -> PyResult<()> {
-        if this.class().is_built_in || class.is_built_in || !this.set_class(thread, class.forever()) {
+        let is_fixed = |class: &Class| class.is_built_in && !std::ptr::eq(class.layout, Module::native());
+        if is_fixed(this.class()) || is_fixed(class) {
+            raise!(TypeError, "__class__ assignment only supported for mutable types or ModuleType subclasses");
+        } else if !this.set_class(thread, class.forever()) {
             raise!(
                 TypeError,
                 "__class__ assignment: '{}' object layout differs from '{}'",
@@ -129,19 +145,5 @@ impl Object {
             );
         }
         Ok(())
-    }
-
-    #[getter]
-    fn __dict__(thread: &mut Thread, this: &Value) -> PyResult<Ref<Dict>> {
-        if this.class().has_dict {
-            Ok(this.attribute_dict(thread))
-        } else {
-            Err(ops::no_attribute(this, intern!("__dict__")))
-        }
-    }
-
-    #[setter]
-    fn set___dict__(thread: &mut Thread, this: &Value, dict: &Obj<Dict>) -> PyResult<()> {
-        Self::__dict__(thread, this).map(|_| this.set_attribute_dict(dict.to_ref()))
     }
 }

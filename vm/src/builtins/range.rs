@@ -3,15 +3,58 @@
 use super::sequence::item_index;
 use crate::prelude::*;
 
-/// A range with a start, stop or step beyond 64 bits. It can only be iterated.
+/// A range with a start, stop or step beyond 64 bits.
 struct LongRange([IBig; 3]);
 struct LongRangeIterator(Guarded<[IBig; 3]>);
 
-class!(LongRange, "range", [], natives: &[LongRange::NATIVES]);
-iterator!(LongRangeIterator, "longrange_iterator", []);
+class!(LongRange, "range", [], base: Some(Range::class), natives: &[LongRange::NATIVES, in_python!(
+    "ranges", "Long", Plain: __len__ __bool__ __getitem__ __contains__ __reversed__ __eq__ __hash__ __repr__
+)]);
+iterator!(LongRangeIterator, "longrange_iterator", [], natives: &[LongRangeIterator::NATIVES]);
+
+fn remainder(thread: &mut Thread, parts: [IBig; 3]) -> PyResult<(Value, (Value,))> {
+    Ok((super::builtin(thread, "iter"), (ops::call(thread, &Range::class().view(), &parts.map(Value::from))?,)))
+}
+
+#[natives]
+impl LongRangeIterator {
+    fn __reduce__(&self, thread: &mut Thread) -> PyResult<(Value, (Value,))> {
+        remainder(thread, self.0.get(thread).clone())
+    }
+}
+
+#[natives]
+impl RangeIterator {
+    fn __length_hint__(&self) -> u64 {
+        self.remaining.get() as u64
+    }
+
+    fn __reduce__(&self, thread: &mut Thread) -> PyResult<(Value, (Value,))> {
+        let (start, step) = (IBig::from(self.next.get()), IBig::from(self.step));
+        remainder(thread, [start.clone(), start + &step * self.remaining.get(), step])
+    }
+
+    fn __setstate__(&self, skipped: i64) {
+        let skipped = self.remaining.get().min(skipped.max(0) as usize);
+        self.remaining.update(|remaining| remaining - skipped);
+        self.next.update(|next| next.wrapping_add(self.step.wrapping_mul(skipped as i64)));
+    }
+}
 
 #[natives]
 impl LongRange {
+    #[getter]
+    fn start(&self) -> IBig {
+        self.0[0].clone()
+    }
+    #[getter]
+    fn stop(&self) -> IBig {
+        self.0[1].clone()
+    }
+    #[getter]
+    fn step(&self) -> IBig {
+        self.0[2].clone()
+    }
     #[leaf]
     fn __iter__(&self) -> Ref<LongRangeIterator> {
         Ref::new(LongRangeIterator(Guarded::new(self.0.clone())))
@@ -55,25 +98,28 @@ impl Range {
     }
 
     #[leaf]
-    fn __getitem__(&self, thread: &mut Thread, key: &Value) -> PyResult {
-        if let Some(slice) = key.exact::<Slice>() {
-            let part = slice.bounds(thread)?.within(self.length());
-            return Ok(Ref::new(Self {
-                start: self.at(part.start as usize),
-                stop: self.at(part.stop as usize),
-                step: self.step.saturating_mul(part.step),
-            })
-            .into());
+    fn __getitem__(thread: &mut Thread, this: &Obj<Self>, key: &Value) -> PyResult {
+        let is_modest =
+            |value: &Value| value.is_none() || value.small_int().is_some_and(|int| int.unsigned_abs() < 1 << 30);
+        let parts = [this.start, this.stop, this.step].map(Value::from);
+        let is_simple = key
+            .exact::<Slice>()
+            .map_or(this.length() <= i64::MAX as usize, |slice| parts.iter().chain([&slice.step]).all(is_modest));
+        if is_simple {
+            this.item(thread, key)
+        } else {
+            crate::import::call_internal(
+                thread,
+                "ranges",
+                &["Long", "__getitem__"],
+                Args::new(&[this.into(), key.clone()]),
+            )
         }
-        let position = ops::position(item_index(thread, "range", key)?, self.length());
-        position
-            .map(|position| self.at(position).into())
-            .ok_or_else(|| Exc::IndexError.error("range object index out of range"))
     }
 
     #[leaf]
     fn __contains__(thread: &mut Thread, this: &Obj<Self>, item: &Value) -> PyResult<bool> {
-        let Some(int) = item.as_i64() else {
+        let Some(int) = item.as_i64().filter(|_| item.class().is_built_in) else {
             return ops::find(thread, &this.view(), |thread, candidate| ops::equal(thread, &candidate, item));
         };
         let (distance, step) = (i128::from(int) - i128::from(this.start), i128::from(this.step));
@@ -98,15 +144,24 @@ impl Range {
         })
     }
 
-    fn __eq__(&self, other: &Value) -> bool {
-        other.exact::<Self>().is_some_and(|other| self.identity() == other.identity())
+    fn __eq__(&self, other: &Value) -> Value {
+        other.exact::<Self>().map_or(Value::NOT_IMPLEMENTED, |other| (self.identity() == other.identity()).into())
     }
-    fn __hash__(&self) -> i64 {
-        self.identity().into_iter().fold(0, |hash: i64, part| hash.wrapping_mul(31).wrapping_add(part)) >> 2
+    fn __hash__(&self, thread: &mut Thread) -> PyResult<i64> {
+        let parts = [
+            (self.length() as u64).into(),
+            (self.length() > 0).then_some(self.start).into(),
+            (self.length() > 1).then_some(self.step).into(),
+        ];
+        Ok(ops::hash(thread, Tuple::new(parts).as_value())? as i64)
     }
     #[leaf]
-    fn __len__(&self) -> usize {
-        self.length()
+    fn __bool__(&self) -> bool {
+        self.length() > 0
+    }
+    #[leaf]
+    fn __len__(&self) -> u64 {
+        self.length() as u64
     }
     #[leaf]
     fn __iter__(&self) -> Ref<RangeIterator> {
@@ -127,6 +182,22 @@ impl Range {
 }
 
 impl Range {
+    fn item(&self, thread: &mut Thread, key: &Value) -> PyResult {
+        if let Some(slice) = key.exact::<Slice>() {
+            let part = slice.bounds(thread)?.within(self.length());
+            return Ok(Ref::new(Self {
+                start: self.at(part.start as usize),
+                stop: self.at(part.stop as usize),
+                step: self.step.saturating_mul(part.step),
+            })
+            .into());
+        }
+        let position = ops::position(item_index(thread, "range", key)?, self.length());
+        position
+            .map(|position| self.at(position).into())
+            .ok_or_else(|| Exc::IndexError.error("range object index out of range"))
+    }
+
     /// The same for all ranges with the same items.
     fn identity(&self) -> [i64; 3] {
         let length = self.length() as i64;
@@ -142,17 +213,39 @@ impl Slice {
         Ref::new(Self { start, stop, step: step.cloned().into() })
     }
 
-    fn indices(&self, thread: &mut Thread, length: i64) -> PyResult<Ref<Tuple>> {
-        let range = self.bounds(thread)?.within(length.max(0) as usize);
-        Ok(Tuple::new([range.start, range.stop, range.step].map(Value::from)))
+    fn indices(thread: &mut Thread, this: &Obj<Self>, length: &Value) -> PyResult {
+        let is_small = this.parts().iter().all(|part| part.is_none() || part.small_int().is_some());
+        let Some(length @ 0..) = length.small_int().filter(|_| is_small) else {
+            return crate::import::call_internal(
+                thread,
+                "ranges",
+                &["indices"],
+                Args::new(&[this.into(), length.clone()]),
+            );
+        };
+        let range = this.bounds(thread)?.within(length as usize);
+        Ok((range.start, range.stop, range.step).into())
+    }
+
+    fn __reduce__(&self) -> Value {
+        (Self::class(), Tuple::new(self.parts())).into()
+    }
+    fn __hash__(&self, thread: &mut Thread) -> PyResult<i64> {
+        Ok(ops::hash(thread, Tuple::new(self.parts()).as_value())? as i64)
+    }
+    fn __lt__(&self, thread: &mut Thread, other: &Value) -> PyResult {
+        self.compare(thread, CompareOp::Lt, other)
+    }
+    fn __le__(&self, thread: &mut Thread, other: &Value) -> PyResult {
+        self.compare(thread, CompareOp::Le, other)
     }
 
     fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
         Ok(format!("slice({})", ops::join_reprs(thread, &self.parts())?))
     }
 
-    fn __eq__(&self, thread: &mut Thread, other: &Value) -> PyResult<bool> {
-        other.exact::<Self>().map_or(Ok(false), |other| ops::equal(thread, &self.parts().into(), &other.parts().into()))
+    fn __eq__(&self, thread: &mut Thread, other: &Value) -> PyResult {
+        self.compare(thread, CompareOp::Eq, other)
     }
 
     #[getter]
@@ -170,6 +263,12 @@ impl Slice {
 }
 
 impl Slice {
+    fn compare(&self, thread: &mut Thread, op: CompareOp, other: &Value) -> PyResult {
+        other.exact::<Self>().map_or(Ok(Value::NOT_IMPLEMENTED), |other| {
+            ops::compare(thread, op, &self.parts().into(), &other.parts().into())
+        })
+    }
+
     fn parts(&self) -> Vec<Value> {
         vec![self.start.clone(), self.stop.clone(), self.step.clone()]
     }

@@ -19,7 +19,7 @@ fn rebuild(like: &Value, items: Vec<Value>) -> Value {
 }
 
 pub(super) fn item_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResult<i64> {
-    if key.small_int().is_some() || key.class().lookup(thread, intern!("__index__")).is_some() {
+    if ops::has_index(thread, key) {
         return ops::index(thread, key).map_err(|error| {
             if error.is(Exc::OverflowError) {
                 Exc::IndexError.error("cannot fit 'int' into an index-sized integer")
@@ -52,16 +52,20 @@ pub(super) fn search(
     Ok(None)
 }
 
-pub(super) fn span(
+/// Gives, for a length, the part that `find` and its like search. `None` if it starts past its end.
+#[inline]
+pub(super) fn search_bounds(
     thread: &mut Thread,
-    length: usize,
     start: Option<&Value>,
     stop: Option<&Value>,
-) -> PyResult<std::ops::Range<usize>> {
-    let range = Slice { start: start.cloned().into(), stop: stop.cloned().into(), step: Value::NONE }
-        .bounds(thread)?
-        .within(length);
-    Ok(range.start as usize..range.stop as usize)
+) -> PyResult<impl Fn(usize) -> Option<std::ops::Range<usize>> + use<>> {
+    let [start, stop] = [start, stop]
+        .map(|bound| bound.and_then(Value::given).map(|bound| ops::clamped_index(thread, bound)).transpose());
+    let bounds = Bounds(start?, stop?, 1);
+    Ok(move |length: usize| {
+        let range = bounds.within(length);
+        (range.start.max(bounds.0.unwrap_or(0)) <= range.stop).then_some(range.start as usize..range.stop as usize)
+    })
 }
 
 pub(super) fn index(
@@ -72,7 +76,7 @@ pub(super) fn index(
     stop: Option<&Value>,
 ) -> PyResult<usize> {
     let (kind, length) = (Sequence::kind(sequence).unwrap_or_default(), Sequence::__len__(thread, sequence));
-    let bounds = span(thread, length, start, stop)?;
+    let bounds = search_bounds(thread, start, stop)?(length).unwrap_or_default();
     search(thread, sequence, item, bounds)?
         .ok_or_else(|| Exc::ValueError.error(format!("{kind}.index(x): x not in {kind}")))
 }
@@ -104,17 +108,20 @@ impl Sequence {
             (BinaryOp::Mul, ..) if Self::kind(a).is_some() => Self::repeat(thread, a, b),
             (BinaryOp::Mul, ..) if Self::kind(b).is_some() => Self::repeat(thread, b, a),
             (BinaryOp::Mod, Some(template), _) => {
-                super::template::percent(thread, template, b).map(|text| Some(text.into()))
+                super::template::percent(thread, template, b, false).map(|text| Some(text.into()))
             }
             _ => Ok(None),
         }
     }
 
     fn repeat(thread: &mut Thread, sequence: &Value, times: &Value) -> PyResult<Option<Value>> {
-        if times.class().lookup(thread, intern!("__index__")).is_none() {
+        if !ops::has_index(thread, times) {
             return Ok(None);
         }
         let times = ops::index(thread, times)?.max(0) as usize;
+        if times == 1 && (sequence.exact::<Str>().is_some() || sequence.exact::<Tuple>().is_some()) {
+            return Ok(Some(sequence.clone()));
+        }
         if let Some(text) = sequence.downcast::<Str>() {
             String::new().try_reserve_exact(text.len().saturating_mul(times))?;
             return Ok(Some(text.repeat(times).into()));
@@ -170,7 +177,11 @@ impl Sequence {
     #[leaf]
     pub fn __contains__(thread: &mut Thread, this: &Value, item: &Value) -> PyResult<bool> {
         match (this.downcast::<Str>(), item.downcast::<Str>()) {
-            (Some(text), Some(part)) => Ok(text.contains(part.as_str())),
+            (Some(text), Some(part)) => Ok(if let &[byte] = part.as_bytes() {
+                memchr::memchr(byte, text.as_bytes()).is_some()
+            } else {
+                text.contains(part.as_str())
+            }),
             (Some(_), None) => {
                 raise!(TypeError, "'in <string>' requires string as left operand, not {}", item.type_name())
             }
@@ -218,8 +229,21 @@ comparisons!(__lt__ Lt __le__ Le __eq__ Eq __ne__ Ne __gt__ Gt __ge__ Ge);
 #[natives]
 impl Tuple {
     #[leaf]
-    fn __new__(thread: &mut Thread, class: Subclass<Self>, items: Option<&Value>) -> PyResult<Ref<Self>> {
-        Ok(Self::of_class(&class, items.map(|items| ops::collect(thread, items)).transpose()?.unwrap_or_default()))
+    fn __new__(
+        thread: &mut Thread,
+        class: Subclass<Self>,
+        items: Option<&Value>,
+        keywords: Keywords,
+    ) -> PyResult<Ref<Self>> {
+        keywords.refuse_unless_initialized(thread, class.0)?;
+        if let Some(same) = items.and_then(Value::exact::<Self>).filter(|_| class.is_exact()) {
+            return Ok(same.to_ref());
+        }
+        Ok(Self::of_class(class.0, items.map(|items| ops::collect(thread, items)).transpose()?.unwrap_or_default()))
+    }
+
+    fn __getnewargs__(&self) -> (Ref<Self>,) {
+        (Self::new(self.iter().cloned()),)
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {

@@ -8,21 +8,37 @@ use crate::prelude::*;
 
 pub(crate) struct AnySet;
 
+#[derive(Clone)]
 struct SetIterator {
     set: Value,
     position: Cell<usize>,
     length: usize,
 }
 
-iterator!(SetIterator, "set_iterator", [set]);
+iterator!(SetIterator, "set_iterator", [set], natives: &[SetIterator::NATIVES]);
+
+#[natives]
+impl SetIterator {
+    fn __length_hint__(&self, thread: &mut Thread) -> usize {
+        self.__reduce__(thread).map_or(0, |(_, (rest,))| rest.len())
+    }
+
+    fn __reduce__(&self, thread: &mut Thread) -> PyResult<(Value, (Vec<Value>,))> {
+        Ok((super::builtin(thread, "iter"), (ops::collect(thread, Ref::new(self.clone()).as_value())?,)))
+    }
+}
 
 impl SetIterator {
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         let (set, mut position) = (contents(&self.set)?, self.position.get());
-        if set.length(thread) != self.length {
+        if position == usize::MAX {
+            return Ok(None);
+        } else if set.length(thread) != self.length {
             raise!(RuntimeError, "Set changed size during iteration");
         }
-        Ok(set.next_key(thread, &mut position).inspect(|_| self.position.set(position)))
+        let key = set.next_key(thread, &mut position);
+        self.position.set(if key.is_some() { position } else { usize::MAX });
+        Ok(key)
     }
 }
 
@@ -41,7 +57,7 @@ fn build(thread: &mut Thread, like: &Value, fill: impl FnOnce(&mut Thread, &Set)
 }
 
 fn to_set(thread: &mut Thread, items: &Value) -> PyResult {
-    if items.as_set().is_some() { Ok(items.clone()) } else { AnySet::copy(thread, items) }
+    if items.as_set().is_some() { Ok(items.clone()) } else { AnySet::union(thread, items, &[]) }
 }
 
 /// Those of `items` whose presence in `other` is `wanted`.
@@ -88,11 +104,37 @@ impl AnySet {
     }
     #[leaf]
     fn copy(thread: &mut Thread, this: &Value) -> PyResult {
-        Self::union(thread, this, &[])
+        if this.class().is(FrozenSet::class()) { Ok(this.clone()) } else { Self::union(thread, this, &[]) }
+    }
+
+    fn __reduce__(thread: &mut Thread, this: &Value) -> PyResult {
+        contents(this)?;
+        Ok((
+            this.class(),
+            (ops::collect(thread, this)?,),
+            ops::call_method(thread, this, intern!("__getstate__"), &[])?,
+        )
+            .into())
+    }
+
+    fn __ror__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
+        operator(this, other, || Self::union(thread, other, std::slice::from_ref(this)))
+    }
+    fn __rand__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
+        operator(this, other, || Self::intersection(thread, other, std::slice::from_ref(this)))
+    }
+    fn __rsub__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
+        operator(this, other, || select(thread, other, other, this, false))
+    }
+    fn __rxor__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
+        operator(this, other, || Self::symmetric_difference(thread, other, this))
     }
 
     fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<String> {
-        let (name, items) = (this.type_name(), ops::collect(thread, this)?);
+        let (name, items) = (this.class().name(), ops::collect(thread, this)?);
+        if thread.in_repr.contains(&this.bits()) {
+            return Ok(format!("{name}(...)"));
+        }
         let listed = ops::container_repr(thread, this, ["{", "}"], |thread| ops::join_reprs(thread, &items))?;
         Ok(if items.is_empty() {
             format!("{name}()")
@@ -110,7 +152,8 @@ impl AnySet {
 
     #[leaf]
     fn intersection(thread: &mut Thread, this: &Value, others: &[Value]) -> PyResult {
-        others.iter().try_fold(Self::copy(thread, this)?, |so_far, other| {
+        let start = if others.is_empty() { Self::union(thread, this, &[])? } else { to_set(thread, this)? };
+        others.iter().try_fold(start, |so_far, other| {
             let is_larger = other
                 .as_set()
                 .is_some_and(|other| other.length(thread) > so_far.as_set().map_or(0, |set| set.length(thread)));
@@ -124,7 +167,7 @@ impl AnySet {
 
     #[leaf]
     fn difference(thread: &mut Thread, this: &Value, others: &[Value]) -> PyResult {
-        let start = if others.is_empty() { Self::copy(thread, this)? } else { this.clone() };
+        let start = if others.is_empty() { Self::union(thread, this, &[])? } else { this.clone() };
         others.iter().try_fold(start, |so_far, other| select(thread, this, &so_far, other, false))
     }
 
@@ -260,7 +303,18 @@ impl Set {
 #[natives]
 impl FrozenSet {
     #[leaf]
-    fn __new__(thread: &mut Thread, class: Subclass<Self>, items: Option<&Value>) -> PyResult<Ref<Self>> {
+    fn __new__(
+        thread: &mut Thread,
+        class: Subclass<Self>,
+        items: Option<&Value>,
+        keywords: Keywords,
+    ) -> PyResult<Ref<Self>> {
+        keywords.refuse_unless_initialized(thread, class.0)?;
+        if let Some(same) =
+            items.filter(|items| items.class().is(Self::class()) && class.is_exact()).and_then(Value::to_ref)
+        {
+            return Ok(same);
+        }
         let set = class.make(Self(Set::empty()));
         set.0.__init__(thread, items).map(|()| set)
     }
@@ -269,9 +323,9 @@ impl FrozenSet {
     #[leaf]
     fn __hash__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<i64> {
         let mut hash = (this.0.length(thread) as u64 + 1).wrapping_mul(1_927_868_237);
-        ops::for_each(thread, &this.view(), |thread, item| {
-            ops::hash(thread, &item).map(|item| hash ^= (item ^ 89_869_747 ^ item << 16).wrapping_mul(3_644_798_167))
-        })?;
+        this.0
+            .entries(thread)
+            .for_each(|(item, _)| hash ^= (item ^ 89_869_747 ^ item << 16).wrapping_mul(3_644_798_167));
         Ok((hash ^ hash >> 11 ^ hash >> 25).wrapping_mul(69_069).wrapping_add(907_133_923) as i64)
     }
 }

@@ -1,35 +1,26 @@
 //! The methods of `str`.
 
-use icu_properties::props::{GeneralCategory, GeneralCategoryGroup, NumericType, XidContinue, XidStart};
-use icu_properties::{CodePointMapData, CodePointSetData};
+use icu_properties::CodePointSetData;
+use icu_properties::props::{NumericType, XidContinue, XidStart};
+use memchr::memmem;
 
 use super::format::Spec;
-use super::sequence::span;
+use super::sequence::search_bounds;
 use super::template::{Fields, percent};
+use super::unicode::*;
+use crate::codec;
 use crate::prelude::*;
 
-fn is_space(c: char) -> bool {
-    c.is_whitespace() || matches!(c, '\x1c'..='\x1f')
-}
-
-fn is_in(group: GeneralCategoryGroup, c: char) -> bool {
-    group.contains(CodePointMapData::<GeneralCategory>::new().get(c))
-}
-
-fn is_letter(c: char) -> bool {
-    c.is_ascii_alphabetic() || !c.is_ascii() && is_in(GeneralCategoryGroup::Letter, c)
-}
-
-fn is_printable(c: char) -> bool {
-    matches!(c, ' '..='~') || !is_in(GeneralCategoryGroup::Other.union(GeneralCategoryGroup::Separator), c)
-}
-
-fn numeric_type(c: char) -> NumericType {
-    CodePointMapData::<NumericType>::new().get(c)
-}
-
-pub fn is_decimal(c: char) -> bool {
-    c.is_ascii_digit() || !c.is_ascii() && numeric_type(c) == NumericType::Decimal
+/// How much filling goes before and after something of this length.
+pub(super) fn margins(length: usize, width: i64, align: char) -> PyResult<(usize, usize)> {
+    let (width, missing) = (width.max(0) as usize, (width.max(0) as usize).saturating_sub(length));
+    String::new().try_reserve(missing)?;
+    let before = match align {
+        '^' => missing / 2 + (missing & width & 1),
+        '>' => missing,
+        _ => 0,
+    };
+    Ok((before, missing - before))
 }
 
 fn strings<'a>(parts: impl IntoIterator<Item = &'a str>) -> Vec<Value> {
@@ -50,7 +41,7 @@ fn separator(text: &str) -> PyResult<&str> {
 }
 
 /// A negative limit is none.
-fn limit(given: Option<i64>) -> usize {
+pub(super) fn limit(given: Option<i64>) -> usize {
     given.and_then(|limit| usize::try_from(limit).ok()).unwrap_or(usize::MAX - 1)
 }
 
@@ -59,10 +50,8 @@ type Bound<'a> = Option<&'a Value>;
 impl Str {
     /// The part between two optional indices, with its start. `None` if that is past the end.
     fn part(&self, thread: &mut Thread, start: Bound, end: Bound) -> PyResult<Option<(usize, &str)>> {
-        let range = span(thread, self.length(), start, end)?;
-        let is_inside =
-            range.start <= range.end && start.and_then(Value::as_i64).is_none_or(|start| start <= self.length() as i64);
-        Ok(is_inside.then(|| (range.start, &self[self.offset(range.start)..self.offset(range.end)])))
+        let range = search_bounds(thread, start, end)?(self.length());
+        Ok(range.map(|range| (range.start, &self[self.offset(range.start)..self.offset(range.end)])))
     }
 
     fn locate(
@@ -74,7 +63,7 @@ impl Str {
     ) -> PyResult<i64> {
         let found = self
             .part(thread, start, end)?
-            .and_then(|(first, part)| search(part).map(|at| first + part[..at].chars().count()));
+            .and_then(|(first, part)| search(part).map(|at| self.index_at(self.offset(first) + at)));
         Ok(found.map_or(-1, |index| index as i64))
     }
 
@@ -84,14 +73,19 @@ impl Str {
         affixes: &Value,
         start: Bound,
         end: Bound,
-        test: fn(&str, &str) -> bool,
+        name: &str,
+        test: impl Fn(&str, &str) -> bool,
     ) -> PyResult<bool> {
         let part = self.part(thread, start, end)?;
         affixes.downcast::<Tuple>().map_or(std::slice::from_ref(affixes), |tuple| tuple.items()).iter().try_fold(
             false,
             |found, affix| match affix.downcast::<Self>() {
                 Some(affix) => Ok(found || part.is_some_and(|(_, part)| test(part, affix))),
-                None => raise!(TypeError, "first arg must be str or a tuple of str, not {}", affix.type_name()),
+                None if found => Ok(true),
+                None if affix.is(affixes) => {
+                    raise!(TypeError, "{name} first arg must be str or a tuple of str, not {}", affix.type_name())
+                }
+                None => raise!(TypeError, "tuple for {name} must only contain str, not {}", affix.type_name()),
             },
         )
     }
@@ -104,37 +98,33 @@ impl Str {
     }
 
     fn justified(&self, width: i64, fill: Option<&str>, align: char) -> PyResult<String> {
-        let (width, fill) = (width.max(0) as usize, fill.unwrap_or(" "));
+        let fill = fill.unwrap_or(" ");
         if fill.chars().count() != 1 {
             raise!(TypeError, "The fill character must be exactly one character long");
         }
-        String::new().try_reserve(width.saturating_mul(fill.len()))?;
-        let missing = width.saturating_sub(self.length());
-        let before = if align == '^' {
-            missing / 2 + (missing & width & 1)
-        } else if align == '>' {
-            missing
-        } else {
-            0
-        };
-        Ok([&fill.repeat(before), self.as_str(), &fill.repeat(missing - before)].concat())
+        let (before, after) = margins(self.length(), width, align)?;
+        Ok([&fill.repeat(before), self.as_str(), &fill.repeat(after)].concat())
     }
 
     fn is_all(&self, test: impl Fn(char) -> bool) -> bool {
         !self.is_empty() && self.chars().all(test)
     }
 
-    /// `upper` is given each character and the one before it.
-    fn recased(&self, upper: impl Fn(char, Option<char>) -> bool) -> String {
-        let previous = std::iter::once(None).chain(self.chars().map(Some));
-        self.chars()
-            .zip(previous)
-            .map(
-                |(c, before)| {
-                    if upper(c, before) { c.to_uppercase().to_string() } else { c.to_lowercase().to_string() }
-                },
-            )
-            .collect()
+    /// `is_raised` is given each character and the one before it. The others become lower case.
+    fn recased(&self, is_raised: impl Fn(char, Option<char>) -> bool, raise: fn(&mut String, char)) -> String {
+        // A sigma's lower case depends on its neighbours, so it comes from the whole text's.
+        let (mut text, mut before, lowered) = (String::with_capacity(self.len()), None, self.to_lowercase());
+        let mut lowered = lowered.chars();
+        for c in self.chars() {
+            let lower = lowered.by_ref().take(c.to_lowercase().len());
+            if is_raised(c, before.replace(c)) {
+                lower.for_each(drop);
+                raise(&mut text, c);
+            } else {
+                text.extend(lower);
+            }
+        }
+        text
     }
 }
 
@@ -145,8 +135,25 @@ fn found(index: i64) -> PyResult<i64> {
 #[natives]
 impl Str {
     #[leaf]
-    fn __new__(thread: &mut Thread, class: Subclass<Self>, #[named] object: Option<&Value>) -> PyResult<Ref<Self>> {
-        let text = object.map_or_else(|| Ok(Self::new("")), |object| ops::str(thread, object))?;
+    fn __new__(
+        thread: &mut Thread,
+        class: Subclass<Self>,
+        #[named] object: Option<&Value>,
+        #[named] encoding: Option<&str>,
+        #[named] errors: Option<&str>,
+    ) -> PyResult<Ref<Self>> {
+        let text = match object {
+            None => Self::new(""),
+            Some(object) if encoding.or(errors).is_none() => ops::str(thread, object)?,
+            Some(text) if text.downcast::<Self>().is_some() => raise!(TypeError, "decoding str is not supported"),
+            Some(other) if !is_bytes_like(other) => {
+                raise!(TypeError, "decoding to str: need a bytes-like object, {} found", other.type_name())
+            }
+            Some(bytes) => {
+                let bytes = as_bytes(thread, bytes)?.into_owned();
+                codec::decode(thread, &bytes, encoding, errors).and_then(|text| ops::str(thread, &text))?
+            }
+        };
         Ok(if class.is_exact() { text } else { class.make(Self::payload(text.as_str().into())) })
     }
 
@@ -171,17 +178,28 @@ impl Str {
         self.as_str().into()
     }
     #[leaf]
-    fn __format__(&self, spec: &str) -> PyResult<String> {
-        Spec::parse(spec, "str")?.text(self)
+    fn __format__(thread: &mut Thread, this: &Obj<Self>, spec: &str) -> PyResult<Ref<Self>> {
+        if spec.is_empty() {
+            ops::str(thread, &this.view())
+        } else {
+            Spec::parse(spec, "str")?.text(this).map(Self::new)
+        }
     }
     fn __mod__(&self, thread: &mut Thread, operand: &Value) -> PyResult<String> {
-        percent(thread, self, operand)
+        percent(thread, self, operand, false)
+    }
+    fn __rmod__(&self, thread: &mut Thread, template: &Value) -> PyResult {
+        super::or_decline(
+            template.downcast::<Self>().map(|template| template.__mod__(thread, &self.as_str().into())).transpose(),
+        )
+    }
+    fn __getnewargs__(&self) -> (&str,) {
+        (self.as_str(),)
     }
 
     #[leaf]
     fn format(&self, thread: &mut Thread, positional: &[Value], keywords: Keywords) -> PyResult<String> {
-        let named = Dict::new();
-        keywords.iter().for_each(|(name, value)| named.set_str(thread, name, value.clone()));
+        let named = keywords.to_dict(thread);
         Fields { positional, named: named.as_value(), automatic: Some(0) }.fill(thread, self)
     }
 
@@ -191,6 +209,9 @@ impl Str {
 
     #[leaf]
     fn join(&self, thread: &mut Thread, items: &Value) -> PyResult<String> {
+        if ops::plain_items(thread, items).is_none() && !ops::is_iterable(thread, items) {
+            raise!(TypeError, "can only join an iterable");
+        }
         let mut text = String::new();
         for (index, item) in ops::collect(thread, items)?.iter().enumerate() {
             let Some(item) = item.downcast::<Self>() else {
@@ -256,7 +277,7 @@ impl Str {
     }
     #[leaf]
     fn find(&self, thread: &mut Thread, part: &str, start: Option<&Value>, end: Option<&Value>) -> PyResult<i64> {
-        self.locate(thread, start, end, |text| text.find(part))
+        self.locate(thread, start, end, |text| memmem::find(text.as_bytes(), part.as_bytes()))
     }
     #[leaf]
     fn rfind(&self, thread: &mut Thread, part: &str, start: Option<&Value>, end: Option<&Value>) -> PyResult<i64> {
@@ -282,7 +303,7 @@ impl Str {
         start: Option<&Value>,
         end: Option<&Value>,
     ) -> PyResult<bool> {
-        self.has_affix(thread, prefix, start, end, |text, prefix| text.starts_with(prefix))
+        self.has_affix(thread, prefix, start, end, "startswith", |text, prefix| text.starts_with(prefix))
     }
     #[leaf]
     fn endswith(
@@ -292,7 +313,7 @@ impl Str {
         start: Option<&Value>,
         end: Option<&Value>,
     ) -> PyResult<bool> {
-        self.has_affix(thread, suffix, start, end, |text, suffix| text.ends_with(suffix))
+        self.has_affix(thread, suffix, start, end, "endswith", |text, suffix| text.ends_with(suffix))
     }
     #[leaf]
     fn removeprefix(&self, prefix: &str) -> Value {
@@ -328,7 +349,7 @@ impl Str {
     }
 
     #[leaf]
-    fn zfill(&self, width: i64) -> PyResult<String> {
+    pub(super) fn zfill(&self, width: i64) -> PyResult<String> {
         let (sign, digits) = self.split_at(usize::from(self.starts_with(['+', '-'])));
         Ok(sign.to_owned()
             + &Self::payload(digits.into())
@@ -336,11 +357,17 @@ impl Str {
     }
 
     #[leaf]
-    fn encode(&self, #[named] encoding: Option<&str>) -> PyResult<Vec<u8>> {
-        encode(self, encoding)
+    #[named]
+    fn encode(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        encoding: Option<&str>,
+        errors: Option<&str>,
+    ) -> PyResult<Vec<u8>> {
+        codec::encode(thread, this, encoding, errors)
     }
     #[leaf]
-    fn isidentifier(&self) -> bool {
+    pub fn isidentifier(&self) -> bool {
         !self.is_empty()
             && self.chars().enumerate().all(|(index, c)| {
                 c == '_'
@@ -352,47 +379,61 @@ impl Str {
             })
     }
 
-    fn expandtabs(&self, #[named] tabsize: Option<i64>) -> String {
-        let (size, mut column) = (tabsize.unwrap_or(8).clamp(0, 1 << 16) as usize, 0);
+    pub(super) fn expandtabs(&self, #[named] tabsize: Option<i32>) -> PyResult<String> {
+        let (size, mut column) = (tabsize.unwrap_or(8).max(0) as usize, 0);
+        String::new().try_reserve(size.saturating_mul(self.matches('\t').count()))?;
         let widen = |c| {
             let count = if c == '\t' { size - column % size.max(1) } else { 1 };
             column = if matches!(c, '\n' | '\r') { 0 } else { column + count };
             std::iter::repeat_n(if c == '\t' { ' ' } else { c }, count)
         };
-        self.chars().flat_map(widen).collect()
+        Ok(self.chars().flat_map(widen).collect())
     }
 
+    #[leaf]
     fn translate(&self, thread: &mut Thread, table: &Value) -> PyResult<String> {
-        let replace = |c| match ops::get_item(thread, table, &(c as usize).into()) {
-            Err(error) if error.is(Exc::LookupError) => Ok(String::from(c)),
-            found => found.map(|found| {
-                found
-                    .small_int()
-                    .and_then(|point| char::from_u32(point as u32))
-                    .map_or_else(|| found.given().map(ops::plain_str).unwrap_or_default(), String::from)
-            }),
-        };
-        self.chars().map(replace).collect()
+        let mut text = String::with_capacity(self.len());
+        for c in self.chars() {
+            match ops::find_item(thread, table, &code_point(c).into())
+                .or_else(|error| if error.is(Exc::LookupError) { Ok(None) } else { Err(error) })?
+            {
+                None => text.push(c),
+                Some(dropped) if dropped.is_none() => {}
+                Some(ref found) if let Some(replacement) = found.downcast::<Self>() => text.push_str(replacement),
+                Some(found) if found.as_int().is_none() => {
+                    raise!(TypeError, "character mapping must return integer, None or str")
+                }
+                Some(found) => match found.as_i64().and_then(|point| to_char(point.try_into().ok()?)) {
+                    Some(replacement) => text.push(replacement),
+                    None => raise!(ValueError, "character mapping must be in range(0x110000)"),
+                },
+            }
+        }
+        Ok(text)
     }
 
     #[staticmethod]
     fn maketrans(thread: &mut Thread, from: &Value, to: Option<&str>, dropped: Option<&str>) -> PyResult<Ref<Dict>> {
-        let (table, point) = (Dict::new(), |c: char| Value::from(c as usize));
+        let (table, point) = (Dict::new(), |c: char| Value::from(code_point(c)));
         let pairs = match (from.downcast::<Self>(), to) {
             (Some(from), Some(to)) if from.length() == to.chars().count() => {
                 from.chars().map(point).zip(to.chars().map(point)).collect()
             }
-            (Some(_), _) => raise!(ValueError, "the first two maketrans arguments must have equal length"),
-            _ => super::mapping_items(thread, from)?.unwrap_or_default(),
+            (Some(_), Some(_)) => raise!(ValueError, "the first two maketrans arguments must have equal length"),
+            (_, None) if let Some(mapping) = from.downcast::<Dict>() => mapping.snapshot(thread),
+            (_, None) => raise!(TypeError, "if you give only one argument to maketrans it must be a dict"),
+            _ => raise!(TypeError, "first maketrans argument must be a string if there is a second argument"),
         };
         for (key, value) in
             pairs.into_iter().chain(dropped.unwrap_or_default().chars().map(|c| (point(c), Value::NONE)))
         {
-            table.set(
-                thread,
-                &key.downcast::<Self>().and_then(|text| text.chars().next()).map_or(key.clone(), point),
-                value,
-            )?;
+            let key = match key.downcast::<Self>().map(|text| text.parse()) {
+                Some(Ok(c)) => point(c),
+                Some(Err(_)) => raise!(ValueError, "string keys in translate table must be of length 1"),
+                None if key.as_int().is_some() => key,
+                None => raise!(TypeError, "keys in translate table must be strings or integers"),
+            };
+            table.set(thread, &key, value)?;
         }
         Ok(table)
     }
@@ -407,15 +448,28 @@ impl Str {
     }
     #[leaf]
     fn swapcase(&self) -> String {
-        self.recased(|c, _| c.is_lowercase())
+        self.recased(
+            |c, _| !c.is_uppercase(),
+            |text, c| if c.is_lowercase() { text.extend(c.to_uppercase()) } else { text.push(c) },
+        )
     }
     #[leaf]
     fn capitalize(&self) -> String {
-        self.recased(|_, before| before.is_none())
+        self.recased(|_, before| before.is_none(), push_title)
     }
     #[leaf]
     fn title(&self) -> String {
-        self.recased(|_, before| !before.is_some_and(|c| c.is_lowercase() || c.is_uppercase()))
+        self.recased(|_, before| !before.is_some_and(is_cased), push_title)
+    }
+    #[leaf]
+    fn casefold(&self) -> String {
+        icu_casemap::CaseMapper::new().fold_string(self).into()
+    }
+    #[leaf]
+    fn istitle(&self) -> bool {
+        let previous = std::iter::once(false).chain(self.chars().map(is_cased));
+        self.contains(is_cased)
+            && self.chars().zip(previous).all(|(c, follows_cased)| !is_cased(c) || c.is_lowercase() == follows_cased)
     }
     #[leaf]
     fn isalpha(&self) -> bool {
@@ -423,7 +477,7 @@ impl Str {
     }
     #[leaf]
     fn isalnum(&self) -> bool {
-        self.is_all(|c| is_letter(c) || numeric_type(c) != NumericType::None)
+        self.is_all(is_alphanumeric)
     }
     #[leaf]
     fn isdecimal(&self) -> bool {
@@ -451,10 +505,10 @@ impl Str {
     }
     #[leaf]
     fn islower(&self) -> bool {
-        self.contains(char::is_lowercase) && !self.contains(char::is_uppercase)
+        self.contains(char::is_lowercase) && !self.contains(|c: char| c.is_uppercase() || is_title(c))
     }
     #[leaf]
     fn isupper(&self) -> bool {
-        self.contains(char::is_uppercase) && !self.contains(char::is_lowercase)
+        self.contains(char::is_uppercase) && !self.contains(|c: char| c.is_lowercase() || is_title(c))
     }
 }

@@ -3,8 +3,20 @@
 use super::format::{Spec, take, take_count};
 use crate::prelude::*;
 
-pub(super) fn percent(thread: &mut Thread, mut template: &str, operand: &Value) -> PyResult<String> {
+/// Splits at the bracket that closes one that is already open.
+fn until_closing(text: &str, open: char, close: char) -> Option<(&str, &str)> {
+    let mut depth = 1;
+    text.split_once(|c| {
+        depth += i32::from(c == open) - i32::from(c == close);
+        depth == 0
+    })
+}
+
+/// The template of `bytes`, and its result, are Latin-1.
+pub(super) fn percent(thread: &mut Thread, mut template: &str, operand: &Value, is_bytes: bool) -> PyResult<String> {
     let tuple = operand.downcast::<Tuple>();
+    let is_text = operand.downcast::<Str>().is_some() || is_bytes && is_bytes_like(operand);
+    let is_mapping = tuple.is_none() && !is_text && operand.class().lookup(thread, intern!("__getitem__")).is_some();
     let mut values = tuple.map_or(std::slice::from_ref(operand), |tuple| tuple.items()).iter();
     let mut next =
         || values.next().cloned().ok_or_else(|| Exc::TypeError.error("not enough arguments for format string"));
@@ -12,8 +24,19 @@ pub(super) fn percent(thread: &mut Thread, mut template: &str, operand: &Value) 
     while let Some((literal, mut rest)) = template.split_once('%') {
         output.push_str(literal);
         let (mut spec, mut keyed) = (Spec::default(), None);
-        if let Some((key, after)) = rest.strip_prefix('(').and_then(|inside| inside.split_once(')')) {
-            (keyed, rest) = (Some(ops::get_item(thread, operand, &key.into())?), after);
+        if let Some(after) = rest.strip_prefix('%') {
+            output.push('%');
+            template = after;
+            continue;
+        } else if let Some(inside) = rest.strip_prefix('(') {
+            let Some((key, after)) = until_closing(inside, '(', ')') else {
+                raise!(ValueError, "incomplete format key")
+            };
+            if !is_mapping {
+                raise!(TypeError, "format requires a mapping");
+            }
+            let key = if is_bytes { key.chars().map(|c| c as u8).collect::<Vec<_>>().into() } else { key.into() };
+            (keyed, rest) = (Some(ops::get_item(thread, operand, &key)?), after);
         }
         while let Some(flag) = take(&mut rest, "-+ #0") {
             match flag {
@@ -39,30 +62,57 @@ pub(super) fn percent(thread: &mut Thread, mut template: &str, operand: &Value) 
         let Some(code) = rest.chars().next() else { raise!(ValueError, "incomplete format") };
         template = &rest[code.len_utf8()..];
         match code {
-            '%' => output.push('%'),
+            'b' | 's' | 'r' | 'c' if is_bytes => {
+                let text = bytes_as_text(thread, code, &keyed.map_or_else(&mut next, Ok)?)?;
+                output += &convert(thread, spec, 's', &text.into())?;
+            }
             _ if "sracdiuoxXeEfFgG".contains(code) => {
                 output += &convert(thread, spec, code, &keyed.map_or_else(&mut next, Ok)?)?
             }
             _ => raise!(
                 ValueError,
                 "unsupported format character '{code}' ({:#x}) at index {}",
-                u32::from(code),
+                code_point(code),
                 length - rest.chars().count()
             ),
         }
     }
-    let is_mapping = tuple.is_none()
-        && operand.downcast::<Str>().is_none()
-        && operand.class().lookup(thread, intern!("__getitem__")).is_some();
     if values.next().is_some() && !is_mapping {
-        raise!(TypeError, "not all arguments converted during string formatting");
+        raise!(
+            TypeError,
+            "not all arguments converted during {} formatting",
+            if is_bytes { "bytes" } else { "string" }
+        );
     }
     Ok(output + template)
 }
 
+fn bytes_as_text(thread: &mut Thread, code: char, value: &Value) -> PyResult<String> {
+    let converted = match code {
+        'r' => return ops::ascii(thread, value),
+        'c' if ops::has_index(thread, value) => {
+            return u8::try_from(ops::clamped_index(thread, value)?)
+                .map(|byte| char::from(byte).into())
+                .map_err(|_| Exc::OverflowError.error("%c arg not in range(256)"));
+        }
+        _ => ops::call_special(thread, value, intern!("__bytes__"), &[])?,
+    };
+    match as_bytes(thread, converted.as_ref().unwrap_or(value)) {
+        Ok(bytes) if code != 'c' || bytes.len() == 1 => Ok(crate::codec::from_latin1(&bytes)),
+        _ if code == 'c' => {
+            raise!(TypeError, "%c requires an integer in range(256) or a single byte, not {}", value.type_name())
+        }
+        _ => raise!(
+            TypeError,
+            "%b requires a bytes-like object, or an object that implements __bytes__, not '{}'",
+            value.type_name()
+        ),
+    }
+}
+
 fn convert_text(thread: &mut Thread, conversion: char, value: &Value) -> PyResult<Ref<Str>> {
     match conversion {
-        's' | 'c' => ops::str(thread, value),
+        's' => ops::str(thread, value),
         'r' => ops::repr(thread, value),
         'a' => ops::ascii(thread, value).map(Str::new),
         _ => raise!(ValueError, "Unknown conversion specifier {conversion}"),
@@ -75,10 +125,12 @@ fn convert(thread: &mut Thread, spec: Spec, code: char, value: &Value) -> PyResu
     let numeric = Spec { code: Some(if is_decimal { 'd' } else { code }), ..spec };
     match code {
         'e' | 'E' | 'f' | 'F' | 'g' | 'G' => numeric.float(ops::real(thread, value)?),
-        's' | 'r' | 'a' | 'c' if code != 'c' || !is_index => {
-            Spec { zero: false, sign: None, align: spec.align.or(Some('>')), ..spec }
-                .text(&*convert_text(thread, code, value)?)
+        'c' if value.downcast::<Str>().is_some_and(|text| text.length() == 1) => {
+            convert(thread, spec, 's', &ops::plain_str(value).into())
         }
+        'c' if !is_index => raise!(TypeError, "%c requires an int or a unicode character, not {}", value.type_name()),
+        's' | 'r' | 'a' => Spec { zero: false, sign: None, alternate: false, align: spec.align.or(Some('>')), ..spec }
+            .text(&*convert_text(thread, code, value)?),
         _ if is_index => numeric.digits(&ops::number::to_integer(thread, value)?),
         _ if is_decimal && is_real => ops::call(thread, &Int::class().view(), std::slice::from_ref(value))
             .and_then(|int| convert(thread, spec, code, &int)),
@@ -98,42 +150,90 @@ pub(super) struct Fields<'a> {
     pub automatic: Option<usize>,
 }
 
-impl Fields<'_> {
-    pub fn fill(&mut self, thread: &mut Thread, mut template: &str) -> PyResult<String> {
-        thread.check_stack()?;
-        let mut output = String::new();
-        while let Some(start) = template.find(['{', '}']) {
-            output.push_str(&template[..start]);
-            let (brace, rest) = template[start..].split_at(1);
-            if let Some(after) = rest.strip_prefix(brace) {
-                output.push_str(brace);
-                template = after;
-                continue;
-            } else if brace == "}" || rest.is_empty() {
-                raise!(ValueError, "Single '{brace}' encountered in format string");
+/// A piece of a template: literal text, and then perhaps a field's name, spec and conversion.
+pub type Piece<'a> = (&'a str, Option<(&'a str, &'a str, Option<char>)>);
+
+pub fn split_template<'a>(template: &mut &'a str) -> PyResult<Piece<'a>> {
+    let Some(start) = template.find(['{', '}']) else { return Ok((std::mem::take(template), None)) };
+    let (through, rest) = template.split_at(start + 1);
+    let (literal, brace) = through.split_at(start);
+    if let Some(after) = rest.strip_prefix(brace) {
+        *template = after;
+        return Ok((through, None));
+    } else if brace == "}" || rest.is_empty() {
+        raise!(ValueError, "Single '{brace}' encountered in format string");
+    }
+    let mut in_key = false;
+    let end = rest.find(|c| {
+        in_key = c == '[' || in_key && c != ']';
+        !in_key && "{}:!".contains(c)
+    });
+    let (name, mut rest) = rest.split_at(end.unwrap_or(rest.len()));
+    let conversion = take(&mut rest, "!").and_then(|_| {
+        let all = rest;
+        take(&mut rest, all)
+    });
+    let (spec, after) = match take(&mut rest, "{}:") {
+        Some('}') => ("", rest),
+        Some(':') => {
+            until_closing(rest, '{', '}').ok_or_else(|| Exc::ValueError.error("unmatched '{' in format spec"))?
+        }
+        _ if rest.is_empty() => raise!(ValueError, "expected '}}' before end of string"),
+        _ if conversion.is_some() => raise!(ValueError, "expected ':' after conversion specifier"),
+        _ => raise!(ValueError, "unexpected '{{' in field name"),
+    };
+    *template = after;
+    Ok((literal, Some((name, spec, conversion))))
+}
+
+/// A field's first name, and its steps: whether each is an attribute, and its name or key.
+pub fn split_field_name(name: &str) -> PyResult<(&str, Vec<(bool, Value)>)> {
+    let name_end = |text: &str| text.find(['.', '[']).unwrap_or(text.len());
+    let ((first, mut rest), mut steps) = (name.split_at(name_end(name)), Vec::new());
+    while !rest.is_empty() {
+        let (is_attribute, (key, after)) = match take(&mut rest, ".[") {
+            Some('.') => (true, rest.split_at(name_end(rest))),
+            Some(_) => {
+                (false, rest.split_once(']').ok_or_else(|| Exc::ValueError.error("Missing ']' in format string"))?)
             }
-            let mut depth = 1;
-            let closes = |c| {
-                depth += i32::from(c == '{') - i32::from(c == '}');
-                depth == 0
-            };
-            let Some(end) = rest.find(closes) else { raise!(ValueError, "expected '}}' before end of string") };
-            let (field, spec) = rest[..end].split_once(':').unwrap_or((&rest[..end], ""));
-            let (path, conversion) = field.split_once('!').unwrap_or((field, ""));
-            let mut value = self.look_up(thread, path)?;
-            if let Some(conversion) = conversion.chars().next() {
+            None => raise!(ValueError, "Only '.' or '[' may follow ']' in format field specifier"),
+        };
+        if key.is_empty() {
+            raise!(ValueError, "Empty attribute in format string");
+        }
+        let is_index = !is_attribute && key.bytes().all(|byte| byte.is_ascii_digit());
+        steps.push((is_attribute, if is_index { take_count(&mut { key })?.into() } else { key.into() }));
+        rest = after;
+    }
+    Ok((first, steps))
+}
+
+impl Fields<'_> {
+    pub fn fill(&mut self, thread: &mut Thread, template: &str) -> PyResult<String> {
+        self.fill_nested(thread, template, 0)
+    }
+
+    fn fill_nested(&mut self, thread: &mut Thread, mut template: &str, depth: usize) -> PyResult<String> {
+        let mut output = String::new();
+        while !template.is_empty() {
+            let (literal, field) = split_template(&mut template)?;
+            output.push_str(literal);
+            let Some((name, spec, conversion)) = field else { continue };
+            if depth == 2 {
+                raise!(ValueError, "Max string recursion exceeded");
+            }
+            let mut value = self.look_up(thread, name)?;
+            if let Some(conversion) = conversion {
                 value = convert_text(thread, conversion, &value)?.into();
             }
-            let spec = Str::new(self.fill(thread, spec)?);
+            let spec = Str::new(self.fill_nested(thread, spec, depth + 1)?);
             output.push_str(&ops::format(thread, &value, &spec)?);
-            template = &rest[end + 1..];
         }
-        Ok(output + template)
+        Ok(output)
     }
 
     fn look_up(&mut self, thread: &mut Thread, path: &str) -> PyResult {
-        let mut parts = path.split_inclusive(['.', '[']).map(|part| part.trim_end_matches(['.', '[']));
-        let first = parts.next().unwrap_or_default();
+        let (first, steps) = split_field_name(path)?;
         let index = match (first.parse::<usize>(), self.automatic) {
             (Ok(_), Some(1..)) => {
                 raise!(ValueError, "cannot switch from automatic field numbering to manual field specification")
@@ -151,9 +251,12 @@ impl Fields<'_> {
             })?,
             None => ops::get_item(thread, self.named, &first.into())?,
         };
-        parts.try_fold(root, |value, part| match part.strip_suffix(']') {
-            Some(key) => ops::get_item(thread, &value, &key.parse::<usize>().map_or_else(|_| key.into(), Value::from)),
-            None => ops::get_attr(thread, &value, Str::intern(part)),
+        steps.into_iter().try_fold(root, |value, (is_attribute, key)| {
+            if is_attribute {
+                ops::get_attr(thread, &value, ops::attribute_name(&key)?)
+            } else {
+                ops::get_item(thread, &value, &key)
+            }
         })
     }
 }

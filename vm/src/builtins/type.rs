@@ -1,6 +1,4 @@
-//! `type`, and the making of classes.
-
-use crate::import;
+//! The making of classes.
 use crate::object::ClassRef;
 use crate::prelude::*;
 
@@ -20,17 +18,19 @@ pub(super) fn build_class(
             .downcast::<Class>()
             .map_or_else(|| ops::find_attr(thread, base, intern!("__mro_entries__")), |_| Ok(None))?
         {
-            Some(entries) => resolved.extend(
-                ops::call(thread, &entries, std::slice::from_ref(&written))
-                    .and_then(|entries| ops::collect(thread, &entries))?,
-            ),
+            Some(entries) => match ops::call(thread, &entries, std::slice::from_ref(&written))?.downcast::<Tuple>() {
+                Some(entries) => resolved.extend(entries.iter().cloned()),
+                None => raise!(TypeError, "__mro_entries__ must return a tuple"),
+            },
             None => resolved.push(base.clone()),
         }
     }
-    let was_resolved = bases.iter().any(|base| base.downcast::<Class>().is_none());
+    let was_resolved = !bases.iter().map(Value::bits).eq(resolved.iter().map(Value::bits));
     let (options, bases) = (Dict::new(), Tuple::new(resolved));
     keywords.iter().for_each(|(name, value)| options.set_str(thread, name, value.clone()));
-    let mut metaclass = options.remove_str(thread, intern!("metaclass")).unwrap_or_else(|| Class::class().into());
+    let mut metaclass = options
+        .remove_str(thread, intern!("metaclass"))
+        .unwrap_or_else(|| bases.first().map_or(Class::class(), Value::class).into());
     if let Some(given) = metaclass.downcast::<Class>() {
         metaclass = most_derived(given.forever(), &bases)?.into();
     }
@@ -39,6 +39,10 @@ pub(super) fn build_class(
         Some(prepare) => ops::call_unpacking(thread, &prepare, &args.clone().into(), Some(&options))?,
         None => Dict::new().into(),
     };
+    if namespace.class().lookup(thread, intern!("__getitem__")).is_none() {
+        let name = metaclass.downcast::<Class>().map_or("<metaclass>".into(), |class| class.name());
+        raise!(TypeError, "{name}.__prepare__() must return a mapping, not {}", namespace.type_name());
+    }
     crate::eval::run_body(thread, body, Some(namespace.clone()))?;
     was_resolved
         .then(|| ops::set_item(thread, &namespace, &intern!("__orig_bases__").into(), Some(written)))
@@ -47,7 +51,7 @@ pub(super) fn build_class(
     ops::call_unpacking(thread, &metaclass, &args.into(), Some(&options))
 }
 
-fn most_derived(metaclass: ClassRef, bases: &[Value]) -> PyResult<ClassRef> {
+pub(super) fn most_derived(metaclass: ClassRef, bases: &[Value]) -> PyResult<ClassRef> {
     bases.iter().map(Value::class).try_fold(metaclass, |best, other| match (best.is_subclass(other), other.is_subclass(best)) {
         (true, _) => Ok(best),
         (_, true) => Ok(other),
@@ -56,7 +60,7 @@ fn most_derived(metaclass: ClassRef, bases: &[Value]) -> PyResult<ClassRef> {
 }
 
 /// The C3 order of everything that these bases inherit from.
-fn linearize(bases: &[ClassRef]) -> PyResult<Vec<ClassRef>> {
+pub(crate) fn linearize(bases: &[ClassRef]) -> PyResult<Vec<ClassRef>> {
     let mut lists: Vec<&[ClassRef]> = bases.iter().map(|base| base.mro()).chain([bases]).collect();
     let mut order = Vec::new();
     while !lists.is_empty() {
@@ -86,7 +90,7 @@ fn linearize(bases: &[ClassRef]) -> PyResult<Vec<ClassRef>> {
 }
 
 /// The base whose instances' layout includes that of all the others.
-fn layout_base(bases: &[ClassRef]) -> PyResult<ClassRef> {
+pub(super) fn layout_base(bases: &[ClassRef]) -> PyResult<ClassRef> {
     let extends = |a: ClassRef, b: ClassRef| {
         let slot_owner = b.mro().iter().rfind(|class| class.slot_count == b.slot_count).expect("it is in its own MRO");
         a.is_subclass(b.layout.class()) && (b.slot_count == 0 || a.is_subclass(slot_owner))
@@ -102,30 +106,53 @@ fn declared_slots(thread: &mut Thread, dict: &Dict, class_name: &str) -> PyResul
         true => Str::intern(&format!("_{}{name}", class_name.trim_start_matches('_'))),
         false => name,
     };
-    names.iter().map(|name| ops::attribute_name(name).map(mangle)).collect::<PyResult<_>>().map(Some)
+    let check = |name: &Value| match name.downcast::<Str>() {
+        Some(name) if name.isidentifier() => Ok(mangle(Str::intern(name))),
+        Some(_) => raise!(TypeError, "__slots__ must be identifiers"),
+        None => raise!(TypeError, "__slots__ items must be strings, not '{}'", name.type_name()),
+    };
+    names.iter().map(check).collect::<PyResult<_>>().map(Some)
 }
 
-fn new_class(
+pub(super) fn new_class(
     thread: &mut Thread,
     metaclass: ClassRef,
     name: &Obj<Str>,
     bases: &[Value],
     dict: Ref<Dict>,
 ) -> PyResult<ClassRef> {
-    let check = |base: &Value| match base.downcast::<Class>() {
-        Some(base) if base.layout.subclassable => Ok(base.forever()),
-        Some(base) => raise!(TypeError, "type '{}' is not an acceptable base type", base.name()),
-        None => raise!(TypeError, "bases must be types"),
-    };
-    let bases =
-        if bases.is_empty() { vec![Object::class()] } else { bases.iter().map(check).collect::<PyResult<_>>()? };
-    let (inherited, base) = (linearize(&bases)?, layout_base(&bases)?);
+    let bases = if bases.is_empty() { vec![Object::class()] } else { checked_bases(bases)? };
+    let (base, inherited) = (layout_base(&bases)?, linearize(&bases)?);
+    if name.contains('\0') {
+        raise!(ValueError, "type name must not contain null characters");
+    } else if let Some(other) =
+        dict.get_str(thread, intern!("__qualname__")).filter(|name| name.downcast::<Str>().is_none())
+    {
+        raise!(TypeError, "type __qualname__ must be a str, not {}", other.type_name());
+    }
     let slots = declared_slots(thread, &dict, name)?;
-    let has_dict = bases.iter().any(|base| base.has_dict)
-        || slots.as_ref().is_none_or(|slots| slots.iter().any(|slot| slot.as_str() == "__dict__"));
+    let declares = |name| slots.as_ref().is_none_or(|slots| slots.iter().any(|slot| slot.as_str() == name));
+    let (had_dict, had_weak) =
+        (bases.iter().any(|base| base.has_dict), bases.iter().any(|base| base.allows_weak_references));
+    let is_sized_by_items = ["int", "bytes"].contains(&base.layout.name);
+    let (has_dict, has_weak) = (
+        had_dict || declares("__dict__"),
+        had_weak || declares("__weakref__") && !is_sized_by_items && base.layout.name != "tuple",
+    );
+    if slots.is_some() && (base.has_dict && declares("__dict__") || had_weak && declares("__weakref__")) {
+        raise!(
+            TypeError,
+            "{} slot disallowed: we already got one",
+            if declares("__dict__") { "__dict__" } else { "__weakref__" }
+        );
+    } else if is_sized_by_items && slots.as_ref().is_some_and(|slots| !slots.is_empty()) {
+        raise!(TypeError, "nonempty __slots__ not supported for subtype of '{}'", base.name());
+    }
     let members: Vec<_> =
         slots.into_iter().flatten().filter(|slot| !matches!(slot.as_str(), "__dict__" | "__weakref__")).collect();
-    if let Some(member) = members.iter().find(|member| dict.get_str(thread, member).is_some()) {
+    if let Some(member) =
+        members.iter().find(|member| dict.get_str(thread, member).is_some() && member.as_str() != "__qualname__")
+    {
         raise!(ValueError, "'{member}' in __slots__ conflicts with class variable");
     }
 
@@ -133,7 +160,9 @@ fn new_class(
     let stored = dicts.filter_map(|dict| dict.get_str(thread, intern!("__static_attributes__"))?.to_ref::<Tuple>());
     let attributes: hashbrown::HashSet<u64> =
         stored.flat_map(|names| names.iter().map(Value::bits).collect::<Vec<_>>()).collect();
-    let class = Ref::of_class(metaclass, Class::blank(base.layout, bases, has_dict, base.slot_count + members.len()));
+    let mut blank = Class::blank(base.layout, bases, has_dict, base.slot_count + members.len());
+    blank.allows_weak_references = has_weak;
+    let class = Ref::of_class(metaclass, blank);
     class.set_names(name.into());
     dict.remove_str(thread, intern!("__qualname__")).into_iter().for_each(|qualname| class.qualname.set(qualname));
     class.has_finalizer.set(class.has_finalizer.get() || dict.get_str(thread, intern!("__del__")).is_some());
@@ -141,11 +170,47 @@ fn new_class(
     for (index, name) in (base.slot_count..).zip(members) {
         dict.set_str(thread, name, Ref::new(Member { owner, name, index }).into());
     }
+    for (name, is_new) in
+        [("__dict__", has_dict && !had_dict && base.layout.name != "type"), ("__weakref__", has_weak && !had_weak)]
+    {
+        if is_new && dict.get_str(thread, Str::intern(name)).is_none() {
+            GetSet::add_for_instances(dict.0.get_mut(thread), owner, name);
+        }
+    }
     Ok(owner)
 }
 
+pub(super) fn checked_bases(given: &[Value]) -> PyResult<Vec<ClassRef>> {
+    let check = |(index, base): (usize, &Value)| match base.downcast::<Class>() {
+        Some(class) if given[..index].iter().any(|earlier| earlier.is(base)) => {
+            raise!(TypeError, "duplicate base class {}", class.name())
+        }
+        Some(class) if !class.is_final.get() => Ok(class.forever()),
+        Some(class) => raise!(TypeError, "type '{}' is not an acceptable base type", class.display_name()),
+        None => raise!(TypeError, "bases must be types"),
+    };
+    given.iter().enumerate().map(check).collect()
+}
+
+/// Asks the metaclass for the order, if it has an opinion or the bases have changed.
+pub(super) fn update_mro(thread: &mut Thread, class: ClassRef) -> PyResult<()> {
+    let order = ops::call_special(thread, &class.view(), intern!("mro"), &[])?.unwrap_or_default();
+    let check = |entry: &Value| match entry.downcast::<Class>() {
+        Some(base) if layout_base(&[class, base.forever()]).is_ok_and(|found| found.is(class)) => Ok(base.forever()),
+        Some(base) => raise!(TypeError, "mro() returned base with unsuitable layout ('{}')", base.name()),
+        None => raise!(TypeError, "mro() returned a non-class ('{}')", entry.type_name()),
+    };
+    let order: Vec<_> = ops::collect(thread, &order)?.iter().map(check).collect::<PyResult<_>>()?;
+    if !order.iter().any(|base| base.is(Object::class())) {
+        raise!(TypeError, "mro() must include object");
+    }
+    class.set_mro(order);
+    let subclasses = class.subclasses.borrow().clone();
+    subclasses.into_iter().try_for_each(|subclass| update_mro(thread, subclass))
+}
+
 /// What a class's namespace means beyond what it says.
-fn add_implied_attributes(thread: &mut Thread, class: ClassRef) {
+pub(super) fn add_implied_attributes(thread: &mut Thread, class: ClassRef) {
     let dict = class.dict();
     for (cell, contents) in
         [(intern!("__classcell__"), class.to_value()), (intern!("__classdictcell__"), dict.to_value())]
@@ -161,145 +226,22 @@ fn add_implied_attributes(thread: &mut Thread, class: ClassRef) {
                 thread,
                 name,
                 if name.is(intern!("__new__")) {
-                    Ref::new(StaticMethod(function)).into()
+                    Ref::new(StaticMethod(Slot::new(function))).into()
                 } else {
-                    Ref::new(ClassMethod(function)).into()
+                    Ref::new(ClassMethod(Slot::new(function))).into()
                 },
             );
         }
     }
     let hash = dict.get_str(thread, intern!("__eq__")).map(|_| (intern!("__hash__"), Value::NONE));
     let module = thread
-        .frame()
+        .visible_frames()
+        .next()
         .and_then(|frame| frame.unit().globals.get_str(thread, intern!("__name__")))
         .map(|name| (intern!("__module__"), name));
     for (name, value) in [module, Some((intern!("__doc__"), Value::NONE)), hash].into_iter().flatten() {
         if dict.get_str(thread, name).is_none() {
             dict.set_str(thread, name, value);
         }
-    }
-}
-
-fn tuple_of(classes: &[ClassRef]) -> Ref<Tuple> {
-    Tuple::new(classes.iter().map(|class| class.to_value()))
-}
-
-impl Class {
-    pub(crate) fn full_name(&self, thread: &Thread) -> String {
-        let (module, name) = (ops::plain_str(&self.__module__(thread)), ops::plain_str(&self.qualname.get()));
-        if module == "builtins" { name } else { format!("{module}.{name}") }
-    }
-}
-
-#[natives]
-impl Class {
-    fn __new__(
-        thread: &mut Thread,
-        class: Subclass<Self>,
-        name: &Obj<Str>,
-        bases: &Obj<Tuple>,
-        namespace: &Dict,
-        keywords: Keywords,
-    ) -> PyResult {
-        let class = new_class(thread, most_derived(class.0, bases)?, name, bases, namespace.duplicate(thread))?;
-        add_implied_attributes(thread, class);
-        for (name, value) in class.dict().snapshot(thread) {
-            ops::call_special(thread, &value, intern!("__set_name__"), &[class.into(), name])?;
-        }
-        let hook = ops::get_attr(thread, &Ref::new(Super(class, class.into())).into(), intern!("__init_subclass__"))?;
-        keywords.call(thread, &hook, &[]).map(|_| class.into())
-    }
-
-    fn __init__(&self, _args: &[Value], _keywords: Keywords) {}
-
-    fn __call__(thread: &mut Thread, this: &Obj<Self>, args: &[Value], keywords: Keywords) -> PyResult {
-        keywords.after(args, |args| ops::construct(thread, this, args))
-    }
-
-    #[classmethod]
-    fn __prepare__(_class: &Value, _args: &[Value], _keywords: Keywords) -> Ref<Dict> {
-        Dict::new()
-    }
-    fn __or__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
-        import::call_in(thread, "_aliases", "union", &[this.clone(), other.clone()])
-    }
-    fn __ror__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
-        Self::__or__(thread, other, this)
-    }
-    fn __repr__(&self, thread: &mut Thread) -> String {
-        format!("<class '{}'>", self.full_name(thread))
-    }
-    #[leaf]
-    fn __instancecheck__(this: &Obj<Self>, object: &Value) -> bool {
-        object.is_instance(this)
-    }
-    fn __subclasses__(&self) -> Vec<Value> {
-        tuple_of(&self.subclasses.borrow()).to_vec()
-    }
-    #[name = "mro"]
-    fn mro_list(&self) -> Vec<Value> {
-        tuple_of(self.mro()).to_vec()
-    }
-
-    fn __subclasscheck__(this: &Obj<Self>, other: &Value) -> PyResult<bool> {
-        other
-            .downcast::<Self>()
-            .map(|other| other.is_subclass(this))
-            .ok_or_else(|| Exc::TypeError.error("issubclass() arg 1 must be a class"))
-    }
-
-    #[getter]
-    fn __name__(&self) -> Value {
-        self.name.get()
-    }
-    #[getter]
-    fn __qualname__(&self) -> Value {
-        self.qualname.get()
-    }
-    #[getter]
-    fn __mro__(&self) -> Ref<Tuple> {
-        tuple_of(self.mro())
-    }
-    #[getter]
-    fn __bases__(&self) -> Ref<Tuple> {
-        tuple_of(&self.bases)
-    }
-    #[getter]
-    fn __base__(&self) -> Option<&'static Obj<Self>> {
-        layout_base(&self.bases).ok()
-    }
-    #[getter]
-    fn __dict__(&self) -> Ref<MappingProxy> {
-        Ref::new(MappingProxy(self.dict().into()))
-    }
-    #[getter]
-    fn __module__(&self, thread: &Thread) -> Value {
-        self.dict()
-            .get_str(thread, intern!("__module__"))
-            .filter(|_| !self.is_built_in)
-            .unwrap_or_else(|| "builtins".into())
-    }
-    #[setter]
-    fn set___annotations__(&self, thread: &mut Thread, annotations: &Value) {
-        self.dict().set_str(thread, intern!("__annotations__"), annotations.clone())
-    }
-    #[setter]
-    fn set___name__(&self, name: &Obj<Str>) {
-        self.name.set(name.into())
-    }
-    #[setter]
-    fn set___qualname__(&self, name: &Obj<Str>) {
-        self.qualname.set(name.into())
-    }
-    #[setter]
-    fn set___module__(&self, thread: &mut Thread, module: &Value) {
-        self.dict().set_str(thread, intern!("__module__"), module.clone())
-    }
-
-    #[getter]
-    fn __annotations__(&self, thread: &mut Thread) -> PyResult {
-        let own = |thread: &Thread, name| self.dict().get_str(thread, name).filter(|_| !self.is_built_in);
-        own(thread, intern!("__annotations__"))
-            .map_or_else(|| evaluate_annotations(thread, own(thread, intern!("__annotate_func__")).as_ref()), Ok)
     }
 }

@@ -16,7 +16,7 @@ pub(super) fn start(
     if function.unit.code.flags.intersects(Unit::SUSPENDS) {
         let frame = Frame::on_heap(thread, function.to_ref(), &[]);
         let generator = Generator::owning(frame);
-        return bind(thread, frame, args).map(|()| Some(generator));
+        return bind(thread, frame, args).inspect_err(|_| frame.abandon()).map(|()| Some(generator));
     }
     let frame = Frame::on_stack(thread, function.to_ref())?;
     let linked = bind(thread, frame, args).and_then(|()| frame.link(thread, returns));
@@ -61,9 +61,15 @@ fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()> {
             (Some(_), _) => raise!(TypeError, "{}() got multiple values for argument '{keyword}'", name()),
             (None, Some(others)) => others.set_str(thread, keyword, value.clone()),
             (None, None) if (0..named).any(|index| parameter(index) == keyword.as_str()) => {
+                let is_given = |name: &&str| args.keywords().iter().any(|(keyword, _)| keyword.as_str() == *name);
+                let all = (0..code.positional_only_count.into())
+                    .map(parameter)
+                    .filter(is_given)
+                    .collect::<Vec<_>>()
+                    .join(", ");
                 raise!(
                     TypeError,
-                    "{}() got some positional-only arguments passed as keyword arguments: '{keyword}'",
+                    "{}() got some positional-only arguments passed as keyword arguments: '{all}'",
                     name()
                 )
             }
@@ -81,7 +87,15 @@ fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()> {
         } else {
             format!("from {least} to {positional} positional arguments")
         };
-        raise!(TypeError, "{}() takes {takes} but {count} {} given", name(), if count == 1 { "was" } else { "were" });
+        let given = match (positional..named).filter(|&index| !slots[index].peek().is_empty()).count() {
+            0 => format!("{count} {}", if count == 1 { "was" } else { "were" }),
+            keywords => format!(
+                "{} (and {}) were",
+                counted(count, "positional argument"),
+                counted(keywords, "keyword-only argument")
+            ),
+        };
+        raise!(TypeError, "{}() takes {takes} but {given} given", name());
     }
     let unfilled = |index: &usize| slots[*index].peek().is_empty();
     (0..positional)

@@ -32,7 +32,7 @@ pub(super) fn call(
     let mut first = end - argc - u16::from(method && !frame.register(base + 1).peek().is_empty());
     let (mut callee, mut returns) = (frame.register(base).take(), Return::Store);
     // A receiver goes in the free temporary before the arguments.
-    if let Some(bound) = callee.exact::<Method>().map(Obj::to_ref) {
+    if let Some(bound) = callee.downcast::<Method>().map(Obj::to_ref) {
         first -= 1;
         frame.register(first).set(bound.receiver.clone());
         callee = bound.function.clone();
@@ -70,6 +70,7 @@ pub(super) fn take_instance(caller: Frame) -> Value {
 /// Unlinks the running frame for good, and tells how it was called.
 pub(super) fn end_frame(thread: &mut Thread, frame: Frame) -> Return {
     let returns = frame.returns.get();
+    FrameObject::outlive(frame);
     thread.frame = frame.caller();
     if frame.unit().code.flags.intersects(Unit::SUSPENDS) {
         frame.state.set(State::Finished);
@@ -138,7 +139,9 @@ pub(super) fn for_iter(thread: &mut Thread, frame: Frame, dst: Reg, iter: Reg, t
 
 pub(super) fn yield_from(thread: &mut Thread, frame: Frame, dst: Reg, iter: Reg) -> PyResult<Flow> {
     let (iterator, sent) = (frame.register(iter).get(), thread.sent.replace(Value::NONE));
-    if let Some(generator) = iterator.downcast::<Generator>().filter(|generator| !generator.is_finished()) {
+    let is_async = iterator.shape_id() == crate::object::shapes::ASYNC_GENERATOR;
+    if let Some(generator) = iterator.downcast::<Generator>().filter(|generator| !generator.is_finished() && !is_async)
+    {
         return generator.activate(thread, sent, Return::Delegate).map(|()| Flow::Continue);
     }
     match send_to(thread, &iterator, sent)? {

@@ -264,7 +264,9 @@ impl Cursor {
     }
 
     fn await_coroutine(&mut self) -> Fast {
-        if self.peek(self.quick().b).shape_id() == shapes::COROUTINE { self.finish(self.fetch(self.quick().b)) } else { Err(Leave::Step) }
+        let awaited = self.peek(self.quick().b);
+            let is_new = awaited.downcast::<Generator>().is_some_and(|awaited| awaited.0.state.get() == State::Created);
+            if awaited.shape_id() == shapes::COROUTINE && is_new { self.finish(self.fetch(self.quick().b)) } else { Err(Leave::Step) }
     }
 
     fn delegate(&mut self, thread: &mut Thread) -> Fast {
@@ -280,7 +282,7 @@ impl Cursor {
     }
 
     fn finish_delegate(&mut self, thread: &mut Thread) -> Fast {
-        let caller = self.frame.caller().filter(|_| self.frame.returns.get() == Return::Delegate).ok_or(Leave::Step)?;
+        let caller = self.frame.caller().filter(|_| self.frame.returns.get() == Return::Delegate && self.frame.object.peek().is_empty()).ok_or(Leave::Step)?;
         let result = self.fetch(self.quick().b);
         (0..self.quick().c).for_each(|local| self.register(Frame::register_offset(local as u16) as u32).set(Value::EMPTY));
         self.frame.state.set(State::Finished);
@@ -535,7 +537,7 @@ impl Cursor {
     fn return_value(&mut self, thread: &mut Thread) -> Fast {
         let (quick, returns) = (self.quick(), self.frame.returns.get());
         let is_simple = returns == Return::Store || returns == Return::Init && self.peek(quick.b).is_none();
-        let caller = self.frame.caller().filter(|_| is_simple).ok_or(Leave::Step)?;
+        let caller = self.frame.caller().filter(|_| is_simple && self.frame.object.peek().is_empty()).ok_or(Leave::Step)?;
         let result = self.fetch(quick.b);
         // No temporary is live at a return, so only the locals need releasing.
         self.frame.pop(thread, quick.c as usize);

@@ -3,7 +3,7 @@
 use minipy_compiler::bytecode::{BinaryOp, CellRef, Conversion, Instr, Operand, Special};
 
 use super::calls::{self, call_inline, finish};
-use super::unwind::{chain_context, instantiate};
+use super::unwind::{HANDLERS, chain_context, instantiate};
 use super::{Frame, Return, handled_exception, intrinsics, plan, unwind};
 use crate::poll;
 use crate::prelude::*;
@@ -263,11 +263,14 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
             frame.advance();
             return calls::suspend(thread, frame, frame.fetch(src));
         }
-        Instr::GetYieldFromIter { src, .. } if frame.peek(src).downcast::<Generator>().is_some() => {
+        Instr::GetYieldFromIter { src, .. } if frame.peek(src).shape_id() == crate::object::shapes::COROUTINE => {
+            if !unit.code.flags.contains(minipy_compiler::bytecode::CodeFlags::ITERABLE_COROUTINE) {
+                raise!(TypeError, "cannot 'yield from' a coroutine object in a non-coroutine generator");
+            }
             Some(frame.fetch(src))
         }
         Instr::GetYieldFromIter { src, .. } => Some(ops::iter(thread, &frame.fetch(src))?),
-        Instr::GetAwaitable { src, .. } => Some(awaitable(thread, frame.fetch(src))?),
+        Instr::GetAwaitable { src, origin, .. } => Some(awaitable(thread, frame.fetch(src), origin)?),
         Instr::YieldFrom { dst, iter } => return calls::yield_from(thread, frame, dst, iter),
 
         Instr::Raise { base, count } => {
@@ -283,11 +286,11 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
         }
         Instr::Reraise { .. } => unreachable!("`step` does this"),
         Instr::EnterExcept { exception, .. } => {
-            thread.handlers += 1;
+            HANDLERS.update(|count| count + 1);
             Some(frame.handled.replace(frame.register(exception).get()))
         }
         Instr::LeaveExcept { saved } => {
-            thread.handlers -= 1;
+            HANDLERS.update(|count| count - 1);
             frame.handled.set(frame.register(saved).take());
             None
         }
@@ -310,15 +313,21 @@ fn built<T: Payload>(frame: Frame, reg: u16) -> Ref<T> {
     frame.register(reg).peek().to_ref().expect("the compiler put it there")
 }
 
-pub(super) fn load_global(thread: &Thread, unit: &Unit, name: Name) -> PyResult {
-    unit.globals
-        .get_str(thread, name)
-        .or_else(|| crate::builtins::namespace().get_str(thread, name))
-        .ok_or_else(|| undefined(name))
+pub(super) fn load_global(thread: &mut Thread, unit: &Unit, name: Name) -> PyResult {
+    for namespace in [&unit.globals, &unit.builtins] {
+        let found = match namespace.as_value().exact::<Dict>() {
+            Some(dict) => dict.get_str(thread, name),
+            None => ops::find_item(thread, namespace.as_value(), &name.view())?,
+        };
+        if let Some(found) = found {
+            return Ok(found);
+        }
+    }
+    Err(undefined(name))
 }
 
 pub(super) fn undefined(name: &Obj<Str>) -> PyErr {
-    Exc::NameError.error(format!("name '{name}' is not defined"))
+    Exc::NameError.error(format!("name '{name}' is not defined")).with("name", name)
 }
 
 fn unbound(unit: &Unit, variable: CellRef) -> PyErr {
@@ -351,7 +360,7 @@ fn context_method(thread: &mut Thread, object: Value, which: Special) -> PyResul
     }
 }
 
-fn exception_matches(exception: &Value, expected: &Value) -> PyResult<bool> {
+pub(super) fn exception_matches(exception: &Value, expected: &Value) -> PyResult<bool> {
     let classes = expected.downcast::<Tuple>().map_or(std::slice::from_ref(expected), |classes| classes.items());
     classes.iter().try_fold(false, |found, class| match class.downcast::<Class>() {
         Some(class) if class.is_subclass(Exception::class()) => Ok(found || exception.is_instance(class)),

@@ -64,10 +64,14 @@ pub struct Header {
     pub(crate) depth: Cell<u32>,
     pub returns: Cell<Return>,
     pub state: Cell<State>,
+    /// An asynchronous generator is between the start and the end of an `asend` or `athrow`.
+    pub(crate) is_advancing: Cell<bool>,
     /// The mapping that a class body or `exec` keeps its names in, if that is not the globals.
     pub(crate) namespace: Slot,
     /// The exception that an `except` block of this frame is handling.
     pub(crate) handled: Slot,
+    /// The frame's [`FrameObject`], once something has asked for it. No fast path ends such a frame.
+    pub object: Slot,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -92,6 +96,7 @@ impl Frame {
     pub const RETURNS_OFFSET: usize = offset_of!(Header, returns);
     pub const STATE_OFFSET: usize = offset_of!(Header, state);
     pub const NAMESPACE_OFFSET: usize = offset_of!(Header, namespace);
+    pub const OBJECT_OFFSET: usize = offset_of!(Header, object);
     pub const HANDLED_OFFSET: usize = offset_of!(Header, handled);
 
     pub const fn register_offset(reg: Reg) -> usize {
@@ -108,12 +113,23 @@ impl Frame {
         filled: usize,
         count: usize,
     ) -> Self {
-        let (previous, depth, namespace, handled) = Default::default();
+        let (previous, depth, namespace, handled, object, is_advancing) = Default::default();
         let (returns, state) = (Cell::new(Return::Store), Cell::new(State::Running));
         // SAFETY: the caller's promise.
         unsafe {
             let frame = Self(NonNull::new_unchecked(address as *mut Header));
-            frame.0.write(Header { previous, ip: Cell::new(ip), function, depth, returns, state, namespace, handled });
+            frame.0.write(Header {
+                previous,
+                ip: Cell::new(ip),
+                function,
+                depth,
+                returns,
+                state,
+                is_advancing,
+                namespace,
+                handled,
+                object,
+            });
             // Volatile, or this short loop becomes a long vectorized one.
             (filled..count).for_each(|reg| frame.0.add(1).cast::<Value>().add(reg).write_volatile(Value::EMPTY));
             frame
@@ -184,6 +200,7 @@ impl Frame {
     #[inline]
     pub(crate) unsafe fn free(self) {
         let layout = Self::layout(self.unit().register_count());
+        self.object.peek().downcast::<FrameObject>().into_iter().for_each(|object| object.detach(self));
         if self.state.get() != State::Finished {
             self.clear_from(0);
         }
@@ -192,6 +209,21 @@ impl Frame {
             self.0.drop_in_place();
             dealloc(self.0.as_ptr().cast(), layout);
         }
+    }
+
+    /// Gives the frame a function of its own, which changes to the shared one do not reach.
+    pub(crate) fn unshare_function(self, _thread: &mut Thread) {
+        let copy = self.function.duplicate();
+        // SAFETY: the copy keeps alive all that the original did, and no borrow of the field
+        // itself outlasts a call that takes the thread.
+        drop(unsafe { (&raw mut (*self.0.as_ptr()).function).replace(copy) });
+    }
+
+    /// Finishes a generator's frame that is not running.
+    pub(crate) fn abandon(self) {
+        FrameObject::outlive(self);
+        self.state.set(State::Finished);
+        self.clear_from(0);
     }
 
     pub(crate) fn clear_from(self, first: Reg) {
@@ -318,32 +350,45 @@ impl Frame {
 
     /// What `locals()` gives.
     pub fn locals(self, thread: &mut Thread) -> Value {
-        if !self.unit().code.flags.contains(minipy_compiler::bytecode::CodeFlags::OPTIMIZED) {
-            return self.namespace.get().filled().unwrap_or_else(|| self.unit().globals.clone().into());
+        let variables = |thread: &mut Thread| self.function.named_variables(thread, |reg| self.registers()[reg].get());
+        if self.unit().is_function() {
+            return variables(thread).into();
         }
-        let (body, dict) = (self.unit().code.body(), Dict::new());
-        let own =
-            body.locals.iter().zip(self.registers()).map(|(local, slot)| match slot.peek().exact::<CellObject>() {
-                Some(cell) if local.is_cell => (&local.name, cell.0.get()),
-                _ => (&local.name, slot.get()),
-            });
-        let free = (0..).zip(&body.free_names).map(|(index, name)| (name, self.cell(CellRef::Free(index)).0.get()));
-        own.chain(free)
-            .filter(|(_, value)| !value.is_empty())
-            .for_each(|(name, value)| dict.set_str(thread, Str::intern(name), value));
-        dict.into()
+        let namespace = self.namespace.get().filled().unwrap_or_else(|| self.unit().globals.clone().into());
+        // The variables of an inlined comprehension are in registers even here.
+        let is_bound =
+            |(local, slot): (&minipy_compiler::bytecode::Local, &Slot)| local.is_hidden && !slot.peek().is_empty();
+        match namespace
+            .downcast::<Dict>()
+            .filter(|_| self.unit().code.body().locals.iter().zip(self.registers()).any(is_bound))
+        {
+            Some(dict) => {
+                let (copy, own) = (dict.duplicate(thread), variables(thread));
+                _ = copy.merge(thread, own.as_value());
+                copy.into()
+            }
+            None => namespace,
+        }
     }
 
     /// What `super()` means here.
-    pub(crate) fn super_arguments(self) -> Option<(ClassRef, Value)> {
-        let body = self.unit().code.body();
+    pub(crate) fn super_arguments(self) -> PyResult<(ClassRef, Value)> {
+        let (body, fail) =
+            (self.unit().code.body(), |problem: &str| Exc::RuntimeError.error(format!("super(): {problem}")));
+        if self.unit().code.arg_count == 0 {
+            return Err(fail("no arguments"));
+        }
+        let first = if body.locals[0].is_cell { self.cell(CellRef::Local(0)).0.get() } else { self.register(0).get() };
+        let first = first.filled().ok_or_else(|| fail("arg[0] deleted"))?;
         let index = body
             .free_names
             .iter()
             .position(|name| &**name == "__class__")
-            .filter(|_| self.unit().code.arg_count > 0)?;
-        let first = if body.locals[0].is_cell { self.cell(CellRef::Local(0)).0.get() } else { self.register(0).get() };
-        Some((self.cell(CellRef::Free(index as u16)).0.get().downcast::<Class>()?.forever(), first.filled()?))
+            .ok_or_else(|| fail("__class__ cell not found"))?;
+        let class =
+            self.cell(CellRef::Free(index as u16)).0.get().filled().ok_or_else(|| fail("empty __class__ cell"))?;
+        let not_a_class = || fail(&format!("__class__ is not a type ({})", class.type_name()));
+        Ok((class.downcast::<Class>().ok_or_else(not_a_class)?.forever(), first))
     }
 }
 
@@ -352,7 +397,31 @@ impl Trace for Frame {
     fn trace(&self, visit: Visit) {
         if self.state.get() != State::Running {
             self.function.trace(visit);
-            self.registers().iter().chain([&self.handled]).for_each(|slot| slot.trace(visit));
+            self.registers().iter().chain([&self.handled, &self.object]).for_each(|slot| slot.trace(visit));
         }
     }
+}
+
+/// Assigns `__code__`. The frames that are running the old code keep it.
+pub(crate) fn replace_code(thread: &mut Thread, function: &Obj<Function>, unit: Ref<Unit>) {
+    if !function.unit.instructions().is_empty() {
+        let stacks = crate::threads::innermost_frames(thread).into_iter();
+        let running = stacks.flat_map(|(_, innermost)| std::iter::successors(innermost, |frame| frame.caller()));
+        let suspends = function.unit.code.flags.intersects(Unit::SUSPENDS);
+        let generators = if suspends {
+            crate::memory::objects(|shape| std::ptr::eq(shape.kind, &Generator::native().kind))
+        } else {
+            Vec::new()
+        };
+        let frames =
+            running.chain(generators.iter().filter_map(|generator| Some(generator.downcast::<Generator>()?.0)));
+        frames.filter(|frame| frame.function.is(function)).for_each(|frame| frame.unshare_function(thread));
+    }
+    crate::watch::invalidate();
+    // SAFETY: no frame uses the field any more, nor any cache or trace. Callers that are binding
+    // arguments do not run Python code while they borrow it.
+    drop(unsafe {
+        (&raw mut (*(function.address() as *mut Function).byte_add(size_of::<crate::object::Header>())).unit)
+            .replace(unit)
+    });
 }

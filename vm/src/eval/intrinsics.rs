@@ -4,6 +4,7 @@ use minipy_compiler::bytecode::Intrinsic;
 
 use super::Frame;
 use super::execute::{load_global, undefined};
+use super::patterns::{PatternKind, match_class, match_keys, pattern_kind};
 use crate::prelude::*;
 use crate::{builtins, import};
 
@@ -49,20 +50,30 @@ pub(super) fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Valu
             Ok(first)
         }
 
-        (Intrinsic::ImportName, [name, from, level]) => import::import_statement(
-            thread,
-            &frame.unit().globals,
-            known::<Str>(name),
-            from,
-            level.as_i64().unwrap_or(0) as usize,
-        ),
+        (Intrinsic::ImportName, [name, from, level]) => import::import_statement(thread, frame, name, from, level),
         (Intrinsic::ImportFrom, [module, name]) => import::import_from(thread, module, Str::intern(known::<Str>(name))),
         (Intrinsic::ImportStar, [module]) => {
             let namespace = frame.locals(thread);
             import::import_star(thread, module, &namespace).map(Value::from)
         }
 
-        (Intrinsic::BuildClass, []) => load_global(thread, frame.unit(), intern!("__build_class__")),
+        (Intrinsic::BuildClass, []) => {
+            ops::find_item(thread, frame.unit().builtins.as_value(), &intern!("__build_class__").view())?
+                .ok_or_else(|| Exc::NameError.error("__build_class__ not found"))
+        }
+        (Intrinsic::Display, [value]) => {
+            let hook = crate::stream::current(thread, intern!("displayhook"))?;
+            ops::call(thread, &hook, std::slice::from_ref(value))
+        }
+        (Intrinsic::SplitGroup, [exception, classes]) => {
+            super::execute::exception_matches(exception, classes)?;
+            import::call_internal(thread, "exceptions", &["split_caught"], Args::new(args))
+        }
+        (Intrinsic::MergeRaised, _) => import::call_internal(thread, "exceptions", &["merge_raised"], Args::new(args)),
+        (Intrinsic::Interpolation, _) => {
+            import::call_internal(thread, "templates", &["Interpolation"], Args::new(args))
+        }
+        (Intrinsic::Template, _) => import::call_internal(thread, "templates", &["Template", "_of"], Args::new(args)),
         (Intrinsic::Namespace, []) => Ok(frame.locals(thread)),
         (Intrinsic::NamespaceOrCell | Intrinsic::NamespaceOrGlobal, [mapping, name, cell @ ..]) => {
             match (ops::find_item(thread, mapping, name)?, cell) {
@@ -82,33 +93,30 @@ pub(super) fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Valu
         (Intrinsic::StopAsyncIteration, []) => Ok(Exc::StopAsyncIteration.class().into()),
         (Intrinsic::TypeOf, [value]) => Ok(value.class().into()),
         (Intrinsic::TracebackOf, [exception]) => Ok(known::<Exception>(exception).traceback.get()),
-        (Intrinsic::AsyncIter, [iterable]) => ops::call_special(thread, iterable, intern!("__aiter__"), &[])?
-            .ok_or_else(|| {
-                Exc::TypeError.error(format!(
-                    "'async for' requires an object with __aiter__ method, got {}",
-                    iterable.type_name()
-                ))
-            }),
+        (Intrinsic::AsyncIter, [iterable]) => match ops::call_special(thread, iterable, intern!("__aiter__"), &[])? {
+            Some(iterator) if iterator.class().lookup(thread, intern!("__anext__")).is_some() => Ok(iterator),
+            Some(other) => raise!(
+                TypeError,
+                "'async for' received an object from __aiter__ that does not implement __anext__: {}",
+                other.type_name()
+            ),
+            None => {
+                raise!(TypeError, "'async for' requires an object with __aiter__ method, got {}", iterable.type_name())
+            }
+        },
         (Intrinsic::AsyncNext, [iterator]) => {
-            ops::call_method(thread, iterator, intern!("__anext__"), &[]).and_then(|next| awaitable(thread, next))
+            let next = ops::call_method(thread, iterator, intern!("__anext__"), &[])?;
+            let complaint = || format!("'async for' received an invalid object from __anext__: {}", next.type_name());
+            awaitable(thread, next.clone(), None).map_err(|cause| Exc::TypeError.error(complaint()).caused_by(cause))
         }
-
-        (Intrinsic::SequenceLength, [subject]) => {
-            let is_built_in =
-                [List::class(), Tuple::class(), Range::class()].iter().any(|class| subject.is_instance(class));
-            let is_text = subject.downcast::<Str>().is_some() || as_bytes(thread, subject).is_ok();
-            let is_sequence =
-                is_built_in || !is_text && import::is_registered_as(thread, subject, intern!("Sequence"))?;
-            if is_sequence { ops::length(thread, subject).map(Value::from) } else { Ok((-1i64).into()) }
-        }
-        (Intrinsic::MatchKeys, [subject, keys]) => {
-            let Some(dict) = subject.downcast::<Dict>() else { return Ok(Value::NONE) };
-            let values: PyResult<Option<Vec<_>>> =
-                known::<Tuple>(keys).iter().map(|key| dict.get(thread, key)).collect();
-            Ok(values?.map(Tuple::new).into())
-        }
+        (Intrinsic::SequenceLength, [subject]) => match pattern_kind(thread, subject)? {
+            Some(PatternKind::Sequence) => ops::length(thread, subject).map(Value::from),
+            _ => Ok((-1i64).into()),
+        },
+        (Intrinsic::MatchKeys, [subject, keys]) => match_keys(thread, subject, known(keys)),
         (Intrinsic::RemainingItems, [subject, keys]) => {
-            let rest = known::<Dict>(subject).duplicate(thread);
+            let rest = Dict::new();
+            rest.merge(thread, subject)?;
             known::<Tuple>(keys).iter().try_for_each(|key| rest.remove(thread, key).map(drop)).map(|()| rest.into())
         }
         (Intrinsic::MatchClass, [subject, class, count, names]) => {
@@ -118,41 +126,6 @@ pub(super) fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Valu
         | (Intrinsic::SetTypeParams | Intrinsic::GenericBase | Intrinsic::TypeAlias, _) => {
             import::call_in(thread, "_typing", &format!("_make_{op:?}"), args)
         }
-        _ => unreachable!("`Unit::find_unsupported` refuses code with {op:?}"),
+        _ => unreachable!("the compiler gives {op:?} other operands"),
     }
-}
-
-fn match_class(thread: &mut Thread, subject: &Value, pattern: &Value, count: usize, keywords: &Obj<Tuple>) -> PyResult {
-    let Some(class) = pattern.downcast::<Class>() else { raise!(TypeError, "called match pattern must be a class") };
-    if !ops::is_instance(thread, subject, pattern)? {
-        return Ok(Value::NONE);
-    }
-    let declared = ops::find_attr(thread, pattern, intern!("__match_args__"))?;
-    let self_matching = [
-        Int::class(),
-        Float::class(),
-        Str::class(),
-        List::class(),
-        Tuple::class(),
-        Dict::class(),
-        Set::class(),
-        FrozenSet::class(),
-    ];
-    let matches_itself = declared.is_none() && self_matching.iter().any(|base| class.is_subclass(base));
-    let positional = declared.as_ref().and_then(Value::downcast::<Tuple>).map_or(&[][..], |names| names.items());
-    let allowed = positional.len() + usize::from(matches_itself);
-    if count > allowed {
-        raise!(
-            TypeError,
-            "{}() accepts {allowed} positional sub-pattern{} ({count} given)",
-            class.name(),
-            if allowed == 1 { "" } else { "s" }
-        );
-    }
-    let mut values = vec![subject.clone(); if matches_itself { count } else { 0 }];
-    for name in positional.iter().take(count).chain(keywords.items()) {
-        let Some(value) = ops::find_attr(thread, subject, ops::attribute_name(name)?)? else { return Ok(Value::NONE) };
-        values.push(value);
-    }
-    Ok(Tuple::new(values).into())
 }

@@ -12,6 +12,8 @@ pub enum Load {
         offset: usize,
         checked: bool,
     },
+    /// An item of a named tuple, which may be too short to have it.
+    Item(usize),
     /// A class attribute that is no descriptor.
     Shared(&'static Slot),
     /// A function to call with the object.
@@ -32,8 +34,8 @@ pub struct Store {
     pub shape: ShapeId,
 }
 
-pub fn global(thread: &Thread, globals: &Dict, name: Name) -> Binding {
-    globals.watch(thread, name).or_else(|| crate::builtins::namespace().watch(thread, name))
+pub fn global(thread: &Thread, unit: &Unit, name: Name) -> Binding {
+    unit.globals.watch(thread, name).or_else(|| unit.builtins.watch(thread, name))
 }
 
 /// A class attribute that stays as it is: `Some(None)` if there is none.
@@ -80,18 +82,23 @@ fn is_plain(thread: &Thread, value: &Value) -> bool {
 
 pub fn load(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
     if let Some(module) = object.downcast::<Module>() {
-        return Some(module.0.watch(thread, name)).filter(|binding| binding.slot().is_some()).map(Load::Own);
-    } else if let Some(class) = object.exact::<Class>() {
+        return Some(module.0.watch(thread, name))
+            .filter(|binding| binding.slot().is_some() && object.class().is_built_in)
+            .map(Load::Own);
+    } else if let Some(class) = object.downcast::<Class>() {
         let binding = class.watch(thread, name);
+        let is_ordinary = matches!(constant(thread, object.class(), name), Some(None))
+            && constant(thread, object.class(), intern!("__getattribute__"))??.exact::<Native>().is_some();
         let Binding::Constant(slot) = binding else { return None };
         let found = slot.get();
         // SAFETY: the class keeps the wrapper, and so the function, until the next invalidation.
-        let lasting =
-            |wrapped: &Value| wrapped.downcast::<Function>().map(|function| unsafe { &*std::ptr::from_ref(function) });
+        let lasting = |wrapped: &Slot| {
+            wrapped.peek().downcast::<Function>().map(|function| unsafe { &*std::ptr::from_ref(function) })
+        };
         return match (found.downcast::<ClassMethod>(), found.downcast::<StaticMethod>()) {
-            _ if Class::class().lookup(thread, name).is_some() => None,
-            (Some(method), _) => lasting(&method.0).map(Load::ClassMethod),
-            (_, Some(method)) => lasting(&method.0).map(Load::StaticMethod),
+            _ if !is_ordinary => None,
+            (Some(method), _) if found.class().is_built_in => lasting(&method.0).map(Load::ClassMethod),
+            (_, Some(method)) if found.class().is_built_in => lasting(&method.0).map(Load::StaticMethod),
             _ => (found.downcast::<Function>().is_some() || is_plain(thread, &found)).then_some(Load::Own(binding)),
         };
     }
@@ -109,9 +116,12 @@ pub fn load(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
     let found = slot.get();
     if let Some(member) = found.downcast::<Member>().filter(|member| object.is_instance(member.owner)) {
         Some(Load::Field { offset: object.attribute_offset(member.index)?, checked: true })
-    } else if let Some(property) = found.downcast::<Property>() {
+    } else if let Some(field) = found.downcast::<TupleField>().filter(|_| own.is_none()) {
+        (field.index < object.downcast::<Tuple>()?.len()).then_some(Load::Item(field.index))
+    } else if let Some(property) = found.downcast::<Property>().filter(|_| found.class().is_built_in) {
         property
             .getter
+            .get()
             .downcast::<Function>()
             .filter(|getter| getter.unit.plain_arity == Some(1))
             .map(|_| Load::Property(slot))
@@ -124,7 +134,8 @@ pub fn load(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
 
 pub fn store(thread: &Thread, object: &Value, name: Name) -> Option<Store> {
     let (shape, class) = (object.shape(), object.class());
-    if shape.in_dict || class.is_built_in || !inherits(thread, class, intern!("__setattr__")) {
+    let has_own_dict = object.downcast::<Class>().is_some() || object.downcast::<Module>().is_some();
+    if shape.in_dict || class.is_built_in || has_own_dict || !inherits(thread, class, intern!("__setattr__")) {
         return None;
     }
     let found = constant(thread, class, name)?;
@@ -146,8 +157,8 @@ pub fn constructor(thread: &Thread, callee: &Value) -> Option<(ClassRef, Ref<Fun
         .forever();
     constant(thread, callee.class(), intern!("__call__"))?.filter(|call| ops::is_native_of(call, Class::class()))?;
     let init = constant(thread, class, intern!("__init__"))??.to_ref::<Function>()?;
-    let unimplemented = constant(thread, class, intern!("__abstractmethods__"))?
-        .is_some_and(|names| names.as_set().is_none_or(|names| names.length(thread) > 0));
+    let unimplemented = class.is_abstract.get();
+    class.has_been_planned.set(true);
     (!unimplemented && inherits(thread, class, intern!("__new__")) && !init.unit.code.flags.intersects(Unit::SUSPENDS))
         .then_some((class, init))
 }
@@ -157,7 +168,7 @@ pub fn super_method(thread: &Thread, callee: &Value, class: &Value, object: &Val
     let class = class
         .downcast::<Class>()
         .filter(|_| callee.is(&Super::class().view()) && object.downcast::<Class>().is_none())?;
-    let Binding::Constant(slot) = Class::watch_among(thread, Super::search_path(class, object).ok()?.1, name) else {
+    let Binding::Constant(slot) = Class::watch_among(thread, Super::search_path(class, object)?.1, name) else {
         return None;
     };
     Some(slot.get()).filter(ops::binds_receiver)

@@ -222,9 +222,10 @@ impl Quick {
         };
         // A module's unit is made for one run, so it never sees another namespace.
         let is_global = unit.code.flags.contains(CodeFlags::OPTIMIZED) || !frame.has_namespace();
+        let is_global = is_global && unit.globals.as_value().class().is_built_in;
         match frame.instr() {
             Instr::LoadGlobal { name, .. } | Instr::LoadName { name, .. } if is_global => {
-                set(Op::LoadGlobal, &[address(plan::global(thread, &unit.globals, unit.name(name)).slot()?)])
+                set(Op::LoadGlobal, &[address(plan::global(thread, unit, unit.name(name)).slot()?)])
             }
             Instr::StoreGlobal { name, .. } | Instr::StoreName { name, .. } if is_global => {
                 let Binding::Variable(slot) = unit.globals.watch(thread, unit.name(name)) else { return None };

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use minipy_compiler::bytecode::{Code, CodeFlags, Constant, Instr, Intrinsic, Reg};
+use minipy_compiler::bytecode::{Code, CodeFlags, Constant, Reg};
 
 use super::Quick;
 use crate::prelude::*;
@@ -12,6 +12,9 @@ pub struct Unit {
     pub code: Rc<Code>,
     pub filename: Ref<Str>,
     pub globals: Ref<Dict>,
+    pub builtins: Ref<Dict>,
+    /// It stands for native code, so tracebacks and `sys._getframe` pass over its frames.
+    pub is_hidden: bool,
     /// The argument count that can be moved straight into a frame on the stack, if any can.
     pub(super) plain_arity: Option<u16>,
     /// The same for a generator's frame.
@@ -23,12 +26,41 @@ pub struct Unit {
     instructions: OnceCell<Box<[Quick]>>,
 }
 
-class!(Unit = CODE, "code", [filename, globals, constants], natives: &[Unit::NATIVES]);
+class!(Unit = CODE, "code", [filename, globals, builtins, constants], natives: &[Unit::NATIVES], weakly_referable: true);
 
 impl Unit {
     pub const SUSPENDS: CodeFlags = CodeFlags::GENERATOR.union(CodeFlags::COROUTINE).union(CodeFlags::ASYNC_GENERATOR);
 
-    pub fn new(code: Rc<Code>, filename: Ref<Str>, globals: Ref<Dict>) -> Ref<Self> {
+    /// How the file names of hidden code start.
+    pub const HIDDEN: &str = "<built-in ";
+
+    pub fn new(thread: &Thread, code: Rc<Code>, filename: Ref<Str>, globals: Ref<Dict>) -> Ref<Self> {
+        let given = globals.get_str(thread, intern!("__builtins__"));
+        let builtins = given.and_then(|given| given.to_ref().or_else(|| Some(given.downcast::<Module>()?.0.clone())));
+        Self::with_builtins(code, filename, globals, builtins.unwrap_or_else(|| crate::builtins::namespace().to_ref()))
+    }
+
+    /// Whether its variables are in registers, and not in a namespace.
+    pub fn is_function(&self) -> bool {
+        self.code.flags.contains(CodeFlags::OPTIMIZED)
+    }
+
+    /// What messages call the object that a call gives, if the code suspends.
+    pub fn kind(&self) -> &'static str {
+        match self.code.flags & Self::SUSPENDS {
+            CodeFlags::COROUTINE => "coroutine",
+            CodeFlags::ASYNC_GENERATOR => "async generator",
+            _ => "generator",
+        }
+    }
+
+    pub fn line(&self, index: usize) -> i64 {
+        let body = self.code.body();
+        body.position(index.min(body.instrs.len() - 1)).line.into()
+    }
+
+    fn with_builtins(code: Rc<Code>, filename: Ref<Str>, globals: Ref<Dict>, builtins: Ref<Dict>) -> Ref<Self> {
+        let is_hidden = filename.starts_with(Self::HIDDEN);
         let arity = |suspends| {
             Some(code.arg_count)
                 .filter(|&count| count == code.parameter_count() && code.flags.intersects(Self::SUSPENDS) == suspends)
@@ -39,6 +71,8 @@ impl Unit {
             code,
             filename,
             globals,
+            builtins,
+            is_hidden,
             plain_arity,
             generator_arity,
             register_count,
@@ -82,7 +116,7 @@ impl Unit {
         self.names.get_or_init(|| self.code.body().names.iter().map(|name| Str::intern(name)).collect())[index as usize]
     }
 
-    fn realize(&self, constant: &Constant) -> Value {
+    pub fn realize(&self, constant: &Constant) -> Value {
         match constant {
             Constant::None => Value::NONE,
             Constant::Ellipsis => Value::ELLIPSIS,
@@ -99,72 +133,15 @@ impl Unit {
                 let [start, stop, step] = parts.each_ref().map(|part| self.realize(part));
                 Ref::new(Slice { start, stop, step }).into()
             }
-            Constant::Code(code) => Self::new(code.clone(), self.filename.clone(), self.globals.clone()).into(),
+            Constant::Code(code) => {
+                Self::with_builtins(code.clone(), self.filename.clone(), self.globals.clone(), self.builtins.clone())
+                    .into()
+            }
             Constant::Complex(real, imaginary) => Complex(*real, *imaginary).into(),
             Constant::Bytes(bytes) => bytes.to_vec().into(),
-            Constant::CodePoints(_) => unreachable!("`find_unsupported` refuses these"),
-        }
-    }
-
-    /// The first thing in `code` that the compiler knows and the runtime lacks, with its line.
-    pub(crate) fn find_unsupported(code: &Code) -> Option<(&'static str, u32)> {
-        fn in_constant(constant: &Constant, line: u32) -> Option<(&'static str, u32)> {
-            match constant {
-                Constant::CodePoints(_) => Some(("lone surrogates in strings", line)),
-                Constant::Tuple(items) | Constant::FrozenSet(items) => {
-                    items.iter().find_map(|item| in_constant(item, line))
-                }
-                Constant::Slice(parts) => parts.iter().find_map(|part| in_constant(part, line)),
-                Constant::Code(code) => Unit::find_unsupported(code),
-                _ => None,
+            Constant::CodePoints(points) => {
+                points.iter().filter_map(|&point| to_char(point)).collect::<String>().into()
             }
         }
-        let body = code.body();
-        let in_instr = |(index, instr): (usize, &Instr)| {
-            let Instr::Intrinsic { op, .. } = instr else { return None };
-            let feature = match op {
-                Intrinsic::SplitGroup => "except* clauses",
-                Intrinsic::Template => "t-strings",
-                _ => return None,
-            };
-            Some((feature, body.position(index).line))
-        };
-        body.instrs
-            .iter()
-            .enumerate()
-            .find_map(in_instr)
-            .or_else(|| body.constants.iter().find_map(|constant| in_constant(constant, code.first_line)))
-    }
-}
-
-#[natives]
-impl Unit {
-    #[getter]
-    fn co_name(&self) -> Value {
-        (*self.code.name).into()
-    }
-    #[getter]
-    fn co_qualname(&self) -> Value {
-        (*self.code.qualname).into()
-    }
-    #[getter]
-    fn co_filename(&self) -> Ref<Str> {
-        self.filename.clone()
-    }
-    #[getter]
-    fn co_firstlineno(&self) -> i64 {
-        self.code.first_line.into()
-    }
-    #[getter]
-    fn co_flags(&self) -> i64 {
-        self.code.flags.bits().into()
-    }
-    #[getter]
-    fn co_varnames(&self) -> Ref<Tuple> {
-        Tuple::new(self.code.body().locals.iter().map(|local| (*local.name).into()))
-    }
-    #[getter]
-    fn co_argcount(&self) -> i64 {
-        self.code.arg_count.into()
     }
 }

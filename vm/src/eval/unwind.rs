@@ -5,9 +5,12 @@ use minipy_compiler::bytecode::CodeFlags;
 use super::calls;
 use crate::prelude::*;
 
+/// How many `except` blocks are in progress, in any frame of any thread.
+pub(super) static HANDLERS: crate::Global<std::cell::Cell<usize>> = crate::Global::new(std::cell::Cell::new(0));
+
 /// The exception of the innermost `except` block in progress, in any frame.
 pub fn handled_exception(thread: &Thread) -> Option<Ref<Exception>> {
-    let frames = std::iter::successors(thread.frame.filter(|_| thread.handlers > 0), |frame| frame.caller());
+    let frames = std::iter::successors(thread.frame.filter(|_| HANDLERS.get() > 0), |frame| frame.caller());
     frames.into_iter().find_map(|frame| frame.handled.get().to_ref())
 }
 
@@ -15,6 +18,10 @@ pub fn handled_exception(thread: &Thread) -> Option<Ref<Exception>> {
 pub(crate) fn instantiate(thread: &mut Thread, value: &Value, role: &str) -> PyResult<Ref<Exception>> {
     let is_class = value.downcast::<Class>().is_some_and(|class| class.is_subclass(Exception::class()));
     let instance = if is_class { ops::call(thread, value, &[])? } else { value.clone() };
+    if is_class && instance.downcast::<Exception>().is_none() {
+        let (class, made) = (ops::repr(thread, value)?, ops::repr(thread, &instance.class().view())?);
+        raise!(TypeError, "calling {class} should have returned an instance of BaseException, not {made}");
+    }
     instance.to_ref().ok_or_else(|| Exc::TypeError.error(format!("{role} must derive from BaseException")))
 }
 
@@ -40,11 +47,12 @@ pub(crate) fn unwind(thread: &mut Thread, mut error: PyErr, mut is_new: bool) ->
     loop {
         let frame = thread.frame.expect("an entry frame stops the search");
         let (unit, index) = (frame.unit().to_ref(), frame.index());
-        if std::mem::replace(&mut is_new, true) {
+        if std::mem::replace(&mut is_new, true) && !unit.is_hidden {
+            let next = Slot::new(error.0.traceback.get());
             error
                 .0
                 .traceback
-                .set(Ref::new(Traceback { unit: unit.clone(), index, next: error.0.traceback.get() }).into());
+                .set(Ref::new(Traceback { frame: FrameObject::of(frame), index, line: None, next }).into());
         }
         if let Some(handler) = unit.code.body().handler(index as u32) {
             frame.clear_from(handler.exception);
@@ -52,11 +60,11 @@ pub(crate) fn unwind(thread: &mut Thread, mut error: PyErr, mut is_new: bool) ->
             frame.jump(handler.target);
             return Ok(());
         }
-        if unit.code.flags.intersects(Unit::SUSPENDS) && error.is(Exc::StopIteration) {
-            let kind = if unit.code.flags.contains(CodeFlags::COROUTINE) { "coroutine" } else { "generator" };
-            let cause = std::mem::replace(&mut error, Exc::RuntimeError.error(format!("{kind} raised StopIteration")));
-            error.0.context.set(cause.0.clone().into());
-            error.0.set___cause__(cause.0.as_value())?;
+        let is_async = unit.code.flags.contains(CodeFlags::ASYNC_GENERATOR);
+        let signals =
+            [(Exc::StopIteration, unit.code.flags.intersects(Unit::SUSPENDS)), (Exc::StopAsyncIteration, is_async)];
+        if let Some((signal, _)) = signals.into_iter().find(|&(signal, applies)| applies && error.is(signal)) {
+            error = Exc::RuntimeError.error(format!("{} raised {signal:?}", unit.kind())).caused_by(error);
         }
         if calls::end_frame(thread, frame).is_native() {
             return Err(error);

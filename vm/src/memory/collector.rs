@@ -41,8 +41,7 @@ impl Node {
     }
 
     fn for_each_child(self, mut visit: impl FnMut(Node)) {
-        let shape = self.header().shape();
-        if shape.kind.has_references || shape.capacity > 0 {
+        if self.header().shape().is_container() {
             // SAFETY: the object is live, and the view takes no count.
             let object = unsafe { Value::view(self.0.as_ptr() as u64) };
             object.trace_contents(&mut |child| child.header().into_iter().for_each(|child| visit(Node(child.into()))));
@@ -65,6 +64,25 @@ impl Node {
     }
 }
 
+/// Every object whose shape passes the test.
+pub fn objects(is_wanted: impl Fn(&crate::object::Shape) -> bool) -> Vec<Value> {
+    let mut found = Vec::new();
+    cells::for_each_object(|object| {
+        if is_wanted(Node(object).header().shape()) {
+            // SAFETY: the object is live, since no release is in progress.
+            found.push(Value::clone(&*unsafe { Value::view(object.as_ptr() as u64) }));
+        }
+    });
+    found
+}
+
+/// What the object refers to directly.
+pub fn referents(_thread: &mut Thread, object: &Value) -> Vec<Value> {
+    let mut found = Vec::new();
+    object.trace_contents(&mut |child| found.extend(child.clone().filled()));
+    found
+}
+
 /// Returns how many objects were unreachable. The thread proves that no contents are borrowed.
 pub fn collect(_thread: &mut Thread) -> usize {
     let for_each_node = |visit: &mut dyn FnMut(Node)| cells::for_each_object(|object| visit(Node(object)));
@@ -77,7 +95,6 @@ pub fn collect(_thread: &mut Thread) -> usize {
     });
     for_each_node(&mut |node| if node.is_marked() { total += 1 } else { garbage.push(node) });
     garbage.iter().for_each(|node| node.for_each_child(|child| child.add(1)));
-    let unreachable = garbage.len();
 
     // What a finalizer can reach lives on until the next collection.
     for node in &garbage {
@@ -88,6 +105,7 @@ pub fn collect(_thread: &mut Thread) -> usize {
         }
     }
     garbage.retain(|node| !node.is_marked());
+    let unreachable = garbage.len();
     for_each_node(&mut |node| node.header().count.set(node.header().count.get() & !MARKED));
 
     for node in &garbage {

@@ -39,7 +39,9 @@ pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
             shapes::LIST => nested(object, destroy_exact::<List>),
             shapes::SLICE => nested(object, destroy_exact::<Slice>),
             shapes::GENERATOR | shapes::COROUTINE
-                if object.cast::<Obj<Generator>>().as_ref().is_finished() && !ANY_FINALIZED.get() =>
+                if object.cast::<Obj<Generator>>().as_ref().is_finished()
+                    && !ANY_FINALIZED.get()
+                    && !weak::IN_USE.get() =>
             {
                 nested(object, destroy_exact::<Generator>)
             }
@@ -144,4 +146,8 @@ pub(crate) unsafe fn queue_finalizer(object: NonNull<Header>, shape: &Shape) -> 
         poll::request(Request::FINALIZE);
     }
     wanted
+}
+
+pub fn is_finalized(object: &Value) -> bool {
+    object.header().is_some_and(|header| FINALIZED.borrow().contains(&NonNull::from(header)))
 }

@@ -51,3 +51,17 @@ impl<T: Trace> Trace for Vec<T> {
         self.iter().for_each(|item| item.trace(visit));
     }
 }
+
+impl<A: Trace, B: Trace> Trace for (A, B) {
+    fn trace(&self, visit: Visit) {
+        self.0.trace(visit);
+        self.1.trace(visit);
+    }
+}
+
+/// Contents that are in use are left out, which makes them roots.
+impl<T: Trace> Trace for std::cell::RefCell<T> {
+    fn trace(&self, visit: Visit) {
+        self.try_borrow().into_iter().for_each(|inner| inner.trace(visit));
+    }
+}

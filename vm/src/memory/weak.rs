@@ -5,7 +5,7 @@ use std::cell::Cell;
 use hashbrown::HashMap;
 
 use super::release::FINALIZER_QUEUE;
-use crate::object::shapes;
+
 use crate::poll::{self, Request};
 use crate::prelude::*;
 use crate::{Global, Late};
@@ -17,7 +17,7 @@ pub struct WeakRef {
     hash: Cell<Option<u64>>,
 }
 
-class!(WeakRef, "ReferenceType", [callback], natives: &[WeakRef::NATIVES], subclassable: true);
+class!(WeakRef, "weakref.ReferenceType", [callback], natives: &[WeakRef::NATIVES, Generic::NATIVES], subclassable: true);
 
 /// The addresses of the references to each object.
 static TABLE: Late<HashMap<u64, Vec<usize>>> = Late::new();
@@ -62,9 +62,16 @@ impl WeakRef {
         callback: Option<&Value>,
         _keywords: Keywords,
     ) -> PyResult<Ref<Self>> {
-        if target.shape_id() < shapes::FIRST_UNFIXED
-            && ![shapes::SET, shapes::FUNCTION, shapes::METHOD, shapes::TYPE].contains(&target.shape_id())
+        let is_plain = |callback: &Value| callback.is_none();
+        let shareable = |known: &Value| {
+            known.to_ref::<Self>().filter(|other| known.class().is_built_in && is_plain(&other.callback.peek()))
+        };
+        if class.is_exact()
+            && callback.is_none_or(is_plain)
+            && let Some(shared) = Self::references_to(target).iter().find_map(shareable)
         {
+            return Ok(shared);
+        } else if !target.class().allows_weak_references {
             raise!(TypeError, "cannot create weak reference to '{}' object", target.type_name());
         }
         target.class().watch_deaths();
@@ -78,8 +85,19 @@ impl WeakRef {
         Ok(reference)
     }
 
+    #[getter]
+    fn __callback__(&self) -> Value {
+        self.callback.get()
+    }
+
+    fn __repr__(this: &Obj<Self>) -> String {
+        let state = this.__call__().map(|target| format!("to '{}' at {:#x}", target.type_name(), target.bits()));
+        format!("<weakref at {:#x}; {}>", this.address(), state.as_deref().unwrap_or("dead"))
+    }
+
     #[staticmethod]
-    fn references_to(target: &Value) -> Vec<Value> {
+    #[name = "_references_to"]
+    pub fn references_to(target: &Value) -> Vec<Value> {
         // SAFETY: a reference leaves the table before it is freed.
         TABLE
             .borrow()
@@ -90,9 +108,10 @@ impl WeakRef {
             .collect()
     }
 
-    fn __init__(&self, _args: &[Value]) {}
+    fn __init__(&self, _target: &Value, _callback: Option<&Value>) {}
 
-    fn __call__(&self) -> Option<Value> {
+    #[leaf]
+    pub fn __call__(&self) -> Option<Value> {
         // SAFETY: `clear` zeroes the address before the object is freed.
         (self.target.get() != 0).then(|| Value::clone(&*unsafe { Value::view(self.target.get()) }))
     }
@@ -108,8 +127,10 @@ impl WeakRef {
         Ok(hash as i64)
     }
 
-    fn __eq__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult<bool> {
-        let targets = this.__call__().zip(other.downcast::<Self>().and_then(|other| other.__call__()));
-        targets.map_or(Ok(other.is(&this.view())), |(a, b)| ops::equal(thread, &a, &b))
+    fn __eq__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
+        let Some(other) = other.downcast::<Self>() else { return Ok(Value::NOT_IMPLEMENTED) };
+        this.__call__()
+            .zip(other.__call__())
+            .map_or(Ok(other.is(this).into()), |(a, b)| ops::compare(thread, CompareOp::Eq, &a, &b))
     }
 }

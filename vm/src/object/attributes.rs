@@ -87,6 +87,9 @@ impl Value {
         let old = self.class();
         let fits = std::ptr::eq(old.layout, class.layout)
             && (old.slot_count, old.has_dict) == (class.slot_count, class.has_dict);
+        if fits && old.has_weak_references.get() {
+            class.watch_deaths();
+        }
         if fits {
             old.has_dict.then(|| self.attribute_dict(thread));
             self.reshape(self.shape().of_class(class));

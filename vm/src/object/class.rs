@@ -12,8 +12,22 @@ pub type ClassRef = &'static Obj<Class>;
 pub struct Class {
     pub(crate) name: Slot,
     pub(crate) qualname: Slot,
-    pub bases: Vec<ClassRef>,
-    mro: OnceCell<Vec<ClassRef>>,
+    /// A built-in class's `__module__`.
+    pub(crate) module: &'static str,
+    this: OnceCell<ClassRef>,
+    bases: Cell<&'static [ClassRef]>,
+    mro: Cell<&'static [ClassRef]>,
+    /// The attribute words that a built-in class adds, which read as `None` until they are set.
+    pub(crate) members: &'static [&'static str],
+    /// The names of the items, if the instances are records.
+    pub(crate) fields: &'static [&'static str],
+    pub allows_weak_references: bool,
+    pub(crate) is_abstract: Cell<bool>,
+    /// Its attributes cannot be set, and it cannot be a base.
+    pub(crate) is_sealed: Cell<bool>,
+    pub(crate) is_final: Cell<bool>,
+    /// A cache may construct instances without looking at `is_abstract`.
+    pub(crate) has_been_planned: Cell<bool>,
     dict: OnceCell<Ref<Dict>>,
     natives: &'static [&'static [NativeDef]],
     /// The native class that gives instances their payload.
@@ -33,7 +47,7 @@ pub struct Class {
     pub(crate) constructors: OnceCell<(&'static NativeDef, Option<&'static NativeDef>)>,
 }
 
-class!(Class = TYPE, "type", [], natives: &[Class::NATIVES], subclassable: true);
+class!(Class = TYPE, "type", [], natives: &[Class::NATIVES], subclassable: true, weakly_referable: true);
 
 const MAX_INLINE_ATTRIBUTES: usize = 29;
 
@@ -48,13 +62,23 @@ static LOOKUPS: Global<[CachedLookup; 1024]> =
 impl Class {
     pub(crate) fn blank(layout: &'static NativeClass, bases: Vec<ClassRef>, has_dict: bool, slot_count: usize) -> Self {
         let has_finalizer = Cell::new(bases.iter().any(|base| base.has_finalizer.get()));
+        let allows_weak_references = layout.weakly_referable || bases.iter().any(|base| base.allows_weak_references);
         let (name, qualname, mro, dict, subclasses, shapes, instance_shape, constructors) = Default::default();
         let (natives, is_built_in, next) = (&[][..], false, None);
         Self {
             name,
             qualname,
-            bases,
+            module: "builtins",
+            this: OnceCell::new(),
+            bases: Cell::new(bases.leak()),
             mro,
+            members: &[],
+            fields: &[],
+            allows_weak_references,
+            is_abstract: Cell::new(false),
+            is_sealed: Cell::new(false),
+            is_final: Cell::new(!layout.subclassable),
+            has_been_planned: Cell::new(false),
             dict,
             natives,
             layout,
@@ -80,9 +104,10 @@ impl Class {
         attributes: usize,
     ) -> ClassRef {
         let class = class.leak();
-        class.mro.get_or_init(|| [&[class], inherited].concat());
+        class.this.get_or_init(|| class);
+        class.mro.set([&[class], inherited].concat().leak());
         dict.map(|dict| class.dict.get_or_init(|| dict));
-        class.bases.iter().for_each(|base| base.subclasses.borrow_mut().push(class));
+        class.bases().iter().for_each(|base| base.subclasses.borrow_mut().push(class));
         let inline = if class.has_dict { attributes.clamp(1, MAX_INLINE_ATTRIBUTES) } else { 0 };
         class.instance_shape.set(Some(Shape::root(class, fixed, class.slot_count + inline)));
         class
@@ -91,8 +116,9 @@ impl Class {
     pub(super) fn from_native(native: &'static NativeClass) -> ClassRef {
         let base = (!std::ptr::eq(native, Object::native())).then(|| native.base.unwrap_or(Object::class)());
         let blank = Self::blank(native, base.into_iter().collect(), native.has_dict, 0);
-        let class = Ref::new(Self { natives: native.natives, is_built_in: true, next: native.next, ..blank });
-        class.set_names(native.name.into());
+        let allows_weak_references = native.weakly_referable && base.is_some();
+        let class =
+            Self { next: native.next, allows_weak_references, ..blank }.into_built_in(native.name, native.natives);
         let class = Self::complete(
             class,
             base.map_or(&[], |base| base.mro()),
@@ -103,25 +129,80 @@ impl Class {
         native.made.get_or_init(|| class)
     }
 
-    /// A built-in class that keeps its base's payload.
-    pub fn built_in(name: &str, base: ClassRef, natives: &'static [&'static [NativeDef]]) -> ClassRef {
-        let class =
-            Ref::new(Self { natives, is_built_in: true, ..Self::blank(base.layout, vec![base], base.has_dict, 0) });
-        class.set_names(name.into());
-        Self::complete(class, base.mro(), None, None, 1)
+    /// `name` may start with a module's.
+    fn into_built_in(self, name: &'static str, natives: &'static [&'static [NativeDef]]) -> Ref<Self> {
+        let (module, name) = name.rsplit_once('.').unwrap_or(("builtins", name));
+        self.set_names(name.into());
+        self.has_finalizer
+            .update(|inherited| inherited || natives.iter().copied().flatten().any(|def| def.name == "__del__"));
+        Ref::new(Self { natives, module, is_built_in: true, is_sealed: Cell::new(true), ..self })
     }
 
-    /// A second core class for a payload, unrelated to the first.
+    /// A built-in class that keeps its first base's payload.
+    pub fn built_in(
+        name: &'static str,
+        bases: &[ClassRef],
+        natives: &'static [&'static [NativeDef]],
+        members: &'static [&'static str],
+    ) -> ClassRef {
+        let (base, inherited) = (bases[0], crate::builtins::linearize(bases).unwrap_or_default());
+        let blank = Self::blank(base.layout, bases.into(), base.has_dict, base.slot_count + members.len());
+        Self::complete(Self { members, ..blank }.into_built_in(name, natives), &inherited, None, None, 1)
+    }
+
+    /// A class of tuples whose items have names. Those past the first `length` are attributes only.
+    pub fn record(name: &'static str, names: &'static [&'static str], length: usize) -> ClassRef {
+        const METHODS: &[NativeDef] =
+            in_python!("objects", "Record", Static: __new__, Plain: __repr__ __reduce__ __replace__);
+        let (fields, members) = names.split_at(length);
+        let blank = Self::blank(Tuple::native(), vec![Tuple::class()], false, members.len());
+        let class = Self { members, fields, is_final: Cell::new(true), ..blank }
+            .into_built_in(name, &[METHODS, Record::NATIVES]);
+        Self::complete(class, Tuple::class().mro(), None, None, 0)
+    }
+
+    /// A second core class for a payload.
     pub(crate) fn sibling(
-        name: &str,
+        name: &'static str,
+        base: ClassRef,
         layout: &'static NativeClass,
         natives: &'static [&'static [NativeDef]],
         shape: ShapeId,
     ) -> ClassRef {
-        let class =
-            Ref::new(Self { natives, is_built_in: true, ..Self::blank(layout, vec![Object::class()], false, 0) });
-        class.set_names(name.into());
-        Self::complete(class, Object::class().mro(), None, Some(shape), 0)
+        let class = Self::blank(layout, vec![base], false, 0).into_built_in(name, natives);
+        Self::complete(class, base.mro(), None, Some(shape), 0)
+    }
+
+    /// A built-in class whose instances are plain objects with a dict.
+    pub fn extensible(name: &'static str, natives: &'static [&'static [NativeDef]]) -> ClassRef {
+        let blank = Self::blank(Object::native(), vec![Object::class()], true, 0);
+        let class = Self { allows_weak_references: true, ..blank }.into_built_in(name, natives);
+        Self::complete(class, Object::class().mro(), None, None, 1)
+    }
+
+    pub fn seal(&self, is_final: bool) {
+        self.is_sealed.set(true);
+        self.is_final.set(is_final);
+    }
+
+    pub fn bases(&self) -> &'static [ClassRef] {
+        self.bases.get()
+    }
+
+    pub(crate) fn set_bases(&self, bases: Vec<ClassRef>) {
+        self.bases().iter().for_each(|base| base.subclasses.borrow_mut().retain(|other| !other.is(self.forever())));
+        bases.iter().for_each(|base| base.subclasses.borrow_mut().push(self.forever()));
+        self.bases.set(bases.leak());
+    }
+
+    pub(crate) fn set_mro(&self, mro: Vec<ClassRef>) {
+        self.mro.set(mro.leak());
+        crate::watch::invalidate();
+    }
+
+    /// The name that messages use.
+    pub fn display_name(&self) -> String {
+        if self.module == "builtins" { self.name() } else { format!("{}.{}", self.module, self.name()) }
     }
 
     pub(crate) fn set_names(&self, name: Value) {
@@ -133,13 +214,14 @@ impl Class {
         self.name.peek().downcast::<Str>().map(|name| name.to_string()).unwrap_or_default()
     }
 
-    pub fn mro(&self) -> &[ClassRef] {
-        self.mro.get().map_or(&[], Vec::as_slice)
+    #[inline]
+    pub fn mro(&self) -> &'static [ClassRef] {
+        self.mro.get()
     }
 
     #[inline]
     pub fn forever(&self) -> ClassRef {
-        self.mro()[0]
+        self.this.get().expect("the class is complete")
     }
 
     #[inline]
@@ -180,27 +262,36 @@ impl Class {
     pub fn dict(&self) -> &Obj<Dict> {
         self.dict.get_or_init(|| {
             let (class, mut table) = (self.forever(), DictTable::default());
-            let natives = || {
-                self.natives.iter().copied().flatten().chain(if self.next.is_some() {
-                    BuiltinIterator::NATIVES
-                } else {
-                    &[]
-                })
-            };
-            for def in natives().filter(|def| def.role != Role::Setter) {
-                let native = |def| Value::from(Native::new(def, Some(class)));
-                let setter = natives().find(|other| other.role == Role::Setter && other.name == def.name);
-                table.set_str(
-                    Str::intern(def.name),
-                    match def.role {
-                        Role::Getter => Property::of(native(def), setter.map(native)).into(),
-                        Role::ClassMethod => Ref::new(ClassMethod(native(def))).into(),
-                        _ => native(def),
-                    },
-                );
+            let stepping = if self.next.is_some() { BuiltinIterator::NATIVES } else { &[] };
+            let natives = || stepping.iter().chain(self.natives.iter().copied().flatten());
+            table.set_str(intern!("__doc__"), Value::NONE);
+            if self.has_dict && !self.bases()[0].has_dict {
+                GetSet::add_for_instances(&mut table, class, "__dict__");
             }
-            if class.is(Object::class()) {
-                table.set_str(intern!("__doc__"), Value::NONE);
+            for def in natives().filter(|def| def.role != Role::Setter) {
+                let setter = || natives().find(|other| other.role == Role::Setter && other.name == def.name);
+                let attribute = match def.role {
+                    Role::Getter => Ref::new(GetSet { owner: class, getter: def, setter: setter() }).into(),
+                    Role::ClassMethod => Ref::new(ClassMethod(Slot::new(Native::method(def, class)))).into(),
+                    _ => Native::method(def, class).into(),
+                };
+                table.set_str(Str::intern(def.name), attribute);
+            }
+            for (index, name) in
+                (self.slot_count - self.members.len()..).zip(self.members).filter(|(_, name)| !name.is_empty())
+            {
+                let name = Str::intern(name);
+                table.set_str(name, Ref::new(Member { owner: class, name, index }).into());
+            }
+            for (index, name) in self.fields.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+                table.set_str(Str::intern(name), Ref::new(TupleField { index, doc: Slot::new(()) }).into());
+            }
+            if !self.fields.is_empty() {
+                let names = |names: &[&str]| Value::from(Tuple::new(names.iter().map(|&name| name.into())));
+                table.set_str(intern!("__match_args__"), names(self.fields));
+                table.set_str(intern!("_attributes"), names(self.members));
+                table.set_str(intern!("n_sequence_fields"), self.fields.len().into());
+                table.set_str(intern!("n_fields"), (self.fields.len() + self.members.len()).into());
             }
             if !self.layout.hashable {
                 table.set_str(intern!("__hash__"), Value::NONE);

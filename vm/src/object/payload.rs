@@ -102,6 +102,7 @@ pub struct NativeClass {
     /// Instances take arbitrary attributes.
     pub has_dict: bool,
     pub hashable: bool,
+    pub weakly_referable: bool,
     pub made: Global<OnceCell<&'static Obj<Class>>>,
 }
 
@@ -117,6 +118,7 @@ impl NativeClass {
             subclassable: false,
             has_dict: false,
             hashable: true,
+            weakly_referable: T::SHAPE == ShapeId::MAX,
             made: Global::new(OnceCell::new()),
         }
     }
@@ -153,6 +155,18 @@ macro_rules! class {
     };
 }
 
+/// Defines a function that gives a built-in class which keeps its base's payload.
+#[macro_export]
+macro_rules! derived_class {
+    ($visibility:vis $function:ident, $name:literal, $base:expr $(, $natives:expr)*) => {
+        $visibility fn $function() -> $crate::object::ClassRef {
+            static MADE: $crate::Global<std::cell::OnceCell<$crate::object::ClassRef>> =
+                $crate::Global::new(std::cell::OnceCell::new());
+            MADE.get_or_init(|| $crate::Class::built_in($name, &[$base], const { &[$($natives),*] }, &[]))
+        }
+    };
+}
+
 /// An object on the heap. It is only ever seen by reference.
 #[repr(C)]
 pub struct Obj<T> {
@@ -172,9 +186,15 @@ impl<T: Payload> Obj<T> {
     }
 
     #[inline(always)]
-    pub(crate) fn view(&self) -> super::View {
+    pub fn view(&self) -> super::View {
         // SAFETY: `self` is a live object.
         unsafe { Value::view(self.address() as u64) }
+    }
+
+    pub fn attribute_slots(&self) -> &[super::Slot] {
+        let view = self.view();
+        // SAFETY: the words are part of this object, which is borrowed for as long.
+        unsafe { &*std::ptr::from_ref(view.attribute_slots()) }
     }
 
     #[inline(always)]

@@ -17,7 +17,7 @@ pub mod shapes {
         };
         ($id:expr,) => {};
     }
-    number!(1, INT FLOAT BOOL NONE NOT_IMPLEMENTED ELLIPSIS STR TUPLE LIST DICT SET RANGE SLICE CELL CODE METHOD NATIVE FUNCTION
+    number!(1, INT FLOAT BOOL NONE NOT_IMPLEMENTED ELLIPSIS STR TUPLE LIST DICT SET RANGE SLICE CELL CODE METHOD BUILTIN_METHOD NATIVE FUNCTION
         LIST_ITERATOR TUPLE_ITERATOR RANGE_ITERATOR GENERATOR COROUTINE ASYNC_GENERATOR TYPE FIRST_UNFIXED);
 }
 
@@ -89,6 +89,11 @@ impl Shape {
     #[inline(always)]
     pub fn class(&self) -> &'static Obj<Class> {
         self.class
+    }
+
+    /// Whether its objects can refer to others.
+    pub fn is_container(&self) -> bool {
+        self.kind.has_references || self.capacity > 0
     }
 
     /// The index of the attribute's word.

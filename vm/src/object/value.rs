@@ -139,7 +139,7 @@ impl Value {
     }
 
     pub fn type_name(&self) -> String {
-        self.class().name()
+        self.class().display_name()
     }
 
     pub fn is_instance(&self, class: &Obj<Class>) -> bool {
@@ -220,6 +220,25 @@ impl From<f64> for Value {
     }
 }
 
+macro_rules! from_narrow {
+    ($($int:ty)*) => {$(
+        impl From<$int> for Value {
+            #[inline(always)]
+            fn from(int: $int) -> Self {
+                i64::from(int).into()
+            }
+        }
+    )*};
+}
+
+from_narrow!(i32 u32 u16 i16);
+
+impl From<u64> for Value {
+    fn from(int: u64) -> Self {
+        i64::try_from(int).map_or_else(|_| Int::boxed(int.into()), Self::from)
+    }
+}
+
 impl From<()> for Value {
     fn from((): ()) -> Self {
         Self::NONE
@@ -271,6 +290,12 @@ impl Slot {
     #[inline(always)]
     pub fn take(&self) -> Value {
         self.0.replace(Value::EMPTY)
+    }
+}
+
+impl Default for Value {
+    fn default() -> Self {
+        Self::NONE
     }
 }
 

@@ -24,13 +24,18 @@ pub fn binds_receiver(attribute: &Value) -> bool {
 pub fn bind(thread: &mut Thread, attribute: Value, object: Option<&Value>, class: ClassRef) -> PyResult {
     if binds_receiver(&attribute) {
         return Ok(object.map_or(attribute.clone(), |object| Method::bind(attribute, object.clone())));
-    } else if let Some((property, object)) =
-        attribute.downcast::<Property>().filter(|_| attribute.class().is_built_in).zip(object)
-    {
-        return property.read(thread, object);
+    } else if let Some(object) = object.filter(|_| attribute.class().is_built_in) {
+        if let Some(property) = attribute.downcast::<Property>() {
+            return property.read(thread, object);
+        } else if let Some(field) = attribute.downcast::<GetSet>().filter(|field| object.is_instance(field.owner)) {
+            return field.read(thread, object);
+        } else if let Some(field) = attribute.downcast::<TupleField>() {
+            return TupleField::__get__(field, object, None);
+        }
     }
-    Ok(ops::call_special(thread, &attribute, intern!("__get__"), &[object.cloned().into(), class.into()])?
-        .unwrap_or(attribute))
+    let Some(get) = attribute.class().lookup(thread, intern!("__get__")) else { return Ok(attribute) };
+    thread.check_stack()?;
+    ops::call(thread, &get, &[attribute, object.cloned().into(), class.into()])
 }
 
 fn is_data_descriptor(thread: &Thread, attribute: &Value) -> bool {
@@ -40,19 +45,27 @@ fn is_data_descriptor(thread: &Thread, attribute: &Value) -> bool {
 
 #[cold]
 pub fn no_attribute(object: &Value, name: Name) -> PyErr {
-    Exc::AttributeError.error(format!("'{}' object has no attribute '{name}'", object.type_name()))
+    describing(object, name, format!("'{}' object has no attribute '{name}'", object.type_name()))
+}
+
+fn describing(object: &Value, name: Name, message: String) -> PyErr {
+    Exc::AttributeError.error(message).with("name", name).with("obj", object.clone())
 }
 
 fn missing(thread: &Thread, object: &Value, name: Name) -> PyErr {
     if let Some(class) = object.downcast::<Class>() {
-        Exc::AttributeError.error(format!("type object '{}' has no attribute '{name}'", class.name()))
+        describing(object, name, format!("type object '{}' has no attribute '{name}'", class.display_name()))
     } else if let Some(module) =
         object.downcast::<Module>().and_then(|module| module.0.get_str(thread, intern!("__name__")))
     {
-        Exc::AttributeError.error(format!("module '{}' has no attribute '{name}'", ops::plain_str(&module)))
+        describing(object, name, format!("module '{}' has no attribute '{name}'", ops::plain_str(&module)))
     } else {
         no_attribute(object, name)
     }
+}
+
+pub fn is_callable(thread: &Thread, value: &Value) -> bool {
+    value.class().lookup(thread, intern!("__call__")).is_some()
 }
 
 /// The class's own version of one of `object`'s methods.
@@ -133,6 +146,7 @@ pub fn property_getter(thread: &Thread, object: &Value, name: Name) -> Option<Re
         .filter(|found| found.class().is_built_in)?
         .downcast::<Property>()?
         .getter
+        .get()
         .to_ref::<Function>()?;
     let is_hooked = overridden(thread, object, intern!("__getattribute__"))
         .or_else(|| class.lookup(thread, intern!("__getattr__")))
@@ -163,10 +177,15 @@ pub fn default_set_attr(thread: &mut Thread, object: &Value, name: Name, value: 
         };
         if applied.is_some() {
             return Ok(());
+        } else if [intern!("__set__"), intern!("__delete__")]
+            .iter()
+            .any(|name| descriptor.class().lookup(thread, name).is_some())
+        {
+            raise!(AttributeError, "{}", if value.is_some() { "__set__" } else { "__delete__" });
         }
     }
     let dict = match (object.downcast::<Class>(), object.downcast::<Module>(), &value) {
-        (Some(class), ..) if class.is_built_in => {
+        (Some(class), ..) if class.is_sealed.get() => {
             raise!(TypeError, "cannot set '{name}' attribute of immutable type '{}'", class.name())
         }
         (Some(class), ..) => {
@@ -195,35 +214,4 @@ pub fn default_set_attr(thread: &mut Thread, object: &Value, name: Name, value: 
     };
     dict.set_str(thread, name, value);
     Ok(())
-}
-
-pub fn is_instance(thread: &mut Thread, object: &Value, classes: &Value) -> PyResult<bool> {
-    match classes.exact::<Class>() {
-        Some(class) => Ok(object.is_instance(class)),
-        None if classes.is(&object.class().view()) => Ok(true),
-        None => check_classes(
-            thread,
-            object,
-            classes,
-            intern!("__instancecheck__"),
-            "isinstance() arg 2 must be a type, a tuple of types, or a union",
-        ),
-    }
-}
-
-pub fn check_classes(
-    thread: &mut Thread,
-    subject: &Value,
-    classes: &Value,
-    check: Name,
-    complaint: &str,
-) -> PyResult<bool> {
-    thread.check_stack()?;
-    if let Some(classes) = classes.downcast::<Tuple>() {
-        return classes
-            .iter()
-            .try_fold(false, |found, class| Ok(found || check_classes(thread, subject, class, check, complaint)?));
-    }
-    let answer = ops::call_special(thread, classes, check, std::slice::from_ref(subject))?;
-    ops::truth(thread, &answer.ok_or_else(|| Exc::TypeError.error(complaint))?)
 }

@@ -21,7 +21,7 @@ fn call_object(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
         return call_function(thread, function, args);
     }
     thread.check_stack()?;
-    if let Some(method) = callee.exact::<Method>() {
+    if let Some(method) = callee.downcast::<Method>() {
         call_on(thread, &method.function, &method.receiver, args)
     } else if let Some(class) = callee.exact::<Class>() {
         construct(thread, class, args)
@@ -37,7 +37,7 @@ fn call_object(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
 #[inline]
 pub(crate) fn runs_natively(callee: &Value) -> bool {
     callee.exact::<Class>().is_some_and(|class| class.is_built_in)
-        || callee.exact::<Method>().is_some_and(|method| method.function.exact::<Native>().is_some())
+        || callee.shape_id() == crate::object::shapes::BUILTIN_METHOD
 }
 
 #[inline(always)]
@@ -72,7 +72,7 @@ pub fn call_method(thread: &mut Thread, receiver: &Value, name: Name, args: &[Va
 
 /// `type.__call__`.
 pub fn construct(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResult {
-    if let ([object], true) = (args.values, class.is(Class::class())) {
+    if let ([object], true) = (args.values, class.is(Class::class()) && args.names.is_none()) {
         return Ok(object.class().into());
     } else if class.is_built_in && !class.is(Class::class()) {
         return construct_built_in(thread, class, args);
@@ -97,6 +97,7 @@ fn construct_built_in(thread: &mut Thread, class: &Obj<Class>, args: Args) -> Py
         )
     });
     let instance = args.with_first(&class.view(), |args| new.invoke(thread, args))?;
+    let init = init.filter(|_| instance.is_instance(class));
     init.map_or(Ok(Value::NONE), |init| args.with_first(&instance, |args| init.invoke(thread, args))).map(|_| instance)
 }
 

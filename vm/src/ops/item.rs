@@ -38,7 +38,10 @@ pub fn length(thread: &mut Thread, value: &Value) -> PyResult<usize> {
     let Some(length) = ops::call_special(thread, value, intern!("__len__"), &[])? else {
         raise!(TypeError, "object of type '{}' has no len()", value.type_name())
     };
-    ops::index(thread, &length)?.try_into().map_err(|_| Exc::ValueError.error("__len__() should return >= 0"))
+    if length.small_int().is_none_or(i64::is_negative) && ops::number::to_integer(thread, &length)? < IBig::ZERO {
+        raise!(ValueError, "__len__() should return >= 0");
+    }
+    Ok(ops::index(thread, &length)? as usize)
 }
 
 pub fn get_item(thread: &mut Thread, object: &Value, key: &Value) -> PyResult {
@@ -46,29 +49,24 @@ pub fn get_item(thread: &mut Thread, object: &Value, key: &Value) -> PyResult {
         return dict.get(thread, key)?.ok_or_else(|| Exc::KeyError.with_args([key.clone()]));
     } else if (shapes::STR..=shapes::LIST).contains(&object.shape_id()) {
         return Sequence::__getitem__(thread, object, key);
+    } else if let Some(array) = object.downcast::<Array>().filter(|_| object.class().is_built_in) {
+        return array.__getitem__(thread, key);
     } else if let Some(item) = ops::call_special(thread, object, intern!("__getitem__"), std::slice::from_ref(key))? {
         return Ok(item);
     }
     let Some(class) = object.downcast::<Class>() else {
         raise!(TypeError, "'{}' object is not subscriptable", object.type_name())
     };
-    let generic = [
-        List::class(),
-        Tuple::class(),
-        Dict::class(),
-        Set::class(),
-        FrozenSet::class(),
-        Class::class(),
-        crate::builtins::Enumerate::class(),
-    ];
-    if class.lookup(thread, intern!("__class_getitem__")).is_none()
-        && generic.iter().any(|base| class.is_subclass(base))
-    {
-        return thread
-            .leave_leaf()
-            .and_then(|()| crate::import::call_in(thread, "_aliases", "GenericAlias", &[object.clone(), key.clone()]));
+    if class.is(Class::class()) {
+        return crate::import::call_internal(
+            thread,
+            "aliases",
+            &["GenericAlias"],
+            Args::new(&[object.clone(), key.clone()]),
+        );
     }
-    let Some(hook) = ops::find_attr(thread, object, intern!("__class_getitem__"))? else {
+    let Some(hook) = ops::find_attr(thread, object, intern!("__class_getitem__"))?.filter(|hook| !hook.is_none())
+    else {
         raise!(TypeError, "type '{}' is not subscriptable", class.name())
     };
     ops::call(thread, &hook, std::slice::from_ref(key))

@@ -8,21 +8,34 @@ use crate::prelude::*;
 
 /// Iterates by `__getitem__`, in either direction.
 pub struct Indexer {
-    pub sequence: Value,
+    /// Empty once it is exhausted.
+    pub sequence: Slot,
     pub index: Cell<i64>,
     pub step: i64,
 }
 
-iterator!(Indexer, "iterator", [sequence]);
+iterator!(Indexer, "iterator", [sequence], natives: &[crate::builtins::Indexed::NATIVES]);
 
 impl Indexer {
-    fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
-        let index = self.index.get();
-        let item = match (index >= 0).then(|| ops::get_item(thread, &self.sequence, &index.into())).transpose() {
+    pub fn forward(sequence: Value) -> Self {
+        Self { sequence: Slot::new(sequence), index: Cell::new(0), step: 1 }
+    }
+
+    pub(crate) fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
+        let (index, sequence) = (self.index.get(), self.sequence.get());
+        let Some(after) = index.checked_add(self.step) else { raise!(OverflowError, "iter index too large") };
+        let item = match (index >= 0 && !sequence.is_empty())
+            .then(|| ops::get_item(thread, &sequence, &index.into()))
+            .transpose()
+        {
             Err(error) if error.is(Exc::IndexError) || error.is(Exc::StopIteration) => None,
             other => other?,
         };
-        self.index.set(if item.is_some() { index + self.step } else { -1 });
+        if item.is_some() {
+            self.index.set(after)
+        } else {
+            self.sequence.set(Value::EMPTY)
+        }
         Ok(item)
     }
 }
@@ -39,6 +52,9 @@ pub fn iter(thread: &mut Thread, value: &Value) -> PyResult {
     } else if value.class().next.is_some() {
         return Ok(value.clone());
     }
+    if value.class().lookup(thread, intern!("__iter__")).is_some_and(|method| method.is_none()) {
+        raise!(TypeError, "'{}' object is not iterable", value.type_name());
+    }
     match ops::call_special(thread, value, intern!("__iter__"), &[])? {
         Some(iterator)
             if iterator.class().next.is_some() || iterator.class().lookup(thread, intern!("__next__")).is_some() =>
@@ -46,9 +62,7 @@ pub fn iter(thread: &mut Thread, value: &Value) -> PyResult {
             Ok(iterator)
         }
         Some(other) => raise!(TypeError, "iter() returned non-iterator of type '{}'", other.type_name()),
-        None if is_iterable(thread, value) => {
-            Ok(Ref::new(Indexer { sequence: value.clone(), index: Cell::new(0), step: 1 }).into())
-        }
+        None if is_iterable(thread, value) => Ok(Ref::new(Indexer::forward(value.clone())).into()),
         None => raise!(TypeError, "'{}' object is not iterable", value.type_name()),
     }
 }

@@ -94,6 +94,30 @@ pub fn binary(op: BinaryOp, a: &Value, b: &Value) -> PyResult<Option<Value>> {
     })))
 }
 
+pub fn divmod(a: &Value, b: &Value) -> PyResult<Option<Value>> {
+    if let Some((a, b)) = a.header().and_then(|_| a.as_int().zip(b.as_int())).filter(|(_, b)| !b.is_zero()) {
+        return Ok(Some(int_divmod(&a, &b).into()));
+    }
+    Ok(binary(FloorDiv, a, b)?.zip(binary(Mod, a, b)?).map(Value::from))
+}
+
+#[inline]
+pub fn has_index(thread: &Thread, value: &Value) -> bool {
+    value.small_int().is_some() || value.class().lookup(thread, intern!("__index__")).is_some()
+}
+
+/// Warns if a conversion method gave an instance of a subclass.
+pub fn check_exact(thread: &mut Thread, result: &Value, method: &str, kind: &str) -> PyResult<()> {
+    if result.type_name() == kind {
+        return Ok(());
+    }
+    let advice = format!(
+        "The ability to return an instance of a strict subclass of {kind} is deprecated, and may be removed in a future version of Python."
+    );
+    Exc::DeprecationWarning
+        .warn(thread, format!("{method} returned non-{kind} (type {}).  {advice}", result.type_name()))
+}
+
 pub fn is_real(value: &Value) -> bool {
     value.as_float().is_some() || value.as_int().is_some()
 }
@@ -232,16 +256,15 @@ pub fn order(a: &Value, b: &Value) -> Option<Option<Ordering>> {
 
 /// `operator.index`.
 pub fn to_integer(thread: &mut Thread, value: &Value) -> PyResult<IBig> {
-    let converted = if value.as_int().is_some() {
-        Some(value.clone())
-    } else {
-        ops::call_special(thread, value, intern!("__index__"), &[])?
-    };
-    let Some(converted) = converted else {
+    if let Some(int) = value.as_int() {
+        return Ok(int.into_owned());
+    }
+    let Some(converted) = ops::call_special(thread, value, intern!("__index__"), &[])? else {
         raise!(TypeError, "'{}' object cannot be interpreted as an integer", value.type_name())
     };
     let int = converted.as_int().map(std::borrow::Cow::into_owned);
-    int.ok_or_else(|| Exc::TypeError.error(format!("__index__ returned non-int (type {})", converted.type_name())))
+    let Some(int) = int else { raise!(TypeError, "__index__ returned non-int (type {})", converted.type_name()) };
+    check_exact(thread, &converted, "__index__", "int").map(|()| int)
 }
 
 #[inline]
@@ -261,7 +284,7 @@ pub fn clamped_index(thread: &mut Thread, value: &Value) -> PyResult<i64> {
     } else if value.class().lookup(thread, intern!("__index__")).is_none() {
         raise!(TypeError, "slice indices must be integers or None or have an __index__ method");
     }
-    let limit = IBig::from(i64::MAX >> 1);
+    let limit = IBig::from(i64::MAX);
     Ok(to_integer(thread, value)?.clamp(-&limit, limit).try_into().unwrap_or_default())
 }
 
@@ -271,6 +294,9 @@ pub fn real(thread: &mut Thread, value: &Value) -> PyResult<f64> {
         return Ok(float);
     }
     match ops::call_special(thread, value, intern!("__float__"), &[])? {
+        Some(result) if let Some(float) = result.as_float() => {
+            check_exact(thread, &result, "__float__", "float").map(|()| float)
+        }
         Some(float) => float.as_float().ok_or_else(|| {
             Exc::TypeError.error(format!(
                 "{}.__float__ returned non-float (type {})",

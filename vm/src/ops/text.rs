@@ -28,7 +28,7 @@ pub fn ascii(thread: &mut Thread, value: &Value) -> PyResult<String> {
 }
 
 pub(crate) fn escape(character: char) -> String {
-    match u32::from(character) {
+    match code_point(character) {
         point @ ..0x100 => format!("\\x{point:02x}"),
         point @ ..0x10000 => format!("\\u{point:04x}"),
         point => format!("\\U{point:08x}"),
@@ -68,4 +68,28 @@ pub fn container_repr(
     let contents = contents(thread);
     thread.in_repr.pop();
     Ok(format!("{open}{}{close}", contents?))
+}
+
+/// `os.fspath`.
+pub fn fspath(thread: &mut Thread, path: &Value) -> PyResult {
+    let is_name = |value: &Value| value.downcast::<Str>().is_some() || value.downcast::<Bytes>().is_some();
+    match if is_name(path) { Some(path.clone()) } else { ops::call_special(thread, path, intern!("__fspath__"), &[])? }
+    {
+        Some(name) if is_name(&name) => Ok(name),
+        Some(other) => raise!(
+            TypeError,
+            "expected {}.__fspath__() to return str or bytes, not {}",
+            path.type_name(),
+            other.type_name()
+        ),
+        None => raise!(TypeError, "expected str, bytes or os.PathLike object, not {}", path.type_name()),
+    }
+}
+
+pub fn os_path(thread: &mut Thread, path: &Value) -> PyResult<std::ffi::OsString> {
+    let name = fspath(thread, path)?;
+    match name.downcast::<Str>() {
+        Some(text) => crate::codec::to_os(text),
+        None => Ok(std::os::unix::ffi::OsStringExt::from_vec(as_bytes(thread, &name)?.into())),
+    }
 }

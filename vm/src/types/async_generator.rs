@@ -1,24 +1,46 @@
 //! Asynchronous generators: generators whose every step is something to await.
 
-use minipy_compiler::bytecode::Instr;
+use std::cell::Cell;
 
+use super::generator::thrown;
+use crate::eval::State;
 use crate::prelude::*;
 
 pub(super) struct AsyncGenerator;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Send,
+    Throw,
+    Close,
+}
+
 /// Runs the generator to its next `yield`, passing on whatever it awaits before that.
 struct Advance {
     generator: Ref<Generator>,
-    /// What to send or to raise first.
+    /// What to send or to raise first. Empty once it has started.
     opening: Slot,
-    raises: bool,
-    closes: bool,
+    purpose: Purpose,
+    is_done: Cell<bool>,
 }
 
 class!(Advance, "async_generator_asend", [generator, opening], natives: &[Advance::NATIVES]);
 
-fn advance(generator: &Obj<Generator>, opening: Value, raises: bool, closes: bool) -> Value {
-    Ref::new(Advance { generator: generator.to_ref(), opening: Slot::new(opening), raises, closes }).into()
+fn advance(
+    thread: &mut Thread,
+    generator: &Obj<Generator>,
+    opening: Value,
+    purpose: Purpose,
+) -> PyResult<Ref<Advance>> {
+    if let Some(hook) = thread.async_hooks[0].given().cloned().filter(|_| generator.0.state.get() == State::Created) {
+        ops::call(thread, &hook, &[generator.into()])?;
+    }
+    Ok(Ref::new(Advance {
+        generator: generator.to_ref(),
+        opening: Slot::new(opening),
+        purpose,
+        is_done: Cell::new(false),
+    }))
 }
 
 #[natives]
@@ -26,32 +48,67 @@ impl AsyncGenerator {
     fn __aiter__(this: &Value) -> Value {
         this.clone()
     }
-    fn __anext__(this: &Obj<Generator>) -> Value {
-        advance(this, Value::NONE, false, false)
+
+    fn __anext__(thread: &mut Thread, this: &Obj<Generator>) -> PyResult<Ref<Advance>> {
+        advance(thread, this, Value::NONE, Purpose::Send)
     }
-    fn asend(this: &Obj<Generator>, value: &Value) -> Value {
-        advance(this, value.clone(), false, false)
+
+    fn asend(thread: &mut Thread, this: &Obj<Generator>, value: &Value) -> PyResult<Ref<Advance>> {
+        advance(thread, this, value.clone(), Purpose::Send)
     }
-    fn athrow(this: &Obj<Generator>, exception: &Value) -> Value {
-        advance(this, exception.clone(), true, false)
+
+    fn athrow(
+        thread: &mut Thread,
+        this: &Obj<Generator>,
+        exception: &Value,
+        value: Option<&Value>,
+        traceback: Maybe<&Value>,
+    ) -> PyResult<Ref<Advance>> {
+        let error = thrown(thread, exception, value, traceback)?;
+        advance(thread, this, error.0.into(), Purpose::Throw)
     }
-    fn aclose(this: &Obj<Generator>) -> Value {
-        advance(this, Exc::GeneratorExit.class().into(), true, true)
+
+    fn aclose(thread: &mut Thread, this: &Obj<Generator>) -> PyResult<Ref<Advance>> {
+        advance(thread, this, Exc::GeneratorExit.with_args([]).0.into(), Purpose::Close)
     }
 }
 
 impl Advance {
-    fn settle(&self, outcome: PyResult) -> PyResult {
-        match outcome {
-            Ok(awaited) if matches!(self.generator.0.instr(), Instr::YieldFrom { .. }) => Ok(awaited),
-            Ok(_) if self.closes => raise!(RuntimeError, "async generator ignored GeneratorExit"),
-            Ok(item) => Err(Exc::StopIteration.with_args([item])),
-            Err(error) if self.closes && (error.is(Exc::GeneratorExit) || error.is(Exc::StopIteration)) => {
-                Err(Exc::StopIteration.with_args([]))
-            }
-            Err(error) if error.is(Exc::StopIteration) => Err(Exc::StopAsyncIteration.with_args([])),
-            Err(error) => Err(error),
+    /// Gives the opening, if this is the first step.
+    fn begin(&self) -> PyResult<Option<Value>> {
+        let (opening, names) =
+            (self.opening.take().filled(), ["__anext__()/asend()", "aclose()/athrow()", "aclose()/athrow()"]);
+        if self.is_done.get() {
+            raise!(RuntimeError, "cannot reuse already awaited {}", names[self.purpose as usize]);
+        } else if opening.is_some() && self.generator.0.is_advancing.replace(true) {
+            self.is_done.set(true);
+            raise!(
+                RuntimeError,
+                "{}asynchronous generator is already running",
+                ["", "athrow(): ", "aclose(): "][self.purpose as usize]
+            );
         }
+        Ok(opening)
+    }
+
+    fn settle(&self, outcome: PyResult<Resumed>) -> PyResult {
+        let is_closing = self.purpose == Purpose::Close;
+        let error = match outcome {
+            Ok(Resumed::Yielded(awaited)) if self.generator.delegate().is_some() => return Ok(awaited),
+            Ok(Resumed::Yielded(_)) if is_closing => Exc::RuntimeError.error("async generator ignored GeneratorExit"),
+            Ok(Resumed::Yielded(item)) => return self.end(Resumed::Returned(item).into_result()),
+            Ok(Resumed::Returned(_)) if is_closing => Exc::StopIteration.with_args([]),
+            Ok(Resumed::Returned(_)) => Exc::StopAsyncIteration.with_args([]),
+            Err(error) if is_closing && error.is(Exc::GeneratorExit) => Exc::StopIteration.with_args([]),
+            Err(error) => error,
+        };
+        self.end(Err(error))
+    }
+
+    fn end(&self, outcome: PyResult) -> PyResult {
+        self.is_done.set(true);
+        self.generator.0.is_advancing.set(false);
+        outcome
     }
 }
 
@@ -60,20 +117,54 @@ impl Advance {
     fn __await__(this: &Value) -> Value {
         this.clone()
     }
+
     fn __iter__(this: &Value) -> Value {
         this.clone()
     }
+
     fn __next__(&self, thread: &mut Thread) -> PyResult {
         self.send(thread, &Value::NONE)
     }
-    fn throw(&self, thread: &mut Thread, exception: &Value) -> PyResult {
-        self.settle(self.generator.throw(thread, exception))
-    }
 
     fn send(&self, thread: &mut Thread, value: &Value) -> PyResult {
-        match self.opening.take().filled() {
-            Some(exception) if self.raises => self.throw(thread, &exception),
-            opening => self.settle(self.generator.send(thread, opening.as_ref().unwrap_or(value))),
+        let opening = self.begin()?;
+        match opening.as_ref().and_then(Value::to_ref).filter(|_| self.purpose != Purpose::Send) {
+            Some(_) if self.generator.is_finished() => self.end(Err(Exc::StopIteration.with_args([]))),
+            Some(_) if !value.is_none() => {
+                self.end(Err(Exc::RuntimeError.error("can't send non-None value to a just-started coroutine")))
+            }
+            Some(exception) => self.settle(self.generator.inject(thread, PyErr(exception), false)),
+            None => {
+                self.settle(self.generator.resume(thread, opening.filter(|_| value.is_none()).unwrap_or(value.clone())))
+            }
+        }
+    }
+
+    fn throw(
+        &self,
+        thread: &mut Thread,
+        exception: &Value,
+        value: Option<&Value>,
+        traceback: Maybe<&Value>,
+    ) -> PyResult {
+        let error = thrown(thread, exception, value, traceback)?;
+        self.begin().and_then(|_| self.settle(self.generator.inject(thread, error, true)))
+    }
+
+    fn close(&self, thread: &mut Thread) -> PyResult<()> {
+        if self.is_done.get() {
+            return Ok(());
+        }
+        match self.throw(thread, &Exc::GeneratorExit.class().view(), None, None) {
+            Ok(_) => raise!(RuntimeError, "coroutine ignored GeneratorExit"),
+            Err(error)
+                if [Exc::StopIteration, Exc::StopAsyncIteration, Exc::GeneratorExit]
+                    .into_iter()
+                    .any(|end| error.is(end)) =>
+            {
+                Ok(())
+            }
+            Err(error) => Err(error),
         }
     }
 }

@@ -1,12 +1,24 @@
 //! `complex`.
 
-use crate::builtins::{float_repr, or_decline};
+use crate::builtins::{Spec, float_repr, or_decline, parse_float, unicode};
 use crate::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Complex(pub f64, pub f64);
 
-class!(Complex, "complex", [], natives: &[Complex::NATIVES], subclassable: true);
+class!(Complex, "complex", [], natives: &[Complex::NATIVES], subclassable: true, weakly_referable: false);
+
+impl<'a> crate::FromArg<'a> for Complex {
+    fn from_arg(thread: &mut Thread, value: &'a Value, _: &str) -> PyResult<Self> {
+        let Some(result) = ops::call_special(thread, value, intern!("__complex__"), &[])? else {
+            return Ok(Self(ops::real(thread, value)?, 0.0));
+        };
+        let Some(complex) = result.downcast::<Self>() else {
+            raise!(TypeError, "__complex__ returned non-complex (type {})", result.type_name())
+        };
+        ops::number::check_exact(thread, &result, "__complex__", "complex").map(|()| **complex)
+    }
+}
 
 impl From<Complex> for Value {
     fn from(complex: Complex) -> Self {
@@ -18,6 +30,52 @@ impl Complex {
     fn of(thread: &mut Thread, value: &Value) -> PyResult<Option<Self>> {
         let real = ops::number::is_real(value).then(|| ops::real(thread, value)).transpose()?;
         Ok(real.map(|real| Self(real, 0.0)).or_else(|| Some(**value.downcast::<Self>()?)))
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let text = unicode::plain_numeral(text);
+        let text = text.strip_prefix('(').and_then(|inside| inside.strip_suffix(')')).map_or(&*text, str::trim);
+        let Some(text) = text.strip_suffix(['j', 'J']).filter(|text| !text.contains(char::is_whitespace)) else {
+            return Some(Self(parse_float(text)?, 0.0));
+        };
+        let sign = text
+            .rmatch_indices(['+', '-'])
+            .map(|(at, _)| at)
+            .find(|&at| !text[..at].ends_with(['e', 'E']))
+            .unwrap_or(0);
+        let (real, imaginary) = text.split_at(sign);
+        let imaginary = if imaginary.len() <= 1 && "+-".contains(imaginary) {
+            parse_float(&format!("{imaginary}1"))
+        } else {
+            parse_float(imaginary)
+        };
+        Some(Self(if real.is_empty() { 0.0 } else { parse_float(real)? }, imaginary?))
+    }
+
+    fn build(thread: &mut Thread, real: Option<&Value>, imag: Option<&Value>) -> PyResult<Self> {
+        let mut part = |value: &Value| match (value.downcast::<Str>(), imag) {
+            (Some(text), None) => {
+                Self::parse(text).ok_or_else(|| Exc::ValueError.error("complex() arg is a malformed string"))
+            }
+            _ if [intern!("__complex__"), intern!("__float__"), intern!("__index__")]
+                .iter()
+                .any(|name| value.class().lookup(thread, name).is_some()) =>
+            {
+                <Self as crate::FromArg>::from_arg(thread, value, "complex")
+            }
+            (_, None) => {
+                raise!(TypeError, "complex() argument must be a string or a number, not {}", value.type_name())
+            }
+            _ => raise!(
+                TypeError,
+                "complex() argument '{}' must be a real number, not {}",
+                if imag.is_some_and(|imag| imag.is(value)) { "imag" } else { "real" },
+                value.type_name()
+            ),
+        };
+        let (Self(a, b), second) = (real.map_or(Ok(Self(0.0, 0.0)), &mut part)?, imag.map(part).transpose()?);
+        Ok(second
+            .map_or(Self(a, b), |Self(c, d)| Self(if d == 0.0 { a } else { a - d }, if b == 0.0 { c } else { b + c })))
     }
 
     fn times(self, Self(c, d): Self) -> Self {
@@ -37,7 +95,19 @@ impl Complex {
         Ok(Self((a * ratio + b) / scale, (b * ratio - a) / scale))
     }
 
-    pub(crate) fn power(self, Self(c, d): Self) -> PyResult<Self> {
+    pub(crate) fn power(self, exponent: Self) -> PyResult<Self> {
+        if self == Self(0.0, 0.0) && (exponent.0 < 0.0 || exponent.1 != 0.0) {
+            raise!(ZeroDivisionError, "zero to a negative or complex power");
+        }
+        let power = self.raised(exponent)?;
+        if power.0.is_infinite() || power.1.is_infinite() {
+            Err(Exc::OverflowError.error("complex exponentiation"))
+        } else {
+            Ok(power)
+        }
+    }
+
+    fn raised(self, Self(c, d): Self) -> PyResult<Self> {
         if d == 0.0 && c.fract() == 0.0 && c.abs() <= 100.0 {
             let (count, squares) =
                 (c.abs() as u32, std::iter::successors(Some(self), |square| Some(square.times(*square))));
@@ -72,6 +142,7 @@ impl Complex {
             BinaryOp::Mul if a_is_real => Self(x.0 * y.0, x.0 * y.1),
             BinaryOp::Mul if b_is_real => Self(x.0 * y.0, x.1 * y.0),
             BinaryOp::Mul => x.times(y),
+            BinaryOp::TrueDiv if b_is_real && y.0 != 0.0 => Self(x.0 / y.0, x.1 / y.0),
             BinaryOp::TrueDiv => x.over(y)?,
             _ => x.power(y)?,
         }))
@@ -86,23 +157,45 @@ macro_rules! methods {
             #[leaf] fn $reflected(thread: &mut Thread, this: &Value, other: &Value) -> PyResult { Self::apply(thread, BinaryOp::$op, other, this) })*
 
             #[leaf]
-            fn __new__(thread: &mut Thread, class: Subclass<Self>, #[named] real: Option<&Value>, #[named] imag: Option<f64>) -> PyResult<Ref<Self>> {
-                let given = real.and_then(Value::downcast::<Self>).map(|complex| Ok(**complex));
-                let Self(x, y) = given.unwrap_or_else(|| real.map_or(Ok(0.0), |real| ops::real(thread, real)).map(|real| Self(real, 0.0)))?;
-                Ok(class.make(Self(x, imag.map_or(y, |imag| if y == 0.0 { imag } else { y + imag }))))
-            }
+            fn __new__(thread: &mut Thread, class: Subclass<Self>, #[named] real: Option<&Value>, #[named] imag: Option<&Value>) -> PyResult<Ref<Self>> {
+    let same = real.filter(|real| real.class().is(Self::class()) && imag.is_none() && class.is_exact()).and_then(Value::to_ref);
+    same.map_or_else(|| Self::build(thread, real, imag).map(|complex| class.make(complex)), Ok)
+}
 
-            #[leaf] fn __eq__(&self, thread: &mut Thread, other: &Value) -> PyResult { or_decline(Self::of(thread, other).map(|other| other.map(|other| other == *self))) }
-            #[leaf] fn __neg__(&self) -> Self { Self(-self.0, -self.1) }
-            #[leaf] fn __abs__(&self) -> f64 { self.0.hypot(self.1) }
+#[classmethod] fn from_number(thread: &mut Thread, class: &Value, number: Complex) -> PyResult { ops::call(thread, class, &[number.into()]) }
+
+#[leaf]
+fn __eq__(&self, other: &Value) -> PyResult {
+    let as_real = || ops::number::order(&self.0.into(), other).map(|order| self.1 == 0.0 && order.is_some_and(std::cmp::Ordering::is_eq));
+    or_decline(Ok(other.downcast::<Self>().map(|other| **other == *self).or_else(as_real)))
+}
+
+#[leaf]
+fn __pow__(thread: &mut Thread, this: &Value, other: &Value, modulus: Maybe<&Value>) -> PyResult {
+    if modulus.is_some() { Err(Exc::ValueError.error("complex modulo")) } else { Self::apply(thread, BinaryOp::Pow, this, other) }
+}
+#[leaf] fn __rpow__(thread: &mut Thread, this: &Value, other: &Value, modulus: Maybe<&Value>) -> PyResult { Self::__pow__(thread, other, this, modulus) }
+
+fn __format__(thread: &mut Thread, this: &Obj<Self>, spec: &str) -> PyResult<Ref<Str>> {
+    if spec.is_empty() { ops::str(thread, &this.view()) } else { Spec::parse(spec, "complex")?.complex(**this).map(Str::new) }
+}
+
+fn __getnewargs__(&self) -> (f64, f64) { (self.0, self.1) }
+#[leaf] fn __complex__(&self) -> Self { *self }
+#[leaf] fn __pos__(&self) -> Self { *self }
+#[leaf] fn __neg__(&self) -> Self { Self(-self.0, -self.1) }
+            #[leaf] fn __abs__(&self) -> PyResult<f64> {
+    let length = self.0.hypot(self.1);
+    if length.is_infinite() && self.0.is_finite() && self.1.is_finite() { Err(Exc::OverflowError.error("absolute value too large")) } else { Ok(length) }
+}
             #[leaf] fn __bool__(&self) -> bool { *self != Self(0.0, 0.0) }
             #[leaf] fn conjugate(&self) -> Self { Self(self.0, -self.1) }
             #[leaf] #[getter] fn real(&self) -> f64 { self.0 }
             #[leaf] #[getter] fn imag(&self) -> f64 { self.1 }
 
             #[leaf]
-            fn __hash__(&self) -> i64 {
-                let [real, imaginary] = [self.0, self.1].map(|part| ops::scalar_hash(&part.into()).unwrap_or(0));
+            fn __hash__(this: &Obj<Self>) -> i64 {
+let [real, imaginary] = [this.0, this.1].map(|part| ops::scalar_hash(&part.into()).filter(|_| !part.is_nan()).unwrap_or(ops::identity_hash(&this.view())));
                 real.wrapping_add(imaginary.wrapping_mul(1_000_003)) as i64
             }
 
@@ -114,4 +207,4 @@ macro_rules! methods {
     };
 }
 
-methods!(__add__ __radd__ Add, __sub__ __rsub__ Sub, __mul__ __rmul__ Mul, __truediv__ __rtruediv__ TrueDiv, __pow__ __rpow__ Pow);
+methods!(__add__ __radd__ Add, __sub__ __rsub__ Sub, __mul__ __rmul__ Mul, __truediv__ __rtruediv__ TrueDiv);

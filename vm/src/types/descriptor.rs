@@ -1,221 +1,342 @@
-//! The built-in descriptors, and `super`.
+//! The descriptors that programs make: `property`, `classmethod`, `staticmethod`; and `super`.
 
 use crate::object::ClassRef;
 use crate::prelude::*;
 
-/// Also stands for the attributes of built-in classes, whose accessors are natives.
 pub struct Property {
-    pub getter: Value,
-    pub setter: Value,
-    pub deleter: Value,
+    pub getter: Slot,
+    setter: Slot,
+    deleter: Slot,
+    /// Empty where it is the getter's.
+    doc: Slot,
+    name: Slot,
 }
 
-pub struct ClassMethod(pub Value);
-pub struct StaticMethod(pub Value);
+pub struct ClassMethod(pub Slot);
+pub struct StaticMethod(pub Slot);
 
-/// An attribute that `__slots__` declares.
-pub struct Member {
-    pub owner: ClassRef,
-    pub name: Name,
-    pub index: usize,
+/// The class to search after, and the object or `None`.
+pub struct Super(Slot, Slot);
+
+class!(Property, "property", [getter, setter, deleter, doc, name], natives: &[Property::NATIVES], subclassable: true);
+class!(ClassMethod, "classmethod", [0], natives: &[Wrapper::NATIVES, ClassMethod::NATIVES, Generic::NATIVES], has_dict: true, subclassable: true);
+class!(StaticMethod, "staticmethod", [0], natives: &[Wrapper::NATIVES, StaticMethod::NATIVES, Generic::NATIVES], has_dict: true, subclassable: true);
+class!(Super, "super", [0, 1], natives: &[Super::NATIVES], subclassable: true);
+
+/// Caches rely on what a descriptor wraps, so initializing one again must reset them.
+fn rewrap(slot: &Slot, function: Value) {
+    if !slot.replace(function).is_none() {
+        crate::watch::invalidate();
+    }
 }
 
-pub struct Super(pub ClassRef, pub Value);
-
-class!(Property, "property", [getter, setter, deleter], natives: &[Property::NATIVES], has_dict: true, subclassable: true);
-class!(ClassMethod, "classmethod", [0], natives: &[ClassMethod::NATIVES], has_dict: true, subclassable: true);
-class!(StaticMethod, "staticmethod", [0], natives: &[StaticMethod::NATIVES], has_dict: true, subclassable: true);
-class!(Member, "member_descriptor", [], natives: &[Member::NATIVES]);
-class!(Super, "super", [1], natives: &[Super::NATIVES]);
+fn is_abstract(thread: &mut Thread, function: &Value) -> PyResult<bool> {
+    ops::find_attr(thread, function, intern!("__isabstractmethod__"))?
+        .map_or(Ok(false), |flag| ops::truth(thread, &flag))
+}
 
 impl Property {
-    pub fn of(getter: Value, setter: Option<Value>) -> Ref<Self> {
-        Ref::new(Self { getter, setter: setter.into(), deleter: Value::NONE })
-    }
-
-    fn apply(&self, thread: &mut Thread, accessor: &Value, role: &str, args: &[Value]) -> PyResult {
-        if !accessor.is_none() {
+    fn apply(&self, thread: &mut Thread, accessor: &Slot, role: &str, args: &[Value]) -> PyResult {
+        if let Some(accessor) = accessor.get().given() {
             return ops::call(thread, accessor, args);
         }
-        let name = ops::find_attr(thread, &self.getter, intern!("__name__"))?
-            .map(|name| ops::repr(thread, &name))
-            .transpose()?;
-        match (name, args[0].type_name()) {
-            (Some(name), class) if self.getter.exact::<Native>().is_some() => {
-                raise!(AttributeError, "attribute {name} of '{class}' objects is not writable")
-            }
-            (Some(name), class) => raise!(AttributeError, "property {name} of '{class}' object has no {role}"),
-            (None, class) => raise!(AttributeError, "property of '{class}' object has no {role}"),
-        }
+        let name = self.__name__(thread).ok().map(|name| ops::repr(thread, &name)).transpose()?;
+        let (name, class) =
+            (name.map(|name| format!("{name} ")).unwrap_or_default(), ops::plain_str(&args[0].class().qualname.get()));
+        raise!(AttributeError, "property {name}of '{class}' object has no {role}")
     }
 
     pub(crate) fn read(&self, thread: &mut Thread, object: &Value) -> PyResult {
         self.apply(thread, &self.getter, "getter", std::slice::from_ref(object))
     }
+
+    fn with(thread: &mut Thread, this: &Obj<Self>, position: usize, accessor: &Value) -> PyResult {
+        let mut args = [this.getter.get(), this.setter.get(), this.deleter.get(), this.doc.get().filled().into()];
+        accessor.given().into_iter().for_each(|accessor| args[position] = accessor.clone());
+        let copy = ops::call(thread, &this.view().class().view(), &args)?;
+        copy.downcast::<Self>().into_iter().for_each(|copy| copy.name.set(this.name.get()));
+        Ok(copy)
+    }
 }
 
 #[natives]
 impl Property {
-    fn __new__(
-        class: Subclass<Self>,
-        #[named] fget: Option<&Value>,
-        #[named] fset: Option<&Value>,
-        #[named] fdel: Option<&Value>,
-        #[named] _doc: Option<&Value>,
-    ) -> Ref<Self> {
-        class.make(Self { getter: fget.cloned().into(), setter: fset.cloned().into(), deleter: fdel.cloned().into() })
+    fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
+        let [getter, setter, deleter] = [(); 3].map(Slot::new);
+        class.make(Self { getter, setter, deleter, doc: Slot::default(), name: Slot::default() })
+    }
+
+    #[named]
+    fn __init__(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        fget: Option<&Value>,
+        fset: Option<&Value>,
+        fdel: Option<&Value>,
+        doc: Maybe<&Value>,
+    ) -> PyResult<()> {
+        rewrap(&this.getter, fget.cloned().into());
+        this.setter.set(fset.cloned().into());
+        this.deleter.set(fdel.cloned().into());
+        this.doc.set(doc.cloned().unwrap_or(Value::EMPTY));
+        // A subclass's own docstring would hide the getter below.
+        if !this.view().class().is_built_in && this.view().class().has_dict {
+            let doc = this.__doc__(thread)?;
+            this.view().set_own_attribute(thread, intern!("__doc__"), doc);
+        }
+        Ok(())
     }
 
     fn __get__(thread: &mut Thread, this: &Obj<Self>, object: &Value, _class: Option<&Value>) -> PyResult {
         if object.is_none() { Ok(this.into()) } else { this.read(thread, object) }
     }
 
-    fn __set__(&self, thread: &mut Thread, object: &Value, value: &Value) -> PyResult {
-        self.apply(thread, &self.setter, "setter", &[object.clone(), value.clone()])
+    fn __set__(&self, thread: &mut Thread, object: &Value, value: &Value) -> PyResult<()> {
+        self.apply(thread, &self.setter, "setter", &[object.clone(), value.clone()]).map(drop)
     }
-    fn __delete__(&self, thread: &mut Thread, object: &Value) -> PyResult {
-        self.apply(thread, &self.deleter, "deleter", std::slice::from_ref(object))
+
+    fn __delete__(&self, thread: &mut Thread, object: &Value) -> PyResult<()> {
+        self.apply(thread, &self.deleter, "deleter", std::slice::from_ref(object)).map(drop)
     }
-    fn getter(&self, getter: &Value) -> Ref<Self> {
-        Ref::new(Self { getter: getter.clone(), setter: self.setter.clone(), deleter: self.deleter.clone() })
+
+    fn __set_name__(&self, _owner: &Value, name: &Value) {
+        self.name.set(name.clone());
     }
-    fn setter(&self, setter: &Value) -> Ref<Self> {
-        Ref::new(Self { getter: self.getter.clone(), setter: setter.clone(), deleter: self.deleter.clone() })
+
+    fn getter(thread: &mut Thread, this: &Obj<Self>, getter: &Value) -> PyResult {
+        Self::with(thread, this, 0, getter)
     }
-    fn deleter(&self, deleter: &Value) -> Ref<Self> {
-        Ref::new(Self { getter: self.getter.clone(), setter: self.setter.clone(), deleter: deleter.clone() })
+
+    fn setter(thread: &mut Thread, this: &Obj<Self>, setter: &Value) -> PyResult {
+        Self::with(thread, this, 1, setter)
     }
-    fn __init__(&self, _args: &[Value], _keywords: Keywords) {}
+
+    fn deleter(thread: &mut Thread, this: &Obj<Self>, deleter: &Value) -> PyResult {
+        Self::with(thread, this, 2, deleter)
+    }
+
     #[getter]
-    fn __isabstractmethod__(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
-        ops::find_attr(thread, &self.getter, intern!("__isabstractmethod__"))
+    fn __isabstractmethod__(&self, thread: &mut Thread) -> PyResult<bool> {
+        [&self.getter, &self.setter, &self.deleter]
+            .iter()
+            .try_fold(false, |found, part| Ok(found || is_abstract(thread, &part.get())?))
     }
+
+    #[getter]
+    fn __name__(&self, thread: &mut Thread) -> PyResult {
+        let name = self
+            .name
+            .get()
+            .filled()
+            .map_or_else(|| ops::find_attr(thread, &self.getter.get(), intern!("__name__")), |name| Ok(Some(name)));
+        name?.ok_or_else(|| Exc::AttributeError.error("'property' object has no attribute '__name__'"))
+    }
+
+    #[setter]
+    fn set___name__(&self, name: Option<&Value>) {
+        self.name.set(name.cloned().unwrap_or(Value::EMPTY));
+    }
+
+    #[getter]
+    fn __doc__(&self, thread: &mut Thread) -> PyResult {
+        self.doc
+            .get()
+            .filled()
+            .map_or_else(|| ops::find_attr(thread, &self.getter.get(), intern!("__doc__")).map(Value::from), Ok)
+    }
+
+    #[setter]
+    fn set___doc__(&self, doc: Option<&Value>) {
+        self.doc.set(doc.cloned().into());
+    }
+
     #[getter]
     fn fget(&self) -> Value {
-        self.getter.clone()
+        self.getter.get()
     }
+
     #[getter]
     fn fset(&self) -> Value {
-        self.setter.clone()
+        self.setter.get()
+    }
+
+    #[getter]
+    fn fdel(&self) -> Value {
+        self.deleter.get()
+    }
+}
+
+/// What `classmethod` and `staticmethod` share.
+struct Wrapper;
+
+fn wrapped(this: &Value) -> PyResult<&Slot> {
+    let slot =
+        this.downcast::<ClassMethod>().map(|method| &method.0).or_else(|| Some(&this.downcast::<StaticMethod>()?.0));
+    slot.ok_or_else(|| Exc::TypeError.error("expected a classmethod or a staticmethod"))
+}
+
+#[natives]
+impl Wrapper {
+    fn __init__(thread: &mut Thread, this: &Value, function: &Value) -> PyResult<()> {
+        rewrap(wrapped(this)?, function.clone());
+        for name in [intern!("__module__"), intern!("__name__"), intern!("__qualname__"), intern!("__doc__")] {
+            ops::find_attr(thread, function, name)?
+                .into_iter()
+                .for_each(|value| this.set_own_attribute(thread, name, value));
+        }
+        Ok(())
+    }
+
+    #[getter]
+    fn __func__(this: &Value) -> PyResult {
+        wrapped(this).map(Slot::get)
+    }
+
+    #[getter]
+    fn __wrapped__(this: &Value) -> PyResult {
+        Self::__func__(this)
+    }
+
+    #[getter]
+    fn __isabstractmethod__(thread: &mut Thread, this: &Value) -> PyResult<bool> {
+        is_abstract(thread, &Self::__func__(this)?)
+    }
+
+    fn __getattr__(thread: &mut Thread, this: &Value, name: &str) -> PyResult {
+        let (is_forwarded, name) = (matches!(name, "__annotations__" | "__annotate__" | "__name__"), Str::intern(name));
+        if is_forwarded {
+            ops::get_attr(thread, &Self::__func__(this)?, name)
+        } else {
+            Err(ops::no_attribute(this, name))
+        }
+    }
+
+    fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<String> {
+        Ok(format!("<{}({})>", this.class().layout.name, ops::repr(thread, &Self::__func__(this)?)?))
     }
 }
 
 #[natives]
 impl ClassMethod {
-    fn __new__(class: Subclass<Self>, function: &Value) -> Ref<Self> {
-        class.make(Self(function.clone()))
-    }
-    #[getter]
-    fn __func__(&self) -> Value {
-        self.0.clone()
-    }
-    fn __getattr__(&self, thread: &mut Thread, name: &str) -> PyResult {
-        ops::get_attr(thread, &self.0, Str::intern(name))
+    fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
+        class.make(Self(Slot::new(())))
     }
 
     #[leaf]
-    fn __get__(&self, object: &Value, class: Option<&Value>) -> Value {
-        Method::bind(self.0.clone(), class.and_then(Value::given).cloned().unwrap_or_else(|| object.class().into()))
+    fn __get__(&self, object: &Value, class: Maybe<&Value>) -> Value {
+        Method::bind(self.0.get(), class.cloned().unwrap_or_else(|| object.class().into()))
     }
 }
 
 #[natives]
 impl StaticMethod {
-    fn __new__(class: Subclass<Self>, function: &Value) -> Ref<Self> {
-        class.make(Self(function.clone()))
+    fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
+        class.make(Self(Slot::new(())))
     }
-    #[getter]
-    fn __func__(&self) -> Value {
-        self.0.clone()
-    }
-    fn __getattr__(&self, thread: &mut Thread, name: &str) -> PyResult {
-        ops::get_attr(thread, &self.0, Str::intern(name))
-    }
+
     #[leaf]
     fn __get__(&self, _object: &Value, _class: Option<&Value>) -> Value {
-        self.0.clone()
+        self.0.get()
     }
+
     fn __call__(&self, thread: &mut Thread, args: &[Value], keywords: Keywords) -> PyResult {
-        keywords.call(thread, &self.0, args)
-    }
-}
-
-impl Member {
-    fn slot<'a>(&self, object: &'a Value) -> PyResult<&'a Slot> {
-        if !object.is_instance(self.owner) {
-            raise!(
-                TypeError,
-                "descriptor '{}' for '{}' objects doesn't apply to a '{}' object",
-                self.name,
-                self.owner.name(),
-                object.type_name()
-            );
-        }
-        Ok(&object.attribute_slots()[self.index])
-    }
-}
-
-#[natives]
-impl Member {
-    #[leaf]
-    fn __get__(this: &Obj<Self>, object: &Value, _class: Option<&Value>) -> PyResult {
-        if object.is_none() {
-            Ok(this.into())
-        } else {
-            this.slot(object)?.get().filled().ok_or_else(|| ops::no_attribute(object, this.name))
-        }
-    }
-
-    #[leaf]
-    fn __set__(&self, object: &Value, value: &Value) -> PyResult<()> {
-        self.slot(object).map(|slot| slot.set(value.clone()))
-    }
-
-    fn __delete__(&self, object: &Value) -> PyResult<()> {
-        self.slot(object)?.take().filled().map(drop).ok_or_else(|| Exc::AttributeError.error(self.name))
+        keywords.call(thread, &self.0.get(), args)
     }
 }
 
 impl Super {
+    pub fn new(after: ClassRef, object: Value) -> Ref<Self> {
+        Ref::new(Self(Slot::new(after), Slot::new(object)))
+    }
+
     /// The class of `object`, or itself if it is a class, and what follows `after` in its MRO.
-    pub fn search_path(after: &Obj<Class>, object: &Value) -> PyResult<(ClassRef, &'static [ClassRef])> {
+    pub fn search_path(after: &Obj<Class>, object: &Value) -> Option<(ClassRef, &'static [ClassRef])> {
         let start = object
             .downcast::<Class>()
             .filter(|class| class.is_subclass(after))
             .map_or(object.class(), |class| class.forever());
-        match start.mro().iter().position(|class| class.is(after)) {
-            Some(position) => Ok((start, &start.mro()[position + 1..])),
-            None => raise!(
-                TypeError,
-                "super(type, obj): obj (instance of {}) is not an instance or subtype of type ({}).",
-                start.name(),
-                after.name()
-            ),
+        start.mro().iter().position(|class| class.is(after)).map(|position| (start, &start.mro()[position + 1..]))
+    }
+
+    /// As `search_path`, but a proxy may also claim its class.
+    fn path(&self, thread: &mut Thread) -> PyResult<Option<(ClassRef, &'static [ClassRef])>> {
+        let (Some(after), object) = (self.0.get().to_ref::<Class>(), self.1.get()) else { return Ok(None) };
+        if let path @ Some(_) = Self::search_path(&after, &object).filter(|_| !object.is_none()) {
+            return Ok(path);
+        } else if object.is_none() {
+            return Ok(None);
         }
+        let claimed = ops::find_attr(thread, &object, intern!("__class__"))?;
+        claimed
+            .and_then(|class| Self::search_path(&after, &class).filter(|(start, _)| class.is(&start.view())))
+            .map(Some)
+            .ok_or_else(|| {
+                let subject = object.downcast::<Class>().map_or_else(
+                    || format!("instance of {}", object.type_name()),
+                    |class| format!("type {}", class.name()),
+                );
+                Exc::TypeError.error(format!(
+                    "super(type, obj): obj ({subject}) is not an instance or subtype of type ({}).",
+                    after.name()
+                ))
+            })
     }
 }
 
 #[natives]
 impl Super {
-    fn __new__(
-        thread: &mut Thread,
-        class: Subclass<Self>,
-        after: Option<&Obj<Class>>,
-        object: Option<&Value>,
-    ) -> PyResult<Ref<Self>> {
-        let given = after.map(|after| after.forever()).zip(object.cloned());
-        let Some((after, object)) = given.or_else(|| thread.frame()?.super_arguments()) else {
-            raise!(RuntimeError, "super(): no arguments")
-        };
-        Self::search_path(after, &object)?;
-        Ok(class.make(Self(after, object)))
+    fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
+        class.make(Self(Slot::new(()), Slot::new(())))
     }
 
-    fn __getattribute__(&self, thread: &mut Thread, name: &str) -> PyResult {
-        let (name, (start, rest)) = (Str::intern(name), Self::search_path(self.0, &self.1)?);
-        let Some(found) = rest.iter().find_map(|class| class.dict().get_str(thread, name)) else {
-            raise!(AttributeError, "'super' object has no attribute '{name}'");
+    fn __init__(&self, thread: &mut Thread, after: Option<&Obj<Class>>, object: Option<&Value>) -> PyResult<()> {
+        let (after, object) = match (after, thread.frame()) {
+            (Some(after), _) => (after.forever(), object.cloned().into()),
+            (None, Some(frame)) => frame.super_arguments()?,
+            (None, None) => raise!(RuntimeError, "super(): no current frame"),
         };
-        ops::bind(thread, found, Some(&self.1).filter(|object| !object.is(&start.view())), start)
+        self.0.set(after.into());
+        self.1.set(object);
+        self.path(thread).map(drop)
+    }
+
+    fn __getattribute__(thread: &mut Thread, this: &Obj<Self>, name: &str) -> PyResult {
+        let name = Str::intern(name);
+        if let Some((start, rest)) = this.path(thread)?.filter(|_| !name.is(intern!("__class__")))
+            && let Some(found) = rest.iter().find_map(|class| class.dict().get_str(thread, name))
+        {
+            return ops::bind(thread, found, Some(&this.1.get()).filter(|object| !object.is(&start.view())), start);
+        }
+        ops::default_get_attr(thread, &this.view(), name)
+    }
+
+    fn __get__(thread: &mut Thread, this: &Obj<Self>, object: &Value, _class: Option<&Value>) -> PyResult {
+        if object.is_none() || !this.1.peek().is_none() {
+            return Ok(this.into());
+        }
+        ops::call(thread, &this.view().class().view(), &[this.0.get(), object.clone()])
+    }
+
+    #[getter]
+    fn __thisclass__(&self) -> Value {
+        self.0.get()
+    }
+
+    #[getter]
+    fn __self__(&self) -> Value {
+        self.1.get()
+    }
+
+    #[getter]
+    fn __self_class__(&self, thread: &mut Thread) -> PyResult<Option<ClassRef>> {
+        Ok(self.path(thread)?.map(|(start, _)| start))
+    }
+
+    fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
+        let object = self.__self_class__(thread)?.map_or("NULL".into(), |class| format!("<{} object>", class.name()));
+        Ok(format!(
+            "<super: <class '{}'>, {object}>",
+            self.0.get().downcast::<Class>().map_or("NULL".into(), |class| class.name())
+        ))
     }
 }

@@ -10,7 +10,7 @@ use crate::watch::{Binding, Watch};
 
 pub struct Dict(pub Guarded<DictTable>);
 
-class!(Dict = DICT, "dict", [0], natives: &[Dict::NATIVES], subclassable: true, hashable: false);
+class!(Dict = DICT, "dict", [0], natives: &[Dict::NATIVES, Generic::NATIVES], subclassable: true, hashable: false);
 
 /// A deleted entry has an empty key.
 struct Entry {
@@ -130,6 +130,16 @@ impl Dict {
         items.chunks_exact(2).try_for_each(|pair| dict.set(thread, &pair[0], pair[1].clone())).map(|()| dict.into())
     }
 
+    /// Constants hash and compare without running Python code.
+    pub fn of_constants(items: impl IntoIterator<Item = (Value, Value)>) -> Ref<Self> {
+        let mut table = DictTable::default();
+        for (key, value) in items {
+            let hash = ops::plain_hash(&key).expect("constants are hashable");
+            table.put(table.find(hash, |_, other| ops::plainly_equal(other, &key) == Some(true)), hash, &key, value);
+        }
+        Self::from_table(table)
+    }
+
     pub fn from_table(table: DictTable) -> Ref<Self> {
         Ref::new(Self(Guarded::new(table)))
     }
@@ -181,6 +191,11 @@ impl Dict {
         Ok(self.locate(thread, key)?.1.map(|at| self.0.get_mut(thread).remove(at).1))
     }
 
+    pub fn remove_first(&self, thread: &mut Thread) -> Option<(Value, Value)> {
+        let table = self.0.get_mut(thread);
+        (table.length > 0).then(|| table.remove(table.first))
+    }
+
     pub fn remove_last(&self, thread: &mut Thread) -> Option<(Value, Value)> {
         let table = self.0.get_mut(thread);
         table.entries.len().checked_sub(1).map(|last| table.remove(last))
@@ -207,6 +222,13 @@ impl Dict {
         let at = ((*position).max(table.first)..table.entries.len()).find(|&at| !table.entries[at].key.is_empty())?;
         *position = at + 1;
         Some((table.entries[at].key.clone(), table.entries[at].value.get()))
+    }
+
+    /// The last item before `position`, which moves to it.
+    pub fn previous_item(&self, thread: &Thread, position: &mut usize) -> Option<(Value, Value)> {
+        let entries = &self.0.get(thread).entries;
+        *position = entries[..entries.len().min(*position)].iter().rposition(|entry| !entry.key.is_empty())?;
+        Some((entries[*position].key.clone(), entries[*position].value.get()))
     }
 
     pub fn snapshot(&self, thread: &Thread) -> Vec<(Value, Value)> {

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 
-use crate::NativeDef;
 use crate::prelude::*;
 
 pub struct Exception {
@@ -15,13 +14,15 @@ pub struct Exception {
 
 /// A frame that the exception passed through, and then the one that it called.
 pub struct Traceback {
-    pub unit: Ref<Unit>,
+    pub frame: Ref<FrameObject>,
     pub index: usize,
-    pub next: Value,
+    /// Unless a program has given one, the line is that of the instruction.
+    pub line: Option<i64>,
+    pub next: Slot,
 }
 
-class!(Exception, "BaseException", [args, traceback, context, cause], natives: &[Exception::NATIVES], subclassable: true, has_dict: true);
-class!(Traceback, "traceback", [unit, next], natives: &[Traceback::NATIVES]);
+class!(Exception, "BaseException", [args, traceback, context, cause], natives: &[Exception::NATIVES], subclassable: true, has_dict: true, weakly_referable: false);
+class!(Traceback, "traceback", [frame, next], natives: &[Traceback::NATIVES]);
 
 impl Exception {
     pub fn new(args: Ref<Tuple>) -> Self {
@@ -33,18 +34,14 @@ impl Exception {
             suppress_context: Cell::new(false),
         }
     }
+}
 
-    pub(crate) fn natives_of(class: Exc) -> &'static [&'static [NativeDef]] {
-        match class {
-            Exc::KeyError => &[KeyError::NATIVES],
-            Exc::StopIteration | Exc::SystemExit => &[Carrier::NATIVES],
-            _ => &[],
-        }
-    }
-
-    /// The first argument, which is a generator's result or an exit status.
+impl Obj<Exception> {
+    /// The value of a `StopIteration`; of others, the first argument.
     pub fn carried(&self) -> Value {
-        self.args().first().cloned().into()
+        let assigned =
+            self.view().is_instance(Exc::StopIteration.class()).then(|| self.attribute_slots()[0].get().filled());
+        assigned.flatten().or_else(|| self.args().first().cloned()).into()
     }
 }
 
@@ -62,11 +59,25 @@ impl Exception {
     fn __new__(class: Subclass<Self>, args: &[Value], _keywords: Keywords) -> Ref<Self> {
         class.make(Self::new(Tuple::new(args.iter().cloned())))
     }
-    fn __init__(&self, args: &[Value]) {
+    fn __reduce__(thread: &mut Thread, this: &Obj<Self>) -> Ref<Tuple> {
+        let state = this.view().attribute_dict(thread);
+        let count = 2 + usize::from(state.length(thread) > 0);
+        Tuple::new([this.view().class().into(), this.args().into(), state.into()].into_iter().take(count))
+    }
+
+    fn __setstate__(thread: &mut Thread, this: &Value, state: Maybe<&Dict>) -> PyResult<()> {
+        let items = state.map(|state| state.snapshot(thread)).unwrap_or_default();
+        items
+            .into_iter()
+            .try_for_each(|(name, value)| ops::set_attr(thread, this, ops::attribute_name(&name)?, Some(value)))
+    }
+
+    #[leaf]
+    pub fn __init__(&self, args: &[Value]) {
         self.args.set(Tuple::new(args.iter().cloned()).into())
     }
 
-    fn __str__(&self, thread: &mut Thread) -> PyResult<Ref<Str>> {
+    pub fn __str__(&self, thread: &mut Thread) -> PyResult<Ref<Str>> {
         match self.args().items() {
             [] => Ok(Str::new("")),
             [only] => ops::str(thread, only),
@@ -75,7 +86,7 @@ impl Exception {
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
-        Ok(format!("{}({})", this.view().type_name(), ops::join_reprs(thread, &this.args())?))
+        Ok(format!("{}({})", this.view().class().name(), ops::join_reprs(thread, &this.args())?))
     }
 
     fn with_traceback(this: &Obj<Self>, traceback: &Value) -> PyResult {
@@ -84,6 +95,9 @@ impl Exception {
 
     fn add_note(thread: &mut Thread, this: &Value, note: &Obj<Str>) -> PyResult<()> {
         let notes = ops::find_attr(thread, this, intern!("__notes__"))?.unwrap_or_else(|| Vec::<Value>::new().into());
+        if notes.downcast::<List>().is_none() {
+            raise!(TypeError, "Cannot add note: __notes__ is not a list");
+        }
         ops::call_method(thread, &notes, intern!("append"), &[note.into()])?;
         ops::set_attr(thread, this, intern!("__notes__"), Some(notes))
     }
@@ -137,41 +151,52 @@ impl Exception {
     }
 }
 
-struct KeyError;
-
-#[natives]
-impl KeyError {
-    fn __str__(thread: &mut Thread, this: &Exception) -> PyResult<Ref<Str>> {
-        if let [key] = this.args().items() { ops::repr(thread, key) } else { this.__str__(thread) }
-    }
-}
-
-struct Carrier;
-
-#[natives]
-impl Carrier {
-    #[getter]
-    fn value(this: &Exception) -> Value {
-        this.carried()
-    }
-    #[getter]
-    fn code(this: &Exception) -> Value {
-        this.carried()
-    }
-}
-
 #[natives]
 impl Traceback {
+    #[named]
+    fn __new__(
+        class: Subclass<Self>,
+        tb_next: &Value,
+        tb_frame: &Obj<FrameObject>,
+        tb_lasti: i64,
+        tb_lineno: i64,
+    ) -> PyResult<Ref<Self>> {
+        let (frame, index) = (tb_frame.to_ref(), tb_lasti.max(0) as usize / 2);
+        let traceback = class.make(Self { frame, index, line: Some(tb_lineno), next: Slot::new(()) });
+        Self::set_tb_next(&traceback, tb_next).map(|()| traceback)
+    }
+
     #[getter]
     fn tb_frame(&self) -> Ref<FrameObject> {
-        FrameObject::finished(self.unit.clone(), self.index)
+        self.frame.clone()
     }
+
     #[getter]
     fn tb_next(&self) -> Value {
-        self.next.clone()
+        self.next.get()
     }
+
+    #[setter]
+    fn set_tb_next(this: &Obj<Self>, next: &Value) -> PyResult<()> {
+        if !next.is_none() && next.downcast::<Self>().is_none() {
+            raise!(TypeError, "expected traceback object or None, got '{}'", next.type_name());
+        } else if std::iter::successors(next.to_ref::<Self>(), |entry| entry.next.get().to_ref())
+            .any(|entry| entry.is(this))
+        {
+            raise!(ValueError, "traceback loop detected");
+        }
+        this.next.set(next.clone());
+        Ok(())
+    }
+
+    /// The library takes an instruction to be two bytes.
+    #[getter]
+    fn tb_lasti(&self) -> usize {
+        2 * self.index
+    }
+
     #[getter]
     pub fn tb_lineno(&self) -> i64 {
-        self.unit.code.body().position(self.index).line.into()
+        self.line.unwrap_or_else(|| self.frame.function.unit.line(self.index))
     }
 }

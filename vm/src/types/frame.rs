@@ -1,39 +1,79 @@
-//! Frame objects, and the mappings that look through to something else.
+//! Frame objects, which are made on demand, and the view of a frame's variables.
 
-use crate::eval::Frame;
+use std::cell::{Cell, RefCell};
+
+use minipy_compiler::bytecode::CodeFlags;
+
+use crate::eval::{Frame, State};
 use crate::prelude::*;
 
-/// Refers to a frame for as long as that is running, and remembers where it was.
+/// A frame owns its object. When the frame ends, the object takes over its variables.
 pub struct FrameObject {
-    unit: Ref<Unit>,
-    index: usize,
-    address: usize,
+    pub function: Ref<Function>,
+    live: Cell<Option<Frame>>,
+    /// These three are for after the frame has ended.
+    index: Cell<usize>,
+    variables: RefCell<Vec<Value>>,
+    caller: Slot,
+    /// A class body's namespace, or the names that a program has added to a function's variables.
+    namespace: Slot,
+    tracer: Slot,
 }
 
 pub struct FrameLocals(Ref<FrameObject>);
-pub struct MappingProxy(pub Value);
 
-class!(FrameObject, "frame", [unit], natives: &[FrameObject::NATIVES]);
-class!(FrameLocals, "FrameLocalsProxy", [0], natives: &[Proxy::NATIVES, FrameLocals::NATIVES]);
-class!(MappingProxy, "mappingproxy", [0], natives: &[Proxy::NATIVES, MappingProxy::NATIVES]);
+class!(FrameObject, "frame", [function, variables, caller, namespace, tracer], natives: &[FrameObject::NATIVES]);
+class!(FrameLocals, "FrameLocalsProxy", [0], hashable: false, natives: &[FrameLocals::NATIVES, in_python!(
+    "objects", "Locals",
+    Plain: __getitem__ __contains__ __iter__ __reversed__ __len__ __eq__ __or__ __ror__ __repr__ get keys values items update
+        setdefault pop __delitem__
+)]);
 
 impl FrameObject {
     pub fn of(frame: Frame) -> Ref<Self> {
-        Ref::new(Self { unit: frame.unit().to_ref(), index: frame.index(), address: frame.address() })
+        frame.object.get().to_ref().unwrap_or_else(|| {
+            let (index, variables, caller) = (Cell::new(0), RefCell::default(), Slot::new(()));
+            let namespace = Slot::new(if frame.unit().is_function() { Value::EMPTY } else { frame.namespace.get() });
+            let (function, live, tracer) = (frame.function.clone(), Cell::new(Some(frame)), Slot::new(()));
+            let object = Ref::new(Self { function, live, index, variables, caller, namespace, tracer });
+            frame.object.set(object.to_value());
+            object
+        })
     }
 
-    pub(crate) fn finished(unit: Ref<Unit>, index: usize) -> Ref<Self> {
-        Ref::new(Self { unit, index, address: 0 })
+    /// Call as a frame ends. Its variables are kept if anything else refers to its object.
+    #[inline]
+    pub(crate) fn outlive(frame: Frame) {
+        let owned = frame.object.take();
+        let is_shared = owned.header().is_some_and(|header| header.count.get() > 1);
+        if let Some(object) = owned.downcast::<Self>().filter(|_| is_shared) {
+            object.detach(frame);
+            let count = frame.unit().code.body().locals.len();
+            object.variables.replace(frame.registers()[..count].iter().map(Slot::take).collect());
+            object.caller.set(Self::caller_of(frame).into());
+        }
     }
 
-    fn running(&self, thread: &Thread) -> Option<Frame> {
-        std::iter::successors(thread.frame(), |frame| frame.caller())
-            .find(|frame| frame.address() == self.address && frame.unit().is(&self.unit))
+    /// Touches no value, so the collector may call it on garbage.
+    pub(crate) fn detach(&self, frame: Frame) {
+        self.live.set(None);
+        self.index.set(frame.index());
     }
 
-    fn require_running(&self, thread: &Thread) -> PyResult<Frame> {
-        self.running(thread)
-            .ok_or_else(|| Exc::NotImplementedError.error("the variables of a frame that has ended are not kept yet"))
+    fn caller_of(frame: Frame) -> Option<Ref<Self>> {
+        let first = frame.caller().filter(|_| frame.state.get() == State::Running);
+        std::iter::successors(first, |frame| frame.caller()).find(|frame| !frame.unit().is_hidden).map(Self::of)
+    }
+
+    fn variable(&self, reg: usize) -> Value {
+        match self.live.get() {
+            Some(frame) => frame.registers()[reg].get(),
+            None => self.variables.borrow().get(reg).cloned().unwrap_or(Value::EMPTY),
+        }
+    }
+
+    fn index(&self) -> usize {
+        self.live.get().map_or(self.index.get(), Frame::index)
     }
 }
 
@@ -41,76 +81,97 @@ impl FrameObject {
 impl FrameObject {
     #[getter]
     fn f_code(&self) -> Ref<Unit> {
-        self.unit.clone()
+        self.function.unit.clone()
     }
+
     #[getter]
     fn f_globals(&self) -> Ref<Dict> {
-        self.unit.globals.clone()
+        self.function.unit.globals.clone()
     }
+
     #[getter]
-    fn f_back(&self, thread: &Thread) -> Option<Ref<Self>> {
-        self.running(thread)?.caller().map(Self::of)
+    fn f_builtins(&self) -> Ref<Dict> {
+        self.function.unit.builtins.clone()
     }
+
     #[getter]
-    fn f_locals(this: &Obj<Self>) -> Ref<FrameLocals> {
-        Ref::new(FrameLocals(this.to_ref()))
+    fn f_back(&self) -> Value {
+        self.live.get().map_or_else(|| self.caller.get(), |frame| Self::caller_of(frame).into())
     }
+
     #[getter]
-    fn f_lineno(&self, thread: &Thread) -> usize {
-        self.unit.code.body().position(self.running(thread).map_or(self.index, Frame::index)).line as usize
+    fn f_locals(this: &Obj<Self>) -> Value {
+        match this.function.unit.code.flags.contains(CodeFlags::OPTIMIZED) {
+            true => Ref::new(FrameLocals(this.to_ref())).into(),
+            false => this.namespace.get().filled().unwrap_or_else(|| this.f_globals().into()),
+        }
+    }
+
+    #[getter]
+    fn f_lasti(&self) -> usize {
+        2 * self.index()
+    }
+
+    #[getter]
+    fn f_lineno(&self) -> i64 {
+        self.function.unit.line(self.index())
+    }
+
+    #[getter]
+    fn f_trace(&self) -> Value {
+        self.tracer.get()
+    }
+
+    #[setter]
+    fn set_f_trace(&self, tracer: Option<&Value>) {
+        self.tracer.set(tracer.cloned().into());
+    }
+
+    fn clear(&self) -> PyResult<()> {
+        match self.live.get().map(|frame| frame.state.get()) {
+            Some(State::Running) => raise!(RuntimeError, "cannot clear an executing frame"),
+            Some(State::Suspended) => raise!(RuntimeError, "cannot clear a suspended frame"),
+            _ => Ok(self.variables.take()).map(drop),
+        }
+    }
+
+    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
+        let (unit, file) = (&this.function.unit, ops::repr(thread, this.function.unit.filename.as_value())?);
+        Ok(format!("<frame at {:#x}, file {file}, line {}, code {}>", this.address(), this.f_lineno(), unit.code.name))
     }
 }
 
 #[natives]
 impl FrameLocals {
-    fn __setitem__(&self, thread: &mut Thread, name: &Obj<Str>, value: &Value) -> PyResult<()> {
-        let frame = self.0.require_running(thread)?;
-        let Some((reg, local)) = (0..)
-            .zip(&frame.unit().code.body().locals)
-            .find(|(_, local)| *local.name == *name.as_str() && !local.is_hidden)
-        else {
-            let namespace = frame.locals(thread);
-            return ops::set_item(thread, &namespace, &name.into(), Some(value.clone()));
+    fn copy(&self, thread: &mut Thread) -> PyResult<Ref<Dict>> {
+        let dict = self.0.function.named_variables(thread, |reg| self.0.variable(reg));
+        self.0.namespace.get().filled().map(|added| dict.merge(thread, &added)).transpose().map(|_| dict)
+    }
+
+    /// The names that are not variables of the function.
+    fn _added(&self) -> Value {
+        if self.0.namespace.peek().is_empty() {
+            self.0.namespace.set(Dict::new().into());
+        }
+        self.0.namespace.get()
+    }
+
+    fn __setitem__(&self, thread: &mut Thread, name: &Value, value: &Value) -> PyResult<()> {
+        let (function, text) = (&self.0.function, ops::plain_str(name));
+        let body = function.unit.code.body();
+        let own = body.locals.iter().position(|local| *local.name == text && !local.is_hidden);
+        let free = || {
+            function.closure.downcast::<Tuple>()?.get(body.free_names.iter().position(|name| **name == text)?).cloned()
         };
-        match frame.register(reg).get().exact::<CellObject>() {
-            Some(cell) if local.is_cell => cell.0.set(value.clone()),
-            _ => frame.register(reg).set(value.clone()),
+        let cell = own.map_or_else(free, |reg| body.locals[reg].is_cell.then(|| self.0.variable(reg)));
+        match (cell.as_ref().and_then(Value::exact::<CellObject>), own, self.0.live.get()) {
+            (Some(cell), ..) => cell.0.set(value.clone()),
+            (_, Some(reg), Some(frame)) => frame.registers()[reg].set(value.clone()),
+            (_, Some(reg), None) => {
+                self.0.variables.borrow_mut().get_mut(reg).into_iter().for_each(|slot| *slot = value.clone())
+            }
+            (_, None, _) => ops::set_item(thread, &self._added(), name, Some(value.clone()))?,
         }
         Ok(())
     }
 }
-
-#[natives]
-impl MappingProxy {
-    fn __new__(class: Subclass<Self>, mapping: &Value) -> Ref<Self> {
-        class.make(Self(mapping.clone()))
-    }
-}
-
-struct Proxy;
-
-fn target(thread: &mut Thread, proxy: &Value) -> PyResult {
-    match (proxy.downcast::<MappingProxy>(), proxy.downcast::<FrameLocals>()) {
-        (Some(proxy), _) => Ok(proxy.0.clone()),
-        (_, Some(locals)) => Ok(locals.0.require_running(thread)?.locals(thread)),
-        _ => raise!(TypeError, "expected a mapping proxy"),
-    }
-}
-
-macro_rules! forward {
-    ($($method:ident)*) => {
-        #[natives]
-        impl Proxy {
-            $(fn $method(thread: &mut Thread, this: &Value, args: &[Value]) -> PyResult {
-                target(thread, this).and_then(|mapping| ops::call_method(thread, &mapping, intern!(stringify!($method)), args))
-            })*
-
-            fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<String> {
-                let text = target(thread, this).and_then(|mapping| ops::repr(thread, &mapping))?;
-                Ok(if this.downcast::<MappingProxy>().is_some() { format!("mappingproxy({text})") } else { text.to_string() })
-            }
-        }
-    };
-}
-
-forward!(__getitem__ __contains__ __iter__ __reversed__ __len__ __eq__ __or__ get keys values items copy);

@@ -9,8 +9,7 @@ use crate::prelude::*;
 /// A coroutine has the same payload under another class.
 pub struct Generator(pub Frame);
 
-iterator!(Generator = GENERATOR, "generator", [0], natives: &[Generator::NATIVES],
-    kind: Kind { needs_finalizer: Some(Generator::needs_closing), ..Kind::of::<Generator>(true) });
+iterator!(Generator = GENERATOR, "generator", [0], natives: &[Generator::NATIVES, Named::NATIVES, GeneratorState::NATIVES, Generic::NATIVES], weakly_referable: true, kind: Kind { needs_finalizer: Some(Generator::needs_closing), ..Kind::of::<Generator>(true) });
 
 const BATCH_SIZE: usize = 96;
 
@@ -28,7 +27,7 @@ impl Resumed {
         }
     }
 
-    fn into_result(self) -> PyResult {
+    pub(super) fn into_result(self) -> PyResult {
         match self {
             Self::Yielded(item) => Ok(item),
             Self::Returned(result) if result.is_none() => Err(Exc::StopIteration.with_args([])),
@@ -62,15 +61,39 @@ impl Generator {
     }
 
     fn kind(&self) -> &'static str {
-        if self.0.unit().code.flags.contains(CodeFlags::COROUTINE) { "coroutine" } else { "generator" }
+        self.0.unit().kind()
     }
 
     pub fn is_finished(&self) -> bool {
         self.0.state.get() == State::Finished
     }
 
+    pub(crate) fn finalize(thread: &mut Thread, this: &Obj<Self>) -> PyResult {
+        match (this.view().shape_id(), this.0.state.get(), thread.async_hooks[1].clone()) {
+            (shapes::COROUTINE, State::Created, _) => {
+                let name = ops::plain_str(&this.0.function.__qualname__());
+                Exc::RuntimeWarning.warn(thread, format!("coroutine '{name}' was never awaited")).map(Value::from)
+            }
+            (shapes::ASYNC_GENERATOR, _, hook) if !hook.is_none() => ops::call(thread, &hook, &[this.into()]),
+            _ => this.close(thread),
+        }
+    }
+
+    /// What it is delegating to.
+    pub(super) fn delegate(&self) -> Option<Value> {
+        let (State::Suspended, Instr::YieldFrom { iter, .. }) = (self.0.state.get(), self.0.instr()) else {
+            return None;
+        };
+        Some(self.0.register(iter).get())
+    }
+
     /// Without a handler or a delegate, closing would only release the frame.
     fn needs_closing(this: &Value) -> bool {
+        if this.shape_id() == shapes::COROUTINE
+            && this.downcast::<Self>().is_some_and(|own| own.0.state.get() == State::Created)
+        {
+            return true;
+        }
         let frame =
             this.downcast::<Self>().map(|generator| generator.0).filter(|frame| frame.state.get() == State::Suspended);
         frame.is_some_and(|frame| {
@@ -103,7 +126,7 @@ impl Generator {
             .map(|value| if self.is_finished() { Resumed::Returned(value) } else { Resumed::Yielded(value) })
     }
 
-    fn resume(&self, thread: &mut Thread, sent: Value) -> PyResult<Resumed> {
+    pub(super) fn resume(&self, thread: &mut Thread, sent: Value) -> PyResult<Resumed> {
         thread.leave_leaf()?;
         match self.is_finished() {
             true if self.kind() == "coroutine" => raise!(RuntimeError, "cannot reuse already awaited coroutine"),
@@ -141,19 +164,22 @@ impl Generator {
     }
 
     /// Raises `error` where the frame is suspended, which may be inside a delegate.
-    fn inject(&self, thread: &mut Thread, mut error: PyErr) -> PyResult<Resumed> {
+    pub(super) fn inject(&self, thread: &mut Thread, mut error: PyErr, closes_delegate: bool) -> PyResult<Resumed> {
         thread.check_stack()?;
         let frame = self.0;
-        if self.is_finished() {
+        if self.is_finished() && self.kind() == "coroutine" {
+            raise!(RuntimeError, "cannot reuse already awaited coroutine");
+        } else if self.is_finished() {
             return Err(error);
         } else if let (State::Suspended, Instr::YieldFrom { dst, iter }) = (frame.state.get(), frame.instr()) {
-            let (delegate, closing) = (frame.register(iter).get(), error.is(Exc::GeneratorExit));
+            let (delegate, closing) = (frame.register(iter).get(), closes_delegate && error.is(Exc::GeneratorExit));
             if let Some(method) =
                 ops::find_attr(thread, &delegate, if closing { intern!("close") } else { intern!("throw") })?
             {
-                frame.state.set(State::Running);
+                frame.link(thread, Return::Entry)?;
                 let args = std::slice::from_ref(error.0.as_value());
                 let outcome = Resumed::of(ops::call(thread, &method, if closing { &[] } else { args }));
+                thread.frame = frame.caller();
                 frame.state.set(State::Suspended);
                 match outcome {
                     Err(raised) => error = raised,
@@ -180,43 +206,144 @@ impl Generator {
         self.resume(thread, value.clone())?.into_result()
     }
 
-    pub(super) fn throw(&self, thread: &mut Thread, exception: &Value) -> PyResult {
-        let error = PyErr(eval::instantiate(thread, exception, "exceptions")?);
-        self.inject(thread, error)?.into_result()
+    pub(super) fn throw(
+        &self,
+        thread: &mut Thread,
+        exception: &Value,
+        value: Option<&Value>,
+        traceback: Maybe<&Value>,
+    ) -> PyResult {
+        let error = thrown(thread, exception, value, traceback)?;
+        self.inject(thread, error, true)?.into_result()
     }
 
     pub fn close(&self, thread: &mut Thread) -> PyResult {
-        match self.inject(thread, Exc::GeneratorExit.with_args([])) {
+        if matches!(self.0.state.get(), State::Created | State::Finished) {
+            self.0.abandon();
+            return Ok(Value::NONE);
+        }
+        match self.inject(thread, Exc::GeneratorExit.with_args([]), true) {
             Ok(Resumed::Yielded(_)) => raise!(RuntimeError, "{} ignored GeneratorExit", self.kind()),
             Ok(Resumed::Returned(result)) => Ok(result),
-            Err(error) => {
-                if error.is(Exc::GeneratorExit) {
-                    Ok(Value::NONE)
-                } else {
-                    Err(error)
-                }
-            }
+            Err(error) if error.is(Exc::GeneratorExit) => Ok(Value::NONE),
+            Err(error) => Err(error),
         }
-    }
-
-    fn __repr__(this: &Obj<Self>) -> String {
-        format!("<{} object {} at {:#x}>", this.kind(), this.0.unit().code.qualname, this.address())
-    }
-
-    #[getter]
-    fn __name__(&self) -> Value {
-        self.0.function.__name__()
     }
 }
 
-pub(super) struct Coroutine;
+/// The exception that the arguments of `throw` mean.
+pub(super) fn thrown(
+    thread: &mut Thread,
+    exception: &Value,
+    value: Option<&Value>,
+    traceback: Option<&Value>,
+) -> PyResult<PyErr> {
+    if value.is_some() {
+        let message = "the (type, exc, tb) signature of throw() is deprecated, use the single-arg signature instead.";
+        Exc::DeprecationWarning.warn(thread, message)?;
+    }
+    let class = exception.downcast::<Class>().filter(|class| class.is_subclass(Exception::class()));
+    let instance = match (class, value.and_then(Value::given)) {
+        _ if traceback.is_some_and(|traceback| traceback.downcast::<Traceback>().is_none()) => {
+            raise!(TypeError, "throw() third argument must be a traceback object")
+        }
+        (Some(class), Some(value)) if value.is_instance(class) => value.clone(),
+        (Some(_), Some(value)) => ops::call(
+            thread,
+            exception,
+            value.exact::<Tuple>().map_or(std::slice::from_ref(value), |args| args.items()),
+        )?,
+        (None, _) if exception.downcast::<Exception>().is_none() => {
+            raise!(
+                TypeError,
+                "exceptions must be classes or instances deriving from BaseException, not {}",
+                exception.type_name()
+            )
+        }
+        (None, Some(_)) => raise!(TypeError, "instance exception may not have a separate value"),
+        (_, None) => exception.clone(),
+    };
+    let instance = eval::instantiate(thread, &instance, "exceptions")?;
+    traceback.into_iter().for_each(|traceback| instance.traceback.set(traceback.clone()));
+    Ok(PyErr(instance))
+}
+
+/// What all three kinds of generator have.
+pub(super) struct Named;
 
 #[natives]
-impl Coroutine {
-    /// Delegating to a coroutine needs no wrapper.
-    fn __await__(this: &Value) -> Value {
-        this.clone()
+impl Named {
+    fn __repr__(this: &Obj<Generator>) -> String {
+        format!(
+            "<{} object {} at {:#x}>",
+            this.view().type_name(),
+            ops::plain_str(&Self::__qualname__(this)),
+            this.address()
+        )
     }
+
+    #[getter]
+    fn __name__(this: &Generator) -> Value {
+        this.0.function.__name__()
+    }
+
+    #[setter]
+    fn set___name__(thread: &mut Thread, this: &Generator, name: Option<&Value>) -> PyResult<()> {
+        this.0.unshare_function(thread);
+        this.0.function.set___name__(name)
+    }
+
+    #[getter]
+    fn __qualname__(this: &Generator) -> Value {
+        this.0.function.__qualname__()
+    }
+
+    #[setter]
+    fn set___qualname__(thread: &mut Thread, this: &Generator, name: Option<&Value>) -> PyResult<()> {
+        this.0.unshare_function(thread);
+        this.0.function.set___qualname__(name)
+    }
+}
+
+/// The same attributes, under each kind's own prefix.
+macro_rules! state_attributes {
+    ($($owner:ident: $running:ident $suspended:ident $frame:ident $code:ident $delegate:ident;)*) => {$(
+        pub(super) struct $owner;
+
+        #[natives]
+        impl $owner {
+            #[getter]
+            fn $running(this: &Generator) -> bool {
+                this.0.state.get() == State::Running || this.0.is_advancing.get()
+            }
+
+            #[getter]
+            fn $suspended(this: &Generator) -> bool {
+                this.0.state.get() == State::Suspended
+            }
+
+            #[getter]
+            fn $frame(this: &Generator) -> Option<Ref<FrameObject>> {
+                (!this.is_finished()).then(|| FrameObject::of(this.0))
+            }
+
+            #[getter]
+            fn $code(this: &Generator) -> Ref<Unit> {
+                this.0.function.unit.clone()
+            }
+
+            #[getter]
+            fn $delegate(this: &Generator) -> Option<Value> {
+                this.delegate()
+            }
+        }
+    )*};
+}
+
+state_attributes! {
+    GeneratorState: gi_running gi_suspended gi_frame gi_code gi_yieldfrom;
+    CoroutineState: cr_running cr_suspended cr_frame cr_code cr_await;
+    AsyncState: ag_running ag_suspended ag_frame ag_code ag_await;
 }
 
 /// One exchange of `yield from` with any iterator.
@@ -226,13 +353,4 @@ pub(crate) fn send_to(thread: &mut Thread, iterator: &Value, sent: Value) -> PyR
         None if sent.is_none() => Resumed::of(ops::call_method(thread, iterator, intern!("__next__"), &[])),
         None => Resumed::of(ops::call_method(thread, iterator, intern!("send"), &[sent])),
     }
-}
-
-/// The iterator behind `await value`.
-pub(crate) fn awaitable(thread: &mut Thread, value: Value) -> PyResult {
-    if value.shape_id() == shapes::COROUTINE {
-        return Ok(value);
-    }
-    let iterator = ops::call_special(thread, &value, intern!("__await__"), &[])?;
-    iterator.ok_or_else(|| Exc::TypeError.error(format!("'{}' object can't be awaited", value.type_name())))
 }

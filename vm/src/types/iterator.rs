@@ -27,9 +27,9 @@ pub struct RangeIterator {
     pub step: i64,
 }
 
-iterator!(ListIterator = LIST_ITERATOR, "list_iterator", [0]);
-iterator!(TupleIterator = TUPLE_ITERATOR, "tuple_iterator", [0]);
-iterator!(RangeIterator = RANGE_ITERATOR, "range_iterator", []);
+iterator!(ListIterator = LIST_ITERATOR, "list_iterator", [0], natives: &[crate::builtins::Indexed::NATIVES]);
+iterator!(TupleIterator = TUPLE_ITERATOR, "tuple_iterator", [0], natives: &[crate::builtins::Indexed::NATIVES]);
+iterator!(RangeIterator = RANGE_ITERATOR, "range_iterator", [], natives: &[RangeIterator::NATIVES]);
 
 #[inline(always)]
 fn step_through(items: &[Value], index: &Cell<i64>) -> PyResult<Option<Value>> {

@@ -13,7 +13,7 @@ pub struct List(Parts);
 #[repr(C)]
 struct Parts(Cell<*mut Value>, Cell<usize>, Cell<usize>);
 
-class!(List = LIST, "list", [0], natives: &[List::NATIVES, Sequence::NATIVES, Ordered::NATIVES], subclassable: true, hashable: false);
+class!(List = LIST, "list", [0], natives: &[List::NATIVES, Sequence::NATIVES, Ordered::NATIVES, Generic::NATIVES], subclassable: true, hashable: false);
 
 impl Parts {
     #[inline(always)]

@@ -1,33 +1,45 @@
 //! The built-in types' representations. Most of their methods are in [`crate::builtins`].
 
 mod async_generator;
-mod bytes;
+mod buffer;
 mod complex;
+mod coroutine;
 mod descriptor;
 mod dict;
 mod exception;
+mod field;
 mod frame;
 mod function;
 mod generator;
 mod iterator;
 mod list;
+mod mapping_proxy;
+mod method;
+mod module;
 mod number;
+mod packed;
 mod set;
 mod simple;
 mod string;
 mod tuple;
 
-pub use bytes::*;
+pub use buffer::*;
 pub use complex::*;
+pub(crate) use coroutine::awaitable;
 pub use descriptor::*;
 pub use dict::*;
 pub use exception::*;
+pub use field::*;
 pub use frame::*;
 pub use function::*;
 pub use generator::*;
 pub use iterator::*;
 pub use list::*;
+pub use mapping_proxy::*;
+pub use method::*;
+pub use module::*;
 pub use number::*;
+pub use packed::*;
 pub use set::*;
 pub use simple::*;
 pub use string::*;
@@ -67,16 +79,17 @@ pub(crate) fn make_core_classes() {
     ]
     .into_iter()
     .for_each(|make| _ = make());
+    let coroutine =
+        &[Generator::NATIVES, Named::NATIVES, CoroutineState::NATIVES, coroutine::Coroutine::NATIVES, Generic::NATIVES];
+    Class::sibling("coroutine", Object::class(), Generator::native(), coroutine, shapes::COROUTINE);
+    let asynchronous =
+        &[async_generator::AsyncGenerator::NATIVES, Named::NATIVES, AsyncState::NATIVES, Generic::NATIVES];
+    Class::sibling("async_generator", Object::class(), Generator::native(), asynchronous, shapes::ASYNC_GENERATOR);
     Class::sibling(
-        "coroutine",
-        Generator::native(),
-        &[Generator::NATIVES, generator::Coroutine::NATIVES],
-        shapes::COROUTINE,
-    );
-    Class::sibling(
-        "async_generator",
-        Generator::native(),
-        &[async_generator::AsyncGenerator::NATIVES],
-        shapes::ASYNC_GENERATOR,
+        "builtin_method",
+        Native::class(),
+        Method::native(),
+        &[Method::NATIVES, BuiltinMethod::NATIVES],
+        shapes::BUILTIN_METHOD,
     );
 }

@@ -6,8 +6,8 @@ use crate::prelude::*;
 pub struct Set(pub Guarded<SetTable>);
 pub struct FrozenSet(pub Set);
 
-class!(Set = SET, "set", [0], natives: &[crate::builtins::AnySet::NATIVES, Set::NATIVES], subclassable: true, hashable: false);
-class!(FrozenSet, "frozenset", [0], natives: &[crate::builtins::AnySet::NATIVES, FrozenSet::NATIVES], subclassable: true);
+class!(Set = SET, "set", [0], natives: &[crate::builtins::AnySet::NATIVES, Set::NATIVES, Generic::NATIVES], subclassable: true, weakly_referable: true, hashable: false);
+class!(FrozenSet, "frozenset", [0], natives: &[crate::builtins::AnySet::NATIVES, FrozenSet::NATIVES, Generic::NATIVES], subclassable: true);
 
 /// An empty key marks a slot that was never used, or with the hash `DELETED`, one that was.
 type Entry = (u64, Value);
@@ -134,14 +134,35 @@ impl Set {
         }
     }
 
+    /// The key's slot. A set is looked for as the frozen set that equals it.
+    #[inline]
+    fn find(&self, thread: &mut Thread, key: &Value) -> PyResult<Option<usize>> {
+        match ops::hash_key(thread, key, "set element") {
+            Ok(hash) => Ok(self.locate(thread, hash, key)?.ok()),
+            Err(_) if key.downcast::<Self>().is_some() => {
+                let frozen = ops::call(thread, &FrozenSet::class().view(), std::slice::from_ref(key))?;
+                self.find(thread, &frozen)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
     pub fn contains(&self, thread: &mut Thread, key: &Value) -> PyResult<bool> {
-        let hash = ops::hash_key(thread, key, "set element")?;
-        Ok(self.locate(thread, hash, key)?.is_ok())
+        Ok(self.find(thread, key)?.is_some())
+    }
+
+    /// Each key after its hash.
+    pub(crate) fn entries<'a>(&'a self, thread: &'a Thread) -> impl Iterator<Item = &'a (u64, Value)> {
+        self.0.get(thread).slots.iter().filter(|entry| !entry.1.is_empty())
     }
 
     #[inline]
     pub fn insert(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {
-        let hash = ops::hash_key(thread, key, "set element")?;
+        ops::hash_key(thread, key, "set element").and_then(|hash| self.insert_hashed(thread, hash, key))
+    }
+
+    #[inline]
+    fn insert_hashed(&self, thread: &mut Thread, hash: u64, key: &Value) -> PyResult<()> {
         if let Err(at) = self.locate(thread, hash, key)? {
             self.0.get_mut(thread).fill(at, (hash, key.clone()));
         }
@@ -149,8 +170,7 @@ impl Set {
     }
 
     pub fn delete(&self, thread: &mut Thread, key: &Value) -> PyResult<bool> {
-        let hash = ops::hash_key(thread, key, "set element")?;
-        Ok(self.locate(thread, hash, key)?.map(|at| self.take(thread, at)).is_ok())
+        Ok(self.find(thread, key)?.map(|at| self.take(thread, at)).is_some())
     }
 
     fn take(&self, thread: &mut Thread, at: usize) -> Value {
@@ -187,6 +207,10 @@ impl Set {
         }
         match verbatim.filter(|slots| slots.len() == table.slots.len().max(MIN_SLOTS)) {
             Some(slots) => *table = SetTable { slots, length: count, filled: count, finger: 0 },
+            None if let Some(other) = items.as_set() => {
+                let entries: Vec<_> = other.entries(thread).cloned().collect();
+                entries.iter().try_for_each(|(hash, key)| self.insert_hashed(thread, *hash, key))?;
+            }
             None => ops::for_each(thread, items, |thread, item| self.insert(thread, &item))?,
         }
         Ok(())

@@ -7,7 +7,6 @@ pub struct NoneType;
 pub struct NotImplementedType;
 pub struct EllipsisType;
 pub struct CellObject(pub Slot);
-pub struct Module(pub Ref<Dict>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(C)]
@@ -24,19 +23,35 @@ pub struct Slice {
     pub step: Value,
 }
 
-class!(Object, "object", [], natives: &[Object::NATIVES], subclassable: true);
+class!(Object, "object", [], subclassable: true, weakly_referable: false,
+    natives: &[Object::NATIVES, in_python!("objects", "Object", Plain: __reduce__ __reduce_ex__ __getstate__)]);
 class!(NoneType = NONE, "NoneType", [], natives: &[Singleton::NATIVES]);
 class!(NotImplementedType = NOT_IMPLEMENTED, "NotImplementedType", [], natives: &[Singleton::NATIVES]);
 class!(EllipsisType = ELLIPSIS, "ellipsis", [], natives: &[Singleton::NATIVES]);
 class!(CellObject = CELL, "cell", [0], natives: &[CellObject::NATIVES]);
-class!(Module, "module", [0], natives: &[Module::NATIVES]);
-class!(Range = RANGE, "range", [], natives: &[Range::NATIVES]);
+
+class!(Range = RANGE, "range", [], natives: &[Range::NATIVES, in_python!("ranges", "Range", Plain: count index __reduce__)]);
 class!(Slice = SLICE, "slice", [start, stop, step], natives: &[Slice::NATIVES]);
 
 struct Singleton;
 
 #[natives]
 impl Singleton {
+    fn __new__(class: &Obj<Class>) -> Option<Value> {
+        [Value::NOT_IMPLEMENTED, Value::ELLIPSIS].into_iter().find(|instance| instance.class().is(class))
+    }
+
+    #[leaf]
+    fn __bool__(this: &Value) -> PyResult<bool> {
+        if this.is(&Value::NOT_IMPLEMENTED) {
+            raise!(TypeError, "NotImplemented should not be used in a boolean context");
+        }
+        Ok(!this.is_none())
+    }
+
+    fn __reduce__(this: &Value) -> Value {
+        if this.is_none() { (this.class(), Tuple::new([])).into() } else { Self::__repr__(this).into() }
+    }
     fn __repr__(this: &Value) -> &'static str {
         if this.is_none() {
             "None"
@@ -55,28 +70,18 @@ impl CellObject {
         self.0.get().filled().ok_or_else(|| Exc::ValueError.error("Cell is empty"))
     }
     #[setter]
-    fn set_cell_contents(&self, contents: &Value) {
-        self.0.set(contents.clone())
-    }
-}
-
-#[natives]
-impl Module {
-    fn __new__(class: Subclass<Self>, name: &str, _doc: Option<&Value>) -> Ref<Self> {
-        class.make(Self(Dict::from_table(crate::builtins::module_dict(name, &[]))))
+    fn set_cell_contents(&self, contents: Option<&Value>) {
+        self.0.set(contents.cloned().unwrap_or(Value::EMPTY));
     }
 
-    fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
-        let name = ops::repr(thread, &self.0.get_str(thread, intern!("__name__")).into())?;
-        Ok(match self.0.get_str(thread, intern!("__file__")) {
-            Some(file) => format!("<module {name} from {}>", ops::repr(thread, &file)?),
-            None => format!("<module {name} (built-in)>"),
-        })
+    fn __new__(class: Subclass<Self>, contents: Option<&Value>) -> Ref<Self> {
+        class.make(Self(Slot::new(contents.cloned().unwrap_or(Value::EMPTY))))
     }
 
-    #[getter]
-    fn __dict__(&self) -> Ref<Dict> {
-        self.0.clone()
+    fn __repr__(this: &Obj<Self>) -> String {
+        let contents =
+            this.0.get().filled().map(|value| format!("{} object at {:#x}", value.type_name(), value.bits()));
+        format!("<cell at {:#x}: {}>", this.address(), contents.as_deref().unwrap_or("empty"))
     }
 }
 

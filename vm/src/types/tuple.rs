@@ -16,7 +16,7 @@ impl Payload for Tuple {
 
     fn native() -> &'static NativeClass {
         static NATIVE: NativeClass = NativeClass {
-            natives: &[Tuple::NATIVES, Sequence::NATIVES, Ordered::NATIVES],
+            natives: &[Tuple::NATIVES, Sequence::NATIVES, Ordered::NATIVES, Generic::NATIVES],
             subclassable: true,
             ..NativeClass::new::<Tuple>("tuple", true)
         };
@@ -38,8 +38,9 @@ impl Tuple {
         Self::with_shape(Self::SHAPE, 0, items.into_iter())
     }
 
-    pub fn of_class(class: &Subclass<Self>, items: Vec<Value>) -> Ref<Self> {
-        Self::with_shape(class.0.instance_shape().id, class.0.instance_shape().capacity, items.into_iter())
+    pub fn of_class(class: &Class, items: Vec<Value>) -> Ref<Self> {
+        assert!(std::ptr::eq(class.layout, Self::native()));
+        Self::with_shape(class.instance_shape().id, class.instance_shape().capacity, items.into_iter())
     }
 
     #[inline(always)]
@@ -89,5 +90,17 @@ impl Trace for Tuple {
 impl<A: Into<Value>, B: Into<Value>> From<(A, B)> for Value {
     fn from((a, b): (A, B)) -> Self {
         Tuple::new([a.into(), b.into()]).into()
+    }
+}
+
+impl<A: Into<Value>, B: Into<Value>, C: Into<Value>> From<(A, B, C)> for Value {
+    fn from((a, b, c): (A, B, C)) -> Self {
+        Tuple::new([a.into(), b.into(), c.into()]).into()
+    }
+}
+
+impl<A: Into<Value>> From<(A,)> for Value {
+    fn from((only,): (A,)) -> Self {
+        Tuple::new([only.into()]).into()
     }
 }

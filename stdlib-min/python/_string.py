@@ -1,2 +1,0 @@
-"""`string` imports this for its `Formatter`, which is not supported yet."""
-

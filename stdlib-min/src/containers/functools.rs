@@ -1,0 +1,50 @@
+//! `_functools`. `partial` is the library's own, which tier 2 can see through.
+
+use minipy_vm::prelude::*;
+
+pub fn module() -> Namespace {
+    Namespace::new("_functools").functions(Functions::NATIVES).classes([super::lru_cache::Cached::class()])
+}
+
+/// A comparison function, and the object unless this is the key function itself.
+struct Key(Value, Slot);
+
+class!(Key, "functools.KeyWrapper", [0, 1], natives: &[Key::NATIVES], hashable: false);
+
+macro_rules! comparisons {
+    ($($name:ident $op:ident)*) => {
+        #[natives]
+        impl Key {
+            $(fn $name(&self, thread: &mut Thread, other: &Self) -> PyResult {
+                let order = ops::call(thread, &self.0, &[self.obj()?, other.obj()?])?;
+                ops::compare(thread, CompareOp::$op, &order, &0.into())
+            })*
+
+            #[leaf] fn __call__(&self, #[named] obj: &Value) -> Ref<Self> { Ref::new(Self(self.0.clone(), Slot::new(obj.clone()))) }
+            #[getter] fn obj(&self) -> PyResult { self.1.get().filled().ok_or_else(|| Exc::AttributeError.error("object")) }
+        }
+    };
+}
+
+comparisons!(__lt__ Lt __le__ Le __eq__ Eq __ne__ Ne __gt__ Gt __ge__ Ge);
+
+struct Functions;
+
+#[natives]
+impl Functions {
+    fn cmp_to_key(#[named] mycmp: &Value) -> Ref<Key> {
+        Ref::new(Key(mycmp.clone(), Slot::default()))
+    }
+
+    fn reduce(thread: &mut Thread, function: &Value, iterable: &Value, #[named] initial: Option<&Value>) -> PyResult {
+        let mut total = initial.cloned();
+        ops::for_each(thread, iterable, |thread, item| {
+            total = Some(match total.take() {
+                Some(total) => ops::call(thread, function, &[total, item])?,
+                None => item,
+            });
+            Ok(())
+        })?;
+        total.ok_or_else(|| Exc::TypeError.error("reduce() of empty iterable with no initial value"))
+    }
+}

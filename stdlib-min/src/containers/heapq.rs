@@ -1,0 +1,120 @@
+//! `_heapq`.
+
+use minipy_vm::prelude::*;
+
+pub fn module() -> Namespace {
+    Namespace::new("_heapq").functions(Heaps::NATIVES)
+}
+
+/// A heap with its least item first, or its greatest.
+#[derive(Clone, Copy)]
+struct Heap<'a>(&'a List, bool);
+
+impl Heap<'_> {
+    fn length(self, thread: &Thread) -> usize {
+        self.0.items(thread).len()
+    }
+
+    #[inline]
+    fn outranks(self, thread: &mut Thread, a: &Value, b: &Value) -> PyResult<bool> {
+        let (a, b) = if self.1 { (b, a) } else { (a, b) };
+        a.small_int().zip(b.small_int()).map_or_else(|| ops::holds(thread, CompareOp::Lt, a, b), |(a, b)| Ok(a < b))
+    }
+
+    #[inline]
+    fn precedes(self, thread: &mut Thread, a: usize, b: usize) -> PyResult<bool> {
+        let (length, [a, b]) = (self.length(thread), [a, b].map(|at| self.0.items(thread)[at].clone()));
+        let answer = self.outranks(thread, &a, &b)?;
+        if self.length(thread) == length {
+            Ok(answer)
+        } else {
+            Err(Exc::RuntimeError.error("list changed size during iteration"))
+        }
+    }
+
+    fn raise(self, thread: &mut Thread, top: usize, mut at: usize) -> PyResult<()> {
+        while at > top && self.precedes(thread, at, (at - 1) / 2)? {
+            self.0.edit(thread, |items| items.swap(at, (at - 1) / 2));
+            at = (at - 1) / 2;
+        }
+        Ok(())
+    }
+
+    /// Sinks the item to a leaf and raises it again, which takes fewer comparisons than stopping early.
+    fn settle(self, thread: &mut Thread, top: usize) -> PyResult<()> {
+        let (mut at, length) = (top, self.length(thread));
+        while at < length / 2 {
+            let left = 2 * at + 1;
+            let child = left + usize::from(left + 1 < length && !self.precedes(thread, left, left + 1)?);
+            self.0.edit(thread, |items| items.swap(at, child));
+            at = child;
+        }
+        self.raise(thread, top, at)
+    }
+
+    fn push(self, thread: &mut Thread, item: &Value) -> PyResult<()> {
+        self.0.edit(thread, |items| items.push(item.clone()));
+        self.raise(thread, 0, self.length(thread) - 1)
+    }
+
+    fn pop(self, thread: &mut Thread) -> PyResult {
+        match self.0.edit(thread, Vec::pop) {
+            Some(last) if self.length(thread) == 0 => Ok(last),
+            last => self.replace(thread, last.unwrap_or_default()),
+        }
+    }
+
+    fn replace(self, thread: &mut Thread, item: Value) -> PyResult {
+        let Some(first) = self.0.edit(thread, |items| Some(std::mem::replace(items.first_mut()?, item))) else {
+            raise!(IndexError, "index out of range")
+        };
+        self.settle(thread, 0).map(|()| first)
+    }
+
+    fn push_pop(self, thread: &mut Thread, item: &Value) -> PyResult {
+        match self.0.items(thread).first().cloned() {
+            Some(first) if self.outranks(thread, &first, item)? => self.replace(thread, item.clone()),
+            _ => Ok(item.clone()),
+        }
+    }
+
+    fn build(self, thread: &mut Thread) -> PyResult<()> {
+        (0..self.length(thread) / 2).rev().try_for_each(|top| self.settle(thread, top))
+    }
+}
+
+struct Heaps;
+
+#[natives]
+impl Heaps {
+    fn heappush(thread: &mut Thread, heap: &List, item: &Value) -> PyResult<()> {
+        Heap(heap, false).push(thread, item)
+    }
+    fn heappop(thread: &mut Thread, heap: &List) -> PyResult {
+        Heap(heap, false).pop(thread)
+    }
+    fn heapreplace(thread: &mut Thread, heap: &List, item: &Value) -> PyResult {
+        Heap(heap, false).replace(thread, item.clone())
+    }
+    fn heappushpop(thread: &mut Thread, heap: &List, item: &Value) -> PyResult {
+        Heap(heap, false).push_pop(thread, item)
+    }
+    fn heapify(thread: &mut Thread, heap: &List) -> PyResult<()> {
+        Heap(heap, false).build(thread)
+    }
+    fn heappush_max(thread: &mut Thread, heap: &List, item: &Value) -> PyResult<()> {
+        Heap(heap, true).push(thread, item)
+    }
+    fn heappop_max(thread: &mut Thread, heap: &List) -> PyResult {
+        Heap(heap, true).pop(thread)
+    }
+    fn heapreplace_max(thread: &mut Thread, heap: &List, item: &Value) -> PyResult {
+        Heap(heap, true).replace(thread, item.clone())
+    }
+    fn heappushpop_max(thread: &mut Thread, heap: &List, item: &Value) -> PyResult {
+        Heap(heap, true).push_pop(thread, item)
+    }
+    fn heapify_max(thread: &mut Thread, heap: &List) -> PyResult<()> {
+        Heap(heap, true).build(thread)
+    }
+}

@@ -1,0 +1,388 @@
+//! `itertools`. Each iterator is a closure over its state.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use minipy_vm::prelude::*;
+
+type Next = PyResult<Option<Value>>;
+type Step = RefCell<Box<dyn FnMut(&mut Thread) -> Next>>;
+
+/// Defines a class whose `__new__` has these parameters, and whose body gives the closure.
+macro_rules! iterators {
+    ($($class:ident $name:literal ($thread:ident $($parameters:tt)*) $body:block $(with { $extra:item })?;)*) => {
+        $(struct $class(Step);
+        iterator!($class, $name, [], natives: &[$class::NATIVES, Generic::NATIVES], subclassable: true);
+
+        impl $class {
+            fn step(&self, thread: &mut Thread) -> Next {
+                thread.leave_leaf().and(thread.check_stack())?;
+                self.0.try_borrow_mut().map_err(|_| Exc::ValueError.error("iterator already executing"))?(thread)
+            }
+        }
+
+        #[natives]
+        impl $class {
+            #[allow(unused_variables)]
+            fn __new__($thread: &mut Thread, class: Subclass<Self> $($parameters)*) -> PyResult<Ref<Self>> {
+                Ok(class.make(Self(boxed($body))))
+            }
+            $($extra)?
+        })*
+
+        pub fn module() -> Namespace {
+    Namespace::new("itertools").functions(Functions::NATIVES).classes([Count::class(), Repeat::class(), $($class::class()),*])
+}
+    };
+}
+
+fn boxed(step: impl FnMut(&mut Thread) -> Next + 'static) -> Step {
+    RefCell::new(Box::new(step))
+}
+
+fn passes(thread: &mut Thread, test: &Value, item: &Value) -> PyResult<bool> {
+    let verdict = if test.is_none() { item.clone() } else { ops::call(thread, test, std::slice::from_ref(item))? };
+    ops::truth(thread, &verdict)
+}
+
+/// The next item that `wanted` accepts.
+fn seek(thread: &mut Thread, source: &Value, mut wanted: impl FnMut(&mut Thread, &Value) -> PyResult<bool>) -> Next {
+    let mut last = None;
+    let found = ops::find(thread, source, |thread, item| wanted(thread, last.insert(item)))?;
+    Ok(last.filter(|_| found))
+}
+
+fn count(value: i64, name: &str) -> PyResult<usize> {
+    let count = usize::try_from(value).map_err(|_| Exc::ValueError.error(format!("{name} must be non-negative")))?;
+    Ok(Vec::<usize>::new().try_reserve(count).map(|()| count)?)
+}
+
+fn flatten(outer: Value) -> impl FnMut(&mut Thread) -> Next {
+    let mut inner: Option<Value> = None;
+    move |thread| loop {
+        if let Some(item) = inner.as_ref().map(|inner| ops::next(thread, inner)).transpose()?.flatten() {
+            return Ok(Some(item));
+        }
+        let Some(iterable) = ops::next(thread, &outer)? else { return Ok(None) };
+        inner = Some(ops::iter(thread, &iterable)?);
+    }
+}
+
+/// Tuples of `pick(position, index)`, for as long as `advance` finds other indices.
+fn selections(
+    mut indices: Option<Vec<usize>>,
+    width: usize,
+    pick: impl Fn(usize, usize) -> Value,
+    advance: impl Fn(&mut [usize]) -> Option<()>,
+) -> impl FnMut(&mut Thread) -> Next {
+    move |_| {
+        let item = indices
+            .as_ref()
+            .map(|indices| Tuple::new((0..width).map(|position| pick(position, indices[position]))).into());
+        indices.take_if(|indices| advance(indices).is_none());
+        Ok(item)
+    }
+}
+
+/// Increasing indices, each at least `gap` above the one before.
+fn combine(pool: Vec<Value>, width: usize, gap: usize) -> impl FnMut(&mut Thread) -> Next {
+    let (size, first) = (pool.len(), (0..width).map(|position| position * gap).collect::<Vec<_>>());
+    selections(
+        Some(first).filter(|first| first.last().is_none_or(|&last| last < size)),
+        width,
+        move |_, index| pool[index].clone(),
+        move |indices| {
+            let position = (0..width).rfind(|&position| indices[position] + (width - 1 - position) * gap + 1 < size)?;
+            let start = indices[position] + 1;
+            indices[position..].iter_mut().enumerate().for_each(|(offset, index)| *index = start + offset * gap);
+            Some(())
+        },
+    )
+}
+
+iterators! {
+    Cycle "itertools.cycle"(thread, iterable: &Value) {
+        let (mut source, mut seen) = (Some(ops::iter(thread, iterable)?), VecDeque::new());
+        move |thread| {
+            let fresh = source.as_ref().map(|source| ops::next(thread, source)).transpose()?.flatten();
+            source.take_if(|_| fresh.is_none());
+            Ok(fresh.or_else(|| seen.pop_front()).inspect(|item| seen.push_back(item.clone())))
+        }
+    };
+    Chain "itertools.chain"(thread, iterables: &[Value]) { flatten(ops::iter(thread, &iterables.to_vec().into())?) }
+    with {
+        #[classmethod]
+        fn from_iterable(thread: &mut Thread, class: Subclass<Self>, iterables: &Value) -> PyResult<Ref<Self>> {
+            Ok(class.make(Self(boxed(flatten(ops::iter(thread, iterables)?)))))
+        }
+    };
+    Accumulate "itertools.accumulate"(thread, #[named] iterable: &Value, #[named] func: Option<&Value>, #[keyword] initial: Option<&Value>) {
+        let (source, combine, mut total) = (ops::iter(thread, iterable)?, func.and_then(Value::given).cloned(), None::<Value>);
+        let mut initial = initial.and_then(Value::given).cloned();
+        move |thread| {
+            let Some(item) = initial.take().map_or_else(|| ops::next(thread, &source), |first| Ok(Some(first)))? else { return Ok(None) };
+            total = Some(match (total.take(), &combine) {
+                (None, _) => item,
+                (Some(total), Some(combine)) => ops::call(thread, combine, &[total, item])?,
+                (Some(total), None) => ops::binary(thread, BinaryOp::Add, false, &total, &item)?,
+            });
+            Ok(total.clone())
+        }
+    };
+    Compress "itertools.compress"(thread, #[named] data: &Value, #[named] selectors: &Value) {
+        let (source, selectors) = (ops::iter(thread, data)?, ops::iter(thread, selectors)?);
+        move |thread| loop {
+            let Some(item) = ops::next(thread, &source)? else { return Ok(None) };
+            let Some(selector) = ops::next(thread, &selectors)? else { return Ok(None) };
+            if ops::truth(thread, &selector)? {
+                return Ok(Some(item));
+            }
+        }
+    };
+    FilterFalse "itertools.filterfalse"(thread, test: &Value, iterable: &Value) {
+        let (test, source) = (test.clone(), ops::iter(thread, iterable)?);
+        move |thread| seek(thread, &source, |thread, item| Ok(!passes(thread, &test, item)?))
+    };
+    DropWhile "itertools.dropwhile"(thread, test: &Value, iterable: &Value) {
+        let (mut test, source) = (Some(test.clone()), ops::iter(thread, iterable)?);
+        move |thread| {
+            let test = test.take();
+            seek(thread, &source, |thread, item| test.as_ref().map_or(Ok(true), |test| Ok(!passes(thread, test, item)?)))
+        }
+    };
+    TakeWhile "itertools.takewhile"(thread, test: &Value, iterable: &Value) {
+        let (test, mut source) = (test.clone(), Some(ops::iter(thread, iterable)?));
+        move |thread| {
+            let Some(item) = source.as_ref().map(|source| ops::next(thread, source)).transpose()?.flatten() else { return Ok(None) };
+            let is_taken = passes(thread, &test, &item)?;
+            source.take_if(|_| !is_taken);
+            Ok(is_taken.then_some(item))
+        }
+    };
+    StarMap "itertools.starmap"(thread, function: &Value, iterable: &Value) {
+        let (function, source) = (function.clone(), ops::iter(thread, iterable)?);
+        move |thread| ops::next(thread, &source)?.map(|args| ops::call_unpacking(thread, &function, &args, None)).transpose()
+    };
+    ISlice "itertools.islice"(thread, iterable: &Value, first: &Value, second: Option<&Value>, step: Option<&Value>) {
+        let [start, stop, step] = [second.and(Some(first)), second.or(Some(first)), step].map(|bound| bound.and_then(Value::given).map(|bound| ops::index(thread, bound).unwrap_or(-1)));
+        let (mut wanted, stop, step, mut position) = (start.unwrap_or(0), stop.unwrap_or(i64::MAX), step.unwrap_or(1), 0);
+        if wanted < 0 || stop < 0 || step < 1 {
+            raise!(ValueError, "Indices for islice() must be None or an integer: 0 <= x <= sys.maxsize.");
+        }
+        let source = ops::iter(thread, iterable)?;
+        move |thread| {
+            while position < wanted && ops::next(thread, &source)?.is_some() {
+                position += 1;
+            }
+            if position != wanted || position >= stop {
+                return Ok(None);
+            }
+            (position, wanted) = (position + 1, wanted.saturating_add(step).min(stop));
+            ops::next(thread, &source)
+        }
+    };
+    Pairwise "itertools.pairwise"(thread, iterable: &Value) {
+        let (source, mut previous) = (ops::iter(thread, iterable)?, None);
+        move |thread| {
+            let Some(first) = previous.take().map_or_else(|| ops::next(thread, &source), |item| Ok(Some(item)))? else { return Ok(None) };
+            previous = ops::next(thread, &source)?;
+            Ok(previous.clone().map(|second| (first, second).into()))
+        }
+    };
+    Batched "itertools.batched"(thread, #[named] iterable: &Value, #[named] n: i64, #[keyword] strict: Option<bool>) {
+        let source = if n < 1 { raise!(ValueError, "n must be at least one") } else { ops::iter(thread, iterable)? };
+        move |thread| {
+            let batch: Vec<_> = (0..n).map_while(|_| ops::next(thread, &source).transpose()).collect::<PyResult<_>>()?;
+            if strict == Some(true) && (1..n).contains(&(batch.len() as i64)) {
+                raise!(ValueError, "batched(): incomplete batch");
+            }
+            Ok((!batch.is_empty()).then(|| Tuple::new(batch).into()))
+        }
+    };
+    ZipLongest "itertools.zip_longest"(thread, iterables: &[Value], #[keyword] fillvalue: Option<&Value>) {
+        let (sources, fill): (Vec<_>, Value) = (iterables.iter().map(|iterable| ops::iter(thread, iterable)).collect::<PyResult<_>>()?, fillvalue.cloned().into());
+        let mut sources: Vec<_> = sources.into_iter().map(Some).collect();
+        move |thread| {
+            let items: Vec<_> = sources.iter().map(|source| source.as_ref().map_or(Ok(None), |source| ops::next(thread, source))).collect::<PyResult<_>>()?;
+            sources.iter_mut().zip(&items).for_each(|(source, item)| drop(source.take_if(|_| item.is_none())));
+            Ok(items.iter().any(Option::is_some).then(|| Tuple::new(items.into_iter().map(|item| item.unwrap_or(fill.clone()))).into()))
+        }
+    };
+    GroupBy "itertools.groupby"(thread, #[named] iterable: &Value, #[named] key: Option<&Value>) {
+        let groups = Rc::new(Groups { source: ops::iter(thread, iterable)?, key: key.cloned().into(), ahead: RefCell::default(), number: 0.into() });
+        let mut current: Option<Value> = None;
+        move |thread| {
+            while current.as_ref().map(|key| groups.next_with(thread, key)).transpose()?.flatten().is_some() {}
+            groups.number.set(groups.number.get() + 1);
+            current = groups.peek(thread)?;
+            let (groups, number) = (groups.clone(), groups.number.get());
+            let items = |key: Value| boxed(move |thread| if groups.number.get() == number { groups.next_with(thread, &key) } else { Ok(None) });
+            Ok(current.clone().map(|key| (key.clone(), Ref::new(Self(items(key)))).into()))
+        }
+    };
+    Product "itertools.product"(thread, iterables: &[Value], #[keyword] repeat: Option<i64>) {
+        let pools: Vec<_> = iterables.iter().map(|iterable| ops::collect(thread, iterable)).collect::<PyResult<_>>()?;
+        let width = count(repeat.unwrap_or(1).saturating_mul(pools.len() as i64), "repeat")?;
+        let sizes: Vec<_> = pools.iter().map(Vec::len).cycle().take(width).collect();
+        selections((!sizes.contains(&0)).then(|| vec![0; width]), width, move |position, index| pools[position % pools.len()][index].clone(), move |indices| {
+            let position = (0..width).rfind(|&position| indices[position] + 1 < sizes[position])?;
+            indices[position] += 1;
+            indices[position + 1..].fill(0);
+            Some(())
+        })
+    };
+    Permutations "itertools.permutations"(thread, #[named] iterable: &Value, #[named] r: Option<&Value>) {
+        let pool = ops::collect(thread, iterable)?;
+        let width = r.and_then(Value::given).map_or(Ok(pool.len()), |r| count(ops::index(thread, r)?, "r"))?;
+        selections((width <= pool.len()).then(|| (0..pool.len()).collect()), width, move |_, index| pool[index].clone(), move |indices| {
+            // The next permutation in order, after skipping those that differ only in the unused tail.
+            indices[width..].reverse();
+            let pivot = indices.windows(2).rposition(|pair| pair[0] < pair[1])?;
+            indices.swap(pivot, indices.iter().rposition(|&index| index > indices[pivot])?);
+            indices[pivot + 1..].reverse();
+            Some(())
+        })
+    };
+    Combinations "itertools.combinations"(thread, #[named] iterable: &Value, #[named] r: i64) { combine(ops::collect(thread, iterable)?, count(r, "r")?, 1) };
+    Multisets "itertools.combinations_with_replacement"(thread, #[named] iterable: &Value, #[named] r: i64) { combine(ops::collect(thread, iterable)?, count(r, "r")?, 0) };
+}
+
+/// What a `groupby` shares with its groups.
+struct Groups {
+    source: Value,
+    key: Value,
+    /// An item that has been read and not given out, after its key.
+    ahead: RefCell<Option<(Value, Value)>>,
+    number: std::cell::Cell<u64>,
+}
+
+impl Groups {
+    fn peek(&self, thread: &mut Thread) -> Next {
+        if self.ahead.borrow().is_none()
+            && let Some(item) = ops::next(thread, &self.source)?
+        {
+            let key = if self.key.is_none() {
+                item.clone()
+            } else {
+                ops::call(thread, &self.key, std::slice::from_ref(&item))?
+            };
+            self.ahead.replace(Some((key, item)));
+        }
+        Ok(self.ahead.borrow().as_ref().map(|(key, _)| key.clone()))
+    }
+
+    fn next_with(&self, thread: &mut Thread, wanted: &Value) -> Next {
+        let belongs = self.peek(thread)?.map_or(Ok(false), |key| ops::equal(thread, wanted, &key))?;
+        Ok(self.ahead.borrow_mut().take_if(|_| belongs).map(|(_, item)| item))
+    }
+}
+
+struct Count(Slot, Value);
+/// The item, and how many more times it comes.
+struct Repeat(Value, Cell<Option<usize>>);
+/// The source, and the next link.
+struct Tee(Value, Slot);
+/// An item and the next link, which are empty until some copy has come this far.
+#[derive(Default)]
+struct Link(Slot, Slot);
+
+iterator!(Count, "itertools.count", [0, 1], natives: &[Count::NATIVES], subclassable: true);
+iterator!(Repeat, "itertools.repeat", [0], natives: &[Repeat::NATIVES], subclassable: true);
+iterator!(Tee, "itertools._tee", [0, 1], natives: &[Tee::NATIVES]);
+class!(Link, "itertools._tee_dataobject", [0, 1]);
+
+impl Count {
+    fn step(&self, thread: &mut Thread) -> Next {
+        ops::binary(thread, BinaryOp::Add, false, &self.0.get(), &self.1).map(|after| Some(self.0.replace(after)))
+    }
+}
+
+#[natives]
+impl Count {
+    #[named]
+    fn __new__(
+        thread: &Thread,
+        class: Subclass<Self>,
+        start: Option<&Value>,
+        step: Option<&Value>,
+    ) -> PyResult<Ref<Self>> {
+        let is_number = |value: &Value| {
+            ops::has_index(thread, value)
+                || value.downcast::<Complex>().is_some()
+                || value.class().lookup(thread, intern!("__float__")).is_some()
+        };
+        if !start.into_iter().chain(step).all(is_number) {
+            raise!(TypeError, "a number is required");
+        }
+        Ok(class.make(Self(Slot::new(start.cloned().unwrap_or(0.into())), step.cloned().unwrap_or(1.into()))))
+    }
+
+    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
+        let shown = &[this.0.get(), this.1.clone()][..1 + usize::from(this.1.as_i64() != Some(1))];
+        Ok(format!("{}({})", this.view().class().name(), ops::join_reprs(thread, shown)?))
+    }
+}
+
+impl Repeat {
+    fn step(&self, _: &Thread) -> Next {
+        Ok((self.1.replace(self.1.get().map(|left| left.saturating_sub(1))) != Some(0)).then(|| self.0.clone()))
+    }
+}
+
+#[natives]
+impl Repeat {
+    #[leaf]
+    #[named]
+    fn __new__(class: Subclass<Self>, object: &Value, times: Option<i64>) -> Ref<Self> {
+        class.make(Self(object.clone(), times.map(|times| times.max(0) as usize).into()))
+    }
+
+    fn __length_hint__(&self) -> PyResult<usize> {
+        self.1.get().ok_or_else(|| Exc::TypeError.error("len() of unsized object"))
+    }
+
+    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
+        let shown: Vec<_> = std::iter::once(this.0.clone()).chain(this.1.get().map(Value::from)).collect();
+        Ok(format!("{}({})", this.view().class().name(), ops::join_reprs(thread, &shown)?))
+    }
+}
+
+impl Tee {
+    fn step(&self, thread: &mut Thread) -> Next {
+        thread.check_stack()?;
+        let link = self.1.get().to_ref::<Link>().expect("only links are stored");
+        if link.1.get().is_empty()
+            && let Some(item) = ops::next(thread, &self.0)?
+        {
+            link.0.set(item);
+            link.1.set(Ref::new(Link::default()).into());
+        }
+        Ok(link.0.get().filled().inspect(|_| self.1.set(link.1.get())))
+    }
+}
+
+#[natives]
+impl Tee {
+    fn __new__(thread: &mut Thread, _class: &Value, iterable: &Value) -> PyResult<Ref<Self>> {
+        let source = ops::iter(thread, iterable)?;
+        Ok(source
+            .downcast::<Self>()
+            .map(|other| other.__copy__())
+            .unwrap_or_else(|| Ref::new(Self(source, Slot::new(Ref::new(Link::default()))))))
+    }
+
+    fn __copy__(&self) -> Ref<Self> {
+        Ref::new(Self(self.0.clone(), Slot::new(self.1.get())))
+    }
+}
+
+struct Functions;
+
+#[natives]
+impl Functions {
+    fn tee(thread: &mut Thread, iterable: &Value, n: Option<i64>) -> PyResult<Ref<Tuple>> {
+        let (copies, first) = (count(n.unwrap_or(2), "n")?, Tee::__new__(thread, &Value::NONE, iterable)?);
+        Ok(Tuple::new((0..copies).map(|_| first.__copy__().into())))
+    }
+}

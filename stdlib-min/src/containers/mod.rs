@@ -1,0 +1,44 @@
+//! Containers, and the tools that work on them.
+
+pub mod bisect;
+mod default_dict;
+mod deque;
+pub mod functools;
+pub mod heapq;
+pub mod itertools;
+mod lru_cache;
+pub mod operator;
+
+use minipy_vm::prelude::*;
+
+pub fn module() -> Namespace {
+    Namespace::new("_collections").functions(Collections::NATIVES).classes([
+        deque::Deque::class(),
+        deque::DequeIterator::class(),
+        default_dict::class(),
+        TupleField::class(),
+    ])
+}
+
+struct Collections;
+
+#[natives]
+impl Collections {
+    fn _count_elements(thread: &mut Thread, counts: &Value, items: &Value) -> PyResult<()> {
+        let is_inherited =
+            |name| counts.class().lookup(thread, name).is_some_and(|method| ops::is_native_of(&method, Dict::class()));
+        let plain =
+            counts.downcast::<Dict>().filter(|_| is_inherited(intern!("get")) && is_inherited(intern!("__setitem__")));
+        ops::for_each(thread, items, |thread, item| {
+            let before = match plain {
+                Some(dict) => dict.get(thread, &item)?.unwrap_or(0.into()),
+                None => ops::call_method(thread, counts, intern!("get"), &[item.clone(), 0.into()])?,
+            };
+            let after = ops::binary(thread, BinaryOp::Add, false, &before, &1.into())?;
+            match plain {
+                Some(dict) => dict.set(thread, &item, after),
+                None => ops::set_item(thread, counts, &item, Some(after)),
+            }
+        })
+    }
+}

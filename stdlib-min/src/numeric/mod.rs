@@ -1,0 +1,6 @@
+//! Numbers.
+
+mod exact;
+mod gamma;
+pub mod math;
+pub mod random;

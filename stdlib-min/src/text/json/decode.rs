@@ -1,0 +1,242 @@
+//! Reading JSON.
+
+use std::borrow::Cow;
+
+use hashbrown::HashMap;
+use minipy_vm::import;
+use minipy_vm::prelude::*;
+
+pub struct Scanner {
+    is_strict: bool,
+    /// `object_hook`, `object_pairs_hook`, `parse_float`, `parse_int` and `parse_constant`.
+    hooks: Vec<Value>,
+}
+
+class!(Scanner, "_json.Scanner", [hooks], natives: &[Scanner::NATIVES]);
+
+#[natives]
+impl Scanner {
+    fn __new__(thread: &mut Thread, class: Subclass<Self>, context: &Value) -> PyResult<Ref<Self>> {
+        let is_strict =
+            ops::get_attr(thread, context, intern!("strict")).and_then(|strict| ops::truth(thread, &strict))?;
+        let names = ["object_hook", "object_pairs_hook", "parse_float", "parse_int", "parse_constant"];
+        Ok(class.make(Self {
+            is_strict,
+            hooks: names
+                .into_iter()
+                .map(|name| ops::get_attr(thread, context, Str::intern(name)))
+                .collect::<PyResult<_>>()?,
+        }))
+    }
+
+    fn __call__(&self, thread: &mut Thread, #[named] string: &Obj<Str>, #[named] idx: i64) -> PyResult<(Value, usize)> {
+        let mut reader = Reader::at(string, idx)?;
+        Ok((reader.value(thread, self, 0)?, reader.index()))
+    }
+}
+
+const MAX_DEPTH: usize = 50_000;
+
+pub struct Reader<'a> {
+    text: &'a Obj<Str>,
+    at: usize,
+    /// Equal keys share one string.
+    keys: HashMap<Cow<'a, str>, Value>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn at(text: &'a Obj<Str>, index: i64) -> PyResult<Self> {
+        let Ok(index) = usize::try_from(index) else { raise!(ValueError, "idx cannot be negative") };
+        Ok(Self { text, at: text.offset(index.min(text.length())), keys: HashMap::new() })
+    }
+
+    pub fn index(&self) -> usize {
+        self.text.index_at(self.at)
+    }
+    fn rest(&self) -> &'a [u8] {
+        &self.text.as_str().as_bytes()[self.at..]
+    }
+
+    #[inline]
+    fn eat(&mut self, word: &str) -> bool {
+        let is_next = self.rest().starts_with(word.as_bytes());
+        self.at += if is_next { word.len() } else { 0 };
+        is_next
+    }
+
+    #[inline]
+    fn skip_space(&mut self) {
+        self.at += self.rest().iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r')).count();
+    }
+
+    #[cold]
+    fn error(&self, thread: &mut Thread, message: &str, at: usize) -> PyErr {
+        let made = import::call_in(
+            thread,
+            "json.decoder",
+            "JSONDecodeError",
+            &[message.into(), self.text.into(), self.text.index_at(at).into()],
+        );
+        made.map_or_else(
+            |failure| failure,
+            |error| error.to_ref().map_or_else(|| Exc::ValueError.error(message), PyErr),
+        )
+    }
+
+    fn code_unit(&self, at: usize) -> Option<u32> {
+        self.text
+            .get(at..at + 6)?
+            .strip_prefix("\\u")?
+            .chars()
+            .try_fold(0, |unit, digit| Some(unit << 4 | digit.to_digit(16)?))
+    }
+
+    /// Starts after the opening quote.
+    pub fn string(&mut self, thread: &mut Thread, is_strict: bool) -> PyResult<Cow<'a, str>> {
+        let (start, mut text) = (self.at, String::new());
+        loop {
+            let length = self
+                .rest()
+                .iter()
+                .position(|&byte| byte == b'"' || byte == b'\\' || byte < b' ' && is_strict)
+                .unwrap_or(self.rest().len());
+            let plain = &self.text.as_str()[self.at..self.at + length];
+            self.at += length;
+            let (c, size) = match *self.rest() {
+                [b'"', ..] => {
+                    self.at += 1;
+                    return Ok(if text.is_empty() { plain.into() } else { (text + plain).into() });
+                }
+                [] | [b'\\'] => {
+                    return Err(self.error(thread, "Unterminated string starting at", start.saturating_sub(1)));
+                }
+                [b'\\', b'u', ..] => match (self.code_unit(self.at), self.code_unit(self.at + 6)) {
+                    (Some(high @ 0xD800..0xDC00), Some(low @ 0xDC00..0xE000)) => {
+                        (to_char(0x1_0000 + ((high & 0x3FF) << 10 | low & 0x3FF)), 12)
+                    }
+                    (Some(unit), _) => (to_char(unit), 6),
+                    (None, _) => return Err(self.error(thread, "Invalid \\uXXXX escape", self.at + 1)),
+                },
+                [b'\\', escape, ..] => match b"\"\\/bfnrt".iter().position(|&known| known == escape) {
+                    Some(index) => (Some(b"\"\\/\x08\x0c\n\r\t"[index].into()), 2),
+                    None => return Err(self.error(thread, "Invalid \\escape", self.at)),
+                },
+                _ => return Err(self.error(thread, "Invalid control character at", self.at)),
+            };
+            text.push_str(plain);
+            text.extend(c);
+            self.at += size;
+        }
+    }
+
+    fn value(&mut self, thread: &mut Thread, scanner: &Scanner, depth: usize) -> PyResult {
+        if depth > MAX_DEPTH || thread.check_stack().is_err() {
+            raise!(RecursionError, "maximum recursion depth exceeded while decoding a JSON document");
+        } else if self.eat("\"") {
+            return Ok((*self.string(thread, scanner.is_strict)?).into());
+        } else if self.eat("{") {
+            return self.object(thread, scanner, depth + 1);
+        } else if self.eat("[") {
+            let mut items = Vec::new();
+            return self
+                .members(thread, "]", "array", |this, thread| {
+                    this.value(thread, scanner, depth + 1).map(|item| items.push(item))
+                })
+                .map(|()| items.into());
+        } else if let Some(number) = self.number(thread, scanner)? {
+            return Ok(number);
+        } else if let Some((_, value)) = [("null", Value::NONE), ("true", Value::TRUE), ("false", Value::FALSE)]
+            .into_iter()
+            .find(|(word, _)| self.eat(word))
+        {
+            return Ok(value);
+        }
+        let Some(word) = ["NaN", "Infinity", "-Infinity"].into_iter().find(|word| self.eat(word)) else {
+            return Err(Exc::StopIteration.error(self.index()));
+        };
+        ops::call(thread, &scanner.hooks[4], &[word.into()])
+    }
+
+    fn number(&mut self, thread: &mut Thread, scanner: &Scanner) -> PyResult<Option<Value>> {
+        let rest = self.rest();
+        let digits = |from: usize| {
+            Some(from + rest.get(from..)?.iter().take_while(|byte| byte.is_ascii_digit()).count())
+                .filter(|&end| end > from)
+        };
+        let sign = usize::from(rest.starts_with(b"-"));
+        let Some(whole) = digits(sign).map(|end| if rest[sign] == b'0' { sign + 1 } else { end }) else {
+            return Ok(None);
+        };
+        let end = digits(whole + 1).filter(|_| rest[whole] == b'.').unwrap_or(whole);
+        let end = digits(end + 1 + usize::from(matches!(rest.get(end + 1), Some(b'+' | b'-'))))
+            .filter(|_| matches!(rest[end], b'e' | b'E'))
+            .unwrap_or(end);
+        let (text, hook) = (&self.text.as_str()[self.at..self.at + end], &scanner.hooks[2 + usize::from(end == whole)]);
+        self.at += end;
+        let direct = if end == whole {
+            text.parse::<i64>().ok().map(Value::from)
+        } else {
+            text.parse::<f64>().ok().map(Value::from)
+        };
+        direct
+            .filter(|number| hook.is(&number.class().view()))
+            .map_or_else(|| ops::call(thread, hook, &[text.into()]), Ok)
+            .map(Some)
+    }
+
+    fn members(
+        &mut self,
+        thread: &mut Thread,
+        close: &str,
+        kind: &str,
+        mut read: impl FnMut(&mut Self, &mut Thread) -> PyResult<()>,
+    ) -> PyResult<()> {
+        self.skip_space();
+        while !self.eat(close) {
+            read(self, thread)?;
+            self.skip_space();
+            let comma = self.at;
+            let has_comma = self.eat(",");
+            self.skip_space();
+            if has_comma == self.rest().starts_with(close.as_bytes()) {
+                return Err(self.error(
+                    thread,
+                    &if has_comma {
+                        format!("Illegal trailing comma before end of {kind}")
+                    } else {
+                        "Expecting ',' delimiter".into()
+                    },
+                    comma,
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn object(&mut self, thread: &mut Thread, scanner: &Scanner, depth: usize) -> PyResult {
+        let (dict, mut pairs) = (Dict::new(), Vec::<Value>::new());
+        self.members(thread, "}", "object", |this, thread| {
+            if !this.eat("\"") {
+                return Err(this.error(thread, "Expecting property name enclosed in double quotes", this.at));
+            }
+            let key = this.string(thread, scanner.is_strict)?;
+            let key = this.keys.entry(key).or_insert_with_key(|key| (**key).into()).clone();
+            this.skip_space();
+            if !this.eat(":") {
+                return Err(this.error(thread, "Expecting ':' delimiter", this.at));
+            }
+            this.skip_space();
+            let value = this.value(thread, scanner, depth)?;
+            if scanner.hooks[1].is_none() {
+                dict.set(thread, &key, value)
+            } else {
+                Ok(()).map(|()| pairs.push((key, value).into()))
+            }
+        })?;
+        match (scanner.hooks[1].given(), scanner.hooks[0].given()) {
+            (Some(hook), _) => ops::call(thread, hook, &[pairs.into()]),
+            (_, Some(hook)) => ops::call(thread, hook, &[dict.into()]),
+            _ => Ok(dict.into()),
+        }
+    }
+}

@@ -1,0 +1,368 @@
+//! `_sre`: compiled patterns and their matches. The library's `re` does the compiling.
+
+mod found;
+mod matcher;
+
+use std::cell::Cell;
+
+use found::Match;
+use matcher::{Matcher, ascii_lower, lower, upper};
+use minipy_vm::import;
+use minipy_vm::prelude::*;
+
+pub fn module() -> Namespace {
+    Namespace::new("_sre").functions(Functions::NATIVES).values([
+        ("MAGIC", 20_230_612),
+        ("CODESIZE", 4),
+        ("MAXREPEAT", u32::MAX),
+        ("MAXGROUPS", u32::MAX / 4),
+    ])
+}
+
+struct Pattern {
+    source: Value,
+    flags: i64,
+    code: Vec<u32>,
+    groups: usize,
+    names: Ref<Dict>,
+    names_by_index: Ref<Tuple>,
+}
+
+/// What is being searched: a string, or else the bytes of some object as they were at the start.
+#[derive(Clone)]
+struct Subject {
+    given: Value,
+    frozen: Value,
+    start: usize,
+    end: usize,
+}
+
+/// Finds matches one after another: where to go on, and whether the last one was empty.
+struct Scanner(Ref<Pattern>, Subject, Cell<Option<(usize, bool)>>);
+
+class!(Pattern, "re.Pattern", [], natives: &[Pattern::NATIVES, Generic::NATIVES, in_python!("patterns", "Pattern", Plain: __repr__)]);
+iterator!(Scanner, "_sre.SRE_Scanner", [], natives: &[Scanner::NATIVES]);
+
+impl Subject {
+    fn bytes(&self) -> &[u8] {
+        self.frozen
+            .downcast::<Str>()
+            .map_or_else(|| self.frozen.downcast::<Bytes>().map_or(&[][..], |bytes| &bytes.0), |text| text.as_bytes())
+    }
+
+    fn index(&self, offset: usize) -> usize {
+        self.frozen.downcast::<Str>().map_or(offset, |text| text.index_at(offset))
+    }
+
+    fn part(&self, (start, end): (usize, usize)) -> Value {
+        self.frozen.downcast::<Str>().map_or_else(|| self.bytes()[start..end].into(), |text| text[start..end].into())
+    }
+
+    /// Adds a piece of text of this subject's kind.
+    fn append(&self, thread: &Thread, out: &mut Vec<u8>, piece: &Value) -> PyResult<()> {
+        match (self.frozen.downcast::<Str>(), piece.downcast::<Str>()) {
+            (Some(_), Some(text)) => out.extend_from_slice(text.as_bytes()),
+            _ if piece.is_none() => {}
+            (Some(_), None) => raise!(TypeError, "sequence item 0: expected str instance, {} found", piece.type_name()),
+            (None, _) => out.extend_from_slice(&as_bytes(thread, piece)?),
+        }
+        Ok(())
+    }
+
+    fn finish(&self, out: Vec<u8>) -> Value {
+        if self.frozen.downcast::<Str>().is_some() {
+            String::from_utf8(out).unwrap_or_default().into()
+        } else {
+            out.into()
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Anchor {
+    Nowhere,
+    Start,
+    Both,
+}
+
+type Found = PyResult<Option<Ref<Match>>>;
+
+impl Scanner {
+    fn new(
+        thread: &Thread,
+        pattern: &Obj<Pattern>,
+        given: &Value,
+        start: Option<i64>,
+        end: Option<i64>,
+    ) -> PyResult<Self> {
+        let frozen = match (given.downcast::<Str>(), pattern.source.downcast::<Str>()) {
+            (Some(_), None) if !pattern.source.is_none() => {
+                raise!(TypeError, "cannot use a bytes pattern on a string-like object")
+            }
+            (None, _) if !is_bytes_like(given) => {
+                raise!(TypeError, "expected string or bytes-like object, got '{}'", given.type_name())
+            }
+            (None, Some(_)) => raise!(TypeError, "cannot use a string pattern on a bytes-like object"),
+            (None, None) if given.downcast::<Bytes>().is_none() => as_bytes(thread, given)?.into_owned().into(),
+            _ => given.clone(),
+        };
+        let mut subject = Subject { given: given.clone(), frozen, start: 0, end: 0 };
+        let offset = |index: i64| {
+            given.downcast::<Str>().map_or_else(
+                || (index.max(0) as usize).min(subject.bytes().len()),
+                |text| text.offset((index.max(0) as usize).min(text.length())),
+            )
+        };
+        (subject.start, subject.end) = (offset(start.unwrap_or(0)), offset(end.unwrap_or(i64::MAX)));
+        let next = (subject.start <= subject.end).then_some((subject.start, false));
+        Ok(Self(pattern.to_ref(), subject, next.into()))
+    }
+
+    fn find(&self, thread: &mut Thread, anchor: Anchor) -> Found {
+        let (Some((from, was_empty)), text) = (self.2.get(), &self.1.bytes()[..self.1.end]) else { return Ok(None) };
+        let (marks, is_wide) = (
+            vec![None; 2 * self.0.groups + 1],
+            self.1.frozen.downcast::<Str>().is_some_and(|text| text.length() != text.len()),
+        );
+        let mut matcher = Matcher {
+            thread,
+            code: &self.0.code,
+            text,
+            is_wide,
+            marks,
+            forbidden_end: was_empty.then_some(from),
+            must_reach_end: anchor == Anchor::Both,
+        };
+        let whole =
+            if anchor == Anchor::Nowhere { matcher.search(from)? } else { matcher.run(from)?.map(|end| (from, end)) };
+        self.2.set(whole.map(|(start, end)| (end, start == end)));
+        Ok(whole.map(|whole| {
+            Ref::new(Match { pattern: self.0.clone(), subject: self.1.clone(), whole, marks: matcher.marks })
+        }))
+    }
+
+    fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
+        Ok(self.search(thread)?.map(Value::from))
+    }
+
+    /// Visits up to `limit` matches, or all if that is zero, with the span before each. Gives the rest.
+    fn each(
+        &self,
+        thread: &mut Thread,
+        limit: Option<i64>,
+        mut visit: impl FnMut(&mut Thread, (usize, usize), Ref<Match>) -> PyResult<()>,
+    ) -> PyResult<(usize, usize)> {
+        let mut done = 0;
+        for _ in 0..limit.filter(|&limit| limit != 0).unwrap_or(i64::MAX) {
+            let Some(found) = self.search(thread)? else { break };
+            visit(thread, (std::mem::replace(&mut done, found.whole.1), found.whole.0), found)?;
+        }
+        Ok((done, self.1.end))
+    }
+}
+
+#[natives]
+impl Scanner {
+    fn r#match(&self, thread: &mut Thread) -> Found {
+        self.find(thread, Anchor::Start)
+    }
+    fn search(&self, thread: &mut Thread) -> Found {
+        self.find(thread, Anchor::Nowhere)
+    }
+    #[getter]
+    fn pattern(&self) -> Value {
+        self.0.to_value()
+    }
+}
+
+struct Functions;
+
+#[natives]
+impl Functions {
+    fn compile(
+        thread: &mut Thread,
+        source: &Value,
+        flags: i64,
+        code: &Value,
+        groups: i64,
+        names: &Obj<Dict>,
+        by_index: &Obj<Tuple>,
+    ) -> PyResult {
+        let words = ops::collect(thread, code)?
+            .into_iter()
+            .map(|word| u32::try_from(word.as_i64()?).ok())
+            .collect::<Option<_>>();
+        let Some(code) = words else { raise!(OverflowError, "regular expression code size limit exceeded") };
+        Ok(Ref::new(Pattern {
+            source: source.clone(),
+            flags,
+            code,
+            groups: groups.clamp(0, 1 << 24) as usize,
+            names: names.to_ref(),
+            names_by_index: by_index.to_ref(),
+        })
+        .into())
+    }
+
+    /// A template is already what `Match::fill` takes: text and group numbers in turn.
+    fn template(_pattern: &Value, parts: &Value) -> Value {
+        parts.clone()
+    }
+    #[leaf]
+    fn ascii_iscased(point: i32) -> bool {
+        u8::try_from(point).is_ok_and(|byte| byte.is_ascii_alphabetic())
+    }
+    #[leaf]
+    fn ascii_tolower(point: i32) -> u32 {
+        ascii_lower(point as u32)
+    }
+    #[leaf]
+    fn unicode_iscased(point: i32) -> bool {
+        lower(point as u32) != upper(point as u32)
+    }
+    #[leaf]
+    fn unicode_tolower(point: i32) -> u32 {
+        lower(point as u32)
+    }
+}
+
+impl Pattern {
+    fn template(thread: &mut Thread, this: &Obj<Self>, template: &Value) -> PyResult<Vec<Value>> {
+        let template = match template.downcast::<Str>() {
+            Some(text) if !text.contains('\\') => return Ok(vec![template.clone()]),
+            Some(text) => text.as_str().into(),
+            None => as_bytes(thread, template)?.into_owned().into(),
+        };
+        import::call_in(thread, "re", "_compile_template", &[this.into(), template])
+            .and_then(|parts| ops::collect(thread, &parts))
+    }
+}
+
+#[natives]
+impl Pattern {
+    #[leaf]
+    #[named]
+    fn r#match(thread: &mut Thread, this: &Obj<Self>, string: &Value, pos: Option<i64>, endpos: Option<i64>) -> Found {
+        Scanner::new(thread, this, string, pos, endpos)?.find(thread, Anchor::Start)
+    }
+    #[leaf]
+    #[named]
+    fn fullmatch(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        string: &Value,
+        pos: Option<i64>,
+        endpos: Option<i64>,
+    ) -> Found {
+        Scanner::new(thread, this, string, pos, endpos)?.find(thread, Anchor::Both)
+    }
+    #[leaf]
+    #[named]
+    fn search(thread: &mut Thread, this: &Obj<Self>, string: &Value, pos: Option<i64>, endpos: Option<i64>) -> Found {
+        Scanner::new(thread, this, string, pos, endpos)?.search(thread)
+    }
+    #[named]
+    fn finditer(thread: &Thread, this: &Obj<Self>, string: &Value, pos: Option<i64>, endpos: Option<i64>) -> PyResult {
+        Ok(Ref::new(Scanner::new(thread, this, string, pos, endpos)?).into())
+    }
+    #[named]
+    fn scanner(thread: &Thread, this: &Obj<Self>, string: &Value, pos: Option<i64>, endpos: Option<i64>) -> PyResult {
+        Self::finditer(thread, this, string, pos, endpos)
+    }
+
+    #[named]
+    fn findall(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        string: &Value,
+        pos: Option<i64>,
+        endpos: Option<i64>,
+    ) -> PyResult<Vec<Value>> {
+        let (mut items, scanner) = (Vec::new(), Scanner::new(thread, this, string, pos, endpos)?);
+        let empty = scanner.1.part((0, 0));
+        scanner.each(thread, None, |_, _, found| {
+            items.push(if this.groups > 1 {
+                found.groups(Some(&empty)).into()
+            } else {
+                found.text_of(this.groups).unwrap_or_else(|| empty.clone())
+            });
+            Ok(())
+        })?;
+        Ok(items)
+    }
+
+    #[named]
+    fn split(thread: &mut Thread, this: &Obj<Self>, string: &Value, maxsplit: Option<i64>) -> PyResult<Vec<Value>> {
+        let (mut parts, scanner) = (Vec::new(), Scanner::new(thread, this, string, None, None)?);
+        let rest = scanner.each(thread, maxsplit, |_, before, found| {
+            parts.extend(std::iter::once(scanner.1.part(before)).chain(found.groups(None).iter().cloned()));
+            Ok(())
+        })?;
+        parts.push(scanner.1.part(rest));
+        Ok(parts)
+    }
+
+    #[named]
+    fn sub(thread: &mut Thread, this: &Obj<Self>, repl: &Value, string: &Value, count: Option<i64>) -> PyResult {
+        Ok(Self::subn(thread, this, repl, string, count)?.0)
+    }
+
+    #[named]
+    fn subn(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        repl: &Value,
+        string: &Value,
+        count: Option<i64>,
+    ) -> PyResult<(Value, usize)> {
+        let template = (!ops::is_callable(thread, repl)).then(|| Self::template(thread, this, repl)).transpose()?;
+        let (mut out, mut replaced, scanner) = (Vec::new(), 0, Scanner::new(thread, this, string, None, None)?);
+        let (start, end) = scanner.each(thread, count, |thread, (start, end), found| {
+            out.extend_from_slice(&scanner.1.bytes()[start..end]);
+            replaced += 1;
+            match &template {
+                Some(template) => found.fill(thread, &mut out, template),
+                None => ops::call(thread, repl, &[found.into()])
+                    .and_then(|piece| scanner.1.append(thread, &mut out, &piece)),
+            }
+        })?;
+        if replaced == 0 && scanner.1.frozen.class().is_built_in {
+            return Ok((scanner.1.frozen, 0));
+        }
+        out.extend_from_slice(&scanner.1.bytes()[start..end]);
+        Ok((scanner.1.finish(out), replaced))
+    }
+
+    fn __eq__(&self, thread: &mut Thread, other: &Value) -> PyResult {
+        let Some(other) = other.downcast::<Self>() else { return Ok(Value::NOT_IMPLEMENTED) };
+        Ok((self.flags == other.flags && self.code == other.code && ops::equal(thread, &self.source, &other.source)?)
+            .into())
+    }
+
+    #[leaf]
+    fn __hash__(&self, thread: &mut Thread) -> PyResult<i64> {
+        Ok((ops::hash(thread, &self.source)? >> 2) as i64 ^ self.flags)
+    }
+    fn __copy__(this: &Value) -> Value {
+        this.clone()
+    }
+    fn __deepcopy__(this: &Value, _memo: &Value) -> Value {
+        this.clone()
+    }
+    #[getter]
+    fn pattern(&self) -> Value {
+        self.source.clone()
+    }
+    #[getter]
+    fn flags(&self) -> i64 {
+        self.flags
+    }
+    #[getter]
+    fn groups(&self) -> usize {
+        self.groups
+    }
+    #[getter]
+    fn groupindex(&self) -> Ref<MappingProxy> {
+        Ref::new(MappingProxy(self.names.to_value()))
+    }
+}

@@ -1,0 +1,201 @@
+//! Importing.
+//!
+//! Modules are found and run natively, so that a script which imports a few does not pay for
+//! `importlib`. Once a program has loaded that, each module gets a spec; once it has changed
+//! `sys.meta_path` or `sys.path_hooks`, `importlib` does the finding.
+
+mod load;
+mod source;
+
+use std::cell::OnceCell;
+
+use hashbrown::HashMap;
+pub use load::{add_module, load_embedded};
+pub(crate) use source::with_plain_newlines;
+pub use source::{OPTIMIZE, compile, decode_source, default_options, run_code, syntax_error};
+
+use crate::eval::Frame;
+use crate::prelude::*;
+use crate::{Global, Late};
+
+/// Makes the namespace of a module written in Rust.
+pub type NativeModule = (&'static str, fn() -> Namespace);
+
+/// A module that was compiled when minipy was built.
+pub struct FrozenModule {
+    pub name: &'static str,
+    pub is_package: bool,
+    /// It stands for a module that CPython has in C, so `sys.path` cannot shadow it.
+    pub is_built_in: bool,
+    pub code: &'static [u8],
+    /// Compressed.
+    pub source: &'static [u8],
+}
+
+struct Registry {
+    sys: Ref<Dict>,
+    modules: Ref<Dict>,
+    natives: &'static [NativeModule],
+    /// Sorted by name.
+    frozen: &'static [FrozenModule],
+}
+
+static REGISTRY: Global<OnceCell<Registry>> = Global::new(OnceCell::new());
+
+/// Sets up importing, around the namespace of `sys`.
+pub fn start(thread: &mut Thread, sys: Ref<Dict>, natives: &'static [NativeModule], frozen: &'static [FrozenModule]) {
+    let modules = Dict::new();
+    sys.set_str(thread, intern!("modules"), modules.clone().into());
+    modules.set_str(thread, intern!("sys"), Ref::new(Module(sys.clone())).into());
+    modules.set_str(thread, intern!("builtins"), Ref::new(Module(crate::builtins::namespace().to_ref())).into());
+    REGISTRY.get_or_init(|| Registry { sys, modules, natives, frozen });
+}
+
+fn registry() -> &'static Registry {
+    REGISTRY.get().expect("importing has been set up")
+}
+
+pub fn sys_attribute(thread: &Thread, name: Name) -> Option<Value> {
+    registry().sys.get_str(thread, name)
+}
+
+pub fn loaded(thread: &Thread, name: &Obj<Str>) -> Option<Value> {
+    registry().modules.get_str(thread, name)
+}
+
+pub fn frozen(name: &str) -> Option<&'static FrozenModule> {
+    let all = registry().frozen;
+    all.binary_search_by_key(&name, |module| module.name).ok().map(|index| &all[index])
+}
+
+pub fn import_module(thread: &mut Thread, name: &str) -> PyResult {
+    load::find_module(thread, name)?.ok_or_else(|| load::not_found(thread, name))
+}
+
+/// Calls a function of the library.
+pub fn call_in(thread: &mut Thread, module: &str, function: &str, args: &[Value]) -> PyResult {
+    thread.leave_leaf()?;
+    import_module(thread, module).and_then(|module| ops::call_method(thread, &module, Str::intern(function), args))
+}
+
+/// Something from the package `_minipy`, which has the parts of the runtime that are in Python.
+pub fn internal(thread: &mut Thread, module: &'static str, path: &[&str]) -> PyResult {
+    // They define classes, so they must run once, whatever becomes of `sys.modules`.
+    static LOADED: Late<HashMap<&'static str, Value>> = Late::new();
+    thread.leave_leaf()?;
+    let known = LOADED.borrow().get(module).cloned();
+    let module = known.map_or_else(
+        || {
+            import_module(thread, &format!("_minipy.{module}"))
+                .inspect(|made| drop(LOADED.borrow_mut().insert(module, made.clone())))
+        },
+        Ok,
+    )?;
+    path.iter().try_fold(module, |owner, name| ops::get_attr(thread, &owner, Str::intern(name)))
+}
+
+pub fn call_internal(thread: &mut Thread, module: &'static str, path: &[&str], args: Args) -> PyResult {
+    internal(thread, module, path).and_then(|function| ops::call_with(thread, &function, args))
+}
+
+/// Whether the class is a subclass of one of `collections.abc`, if that is in use at all.
+pub(crate) fn is_registered_as(thread: &mut Thread, class: &Obj<Class>, abstract_class: Name) -> PyResult<bool> {
+    loaded(thread, intern!("_collections_abc")).map_or(Ok(false), |module| {
+        ops::get_attr(thread, &module, abstract_class).and_then(|base| ops::is_subclass(thread, &class.view(), &base))
+    })
+}
+
+pub(crate) fn import_statement(
+    thread: &mut Thread,
+    frame: Frame,
+    name: &Value,
+    from: &Value,
+    level: &Value,
+) -> PyResult {
+    let Some(hook) = ops::find_item(thread, frame.unit().builtins.as_value(), &intern!("__import__").view())? else {
+        raise!(ImportError, "__import__ not found")
+    };
+    let (globals, locals) = (frame.unit().globals.to_value(), frame.namespace.get().filled().into());
+    ops::call(thread, &hook, &[name.clone(), globals, locals, from.clone(), level.clone()])
+}
+
+fn package_of(thread: &Thread, globals: Option<&Value>) -> Option<String> {
+    let globals = globals?.downcast::<Dict>()?;
+    let text = |name| globals.get_str(thread, name)?.downcast::<Str>().map(ToString::to_string);
+    let is_package = globals.get_str(thread, intern!("__path__")).is_some();
+    let from_name = |name: String| if is_package { Some(name) } else { Some(name.rsplit_once('.')?.0.into()) };
+    text(intern!("__package__")).or_else(|| from_name(text(intern!("__name__"))?)).filter(|package| !package.is_empty())
+}
+
+/// `__import__`.
+pub(crate) fn import(
+    thread: &mut Thread,
+    name: &str,
+    globals: Option<&Value>,
+    from: Option<&Value>,
+    level: usize,
+) -> PyResult {
+    let mut absolute = name.to_owned();
+    if level > 0 {
+        let Some(package) = package_of(thread, globals) else {
+            raise!(ImportError, "attempted relative import with no known parent package")
+        };
+        let Some(base) = package.rsplitn(level, '.').nth(level - 1) else {
+            raise!(ImportError, "attempted relative import beyond top-level package")
+        };
+        absolute = if name.is_empty() { base.into() } else { format!("{base}.{name}") };
+    } else if name.is_empty() {
+        raise!(ValueError, "Empty module name");
+    }
+    let module = import_module(thread, &absolute)?;
+    let names = from.map(|names| ops::collect(thread, names)).transpose()?.unwrap_or_default();
+    if names.is_empty() {
+        let tail = name.find('.').map_or(0, |dot| name.len() - dot);
+        return if tail == 0 { Ok(module) } else { import_module(thread, &absolute[..absolute.len() - tail]) };
+    } else if ops::find_attr(thread, &module, intern!("__path__"))?.is_some() {
+        let is_star = names.iter().any(|name| ops::plain_str(name) == "*");
+        let listed = if is_star { ops::find_attr(thread, &module, intern!("__all__"))? } else { None };
+        for name in listed.map_or(Ok(names), |listed| ops::collect(thread, &listed))? {
+            let name = ops::attribute_name(&name)?;
+            if name.as_str() != "*" && ops::find_attr(thread, &module, name)?.is_none() {
+                load::find_module(thread, &format!("{absolute}.{name}"))?;
+            }
+        }
+    }
+    Ok(module)
+}
+
+pub(crate) fn import_from(thread: &mut Thread, module: &Value, name: Name) -> PyResult {
+    if let Some(value) = ops::find_attr(thread, module, name)? {
+        return Ok(value);
+    }
+    let [owner, file] =
+        [intern!("__name__"), intern!("__file__")].map(|name| ops::find_attr(thread, module, name).ok().flatten());
+    let (package, place) =
+        (ops::plain_str(&owner.clone().into()), file.as_ref().map_or("unknown location".into(), ops::plain_str));
+    loaded(thread, &Str::new(format!("{package}.{name}"))).ok_or_else(|| {
+        let source = match load::is_in_progress(&package) {
+            true => format!("partially initialized module '{package}' (most likely due to a circular import)"),
+            false => format!("'{package}'"),
+        };
+        let message = Value::from(format!("cannot import name '{name}' from {source} ({place})"));
+        Exc::ImportError
+            .error(message.clone())
+            .with("msg", message)
+            .with("name", owner)
+            .with("path", file)
+            .with("name_from", name)
+    })
+}
+
+pub(crate) fn import_star(thread: &mut Thread, module: &Value, namespace: &Value) -> PyResult<()> {
+    let listed = ops::find_attr(thread, module, intern!("__all__"))?;
+    let names = listed.clone().map_or_else(|| ops::get_attr(thread, module, intern!("__dict__")), Ok)?;
+    for name in
+        ops::collect(thread, &names)?.iter().filter(|name| listed.is_some() || !ops::plain_str(name).starts_with('_'))
+    {
+        let value = ops::get_attr(thread, module, ops::attribute_name(name)?)?;
+        ops::set_item(thread, namespace, name, Some(value))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,117 @@
+//! From the bytes of a source file to running code.
+
+use std::rc::Rc;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+use minipy_compiler::bytecode::{Code, Position};
+use minipy_compiler::{ErrorKind, Options, SyntaxError};
+
+use crate::prelude::*;
+use crate::{codec, eval};
+
+pub fn syntax_error(error: SyntaxError, filename: &str, text: &str) -> PyErr {
+    let class = match error.kind {
+        ErrorKind::Recursion => return Exc::RecursionError.error(error.message),
+        ErrorKind::Indentation => Exc::IndentationError,
+        ErrorKind::Tab => Exc::TabError,
+        ErrorKind::IncompleteInput => Exc::_IncompleteInputError,
+        ErrorKind::Syntax => Exc::SyntaxError,
+    };
+    let (at, line) =
+        (error.position, |number: u32| text.lines().nth(number.saturating_sub(1) as usize).unwrap_or_default());
+    let column = |number, offset: u32| {
+        Value::from(line(number).get(..offset as usize).unwrap_or(line(number)).chars().count() + 1)
+    };
+    let details = [
+        ("filename", filename.into()),
+        ("lineno", at.line.into()),
+        ("offset", column(at.line, at.column)),
+        ("text", format!("{}\n", line(at.line)).into()),
+        ("end_lineno", at.end_line.into()),
+        ("end_offset", column(at.end_line, at.end_column)),
+    ];
+    let (message, place) = (Value::from(error.message), Tuple::new(details.iter().map(|(_, value)| value.clone())));
+    details
+        .into_iter()
+        .fold(class.with_args([message.clone(), place.into()]).with("msg", message), |error, (name, value)| {
+            error.with(name, value)
+        })
+}
+
+/// The level that `-O` sets.
+pub static OPTIMIZE: AtomicU8 = AtomicU8::new(0);
+
+pub fn default_options() -> Options {
+    Options { optimize: OPTIMIZE.load(Relaxed), ..Options::default() }
+}
+
+pub fn compile(thread: &mut Thread, text: &str, filename: &str, options: Options) -> PyResult<Rc<Code>> {
+    let compiled = minipy_compiler::compile(text, &options).map_err(|error| syntax_error(error, filename, text))?;
+    for warning in compiled.warnings {
+        let args = [
+            warning.message.as_str().into(),
+            Exc::SyntaxWarning.class().into(),
+            filename.into(),
+            warning.position.line.into(),
+        ];
+        super::call_in(thread, "warnings", "warn_explicit", &args).map_err(|error| {
+            match error.is(Exc::SyntaxWarning) {
+                true => syntax_error(
+                    SyntaxError { kind: ErrorKind::Syntax, message: warning.message, position: warning.position },
+                    filename,
+                    text,
+                ),
+                false => error,
+            }
+        })?;
+    }
+    Ok(compiled.code)
+}
+
+/// Source is UTF-8, unless a coding line says otherwise.
+pub fn decode_source(thread: &mut Thread, bytes: &[u8], filename: &str) -> PyResult<String> {
+    let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
+    let lines = bytes.split(|&byte| byte == b'\n').take(2).map(String::from_utf8_lossy);
+    let declared =
+        lines.take_while(|line| line.trim().is_empty() || line.trim_start().starts_with('#')).find_map(|line| {
+            let name = line.split_once("coding")?.1.strip_prefix([':', '='])?.trim_start();
+            name.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).next().map(String::from)
+        });
+    let (message, line) = match (declared, str::from_utf8(bytes)) {
+        (None, Ok(text)) => return Ok(with_plain_newlines(text)),
+        (None, Err(error)) => {
+            let (byte, line) =
+                (bytes[error.valid_up_to()], bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count());
+            let advice = "but no encoding declared; see https://peps.python.org/pep-0263/ for details";
+            (format!("Non-UTF-8 code starting with '\\x{byte:02x}' on line {line}, {advice}"), line as u32)
+        }
+        (Some(encoding), _) => match codec::decode(thread, bytes, Some(&encoding), None) {
+            Ok(text) => return Ok(with_plain_newlines(&ops::plain_str(&text))),
+            Err(error) => (ops::str(thread, error.0.as_value())?.to_string(), 1),
+        },
+    };
+    let error = SyntaxError {
+        kind: ErrorKind::Syntax,
+        message,
+        position: Position { line, end_line: line, ..Position::default() },
+    };
+    Err(syntax_error(error, filename, &String::from_utf8_lossy(bytes)))
+}
+
+pub(crate) fn with_plain_newlines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+pub fn run_code(
+    thread: &mut Thread,
+    code: Rc<Code>,
+    filename: &str,
+    globals: Ref<Dict>,
+    namespace: Option<Value>,
+) -> PyResult {
+    if globals.get_str(thread, intern!("__builtins__")).is_none() {
+        globals.set_str(thread, intern!("__builtins__"), crate::builtins::namespace().into());
+    }
+    let function = Function::new(Unit::new(thread, code, Str::new(filename), globals), [Value::NONE; 4]);
+    eval::run_body(thread, &function, namespace)
+}
