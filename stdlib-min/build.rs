@@ -9,7 +9,7 @@ use minipy_compiler::{Options, bytecode, compile};
 
 /// These need native code that minipy lacks, or are no part of CPython's library.
 const LEFT_OUT: &str = "test idlelib tkinter turtle turtledemo ctypes sqlite3 ensurepip venv dbm ssl lzma compression.lzma \
-    compression.zstd symtable tracemalloc _pyrepl _dummy_os _dummy_thread dummy_threading _aix_support _android_support \
+    compression.zstd symtable tracemalloc _dummy_os _dummy_thread dummy_threading _aix_support _android_support \
     _apple_support _ios_support _osx_support antigravity pydoc_data.topics";
 
 fn find_modules(folder: &Path, prefix: &str, found: &mut BTreeMap<String, PathBuf>) -> io::Result<()> {

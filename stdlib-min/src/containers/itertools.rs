@@ -24,7 +24,7 @@ macro_rules! iterators {
 
         #[natives]
         impl $class {
-            #[allow(unused_variables)]
+            #[allow(unused_variables, unused_braces)]
             fn __new__($thread: &mut Thread, class: Subclass<Self> $($parameters)*) -> PyResult<Ref<Self>> {
                 Ok(class.make(Self(boxed($body))))
             }

@@ -17,7 +17,7 @@ pub struct WeakRef {
     hash: Cell<Option<u64>>,
 }
 
-class!(WeakRef, "weakref.ReferenceType", [callback], natives: &[WeakRef::NATIVES, Generic::NATIVES], subclassable: true);
+class!(WeakRef, "weakref.ReferenceType", [callback], natives: &[WeakRef::NATIVES, Generic::NATIVES], subclassable: true, weakly_referable: false);
 
 /// The addresses of the references to each object.
 static TABLE: Late<HashMap<u64, Vec<usize>>> = Late::new();

@@ -1,0 +1,3 @@
+"""Stands in `sys.modules` until `importlib._bootstrap_external` has started and taken its place."""
+
+__import__("_minipy.importing")
