@@ -51,10 +51,10 @@ fn malformed_script() {
 }
 
 #[test]
-fn syntax_that_is_not_built_is_named_before_anything_runs() {
-    let (status, output, errors) = run("unbuilt.py", "print(1)\ndef f():\n    type X = int\n");
-    assert_eq!((status, output.as_str()), (Some(1), ""));
-    assert!(errors.ends_with("SyntaxError: type statements are not supported yet\n"), "{errors}");
+fn a_missing_native_module_is_named() {
+    let (status, _, errors) = run("unbuilt.py", "import sqlite3\n");
+    assert_eq!(status, Some(1));
+    assert!(errors.ends_with("minipy does not provide this part of the standard library\n"), "{errors}");
 }
 
 #[test]

@@ -126,7 +126,11 @@ def _define(name: str, base: type, fields: list[str], **more: Any) -> Any:
 
 
 for _name, _rule in _GRAMMAR.items():
-    _place: Any = {"_attributes": ("lineno", "col_offset", "end_lineno", "end_col_offset"), "end_lineno": None, "end_col_offset": None}
+    _place: Any = {
+        "_attributes": ("lineno", "col_offset", "end_lineno", "end_col_offset"),
+        "end_lineno": None,
+        "end_col_offset": None,
+    }
     _is_lone = _rule[0].islower()
     _base = _define(_name, AST, _rule.split() if _is_lone else [], **_place if _name in _LOCATED else {})
     for _node, *_fields in () if _is_lone else map(str.split, _rule.split("|")):

@@ -42,7 +42,9 @@ def lookup(encoding: str, /) -> Any:
 
 def _text_codec(encoding: str, alternative: str) -> Any:
     if not getattr(codec := lookup(encoding), "_is_text_encoding", True):
-        raise LookupError(f"'{encoding}' is not a text encoding{alternative and f'; use codecs.{alternative}() to handle arbitrary codecs'}")
+        raise LookupError(
+            f"'{encoding}' is not a text encoding{alternative and f'; use codecs.{alternative}() to handle arbitrary codecs'}"
+        )
     return codec
 
 
@@ -107,7 +109,9 @@ def _ignore(error: Any) -> Any:
 
 def _replace(error: Any) -> Any:
     culprits, end = _culprits(error)
-    return "\ufffd" if isinstance(culprits, bytes) else ("?" if isinstance(error, UnicodeEncodeError) else "\ufffd") * len(culprits), end
+    return "\ufffd" if isinstance(culprits, bytes) else ("?" if isinstance(error, UnicodeEncodeError) else "\ufffd") * len(
+        culprits
+    ), end
 
 
 def _escape(code: int) -> str:
@@ -244,4 +248,6 @@ for _name in ("escape", "unicode_escape", "raw_unicode_escape", "utf_7"):
     _define_rare(f"{_name}_decode")
 _define_rare("readbuffer_encode")
 
-__all__ = [name for name in globals() if name.endswith(("encode", "decode", "register", "_error")) or name in ("lookup", "charmap_build")]
+__all__ = [
+    name for name in globals() if name.endswith(("encode", "decode", "register", "_error")) or name in ("lookup", "charmap_build")
+]

@@ -4,6 +4,8 @@ import posix
 
 import _posix
 
+from _minipy.arguments import path_bytes
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -25,14 +27,16 @@ def _execute(candidates: Any, args: Any, env: Any) -> None:
             _posix._execve(path, list(args), list(env))
         except OSError as failure:
             failures.append(failure)
-    raise next((failure for failure in failures if not isinstance(failure, (FileNotFoundError, NotADirectoryError))), failures[-1])
+    raise next(
+        (failure for failure in failures if not isinstance(failure, (FileNotFoundError, NotADirectoryError))), failures[-1]
+    )
 
 
 def fork_exec(args: Any, candidates: Any, close_fds: bool, kept: Any, cwd: Any, env: Any, /, *options: Any) -> int:
     stdin, _, _, stdout, _, stderr, _, report, restore_signals, new_session, group, gid, groups, uid, umask, prepare = options
     if groups is not None:
         raise NotImplementedError("minipy does not support extra_groups")
-    if any(b"\0" in posix._as_bytes(text) for text in (*args, *candidates, *(env or ()))):
+    if any(b"\0" in path_bytes(text) for text in (*args, *candidates, *(env or ()))):
         raise ValueError("embedded null byte")
     if pid := int(_posix._fork() if prepare is None else posix.fork()):
         return pid

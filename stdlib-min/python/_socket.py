@@ -7,9 +7,20 @@ import time
 import _posix
 import _sockets
 from _sockets import *  # noqa: F403
-from _sockets import AF_INET, AF_INET6, AF_UNIX, SO_ERROR, SOCK_DGRAM, SOCK_NONBLOCK, SOCK_STREAM, SOL_SOCKET, inet_ntop, inet_pton
+from _sockets import (
+    AF_INET,
+    AF_INET6,
+    AF_UNIX,
+    SO_ERROR,
+    SOCK_DGRAM,
+    SOCK_NONBLOCK,
+    SOCK_STREAM,
+    SOL_SOCKET,
+    inet_ntop,
+    inet_pton,
+)
 
-from _minipy.arguments import as_bytes, index, type_name
+from _minipy.arguments import as_bytes, index, path_bytes, type_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,9 +78,13 @@ def getaddrinfo(host: Any, port: Any, family: int = 0, type: int = 0, proto: int
     if not isinstance(port, int) and port is not None and not port.isdigit():
         raise gaierror(-8, "Servname not supported for ai_socktype")
     local = ("0.0.0.0", "::") if flags & _sockets.AI_PASSIVE else ("127.0.0.1", "::1")
-    addresses = [pair for pair in zip((AF_INET, AF_INET6), local) if family in (0, pair[0])] if host is None else _resolve(host, family)
+    addresses = (
+        [pair for pair in zip((AF_INET, AF_INET6), local) if family in (0, pair[0])] if host is None else _resolve(host, family)
+    )
     kinds = [pair for pair in ((SOCK_STREAM, _sockets.IPPROTO_TCP), (SOCK_DGRAM, _sockets.IPPROTO_UDP)) if type in (0, pair[0])]
-    return [(af, *kind, "", (text, int(port or 0), 0, 0)[: 2 if af == AF_INET else 4]) for af, text in addresses for kind in kinds]
+    return [
+        (af, *kind, "", (text, int(port or 0), 0, 0)[: 2 if af == AF_INET else 4]) for af, text in addresses for kind in kinds
+    ]
 
 
 def inet_aton(text: str, /) -> bytes:
@@ -94,7 +109,7 @@ ntohs, ntohl = htons, htonl
 def _pack(family: int, address: Any) -> bytes:
     head = family.to_bytes(2, "little")
     if family == AF_UNIX:
-        return head + posix._as_bytes(address)
+        return head + path_bytes(address)
     if not isinstance(address, tuple) or len(address) < 2:
         raise TypeError(f"address must be a tuple of host and port, not {type_name(address)}")
     host, port, flow, scope = (*address, 0, 0)[:4]
@@ -127,7 +142,9 @@ class socket:
         if self._timeout is not None:
             self.settimeout(self._timeout)
 
-    family, type, proto = (property(lambda self, place=place: self._kind[place]) for place in range(3))
+    family = property(lambda self: self._kind[0])
+    type = property(lambda self: self._kind[1])
+    proto = property(lambda self: self._kind[2])
     timeout = property(lambda self: self._timeout)
 
     def fileno(self) -> int:
@@ -256,4 +273,6 @@ def socketpair(family: int = AF_UNIX, type: int = SOCK_STREAM, proto: int = 0, /
     return tuple(socket(family, type, proto, fd) for fd in _sockets._pair(family, type, proto))
 
 
-__all__ = [name for name in globals() if name[0] != "_" and name not in "errno posix time as_bytes index type_name TYPE_CHECKING".split()]
+__all__ = [
+    name for name in globals() if name[0] != "_" and name not in "errno posix time as_bytes index type_name TYPE_CHECKING".split()
+]

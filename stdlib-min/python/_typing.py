@@ -160,7 +160,8 @@ class _ParamSpecPart:
         self.__origin__ = origin
 
     def __repr__(self) -> str:
-        return f"{self.__origin__.__name__ if type(self.__origin__) is ParamSpec else repr(self.__origin__)}.{self._suffix}"
+        origin = self.__origin__
+        return f"{getattr(origin, '__name__') if type(origin) is ParamSpec else repr(origin)}.{self._suffix}"
 
     def __eq__(self, other: Any) -> Any:
         return self.__origin__ == other.__origin__ if type(other) is type(self) else NotImplemented

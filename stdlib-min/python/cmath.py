@@ -72,7 +72,9 @@ def polar(z: Any, /) -> tuple[float, float]:
 
 def rect(r: float, phi: float, /) -> complex:
     if math.isfinite(phi):
-        return complex(r * math.cos(phi), r * math.sin(phi) if phi or math.isfinite(r) else phi * copysign(1, r) if r == r else 0.0)
+        return complex(
+            r * math.cos(phi), r * math.sin(phi) if phi or math.isfinite(r) else phi * copysign(1, r) if r == r else 0.0
+        )
     if math.isinf(phi) and r and not math.isnan(r):
         raise _domain_error()
     return complex(inf, nan) if math.isinf(r) else 0j if r == 0 else complex(nan, nan)
@@ -139,7 +141,11 @@ def _hyperbolic(z: Any, along: Any, across: Any) -> complex:
     if not math.isfinite(y):
         if math.isinf(y) and x == x:
             raise _domain_error()
-        return complex(inf, nan) if math.isinf(x) else complex(*(0.0 if x == 0 and part is math.sinh else nan for part in (along, across)))
+        return (
+            complex(inf, nan)
+            if math.isinf(x)
+            else complex(*(0.0 if x == 0 and part is math.sinh else nan for part in (along, across)))
+        )
     if not math.isfinite(x):
         return complex(along(x) * math.cos(y), across(x) * math.sin(y) if y else y * copysign(1, across(x)) if x == x else 0.0)
     x, rest = (x - copysign(1, x), e) if abs(x) > _LOG_LARGE else (x, 1)
@@ -191,7 +197,9 @@ def _log_of_double_size(x: float, y: float) -> float:
 def acosh(z: Any, /) -> complex:
     x, y = _parts(z)
     if _is_far(x, y):
-        return complex(_log_of_double_size(x, y) if x == x and y == y else hypot(x, y), pi / 2 if x == 0 and y != y else atan2(y, x))
+        return complex(
+            _log_of_double_size(x, y) if x == x and y == y else hypot(x, y), pi / 2 if x == 0 and y != y else atan2(y, x)
+        )
     below, above = sqrt(complex(x - 1, y)), sqrt(complex(x + 1, y))
     return complex(math.asinh(below.real * above.real + below.imag * above.imag), 2 * atan2(below.imag, above.real))
 
@@ -211,7 +219,9 @@ def asinh(z: Any, /) -> complex:
         size = acosh(z).real
         return complex(copysign(size, x) if x == x else size, y if y == 0 else atan2(y, abs(x)))
     one, other = sqrt(complex(1 + y, -x)), sqrt(complex(1 - y, x))
-    return complex(math.asinh(one.real * other.imag - other.real * one.imag), atan2(y, one.real * other.real - one.imag * other.imag))
+    return complex(
+        math.asinh(one.real * other.imag - other.real * one.imag), atan2(y, one.real * other.real - one.imag * other.imag)
+    )
 
 
 def atanh(z: Any, /) -> complex:

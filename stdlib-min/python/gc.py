@@ -44,4 +44,8 @@ def get_referents(*objects: Any) -> list[Any]:
 
 def get_referrers(*objects: Any) -> list[Any]:
     wanted = set(map(id, objects))
-    return [owner for owner in _runtime.containers() if owner is not objects and not wanted.isdisjoint(map(id, _runtime.referents(owner)))]
+    return [
+        owner
+        for owner in _runtime.containers()
+        if owner is not objects and not wanted.isdisjoint(map(id, _runtime.referents(owner)))
+    ]

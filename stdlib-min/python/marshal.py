@@ -62,7 +62,7 @@ class _Reader:
         code, place = self._number("B"), len(self._shared)
         tag = bytes([code & ~_IS_SHARED])
         # A list or a dict is shared before it is filled, since it may contain itself.
-        empty = [] if tag == b"[" else {} if tag == b"{" else None
+        empty: Any = [] if tag == b"[" else {} if tag == b"{" else None
         if code & _IS_SHARED:
             self._shared.append(empty)
         value = self._body(tag, empty)

@@ -8,7 +8,7 @@ from _posix import _create_environ, _exit, fspath  # noqa: F401
 from _runtime import record, report_unraisable
 
 from _minipy.aliases import GenericAlias
-from _minipy.arguments import as_descriptor, index, type_name
+from _minipy.arguments import as_descriptor, index, path_bytes, type_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 environ = _create_environ()
 error = OSError
 EX_OK, EX_USAGE, EX_DATAERR, EX_NOINPUT, EX_UNAVAILABLE, EX_SOFTWARE, EX_OSERR, EX_IOERR = 0, 64, 65, 66, 69, 70, 71, 74
-_have_functions = [f"HAVE_{name}" for name in "FCHDIR FCHMOD FDOPENDIR FSTATAT FTRUNCATE MKDIRAT OPENAT UNLINKAT UTIMENSAT".split()]
+_have_functions = [
+    f"HAVE_{name}" for name in "FCHDIR FCHMOD FDOPENDIR FSTATAT FTRUNCATE MKDIRAT OPENAT UNLINKAT UTIMENSAT".split()
+]
 terminal_size = record("os.terminal_size", 2, "columns lines")
 times_result = record("posix.times_result", 5, "user system children_user children_system elapsed")
 uname_result = record("posix.uname_result", 5, "sysname nodename release version machine")
@@ -29,10 +31,6 @@ _CONTROLS = _posix._CONTROLS
 
 def _as_path(path: Any) -> Any:
     return "." if path is None else path if isinstance(path, int) else fspath(path)
-
-
-def _as_bytes(path: Any) -> bytes:
-    return path if isinstance(path := fspath(path), bytes) else bytes(path.encode("utf-8", "surrogateescape"))
 
 
 def listdir(path: Any = None) -> list[Any]:
@@ -220,7 +218,7 @@ def execve(path: Any, argv: Any, env: Any) -> None:
         raise TypeError("execve: argv must be a tuple or list")
     if not argv or not argv[0]:
         raise ValueError("execve: argv must not be empty, nor its first element")
-    _posix._execve(path, list(argv), [_as_bytes(name) + b"=" + _as_bytes(value) for name, value in env.items()])
+    _posix._execve(path, list(argv), [path_bytes(name) + b"=" + path_bytes(value) for name, value in env.items()])
 
 
 def execv(path: Any, argv: Any, /) -> None:
@@ -281,5 +279,6 @@ def waitstatus_to_exitcode(status: int) -> int:
 __all__ = [
     name
     for name in globals()
-    if name[0] != "_" and name not in "sys record report_unraisable GenericAlias as_descriptor index type_name TYPE_CHECKING".split()
+    if name[0] != "_"
+    and name not in "sys record report_unraisable GenericAlias as_descriptor index type_name TYPE_CHECKING".split()
 ]

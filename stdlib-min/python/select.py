@@ -49,4 +49,6 @@ def select(rlist: Any, wlist: Any, xlist: Any, timeout: float | None = None, /) 
     if any(found & _EVENTS["POLLNVAL"] for found in ready.values()):
         raise OSError(9, _posix.strerror(9))
     failures = (_EVENTS["POLLHUP"] | _EVENTS["POLLERR"], _EVENTS["POLLERR"], 0)
-    return tuple([file for file, fd in group if ready.get(fd, 0) & (event | also)] for group, event, also in zip(groups, events, failures))
+    return tuple(
+        [file for file, fd in group if ready.get(fd, 0) & (event | also)] for group, event, also in zip(groups, events, failures)
+    )

@@ -33,7 +33,9 @@ class _Decompress:
     def decompress(self, data: Any, /, max_length: int = 0) -> bytes:
         if index(max_length) < 0:
             raise ValueError("max_length must be non-negative")
-        output, rest, self.eof = (b"", as_bytes(data), True) if self.eof else self._stream.run(data, Z_NO_FLUSH, index(max_length) or -1)
+        output, rest, self.eof = (
+            (b"", as_bytes(data), True) if self.eof else self._stream.run(data, Z_NO_FLUSH, index(max_length) or -1)
+        )
         self.unconsumed_tail = b"" if self.eof else rest
         self.unused_data += rest if self.eof else b""
         return bytes(output)
@@ -49,7 +51,9 @@ class _ZlibDecompressor(Decompressor):
         super().__init__(inflate(wbits, zdict))
 
 
-def compressobj(level: int = -1, method: int = DEFLATED, wbits: int = MAX_WBITS, memLevel: int = 8, strategy: int = 0, zdict: Any = b"") -> Any:
+def compressobj(
+    level: int = -1, method: int = DEFLATED, wbits: int = MAX_WBITS, memLevel: int = 8, strategy: int = 0, zdict: Any = b""
+) -> Any:
     if method != DEFLATED or not 1 <= memLevel <= 9:
         raise ValueError("Invalid initialization option")
     return _Compress(deflate(level, wbits, zdict))

@@ -61,7 +61,7 @@ def _replace(arguments: Any, values: dict[int, Any]) -> Any:
         if hasattr(argument, "__typing_subst__"):
             argument = argument.__typing_subst__(values[id(argument)])
         elif isinstance(inner := getattr(argument, "__parameters__", None), tuple) and inner:
-            filled = []
+            filled: list[Any] = []
             for parameter in inner:
                 value = values.get(id(parameter), parameter)
                 filled += value if isinstance(value, tuple) and hasattr(type(parameter), "__iter__") else [value]

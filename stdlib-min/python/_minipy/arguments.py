@@ -27,6 +27,11 @@ def as_bytes(data: Any) -> bytes:
         raise TypeError(f"a bytes-like object is required, not '{type_name(data)}'") from None
 
 
+def path_bytes(path: Any) -> bytes:
+    name: str | bytes = __import__("posix").fspath(path)
+    return name.encode("utf-8", "surrogateescape") if isinstance(name, str) else name
+
+
 def as_size(value: Any) -> int:
     size = index(value)
     if not -(2**63) <= size < 2**63:

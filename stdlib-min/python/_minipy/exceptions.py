@@ -35,7 +35,9 @@ def _set_unicode_fields(error: Any, args: tuple[Any, ...], *kinds: Any) -> None:
     if len(args) != len(kinds):
         raise TypeError(f"function takes exactly {len(kinds)} arguments ({len(args)} given)")
     names = ("encoding", "object", "start", "end", "reason")[-len(kinds) :]
-    values = [expect(arg, str, f"argument {n}") if kind is str else kind(arg) for n, (arg, kind) in enumerate(zip(args, kinds), 1)]
+    values = [
+        expect(arg, str, f"argument {n}") if kind is str else kind(arg) for n, (arg, kind) in enumerate(zip(args, kinds), 1)
+    ]
     for name, value in zip(names, values):
         setattr(error, name, value)
 

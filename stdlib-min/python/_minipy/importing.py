@@ -53,7 +53,10 @@ class LibraryFolder:
         if find_embedded(name) is None:
             return None
         spec = bootstrap.ModuleSpec(name, _LOADER, origin=_LOADER.get_filename(name))
-        spec.has_location, spec.submodule_search_locations = True, [spec.origin.rpartition("/")[0]] if find_embedded(name) else None
+        spec.has_location, spec.submodule_search_locations = (
+            True,
+            [spec.origin.rpartition("/")[0]] if find_embedded(name) else None,
+        )
         return spec
 
     def iter_modules(self, prefix: str = "") -> Any:

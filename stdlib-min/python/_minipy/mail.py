@@ -69,7 +69,7 @@ class Conversions:
             byte, following = data[position], data[position + 1 : position + 2]
             position += 1
             if istext and (byte == 10 or byte == 13 and following == b"\n"):
-                if out[-1:] in (b" ", b"\t"):
+                if out.endswith((b" ", b"\t")):
                     out[-1:] = b"=%02X" % out[-1]
                 out += newline
                 position, column = position + (byte == 13), 0

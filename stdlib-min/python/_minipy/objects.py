@@ -41,7 +41,7 @@ def _reduce_by_new(instance: Any, copyreg: Any) -> Any:
     args, keywords = _new_arguments(instance)
     items = iter(instance) if isinstance(instance, list) else None
     pairs = iter(instance.items()) if isinstance(instance, dict) else None
-    if args is None and items is None and pairs is None and cls.__getstate__ is object.__getstate__:
+    if args is None and items is None and pairs is None and getattr(cls, "__getstate__") is object.__getstate__:
         # Nothing would carry what a native base class stores.
         if any(not base.__flags__ & _HEAP_TYPE for base in cls.__mro__[:-1]):
             raise TypeError(f"cannot pickle '{_qualified(cls)}' object")
@@ -210,7 +210,10 @@ class Operators:
     def length_hint(container: Any, default: Any = 0, /) -> Any:
         if not isinstance(default, int):
             raise TypeError(f"'{type_name(default)}' object cannot be interpreted as an integer")
-        for measure in (len, lambda value: type(value).__length_hint__(value) if hasattr(type(value), "__length_hint__") else default):
+        for measure in (
+            len,
+            lambda value: type(value).__length_hint__(value) if hasattr(type(value), "__length_hint__") else default,
+        ):
             try:
                 hint: Any = measure(container)
                 break

@@ -3,9 +3,9 @@
 import sys
 
 import _posix
-from _runtime import is_container, record
+from _runtime import record
 
-from _minipy.arguments import Builtin, type_name
+from _minipy.arguments import type_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,7 +71,8 @@ def _monitoring() -> Any:
 
     names = """PY_START PY_RESUME PY_RETURN PY_YIELD CALL LINE INSTRUCTION JUMP BRANCH_LEFT BRANCH_RIGHT STOP_ITERATION RAISE
         EXCEPTION_HANDLED PY_UNWIND PY_THROW RERAISE C_RETURN C_RAISE BRANCH"""
-    events = type(sys.implementation)({name: 1 << bit for bit, name in enumerate(names.split())}, NO_EVENTS=0)
+    namespace: Any = type(sys.implementation)
+    events = namespace({name: 1 << bit for bit, name in enumerate(names.split())}, NO_EVENTS=0)
     module = type(sys)("sys.monitoring")
     vars(module).update(events=events, use_tool_id=use_tool_id, DEBUGGER_ID=0, COVERAGE_ID=1, PROFILER_ID=2, OPTIMIZER_ID=5)
     return module
@@ -116,7 +117,9 @@ _MAKERS: dict[str, Any] = {
         cutoff=0,
     ),
     "thread_info": lambda: _record("thread_info", name="pthread", lock="mutex+cond", version=None),
-    "_xoptions": lambda: {name: value if sign else True for name, sign, value in (option.partition("=") for option in vars(sys)["_extra_options"])},
+    "_xoptions": lambda: {
+        name: value if sign else True for name, sign, value in (option.partition("=") for option in vars(sys)["_extra_options"])
+    },
     "stdlib_module_names": lambda: getattr(__import__("_minipy.standard_names"), "standard_names").NAMES,
     "copyright": lambda: "minipy is under the MIT licence. Its library is copyright the Python Software Foundation.",
     **dict.fromkeys(("prefix", "exec_prefix", "base_prefix", "base_exec_prefix"), _prefix),
@@ -172,7 +175,7 @@ class Hooks:
     @staticmethod
     def getsizeof(object: Any, *default: Any) -> Any:
         try:
-            if not isinstance(size := type(object).__sizeof__(object), int):
+            if not isinstance(size := getattr(type(object), "__sizeof__")(object), int):
                 raise TypeError("an integer is required")
         except TypeError:
             if default:

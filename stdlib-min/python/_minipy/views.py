@@ -114,4 +114,6 @@ class Functions:
         struct = __import__("_struct")
         if len(data) % struct.calcsize(form):
             raise ValueError("string length is not a multiple of itemsize")
-        return array.__new__(cls, typecode if form[-1] in "fd" else form[-1], [item for (item,) in struct.iter_unpack(form, data)])
+        return array.__new__(
+            cls, typecode if form[-1] in "fd" else form[-1], [item for (item,) in struct.iter_unpack(form, data)]
+        )
