@@ -23,7 +23,8 @@ fn main() {
     match cli::parse(std::env::args_os().skip(1).map(|argument| from_os(&argument))) {
         Ok(Request::Help) => println!("{}\n{}", cli::USAGE, cli::OPTIONS),
         Ok(Request::Version) => println!("Python 3.14 (minipy {})", env!("CARGO_PKG_VERSION")),
-        Ok(Request::Run(invocation)) => {
+        Ok(Request::Run(mut invocation)) => {
+            read_environment(&mut invocation);
             let Err(error) = minipy_vm::run::<std::convert::Infallible>(|thread| exit(run(thread, *invocation)));
             eprintln!("minipy: cannot reserve the frame stack: {error}");
             exit(1);
@@ -59,12 +60,18 @@ fn read_environment(Invocation { program, settings, .. }: &mut Invocation) {
     );
     settings.warning_options.splice(..0, variable("PYTHONWARNINGS").split_terminator(',').map(String::from));
     settings.letters.extend((!variable("PYTHONUNBUFFERED").is_empty()).then_some('u'));
+    match variable("PYTHONHASHSEED").as_str() {
+        "" | "random" => {}
+        seed => ops::seed_hashes(seed.parse().unwrap_or_else(|_| {
+            eprintln!("minipy: PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]");
+            exit(1)
+        })),
+    }
     import::OPTIMIZE.store(settings.letters.matches('O').count().min(2) as u8, Relaxed);
 }
 
 /// Returns the exit status.
-fn run(thread: &mut Thread, mut invocation: Invocation) -> i32 {
-    read_environment(&mut invocation);
+fn run(thread: &mut Thread, invocation: Invocation) -> i32 {
     start_tier2(thread, &invocation);
     let installed = minipy_stdlib::install(thread, &invocation.settings);
     let globals = import::add_module(thread, "__main__", None);

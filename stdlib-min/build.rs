@@ -8,7 +8,7 @@ use std::{env, error, fs, io};
 use minipy_compiler::{Options, bytecode, compile};
 
 /// These need native code that minipy lacks, or are no part of CPython's library.
-const LEFT_OUT: &str = "test idlelib tkinter turtle turtledemo ctypes sqlite3 ensurepip venv dbm ssl lzma compression.lzma \
+const LEFT_OUT: &str = "test idlelib tkinter turtle turtledemo ctypes sqlite3 ensurepip venv dbm.sqlite3 dbm.gnu dbm.ndbm ssl lzma compression.lzma \
     compression.zstd symtable tracemalloc _dummy_os _dummy_thread dummy_threading _aix_support _android_support \
     _apple_support _ios_support _osx_support antigravity pydoc_data.topics";
 

@@ -3,7 +3,7 @@
 import _encodings
 from _encodings import charmap_build, charmap_decode, charmap_encode  # noqa: F401
 
-from _minipy.arguments import Builtin, as_bytes, expect, type_name
+from _minipy.arguments import as_bytes, expect, type_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -197,7 +197,7 @@ def _recover(errors: str, error: Any) -> tuple[Any, int]:
 
 def _define(name: str, function: Any) -> None:
     function.__name__ = name
-    globals()[name] = Builtin(function)
+    globals()[name] = function
 
 
 def _define_plain(name: str, is_always_final: bool) -> None:

@@ -50,6 +50,10 @@ def find_frozen(name: str, /, *, withdata: bool = False) -> None:
     return None
 
 
+def _override_frozen_modules_for_tests(override: int, /) -> None:
+    """Chooses between a module's frozen form and its file. No module here has both."""
+
+
 def extension_suffixes() -> list[str]:
     return []
 

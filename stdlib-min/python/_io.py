@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 BlockingIOError = BlockingIOError
+open = getattr(__import__("sys"), "_open")
 _IOBase, _RawIOBase, _TextIOBase = _streams._IOBase, _streams._RawIOBase, _streams._TextIOBase
 _BufferedIOBase: Any = _streams._BufferedIOBase
 

@@ -5,14 +5,14 @@ import sys
 from _runtime import seal
 
 from _minipy.aliases import GenericAlias, Union, union
-from _minipy.arguments import Builtin, expect
+from _minipy.arguments import expect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 
-@Builtin
+@staticmethod
 def _idfunc(value: Any, /) -> Any:
     return value
 

@@ -7,7 +7,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+DEBUG_STATS, DEBUG_COLLECTABLE, DEBUG_UNCOLLECTABLE, DEBUG_SAVEALL, DEBUG_LEAK = 1, 2, 4, 32, 38
 garbage: list[Any] = []
+callbacks = _runtime.collection_callbacks()
 isenabled, is_tracked = _runtime.is_collecting, _runtime.is_container
 _thresholds = [2000, 10, 0]
 
@@ -15,7 +17,24 @@ _thresholds = [2000, 10, 0]
 def collect(generation: int = 2) -> int:
     if generation not in range(3):
         raise ValueError("invalid generation")
-    return int(_runtime.collect())
+    return int(_runtime.collect(generation))
+
+
+def get_debug() -> int:
+    return 0
+
+
+def set_debug(flags: int, /) -> None:
+    if flags:
+        raise NotImplementedError("minipy's collector has no debugging flags")
+
+
+def freeze() -> None:
+    """Only spares CPython some work, so there is nothing to do."""
+
+
+def unfreeze() -> None:
+    """Undoes `freeze`."""
 
 
 def enable() -> None:

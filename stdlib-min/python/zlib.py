@@ -1,6 +1,6 @@
 """Deflate, with the zlib and gzip wrappers."""
 
-from _compressors import adler32, deflate, error, inflate  # noqa: F401
+from _compressors import adler32, deflate, error, inflate, zlib_version  # noqa: F401
 from binascii import crc32  # noqa: F401
 
 from _minipy.arguments import as_bytes, index
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 MAX_WBITS, DEFLATED, DEF_MEM_LEVEL, DEF_BUF_SIZE = 15, 8, 8, 16384
 Z_NO_COMPRESSION, Z_BEST_SPEED, Z_BEST_COMPRESSION, Z_DEFAULT_COMPRESSION, Z_DEFAULT_STRATEGY = 0, 1, 9, -1, 0
 Z_NO_FLUSH, Z_PARTIAL_FLUSH, Z_SYNC_FLUSH, Z_FULL_FLUSH, Z_FINISH = range(5)
+ZLIB_VERSION = ZLIB_RUNTIME_VERSION = zlib_version()
 
 
 class _Compress:
@@ -54,6 +55,8 @@ class _ZlibDecompressor(Decompressor):
 def compressobj(
     level: int = -1, method: int = DEFLATED, wbits: int = MAX_WBITS, memLevel: int = 8, strategy: int = 0, zdict: Any = b""
 ) -> Any:
+    if strategy != Z_DEFAULT_STRATEGY:
+        raise NotImplementedError("minipy's zlib has only the default strategy")
     if method != DEFLATED or not 1 <= memLevel <= 9:
         raise ValueError("Invalid initialization option")
     return _Compress(deflate(level, wbits, zdict))

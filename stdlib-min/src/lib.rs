@@ -20,6 +20,7 @@ pub use runtime::sys::Settings;
 
 const MODULES: &[NativeModule] = &[
     ("_abc", runtime::abc::module),
+    ("_array", binary::array_module),
     ("_bisect", containers::bisect::module),
     ("_collections", containers::module),
     ("_compressors", binary::compression::module),
@@ -40,7 +41,7 @@ const MODULES: &[NativeModule] = &[
     ("_struct", binary::structs::module),
     ("_syntax", runtime::syntax::module),
     ("_threads", system::threads::module),
-    ("array", binary::array_module),
+    
     ("binascii", binary::ascii::module),
     ("errno", system::errno_module),
     ("itertools", containers::itertools::module),
@@ -54,9 +55,12 @@ const LIBRARY: &[FrozenModule] = include!(concat!(env!("OUT_DIR"), "/library.rs"
 /// Makes `sys` and its streams, and the library importable.
 pub fn install(thread: &mut Thread, settings: &Settings) -> PyResult<()> {
     let sys = runtime::sys::module(thread, settings)?;
-    import::start(thread, sys, MODULES, LIBRARY);
+    import::start(thread, sys.clone(), MODULES, LIBRARY);
     let open = io::Open::NATIVES.iter().find(|def| def.name == "open").map(|def| Native::function(def, "_io"));
-    minipy_vm::builtins::namespace().set_str(thread, intern!("open"), open.into());
+    let open = Value::from(open);
+    minipy_vm::builtins::namespace().set_str(thread, intern!("open"), open.clone());
+    // `_io` takes it from here, since a program may have replaced the built-in one.
+    sys.set_str(thread, intern!("_open"), open);
     let interrupt = Native::function(&runtime::Interrupt::NATIVES[0], "_signal");
     if minipy_vm::signals::handler(libc::SIGINT).as_i64() == Some(0) {
         minipy_vm::signals::set_handler(libc::SIGINT, interrupt.into())?;

@@ -322,8 +322,11 @@ impl Keywords<'_> {
 
     /// For a `__new__` that takes no keywords itself, but whose subclasses' `__init__` may.
     pub fn refuse_unless_initialized(self, thread: &Thread, class: &Class) -> PyResult<()> {
-        if !self.is_empty()
-            && class.lookup(thread, intern!("__init__")).is_some_and(|init| init.exact::<Native>().is_some())
+        self.refuse_unless_overridden(thread, class, intern!("__init__"))
+    }
+
+    pub fn refuse_unless_overridden(self, thread: &Thread, class: &Class, method: Name) -> PyResult<()> {
+        if !self.is_empty() && class.lookup(thread, method).is_some_and(|init| init.exact::<Native>().is_some())
         {
             raise!(TypeError, "{}() takes no keyword arguments", class.name());
         }

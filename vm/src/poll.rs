@@ -34,7 +34,7 @@ pub fn service(thread: &mut Thread) -> PyResult<()> {
     }
     let requests = Request::from_bits_retain(POLL_WORD.swap(0, Relaxed));
     if requests.contains(Request::COLLECT) && memory::is_collector_enabled() {
-        memory::collect(thread);
+        memory::announcing(thread, 2, memory::collect);
     }
     run_finalizers(thread);
     if requests.contains(Request::SIGNAL) && !thread.is_main {

@@ -56,6 +56,8 @@ pub enum Intrinsic {
     /// `(asynchronous iterator) -> iterator to await`
     AsyncNext,
 
+    /// `(subject) -> whether a sequence pattern can match it`
+    IsSequence,
     /// `(subject) -> length`, or -1 if a sequence pattern cannot match it.
     SequenceLength,
     /// `(subject, keys) -> tuple of values or None`, for a mapping pattern.

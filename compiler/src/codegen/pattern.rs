@@ -4,12 +4,16 @@ use ruff_python_ast::{self as ast, Pattern, Singleton};
 
 use super::builder::Label;
 use super::{Generator, Result};
-use crate::bytecode::{CompareOp, Constant, Instr, Intrinsic, Reg, Src};
+use crate::bytecode::{BinaryOp, CompareOp, Constant, Instr, Intrinsic, Reg, Src};
 
 /// The names that a case binds, in the temporaries from `base` up.
 struct Captures<'a> {
     names: Vec<&'a str>,
     base: Reg,
+}
+
+fn is_wildcard(pattern: &Pattern) -> bool {
+    matches!(pattern, Pattern::MatchAs(ast::PatternMatchAs { name: None, .. }) | Pattern::MatchStar(ast::PatternMatchStar { name: None, .. }))
 }
 
 fn irrefutable(pattern: &Pattern) -> Option<&ast::PatternMatchAs> {
@@ -195,12 +199,39 @@ impl<'a> Generator<'a> {
             return self.fail(sequence, "multiple starred names in sequence pattern");
         }
         let length = self.code.push(Src::read(subject));
+        if let [only] = &sequence.patterns[..] && is_wildcard(only) && stars == 1 {
+            self.intrinsic(Intrinsic::IsSequence, length);
+            self.emit(Instr::JumpIf { when: false, src: Src::take(length), target: failed });
+            return Ok(());
+        }
         self.intrinsic(Intrinsic::SequenceLength, length);
         let op = if stars == 0 { CompareOp::Eq } else { CompareOp::Ge };
         let rhs = self.code.constant(Constant::Int((sequence.patterns.len() - stars).into()));
         self.emit(Instr::JumpIfCompare { op, when: false, lhs: Src::take(length), rhs, target: failed });
         self.code.top = length;
-        self.items(Src::read(subject), &sequence.patterns.iter().collect::<Vec<_>>(), captures, failed)
+        match sequence.patterns.iter().position(|pattern| pattern.is_match_star() && is_wildcard(pattern)) {
+            _ if sequence.patterns.iter().all(is_wildcard) => Ok(()),
+            Some(star) => self.items_around(star, subject, &sequence.patterns, captures, failed),
+            None => self.items(Src::read(subject), &sequence.patterns.iter().collect::<Vec<_>>(), captures, failed),
+        }
+    }
+
+    /// Indexes the subject, so that the items under `*_` are never made.
+    fn items_around(&mut self, star: usize, subject: Reg, patterns: &'a [Pattern], captures: &Captures, failed: Label) -> Result {
+        for (index, pattern) in patterns.iter().enumerate().filter(|(_, pattern)| !is_wildcard(pattern)) {
+            let item = if index < star {
+                self.code.push_constant(Constant::Int(index.into()))
+            } else {
+                let length = self.code.push(Src::read(subject));
+                self.intrinsic(Intrinsic::SequenceLength, length);
+                let (lhs, rhs) = (Src::take(length), self.code.constant(Constant::Int((patterns.len() - index).into())));
+                self.emit(Instr::Binary { op: BinaryOp::Sub, in_place: false, dst: length, lhs, rhs });
+                length
+            };
+            self.emit(Instr::LoadItem { dst: item, object: Src::read(subject), key: Src::take(item) });
+            self.holding(item, failed, |this, failed| this.pattern(pattern, item, captures, failed))?;
+        }
+        Ok(())
     }
 
     fn mapping_pattern(
@@ -210,6 +241,18 @@ impl<'a> Generator<'a> {
         captures: &Captures,
         failed: Label,
     ) -> Result {
+        let mut seen = std::collections::HashSet::new();
+        for (key, constant) in mapping.keys.iter().filter_map(|key| Some((key, self.fold(key)?))) {
+            let constant = match constant {
+                Constant::Bool(flag) => Constant::Int(flag.into()),
+                Constant::Float(float) | Constant::Complex(float, 0.0) if float == (float as i64) as f64 => Constant::Int((float as i64).into()),
+                other => other,
+            };
+            if !seen.insert(format!("{constant:?}")) {
+                return self.fail(mapping, format!("mapping pattern checks duplicate key ({})", crate::parse::unparse(key)));
+            }
+            
+        }
         let keys = self.tuple(&mapping.keys, None)?;
         let with_keys = |this: &mut Self, op| {
             let base = this.code.push(Src::read(subject));

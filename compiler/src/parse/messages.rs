@@ -52,9 +52,11 @@ pub(super) fn translate(source: &Source, tokens: &[Token], tree: &Mod, error: &P
             let first = before.last().map_or(at, Ranged::range);
             return source.error(first.cover(at), "invalid syntax. Perhaps you forgot a comma?");
         }
-        Parse::SimpleStatementsOnSameLine if before.last().is_some_and(|token| source.slice(token) == "print") => {
-            let print = before[before.len() - 1].range();
-            return source.error(print.cover(at), "Missing parentheses in call to 'print'. Did you mean print(...)?");
+        Parse::SimpleStatementsOnSameLine if let Some(word) = before.last() && let name @ ("print" | "exec") = source.slice(word) => {
+            return source.error(word.range().cover(at), format!("Missing parentheses in call to '{name}'. Did you mean {name}(...)?"));
+        }
+        Parse::OtherError(message) if message.starts_with("Bytes literal cannot be mixed") => {
+            "cannot mix bytes and nonbytes literals".into()
         }
         Parse::InvalidAssignmentTarget => match culprit() {
             name @ ("None" | "True" | "False" | "comparison") => format!("cannot assign to {name}"),

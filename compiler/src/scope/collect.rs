@@ -19,6 +19,7 @@ pub(super) fn collect(source: &Source, tree: &Mod, options: &Options) -> Result<
         depth: 0,
         in_iterable: false,
         in_target: false,
+        comprehension: "",
         error: None,
     };
     collector.open(tree, ScopeKind::Module);
@@ -40,6 +41,8 @@ struct Collector<'a> {
     /// Inside the iterable, or the target, of a comprehension's `for`.
     in_iterable: bool,
     in_target: bool,
+    /// What messages call the innermost comprehension.
+    comprehension: &'static str,
     error: Option<SyntaxError>,
 }
 
@@ -104,11 +107,14 @@ impl Collector<'_> {
         before
     }
 
-    fn bind(&mut self, name: &str, node: impl Ranged) {
+    fn bind(&mut self, name: &str, node: impl Ranged + Copy) {
         if name == "__debug__" {
             self.fail(node, "cannot assign to __debug__");
         }
-        self.note(name, if self.in_target { Usage::BOUND | Usage::ITERATION } else { Usage::BOUND });
+        let before = self.note(name, if self.in_target { Usage::BOUND | Usage::ITERATION } else { Usage::BOUND });
+        if self.in_target && before.contains(Usage::WALRUS) {
+            self.fail(node, format!("comprehension inner loop cannot rebind assignment expression target '{name}'"));
+        }
     }
 
     fn nested(&mut self, node: impl Ranged, visit: impl FnOnce(&mut Self)) {
@@ -130,6 +136,10 @@ impl Collector<'_> {
             let before = self.note(name, usage);
             let mangled = self.scope().mangle(name);
             self.scope().symbols[&mangled].declaration = statement.range();
+            if usage == Usage::GLOBAL {
+                // Under `exec` with separate locals, the top level then means the same variable.
+                self.note_in(Scopes::MODULE, name, usage);
+            }
             let problem = match before {
                 _ if before.contains(Usage::PARAMETER) => format!("name '{name}' is parameter and {word}"),
                 _ if (before | usage).contains(Usage::GLOBAL | Usage::NONLOCAL) => {
@@ -248,6 +258,7 @@ impl Collector<'_> {
     fn comprehension(&mut self, node: &Expr, clauses: &[ast::Comprehension], results: &[Option<&Expr>]) {
         let kind = if node.is_generator_expr() { ScopeKind::Generator } else { ScopeKind::Comprehension };
         self.iterable(&clauses[0].iter);
+        let outer = std::mem::replace(&mut self.comprehension, describe(node));
         self.within(node, kind, |this| {
             if kind == ScopeKind::Generator {
                 this.note(".0", Usage::PARAMETER);
@@ -267,6 +278,7 @@ impl Collector<'_> {
             }
             results.iter().flatten().for_each(|result| this.visit_expr(result));
         });
+        self.comprehension = outer;
     }
 
     fn iterable(&mut self, iterable: &Expr) {
@@ -293,8 +305,8 @@ impl Collector<'_> {
     /// In a comprehension, `:=` binds in the function around it.
     fn walrus(&mut self, name: &ast::ExprName) {
         let mut owner = self.current;
-        while matches!(self.scopes[owner].kind, ScopeKind::Comprehension | ScopeKind::Generator) {
-            if self.note_in(owner, &name.id, Usage::READ).contains(Usage::ITERATION) {
+        while !self.in_iterable && matches!(self.scopes[owner].kind, ScopeKind::Comprehension | ScopeKind::Generator) {
+            if self.note_in(owner, &name.id, Usage::READ | Usage::WALRUS).contains(Usage::ITERATION) {
                 let message =
                     format!("assignment expression cannot rebind comprehension iteration variable '{}'", name.id);
                 return self.fail(name, message);
@@ -389,7 +401,7 @@ impl Collector<'_> {
                 match self.scopes[self.current].kind {
                     ScopeKind::Module | ScopeKind::Class => self.fail(expr, format!("'{word}' outside function")),
                     ScopeKind::Generator => self.fail(expr, "'yield' inside generator expression"),
-                    ScopeKind::Comprehension => self.fail(expr, "'yield' inside comprehension"),
+                    ScopeKind::Comprehension => self.fail(expr, format!("'yield' inside {}", self.comprehension)),
                     _ if self.scopes[self.current].is_async && expr.is_yield_from_expr() => {
                         self.fail(expr, "'yield from' inside async function");
                     }

@@ -50,19 +50,4 @@ def as_descriptor(file: Any) -> int:
     return int(file)
 
 
-class Builtin:
-    """A function that does not bind as a method, because the library stores native functions in classes."""
 
-    def __init__(self, function: Any) -> None:
-        self.__wrapped__ = function
-        self.__name__ = self.__qualname__ = function.__name__
-        self.__module__, self.__doc__ = function.__module__, function.__doc__
-
-    def __call__(self, /, *args: Any, **keywords: Any) -> Any:
-        return self.__wrapped__(*args, **keywords)
-
-    def __reduce__(self) -> Any:
-        return self.__name__
-
-    def __repr__(self) -> str:
-        return f"<built-in function {self.__name__}>"

@@ -173,6 +173,10 @@ class Locals:
         self.pop(name)
 
 
+async def _await(awaitable: Any) -> Any:
+    return await awaitable
+
+
 class NextOrDefault:
     """What `anext(iterator, default)` returns."""
 
@@ -181,7 +185,7 @@ class NextOrDefault:
 
     def _resume(self, method: str, *args: Any) -> Any:
         if self._driver is None:
-            self._driver = self._step.__await__() if hasattr(self._step, "__await__") else self._step
+            self._driver = _await(self._step).__await__()
         try:
             return getattr(self._driver, method)(*args)
         except StopAsyncIteration:
@@ -193,7 +197,7 @@ class NextOrDefault:
     __iter__ = __await__
 
     def __next__(self) -> Any:
-        return self._resume("__next__")
+        return self._resume("send", None)
 
     def send(self, value: Any) -> Any:
         return self._resume("send", value)

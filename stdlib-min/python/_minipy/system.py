@@ -3,7 +3,7 @@
 import sys
 
 import _posix
-from _runtime import record
+from _runtime import are_hashes_seeded, record
 
 from _minipy.arguments import type_name
 
@@ -16,8 +16,12 @@ def _record(name: str, hidden: dict[str, Any] = {}, /, **fields: Any) -> Any:
     return record(f"sys.{name}", len(fields), " ".join(fields | hidden))((*fields.values(), *hidden.values()))
 
 
+def _variable(name: str) -> str:
+    return str(_posix._create_environ().get(name.encode(), b"").decode())
+
+
 def _environment(name: str) -> str:
-    return "" if sys.flags.ignore_environment else _posix._create_environ().get(name.encode(), b"").decode()
+    return "" if sys.flags.ignore_environment else _variable(name)
 
 
 def _flags() -> Any:
@@ -37,7 +41,7 @@ def _flags() -> Any:
         verbose=count("v"),
         bytes_warning=0,
         quiet=count("q"),
-        hash_randomization=1,
+        hash_randomization=int(isolated or count("E") or _variable("PYTHONHASHSEED") != "0"),
         isolated=isolated,
         dev_mode="dev" in options,
         utf8_mode=1,
@@ -111,7 +115,7 @@ _MAKERS: dict[str, Any] = {
         inf=314159,
         nan=0,
         imag=1000003,
-        algorithm="foldhash",
+        algorithm="siphash13" if are_hashes_seeded() else "foldhash",
         hash_bits=64,
         seed_bits=64,
         cutoff=0,

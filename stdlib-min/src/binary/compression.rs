@@ -138,6 +138,12 @@ impl Functions {
         Ok(stream(Engine::Bzip(bzip2::Compress::new(level, 0))))
     }
 
+    #[expect(unsafe_code, reason = "flate2 does not pass this on")]
+    fn zlib_version() -> String {
+        // SAFETY: zlib gives a constant that ends with a zero.
+        unsafe { std::ffi::CStr::from_ptr(libz_sys::zlibVersion()) }.to_string_lossy().into()
+    }
+
     fn bunzip() -> Value {
         stream(Engine::Bunzip(bzip2::Decompress::new(false)))
     }

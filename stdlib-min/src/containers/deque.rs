@@ -246,8 +246,9 @@ impl Deque {
         Ok(count)
     }
 
-    fn index(&self, thread: &mut Thread, item: &Value, start: Option<i64>, stop: Option<i64>) -> PyResult<usize> {
-        let range = Bounds(start, stop, 1).within(self.__len__(thread));
+    fn index(&self, thread: &mut Thread, item: &Value, start: Option<&Value>, stop: Option<&Value>) -> PyResult<usize> {
+        let [start, stop] = [start, stop].map(|bound| bound.map(|bound| ops::clamped_index(thread, bound)).transpose());
+        let range = Bounds(start?, stop?, 1).within(self.__len__(thread));
         self.search(thread, item, range.start as usize..range.stop as usize)?
             .ok_or_else(|| Exc::ValueError.error("deque.index(x): x not in deque"))
     }

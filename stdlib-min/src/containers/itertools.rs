@@ -285,7 +285,7 @@ struct Repeat(Value, Cell<Option<usize>>);
 struct Tee(Value, Slot);
 /// An item and the next link, which are empty until some copy has come this far.
 #[derive(Default)]
-struct Link(Slot, Slot);
+struct Link(Slot, Slot, /** Whether the source is being asked for this item. */ Cell<bool>);
 
 iterator!(Count, "itertools.count", [0, 1], natives: &[Count::NATIVES], subclassable: true);
 iterator!(Repeat, "itertools.repeat", [0], natives: &[Repeat::NATIVES], subclassable: true);
@@ -352,9 +352,13 @@ impl Tee {
     fn step(&self, thread: &mut Thread) -> Next {
         thread.check_stack()?;
         let link = self.1.get().to_ref::<Link>().expect("only links are stored");
-        if link.1.get().is_empty()
-            && let Some(item) = ops::next(thread, &self.0)?
-        {
+        if link.1.get().is_empty() {
+            if link.2.replace(true) {
+                raise!(RuntimeError, "cannot re-enter the tee iterator");
+            }
+            let item = ops::next(thread, &self.0);
+            link.2.set(false);
+            let Some(item) = item? else { return Ok(None) };
             link.0.set(item);
             link.1.set(Ref::new(Link::default()).into());
         }

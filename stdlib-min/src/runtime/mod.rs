@@ -5,6 +5,7 @@ pub mod syntax;
 pub mod sys;
 
 use minipy_vm::memory::{self, WeakRef};
+use minipy_vm::object::{Shape, shapes};
 use minipy_vm::prelude::*;
 use minipy_vm::{import, poll};
 
@@ -27,20 +28,43 @@ struct Runtime;
 
 #[natives]
 impl Runtime {
-    fn collect(thread: &mut Thread) -> usize {
-        let mut unreachable = 0;
-        // What a finalizer kept alive is garbage again once it has run.
-        for _ in 0..2 {
-            unreachable += memory::collect(thread);
-            if !poll::run_finalizers(thread) {
-                break;
-            }
-        }
-        unreachable
+    fn collect(thread: &mut Thread, generation: i64) -> usize {
+        memory::announcing(thread, generation, |thread| {
+            let unreachable = memory::collect(thread);
+            // What a finalizer kept alive is garbage again once it has run.
+            unreachable + if poll::run_finalizers(thread) { memory::collect(thread) } else { 0 }
+        })
+    }
+
+    fn collection_callbacks() -> Value {
+        memory::callbacks().to_value()
+    }
+
+    fn unnamed_classes() -> Ref<Dict> {
+        let by_shape = |shape| Shape::by_id(shape).class();
+        let classes = [
+            ("AsyncGeneratorType", by_shape(shapes::ASYNC_GENERATOR)),
+            ("CellType", CellObject::class()),
+            ("CodeType", Unit::class()),
+            ("CoroutineType", by_shape(shapes::COROUTINE)),
+            ("FrameType", FrameObject::class()),
+            ("FunctionType", Function::class()),
+            ("GeneratorType", Generator::class()),
+            ("GetSetDescriptorType", GetSet::class()),
+            ("LambdaType", Function::class()),
+            ("MappingProxyType", MappingProxy::class()),
+            ("MemberDescriptorType", Member::class()),
+            ("MethodType", Method::class()),
+            ("TracebackType", Traceback::class()),
+        ];
+        Dict::of_constants(classes.map(|(name, class)| (name.into(), class.into())))
     }
 
     fn set_collecting(enabled: bool) {
         memory::set_collector_enabled(enabled)
+    }
+    fn are_hashes_seeded() -> bool {
+        ops::are_hashes_seeded()
     }
     fn is_collecting() -> bool {
         memory::is_collector_enabled()

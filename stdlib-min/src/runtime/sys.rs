@@ -102,6 +102,10 @@ impl Sys {
     fn intern(text: &str) -> Name {
         Str::intern(text)
     }
+    /// Values that are not on the heap have the count of CPython's immortal objects.
+    fn getrefcount(object: &Value) -> u32 {
+        object.reference_count().unwrap_or(3 << 30)
+    }
     fn getrecursionlimit(thread: &Thread) -> usize {
         thread.recursion_limit
     }

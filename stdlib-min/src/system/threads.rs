@@ -18,7 +18,7 @@ const MAX_TIMEOUT: f64 = 9_223_372_036.0;
 /// How long a wait may keep a signal from being seen.
 const NAP: Duration = Duration::from_millis(50);
 /// Room that a thread's stacks have whatever is asked for. It is reserved, not used.
-const LEAST_STACK: usize = 64 << 20;
+const LEAST_STACK: usize = 16 << 20;
 
 #[derive(Default)]
 struct Lock {

@@ -112,6 +112,9 @@ fn define(owner: &syn::Type, function: &mut ImplItemFn) -> proc_macro2::TokenStr
     }
     signature.extend(var_keywords.then(|| "**kwargs".into()));
     let signature = signature.join(", ");
+    // Messages name a constructor by its class.
+    let is_constructor = ident == "__new__" || ident == "__init__";
+    let subject = if is_constructor { owner.to_token_stream().to_string().to_lowercase().to_token_stream() } else { name.clone() };
     quote! {
         ::minipy_vm::NativeDef {
             owner: stringify!(#owner),
@@ -121,7 +124,7 @@ fn define(owner: &syn::Type, function: &mut ImplItemFn) -> proc_macro2::TokenStr
             parameters: #signature,
             call: |thread, args| {
                 const SIGNATURE: ::minipy_vm::Signature<#count> = ::minipy_vm::Signature {
-                    function: #name,
+                    function: #subject,
                     names: [#(#names),*],
                     positional_only: #positional_only,
                     positional: #positional,

@@ -1,6 +1,6 @@
 //! What `bytes` and `bytearray` have in common.
 
-use std::hash::BuildHasher;
+
 
 use bstr::ByteSlice;
 use memchr::memmem;
@@ -594,7 +594,7 @@ impl Bytes {
 
     #[leaf]
     pub(crate) fn __hash__(&self) -> i64 {
-        if self.0.is_empty() { 0 } else { (foldhash::fast::FixedState::default().hash_one(&self.0) >> 2) as i64 }
+        ops::bytes_hash(&self.0) as i64
     }
 
     #[leaf]

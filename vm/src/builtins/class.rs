@@ -17,6 +17,11 @@ impl Class {
         module.filter(|module| module.as_str() != "builtins").map_or(name.clone(), |module| format!("{module}.{name}"))
     }
 
+    /// By way of the bases, which a metaclass's `mro` may have left out of the order.
+    fn descends_from(&self, ancestor: &Self) -> bool {
+        std::ptr::eq(self, ancestor) || self.bases().iter().any(|base| base.descends_from(ancestor))
+    }
+
     /// An entry of a program's class, which it does not inherit.
     fn own(&self, thread: &Thread, name: Name) -> Option<Value> {
         self.dict().get_str(thread, name).filter(|_| !self.is_built_in)
@@ -67,7 +72,11 @@ impl Class {
             let new = ops::get_attr(thread, &winner.view(), intern!("__new__"))?;
             return keywords.call(thread, &new, &[&[winner.into()], args].concat());
         }
-        let class = new_class(thread, winner, name, bases, namespace.duplicate(thread))?;
+        let names = if namespace.view().class().is_built_in { namespace.duplicate(thread) } else { Dict::new() };
+        if !namespace.view().class().is_built_in {
+            names.merge(thread, &namespace.view())?;
+        }
+        let class = new_class(thread, winner, name, bases, names)?;
         add_implied_attributes(thread, class);
         custom(thread, intern!("mro")).map(|_| update_mro(thread, class)).transpose()?;
         for (name, value) in class.dict().snapshot(thread) {
@@ -183,7 +192,7 @@ impl Class {
         let (bases, before) = (checked_bases(bases)?, self.bases());
         if bases.is_empty() {
             raise!(TypeError, "can only assign non-empty tuple to {}.__bases__, not ()", self.name());
-        } else if bases.iter().any(|base| base.is_subclass(self.forever())) {
+        } else if bases.iter().any(|base| base.is_subclass(self.forever()) || base.descends_from(self)) {
             raise!(TypeError, "a __bases__ item causes an inheritance cycle");
         }
         let (new, old) = (layout_base(&bases)?, layout_base(before)?);

@@ -228,8 +228,7 @@ impl Dict {
 
     #[leaf]
     fn setdefault(&self, thread: &mut Thread, key: &Value, default: Option<&Value>) -> PyResult {
-        let default = Value::from(default.cloned());
-        self.get(thread, key)?.map_or_else(|| self.set(thread, key, default.clone()).map(|()| default), Ok)
+        self.get_or_insert(thread, key, default.cloned().into())
     }
 
     fn update(&self, thread: &mut Thread, other: Option<&Value>, keywords: Keywords) -> PyResult<()> {

@@ -12,9 +12,10 @@ impl List {
     }
 
     #[leaf]
-    fn __init__(&self, thread: &mut Thread, items: Option<&Value>) -> PyResult<()> {
+    fn __init__(thread: &mut Thread, this: &Obj<Self>, items: Option<&Value>, keywords: Keywords) -> PyResult<()> {
+        keywords.refuse_unless_overridden(thread, this.view().class(), intern!("__new__"))?;
         let items = items.map(|items| ops::collect(thread, items)).transpose()?;
-        self.edit(thread, |own| *own = items.unwrap_or_default());
+        this.edit(thread, |own| *own = items.unwrap_or_default());
         Ok(())
     }
 
@@ -92,7 +93,11 @@ impl List {
 
     fn __imul__(thread: &mut Thread, this: &Obj<Self>, times: &Value) -> PyResult {
         let repeated = Sequence::binary(thread, BinaryOp::Mul, &this.view(), times)?;
-        super::or_decline(repeated.map(|repeated| this.__init__(thread, Some(&repeated)).map(|()| this)).transpose())
+        super::or_decline(Ok(repeated.and_then(|repeated| repeated.to_ref::<Self>()).map(|repeated| {
+            let items = repeated.edit(thread, std::mem::take);
+            this.edit(thread, |own| *own = items);
+            this
+        })))
     }
 
     #[leaf]
@@ -167,7 +172,7 @@ impl List {
         let outcome = sort(thread, &mut items, key, reverse);
         let intruders = self.edit(thread, |own| std::mem::replace(own, items));
         outcome.and_then(|()| {
-            if intruders.is_empty() { Ok(()) } else { Err(Exc::ValueError.error("list modified during sort")) }
+            if intruders.capacity() == 0 { Ok(()) } else { Err(Exc::ValueError.error("list modified during sort")) }
         })
     }
 }

@@ -39,6 +39,8 @@ impl Object {
     fn __init__(thread: &mut Thread, this: &Value, args: &[Value], keywords: Keywords) -> PyResult<()> {
         if (!args.is_empty() || !keywords.is_empty()) && has_own(thread, this.class(), intern!("__init__")) {
             raise!(TypeError, "object.__init__() takes exactly one argument (the instance to initialize)");
+        } else if (!args.is_empty() || !keywords.is_empty()) && !has_own(thread, this.class(), intern!("__new__")) {
+            raise!(TypeError, "{}.__init__() takes exactly one argument (the instance to initialize)", this.type_name());
         }
         Ok(())
     }

@@ -44,11 +44,22 @@ pub(super) fn build_class(
         raise!(TypeError, "{name}.__prepare__() must return a mapping, not {}", namespace.type_name());
     }
     crate::eval::run_body(thread, body, Some(namespace.clone()))?;
+    let cell = namespace.downcast::<Dict>().and_then(|names| names.get_str(thread, intern!("__classcell__"))?.to_ref::<CellObject>());
     was_resolved
         .then(|| ops::set_item(thread, &namespace, &intern!("__orig_bases__").into(), Some(written)))
         .transpose()?;
     args.push(namespace);
-    ops::call_unpacking(thread, &metaclass, &args.into(), Some(&options))
+    let class = ops::call_unpacking(thread, &metaclass, &args.into(), Some(&options))?;
+    match cell.map(|cell| cell.0.get()).filter(|held| class.downcast::<Class>().is_some() && !held.is(&class)) {
+        None => Ok(class),
+        Some(held) => {
+            let defining = format!("defining {} as {}", ops::repr(thread, name)?, ops::repr(thread, &class)?);
+            if held.is_empty() {
+                raise!(RuntimeError, "__class__ not set {defining}. Was __classcell__ propagated to type.__new__?");
+            }
+            raise!(TypeError, "__class__ set to {} {defining}", ops::repr(thread, &held)?)
+        }
+    }
 }
 
 pub(super) fn most_derived(metaclass: ClassRef, bases: &[Value]) -> PyResult<ClassRef> {
@@ -130,6 +141,9 @@ pub(super) fn new_class(
     {
         raise!(TypeError, "type __qualname__ must be a str, not {}", other.type_name());
     }
+    if let Some(other) = dict.get_str(thread, intern!("__classcell__")).filter(|cell| cell.downcast::<CellObject>().is_none()) {
+        raise!(TypeError, "__classcell__ must be a nonlocal cell, not {}", ops::repr(thread, &other.class().view())?);
+    }
     let slots = declared_slots(thread, &dict, name)?;
     let declares = |name| slots.as_ref().is_none_or(|slots| slots.iter().any(|slot| slot.as_str() == name));
     let (had_dict, had_weak) =
@@ -151,7 +165,7 @@ pub(super) fn new_class(
     let members: Vec<_> =
         slots.into_iter().flatten().filter(|slot| !matches!(slot.as_str(), "__dict__" | "__weakref__")).collect();
     if let Some(member) =
-        members.iter().find(|member| dict.get_str(thread, member).is_some() && member.as_str() != "__qualname__")
+        members.iter().find(|member| dict.get_str(thread, member).is_some() && !matches!(member.as_str(), "__qualname__" | "__classcell__"))
     {
         raise!(ValueError, "'{member}' in __slots__ conflicts with class variable");
     }

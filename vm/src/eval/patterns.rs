@@ -9,27 +9,28 @@ pub(super) enum PatternKind {
     Mapping,
 }
 
+/// The first base that is one or the other decides.
 pub(super) fn pattern_kind(thread: &mut Thread, subject: &Value) -> PyResult<Option<PatternKind>> {
-    Ok(match subject.class().layout.name {
-        "list" | "tuple" | "range" | "memoryview" | "collections.deque" | "array.array" => Some(PatternKind::Sequence),
-        "dict" | "mappingproxy" => Some(PatternKind::Mapping),
-        "str" | "bytes" | "bytearray" => None,
-        _ if subject.class().is_built_in => None,
-        _ => {
-            // The first base that is one or the other decides.
-            for class in subject.class().mro().iter().filter(|class| !class.is_built_in) {
+    for class in subject.class().mro() {
+        return Ok(match class.layout.name {
+            _ if !class.is_built_in => {
                 let is_sequence = import::is_registered_as(thread, class, intern!("Sequence"))?;
-                if is_sequence != import::is_registered_as(thread, class, intern!("Mapping"))? {
-                    return Ok(Some(if is_sequence { PatternKind::Sequence } else { PatternKind::Mapping }));
+                let is_text = matches!(class.layout.name, "str" | "bytes" | "bytearray");
+                if is_text || is_sequence == import::is_registered_as(thread, class, intern!("Mapping"))? {
+                    continue;
                 }
+                Some(if is_sequence { PatternKind::Sequence } else { PatternKind::Mapping })
             }
-            None
-        }
-    })
+            "list" | "tuple" | "range" | "memoryview" | "collections.deque" | "array.array" => Some(PatternKind::Sequence),
+            "dict" | "mappingproxy" => Some(PatternKind::Mapping),
+            _ => None,
+        });
+    }
+    Ok(None)
 }
 
 pub(super) fn match_keys(thread: &mut Thread, subject: &Value, keys: &Obj<Tuple>) -> PyResult {
-    if pattern_kind(thread, subject)? != Some(PatternKind::Mapping) || ops::length(thread, subject)? < keys.len() {
+    if pattern_kind(thread, subject)? != Some(PatternKind::Mapping) || !keys.is_empty() && ops::length(thread, subject)? < keys.len() {
         return Ok(Value::NONE);
     }
     let (seen, absent, mut values) = (Set::empty(), Value::from(Ref::new(Object)), Vec::new());

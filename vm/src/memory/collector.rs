@@ -4,12 +4,13 @@
 //! referred to from outside the heap, by a frame or by native code, so it is a root. Marking from
 //! the roots adds the references back. No barrier is needed, and objects carry no links.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::ptr::NonNull;
 
 use super::{cells, release};
 use crate::object::Header;
-use crate::{Global, Thread, Value};
+use crate::Global;
+use crate::prelude::*;
 
 /// The top bit of a count, while collecting.
 const MARKED: u32 = 1 << 31;
@@ -21,6 +22,35 @@ pub fn is_collector_enabled() -> bool {
 
 pub fn set_collector_enabled(enabled: bool) {
     ENABLED.set(enabled);
+}
+
+/// `gc.callbacks`.
+pub fn callbacks() -> &'static Obj<List> {
+    static CALLBACKS: Global<OnceCell<&'static Obj<List>>> = Global::new(OnceCell::new());
+    CALLBACKS.get_or_init(|| Ref::new(List::payload(Vec::new())).leak())
+}
+
+/// Tells the callbacks of a collection. One that they start themselves does nothing.
+pub fn announcing(thread: &mut Thread, generation: i64, collect: impl FnOnce(&mut Thread) -> usize) -> usize {
+    static IS_ANNOUNCING: Global<Cell<bool>> = Global::new(Cell::new(false));
+    let announce = |thread: &mut Thread, phase: &str, collected: usize| {
+        IS_ANNOUNCING.set(true);
+        for callback in callbacks().items(thread).to_vec() {
+            let facts = [("generation", generation), ("collected", collected as i64), ("uncollectable", 0)];
+            let facts = Dict::of_constants(facts.map(|(name, number)| (name.into(), number.into())));
+            if let Err(error) = ops::call(thread, &callback, &[phase.into(), facts.into()]) {
+                crate::report::unraisable(thread, "Exception ignored while calling GC callback", callback, error);
+            }
+        }
+        IS_ANNOUNCING.set(false);
+    };
+    if IS_ANNOUNCING.get() {
+        return 0;
+    }
+    announce(thread, "start", 0);
+    let collected = collect(thread);
+    announce(thread, "stop", collected);
+    collected
 }
 
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@ mod trace;
 mod weak;
 
 pub use cells::Allocator;
-pub use collector::{collect, is_collector_enabled, objects, referents, set_collector_enabled};
+pub use collector::{announcing, callbacks, collect, is_collector_enabled, objects, referents, set_collector_enabled};
 pub use release::{destroy, is_finalized};
 pub use trace::{Trace, Visit};
 pub use weak::WeakRef;

@@ -115,6 +115,10 @@ impl Value {
         (self.bits() & word::POINTER_MASK == 0).then(|| unsafe { &*(self.bits() as *const Header) })
     }
 
+    pub fn reference_count(&self) -> Option<u32> {
+        self.header().map(|header| header.count.get())
+    }
+
     #[inline(always)]
     pub fn shape_id(&self) -> ShapeId {
         match self.header() {

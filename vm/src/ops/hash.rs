@@ -1,11 +1,59 @@
 //! Hashing. Numbers and tuples hash as in CPython, because that decides the order of a set.
 
+use std::hash::{BuildHasher, Hasher};
+use std::sync::{LazyLock, OnceLock};
+
 use dashu_int::ops::UnsignedAbs;
+use siphasher::sip::SipHasher13;
 
 use crate::object::shapes;
 use crate::prelude::*;
 
 const MODULUS: u64 = (1 << 61) - 1;
+
+static RANDOM_HASHER: LazyLock<foldhash::fast::RandomState> = LazyLock::new(Default::default);
+/// With a seed, strings hash as in CPython, so that their sets come out in its order.
+static SEEDED_HASHER: OnceLock<SipHasher13> = OnceLock::new();
+
+/// Applies `PYTHONHASHSEED`, before anything is hashed.
+pub fn seed_hashes(seed: u32) {
+    let mut state = seed;
+    let key = std::array::from_fn(|_| {
+        state = state.wrapping_mul(214_013).wrapping_add(2_531_011);
+        if seed == 0 { 0 } else { (state >> 16) as u8 }
+    });
+    SEEDED_HASHER.get_or_init(|| SipHasher13::new_with_key(&key));
+}
+
+pub fn are_hashes_seeded() -> bool {
+    SEEDED_HASHER.get().is_some()
+}
+
+#[inline]
+pub fn bytes_hash(bytes: &[u8]) -> u64 {
+    match SEEDED_HASHER.get() {
+        _ if bytes.is_empty() => 0,
+        Some(hasher) => hasher.hash(bytes).min(u64::MAX - 1),
+        None => {
+            let mut hasher = RANDOM_HASHER.build_hasher();
+            hasher.write(bytes);
+            hasher.finish() >> 1
+        }
+    }
+}
+
+/// CPython hashes a string's characters at the width of the widest.
+pub(crate) fn text_hash(text: &str) -> u64 {
+    if !are_hashes_seeded() {
+        return bytes_hash(text.as_bytes());
+    }
+    let width = match text.chars().map(code_point).max().unwrap_or(0) {
+        ..0x100 => 1,
+        0x100..0x1_0000 => 2,
+        _ => 4,
+    };
+    bytes_hash(&text.chars().flat_map(|c| code_point(c).to_le_bytes().into_iter().take(width)).collect::<Vec<_>>())
+}
 
 /// -1 is not a hash.
 fn signed(magnitude: u64, is_negative: bool) -> u64 {
@@ -55,6 +103,8 @@ pub fn tuple_hash<E>(items: &[Value], mut hash: impl FnMut(&Value) -> Result<u64
 pub(crate) fn plain_hash(value: &Value) -> Option<u64> {
     match value.exact::<Tuple>() {
         Some(tuple) => tuple_hash(tuple, |item| plain_hash(item).ok_or(())).ok(),
+        None if let Some(bytes) = value.downcast::<Bytes>() => Some(bytes_hash(&bytes.0)),
+        None if let Some(complex) = value.downcast::<Complex>() => Some(Complex::__hash__(complex) as u64),
         None => scalar_hash(value).or_else(|| Some(identity_hash(value))),
     }
 }

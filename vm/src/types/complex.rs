@@ -194,9 +194,9 @@ fn __getnewargs__(&self) -> (f64, f64) { (self.0, self.1) }
             #[leaf] #[getter] fn imag(&self) -> f64 { self.1 }
 
             #[leaf]
-            fn __hash__(this: &Obj<Self>) -> i64 {
-let [real, imaginary] = [this.0, this.1].map(|part| ops::scalar_hash(&part.into()).filter(|_| !part.is_nan()).unwrap_or(ops::identity_hash(&this.view())));
-                real.wrapping_add(imaginary.wrapping_mul(1_000_003)) as i64
+            pub(crate) fn __hash__(this: &Obj<Self>) -> i64 {
+                let [real, imaginary] = [this.0, this.1].map(|part| ops::scalar_hash(&part.into()).filter(|_| !part.is_nan()).unwrap_or(ops::identity_hash(&this.view())));
+                real.wrapping_add(imaginary.wrapping_mul(1_000_003)).min(u64::MAX - 1) as i64
             }
 
             fn __repr__(&self) -> String {

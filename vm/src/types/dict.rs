@@ -184,6 +184,18 @@ impl Dict {
         Ok(())
     }
 
+    /// The key's value, which `default` becomes if it has none.
+    pub fn get_or_insert(&self, thread: &mut Thread, key: &Value, default: Value) -> PyResult {
+        let (hash, found) = self.locate(thread, key)?;
+        if let Some(at) = found {
+            return Ok(self.0.get(thread).entries[at].value.get());
+        } else if self.0.get(thread).watch.get().is_some() {
+            thread.leave_leaf()?;
+        }
+        self.0.get_mut(thread).push(hash, key.clone(), default.clone());
+        Ok(default)
+    }
+
     pub fn remove(&self, thread: &mut Thread, key: &Value) -> PyResult<Option<Value>> {
         if self.0.get(thread).watch.get().is_some() {
             thread.leave_leaf()?;

@@ -214,3 +214,45 @@ impl Native {
         }
     }
 }
+
+/// A function of a built-in module that is written in Python. Like a native one, it does not bind as a method.
+pub struct Unbinding(pub Value);
+
+class!(Unbinding, "builtin_function", [0], natives: &[Unbinding::NATIVES]);
+
+#[natives]
+impl Unbinding {
+    fn __new__(class: Subclass<Self>, function: &Value) -> Ref<Self> {
+        class.make(Self(function.clone()))
+    }
+
+    fn __call__(&self, thread: &mut Thread, args: &[Value], keywords: Keywords) -> PyResult {
+        keywords.call(thread, &self.0, args)
+    }
+
+    fn __getattr__(thread: &mut Thread, this: &Obj<Self>, name: &str) -> PyResult {
+        match name {
+            "__name__" | "__qualname__" => ops::get_attr(thread, &this.0, intern!("__name__")),
+            "__wrapped__" => Ok(this.0.clone()),
+            _ => Err(ops::no_attribute(&this.view(), Str::intern(name))),
+        }
+    }
+
+    #[getter]
+    fn __module__(&self, thread: &mut Thread) -> PyResult {
+        ops::get_attr(thread, &self.0, intern!("__module__"))
+    }
+
+    #[getter]
+    fn __doc__(&self, thread: &mut Thread) -> PyResult {
+        ops::get_attr(thread, &self.0, intern!("__doc__"))
+    }
+
+    fn __reduce__(&self, thread: &mut Thread) -> PyResult {
+        ops::get_attr(thread, &self.0, intern!("__name__"))
+    }
+
+    fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
+        Ok(format!("<built-in function {}>", ops::plain_str(&self.__reduce__(thread)?)))
+    }
+}

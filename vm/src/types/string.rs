@@ -1,7 +1,7 @@
 //! `str`: UTF-8, with a table that keeps indexing O(1) when it is not ASCII.
 
 use std::cell::{Cell, OnceCell};
-use std::hash::BuildHasher;
+
 use std::ops::Deref;
 
 pub use compact_str::CompactString;
@@ -38,7 +38,7 @@ class!(Str = STR, "str", [], natives: &[Str::NATIVES, crate::builtins::Sequence:
 const STRIDE: usize = 16;
 static INTERNED: Late<HashMap<&'static str, Name>> = Late::new();
 static ASCII: Global<[OnceCell<Name>; 128]> = Global::new([const { OnceCell::new() }; 128]);
-static HASHER: std::sync::LazyLock<foldhash::fast::RandomState> = std::sync::LazyLock::new(Default::default);
+
 
 impl Str {
     pub fn payload(text: CompactString) -> Self {
@@ -89,7 +89,7 @@ impl Str {
     #[inline]
     pub fn hash(&self) -> u64 {
         if self.hash.get() == 0 {
-            self.hash.set(HASHER.hash_one(self.as_str()) >> 2 | 1);
+            self.hash.set(ops::text_hash(self));
         }
         self.hash.get()
     }

@@ -1,6 +1,9 @@
 //! `tuple`, whose items follow its length in the same cell.
 
+use std::cell::OnceCell;
 use std::ops::Deref;
+
+use crate::Global;
 
 use crate::builtins::{Ordered, Sequence};
 use crate::memory::{Trace, Visit};
@@ -35,11 +38,21 @@ impl Tuple {
 
     #[inline]
     pub fn new(items: impl IntoIterator<Item = Value, IntoIter: ExactSizeIterator>) -> Ref<Self> {
-        Self::with_shape(Self::SHAPE, 0, items.into_iter())
+        let items = items.into_iter();
+        if items.len() == 0 { Self::empty() } else { Self::with_shape(Self::SHAPE, 0, items) }
+    }
+
+    /// There is only one.
+    fn empty() -> Ref<Self> {
+        static EMPTY: Global<OnceCell<Ref<Tuple>>> = Global::new(OnceCell::new());
+        EMPTY.get_or_init(|| Self::with_shape(Self::SHAPE, 0, std::iter::empty())).clone()
     }
 
     pub fn of_class(class: &Class, items: Vec<Value>) -> Ref<Self> {
         assert!(std::ptr::eq(class.layout, Self::native()));
+        if items.is_empty() && class.instance_shape().id == Self::SHAPE {
+            return Self::empty();
+        }
         Self::with_shape(class.instance_shape().id, class.instance_shape().capacity, items.into_iter())
     }
 
