@@ -1,11 +1,13 @@
-//! Times each of `programs` as a whole process, with tier 2 off and on, and checks what it prints.
+//! Times each of `programs` and `everyday` as a whole process, with tier 2 off and on, and checks what it prints.
 
 use std::process::Command;
 
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 
 fn workloads(criterion: &mut Criterion) {
-    let files = std::fs::read_dir("bench/programs").expect("cargo runs benches in the package's folder");
+    let folders = ["bench/programs", "bench/everyday"].into_iter();
+    let files =
+        folders.flat_map(|folder| std::fs::read_dir(folder).expect("cargo runs benches in the package's folder"));
     let mut programs: Vec<_> =
         files.flatten().map(|file| file.path()).filter(|path| path.extension() == Some("py".as_ref())).collect();
     programs.sort();

@@ -59,6 +59,6 @@ fn forced_hot_without_optional_passes() {
 #[test]
 fn benchmarks() {
     for flag in ["--tier2=off", "--tier2=on", "--tier2-threshold=0"] {
-        check([PathBuf::from("bench/programs")], &[flag]);
+        check(["bench/programs", "bench/everyday"].map(PathBuf::from), &[flag]);
     }
 }

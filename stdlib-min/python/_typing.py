@@ -12,9 +12,12 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-@staticmethod
-def _idfunc(value: Any, /) -> Any:
+def _identity(value: Any, /) -> Any:
     return value
+
+
+# `NewType` makes this its `__call__`, where it must not bind.
+_idfunc = staticmethod(_identity)
 
 
 def _typing() -> Any:

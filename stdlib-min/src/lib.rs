@@ -41,7 +41,6 @@ const MODULES: &[NativeModule] = &[
     ("_struct", binary::structs::module),
     ("_syntax", runtime::syntax::module),
     ("_threads", system::threads::module),
-    
     ("binascii", binary::ascii::module),
     ("errno", system::errno_module),
     ("itertools", containers::itertools::module),

@@ -326,8 +326,7 @@ impl Keywords<'_> {
     }
 
     pub fn refuse_unless_overridden(self, thread: &Thread, class: &Class, method: Name) -> PyResult<()> {
-        if !self.is_empty() && class.lookup(thread, method).is_some_and(|init| init.exact::<Native>().is_some())
-        {
+        if !self.is_empty() && class.lookup(thread, method).is_some_and(|init| init.exact::<Native>().is_some()) {
             raise!(TypeError, "{}() takes no keyword arguments", class.name());
         }
         Ok(())

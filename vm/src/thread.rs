@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use memmap2::{MmapMut, MmapOptions};
+
 use crate::eval::{Frame, Tier2};
 use crate::prelude::*;
 
@@ -75,11 +77,14 @@ impl Thread {
         std::iter::successors(self.frame, |frame| frame.caller()).filter(|frame| !frame.unit().is_hidden)
     }
 
-    /// Runs `body` on a new thread state, with this many bytes for each of its two stacks.
-    pub(crate) fn enter<R>(stack: usize, body: impl FnOnce(&mut Self) -> R) -> std::io::Result<R> {
-        let mut frames = memmap2::MmapOptions::new().len(stack).no_reserve_swap().map_anon()?;
-        let top = frames.as_mut_ptr() as usize;
-        Ok(stacker::maybe_grow(stack - NATIVE_STACK_RESERVE / 2, stack, || {
+    pub(crate) fn reserve_frames(bytes: usize) -> std::io::Result<MmapMut> {
+        MmapOptions::new().len(bytes).no_reserve_swap().map_anon()
+    }
+
+    /// Runs `body` on a new thread state, with as much native stack as there is room in `frames`.
+    pub(crate) fn enter<R>(mut frames: MmapMut, body: impl FnOnce(&mut Self) -> R) -> R {
+        let (top, stack) = (frames.as_mut_ptr() as usize, frames.len());
+        stacker::maybe_grow(stack - NATIVE_STACK_RESERVE / 2, stack, || {
             let mut thread = Self {
                 frame: None,
                 top,
@@ -102,7 +107,7 @@ impl Thread {
 
             thread.native_limit = &raw const thread as usize - stack + NATIVE_STACK_RESERVE;
             crate::threads::while_listed(&mut thread, body)
-        }))
+        })
     }
 }
 
@@ -110,9 +115,9 @@ impl Thread {
 pub fn run<R>(main: impl FnOnce(&mut Thread) -> R) -> std::io::Result<R> {
     static STARTED: AtomicBool = AtomicBool::new(false);
     assert!(!STARTED.swap(true, Relaxed), "a process has one runtime");
-    Thread::enter(MAIN_STACK, |thread| {
+    Ok(Thread::enter(Thread::reserve_frames(MAIN_STACK)?, |thread| {
         thread.is_main = true;
         crate::types::make_core_classes();
         main(thread)
-    })
+    }))
 }

@@ -104,19 +104,21 @@ pub fn spawn(parent: &Thread, stack: usize, body: impl FnOnce(&mut Thread) + 'st
     unsafe impl<T> Send for UnderLock<T> {}
 
     let inherited = UnderLock((body, parent.tier2, parent.recursion_limit));
+    let refused = |_| Exc::RuntimeError.error("can't start new thread");
+    let frames = Thread::reserve_frames(stack).map_err(refused)?;
     let started = std::thread::Builder::new().stack_size(stack).spawn(move || {
         acquire();
         STARTING.fetch_sub(1, Relaxed);
         let inherited = inherited;
         let (body, tier2, recursion_limit) = inherited.0;
-        let outcome = Thread::enter(stack, |thread| {
+        Thread::enter(frames, |thread| {
             (thread.tier2, thread.recursion_limit) = (tier2, recursion_limit);
             body(thread);
         });
-        outcome.unwrap_or_else(|error| eprintln!("minipy: cannot reserve a thread's frame stack: {error}"));
+
         release();
     });
-    let handle = started.map_err(|_| Exc::RuntimeError.error("can't start new thread"))?;
+    let handle = started.map_err(refused)?;
     STARTING.fetch_add(1, Relaxed);
     Ok(handle.as_pthread_t())
 }

@@ -13,7 +13,11 @@ struct Captures<'a> {
 }
 
 fn is_wildcard(pattern: &Pattern) -> bool {
-    matches!(pattern, Pattern::MatchAs(ast::PatternMatchAs { name: None, .. }) | Pattern::MatchStar(ast::PatternMatchStar { name: None, .. }))
+    matches!(
+        pattern,
+        Pattern::MatchAs(ast::PatternMatchAs { name: None, .. })
+            | Pattern::MatchStar(ast::PatternMatchStar { name: None, .. })
+    )
 }
 
 fn irrefutable(pattern: &Pattern) -> Option<&ast::PatternMatchAs> {
@@ -199,7 +203,10 @@ impl<'a> Generator<'a> {
             return self.fail(sequence, "multiple starred names in sequence pattern");
         }
         let length = self.code.push(Src::read(subject));
-        if let [only] = &sequence.patterns[..] && is_wildcard(only) && stars == 1 {
+        if let [only] = &sequence.patterns[..]
+            && is_wildcard(only)
+            && stars == 1
+        {
             self.intrinsic(Intrinsic::IsSequence, length);
             self.emit(Instr::JumpIf { when: false, src: Src::take(length), target: failed });
             return Ok(());
@@ -217,14 +224,22 @@ impl<'a> Generator<'a> {
     }
 
     /// Indexes the subject, so that the items under `*_` are never made.
-    fn items_around(&mut self, star: usize, subject: Reg, patterns: &'a [Pattern], captures: &Captures, failed: Label) -> Result {
+    fn items_around(
+        &mut self,
+        star: usize,
+        subject: Reg,
+        patterns: &'a [Pattern],
+        captures: &Captures,
+        failed: Label,
+    ) -> Result {
         for (index, pattern) in patterns.iter().enumerate().filter(|(_, pattern)| !is_wildcard(pattern)) {
             let item = if index < star {
                 self.code.push_constant(Constant::Int(index.into()))
             } else {
                 let length = self.code.push(Src::read(subject));
                 self.intrinsic(Intrinsic::SequenceLength, length);
-                let (lhs, rhs) = (Src::take(length), self.code.constant(Constant::Int((patterns.len() - index).into())));
+                let (lhs, rhs) =
+                    (Src::take(length), self.code.constant(Constant::Int((patterns.len() - index).into())));
                 self.emit(Instr::Binary { op: BinaryOp::Sub, in_place: false, dst: length, lhs, rhs });
                 length
             };
@@ -245,13 +260,15 @@ impl<'a> Generator<'a> {
         for (key, constant) in mapping.keys.iter().filter_map(|key| Some((key, self.fold(key)?))) {
             let constant = match constant {
                 Constant::Bool(flag) => Constant::Int(flag.into()),
-                Constant::Float(float) | Constant::Complex(float, 0.0) if float == (float as i64) as f64 => Constant::Int((float as i64).into()),
+                Constant::Float(float) | Constant::Complex(float, 0.0) if float == (float as i64) as f64 => {
+                    Constant::Int((float as i64).into())
+                }
                 other => other,
             };
             if !seen.insert(format!("{constant:?}")) {
-                return self.fail(mapping, format!("mapping pattern checks duplicate key ({})", crate::parse::unparse(key)));
+                return self
+                    .fail(mapping, format!("mapping pattern checks duplicate key ({})", crate::parse::unparse(key)));
             }
-            
         }
         let keys = self.tuple(&mapping.keys, None)?;
         let with_keys = |this: &mut Self, op| {

@@ -52,8 +52,14 @@ pub(super) fn translate(source: &Source, tokens: &[Token], tree: &Mod, error: &P
             let first = before.last().map_or(at, Ranged::range);
             return source.error(first.cover(at), "invalid syntax. Perhaps you forgot a comma?");
         }
-        Parse::SimpleStatementsOnSameLine if let Some(word) = before.last() && let name @ ("print" | "exec") = source.slice(word) => {
-            return source.error(word.range().cover(at), format!("Missing parentheses in call to '{name}'. Did you mean {name}(...)?"));
+        Parse::SimpleStatementsOnSameLine
+            if let Some(word) = before.last()
+                && let name @ ("print" | "exec") = source.slice(word) =>
+        {
+            return source.error(
+                word.range().cover(at),
+                format!("Missing parentheses in call to '{name}'. Did you mean {name}(...)?"),
+            );
         }
         Parse::OtherError(message) if message.starts_with("Bytes literal cannot be mixed") => {
             "cannot mix bytes and nonbytes literals".into()

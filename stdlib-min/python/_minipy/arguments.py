@@ -48,6 +48,3 @@ def as_descriptor(file: Any) -> int:
     if file < 0:
         raise ValueError(f"file descriptor cannot be a negative integer ({file})")
     return int(file)
-
-
-

@@ -181,7 +181,8 @@ class NextOrDefault:
     """What `anext(iterator, default)` returns."""
 
     def __init__(self, step: Any, default: Any) -> None:
-        self._step, self._default, self._driver = step, default, None
+        self._step, self._default = step, default
+        self._driver: Any = None
 
     def _resume(self, method: str, *args: Any) -> Any:
         if self._driver is None:

@@ -114,7 +114,11 @@ fn define(owner: &syn::Type, function: &mut ImplItemFn) -> proc_macro2::TokenStr
     let signature = signature.join(", ");
     // Messages name a constructor by its class.
     let is_constructor = ident == "__new__" || ident == "__init__";
-    let subject = if is_constructor { owner.to_token_stream().to_string().to_lowercase().to_token_stream() } else { name.clone() };
+    let subject = if is_constructor {
+        owner.to_token_stream().to_string().to_lowercase().to_token_stream()
+    } else {
+        name.clone()
+    };
     quote! {
         ::minipy_vm::NativeDef {
             owner: stringify!(#owner),

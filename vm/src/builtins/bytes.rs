@@ -1,7 +1,5 @@
 //! What `bytes` and `bytearray` have in common.
 
-
-
 use bstr::ByteSlice;
 use memchr::memmem;
 
@@ -71,7 +69,7 @@ fn is_space(byte: &u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')
 }
 
-fn separator<'a>(given: &'a [u8]) -> PyResult<&'a [u8]> {
+fn separator(given: &[u8]) -> PyResult<&[u8]> {
     if given.is_empty() { Err(Exc::ValueError.error("empty separator")) } else { Ok(given) }
 }
 

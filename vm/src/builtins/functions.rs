@@ -401,7 +401,9 @@ impl Functions {
     }
 
     fn input(thread: &mut Thread, prompt: Option<&Value>) -> PyResult {
-        prompt.map(|prompt| Self::print(thread, std::slice::from_ref(prompt), None, Some(&"".into()), None, None)).transpose()?;
+        prompt
+            .map(|prompt| Self::print(thread, std::slice::from_ref(prompt), None, Some(&"".into()), None, None))
+            .transpose()?;
         // As in CPython, a stream that cannot be flushed does not stop the reading.
         _ = stream::flush(thread, intern!("stdout"));
         let file = stream::current(thread, intern!("stdin"))?;

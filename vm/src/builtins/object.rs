@@ -40,7 +40,11 @@ impl Object {
         if (!args.is_empty() || !keywords.is_empty()) && has_own(thread, this.class(), intern!("__init__")) {
             raise!(TypeError, "object.__init__() takes exactly one argument (the instance to initialize)");
         } else if (!args.is_empty() || !keywords.is_empty()) && !has_own(thread, this.class(), intern!("__new__")) {
-            raise!(TypeError, "{}.__init__() takes exactly one argument (the instance to initialize)", this.type_name());
+            raise!(
+                TypeError,
+                "{}.__init__() takes exactly one argument (the instance to initialize)",
+                this.type_name()
+            );
         }
         Ok(())
     }

@@ -44,7 +44,9 @@ pub(super) fn build_class(
         raise!(TypeError, "{name}.__prepare__() must return a mapping, not {}", namespace.type_name());
     }
     crate::eval::run_body(thread, body, Some(namespace.clone()))?;
-    let cell = namespace.downcast::<Dict>().and_then(|names| names.get_str(thread, intern!("__classcell__"))?.to_ref::<CellObject>());
+    let cell = namespace
+        .downcast::<Dict>()
+        .and_then(|names| names.get_str(thread, intern!("__classcell__"))?.to_ref::<CellObject>());
     was_resolved
         .then(|| ops::set_item(thread, &namespace, &intern!("__orig_bases__").into(), Some(written)))
         .transpose()?;
@@ -141,7 +143,9 @@ pub(super) fn new_class(
     {
         raise!(TypeError, "type __qualname__ must be a str, not {}", other.type_name());
     }
-    if let Some(other) = dict.get_str(thread, intern!("__classcell__")).filter(|cell| cell.downcast::<CellObject>().is_none()) {
+    if let Some(other) =
+        dict.get_str(thread, intern!("__classcell__")).filter(|cell| cell.downcast::<CellObject>().is_none())
+    {
         raise!(TypeError, "__classcell__ must be a nonlocal cell, not {}", ops::repr(thread, &other.class().view())?);
     }
     let slots = declared_slots(thread, &dict, name)?;
@@ -164,9 +168,9 @@ pub(super) fn new_class(
     }
     let members: Vec<_> =
         slots.into_iter().flatten().filter(|slot| !matches!(slot.as_str(), "__dict__" | "__weakref__")).collect();
-    if let Some(member) =
-        members.iter().find(|member| dict.get_str(thread, member).is_some() && !matches!(member.as_str(), "__qualname__" | "__classcell__"))
-    {
+    if let Some(member) = members.iter().find(|member| {
+        dict.get_str(thread, member).is_some() && !matches!(member.as_str(), "__qualname__" | "__classcell__")
+    }) {
         raise!(ValueError, "'{member}' in __slots__ conflicts with class variable");
     }
 

@@ -109,7 +109,9 @@ pub(super) fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Valu
             let complaint = || format!("'async for' received an invalid object from __anext__: {}", next.type_name());
             awaitable(thread, next.clone(), None).map_err(|cause| Exc::TypeError.error(complaint()).caused_by(cause))
         }
-        (Intrinsic::IsSequence, [subject]) => Ok((pattern_kind(thread, subject)? == Some(PatternKind::Sequence)).into()),
+        (Intrinsic::IsSequence, [subject]) => {
+            Ok((pattern_kind(thread, subject)? == Some(PatternKind::Sequence)).into())
+        }
         (Intrinsic::SequenceLength, [subject]) => match pattern_kind(thread, subject)? {
             Some(PatternKind::Sequence) => ops::length(thread, subject).map(Value::from),
             _ => Ok((-1i64).into()),

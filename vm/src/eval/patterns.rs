@@ -21,7 +21,9 @@ pub(super) fn pattern_kind(thread: &mut Thread, subject: &Value) -> PyResult<Opt
                 }
                 Some(if is_sequence { PatternKind::Sequence } else { PatternKind::Mapping })
             }
-            "list" | "tuple" | "range" | "memoryview" | "collections.deque" | "array.array" => Some(PatternKind::Sequence),
+            "list" | "tuple" | "range" | "memoryview" | "collections.deque" | "array.array" => {
+                Some(PatternKind::Sequence)
+            }
             "dict" | "mappingproxy" => Some(PatternKind::Mapping),
             _ => None,
         });
@@ -30,7 +32,9 @@ pub(super) fn pattern_kind(thread: &mut Thread, subject: &Value) -> PyResult<Opt
 }
 
 pub(super) fn match_keys(thread: &mut Thread, subject: &Value, keys: &Obj<Tuple>) -> PyResult {
-    if pattern_kind(thread, subject)? != Some(PatternKind::Mapping) || !keys.is_empty() && ops::length(thread, subject)? < keys.len() {
+    if pattern_kind(thread, subject)? != Some(PatternKind::Mapping)
+        || !keys.is_empty() && ops::length(thread, subject)? < keys.len()
+    {
         return Ok(Value::NONE);
     }
     let (seen, absent, mut values) = (Set::empty(), Value::from(Ref::new(Object)), Vec::new());

@@ -91,8 +91,8 @@ pub fn load(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
             && constant(thread, object.class(), intern!("__getattribute__"))??.exact::<Native>().is_some();
         let Binding::Constant(slot) = binding else { return None };
         let found = slot.get();
-        // SAFETY: the class keeps the wrapper, and so the function, until the next invalidation.
         let lasting = |wrapped: &Slot| {
+            // SAFETY: the class keeps the wrapper, and so the function, until the next invalidation.
             wrapped.peek().downcast::<Function>().map(|function| unsafe { &*std::ptr::from_ref(function) })
         };
         return match (found.downcast::<ClassMethod>(), found.downcast::<StaticMethod>()) {

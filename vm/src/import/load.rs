@@ -186,7 +186,8 @@ pub fn load_embedded(thread: &mut Thread, name: &str, globals: &Obj<Dict>) -> Py
     };
     run_code(thread, code, &file, globals.to_ref(), None)?;
     if module.is_built_in && !name.starts_with("_minipy") {
-        let is_own = |value: &Value| value.downcast::<Function>().is_some_and(|function| function.unit.globals.is(globals));
+        let is_own =
+            |value: &Value| value.downcast::<Function>().is_some_and(|function| function.unit.globals.is(globals));
         for (name, function) in globals.snapshot(thread) {
             if is_own(&function) && !ops::plain_str(&name).starts_with('_') {
                 globals.set(thread, &name, Ref::new(Unbinding(function)).into())?;

@@ -8,8 +8,8 @@ use std::cell::{Cell, OnceCell};
 use std::ptr::NonNull;
 
 use super::{cells, release};
-use crate::object::Header;
 use crate::Global;
+use crate::object::Header;
 use crate::prelude::*;
 
 /// The top bit of a count, while collecting.

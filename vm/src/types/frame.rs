@@ -131,7 +131,10 @@ impl FrameObject {
         match self.live.get().map(|frame| frame.state.get()) {
             Some(State::Running) => raise!(RuntimeError, "cannot clear an executing frame"),
             Some(State::Suspended) => raise!(RuntimeError, "cannot clear a suspended frame"),
-            _ => Ok(self.variables.take()).map(drop),
+            _ => {
+                self.variables.take();
+                Ok(())
+            }
         }
     }
 

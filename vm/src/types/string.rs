@@ -39,7 +39,6 @@ const STRIDE: usize = 16;
 static INTERNED: Late<HashMap<&'static str, Name>> = Late::new();
 static ASCII: Global<[OnceCell<Name>; 128]> = Global::new([const { OnceCell::new() }; 128]);
 
-
 impl Str {
     pub fn payload(text: CompactString) -> Self {
         let length = if text.is_ascii() { text.len() } else { text.chars().count() };

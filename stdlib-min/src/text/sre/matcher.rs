@@ -378,7 +378,11 @@ impl Matcher<'_> {
                 (count >= self.word(pc + 2)).then_some((tail + 1, after))
             }
             _ => {
-                let behind = std::iter::successors(Some(at), |&end| self.before(end)).nth(self.word(pc + 2) as usize);
+                let distance = self.word(pc + 2) as usize;
+                let behind = at.checked_sub(distance).and_then(|start| match self.is_wide {
+                    true => std::iter::successors(Some(at), |&end| self.before(end)).nth(distance),
+                    false => Some(start),
+                });
                 let holds =
                     behind.map(|start| self.attempt(pc + 3, start, None, false)).transpose()?.flatten().is_some();
                 (holds == (op == ASSERT)).then_some((tail, at))
