@@ -13,19 +13,26 @@ fn check(pass: impl Fn(&Trace) -> Trace, before: &str, after: Expect) {
 #[test]
 fn a_float_needed_only_by_an_exit_is_never_boxed() {
     let before = "f = InputFloat\nn = InputInt #1\nboxed = BoxFloat f\nStoreLocal boxed\nAt #8\nGuard n n #Lt";
-    check(|trace| partially_evaluate(trace, true), before, expect![[r#"
+    check(
+        |trace| partially_evaluate(trace, true),
+        before,
+        expect![[r#"
         v0 = InputFloat
         v1 = InputInt #1
         Guard v1 v1 #Lt exit[v0]
         v3 = Int
         Jump v3
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_load_is_forwarded_from_a_store_unless_another_may_alias() {
     let before = "a = Input\nb = Input #1\nn = InputInt #2\nStore a n #8\nsame = LoadInt a #8\nStore b same #8\nagain = LoadInt a #8\nStore a again #16";
-    check(specialize, before, expect![[r#"
+    check(
+        specialize,
+        before,
+        expect![[r#"
         v0 = Input
         v1 = Input #1
         v2 = InputInt #2
@@ -35,14 +42,18 @@ fn a_load_is_forwarded_from_a_store_unless_another_may_alias() {
         Store v0 v5 #16
         v7 = Int
         Jump v7
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_borrow_becomes_owned_before_its_field_may_be_overwritten() {
     let before =
         "a = Const #8\nb = Const #16\nnone = Const #12\nfield = LoadObj a #8\nStoreObj b none #8\nInitObj b field #16";
-    check(insert_counts, before, expect![[r#"
+    check(
+        insert_counts,
+        before,
+        expect![[r#"
         v0 = Const #8
         v1 = Const #16
         v2 = Const #12
@@ -54,7 +65,8 @@ fn a_borrow_becomes_owned_before_its_field_may_be_overwritten() {
         Store v1 v3 #16
         v9 = Int
         Jump v9
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]

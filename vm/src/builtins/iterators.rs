@@ -148,7 +148,8 @@ impl Map {
     }
 
     fn __reduce__(this: &Obj<Self>) -> Value {
-        (this.view().class(), Tuple::new([std::slice::from_ref(&this.0), &this.1.0[..]].concat()), this.1.1.get()).into()
+        (this.view().class(), Tuple::new([std::slice::from_ref(&this.0), &this.1.0[..]].concat()), this.1.1.get())
+            .into()
     }
     fn __setstate__(&self, strict: bool) {
         self.1.__setstate__(strict);
