@@ -7,20 +7,26 @@
 
 mod arena;
 mod emit;
+mod exits;
 mod registers;
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 
 use arena::Arena;
+use emit::Shared;
+use exits::Stub;
 use iced_x86::{Decoder, DecoderOptions};
 use minipy_tier2::ir::Trace;
 use minipy_tier2::{Backend, Entry, ExitLink, Stop};
 
 pub struct X86Backend {
     arena: RefCell<Arena>,
-    /// The code that starts a run. It is first in the arena, and is never cleared.
-    enter: usize,
-    enter_size: usize,
+    /// It is first in the arena, and is never cleared.
+    shared: Shared,
+    /// The stubs of the exits that have no side trace yet, by link.
+    #[expect(clippy::vec_box, reason = "code holds their addresses")]
+    stubs: RefCell<BTreeMap<usize, Vec<Box<Stub>>>>,
     /// The address and size of the last trace.
     last: Cell<(usize, usize)>,
 }
@@ -28,27 +34,39 @@ pub struct X86Backend {
 impl X86Backend {
     /// `None` where the system refuses executable memory.
     pub fn new() -> Option<Self> {
-        let (mut arena, code) = (Arena::new()?, emit::prologue());
-        let enter = arena.add(&code)?;
-        Some(Self { arena: RefCell::new(arena), enter, enter_size: code.len(), last: Cell::new((enter, 0)) })
+        let mut arena = Arena::new()?;
+        let (code, shared) = emit::shared(arena.next_address());
+        let last = Cell::new((arena.add(&code)?, 0));
+        Some(Self { arena: RefCell::new(arena), shared, stubs: RefCell::default(), last })
     }
 }
 
 impl Backend for X86Backend {
-    fn compile(&self, trace: &Trace, links: &[*const ExitLink]) -> Option<Entry> {
-        let code = emit::trace(trace, links)?;
-        let address = self.arena.borrow_mut().add(&code)?;
-        self.last.set((address, code.len()));
+    fn compile(&self, trace: &Trace, links: &[*const ExitLink], parent: Option<&ExitLink>) -> Option<Entry> {
+        let (mut arena, mut stubs) = (self.arena.borrow_mut(), self.stubs.borrow_mut());
+        let parent = parent.map(|link| link.as_ptr() as usize);
+        let ways_in = parent.map_or(Some(&[][..]), |link| stubs.get(&link).map(Vec::as_slice))?;
+        let compiled = emit::trace(trace, links, ways_in, arena.next_address(), self.shared)?;
+        let address = arena.add(&compiled.code)?;
+        compiled.stubs.into_iter().for_each(|stub| stubs.entry(stub.link).or_default().push(stub));
+        if let Some(link) = parent {
+            arena.redirect(&compiled.redirections)?;
+            stubs.remove(&link);
+        }
+        self.last.set((address, compiled.code.len()));
         Entry::new(address)
     }
 
     unsafe fn run(&self, entry: Entry, thread: usize) -> Stop {
         // SAFETY: the prologue has this signature, and the caller vouches for the trace.
-        Stop(unsafe { std::mem::transmute::<usize, extern "C" fn(usize, Entry) -> usize>(self.enter)(thread, entry) })
+        Stop(unsafe {
+            std::mem::transmute::<usize, extern "C" fn(usize, Entry) -> usize>(self.shared.enter)(thread, entry)
+        })
     }
 
     unsafe fn clear(&self) {
-        self.arena.borrow_mut().truncate(self.enter_size);
+        self.arena.borrow_mut().truncate(self.shared.size);
+        self.stubs.take();
     }
 
     fn disassemble_last(&self) -> String {

@@ -17,6 +17,9 @@ pub const SPILL_SLOTS: usize = 384;
 /// Those that calls preserve come first.
 const GENERAL: [u8; 11] = [5, 12, 13, 14, 15, RSI, RDI, 8, 9, 10, 11];
 const PRESERVED: usize = 5;
+const FLOATS: [u8; 15] = [16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30];
+/// How many registers of each class a loop starts with free, for its own temporaries.
+const HEADROOM: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Location {
@@ -69,8 +72,7 @@ impl<'a> Registers<'a> {
 
     /// A register for `val`, and the slot that its present contents must first be written to.
     pub fn assign(&mut self, val: Val) -> (u8, Option<usize>) {
-        let floats: [u8; 15] = std::array::from_fn(|index| XMM0 + index as u8);
-        let class = if self.trace[val].op.result() == Type::Float { &floats[..] } else { &GENERAL };
+        let class = if self.trace[val].op.result() == Type::Float { &FLOATS[..] } else { &GENERAL };
         let distance = |register: &u8| match self.holders[usize::from(*register)] {
             None => usize::MAX,
             Some(held) if self.trace.known(held).is_some() => usize::MAX - 1,
@@ -78,14 +80,63 @@ impl<'a> Registers<'a> {
         };
         let usable = class.iter().copied().filter(|register| self.pinned & 1 << register == 0);
         let register = usable.rev().max_by_key(distance).expect("no instruction pins a whole class");
-        let evicted = self.holders[usize::from(register)].replace(val);
+        let spill = self.evict(register);
+        self.holders[usize::from(register)] = Some(val);
         self.pin(register);
-        (
-            register,
-            evicted
-                .filter(|&evicted| self.trace.known(evicted).is_none() && self.slot_of(evicted).is_none())
-                .map(|evicted| self.new_slot(evicted)),
-        )
+        (register, spill)
+    }
+
+    /// Frees a register, and gives the slot that its contents must be written to.
+    fn evict(&mut self, register: u8) -> Option<usize> {
+        let evicted = self.holders[usize::from(register)].take()?;
+        (self.trace.known(evicted).is_none() && self.slot_of(evicted).is_none()).then(|| self.new_slot(evicted))
+    }
+
+    /// Finds an input where the parent trace left it, unless that place is taken.
+    pub fn claim(&mut self, val: Val, location: Location) -> bool {
+        let place = match location {
+            Location::Register(RBX) | Location::Constant(_) => return false,
+            Location::Register(register) => &mut self.holders[usize::from(register)],
+            Location::Spilled(slot) => {
+                self.slots.resize(self.slots.len().max(slot + 1), None);
+                &mut self.slots[slot]
+            }
+        };
+        *place.get_or_insert(val) == val
+    }
+
+    pub fn unpin_all(&mut self) {
+        self.pinned = 0;
+    }
+
+    /// Before a loop, spills what it needs least. Gives the stores that this takes.
+    pub fn make_headroom(&mut self) -> Vec<(u8, usize)> {
+        let mut spills = Vec::new();
+        for class in [&GENERAL[..], &FLOATS] {
+            let worth =
+                |val: Val| 2 * self.pending_uses[val.index()].len() + usize::from(self.trace[val].op.is_carry());
+            let mut held: Vec<_> = class
+                .iter()
+                .filter_map(|&register| Some((worth(self.holders[usize::from(register)]?), register)))
+                .collect();
+            held.sort_unstable_by(|a, b| b.cmp(a));
+            for (rank, (worth, register)) in held.into_iter().enumerate() {
+                if worth == 0 || rank >= class.len() - HEADROOM {
+                    spills.extend(self.evict(register).map(|slot| (register, slot)));
+                }
+            }
+        }
+        // A variable changes, so a second copy of it would go stale.
+        for slot in &mut self.slots {
+            slot.take_if(|val| self.trace[*val].op.is_carry() && self.holders.contains(&Some(*val)));
+        }
+        spills
+    }
+
+    /// Where the head of a loop expects its variables, and whatever else is in a register.
+    pub fn snapshot(&self) -> Vec<(Val, Location)> {
+        let spilled = self.slots.iter().flatten().filter(|&&val| self.trace[val].op.is_carry());
+        self.holders.iter().flatten().chain(spilled).map(|&val| (val, self.locate(val))).collect()
     }
 
     /// Gives `val` the register of an argument that instruction `index` is the last to need.

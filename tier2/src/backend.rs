@@ -13,10 +13,10 @@ pub type Entry = NonZeroUsize;
 /// The most values that an exit can pass on.
 pub(crate) const MAX_EXIT_VALUES: usize = 256;
 
-/// An exit writes its values here, in order, and a side trace's inputs read them.
+/// An exit that stops a run leaves its values here, in order.
 pub static TRANSFER: Global<[Cell<u64>; MAX_EXIT_VALUES]> = Global::new([const { Cell::new(0) }; MAX_EXIT_VALUES]);
 
-/// Where an exit leads: an [`Entry`], or zero to stop. Attaching a side trace patches no code.
+/// Where an exit leads: an [`Entry`], or zero to stop. Its address names the exit.
 pub type ExitLink = Cell<usize>;
 
 /// Why a run stopped: the address of an empty link, or one of the constants.
@@ -31,8 +31,9 @@ impl Stop {
 }
 
 pub trait Backend {
-    /// `links` has an address for each exit. `None` means that there is no room.
-    fn compile(&self, trace: &Trace, links: &[*const ExitLink]) -> Option<Entry>;
+    /// `links` has an address for each exit, and `parent` is the exit that a side trace continues.
+    /// `None` means that there is no room.
+    fn compile(&self, trace: &Trace, links: &[*const ExitLink], parent: Option<&ExitLink>) -> Option<Entry>;
 
     /// # Safety
     /// `entry` is from this back end, and is for this thread's next instruction.

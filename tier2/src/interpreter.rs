@@ -22,7 +22,7 @@ pub struct Interpreter(RefCell<Vec<Box<Program>>>);
 const MAX_PROGRAMS: usize = 1 << 16;
 
 impl Backend for Interpreter {
-    fn compile(&self, trace: &Trace, links: &[*const ExitLink]) -> Option<Entry> {
+    fn compile(&self, trace: &Trace, links: &[*const ExitLink], _parent: Option<&ExitLink>) -> Option<Entry> {
         let mut programs = self.0.borrow_mut();
         programs.push(Box::new(Program { trace: trace.clone(), links: links.into() }));
         Entry::new(&raw const **programs.last().filter(|_| programs.len() < MAX_PROGRAMS)? as usize)
@@ -71,6 +71,8 @@ pub(crate) fn compute(op: Op, imm: i64, a: i64, b: i64) -> Option<Option<i64>> {
         Op::IntSub => a.checked_sub(b),
         Op::IntMul => a.checked_mul(b),
         Op::Add | Op::Offset => Some(a.wrapping_add(b)),
+        Op::Sub => Some(a.wrapping_sub(b)),
+        Op::Mul => Some(a.wrapping_mul(b)),
         Op::Bits => Some(a),
         Op::And => Some(a & b),
         Op::Or => Some(a | b),
@@ -114,11 +116,16 @@ pub(crate) unsafe fn inspect(op: Op, imm: i64, a: i64) -> Option<Option<i64>> {
 /// The trace is lowered, and is sound for the state of this thread.
 pub(crate) unsafe fn execute(trace: &Trace, thread: usize) -> End {
     let mut values: Vec<i64> = Vec::with_capacity(trace.code.len());
-    for ins in &trace.code {
+    loop {
+        let ins = &trace.code[values.len()];
         let args: smallvec::SmallVec<[i64; 4]> = ins.args.iter().map(|arg| values[arg.index()]).collect();
         // SAFETY: the caller's promise.
         match (unsafe { perform(ins, &args, thread) }, ins.exit) {
             _ if ins.op == Op::Jump => return End::Jump(args[0] as *const Quick),
+            _ if ins.op == Op::Repeat => {
+                values.truncate(trace.loop_head().expect("the verifier checks that there is one"));
+                trace.carries().zip(args).for_each(|(carry, next)| values[carry.index()] = next);
+            }
             (Some(value), _) => values.push(value),
             (None, None) => return End::Step,
             (None, Some(exit)) => {
@@ -128,15 +135,16 @@ pub(crate) unsafe fn execute(trace: &Trace, thread: usize) -> End {
             }
         }
     }
-    unreachable!("a trace ends with a jump")
 }
 
 /// # Safety
 /// As for [`execute`].
 unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Option<i64> {
     let [a, b] = [0, 1].map(|index| args.get(index).copied().unwrap_or(0));
-    let (field, item) =
-        (a.wrapping_add(ins.imm) as *mut i64, a.wrapping_add(ins.imm).wrapping_add(b.wrapping_mul(8)) as *mut i64);
+    let field = a.wrapping_add(ins.offset().into()) as *mut i64;
+    let item = field.wrapping_offset(b as isize);
+    let size = ins.imm.unsigned_abs() as usize;
+    let packed = (a as *mut u8).wrapping_add((b as usize).wrapping_mul(size));
     // SAFETY: the trace's guards and counts make each address and value valid.
     unsafe {
         if let Some(result) = compute(ins.op, ins.imm, a, b).or_else(|| inspect(ins.op, ins.imm, a)) {
@@ -147,6 +155,7 @@ unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Option<i64> {
             Op::Store32 => field.cast::<u32>().write(b as u32),
             Op::Store8 => field.cast::<u8>().write(b as u8),
             Op::InitItem => item.write(args[3]),
+            Op::StorePacked => packed.copy_from(args[3].to_le_bytes().as_ptr(), size),
             Op::Retain => std::mem::forget(Value::clone(&Value::view(a as u64))),
             Op::Release => drop(Value::from_bits(a as u64)),
             _ => {}
@@ -158,7 +167,16 @@ unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Option<i64> {
             Op::BoxInt => helpers::box_int(a) as i64,
             Op::BoxFloat => helpers::box_float(a as u64) as i64,
             Op::BoxBool => Value::from(a != 0).bits() as i64,
-            Op::LoadObj | Op::LoadInt | Op::LoadFrame => field.read(),
+            Op::CarryObj | Op::CarryInt | Op::CarryFloat => a,
+            Op::Poll => return (!minipy_vm::poll::is_pending()).then_some(0),
+            Op::LoadObj | Op::LoadInt | Op::LoadFrame | Op::LoadVolatile => field.read(),
+            Op::LoadPacked | Op::LoadDouble => {
+                let (mut bytes, unused) = ([0; 8], 64 - 8 * size);
+                packed.copy_to(bytes.as_mut_ptr(), size);
+                let bits = i64::from_le_bytes(bytes);
+                if ins.imm < 0 { bits << unused >> unused } else { bits }
+            }
+            Op::CallPure | Op::Equal => std::mem::transmute::<i64, extern "C" fn(i64, i64) -> i64>(ins.imm)(a, b),
             Op::Load32 => field.cast::<u32>().read().into(),
             Op::Load8 => field.cast::<u8>().read().into(),
             Op::LoadItem => item.read(),

@@ -1,7 +1,7 @@
 //! Tier 2: records what hot code does, optimizes the recording, and has a [`Backend`] run it.
 //!
 //! ```text
-//! hot loop, function or exit → record → partially evaluate → specialize → insert counts → back end
+//! hot loop, function or exit → record → peel → partially evaluate → specialize → insert counts → back end
 //! ```
 //!
 //! A trace is straight-line code. It leaves by a failed guard, which may lead to a side trace, or
@@ -32,6 +32,11 @@ pub mod layout {
     pub const BOXED_FLOAT: u32 = minipy_vm::object::shapes::FLOAT;
     /// Where a bytecode instruction keeps the entry of its trace.
     pub const ENTRY_OFFSET: i32 = minipy_vm::eval::Quick::ENTRY_OFFSET as i32;
+
+    /// The address of the 32-bit word that `Poll` tests.
+    pub fn poll_word() -> usize {
+        minipy_vm::poll::POLL_WORD.as_ptr() as usize
+    }
 
     /// The address of the head of the free list for cells of this size.
     pub fn free_list(size: usize) -> usize {

@@ -14,6 +14,7 @@ bitflags::bitflags! {
         const SPECIALIZE = 1;
         /// Keeping boxes and objects virtual. The partial evaluator always runs, to lower frames.
         const VIRTUALIZE = 2;
+        const PEEL = 4;
     }
 }
 
@@ -35,6 +36,9 @@ impl Default for Params {
 
 /// Bytecode instructions in one trace.
 pub(crate) const MAX_TRACE_LENGTH: usize = 300;
+/// A longer loop, or one that spends its time in the runtime, is not worth compiling twice.
+pub(crate) const MAX_PEELED_LENGTH: usize = 200;
+pub(crate) const MAX_PEELED_CALLS: usize = 3;
 pub(crate) const MAX_INLINED_FRAMES: usize = 8;
 /// Registers in an inlined frame.
 pub(crate) const MAX_INLINED_REGISTERS: u16 = 100;

@@ -21,6 +21,8 @@ pub struct Thread {
 
     /// What the generator about to continue its `yield from` was sent.
     pub sent: Slot,
+    /// What a trace has just returned or yielded to native code.
+    pub returned: Slot,
     /// Compiled code is calling without having written its frames out, so Python code must not run.
     pub in_leaf: bool,
     /// Counts the times that native code has run Python code or looked at frames.
@@ -46,6 +48,7 @@ pub struct Thread {
 impl Thread {
     pub const FRAME_OFFSET: usize = std::mem::offset_of!(Self, frame);
     pub const SENT_OFFSET: usize = std::mem::offset_of!(Self, sent);
+    pub const RETURNED_OFFSET: usize = std::mem::offset_of!(Self, returned);
     pub const TOP_OFFSET: usize = std::mem::offset_of!(Self, top);
     pub const LIMIT_OFFSET: usize = std::mem::offset_of!(Self, limit);
     pub const RECURSION_LIMIT_OFFSET: usize = std::mem::offset_of!(Self, recursion_limit);
@@ -91,6 +94,7 @@ impl Thread {
                 limit: top + stack,
                 recursion_limit: 1000,
                 sent: Slot::new(()),
+                returned: Slot::default(),
                 in_leaf: false,
                 reentries: 0,
                 raises: 0,

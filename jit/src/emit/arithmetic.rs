@@ -1,18 +1,11 @@
 //! Arithmetic on words and doubles, comparisons and guards.
 
-use dynasmrt::{DynasmApi, DynasmLabelApi};
+use dynasmrt::DynasmApi;
 use minipy_tier2::ir::{Cond, Ins, Op, Val};
 
 use super::Emitter;
+use super::links::condition::*;
 use crate::registers::{Location, RCX, XMM0};
-
-/// x86 condition codes. Flipping the lowest bit negates one.
-const BELOW: u8 = 0x2;
-const NOT_BELOW: u8 = 0x3;
-const EQUAL: u8 = 0x4;
-const ABOVE: u8 = 0x7;
-const LESS: u8 = 0xC;
-const NOT_GREATER: u8 = 0xE;
 
 impl Emitter<'_> {
     pub(super) fn arithmetic(&mut self, ins: &Ins) -> Option<()> {
@@ -21,6 +14,8 @@ impl Emitter<'_> {
             | Op::IntSub
             | Op::IntMul
             | Op::Add
+            | Op::Sub
+            | Op::Mul
             | Op::Offset
             | Op::And
             | Op::Or
@@ -38,7 +33,7 @@ impl Emitter<'_> {
                     _ => asm!(self; divsd Rx(dst), Rx(b)),
                 }
             }
-            Op::Bits => _ = self.copy_of_first(ins),
+            Op::Bits | Op::CarryObj | Op::CarryInt | Op::CarryFloat => _ = self.copy_of_first(ins),
             Op::Sqrt => {
                 let dst = self.copy_of_first(ins) - XMM0;
                 asm!(self; sqrtsd Rx(dst), Rx(dst));
@@ -58,12 +53,7 @@ impl Emitter<'_> {
             }
             Op::Guard | Op::GuardNot => {
                 let (failure, exit) = (self.compare(ins) ^ u8::from(ins.op == Op::Guard), self.exit(ins));
-                macro_rules! jump {
-                    ($($code:literal $jump:ident)*) => {
-                        match failure { $($code => asm!(self; $jump =>exit),)* _ => unreachable!("`compare` gives no other") }
-                    };
-                }
-                jump!(0x2 jb 0x3 jae 0x4 je 0x5 jne 0x6 jbe 0x7 ja 0xC jl 0xD jge 0xE jle 0xF jg);
+                self.exit_if(failure, exit);
             }
             _ => return None,
         }
@@ -95,12 +85,12 @@ impl Emitter<'_> {
             };
         }
         match (ins.op, operand) {
-            (Op::IntSub, _) => apply!(sub),
+            (Op::IntSub | Op::Sub, _) => apply!(sub),
             (Op::And, _) => apply!(and),
             (Op::Or, _) => apply!(or),
             (Op::Xor, _) => apply!(xor),
-            (Op::IntMul, Ok(factor)) => asm!(self; imul Rq(dst), Rq(dst), factor),
-            (Op::IntMul, Err(factor)) => asm!(self; imul Rq(dst), Rq(factor)),
+            (Op::IntMul | Op::Mul, Ok(factor)) => asm!(self; imul Rq(dst), Rq(dst), factor),
+            (Op::IntMul | Op::Mul, Err(factor)) => asm!(self; imul Rq(dst), Rq(factor)),
             (Op::ShiftLeft, Ok(count)) => asm!(self; shl Rq(dst), count as i8),
             (Op::ShiftRight, Ok(count)) => asm!(self; sar Rq(dst), count as i8),
             (Op::ShiftLeft, Err(count)) => asm!(self; mov rcx, Rq(count); shl Rq(dst), cl),
@@ -109,12 +99,30 @@ impl Emitter<'_> {
         }
         if ins.exit.is_some() {
             let exit = self.exit(ins);
-            asm!(self; jo =>exit);
+            self.exit_if(OVERFLOW, exit);
+        }
+    }
+
+    /// Multiplies by a reciprocal that is exact for 63 bits (Granlund and Montgomery). Complementing a
+    /// negative dividend, and then the quotient, rounds toward minus infinity.
+    fn division_by_constant(&mut self, ins: &Ins, divisor: i64) {
+        let (dividend, dst, shift) = (self.fetch(ins.args[0]), self.define(), divisor.ilog2());
+        let reciprocal = (1u128 << (64 + shift)) / divisor as u128 + 1;
+        asm!(self
+            ; mov rax, Rq(dividend); mov rcx, rax; sar rcx, 63; xor rax, rcx
+            ; mov rdx, QWORD reciprocal as i64; mul rdx; shr rdx, shift as i8; xor rdx, rcx);
+        match ins.op {
+            Op::FloorDiv => asm!(self; mov Rq(dst), rdx),
+            _ => asm!(self; mov rax, QWORD divisor; imul rdx, rax; mov Rq(dst), Rq(dividend); sub Rq(dst), rdx),
         }
     }
 
     /// `idiv` rounds toward zero, so a negative remainder calls for a correction.
     fn division(&mut self, ins: &Ins) {
+        if let Some(divisor) = self.trace.known(ins.args[1]).filter(|&divisor| divisor > 0 && divisor.count_ones() > 1)
+        {
+            return self.division_by_constant(ins, divisor);
+        }
         let (dividend, divisor, dst) = (self.fetch(ins.args[0]), self.fetch(ins.args[1]), self.define());
         asm!(self; mov rax, Rq(dividend); cqo; idiv Rq(divisor); mov rcx, rdx; sar rcx, 63);
         match ins.op {

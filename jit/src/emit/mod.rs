@@ -5,19 +5,22 @@ macro_rules! asm {
 }
 
 mod arithmetic;
+mod links;
 mod objects;
 
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler};
+use links::condition::{EQUAL, NOT_EQUAL};
 use minipy_tier2::helpers::{self, MAX_LEAF_ARGUMENTS};
 use minipy_tier2::ir::{Ins, Op, Trace, Val};
-use minipy_tier2::{ExitLink, Stop, TRANSFER, layout};
+use minipy_tier2::{ExitLink, Stop, layout};
 
-use crate::registers::{Location, RAX, RCX, Registers, SPILL_SLOTS, XMM0};
+use crate::exits::{self, Stub};
+use crate::registers::{Location, RAX, RCX, RDI, RSI, Registers, SPILL_SLOTS, XMM0};
 
 /// The native frame: a leaf's arguments, registers saved across a call, and spilled values.
-const SAVED: i32 = 8 * MAX_LEAF_ARGUMENTS as i32;
-const SPILLED: i32 = SAVED + 8 * 32;
+pub(crate) const SAVED: i32 = 8 * MAX_LEAF_ARGUMENTS as i32;
+pub(crate) const SPILLED: i32 = SAVED + 8 * 32;
 /// With the return address and six pushes, this keeps the stack aligned for calls.
 const FRAME: i32 = ((SPILLED as usize + 8 * SPILL_SLOTS).next_multiple_of(16) + 8) as i32;
 
@@ -31,51 +34,85 @@ struct Emitter<'a> {
     /// The instruction being emitted.
     index: usize,
     deferred: Vec<Deferred<'a>>,
-    /// The last exit that got a stub, with where its values were.
-    last_exit: Option<(u32, Vec<Location>, DynamicLabel)>,
-    /// Ends the run with `rax`.
-    leave: DynamicLabel,
+    /// The address that the code will have.
+    base: usize,
+    shared: Shared,
+    #[expect(clippy::vec_box, reason = "code holds their addresses")]
+    stubs: Vec<Box<Stub>>,
+    last_exit: Option<links::Exit>,
+    /// The head of the loop, and where it expects values.
+    head: Option<(DynamicLabel, Vec<(Val, Location)>)>,
 }
 
-/// `extern "C" fn(thread, entry) -> Stop`.
-pub(crate) fn prologue() -> Vec<u8> {
+/// The addresses of the code that all traces use.
+#[derive(Clone, Copy)]
+pub(crate) struct Shared {
+    /// `extern "C" fn(thread, entry) -> Stop`.
+    pub enter: usize,
+    /// Takes the exit whose stub is in `rax`.
+    exit: usize,
+    /// Ends the run with `rax`.
+    leave: usize,
+    pub size: usize,
+}
+
+pub(crate) struct Compiled {
+    pub code: Vec<u8>,
+    #[expect(clippy::vec_box, reason = "code holds their addresses")]
+    pub stubs: Vec<Box<Stub>>,
+    /// The parent's jumps, each with the address in this code that it is to lead to.
+    pub redirections: Vec<(usize, usize)>,
+}
+
+pub(crate) fn shared(enter: usize) -> (Vec<u8>, Shared) {
     let mut ops = VecAssembler::<X64Relocation>::new(0);
     dynasmrt::dynasm!(ops; .arch x64; push rbx; push rbp; push r12; push r13; push r14; push r15; sub rsp, FRAME; mov rbx, rdi; jmp rsi);
-    ops.finalize().expect("there are no labels")
+    let exit = enter + ops.offset().0;
+    for register in 0..XMM0 {
+        let offset = SAVED + 8 * i32::from(register);
+        dynasmrt::dynasm!(ops; .arch x64; mov [rsp + offset], Rq(register); movsd QWORD [rsp + offset + 8 * i32::from(XMM0)], Rx(register));
+    }
+    dynasmrt::dynasm!(ops; .arch x64; mov rdi, rax; mov rsi, rsp; mov rax, QWORD exits::gather as *const () as i64; call rax);
+    let leave = enter + ops.offset().0;
+    dynasmrt::dynasm!(ops; .arch x64; add rsp, FRAME; pop r15; pop r14; pop r13; pop r12; pop rbp; pop rbx; ret);
+    let shared = Shared { enter, exit, leave, size: ops.offset().0 };
+    (ops.finalize().expect("there are no labels"), shared)
 }
 
-pub(crate) fn trace(trace: &Trace, links: &[*const ExitLink]) -> Option<Vec<u8>> {
-    let mut ops = VecAssembler::new(0);
-    let leave = ops.new_dynamic_label();
-    let mut emitter = Emitter {
-        ops,
-        trace,
-        links,
-        registers: Registers::new(trace),
-        index: 0,
-        deferred: Vec::new(),
-        last_exit: None,
-        leave,
-    };
+pub(crate) fn trace(
+    trace: &Trace,
+    links: &[*const ExitLink],
+    ways_in: &[Box<Stub>],
+    base: usize,
+    shared: Shared,
+) -> Option<Compiled> {
+    let (ops, registers) = (VecAssembler::new(0), Registers::new(trace));
+    let (index, deferred, stubs, last_exit, head) = Default::default();
+    let mut emitter = Emitter { ops, trace, links, registers, index, deferred, base, shared, stubs, last_exit, head };
+    let redirections = emitter.inherit(ways_in);
     for (index, ins) in trace.code.iter().enumerate() {
         emitter.index = index;
         emitter.instruction(ins);
         emitter.registers.finish(index);
     }
-    asm!(emitter; =>leave; add rsp, FRAME; pop r15; pop r14; pop r13; pop r12; pop rbp; pop rbx; ret);
     std::mem::take(&mut emitter.deferred).into_iter().for_each(|emit| emit(&mut emitter));
-    emitter.ops.finalize().ok().filter(|_| !emitter.registers.has_overflowed())
+    let code = emitter.ops.finalize().ok().filter(|_| !emitter.registers.has_overflowed())?;
+    Some(Compiled { code, stubs: emitter.stubs, redirections })
 }
 
 impl<'a> Emitter<'a> {
     fn instruction(&mut self, ins: &'a Ins) {
         match ins.op {
             Op::Const | Op::Int | Op::Float | Op::Thread => {}
-            Op::Input | Op::InputOwned | Op::InputInt | Op::InputFloat => {
-                let dst = self.define();
-                asm!(self; mov rax, QWORD TRANSFER[ins.imm as usize].as_ptr() as i64; mov rax, [rax]);
-                self.copy(dst, Location::Register(RAX));
+            Op::Input | Op::InputOwned | Op::InputInt | Op::InputFloat => {}
+            Op::Loop => self.loop_head(),
+            Op::Repeat => self.repeat(ins),
+            Op::Poll => {
+                let exit = self.exit(ins);
+                asm!(self; mov rax, QWORD layout::poll_word() as i64; cmp DWORD [rax], 0);
+                self.exit_if(NOT_EQUAL, exit);
             }
+            Op::CallPure | Op::Equal => self.pure_call(ins),
             Op::CallQuery | Op::CallLeaf => {
                 let dst = self.define();
                 let exit = self.exit(ins);
@@ -88,7 +125,9 @@ impl<'a> Emitter<'a> {
                     &self.registers.at_risk(self.index, true),
                     |this| asm!(this; mov rdi, rbx; mov rsi, rsp; mov edx, ins.args.len() as i32),
                 );
-                asm!(self; test rax, rax; jz =>exit; mov Rq(dst), rax);
+                asm!(self; test rax, rax);
+                self.exit_if(EQUAL, exit);
+                asm!(self; mov Rq(dst), rax);
             }
             Op::CallFloat => {
                 let (dst, args) = (self.define(), [0, 1].map(|index| self.registers.locate(ins.args[index])));
@@ -99,17 +138,41 @@ impl<'a> Emitter<'a> {
                 self.copy(dst, Location::Register(XMM0 + 15));
             }
             Op::Step => {
-                let (dst, leave) = (self.define(), self.leave);
+                let dst = self.define();
                 self.call(helpers::step as *const () as usize, &[], |this| asm!(this; mov rdi, rbx));
-                asm!(self; mov Rq(dst), rax; test rax, rax; mov eax, Stop::STEP.0 as i32; jz =>leave);
+                asm!(self; mov Rq(dst), rax; test rax, rax; mov eax, Stop::STEP.0 as i32);
+                self.jump_far(&[0x0F, 0x80 | EQUAL], self.shared.leave);
             }
             Op::Jump => {
                 const { assert!(Stop::NO_TRACE.0 == 0) };
-                let (instruction, leave) = (self.readable(self.registers.locate(ins.args[0])), self.leave);
-                asm!(self; mov rax, [Rq(instruction) + layout::ENTRY_OFFSET]; test rax, rax; jz =>leave; jmp rax);
+                let instruction = self.readable(self.registers.locate(ins.args[0]));
+                asm!(self; mov rax, [Rq(instruction) + layout::ENTRY_OFFSET]; test rax, rax);
+                self.jump_far(&[0x0F, 0x80 | EQUAL], self.shared.leave);
+                asm!(self; jmp rax);
             }
             _ => self.arithmetic(ins).or_else(|| self.object_operation(ins)).expect("the trace is lowered"),
         }
+    }
+
+    fn pure_call(&mut self, ins: &Ins) {
+        let (a, b, dst) = (self.fetch(ins.args[0]), self.fetch(ins.args[1]), self.define());
+        let (function, at_risk) = (ins.imm as usize, self.registers.at_risk(self.index, false));
+        let call = move |this: &mut Self| {
+            this.call(function, &at_risk, |this| asm!(this; mov rax, Rq(b); mov Rq(RDI), Rq(a); mov Rq(RSI), rax));
+            asm!(this; mov Rq(dst), rax);
+        };
+        if ins.op == Op::CallPure {
+            return call(self);
+        }
+        let done = self.ops.new_dynamic_label();
+        let alike = self.out_of_line(move |this| {
+            asm!(this; mov Rd(dst), 1; cmp Rq(a), Rq(b); je =>done);
+            call(this);
+            asm!(this; jmp =>done);
+        });
+        asm!(self
+            ; xor Rd(dst), Rd(dst); mov rax, [Rq(a) + layout::PAYLOAD_OFFSET]
+            ; cmp rax, [Rq(b) + layout::PAYLOAD_OFFSET]; je =>alike; =>done);
     }
 
     /// Moves bits into a register of either class, leaving the flags alone. May use `rax`.
@@ -192,29 +255,6 @@ impl<'a> Emitter<'a> {
             asm!(this; =>label);
             emit(this);
         }));
-        label
-    }
-
-    /// Where to jump for this instruction's exit. Ask after its registers have been assigned.
-    fn exit(&mut self, ins: &Ins) -> DynamicLabel {
-        let exit = ins.exit.expect("the verifier checks that it has one");
-        let locations: Vec<_> =
-            self.trace.exits[exit as usize].values.iter().map(|&val| self.registers.locate(val)).collect();
-        if let Some((.., label)) =
-            self.last_exit.as_ref().filter(|(last, places, _)| *last == exit && *places == locations)
-        {
-            return *label;
-        }
-        let (values, link, leave) = (locations.clone(), self.links[exit as usize], self.leave);
-        let label = self.out_of_line(move |this| {
-            asm!(this; mov rcx, QWORD TRANSFER.as_ptr() as i64);
-            for (offset, location) in (0..).step_by(8).zip(values) {
-                let value = this.readable(location);
-                asm!(this; mov [rcx + offset], Rq(value));
-            }
-            asm!(this; mov rax, QWORD link as i64; mov rcx, [rax]; test rcx, rcx; jz =>leave; jmp rcx);
-        });
-        self.last_exit = Some((exit, locations, label));
         label
     }
 }

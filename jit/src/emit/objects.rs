@@ -8,20 +8,37 @@ use minipy_tier2::layout::{
 };
 
 use super::Emitter;
+use super::links::condition::{ABOVE, NOT_BELOW, NOT_EQUAL};
 use crate::registers::{Location, RAX, RDI, XMM0};
 
 const POINTER_MASK: i8 = layout::POINTER_MASK as i8;
 
 impl Emitter<'_> {
     pub(super) fn object_operation(&mut self, ins: &Ins) -> Option<()> {
-        let offset = ins.imm as i32;
+        let offset = ins.offset();
         match ins.op {
-            Op::LoadObj | Op::LoadInt | Op::LoadFrame | Op::LoadFixed | Op::LoadFixedInt | Op::Load32 | Op::Load8 => {
+            Op::LoadObj
+            | Op::LoadInt
+            | Op::LoadFrame
+            | Op::LoadFixed
+            | Op::LoadFixedInt
+            | Op::LoadVolatile
+            | Op::Load32
+            | Op::Load8 => {
                 let (base, dst) = (self.fetch(ins.args[0]), self.define());
                 match ins.op {
                     Op::Load32 => asm!(self; mov Rd(dst), [Rq(base) + offset]),
                     Op::Load8 => asm!(self; movzx Rd(dst), BYTE [Rq(base) + offset]),
                     _ => asm!(self; mov Rq(dst), [Rq(base) + offset]),
+                }
+            }
+            Op::LoadPacked | Op::LoadDouble | Op::StorePacked => self.packed(ins),
+            Op::Store | Op::Store32 | Op::Store8 if let Some(value) = self.immediate(ins.args[1]) => {
+                let base = self.fetch(ins.args[0]);
+                match ins.op {
+                    Op::Store32 => asm!(self; mov DWORD [Rq(base) + offset], value),
+                    Op::Store8 => asm!(self; mov BYTE [Rq(base) + offset], value as i8),
+                    _ => asm!(self; mov QWORD [Rq(base) + offset], value),
                 }
             }
             Op::Store | Op::Store32 | Op::Store8 => {
@@ -53,7 +70,7 @@ impl Emitter<'_> {
             }
             Op::GuardShape => {
                 let (object, exit) = (self.fetch(ins.args[0]), self.exit(ins));
-                asm!(self; test Rb(object), POINTER_MASK; jnz =>exit; cmp DWORD [Rq(object) + SHAPE_OFFSET], offset; jne =>exit);
+                self.guard_shape(object, offset, exit);
             }
             Op::Retain | Op::Release => self.count(ins),
             Op::New => {
@@ -75,6 +92,38 @@ impl Emitter<'_> {
             _ => return None,
         }
         Some(())
+    }
+
+    fn guard_shape(&mut self, object: u8, shape: i32, exit: super::links::Exit) {
+        asm!(self; test Rb(object), POINTER_MASK);
+        self.exit_if(NOT_EQUAL, exit);
+        asm!(self; cmp DWORD [Rq(object) + SHAPE_OFFSET], shape);
+        self.exit_if(NOT_EQUAL, exit);
+    }
+
+    fn packed(&mut self, ins: &Ins) {
+        let (base, index) = (self.fetch(ins.args[0]), self.fetch(ins.args[1]));
+        if ins.op == Op::StorePacked {
+            let value = self.fetch(ins.args[3]);
+            return match ins.imm.abs() {
+                _ if value >= XMM0 => asm!(self; movsd QWORD [Rq(base) + Rq(index) * 8], Rx(value - XMM0)),
+                1 => asm!(self; mov [Rq(base) + Rq(index)], Rb(value)),
+                2 => asm!(self; mov [Rq(base) + Rq(index) * 2], Rw(value)),
+                4 => asm!(self; mov [Rq(base) + Rq(index) * 4], Rd(value)),
+                _ => asm!(self; mov [Rq(base) + Rq(index) * 8], Rq(value)),
+            };
+        }
+        let dst = self.define();
+        match ins.imm {
+            _ if dst >= XMM0 => asm!(self; movsd Rx(dst - XMM0), QWORD [Rq(base) + Rq(index) * 8]),
+            1 => asm!(self; movzx Rd(dst), BYTE [Rq(base) + Rq(index)]),
+            -1 => asm!(self; movsx Rq(dst), BYTE [Rq(base) + Rq(index)]),
+            2 => asm!(self; movzx Rd(dst), WORD [Rq(base) + Rq(index) * 2]),
+            -2 => asm!(self; movsx Rq(dst), WORD [Rq(base) + Rq(index) * 2]),
+            4 => asm!(self; mov Rd(dst), [Rq(base) + Rq(index) * 4]),
+            -4 => asm!(self; movsxd Rq(dst), DWORD [Rq(base) + Rq(index) * 4]),
+            _ => asm!(self; mov Rq(dst), [Rq(base) + Rq(index) * 8]),
+        }
     }
 
     /// An out-of-line call of a function of one word, which comes back to `done`.
@@ -121,18 +170,20 @@ impl Emitter<'_> {
     fn untag(&mut self, ins: &Ins) {
         let (word, dst, exit) = (self.fetch(ins.args[0]), self.define(), self.exit(ins));
         match ins.op {
-            Op::UnboxInt => asm!(self; mov Rq(dst), Rq(word); sar Rq(dst), 1; jnc =>exit),
+            Op::UnboxInt => {
+                asm!(self; mov Rq(dst), Rq(word); sar Rq(dst), 1);
+                self.exit_if(NOT_BELOW, exit);
+            }
             // Rotating puts anything but the bit that tells `True` from `False` above it.
             Op::UnboxBool => {
-                asm!(self; lea Rq(dst), [Rq(word) - layout::FALSE as i32]; ror Rq(dst), layout::TRUTH_BIT as i8; cmp Rq(dst), 1; ja =>exit)
+                asm!(self; lea Rq(dst), [Rq(word) - layout::FALSE as i32]; ror Rq(dst), layout::TRUTH_BIT as i8; cmp Rq(dst), 1);
+                self.exit_if(ABOVE, exit);
             }
             _ => {
                 let (dst, done) = (dst - XMM0, self.ops.new_dynamic_label());
                 let boxed = self.out_of_line(move |this| {
-                    asm!(this
-                        ; test Rb(word), POINTER_MASK; jnz =>exit
-                        ; cmp DWORD [Rq(word) + SHAPE_OFFSET], layout::BOXED_FLOAT as i32; jne =>exit
-                        ; movsd Rx(dst), QWORD [Rq(word) + PAYLOAD_OFFSET]; jmp =>done);
+                    this.guard_shape(word, layout::BOXED_FLOAT as i32, exit);
+                    asm!(this; movsd Rx(dst), QWORD [Rq(word) + PAYLOAD_OFFSET]; jmp =>done);
                 });
                 asm!(self
                     ; lea eax, [Rq(word) - layout::DOUBLE_TAG as i32]; test al, layout::DOUBLE_TAG_MASK as i8; jnz =>boxed

@@ -43,6 +43,11 @@ impl Ins {
     pub fn new(op: Op, args: &[Val], imm: i64) -> Self {
         Self { op, args: args.into(), imm, exit: None }
     }
+
+    /// That of a load or a store, without its region.
+    pub fn offset(&self) -> i32 {
+        self.imm as i32
+    }
 }
 
 impl std::ops::Index<Val> for Trace {
@@ -102,10 +107,27 @@ impl Trace {
         ins.args.iter().chain(ins.exit.iter().flat_map(|&exit| &self.exits[exit as usize].values)).copied()
     }
 
-    /// For each value, the index of the last instruction that needs it, or its own.
+    pub fn loop_head(&self) -> Option<usize> {
+        self.code.last().filter(|last| last.op == Op::Repeat)?;
+        self.code.iter().position(|ins| ins.op == Op::Loop)
+    }
+
+    /// The variables of the loop, in the order of `Repeat`'s arguments.
+    pub fn carries(&self) -> impl Iterator<Item = Val> {
+        (0..).zip(&self.code).filter(|(_, ins)| ins.op.is_carry()).map(|(index, _)| Val(index))
+    }
+
+    /// For each value, the index of the last instruction that needs it, or its own. One that every
+    /// turn of the loop needs has an index past the end.
     pub fn last_uses(&self) -> Vec<usize> {
         let mut last: Vec<usize> = (0..self.code.len()).collect();
         self.code.iter().enumerate().for_each(|(index, ins)| self.uses(ins).for_each(|val| last[val.index()] = index));
+        let head = self.loop_head().unwrap_or(0);
+        for (ins, last) in self.code[..head].iter().zip(&mut last) {
+            if *last > head && !ins.op.is_carry() {
+                *last = self.code.len();
+            }
+        }
         last
     }
 
@@ -113,6 +135,7 @@ impl Trace {
     pub fn place(&self, ins: &Ins) -> Place {
         match ins.op {
             Op::LoadItem | Op::StoreItem | Op::InitItem => Place::Item,
+            Op::LoadPacked | Op::LoadDouble | Op::StorePacked => Place::Packed,
             _ if self[ins.args[0]].op.result() == Type::Frame => Place::Frame(ins.imm),
             _ => Place::Heap(ins.imm),
         }
@@ -125,4 +148,29 @@ pub enum Place {
     Frame(i64),
     Heap(i64),
     Item,
+    Packed,
+}
+
+/// Tells apart fields that have the same offset. All loads of a field must name the same region, as
+/// must all stores but those that first fill an object in.
+#[derive(Clone, Copy)]
+pub enum Region {
+    Iterator,
+    List,
+    Buffer,
+    /// That of one attribute's name or of one global variable, by its address.
+    Named(usize),
+}
+
+impl Region {
+    /// The immediate of a load or a store.
+    pub const fn at(self, offset: usize) -> usize {
+        let number = match self {
+            Self::Iterator => 1,
+            Self::List => 2,
+            Self::Buffer => 3,
+            Self::Named(address) => address as u32 >> 1 | 1 << 30,
+        };
+        (number as usize) << 32 | offset
+    }
 }

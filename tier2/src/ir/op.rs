@@ -29,6 +29,8 @@ pub enum Effect {
     Leaf,
     /// Anything at all. No value lives across it.
     Barrier,
+    /// Touches no memory, but stays where it is.
+    Pinned,
     /// Speaks of the interpreter's frames. The partial evaluator removes these.
     Abstract,
 }
@@ -60,9 +62,19 @@ operations! {
     Thread() -> Frame, Pure;
     /// The parent exit's value number `imm`.
     Input() -> Obj, Fresh;
-    InputOwned() -> Obj, Write;
+    InputOwned() -> Obj, Pinned;
     InputInt() -> Int, Fresh;
     InputFloat() -> Float, Fresh;
+
+    /// A variable of the `Loop` that follows, with its first value.
+    CarryObj(O) -> Obj, Pinned;
+    CarryInt(I) -> Int, Pinned;
+    CarryFloat(F) -> Float, Pinned;
+    Loop() -> Void, Pinned;
+    /// Goes back to the `Loop`, with the next value of each variable.
+    Repeat(*) -> Void, Barrier;
+    /// Exits if a signal, a finalizer or another thread is waiting.
+    Poll() -> Void, Query;
 
     /// The bytecode instruction at address `imm` starts. Its guards precede its effects, and exit to it.
     At() -> Void, Abstract;
@@ -95,6 +107,8 @@ operations! {
     IntMul(I I) -> Int, Check;
     /// These wrap.
     Add(I I) -> Int, Pure;
+    Sub(I I) -> Int, Pure;
+    Mul(I I) -> Int, Pure;
     And(I I) -> Int, Pure;
     Or(I I) -> Int, Pure;
     Xor(I I) -> Int, Pure;
@@ -117,6 +131,11 @@ operations! {
     Truncate(F) -> Int, Pure;
     /// Calls the pure function of two doubles at `imm`.
     CallFloat(F F) -> Float, Pure;
+    /// Calls the function at `imm`, which reads only what never changes.
+    CallPure(O O) -> Int, Pure;
+    /// Whether two objects are equal. If their first fields differ they are not, and if they are
+    /// one object they are. Otherwise the function at `imm` decides.
+    Equal(O O) -> Int, Pure;
     /// `imm` is a [`Cond`].
     Compare(_ _) -> Int, Pure;
     Guard(_ _) -> Void, Check;
@@ -125,12 +144,14 @@ operations! {
 
     /// An object whose header is `imm` bytes, shifted left by 32, and its shape. Stores fill it in.
     New() -> Obj, Fresh;
-    /// These take a base, and have the offset in `imm`.
+    /// These take a base, and have the offset in `imm`, perhaps within a [`Region`](super::Region).
     LoadObj(_) -> Obj, Read;
     LoadInt(_) -> Int, Read;
     LoadFrame(_) -> Frame, Read;
     Load32(_) -> Int, Read;
     Load8(_) -> Int, Read;
+    /// A field that even a query may change, so that no earlier load stands for it.
+    LoadVolatile(O) -> Int, Fresh;
     /// A field that never changes.
     LoadFixed(O) -> Obj, Pure;
     LoadFixedInt(O) -> Int, Pure;
@@ -145,6 +166,10 @@ operations! {
     LoadItem(_ I O) -> Obj, Read;
     StoreItem(I I O O) -> Void, Write;
     InitItem(I I O O) -> Void, Write;
+    /// The same for an array of raw numbers. `imm` is their size, negated if they have a sign.
+    LoadPacked(I I O) -> Int, Read;
+    LoadDouble(I I O) -> Float, Read;
+    StorePacked(I I O _) -> Void, Write;
     /// With `imm` set, the value is surely a pointer.
     Retain(O) -> Void, Write;
     Release(O) -> Void, Write;
@@ -159,6 +184,14 @@ operations! {
 }
 
 impl Op {
+    pub fn is_input(self) -> bool {
+        matches!(self, Self::Input | Self::InputOwned | Self::InputInt | Self::InputFloat)
+    }
+
+    pub fn is_carry(self) -> bool {
+        matches!(self, Self::CarryObj | Self::CarryInt | Self::CarryFloat)
+    }
+
     pub fn may_exit(self) -> bool {
         matches!(self.effect(), Effect::Check | Effect::Query | Effect::Leaf)
     }

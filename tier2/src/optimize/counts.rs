@@ -8,7 +8,7 @@
 use minipy_vm::word;
 
 use super::Copier;
-use crate::ir::{Effect, Ins, Op, Place, Trace, Val};
+use crate::ir::{Effect, Ins, Op, Place, Trace, Type, Val};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Hold {
@@ -41,26 +41,37 @@ struct Counter<'a> {
     is_pointer: Vec<Option<bool>>,
     /// The objects that are still needed, or still owned.
     live: Vec<Val>,
+    is_in_loop: bool,
+    /// What the loop needs in every turn and may threaten, and so must own before it starts.
+    endangered: Vec<Val>,
 }
 
 pub fn insert_counts(source: &Trace) -> Trace {
+    match count_all(source, Vec::new()) {
+        (counted, endangered) if endangered.is_empty() => counted,
+        (_, endangered) => count_all(source, endangered).0,
+    }
+}
+
+fn count_all(source: &Trace, endangered: Vec<Val>) -> (Trace, Vec<Val>) {
     let mut counter = Counter {
         copy: Copier::new(source),
         last_uses: source.last_uses(),
         holds: Vec::new(),
         is_pointer: vec![None; source.code.len()],
         live: Vec::new(),
+        is_in_loop: false,
+        endangered,
     };
     // Inputs are read first, before any call can reuse their memory, and before any exit.
-    let is_input = |ins: &Ins| matches!(ins.op, Op::Input | Op::InputOwned | Op::InputInt | Op::InputFloat);
-    let inputs = source.code.iter().rposition(is_input).map_or(0, |last| last + 1);
+    let inputs = source.code.iter().rposition(|ins| ins.op.is_input()).map_or(0, |last| last + 1);
     for (index, ins) in source.code.iter().enumerate() {
         counter.instruction(index, ins);
         if index + 1 >= inputs {
             counter.release_dead(index);
         }
     }
-    counter.copy.out
+    (counter.copy.out, counter.endangered)
 }
 
 impl Counter<'_> {
@@ -96,9 +107,29 @@ impl Counter<'_> {
                 && self.holds[val.index()] != Hold::Owned
                 && self.is_threatened(val, threat)
             {
-                self.count(Op::Retain, val);
-                self.holds[val.index()] = Hold::Owned;
+                self.own(val);
             }
+        }
+    }
+
+    fn own(&mut self, val: Val) {
+        if self.is_in_loop && self.last_uses[val.index()] == self.last_uses.len() {
+            self.endangered.push(val);
+        }
+        if std::mem::replace(&mut self.holds[val.index()], Hold::Owned) != Hold::Owned {
+            self.count(Op::Retain, val);
+        }
+    }
+
+    /// Provides the count that instruction `index` keeps of a value.
+    fn give(&mut self, value: Val, index: usize, may_move: bool) {
+        let is_spent = may_move && self.holds[value.index()] == Hold::Owned && self.last_uses[value.index()] == index;
+        match self.live.iter().position(|&live| live == value).filter(|_| is_spent) {
+            Some(position) => {
+                self.live.remove(position);
+                self.protect(Threat::Release(value), index + 1);
+            }
+            None => self.count(Op::Retain, value),
         }
     }
 
@@ -117,6 +148,17 @@ impl Counter<'_> {
         if ins.op.effect() == Effect::Leaf {
             self.protect(Threat::Leaf, index);
         }
+        match ins.op {
+            Op::Loop => {
+                self.endangered.clone().into_iter().for_each(|val| self.own(val));
+                self.is_in_loop = true;
+            }
+            Op::CarryObj | Op::Repeat => {
+                let objects = ins.args.iter().filter(|&&arg| source[arg].op.result() == Type::Obj);
+                objects.for_each(|&arg| self.give(arg, index, true));
+            }
+            _ => {}
+        }
         let emitted = match ins.op {
             Op::StoreObj | Op::InitObj | Op::StoreItem | Op::InitItem => self.store(index, ins),
             _ => self.emit(ins),
@@ -128,7 +170,9 @@ impl Counter<'_> {
             }
             Op::LoadFixed => Hold::Borrowed { place: None, parent: ins.args[0] },
             Op::Input => Hold::Inherited,
-            Op::InputOwned | Op::BoxInt | Op::BoxFloat | Op::New | Op::CallQuery | Op::CallLeaf => Hold::Owned,
+            Op::InputOwned | Op::CarryObj | Op::BoxInt | Op::BoxFloat | Op::New | Op::CallQuery | Op::CallLeaf => {
+                Hold::Owned
+            }
             _ => Hold::Free,
         });
         match ins.op {
@@ -181,12 +225,7 @@ impl Counter<'_> {
             let is_known = self.copy.source[ins.args[0]].op != Op::Offset;
             self.protect(if is_known { Threat::Overwrite(place) } else { Threat::Anything }, index + 1);
         }
-        if self.holds[value.index()] == Hold::Owned && self.last_uses[value.index()] == index && value != ins.args[0] {
-            self.live.retain(|&live| live != value);
-            self.protect(Threat::Release(value), index + 1);
-        } else {
-            self.count(Op::Retain, value);
-        }
+        self.give(value, index, value != ins.args[0]);
         let store = Ins { op: if place == Place::Item { Op::InitItem } else { Op::Store }, ..self.copy.translate(ins) };
         let load = Ins {
             op: if place == Place::Item { Op::LoadItem } else { Op::LoadObj },

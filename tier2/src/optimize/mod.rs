@@ -2,10 +2,13 @@
 
 mod counts;
 mod partial;
+mod peel;
+mod range;
 mod specialize;
 
 pub use counts::insert_counts;
 pub use partial::partially_evaluate;
+pub use peel::peel;
 pub use specialize::specialize;
 
 use crate::Passes;
@@ -14,7 +17,8 @@ use crate::ir::{Effect, Exit, Ins, Trace, Val, verify};
 /// From a recording to the residual trace.
 pub fn optimize(recorded: &Trace, skip: Passes) -> Trace {
     debug_assert_eq!(verify(recorded, false), Ok(()), "{recorded}");
-    let mut trace = partially_evaluate(recorded, !skip.contains(Passes::VIRTUALIZE));
+    let peeled = if skip.contains(Passes::PEEL) { None } else { peel(recorded) };
+    let mut trace = partially_evaluate(peeled.as_ref().unwrap_or(recorded), !skip.contains(Passes::VIRTUALIZE));
     if !skip.contains(Passes::SPECIALIZE) {
         trace = specialize(&trace);
     }

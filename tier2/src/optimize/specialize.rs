@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use minipy_vm::object::Shape;
 use minipy_vm::word;
 
-use super::Copier;
+use super::{Copier, range};
 use crate::interpreter::{compute, inspect};
 use crate::ir::{Cond, Effect, Ins, Op, Place, Trace, Type, Val};
 
@@ -22,7 +22,10 @@ const SHAPE: Place = Place::Heap(word::SHAPE_OFFSET as i64);
 
 pub fn specialize(source: &Trace) -> Trace {
     let mut specializer = Specializer { copy: Copier::new(source), computed: HashMap::new(), memory: Vec::new() };
-    for ins in &source.code {
+    for (index, ins) in source.code.iter().enumerate() {
+        if ins.op == Op::Loop {
+            specializer.forget_writes(&source.code[index..]);
+        }
         let val = specializer.simplify(specializer.copy.translate(ins));
         specializer.copy.renamed.push(val);
     }
@@ -39,6 +42,19 @@ impl Specializer<'_> {
         self.simplify(Ins::new(op, &[], bits))
     }
 
+    /// What is known at the head of a loop must hold after its body too.
+    fn forget_writes(&mut self, body: &[Ins]) {
+        let source = self.copy.source;
+        let is_from_body = |val: Val| source[val].op == Op::New && val.index() >= self.copy.renamed.len();
+        for ins in body {
+            match ins.op.effect() {
+                Effect::Leaf => self.memory.retain(|known| matches!(known.0, Place::Frame(_))),
+                Effect::Write if !is_from_body(ins.args[0]) => self.memory.retain(|known| known.0 != source.place(ins)),
+                _ => {}
+            }
+        }
+    }
+
     fn simplify(&mut self, ins: Ins) -> Val {
         if let Some(folded) = self.fold_constants(&ins).or_else(|| self.fold_identities(&ins)) {
             return folded;
@@ -50,7 +66,13 @@ impl Specializer<'_> {
                 *self.computed.entry(key).or_insert_with(|| self.copy.emit(ins))
             }
             Effect::Read => self.load(ins),
-            Effect::Write if !ins.args.is_empty() => self.store(ins),
+            Effect::Write => self.store(ins),
+            _ if ins.op == Op::New => {
+                let shape = self.constant(Type::Int, (ins.imm as u32).into());
+                let object = self.copy.emit(ins);
+                self.memory.push((SHAPE, object, None, shape));
+                object
+            }
             effect => {
                 self.memory.retain(|(place, ..)| {
                     effect != Effect::Barrier && (effect != Effect::Leaf || matches!(place, Place::Frame(_)))
@@ -100,9 +122,16 @@ impl Specializer<'_> {
                 rewrite(self, Op::ShiftRight, divisor.trailing_zeros().into())
             }
             (Op::FloorMod, _, Some(divisor)) if divisor.count_ones() == 1 => rewrite(self, Op::And, divisor - 1),
-            // A tagged integer has a bit to spare.
-            (Op::IntAdd, Op::UnboxInt, Some(small)) if i32::try_from(small).is_ok() => rewrite(self, Op::Add, small),
-            (Op::IntSub, Op::UnboxInt, Some(small)) if i32::try_from(small).is_ok() => rewrite(self, Op::Add, -small),
+
+            (Op::IntAdd | Op::IntSub | Op::IntMul, ..) if range::of_operation(out, ins).is_some() => {
+                let op = match ins.op {
+                    Op::IntAdd => Op::Add,
+                    Op::IntSub => Op::Sub,
+                    _ => Op::Mul,
+                };
+                Some(self.simplify(Ins::new(op, &ins.args, 0)))
+            }
+            (Op::Guard, ..) if range::proves(out, Cond::of(ins.imm), first, ins.args[1]) => Some(first),
             // Testing the outcome of a comparison is making that comparison.
             (Op::Guard | Op::GuardNot, Op::Compare, Some(0)) if Cond::of(ins.imm) == Cond::Eq => {
                 let op = if ins.op == Op::Guard { Op::GuardNot } else { Op::Guard };
@@ -119,10 +148,10 @@ impl Specializer<'_> {
     fn guard_shape(&mut self, ins: Ins) -> Val {
         let (object, shape) = (ins.args[0], self.constant(Type::Int, ins.imm));
         let class = Shape::by_id(ins.imm as u32).class();
-        if class.is_built_in && !class.has_dict {
-            return *self.computed.entry(Ins { exit: None, ..ins.clone() }).or_insert_with(|| self.copy.emit(ins));
-        } else if self.recall(SHAPE, object, None) == Some(shape) {
+        if self.recall(SHAPE, object, None) == Some(shape) {
             return shape;
+        } else if class.is_built_in && !class.has_dict {
+            return *self.computed.entry(Ins { exit: None, ..ins.clone() }).or_insert_with(|| self.copy.emit(ins));
         }
         self.memory.push((SHAPE, object, None, shape));
         self.copy.emit(ins)
@@ -142,7 +171,7 @@ impl Specializer<'_> {
     fn store(&mut self, ins: Ins) -> Val {
         let out = &self.copy.out;
         let (place, base, value) = (out.place(&ins), ins.args[0], ins.args[ins.args.len() - 1]);
-        let index = (place == Place::Item).then(|| ins.args[1]);
+        let index = matches!(place, Place::Item | Place::Packed).then(|| ins.args[1]);
         let is_elsewhere = |other: Option<Val>| {
             other.zip(index).is_some_and(|(a, b)| a != b && out.known(a).and(out.known(b)).is_some())
         };

@@ -1,10 +1,12 @@
 //! Calls. A call of a Python function is followed into its frame, which stays virtual.
 
-use minipy_compiler::bytecode::Instr;
+use std::mem::offset_of;
+
+use minipy_compiler::bytecode::{CodeFlags, Instr, Reg};
 use minipy_vm::eval::{Frame, Return, plan};
 use minipy_vm::prelude::*;
 
-use super::objects::FIRST_FIELD;
+use super::objects::{FIRST_FIELD, SECOND_FIELD};
 use super::{MAX_FIELDS, Recorder, Then, Traced, address};
 use crate::helpers::{MAX_LEAF_ARGUMENTS, leaf};
 use crate::ir::{Cond, Op, Val};
@@ -14,45 +16,26 @@ impl Recorder<'_> {
     pub(super) fn call(&mut self, instr: Instr) -> Option<Then> {
         let Instr::Call { base, argc, method, keywords, .. } = instr else { return None };
         let mut args = self.window(base, 1 + u16::from(method) + argc);
-        let mut callee = args.remove(0);
+        let callee = args.remove(0);
         if method {
             let empty = self.trace.constant(&Value::EMPTY);
             self.guard(Cond::Eq, args[0].val, empty, args[0].now.is_empty());
             args.retain(|arg| !arg.now.is_empty());
         }
         let names = keywords.map(|names| self.frame.unit().constant(names).clone());
-        if let Some(bound) = callee.now.to_ref::<Method>().filter(|_| self.guard_shape(&callee).is_some()) {
-            let [function, receiver] =
-                [(FIRST_FIELD, &bound.function), (FIRST_FIELD + 8, &bound.receiver)].map(|(offset, now)| Traced {
-                    val: self.trace.emit(Op::LoadFixed, &[callee.val], offset),
-                    now: now.clone(),
-                });
-            callee = function;
-            args.insert(0, receiver);
-        }
-        if let Some(function) = callee.now.to_ref::<Function>().filter(|function| function.unit.is_plain()) {
-            self.guard_shape(&callee)?;
-            let unit = Traced {
-                val: self.trace.emit(Op::LoadFixed, &[callee.val], FIRST_FIELD),
-                now: function.unit.to_value(),
-            };
-            self.guard_identity(&unit);
-            let args = self.bind(&callee, &function, args.iter().map(|arg| arg.val).collect(), names.as_ref())?;
-            self.check_room(&function)?;
-            self.consume(instr);
-            return self.push_frame(callee.val, &function, &args, Return::Store);
-        } else if let Some(function) = callee
+        let (callee, mut args) = self.unbind(callee, args);
+        if callee
             .now
-            .exact::<Function>()
-            .filter(|function| names.is_none() && function.unit.generator_arity == Some(args.len() as u16))
-            && args.len() < MAX_LEAF_ARGUMENTS
-            && self.guard_shape(&callee).is_some()
+            .downcast::<Function>()
+            .is_some_and(|function| !function.unit.code.flags.intersects(Unit::SUSPENDS))
         {
-            let unit = Traced {
-                val: self.trace.emit(Op::LoadFixed, &[callee.val], FIRST_FIELD),
-                now: function.unit.to_value(),
-            };
-            self.guard_identity(&unit);
+            return self.enter(instr, &callee, &args, names.as_ref());
+        } else if let Some(function) = callee.now.exact::<Function>()
+            && names.is_none()
+            && function.unit.generator_arity == Some(args.len() as u16)
+            && args.len() < MAX_LEAF_ARGUMENTS
+            && self.guard_code(&callee).is_some()
+        {
             let helper = leaf!(|thread, [function, args @ ..]| Ok(function
                 .exact()
                 .map(|function| Generator::start(thread, function, args))
@@ -64,16 +47,11 @@ impl Recorder<'_> {
             let shape = class.instance_shape();
             // An object that is never made would never be finalized.
             plan::constant(self.thread, class, intern!("__del__")).filter(Option::is_none)?;
-            (!self.is_general && init.unit.is_plain() && shape.capacity <= MAX_FIELDS)
-                .then(|| self.guard_identity(&callee))?;
+            (!self.is_general && shape.capacity <= MAX_FIELDS).then(|| self.guard_identity(&callee))?;
             let (function, empty) = (self.constant(init.to_value()), self.trace.constant(&Value::EMPTY));
             let instance = self.allocate(shape.id, &vec![empty; shape.capacity]);
-            let args = self.bind(
-                &function,
-                &init,
-                std::iter::once(instance).chain(args.iter().map(|arg| arg.val)).collect(),
-                names.as_ref(),
-            )?;
+            args.insert(0, Traced { val: instance, now: Value::NONE });
+            let args = self.bind(&function, &init, &args, names.as_ref())?;
             self.check_room(&init)?;
             self.consume(instr);
             self.write(base, instance);
@@ -84,6 +62,48 @@ impl Recorder<'_> {
             .then(|| self.known_native(&callee, &args))
             .flatten()
             .or_else(|| self.call_leaf(&callee, &args, names))?;
+        self.finish(instr, Some(result))
+    }
+
+    /// Moves the receiver of a bound method among the arguments.
+    fn unbind(&mut self, callee: Traced, mut args: Vec<Traced>) -> (Traced, Vec<Traced>) {
+        let Some(bound) = callee.now.downcast::<Method>().filter(|_| self.guard_shape(&callee).is_some()) else {
+            return (callee, args);
+        };
+        args.insert(0, self.fixed_field(&callee, SECOND_FIELD, &bound.receiver));
+        (self.fixed_field(&callee, FIRST_FIELD, &bound.function), args)
+    }
+
+    fn guard_code(&mut self, callee: &Traced) -> Option<Ref<Function>> {
+        let function = callee.now.to_ref::<Function>().filter(|_| self.guard_shape(callee).is_some())?;
+        let unit = self.fixed_field(callee, FIRST_FIELD, function.unit.as_value());
+        self.guard_identity(&unit);
+        Some(function)
+    }
+
+    fn enter(&mut self, instr: Instr, callee: &Traced, args: &[Traced], names: Option<&Value>) -> Option<Then> {
+        let function =
+            self.guard_code(callee).filter(|function| !function.unit.code.flags.intersects(Unit::SUSPENDS))?;
+        let args = self.bind(callee, &function, args, names)?;
+        self.check_room(&function)?;
+        self.consume(instr);
+        self.push_frame(callee.val, &function, &args, Return::Store)
+    }
+
+    /// `callee(*tuple)`, perhaps with an empty dict of keywords.
+    pub(super) fn call_star(&mut self, instr: Instr, base: Reg, has_keywords: bool) -> Option<Then> {
+        let (callee, positional) = (self.slot(base), self.slot(base + 1));
+        let args = self.tuple_items(&positional).filter(|args| args.len() < MAX_FIELDS - 1)?;
+        if has_keywords {
+            let keywords = Some(self.slot(base + 2)).filter(|it| ops::plain_length(self.thread, &it.now) == Some(0))?;
+            let count = self.length(&keywords)?;
+            self.expect_int(count, 0);
+        }
+        let (callee, args) = self.unbind(callee, args);
+        if callee.now.downcast::<Function>().is_some() {
+            return self.enter(instr, &callee, &args, None);
+        }
+        let result = self.call_leaf(&callee, &args, None)?;
         self.finish(instr, Some(result))
     }
 
@@ -99,34 +119,57 @@ impl Recorder<'_> {
     }
 
     /// The parameters' values in order, from positional and keyword arguments and defaults.
+    /// Any mismatch that this lets through makes tier 1 raise, and the instruction is then recorded as a step.
     fn bind(
         &mut self,
         callee: &Traced,
         function: &Function,
-        mut args: Vec<Val>,
+        args: &[Traced],
         names: Option<&Value>,
     ) -> Option<Vec<Val>> {
         let (code, names) =
             (&function.unit.code, names.and_then(Value::exact::<Tuple>).map_or(&[][..], |names| names.items()));
-        let (named, count) = (args.split_off(args.len() - names.len()), usize::from(code.arg_count));
-        for index in args.len()..count {
-            let is_ours = |name: &Value| ops::plain_str(name) == *code.body().locals[index].name;
-            args.push(match names.iter().position(is_ours) {
-                Some(position) => named[position],
+        let ((positional, named), count) = (args.split_at(args.len() - names.len()), usize::from(code.arg_count));
+        let mut keywords: Vec<_> = names.iter().zip(named).collect();
+        let mut bound: Vec<_> = positional.iter().map(|arg| arg.val).collect();
+        let surplus = bound.split_off(count.min(bound.len()));
+        for index in bound.len()..count + usize::from(code.keyword_only_count) {
+            let name = Str::intern(&code.body().locals[index].name);
+            let is_ours = |(given, _): &(&Value, _)| {
+                index >= code.positional_only_count.into() && ops::plain_str(given) == name.as_str()
+            };
+            bound.push(match keywords.iter().position(is_ours) {
+                Some(position) => keywords.remove(position).1.val,
+                None if index < count => {
+                    let val = self.trace.emit(Op::LoadObj, &[callee.val], FIRST_FIELD + offset_of!(Function, defaults));
+                    let defaults = Traced { val, now: function.defaults.get() };
+                    self.tuple_items(&defaults)?.iter().nth_back(count - 1 - index)?.val
+                }
                 None => {
-                    let val = self.trace.emit(
+                    let defaults = self.trace.emit(
                         Op::LoadObj,
                         &[callee.val],
-                        FIRST_FIELD + std::mem::offset_of!(Function, defaults),
+                        FIRST_FIELD + offset_of!(Function, keyword_defaults),
                     );
-                    let defaults = function.defaults.get().to_ref::<Tuple>()?;
-                    self.guard_identity(&Traced { val, now: defaults.to_value() });
-                    self.trace.constant(defaults.iter().nth_back(count - 1 - index)?)
+                    let args = [defaults, self.trace.constant(&name.view())];
+                    self.trace.emit(
+                        Op::CallQuery,
+                        &args,
+                        leaf!(|thread, [dict, name]| ops::get_item(thread, dict, name)),
+                    )
                 }
             });
         }
-        // Any other mismatch makes tier 1 raise, and the instruction is then recorded as a step.
-        (args.len() == count).then_some(args)
+        if code.flags.contains(CodeFlags::VAR_ARGS) {
+            bound.push((surplus.len() < MAX_FIELDS).then(|| self.tuple(&surplus))?);
+        }
+        if code.flags.contains(CodeFlags::VAR_KEYWORDS) {
+            let pairs: Vec<_> = keywords.iter().flat_map(|(name, arg)| [self.trace.constant(name), arg.val]).collect();
+            let helper =
+                (pairs.len() <= MAX_LEAF_ARGUMENTS).then_some(leaf!(|thread, pairs| Dict::of_pairs(thread, pairs)))?;
+            bound.push(self.trace.emit(Op::CallQuery, &pairs, helper));
+        }
+        Some(bound)
     }
 
     /// Guards against the recursion limit, for one more frame. Gives the depth that makes.

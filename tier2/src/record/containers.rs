@@ -1,25 +1,25 @@
-//! Building, indexing, unpacking and iterating.
+//! Building, indexing and unpacking.
 
 use minipy_compiler::bytecode::{Conversion, Instr, Reg};
-use minipy_vm::builtins::Enumerate;
-use minipy_vm::eval::{Quick, Return, plan};
+use minipy_vm::eval::{Return, plan};
 use minipy_vm::object::shapes;
 use minipy_vm::prelude::*;
 
-use super::objects::FIRST_FIELD;
+use super::objects::{FIRST_FIELD, SECOND_FIELD, THIRD_FIELD};
 use super::{MAX_FIELDS, Recorder, Then, Traced};
 use crate::helpers::leaf;
-use crate::ir::{Cond, Op, Val};
+use crate::ir::{Cond, Op, Region, Val};
 
-const SECOND_FIELD: usize = FIRST_FIELD + 8;
-const THIRD_FIELD: usize = FIRST_FIELD + 16;
+const ITEMS: usize = Region::List.at(List::ITEMS_OFFSET);
+const LENGTH: usize = Region::List.at(List::LENGTH_OFFSET);
+const CAPACITY: usize = Region::List.at(List::CAPACITY_OFFSET);
 
 /// A list or a tuple whose shape is known.
 #[derive(Clone, Copy)]
 pub(super) struct Sequence {
     pub object: Val,
     pub length: Val,
-    is_list: bool,
+    pub is_list: bool,
 }
 
 impl Recorder<'_> {
@@ -33,6 +33,10 @@ impl Recorder<'_> {
                 let parts = [start, stop, step].map(|part| self.read(part).val);
                 self.allocate(shapes::SLICE, &parts)
             }
+            Instr::BuildList { count: 0, .. } => {
+                let [items, zero] = [align_of::<Value>() as i64, 0].map(|word| self.trace.int(word));
+                self.allocate(shapes::LIST, &[items, zero, zero])
+            }
             Instr::BuildList { base, count, .. } => {
                 self.build(base, count, leaf!(|_, items| Ok(items.to_vec().into())))
             }
@@ -45,11 +49,18 @@ impl Recorder<'_> {
             Instr::BuildDict { base, count, .. } => {
                 self.build(base, 2 * count, leaf!(|thread, items| Dict::of_pairs(thread, items)))
             }
-            Instr::Format { src, conversion: Conversion::None, spec, .. } => {
-                let (value, spec) = (
+            Instr::Format { src, conversion, spec, .. } => {
+                let (mut value, spec) = (
                     self.read(src),
                     spec.map(|spec| self.read(spec)).unwrap_or_else(|| self.constant(intern!("").into())),
                 );
+                let convert = match conversion {
+                    Conversion::None => None,
+                    Conversion::Str => Some(leaf!(|thread, [value]| ops::str(thread, value).map(Value::from))),
+                    Conversion::Repr => Some(leaf!(|thread, [value]| ops::repr(thread, value).map(Value::from))),
+                    Conversion::Ascii => return None,
+                };
+                value.val = convert.map_or(value.val, |convert| self.call_helper(Op::CallQuery, convert, &[&value]));
                 let helper =
                     leaf!(|thread, [value, spec]| ops::format(thread, value, spec.downcast().unwrap_or(intern!("")))
                         .map(Value::from));
@@ -66,7 +77,7 @@ impl Recorder<'_> {
                     .transpose()
                     .map(Value::from));
                 let (set, item) = (self.slot(set), self.read(src));
-                self.call_helper(Op::CallLeaf, helper, &[&set, &item])
+                self.call_helper(Op::CallQuery, helper, &[&set, &item])
             }
             Instr::LoadItem { object, key, .. } => {
                 let (object, key) = (self.read(object), self.read(key));
@@ -75,14 +86,7 @@ impl Recorder<'_> {
                         .and(self.guard_shape(&object))?;
                     return self.inline_method(Some(instr), method, vec![object.val, key.val], Return::Store);
                 }
-                match self.position(&object, &key) {
-                    Some((sequence, index)) => self.item(sequence, index),
-                    None => self.call_helper(
-                        Op::CallQuery,
-                        leaf!(|thread, [object, key]| ops::get_item(thread, object, key)),
-                        &[&object, &key],
-                    ),
-                }
+                self.load_item(&object, &key)
             }
             Instr::StoreItem { object, key, src } => {
                 let [object, key, value] = [object, key, src].map(|src| self.read(src));
@@ -127,13 +131,7 @@ impl Recorder<'_> {
             }
             Instr::GetIter { src, .. } | Instr::GetYieldFromIter { src, .. } => {
                 let iterable = self.read(src);
-                self.iterator(&iterable).unwrap_or_else(|| {
-                    self.call_helper(
-                        Op::CallQuery,
-                        leaf!(|thread, [iterable]| ops::iter(thread, iterable)),
-                        &[&iterable],
-                    )
-                })
+                self.get_iter(&iterable)
             }
             Instr::GetAwaitable { src, .. } => {
                 let awaited = Some(self.read(src)).filter(|awaited| awaited.now.shape_id() == shapes::COROUTINE)?;
@@ -149,58 +147,147 @@ impl Recorder<'_> {
         self.call_helper(Op::CallQuery, helper, &items.iter().collect::<Vec<_>>())
     }
 
-    fn tuple(&mut self, items: &[Val]) -> Val {
+    pub(super) fn tuple(&mut self, items: &[Val]) -> Val {
+        if items.is_empty() {
+            return self.trace.constant(Tuple::new([]).as_value());
+        }
         let length = self.trace.int(items.len() as i64);
         self.allocate(shapes::TUPLE, &[&[length], items].concat())
     }
 
+    /// The items of a tuple, whose length is guarded.
+    pub(super) fn tuple_items(&mut self, value: &Traced) -> Option<Vec<Traced>> {
+        let tuple = self.guard_exact::<Tuple>(value)?;
+        let length = self.known_sequence(value.val, false).length;
+        self.expect_int(length, tuple.len() as i64);
+        let offsets = (Tuple::ITEMS_OFFSET..).step_by(8);
+        Some(offsets.zip(tuple.iter()).map(|(offset, now)| self.fixed_field(value, offset, now)).collect())
+    }
+
+    /// The length of a built-in container.
+    pub(super) fn length(&mut self, value: &Traced) -> Option<Val> {
+        let offset = match value.now.shape_id() {
+            shapes::STR => return self.string_length(value),
+            shapes::SET | shapes::FROZEN_SET => Set::LENGTH_OFFSET,
+            _ if plan::measures_as::<Dict>(self.thread, &value.now) => Dict::LENGTH_OFFSET,
+            _ => return self.sequence(value).map(|it| it.length).or_else(|| Some(self.buffer(value)?.length)),
+        };
+        self.guard_shape(value).map(|()| self.trace.emit(Op::LoadVolatile, &[value.val], offset))
+    }
+
     pub(super) fn sequence(&mut self, value: &Traced) -> Option<Sequence> {
-        (ops::plain_items(self.thread, &value.now).is_some() || plan::reads_as_list(self.thread, &value.now))
-            .then(|| self.guard_shape(value))??;
+        let is_plain = ops::plain_items(self.thread, &value.now).is_some()
+            || plan::reads_as::<List>(self.thread, &value.now)
+            || plan::reads_as::<Tuple>(self.thread, &value.now);
+        is_plain.then(|| self.guard_shape(value))??;
         Some(self.known_sequence(value.val, value.now.downcast::<List>().is_some()))
     }
 
-    fn known_sequence(&mut self, object: Val, is_list: bool) -> Sequence {
-        let (op, offset) =
-            if is_list { (Op::LoadInt, List::LENGTH_OFFSET) } else { (Op::LoadFixedInt, Tuple::LENGTH_OFFSET) };
+    pub(super) fn known_sequence(&mut self, object: Val, is_list: bool) -> Sequence {
+        let (op, offset) = if is_list { (Op::LoadInt, LENGTH) } else { (Op::LoadFixedInt, Tuple::LENGTH_OFFSET) };
         Sequence { object, length: self.trace.emit(op, &[object], offset), is_list }
     }
 
-    /// Guards that the key is an index within a list or a tuple.
-    fn position(&mut self, object: &Traced, key: &Traced) -> Option<(Sequence, Val)> {
-        ops::position(key.now.small_int()?, ops::items(self.thread, &object.now)?.len())?;
-        let (sequence, (mut index, now)) = (self.sequence(object)?, self.integer(key)?);
+    /// Guards that the key is an index within this length, and gives its position.
+    pub(super) fn index(&mut self, key: &Traced, length: Val, length_now: usize) -> Option<Val> {
+        ops::position(key.now.small_int()?, length_now)?;
+        let (mut index, now) = self.integer(key)?;
         if now < 0 {
             let zero = self.trace.int(0);
             self.guard(Cond::Lt, index, zero, true);
-            index = self.trace.emit(Op::Add, &[sequence.length, index], 0);
+            index = self.trace.emit(Op::Add, &[length, index], 0);
         }
-        self.guard(Cond::Below, index, sequence.length, true);
-        Some((sequence, index))
+        self.guard(Cond::Below, index, length, true);
+        Some(index)
     }
 
-    fn item(&mut self, Sequence { object, is_list, .. }: Sequence, index: Val) -> Val {
+    fn position(&mut self, object: &Traced, key: &Traced) -> Option<(Sequence, Val)> {
+        let (sequence, length) = (self.sequence(object)?, ops::items(self.thread, &object.now)?.len());
+        Some((sequence, self.index(key, sequence.length, length)?))
+    }
+
+    /// A slice's start, stop and step, so that the slice itself need not be made.
+    fn slice_parts(&mut self, key: &Traced) -> Option<[Traced; 3]> {
+        let slice = self.guard_exact::<Slice>(key)?;
+        let parts = [(FIRST_FIELD, &slice.start), (SECOND_FIELD, &slice.stop), (THIRD_FIELD, &slice.step)];
+        Some(parts.map(|(offset, now)| self.fixed_field(key, offset, now)))
+    }
+
+    fn load_item(&mut self, object: &Traced, key: &Traced) -> Val {
+        let inline = |this: &mut Self| match object.now.exact::<Str>() {
+            _ if let Some([start, stop, step]) = this.slice_parts(key) => {
+                (shapes::STR..=shapes::LIST).contains(&object.now.shape_id()).then(|| this.guard_shape(object))??;
+                let helper = leaf!(|thread, [object, parts @ ..]| ops::get_slice(thread, object, &slice(parts)));
+                Some(this.call_helper(Op::CallQuery, helper, &[object, &start, &stop, &step]))
+            }
+            Some(text) => {
+                let length = this.narrow_length(object)?;
+                this.index(key, length, text.length()).map(|index| this.character_at(object.val, index))
+            }
+            None => (this.position(object, key).map(|(sequence, index)| this.item(sequence, index)))
+                .or_else(|| this.load_packed(object, key)),
+        };
+        (self.attempt(inline))
+            .or_else(|| self.call_special(Op::CallQuery, intern!("__getitem__"), &[object, key]))
+            .unwrap_or_else(|| {
+                let helper = leaf!(|thread, [object, key]| ops::get_item(thread, object, key));
+                self.call_helper(Op::CallQuery, helper, &[object, key])
+            })
+    }
+
+    pub(super) fn item(&mut self, Sequence { object, is_list, .. }: Sequence, index: Val) -> Val {
         match self.trace.known(index) {
             Some(index) if !is_list => {
                 self.trace.emit(Op::LoadFixed, &[object], Tuple::ITEMS_OFFSET + 8 * index as usize)
             }
             _ if !is_list => self.trace.emit(Op::LoadItem, &[object, index, object], Tuple::ITEMS_OFFSET),
             _ => {
-                let items = self.trace.emit(Op::LoadInt, &[object], List::ITEMS_OFFSET);
+                let items = self.trace.emit(Op::LoadInt, &[object], ITEMS);
                 self.trace.emit(Op::LoadItem, &[items, index, object], 0)
             }
         }
     }
 
     fn store_item(&mut self, object: &Traced, key: &Traced, value: &Traced) -> Val {
-        let Some((_, index)) = object.now.exact::<List>().and_then(|_| self.position(object, key)) else {
-            let helper =
-                leaf!(|thread, [object, key, value]| ops::set_item(thread, object, key, Some(value.clone()))
-                    .map(Value::from));
-            return self.call_helper(Op::CallLeaf, helper, &[object, key, value]);
+        let inline = |this: &mut Self| match this.guard_exact::<List>(object) {
+            Some(_) if let Some([start, stop, step]) = this.slice_parts(key) => {
+                let helper = leaf!(|thread, [list, value, parts @ ..]| {
+                    list.exact::<List>()
+                        .map(|list| list.set_slice(thread, &slice(parts), value))
+                        .transpose()
+                        .map(Value::from)
+                });
+                Some(this.call_helper(Op::CallLeaf, helper, &[object, value, &start, &stop, &step]))
+            }
+            Some(_) => {
+                let (index, items) =
+                    (this.position(object, key)?.1, this.trace.emit(Op::LoadInt, &[object.val], ITEMS));
+                Some(this.trace.emit(Op::StoreItem, &[items, index, object.val, value.val], 0))
+            }
+            None => this.store_packed(object, key, value),
         };
-        let items = self.trace.emit(Op::LoadInt, &[object.val], List::ITEMS_OFFSET);
-        self.trace.emit(Op::StoreItem, &[items, index, object.val, value.val], 0)
+        // No trace reads a dict's entries itself.
+        let op = if object.now.downcast::<Dict>().is_some() { Op::CallQuery } else { Op::CallLeaf };
+        self.attempt(inline)
+            .or_else(|| self.call_special(op, intern!("__setitem__"), &[object, key, value]))
+            .unwrap_or_else(|| {
+                let helper = leaf!(|thread, [object, key, value]| {
+                    ops::set_item(thread, object, key, Some(value.clone())).map(Value::from)
+                });
+                self.call_helper(Op::CallLeaf, helper, &[object, key, value])
+            })
+    }
+
+    /// `list.pop()`.
+    pub(super) fn pop(&mut self, list: &Traced) -> Option<Val> {
+        self.guard_exact::<List>(list).filter(|list| !list.items(self.thread).is_empty())?;
+        let (sequence, empty) = (self.known_sequence(list.val, true), self.trace.constant(&Value::EMPTY));
+        let last = self.with_constant(Op::Sub, sequence.length, 1);
+        self.guard(Cond::Below, last, sequence.length, true);
+        let (item, items) = (self.item(sequence, last), self.trace.emit(Op::LoadInt, &[list.val], ITEMS));
+        self.trace.emit(Op::StoreItem, &[items, last, list.val, empty], 0);
+        self.trace.emit(Op::Store, &[list.val, last], LENGTH);
+        Some(item)
     }
 
     pub(super) fn append(&mut self, list: &Traced, item: &Traced) -> Option<Val> {
@@ -213,122 +300,17 @@ impl Recorder<'_> {
                 .into()));
             return Some(self.call_helper(Op::CallLeaf, helper, &[list, item]));
         }
-        let [items, length, capacity] = [List::ITEMS_OFFSET, List::LENGTH_OFFSET, List::CAPACITY_OFFSET]
-            .map(|offset| self.trace.emit(Op::LoadInt, &[list.val], offset));
+        let [items, length, capacity] =
+            [ITEMS, LENGTH, CAPACITY].map(|offset| self.trace.emit(Op::LoadInt, &[list.val], offset));
         self.guard(Cond::Below, length, capacity, true);
         self.trace.emit(Op::InitItem, &[items, length, list.val, item.val], 0);
-        self.advance(list.val, List::LENGTH_OFFSET, length, 1);
+        let longer = self.with_constant(Op::Add, length, 1);
+        self.trace.emit(Op::Store, &[list.val, longer], LENGTH);
         Some(self.trace.constant(&Value::NONE))
     }
+}
 
-    fn advance(&mut self, object: Val, offset: usize, current: Val, step: i64) {
-        let step = self.trace.int(step);
-        let next = self.trace.emit(Op::Add, &[current, step], 0);
-        self.trace.emit(Op::Store, &[object, next], offset);
-    }
-
-    fn iterator(&mut self, iterable: &Traced) -> Option<Val> {
-        if let Some(sequence) = self.sequence(iterable) {
-            let start = self.trace.int(0);
-            return Some(self.allocate(
-                if sequence.is_list { shapes::LIST_ITERATOR } else { shapes::TUPLE_ITERATOR },
-                &[iterable.val, start],
-            ));
-        } else if iterable.now.class().next.is_some() {
-            return self.guard_shape(iterable).map(|()| iterable.val);
-        }
-        let range = iterable
-            .now
-            .exact::<Range>()
-            .filter(|range| range.step == 1 && range.stop.checked_sub(range.start).is_some())?;
-        self.guard_shape(iterable)?;
-        let [start, stop, step] = [FIRST_FIELD, SECOND_FIELD, THIRD_FIELD]
-            .map(|offset| self.trace.emit(Op::LoadFixedInt, &[iterable.val], offset));
-        self.expect_int(step, 1);
-        self.guard(Cond::Le, start, stop, range.start <= range.stop);
-        let remaining =
-            if range.start <= range.stop { self.trace.emit(Op::IntSub, &[stop, start], 0) } else { self.trace.int(0) };
-        Some(self.allocate(shapes::RANGE_ITERATOR, &[start, remaining, step]))
-    }
-
-    pub(super) fn for_iter(&mut self, dst: Reg, iter: Reg) -> Option<Then> {
-        let iterator = self.slot(iter);
-        if iterator.now.exact::<Generator>().is_some() {
-            return self.resume(&iterator, Return::Iterate);
-        }
-        match self.next_item(&iterator) {
-            Some(Some(item)) => self.write(dst, item),
-            Some(None) => self.kill(iter),
-            None => {
-                let helper = leaf!(|thread, [iterator]| Ok(ops::next(thread, iterator)?.unwrap_or(Value::EMPTY)));
-                return Some(Then::Iterate(self.call_helper(Op::CallLeaf, helper, &[&iterator])));
-            }
-        }
-        Some(Then::Continue)
-    }
-
-    /// The inner `None` is the end. Every guard comes before the iterator is changed.
-    fn next_item(&mut self, iterator: &Traced) -> Option<Option<Val>> {
-        let object = iterator.val;
-        if let Some(enumerate) = iterator.now.downcast::<Enumerate>() {
-            self.guard_shape(iterator)?;
-            let inner =
-                Traced { val: self.trace.emit(Op::LoadFixed, &[object], FIRST_FIELD), now: enumerate.0.clone() };
-            let (count, one) = (self.trace.emit(Op::LoadInt, &[object], SECOND_FIELD), self.trace.int(1));
-            let following = self.trace.emit(Op::IntAdd, &[count, one], 0);
-            let item = inner.now.downcast::<Enumerate>().is_none().then(|| self.next_item(&inner))??;
-            return Some(item.map(|item| {
-                self.trace.emit(Op::Store, &[object, following], SECOND_FIELD);
-                let count = self.trace.emit(Op::BoxInt, &[count], 0);
-                self.tuple(&[count, item])
-            }));
-        } else if let Some(range) = self.guard_exact::<RangeIterator>(iterator) {
-            let (remaining, zero) = (self.trace.emit(Op::LoadInt, &[object], SECOND_FIELD), self.trace.int(0));
-            self.guard(Cond::Eq, remaining, zero, range.remaining.get() == 0);
-            return Some((range.remaining.get() != 0).then(|| {
-                let (current, step) = (
-                    self.trace.emit(Op::LoadInt, &[object], FIRST_FIELD),
-                    self.trace.emit(Op::LoadFixedInt, &[object], THIRD_FIELD),
-                );
-                let next = self.trace.emit(Op::Add, &[current, step], 0);
-                self.trace.emit(Op::Store, &[object, next], FIRST_FIELD);
-                self.advance(object, SECOND_FIELD, remaining, -1);
-                self.trace.emit(Op::BoxInt, &[current], 0)
-            }));
-        }
-        let (has_item, is_list) = match self.guard_exact::<ListIterator>(iterator) {
-            Some(list) => (list.1.get() < list.0.items(self.thread).len() as i64, true),
-            None => self
-                .guard_exact::<TupleIterator>(iterator)
-                .map(|tuple| (tuple.1.get() < tuple.0.len() as i64, false))?,
-        };
-        let (source, index) = (
-            self.trace.emit(Op::LoadFixed, &[object], FIRST_FIELD),
-            self.trace.emit(Op::LoadInt, &[object], SECOND_FIELD),
-        );
-        let sequence = self.known_sequence(source, is_list);
-        self.guard(Cond::Below, index, sequence.length, has_item);
-        let (from, step) = if has_item { (index, 1) } else { (self.trace.int(i64::MAX), 0) };
-        self.advance(object, SECOND_FIELD, from, step);
-        Some(has_item.then(|| self.item(sequence, index)))
-    }
-
-    pub(super) fn finish_iteration(&mut self, instr: Instr, item: Val, is_exhausted: bool, position: usize) {
-        let Instr::ForIter { dst, iter, .. } = instr else { unreachable!("only `ForIter` iterates") };
-        if !is_exhausted {
-            self.guard_filled(item);
-            return self.write(dst, item);
-        }
-        // An item cannot be put back, so the exit for one leads to the loop's body, with the item.
-        let previous = self.is_local(dst).then(|| self.slot(dst).val);
-        self.write(dst, item);
-        self.trace.emit(Op::At, &[], position + size_of::<Quick>());
-        let empty = self.trace.constant(&Value::EMPTY);
-        self.guard(Cond::Eq, item, empty, true);
-        match previous {
-            Some(previous) => self.write(dst, previous),
-            None => self.kill(dst),
-        }
-        self.kill(iter);
-    }
+#[inline(always)]
+fn slice(parts: &[Value]) -> Slice {
+    Slice { start: parts[0].clone(), stop: parts[1].clone(), step: parts[2].clone() }
 }

@@ -4,12 +4,16 @@
 //! register and the next trace through the caller's instruction.
 
 use minipy_compiler::bytecode::{CodeFlags, Instr, Reg, Src};
-use minipy_vm::eval::{Frame, Quick, Return, State};
+use minipy_vm::eval::{Fold, FoldKind, Frame, Quick, Return, State};
 use minipy_vm::prelude::*;
 
 use super::objects::FIRST_FIELD;
 use super::{Recorder, Then, Traced, address};
-use crate::ir::{Cond, Op, Val};
+use crate::helpers::leaf;
+use crate::ir::{Cond, Op, Region, Val};
+
+/// Stands for an instruction that never has a trace, so that a jump to it stops the run.
+static NOWHERE: [usize; size_of::<Quick>() / 8] = [0; _];
 
 impl Recorder<'_> {
     pub(super) fn return_value(&mut self, src: Src) -> Option<Then> {
@@ -18,8 +22,9 @@ impl Recorder<'_> {
             return self.return_inlined(result, returns);
         }
         let code = self.frame.unit().code.clone();
-        let is_simple =
-            code.flags.contains(CodeFlags::OPTIMIZED) && matches!(returns, Return::Store | Return::Delegate);
+        let is_simple = code.flags.contains(CodeFlags::OPTIMIZED)
+            && (matches!(returns, Return::Store | Return::Delegate)
+                || returns == Return::Entry && !code.flags.intersects(Unit::SUSPENDS));
         let frame = (is_simple && self.frame.object.get().is_empty()).then(|| self.guard_returns(returns))??;
         let object = self.trace.emit(Op::LoadObj, &[frame], Frame::OBJECT_OFFSET);
         self.guard_identity(&Traced { val: object, now: Value::EMPTY });
@@ -38,7 +43,10 @@ impl Recorder<'_> {
 
     fn return_inlined(&mut self, mut result: Traced, returns: Return) -> Option<Then> {
         let caller = self.frame.caller()?;
-        if matches!(returns, Return::Init | Return::Operator) {
+        if returns == Return::Comparison && matches!(caller.instr(), Instr::JumpIfCompare { .. }) {
+            let truth = result.now.as_bool().map(|_| self.trace.emit(Op::UnboxBool, &[result.val], 0))?;
+            self.expect_int(truth, result.now.is(&Value::TRUE).into());
+        } else if matches!(returns, Return::Init | Return::Operator | Return::Comparison) {
             let (special, expected) =
                 if returns == Return::Init { (Value::NONE, true) } else { (Value::NOT_IMPLEMENTED, false) };
             let special = (result.now.is(&special) == expected).then(|| self.trace.constant(&special))?;
@@ -52,7 +60,7 @@ impl Recorder<'_> {
                 result = self.slot(base);
                 self.kill(base);
             }
-            (Return::Operator, instr) => self.consume(instr),
+            (Return::Operator | Return::Comparison, instr) => self.consume(instr),
             _ => {}
         }
         caller.instr().dst().into_iter().for_each(|dst| self.write(dst, result.val));
@@ -76,6 +84,12 @@ impl Recorder<'_> {
     fn hand_back(&mut self, frame: Val, result: Val, consumes_iterator: bool) -> Option<Then> {
         let caller = self.trace.emit(Op::LoadFrame, &[frame], Frame::PREVIOUS_OFFSET);
         self.trace.set_thread_field(Thread::FRAME_OFFSET, caller);
+        if self.frame.returns.get() == Return::Entry {
+            let (thread, nowhere) = (self.trace.emit(Op::Thread, &[], 0), self.trace.int(NOWHERE.as_ptr() as i64));
+            self.trace.emit(Op::InitObj, &[thread, result], Thread::RETURNED_OFFSET);
+            self.trace.emit(Op::Jump, &[nowhere], 0);
+            return Some(Then::Leave);
+        }
         let (instruction, size) =
             (self.trace.emit(Op::LoadInt, &[caller], Frame::IP_OFFSET), self.trace.int(size_of::<Quick>() as i64));
         let empty = self.trace.constant(&Value::EMPTY);
@@ -93,26 +107,61 @@ impl Recorder<'_> {
         Some(Then::End)
     }
 
-    fn batch(&mut self, item: &Traced) -> Option<()> {
-        let (batch, returns) = (self.frame.batch_for(self.thread, &item.now)?, self.frame.returns.get());
-        let frame = self.guard_returns(returns)?;
-        if returns == Return::BatchNumbers {
-            let (bits, mask) =
-                (self.trace.emit(Op::Bits, &[item.val], 0), self.trace.int(minipy_vm::word::POINTER_MASK as i64));
-            let (tag, zero) = (self.trace.emit(Op::And, &[bits, mask], 0), self.trace.int(0));
-            self.guard(Cond::Eq, tag, zero, false);
-        }
-        let batch = Traced { val: self.trace.emit(Op::LoadObj, &[frame], Frame::NAMESPACE_OFFSET), now: batch.into() };
-        self.append(&batch, item).map(drop)
+    /// Adds an item to the frame's fold. If tier 1 then leaves the frame, this is taken back.
+    fn absorb(&mut self, item: &Traced) -> Option<()> {
+        let (fold, zero) = (self.frame.fold()?, self.trace.int(0));
+        let frame = self.guard_returns(self.frame.returns.get())?;
+        let val = self.trace.emit(Op::LoadObj, &[frame], Frame::NAMESPACE_OFFSET);
+        let place = Region::Named(Fold::class().address());
+        let kind = self.trace.emit(Op::Load8, &[val], place.at(FIRST_FIELD + std::mem::offset_of!(Fold, kind)));
+        self.expect_int(kind, fold.kind as i64);
+        let total = Traced { val: self.trace.emit(Op::LoadObj, &[val], place.at(FIRST_FIELD)), now: fold.total.get() };
+        let inline = |this: &mut Self| {
+            let total = match fold.kind {
+                FoldKind::List | FoldKind::Argument => return this.append(&total, item).map(drop),
+                FoldKind::Any | FoldKind::All => {
+                    return this
+                        .plain_truth(item)
+                        .map(|truth| this.guard(Cond::Eq, truth, zero, fold.kind == FoldKind::Any));
+                }
+                FoldKind::Sum if total.now.small_int().is_some() && item.now.exact_float().is_none() => {
+                    this.arithmetic(BinaryOp::Add, &total, item)?
+                }
+                FoldKind::Min | FoldKind::Max => {
+                    let op = if fold.kind == FoldKind::Min { CompareOp::Lt } else { CompareOp::Gt };
+                    let (wins, is_better) =
+                        (ops::plainly_holds(op, &item.now, &total.now)?, this.plain_comparison(op, item, &total)?);
+                    this.guard(Cond::Eq, is_better, zero, !wins);
+                    if wins { item.val } else { return Some(()) }
+                }
+                _ => return None,
+            };
+            this.trace.emit(Op::StoreObj, &[val, total], place.at(FIRST_FIELD));
+            Some(())
+        };
+        self.attempt(inline).or_else(|| {
+            let helper =
+                leaf!(|thread, [fold, item]| match fold.downcast::<Fold>().map(|fold| fold.add(thread, item)) {
+                    Some(Ok(true)) => Ok(Value::NONE),
+                    _ => thread.leave_leaf().map(Value::from),
+                });
+            self.trace.emit(
+                if fold.kind == FoldKind::Set { Op::CallQuery } else { Op::CallLeaf },
+                &[val, item.val],
+                helper,
+            );
+            Some(())
+        })
     }
 
     pub(super) fn yield_value(&mut self, dst: Option<Reg>, src: Src) -> Option<Then> {
         let item = self.read(src);
-        if dst.is_none() && self.batch(&item).is_some() {
+        if dst.is_none() && self.absorb(&item).is_some() {
             return self.finish(Instr::Return { src }, None);
         }
         let item = item.val;
-        let frame = (self.frame.returns.get() == Return::Iterate).then(|| self.guard_returns(Return::Iterate))??;
+        let returns = self.frame.returns.get();
+        let frame = matches!(returns, Return::Iterate | Return::Entry).then(|| self.guard_returns(returns))??;
         self.consume(Instr::Return { src });
         self.sync(address(self.frame.quick()) + size_of::<Quick>());
         self.set_state(frame, State::Suspended);
@@ -129,7 +178,8 @@ impl Recorder<'_> {
     pub(super) fn resume(&mut self, iterator: &Traced, returns: Return) -> Option<Then> {
         let resumed = iterator.now.downcast::<Generator>()?.0;
         let state = Some(resumed.state.get()).filter(|state| matches!(state, State::Created | State::Suspended))?;
-        self.guard_shape(iterator)?;
+        // Tier 1 goes down a chain of delegates in one step.
+        (resumed.instr() == Instr::Resume).then(|| self.guard_shape(iterator))??;
         self.kept.push(resumed.unit().into());
         let frame = self.trace.emit(Op::LoadFrame, &[iterator.val], FIRST_FIELD);
         for (op, offset, expected) in [

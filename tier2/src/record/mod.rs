@@ -4,16 +4,19 @@
 //! An instruction is recorded inline if there is a rule for its operands, else as a leaf call of
 //! its full definition, and if that turns out to run Python code or to raise, as a tier-1 step.
 
+mod buffers;
 mod calls;
 mod containers;
 mod frames;
+mod iteration;
 mod natives;
 mod numbers;
 mod objects;
+mod strings;
 
 use minipy_compiler::bytecode::{Instr, Operand, Reg, Src};
-use minipy_vm::eval::{self, Flow, Frame, Quick};
-use minipy_vm::poll::POLL_WORD;
+use minipy_vm::eval::{self, Flow, Frame, Quick, Return};
+
 use minipy_vm::prelude::*;
 use minipy_vm::watch::EPOCH;
 
@@ -57,6 +60,8 @@ enum Then {
     Iterate(Val),
     /// The trace is complete.
     End,
+    /// The same, and it hands a value back to native code.
+    Leave,
 }
 
 pub(crate) struct Recorder<'t> {
@@ -133,9 +138,14 @@ impl<'t> Recorder<'t> {
         let is_quiet = running.is_some() && (self.thread.reentries, self.thread.raises) == (reentries, raises);
         self.frame = running.unwrap_or(frame);
         let jumped = || self.frame.index() != index + 1;
-        match plan.filter(|then| is_quiet && (self.frame == frame || matches!(then, Then::Switch | Then::End))) {
+        let is_as_planned = |then: &Then| match then {
+            Then::Leave => matches!(outcome, Ok(Flow::Exit(_))),
+            Then::Switch | Then::End => is_quiet,
+            _ => is_quiet && self.frame == frame,
+        };
+        match plan.filter(is_as_planned) {
             Some(Then::Continue | Then::Switch) => {}
-            Some(Then::End) => return (outcome, true),
+            Some(Then::End | Then::Leave) => return (outcome, true),
             Some(Then::Branch(condition, when)) => {
                 self.finish_branch(instr, condition, jumped() == when, instr.target() != Some(index as u32 + 1))
             }
@@ -178,9 +188,7 @@ impl<'t> Recorder<'t> {
             Instr::Jump { .. } => None,
             Instr::Resume if self.inlined > 0 => None,
             Instr::Resume | Instr::Loop { .. } => {
-                let word = self.trace.emit(Op::Int, &[], POLL_WORD.as_ptr() as usize);
-                let requests = self.trace.emit(Op::Load32, &[word], 0);
-                self.expect_int(requests, 0);
+                self.trace.emit(Op::Poll, &[], 0);
                 None
             }
             Instr::Move { src, .. } => Some(self.read(src).val),
@@ -200,12 +208,19 @@ impl<'t> Recorder<'t> {
             }
             Instr::Unary { op, src, .. } => Some(self.unary(op, src)),
             Instr::Binary { op, in_place, lhs, rhs, .. } => return self.binary(instr, op, in_place, lhs, rhs),
+            Instr::Compare { op, lhs, rhs, .. } | Instr::JumpIfCompare { op, lhs, rhs, .. }
+                if let Some(method) =
+                    ops::leading_comparison(self.thread, op, &self.frame.read(lhs), &self.frame.read(rhs)) =>
+            {
+                return self.inline_operator(method, &ops::comparison_names(op), [lhs, rhs], Return::Comparison);
+            }
             Instr::Compare { op, lhs, rhs, .. } => Some(self.compare_value(op, lhs, rhs)),
             Instr::JumpIfCompare { op, when, lhs, rhs, .. } => {
                 return Some(Then::Branch(self.compare_truth(op, lhs, rhs), when));
             }
             Instr::JumpIf { when, src, .. } => return Some(Then::Branch(self.truth(src), when)),
             Instr::Call { .. } => return self.call(instr),
+            Instr::CallStar { base, keywords, .. } => return self.call_star(instr, base, keywords),
             Instr::Return { src } => return self.return_value(src),
             Instr::Yield { dst, src } => return self.yield_value(dst, src),
             Instr::YieldFrom { iter, .. } => return self.delegate(iter),
@@ -213,6 +228,29 @@ impl<'t> Recorder<'t> {
             _ => return self.object_instruction(instr).or_else(|| self.container_instruction(instr)),
         };
         self.finish(instr, result)
+    }
+
+    /// Takes back what a rule has emitted, if it turns out not to apply.
+    fn attempt<R>(&mut self, rule: impl FnOnce(&mut Self) -> Option<R>) -> Option<R> {
+        let start = self.trace.code.len();
+        rule(self).or_else(|| {
+            self.trace.code.truncate(start);
+            None
+        })
+    }
+
+    /// Whether the value probably came from a constant, so that a guard on its identity is free.
+    fn is_constant(&self, value: &Traced) -> bool {
+        self.trace.code.iter().any(|ins| ins.op == Op::Const && ins.imm as u64 == value.now.bits())
+    }
+
+    fn with_constant(&mut self, op: Op, a: Val, b: i64) -> Val {
+        let b = self.trace.int(b);
+        self.trace.emit(op, &[a, b], 0)
+    }
+
+    fn fixed_field(&mut self, object: &Traced, offset: usize, now: &Value) -> Traced {
+        Traced { val: self.trace.emit(Op::LoadFixed, &[object.val], offset), now: now.clone() }
     }
 
     fn is_local(&self, reg: Reg) -> bool {

@@ -1,10 +1,12 @@
 //! The built-in functions and classes that are recorded inline.
 
+use minipy_vm::eval::plan;
 use minipy_vm::object::shapes;
 use minipy_vm::prelude::*;
 
 use super::numbers::Number;
 use super::{Recorder, Traced};
+use crate::helpers::{MAX_LEAF_ARGUMENTS, leaf};
 use crate::ir::{Cond, Op, Val};
 
 extern "C" fn sine(x: f64, _: f64) -> f64 {
@@ -27,38 +29,76 @@ impl Recorder<'_> {
             (_, Some(class)) if class.is(class.layout.class()) => ("class", class.layout.name),
             _ => return None,
         };
-        let start = self.trace.code.len();
-        self.guard_identity(callee);
-        let result = self.native_rule(owner, name, args);
-        if result.is_none() {
-            self.trace.code.truncate(start);
-        }
-        result
+        self.attempt(|this| {
+            this.guard_identity(callee);
+            this.native_rule(callee, owner, name, args)
+        })
     }
 
-    fn native_rule(&mut self, owner: &str, name: &str, args: &[Traced]) -> Option<Val> {
+    /// Calls a leaf native directly, if that is this special method of the first argument's class.
+    pub(super) fn call_special(&mut self, op: Op, name: Name, args: &[&Traced]) -> Option<Val> {
+        if args[0].now.exact::<Dict>().is_some() {
+            let helper =
+                match args {
+                    [_, _] => leaf!(|thread, [dict, key]| ops::get_item(thread, dict, key)),
+                    _ => leaf!(|thread, [dict, key, value]| ops::set_item(thread, dict, key, Some(value.clone()))
+                        .map(Value::from)),
+                };
+            return self.guard_shape(args[0]).map(|()| self.call_helper(op, helper, args));
+        }
+        let method = plan::constant(self.thread, args[0].now.class(), name)??;
+        method
+            .exact::<Native>()
+            .filter(|native| native.def.leaf && native.is_method())
+            .and(self.guard_shape(args[0]))?;
+        let method = self.constant(method);
+        Some(self.call_native(op, &method, args))
+    }
+
+    fn call_native(&mut self, op: Op, native: &Traced, args: &[&Traced]) -> Val {
+        let helper = leaf!(|thread, [native, args @ ..]| match native.exact::<Native>() {
+            Some(native) => (native.def.call)(thread, Args::new(args)),
+            None => unreachable!("it is a constant"),
+        });
+        self.call_helper(op, helper, &[&[native], args].concat())
+    }
+
+    fn native_rule(&mut self, callee: &Traced, owner: &str, name: &str, args: &[Traced]) -> Option<Val> {
         let (op, unboxed) = match (owner, name, args) {
             ("List", "append", [list, item]) => return self.append(list, item),
-            ("Functions", "len", [sequence]) => (Op::BoxInt, self.sequence(sequence)?.length),
+            ("List", "pop", [list]) => return self.pop(list),
+            ("Functions", "len", [container]) if let Some(length) = self.length(container) => (Op::BoxInt, length),
+            ("Functions", "ord", [text]) if let Some(code) = self.code(text) => (Op::BoxInt, code),
+            ("Functions", "chr", [point]) if let Some(character) = self.chr(point) => return Some(character),
+            ("Str", _, [text])
+                if name.starts_with("is")
+                    && let Some(outcome) = self.tabulated(text, |thread, it| ops::call(thread, &callee.now, &[it])) =>
+            {
+                (Op::BoxBool, outcome)
+            }
+            ("class", "enumerate" | "zip" | "reversed", _) => return self.construct_iterator(name, args),
+            ("class", "bool", [value]) => {
+                let (truth, zero) = (self.plain_truth(value)?, self.trace.int(0));
+                let is_false = self.trace.emit(Op::Compare, &[truth, zero], Cond::Eq as usize);
+                (Op::BoxBool, self.with_constant(Op::Xor, is_false, 1))
+            }
+            ("Functions", "divmod", [a, b])
+                if self.integer(a).is_some() && self.integer(b).is_some_and(|it| it.1 > 0) =>
+            {
+                let parts = [BinaryOp::FloorDiv, BinaryOp::Mod].map(|op| self.arithmetic(op, a, b));
+                return Some(self.tuple(&[parts[0]?, parts[1]?]));
+            }
             ("Functions", "isinstance", [object, class]) => {
                 let classes =
                     class.now.exact::<Tuple>().map_or(std::slice::from_ref(&class.now), |classes| classes.items());
                 let is_of = |class: &Value| class.exact::<Class>().map(|class| object.now.is_instance(class));
                 let answer = classes.iter().try_fold(false, |found, class| Some(is_of(class)? || found))?;
-                let is_settled =
-                    |name| minipy_vm::eval::plan::constant(self.thread, object.now.class(), name).is_some();
+                let is_settled = |name| plan::constant(self.thread, object.now.class(), name).is_some();
                 (ops::is_honest(self.thread, &object.now) && is_settled(intern!("__class__"))).then_some(())?;
                 self.guard_shape(object)?;
                 match class.now.exact::<Tuple>() {
                     None => self.guard_identity(class),
-                    Some(classes) => {
-                        let length = self.sequence(class)?.length;
-                        self.expect_int(length, classes.len() as i64);
-                        for (offset, now) in (Tuple::ITEMS_OFFSET..).step_by(8).zip(classes.iter().cloned()) {
-                            let val = self.trace.emit(Op::LoadFixed, &[class.val], offset);
-                            self.guard_identity(&Traced { val, now });
-                        }
-                    }
+                    Some(_) => self.tuple_items(class)?.iter().for_each(|class| self.guard_identity(class)),
                 }
                 return Some(self.trace.constant(&answer.into()));
             }
@@ -118,6 +158,16 @@ impl Recorder<'_> {
                 };
                 self.guard(Cond::Eq, fields[2], zero, false);
                 return Some(self.allocate(shapes::RANGE, &fields));
+            }
+            _ if args.len() < MAX_LEAF_ARGUMENTS && callee.now.exact::<Native>()?.def.leaf => {
+                // These change nothing that a trace reads itself.
+                let is_opaque = matches!(
+                    owner,
+                    "Str" | "Math" | "Int" | "Float" | "Dict" | "Set" | "AnySet" | "Deque" | "Pattern" | "Match"
+                ) || owner == "Functions"
+                    && matches!(name, "len" | "ord" | "chr" | "min" | "max" | "sum" | "hash" | "round");
+                let op = if is_opaque { Op::CallQuery } else { Op::CallLeaf };
+                return Some(self.call_native(op, callee, &args.iter().collect::<Vec<_>>()));
             }
             _ => return None,
         };

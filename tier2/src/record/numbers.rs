@@ -2,6 +2,7 @@
 
 use minipy_compiler::bytecode::{Instr, Src};
 use minipy_vm::eval::{Return, plan};
+use minipy_vm::object::shapes;
 use minipy_vm::ops::UnaryOp;
 use minipy_vm::ops::number::{MAX_EXACT, machine_ints};
 use minipy_vm::prelude::*;
@@ -127,17 +128,12 @@ impl Recorder<'_> {
     pub(super) fn binary(&mut self, instr: Instr, op: BinaryOp, in_place: bool, lhs: Src, rhs: Src) -> Option<Then> {
         let (a, b) = (self.read(lhs), self.read(rhs));
         if let Some(method) = ops::leading_operator(self.thread, op, in_place, &a.now, &b.now) {
-            // With both shapes known, the same method leads as long as this class stays as it is.
-            let is_stable = ops::operator_names(op)
-                .into_iter()
-                .all(|name| plan::constant(self.thread, a.now.class(), name).is_some());
-            self.guard_shape(&a).and(self.guard_shape(&b)).filter(|()| is_stable)?;
-            return self.inline_method(None, method, vec![a.val, b.val], Return::Operator);
+            return self.inline_operator(method, &ops::operator_names(op), [lhs, rhs], Return::Operator);
         } else if in_place && op == BinaryOp::Add && a.now.exact::<Str>().is_some() {
             // Only tier 1 knows whether the string is shared, and can grow it in place.
             return None;
         }
-        let result = self.arithmetic(op, &a, &b).unwrap_or_else(|| {
+        let result = self.attempt(|this| this.arithmetic(op, &a, &b)).unwrap_or_else(|| {
             let (call, helper) = match in_place {
                 true => (Op::CallLeaf, per_operator!(op, BinaryOp, [Add Sub Mul MatMul TrueDiv FloorDiv Mod Pow LShift RShift And Or Xor], |thread, op, a, b| ops::binary(thread, op, true, a, b))),
                 false => (Op::CallQuery, per_operator!(op, BinaryOp, [Add Sub Mul MatMul TrueDiv FloorDiv Mod Pow LShift RShift And Or Xor], |thread, op, a, b| ops::binary(thread, op, false, a, b))),
@@ -147,7 +143,21 @@ impl Recorder<'_> {
         self.finish(instr, Some(result))
     }
 
-    fn arithmetic(&mut self, op: BinaryOp, a: &Traced, b: &Traced) -> Option<Val> {
+    /// With both shapes known, the same method leads for as long as the class keeps these names as they are.
+    pub(super) fn inline_operator(
+        &mut self,
+        method: Ref<Function>,
+        names: &[Name],
+        operands: [Src; 2],
+        returns: Return,
+    ) -> Option<Then> {
+        let [a, b] = operands.map(|src| self.read(src));
+        let is_stable = names.iter().all(|name| plan::constant(self.thread, a.now.class(), name).is_some());
+        self.guard_shape(&a).and(self.guard_shape(&b)).filter(|()| is_stable)?;
+        self.inline_method(None, method, vec![a.val, b.val], returns)
+    }
+
+    pub(super) fn arithmetic(&mut self, op: BinaryOp, a: &Traced, b: &Traced) -> Option<Val> {
         let is_simple = |value: &Traced| value.now.header().is_none() || value.now.exact_float().is_some();
         (is_simple(a) && is_simple(b) && a.now.as_bool().and(b.now.as_bool()).is_none()).then_some(())?;
         match (self.number(a)?, self.number(b)?) {
@@ -232,7 +242,15 @@ impl Recorder<'_> {
             {
                 self.guard_shape(a).and(self.guard_shape(b)).map(|()| (a.val, b.val, [Cond::Eq; 3]))?
             }
-            _ if matches!(op, CompareOp::In | CompareOp::NotIn) || !is_number(a) || !is_number(b) => return None,
+            CompareOp::In | CompareOp::NotIn => {
+                (self.attempt(|this| this.character_in(a, b))?, self.trace.int(1), [Cond::Eq; 3])
+            }
+            _ if let Some((x, y)) = self.comparable_strings(op, a, b) => (x, y, [Cond::Eq, Cond::Lt, Cond::Le]),
+            // Nothing built in but itself is equal to `None`.
+            CompareOp::Eq | CompareOp::Ne if b.now.is_none() && a.now.shape_id() < shapes::FIRST_UNFIXED => {
+                self.guard_shape(a).and(self.guard_shape(b)).map(|()| (a.val, b.val, [Cond::Eq; 3]))?
+            }
+            _ if !is_number(a) || !is_number(b) => return None,
             _ => match (self.number(a)?, self.number(b)?) {
                 (Number::Int(x, _), Number::Int(y, _)) => (x, y, [Cond::Eq, Cond::Lt, Cond::Le]),
                 (a, b) => (
@@ -251,7 +269,7 @@ impl Recorder<'_> {
         };
         let result = self.trace.emit(Op::Compare, &args, cond as usize);
         let zero = self.trace.int(0);
-        Some(if matches!(op, CompareOp::Ne | CompareOp::IsNot) {
+        Some(if matches!(op, CompareOp::Ne | CompareOp::IsNot | CompareOp::NotIn) {
             self.trace.emit(Op::Compare, &[result, zero], Cond::Eq as usize)
         } else {
             result
@@ -285,7 +303,7 @@ impl Recorder<'_> {
         })
     }
 
-    fn plain_truth(&mut self, value: &Traced) -> Option<Val> {
+    pub(super) fn plain_truth(&mut self, value: &Traced) -> Option<Val> {
         if let Some(Number::Int(int, _)) = self.number(value) {
             return Some(int);
         }
@@ -293,6 +311,6 @@ impl Recorder<'_> {
         if value.now.is_none() || lacks(intern!("__bool__")) && lacks(intern!("__len__")) {
             return self.guard_shape(value).map(|()| self.trace.int((!value.now.is_none()).into()));
         }
-        self.sequence(value).map(|sequence| sequence.length)
+        self.length(value)
     }
 }

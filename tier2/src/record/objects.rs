@@ -1,6 +1,6 @@
 //! Variables outside the frame, and attributes.
 
-use minipy_compiler::bytecode::{CellRef, CodeFlags, Instr, Reg};
+use minipy_compiler::bytecode::{CellRef, CodeFlags, Instr, Intrinsic, Reg, Special};
 use minipy_vm::eval::{Return, plan};
 use minipy_vm::object::shapes;
 use minipy_vm::prelude::*;
@@ -9,10 +9,24 @@ use minipy_vm::word::SHAPE_OFFSET;
 
 use super::{Recorder, Then, Traced};
 use crate::helpers::leaf;
-use crate::ir::{Op, Val};
+use crate::ir::{Op, Region, Val};
 
 /// Where a payload's first field is.
 pub(super) const FIRST_FIELD: usize = 8;
+pub(super) const SECOND_FIELD: usize = 16;
+pub(super) const THIRD_FIELD: usize = 24;
+
+/// A global variable is the one word in a region of its own.
+fn variable(slot: &Slot) -> (usize, usize) {
+    let address = std::ptr::from_ref(slot) as usize;
+    (address, Region::Named(address).at(0))
+}
+
+/// The words that `__slots__` declares can have several names.
+fn attribute(object: &Value, name: Name, offset: usize) -> usize {
+    let is_declared = object.class().slot_count > 0;
+    if is_declared { offset } else { Region::Named(name.address()).at(offset) }
+}
 
 fn name_of(name: &Value) -> Name {
     // SAFETY: the recorder passes only interned names, which are never freed.
@@ -30,8 +44,9 @@ impl Recorder<'_> {
             }
             Instr::StoreGlobal { name, src } | Instr::StoreName { name, src } if has_globals => {
                 let Binding::Variable(slot) = unit.globals.watch(self.thread, unit.name(name)) else { return None };
-                let args = [self.trace.emit(Op::Int, &[], std::ptr::from_ref(slot) as usize), self.read(src).val];
-                self.trace.emit(Op::StoreObj, &args, 0);
+                let (address, place) = variable(slot);
+                let args = [self.trace.emit(Op::Int, &[], address), self.read(src).val];
+                self.trace.emit(Op::StoreObj, &args, place);
                 None
             }
             Instr::MakeCell { reg } => {
@@ -68,30 +83,61 @@ impl Recorder<'_> {
             }
             Instr::MakeFunction { code, base, parts, .. } => {
                 let mut given = self.window(base, parts.bits().count_ones() as u16).into_iter();
-                let mut args = vec![self.trace.constant(unit.constant(code))];
-                args.extend([1, 2, 4, 8].map(|part| {
-                    (parts.bits() & part != 0)
-                        .then(|| given.next())
-                        .flatten()
-                        .map_or_else(|| self.trace.constant(&Value::NONE), |part| part.val)
-                }));
-                let helper = leaf!(|_, [unit, parts @ ..]| Ok(unit
-                    .to_ref()
-                    .map(|unit| Function::new(unit, std::array::from_fn(|index| parts[index].clone())))
-                    .into()));
-                Some(self.trace.emit(Op::CallQuery, &args, helper))
+                let [defaults, keyword_defaults, annotate, closure] = [1, 2, 4, 8].map(|part| {
+                    let given = (parts.bits() & part != 0).then(|| given.next()).flatten();
+                    given.map_or_else(|| self.trace.constant(&Value::NONE), |part| part.val)
+                });
+                let mut fields =
+                    vec![self.trace.constant(unit.constant(code)), closure, defaults, keyword_defaults, annotate];
+                fields.resize(size_of::<Function>() / 8 + 1, self.trace.constant(&Value::EMPTY));
+                Some(self.allocate(shapes::FUNCTION, &fields))
             }
+            Instr::LoadSpecial { dst, object, which: which @ (Special::Enter | Special::Exit) } => {
+                let (object, name) = (
+                    self.read(object),
+                    if which == Special::Enter { intern!("__enter__") } else { intern!("__exit__") },
+                );
+                let method = plan::constant(self.thread, object.now.class(), name)?.filter(ops::binds_receiver)?;
+                let method = self.guard_shape(&object).map(|()| self.trace.constant(&method))?;
+                return self.finish_method(instr, dst, method, Some(object.val));
+            }
+            Instr::Intrinsic { op, base, count, .. } => Some(self.intrinsic(op, base, count)?),
             _ => return None,
         };
         self.finish(instr, result)
+    }
+
+    /// Those that do not look at the frame, and that fail before any effect.
+    fn intrinsic(&mut self, op: Intrinsic, base: Reg, count: u16) -> Option<Val> {
+        macro_rules! helpers {
+            ($($name:ident)*) => {
+                match op {
+                    $(Intrinsic::$name => leaf!(|thread, args| {
+                        let frame = thread.frame().expect("a frame is running");
+                        minipy_vm::eval::intrinsics::run(thread, frame, Intrinsic::$name, args)
+                    }),)*
+                    _ => return None,
+                }
+            };
+        }
+        let helper = helpers!(ListExtend ListToTuple DictUpdate MergeKeywords IsSequence SequenceLength MatchKeys MatchClass TypeOf);
+        let args = self.window(base, count);
+        if op == Intrinsic::MergeKeywords {
+            let length = (ops::plain_length(self.thread, &args[0].now) == Some(0)).then(|| self.length(&args[0]))??;
+            self.expect_int(length, 0);
+        }
+        let call =
+            if matches!(op, Intrinsic::ListExtend | Intrinsic::ListToTuple) { Op::CallLeaf } else { Op::CallQuery };
+        Some(self.call_helper(call, helper, &args.iter().collect::<Vec<_>>()))
     }
 
     fn load_binding(&mut self, binding: Binding) -> Option<Val> {
         if let Binding::Constant(slot) = binding {
             return Some(self.trace.constant(&slot.get()));
         }
-        let slot = self.trace.emit(Op::Int, &[], std::ptr::from_ref(binding.slot()?) as usize);
-        Some(self.trace.emit(Op::LoadObj, &[slot], 0))
+        let (address, place) = variable(binding.slot()?);
+        let slot = self.trace.emit(Op::Int, &[], address);
+        Some(self.trace.emit(Op::LoadObj, &[slot], place))
     }
 
     fn cell(&mut self, cell: CellRef) -> Val {
@@ -134,7 +180,7 @@ impl Recorder<'_> {
                 self.allocate(shapes::METHOD, &[function, object.val])
             }
             Some(plan::Load::Field { offset, checked }) => {
-                let value = self.trace.emit(Op::LoadObj, &[object.val], offset);
+                let value = self.trace.emit(Op::LoadObj, &[object.val], attribute(&object.now, name, offset));
                 checked.then(|| self.guard_filled(value));
                 value
             }
@@ -179,11 +225,11 @@ impl Recorder<'_> {
     fn store_attribute(&mut self, object: &Traced, name: Name, value: &Traced) {
         match plan::store(self.thread, &object.now, name).filter(|_| self.guard_shape(object).is_some()) {
             Some(store) if store.shape == object.now.shape_id() => {
-                _ = self.trace.emit(Op::StoreObj, &[object.val, value.val], store.offset)
+                _ = self.trace.emit(Op::StoreObj, &[object.val, value.val], attribute(&object.now, name, store.offset))
             }
             Some(store) => {
                 let shape = self.trace.int(store.shape.into());
-                self.trace.emit(Op::InitObj, &[object.val, value.val], store.offset);
+                self.trace.emit(Op::InitObj, &[object.val, value.val], attribute(&object.now, name, store.offset));
                 self.trace.emit(Op::Store32, &[object.val, shape], SHAPE_OFFSET as usize);
             }
             None => {

@@ -69,7 +69,7 @@ impl ExitState {
             trace.emit(Op::Sync, &[], self.position());
             let nowhere = trace.int(0);
             trace.emit(Op::Jump, &[nowhere], 0);
-            optimize::insert_counts(&optimize::optimize(&trace, Passes::SPECIALIZE))
+            optimize::insert_counts(&optimize::optimize(&trace, Passes::SPECIALIZE | Passes::PEEL))
         });
         // SAFETY: the exit has just written its values, and the restorer has no guards.
         unsafe { interpreter::execute(restorer, std::ptr::from_mut(thread) as usize) };

@@ -14,7 +14,7 @@ use minipy_vm::watch::{self, EPOCH};
 use crate::backend::MAX_EXIT_VALUES;
 use crate::ir::Trace;
 use crate::record::{Recorder, Recording};
-use crate::{Backend, Entry, Params, Stages, Stop, optimize, params};
+use crate::{Backend, Entry, Params, Passes, Stages, Stop, optimize, params};
 
 struct Runtime {
     backend: Box<dyn Backend>,
@@ -52,7 +52,7 @@ pub fn install(thread: &mut Thread, backend: Box<dyn Backend>, params: Params) {
 pub unsafe extern "C" fn step(thread: *mut Thread) -> usize {
     // SAFETY: the caller's promise.
     let (thread, epoch) = (unsafe { &mut *thread }, EPOCH.get());
-    match (eval::step(thread), thread.frame()) {
+    match (eval::step_quickly(thread), thread.frame()) {
         (Ok(Flow::Continue), Some(frame)) if EPOCH.get() == epoch => std::ptr::from_ref(frame.quick()) as usize,
         (outcome, _) => RUNTIME.get().map_or(0, |runtime| {
             runtime.outcome.set(Some(outcome));
@@ -95,6 +95,7 @@ impl Runtime {
         // SAFETY: the entry is that of the next instruction, and was set in this epoch.
         match unsafe { self.backend.run(entry, std::ptr::from_mut(thread) as usize) } {
             Stop::STEP => self.outcome.take().expect("`step` left it"),
+            Stop::NO_TRACE if let Some(result) = thread.returned.take().filled() => Ok(Flow::Exit(result)),
             Stop::NO_TRACE => {
                 let frame = thread.frame().expect("a frame is running");
                 let heat = &frame.quick().heat;
@@ -162,7 +163,8 @@ impl Runtime {
             self.params.dump.contains(stage).then(|| eprintln!("-- {name}: {}\n{}", title(), text()))
         };
         dump(Stages::RECORDED, "recorded", &|| recording.trace.to_string());
-        let optimized = optimize::optimize(&recording.trace, self.params.skip);
+        let skip = if parent.is_some() { self.params.skip | Passes::PEEL } else { self.params.skip };
+        let optimized = optimize::optimize(&recording.trace, skip);
         dump(Stages::OPTIMIZED, "optimized", &|| optimized.to_string());
         let lowered = optimize::insert_counts(&optimized);
         dump(Stages::LOWERED, "lowered", &|| lowered.to_string());
@@ -175,7 +177,7 @@ impl Runtime {
             .map(|exit| Box::new(ExitState::new(exit, self.params.threshold / 3, side_traces, parent)))
             .collect();
         let links: Vec<_> = exits.iter().map(|exit| &raw const exit.link).collect();
-        let entry = self.backend.compile(&lowered, &links);
+        let entry = self.backend.compile(&lowered, &links, parent.map(|parent| &parent.link));
         dump(Stages::ASM, "machine code", &|| self.backend.disassemble_last());
         let mut cache = self.cache.borrow_mut();
         cache.exits.extend(exits);

@@ -5,6 +5,7 @@ use dashu_int::ops::UnsignedAbs;
 
 use super::format::Spec;
 use super::iterators::Calls;
+use crate::eval::{Fold, FoldKind};
 use crate::ops::number;
 use crate::prelude::*;
 use crate::stream;
@@ -108,11 +109,11 @@ impl Functions {
     }
     #[leaf]
     fn all(thread: &mut Thread, items: &Value) -> PyResult<bool> {
-        Ok(!ops::find(thread, items, |thread, item| Ok(!ops::truth(thread, &item)?))?)
+        Ok(Fold::new(FoldKind::All, true).over(thread, items)?.is(&Value::TRUE))
     }
     #[leaf]
     fn any(thread: &mut Thread, items: &Value) -> PyResult<bool> {
-        ops::find(thread, items, |thread, item| ops::truth(thread, &item))
+        Ok(Fold::new(FoldKind::Any, false).over(thread, items)?.is(&Value::TRUE))
     }
     fn ascii(thread: &mut Thread, value: &Value) -> PyResult<String> {
         ops::ascii(thread, value)
@@ -338,37 +339,15 @@ impl Functions {
         super::list::sort(thread, &mut items, key, reverse).map(|()| items)
     }
 
-    /// Floats are summed with Neumaier's compensation, as in CPython.
     #[leaf]
     fn sum(thread: &mut Thread, items: &Value, #[named] start: Option<&Value>) -> PyResult {
-        let (mut total, mut lost) = (start.cloned().unwrap_or(0i64.into()), 0.0);
+        let total = start.cloned().unwrap_or(0i64.into());
         if total.downcast::<Str>().is_some() {
             raise!(TypeError, "sum() can't sum strings [use ''.join(seq) instead]");
         } else if is_bytes_like(&total) {
             raise!(TypeError, "sum() can't sum {} [use b''.join(seq) instead]", total.class().layout.name);
         }
-        let settle = |total: &Value, lost: f64| {
-            total
-                .exact_float()
-                .filter(|_| lost != 0.0 && lost.is_finite())
-                .map_or(total.clone(), |sum| (sum + lost).into())
-        };
-        let is_number = number::is_real(&total);
-        let add = |thread: &mut Thread, item: Value| {
-            total = match total.exact_float().zip(item.exact_float().or(item.small_int().map(|int| int as f64))) {
-                Some((sum, term)) => {
-                    lost += if sum.abs() >= term.abs() { sum - (sum + term) + term } else { term - (sum + term) + sum };
-                    (sum + term).into()
-                }
-                None => ops::inline_arithmetic(BinaryOp::Add, &total, &item).map_or_else(
-                    || ops::binary(thread, BinaryOp::Add, false, &settle(&total, std::mem::take(&mut lost)), &item),
-                    Ok,
-                )?,
-            };
-            Ok(())
-        };
-        if is_number { ops::absorb(thread, items, add) } else { ops::for_each(thread, items, add) }?;
-        Ok(settle(&total, lost))
+        Fold::new(FoldKind::Sum, total).over(thread, items)
     }
 
     fn print(

@@ -10,11 +10,13 @@ use crate::prelude::*;
 #[repr(C)]
 pub struct Enumerate(pub Value, pub Cell<i64>, /** Added to the count, once that has outgrown a word. */ Slot);
 /// The iterators, and whether they must end together.
-pub struct Zip(Vec<Value>, Cell<bool>);
+#[repr(C)]
+pub struct Zip(pub Ref<Tuple>, pub Cell<bool>);
 pub(super) struct Map(Value, Zip);
 pub(super) struct Filter(Value, Value);
 /// A string and a byte offset.
-pub(super) struct Characters(pub Ref<Str>, pub Cell<usize>);
+#[repr(C)]
+pub struct Characters(pub Ref<Str>, pub Cell<usize>);
 /// Calls a function until it gives the sentinel.
 pub(super) struct Calls(pub Slot, pub Value);
 
@@ -25,8 +27,8 @@ iterator!(Filter, "filter", [0, 1], natives: &[Filter::NATIVES], subclassable: t
 iterator!(Characters, "str_ascii_iterator", [0], natives: &[super::Indexed::NATIVES]);
 iterator!(Calls, "callable_iterator", [0, 1], natives: &[Calls::NATIVES]);
 
-fn iterators(thread: &mut Thread, iterables: &[Value]) -> PyResult<Vec<Value>> {
-    iterables.iter().map(|iterable| ops::iter(thread, iterable)).collect()
+fn iterators(thread: &mut Thread, iterables: &[Value]) -> PyResult<Ref<Tuple>> {
+    iterables.iter().map(|iterable| ops::iter(thread, iterable)).collect::<PyResult<SmallVec<[_; 4]>>>().map(Tuple::new)
 }
 
 /// One item of each, or how many had one.
@@ -89,7 +91,7 @@ impl Zip {
     }
 
     fn __reduce__(this: &Obj<Self>) -> Value {
-        (this.view().class(), Tuple::new(this.0.clone()), this.1.get()).into()
+        (this.view().class(), this.0.clone(), this.1.get()).into()
     }
     fn __setstate__(&self, strict: bool) {
         self.1.set(strict);
@@ -148,7 +150,7 @@ impl Map {
     }
 
     fn __reduce__(this: &Obj<Self>) -> Value {
-        (this.view().class(), Tuple::new([std::slice::from_ref(&this.0), &this.1.0[..]].concat()), this.1.1.get())
+        (this.view().class(), Tuple::new([std::slice::from_ref(&this.0), this.1.0.items()].concat()), this.1.1.get())
             .into()
     }
     fn __setstate__(&self, strict: bool) {

@@ -30,37 +30,7 @@ impl List {
             self.edit(thread, |items| items[position] = value.clone());
             return Ok(());
         };
-        if ops::plain_items(thread, value).is_none() && !ops::is_iterable(thread, value) {
-            raise!(TypeError, "must assign iterable to extended slice");
-        }
-        let bounds = slice.bounds(thread)?;
-        if let Some(source) = value.exact::<List>().filter(|source| !std::ptr::eq::<Self>(&***source, self)) {
-            let range = bounds.within(self.items(thread).len());
-            if range.length() == source.items(thread).len() {
-                for (from, to) in range.indices().enumerate() {
-                    let item = source.items(thread)[from].clone();
-                    self.edit(thread, |items| items[to] = item);
-                }
-                return Ok(());
-            }
-        }
-        let new = ops::collect(thread, value)?;
-        let range = bounds.within(self.items(thread).len());
-        if range.length() == new.len() {
-            self.edit(thread, |items| range.indices().zip(new).for_each(|(index, item)| items[index] = item));
-        } else if range.step == 1 {
-            self.edit(thread, |items| {
-                drop(items.splice(range.start as usize..range.stop.max(range.start) as usize, new))
-            });
-        } else {
-            raise!(
-                ValueError,
-                "attempt to assign sequence of size {} to extended slice of size {}",
-                new.len(),
-                range.length()
-            );
-        }
-        Ok(())
+        self.set_slice(thread, slice, value)
     }
 
     #[leaf]
@@ -178,6 +148,41 @@ impl List {
 }
 
 impl List {
+    #[inline]
+    pub fn set_slice(&self, thread: &mut Thread, slice: &Slice, value: &Value) -> PyResult<()> {
+        if ops::plain_items(thread, value).is_none() && !ops::is_iterable(thread, value) {
+            raise!(TypeError, "must assign iterable to extended slice");
+        }
+        let bounds = slice.bounds(thread)?;
+        if let Some(source) = value.exact::<List>().filter(|source| !std::ptr::eq::<Self>(&***source, self)) {
+            let range = bounds.within(self.items(thread).len());
+            if range.length() == source.items(thread).len() {
+                for (from, to) in range.indices().enumerate() {
+                    let item = source.items(thread)[from].clone();
+                    self.edit(thread, |items| items[to] = item);
+                }
+                return Ok(());
+            }
+        }
+        let new = ops::collect(thread, value)?;
+        let range = bounds.within(self.items(thread).len());
+        if range.length() == new.len() {
+            self.edit(thread, |items| range.indices().zip(new).for_each(|(index, item)| items[index] = item));
+        } else if range.step == 1 {
+            self.edit(thread, |items| {
+                drop(items.splice(range.start as usize..range.stop.max(range.start) as usize, new))
+            });
+        } else {
+            raise!(
+                ValueError,
+                "attempt to assign sequence of size {} to extended slice of size {}",
+                new.len(),
+                range.length()
+            );
+        }
+        Ok(())
+    }
+
     fn assigned_position(&self, thread: &mut Thread, key: &Value) -> PyResult<usize> {
         ops::position(item_index(thread, "list", key)?, self.items(thread).len())
             .ok_or_else(|| Exc::IndexError.error("list assignment index out of range"))

@@ -35,7 +35,7 @@ pub(crate) use exceptions::exception_details;
 pub(crate) use float::parse_float;
 pub(crate) use format::Spec;
 pub use format::float_repr;
-pub use iterators::{Enumerate, Zip};
+pub use iterators::{Characters, Enumerate, Zip};
 pub use number::MAX_DIGITS;
 pub(crate) use number::{Arithmetic, Bitwise};
 pub(crate) use resumable::Indexed;

@@ -132,12 +132,16 @@ impl Sequence {
         Ok(Some(rebuild(sequence, repeated)))
     }
 
-    fn slice(thread: &mut Thread, this: &Value, slice: &Slice) -> PyResult {
+    pub fn slice(thread: &mut Thread, this: &Value, slice: &Slice) -> PyResult {
         let range = slice.bounds(thread)?.within(Self::__len__(thread, this));
         if let Some(items) = ops::plain_items(thread, this) {
-            let mut part = Vec::with_capacity(range.length());
-            range.indices().for_each(|index| part.push(items[index].clone()));
-            return Ok(rebuild(this, part));
+            let item = |step: usize| items[(range.start + range.step * step as i64) as usize].clone();
+            let part = (0..range.length()).map(item);
+            return Ok(if this.exact::<List>().is_some() {
+                part.collect::<Vec<_>>().into()
+            } else {
+                Tuple::new(part).into()
+            });
         }
         Ok(match (this.downcast::<Str>(), ops::items(thread, this).unwrap_or_default()) {
             (Some(text), _) if range.step == 1 => {
@@ -163,6 +167,11 @@ impl Sequence {
     pub fn __getitem__(thread: &mut Thread, this: &Value, key: &Value) -> PyResult {
         if let Some(slice) = key.exact::<Slice>() {
             return Self::slice(thread, this, slice);
+        }
+        if let Some((text, index)) = this.exact::<Str>().zip(key.small_int())
+            && let Some(position) = ops::position(index, text.length())
+        {
+            return Ok(Str::of_char(text.char_at(position)));
         }
         let kind = if this.downcast::<Str>().is_some() { "string" } else { this.class().layout.name };
         let Some(position) = ops::position(item_index(thread, kind, key)?, Self::__len__(thread, this)) else {

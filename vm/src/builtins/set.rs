@@ -64,10 +64,15 @@ fn to_set(thread: &mut Thread, items: &Value) -> PyResult {
 fn select(thread: &mut Thread, like: &Value, items: &Value, other: &Value, wanted: bool) -> PyResult {
     let other = to_set(thread, other)?;
     let other = contents(&other)?;
-    build(thread, like, |thread, set| {
-        ops::for_each(thread, items, |thread, item| {
+    build(thread, like, |thread, set| match items.as_set() {
+        // As in CPython, whose order this decides, few keys are taken from a copy of many.
+        Some(many) if !wanted && many.length(thread) / 4 > other.length(thread) => {
+            set.extend(thread, items).and_then(|()| set.subtract(thread, other))
+        }
+        Some(source) => set.select(thread, source, other, wanted),
+        None => ops::for_each(thread, items, |thread, item| {
             if other.contains(thread, &item)? == wanted { set.insert(thread, &item) } else { Ok(()) }
-        })
+        }),
     })
 }
 
@@ -234,10 +239,8 @@ impl Set {
     fn __init__(&self, thread: &mut Thread, items: Option<&Value>) -> PyResult<()> {
         self.clear(thread);
         match items {
-            Some(items) if items.exact::<Generator>().is_some() => {
-                ops::absorb(thread, items, |thread, item| self.insert(thread, &item))
-            }
-            _ => items.map_or(Ok(()), |items| self.extend(thread, items)),
+            Some(items) => self.extend(thread, items),
+            None => Ok(()),
         }
     }
 
@@ -266,9 +269,10 @@ impl Set {
     }
 
     fn difference_update(&self, thread: &mut Thread, others: &[Value]) -> PyResult<()> {
-        others
-            .iter()
-            .try_for_each(|other| ops::collect(thread, other)?.iter().try_for_each(|item| self.discard(thread, item)))
+        others.iter().try_for_each(|other| match other.as_set() {
+            Some(other) => self.subtract(thread, other),
+            None => ops::collect(thread, other)?.iter().try_for_each(|item| self.discard(thread, item)),
+        })
     }
 
     fn intersection_update(thread: &mut Thread, this: &Obj<Self>, others: &[Value]) -> PyResult<()> {

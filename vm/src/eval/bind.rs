@@ -7,7 +7,23 @@ use crate::prelude::*;
 
 /// Starts a call. A generator function is done at once, and gives its generator; any other has
 /// its frame made the running one.
+#[inline(always)]
 pub(super) fn start(
+    thread: &mut Thread,
+    function: &Obj<Function>,
+    args: Args,
+    returns: Return,
+) -> PyResult<Option<Value>> {
+    let count = args.values.len() as u16;
+    if args.names.is_none() && usize::from(count) == args.values.len() && function.unit.plain_arity == Some(count) {
+        let frame = Frame::on_stack(thread, function.to_ref(), args.values)?;
+        let linked = frame.link(thread, returns);
+        return linked.inspect_err(|_| frame.pop(thread, function.unit.register_count().into())).map(|()| None);
+    }
+    start_binding(thread, function, args, returns)
+}
+
+fn start_binding(
     thread: &mut Thread,
     function: &Obj<Function>,
     args: Args,
@@ -18,7 +34,7 @@ pub(super) fn start(
         let generator = Generator::owning(frame);
         return bind(thread, frame, args).inspect_err(|_| frame.abandon()).map(|()| Some(generator));
     }
-    let frame = Frame::on_stack(thread, function.to_ref())?;
+    let frame = Frame::on_stack(thread, function.to_ref(), &[])?;
     let linked = bind(thread, frame, args).and_then(|()| frame.link(thread, returns));
     linked.inspect_err(|_| frame.pop(thread, function.unit.register_count().into())).map(|()| None)
 }
@@ -107,6 +123,9 @@ fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()> {
         for index in (positional..named).filter(unfilled) {
             slots[index].set(defaults.get_str(thread, Str::intern(parameter(index))).unwrap_or(Value::EMPTY));
         }
+    }
+    if !(0..named).any(|index| unfilled(&index)) {
+        return Ok(());
     }
     for (range, kind) in
         [(0..positional, "required positional argument"), (positional..named, "required keyword-only argument")]

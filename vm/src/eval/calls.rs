@@ -2,7 +2,8 @@
 
 use minipy_compiler::bytecode::{Instr, Reg};
 
-use super::{Flow, Frame, Return, State, bind, plan};
+use super::{Flow, Frame, Return, State, bind, fold, plan};
+use crate::object::shapes;
 use crate::prelude::*;
 
 /// Writes the result of the frame's instruction, and moves on.
@@ -30,6 +31,10 @@ pub(super) fn call(
 ) -> PyResult<Flow> {
     let end = base + 1 + u16::from(method) + argc;
     let mut first = end - argc - u16::from(method && !frame.register(base + 1).peek().is_empty());
+    let args = Args { values: frame.window(first, end - first), names };
+    if may_fold(args.values) && fold::start(thread, &frame.register(base).peek(), args, first)? {
+        return Ok(Flow::Continue);
+    }
     let (mut callee, mut returns) = (frame.register(base).take(), Return::Store);
     // A receiver goes in the free temporary before the arguments.
     if let Some(bound) = callee.downcast::<Method>().map(Obj::to_ref) {
@@ -49,6 +54,27 @@ pub(super) fn call(
     let instance = if returns == Return::Init { frame.register(first).take() } else { Value::EMPTY };
     frame.take_window(first, end - first).for_each(drop);
     frame.register(base).set(instance);
+    result.map_or(Ok(Flow::Continue), |result| finish(frame, dst, result))
+}
+
+#[inline(always)]
+pub(super) fn may_fold(args: &[Value]) -> bool {
+    args.iter().take(2).any(|arg| arg.exact::<Generator>().is_some())
+}
+
+/// `callee(*positional, **keywords)`.
+pub(super) fn call_star(thread: &mut Thread, frame: Frame, dst: Reg, base: Reg, keywords: bool) -> PyResult<Flow> {
+    let [callee, positional] = [base, base + 1].map(|reg| frame.register(reg).take());
+    let keywords = keywords.then(|| frame.register(base + 2).take());
+    let result = ops::unpacking(thread, &callee, &positional, keywords.as_ref(), |thread, args| {
+        match (callee.downcast(), callee.downcast::<Method>()) {
+            (Some(function), _) => bind::start(thread, function, args, Return::Store),
+            (_, Some(bound)) if let Some(function) = bound.function.downcast() => {
+                args.with_first(&bound.receiver, |args| bind::start(thread, function, args, Return::Store))
+            }
+            _ => ops::call_with(thread, &callee, args).map(Some),
+        }
+    })?;
     result.map_or(Ok(Flow::Continue), |result| finish(frame, dst, result))
 }
 
@@ -75,6 +101,7 @@ pub(super) fn end_frame(thread: &mut Thread, frame: Frame) -> Return {
     if frame.unit().code.flags.intersects(Unit::SUSPENDS) {
         frame.state.set(State::Finished);
         frame.clear_from(0);
+        frame.namespace.set(Value::EMPTY);
     } else {
         frame.pop(thread, frame.unit().register_count().into());
     }
@@ -82,6 +109,7 @@ pub(super) fn end_frame(thread: &mut Thread, frame: Frame) -> Return {
 }
 
 pub(super) fn return_value(thread: &mut Thread, frame: Frame, result: Value) -> PyResult<Flow> {
+    let held = frame.fold();
     let returns = end_frame(thread, frame);
     let Some(caller) = thread.frame.filter(|_| !returns.is_native()) else { return Ok(Flow::Exit(result)) };
     match (returns, *caller.instr_in_place()) {
@@ -97,6 +125,16 @@ pub(super) fn return_value(thread: &mut Thread, frame: Frame, result: Value) -> 
                 if declined { ops::binary_reflected(thread, op, in_place, &lhs, &rhs)? } else { result },
             )
         }
+        (Return::Comparison, Instr::Compare { op, lhs, rhs, .. } | Instr::JumpIfCompare { op, lhs, rhs, .. }) => {
+            let (lhs, rhs) = (caller.fetch(lhs), caller.fetch(rhs));
+            let declined = result.is(&Value::NOT_IMPLEMENTED);
+            let result = if declined { ops::compare_reflected(thread, op, &lhs, &rhs)? } else { result };
+            let Instr::JumpIfCompare { when, target, .. } = *caller.instr_in_place() else {
+                return deliver(caller, result);
+            };
+            super::execute::branch(caller, ops::truth(thread, &result)? == when, target)
+        }
+        (Return::Fold, _) if let Some(held) = held => fold::ended(caller, held.as_value(), result),
         (Return::Iterate, Instr::ForIter { iter, target, .. }) => {
             caller.register(iter).set(Value::EMPTY);
             caller.jump(target);
@@ -119,6 +157,7 @@ pub(super) fn suspend(thread: &mut Thread, mut frame: Frame, item: Value) -> PyR
         match (frame.returns.get(), thread.frame) {
             (Return::Delegate, Some(caller)) => frame = caller,
             (Return::Iterate, Some(caller)) => return deliver(caller, item),
+            (Return::Fold, Some(caller)) => return fold::yielded(thread, caller, frame.namespace.take(), &item),
             _ => return Ok(Flow::Exit(item)),
         }
     }
@@ -139,7 +178,7 @@ pub(super) fn for_iter(thread: &mut Thread, frame: Frame, dst: Reg, iter: Reg, t
 
 pub(super) fn yield_from(thread: &mut Thread, frame: Frame, dst: Reg, iter: Reg) -> PyResult<Flow> {
     let (iterator, sent) = (frame.register(iter).get(), thread.sent.replace(Value::NONE));
-    let is_async = iterator.shape_id() == crate::object::shapes::ASYNC_GENERATOR;
+    let is_async = iterator.shape_id() == shapes::ASYNC_GENERATOR;
     if let Some(generator) = iterator.downcast::<Generator>().filter(|generator| !generator.is_finished() && !is_async)
     {
         return generator.activate(thread, sent, Return::Delegate).map(|()| Flow::Continue);
@@ -157,24 +196,16 @@ impl Frame {
     /// Whether this generator's frame can continue with nothing written to it first.
     #[inline(always)]
     pub(crate) fn is_ready(self) -> bool {
-        // SAFETY: a suspended frame is never at its first instruction.
-        let ignores_sent =
-            || matches!(self.instr_in_place(), Instr::Resume) && unsafe { (*self.ip.get().sub(1)).a == 0 };
+        let ignores_sent = || matches!(self.instr_in_place(), Instr::Resume) && self.sent_register().is_none();
         self.state.get() == State::Created || self.state.get() == State::Suspended && ignores_sent()
     }
 
-    /// The list that a `yield` of this item can add to, instead of suspending.
+    /// The suspended generator that this suspended one is delegating to.
     #[inline(always)]
-    pub fn batch_for(self, thread: &mut Thread, item: &Value) -> Option<Ref<List>> {
-        let is_wanted = self.returns.get() == Return::Batch
-            || self.returns.get() == Return::BatchNumbers && item.header().is_none();
-        is_wanted
-            .then(|| self.namespace.peek().to_ref::<List>())?
-            .filter(|batch| batch.edit(thread, |items| items.len() < items.capacity()))
-    }
-
-    #[inline(always)]
-    pub(super) fn batch(self, thread: &mut Thread, item: &Value) -> bool {
-        self.batch_for(thread, item).map(|batch| batch.edit(thread, |items| items.push(item.clone()))).is_some()
+    pub(crate) fn suspended_delegate(self) -> Option<Self> {
+        let Instr::YieldFrom { iter, .. } = *self.instr_in_place() else { return None };
+        let delegate = self.register(iter).peek();
+        let inner = delegate.downcast::<Generator>().filter(|_| delegate.shape_id() != shapes::ASYNC_GENERATOR)?.0;
+        (inner.state.get() == State::Suspended).then_some(inner)
     }
 }

@@ -1,13 +1,14 @@
 //! The interpreter loop, and its fast paths. Each either does the whole instruction or, before
 //! any effect, gives up and leaves it to [`step`].
 
-use minipy_compiler::bytecode::BinaryOp;
+use minipy_compiler::bytecode::{BinaryOp, Instr};
 
+use super::calls::may_fold;
 use super::quick::{CONSTANT, EQUAL, GREATER, LESS, Op, TAKE};
 use super::{Flow, Frame, Quick, Return, State, step, unwind};
 use crate::object::{View, shapes};
-use crate::poll;
 use crate::prelude::*;
+use crate::{poll, word};
 
 /// Runs the thread's current frame, and all that it calls, until that frame returns or yields.
 #[inline(never)]
@@ -15,60 +16,10 @@ pub(crate) fn eval_frame(thread: &mut Thread) -> PyResult {
     thread.check_stack().or_else(|error| unwind(thread, error, true))?;
     let mut at = Cursor::current(thread);
     loop {
-        let outcome = match at.quick().op.get() {
-            Op::Generic => Err(Leave::Step),
-            Op::Adaptive => Err(Leave::Miss),
-            Op::Resume => at.warm().map(|()| at.next()),
-            Op::Loop => {
-                at.jump(at.quick().a);
-                at.warm()
+        if let Err(reason) = at.run(thread) {
+            if let Leave::Exit(result) = reason {
+                return Ok(result);
             }
-            Op::Jump => at.branch(true),
-            Op::Move => at.finish_releasing(at.fetch(at.quick().b)),
-            Op::Clear => at.finish_releasing(Value::EMPTY),
-            Op::JumpIf => at.jump_if(thread),
-            Op::JumpIfOrdered => at.jump_if_ordered(),
-            Op::JumpIfIs => at.jump_if_is(),
-            Op::Add => at.arithmetic(BinaryOp::Add),
-            Op::Sub => at.arithmetic(BinaryOp::Sub),
-            Op::Mul => at.arithmetic(BinaryOp::Mul),
-            Op::TrueDiv => at.arithmetic(BinaryOp::TrueDiv),
-            Op::FloorDiv => at.arithmetic(BinaryOp::FloorDiv),
-            Op::Mod => at.arithmetic(BinaryOp::Mod),
-            Op::And => at.arithmetic(BinaryOp::And),
-            Op::Or => at.arithmetic(BinaryOp::Or),
-            Op::Xor => at.arithmetic(BinaryOp::Xor),
-            Op::LShift => at.arithmetic(BinaryOp::LShift),
-            Op::RShift => at.arithmetic(BinaryOp::RShift),
-            Op::LoadFree => at.load_free(),
-            Op::LoadGlobal => at.finish(at.cached_slot(0).get()),
-            Op::StoreGlobal => at.store_global(),
-            Op::LoadField => at.load_field(),
-            Op::LoadShared => at.load_shared(),
-            Op::LoadOwn => at.load_own(),
-            Op::LoadMethod => at.load_method(),
-            Op::LoadClassMethod => at.load_class_method(),
-            Op::LoadStaticMethod => at.load_static_method(),
-            Op::LoadSuper => at.load_super(),
-            Op::StoreField => at.store_field(),
-            Op::LoadItem => at.load_item(thread),
-            Op::StoreItem => at.store_item(thread),
-            Op::BuildTuple => at.build_tuple(),
-            Op::Unpack => at.unpack(thread),
-            Op::ListAppend => at.list_append(thread),
-            Op::ForIter => at.for_iter(thread),
-            Op::Call => at.call(thread),
-            Op::Construct => at.construct(thread),
-            Op::Return => at.return_value(thread),
-            Op::LoadCell => at.load_cell(),
-            Op::Not => at.not(thread),
-            Op::GetIter => at.get_iter(thread),
-            Op::Await => at.await_coroutine(),
-            Op::YieldFrom => at.delegate(thread),
-            Op::Finish => at.finish_delegate(thread),
-            Op::Yield => at.yield_value(thread),
-        };
-        if let Err(reason) = outcome {
             at.frame.ip.set(at.ip);
             if let Flow::Exit(result) = leave(thread, reason)? {
                 return Ok(result);
@@ -76,6 +27,16 @@ pub(crate) fn eval_frame(thread: &mut Thread) -> PyResult {
             at = Cursor::current(thread);
         }
     }
+}
+
+/// As [`step`], by the fast path if there is one.
+pub fn step_quickly(thread: &mut Thread) -> PyResult<Flow> {
+    let mut at = Cursor::current(thread);
+    let outcome = if matches!(at.quick().op.get(), Op::Resume | Op::Loop) { Err(Leave::Step) } else { at.run(thread) };
+    if !matches!(outcome, Err(Leave::Exit(_))) {
+        at.frame.ip.set(at.ip);
+    }
+    outcome.map_or_else(|reason| leave(thread, reason), |()| Ok(Flow::Continue))
 }
 
 /// Why a fast path stopped.
@@ -86,23 +47,25 @@ enum Leave {
     Hot,
     Poll,
     Raise(PyErr),
+    /// The frame that native code entered has ended or yielded.
+    Exit(Value),
 }
 
 type Fast = Result<(), Leave>;
 
-#[cold]
 #[inline(never)]
 fn leave(thread: &mut Thread, reason: Leave) -> PyResult<Flow> {
-    let frame = thread.frame.expect("a frame is running");
+    let frame = || thread.frame.expect("a frame is running");
     match reason {
+        Leave::Exit(result) => Ok(Flow::Exit(result)),
         Leave::Step => step(thread),
         Leave::Miss => {
-            Quick::specialize(thread, frame);
+            Quick::specialize(thread, frame());
             step(thread)
         }
         Leave::Hot => match thread.tier2 {
             Some(tier2) => tier2.enter(thread),
-            None => Ok(Flow::Continue).inspect(|_| frame.quick().heat.set(u16::MAX)),
+            None => Ok(Flow::Continue).inspect(|_| frame().quick().heat.set(u16::MAX)),
         },
         Leave::Poll => poll::service(thread).or_else(|error| unwind(thread, error, true)).map(|()| Flow::Continue),
         Leave::Raise(error) => unwind(thread, error, true).map(|()| Flow::Continue),
@@ -115,11 +78,93 @@ struct Cursor {
     ip: *const Quick,
 }
 
+#[inline(never)]
+fn holds(thread: &mut Thread, op: CompareOp, a: Value, b: Value) -> PyResult<bool> {
+    ops::holds(thread, op, &a, &b)
+}
+
+/// Strings are left to `step`, which may grow them in place.
+#[inline(never)]
+fn other_arithmetic(thread: &mut Thread, frame: Frame) -> Result<Value, Leave> {
+    let Instr::Binary { op, in_place, lhs, rhs, .. } = *frame.instr_in_place() else { return Err(Leave::Step) };
+    let shape = frame.peek(lhs).shape_id();
+    if shape >= shapes::FIRST_UNFIXED || shape == shapes::STR {
+        return Err(Leave::Step);
+    }
+    ops::binary(thread, op, in_place, &frame.fetch(lhs), &frame.fetch(rhs)).map_err(Leave::Raise)
+}
+
 macro_rules! inline_always {
     ($($function:item)*) => { $(#[inline(always)] $function)* };
 }
 
 impl Cursor {
+    #[inline(always)]
+    fn run(&mut self, thread: &mut Thread) -> Fast {
+        match self.quick().op.get() {
+            Op::Generic => Err(Leave::Step),
+            Op::Adaptive => Err(Leave::Miss),
+            Op::Resume => self.warm().map(|()| self.next()),
+            Op::Loop => {
+                self.jump(self.quick().a);
+                self.warm()
+            }
+            Op::Jump => self.branch(true),
+            Op::Move => self.finish_releasing(self.fetch(self.quick().b)),
+            Op::Clear => self.finish_releasing(Value::EMPTY),
+            Op::JumpIf => self.jump_if(thread),
+            Op::JumpIfOrdered => self.jump_if_ordered(thread),
+            Op::JumpIfIs => self.jump_if_is(),
+            Op::Add => self.arithmetic(thread, BinaryOp::Add),
+            Op::Sub => self.arithmetic(thread, BinaryOp::Sub),
+            Op::Mul => self.arithmetic(thread, BinaryOp::Mul),
+            Op::Pow => self.arithmetic(thread, BinaryOp::Pow),
+            Op::TrueDiv => self.arithmetic(thread, BinaryOp::TrueDiv),
+            Op::FloorDiv => self.arithmetic(thread, BinaryOp::FloorDiv),
+            Op::Mod => self.arithmetic(thread, BinaryOp::Mod),
+            Op::And => self.arithmetic(thread, BinaryOp::And),
+            Op::Or => self.arithmetic(thread, BinaryOp::Or),
+            Op::Xor => self.arithmetic(thread, BinaryOp::Xor),
+            Op::LShift => self.arithmetic(thread, BinaryOp::LShift),
+            Op::RShift => self.arithmetic(thread, BinaryOp::RShift),
+            Op::LoadFree => self.load_free(),
+            Op::LoadGlobal => self.finish(self.cached_slot(0).get()),
+            Op::StoreGlobal => self.store_global(),
+            Op::LoadField => self.load_field(),
+            Op::LoadShared => self.load_shared(),
+            Op::LoadOwn => self.load_own(),
+            Op::LoadMethod => self.load_method(),
+            Op::LoadClassMethod => self.load_class_method(),
+            Op::LoadStaticMethod => self.load_static_method(),
+            Op::LoadSuper => self.load_super(),
+            Op::StoreField => self.store_field(),
+            Op::LoadItem => self.load_item(thread),
+            Op::StoreItem => self.store_item(thread),
+            Op::BuildTuple => self.build_tuple(),
+            Op::Unpack => self.unpack(thread),
+            Op::ListAppend => self.list_append(thread),
+            Op::ForIter => self.for_iter(thread),
+            Op::Call => self.call(thread),
+            Op::Construct => self.construct(thread),
+            Op::Return => self.return_value(thread),
+            Op::LoadCell => self.load_cell(),
+            Op::Not => self.not(thread),
+            Op::Neg => self.negate(),
+            Op::CheckBound => self.check_bound(),
+            Op::StoreCell => self.store_cell(),
+            Op::Compare => self.compare(thread),
+            Op::JumpIfIn => self.jump_if_in(thread),
+            Op::BuildList => self.build_list(),
+            Op::BuildSlice => self.build_slice(),
+            Op::LoadProperty => self.load_property(thread),
+            Op::GetIter => self.get_iter(thread),
+            Op::Await => self.await_coroutine(),
+            Op::YieldFrom => self.delegate(thread),
+            Op::Finish => self.finish_delegate(thread),
+            Op::Yield => self.yield_value(thread),
+        }
+    }
+
     inline_always! {
     fn current(thread: &Thread) -> Self {
         let frame = thread.frame.expect("a frame is running");
@@ -204,20 +249,93 @@ impl Cursor {
         Ok(())
     }
 
-    fn jump_if(&mut self, thread: &Thread) -> Fast {
-        let quick = self.quick();
-        let truth = ops::plain_truth(thread, &self.peek(quick.b)).ok_or(Leave::Step)?;
-        self.consume(quick.b);
+    fn jump_if(&mut self, thread: &mut Thread) -> Fast {
+            let quick = self.quick();
+            let truth = match ops::plain_truth(thread, &self.peek(quick.b)) {
+                Some(truth) => truth,
+                None => self.calling(thread, |thread| ops::truth(thread, &Value::clone(&self.peek(quick.b))))?,
+            };
+            self.consume(quick.b);
         self.branch(u8::from(truth) == quick.flags.get())
     }
 
-    fn jump_if_ordered(&mut self) -> Fast {
+    /// Runs an operation that may run Python code.
+        fn calling<R>(&self, thread: &mut Thread, operation: impl FnOnce(&mut Thread) -> PyResult<R>) -> Result<R, Leave> {
+            self.frame.ip.set(self.ip);
+            operation(thread).map_err(Leave::Raise)
+        }
+
+        /// Whether an operator on this operand is sure not to start with a Python method.
+        fn is_core(&self, operand: u32) -> bool {
+            self.peek(operand).shape_id() < shapes::FIRST_UNFIXED
+        }
+
+        fn compare(&mut self, thread: &mut Thread) -> Fast {
+            // SAFETY: it points into the code of this frame's unit.
+            let (Instr::Compare { op, .. }, true) = (unsafe { &*self.quick().instr }, self.is_core(self.quick().b)) else { return Err(Leave::Step) };
+            self.call_out(thread, |thread, a, b| match ops::plainly_holds(*op, a, b) {
+                Some(answer) => Ok(answer.into()),
+                None => ops::compare(thread, *op, a, b),
+            })
+        }
+
+        fn jump_if_in(&mut self, thread: &mut Thread) -> Fast {
+            let quick = self.quick();
+            let is_in = self.calling(thread, |thread| ops::contains(thread, &self.fetch(quick.c), &self.fetch(quick.b)))?;
+            self.branch(quick.flags.get() & if is_in { EQUAL } else { LESS } != 0)
+        }
+
+        fn jump_if_holds(&mut self, thread: &mut Thread) -> Fast {
+            let quick = self.quick();
+            // SAFETY: it points into the code of this frame's unit.
+            let (&Instr::JumpIfCompare { op, when, .. }, true) = (unsafe { &*quick.instr }, self.is_core(quick.b)) else { return Err(Leave::Step) };
+            let holds = self.calling(thread, |thread| holds(thread, op, self.fetch(quick.b), self.fetch(quick.c)))?;
+            self.branch(holds == when)
+        }
+
+        fn negate(&mut self) -> Fast {
+            let operand = self.peek(self.quick().b);
+            let float = || word::untag_double(operand.bits()).map(|float| Value::from(-float));
+            self.finish(operand.small_int().map(|int| Value::from(-int)).or_else(float).ok_or(Leave::Step)?)
+        }
+
+        fn check_bound(&mut self) -> Fast {
+            if self.peek(self.quick().b).is_empty() { Err(Leave::Step) } else { self.branch(false) }
+        }
+
+        fn store_cell(&mut self) -> Fast {
+            self.register(self.quick().c).peek().exact::<CellObject>().ok_or(Leave::Step)?.0.set(self.fetch(self.quick().b));
+            self.next();
+            Self::poll()
+        }
+
+        fn build_list(&mut self) -> Fast {
+            let quick = self.quick();
+            self.finish((0..quick.c).map(|index| self.register(quick.b + 8 * index).take()).collect::<Vec<_>>().into())
+        }
+
+        fn build_slice(&mut self) -> Fast {
+            // SAFETY: it points into the code of this frame's unit.
+            let &Instr::BuildSlice { start, stop, step, .. } = (unsafe { &*self.quick().instr }) else { return Err(Leave::Step) };
+            let [start, stop, step] = [start, stop, step].map(|part| self.frame.fetch(part));
+            self.finish(Ref::new(Slice { start, stop, step }).into())
+        }
+
+        fn load_property(&mut self, thread: &mut Thread) -> Fast {
+            let getter = Self::cached_function(self.probe()?.1).to_ref::<Function>().ok_or(Leave::Step)?;
+            Self::check_room(thread, self.frame, &getter, 1)?;
+            self.frame.ip.set(self.ip);
+            self.enter(thread, getter, Some(self.fetch(self.quick().b)), 0, 0, Return::Store)
+        }
+
+        fn jump_if_ordered(&mut self, thread: &mut Thread) -> Fast {
         let quick = self.quick();
         let (lhs, rhs) = (self.peek(quick.b), self.peek(quick.c));
         let outcome = |less: bool, greater: bool| if less { LESS } else if greater { GREATER } else { EQUAL };
         let outcome = match (lhs.bits() & rhs.bits() & 1, lhs.bits() as i64, rhs.bits() as i64) {
             (1, a, b) => outcome(a < b, a > b),
-            _ => ops::inline_floats(&lhs, &rhs).map(|(a, b)| outcome(a < b, a > b)).ok_or(Leave::Step)?,
+            _ if let Some((a, b)) = ops::inline_floats(&lhs, &rhs) => outcome(a < b, a > b),
+                _ => return self.jump_if_holds(thread),
         };
         self.branch(quick.flags.get() & outcome != 0)
     }
@@ -230,9 +348,15 @@ impl Cursor {
         self.branch(quick.flags.get() & outcome != 0)
     }
 
-    fn arithmetic(&mut self, op: BinaryOp) -> Fast {
-        let (lhs, rhs) = (self.peek(self.quick().b), self.peek(self.quick().c));
-        self.finish(ops::inline_arithmetic(op, &lhs, &rhs).ok_or(Leave::Step)?)
+    fn arithmetic(&mut self, thread: &mut Thread, op: BinaryOp) -> Fast {
+            let quick = self.quick();
+            match ops::inline_arithmetic(op, &self.peek(quick.b), &self.peek(quick.c)) {
+                Some(result) => self.finish(result),
+                None => {
+                    self.frame.ip.set(self.ip);
+                    self.finish(other_arithmetic(thread, self.frame)?)
+                }
+            }
     }
 
     fn load_free(&mut self) -> Fast {
@@ -380,7 +504,7 @@ impl Cursor {
     fn load_item(&mut self, thread: &mut Thread) -> Fast {
         let (quick, object) = (self.quick(), self.peek(self.quick().b));
         let Some((items, index)) = ops::plain_items(thread, &object).zip(self.peek(quick.c).small_int()) else {
-            return if object.shape_id() < shapes::FIRST_UNFIXED { self.call_out(thread, ops::get_item) } else { Err(Leave::Step) };
+            return if object.class().is_built_in { self.call_out(thread, ops::get_item) } else { Err(Leave::Step) };
         };
         let item = items[ops::position(index, items.len()).ok_or(Leave::Step)?].clone();
         self.consume(quick.b);
@@ -390,7 +514,7 @@ impl Cursor {
     fn store_item(&mut self, thread: &mut Thread) -> Fast {
         let (quick, object) = (self.quick(), self.peek(self.quick().b));
         let Some((list, index)) = object.exact::<List>().zip(self.peek(quick.c).small_int()) else {
-            return if object.shape_id() < shapes::FIRST_UNFIXED { self.store_other_item(thread) } else { Err(Leave::Step) };
+            return if object.class().is_built_in { self.store_other_item(thread) } else { Err(Leave::Step) };
         };
         let position = ops::position(index, list.items(thread).len()).ok_or(Leave::Step)?;
         drop(list.edit(thread, |items| std::mem::replace(&mut items[position], self.fetch(quick.a))));
@@ -454,16 +578,19 @@ impl Cursor {
     }
 
     fn yield_value(&mut self, thread: &mut Thread) -> Fast {
-        if self.frame.batch(thread, &self.peek(self.quick().b)) {
+        if self.frame.absorb(thread, &self.peek(self.quick().b)) {
             self.consume(self.quick().b);
             self.next();
             return Ok(());
         }
-        let consumer = self.frame.caller().filter(|_| self.frame.returns.get() == Return::Iterate).ok_or(Leave::Step)?;
-        let item = self.fetch(self.quick().b);
-        self.frame.ip.set(self.ip.wrapping_add(1));
-        self.frame.state.set(State::Suspended);
-        thread.frame = Some(consumer);
+        let returns = Some(self.frame.returns.get()).filter(|returns| matches!(returns, Return::Iterate | Return::Entry)).ok_or(Leave::Step)?;
+            let item = self.fetch(self.quick().b);
+            self.frame.ip.set(self.ip.wrapping_add(1));
+            self.frame.state.set(State::Suspended);
+            thread.frame = self.frame.caller();
+            if returns == Return::Entry {
+                return Err(Leave::Exit(item));
+            }
         *self = Self::current(thread);
         self.finish(item)
     }
@@ -482,7 +609,8 @@ impl Cursor {
         let Some(function) = function.filter(|function| function.unit.generator_arity != Some(count as u16)) else {
             let result = match (function, view.exact::<Native>()) {
                 (Some(function), _) => Ok(Generator::start(thread, function, args)),
-                (_, Some(native)) => (native.def.call)(thread, Args::new(args)),
+                _ if may_fold(args) => return Err(Leave::Step),
+                    (_, Some(native)) => (native.def.call)(thread, Args::new(args)),
                 _ if ops::runs_natively(&view) => ops::call(thread, &view, args),
                 _ => return Err(Leave::Miss),
             };
@@ -536,14 +664,30 @@ impl Cursor {
 
     fn return_value(&mut self, thread: &mut Thread) -> Fast {
         let (quick, returns) = (self.quick(), self.frame.returns.get());
-        let is_simple = returns == Return::Store || returns == Return::Init && self.peek(quick.b).is_none();
-        let caller = self.frame.caller().filter(|_| is_simple && self.frame.object.peek().is_empty()).ok_or(Leave::Step)?;
-        let result = self.fetch(quick.b);
-        // No temporary is live at a return, so only the locals need releasing.
-        self.frame.pop(thread, quick.c as usize);
-        thread.frame = Some(caller);
+        let is_simple = match returns {
+                Return::Store | Return::Entry | Return::Discard => true,
+                Return::Init => self.peek(quick.b).is_none(),
+                Return::Operator => !self.peek(quick.b).is(&Value::NOT_IMPLEMENTED),
+                _ => false,
+            };
+            if !is_simple || !self.frame.object.peek().is_empty() {
+                return Err(Leave::Step);
+            }
+            let (result, caller) = (self.fetch(quick.b), self.frame.caller());
+            // No temporary is live at a return, so only the locals need releasing.
+            self.frame.pop(thread, quick.c as usize);
+            thread.frame = caller;
+            let Some(caller) = caller.filter(|_| returns != Return::Entry) else { return Err(Leave::Exit(result)) };
         *self = Self { frame: caller, ip: caller.ip.get() };
-        self.finish_releasing(if returns == Return::Init { self.init_result() } else { result })
+        match returns {
+                Return::Init => self.finish_releasing(self.init_result()),
+                Return::Discard => self.branch(false),
+                Return::Operator => {
+                    [self.quick().b, self.quick().c].into_iter().for_each(|operand| self.consume(operand));
+                    self.finish_releasing(result)
+                }
+                _ => self.finish_releasing(result),
+            }
     }
 
     fn init_result(&self) -> Value {

@@ -35,7 +35,7 @@ pub fn step(thread: &mut Thread) -> PyResult<Flow> {
     outcome.or_else(|(error, is_new)| unwind(thread, error, is_new).map(|()| Flow::Continue))
 }
 
-fn branch(frame: Frame, taken: bool, target: u32) -> PyResult<Flow> {
+pub(super) fn branch(frame: Frame, taken: bool, target: u32) -> PyResult<Flow> {
     if taken {
         frame.jump(target)
     } else {
@@ -115,6 +115,11 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
             let appended =
                 is_concatenation && right.exact::<Str>().is_some_and(|suffix| Str::append_in_place(&mut left, suffix));
             Some(if appended { left } else { ops::binary(thread, op, in_place, &left, &right)? })
+        }
+        Instr::Compare { op, lhs, rhs, .. } | Instr::JumpIfCompare { op, lhs, rhs, .. }
+            if let Some(method) = ops::leading_comparison(thread, op, &frame.peek(lhs), &frame.peek(rhs)) =>
+        {
+            return call_inline(thread, &method, &[frame.read(lhs), frame.read(rhs)], Return::Comparison);
         }
         Instr::Compare { op, lhs, rhs, .. } => Some(ops::compare(thread, op, &frame.fetch(lhs), &frame.fetch(rhs))?),
 
@@ -197,15 +202,7 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
                 keywords.and_then(|names| unit.constant(names).exact()),
             );
         }
-        Instr::CallStar { base, keywords, .. } => {
-            let keywords = keywords.then(|| frame.register(base + 2).take());
-            Some(ops::call_unpacking(
-                thread,
-                &frame.register(base).take(),
-                &frame.register(base + 1).take(),
-                keywords.as_ref(),
-            )?)
-        }
+        Instr::CallStar { dst, base, keywords } => return calls::call_star(thread, frame, dst, base, keywords),
         Instr::MakeFunction { code, base, parts, .. } => {
             let mut given = frame.take_window(base, parts.bits().count_ones() as u16);
             let parts = [1, 2, 4, 8].map(|part| (parts.bits() & part != 0).then(|| given.next()).flatten().into());
@@ -258,7 +255,7 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
 
         Instr::GetIter { src, .. } => Some(ops::iter(thread, &frame.fetch(src))?),
         Instr::ForIter { dst, iter, target } => return calls::for_iter(thread, frame, dst, iter, target),
-        Instr::Yield { dst: None, src } if frame.batch(thread, &frame.peek(src)) => Some(frame.fetch(src)),
+        Instr::Yield { dst: None, src } if frame.absorb(thread, &frame.peek(src)) => Some(frame.fetch(src)),
         Instr::Yield { src, .. } => {
             frame.advance();
             return calls::suspend(thread, frame, frame.fetch(src));

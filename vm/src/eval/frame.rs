@@ -26,22 +26,23 @@ pub enum Return {
     Init,
     /// The frame is an operator's method, which may decline; the operands are not yet consumed.
     Operator,
+    /// The same for a comparison.
+    Comparison,
     /// A generator under `ForIter`.
     Iterate,
     /// A generator under `YieldFrom`.
     Delegate,
     /// Native code is waiting for `eval_frame` to return it.
     Entry,
-    /// As `Entry`, for a generator that is being drained. While there is room, a `yield` adds its
-    /// item to the list in `namespace` and goes on, so that the generator runs as a plain loop.
-    Batch,
-    /// As `Batch`, but only for items that are no objects.
-    BatchNumbers,
+    /// A generator under a call that folds it. The [`Fold`](super::Fold) is in `namespace`.
+    Fold,
+    /// The same, for which native code is waiting.
+    Drain,
 }
 
 impl Return {
     pub(super) fn is_native(self) -> bool {
-        matches!(self, Self::Entry | Self::Batch | Self::BatchNumbers)
+        matches!(self, Self::Entry | Self::Drain)
     }
 }
 
@@ -136,9 +137,9 @@ impl Frame {
         }
     }
 
-    /// An empty frame on the frame stack, not yet linked.
-    #[inline]
-    pub(super) fn on_stack(thread: &mut Thread, function: Ref<Function>) -> PyResult<Self> {
+    /// A frame on the frame stack, not yet linked, whose first registers are `args`.
+    #[inline(always)]
+    pub(super) fn on_stack(thread: &mut Thread, function: Ref<Function>, args: &[Value]) -> PyResult<Self> {
         let (ip, count) = (function.unit.first_instruction(thread), function.unit.register_count());
         let (address, end) = (thread.top, thread.top + Self::register_offset(count));
         if end > thread.limit {
@@ -146,7 +147,21 @@ impl Frame {
         }
         thread.top = end;
         // SAFETY: that part of the frame stack was free.
-        Ok(unsafe { Self::write(address, function, ip, 0, count.into()) })
+        Ok(unsafe { Self::fill(address, function, ip, args) })
+    }
+
+    /// # Safety
+    /// `address` has room for a frame of this function.
+    #[inline(always)]
+    unsafe fn fill(address: usize, function: Ref<Function>, ip: *const Quick, args: &[Value]) -> Self {
+        let (registers, count) =
+            ((address + Self::register_offset(0)) as *mut Value, function.unit.register_count().into());
+        assert!(args.len() <= count);
+        // SAFETY: the caller's promise.
+        unsafe {
+            args.iter().enumerate().for_each(|(index, arg)| registers.add(index).write_volatile(arg.clone()));
+            Self::write(address, function, ip, args.len(), count)
+        }
     }
 
     fn layout(count: Reg) -> Layout {
@@ -157,14 +172,12 @@ impl Frame {
     #[inline(always)]
     pub(crate) fn on_heap(thread: &Thread, function: Ref<Function>, args: &[Value]) -> Self {
         let (ip, count) = (function.unit.first_instruction(thread), function.unit.register_count());
-        assert!(args.len() <= count.into());
+
         // SAFETY: the layout is not empty, and is that of this function's frames.
         let frame = unsafe {
             let block =
                 NonNull::new(alloc(Self::layout(count))).unwrap_or_else(|| handle_alloc_error(Self::layout(count)));
-            let registers = block.add(Self::register_offset(0)).cast::<Value>();
-            args.iter().enumerate().for_each(|(index, arg)| registers.add(index).write_volatile(arg.clone()));
-            Self::write(block.as_ptr() as usize, function, ip, args.len(), count.into())
+            Self::fill(block.as_ptr() as usize, function, ip, args)
         };
         frame.state.set(State::Created);
         frame
@@ -265,7 +278,7 @@ impl Frame {
 
     /// Copying an instruction and then reading its small fields stalls the processor.
     #[inline(always)]
-    pub(super) fn instr_in_place(&self) -> &Instr {
+    pub(crate) fn instr_in_place(&self) -> &Instr {
         // SAFETY: it points into the code of this frame's unit.
         unsafe { &*self.quick().instr }
     }
@@ -276,6 +289,17 @@ impl Frame {
         let offset = self.quick().a as usize;
         // SAFETY: callers ask only of instructions whose `a` is their result's offset, or zero.
         (offset != 0).then(|| unsafe { &*((self.address() + offset) as *const Slot) })
+    }
+
+    /// For a frame that is suspended after a `Yield`: where that puts what it is sent, if anywhere.
+    #[inline(always)]
+    pub(crate) fn sent_register(&self) -> Option<&Slot> {
+        // SAFETY: such a frame is not at its first instruction, and a `Yield`'s `a` is as above.
+        unsafe {
+            Some((*self.ip.get().sub(1)).a as usize)
+                .filter(|&offset| offset != 0)
+                .map(|offset| &*((self.address() + offset) as *const Slot))
+        }
     }
 
     #[inline]

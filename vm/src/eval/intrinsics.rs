@@ -12,7 +12,7 @@ fn known<T: Payload>(value: &Value) -> &Obj<T> {
     value.downcast().expect("the compiler put it there")
 }
 
-pub(super) fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Value]) -> PyResult {
+pub fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Value]) -> PyResult {
     let first = args.first().cloned().into();
     match (op, args) {
         (Intrinsic::ListExtend, [list, items]) => {
@@ -24,15 +24,19 @@ pub(super) fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Valu
         (Intrinsic::ListToTuple, [list]) => Ok(Tuple::new(known::<List>(list).edit(thread, std::mem::take)).into()),
         (Intrinsic::SetUpdate, [set, items]) => known::<Set>(set).extend(thread, items).map(|()| first),
         (Intrinsic::DictUpdate | Intrinsic::MergeKeywords, [dict, mapping, callee @ ..]) => {
-            let (dict, kind) = (known::<Dict>(dict), mapping.type_name());
+            let (dict, kind) = (known::<Dict>(dict), || mapping.type_name());
+            if let Some(source) = mapping.exact::<Dict>().filter(|_| dict.length(thread) == 0) {
+                return Ok(source.duplicate(thread).into());
+            }
             let items = match (builtins::mapping_items(thread, mapping)?, callee) {
                 (Some(items), _) => items,
                 (None, [callee]) => raise!(
                     TypeError,
-                    "{} argument after ** must be a mapping, not {kind}",
-                    ops::describe_callee(thread, callee)?
+                    "{} argument after ** must be a mapping, not {}",
+                    ops::describe_callee(thread, callee)?,
+                    kind()
                 ),
-                (None, _) => raise!(TypeError, "'{kind}' object is not a mapping"),
+                (None, _) => raise!(TypeError, "'{}' object is not a mapping", kind()),
             };
             for (key, value) in items {
                 if let [callee] = callee

@@ -60,16 +60,22 @@ fn inherits(thread: &Thread, class: &Class, name: Name) -> bool {
     constant(thread, class, name).flatten().is_some_and(|method| ops::is_native_of(&method, Object::class()))
 }
 
-/// Whether the object is of a subclass of `list` that leaves alone how lists are read.
-pub fn reads_as_list(thread: &Thread, object: &Value) -> bool {
+/// Whether the object's class derives from a built-in one, and leaves alone how that is read.
+pub fn reads_as<T: Payload>(thread: &Thread, object: &Value) -> bool {
     let is_inherited = |name| {
         constant(thread, object.class(), name)
-            .is_some_and(|method| method.is_none_or(|method| ops::is_native_of(&method, List::class())))
+            .is_some_and(|method| method.is_none_or(|method| ops::is_native_of(&method, T::class())))
     };
-    object.downcast::<List>().is_some()
-        && [intern!("__len__"), intern!("__bool__"), intern!("__iter__"), intern!("__getitem__")]
-            .into_iter()
-            .all(is_inherited)
+    let names = [intern!("__len__"), intern!("__bool__"), intern!("__iter__"), intern!("__getitem__")];
+    object.downcast::<T>().is_some() && names.into_iter().all(is_inherited)
+}
+
+/// The same for its length and its truth alone.
+pub fn measures_as<T: Payload>(thread: &Thread, object: &Value) -> bool {
+    let own = |name| constant(thread, object.class(), name);
+    object.downcast::<T>().is_some()
+        && own(intern!("__len__")).flatten().is_some_and(|method| ops::is_native_of(&method, T::class()))
+        && matches!(own(intern!("__bool__")), Some(None))
 }
 
 pub fn equals_by_identity(thread: &Thread, object: &Value) -> bool {

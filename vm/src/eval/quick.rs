@@ -19,9 +19,9 @@ pub(super) enum Op {
     /// Could have one, given a cache.
     Adaptive,
     Resume, Move, Clear, Jump, Loop, JumpIf, JumpIfOrdered, JumpIfIs, LoadFree,
-    Add, Sub, Mul, TrueDiv, FloorDiv, Mod, And, Or, Xor, LShift, RShift,
+    Add, Sub, Mul, Pow, TrueDiv, FloorDiv, Mod, And, Or, Xor, LShift, RShift,
     LoadItem, StoreItem, BuildTuple, Unpack, ListAppend, ForIter, Call, Return, Yield,
-    LoadCell, Not, GetIter, Await, YieldFrom, Finish,
+    LoadCell, Not, Neg, CheckBound, StoreCell, Compare, JumpIfIn, BuildList, BuildSlice, LoadProperty, GetIter, Await, YieldFrom, Finish,
     LoadGlobal, StoreGlobal, LoadField, LoadShared, LoadOwn, LoadMethod, LoadClassMethod, LoadStaticMethod, StoreField, Construct, LoadSuper,
 }
 
@@ -119,13 +119,22 @@ impl Quick {
                     CompareOp::Ge => (Op::JumpIfOrdered, GREATER | EQUAL),
                     CompareOp::Is => (Op::JumpIfIs, EQUAL),
                     CompareOp::IsNot => (Op::JumpIfIs, LESS | GREATER),
-                    CompareOp::In | CompareOp::NotIn => (Op::Generic, 0),
+                    CompareOp::In => (Op::JumpIfIn, EQUAL),
+                    CompareOp::NotIn => (Op::JumpIfIn, LESS | GREATER),
                 };
                 (op, if when { outcomes } else { !outcomes }, distance(target), src(lhs, 0), src(rhs, 1))
             }
             Instr::LoadCell { cell: CellRef::Free(index), .. } => (Op::LoadFree, 0, dst, index.into(), 0),
             Instr::LoadCell { cell: CellRef::Local(cell), .. } => (Op::LoadCell, 0, dst, reg(cell), 0),
             Instr::Unary { op: UnaryOp::Not, src: operand, .. } => (Op::Not, 0, dst, src(operand, 0), 0),
+            Instr::Unary { op: UnaryOp::Neg, src: operand, .. } => (Op::Neg, 0, dst, src(operand, 0), 0),
+            Instr::CheckBound { reg: local } => (Op::CheckBound, 0, 0, reg(local), 0),
+            Instr::StoreCell { cell: CellRef::Local(cell), src: value } => {
+                (Op::StoreCell, 0, 0, src(value, 0), reg(cell))
+            }
+            Instr::Compare { lhs, rhs, .. } => (Op::Compare, 0, dst, src(lhs, 0), src(rhs, 1)),
+            Instr::BuildList { base, count, .. } => (Op::BuildList, 0, dst, reg(base), count.into()),
+            Instr::BuildSlice { .. } => (Op::BuildSlice, 0, dst, 0, 0),
             Instr::GetIter { src: iterable, .. } => (Op::GetIter, 0, dst, src(iterable, 0), 0),
             Instr::Binary { op, lhs, rhs, .. } => (binary(op), 0, dst, src(lhs, 0), src(rhs, 1)),
             Instr::LoadItem { object, key, .. } => (Op::LoadItem, 0, dst, src(object, 0), src(key, 1)),
@@ -245,6 +254,11 @@ impl Quick {
                     plan::Load::StaticMethod(function) => {
                         set(Op::LoadStaticMethod, &[function.address() as u64, object.bits()])
                     }
+                    plan::Load::Property(_) if !is_call => {
+                        plan::constant(thread, object.class(), intern!("__getattr__"))?;
+                        let getter = ops::property_getter(thread, &object, unit.name(name))?;
+                        self.remember(Op::LoadProperty, object.shape_id(), getter.address() as u64)
+                    }
                     plan::Load::Own(binding) => set(Op::LoadOwn, &[address(binding.slot()?), object.bits()]),
                     _ => None,
                 }
@@ -283,6 +297,7 @@ fn binary(op: BinaryOp) -> Op {
         BinaryOp::Xor => Op::Xor,
         BinaryOp::LShift => Op::LShift,
         BinaryOp::RShift => Op::RShift,
-        BinaryOp::Pow | BinaryOp::MatMul => Op::Generic,
+        BinaryOp::Pow => Op::Pow,
+        BinaryOp::MatMul => Op::Generic,
     }
 }

@@ -108,9 +108,22 @@ pub(crate) fn check_init_result(result: &Value) -> PyResult<()> {
     Ok(())
 }
 
-/// `callee(*positional, **keywords)`, where `keywords` is a dict.
 pub fn call_unpacking(thread: &mut Thread, callee: &Value, positional: &Value, keywords: Option<&Value>) -> PyResult {
-    if !ops::is_iterable(thread, positional) {
+    unpacking(thread, callee, positional, keywords, |thread, args| call_with(thread, callee, args))
+}
+
+/// Lends the arguments of `callee(*positional, **keywords)`, where `keywords` is a dict.
+pub(crate) fn unpacking<R>(
+    thread: &mut Thread,
+    callee: &Value,
+    positional: &Value,
+    keywords: Option<&Value>,
+    with: impl FnOnce(&mut Thread, Args) -> PyResult<R>,
+) -> PyResult<R> {
+    let keywords = keywords.filter(|keywords| ops::plain_length(thread, keywords) != Some(0));
+    if let Some(values) = positional.exact::<Tuple>().filter(|_| keywords.is_none()) {
+        return with(thread, Args::new(values));
+    } else if !ops::is_iterable(thread, positional) {
         raise!(
             TypeError,
             "{} argument after * must be an iterable, not {}",
@@ -125,7 +138,7 @@ pub fn call_unpacking(thread: &mut Thread, callee: &Value, positional: &Value, k
     }
     let names = (!named.is_empty()).then(|| Tuple::new(named.iter().map(|(name, _)| name.clone())));
     values.extend(named.into_iter().map(|(_, value)| value));
-    call_with(thread, callee, Args { values: &values, names: names.as_deref() })
+    with(thread, Args { values: &values, names: names.as_deref() })
 }
 
 pub(crate) fn describe_callee(thread: &mut Thread, callee: &Value) -> PyResult<String> {

@@ -33,7 +33,7 @@ pub fn plainly_equal(a: &Value, b: &Value) -> Option<bool> {
 
 fn distinct_but_equal(a: &Value, b: &Value) -> Option<bool> {
     if let Some((a, b)) = a.exact::<Str>().zip(b.exact::<Str>()) {
-        return Some(a.as_str() == b.as_str());
+        return Some(a.equals(b));
     } else if let Some((a, b)) = a.exact::<Tuple>().zip(b.exact::<Tuple>()) {
         // Nested tuples are left to `equal`, which checks the stack.
         let flat = |(a, b): (&Value, &Value)| {
@@ -51,9 +51,41 @@ pub fn equal(thread: &mut Thread, a: &Value, b: &Value) -> PyResult<bool> {
     plainly_equal(a, b).map_or_else(|| holds(thread, CompareOp::Eq, a, b), Ok)
 }
 
+/// The order of two small integers, floats other than NaN, strings, or flat tuples of those.
+#[inline(always)]
+pub fn plain_order(a: &Value, b: &Value) -> Option<Ordering> {
+    #[inline(always)]
+    fn of_scalars(a: &Value, b: &Value) -> Option<Ordering> {
+        if a.bits() & b.bits() & 1 != 0 {
+            return Some((a.bits() as i64).cmp(&(b.bits() as i64)));
+        }
+        match a.exact::<Str>() {
+            Some(a) => Some(a.as_str().cmp(b.exact::<Str>()?)),
+            None => number::inline_floats(a, b).and_then(|(a, b)| a.partial_cmp(&b)),
+        }
+    }
+    let Some((a, b)) = a.exact::<Tuple>().zip(b.exact::<Tuple>()) else { return of_scalars(a, b) };
+    let differing = a.iter().zip(b.iter()).filter(|(a, b)| !a.is(b)).map(|(a, b)| of_scalars(a, b));
+    differing.into_iter().find(|order| *order != Some(Ordering::Equal)).unwrap_or(Some(a.len().cmp(&b.len())))
+}
+
+#[inline(always)]
+pub fn plainly_holds(op: CompareOp, a: &Value, b: &Value) -> Option<bool> {
+    match op {
+        CompareOp::Eq | CompareOp::Ne if let Some(a) = a.exact::<Str>() => {
+            Some(a.equals(b.exact::<Str>()?) == (op == CompareOp::Eq))
+        }
+        CompareOp::Is | CompareOp::IsNot | CompareOp::In | CompareOp::NotIn => None,
+        _ => plain_order(a, b).map(|order| satisfies(op, Some(order))),
+    }
+}
+
 /// The truth of a comparison.
 #[inline]
 pub fn holds(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyResult<bool> {
+    if let Some(answer) = plainly_holds(op, a, b) {
+        return Ok(answer);
+    }
     let result = compare(thread, op, a, b)?;
     result.as_bool().map_or_else(|| ops::truth(thread, &result), Ok)
 }
@@ -98,43 +130,66 @@ pub fn compare(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyRe
                 return Ok(result);
             }
         }
-        _ => {}
-    }
-    let (forward, reflected) = match op {
-        CompareOp::Lt => (intern!("__lt__"), intern!("__gt__")),
-        CompareOp::Le => (intern!("__le__"), intern!("__ge__")),
-        CompareOp::Gt => (intern!("__gt__"), intern!("__lt__")),
-        CompareOp::Ge => (intern!("__ge__"), intern!("__le__")),
-        CompareOp::Ne => (intern!("__ne__"), intern!("__ne__")),
-        _ => (intern!("__eq__"), intern!("__eq__")),
-    };
-    let mut attempts = [(a, forward, b), (b, reflected, a)];
-    if !a.class().is(b.class()) && b.is_instance(a.class()) {
-        attempts.reverse();
-    }
-    for (receiver, name, other) in attempts {
-        if let Some(result) = attempt(thread, receiver, name, other)? {
-            return Ok(result);
+        _ => {
+            if let Some(answer) = a.plain_set().zip(b.plain_set()).map(|(a, b)| a.compare(thread, op, b)) {
+                return answer.map(Value::from);
+            }
         }
     }
-    match op {
-        CompareOp::Eq | CompareOp::Ne => Ok((a.is(b) == (op == CompareOp::Eq)).into()),
-        _ => raise!(
-            TypeError,
-            "'{}' not supported between instances of '{}' and '{}'",
-            op.symbol(),
-            a.type_name(),
-            b.type_name()
-        ),
+    let [forward, reflected] = comparison_names(op);
+    if !right_goes_first(a, b) {
+        return attempt(thread, a, forward, b)?.map_or_else(|| compare_reflected(thread, op, a, b), Ok);
     }
+    match attempt(thread, b, reflected, a)? {
+        Some(result) => Ok(result),
+        None => attempt(thread, a, forward, b)?.map_or_else(|| by_identity(op, a, b), Ok),
+    }
+}
+
+/// The comparison's method, and its reflection.
+pub fn comparison_names(op: CompareOp) -> [Name; 2] {
+    match op {
+        CompareOp::Lt => [intern!("__lt__"), intern!("__gt__")],
+        CompareOp::Le => [intern!("__le__"), intern!("__ge__")],
+        CompareOp::Gt => [intern!("__gt__"), intern!("__lt__")],
+        CompareOp::Ge => [intern!("__ge__"), intern!("__le__")],
+        CompareOp::Ne => [intern!("__ne__"); 2],
+        _ => [intern!("__eq__"); 2],
+    }
+}
+
+#[inline]
+fn right_goes_first(a: &Value, b: &Value) -> bool {
+    !a.class().is(b.class()) && b.is_instance(a.class())
+}
+
+/// The Python function that [`compare`] would call, if only [`compare_reflected`] can follow it.
+#[inline]
+pub fn leading_comparison(thread: &Thread, op: CompareOp, a: &Value, b: &Value) -> Option<Ref<Function>> {
+    let is_rich = !matches!(op, CompareOp::Is | CompareOp::IsNot | CompareOp::In | CompareOp::NotIn);
+    (is_rich && !a.class().is_built_in && !right_goes_first(a, b))
+        .then(|| crate::eval::plan::special(thread, a, comparison_names(op)[0]))?
+}
+
+/// What is left of [`compare`] once the left operand has declined.
+pub fn compare_reflected(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyResult {
+    attempt(thread, b, comparison_names(op)[1], a)?.map_or_else(|| by_identity(op, a, b), Ok)
+}
+
+fn by_identity(op: CompareOp, a: &Value, b: &Value) -> PyResult {
+    if !matches!(op, CompareOp::Eq | CompareOp::Ne) {
+        let (symbol, left, right) = (op.symbol(), a.type_name(), b.type_name());
+        raise!(TypeError, "'{symbol}' not supported between instances of '{left}' and '{right}'");
+    }
+    Ok((a.is(b) == (op == CompareOp::Eq)).into())
 }
 
 pub fn contains(thread: &mut Thread, container: &Value, item: &Value) -> PyResult<bool> {
     if let Some(dict) = container.exact::<Dict>() {
         return Ok(dict.get(thread, item)?.is_some());
-    } else if let Some(set) = container.exact::<Set>() {
+    } else if let Some(set) = container.plain_set() {
         return set.contains(thread, item);
-    } else if container.shape_id() <= shapes::LIST && crate::builtins::Sequence::kind(container).is_some() {
+    } else if (shapes::STR..=shapes::LIST).contains(&container.shape_id()) {
         return crate::builtins::Sequence::__contains__(thread, container, item);
     } else if let Some(answer) =
         ops::call_special(thread, container, intern!("__contains__"), std::slice::from_ref(item))?

@@ -124,6 +124,8 @@ fn hash_object(thread: &mut Thread, value: &Value) -> PyResult<u64> {
     } else if let Some(tuple) = value.exact::<Tuple>() {
         thread.check_stack()?;
         return tuple_hash(tuple, |item| hash(thread, item));
+    } else if let Some(bytes) = value.exact::<Bytes>() {
+        return Ok(bytes_hash(&bytes.0));
     }
     let result = match value.class().lookup(thread, intern!("__hash__")).filter(|method| !method.is_none()) {
         Some(method) if ops::is_native_of(&method, Object::class()) => return Ok(identity_hash(value)),

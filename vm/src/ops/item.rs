@@ -28,7 +28,8 @@ pub fn plain_length(thread: &Thread, value: &Value) -> Option<usize> {
     (plain_items(thread, value).map(<[Value]>::len))
         .or_else(|| Some(value.exact::<Str>()?.length()))
         .or_else(|| Some(value.exact::<Dict>()?.length(thread)))
-        .or_else(|| Some(value.exact::<Set>()?.length(thread)))
+        .or_else(|| Some(value.plain_set()?.length(thread)))
+        .or_else(|| Some(value.exact::<Bytes>()?.0.len()))
 }
 
 pub fn length(thread: &mut Thread, value: &Value) -> PyResult<usize> {
@@ -72,6 +73,12 @@ pub fn get_item(thread: &mut Thread, object: &Value, key: &Value) -> PyResult {
     ops::call(thread, &hook, std::slice::from_ref(key))
 }
 
+/// For a string, a tuple or a list.
+#[inline]
+pub fn get_slice(thread: &mut Thread, sequence: &Value, slice: &Slice) -> PyResult {
+    Sequence::slice(thread, sequence, slice)
+}
+
 pub fn find_item(thread: &mut Thread, mapping: &Value, key: &Value) -> PyResult<Option<Value>> {
     match mapping.exact::<Dict>() {
         Some(dict) => dict.get(thread, key),
@@ -86,6 +93,9 @@ pub fn set_item(thread: &mut Thread, object: &Value, key: &Value, value: Option<
     let (done, verb) = match (object.exact::<Dict>(), object.exact::<List>(), value) {
         (Some(dict), _, Some(value)) => return dict.set(thread, key, value),
         (_, Some(list), Some(value)) => return list.__setitem__(thread, key, &value),
+        (.., Some(value)) if let Some(array) = object.downcast::<Array>().filter(|_| object.class().is_built_in) => {
+            return array.__setitem__(thread, key, &value);
+        }
         (.., Some(value)) => (
             ops::call_special(thread, object, intern!("__setitem__"), &[key.clone(), value])?,
             "does not support item assignment",

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::eval::Return;
+use crate::eval::{Fold, FoldKind};
 use crate::object::shapes;
 use crate::prelude::*;
 
@@ -86,6 +86,17 @@ pub fn find(
     iterable: &Value,
     mut test: impl FnMut(&mut Thread, Value) -> PyResult<bool>,
 ) -> PyResult<bool> {
+    if ops::plain_items(thread, iterable).is_some() {
+        for index in 0.. {
+            let Some(item) = ops::plain_items(thread, iterable).and_then(|items| items.get(index)).cloned() else {
+                break;
+            };
+            if test(thread, item)? {
+                return Ok(true);
+            }
+        }
+        return Ok(false);
+    }
     let iterator = iter(thread, iterable)?;
     // A leaf call that failed halfway could not give back what it had taken from an iterator.
     if iterator.is(iterable) {
@@ -110,30 +121,19 @@ pub fn for_each(
     find(thread, iterable, |thread, item| visit(thread, item).map(|()| false)).map(drop)
 }
 
-/// As [`for_each`], where no program can tell when a number is visited.
-#[inline]
-pub fn absorb(
-    thread: &mut Thread,
-    iterable: &Value,
-    visit: impl FnMut(&mut Thread, Value) -> PyResult<()>,
-) -> PyResult<()> {
-    match iterable.exact::<Generator>() {
-        Some(generator) => generator.drain(thread, Return::BatchNumbers, visit),
-        None => for_each(thread, iterable, visit),
-    }
-}
-
 pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
     if let Some(items) = ops::plain_items(thread, iterable) {
         return Ok(items.to_vec());
     }
+    if iterable.exact::<Generator>().is_some() {
+        let list = Ref::new(List::payload(Vec::new()));
+        return Fold::new(FoldKind::List, list.clone())
+            .over(thread, iterable)
+            .map(|_| list.edit(thread, std::mem::take));
+    }
     let mut items = Vec::new();
     items.try_reserve_exact(iterable.exact::<Range>().map_or(0, |range| range.length()))?;
-    let add = |_: &mut Thread, item| Ok(items.try_reserve(1).map(|()| items.push(item))?);
-    match iterable.exact::<Generator>() {
-        Some(generator) => generator.drain(thread, Return::Batch, add)?,
-        None => for_each(thread, iterable, add)?,
-    }
+    for_each(thread, iterable, |_, item| Ok(items.try_reserve(1).map(|()| items.push(item))?))?;
     Ok(items)
 }
 

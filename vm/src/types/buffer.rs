@@ -47,7 +47,7 @@ pub(crate) struct Lease(Value);
 /// An argument that is any bytes-like object. Those that could change are copied.
 pub type Data<'a> = Cow<'a, [u8]>;
 
-class!(Bytes, "bytes", [], natives: &[AnyBytes::NATIVES, BytesOrder::NATIVES, Bytes::NATIVES], subclassable: true, weakly_referable: false);
+class!(Bytes = BYTES, "bytes", [], natives: &[AnyBytes::NATIVES, BytesOrder::NATIVES, Bytes::NATIVES], subclassable: true, weakly_referable: false);
 class!(ByteArray, "bytearray", [], natives: &[AnyBytes::NATIVES, BytesOrder::NATIVES, ByteArray::NATIVES], subclassable: true, hashable: false, weakly_referable: false);
 class!(MemoryView, "memoryview", [], natives: &[MemoryView::NATIVES, Generic::NATIVES, in_python!("views", "View", Plain: tolist count index)]);
 class!(Array, "array.array", [], subclassable: true, hashable: false, natives: &[Array::NATIVES, Generic::NATIVES, in_python!(
@@ -214,6 +214,41 @@ impl MemoryView {
 #[inline]
 fn own_bytes<'a>(thread: &'a Thread, value: &'a Value) -> Option<&'a [u8]> {
     value.downcast::<Bytes>().map(|bytes| &bytes.0[..]).or_else(|| Some(Storage::of(value)?.get(thread)))
+}
+
+/// Where compiled code finds the items of a `bytes`, a `bytearray` or an `array`, as offsets in the object.
+pub struct ItemsLayout {
+    pub pointer: usize,
+    /// Of the length in bytes.
+    pub size: usize,
+    /// Of the format's code, if objects of the class differ in it.
+    pub code: Option<usize>,
+    pub format: Packed,
+    pub length: usize,
+}
+
+impl ItemsLayout {
+    pub fn of(thread: &Thread, value: &Value) -> Option<Self> {
+        // The order of a vector's fields is not specified, so it is read off a sample.
+        let mut sample = Vec::<u8>::with_capacity(2);
+        sample.push(0);
+        // SAFETY: a vector is three initialized words, as the sizes that `transmute` checks confirm.
+        let words = unsafe { std::mem::transmute::<Vec<u8>, [usize; 3]>(std::ptr::read(&sample)) };
+        let bytes =
+            value.downcast::<Bytes>().map(|own| &own.0).or_else(|| Some(Storage::of(value)?.bytes.get(thread)))?;
+        let offset = |address: usize| address - value.bits() as usize;
+        let field =
+            |word| Some(offset(std::ptr::from_ref(bytes).addr()) + 8 * words.iter().position(|&it| it == word)?);
+        let format = value.downcast::<Array>().map(|array| &array.format);
+        let (code, format) = (format.map(|it| offset((&raw const it.code).addr())), *format.unwrap_or(&Packed::BYTE));
+        Some(Self {
+            pointer: field(sample.as_ptr().addr())?,
+            size: field(1)?,
+            code,
+            format,
+            length: bytes.len() / format.size,
+        })
+    }
 }
 
 pub fn is_bytes_like(value: &Value) -> bool {

@@ -50,9 +50,7 @@ impl DictTable {
 
     #[inline]
     fn find_str(&self, name: &Obj<Str>) -> Option<usize> {
-        self.find(name.hash(), |_, key| {
-            key.downcast::<Str>().is_some_and(|key| key.is(name) || key.as_str() == name.as_str())
-        })
+        self.find(name.hash(), |_, key| key.downcast::<Str>().is_some_and(|key| key.is(name) || key.equals(name)))
     }
 
     #[inline]
@@ -120,6 +118,8 @@ impl Trace for DictTable {
 }
 
 impl Dict {
+    pub const LENGTH_OFFSET: usize = 8 + std::mem::offset_of!(DictTable, length);
+
     pub fn new() -> Ref<Self> {
         Self::from_table(DictTable::default())
     }
@@ -149,9 +149,17 @@ impl Dict {
     }
 
     /// Returns the key's hash and its entry.
-    #[inline]
+    #[inline(always)]
     fn locate(&self, thread: &mut Thread, key: &Value) -> PyResult<(u64, Option<usize>)> {
-        let hash = ops::hash_key(thread, key, "dict key")?;
+        let (hash, mut is_sure) = (ops::hash_key(thread, key, "dict key")?, true);
+        let found = self.0.get(thread).find(hash, |_, candidate| {
+            ops::plainly_equal(candidate, key).unwrap_or_else(|| std::mem::take(&mut is_sure))
+        });
+        if is_sure { Ok((hash, found)) } else { self.locate_by_asking(thread, hash, key) }
+    }
+
+    #[inline(never)]
+    fn locate_by_asking(&self, thread: &mut Thread, hash: u64, key: &Value) -> PyResult<(u64, Option<usize>)> {
         // `__eq__` may change the dict, so it is asked between searches, not during one.
         let mut unequal: Vec<Value> = Vec::new();
         loop {
@@ -249,8 +257,9 @@ impl Dict {
     }
 
     pub fn duplicate(&self, thread: &Thread) -> Ref<Self> {
-        let mut copy = DictTable::default();
-        let live = self.0.get(thread).entries.iter().filter(|entry| !entry.key.is_empty());
+        let (mut copy, table) = (DictTable::default(), self.0.get(thread));
+        copy.entries.reserve_exact(table.length);
+        let live = table.entries.iter().filter(|entry| !entry.key.is_empty());
         live.for_each(|entry| copy.push(entry.hash, entry.key.clone(), entry.value.get()));
         Self::from_table(copy)
     }

@@ -11,8 +11,6 @@ pub struct Generator(pub Frame);
 
 iterator!(Generator = GENERATOR, "generator", [0], natives: &[Generator::NATIVES, Named::NATIVES, GeneratorState::NATIVES, Generic::NATIVES], weakly_referable: true, kind: Kind { needs_finalizer: Some(Generator::needs_closing), ..Kind::of::<Generator>(true) });
 
-const BATCH_SIZE: usize = 96;
-
 pub enum Resumed {
     Yielded(Value),
     Returned(Value),
@@ -102,21 +100,31 @@ impl Generator {
     }
 
     /// Makes the frame, which has not finished, the running one.
-    pub(crate) fn activate(&self, thread: &mut Thread, sent: Value, returns: Return) -> PyResult<()> {
-        let (frame, state, is_ready) = (self.0, self.0.state.get(), self.0.is_ready());
-        match state {
-            State::Running => raise!(ValueError, "{} already executing", self.kind()),
-            State::Created if !sent.is_none() => {
-                raise!(TypeError, "can't send non-None value to a just-started {}", self.kind())
-            }
-            _ => frame.link(thread, returns)?,
+    fn link(&self, thread: &mut Thread, returns: Return) -> PyResult<()> {
+        if self.0.state.get() == State::Running {
+            raise!(ValueError, "{} already executing", self.kind());
         }
-        if state == State::Suspended && !is_ready {
-            match frame.unit().code.body().instrs[frame.index() - 1..] {
-                [_, Instr::YieldFrom { .. }, ..] => thread.sent.set(sent),
-                [Instr::Yield { dst: Some(dst), .. }, ..] => frame.register(dst).set(sent),
-                _ => {}
-            }
+        self.0.link(thread, returns)
+    }
+
+    /// Sends a value to the frame, or to the innermost of those that it delegates to.
+    pub(crate) fn activate(&self, thread: &mut Thread, sent: Value, returns: Return) -> PyResult<()> {
+        let (mut frame, is_new) = (self.0, self.0.state.get() == State::Created);
+        if is_new && !sent.is_none() {
+            raise!(TypeError, "can't send non-None value to a just-started {}", self.kind());
+        }
+        self.link(thread, returns)?;
+        if is_new {
+            return Ok(());
+        }
+        while let Some(inner) = frame.suspended_delegate()
+            && inner.link(thread, Return::Delegate).is_ok()
+        {
+            frame = inner;
+        }
+        match frame.instr_in_place() {
+            Instr::YieldFrom { .. } => thread.sent.set(sent),
+            _ => frame.sent_register().into_iter().for_each(|register| register.set(sent.clone())),
         }
         Ok(())
     }
@@ -137,30 +145,6 @@ impl Generator {
 
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         Ok(if let Resumed::Yielded(item) = self.resume(thread, Value::NONE)? { Some(item) } else { None })
-    }
-
-    /// Visits every item. The generator may run ahead of `visit`, which must not be observable.
-    pub(crate) fn drain(
-        &self,
-        thread: &mut Thread,
-        batching: Return,
-        mut visit: impl FnMut(&mut Thread, Value) -> PyResult<()>,
-    ) -> PyResult<()> {
-        thread.leave_leaf()?;
-        let (batch, mut items) = (Ref::new(List::payload(Vec::new())), Vec::with_capacity(BATCH_SIZE));
-        while !self.is_finished() {
-            self.activate(thread, Value::NONE, batching)?;
-            batch.edit(thread, |room| std::mem::swap(room, &mut items));
-            self.0.namespace.set(batch.to_value());
-            let last = self.run(thread);
-            self.0.namespace.set(Value::EMPTY);
-            batch.edit(thread, |filled| std::mem::swap(filled, &mut items));
-            items.drain(..).try_for_each(|item| visit(thread, item))?;
-            if let Resumed::Yielded(item) = last? {
-                visit(thread, item)?;
-            }
-        }
-        Ok(())
     }
 
     /// Raises `error` where the frame is suspended, which may be inside a delegate.
@@ -195,7 +179,7 @@ impl Generator {
                 }
             }
         }
-        self.activate(thread, Value::NONE, Return::Entry)?;
+        self.link(thread, Return::Entry)?;
         eval::unwind(thread, error, true).and_then(|()| self.run(thread))
     }
 }

@@ -65,6 +65,8 @@ pub(crate) fn make_core_classes() {
         List::class,
         Dict::class,
         Set::class,
+        FrozenSet::class,
+        Bytes::class,
         Range::class,
         Slice::class,
         CellObject::class,

@@ -7,7 +7,7 @@ pub struct Set(pub Guarded<SetTable>);
 pub struct FrozenSet(pub Set);
 
 class!(Set = SET, "set", [0], natives: &[crate::builtins::AnySet::NATIVES, Set::NATIVES, Generic::NATIVES], subclassable: true, weakly_referable: true, hashable: false);
-class!(FrozenSet, "frozenset", [0], natives: &[crate::builtins::AnySet::NATIVES, FrozenSet::NATIVES, Generic::NATIVES], subclassable: true);
+class!(FrozenSet = FROZEN_SET, "frozenset", [0], natives: &[crate::builtins::AnySet::NATIVES, FrozenSet::NATIVES, Generic::NATIVES], subclassable: true, weakly_referable: true);
 
 /// An empty key marks a slot that was never used, or with the hash `DELETED`, one that was.
 type Entry = (u64, Value);
@@ -69,12 +69,23 @@ impl Trace for SetTable {
 }
 
 impl Value {
+    /// A `set` or a `frozenset` that is not of a subclass.
+    #[inline(always)]
+    pub fn plain_set(&self) -> Option<&Set> {
+        self.exact::<Set>().map(|set| &**set).or_else(|| Some(&self.exact::<FrozenSet>()?.0))
+    }
+
+    #[inline]
     pub fn as_set(&self) -> Option<&Set> {
-        self.downcast::<Set>().map(|set| &**set).or_else(|| Some(&self.downcast::<FrozenSet>()?.0))
+        self.plain_set()
+            .or_else(|| self.downcast::<Set>().map(|set| &**set))
+            .or_else(|| Some(&self.downcast::<FrozenSet>()?.0))
     }
 }
 
 impl Set {
+    pub const LENGTH_OFFSET: usize = 8 + std::mem::offset_of!(SetTable, length);
+
     pub fn empty() -> Self {
         Self(Guarded::default())
     }
@@ -108,6 +119,18 @@ impl Set {
     /// The key's slot, or else the one that it would take.
     #[inline(always)]
     fn locate(&self, thread: &mut Thread, hash: u64, key: &Value) -> PyResult<Result<usize, usize>> {
+        // Most searches end at the first slot.
+        let slots = &self.0.get(thread).slots;
+        let at = hash as usize & slots.len().wrapping_sub(1);
+        match slots.get(at) {
+            Some((0, unused)) if unused.is_empty() => Ok(Err(at)),
+            Some((_, candidate)) if candidate.is(key) => Ok(Ok(at)),
+            _ => self.probe(thread, hash, key),
+        }
+    }
+
+    #[inline(never)]
+    fn probe(&self, thread: &mut Thread, hash: u64, key: &Value) -> PyResult<Result<usize, usize>> {
         'restart: loop {
             if self.0.get(thread).slots.is_empty() {
                 self.0.get_mut(thread).resize(0);
@@ -149,6 +172,58 @@ impl Set {
 
     pub fn contains(&self, thread: &mut Thread, key: &Value) -> PyResult<bool> {
         Ok(self.find(thread, key)?.is_some())
+    }
+
+    /// Visits each key, with its hash, for as long as `visit` says so. Tells whether that was all of them.
+    #[inline(always)]
+    fn all(
+        &self,
+        thread: &mut Thread,
+        mut visit: impl FnMut(&mut Thread, u64, &Value) -> PyResult<bool>,
+    ) -> PyResult<bool> {
+        let mut at = 0;
+        while let Some((hash, key)) = self.0.get(thread).slots.get(at) {
+            at += 1;
+            if !key.is_empty() {
+                let (hash, key) = (*hash, key.clone());
+                if !visit(thread, hash, &key)? {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// The comparisons, which test for subsets.
+    pub fn compare(&self, thread: &mut Thread, op: CompareOp, other: &Self) -> PyResult<bool> {
+        let order = Some(self.length(thread).cmp(&other.length(thread)));
+        let (part, whole) = if matches!(op, CompareOp::Gt | CompareOp::Ge) { (other, self) } else { (self, other) };
+        let holds = ops::satisfies(if op == CompareOp::Ne { CompareOp::Eq } else { op }, order)
+            && part.all(thread, |thread, hash, key| Ok(whole.locate(thread, hash, key)?.is_ok()))?;
+        Ok(holds != (op == CompareOp::Ne))
+    }
+
+    /// Adds those keys of `source` whose presence in `other` is `wanted`.
+    pub fn select(&self, thread: &mut Thread, source: &Self, other: &Self, wanted: bool) -> PyResult<()> {
+        let consider = |thread: &mut Thread, hash, key: &Value| {
+            if other.locate(thread, hash, key)?.is_ok() == wanted {
+                self.insert_hashed(thread, hash, key)?;
+            }
+            Ok(true)
+        };
+        source.all(thread, consider).map(drop)
+    }
+
+    /// Removes the keys of another set.
+    pub fn subtract(&self, thread: &mut Thread, other: &Self) -> PyResult<()> {
+        other.all(thread, |thread, hash, key| {
+            Ok(self.locate(thread, hash, key)?.map(|at| self.take(thread, at))).map(|_| true)
+        })?;
+        let table = self.0.get_mut(thread);
+        if table.filled - table.length > table.slots.len().saturating_sub(1) / 4 {
+            table.resize(table.length * if table.length > 50_000 { 2 } else { 4 });
+        }
+        Ok(())
     }
 
     /// Each key after its hash.

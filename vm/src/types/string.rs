@@ -1,6 +1,6 @@
 //! `str`: UTF-8, with a table that keeps indexing O(1) when it is not ASCII.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, LazyCell, OnceCell};
 
 use std::ops::Deref;
 
@@ -23,9 +23,12 @@ macro_rules! intern {
     }};
 }
 
+#[repr(C)]
 pub struct Str {
+    /// From the top: the length in characters, the last byte, the first, and whether it is ASCII.
+    /// Most unequal strings differ in this one word.
+    summary: usize,
     text: CompactString,
-    length: usize,
     /// Zero until computed.
     hash: Cell<u64>,
     /// The byte offset of every `STRIDE`th character.
@@ -37,12 +40,39 @@ class!(Str = STR, "str", [], natives: &[Str::NATIVES, crate::builtins::Sequence:
 
 const STRIDE: usize = 16;
 static INTERNED: Late<HashMap<&'static str, Name>> = Late::new();
-static ASCII: Global<[OnceCell<Name>; 128]> = Global::new([const { OnceCell::new() }; 128]);
+static ASCII: Global<LazyCell<[Name; 128]>> = Global::new(LazyCell::new(|| {
+    std::array::from_fn(|code| Str::intern(char::from(code as u8).encode_utf8(&mut [0])))
+}));
+
+#[inline]
+fn summarize(text: &str, length: usize) -> usize {
+    let [first, last] = [text.as_bytes().first(), text.as_bytes().last()].map(|byte| usize::from(*byte.unwrap_or(&0)));
+    length << Str::LENGTH_SHIFT | last << 16 | first << Str::FIRST_BYTE_SHIFT | usize::from(length == text.len())
+}
 
 impl Str {
+    pub const LENGTH_SHIFT: u32 = 24;
+    pub const FIRST_BYTE_SHIFT: u32 = 8;
+
+    #[inline]
     pub fn payload(text: CompactString) -> Self {
         let length = if text.is_ascii() { text.len() } else { text.chars().count() };
-        Self { text, length, hash: Cell::new(0), offsets: OnceCell::new() }
+        Self { summary: summarize(&text, length), text, hash: Cell::new(0), offsets: OnceCell::new() }
+    }
+
+    /// The shared strings of one ASCII character.
+    pub fn characters() -> &'static [Name; 128] {
+        &ASCII
+    }
+
+    #[inline(always)]
+    pub fn equals(&self, other: &Self) -> bool {
+        self.summary == other.summary && self.text == other.text
+    }
+
+    #[inline(always)]
+    pub fn is_narrow(&self) -> bool {
+        self.summary & 1 != 0
     }
 
     pub fn new(text: impl Into<CompactString>) -> Ref<Self> {
@@ -67,10 +97,9 @@ impl Str {
 
     #[inline]
     pub fn of_char(character: char) -> Value {
-        let encoded = &mut [0; 4];
         match ASCII.get(character as usize) {
-            Some(shared) => shared.get_or_init(|| Self::intern(character.encode_utf8(encoded))).to_value(),
-            None => Self::new(&*character.encode_utf8(encoded)).into(),
+            Some(shared) => shared.to_value(),
+            None => Self::new(&*character.encode_utf8(&mut [0; 4])).into(),
         }
     }
 
@@ -82,7 +111,7 @@ impl Str {
     /// In characters.
     #[inline]
     pub fn length(&self) -> usize {
-        self.length
+        self.summary >> Self::LENGTH_SHIFT
     }
 
     #[inline]
@@ -96,9 +125,9 @@ impl Str {
     /// The byte offset of the character at `index`, which may be the length.
     #[inline]
     pub fn offset(&self, index: usize) -> usize {
-        if self.length == self.text.len() || index == 0 {
+        if self.is_narrow() || index == 0 {
             return index;
-        } else if index == self.length {
+        } else if index == self.length() {
             return self.text.len();
         }
         let start = self.offsets()[index / STRIDE];
@@ -111,7 +140,7 @@ impl Str {
 
     /// The inverse of [`Self::offset`].
     pub fn index_at(&self, offset: usize) -> usize {
-        if self.length == self.text.len() {
+        if self.is_narrow() {
             return offset;
         }
         let stride = self.offsets().partition_point(|&start| start <= offset) - 1;
@@ -127,7 +156,8 @@ impl Str {
     pub(crate) fn append_in_place(target: &mut Value, suffix: &Self) -> bool {
         let Some(string) = target.unique::<Self>() else { return false };
         string.text.push_str(suffix);
-        (string.length, string.hash, string.offsets) = (string.length + suffix.length, Cell::new(0), OnceCell::new());
+        string.summary = summarize(&string.text, string.length() + suffix.length());
+        (string.hash, string.offsets) = Default::default();
         true
     }
 }
