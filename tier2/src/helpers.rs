@@ -43,6 +43,28 @@ pub extern "C" fn box_float(bits: u64) -> u64 {
     Value::from(f64::from_bits(bits)).into_bits()
 }
 
+pub extern "C" fn box_wide(low: u64, high: u64) -> u64 {
+    Value::from(u128::from(high) << 64 | u128::from(low)).into_bits()
+}
+
+/// A word of an integer, unless that does not fit.
+#[repr(C)]
+pub struct Unboxed {
+    pub word: u64,
+    pub fits: u64,
+}
+
+/// Gives word `WORD` of an integer of at most `WORDS` words that is not negative.
+///
+/// # Safety
+/// `bits` are those of a live value.
+pub unsafe extern "C" fn unbox_word<const WORD: u32, const WORDS: u32>(bits: u64) -> Unboxed {
+    // SAFETY: the caller's promise.
+    let int =
+        ops::number::double_word(&*unsafe { Value::view(bits) }).filter(|int| int.leading_zeros() >= 128 - 64 * WORDS);
+    Unboxed { word: (int.unwrap_or(0) >> (64 * WORD)) as u64, fits: int.is_some().into() }
+}
+
 /// An uninitialized cell.
 pub extern "C" fn allocate(size: usize) -> usize {
     cells::allocate(size).as_ptr() as usize

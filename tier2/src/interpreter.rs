@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 
 use minipy_vm::eval::Quick;
+use minipy_vm::ops::number::double_word;
 use minipy_vm::{Thread, Value};
 
 use crate::helpers::{self, Leaf};
@@ -79,6 +80,8 @@ pub(crate) fn compute(op: Op, imm: i64, a: i64, b: i64) -> Option<Option<i64>> {
         Op::Xor => Some(a ^ b),
         Op::ShiftRight => Some(a.wrapping_shr(b as u32)),
         Op::ShiftLeft => Some(a.wrapping_shl(b as u32)),
+        Op::ShiftRightUnsigned => Some((a as u64).wrapping_shr(b as u32) as i64),
+        Op::MulHigh => Some(((u128::from(a as u64) * u128::from(b as u64)) >> 64) as i64),
         Op::FloorDiv => a.checked_div_euclid(b),
         Op::FloorMod => a.checked_rem_euclid(b),
         Op::FloatAdd => float(x + y),
@@ -103,6 +106,9 @@ pub(crate) unsafe fn inspect(op: Op, imm: i64, a: i64) -> Option<Option<i64>> {
     let value = || unsafe { Value::view(a as u64) };
     Some(match op {
         Op::UnboxInt => value().small_int(),
+        Op::UnboxUnsigned => double_word(&value()).and_then(|int| u64::try_from(int).ok()).map(|int| int as i64),
+        Op::UnboxLow => double_word(&value()).map(|int| int as i64),
+        Op::UnboxHigh => double_word(&value()).map(|int| (int >> 64) as i64),
         Op::UnboxFloat => value().exact_float().map(|float| float.to_bits() as i64),
         Op::UnboxBool => value().as_bool().map(i64::from),
         Op::GuardShape => (value().header().is_some() && i64::from(value().shape_id()) == imm).then_some(0),
@@ -165,6 +171,8 @@ unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Option<i64> {
             Op::Thread => thread as i64,
             Op::Input | Op::InputOwned | Op::InputInt | Op::InputFloat => TRANSFER[ins.imm as usize].get() as i64,
             Op::BoxInt => helpers::box_int(a) as i64,
+            Op::BoxUnsigned | Op::BoxWide => helpers::box_wide(a as u64, b as u64) as i64,
+            Op::WideMod => ((u128::from(b as u64) << 64 | u128::from(a as u64)) % u128::from(args[2] as u64)) as i64,
             Op::BoxFloat => helpers::box_float(a as u64) as i64,
             Op::BoxBool => Value::from(a != 0).bits() as i64,
             Op::CarryObj | Op::CarryInt | Op::CarryFloat => a,

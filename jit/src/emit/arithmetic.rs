@@ -1,6 +1,6 @@
 //! Arithmetic on words and doubles, comparisons and guards.
 
-use dynasmrt::DynasmApi;
+use dynasmrt::{DynasmApi, DynasmLabelApi};
 use minipy_tier2::ir::{Cond, Ins, Op, Val};
 
 use super::Emitter;
@@ -21,7 +21,20 @@ impl Emitter<'_> {
             | Op::Or
             | Op::Xor
             | Op::ShiftLeft
+            | Op::ShiftRightUnsigned
             | Op::ShiftRight => self.word_operation(ins),
+            Op::MulHigh => {
+                let (a, b, dst) = (self.fetch(ins.args[0]), self.fetch(ins.args[1]), self.define());
+                asm!(self; mov rax, Rq(a); mul Rq(b); mov Rq(dst), rdx);
+            }
+            // `div` faults unless the high word is below the divisor, so that is reduced first.
+            Op::WideMod => {
+                let [low, high, divisor] = [0, 1, 2].map(|index| self.fetch(ins.args[index]));
+                let (dst, reduced) = (self.define(), self.ops.new_dynamic_label());
+                asm!(self
+                    ; mov rdx, Rq(high); cmp rdx, Rq(divisor); jb =>reduced; mov rax, rdx; xor edx, edx; div Rq(divisor)
+                    ; =>reduced; mov rax, Rq(low); div Rq(divisor); mov Rq(dst), rdx);
+            }
             Op::FloorDiv | Op::FloorMod => self.division(ins),
             Op::FloatAdd | Op::FloatSub | Op::FloatMul | Op::FloatDiv => {
                 let b = self.fetch(ins.args[1]) - XMM0;
@@ -95,6 +108,8 @@ impl Emitter<'_> {
             (Op::ShiftRight, Ok(count)) => asm!(self; sar Rq(dst), count as i8),
             (Op::ShiftLeft, Err(count)) => asm!(self; mov rcx, Rq(count); shl Rq(dst), cl),
             (Op::ShiftRight, Err(count)) => asm!(self; mov rcx, Rq(count); sar Rq(dst), cl),
+            (Op::ShiftRightUnsigned, Ok(count)) => asm!(self; shr Rq(dst), count as i8),
+            (Op::ShiftRightUnsigned, Err(count)) => asm!(self; mov rcx, Rq(count); shr Rq(dst), cl),
             _ => apply!(add),
         }
         if ins.exit.is_some() {

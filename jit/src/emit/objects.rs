@@ -8,7 +8,7 @@ use minipy_tier2::layout::{
 };
 
 use super::Emitter;
-use super::links::condition::{ABOVE, NOT_BELOW, NOT_EQUAL};
+use super::links::condition::{ABOVE, EQUAL, NOT_BELOW, NOT_EQUAL};
 use crate::registers::{Location, RAX, RDI, XMM0};
 
 const POINTER_MASK: i8 = layout::POINTER_MASK as i8;
@@ -87,6 +87,8 @@ impl Emitter<'_> {
                     ; mov rcx, [Rq(dst) + NEXT_FREE_OFFSET]; mov [rax], rcx
                     ; =>done; mov rax, QWORD ins.imm << 32 | 1; mov [Rq(dst)], rax);
             }
+            Op::BoxUnsigned | Op::BoxWide => self.box_wide(ins),
+            Op::UnboxUnsigned | Op::UnboxLow | Op::UnboxHigh => self.unbox_word(ins),
             Op::BoxInt | Op::BoxFloat | Op::BoxBool => self.tag(ins),
             Op::UnboxInt | Op::UnboxFloat | Op::UnboxBool => self.untag(ins),
             _ => return None,
@@ -147,6 +149,43 @@ impl Emitter<'_> {
             let destroy = self.slow_call(helpers::DESTROY as usize, Location::Register(object), None, done);
             asm!(self; dec DWORD [Rq(object) + COUNT_OFFSET]; jz =>destroy; =>done);
         }
+    }
+
+    fn box_wide(&mut self, ins: &Ins) {
+        let (low, high) = (self.fetch(ins.args[0]), ins.args.get(1).map(|&high| self.fetch(high)));
+        let (dst, done) = (self.define(), self.ops.new_dynamic_label());
+        let at_risk = self.registers.at_risk(self.index, false);
+        let boxed = self.out_of_line(move |this| {
+            this.call(helpers::box_wide as *const () as usize, &at_risk, |this| {
+                this.copy(RAX, high.map_or(Location::Constant(0), Location::Register));
+                asm!(this; mov rdi, Rq(low); mov rsi, rax);
+            });
+            asm!(this; mov Rq(dst), rax; jmp =>done);
+        });
+        asm!(self; mov rax, Rq(low); shr rax, 62);
+        high.into_iter().for_each(|high| asm!(self; or rax, Rq(high)));
+        asm!(self; jnz =>boxed; lea Rq(dst), [Rq(low) + Rq(low) + 1]; =>done);
+    }
+
+    fn unbox_word(&mut self, ins: &Ins) {
+        let (word, dst, exit) = (self.fetch(ins.args[0]), self.define(), self.exit(ins));
+        let (at_risk, done) = (self.registers.at_risk(self.index, true), self.ops.new_dynamic_label());
+        let function = match ins.op {
+            Op::UnboxUnsigned => helpers::unbox_word::<0, 1>,
+            Op::UnboxLow => helpers::unbox_word::<0, 2>,
+            _ => helpers::unbox_word::<1, 2>,
+        };
+        let boxed = self.out_of_line(move |this| {
+            this.call(function as *const () as usize, &at_risk, |this| this.copy(RDI, Location::Register(word)));
+            asm!(this; test rdx, rdx);
+            this.exit_if(EQUAL, exit);
+            asm!(this; mov Rq(dst), rax; jmp =>done);
+        });
+        asm!(self; mov Rq(dst), Rq(word); sar Rq(dst), 1; jnc =>boxed; js =>boxed);
+        if ins.op == Op::UnboxHigh {
+            asm!(self; xor Rd(dst), Rd(dst));
+        }
+        asm!(self; =>done);
     }
 
     fn tag(&mut self, ins: &Ins) {

@@ -18,11 +18,20 @@ impl Heap<'_> {
     #[inline]
     fn outranks(self, thread: &mut Thread, a: &Value, b: &Value) -> PyResult<bool> {
         let (a, b) = if self.1 { (b, a) } else { (a, b) };
-        a.small_int().zip(b.small_int()).map_or_else(|| ops::holds(thread, CompareOp::Lt, a, b), |(a, b)| Ok(a < b))
+        ops::holds(thread, CompareOp::Lt, a, b)
     }
 
     #[inline]
     fn precedes(self, thread: &mut Thread, a: usize, b: usize) -> PyResult<bool> {
+        let items = self.0.items(thread);
+        match ops::plain_order(&items[a], &items[b]) {
+            Some(order) => Ok(if self.1 { order.is_gt() } else { order.is_lt() }),
+            None => self.ask(thread, a, b),
+        }
+    }
+
+    #[inline(never)]
+    fn ask(self, thread: &mut Thread, a: usize, b: usize) -> PyResult<bool> {
         let (length, [a, b]) = (self.length(thread), [a, b].map(|at| self.0.items(thread)[at].clone()));
         let answer = self.outranks(thread, &a, &b)?;
         if self.length(thread) == length {

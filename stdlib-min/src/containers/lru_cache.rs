@@ -62,19 +62,21 @@ impl Cached {
         Ok(class.make(Self { function, results: Dict::new(), limit, is_typed: typed, info_class, hits, misses }))
     }
 
+    #[leaf]
     fn __call__(&self, thread: &mut Thread, args: &[Value], keywords: Keywords) -> PyResult {
         let key = (self.limit != Some(0)).then(|| self.key(args, keywords));
         let known = match (&key, self.limit) {
             (Some(key), None) => self.results.get(thread, key)?,
-            (Some(key), _) => self.results.remove(thread, key)?,
+            (Some(key), _) => self.results.move_to_end(thread, key, true)?,
             (None, _) => None,
         };
-        if known.is_some() { &self.hits } else { &self.misses }.update(|count| count + 1);
-        let result = match known {
-            Some(result) if self.limit.is_none() => return Ok(result),
-            Some(result) => result,
-            None => keywords.call(thread, &self.function, args)?,
-        };
+        if let Some(result) = known {
+            self.hits.update(|count| count + 1);
+            return Ok(result);
+        }
+        thread.leave_leaf()?;
+        self.misses.update(|count| count + 1);
+        let result = keywords.call(thread, &self.function, args)?;
         key.map(|key| self.results.set(thread, &key, result.clone())).transpose()?;
         if self.limit.is_some_and(|limit| self.results.length(thread) > limit) {
             self.results.remove_first(thread);

@@ -8,6 +8,7 @@ pub mod heapq;
 pub mod itertools;
 mod lru_cache;
 pub mod operator;
+mod ordered_dict;
 
 use minipy_vm::prelude::*;
 
@@ -16,6 +17,7 @@ pub fn module() -> Namespace {
         deque::Deque::class(),
         deque::DequeIterator::class(),
         default_dict::class(),
+        ordered_dict::class(),
         TupleField::class(),
     ])
 }

@@ -96,6 +96,13 @@ operations! {
     BoxInt(I) -> Obj, Pure;
     BoxFloat(F) -> Obj, Pure;
     BoxBool(I) -> Obj, Pure;
+    BoxUnsigned(I) -> Obj, Pure;
+    /// The low and the high word of an integer that is not negative.
+    BoxWide(I I) -> Obj, Pure;
+    UnboxUnsigned(O) -> Int, Check;
+    /// Accepts what `BoxWide` can make. `UnboxHigh` follows it.
+    UnboxLow(O) -> Int, Check;
+    UnboxHigh(O) -> Int, Check;
     /// Accepts only a tagged integer.
     UnboxInt(O) -> Int, Check;
     UnboxFloat(O) -> Float, Check;
@@ -115,6 +122,11 @@ operations! {
     /// The count is below 64.
     ShiftRight(I I) -> Int, Pure;
     ShiftLeft(I I) -> Int, Pure;
+    /// These take their words as unsigned.
+    ShiftRightUnsigned(I I) -> Int, Pure;
+    MulHigh(I I) -> Int, Pure;
+    /// A low word, a high word, and a divisor other than zero.
+    WideMod(I I I) -> Int, Pure;
     /// The divisor is positive.
     FloorDiv(I I) -> Int, Pure;
     FloorMod(I I) -> Int, Pure;

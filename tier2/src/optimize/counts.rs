@@ -170,9 +170,15 @@ impl Counter<'_> {
             }
             Op::LoadFixed => Hold::Borrowed { place: None, parent: ins.args[0] },
             Op::Input => Hold::Inherited,
-            Op::InputOwned | Op::CarryObj | Op::BoxInt | Op::BoxFloat | Op::New | Op::CallQuery | Op::CallLeaf => {
-                Hold::Owned
-            }
+            Op::InputOwned
+            | Op::CarryObj
+            | Op::BoxInt
+            | Op::BoxUnsigned
+            | Op::BoxWide
+            | Op::BoxFloat
+            | Op::New
+            | Op::CallQuery
+            | Op::CallLeaf => Hold::Owned,
             _ => Hold::Free,
         });
         match ins.op {

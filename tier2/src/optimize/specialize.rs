@@ -4,7 +4,7 @@
 //! passed already. A load that is found, or that follows a store, reads nothing new.
 
 use hashbrown::HashMap;
-use minipy_vm::object::Shape;
+use minipy_vm::object::{Shape, shapes};
 use minipy_vm::word;
 
 use super::{Copier, range};
@@ -19,6 +19,12 @@ struct Specializer<'a> {
 }
 
 const SHAPE: Place = Place::Heap(word::SHAPE_OFFSET as i64);
+
+/// Whether an object of this shape keeps it.
+fn is_lasting(shape: i64) -> bool {
+    let class = Shape::by_id(shape as u32).class();
+    class.is_built_in && !class.has_dict
+}
 
 pub fn specialize(source: &Trace) -> Trace {
     let mut specializer = Specializer { copy: Copier::new(source), computed: HashMap::new(), memory: Vec::new() };
@@ -92,8 +98,8 @@ impl Specializer<'_> {
             Op::BoxInt => word::tag_int(a)? as i64,
             Op::BoxFloat => word::tag_double(f64::from_bits(a as u64))? as i64,
             Op::BoxBool => minipy_vm::Value::from(a != 0).bits() as i64,
-            // An instance of a user's class can change its shape.
-            Op::GuardShape if !Shape::by_id(ins.imm as u32).class().is_built_in => return None,
+            // A function's shape is only ever guarded to know that it is one.
+            Op::GuardShape if !is_lasting(ins.imm) && ins.imm != shapes::FUNCTION.into() => return None,
             Op::Offset => return None,
             // SAFETY: a constant outlives its trace, and its guards passed when it was recorded.
             op => compute(op, ins.imm, a, b).or_else(|| unsafe { inspect(op, ins.imm, a) })??,
@@ -110,9 +116,10 @@ impl Specializer<'_> {
             Some(this.simplify(Ins::new(op, &[first, int], 0)))
         };
         match (ins.op, inner.op, known) {
-            (Op::UnboxInt, Op::BoxInt, _) | (Op::UnboxFloat, Op::BoxFloat, _) | (Op::UnboxBool, Op::BoxBool, _) => {
-                Some(inner.args[0])
-            }
+            (Op::UnboxInt, Op::BoxInt, _)
+            | (Op::UnboxUnsigned, Op::BoxUnsigned, _)
+            | (Op::UnboxFloat, Op::BoxFloat, _)
+            | (Op::UnboxBool, Op::BoxBool, _) => Some(inner.args[0]),
             (Op::BoxInt, Op::UnboxInt, _) | (Op::BoxBool, Op::UnboxBool, _) => Some(inner.args[0]),
             (Op::IntAdd | Op::IntSub | Op::Add | Op::Or | Op::Xor, _, Some(0)) | (Op::IntMul, _, Some(1)) => {
                 Some(first)
@@ -147,10 +154,10 @@ impl Specializer<'_> {
 
     fn guard_shape(&mut self, ins: Ins) -> Val {
         let (object, shape) = (ins.args[0], self.constant(Type::Int, ins.imm));
-        let class = Shape::by_id(ins.imm as u32).class();
+
         if self.recall(SHAPE, object, None) == Some(shape) {
             return shape;
-        } else if class.is_built_in && !class.has_dict {
+        } else if is_lasting(ins.imm) {
             return *self.computed.entry(Ins { exit: None, ..ins.clone() }).or_insert_with(|| self.copy.emit(ins));
         }
         self.memory.push((SHAPE, object, None, shape));

@@ -7,7 +7,7 @@ use minipy_vm::eval::{Frame, Return, plan};
 use minipy_vm::prelude::*;
 
 use super::objects::{FIRST_FIELD, SECOND_FIELD};
-use super::{MAX_FIELDS, Recorder, Then, Traced, address};
+use super::{MAX_FIELDS, MAX_ITEMS, Recorder, Then, Traced, address};
 use crate::helpers::{MAX_LEAF_ARGUMENTS, leaf};
 use crate::ir::{Cond, Op, Val};
 use crate::params::{MAX_INLINED_FRAMES, MAX_INLINED_REGISTERS};
@@ -43,6 +43,13 @@ impl Recorder<'_> {
             let generator =
                 self.call_helper(Op::CallQuery, helper, &[&callee].into_iter().chain(&args).collect::<Vec<_>>());
             return self.finish(instr, Some(generator));
+        } else if let Some(new) = plan::allocator(self.thread, &callee.now).filter(|_| !self.is_general) {
+            self.guard_identity(&callee);
+            let function = self.constant(new.to_value());
+            args.insert(0, callee);
+            let args = self.bind(&function, &new, &args, names.as_ref())?;
+            self.check_room(&new)?;
+            return self.push_frame(function.val, &new, &args, Return::New);
         } else if let Some((class, init)) = plan::constructor(self.thread, &callee.now) {
             let shape = class.instance_shape();
             // An object that is never made would never be finalized.
@@ -67,6 +74,12 @@ impl Recorder<'_> {
 
     /// Moves the receiver of a bound method among the arguments.
     fn unbind(&mut self, callee: Traced, mut args: Vec<Traced>) -> (Traced, Vec<Traced>) {
+        if let Some(method) =
+            plan::call_method(self.thread, &callee.now).filter(|_| self.guard_shape(&callee).is_some())
+        {
+            args.insert(0, callee);
+            return (self.constant(method.into()), args);
+        }
         let Some(bound) = callee.now.downcast::<Method>().filter(|_| self.guard_shape(&callee).is_some()) else {
             return (callee, args);
         };
@@ -93,7 +106,7 @@ impl Recorder<'_> {
     /// `callee(*tuple)`, perhaps with an empty dict of keywords.
     pub(super) fn call_star(&mut self, instr: Instr, base: Reg, has_keywords: bool) -> Option<Then> {
         let (callee, positional) = (self.slot(base), self.slot(base + 1));
-        let args = self.tuple_items(&positional).filter(|args| args.len() < MAX_FIELDS - 1)?;
+        let args = self.tuple_items(&positional).filter(|args| args.len() < MAX_ITEMS)?;
         if has_keywords {
             let keywords = Some(self.slot(base + 2)).filter(|it| ops::plain_length(self.thread, &it.now) == Some(0))?;
             let count = self.length(&keywords)?;
@@ -161,7 +174,7 @@ impl Recorder<'_> {
             });
         }
         if code.flags.contains(CodeFlags::VAR_ARGS) {
-            bound.push((surplus.len() < MAX_FIELDS).then(|| self.tuple(&surplus))?);
+            bound.push((surplus.len() <= MAX_ITEMS).then(|| self.tuple(&surplus))?);
         }
         if code.flags.contains(CodeFlags::VAR_KEYWORDS) {
             let pairs: Vec<_> = keywords.iter().flat_map(|(name, arg)| [self.trace.constant(name), arg.val]).collect();

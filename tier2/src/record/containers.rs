@@ -6,8 +6,8 @@ use minipy_vm::object::shapes;
 use minipy_vm::prelude::*;
 
 use super::objects::{FIRST_FIELD, SECOND_FIELD, THIRD_FIELD};
-use super::{MAX_FIELDS, Recorder, Then, Traced};
-use crate::helpers::leaf;
+use super::{MAX_ITEMS, Recorder, Then, Traced};
+use crate::helpers::{MAX_LEAF_ARGUMENTS, leaf};
 use crate::ir::{Cond, Op, Region, Val};
 
 const ITEMS: usize = Region::List.at(List::ITEMS_OFFSET);
@@ -25,7 +25,7 @@ pub(super) struct Sequence {
 impl Recorder<'_> {
     pub(super) fn container_instruction(&mut self, instr: Instr) -> Option<Then> {
         let result = match instr {
-            Instr::BuildTuple { base, count, .. } if usize::from(count) < MAX_FIELDS => {
+            Instr::BuildTuple { base, count, .. } if usize::from(count) <= MAX_ITEMS => {
                 let items: Vec<_> = self.window(base, count).iter().map(|item| item.val).collect();
                 self.tuple(&items)
             }
@@ -37,16 +37,16 @@ impl Recorder<'_> {
                 let [items, zero] = [align_of::<Value>() as i64, 0].map(|word| self.trace.int(word));
                 self.allocate(shapes::LIST, &[items, zero, zero])
             }
-            Instr::BuildList { base, count, .. } => {
-                self.build(base, count, leaf!(|_, items| Ok(items.to_vec().into())))
+            Instr::BuildList { base, count, .. } if usize::from(count) <= MAX_LEAF_ARGUMENTS => {
+                self.build(base, count, leaf!(|_, items| Ok(List::cloning(items.iter()))))
             }
-            Instr::BuildString { base, count, .. } => {
+            Instr::BuildString { base, count, .. } if usize::from(count) <= MAX_LEAF_ARGUMENTS => {
                 self.build(base, count, leaf!(|_, pieces| Ok(Str::concatenate(pieces))))
             }
-            Instr::BuildSet { base, count, .. } => {
+            Instr::BuildSet { base, count, .. } if usize::from(count) <= MAX_LEAF_ARGUMENTS => {
                 self.build(base, count, leaf!(|thread, items| Set::of_items(thread, items)))
             }
-            Instr::BuildDict { base, count, .. } => {
+            Instr::BuildDict { base, count, .. } if usize::from(count) <= MAX_LEAF_ARGUMENTS / 2 => {
                 self.build(base, 2 * count, leaf!(|thread, items| Dict::of_pairs(thread, items)))
             }
             Instr::Format { src, conversion, spec, .. } => {
@@ -151,8 +151,12 @@ impl Recorder<'_> {
         if items.is_empty() {
             return self.trace.constant(Tuple::new([]).as_value());
         }
-        let length = self.trace.int(items.len() as i64);
-        self.allocate(shapes::TUPLE, &[&[length], items].concat())
+        self.tuple_of_shape(shapes::TUPLE, items)
+    }
+
+    pub(super) fn tuple_of_shape(&mut self, shape: u32, items: &[Val]) -> Val {
+        let head = [self.trace.int(items.len() as i64), self.trace.int(0)];
+        self.allocate(shape, &[&head, items].concat())
     }
 
     /// The items of a tuple, whose length is guarded.
@@ -217,7 +221,7 @@ impl Recorder<'_> {
         let inline = |this: &mut Self| match object.now.exact::<Str>() {
             _ if let Some([start, stop, step]) = this.slice_parts(key) => {
                 (shapes::STR..=shapes::LIST).contains(&object.now.shape_id()).then(|| this.guard_shape(object))??;
-                let helper = leaf!(|thread, [object, parts @ ..]| ops::get_slice(thread, object, &slice(parts)));
+                let helper = leaf!(|thread, [object, parts @ ..]| ops::get_slice(thread, object, slice(parts)));
                 Some(this.call_helper(Op::CallQuery, helper, &[object, &start, &stop, &step]))
             }
             Some(text) => {
@@ -253,7 +257,7 @@ impl Recorder<'_> {
             Some(_) if let Some([start, stop, step]) = this.slice_parts(key) => {
                 let helper = leaf!(|thread, [list, value, parts @ ..]| {
                     list.exact::<List>()
-                        .map(|list| list.set_slice(thread, &slice(parts), value))
+                        .map(|list| list.set_slice(thread, slice(parts), value))
                         .transpose()
                         .map(Value::from)
                 });
@@ -311,6 +315,7 @@ impl Recorder<'_> {
 }
 
 #[inline(always)]
-fn slice(parts: &[Value]) -> Slice {
-    Slice { start: parts[0].clone(), stop: parts[1].clone(), step: parts[2].clone() }
+fn slice(parts: &[Value]) -> &Slice {
+    // SAFETY: a slice is its three values, in this order.
+    unsafe { &*parts[..3].as_ptr().cast() }
 }

@@ -4,7 +4,7 @@
 //! register and the next trace through the caller's instruction.
 
 use minipy_compiler::bytecode::{CodeFlags, Instr, Reg, Src};
-use minipy_vm::eval::{Fold, FoldKind, Frame, Quick, Return, State};
+use minipy_vm::eval::{Fold, FoldKind, Frame, Quick, Return, State, plan};
 use minipy_vm::prelude::*;
 
 use super::objects::FIRST_FIELD;
@@ -52,6 +52,10 @@ impl Recorder<'_> {
             let special = (result.now.is(&special) == expected).then(|| self.trace.constant(&special))?;
             self.guard(Cond::Eq, result.val, special, expected);
         }
+        if returns == Return::New {
+            plan::inherits(self.thread, result.now.class(), intern!("__init__"))
+                .then(|| self.guard_shape(&result))??;
+        }
         self.trace.emit(Op::PopFrame, &[], 0);
         self.inlined -= 1;
         self.frame = caller;
@@ -60,7 +64,7 @@ impl Recorder<'_> {
                 result = self.slot(base);
                 self.kill(base);
             }
-            (Return::Operator | Return::Comparison, instr) => self.consume(instr),
+            (Return::Operator | Return::Comparison | Return::New, instr) => self.consume(instr),
             _ => {}
         }
         caller.instr().dst().into_iter().for_each(|dst| self.write(dst, result.val));

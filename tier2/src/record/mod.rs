@@ -13,6 +13,7 @@ mod natives;
 mod numbers;
 mod objects;
 mod strings;
+mod wide;
 
 use minipy_compiler::bytecode::{Instr, Operand, Reg, Src};
 use minipy_vm::eval::{self, Flow, Frame, Quick, Return};
@@ -359,3 +360,4 @@ impl<'t> Recorder<'t> {
 
 /// The most words that an inline allocation can have after its header.
 const MAX_FIELDS: usize = minipy_vm::memory::cells::MAX_SLAB_CELL / 8 - 1;
+const MAX_ITEMS: usize = MAX_FIELDS - 2;

@@ -1,11 +1,11 @@
 //! The built-in functions and classes that are recorded inline.
 
 use minipy_vm::eval::plan;
-use minipy_vm::object::shapes;
+use minipy_vm::object::{ClassRef, Shape, shapes};
 use minipy_vm::prelude::*;
 
 use super::numbers::Number;
-use super::{Recorder, Traced};
+use super::{MAX_FIELDS, MAX_ITEMS, Recorder, Traced};
 use crate::helpers::{MAX_LEAF_ARGUMENTS, leaf};
 use crate::ir::{Cond, Op, Val};
 
@@ -55,6 +55,23 @@ impl Recorder<'_> {
         Some(self.call_native(op, &method, args))
     }
 
+    /// A class whose metaclass leaves this check to `type`.
+    fn plain_class(&self, value: &Value, check: Name) -> Option<ClassRef> {
+        plan::constant(self.thread, value.class(), check)?
+            .filter(|method| ops::is_native_of(method, Class::class()))?;
+        Some(value.downcast::<Class>()?.forever())
+    }
+
+    /// The shape of a new instance of the class, which is guarded, if that can be left unmade.
+    fn blank_shape<T: Payload>(&mut self, value: &Traced) -> Option<&'static Shape> {
+        let class = value.now.downcast::<Class>().filter(|class| std::ptr::eq(class.layout, T::native()))?;
+        plan::is_concrete(class)
+            .then(|| plan::constant(self.thread, class, intern!("__del__")))?
+            .filter(Option::is_none)?;
+        self.guard_identity(value);
+        Some(class.instance_shape())
+    }
+
     fn call_native(&mut self, op: Op, native: &Traced, args: &[&Traced]) -> Val {
         let helper = leaf!(|thread, [native, args @ ..]| match native.exact::<Native>() {
             Some(native) => (native.def.call)(thread, Args::new(args)),
@@ -91,7 +108,9 @@ impl Recorder<'_> {
             ("Functions", "isinstance", [object, class]) => {
                 let classes =
                     class.now.exact::<Tuple>().map_or(std::slice::from_ref(&class.now), |classes| classes.items());
-                let is_of = |class: &Value| class.exact::<Class>().map(|class| object.now.is_instance(class));
+                let is_of = |class: &Value| {
+                    self.plain_class(class, intern!("__instancecheck__")).map(|class| object.now.is_instance(class))
+                };
                 let answer = classes.iter().try_fold(false, |found, class| Some(is_of(class)? || found))?;
                 let is_settled = |name| plan::constant(self.thread, object.now.class(), name).is_some();
                 (ops::is_honest(self.thread, &object.now) && is_settled(intern!("__class__"))).then_some(())?;
@@ -101,6 +120,22 @@ impl Recorder<'_> {
                     Some(_) => self.tuple_items(class)?.iter().for_each(|class| self.guard_identity(class)),
                 }
                 return Some(self.trace.constant(&answer.into()));
+            }
+            ("Functions", "issubclass", [class, base])
+                if let Some(base_now) = self.plain_class(&base.now, intern!("__subclasscheck__"))
+                    && let Some(class_now) = class.now.downcast::<Class>() =>
+            {
+                [class, base].into_iter().for_each(|it| self.guard_identity(it));
+                return Some(self.trace.constant(&class_now.is_subclass(base_now).into()));
+            }
+            ("Tuple", "__new__", [class, items]) if let Some(shape) = self.blank_shape::<Tuple>(class) => {
+                let items: Vec<_> = self.tuple_items(items)?.iter().map(|item| item.val).collect();
+                return (shape.capacity == 0 && (1..=MAX_ITEMS).contains(&items.len()))
+                    .then(|| self.tuple_of_shape(shape.id, &items));
+            }
+            ("Object", "__new__", [class]) if let Some(shape) = self.blank_shape::<Object>(class) => {
+                let fields = vec![self.trace.constant(&Value::EMPTY); shape.capacity];
+                return (fields.len() <= MAX_FIELDS).then(|| self.allocate(shape.id, &fields));
             }
             ("Functions", "abs", [x]) if x.now.as_bool().is_none() => {
                 let number = self.number(x)?;

@@ -133,7 +133,9 @@ impl Recorder<'_> {
             // Only tier 1 knows whether the string is shared, and can grow it in place.
             return None;
         }
-        let result = self.attempt(|this| this.arithmetic(op, &a, &b)).unwrap_or_else(|| {
+        let inline = self.attempt(|this| this.wide_arithmetic(op, &a, &b));
+        let result = inline.or_else(|| self.attempt(|this| this.arithmetic(op, &a, &b))).unwrap_or_else(|| {
+
             let (call, helper) = match in_place {
                 true => (Op::CallLeaf, per_operator!(op, BinaryOp, [Add Sub Mul MatMul TrueDiv FloorDiv Mod Pow LShift RShift And Or Xor], |thread, op, a, b| ops::binary(thread, op, true, a, b))),
                 false => (Op::CallQuery, per_operator!(op, BinaryOp, [Add Sub Mul MatMul TrueDiv FloorDiv Mod Pow LShift RShift And Or Xor], |thread, op, a, b| ops::binary(thread, op, false, a, b))),

@@ -75,6 +75,14 @@ impl Recorder<'_> {
             }
             Instr::LoadSuper { dst, base, name, method: true, .. } => {
                 let [callee, class, object] = &self.window(base, 3)[..] else { return None };
+                if let Some(native) =
+                    plan::super_static(self.thread, &callee.now, &class.now, &object.now, unit.name(name))
+                {
+                    (!self.is_general)
+                        .then(|| [callee, class, object].into_iter().for_each(|it| self.guard_identity(it)))?;
+                    let native = self.trace.constant(&native);
+                    return self.finish_method(instr, dst, native, None);
+                }
                 let method = plan::super_method(self.thread, &callee.now, &class.now, &object.now, unit.name(name))?;
                 self.guard_shape(object)?;
                 [callee, class].into_iter().for_each(|value| self.guard_identity(value));
@@ -158,13 +166,30 @@ impl Recorder<'_> {
     }
 
     fn load_attribute(&mut self, instr: Instr, object: &Traced, name: Name) -> Option<Then> {
-        // The specializer takes the shape of a constant built-in object as fixed, and with a dict it is not.
-        let has_fixed_layout = !(object.now.class().is_built_in && object.now.class().has_dict);
+        // The specializer takes the shape of a constant function as fixed, and its attributes change it.
+        let has_fixed_layout = object.now.downcast::<Function>().is_none();
         let plan = plan::load(self.thread, &object.now, name).filter(|_| has_fixed_layout && !self.is_general);
-        let value = match plan.filter(|plan| {
+        let plan = plan.filter(|plan| {
             matches!(plan, plan::Load::Own(_) | plan::Load::ClassMethod(_) | plan::Load::StaticMethod(_))
                 || self.guard_shape(object).is_some()
-        }) {
+        });
+        let mut own_attribute = || {
+            let helper =
+                leaf!(|thread, [object, name]| Ok(object.own_attribute(thread, name_of(name)).unwrap_or(Value::EMPTY)));
+            let name = self.constant(name.into());
+            self.call_helper(Op::CallQuery, helper, &[object, &name])
+        };
+        let looks_in_dict = matches!(
+            plan,
+            Some(plan::Load::InDict | plan::Load::Shared(_) | plan::Load::Method(_) | plan::Load::Item(_))
+        );
+        let own = (looks_in_dict && object.now.shape().in_dict).then(&mut own_attribute);
+        if let Some(own) = own {
+            let empty = self.trace.constant(&Value::EMPTY);
+            self.guard(crate::ir::Cond::Eq, own, empty, !matches!(plan, Some(plan::Load::InDict)));
+        }
+        let value = match plan {
+            Some(plan::Load::InDict) => own?,
             Some(plan::Load::Own(binding)) => {
                 self.guard_identity(object);
                 self.load_binding(binding)?
@@ -205,7 +230,11 @@ impl Recorder<'_> {
                 return self.inline_method(Some(instr), getter, vec![object.val], Return::Store);
             }
             // Tier 1 may leave a receiver where this would not, and the call that follows is recorded from that.
-            None if matches!(instr, Instr::LoadMethod { .. }) => return None,
+            None if matches!(instr, Instr::LoadMethod { .. })
+                && object.now.class().lookup(self.thread, name).is_some_and(|found| ops::binds_receiver(&found)) =>
+            {
+                return None;
+            }
             None => {
                 let name = self.constant(name.into());
                 self.call_helper(

@@ -7,7 +7,8 @@
 //!
 //! A function may be marked `#[getter]`, `#[setter]` (named `set_…`), `#[classmethod]`,
 //! `#[staticmethod]` or `#[name = "…"]`. `#[leaf]` promises that it fails before it has any effect,
-//! so that compiled code may call it without writing its frames out.
+//! so that compiled code may call it without writing its frames out. A getter is taken to promise
+//! that, unless it is marked `#[frames]` because it looks at them.
 
 use proc_macro::TokenStream;
 use quote::{ToTokens, quote};
@@ -58,8 +59,9 @@ fn define(owner: &syn::Type, function: &mut ImplItemFn) -> proc_macro2::TokenStr
         None => ident.to_string().trim_start_matches("r#").to_token_stream(),
     };
     function.attrs.extend((role == "Setter").then(|| syn::parse_quote!(#[allow(non_snake_case)])));
+    let reads_frames = take(&mut function.attrs, "frames").is_some();
+    let leaf = take(&mut function.attrs, "leaf").is_some() || role == "Getter" && !reads_frames;
     let role = quote::format_ident!("{role}");
-    let leaf = take(&mut function.attrs, "leaf").is_some();
     let all_named = take(&mut function.attrs, "named").is_some();
 
     let (mut names, mut conversions, mut arguments) = (Vec::new(), Vec::new(), Vec::new());

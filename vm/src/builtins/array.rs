@@ -15,6 +15,13 @@ impl Array {
         Ok(position * self.format.size..(position + 1) * self.format.size)
     }
 
+    /// An item that is a double or a signed word.
+    #[inline(always)]
+    fn word_at<'a>(&'a self, thread: &'a mut Thread, key: &Value) -> Option<&'a mut [u8; 8]> {
+        let index = key.small_int().filter(|_| matches!(self.format.code, b'd' | b'l' | b'q'))?;
+        self.storage.get_mut(thread).as_chunks_mut().0.get_mut(index as usize)
+    }
+
     fn bytes_of_like(&self, thread: &Thread, other: &Value, verb: &str) -> PyResult<Vec<u8>> {
         match other.downcast::<Self>() {
             Some(other) if other.format == self.format => Ok(other.tobytes(thread)),
@@ -76,7 +83,15 @@ impl Array {
     }
 
     #[leaf]
+    #[inline]
     pub(crate) fn __getitem__(&self, thread: &mut Thread, key: &Value) -> PyResult {
+        if let Some(word) = self.word_at(thread, key) {
+            return Ok(if self.format.code == b'd' {
+                f64::from_ne_bytes(*word).into()
+            } else {
+                i64::from_ne_bytes(*word).into()
+            });
+        }
         if let Some(slice) = key.exact::<Slice>() {
             return slice
                 .bounds(thread)
@@ -88,6 +103,12 @@ impl Array {
 
     #[leaf]
     pub(crate) fn __setitem__(&self, thread: &mut Thread, key: &Value, value: &Value) -> PyResult<()> {
+        if let Some((float, word)) =
+            value.exact_float().filter(|_| self.format.code == b'd').zip(self.word_at(thread, key))
+        {
+            *word = float.to_ne_bytes();
+            return Ok(());
+        }
         if let Some(slice) = key.exact::<Slice>() {
             let (bounds, new) = (slice.bounds(thread)?, self.bytes_of_like(thread, value, "assign")?);
             return self.storage.splice(thread, bounds, self.format.size, &new, "array");

@@ -6,10 +6,25 @@ use super::{AnySet, or_decline};
 use crate::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+pub enum Part {
     Keys,
     Values,
     Items,
+}
+
+derived_class!(ordered_keys, "odict_keys", Keys::class());
+derived_class!(ordered_values, "odict_values", Values::class());
+derived_class!(ordered_items, "odict_items", Items::class());
+
+impl Part {
+    /// A view of an `OrderedDict`.
+    pub fn ordered_view(self, dict: &Obj<Dict>) -> Value {
+        match self {
+            Self::Keys => Ref::of_class(ordered_keys(), Keys(dict.to_ref())).into(),
+            Self::Values => Ref::of_class(ordered_values(), Values(dict.to_ref())).into(),
+            Self::Items => Ref::of_class(ordered_items(), Items(dict.to_ref())).into(),
+        }
+    }
 }
 
 struct Keys(Ref<Dict>);
@@ -238,7 +253,7 @@ impl Dict {
     }
 
     #[classmethod]
-    fn fromkeys(thread: &mut Thread, class: &Value, keys: &Value, value: Option<&Value>) -> PyResult {
+    pub fn fromkeys(thread: &mut Thread, class: &Value, keys: &Value, value: Option<&Value>) -> PyResult {
         let dict = ops::call(thread, class, &[])?;
         ops::for_each(thread, keys, |thread, key| ops::set_item(thread, &dict, &key, Some(value.cloned().into())))
             .map(|()| dict)
@@ -283,7 +298,10 @@ impl Dict {
 
 impl Dict {
     pub fn merge(&self, thread: &mut Thread, other: &Value) -> PyResult<()> {
-        if let Some(items) = mapping_items(thread, other)? {
+        if let Some(source) = other.exact::<Self>().filter(|_| self.is_untouched(thread)) {
+            *self.0.get_mut(thread) = source.0.get(thread).duplicate();
+            return Ok(());
+        } else if let Some(items) = mapping_items(thread, other)? {
             return items.into_iter().try_for_each(|(key, value)| self.set(thread, &key, value));
         }
         let mut numbers = 0..;

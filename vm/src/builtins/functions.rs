@@ -1,5 +1,7 @@
 //! The built-in functions.
 
+use std::cmp::Ordering;
+
 use dashu_int::fast_div::ConstDivisor;
 use dashu_int::ops::UnsignedAbs;
 
@@ -12,6 +14,13 @@ use crate::stream;
 
 pub(super) struct Functions;
 
+/// `None` if there are no items, or if comparing them takes more than [`ops::plain_order`].
+#[inline]
+fn plain_extreme<'a>(op: CompareOp, mut items: impl Iterator<Item = &'a Value>) -> Option<&'a Value> {
+    let (first, wanted) = (items.next()?, if op == CompareOp::Lt { Ordering::Less } else { Ordering::Greater });
+    items.try_fold(first, |best, item| Some(if ops::plain_order(item, best)? == wanted { item } else { best }))
+}
+
 fn extreme(
     thread: &mut Thread,
     name: &str,
@@ -20,6 +29,15 @@ fn extreme(
     key: Option<&Value>,
     default: Option<&Value>,
 ) -> PyResult {
+    let plain = match args {
+        _ if key.is_some() => None,
+        [items] if let Some(set) = items.plain_set() => plain_extreme(op, set.entries(thread).map(|entry| &entry.1)),
+        [items] => ops::plain_items(thread, items).and_then(|items| plain_extreme(op, items.iter())),
+        _ => plain_extreme(op, args.iter()).filter(|_| default.is_none()),
+    };
+    if let Some(best) = plain {
+        return Ok(best.clone());
+    }
     let mut best: Option<(Value, Value)> = None;
     let mut consider = |thread: &mut Thread, item: Value| {
         let rank = key.and_then(Value::given).map_or(Ok(item.clone()), |key| {
@@ -143,8 +161,8 @@ impl Functions {
         Ok(ops::hash(thread, value)? as i64)
     }
     #[leaf]
-    fn id(value: &Value) -> IBig {
-        value.bits().into()
+    fn id(value: &Value) -> u64 {
+        value.bits()
     }
     #[leaf]
     fn len(thread: &mut Thread, value: &Value) -> PyResult<usize> {
@@ -162,6 +180,7 @@ impl Functions {
     fn hasattr(thread: &mut Thread, object: &Value, name: &Value) -> PyResult<bool> {
         Ok(ops::find_attr(thread, object, ops::attribute_name(name)?)?.is_some())
     }
+    #[leaf]
     fn setattr(thread: &mut Thread, object: &Value, name: &Value, value: &Value) -> PyResult<()> {
         ops::set_attr(thread, object, ops::attribute_name(name)?, Some(value.clone()))
     }
@@ -329,6 +348,7 @@ impl Functions {
         }
     }
 
+    #[leaf]
     fn sorted(
         thread: &mut Thread,
         items: &Value,
@@ -370,12 +390,28 @@ impl Functions {
         }
         let [sep, end] = [(sep, intern!(" ")), (end, intern!("\n"))]
             .map(|(given, usual)| given.and_then(Value::given).map_or(usual.to_value(), Value::clone));
-        for (index, value) in values.iter().enumerate() {
-            (index > 0).then(|| stream::write(thread, &file, &sep)).transpose()?;
-            let text = ops::str(thread, value)?;
-            stream::write(thread, &file, text.as_value())?;
+        // Text that is not ASCII may fail to encode, after what precedes it has been written.
+        let is_plain =
+            |value: &Value| value.header().is_none() || value.exact::<Str>().is_some_and(|text| text.is_narrow());
+        if stream::is_native(thread, &file) && values.iter().all(is_plain) {
+            // Nothing can tell one write from several.
+            let mut line = String::with_capacity(96);
+            for (index, value) in values.iter().enumerate() {
+                line.push_str(if index > 0 { sep.downcast::<Str>().map_or("", |sep| sep) } else { "" });
+                match value.small_int() {
+                    Some(int) => line.push_str(itoa::Buffer::new().format(int)),
+                    None => line.push_str(&ops::str(thread, value)?),
+                }
+            }
+            stream::write(thread, &file, &(line + end.downcast::<Str>().map_or("", |end| end)).into())?;
+        } else {
+            for (index, value) in values.iter().enumerate() {
+                (index > 0).then(|| stream::write(thread, &file, &sep)).transpose()?;
+                let text = ops::str(thread, value)?;
+                stream::write(thread, &file, text.as_value())?;
+            }
+            stream::write(thread, &file, &end)?;
         }
-        stream::write(thread, &file, &end)?;
         if flush == Some(true) { ops::call_method(thread, &file, intern!("flush"), &[]).map(drop) } else { Ok(()) }
     }
 

@@ -148,7 +148,7 @@ impl List {
 }
 
 impl List {
-    #[inline]
+    #[inline(always)]
     pub fn set_slice(&self, thread: &mut Thread, slice: &Slice, value: &Value) -> PyResult<()> {
         if ops::plain_items(thread, value).is_none() && !ops::is_iterable(thread, value) {
             raise!(TypeError, "must assign iterable to extended slice");
@@ -156,14 +156,15 @@ impl List {
         let bounds = slice.bounds(thread)?;
         if let Some(source) = value.exact::<List>().filter(|source| !std::ptr::eq::<Self>(&***source, self)) {
             let range = bounds.within(self.items(thread).len());
-            if range.length() == source.items(thread).len() {
-                for (from, to) in range.indices().enumerate() {
-                    let item = source.items(thread)[from].clone();
-                    self.edit(thread, |items| items[to] = item);
-                }
+            if range.step == 1 && range.length() == source.items(thread).len() {
+                self.copy_from(thread, range.start as usize, source);
                 return Ok(());
             }
         }
+        self.splice(thread, bounds, value)
+    }
+
+    fn splice(&self, thread: &mut Thread, bounds: Bounds, value: &Value) -> PyResult<()> {
         let new = ops::collect(thread, value)?;
         let range = bounds.within(self.items(thread).len());
         if range.length() == new.len() {
@@ -197,6 +198,11 @@ pub(super) fn sort(
     reverse: Option<bool>,
 ) -> PyResult<()> {
     let (key, reverse) = (key.and_then(Value::given), reverse.unwrap_or(false));
+    if key.is_none() && items.iter().all(|item| item.small_int().is_some()) {
+        items.sort_unstable_by_key(|item| item.bits() as i64);
+        reverse.then(|| items.reverse());
+        return Ok(());
+    }
     let keys = key
         .map(|key| {
             items.iter().map(|item| ops::call(thread, key, std::slice::from_ref(item))).collect::<PyResult<Vec<_>>>()
@@ -205,10 +211,17 @@ pub(super) fn sort(
     let mut order: Vec<(&Value, &Value)> = keys.as_ref().unwrap_or(items).iter().zip(items.iter()).collect();
     // Reversing before and after keeps equal items in their order.
     reverse.then(|| order.reverse());
-    if order.iter().all(|(key, _)| key.small_int().is_some()) {
-        order.sort_by_key(|(key, _)| key.bits() as i64);
-    } else if order.iter().all(|(key, _)| key.exact_float().is_some_and(|float| !float.is_nan())) {
-        order.sort_by(|a, b| a.0.exact_float().partial_cmp(&b.0.exact_float()).unwrap_or(std::cmp::Ordering::Equal));
+    // Floats are ranked by integers in the same order, in which the two zeros are one.
+    let rank_float = |key: &Value| {
+        let bits = (key.exact_float().filter(|float| !float.is_nan())? + 0.0).to_bits() as i64;
+        Some(if bits < 0 { bits ^ i64::MAX } else { bits })
+    };
+    let ranked_by = |rank: &dyn Fn(&Value) -> Option<i64>| {
+        order.iter().map(|&(key, item)| Some((rank(key)?, item))).collect::<Option<Vec<_>>>()
+    };
+    if let Some(mut ranked) = ranked_by(&Value::small_int).or_else(|| ranked_by(&rank_float)) {
+        ranked.sort_by_key(|(rank, _)| *rank);
+        order.iter_mut().zip(ranked).for_each(|(pair, (_, item))| pair.1 = item);
     } else if order.iter().all(|(key, _)| key.exact::<Str>().is_some()) {
         order.sort_by_key(|&(key, _)| key.exact::<Str>().map(|text| text.as_str()));
     } else {

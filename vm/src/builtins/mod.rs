@@ -30,7 +30,7 @@ pub mod unicode;
 use std::cell::OnceCell;
 
 pub(crate) use bytes::{AnyBytes, BytesOrder};
-pub use dict::mapping_items;
+pub use dict::{Part, mapping_items};
 pub(crate) use exceptions::exception_details;
 pub(crate) use float::parse_float;
 pub(crate) use format::Spec;
@@ -40,7 +40,7 @@ pub use number::MAX_DIGITS;
 pub(crate) use number::{Arithmetic, Bitwise};
 pub(crate) use resumable::Indexed;
 pub use resumable::builtin;
-pub(crate) use sequence::{Ordered, Sequence};
+pub(crate) use sequence::{Ordered, Sequence, search};
 pub(crate) use set::AnySet;
 pub use template::{split_field_name, split_template};
 pub(crate) use r#type::linearize;

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use super::{iterators, or_decline};
+use crate::object::shapes;
 use crate::prelude::*;
 
 pub(crate) struct Sequence;
@@ -34,13 +35,21 @@ pub(super) fn item_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResu
 }
 
 /// Where `item` first is, among the positions in `bounds`.
-pub(super) fn search(
+#[inline]
+pub(crate) fn search(
     thread: &mut Thread,
     sequence: &Value,
     item: &Value,
     bounds: std::ops::Range<usize>,
 ) -> PyResult<Option<usize>> {
-    for index in bounds {
+    // Between small integers, and between strings, no call is needed to tell them apart.
+    let (items, text) = (ops::items(thread, sequence).unwrap_or_default(), item.exact::<Str>());
+    let rest = items.get(bounds.start..bounds.end.min(items.len())).unwrap_or_default().iter();
+    let skipped = match text {
+        Some(text) => rest.take_while(|other| other.exact::<Str>().is_some_and(|other| !other.equals(text))).count(),
+        None => rest.take_while(|other| other.bits() & item.bits() & 1 != 0 && !other.is(item)).count(),
+    };
+    for index in bounds.start + skipped..bounds.end {
         let Some(candidate) = ops::items(thread, sequence).and_then(|items| items.get(index)) else { break };
         if ops::plainly_equal(candidate, item)
             .ok_or_else(|| candidate.clone())
@@ -91,7 +100,8 @@ pub(super) fn count(thread: &mut Thread, sequence: &Value, item: &Value) -> PyRe
 
 impl Sequence {
     pub fn kind(value: &Value) -> Option<&'static str> {
-        Some(value.class().layout.name).filter(|name| matches!(*name, "str" | "tuple" | "list"))
+        let layout = value.class().layout;
+        (shapes::STR..=shapes::LIST).contains(&layout.shape).then_some(layout.name)
     }
 
     pub fn binary(thread: &mut Thread, op: BinaryOp, a: &Value, b: &Value) -> PyResult<Option<Value>> {
@@ -99,9 +109,7 @@ impl Sequence {
             return Ok(Some([first.items(thread), second.items(thread)].concat().into()));
         }
         match (op, a.downcast::<Str>(), b.downcast::<Str>()) {
-            (BinaryOp::Add, Some(a), Some(b)) => {
-                Ok(Some(Str::new([a.as_str(), b.as_str()].into_iter().collect::<CompactString>()).into()))
-            }
+            (BinaryOp::Add, Some(a), Some(b)) => Ok(Some(Str::joined([&**a, &**b].into_iter(), ""))),
             (BinaryOp::Add, ..) if std::ptr::eq(a.class().layout, b.class().layout) => Ok(ops::items(thread, a)
                 .zip(ops::items(thread, b))
                 .map(|(first, second)| rebuild(a, [first, second].concat()))),
@@ -128,24 +136,33 @@ impl Sequence {
         }
         let (items, mut repeated) = (ops::items(thread, sequence).unwrap_or_default(), Vec::new());
         repeated.try_reserve_exact(items.len().saturating_mul(times))?;
-        repeated.extend(items.iter().cycle().take(items.len() * times).cloned());
+        match items {
+            [] => {}
+            [only] => repeated.resize(times, only.clone()),
+            _ => (0..times).for_each(|_| repeated.extend_from_slice(items)),
+        }
         Ok(Some(rebuild(sequence, repeated)))
     }
 
+    #[inline(always)]
     pub fn slice(thread: &mut Thread, this: &Value, slice: &Slice) -> PyResult {
         let range = slice.bounds(thread)?.within(Self::__len__(thread, this));
         if let Some(items) = ops::plain_items(thread, this) {
-            let item = |step: usize| items[(range.start + range.step * step as i64) as usize].clone();
-            let part = (0..range.length()).map(item);
-            return Ok(if this.exact::<List>().is_some() {
-                part.collect::<Vec<_>>().into()
-            } else {
-                Tuple::new(part).into()
+            let (start, count) = (range.start as usize, range.length());
+            let part = (0..count).map(|step| items[range.at(step) as usize].clone());
+            return Ok(match range.step {
+                _ if this.exact::<Tuple>().is_some() => Tuple::new(part).into(),
+                1 => List::cloning(items[start..start + count].iter()),
+                -1 if count > 0 => List::cloning(items[start + 1 - count..=start].iter().rev()),
+                _ => part.collect::<Vec<_>>().into(),
             });
         }
         Ok(match (this.downcast::<Str>(), ops::items(thread, this).unwrap_or_default()) {
             (Some(text), _) if range.step == 1 => {
-                text[text.offset(range.start as usize)..text.offset(range.stop.max(range.start) as usize)].into()
+                text.part_between(range.start as usize, range.stop.max(range.start) as usize)
+            }
+            (Some(text), _) if range.length() == text.length() && range.step == -1 => {
+                text.chars().rev().collect::<String>().into()
             }
             (Some(text), _) => {
                 Str::new(range.indices().map(|index| text.char_at(index)).collect::<CompactString>()).into()
@@ -205,6 +222,7 @@ impl Sequence {
             .unwrap_or_else(|| this.to_ref().map(|text| Ref::new(iterators::Characters(text, Cell::new(0)))).into())
     }
 
+    #[leaf]
     fn __add__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
         or_decline(Self::binary(thread, BinaryOp::Add, this, other))
     }
@@ -226,8 +244,8 @@ macro_rules! comparisons {
 
             #[leaf]
             fn __hash__(thread: &mut Thread, this: &Value) -> PyResult<i64> {
-                let items = this.downcast::<Tuple>().map_or(&[][..], |tuple| tuple.items());
-                Ok(ops::scalar_hash(this).map_or_else(|| ops::tuple_hash(items, |item| ops::hash(thread, item)), Ok)? as i64)
+                let tuple = this.downcast::<Tuple>().map(|tuple| tuple.hash(thread)).transpose()?;
+                Ok(tuple.or_else(|| ops::scalar_hash(this)).unwrap_or_default() as i64)
             }
         }
     };

@@ -50,6 +50,9 @@ type Bound<'a> = Option<&'a Value>;
 impl Str {
     /// The part between two optional indices, with its start. `None` if that is past the end.
     fn part(&self, thread: &mut Thread, start: Bound, end: Bound) -> PyResult<Option<(usize, &str)>> {
+        if start.or(end).is_none() {
+            return Ok(Some((0, self)));
+        }
         let range = search_bounds(thread, start, end)?(self.length());
         Ok(range.map(|range| (range.start, &self[self.offset(range.start)..self.offset(range.end)])))
     }
@@ -185,6 +188,7 @@ impl Str {
             Spec::parse(spec, "str")?.text(this).map(Self::new)
         }
     }
+    #[leaf]
     fn __mod__(&self, thread: &mut Thread, operand: &Value) -> PyResult<String> {
         percent(thread, self, operand, false)
     }
@@ -208,25 +212,37 @@ impl Str {
     }
 
     #[leaf]
-    fn join(&self, thread: &mut Thread, items: &Value) -> PyResult<String> {
-        if ops::plain_items(thread, items).is_none() && !ops::is_iterable(thread, items) {
-            raise!(TypeError, "can only join an iterable");
-        }
-        let mut text = String::new();
-        for (index, item) in ops::collect(thread, items)?.iter().enumerate() {
-            let Some(item) = item.downcast::<Self>() else {
-                raise!(TypeError, "sequence item {index}: expected str instance, {} found", item.type_name())
+    fn join(&self, thread: &mut Thread, items: &Value) -> PyResult {
+        let Some(pieces) = ops::plain_items(thread, items) else {
+            if !ops::is_iterable(thread, items) {
+                raise!(TypeError, "can only join an iterable");
+            }
+            return ops::collect(thread, items).and_then(|items| self.join(thread, &items.into()));
+        };
+        let mut size = 0usize;
+        for (index, piece) in pieces.iter().enumerate() {
+            let Some(text) = piece.downcast::<Self>() else {
+                raise!(TypeError, "sequence item {index}: expected str instance, {} found", piece.type_name())
             };
-            text.try_reserve(self.len() + item.len())?;
-            text.extend([if index == 0 { "" } else { self }, item]);
+            size = size.saturating_add(self.len() + text.len());
         }
-        Ok(text)
+        if size > 1 << 20 {
+            String::new().try_reserve_exact(size)?;
+        }
+        Ok(Self::joined(pieces.iter().filter_map(Value::downcast::<Self>).map(|piece| &**piece), self))
     }
 
     #[leaf]
     fn split(&self, #[named] sep: Option<&Value>, #[named] maxsplit: Option<i64>) -> PyResult<Vec<Value>> {
         if let Some(sep) = optional_text(sep)? {
-            return Ok(strings(self.splitn(limit(maxsplit) + 1, separator(sep)?)));
+            return Ok(match *sep.as_bytes() {
+                [byte] => strings(self.splitn(limit(maxsplit) + 1, char::from(byte))),
+                _ => strings(self.splitn(limit(maxsplit) + 1, separator(sep)?)),
+            });
+        } else if self.is_narrow() && maxsplit.is_none() {
+            return Ok(strings(
+                self.as_str().split(|c| matches!(c, '\t'..='\r' | '\x1c'..=' ')).filter(|word| !word.is_empty()),
+            ));
         }
         let (mut words, mut rest) = (Vec::new(), self.trim_start_matches(is_space));
         while !rest.is_empty() {
@@ -439,12 +455,16 @@ impl Str {
     }
 
     #[leaf]
-    fn lower(&self) -> String {
-        self.to_lowercase()
+    fn lower(&self) -> Ref<Self> {
+        Self::new(if self.is_narrow() {
+            CompactString::from_str_to_lowercase(self)
+        } else {
+            self.to_lowercase().into()
+        })
     }
     #[leaf]
-    fn upper(&self) -> String {
-        self.to_uppercase()
+    fn upper(&self) -> Ref<Self> {
+        Self::new(CompactString::from_str_to_uppercase(self))
     }
     #[leaf]
     fn swapcase(&self) -> String {

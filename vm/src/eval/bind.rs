@@ -29,7 +29,9 @@ fn start_binding(
     args: Args,
     returns: Return,
 ) -> PyResult<Option<Value>> {
-    if function.unit.code.flags.intersects(Unit::SUSPENDS) {
+    if args.names.is_none() && function.unit.generator_arity.map(usize::from) == Some(args.values.len()) {
+        return Ok(Some(Generator::start(thread, function, args.values)));
+    } else if function.unit.code.flags.intersects(Unit::SUSPENDS) {
         let frame = Frame::on_heap(thread, function.to_ref(), &[]);
         let generator = Generator::owning(frame);
         return bind(thread, frame, args).inspect_err(|_| frame.abandon()).map(|()| Some(generator));

@@ -35,6 +35,11 @@ pub(super) fn call(
     if may_fold(args.values) && fold::start(thread, &frame.register(base).peek(), args, first)? {
         return Ok(Flow::Continue);
     }
+    if let Some(new) = plan::allocator(thread, &frame.register(base).peek()) {
+        return args
+            .with_first(&frame.register(base).peek(), |args| bind::start(thread, &new, args, Return::New))
+            .map(|_| Flow::Continue);
+    }
     let (mut callee, mut returns) = (frame.register(base).take(), Return::Store);
     // A receiver goes in the free temporary before the arguments.
     if let Some(bound) = callee.downcast::<Method>().map(Obj::to_ref) {
@@ -45,6 +50,9 @@ pub(super) fn call(
         first -= 1;
         frame.register(first).set(Ref::of_class(class, Object).into());
         (callee, returns) = (init.into(), Return::Init);
+    } else if let Some(method) = plan::call_method(thread, &callee) {
+        first -= 1;
+        frame.register(first).set(std::mem::replace(&mut callee, method.into()));
     }
     let args = Args { values: frame.window(first, end - first), names };
     let result = match callee.downcast() {
@@ -115,6 +123,15 @@ pub(super) fn return_value(thread: &mut Thread, frame: Frame, result: Value) -> 
     match (returns, *caller.instr_in_place()) {
         (Return::Init, Instr::Call { dst, .. }) => {
             ops::check_init_result(&result).and_then(|()| finish(caller, dst, take_instance(caller)))
+        }
+        (Return::New, Instr::Call { dst, base, argc, method, keywords }) => {
+            let (class, end) = (caller.register(base).get(), base + 1 + u16::from(method) + argc);
+            let first = end - argc - u16::from(method && !caller.register(base + 1).peek().is_empty());
+            let names = keywords.and_then(|names| caller.unit().constant(names).exact());
+            let args = Args { values: caller.window(first, end - first), names };
+            class.downcast().map(|class| ops::initialize(thread, class, &result, args)).transpose()?;
+            caller.take_window(base, end - base).for_each(drop);
+            finish(caller, dst, result)
         }
         (Return::Operator, Instr::Binary { op, in_place, dst, lhs, rhs }) => {
             let (lhs, rhs) = (caller.fetch(lhs), caller.fetch(rhs));
@@ -203,9 +220,9 @@ impl Frame {
     /// The suspended generator that this suspended one is delegating to.
     #[inline(always)]
     pub(crate) fn suspended_delegate(self) -> Option<Self> {
-        let Instr::YieldFrom { iter, .. } = *self.instr_in_place() else { return None };
-        let delegate = self.register(iter).peek();
-        let inner = delegate.downcast::<Generator>().filter(|_| delegate.shape_id() != shapes::ASYNC_GENERATOR)?.0;
+        let delegate = self.delegate_register()?.peek();
+        let is_generator = matches!(delegate.header()?.shape.get(), shapes::GENERATOR | shapes::COROUTINE);
+        let inner = delegate.downcast::<Generator>().filter(|_| is_generator)?.0;
         (inner.state.get() == State::Suspended).then_some(inner)
     }
 }

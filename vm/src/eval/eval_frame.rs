@@ -5,7 +5,7 @@ use minipy_compiler::bytecode::{BinaryOp, Instr};
 
 use super::calls::may_fold;
 use super::quick::{CONSTANT, EQUAL, GREATER, LESS, Op, TAKE};
-use super::{Flow, Frame, Quick, Return, State, step, unwind};
+use super::{Flow, Frame, Quick, Return, State, plan, step, unwind};
 use crate::object::{View, shapes};
 use crate::prelude::*;
 use crate::{poll, word};
@@ -73,6 +73,8 @@ fn leave(thread: &mut Thread, reason: Leave) -> PyResult<Flow> {
 }
 
 /// The two pointers that the loop keeps in registers.
+/// A closure that is not inlined must not borrow it, or it would live in memory.
+#[derive(Clone, Copy)]
 struct Cursor {
     frame: Frame,
     ip: *const Quick,
@@ -83,15 +85,64 @@ fn holds(thread: &mut Thread, op: CompareOp, a: Value, b: Value) -> PyResult<boo
     ops::holds(thread, op, &a, &b)
 }
 
-/// Strings are left to `step`, which may grow them in place.
 #[inline(never)]
-fn other_arithmetic(thread: &mut Thread, frame: Frame) -> Result<Value, Leave> {
-    let Instr::Binary { op, in_place, lhs, rhs, .. } = *frame.instr_in_place() else { return Err(Leave::Step) };
-    let shape = frame.peek(lhs).shape_id();
-    if shape >= shapes::FIRST_UNFIXED || shape == shapes::STR {
-        return Err(Leave::Step);
+fn compare(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyResult {
+    ops::plainly_holds(op, a, b).map_or_else(|| ops::compare(thread, op, a, b), |answer| Ok(answer.into()))
+}
+
+impl Cursor {
+    /// Strings are left to `step`, which may grow them in place.
+    #[inline(never)]
+    fn other_arithmetic(mut self, thread: &mut Thread) -> Result<Self, Leave> {
+        let Instr::Binary { op, in_place, .. } = *self.frame.instr_in_place() else { return Err(Leave::Step) };
+        let (quick, a, b) = (self.quick(), self.peek(self.quick().b), self.peek(self.quick().c));
+        if let Some(method) = ops::leading_operator(thread, op, in_place, &a, &b) {
+            Self::check_room(thread, self.frame, &method, 2)?;
+            self.enter(thread, method, [Value::clone(&a), Value::clone(&b)], 0, 0, Return::Operator)?;
+        } else if a.exact::<Str>().is_some() {
+            return Err(Leave::Step);
+        } else {
+            if let Some((a, b)) = ops::number::double_word(&a).zip(ops::number::double_word(&b)) {
+                quick.flags.update(|width| width.max(1 + u8::from((a | b) >> 64 != 0)));
+            }
+            self.call_out(thread, |thread, a, b| ops::binary(thread, op, in_place, a, b))?;
+        }
+        Ok(self)
     }
-    ops::binary(thread, op, in_place, &frame.fetch(lhs), &frame.fetch(rhs)).map_err(Leave::Raise)
+
+    #[inline(never)]
+    fn load_other_item(mut self, thread: &mut Thread) -> Result<Self, Leave> {
+        let quick = self.quick();
+        if self.peek(quick.b).class().is_built_in {
+            self.call_out(thread, ops::get_item)?;
+        } else {
+            let method = self.special(thread, intern!("__getitem__"), 2)?;
+            self.enter(thread, method, [self.fetch(quick.b), self.fetch(quick.c)], 0, 0, Return::Store)?;
+        }
+        Ok(self)
+    }
+
+    #[inline(never)]
+    fn store_other_item(mut self, thread: &mut Thread) -> Result<Self, Leave> {
+        let quick = self.quick();
+        if self.peek(quick.b).class().is_built_in {
+            self.frame.ip.set(self.ip);
+            ops::set_item(thread, &self.fetch(quick.b), &self.fetch(quick.c), Some(self.fetch(quick.a)))
+                .map_err(Leave::Raise)?;
+            self.next();
+        } else {
+            let method = self.special(thread, intern!("__setitem__"), 3)?;
+            self.enter(
+                thread,
+                method,
+                [self.fetch(quick.b), self.fetch(quick.c), self.fetch(quick.a)],
+                0,
+                0,
+                Return::Discard,
+            )?;
+        }
+        Ok(self)
+    }
 }
 
 macro_rules! inline_always {
@@ -253,16 +304,16 @@ impl Cursor {
             let quick = self.quick();
             let truth = match ops::plain_truth(thread, &self.peek(quick.b)) {
                 Some(truth) => truth,
-                None => self.calling(thread, |thread| ops::truth(thread, &Value::clone(&self.peek(quick.b))))?,
+                None => self.calling(ops::truth, thread, Value::clone(&self.peek(quick.b)))?,
             };
             self.consume(quick.b);
         self.branch(u8::from(truth) == quick.flags.get())
     }
 
     /// Runs an operation that may run Python code.
-        fn calling<R>(&self, thread: &mut Thread, operation: impl FnOnce(&mut Thread) -> PyResult<R>) -> Result<R, Leave> {
+        fn calling<R>(self, operation: impl FnOnce(&mut Thread, &Value) -> PyResult<R>, thread: &mut Thread, operand: Value) -> Result<R, Leave> {
             self.frame.ip.set(self.ip);
-            operation(thread).map_err(Leave::Raise)
+            operation(thread, &operand).map_err(Leave::Raise)
         }
 
         /// Whether an operator on this operand is sure not to start with a Python method.
@@ -273,15 +324,13 @@ impl Cursor {
         fn compare(&mut self, thread: &mut Thread) -> Fast {
             // SAFETY: it points into the code of this frame's unit.
             let (Instr::Compare { op, .. }, true) = (unsafe { &*self.quick().instr }, self.is_core(self.quick().b)) else { return Err(Leave::Step) };
-            self.call_out(thread, |thread, a, b| match ops::plainly_holds(*op, a, b) {
-                Some(answer) => Ok(answer.into()),
-                None => ops::compare(thread, *op, a, b),
-            })
+            self.call_out(thread, |thread, a, b| compare(thread, *op, a, b))
         }
 
         fn jump_if_in(&mut self, thread: &mut Thread) -> Fast {
             let quick = self.quick();
-            let is_in = self.calling(thread, |thread| ops::contains(thread, &self.fetch(quick.c), &self.fetch(quick.b)))?;
+            let item = self.fetch(quick.b);
+            let is_in = self.calling(|thread, container| ops::contains(thread, container, &item), thread, self.fetch(quick.c))?;
             self.branch(quick.flags.get() & if is_in { EQUAL } else { LESS } != 0)
         }
 
@@ -289,7 +338,8 @@ impl Cursor {
             let quick = self.quick();
             // SAFETY: it points into the code of this frame's unit.
             let (&Instr::JumpIfCompare { op, when, .. }, true) = (unsafe { &*quick.instr }, self.is_core(quick.b)) else { return Err(Leave::Step) };
-            let holds = self.calling(thread, |thread| holds(thread, op, self.fetch(quick.b), self.fetch(quick.c)))?;
+            self.frame.ip.set(self.ip);
+            let holds = holds(thread, op, self.fetch(quick.b), self.fetch(quick.c)).map_err(Leave::Raise)?;
             self.branch(holds == when)
         }
 
@@ -310,14 +360,19 @@ impl Cursor {
         }
 
         fn build_list(&mut self) -> Fast {
-            let quick = self.quick();
-            self.finish((0..quick.c).map(|index| self.register(quick.b + 8 * index).take()).collect::<Vec<_>>().into())
+            self.finish(self.take_window().collect::<Vec<_>>().into())
+        }
+
+        /// Consumes the `c` temporaries from `b` on.
+        fn take_window(self) -> impl ExactSizeIterator<Item = Value> {
+            let first = self.quick().b;
+            (0..self.quick().c).map(move |index| self.register(first + 8 * index).take())
         }
 
         fn build_slice(&mut self) -> Fast {
             // SAFETY: it points into the code of this frame's unit.
             let &Instr::BuildSlice { start, stop, step, .. } = (unsafe { &*self.quick().instr }) else { return Err(Leave::Step) };
-            let [start, stop, step] = [start, stop, step].map(|part| self.frame.fetch(part));
+            let (start, stop, step) = (self.frame.fetch(start), self.frame.fetch(stop), self.frame.fetch(step));
             self.finish(Ref::new(Slice { start, stop, step }).into())
         }
 
@@ -325,7 +380,15 @@ impl Cursor {
             let getter = Self::cached_function(self.probe()?.1).to_ref::<Function>().ok_or(Leave::Step)?;
             Self::check_room(thread, self.frame, &getter, 1)?;
             self.frame.ip.set(self.ip);
-            self.enter(thread, getter, Some(self.fetch(self.quick().b)), 0, 0, Return::Store)
+            self.enter(thread, getter, [self.fetch(self.quick().b)], 0, 0, Return::Store)
+        }
+
+        /// The Python function that is this special method of an operand, if it can be entered with `count` arguments.
+        fn special(self, thread: &Thread, name: Name, count: u32) -> Result<Ref<Function>, Leave> {
+            let method = plan::special(thread, &self.peek(self.quick().b), name).ok_or(Leave::Step)?;
+            Self::check_room(thread, self.frame, &method, count)?;
+            self.frame.ip.set(self.ip);
+            Ok(method)
         }
 
         fn jump_if_ordered(&mut self, thread: &mut Thread) -> Fast {
@@ -354,7 +417,8 @@ impl Cursor {
                 Some(result) => self.finish(result),
                 None => {
                     self.frame.ip.set(self.ip);
-                    self.finish(other_arithmetic(thread, self.frame)?)
+                    *self = self.other_arithmetic(thread)?;
+                    Ok(())
                 }
             }
     }
@@ -408,7 +472,9 @@ impl Cursor {
     fn finish_delegate(&mut self, thread: &mut Thread) -> Fast {
         let caller = self.frame.caller().filter(|_| self.frame.returns.get() == Return::Delegate && self.frame.object.peek().is_empty()).ok_or(Leave::Step)?;
         let result = self.fetch(self.quick().b);
-        (0..self.quick().c).for_each(|local| self.register(Frame::register_offset(local as u16) as u32).set(Value::EMPTY));
+        for local in 0..self.quick().c {
+                self.register(Frame::register_offset(local as u16) as u32).set(Value::EMPTY);
+            }
         self.frame.state.set(State::Finished);
         thread.frame = Some(caller);
         *self = Self { frame: caller, ip: caller.ip.get() };
@@ -486,7 +552,7 @@ impl Cursor {
 
     fn load_super(&mut self) -> Fast {
         let quick = self.quick();
-        let [callee, class, object] = [0, 8, 16].map(|offset| self.register(quick.b + offset));
+        let (callee, class, object) = (self.register(quick.b), self.register(quick.b + 8), self.register(quick.b + 16));
         let method = quick.recall(object.peek().shape_id()).filter(|_| callee.bits() ^ class.bits() == quick.words[1].get()).ok_or(Leave::Miss)?;
         class.set(object.take());
         self.finish(Self::cached_function(method))
@@ -504,7 +570,8 @@ impl Cursor {
     fn load_item(&mut self, thread: &mut Thread) -> Fast {
         let (quick, object) = (self.quick(), self.peek(self.quick().b));
         let Some((items, index)) = ops::plain_items(thread, &object).zip(self.peek(quick.c).small_int()) else {
-            return if object.class().is_built_in { self.call_out(thread, ops::get_item) } else { Err(Leave::Step) };
+            *self = self.load_other_item(thread)?;
+                return Ok(());
         };
         let item = items[ops::position(index, items.len()).ok_or(Leave::Step)?].clone();
         self.consume(quick.b);
@@ -514,26 +581,21 @@ impl Cursor {
     fn store_item(&mut self, thread: &mut Thread) -> Fast {
         let (quick, object) = (self.quick(), self.peek(self.quick().b));
         let Some((list, index)) = object.exact::<List>().zip(self.peek(quick.c).small_int()) else {
-            return if object.class().is_built_in { self.store_other_item(thread) } else { Err(Leave::Step) };
+            *self = self.store_other_item(thread)?;
+                return Self::poll();
         };
         let position = ops::position(index, list.items(thread).len()).ok_or(Leave::Step)?;
-        drop(list.edit(thread, |items| std::mem::replace(&mut items[position], self.fetch(quick.a))));
+        let item = self.fetch(quick.a);
+            drop(list.edit(thread, |items| std::mem::replace(&mut items[position], item)));
         self.consume(quick.b);
         self.next();
         Self::poll()
     }
 
-    fn store_other_item(&mut self, thread: &mut Thread) -> Fast {
-        let quick = self.quick();
-        self.frame.ip.set(self.ip);
-        ops::set_item(thread, &self.fetch(quick.b), &self.fetch(quick.c), Some(self.fetch(quick.a))).map_err(Leave::Raise)?;
-        self.next();
-        Self::poll()
-    }
+
 
     fn build_tuple(&mut self) -> Fast {
-        let quick = self.quick();
-        self.finish(Tuple::new((0..quick.c).map(|index| self.register(quick.b + 8 * index).take())).into())
+        self.finish(Tuple::new(self.take_window()).into())
     }
 
     fn unpack(&mut self, thread: &Thread) -> Fast {
@@ -549,7 +611,8 @@ impl Cursor {
 
     fn list_append(&mut self, thread: &mut Thread) -> Fast {
         let list = self.register(self.quick().a).peek();
-        list.exact::<List>().ok_or(Leave::Step)?.edit(thread, |items| items.push(self.fetch(self.quick().b)));
+        let (list, item) = (list.exact::<List>().ok_or(Leave::Step)?, self.fetch(self.quick().b));
+            list.edit(thread, |items| items.push(item));
         self.next();
         Ok(())
     }
@@ -614,14 +677,16 @@ impl Cursor {
                 _ if ops::runs_natively(&view) => ops::call(thread, &view, args),
                 _ => return Err(Leave::Miss),
             };
-            (0..count).for_each(|index| self.register(first + 8 * index).set(Value::EMPTY));
+            for index in 0..count {
+                    self.register(first + 8 * index).set(Value::EMPTY);
+                }
             callee.set(Value::EMPTY);
             return self.finish_releasing(result.map_err(Leave::Raise)?);
         };
         Self::check_room(thread, self.frame, function, count)?;
         let function = function.to_ref();
         callee.set(Value::EMPTY);
-        self.enter(thread, function, None, first, count, Return::Store)
+        self.enter(thread, function, [], first, count, Return::Store)
     }
 
     fn construct(&mut self, thread: &mut Thread) -> Fast {
@@ -634,7 +699,7 @@ impl Cursor {
         let instance: Value = Ref::of_class(class, Object).into();
         callee.set(instance.clone());
         self.frame.ip.set(self.ip);
-        self.enter(thread, init.to_ref(), Some(instance), quick.b + 8, quick.c >> 1, Return::Init)
+        self.enter(thread, init.to_ref(), [instance], quick.b + 8, quick.c >> 1, Return::Init)
     }
 
     fn check_room(thread: &Thread, caller: Frame, function: &Obj<Function>, count: u32) -> Fast {
@@ -645,14 +710,16 @@ impl Cursor {
     }
 
     /// Moves the arguments into a new frame, after `check_room`.
-    fn enter(&mut self, thread: &mut Thread, function: Ref<Function>, receiver: Option<Value>, first: u32, count: u32, returns: Return) -> Fast {
+    fn enter<const N: usize>(&mut self, thread: &mut Thread, function: Ref<Function>, leading: [Value; N], first: u32, count: u32, returns: Return) -> Fast {
         let (ip, registers, address) = (function.unit.first_instruction(thread), function.unit.register_count(), thread.top);
         thread.top += Frame::register_offset(registers);
-        let (parameters, skipped) = ((address + Frame::register_offset(0)) as *mut Value, usize::from(receiver.is_some()));
+        let (parameters, skipped) = ((address + Frame::register_offset(0)) as *mut Value, N);
         // SAFETY: `check_room` found room for the frame, whose parameters are these arguments.
         let frame = unsafe {
-            receiver.into_iter().for_each(|receiver| parameters.write(receiver));
-            (0..count).for_each(|index| parameters.add(skipped + index as usize).write_volatile(self.register(first + 8 * index).take()));
+            parameters.cast::<[Value; N]>().write(leading);
+            for index in 0..count {
+                    parameters.add(skipped + index as usize).write_volatile(self.register(first + 8 * index).take());
+                }
             Frame::write(address, function, ip, skipped + count as usize, registers.into())
         };
         frame.previous.set(thread.frame.replace(frame));
@@ -683,7 +750,8 @@ impl Cursor {
                 Return::Init => self.finish_releasing(self.init_result()),
                 Return::Discard => self.branch(false),
                 Return::Operator => {
-                    [self.quick().b, self.quick().c].into_iter().for_each(|operand| self.consume(operand));
+                    self.consume(self.quick().b);
+                    self.consume(self.quick().c);
                     self.finish_releasing(result)
                 }
                 _ => self.finish_releasing(result),

@@ -156,6 +156,9 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
             if let Some(function) = plan::super_method(thread, &callee, &class, &object, name).filter(|_| method) {
                 return finish_method(frame, dst, (function, object));
             }
+            if let Some(native) = plan::super_static(thread, &callee, &class, &object, name).filter(|_| method) {
+                return finish_method(frame, dst, (native, Value::EMPTY));
+            }
             let args = [class, object];
             let proxy = ops::call(thread, &callee, if explicit { &args } else { &[] })?;
             let attribute = ops::get_attr(thread, &proxy, name)?;

@@ -24,6 +24,8 @@ pub enum Return {
     Discard,
     /// The frame is an `__init__`, and the call's first temporary holds the instance.
     Init,
+    /// The frame is a `__new__`, and the call's temporaries are not yet consumed.
+    New,
     /// The frame is an operator's method, which may decline; the operands are not yet consumed.
     Operator,
     /// The same for a comparison.
@@ -289,6 +291,15 @@ impl Frame {
         let offset = self.quick().a as usize;
         // SAFETY: callers ask only of instructions whose `a` is their result's offset, or zero.
         (offset != 0).then(|| unsafe { &*((self.address() + offset) as *const Slot) })
+    }
+
+    /// The register of the iterator, if the frame is at a `YieldFrom`.
+    #[inline(always)]
+    pub(super) fn delegate_register(&self) -> Option<&Slot> {
+        let quick = self.quick();
+        // SAFETY: that instruction's `b` is a register's offset.
+        (quick.op.get() == super::quick::Op::YieldFrom)
+            .then(|| unsafe { &*((self.address() + quick.b as usize) as *const Slot) })
     }
 
     /// For a frame that is suspended after a `Yield`: where that puts what it is sent, if anywhere.

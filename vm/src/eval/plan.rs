@@ -19,6 +19,8 @@ pub enum Load {
     /// A function to call with the object.
     Method(&'static Slot),
     Property(&'static Slot),
+    /// An entry of the object's dict.
+    InDict,
     /// An attribute of this one module or class.
     Own(Binding),
     /// A function to call with this one class.
@@ -56,7 +58,7 @@ pub fn special(thread: &Thread, object: &Value, name: Name) -> Option<Ref<Functi
 }
 
 /// Whether `class` still has `object`'s own version of this method.
-fn inherits(thread: &Thread, class: &Class, name: Name) -> bool {
+pub fn inherits(thread: &Thread, class: &Class, name: Name) -> bool {
     constant(thread, class, name).flatten().is_some_and(|method| ops::is_native_of(&method, Object::class()))
 }
 
@@ -86,6 +88,7 @@ fn is_plain(thread: &Thread, value: &Value) -> bool {
     matches!(constant(thread, value.class(), intern!("__get__")), Some(None))
 }
 
+/// If the object's attributes are in a dict, a plan that does not use it holds only while it lacks the name.
 pub fn load(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
     if let Some(module) = object.downcast::<Module>() {
         return Some(module.0.watch(thread, name))
@@ -109,11 +112,15 @@ pub fn load(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
         };
     }
     let shape = object.shape();
-    if shape.in_dict || !inherits(thread, shape.class(), intern!("__getattribute__")) {
+    if !inherits(thread, shape.class(), intern!("__getattribute__")) {
         return None;
     }
-    let own =
-        shape.find(name).map(|index| Some(Load::Field { offset: object.attribute_offset(index)?, checked: false }));
+    let own = match shape.in_dict {
+        true => object.own_attribute(thread, name).map(|_| Some(Load::InDict)),
+        false => {
+            shape.find(name).map(|index| Some(Load::Field { offset: object.attribute_offset(index)?, checked: false }))
+        }
+    };
     let slot = match shape.class().watch(thread, name) {
         Binding::Constant(slot) => slot,
         Binding::Absent => return own?,
@@ -154,6 +161,12 @@ pub fn store(thread: &Thread, object: &Value, name: Name) -> Option<Store> {
     Some(Store { offset: object.attribute_offset(index)?, shape: after.id })
 }
 
+/// Whether the class is the program's own, and has no abstract methods.
+pub fn is_concrete(class: &Class) -> bool {
+    class.has_been_planned.set(true);
+    !class.is_abstract.get() && !class.is_built_in
+}
+
 /// The `__init__` of a class whose instances are plain objects made in the usual way.
 #[inline]
 pub fn constructor(thread: &Thread, callee: &Value) -> Option<(ClassRef, Ref<Function>)> {
@@ -163,10 +176,36 @@ pub fn constructor(thread: &Thread, callee: &Value) -> Option<(ClassRef, Ref<Fun
         .forever();
     constant(thread, callee.class(), intern!("__call__"))?.filter(|call| ops::is_native_of(call, Class::class()))?;
     let init = constant(thread, class, intern!("__init__"))??.to_ref::<Function>()?;
-    let unimplemented = class.is_abstract.get();
-    class.has_been_planned.set(true);
-    (!unimplemented && inherits(thread, class, intern!("__new__")) && !init.unit.code.flags.intersects(Unit::SUSPENDS))
-        .then_some((class, init))
+    (is_concrete(class)
+        && inherits(thread, class, intern!("__new__"))
+        && !init.unit.code.flags.intersects(Unit::SUSPENDS))
+    .then_some((class, init))
+}
+
+/// The `__new__` of a class that has one in Python, and is called in the usual way.
+#[inline]
+pub fn allocator(thread: &Thread, callee: &Value) -> Option<Ref<Function>> {
+    let class = callee.downcast::<Class>().filter(|class| !class.is_built_in)?;
+    let new = constant(thread, class, intern!("__new__"))??;
+    let new = new.downcast::<StaticMethod>().filter(|_| new.class().is_built_in)?.0.get().to_ref::<Function>()?;
+    constant(thread, callee.class(), intern!("__call__"))?.filter(|call| ops::is_native_of(call, Class::class()))?;
+    (!new.unit.code.flags.intersects(Unit::SUSPENDS)).then_some(new)
+}
+
+/// The `__call__` of an object whose class has one in Python.
+#[inline]
+pub fn call_method(thread: &Thread, callee: &Value) -> Option<Ref<Function>> {
+    constant(thread, Some(callee.class()).filter(|class| !class.is_built_in)?, intern!("__call__"))??.to_ref()
+}
+
+/// What `super(class, subclass).name` is, if that is a native that does not bind, such as `object.__new__`.
+pub fn super_static(thread: &Thread, callee: &Value, class: &Value, subclass: &Value, name: Name) -> Option<Value> {
+    let class = class.downcast::<Class>().filter(|_| callee.is(&Super::class().view()))?;
+    subclass.downcast::<Class>().filter(|subclass| subclass.is_subclass(class))?;
+    let Binding::Constant(slot) = Class::watch_among(thread, Super::search_path(class, subclass)?.1, name) else {
+        return None;
+    };
+    Some(slot.get()).filter(|found| found.exact::<Native>().is_some_and(|native| !native.is_method()))
 }
 
 /// The function that `super(class, object).name` binds to `object`.

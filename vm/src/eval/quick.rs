@@ -81,6 +81,11 @@ impl Quick {
     /// Where `YieldFrom` keeps that of its iterator.
     pub const ITERATOR_OFFSET: usize = offset_of!(Self, b);
 
+    /// For arithmetic: how many words its integers have been seen to need, if more than a tagged one.
+    pub fn width_seen(&self) -> u8 {
+        self.flags.get()
+    }
+
     pub(super) fn translate(thread: &Thread, unit: &Unit) -> Box<[Self]> {
         let heat = thread.tier2.map_or(u16::MAX, |tier2| tier2.threshold());
         let instrs = unit.code.body().instrs.iter().enumerate();
@@ -242,7 +247,7 @@ impl Quick {
             }
             Instr::LoadAttr { object, name, .. } | Instr::LoadMethod { object, name, .. } => {
                 let (object, is_call) = (frame.read(object), self.c == 1);
-                match plan::load(thread, &object, unit.name(name))? {
+                match plan::load(thread, &object, unit.name(name)).filter(|_| !object.shape().in_dict)? {
                     plan::Load::Field { offset, .. } => self.remember(Op::LoadField, object.shape_id(), offset as u64),
                     plan::Load::Shared(slot) => self.remember(Op::LoadShared, object.shape_id(), address(slot)),
                     plan::Load::Method(slot) if is_call => {

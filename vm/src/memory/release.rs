@@ -31,6 +31,10 @@ pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
     unsafe {
         match object.as_ref().shape.get() {
             shapes::FLOAT => destroy_exact::<Float>(object),
+            shapes::INT => destroy_exact::<Int>(object),
+            shapes::BYTES => destroy_exact::<Bytes>(object),
+            shapes::TUPLE_ITERATOR => destroy_exact::<TupleIterator>(object),
+            shapes::DICT => nested(object, destroy_exact::<Dict>),
             shapes::RANGE => destroy_exact::<Range>(object),
             shapes::RANGE_ITERATOR => destroy_exact::<RangeIterator>(object),
             shapes::STR => destroy_exact::<Str>(object),

@@ -43,6 +43,8 @@ pub struct Class {
     pub(crate) subclasses: RefCell<Vec<ClassRef>>,
     pub(super) shapes: RefCell<Vec<&'static Shape>>,
     instance_shape: Cell<Option<&'static Shape>>,
+    /// With the epoch that they hold in.
+    pub(super) traits: Cell<(u64, super::Traits)>,
     /// A built-in class's `__new__`, and its `__init__` if that does anything.
     pub(crate) constructors: OnceCell<(&'static NativeDef, Option<&'static NativeDef>)>,
 }
@@ -53,11 +55,11 @@ const MAX_INLINE_ATTRIBUTES: usize = 29;
 
 struct CachedLookup {
     key: Cell<(usize, usize, u64)>,
-    slot: Cell<Option<&'static Slot>>,
+    binding: Cell<Binding>,
 }
 
-static LOOKUPS: Global<[CachedLookup; 1024]> =
-    Global::new([const { CachedLookup { key: Cell::new((0, 0, 0)), slot: Cell::new(None) } }; 1024]);
+static LOOKUPS: Global<[CachedLookup; 2048]> =
+    Global::new([const { CachedLookup { key: Cell::new((0, 0, 0)), binding: Cell::new(Binding::Absent) } }; 2048]);
 
 impl Class {
     pub(crate) fn blank(layout: &'static NativeClass, bases: Vec<ClassRef>, has_dict: bool, slot_count: usize) -> Self {
@@ -91,6 +93,7 @@ impl Class {
             subclasses,
             shapes,
             instance_shape,
+            traits: Cell::default(),
             constructors,
         }
     }
@@ -173,11 +176,11 @@ impl Class {
         Self::complete(class, base.mro(), None, Some(shape), 0)
     }
 
-    /// A built-in class whose instances are plain objects with a dict.
-    pub fn extensible(name: &'static str, natives: &'static [&'static [NativeDef]]) -> ClassRef {
-        let blank = Self::blank(Object::native(), vec![Object::class()], true, 0);
+    /// A built-in class that gives its base's instances a dict.
+    pub fn extensible(name: &'static str, base: ClassRef, natives: &'static [&'static [NativeDef]]) -> ClassRef {
+        let blank = Self::blank(base.layout, vec![base], true, 0);
         let class = Self { allows_weak_references: true, ..blank }.into_built_in(name, natives);
-        Self::complete(class, Object::class().mro(), None, None, 1)
+        Self::complete(class, base.mro(), None, None, 1)
     }
 
     pub fn seal(&self, is_final: bool) {
@@ -305,22 +308,32 @@ impl Class {
         classes.iter().fold(Binding::Absent, |found, class| found.or_else(|| class.dict().watch(thread, name)))
     }
 
+    #[inline(always)]
     pub fn watch(&self, thread: &Thread, name: Name) -> Binding {
-        Self::watch_among(thread, self.mro(), name)
+        let key = (std::ptr::from_ref(self) as usize, name.address(), EPOCH.get());
+        let cached = &LOOKUPS[(key.0 / 64 + key.1 / 8 * 31) % LOOKUPS.len()];
+        if cached.key.get() != key {
+            self.fill_cache(thread, name, cached, key);
+        }
+        cached.binding.get()
+    }
+
+    #[cold]
+    fn fill_cache(&self, thread: &Thread, name: Name, cached: &CachedLookup, key: (usize, usize, u64)) {
+        cached.binding.set(Self::watch_among(thread, self.mro(), name));
+        cached.key.set(key);
     }
 
     #[inline]
     pub fn lookup(&self, thread: &Thread, name: Name) -> Option<Value> {
-        let key = (std::ptr::from_ref(self) as usize, name.address(), EPOCH.get());
-        let cached = &LOOKUPS[(key.0 / 64 + key.1 / 8 * 31) % LOOKUPS.len()];
-        if cached.key.get() != key {
-            let binding = self.watch(thread, name);
-            if matches!(binding, Binding::Unstable) {
-                return self.mro().iter().find_map(|class| class.dict().get_str(thread, name));
-            }
-            cached.key.set(key);
-            cached.slot.set(binding.slot());
+        match self.watch(thread, name) {
+            Binding::Unstable => self.search(thread, name),
+            binding => binding.slot().map(Slot::get),
         }
-        cached.slot.get().map(Slot::get)
+    }
+
+    #[cold]
+    fn search(&self, thread: &Thread, name: Name) -> Option<Value> {
+        self.mro().iter().find_map(|class| class.dict().get_str(thread, name))
     }
 }

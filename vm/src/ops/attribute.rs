@@ -1,13 +1,13 @@
 //! Getting, setting and deleting attributes, and the descriptor protocol.
 
-use crate::object::ClassRef;
+use crate::object::{ClassRef, Traits};
 use crate::prelude::*;
 
 pub fn attribute_name(name: &Value) -> PyResult<Name> {
     let Some(name) = name.downcast::<Str>() else {
         raise!(TypeError, "attribute name must be string, not '{}'", name.type_name())
     };
-    Ok(Str::intern(name))
+    Ok(Str::intern_object(name))
 }
 
 pub fn is_native_of(method: &Value, class: &Obj<Class>) -> bool {
@@ -33,6 +33,9 @@ pub fn bind(thread: &mut Thread, attribute: Value, object: Option<&Value>, class
             return TupleField::__get__(field, object, None);
         }
     }
+    if attribute.class().has(thread, Traits::NO_DESCRIPTOR) {
+        return Ok(attribute);
+    }
     let Some(get) = attribute.class().lookup(thread, intern!("__get__")) else { return Ok(attribute) };
     thread.check_stack()?;
     ops::call(thread, &get, &[attribute, object.cloned().into(), class.into()])
@@ -40,7 +43,10 @@ pub fn bind(thread: &mut Thread, attribute: Value, object: Option<&Value>, class
 
 fn is_data_descriptor(thread: &Thread, attribute: &Value) -> bool {
     let has = |name| attribute.class().lookup(thread, name).is_some();
-    !binds_receiver(attribute) && has(intern!("__get__")) && (has(intern!("__set__")) || has(intern!("__delete__")))
+    !binds_receiver(attribute)
+        && !attribute.class().has(thread, Traits::NO_DESCRIPTOR)
+        && has(intern!("__get__"))
+        && (has(intern!("__set__")) || has(intern!("__delete__")))
 }
 
 #[cold]
@@ -71,6 +77,12 @@ pub fn is_callable(thread: &Thread, value: &Value) -> bool {
 /// The class's own version of one of `object`'s methods.
 fn overridden(thread: &Thread, object: &Value, name: Name) -> Option<Value> {
     object.class().lookup(thread, name).filter(|method| !is_native_of(method, Object::class()))
+}
+
+#[inline(always)]
+fn getter_hook(thread: &Thread, object: &Value) -> Option<Value> {
+    (!object.class().has(thread, Traits::GETS_PLAINLY))
+        .then(|| overridden(thread, object, intern!("__getattribute__")))?
 }
 
 /// `object.__getattribute__`, which also serves classes and modules.
@@ -107,7 +119,7 @@ fn search(thread: &mut Thread, object: &Value, name: Name) -> PyResult<Result<Va
         Err(error) if error.is(Exc::AttributeError) => Ok(Err(Some(error))),
         other => other.map(|found| found.ok_or(None)),
     };
-    let first = classify(match overridden(thread, object, intern!("__getattribute__")) {
+    let first = classify(match getter_hook(thread, object) {
         Some(hook) => ops::call_found(thread, hook, object, Args::new(&[name.into()])).map(Some),
         None => default_find_attr(thread, object, name),
     })?;
@@ -131,7 +143,7 @@ pub fn find_attr(thread: &mut Thread, object: &Value, name: Name) -> PyResult<Op
 pub fn get_method(thread: &mut Thread, object: Value, name: Name) -> PyResult<(Value, Value)> {
     let is_ordinary = object.downcast::<Class>().is_none()
         && object.downcast::<Module>().is_none()
-        && overridden(thread, &object, intern!("__getattribute__")).is_none();
+        && getter_hook(thread, &object).is_none();
     match object.class().lookup(thread, name).filter(binds_receiver) {
         Some(method) if is_ordinary && object.own_attribute(thread, name).is_none() => Ok((method, object)),
         _ => Ok((get_attr(thread, &object, name)?, Value::EMPTY)),
@@ -148,9 +160,7 @@ pub fn property_getter(thread: &Thread, object: &Value, name: Name) -> Option<Re
         .getter
         .get()
         .to_ref::<Function>()?;
-    let is_hooked = overridden(thread, object, intern!("__getattribute__"))
-        .or_else(|| class.lookup(thread, intern!("__getattr__")))
-        .is_some();
+    let is_hooked = getter_hook(thread, object).or_else(|| class.lookup(thread, intern!("__getattr__"))).is_some();
     (getter.unit.is_plain() && !is_hooked).then_some(getter)
 }
 

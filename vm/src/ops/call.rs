@@ -80,12 +80,17 @@ pub fn construct(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResul
     let new = class.lookup(thread, intern!("__new__")).expect("`object` has one");
     let new = if new.exact::<Native>().is_some() { new } else { ops::bind(thread, new, None, class.forever())? };
     let instance = call_on(thread, &new, &class.view(), args)?;
+    initialize(thread, class, &instance, args).map(|()| instance)
+}
+
+/// What `type.__call__` does with the result of `__new__`.
+pub(crate) fn initialize(thread: &mut Thread, class: &Obj<Class>, instance: &Value, args: Args) -> PyResult<()> {
     let init =
         instance.class().lookup(thread, intern!("__init__")).filter(|init| !ops::is_native_of(init, Object::class()));
-    if let Some(init) = init.filter(|_| instance.is_instance(class)) {
-        check_init_result(&call_found(thread, init, &instance, args)?)?;
+    match init.filter(|_| instance.is_instance(class)) {
+        Some(init) => check_init_result(&call_found(thread, init, instance, args)?),
+        None => Ok(()),
     }
-    Ok(instance)
 }
 
 fn construct_built_in(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResult {

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::operator::attempt;
 use super::{CompareOp, number};
-use crate::object::shapes;
+use crate::object::{Traits, shapes};
 use crate::prelude::*;
 
 #[inline(always)]
@@ -35,14 +35,20 @@ fn distinct_but_equal(a: &Value, b: &Value) -> Option<bool> {
     if let Some((a, b)) = a.exact::<Str>().zip(b.exact::<Str>()) {
         return Some(a.equals(b));
     } else if let Some((a, b)) = a.exact::<Tuple>().zip(b.exact::<Tuple>()) {
-        // Nested tuples are left to `equal`, which checks the stack.
-        let flat = |(a, b): (&Value, &Value)| {
-            if a.exact::<Tuple>().is_some() && !a.is(b) { None } else { plainly_equal(a, b) }
-        };
-        return a.iter().zip(b.iter()).map(flat).find(|same| *same != Some(true)).unwrap_or(Some(a.len() == b.len()));
+        for (a, b) in a.iter().zip(b.iter()).filter(|(a, b)| !a.is(b)) {
+            // Nested tuples are left to `equal`, which checks the stack.
+            if a.exact::<Tuple>().is_some() {
+                return None;
+            } else if !plainly_equal(a, b)? {
+                return Some(false);
+            }
+        }
+        return Some(a.len() == b.len());
+    } else if let Some((a, b)) = a.exact::<Bytes>().zip(b.exact::<Bytes>()) {
+        return Some(a.0 == b.0);
     }
     (a.shape_id() <= shapes::TUPLE && b.shape_id() <= shapes::TUPLE)
-        .then(|| number::order(a, b) == Some(Some(Ordering::Equal)))
+        .then(|| a.shape_id().max(b.shape_id()) <= shapes::BOOL && number::order(a, b) == Some(Some(Ordering::Equal)))
 }
 
 /// `a is b or a == b`.
@@ -51,7 +57,7 @@ pub fn equal(thread: &mut Thread, a: &Value, b: &Value) -> PyResult<bool> {
     plainly_equal(a, b).map_or_else(|| holds(thread, CompareOp::Eq, a, b), Ok)
 }
 
-/// The order of two small integers, floats other than NaN, strings, or flat tuples of those.
+/// The order of two small integers, floats other than NaN, strings, or shallow tuples of those.
 #[inline(always)]
 pub fn plain_order(a: &Value, b: &Value) -> Option<Ordering> {
     #[inline(always)]
@@ -65,8 +71,19 @@ pub fn plain_order(a: &Value, b: &Value) -> Option<Ordering> {
         }
     }
     let Some((a, b)) = a.exact::<Tuple>().zip(b.exact::<Tuple>()) else { return of_scalars(a, b) };
-    let differing = a.iter().zip(b.iter()).filter(|(a, b)| !a.is(b)).map(|(a, b)| of_scalars(a, b));
-    differing.into_iter().find(|order| *order != Some(Ordering::Equal)).unwrap_or(Some(a.len().cmp(&b.len())))
+    for (a, b) in a.iter().zip(b.iter()).filter(|(a, b)| !a.is(b)) {
+        let order = of_scalars(a, b).or_else(|| of_inner_tuples(a, b))?;
+        if order.is_ne() {
+            return Some(order);
+        }
+    }
+    return Some(a.len().cmp(&b.len()));
+
+    fn of_inner_tuples(a: &Value, b: &Value) -> Option<Ordering> {
+        let (a, b) = a.exact::<Tuple>().zip(b.exact::<Tuple>())?;
+        let mut orders = a.iter().zip(b.iter()).filter(|(a, b)| !a.is(b)).map(|(a, b)| of_scalars(a, b));
+        orders.find(|order| *order != Some(Ordering::Equal)).unwrap_or(Some(a.len().cmp(&b.len())))
+    }
 }
 
 #[inline(always)]
@@ -75,24 +92,46 @@ pub fn plainly_holds(op: CompareOp, a: &Value, b: &Value) -> Option<bool> {
         CompareOp::Eq | CompareOp::Ne if let Some(a) = a.exact::<Str>() => {
             Some(a.equals(b.exact::<Str>()?) == (op == CompareOp::Eq))
         }
+        CompareOp::Eq | CompareOp::Ne if let Some(a) = a.exact::<Bytes>() => {
+            Some((a.0 == b.exact::<Bytes>()?.0) == (op == CompareOp::Eq))
+        }
         CompareOp::Is | CompareOp::IsNot | CompareOp::In | CompareOp::NotIn => None,
         _ => plain_order(a, b).map(|order| satisfies(op, Some(order))),
     }
 }
 
 /// The truth of a comparison.
-#[inline]
+#[inline(always)]
 pub fn holds(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyResult<bool> {
-    if let Some(answer) = plainly_holds(op, a, b) {
+    if matches!(op, CompareOp::In | CompareOp::NotIn) {
+        return contains(thread, b, a).map(|is_in| is_in == (op == CompareOp::In));
+    } else if let Some(answer) = plainly_holds(op, a, b) {
         return Ok(answer);
     }
     let result = compare(thread, op, a, b)?;
     result.as_bool().map_or_else(|| ops::truth(thread, &result), Ok)
 }
 
+/// The comparison of two sequences whose first unequal items are these.
+fn first_difference(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyResult {
+    if matches!(op, CompareOp::Eq | CompareOp::Ne) {
+        Ok((op == CompareOp::Ne).into())
+    } else {
+        compare(thread, op, a, b)
+    }
+}
+
 /// The comparison of numbers, strings, tuples and lists. `None` if they are not of one such kind.
 pub fn compare_built_ins(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyResult<Option<Value>> {
-    if let Some(order) = a
+    if let Some((a, b)) = a.downcast::<Tuple>().zip(b.downcast::<Tuple>()) {
+        thread.check_stack()?;
+        for (a, b) in a.iter().zip(b.iter()) {
+            if !equal(thread, a, b)? {
+                return first_difference(thread, op, a, b).map(Some);
+            }
+        }
+        return Ok(Some(satisfies(op, Some(a.len().cmp(&b.len()))).into()));
+    } else if let Some(order) = a
         .downcast::<Str>()
         .zip(b.downcast::<Str>())
         .map(|(a, b)| Some(a.as_str().cmp(b)))
@@ -111,21 +150,22 @@ pub fn compare_built_ins(thread: &mut Thread, op: CompareOp, a: &Value, b: &Valu
         let item = |sequence| ops::items(thread, sequence)?.get(index).cloned();
         let Some((a, b)) = item(a).zip(item(b)) else { break };
         if !equal(thread, &a, &b)? {
-            return if is_equality {
-                Ok(Some((op == CompareOp::Ne).into()))
-            } else {
-                compare(thread, op, &a, &b).map(Some)
-            };
+            return first_difference(thread, op, &a, &b).map(Some);
         }
     }
     Ok(Some(satisfies(op, lengths(thread)).into()))
+}
+
+#[inline(always)]
+fn is_core(thread: &Thread, value: &Value) -> bool {
+    value.shape_id() <= shapes::LIST || value.class().has(thread, Traits::ACTS_AS_TUPLE)
 }
 
 pub fn compare(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyResult {
     match op {
         CompareOp::Is | CompareOp::IsNot => return Ok((a.is(b) == (op == CompareOp::Is)).into()),
         CompareOp::In | CompareOp::NotIn => return Ok((contains(thread, b, a)? == (op == CompareOp::In)).into()),
-        _ if a.shape_id() <= shapes::LIST && b.shape_id() <= shapes::LIST => {
+        _ if is_core(thread, a) && is_core(thread, b) => {
             if let Some(result) = compare_built_ins(thread, op, a, b)? {
                 return Ok(result);
             }
@@ -189,7 +229,9 @@ pub fn contains(thread: &mut Thread, container: &Value, item: &Value) -> PyResul
         return Ok(dict.get(thread, item)?.is_some());
     } else if let Some(set) = container.plain_set() {
         return set.contains(thread, item);
-    } else if (shapes::STR..=shapes::LIST).contains(&container.shape_id()) {
+    } else if ops::plain_items(thread, container).is_some() {
+        return Ok(crate::builtins::search(thread, container, item, 0..usize::MAX)?.is_some());
+    } else if container.exact::<Str>().is_some() {
         return crate::builtins::Sequence::__contains__(thread, container, item);
     } else if let Some(answer) =
         ops::call_special(thread, container, intern!("__contains__"), std::slice::from_ref(item))?

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use dashu_int::ops::UnsignedAbs;
 use siphasher::sip::SipHasher13;
 
-use crate::object::shapes;
+use crate::object::{Traits, shapes};
 use crate::prelude::*;
 
 const MODULUS: u64 = (1 << 61) - 1;
@@ -119,11 +119,14 @@ pub fn hash(thread: &mut Thread, value: &Value) -> PyResult<u64> {
 }
 
 fn hash_object(thread: &mut Thread, value: &Value) -> PyResult<u64> {
-    if value.shape_id() <= shapes::STR {
+    if let Some(tuple) = value.exact::<Tuple>() {
+        return tuple.hash(thread);
+    } else if value.shape_id() <= shapes::STR {
         return Ok(scalar_hash(value).unwrap_or_else(|| identity_hash(value)));
-    } else if let Some(tuple) = value.exact::<Tuple>() {
-        thread.check_stack()?;
-        return tuple_hash(tuple, |item| hash(thread, item));
+    } else if value.class().has(thread, Traits::HASHES_BY_IDENTITY) {
+        return Ok(identity_hash(value));
+    } else if let Some(tuple) = value.downcast::<Tuple>().filter(|_| value.class().has(thread, Traits::ACTS_AS_TUPLE)) {
+        return tuple.hash(thread);
     } else if let Some(bytes) = value.exact::<Bytes>() {
         return Ok(bytes_hash(&bytes.0));
     }
@@ -142,12 +145,16 @@ fn hash_object(thread: &mut Thread, value: &Value) -> PyResult<u64> {
 
 #[inline(always)]
 pub fn hash_key(thread: &mut Thread, key: &Value, role: &str) -> PyResult<u64> {
-    hash(thread, key).map_err(|error| match error.0.as_value().class().is(Exc::TypeError.class()) {
-        true => Exc::TypeError.error(format!(
-            "cannot use '{}' as a {role} ({})",
-            key.type_name(),
-            ops::plain_str(&error.0.carried())
-        )),
-        false => error,
-    })
+    #[cold]
+    fn reword(error: PyErr, key: &Value, role: &str) -> PyErr {
+        if !error.0.as_value().class().is(Exc::TypeError.class()) {
+            return error;
+        }
+        let reason = ops::plain_str(&error.0.carried());
+        Exc::TypeError.error(format!("cannot use '{}' as a {role} ({reason})", key.type_name()))
+    }
+    match hash(thread, key) {
+        Ok(hash) => Ok(hash),
+        Err(error) => Err(reword(error, key, role)),
+    }
 }

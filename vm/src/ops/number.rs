@@ -67,6 +67,34 @@ pub fn machine_floats(op: BinaryOp, a: f64, b: f64) -> Option<f64> {
     }
 }
 
+/// An `int`, not of a subclass, that is not negative and fits two words.
+#[inline]
+pub fn double_word(value: &Value) -> Option<u128> {
+    match value.small_int() {
+        Some(small) => small.try_into().ok(),
+        None => u128::try_from(&value.exact::<Int>()?.0).ok(),
+    }
+}
+
+/// Hashes and modular products rarely need more than that.
+#[inline]
+pub fn double_words(op: BinaryOp, a: &Value, b: &Value) -> Option<Value> {
+    let (a, b) = (double_word(a)?, double_word(b)?);
+    Some(Value::from(match op {
+        Add => a.checked_add(b)?,
+        Sub => a.checked_sub(b)?,
+        Mul => a.checked_mul(b)?,
+        FloorDiv => a.checked_div(b)?,
+        Mod => a.checked_rem(b)?,
+        And => a & b,
+        Or => a | b,
+        Xor => a ^ b,
+        LShift => (b < a.leading_zeros().into()).then(|| a << b)?,
+        RShift => (b < 128).then(|| a >> b)?,
+        Pow | TrueDiv | MatMul => return None,
+    }))
+}
+
 /// `None` if the operator does not apply to these operands.
 pub fn binary(op: BinaryOp, a: &Value, b: &Value) -> PyResult<Option<Value>> {
     if let (Some(a), Some(b), And | Or | Xor) = (a.as_bool(), b.as_bool(), op) {

@@ -3,7 +3,7 @@
 use super::{BinaryOp, UnaryOp, number};
 use crate::builtins::Sequence;
 use crate::eval::plan;
-use crate::object::shapes;
+use crate::object::{Traits, shapes};
 use crate::prelude::*;
 
 /// The operator's method, its reflection and its in-place form.
@@ -32,7 +32,9 @@ fn right_goes_first(thread: &Thread, a: &Value, b: &Value, reflected: Name) -> b
 }
 
 pub fn binary(thread: &mut Thread, op: BinaryOp, in_place: bool, a: &Value, b: &Value) -> PyResult {
-    if a.class().is_built_in && b.class().is_built_in {
+    if let Some(result) = number::double_words(op, a, b) {
+        return Ok(result);
+    } else if a.class().is_built_in && b.class().is_built_in {
         let is_mutated = in_place && a.exact::<List>().is_some();
         let is_sequence = |value: &Value| (shapes::STR..=shapes::LIST).contains(&value.shape_id());
         let direct = match is_sequence(a) || is_sequence(b) {
@@ -103,6 +105,7 @@ pub fn plain_truth(thread: &Thread, value: &Value) -> Option<bool> {
         .or_else(|| value.small_int().map(|int| int != 0))
         .or(value.is_none().then_some(false))
         .or_else(|| ops::plain_length(thread, value).map(|length| length != 0))
+        .or_else(|| value.class().has(thread, Traits::ALWAYS_TRUE).then_some(true))
 }
 
 pub fn truth(thread: &mut Thread, value: &Value) -> PyResult<bool> {

@@ -95,6 +95,7 @@ impl FrameObject {
     }
 
     #[getter]
+    #[frames]
     fn f_back(&self) -> Value {
         self.live.get().map_or_else(|| self.caller.get(), |frame| Self::caller_of(frame).into())
     }
@@ -108,11 +109,13 @@ impl FrameObject {
     }
 
     #[getter]
+    #[frames]
     fn f_lasti(&self) -> usize {
         2 * self.index()
     }
 
     #[getter]
+    #[frames]
     fn f_lineno(&self) -> i64 {
         self.function.unit.line(self.index())
     }

@@ -307,6 +307,7 @@ macro_rules! state_attributes {
             }
 
             #[getter]
+            #[frames]
             fn $frame(this: &Generator) -> Option<Ref<FrameObject>> {
                 (!this.is_finished()).then(|| FrameObject::of(this.0))
             }

@@ -35,6 +35,24 @@ impl List {
     }
 
     #[inline(always)]
+    pub fn cloning<'a>(items: impl ExactSizeIterator<Item = &'a Value>) -> Value {
+        let mut copy = Vec::with_capacity(items.len());
+        let written =
+            copy.spare_capacity_mut().iter_mut().zip(items).map(|(room, item)| _ = room.write(item.clone())).count();
+        // SAFETY: that many have just been written.
+        unsafe { copy.set_len(written) };
+        copy.into()
+    }
+
+    /// Overwrites the items from `start` on with those of another list. They must fit.
+    #[inline(always)]
+    pub(crate) fn copy_from(&self, _thread: &mut Thread, start: usize, source: &Self) {
+        assert!(!std::ptr::eq(self, source));
+        let (mut items, source) = (self.0.lend(), source.0.lend());
+        items[start..][..source.len()].iter_mut().zip(source.iter()).for_each(|(place, item)| *place = item.clone());
+    }
+
+    #[inline(always)]
     pub fn items<'a>(&'a self, _thread: &'a Thread) -> &'a [Value] {
         // SAFETY: changing the list needs the thread exclusively.
         unsafe { std::slice::from_raw_parts(self.0.0.get(), self.0.1.get()) }

@@ -35,6 +35,13 @@ impl From<IBig> for Value {
     }
 }
 
+impl From<u128> for Value {
+    #[inline]
+    fn from(int: u128) -> Self {
+        if int < 1 << 62 { (int as i64).into() } else { Ref::new(Int(int.into())).into() }
+    }
+}
+
 impl Value {
     /// The number in an `int`, `bool` or subclass.
     pub fn as_int(&self) -> Option<Cow<'_, IBig>> {

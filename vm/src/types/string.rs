@@ -46,7 +46,8 @@ static ASCII: Global<LazyCell<[Name; 128]>> = Global::new(LazyCell::new(|| {
 
 #[inline]
 fn summarize(text: &str, length: usize) -> usize {
-    let [first, last] = [text.as_bytes().first(), text.as_bytes().last()].map(|byte| usize::from(*byte.unwrap_or(&0)));
+    let byte = |byte: Option<&u8>| usize::from(*byte.unwrap_or(&0));
+    let (first, last) = (byte(text.as_bytes().first()), byte(text.as_bytes().last()));
     length << Str::LENGTH_SHIFT | last << 16 | first << Str::FIRST_BYTE_SHIFT | usize::from(length == text.len())
 }
 
@@ -57,6 +58,11 @@ impl Str {
     #[inline]
     pub fn payload(text: CompactString) -> Self {
         let length = if text.is_ascii() { text.len() } else { text.chars().count() };
+        Self::counted(text, length)
+    }
+
+    #[inline(always)]
+    fn counted(text: CompactString, length: usize) -> Self {
         Self { summary: summarize(&text, length), text, hash: Cell::new(0), offsets: OnceCell::new() }
     }
 
@@ -67,7 +73,8 @@ impl Str {
 
     #[inline(always)]
     pub fn equals(&self, other: &Self) -> bool {
-        self.summary == other.summary && self.text == other.text
+        self.summary == other.summary
+            && (std::ptr::eq(self, other) || self.text.len() <= 2 && self.is_narrow() || self.text == other.text)
     }
 
     #[inline(always)]
@@ -80,10 +87,34 @@ impl Str {
     }
 
     pub fn concatenate(pieces: &[Value]) -> Value {
-        Self::new(
-            pieces.iter().filter_map(Value::downcast::<Self>).map(|piece| piece.as_str()).collect::<CompactString>(),
-        )
-        .into()
+        let pieces = || pieces.iter().filter_map(Value::downcast::<Self>);
+        Self::joined(pieces().map(|piece| &**piece), "")
+    }
+
+    /// The pieces, with the separator between each two.
+    #[inline]
+    pub fn joined<'a>(pieces: impl Iterator<Item = &'a Self> + Clone, separator: &str) -> Value {
+        let (count, size, length) = pieces
+            .clone()
+            .fold((0usize, 0, 0), |(count, size, length), it| (count + 1, size + it.len(), length + it.length()));
+        let gaps = count.saturating_sub(1);
+        let mut text = CompactString::with_capacity(size + gaps * separator.len());
+        for (index, piece) in pieces.enumerate() {
+            if index > 0 && !separator.is_empty() {
+                text.push_str(separator);
+            }
+            text.push_str(piece);
+        }
+        Ref::new(Self::counted(text, length + gaps * separator.chars().count())).into()
+    }
+
+    /// The characters from `start` up to `end`.
+    #[inline]
+    pub fn part_between(&self, start: usize, end: usize) -> Value {
+        match &self[self.offset(start)..self.offset(end)] {
+            one if one.len() == 1 => one.into(),
+            text => Ref::new(Self::counted(text.into(), end - start)).into(),
+        }
     }
 
     pub fn intern(text: &str) -> Name {
@@ -91,6 +122,18 @@ impl Str {
         known.unwrap_or_else(|| {
             let name = Self::new(text).leak();
             INTERNED.borrow_mut().insert(name.as_str(), name);
+            name
+        })
+    }
+
+    /// As `intern`, but quick for a string that was asked about lately.
+    #[inline]
+    pub fn intern_object(text: &Self) -> Name {
+        static RECENT: Global<[Cell<Option<Name>>; 256]> = Global::new([const { Cell::new(None) }; 256]);
+        let recent = &RECENT[text.hash() as usize % RECENT.len()];
+        recent.get().filter(|name| name.equals(text)).unwrap_or_else(|| {
+            let name = Self::intern(text);
+            recent.set(Some(name));
             name
         })
     }
@@ -131,6 +174,10 @@ impl Str {
             return self.text.len();
         }
         let start = self.offsets()[index / STRIDE];
+        let rest = &self.text.as_bytes()[start..];
+        if rest.first_chunk::<STRIDE>().is_some_and(|chunk| chunk.is_ascii()) {
+            return start + index % STRIDE;
+        }
         start + self.text[start..].chars().take(index % STRIDE).map(char::len_utf8).sum::<usize>()
     }
 

@@ -1,6 +1,6 @@
-//! `tuple`, whose items follow its length in the same cell.
+//! `tuple`, whose items follow its length and its hash in the same cell.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Deref;
 
 use crate::Global;
@@ -10,8 +10,11 @@ use crate::memory::{Trace, Visit};
 use crate::object::{NativeClass, ShapeId, shapes};
 use crate::prelude::*;
 
+#[repr(C)]
 pub struct Tuple {
     length: usize,
+    /// Zero until computed.
+    hash: Cell<u64>,
 }
 
 impl Payload for Tuple {
@@ -34,12 +37,21 @@ impl Payload for Tuple {
 
 impl Tuple {
     pub const LENGTH_OFFSET: usize = 8;
-    pub const ITEMS_OFFSET: usize = 16;
+    pub const ITEMS_OFFSET: usize = 24;
 
     #[inline]
     pub fn new(items: impl IntoIterator<Item = Value, IntoIter: ExactSizeIterator>) -> Ref<Self> {
         let items = items.into_iter();
         if items.len() == 0 { Self::empty() } else { Self::with_shape(Self::SHAPE, 0, items) }
+    }
+
+    #[inline]
+    pub fn hash(&self, thread: &mut Thread) -> PyResult<u64> {
+        if self.hash.get() == 0 {
+            thread.check_stack()?;
+            self.hash.set(ops::tuple_hash(self, |item| ops::hash(thread, item))?);
+        }
+        Ok(self.hash.get())
     }
 
     /// There is only one.
@@ -58,7 +70,7 @@ impl Tuple {
 
     #[inline(always)]
     fn with_shape(shape: ShapeId, attributes: usize, mut items: impl ExactSizeIterator<Item = Value>) -> Ref<Self> {
-        let tuple = Ref::allocate(shape, attributes, Self { length: items.len() });
+        let tuple = Ref::allocate(shape, attributes, Self { length: items.len(), hash: Cell::new(0) });
         for index in 0..tuple.length {
             // SAFETY: the cell has room for `length` items, and nothing reads them before this ends.
             unsafe { tuple.first_item().add(index).write(items.next().unwrap_or(Value::NONE)) };

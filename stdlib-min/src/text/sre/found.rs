@@ -8,7 +8,7 @@ pub(super) struct Match {
     pub pattern: Ref<Pattern>,
     pub subject: Subject,
     pub whole: (usize, usize),
-    pub marks: Vec<Option<usize>>,
+    pub marks: super::matcher::Marks,
 }
 
 class!(Match, "re.Match", [], natives: &[Match::NATIVES, Generic::NATIVES]);

@@ -1,67 +1,13 @@
 //! A backtracking matcher for the programs that `re._compiler` makes. Positions are byte offsets.
 
-use minipy_vm::builtins::unicode;
 use minipy_vm::prelude::*;
+use smallvec::SmallVec;
 
-macro_rules! opcodes {
-    ($number:expr, $name:ident $($rest:ident)*) => {
-        #[allow(dead_code)]
-        const $name: u32 = $number;
-        opcodes!($number + 1, $($rest)*);
-    };
-    ($number:expr,) => {};
-}
+use super::program::*;
+use super::tables::Tables;
 
-opcodes!(0, FAILURE SUCCESS ANY ANY_ALL ASSERT ASSERT_NOT AT BRANCH CATEGORY CHARSET BIGCHARSET GROUPREF GROUPREF_EXISTS IN INFO
-    JUMP LITERAL MARK MAX_UNTIL MIN_UNTIL NOT_LITERAL NEGATE RANGE REPEAT REPEAT_ONE SUBPATTERN MIN_REPEAT_ONE ATOMIC_GROUP
-    POSSESSIVE_REPEAT POSSESSIVE_REPEAT_ONE GROUPREF_IGNORE IN_IGNORE LITERAL_IGNORE NOT_LITERAL_IGNORE GROUPREF_LOC_IGNORE
-    IN_LOC_IGNORE LITERAL_LOC_IGNORE NOT_LITERAL_LOC_IGNORE GROUPREF_UNI_IGNORE IN_UNI_IGNORE LITERAL_UNI_IGNORE
-    NOT_LITERAL_UNI_IGNORE RANGE_UNI_IGNORE);
-
-pub fn lower(point: u32) -> u32 {
-    char::from_u32(point).and_then(|c| c.to_lowercase().next()).map_or(point, u32::from)
-}
-
-pub fn upper(point: u32) -> u32 {
-    char::from_u32(point).and_then(|c| c.to_uppercase().next()).map_or(point, u32::from)
-}
-
-pub fn ascii_lower(point: u32) -> u32 {
-    u8::try_from(point).map_or(point, |byte| byte.to_ascii_lowercase().into())
-}
-
-#[inline]
-fn is_word(point: u32, is_unicode: bool) -> bool {
-    char::from_u32(point)
-        .is_some_and(|c| c == '_' || if is_unicode { unicode::is_alphanumeric(c) } else { c.is_ascii_alphanumeric() })
-}
-
-/// The first word of the instructions that compare characters tells how case is ignored.
-#[inline]
-fn folded(op: u32, point: u32) -> u32 {
-    if op < GROUPREF_IGNORE {
-        point
-    } else if op < GROUPREF_UNI_IGNORE || point < 128 {
-        ascii_lower(point)
-    } else {
-        lower(point)
-    }
-}
-
-/// Categories come in pairs, of which the odd one is the negation.
-fn in_category(category: u32, point: u32) -> bool {
-    let c = char::from_u32(point).unwrap_or_default();
-    let is_member = match category / 2 {
-        0 => c.is_ascii_digit(),
-        1 => matches!(c, ' ' | '\t'..='\r'),
-        2 | 4 => is_word(point, false),
-        5 => unicode::is_decimal(c),
-        6 => unicode::is_space(c),
-        7 => is_word(point, true),
-        _ => c == '\n',
-    };
-    is_member != (category % 2 == 1)
-}
+/// The starts and ends of groups, and then the last group to end.
+pub type Marks = SmallVec<[Option<usize>; 7]>;
 
 /// A repeat in progress, inside those that `outer` leads to.
 #[derive(Clone, Copy)]
@@ -75,30 +21,24 @@ struct Repeat<'a> {
 
 pub struct Matcher<'a> {
     pub thread: &'a mut Thread,
-    pub code: &'a [u32],
+    pub program: Program<'a>,
+    pub tables: &'a Tables,
     pub text: &'a [u8],
     /// The text is UTF-8 and not ASCII. Otherwise each byte is a character.
     pub is_wide: bool,
-    /// The starts and ends of groups, and then the last group to end.
-    pub marks: Vec<Option<usize>>,
+    pub marks: Marks,
+    /// The marks that have been overwritten, so that backtracking can put them back.
+    pub trail: SmallVec<[(usize, Option<usize>); 16]>,
     /// A match that ends here is refused.
     pub forbidden_end: Option<usize>,
     pub must_reach_end: bool,
+    /// It may be set for a program that has none.
+    pub has_back_references: bool,
 }
 
 type End = PyResult<Option<usize>>;
 
 impl Matcher<'_> {
-    /// A program that is cut short fails, since `FAILURE` is zero.
-    #[inline]
-    fn word(&self, at: usize) -> u32 {
-        self.code.get(at).copied().unwrap_or(FAILURE)
-    }
-
-    fn skip(&self, at: usize) -> usize {
-        at + self.word(at).max(1) as usize
-    }
-
     /// The character that starts here, and where it ends.
     #[inline(always)]
     fn after(&self, at: usize) -> Option<(u32, usize)> {
@@ -117,71 +57,43 @@ impl Matcher<'_> {
         self.text[..at].iter().rposition(|&byte| !self.is_wide || byte & 0xC0 != 0x80)
     }
 
-    #[inline]
-    fn in_set(&self, mut pc: usize, point: u32) -> bool {
-        let mut outcome = true;
-        let has_bit = |bitmap: usize| self.word(bitmap + (point as usize & 255) / 32) >> (point % 32) & 1 != 0;
-        loop {
-            let (first, range) = (self.word(pc + 1), self.word(pc + 1)..=self.word(pc + 2));
-            let (is_found, size) = match self.word(pc) {
-                LITERAL => (point == first, 2),
-                CATEGORY => (in_category(first, point), 2),
-                RANGE => (range.contains(&point), 3),
-                RANGE_UNI_IGNORE => (range.contains(&point) || range.contains(&upper(point)), 3),
-                CHARSET => (point < 256 && has_bit(pc + 1), 9),
-                BIGCHARSET => {
-                    let block = self.word(pc + 2 + (point as usize >> 10)).to_le_bytes()[point as usize >> 8 & 3];
-                    (point < 65536 && has_bit(pc + 66 + 8 * usize::from(block)), 66 + 8 * first as usize)
-                }
-                NEGATE => {
-                    outcome = !outcome;
-                    (false, 1)
-                }
-                _ => return !outcome,
-            };
-            if is_found {
-                return outcome;
-            }
-            pc += size;
-        }
-    }
-
     /// Matches one character, by the instruction at `pc`.
     #[inline(always)]
     fn single(&self, pc: usize, at: usize) -> Option<usize> {
-        let ((point, end), op) = (self.after(at)?, self.word(pc));
-        let fits = match op {
-            LITERAL => point == self.word(pc + 1),
-            IN => self.in_set(pc + 2, point),
-            ANY => point != u32::from(b'\n'),
-            ANY_ALL => true,
-            CATEGORY => in_category(self.word(pc + 1), point),
-            LITERAL_IGNORE | LITERAL_UNI_IGNORE | LITERAL_LOC_IGNORE => {
-                folded(op, point) == folded(op, self.word(pc + 1))
+        match *self.text.get(at)? {
+            byte if byte.is_ascii() || !self.is_wide => {
+                (self.tables.accepted(self.program, pc)[usize::from(byte)] != 0).then_some(at + 1)
             }
-            NOT_LITERAL | NOT_LITERAL_IGNORE | NOT_LITERAL_UNI_IGNORE | NOT_LITERAL_LOC_IGNORE => {
-                folded(op, point) != folded(op, self.word(pc + 1))
-            }
-            IN_IGNORE | IN_UNI_IGNORE => self.in_set(pc + 2, folded(op, point)),
-            IN_LOC_IGNORE => {
-                self.in_set(pc + 2, ascii_lower(point)) || point < 128 && self.in_set(pc + 2, upper(point))
-            }
-            _ => false,
-        };
-        fits.then_some(end)
+            _ => self.after(at).filter(|&(point, _)| self.program.accepts(pc, point)).map(|(_, end)| end),
+        }
     }
 
-    /// Whether what follows `pc` could match here, by its first instruction alone.
+    /// Matches as many characters as it can, up to `most`. Gives their end and their number.
     #[inline(always)]
-    fn may_start(&self, pc: usize, at: usize) -> bool {
-        !matches!(self.word(pc), LITERAL | IN) || self.single(pc, at).is_some()
+    fn run_of(&self, pc: usize, mut at: usize, most: usize) -> (usize, usize) {
+        let (table, mut count) = (self.tables.accepted(self.program, pc), 0);
+        loop {
+            let rest = &self.text[at..self.text.len().min(at + (most - count))];
+            let length = match self.program.word(pc) {
+                _ if self.is_wide => {
+                    rest.iter().take_while(|&&byte| byte.is_ascii() && table[usize::from(byte)] != 0).count()
+                }
+                ANY => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+                _ => rest.iter().take_while(|&&byte| table[usize::from(byte)] != 0).count(),
+            };
+            (at, count) = (at + length, count + length);
+            let Some(after) = (self.is_wide && count < most).then(|| self.single(pc, at)).flatten() else {
+                return (at, count);
+            };
+            (at, count) = (after, count + 1);
+        }
     }
 
     fn is_at(&self, place: u32, at: usize) -> bool {
-        let (before, rest) = (self.before(at).and_then(|start| self.after(start)), &self.text[at..]);
+        let rest = &self.text[at..];
         let is_boundary = |is_unicode| {
-            before.is_some_and(|(point, _)| is_word(point, is_unicode))
-                != self.after(at).is_some_and(|(point, _)| is_word(point, is_unicode))
+            let is_word_at = |at| self.after(at).is_some_and(|(point, _)| is_word(point, is_unicode));
+            self.before(at).is_some_and(is_word_at) != is_word_at(at)
         };
         match place {
             0 | 2 => at == 0,
@@ -212,69 +124,107 @@ impl Matcher<'_> {
         self.attempt(0, at, None, true)
     }
 
-    /// The first match that starts at or after `at`. The header tells how any match starts.
+    /// The first match that starts at or after `at`.
     pub fn search(&mut self, mut at: usize) -> PyResult<Option<(usize, usize)>> {
-        const PREFIX: u32 = 1;
-        const FIRST_SET: u32 = 4;
-        let (flags, body) = if self.word(0) == INFO { (self.word(2), self.skip(1)) } else { (0, 0) };
-        let first =
-            u8::try_from(self.word(7)).ok().filter(|byte| flags & PREFIX != 0 && (byte.is_ascii() || !self.is_wide));
-        let is_anchored = self.word(body) == AT && matches!(self.word(body + 1), 0 | 2);
-        loop {
-            if let Some(first) = first {
-                let Some(distance) = memchr::memchr(first, &self.text[at..]) else { return Ok(None) };
-                at += distance;
-            }
-            let next = self.after(at);
-            if (flags & FIRST_SET == 0 || next.is_some_and(|(point, _)| self.in_set(5, point)))
-                && let Some(end) = self.attempt(body, at, None, true)?
-            {
-                return Ok(Some((at, end)));
-            }
-            let Some((_, end)) = next.filter(|_| !is_anchored) else { return Ok(None) };
-            at = end;
+        let (program, tables) = (self.program, self.tables);
+        let body = if program.word(0) == INFO { program.skip(1) } else { 0 };
+        if program.word(body) == AT && matches!(program.word(body + 1), 0 | 2) {
+            return Ok(self.run(at)?.map(|end| (at, end)));
         }
+        // A match that starts with an unbounded run would also have been found from earlier in that run.
+        let first = (body..).step_by(2).find(|&pc| program.word(pc) != MARK).unwrap_or(body);
+        let is_run =
+            program.word(first) == REPEAT_ONE && program.word(first + 3) == u32::MAX && self.forbidden_end.is_none();
+        let skips_runs = is_run && (first == body || !self.has_back_references);
+        let opening = tables.opening(program, 0);
+        while let Some(start) = opening.find(self.text, at) {
+            let is_inside_character = self.is_wide && self.text.get(start).is_some_and(|byte| byte & 0xC0 == 0x80);
+            if !is_inside_character && let Some(end) = self.attempt(body, start, None, true)? {
+                return Ok(Some((start, end)));
+            }
+            at = if skips_runs && !is_inside_character {
+                self.run_of(first + 4, start, u32::MAX as usize).0
+            } else {
+                start
+            } + 1;
+            if at > self.text.len() {
+                break;
+            }
+        }
+        Ok(None)
     }
 
     /// Leaves the marks as they were, unless it succeeds.
-    fn attempt(&mut self, mut pc: usize, mut at: usize, repeat: Option<&Repeat>, is_whole: bool) -> End {
+    #[inline(always)]
+    fn attempt(&mut self, pc: usize, at: usize, repeat: Option<&Repeat>, is_whole: bool) -> End {
+        let height = self.trail.len();
+        let end = self.advance(pc, at, repeat, is_whole)?;
+        if end.is_none() {
+            self.undo(height);
+        }
+        Ok(end)
+    }
+
+    #[inline(always)]
+    fn undo(&mut self, height: usize) {
+        while self.trail.len() > height
+            && let Some((index, before)) = self.trail.pop()
+        {
+            self.marks[index] = before;
+        }
+    }
+
+    /// Whether what follows `pc` could match here, by its first character alone.
+    #[inline(always)]
+    fn may_start(&self, pc: usize, at: usize) -> bool {
+        self.tables.opening(self.program, pc).allows(self.text, at)
+    }
+
+    fn advance(&mut self, mut pc: usize, mut at: usize, repeat: Option<&Repeat>, is_whole: bool) -> End {
         self.thread.check_stack()?;
         if minipy_vm::poll::is_pending() {
             minipy_vm::poll::service(self.thread)?;
         }
         loop {
-            let (op, first) = (self.word(pc), self.word(pc + 1));
+            let (op, first) = (self.program.word(pc), self.program.word(pc + 1));
             let next = match op {
                 SUCCESS => {
                     return Ok(Some(at).filter(|&end| {
                         !is_whole || Some(end) != self.forbidden_end && (!self.must_reach_end || end == self.text.len())
                     }));
                 }
-                INFO | JUMP => Some((self.skip(pc + 1), at)),
+                LITERAL if first < 128 => (self.text.get(at) == Some(&(first as u8))).then_some((pc + 2, at + 1)),
+                FAILURE => None,
+                INFO | JUMP => Some((self.program.skip(pc + 1), at)),
                 AT => self.is_at(first, at).then_some((pc + 2, at)),
                 ANY | ANY_ALL => self.single(pc, at).map(|after| (pc + 1, after)),
                 IN | IN_IGNORE | IN_UNI_IGNORE | IN_LOC_IGNORE => {
-                    self.single(pc, at).map(|after| (self.skip(pc + 1), after))
+                    self.single(pc, at).map(|after| (self.program.skip(pc + 1), after))
                 }
-                MARK => return self.mark(pc, at, repeat, is_whole),
+                MARK => {
+                    self.mark(first as usize, at);
+                    Some((pc + 2, at))
+                }
+                // A choice is tried on its own only once there is known to be a later one.
                 BRANCH => {
-                    let mut alternative = pc + 1;
-                    while self.word(alternative) != 0 {
+                    let (mut alternative, mut chosen) = (pc + 1, None);
+                    while self.program.word(alternative) != 0 {
                         if self.may_start(alternative + 1, at)
-                            && let Some(end) = self.attempt(alternative + 1, at, repeat, is_whole)?
+                            && let Some((earlier, _)) = chosen.replace((alternative + 1, at))
+                            && let Some(end) = self.attempt(earlier, at, repeat, is_whole)?
                         {
                             return Ok(Some(end));
                         }
-                        alternative = self.skip(alternative);
+                        alternative = self.program.skip(alternative);
                     }
-                    None
+                    chosen
                 }
                 REPEAT_ONE | MIN_REPEAT_ONE | POSSESSIVE_REPEAT_ONE => {
                     return self.repeat_single(pc, at, repeat, is_whole);
                 }
                 REPEAT => {
                     return self.attempt(
-                        self.skip(pc + 1),
+                        self.program.skip(pc + 1),
                         at,
                         Some(&Repeat { start: pc, count: 0, last: None, outer: repeat }),
                         is_whole,
@@ -284,9 +234,10 @@ impl Matcher<'_> {
                 ASSERT | ASSERT_NOT | ATOMIC_GROUP | POSSESSIVE_REPEAT => {
                     return self.enclosed(pc, at, repeat, is_whole);
                 }
-                GROUPREF_EXISTS => {
-                    Some((if self.group(first).is_some() { pc + 3 } else { pc + 1 + self.word(pc + 2) as usize }, at))
-                }
+                GROUPREF_EXISTS => Some((
+                    if self.group(first).is_some() { pc + 3 } else { pc + 1 + self.program.word(pc + 2) as usize },
+                    at,
+                )),
                 GROUPREF | GROUPREF_IGNORE | GROUPREF_UNI_IGNORE | GROUPREF_LOC_IGNORE => {
                     self.group(first).and_then(|span| self.again(op, span, at)).map(|after| (pc + 2, after))
                 }
@@ -297,35 +248,31 @@ impl Matcher<'_> {
         }
     }
 
-    fn mark(&mut self, pc: usize, at: usize, repeat: Option<&Repeat>, is_whole: bool) -> End {
+    #[inline(always)]
+    fn mark(&mut self, index: usize, at: usize) {
         let last = self.marks.len() - 1;
-        let index = (self.word(pc + 1) as usize).min(last);
-        let before = (self.marks[index].replace(at), self.marks[last]);
+        let index = index.min(last);
+        self.trail.push((index, self.marks[index].replace(at)));
         if index % 2 == 1 {
-            self.marks[last] = Some(index / 2 + 1);
+            self.trail.push((last, self.marks[last].replace(index / 2 + 1)));
         }
-        let end = self.attempt(pc + 2, at, repeat, is_whole)?;
-        if end.is_none() {
-            (self.marks[index], self.marks[last]) = before;
-        }
-        Ok(end)
     }
 
-    fn repeat_single(&mut self, pc: usize, mut at: usize, repeat: Option<&Repeat>, is_whole: bool) -> End {
-        let (op, least, most, tail, mut count) =
-            (self.word(pc), self.word(pc + 2), self.word(pc + 3), self.skip(pc + 1), 0);
-        while count < if op == MIN_REPEAT_ONE { least } else { most }
-            && let Some(after) = self.single(pc + 4, at)
-        {
-            (at, count) = (after, count + 1);
-        }
+    #[inline(always)]
+    fn repeat_single(&mut self, pc: usize, at: usize, repeat: Option<&Repeat>, is_whole: bool) -> End {
+        let (program, tables) = (self.program, self.tables);
+        let (op, least, most, tail) =
+            (program.word(pc), program.word(pc + 2) as usize, program.word(pc + 3) as usize, program.skip(pc + 1));
+        let (mut at, mut count) = self.run_of(pc + 4, at, if op == MIN_REPEAT_ONE { least } else { most });
+        let opening = tables.opening(program, tail);
         while count >= least {
-            if self.may_start(tail, at)
+            if opening.allows(self.text, at)
                 && let Some(end) = self.attempt(tail, at, repeat, is_whole)?
             {
                 return Ok(Some(end));
             }
             let retry = match op {
+                REPEAT_ONE if count > least && !self.is_wide => Some((at - 1, count - 1)),
                 REPEAT_ONE if count > least => self.before(at).map(|start| (start, count - 1)),
                 MIN_REPEAT_ONE if count < most => self.single(pc + 4, at).map(|after| (after, count + 1)),
                 _ => None,
@@ -337,11 +284,16 @@ impl Matcher<'_> {
     }
 
     fn until(&mut self, pc: usize, at: usize, repeat: &Repeat, is_whole: bool) -> End {
-        let (least, most, is_greedy) =
-            (self.word(repeat.start + 2), self.word(repeat.start + 3), self.word(pc) == MAX_UNTIL);
+        let (least, most, is_greedy) = (
+            self.program.word(repeat.start + 2),
+            self.program.word(repeat.start + 3),
+            self.program.word(pc) == MAX_UNTIL,
+        );
         for goes_again in [is_greedy, !is_greedy] {
             let end = match goes_again {
-                true if repeat.count < least || repeat.count < most && repeat.last != Some(at) => {
+                true if (repeat.count < least || repeat.count < most && repeat.last != Some(at))
+                    && self.may_start(repeat.start + 4, at) =>
+                {
                     let last = Some(at).filter(|_| repeat.count >= least);
                     self.attempt(
                         repeat.start + 4,
@@ -350,7 +302,9 @@ impl Matcher<'_> {
                         is_whole,
                     )?
                 }
-                false if repeat.count >= least => self.attempt(pc + 1, at, repeat.outer, is_whole)?,
+                false if repeat.count >= least && self.may_start(pc + 1, at) => {
+                    self.attempt(pc + 1, at, repeat.outer, is_whole)?
+                }
                 _ => None,
             };
             if end.is_some() {
@@ -362,23 +316,23 @@ impl Matcher<'_> {
 
     /// The constructs whose inside is matched on its own, and never tried again.
     fn enclosed(&mut self, pc: usize, at: usize, repeat: Option<&Repeat>, is_whole: bool) -> End {
-        let (op, tail, saved) = (self.word(pc), self.skip(pc + 1), self.marks.clone());
+        let (op, tail) = (self.program.word(pc), self.program.skip(pc + 1));
         let resumption = match op {
             ATOMIC_GROUP => self.attempt(pc + 2, at, None, false)?.map(|after| (tail, after)),
             POSSESSIVE_REPEAT => {
                 let (mut after, mut count) = (at, 0);
-                while count < self.word(pc + 3)
+                while count < self.program.word(pc + 3)
                     && let Some(end) = self.attempt(pc + 4, after, None, false)?
                 {
                     count += 1;
-                    if std::mem::replace(&mut after, end) == end && count >= self.word(pc + 2) {
+                    if std::mem::replace(&mut after, end) == end && count >= self.program.word(pc + 2) {
                         break;
                     }
                 }
-                (count >= self.word(pc + 2)).then_some((tail + 1, after))
+                (count >= self.program.word(pc + 2)).then_some((tail + 1, after))
             }
             _ => {
-                let distance = self.word(pc + 2) as usize;
+                let distance = self.program.word(pc + 2) as usize;
                 let behind = at.checked_sub(distance).and_then(|start| match self.is_wide {
                     true => std::iter::successors(Some(at), |&end| self.before(end)).nth(distance),
                     false => Some(start),
@@ -388,10 +342,6 @@ impl Matcher<'_> {
                 (holds == (op == ASSERT)).then_some((tail, at))
             }
         };
-        let end = resumption.map(|(pc, at)| self.attempt(pc, at, repeat, is_whole)).transpose()?.flatten();
-        if end.is_none() {
-            self.marks = saved;
-        }
-        Ok(end)
+        resumption.map_or(Ok(None), |(pc, at)| self.advance(pc, at, repeat, is_whole))
     }
 }

@@ -2,13 +2,17 @@
 
 mod found;
 mod matcher;
+mod program;
+mod tables;
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use found::Match;
-use matcher::{Matcher, ascii_lower, lower, upper};
+use matcher::Matcher;
 use minipy_vm::import;
 use minipy_vm::prelude::*;
+use program::{Program, ascii_lower, lower, upper};
+use tables::Tables;
 
 pub fn module() -> Namespace {
     Namespace::new("_sre").functions(Functions::NATIVES).values([
@@ -23,6 +27,9 @@ struct Pattern {
     source: Value,
     flags: i64,
     code: Vec<u32>,
+    /// For narrow text, and for wide.
+    tables: [OnceCell<Tables>; 2],
+    has_back_references: bool,
     groups: usize,
     names: Ref<Dict>,
     names_by_index: Ref<Tuple>,
@@ -121,12 +128,15 @@ impl Scanner {
     fn find(&self, thread: &mut Thread, anchor: Anchor) -> Found {
         let (Some((from, was_empty)), text) = (self.2.get(), &self.1.bytes()[..self.1.end]) else { return Ok(None) };
         let (marks, is_wide) = (
-            vec![None; 2 * self.0.groups + 1],
+            smallvec::smallvec![None; 2 * self.0.groups + 1],
             self.1.frozen.downcast::<Str>().is_some_and(|text| text.length() != text.len()),
         );
         let mut matcher = Matcher {
             thread,
-            code: &self.0.code,
+            program: Program(&self.0.code),
+            tables: self.0.tables[usize::from(is_wide)].get_or_init(|| Tables::new(Program(&self.0.code), is_wide)),
+            trail: Default::default(),
+            has_back_references: self.0.has_back_references,
             text,
             is_wide,
             marks,
@@ -191,11 +201,13 @@ impl Functions {
         let words = ops::collect(thread, code)?
             .into_iter()
             .map(|word| u32::try_from(word.as_i64()?).ok())
-            .collect::<Option<_>>();
+            .collect::<Option<Vec<_>>>();
         let Some(code) = words else { raise!(OverflowError, "regular expression code size limit exceeded") };
         Ok(Ref::new(Pattern {
             source: source.clone(),
             flags,
+            tables: Default::default(),
+            has_back_references: Program(&code).may_refer_back(),
             code,
             groups: groups.clamp(0, 1 << 24) as usize,
             names: names.to_ref(),
@@ -270,6 +282,7 @@ impl Pattern {
         Self::finditer(thread, this, string, pos, endpos)
     }
 
+    #[leaf]
     #[named]
     fn findall(
         thread: &mut Thread,
@@ -291,6 +304,7 @@ impl Pattern {
         Ok(items)
     }
 
+    #[leaf]
     #[named]
     fn split(thread: &mut Thread, this: &Obj<Self>, string: &Value, maxsplit: Option<i64>) -> PyResult<Vec<Value>> {
         let (mut parts, scanner) = (Vec::new(), Scanner::new(thread, this, string, None, None)?);

@@ -18,7 +18,12 @@ use minipy_vm::Value;
 
 use crate::ir::{Cond, Effect, Ins, Op, Trace, Type, Val};
 
-const BOXES: [(Op, Op); 3] = [(Op::BoxInt, Op::UnboxInt), (Op::BoxFloat, Op::UnboxFloat), (Op::BoxBool, Op::UnboxBool)];
+const BOXES: [(Op, Op); 4] = [
+    (Op::BoxUnsigned, Op::UnboxUnsigned),
+    (Op::BoxInt, Op::UnboxInt),
+    (Op::BoxFloat, Op::UnboxFloat),
+    (Op::BoxBool, Op::UnboxBool),
+];
 
 /// What is known of a value of the recording.
 #[derive(Clone)]
@@ -30,6 +35,8 @@ enum Binding {
     Alias(Val),
     /// A number that has not been boxed.
     Boxed(Op, Val),
+    /// The same for the two words of a `BoxWide`.
+    Wide(Val, Val),
     Object {
         header: i64,
         /// By offset: the immediate of the last store, and what it stored.
@@ -90,7 +97,7 @@ impl Evaluator<'_> {
     }
 
     fn is_virtual(&self, val: Val) -> bool {
-        matches!(self.bindings[val.index()], Binding::Boxed(..) | Binding::Object { .. })
+        matches!(self.bindings[val.index()], Binding::Boxed(..) | Binding::Wide(..) | Binding::Object { .. })
     }
 
     fn evaluate(&mut self, val: Val, ins: &Ins) -> Binding {
@@ -107,7 +114,13 @@ impl Evaluator<'_> {
     fn virtual_operation(&mut self, ins: &Ins) -> Option<Binding> {
         match ins.op {
             _ if !self.virtualize => return None,
-            Op::BoxInt | Op::BoxFloat | Op::BoxBool => return Some(Binding::Boxed(ins.op, self.arg(ins, 0))),
+            Op::BoxInt | Op::BoxUnsigned | Op::BoxFloat | Op::BoxBool => {
+                return Some(Binding::Boxed(ins.op, self.arg(ins, 0)));
+            }
+            Op::BoxWide => return Some(Binding::Wide(self.arg(ins, 0), self.arg(ins, 1))),
+            Op::UnboxInt | Op::UnboxUnsigned | Op::UnboxLow | Op::UnboxHigh => {
+                return self.unbox_integer(ins.op, self.arg(ins, 0));
+            }
             Op::New => return Some(Binding::Object { header: ins.imm, fields: BTreeMap::new() }),
             // What has not been made is not `None`, nor any other singleton that is no bool.
             Op::GuardNot if Cond::of(ins.imm) == Cond::Eq && self.is_virtual(self.arg(ins, 0)) => {
@@ -121,8 +134,7 @@ impl Evaluator<'_> {
             (ins.args.first().map(|_| self.arg(ins, 0))?, ins.args.get(1).map(|_| self.arg(ins, 1)));
         let known_operand = operand.and_then(|operand| self.known(operand));
         match (ins.op, &mut self.bindings[subject.index()]) {
-            (Op::UnboxInt, Binding::Boxed(Op::BoxInt, number))
-            | (Op::UnboxFloat, Binding::Boxed(Op::BoxFloat, number))
+            (Op::UnboxFloat, Binding::Boxed(Op::BoxFloat, number))
             | (Op::UnboxBool, Binding::Boxed(Op::BoxBool, number)) => Some(Binding::Alias(*number)),
             (Op::GuardShape, Binding::Object { header, .. }) => {
                 (*header as u32 == ins.imm as u32).then_some(Binding::Static)
@@ -147,6 +159,27 @@ impl Evaluator<'_> {
         }
     }
 
+    /// A virtual integer can be taken in another of the three forms, under a guard that it fits.
+    fn unbox_integer(&mut self, op: Op, val: Val) -> Option<Binding> {
+        let (low, high, is_signed) = match self.bindings[val.index()] {
+            Binding::Boxed(boxing @ (Op::BoxInt | Op::BoxUnsigned), word) => (word, None, boxing == Op::BoxInt),
+            Binding::Wide(low, high) => (low, Some(high), false),
+            _ => return None,
+        };
+        let zero = self.out.int(0);
+        if op == Op::UnboxHigh {
+            return Some(high.map_or(Binding::Dynamic(zero), Binding::Alias));
+        }
+        let must_vanish = high.filter(|_| op != Op::UnboxLow).map(|high| (Cond::Eq, high));
+        for (cond, word) in
+            must_vanish.into_iter().chain((is_signed != (op == Op::UnboxInt)).then_some((Cond::Le, low)))
+        {
+            let (args, exit) = ([zero, self.reify(word)], Some(self.exit()));
+            self.out.push(Ins { exit, ..Ins::new(Op::Guard, &args, cond as i64) });
+        }
+        Some(Binding::Alias(low))
+    }
+
     fn residualize(&mut self, ins: &Ins) -> Binding {
         let args = (0..ins.args.len()).map(|index| self.reify(self.arg(ins, index))).collect();
         let exit = ins.op.may_exit().then(|| self.exit());
@@ -167,6 +200,11 @@ impl Evaluator<'_> {
                 let number = self.reify(number);
                 self.position.1 = None;
                 (self.out.emit(op, &[number], 0), BTreeMap::new())
+            }
+            Binding::Wide(low, high) => {
+                let words = [self.reify(low), self.reify(high)];
+                self.position.1 = None;
+                (self.out.emit(Op::BoxWide, &words, 0), BTreeMap::new())
             }
             Binding::Object { header, fields } => {
                 // An exit that was noted while the object was virtual would make a second one.

@@ -73,6 +73,7 @@ impl ResumeWriter<'_> {
                 Ins::new(op, &[], self.values.len() as i64 - 1)
             }
             Binding::Boxed(op, number) => Ins::new(*op, &[self.value(*number)], 0),
+            Binding::Wide(low, high) => Ins::new(Op::BoxWide, &[self.value(*low), self.value(*high)], 0),
             Binding::Object { header, .. } => Ins::new(Op::New, &[], *header),
         };
         let made = self.code.push(ins);

@@ -1,121 +1,15 @@
-//! `dict`: entries in insertion order, under an index that small dicts do without.
+//! `dict`.
 
-use std::cell::OnceCell;
+mod table;
 
-use hashbrown::HashTable;
+pub use table::DictTable;
 
-use crate::memory::{Trace, Visit};
 use crate::prelude::*;
-use crate::watch::{Binding, Watch};
+use crate::watch::Binding;
 
 pub struct Dict(pub Guarded<DictTable>);
 
 class!(Dict = DICT, "dict", [0], natives: &[Dict::NATIVES, Generic::NATIVES], subclassable: true, hashable: false);
-
-/// A deleted entry has an empty key.
-struct Entry {
-    hash: u64,
-    key: Value,
-    value: Slot,
-}
-
-#[derive(Default)]
-pub struct DictTable {
-    entries: Vec<Entry>,
-    index: HashTable<u32>,
-    length: usize,
-    /// No entry before this one is live.
-    first: usize,
-    watch: OnceCell<Box<Watch>>,
-}
-
-const UNINDEXED: usize = 8;
-
-/// Python's hashes of integers are far from uniform.
-#[inline(always)]
-fn spread(hash: u64) -> u64 {
-    let product = u128::from(hash) * 0x9E37_79B9_7F4A_7C15;
-    product as u64 ^ (product >> 64) as u64
-}
-
-impl DictTable {
-    #[inline(always)]
-    fn find(&self, hash: u64, mut matches: impl FnMut(usize, &Value) -> bool) -> Option<usize> {
-        let mut test = |at: usize| self.entries[at].hash == hash && matches(at, &self.entries[at].key);
-        match self.entries.len() {
-            count @ ..=UNINDEXED => (0..count).find(|&at| test(at)),
-            _ => self.index.find(spread(hash), |&at| test(at as usize)).map(|&at| at as usize),
-        }
-    }
-
-    #[inline]
-    fn find_str(&self, name: &Obj<Str>) -> Option<usize> {
-        self.find(name.hash(), |_, key| key.downcast::<Str>().is_some_and(|key| key.is(name) || key.equals(name)))
-    }
-
-    #[inline]
-    fn put(&mut self, found: Option<usize>, hash: u64, key: &Value, value: Value) {
-        let Some(at) = found else { return self.push(hash, key.clone(), value) };
-        if let Some(watch) = self.watch.get().filter(|_| self.entries[at].value.bits() != value.bits()) {
-            watch.reassigning(hash);
-        }
-        self.entries[at].value.set(value);
-    }
-
-    fn push(&mut self, hash: u64, key: Value, value: Value) {
-        let is_full = self.entries.len() == self.entries.capacity();
-        if let Some(watch) = self.watch.get() {
-            if is_full { watch.moving() } else { watch.adding_or_removing(hash) }
-        }
-        if is_full && self.length < self.entries.len() / 2 {
-            self.entries.retain(|entry| !entry.key.is_empty());
-            self.index.clear();
-            self.first = 0;
-        }
-        self.entries.push(Entry { hash, key, value: Slot::new(value) });
-        self.length += 1;
-        let Self { entries, index, .. } = self;
-        if entries.len() > UNINDEXED {
-            let unindexed = if index.is_empty() { 0 } else { entries.len() - 1 };
-            for at in (unindexed..entries.len()).filter(|&at| !entries[at].key.is_empty()) {
-                index.insert_unique(spread(entries[at].hash), at as u32, |&at| spread(entries[at as usize].hash));
-            }
-        }
-    }
-
-    fn remove(&mut self, at: usize) -> (Value, Value) {
-        let hash = std::mem::replace(&mut self.entries[at].hash, u64::MAX);
-        self.watch.get().into_iter().for_each(|watch| watch.adding_or_removing(hash));
-        self.index.find_entry(spread(hash), |&other| other as usize == at).ok().map(|entry| entry.remove());
-        let removed = (std::mem::replace(&mut self.entries[at].key, Value::EMPTY), self.entries[at].value.take());
-        self.length -= 1;
-        while self.entries.pop_if(|last| last.key.is_empty()).is_some() {}
-        if self.entries.len() <= UNINDEXED {
-            self.index = HashTable::new();
-        }
-        self.first = (self.first..self.entries.len()).find(|&at| !self.entries[at].key.is_empty()).unwrap_or(0);
-        removed
-    }
-
-    pub fn set_str(&mut self, name: &Obj<Str>, value: Value) {
-        self.put(self.find_str(name), name.hash(), &name.view(), value);
-    }
-}
-
-impl Drop for DictTable {
-    fn drop(&mut self) {
-        self.watch.get().into_iter().for_each(|watch| watch.moving());
-    }
-}
-
-impl Trace for DictTable {
-    fn trace(&self, visit: Visit) {
-        for entry in &self.entries {
-            visit(&entry.key);
-            entry.value.trace(visit);
-        }
-    }
-}
 
 impl Dict {
     pub const LENGTH_OFFSET: usize = 8 + std::mem::offset_of!(DictTable, length);
@@ -135,7 +29,7 @@ impl Dict {
         let mut table = DictTable::default();
         for (key, value) in items {
             let hash = ops::plain_hash(&key).expect("constants are hashable");
-            table.put(table.find(hash, |_, other| ops::plainly_equal(other, &key) == Some(true)), hash, &key, value);
+            table.put(table.find(hash, |other| ops::plainly_equal(other, &key) == Some(true)), hash, &key, value);
         }
         Self::from_table(table)
     }
@@ -148,13 +42,19 @@ impl Dict {
         self.0.get(thread).length
     }
 
+    /// Whether it is empty, with nothing assumed of it.
+    pub(crate) fn is_untouched(&self, thread: &Thread) -> bool {
+        self.length(thread) == 0 && self.0.get(thread).watch.get().is_none()
+    }
+
     /// Returns the key's hash and its entry.
     #[inline(always)]
     fn locate(&self, thread: &mut Thread, key: &Value) -> PyResult<(u64, Option<usize>)> {
         let (hash, mut is_sure) = (ops::hash_key(thread, key, "dict key")?, true);
-        let found = self.0.get(thread).find(hash, |_, candidate| {
-            ops::plainly_equal(candidate, key).unwrap_or_else(|| std::mem::take(&mut is_sure))
-        });
+        let found = self
+            .0
+            .get(thread)
+            .find(hash, |candidate| ops::plainly_equal(candidate, key).unwrap_or_else(|| std::mem::take(&mut is_sure)));
         if is_sure { Ok((hash, found)) } else { self.locate_by_asking(thread, hash, key) }
     }
 
@@ -164,7 +64,7 @@ impl Dict {
         let mut unequal: Vec<Value> = Vec::new();
         loop {
             let mut undecided = None;
-            let found = self.0.get(thread).find(hash, |_, candidate| {
+            let found = self.0.get(thread).find(hash, |candidate| {
                 ops::plainly_equal(candidate, key).unwrap_or_else(|| {
                     undecided =
                         Some(candidate.clone()).filter(|candidate| !unequal.iter().any(|known| known.is(candidate)));
@@ -174,11 +74,12 @@ impl Dict {
             match undecided {
                 None => return Ok((hash, found)),
                 Some(candidate) if !ops::equal(thread, &candidate, key)? => unequal.push(candidate),
-                Some(equal) => return Ok((hash, self.0.get(thread).find(hash, |_, candidate| candidate.is(&equal)))),
+                Some(equal) => return Ok((hash, self.0.get(thread).find(hash, |candidate| candidate.is(&equal)))),
             }
         }
     }
 
+    #[inline]
     pub fn get(&self, thread: &mut Thread, key: &Value) -> PyResult<Option<Value>> {
         Ok(self.locate(thread, key)?.1.map(|at| self.0.get(thread).entries[at].value.get()))
     }
@@ -209,6 +110,21 @@ impl Dict {
             thread.leave_leaf()?;
         }
         Ok(self.locate(thread, key)?.1.map(|at| self.0.get_mut(thread).remove(at).1))
+    }
+
+    /// Makes the key the last, or else the first. Gives its value, if it has one.
+    pub fn move_to_end(&self, thread: &mut Thread, key: &Value, last: bool) -> PyResult<Option<Value>> {
+        let (hash, Some(at)) = self.locate(thread, key)? else { return Ok(None) };
+        if self.0.get(thread).watch.get().is_some() {
+            thread.leave_leaf()?;
+        }
+        let table = self.0.get_mut(thread);
+        let found = table.entries[at].value.get();
+        if at != if last { table.entries.len() - 1 } else { table.first } {
+            let (key, value) = table.remove(at);
+            if last { table.push(hash, key, value) } else { table.push_front(hash, key, value) }
+        }
+        Ok(Some(found))
     }
 
     pub fn remove_first(&self, thread: &mut Thread) -> Option<(Value, Value)> {
@@ -257,11 +173,7 @@ impl Dict {
     }
 
     pub fn duplicate(&self, thread: &Thread) -> Ref<Self> {
-        let (mut copy, table) = (DictTable::default(), self.0.get(thread));
-        copy.entries.reserve_exact(table.length);
-        let live = table.entries.iter().filter(|entry| !entry.key.is_empty());
-        live.for_each(|entry| copy.push(entry.hash, entry.key.clone(), entry.value.get()));
-        Self::from_table(copy)
+        Self::from_table(self.0.get(thread).duplicate())
     }
 
     /// Looks `name` up for a cache, which must not use the answer after an invalidation.

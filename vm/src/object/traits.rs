@@ -1,0 +1,49 @@
+//! The questions that most operations ask of a class first, answered once for each epoch.
+
+use crate::eval::plan::constant;
+use crate::prelude::*;
+use crate::watch::EPOCH;
+
+bitflags::bitflags! {
+    /// Each is set only if it surely holds.
+    #[derive(Clone, Copy, Default)]
+    pub struct Traits: u8 {
+        /// `__getattribute__` is `object`'s.
+        const GETS_PLAINLY = 1;
+        const ALWAYS_TRUE = 2;
+        const HASHES_BY_IDENTITY = 4;
+        /// A subclass of `tuple` that overrides neither its hash nor its comparisons.
+        const ACTS_AS_TUPLE = 8;
+        /// It has no `__get__`.
+        const NO_DESCRIPTOR = 16;
+    }
+}
+
+impl Class {
+    #[inline(always)]
+    pub fn has(&self, thread: &Thread, wanted: Traits) -> bool {
+        if self.traits.get().0 != EPOCH.get() {
+            self.find_traits(thread);
+        }
+        self.traits.get().1.contains(wanted)
+    }
+
+    #[cold]
+    fn find_traits(&self, thread: &Thread) {
+        let lacks = |name| matches!(constant(thread, self, name), Some(None));
+        let inherits =
+            |name, base| constant(thread, self, name).flatten().is_some_and(|it| ops::is_native_of(&it, base));
+        let of_tuples =
+            || [CompareOp::Eq, CompareOp::Ne, CompareOp::Lt, CompareOp::Le].into_iter().flat_map(ops::comparison_names);
+        let mut traits = Traits::empty();
+        traits.set(Traits::GETS_PLAINLY, inherits(intern!("__getattribute__"), Object::class()));
+        traits.set(Traits::ALWAYS_TRUE, lacks(intern!("__bool__")) && lacks(intern!("__len__")));
+        traits.set(Traits::HASHES_BY_IDENTITY, inherits(intern!("__hash__"), Object::class()));
+        traits.set(Traits::NO_DESCRIPTOR, lacks(intern!("__get__")));
+        traits.set(
+            Traits::ACTS_AS_TUPLE,
+            inherits(intern!("__hash__"), Tuple::class()) && of_tuples().all(|name| inherits(name, Tuple::class())),
+        );
+        self.traits.set((EPOCH.get(), traits));
+    }
+}
