@@ -8,6 +8,7 @@ pub const OPTIONS: &str = "\
 -c command             run the command instead of a file
 -m module              run the module instead of a file
 -u                     do not buffer stdout and stderr (also PYTHONUNBUFFERED)
+-B                     do not write bytecode caches (also PYTHONDONTWRITEBYTECODE)
 -O, -OO                drop assertions, and then docstrings too
 -W filter              add a warning filter (also PYTHONWARNINGS)
 -X option              add an entry to sys._xoptions

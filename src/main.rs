@@ -60,6 +60,7 @@ fn read_environment(Invocation { program, settings, .. }: &mut Invocation) {
     );
     settings.warning_options.splice(..0, variable("PYTHONWARNINGS").split_terminator(',').map(String::from));
     settings.letters.extend((!variable("PYTHONUNBUFFERED").is_empty()).then_some('u'));
+    settings.letters.extend((!variable("PYTHONDONTWRITEBYTECODE").is_empty()).then_some('B'));
     match variable("PYTHONHASHSEED").as_str() {
         "" | "random" => {}
         seed => ops::seed_hashes(seed.parse().unwrap_or_else(|_| {

@@ -38,6 +38,7 @@ fn malformed_script() {
     assert_eq!(run("unclosed.py", "print(1)\nx = (1,\n"), (Some(1), String::new(), errors.into()));
     for (source, last_line) in [
         ("if x\n  pass\n", "SyntaxError: expected ':'"),
+        ("if 1:\n\tx = 1\n        x = 2\n", "TabError: inconsistent use of tabs and spaces in indentation"),
         ("def f():\nreturn\n", "IndentationError: expected an indented block after function definition on line 1"),
         ("x = 1\n  y = 2\n", "IndentationError: unexpected indent"),
         ("x = 'abc\n", "SyntaxError: unterminated string literal (detected at line 1)"),
@@ -124,4 +125,24 @@ fn ctrl_c_stops_a_compiled_loop_whose_code_is_not_writable() {
 fn disassembly() {
     let output = minipy().args(["--dis", "-c", "def f(a):\n    return a + 1"]).output().unwrap();
     assert!(text(&output.stdout).contains("Binary            $0 = a + 1"));
+}
+
+#[test]
+fn a_bytecode_cache_is_used_only_while_it_is_whole_and_current() {
+    let script = scratch_file("cached/main.py", "import helper\nprint(helper.answer())");
+    let cache = script.with_file_name("__pycache__/helper.minipy-314.pyc");
+    let answer = |source: &str| {
+        scratch_file("cached/helper.py", source);
+        let output = minipy().env_remove("PYTHONDONTWRITEBYTECODE").arg(&script).output().unwrap();
+        (text(&output.stdout), text(&output.stderr).contains("SyntaxWarning"))
+    };
+    // Only compiling gives the warning.
+    let [first, second] = [1, 2].map(|number| format!("def answer():\n    return {number} if answer is not 0 else 0"));
+    std::fs::remove_file(&cache).ok();
+    assert_eq!(answer(&first), ("1\n".into(), true));
+    assert_eq!(answer(&first), ("1\n".into(), false));
+    assert_eq!(answer(&second), ("2\n".into(), true));
+    let whole = std::fs::read(&cache).unwrap();
+    std::fs::write(&cache, &whole[..whole.len() - 3]).unwrap();
+    assert_eq!(answer(&second), ("2\n".into(), true));
 }

@@ -3,11 +3,11 @@
 mod common;
 
 use common::{minipy, text};
-use minipy_tier2::ir::{Op, Trace};
+use minipy_tier2::ir::{Effect, Op, Trace};
 
-/// The operations in the trace of `for i in range(1000): body`, in a function where `x` is a float.
+/// What each turn of `for i in range(1000): body` does, in a function where `x` is a float and `n` an integer.
 fn residual(definitions: &str, body: &str) -> Vec<Op> {
-    let program = format!("{definitions}\ndef hot(x):\n    for i in range(1000):\n        {body}\nhot(0.5)");
+    let program = format!("{definitions}\ndef hot(x, n):\n    for i in range(1000):\n        {body}\nhot(0.5, 3)");
     let output = minipy().args(["--tier2-threshold=900", "--tier2-dump=optimized", "-c", &program]).output().unwrap();
     let dump = text(&output.stderr);
     assert!(output.status.success(), "{dump}");
@@ -15,7 +15,8 @@ fn residual(definitions: &str, body: &str) -> Vec<Op> {
         dump.split("-- optimized: ").find_map(|section| section.strip_prefix("hot line")?.split_once('\n')).unwrap().1;
     let trace: Trace = listing.parse().unwrap();
     minipy_tier2::ir::verify(&trace, true).unwrap();
-    trace.code.iter().map(|ins| ins.op).collect()
+    let turn = &trace.code[trace.loop_head().unwrap_or(0)..];
+    turn.iter().map(|ins| ins.op).filter(|op| op.effect() != Effect::Constant).collect()
 }
 
 fn count(ops: &[Op], wanted: &[Op]) -> usize {
@@ -35,8 +36,7 @@ fn calling_a_small_function_on_floats_allocates_nothing_and_builds_no_frame() {
     let ops = residual("def mix(a, b):\n    c = a * b\n    return c + 0.25", "x = mix(x, 0.5) - mix(0.1, x)");
     assert_eq!(count(&ops, ALLOCATIONS_AND_CALLS), 0);
     assert_eq!(count(&ops, &[Op::FloatMul]), 2);
-    // Only the loop's own variable is tagged, to go back to its register.
-    assert_eq!(count(&ops, &[Op::BoxFloat]), 1);
+    assert_eq!(count(&ops, &[Op::BoxFloat, Op::UnboxFloat, Op::StoreObj]), 0);
 }
 
 #[test]
@@ -49,4 +49,52 @@ fn temporary_objects_and_tuples_are_never_made() {
 #[test]
 fn a_store_that_is_overwritten_is_gone() {
     assert_eq!(residual("", "y = x; y = i"), residual("", "y = i"));
+}
+
+#[test]
+fn what_a_loop_does_not_change_is_loaded_and_checked_once() {
+    let definitions = "class P: pass\np = P()\np.scale = 2.0\np.rows = [[1.0] * 1000]";
+    let ops = residual(definitions, "x += p.scale * p.rows[0][i]");
+    assert_eq!(count(&ops, &[Op::LoadObj, Op::GuardShape]), 0);
+    assert_eq!(count(&ops, &[Op::LoadItem]), 1);
+}
+
+#[test]
+fn a_masked_integer_needs_no_check_for_overflow() {
+    assert_eq!(count(&residual("", "n = (n & 0xFFFF) * 31 + (i & 255)"), &[Op::IntMul, Op::IntAdd]), 0);
+}
+
+#[test]
+fn wide_products_make_no_big_integer() {
+    for body in ["n = (n * 0x9E3779B97F4A7C15 + i) & 0xFFFFFFFFFFFFFFFF", "n = (n * n + i) % (2**61 - 1)"] {
+        let ops = residual("", body);
+        assert_eq!(count(&ops, ALLOCATIONS_AND_CALLS) + count(&ops, &[Op::BoxWide, Op::BoxUnsigned]), 0, "{body}");
+    }
+}
+
+#[test]
+fn these_idioms_call_nothing_and_allocate_nothing() {
+    for (definitions, body) in [
+        ("from array import array\na = array('d', [1]) * 1000", "a[i] += a[i - 1] * x"),
+        ("data = bytearray(1000)", "data[i] = data[i - 1] ^ len(data) & 255"),
+        ("text = 'ab' * 500", "n += text[i].isdigit() + (text[i] in 'xy') + (text[i] == 'c')"),
+        ("def f(a, *rest, b=1): return a + rest[0]", "x = f(x, 1.0, b=2)"),
+        ("from collections import namedtuple\nP = namedtuple('P', 'a b')", "x = P(x, 1.0).a + P(b=x, a=i).b * 0.0"),
+        ("class C:\n def __enter__(s): pass\n def __exit__(s, *e): pass\nc = C()", "with c: x += 1"),
+        ("class K:\n def __init__(s, k): s.k = k\n def __lt__(s, o): return s.k < o.k", "n += K(i) < K(5000)"),
+        ("", "x = (lambda y: y * 0.5)(x) + divmod(i, 7)[1]"),
+    ] {
+        assert_eq!(count(&residual(definitions, body), ALLOCATIONS_AND_CALLS), 0, "{body}");
+    }
+}
+
+#[test]
+fn machine_code_grows_in_proportion_to_branches_and_receivers() {
+    for (program, count) in [("many_branches", 20), ("many_receivers", 50)] {
+        let size = |count: usize| {
+            let arguments = ["--tier2-dump=asm".into(), format!("bench/programs/{program}.py"), count.to_string()];
+            text(&minipy().args(arguments).output().unwrap().stderr).lines().count()
+        };
+        assert!(size(2 * count) * 10 < size(count) * 23, "{program}");
+    }
 }

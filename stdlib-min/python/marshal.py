@@ -1,4 +1,4 @@
-"""CPython's serialization of plain values. Code objects are not supported."""
+"""CPython's serialization of plain values. Code objects are in minipy's own format."""
 
 from _struct import calcsize, pack, unpack
 
@@ -14,12 +14,19 @@ _COLLECTIONS: dict[bytes, Any] = {b"(": tuple, b"[": list, b"<": set, b">": froz
 _IS_SHARED, _DIGIT_BITS, _END_OF_DICT = 0x80, 15, object()
 
 
+_Code: Any = type((lambda: None).__code__)
+
+
 def _sized(tag: bytes, size: int, body: bytes = b"") -> bytes:
     return tag + pack("<i", size) + body
 
 
-def _encode(value: Any, shared: dict[int, int]) -> bytes:
+def _encode(value: Any, shared: dict[int, int], allow_code: bool) -> bytes:
     kind = type(value)
+    if kind is _Code:
+        if not allow_code:
+            raise ValueError("marshalling code objects is disallowed")
+        return b"c" + _encode(value.co_filename, shared, False) + _encode(value._stored(), shared, False)
     for tag, singleton in _SINGLETONS.items():
         if value is singleton:
             return tag
@@ -37,16 +44,18 @@ def _encode(value: Any, shared: dict[int, int]) -> bytes:
         return _sized(b"r", shared[id(value)])
     shared[id(value)] = len(shared)
     if kind is dict:
-        return bytes([ord("{") | _IS_SHARED]) + b"".join(_encode(item, shared) for pair in value.items() for item in pair) + b"0"
+        items = (item for pair in value.items() for item in pair)
+        return bytes([ord("{") | _IS_SHARED]) + b"".join(_encode(item, shared, allow_code) for item in items) + b"0"
     for tag, collection in _COLLECTIONS.items():
         if kind is collection:
-            return _sized(bytes([tag[0] | _IS_SHARED]), len(value), b"".join(_encode(item, shared) for item in value))
+            body = b"".join(_encode(item, shared, allow_code) for item in value)
+            return _sized(bytes([tag[0] | _IS_SHARED]), len(value), body)
     raise ValueError("unmarshallable object")
 
 
 class _Reader:
-    def __init__(self, read: Any) -> None:
-        self._read, self._shared = read, list[object]()
+    def __init__(self, read: Any, allow_code: bool) -> None:
+        self._read, self._shared, self._allows_code = read, list[object](), allow_code
 
     def _bytes(self, count: int) -> bytes:
         if count < 0:
@@ -75,6 +84,10 @@ class _Reader:
             return _SINGLETONS.get(tag, _END_OF_DICT)
         if tag in b"ig":
             return self._number("<i" if tag == b"i" else "<d")
+        if tag == b"c":
+            if not self._allows_code:
+                raise ValueError("unmarshalling code objects is disallowed")
+            return _Code._loaded(self.value(), self.value())
         if tag == b"y":
             return complex(self._number("<d"), self._number("<d"))
         if tag == b"{":
@@ -98,16 +111,16 @@ class _Reader:
 
 
 def dumps(value: Any, version: int = version, /, *, allow_code: bool = True) -> bytes:
-    return _encode(value, {})
+    return _encode(value, {}, allow_code)
 
 
 def dump(value: Any, file: Any, version: int = version, /, *, allow_code: bool = True) -> Any:
-    return file.write(dumps(value))
+    return file.write(dumps(value, allow_code=allow_code))
 
 
 def load(file: Any, /, *, allow_code: bool = True) -> Any:
-    return _Reader(file.read).value()
+    return _Reader(file.read, allow_code).value()
 
 
 def loads(data: Any, /, *, allow_code: bool = True) -> Any:
-    return load(__import__("_streams").BytesIO(as_bytes(data)))
+    return load(__import__("_streams").BytesIO(as_bytes(data)), allow_code=allow_code)

@@ -24,10 +24,7 @@ macro_rules! leaf {
                 let $args = args else { unreachable!("the recorder passes what the helper takes") };
                 $body
             };
-            thread.in_leaf = true;
-            let result = body(thread, args);
-            thread.in_leaf = false;
-            result.map_or(0, Value::into_bits)
+            thread.as_leaf(|thread| body(thread, args)).map_or(0, Value::into_bits)
         }
         entry as $crate::helpers::Leaf as usize
     }};

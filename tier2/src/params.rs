@@ -30,7 +30,7 @@ pub struct Params {
 impl Default for Params {
     fn default() -> Self {
         // A prime, so that a loop's recorded iteration is unlikely to be its last.
-        Self { threshold: 61, dump: Stages::empty(), skip: Passes::empty() }
+        Self { threshold: 163, dump: Stages::empty(), skip: Passes::empty() }
     }
 }
 
@@ -44,8 +44,12 @@ pub(crate) const MAX_INLINED_FRAMES: usize = 8;
 pub(crate) const MAX_INLINED_REGISTERS: u16 = 100;
 /// Side traces of one root. Past this they end at the next join, so that code grows linearly.
 pub(crate) const SIDE_TRACE_BUDGET: u32 = 48;
+/// A trace from a join is shared by all the paths through it. It ends at the first join past this length.
+pub(crate) const MIN_SHARED_LENGTH: usize = 24;
 /// Versions of one instruction, after which it is recorded in its general form.
 pub(crate) const MAX_VERSIONS: u32 = 6;
+/// The same for loading a method. Testing one more shape costs far less than the general form.
+pub(crate) const MAX_RECEIVERS: u32 = 64;
 /// A trace that hands a value back to native code sooner than this costs more to enter than it saves.
 pub(crate) const MIN_LENGTH_TO_NATIVE: usize = 16;
 

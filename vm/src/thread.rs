@@ -71,6 +71,15 @@ impl Thread {
         if self.in_leaf { Err(Exc::SystemError.with_args([])) } else { Ok(()) }
     }
 
+    /// Runs an operation that fails rather than run Python code.
+    #[inline(always)]
+    pub fn as_leaf<R>(&mut self, operation: impl FnOnce(&mut Self) -> R) -> R {
+        self.in_leaf = true;
+        let result = operation(self);
+        self.in_leaf = false;
+        result
+    }
+
     pub fn frame(&self) -> Option<Frame> {
         self.frame
     }

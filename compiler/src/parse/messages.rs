@@ -9,12 +9,27 @@ use ruff_text_size::{Ranged, TextRange, TextSize};
 use crate::source::Source;
 use crate::{ErrorKind, SyntaxError};
 
+/// Whether this indentation is deeper than the line before it only if a tab is narrow, or only if it is wide.
+fn depends_on_tab_size(source: &Source, at: TextRange) -> bool {
+    let lines = source.text[..at.start().to_usize()].lines();
+    let before = lines.rev().find(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')).unwrap_or_default();
+    let width = |line: &str, tab: usize| {
+        let blanks = line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t'));
+        blanks.fold(0, |column, byte| if byte == b'\t' { column / tab * tab + tab } else { column + 1 })
+    };
+    let is_deeper = |tab| width(&source.text[at.start().to_usize()..], tab) > width(before, tab);
+    is_deeper(1) != is_deeper(8)
+}
+
 pub(super) fn translate(source: &Source, tokens: &[Token], tree: &Mod, error: &ParseError) -> SyntaxError {
     let at = error.location;
     let start = TextRange::empty(at.start());
     let culprit = || find_expression(tree, at).map_or("expression", describe);
     let before = &tokens[..tokens.partition_point(|token| token.start() < at.start())];
     let message = match &error.error {
+        Parse::UnexpectedIndentation if depends_on_tab_size(source, at) => {
+            return source.error_of(ErrorKind::Tab, at, "inconsistent use of tabs and spaces in indentation");
+        }
         Parse::UnexpectedIndentation => return source.error_of(ErrorKind::Indentation, at, "unexpected indent"),
         Parse::Lexical(Lexical::IndentationError) if source.slice(at).contains('\t') => {
             return source.error_of(ErrorKind::Tab, at, "inconsistent use of tabs and spaces in indentation");

@@ -113,6 +113,11 @@ def add_spec(name: str) -> None:
         bootstrap._init_module_attrs(spec, module)
 
 
+def _has_no_statistics(self: Any, path: str) -> Any:
+    """Keeps `importlib` from the files in `__pycache__`, which are not in CPython's format."""
+    raise OSError
+
+
 _LOADER = LibraryLoader()
 bootstrap = _start("_frozen_importlib", "importlib._bootstrap")
 external = _start("_frozen_importlib_external", "importlib._bootstrap_external")
@@ -122,6 +127,7 @@ for _name in ("_thread", "_warnings", "_weakref", "_minipy.system", "_minipy.nam
 bootstrap._setup(sys, _imp)
 bootstrap._bootstrap_external = external
 external._set_bootstrap_module(bootstrap)
+external.SourceFileLoader.path_stats = _has_no_statistics
 _USUAL = (
     [bootstrap.BuiltinImporter, bootstrap.FrozenImporter, LibraryFinder, external.PathFinder],
     [LibraryFolder, _open_archive, external.FileFinder.path_hook(*external._get_supported_file_loaders())],

@@ -34,7 +34,7 @@ def _flags() -> Any:
         inspect=count("i"),
         interactive=count("i"),
         optimize=count("O"),
-        dont_write_bytecode=1,
+        dont_write_bytecode=min(count("B"), 1),
         no_user_site=1,
         no_site=count("S"),
         ignore_environment=count("E") or isolated,

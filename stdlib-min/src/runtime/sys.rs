@@ -46,7 +46,7 @@ pub fn module(thread: &mut Thread, settings: &Settings) -> PyResult<Ref<Dict>> {
         ])
         .values([("maxsize", i64::MAX), ("maxunicode", 0x10_FFFF), ("hexversion", 0x030E_00F0)])
         .value("version", concat!("3.14.0 (minipy ", env!("CARGO_PKG_VERSION"), ") [Rust]"))
-        .value("dont_write_bytecode", true)
+        .value("dont_write_bytecode", settings.letters.contains('B'))
         .value("pycache_prefix", ());
     for (fd, name) in (0..).zip(["stdin", "stdout", "stderr"]) {
         let stream = standard_stream(thread, fd, name, settings.letters.contains('u'))?;

@@ -71,13 +71,8 @@ impl Recorder<'_> {
                 self.append(&list, &item)?
             }
             Instr::SetAdd { set, src } => {
-                let helper = leaf!(|thread, [set, item]| set
-                    .as_set()
-                    .map(|set| set.insert(thread, item))
-                    .transpose()
-                    .map(Value::from));
                 let (set, item) = (self.slot(set), self.read(src));
-                self.call_helper(Op::CallQuery, helper, &[&set, &item])
+                self.add_to_set(&set, &item)
             }
             Instr::LoadItem { object, key, .. } => {
                 let (object, key) = (self.read(object), self.read(key));
@@ -85,6 +80,24 @@ impl Recorder<'_> {
                     plan::constant(self.thread, object.now.class(), intern!("__getitem__"))
                         .and(self.guard_shape(&object))?;
                     return self.inline_method(Some(instr), method, vec![object.val, key.val], Return::Store);
+                }
+                if let Some((dict, method)) =
+                    plan::missing(self.thread, &object.now).filter(|_| self.guard_shape(&object).is_some())
+                {
+                    let is_missing = self.thread.as_leaf(|thread| dict.get(thread, &key.now)).ok()?.is_none();
+                    let helper = leaf!(|thread, [dict, key]| {
+                        Ok(dict
+                            .downcast::<Dict>()
+                            .map_or(Ok(None), |dict| dict.get(thread, key))?
+                            .unwrap_or(Value::EMPTY))
+                    });
+                    let (found, empty) =
+                        (self.call_helper(Op::CallQuery, helper, &[&object, &key]), self.trace.constant(&Value::EMPTY));
+                    self.guard(Cond::Eq, found, empty, is_missing);
+                    return match is_missing {
+                        true => self.inline_method(Some(instr), method, vec![object.val, key.val], Return::Store),
+                        false => self.finish(instr, Some(found)),
+                    };
                 }
                 self.load_item(&object, &key)
             }
@@ -282,6 +295,12 @@ impl Recorder<'_> {
             })
     }
 
+    pub(super) fn add_to_set(&mut self, set: &Traced, item: &Traced) -> Val {
+        let helper =
+            leaf!(|thread, [set, item]| set.as_set().map(|set| set.insert(thread, item)).transpose().map(Value::from));
+        self.call_helper(Op::CallQuery, helper, &[set, item])
+    }
+
     /// `list.pop()`.
     pub(super) fn pop(&mut self, list: &Traced) -> Option<Val> {
         self.guard_exact::<List>(list).filter(|list| !list.items(self.thread).is_empty())?;
@@ -300,7 +319,7 @@ impl Recorder<'_> {
         if !has_room {
             let helper = leaf!(|thread, [list, item]| Ok(list
                 .downcast::<List>()
-                .map(|list| list.edit(thread, |items| items.push(item.clone())))
+                .map(|list| list.push(thread, item.clone()))
                 .into()));
             return Some(self.call_helper(Op::CallLeaf, helper, &[list, item]));
         }

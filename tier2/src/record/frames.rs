@@ -122,7 +122,7 @@ impl Recorder<'_> {
         let total = Traced { val: self.trace.emit(Op::LoadObj, &[val], place.at(FIRST_FIELD)), now: fold.total.get() };
         let inline = |this: &mut Self| {
             let total = match fold.kind {
-                FoldKind::List | FoldKind::Argument => return this.append(&total, item).map(drop),
+                FoldKind::List | FoldKind::Tuple | FoldKind::Argument => return this.append(&total, item).map(drop),
                 FoldKind::Any | FoldKind::All => {
                     return this
                         .plain_truth(item)
@@ -138,6 +138,10 @@ impl Recorder<'_> {
                     this.guard(Cond::Eq, is_better, zero, !wins);
                     if wins { item.val } else { return Some(()) }
                 }
+                FoldKind::Set => {
+                    this.add_to_set(&total, item);
+                    return Some(());
+                }
                 _ => return None,
             };
             this.trace.emit(Op::StoreObj, &[val, total], place.at(FIRST_FIELD));
@@ -149,11 +153,7 @@ impl Recorder<'_> {
                     Some(Ok(true)) => Ok(Value::NONE),
                     _ => thread.leave_leaf().map(Value::from),
                 });
-            self.trace.emit(
-                if fold.kind == FoldKind::Set { Op::CallQuery } else { Op::CallLeaf },
-                &[val, item.val],
-                helper,
-            );
+            self.trace.emit(Op::CallLeaf, &[val, item.val], helper);
             Some(())
         })
     }

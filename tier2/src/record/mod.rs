@@ -22,7 +22,7 @@ use minipy_vm::prelude::*;
 use minipy_vm::watch::EPOCH;
 
 use crate::ir::{Cond, Op, Trace, Val};
-use crate::params::MAX_TRACE_LENGTH;
+use crate::params::{MAX_RECEIVERS, MAX_TRACE_LENGTH, MAX_VERSIONS};
 
 pub(crate) struct Recording {
     pub trace: Trace,
@@ -30,6 +30,8 @@ pub(crate) struct Recording {
     /// In bytecode instructions.
     pub length: usize,
     pub ends_in_native: bool,
+    /// The instruction that it was cut short at, for being a join.
+    pub join: Option<usize>,
 }
 
 impl Recording {
@@ -38,7 +40,7 @@ impl Recording {
         let frame = trace.real_frame();
         let next = trace.emit(Op::LoadInt, &[frame], Frame::IP_OFFSET);
         trace.emit(Op::Jump, &[next], 0);
-        Self { trace, kept: Vec::new(), length: 0, ends_in_native: false }
+        Self { trace, kept: Vec::new(), length: 0, ends_in_native: false, join: None }
     }
 }
 
@@ -93,9 +95,12 @@ impl<'t> Recorder<'t> {
     }
 
     /// Runs and records instructions. There is no recording if an assumption broke meanwhile.
-    pub fn record(mut self, start_general: bool, stop_at_join: bool) -> (Option<Recording>, PyResult<Flow>) {
-        let (epoch, mut length) = (EPOCH.get(), 0);
-        self.is_general = start_general;
+    /// `version` counts the traces that have been tried for the first instruction. With `shortest`, it
+    /// stops at the first join after that many.
+    pub fn record(mut self, version: u32, shortest: Option<usize>) -> (Option<Recording>, PyResult<Flow>) {
+        let (epoch, mut length, mut join) = (EPOCH.get(), 0, None);
+        let is_dispatch = matches!(self.frame.instr(), Instr::LoadMethod { .. });
+        self.is_general = version >= if is_dispatch { MAX_RECEIVERS } else { MAX_VERSIONS };
         let outcome = loop {
             let (instr, position) = (self.frame.instr(), address(self.frame.quick()));
             length += 1;
@@ -105,11 +110,11 @@ impl<'t> Recorder<'t> {
             }
             self.is_general = false;
             let has_jumped = instr.target().is_some() && address(self.frame.quick()) != position + size_of::<Quick>();
-            if matches!(instr, Instr::Loop { .. })
-                || length == MAX_TRACE_LENGTH
-                || stop_at_join && has_jumped
-                || self.is_deep_in_recursion()
-            {
+            let is_back_edge = matches!(instr, Instr::Loop { .. });
+            if has_jumped && !is_back_edge && shortest.is_some_and(|shortest| length >= shortest) {
+                join = Some(address(self.frame.quick()));
+            }
+            if is_back_edge || length == MAX_TRACE_LENGTH || join.is_some() || self.is_deep_in_recursion() {
                 let next = self.trace.emit(Op::Int, &[], address(self.frame.quick()));
                 self.trace.emit(Op::Sync, &[], address(self.frame.quick()));
                 self.trace.emit(Op::Jump, &[next], 0);
@@ -119,7 +124,13 @@ impl<'t> Recorder<'t> {
         };
         let ends_in_native = !matches!(outcome, Ok(Flow::Continue));
         (
-            (EPOCH.get() == epoch).then_some(Recording { trace: self.trace, kept: self.kept, length, ends_in_native }),
+            (EPOCH.get() == epoch).then_some(Recording {
+                trace: self.trace,
+                kept: self.kept,
+                length,
+                ends_in_native,
+                join,
+            }),
             outcome,
         )
     }

@@ -83,7 +83,22 @@ impl Recorder<'_> {
     fn native_rule(&mut self, callee: &Traced, owner: &str, name: &str, args: &[Traced]) -> Option<Val> {
         let (op, unboxed) = match (owner, name, args) {
             ("List", "append", [list, item]) => return self.append(list, item),
-            ("List", "pop", [list]) => return self.pop(list),
+            ("List", "pop", [list]) if let Some(item) = self.pop(list) => return Some(item),
+            ("Set", "add", [set, item]) if self.guard_exact::<Set>(set).is_some() => {
+                return Some(self.add_to_set(set, item));
+            }
+            ("Dict", "get", [dict, key, default @ ..])
+                if default.len() <= 1 && self.guard_exact::<Dict>(dict).is_some() =>
+            {
+                let helper = leaf!(|thread, [dict, key, default]| {
+                    Ok(dict
+                        .exact::<Dict>()
+                        .map_or(Ok(None), |dict| dict.get(thread, key))?
+                        .unwrap_or_else(|| default.clone()))
+                });
+                let default = default.first().cloned().unwrap_or_else(|| self.constant(Value::NONE));
+                return Some(self.call_helper(Op::CallQuery, helper, &[dict, key, &default]));
+            }
             ("Functions", "len", [container]) if let Some(length) = self.length(container) => (Op::BoxInt, length),
             ("Functions", "ord", [text]) if let Some(code) = self.code(text) => (Op::BoxInt, code),
             ("Functions", "chr", [point]) if let Some(character) = self.chr(point) => return Some(character),

@@ -36,6 +36,8 @@ struct Cache {
     exits: Vec<Box<ExitState>>,
     /// The objects whose addresses are in code.
     kept: Vec<Value>,
+    /// The instructions where traces were cut short. Those that start there have no budget of their own.
+    joins: hashbrown::HashSet<usize>,
 }
 
 static RUNTIME: Global<OnceCell<Runtime>> = Global::new(OnceCell::new());
@@ -116,7 +118,10 @@ impl Runtime {
         let quick = &unit.instructions()[index];
         // Unless an assumption broke, which soon stops happening, a failure puts the next try far off.
         quick.heat.set(u16::MAX);
-        let (recording, outcome) = Recorder::new(thread, Trace::default(), 0).record(false, false);
+        let is_shared = self.cache.borrow().joins.contains(&std::ptr::from_ref(quick).addr());
+        let side_traces = Rc::new(Cell::new(if is_shared { params::SIDE_TRACE_BUDGET } else { 0 }));
+        let (recording, outcome) =
+            Recorder::new(thread, Trace::default(), 0).record(0, is_shared.then_some(params::MIN_SHARED_LENGTH));
         if recording.is_none() {
             quick.heat.set(self.params.threshold);
         }
@@ -124,7 +129,7 @@ impl Runtime {
             |recording: &Recording| !recording.ends_in_native || recording.length >= params::MIN_LENGTH_TO_NATIVE;
         if let Some(recording) = recording.filter(is_worthwhile) {
             let title = || format!("{} line {}", unit.code.qualname, unit.code.body().position(index).line);
-            if let Some(entry) = self.compile(recording, &Rc::default(), None, title) {
+            if let Some(entry) = self.compile(recording, &side_traces, None, title) {
                 quick.entry.set(entry.get());
                 quick.heat.set(self.params.threshold.saturating_mul(4));
                 self.cache.borrow_mut().anchors.push((unit.clone(), index));
@@ -144,7 +149,7 @@ impl Runtime {
         let (recording, outcome) = match exit.position() {
             0 => (Some(Recording::dispatching(prefix)), Ok(Flow::Continue)),
             _ => Recorder::new(thread, prefix, inlined)
-                .record(exit.version >= params::MAX_VERSIONS, exit.side_traces.get() > params::SIDE_TRACE_BUDGET),
+                .record(exit.version, (exit.side_traces.get() > params::SIDE_TRACE_BUDGET).then_some(0)),
         };
         let entry = recording
             .and_then(|recording| self.compile(recording, &exit.side_traces, Some(exit), || "a side exit".into()));
@@ -182,6 +187,7 @@ impl Runtime {
         let mut cache = self.cache.borrow_mut();
         cache.exits.extend(exits);
         cache.kept.extend(recording.kept);
+        cache.joins.extend(recording.join);
         // A full cache starts afresh.
         entry.or_else(|| {
             watch::invalidate();

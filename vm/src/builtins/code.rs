@@ -18,6 +18,19 @@ impl Unit {
 
 #[natives]
 impl Unit {
+    /// For `marshal`.
+    fn _stored(&self) -> Vec<u8> {
+        crate::import::cache::seal(&self.code, self.filename.as_bytes())
+    }
+
+    #[staticmethod]
+    fn _loaded(thread: &Thread, filename: &Obj<Str>, stored: Data) -> PyResult<Ref<Self>> {
+        let Some(code) = crate::import::cache::unseal(stored.into_owned(), filename.as_bytes()) else {
+            raise!(ValueError, "bad marshal data (code is damaged, or is another version's)")
+        };
+        Ok(Self::new(thread, code, filename.to_ref(), Dict::new()))
+    }
+
     #[getter]
     fn co_name(&self) -> Value {
         (*self.code.name).into()

@@ -356,7 +356,7 @@ impl Functions {
         #[keyword] reverse: Option<bool>,
     ) -> PyResult<Vec<Value>> {
         let mut items = ops::collect(thread, items)?;
-        super::list::sort(thread, &mut items, key, reverse).map(|()| items)
+        super::sort::sort(thread, &mut items, key, reverse).map(|()| items)
     }
 
     #[leaf]

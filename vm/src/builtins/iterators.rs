@@ -161,6 +161,10 @@ impl Map {
 impl Map {
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         thread.leave_leaf()?;
+        if let [only] = self.1.0.items() {
+            thread.check_stack()?;
+            return ops::next(thread, only)?.map(|item| ops::call(thread, &self.0, &[item])).transpose();
+        }
         self.1.advance(thread, "map")?.map(|args| ops::call(thread, &self.0, &args)).transpose()
     }
 }

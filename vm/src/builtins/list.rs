@@ -1,7 +1,8 @@
-//! The methods of `list`, and sorting.
+//! The methods of `list`.
 
 use super::Sequence;
 use super::sequence::{self, item_index};
+use super::sort::sort;
 use crate::prelude::*;
 
 #[natives]
@@ -72,7 +73,7 @@ impl List {
 
     #[leaf]
     fn append(&self, thread: &mut Thread, item: &Value) {
-        self.edit(thread, |items| items.push(item.clone()))
+        self.push(thread, item.clone())
     }
     #[leaf]
     fn clear(&self, thread: &mut Thread) {
@@ -115,6 +116,7 @@ impl List {
     }
 
     #[leaf]
+    #[inline]
     fn pop(&self, thread: &mut Thread, index: Option<i64>) -> PyResult {
         self.edit(thread, |items| match ops::position(index.unwrap_or(-1), items.len()) {
             Some(position) => Ok(items.remove(position)),
@@ -188,71 +190,4 @@ impl List {
         ops::position(item_index(thread, "list", key)?, self.items(thread).len())
             .ok_or_else(|| Exc::IndexError.error("list assignment index out of range"))
     }
-}
-
-/// A stable sort. On an error, `items` are as they were.
-pub(super) fn sort(
-    thread: &mut Thread,
-    items: &mut Vec<Value>,
-    key: Option<&Value>,
-    reverse: Option<bool>,
-) -> PyResult<()> {
-    let (key, reverse) = (key.and_then(Value::given), reverse.unwrap_or(false));
-    if key.is_none() && items.iter().all(|item| item.small_int().is_some()) {
-        items.sort_unstable_by_key(|item| item.bits() as i64);
-        reverse.then(|| items.reverse());
-        return Ok(());
-    }
-    let keys = key
-        .map(|key| {
-            items.iter().map(|item| ops::call(thread, key, std::slice::from_ref(item))).collect::<PyResult<Vec<_>>>()
-        })
-        .transpose()?;
-    let mut order: Vec<(&Value, &Value)> = keys.as_ref().unwrap_or(items).iter().zip(items.iter()).collect();
-    // Reversing before and after keeps equal items in their order.
-    reverse.then(|| order.reverse());
-    // Floats are ranked by integers in the same order, in which the two zeros are one.
-    let rank_float = |key: &Value| {
-        let bits = (key.exact_float().filter(|float| !float.is_nan())? + 0.0).to_bits() as i64;
-        Some(if bits < 0 { bits ^ i64::MAX } else { bits })
-    };
-    let ranked_by = |rank: &dyn Fn(&Value) -> Option<i64>| {
-        order.iter().map(|&(key, item)| Some((rank(key)?, item))).collect::<Option<Vec<_>>>()
-    };
-    if let Some(mut ranked) = ranked_by(&Value::small_int).or_else(|| ranked_by(&rank_float)) {
-        ranked.sort_by_key(|(rank, _)| *rank);
-        order.iter_mut().zip(ranked).for_each(|(pair, (_, item))| pair.1 = item);
-    } else if order.iter().all(|(key, _)| key.exact::<Str>().is_some()) {
-        order.sort_by_key(|&(key, _)| key.exact::<Str>().map(|text| text.as_str()));
-    } else {
-        merge_sort(&mut order, &mut Vec::new(), &mut |a, b| ops::holds(thread, CompareOp::Lt, a.0, b.0))?;
-    }
-    reverse.then(|| order.reverse());
-    *items = order.into_iter().map(|(_, item)| item.clone()).collect();
-    Ok(())
-}
-
-/// The standard sort may panic if the order is not total, and Python's need not be.
-fn merge_sort<T: Copy>(
-    items: &mut [T],
-    scratch: &mut Vec<T>,
-    less: &mut impl FnMut(T, T) -> PyResult<bool>,
-) -> PyResult<()> {
-    let middle = items.len() / 2;
-    if middle == 0 {
-        return Ok(());
-    }
-    merge_sort(&mut items[..middle], scratch, less)?;
-    merge_sort(&mut items[middle..], scratch, less)?;
-    if items.len() > 2 && !less(items[middle], items[middle - 1])? {
-        return Ok(());
-    }
-    items[..middle].clone_into(scratch);
-    let (mut left, mut right) = (0, middle);
-    while left < middle {
-        let from_right = right < items.len() && less(items[right], scratch[left])?;
-        items[left + right - middle] = if from_right { items[right] } else { scratch[left] };
-        *if from_right { &mut right } else { &mut left } += 1;
-    }
-    Ok(())
 }

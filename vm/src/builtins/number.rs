@@ -112,12 +112,14 @@ pub(super) fn numeral<'a>(thread: &Thread, value: &'a Value) -> Option<std::borr
     value.downcast::<Str>().map(|text| text.as_str().into()).or_else(from_bytes)
 }
 
+/// A string of plain digits that fit a word.
+#[inline]
+pub(crate) fn short_numeral(value: &Value) -> Option<i64> {
+    value.exact::<Str>().filter(|text| text.len() < 20)?.trim_ascii_end().parse().ok()
+}
+
 fn convert_to_int(thread: &mut Thread, value: &Value, base: Option<i64>) -> PyResult {
-    if let Some(int) = value
-        .exact::<Str>()
-        .filter(|_| base.is_none())
-        .and_then(|text| text.parse::<i64>().ok().filter(|_| text.len() < 20))
-    {
+    if let Some(int) = short_numeral(value).filter(|_| base.is_none()) {
         return Ok(int.into());
     } else if base.is_none()
         && let Some(int) = ops::call_special(thread, value, intern!("__int__"), &[])?

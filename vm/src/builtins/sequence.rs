@@ -106,7 +106,9 @@ impl Sequence {
 
     pub fn binary(thread: &mut Thread, op: BinaryOp, a: &Value, b: &Value) -> PyResult<Option<Value>> {
         if let (BinaryOp::Add, Some(first), Some(second)) = (op, a.exact::<List>(), b.exact::<List>()) {
-            return Ok(Some([first.items(thread), second.items(thread)].concat().into()));
+            let (first, second) = (first.items(thread), second.items(thread));
+            let item = |index: usize| first.get(index).unwrap_or_else(|| &second[index - first.len()]);
+            return Ok(Some(List::cloning((0..first.len() + second.len()).map(item))));
         }
         match (op, a.downcast::<Str>(), b.downcast::<Str>()) {
             (BinaryOp::Add, Some(a), Some(b)) => Ok(Some(Str::joined([&**a, &**b].into_iter(), ""))),
@@ -162,7 +164,7 @@ impl Sequence {
                 text.part_between(range.start as usize, range.stop.max(range.start) as usize)
             }
             (Some(text), _) if range.length() == text.length() && range.step == -1 => {
-                text.chars().rev().collect::<String>().into()
+                Str::new(text.chars().rev().collect::<CompactString>()).into()
             }
             (Some(text), _) => {
                 Str::new(range.indices().map(|index| text.char_at(index)).collect::<CompactString>()).into()

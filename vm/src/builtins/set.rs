@@ -92,6 +92,19 @@ fn includes(thread: &mut Thread, whole: &Value, part: &Value, lengths: fn(&usize
     or_decline((is_set(whole) && is_set(part)).then(test).transpose())
 }
 
+impl AnySet {
+    /// The operators on two sets.
+    pub fn binary(thread: &mut Thread, op: BinaryOp, a: &Value, b: &Value) -> PyResult<Option<Value>> {
+        let apply = match op {
+            BinaryOp::Or => Self::__or__,
+            BinaryOp::And => Self::__and__,
+            BinaryOp::Sub => Self::__sub__,
+            _ => return Ok(None),
+        };
+        apply(thread, a, b).map(Some)
+    }
+}
+
 #[natives]
 impl AnySet {
     #[leaf]
@@ -182,12 +195,14 @@ impl AnySet {
         })
     }
 
+    #[leaf]
     fn issubset(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
         to_set(thread, other).and_then(|other| Self::__le__(thread, this, &other))
     }
     fn issuperset(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
         to_set(thread, other).and_then(|other| Self::__ge__(thread, this, &other))
     }
+    #[leaf]
     fn isdisjoint(thread: &mut Thread, this: &Value, other: &Value) -> PyResult<bool> {
         Ok(!ops::find(thread, other, |thread, item| ops::contains(thread, this, &item))?)
     }
@@ -203,6 +218,7 @@ impl AnySet {
     fn __sub__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
         operator(this, other, || select(thread, this, this, other, false))
     }
+    #[leaf]
     fn __xor__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
         operator(this, other, || Self::symmetric_difference(thread, this, other))
     }

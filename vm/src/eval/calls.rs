@@ -151,7 +151,7 @@ pub(super) fn return_value(thread: &mut Thread, frame: Frame, result: Value) -> 
             };
             super::execute::branch(caller, ops::truth(thread, &result)? == when, target)
         }
-        (Return::Fold, _) if let Some(held) = held => fold::ended(caller, held.as_value(), result),
+        (Return::Fold, _) if let Some(held) = held => fold::ended(thread, caller, held.as_value(), result),
         (Return::Iterate, Instr::ForIter { iter, target, .. }) => {
             caller.register(iter).set(Value::EMPTY);
             caller.jump(target);

@@ -1,6 +1,6 @@
 //! What each instruction does, in every case.
 
-use minipy_compiler::bytecode::{BinaryOp, CellRef, Conversion, Instr, Operand, Special};
+use minipy_compiler::bytecode::{BinaryOp, CellRef, Conversion, Instr, Operand, Special, Src};
 
 use super::calls::{self, call_inline, finish};
 use super::unwind::{HANDLERS, chain_context, instantiate};
@@ -103,18 +103,10 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
             if let Some(method) = ops::leading_operator(thread, op, in_place, &left, &right) {
                 return call_inline(thread, &method, &[frame.read(lhs), frame.read(rhs)], Return::Operator);
             }
-            let is_concatenation =
-                op == BinaryOp::Add && left.exact::<Str>().is_some() && right.exact::<Str>().is_some();
-            let right = frame.fetch(rhs);
-            // In `s += t`, the variable's reference need not keep the old string.
-            let mut left = if is_concatenation && lhs.operand() == Operand::Read(dst) {
-                frame.register(dst).take()
-            } else {
-                frame.fetch(lhs)
-            };
-            let appended =
-                is_concatenation && right.exact::<Str>().is_some_and(|suffix| Str::append_in_place(&mut left, suffix));
-            Some(if appended { left } else { ops::binary(thread, op, in_place, &left, &right)? })
+            Some(match concatenate(frame, op, dst, lhs, rhs) {
+                Some(joined) => joined,
+                None => ops::binary(thread, op, in_place, &frame.fetch(lhs), &frame.fetch(rhs))?,
+            })
         }
         Instr::Compare { op, lhs, rhs, .. } | Instr::JumpIfCompare { op, lhs, rhs, .. }
             if let Some(method) = ops::leading_comparison(thread, op, &frame.peek(lhs), &frame.peek(rhs)) =>
@@ -169,6 +161,15 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
             };
         }
 
+        Instr::LoadItem { object, key, .. }
+            if let Some((dict, method)) = plan::missing(thread, &frame.read(object)) =>
+        {
+            let args = [frame.fetch(object), frame.fetch(key)];
+            let Some(found) = dict.get(thread, &args[1])? else {
+                return call_inline(thread, &method, &args, Return::Store);
+            };
+            Some(found)
+        }
         Instr::LoadItem { object, key, .. } => match plan::special(thread, &frame.peek(object), intern!("__getitem__"))
         {
             Some(method) => {
@@ -307,6 +308,18 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
         dst.set(result);
     }
     branch(frame, false, 0)
+}
+
+/// The sum of two strings, made by growing the first if nothing else can see it.
+#[inline]
+pub(super) fn concatenate(frame: Frame, op: BinaryOp, dst: u16, lhs: Src, rhs: Src) -> Option<Value> {
+    (op == BinaryOp::Add && frame.peek(lhs).exact::<Str>().is_some())
+        .then(|| frame.peek(rhs).exact::<Str>().map(drop))??;
+    let right = frame.fetch(rhs);
+    // In `s += t`, the variable's reference need not keep the old string.
+    let mut left = if lhs.operand() == Operand::Read(dst) { frame.register(dst).take() } else { frame.fetch(lhs) };
+    let appended = right.exact::<Str>().is_some_and(|suffix| Str::append_in_place(&mut left, suffix));
+    Some(if appended { left } else { Str::concatenate(&[left, right]) })
 }
 
 fn built<T: Payload>(frame: Frame, reg: u16) -> Ref<T> {

@@ -9,12 +9,14 @@ use minipy_compiler::bytecode::{Instr, Reg};
 
 use super::calls::finish;
 use super::{Flow, Frame, Return};
+use crate::memory::pool;
 use crate::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 pub enum FoldKind {
     List,
+    Tuple,
     /// A list, with which the call is then made after all.
     Argument,
     Set,
@@ -49,12 +51,13 @@ impl Fold {
             (Some(native), _) => (native.def.owner, native.def.name),
             (_, class) => ("class", class.filter(|class| class.is(class.layout.class()))?.layout.name),
         };
-        let list = || Value::from(Vec::<Value>::new());
+        let list = || Value::from(pool::vector::<Value>(8));
         let (kind, total) = match (owner, name, args.positional(), args.names) {
             ("Str", "join", [_, _], None) | ("List", "extend", [_, _], None) => {
                 return Some((Self::new(FoldKind::Argument, list()), 1));
             }
-            ("class", "tuple", [_], None) | ("Functions", "sorted", [_], _) => (FoldKind::Argument, list()),
+            ("class", "tuple", [_], None) => (FoldKind::Tuple, list()),
+            ("Functions", "sorted", [_], _) => (FoldKind::Argument, list()),
             ("class", "list", [_], None) => (FoldKind::List, list()),
             ("class", "set", [_], None) => (FoldKind::Set, Ref::new(Set::empty()).into()),
             ("class", "frozenset", [_], None) => (FoldKind::Set, Ref::new(FrozenSet(Set::empty())).into()),
@@ -74,7 +77,7 @@ impl Fold {
     pub fn add(&self, thread: &mut Thread, item: &Value) -> PyResult<bool> {
         let total = self.total.get();
         match self.kind {
-            FoldKind::List | FoldKind::Argument => {
+            FoldKind::List | FoldKind::Tuple | FoldKind::Argument => {
                 let push = |items: &mut Vec<Value>| items.try_reserve(1).map(|()| items.push(item.clone()));
                 total.exact::<List>().map_or(Ok(()), |list| list.edit(thread, push))?;
             }
@@ -164,19 +167,22 @@ pub(super) fn yielded(thread: &mut Thread, caller: Frame, held: Value, item: &Va
             generator.0.namespace.set(held);
             Ok(Flow::Continue)
         }
-        None => ended(caller, &held, Value::NONE),
+        None => ended(thread, caller, &held, Value::NONE),
     }
 }
 
 /// Completes the call, or leaves it to be made again with a list or with the exhausted generator.
-pub(super) fn ended(caller: Frame, held: &Value, returned: Value) -> PyResult<Flow> {
+pub(super) fn ended(thread: &Thread, caller: Frame, held: &Value, returned: Value) -> PyResult<Flow> {
     let (Some(fold), &Instr::Call { dst, base, argc, method, .. }) = (held.downcast::<Fold>(), caller.instr_in_place())
     else {
         unreachable!("only calls fold")
     };
     match (fold.kind, fold.result().filled()) {
         (FoldKind::Argument, Some(items)) => caller.register(fold.source).set(items),
-        (_, Some(result)) => {
+        (kind, Some(mut result)) => {
+            if let Some(list) = result.exact::<List>().filter(|_| kind == FoldKind::Tuple) {
+                result = Tuple::new(list.items(thread).iter().cloned()).into();
+            }
             caller.take_window(base, 1 + u16::from(method) + argc).for_each(drop);
             return finish(caller, dst, result);
         }
@@ -204,8 +210,5 @@ impl Frame {
 
 #[inline(never)]
 fn absorb(thread: &mut Thread, fold: &Fold, item: &Value) -> bool {
-    thread.in_leaf = true;
-    let outcome = fold.add(thread, item);
-    thread.in_leaf = false;
-    matches!(outcome, Ok(true))
+    matches!(thread.as_leaf(|thread| fold.add(thread, item)), Ok(true))
 }

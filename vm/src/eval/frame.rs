@@ -3,7 +3,6 @@
 //! A function's frame is on the thread's frame stack; a generator's is a block that it owns. A
 //! [`Frame`] is a plain handle, used only while its frame is running or suspended.
 
-use std::alloc::{Layout, alloc, dealloc, handle_alloc_error};
 use std::cell::Cell;
 use std::mem::offset_of;
 use std::ptr::NonNull;
@@ -11,7 +10,7 @@ use std::ptr::NonNull;
 use minipy_compiler::bytecode::{CellRef, Instr, Operand, Reg, Src};
 
 use super::Quick;
-use crate::memory::{Trace, Visit};
+use crate::memory::{Trace, Visit, pool};
 use crate::object::{ClassRef, View};
 use crate::prelude::*;
 
@@ -166,21 +165,14 @@ impl Frame {
         }
     }
 
-    fn layout(count: Reg) -> Layout {
-        Layout::from_size_align(Self::register_offset(count), 8).expect("frames are small")
-    }
-
     /// A generator's frame, whose first registers are `args`.
     #[inline(always)]
     pub(crate) fn on_heap(thread: &Thread, function: Ref<Function>, args: &[Value]) -> Self {
         let (ip, count) = (function.unit.first_instruction(thread), function.unit.register_count());
 
-        // SAFETY: the layout is not empty, and is that of this function's frames.
-        let frame = unsafe {
-            let block =
-                NonNull::new(alloc(Self::layout(count))).unwrap_or_else(|| handle_alloc_error(Self::layout(count)));
-            Self::fill(block.as_ptr() as usize, function, ip, args)
-        };
+        let block = pool::take(Self::register_offset(count) / 8);
+        // SAFETY: the block has the size of this function's frames.
+        let frame = unsafe { Self::fill(block.as_ptr() as usize, function, ip, args) };
         frame.state.set(State::Created);
         frame
     }
@@ -206,7 +198,11 @@ impl Frame {
         // SAFETY: the frame is not used again.
         unsafe {
             (0..count).for_each(|reg| self.0.add(1).cast::<Value>().add(reg).drop_in_place());
-            self.0.drop_in_place();
+            // No exception is being handled as a frame ends, and its object has been taken.
+            if self.has_namespace() {
+                self.namespace.take();
+            }
+            (&raw mut (*self.0.as_ptr()).function).drop_in_place();
         }
     }
 
@@ -214,7 +210,7 @@ impl Frame {
     /// The frame is from `on_heap`, and is not used again.
     #[inline]
     pub(crate) unsafe fn free(self) {
-        let layout = Self::layout(self.unit().register_count());
+        let words = Self::register_offset(self.unit().register_count()) / 8;
         self.object.peek().downcast::<FrameObject>().into_iter().for_each(|object| object.detach(self));
         if self.state.get() != State::Finished {
             self.clear_from(0);
@@ -222,7 +218,7 @@ impl Frame {
         // SAFETY: the caller's promise.
         unsafe {
             self.0.drop_in_place();
-            dealloc(self.0.as_ptr().cast(), layout);
+            pool::give_back(self.0.cast(), words);
         }
     }
 

@@ -192,6 +192,16 @@ pub fn allocator(thread: &Thread, callee: &Value) -> Option<Ref<Function>> {
     (!new.unit.code.flags.intersects(Unit::SUSPENDS)).then_some(new)
 }
 
+/// A dict whose class has `__missing__` in Python, and is otherwise read as any other.
+#[inline]
+pub fn missing<'a>(thread: &Thread, object: &'a Value) -> Option<(&'a Obj<Dict>, Ref<Function>)> {
+    let dict = object.downcast::<Dict>().filter(|_| !object.class().is_built_in)?;
+    constant(thread, object.class(), intern!("__getitem__"))?
+        .filter(|method| ops::is_native_of(method, Dict::class()))?;
+    let method = constant(thread, object.class(), intern!("__missing__"))??.to_ref::<Function>()?;
+    method.unit.is_plain().then_some((dict, method))
+}
+
 /// The `__call__` of an object whose class has one in Python.
 #[inline]
 pub fn call_method(thread: &Thread, callee: &Value) -> Option<Ref<Function>> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use hashbrown::HashMap;
 use minipy_compiler::bytecode;
 
-use super::{call_internal, compile, decode_source, frozen, import_module, loaded, registry, run_code, sys_attribute};
+use super::{call_internal, frozen, import_module, loaded, registry, run_code, sys_attribute};
 use crate::codec::{from_os, to_os};
 use crate::prelude::*;
 use crate::{Late, threads};
@@ -158,8 +158,7 @@ fn run_module(thread: &mut Thread, name: &str, location: Location, has_importlib
     }
     match (location, file) {
         (Location::Source(source, _), Some(file)) => {
-            let text = decode_source(thread, &std::fs::read(source)?, &file)?;
-            let code = compile(thread, &text, &file, super::default_options())?;
+            let code = super::cache::compile_module(thread, &source, &file)?;
             run_code(thread, code, &file, globals, None).map(drop)
         }
         (Location::Embedded, _) => load_embedded(thread, name, &globals),

@@ -4,6 +4,7 @@
 //! `importlib`. Once a program has loaded that, each module gets a spec; once it has changed
 //! `sys.meta_path` or `sys.path_hooks`, `importlib` does the finding.
 
+pub(crate) mod cache;
 mod load;
 mod source;
 

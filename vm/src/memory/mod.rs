@@ -2,6 +2,7 @@
 
 pub mod cells;
 mod collector;
+pub mod pool;
 pub(crate) mod release;
 mod trace;
 mod weak;

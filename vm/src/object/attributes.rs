@@ -56,6 +56,25 @@ impl Value {
         }
     }
 
+    /// Tells whether there was one. The attributes stay inline if a shape can be had for the rest.
+    pub fn remove_own_attribute(&self, thread: &mut Thread, name: Name) -> bool {
+        let shape = self.shape();
+        let mut others = shape.names.iter().filter(|other| !other.is(name));
+        match shape
+            .find(name)
+            .and_then(|index| Some((index, others.try_fold(shape.without_names(), |rest, it| rest.with(it))?)))
+        {
+            Some((index, rest)) => {
+                let slots = &self.attribute_slots()[index..];
+                slots[0].take();
+                slots.windows(2).for_each(|pair| pair[0].set(pair[1].take()));
+                self.reshape(rest);
+                true
+            }
+            None => self.attribute_dict(thread).remove_str(thread, name).is_some(),
+        }
+    }
+
     fn dict_slot(&self) -> &Slot {
         assert!(self.class().has_dict);
         &self.attribute_slots()[self.class().slot_count]

@@ -263,6 +263,11 @@ impl<T: Payload> Ref<T> {
 }
 
 impl Value {
+    #[inline(always)]
+    pub(crate) fn into_ref<T: Payload>(self) -> Option<Ref<T>> {
+        self.downcast::<T>().is_some().then_some(Ref(self, PhantomData))
+    }
+
     /// The payload, if nothing else refers to this exact instance.
     #[inline(always)]
     pub(crate) fn unique<T: Payload>(&mut self) -> Option<&mut T> {

@@ -117,6 +117,10 @@ impl Shape {
         Some(next)
     }
 
+    pub(super) fn without_names(&self) -> &'static Self {
+        self.of_class(self.class)
+    }
+
     pub(super) fn dict_form(&self) -> &'static Self {
         self.dict_form.get_or_init(|| Self::register(self.class, None, self.capacity, Vec::new(), true))
     }

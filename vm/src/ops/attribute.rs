@@ -217,7 +217,9 @@ pub fn default_set_attr(thread: &mut Thread, object: &Value, name: Name, value: 
             object.set_own_attribute(thread, name, value.clone());
             return Ok(());
         }
-        (.., None) => object.attribute_dict(thread),
+        (.., None) => {
+            return object.remove_own_attribute(thread, name).then_some(()).ok_or_else(|| missing(thread, object, name));
+        }
     };
     let Some(value) = value else {
         return dict.remove_str(thread, name).map(drop).ok_or_else(|| missing(thread, object, name));

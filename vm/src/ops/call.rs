@@ -1,6 +1,7 @@
 //! Calling anything.
 
 use crate::eval::call_function;
+use crate::object::shapes;
 use crate::prelude::*;
 
 #[inline]
@@ -36,8 +37,7 @@ fn call_object(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
 /// Whether calling this starts in Rust, so that there is no frame for the interpreter to enter.
 #[inline]
 pub(crate) fn runs_natively(callee: &Value) -> bool {
-    callee.exact::<Class>().is_some_and(|class| class.is_built_in)
-        || callee.shape_id() == crate::object::shapes::BUILTIN_METHOD
+    callee.exact::<Class>().is_some_and(|class| class.is_built_in) || callee.shape_id() == shapes::BUILTIN_METHOD
 }
 
 #[inline(always)]
@@ -72,9 +72,18 @@ pub fn call_method(thread: &mut Thread, receiver: &Value, name: Name, args: &[Va
 
 /// `type.__call__`.
 pub fn construct(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResult {
-    if let ([object], true) = (args.values, class.is(Class::class()) && args.names.is_none()) {
-        return Ok(object.class().into());
-    } else if class.is_built_in && !class.is(Class::class()) {
+    if let ([only], None) = (args.values, args.names) {
+        match class.instance_shape().id {
+            shapes::TYPE => return Ok(only.class().into()),
+            shapes::STR => return ops::str(thread, only).map(Value::from),
+            shapes::INT if let Some(int) = crate::builtins::short_numeral(only) => return Ok(int.into()),
+            shapes::TUPLE if let Some(list) = only.exact::<List>() => {
+                return Ok(Tuple::new(list.items(thread).iter().cloned()).into());
+            }
+            _ => {}
+        }
+    }
+    if class.is_built_in && !class.is(Class::class()) {
         return construct_built_in(thread, class, args);
     }
     let new = class.lookup(thread, intern!("__new__")).expect("`object` has one");

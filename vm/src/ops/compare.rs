@@ -107,6 +107,10 @@ pub fn holds(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyResu
         return contains(thread, b, a).map(|is_in| is_in == (op == CompareOp::In));
     } else if let Some(answer) = plainly_holds(op, a, b) {
         return Ok(answer);
+    } else if let Some((a, b)) =
+        a.plain_set().zip(b.plain_set()).filter(|_| !matches!(op, CompareOp::Is | CompareOp::IsNot))
+    {
+        return a.compare(thread, op, b);
     }
     let result = compare(thread, op, a, b)?;
     result.as_bool().map_or_else(|| ops::truth(thread, &result), Ok)

@@ -123,7 +123,7 @@ pub fn for_each(
 
 pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
     if let Some(items) = ops::plain_items(thread, iterable) {
-        return Ok(items.to_vec());
+        return Ok(crate::memory::pool::collect(items.iter().cloned()));
     }
     if iterable.exact::<Generator>().is_some() {
         let list = Ref::new(List::payload(Vec::new()));
@@ -139,7 +139,7 @@ pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
 
 /// The values for `count` targets, of which the one at `star` takes the surplus.
 pub fn unpack(thread: &mut Thread, iterable: &Value, count: usize, star: Option<usize>) -> PyResult<Vec<Value>> {
-    if !is_iterable(thread, iterable) {
+    if iterable.class().next.is_none() && !is_iterable(thread, iterable) {
         raise!(TypeError, "cannot unpack non-iterable {} object", iterable.type_name());
     }
     let mut items = Vec::new();

@@ -1,7 +1,7 @@
 //! Unary and binary operators, and truth.
 
 use super::{BinaryOp, UnaryOp, number};
-use crate::builtins::Sequence;
+use crate::builtins::{AnySet, Sequence};
 use crate::eval::plan;
 use crate::object::{Traits, shapes};
 use crate::prelude::*;
@@ -40,6 +40,7 @@ pub fn binary(thread: &mut Thread, op: BinaryOp, in_place: bool, a: &Value, b: &
         let direct = match is_sequence(a) || is_sequence(b) {
             true if is_mutated => None,
             true => Sequence::binary(thread, op, a, b)?,
+            false if !in_place && a.plain_set().and(b.plain_set()).is_some() => AnySet::binary(thread, op, a, b)?,
             false => number::binary(op, a, b)?,
         };
         if let Some(result) = direct {

@@ -2,6 +2,9 @@
 
 use crate::prelude::*;
 
+/// Each level copies the text of those inside it, so the time grows with the square of this.
+const MAX_REPR_DEPTH: usize = 20_000;
+
 fn special_text(thread: &mut Thread, value: &Value, name: Name, args: &[Value]) -> PyResult<Ref<Str>> {
     thread.check_stack()?;
     let text = ops::call_special(thread, value, name, args)?.expect("`object` has these methods");
@@ -63,6 +66,9 @@ pub fn container_repr(
 ) -> PyResult<String> {
     if thread.in_repr.contains(&container.bits()) {
         return Ok(format!("{open}...{close}"));
+    }
+    if thread.in_repr.len() == MAX_REPR_DEPTH {
+        raise!(RecursionError, "maximum recursion depth exceeded while getting the repr of an object");
     }
     thread.in_repr.push(container.bits());
     let contents = contents(thread);

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::mem::ManuallyDrop;
 
 use crate::builtins::{Ordered, Sequence};
-use crate::memory::{Trace, Visit};
+use crate::memory::{Trace, Visit, pool};
 use crate::prelude::*;
 
 pub struct List(Parts);
@@ -36,12 +36,17 @@ impl List {
 
     #[inline(always)]
     pub fn cloning<'a>(items: impl ExactSizeIterator<Item = &'a Value>) -> Value {
-        let mut copy = Vec::with_capacity(items.len());
-        let written =
-            copy.spare_capacity_mut().iter_mut().zip(items).map(|(room, item)| _ = room.write(item.clone())).count();
-        // SAFETY: that many have just been written.
-        unsafe { copy.set_len(written) };
-        copy.into()
+        pool::collect(items.cloned()).into()
+    }
+
+    #[inline(always)]
+    pub fn push(&self, thread: &mut Thread, item: Value) {
+        self.edit(thread, |items| {
+            if items.capacity() == 0 {
+                *items = pool::vector(4);
+            }
+            items.push(item);
+        });
     }
 
     /// Overwrites the items from `start` on with those of another list. They must fit.
@@ -70,8 +75,9 @@ impl List {
 }
 
 impl Drop for Parts {
+    #[inline(always)]
     fn drop(&mut self) {
-        drop(ManuallyDrop::into_inner(self.lend()));
+        pool::recycle(ManuallyDrop::into_inner(self.lend()));
     }
 }
 

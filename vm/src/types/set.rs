@@ -1,6 +1,6 @@
 //! `set` and `frozenset`. Scripts print sets of numbers, so the table probes and grows as CPython's.
 
-use crate::memory::{Trace, Visit};
+use crate::memory::{Trace, Visit, pool};
 use crate::prelude::*;
 
 pub struct Set(pub Guarded<SetTable>);
@@ -22,6 +22,22 @@ pub struct SetTable {
     filled: usize,
     /// Where `pop` goes on.
     finger: usize,
+    /// A bit for each live slot among the first 64, so that walking a small set tests no empty one.
+    occupied: u64,
+    /// A bit for the low six bits of each hash that a slot has held. It settles most subset tests.
+    hashes: u64,
+}
+
+/// The bit for a slot, or none if it has none.
+#[inline(always)]
+fn bit(at: usize) -> u64 {
+    1u64.unbounded_shl(at.min(64) as u32)
+}
+
+impl Drop for SetTable {
+    fn drop(&mut self) {
+        self.take_entries(drop);
+    }
 }
 
 #[inline(always)]
@@ -40,25 +56,53 @@ fn probes(hash: u64, slot_count: usize) -> impl Iterator<Item = usize> {
 }
 
 impl SetTable {
-    fn fill(&mut self, at: usize, entry: Entry) {
+    /// The first live slot from `at` on.
+    #[inline(always)]
+    fn next_live(&self, at: usize) -> Option<usize> {
+        match self.occupied & bit(at).wrapping_neg() {
+            0 => (at.max(64)..self.slots.len()).find(|&at| !self.slots[at].1.is_empty()),
+            later => Some(later.trailing_zeros() as usize),
+        }
+    }
+
+    /// Visits the entries in order, and leaves no slots.
+    #[inline(always)]
+    fn take_entries(&mut self, mut visit: impl FnMut(Entry)) {
+        let mut next = 0;
+        while let Some(at) = self.next_live(next) {
+            visit(std::mem::replace(&mut self.slots[at], (0, Value::EMPTY)));
+            next = at + 1;
+        }
+        self.occupied = 0;
+        // SAFETY: every slot is empty, and so has nothing to drop.
+        unsafe { self.slots.set_len(0) };
+        pool::recycle(std::mem::take(&mut self.slots));
+    }
+
+    #[inline(always)]
+    fn place(&mut self, at: usize, entry: Entry) {
+        (self.occupied, self.hashes) = (self.occupied | bit(at), self.hashes | 1 << (entry.0 % 64));
         self.filled += usize::from(std::mem::replace(&mut self.slots[at], entry).0 != DELETED);
         self.length += 1;
+    }
+
+    #[inline]
+    fn fill(&mut self, at: usize, entry: Entry) {
+        self.place(at, entry);
         if self.filled * 5 >= (self.slots.len() - 1) * 3 {
             self.resize(self.length * if self.length > 50_000 { 2 } else { 4 });
         }
     }
 
+    #[inline(never)]
     fn resize(&mut self, wanted: usize) {
-        let old = std::mem::replace(
-            &mut self.slots,
-            vec![(0, Value::EMPTY); (wanted + 1).next_power_of_two().max(MIN_SLOTS)],
-        );
-        self.filled = self.length;
-        for entry in old.into_iter().filter(|entry| !entry.1.is_empty()) {
-            let free =
-                probes(entry.0, self.slots.len()).find(|&at| self.slots[at].1.is_empty()).expect("probing never ends");
-            self.slots[free] = entry;
-        }
+        let count = (wanted + 1).next_power_of_two().max(MIN_SLOTS);
+        let slots = pool::collect((0..count).map(|_| (0, Value::EMPTY)));
+        let fresh = Self { slots, length: 0, filled: 0, finger: self.finger, occupied: 0, hashes: 0 };
+        std::mem::replace(self, fresh).take_entries(|entry| {
+            let free = probes(entry.0, count).find(|&at| self.slots[at].1.is_empty()).expect("probing never ends");
+            self.place(free, entry);
+        });
     }
 }
 
@@ -181,24 +225,26 @@ impl Set {
         thread: &mut Thread,
         mut visit: impl FnMut(&mut Thread, u64, &Value) -> PyResult<bool>,
     ) -> PyResult<bool> {
-        let mut at = 0;
-        while let Some((hash, key)) = self.0.get(thread).slots.get(at) {
-            at += 1;
-            if !key.is_empty() {
-                let (hash, key) = (*hash, key.clone());
-                if !visit(thread, hash, &key)? {
-                    return Ok(false);
-                }
+        let mut next = 0;
+        while let Some(at) = self.0.get(thread).next_live(next) {
+            let (hash, key) = self.0.get(thread).slots[at].clone();
+            if !visit(thread, hash, &key)? {
+                return Ok(false);
             }
+            next = at + 1;
         }
         Ok(true)
     }
 
     /// The comparisons, which test for subsets.
+    #[inline]
     pub fn compare(&self, thread: &mut Thread, op: CompareOp, other: &Self) -> PyResult<bool> {
         let order = Some(self.length(thread).cmp(&other.length(thread)));
         let (part, whole) = if matches!(op, CompareOp::Gt | CompareOp::Ge) { (other, self) } else { (self, other) };
-        let holds = ops::satisfies(if op == CompareOp::Ne { CompareOp::Eq } else { op }, order)
+        let table = part.0.get(thread);
+        let has_stranger = table.filled == table.length && table.hashes & !whole.0.get(thread).hashes != 0;
+        let holds = !has_stranger
+            && ops::satisfies(if op == CompareOp::Ne { CompareOp::Eq } else { op }, order)
             && part.all(thread, |thread, hash, key| Ok(whole.locate(thread, hash, key)?.is_ok()))?;
         Ok(holds != (op == CompareOp::Ne))
     }
@@ -206,7 +252,8 @@ impl Set {
     /// Adds those keys of `source` whose presence in `other` is `wanted`.
     pub fn select(&self, thread: &mut Thread, source: &Self, other: &Self, wanted: bool) -> PyResult<()> {
         let consider = |thread: &mut Thread, hash, key: &Value| {
-            if other.locate(thread, hash, key)?.is_ok() == wanted {
+            let may_be_there = other.0.get(thread).hashes & 1u64 << (hash % 64u64) != 0;
+            if (may_be_there && other.locate(thread, hash, key)?.is_ok()) == wanted {
                 self.insert_hashed(thread, hash, key)?;
             }
             Ok(true)
@@ -228,7 +275,8 @@ impl Set {
 
     /// Each key after its hash.
     pub(crate) fn entries<'a>(&'a self, thread: &'a Thread) -> impl Iterator<Item = &'a (u64, Value)> {
-        self.0.get(thread).slots.iter().filter(|entry| !entry.1.is_empty())
+        let table = self.0.get(thread);
+        std::iter::successors(table.next_live(0), |&at| table.next_live(at + 1)).map(|at| &table.slots[at])
     }
 
     #[inline]
@@ -251,6 +299,7 @@ impl Set {
     fn take(&self, thread: &mut Thread, at: usize) -> Value {
         let table = self.0.get_mut(thread);
         table.length -= 1;
+        table.occupied &= !bit(at);
         std::mem::replace(&mut table.slots[at], (DELETED, Value::EMPTY)).1
     }
 
@@ -264,27 +313,27 @@ impl Set {
     }
 
     pub fn next_key(&self, thread: &Thread, position: &mut usize) -> Option<Value> {
-        let slots = &self.0.get(thread).slots;
-        *position = (*position..slots.len()).find(|&at| !slots[at].1.is_empty())? + 1;
-        Some(slots[*position - 1].1.clone())
+        let table = self.0.get(thread);
+        *position = table.next_live(*position)? + 1;
+        Some(table.slots[*position - 1].1.clone())
     }
 
     pub fn extend(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
         let other = items.as_set().map(|other| other.0.get(thread));
         let count =
             other.map(|other| other.length).or(items.exact::<Dict>().map(|dict| dict.length(thread))).unwrap_or(0);
-        let verbatim = other
-            .filter(|other| other.filled == count && self.0.get(thread).filled == 0)
-            .map(|other| other.slots.clone());
         let table = self.0.get_mut(thread);
         if (table.filled + count) * 5 >= (table.slots.len().max(MIN_SLOTS) - 1) * 3 {
             table.resize((table.length + count) * 2);
         }
-        match verbatim.filter(|slots| slots.len() == table.slots.len().max(MIN_SLOTS)) {
-            Some(slots) => *table = SetTable { slots, length: count, filled: count, finger: 0 },
-            None if let Some(other) = items.as_set() => {
-                let entries: Vec<_> = other.entries(thread).cloned().collect();
-                entries.iter().try_for_each(|(hash, key)| self.insert_hashed(thread, *hash, key))?;
+        let (is_fresh, slot_count) = (table.filled == 0, table.slots.len().max(MIN_SLOTS));
+        match items.as_set().map(|other| (other, other.0.get(thread))) {
+            Some((_, other)) if is_fresh && other.filled == count && other.slots.len() == slot_count => {
+                let copy = SetTable { slots: pool::collect(other.slots.iter().cloned()), finger: 0, ..*other };
+                *self.0.get_mut(thread) = copy;
+            }
+            Some((other, _)) => {
+                _ = other.all(thread, |thread, hash, key| self.insert_hashed(thread, hash, key).map(|()| true))?
             }
             None => ops::for_each(thread, items, |thread, item| self.insert(thread, &item))?,
         }

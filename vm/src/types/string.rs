@@ -44,6 +44,22 @@ static ASCII: Global<LazyCell<[Name; 128]>> = Global::new(LazyCell::new(|| {
     std::array::from_fn(|code| Str::intern(char::from(code as u8).encode_utf8(&mut [0])))
 }));
 
+/// Short strings are compared as two words that may overlap, which is quicker than a call.
+#[inline]
+fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    fn ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    a.len() == b.len()
+        && match a.len() {
+            ..2 => ends::<1>(a, b),
+            2..4 => ends::<2>(a, b),
+            4..8 => ends::<4>(a, b),
+            8..=16 => ends::<8>(a, b),
+            _ => a == b,
+        }
+}
+
 #[inline]
 fn summarize(text: &str, length: usize) -> usize {
     let byte = |byte: Option<&u8>| usize::from(*byte.unwrap_or(&0));
@@ -73,8 +89,7 @@ impl Str {
 
     #[inline(always)]
     pub fn equals(&self, other: &Self) -> bool {
-        self.summary == other.summary
-            && (std::ptr::eq(self, other) || self.text.len() <= 2 && self.is_narrow() || self.text == other.text)
+        self.summary == other.summary && (std::ptr::eq(self, other) || same_bytes(self.as_bytes(), other.as_bytes()))
     }
 
     #[inline(always)]
@@ -113,8 +128,14 @@ impl Str {
     pub fn part_between(&self, start: usize, end: usize) -> Value {
         match &self[self.offset(start)..self.offset(end)] {
             one if one.len() == 1 => one.into(),
-            text => Ref::new(Self::counted(text.into(), end - start)).into(),
+            text => Self::copying(text, end - start),
         }
+    }
+
+    #[inline(always)]
+    fn copying(text: &str, length: usize) -> Value {
+        let summary = summarize(text, length);
+        Ref::new(Self { summary, text: CompactString::new(text), hash: Cell::new(0), offsets: OnceCell::new() }).into()
     }
 
     pub fn intern(text: &str) -> Name {
@@ -232,7 +253,10 @@ impl std::fmt::Display for Ref<Str> {
 
 impl From<&str> for Value {
     fn from(text: &str) -> Self {
-        if let [byte] = text.as_bytes() { Str::of_char(char::from(*byte)) } else { Str::new(text).into() }
+        match text.as_bytes() {
+            [byte] => Str::of_char(char::from(*byte)),
+            _ => Str::copying(text, if text.is_ascii() { text.len() } else { text.chars().count() }),
+        }
     }
 }
 

@@ -1,0 +1,147 @@
+//! Building, indexing, unpacking and iterating.
+
+use minipy_compiler::bytecode::Instr;
+
+use super::{Cursor, Fast, Leave};
+use crate::eval::{Frame, Return};
+use crate::prelude::*;
+
+impl Cursor {
+    #[inline(always)]
+    pub(super) fn build_list(&mut self) -> Fast {
+        self.finish(crate::memory::pool::collect(self.take_window()).into())
+    }
+
+    #[inline(always)]
+    pub(super) fn build_slice(&mut self) -> Fast {
+        // SAFETY: it points into the code of this frame's unit.
+        let &Instr::BuildSlice { start, stop, step, .. } = (unsafe { &*self.quick().instr }) else {
+            return Err(Leave::Step);
+        };
+        let (start, stop, step) = (self.frame.fetch(start), self.frame.fetch(stop), self.frame.fetch(step));
+        self.finish(Ref::new(Slice { start, stop, step }).into())
+    }
+
+    #[inline(always)]
+    pub(super) fn get_iter(&mut self, thread: &mut Thread) -> Fast {
+        self.frame.ip.set(self.ip);
+        let iterator = ops::iter(thread, &self.fetch(self.quick().b));
+        self.finish(iterator.map_err(Leave::Raise)?)
+    }
+
+    #[inline(always)]
+    pub(super) fn load_item(&mut self, thread: &mut Thread) -> Fast {
+        let (quick, object) = (self.quick(), self.peek(self.quick().b));
+        let Some((items, index)) = ops::plain_items(thread, &object).zip(self.peek(quick.c).small_int()) else {
+            *self = self.load_other_item(thread)?;
+            return Ok(());
+        };
+        let item = items[ops::position(index, items.len()).ok_or(Leave::Step)?].clone();
+        self.consume(quick.b);
+        self.finish(item)
+    }
+
+    #[inline(always)]
+    pub(super) fn store_item(&mut self, thread: &mut Thread) -> Fast {
+        let (quick, object) = (self.quick(), self.peek(self.quick().b));
+        let Some((list, index)) = object.exact::<List>().zip(self.peek(quick.c).small_int()) else {
+            *self = self.store_other_item(thread)?;
+            return Self::poll();
+        };
+        let position = ops::position(index, list.items(thread).len()).ok_or(Leave::Step)?;
+        let item = self.fetch(quick.a);
+        drop(list.edit(thread, |items| std::mem::replace(&mut items[position], item)));
+        self.consume(quick.b);
+        self.next();
+        Self::poll()
+    }
+
+    #[inline(always)]
+    pub(super) fn build_tuple(&mut self) -> Fast {
+        self.finish(Tuple::new(self.take_window()).into())
+    }
+
+    #[inline(always)]
+    pub(super) fn unpack(&mut self, thread: &Thread) -> Fast {
+        let quick = self.quick();
+        ops::plain_items(thread, &self.peek(quick.b))
+            .filter(|items| items.len() == quick.c as usize)
+            .ok_or(Leave::Step)?;
+        let (source, targets) =
+            (self.fetch(quick.b), &self.frame.unit().code.body().unpack_targets[quick.a as usize..]);
+        for (item, &target) in ops::plain_items(thread, &source).unwrap_or_default().iter().zip(targets) {
+            self.register(Frame::register_offset(target) as u32).set(item.clone());
+        }
+        self.next();
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn list_append(&mut self, thread: &mut Thread) -> Fast {
+        let list = self.register(self.quick().a).peek();
+        let (list, item) = (list.exact::<List>().ok_or(Leave::Step)?, self.fetch(self.quick().b));
+        list.push(thread, item);
+        self.next();
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn for_iter(&mut self, thread: &mut Thread) -> Fast {
+        let (quick, iterator) = (self.quick(), self.register(self.quick().b).peek());
+        let item = if let Some(range) = iterator.exact::<RangeIterator>() {
+            range.step(thread)
+        } else if let Some(list) = iterator.exact::<ListIterator>() {
+            list.step(thread)
+        } else {
+            self.frame.ip.set(self.ip);
+            match (iterator.exact::<Generator>(), iterator.class().next) {
+                (Some(generator), _) => {
+                    return self.resume(thread, Some(generator.0).filter(|frame| frame.is_ready()), Return::Iterate);
+                }
+                (None, step) => step.ok_or(Leave::Step)?(&iterator, thread),
+            }
+        };
+        match item.map_err(Leave::Raise)? {
+            Some(item) => self.finish(item),
+            None => {
+                self.register(quick.b).set(Value::EMPTY);
+                self.jump(quick.c);
+                Ok(())
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn load_other_item(mut self, thread: &mut Thread) -> Result<Self, Leave> {
+        let quick = self.quick();
+        if self.peek(quick.b).class().is_built_in {
+            self.call_out(thread, ops::get_item)?;
+        } else {
+            let method = self.special(thread, intern!("__getitem__"), 2)?;
+            self.enter(thread, method, [self.fetch(quick.b), self.fetch(quick.c)], 0, 0, Return::Store)?;
+        }
+        Ok(self)
+    }
+
+    #[inline(never)]
+    pub(super) fn store_other_item(mut self, thread: &mut Thread) -> Result<Self, Leave> {
+        let quick = self.quick();
+        if self.peek(quick.b).class().is_built_in {
+            self.frame.ip.set(self.ip);
+            ops::set_item(thread, &self.fetch(quick.b), &self.fetch(quick.c), Some(self.fetch(quick.a)))
+                .map_err(Leave::Raise)?;
+            self.next();
+        } else {
+            let method = self.special(thread, intern!("__setitem__"), 3)?;
+            self.enter(
+                thread,
+                method,
+                [self.fetch(quick.b), self.fetch(quick.c), self.fetch(quick.a)],
+                0,
+                0,
+                Return::Discard,
+            )?;
+        }
+        Ok(self)
+    }
+}

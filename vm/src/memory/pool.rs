@@ -1,0 +1,93 @@
+//! A few spare blocks of each small size, for the buffers of short-lived lists, sets and frames.
+//!
+//! They are the global allocator's, so a vector made here may grow or be dropped like any other.
+
+use std::alloc::{Layout, alloc, dealloc, handle_alloc_error};
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
+
+use crate::Global;
+
+const MAX_WORDS: usize = 64;
+const MAX_SPARES: usize = 32;
+
+/// A spare block holds the address of the next.
+struct Spares {
+    first: Cell<Option<NonNull<usize>>>,
+    count: Cell<usize>,
+}
+
+static SPARES: Global<[Spares; MAX_WORDS + 1]> =
+    Global::new([const { Spares { first: Cell::new(None), count: Cell::new(0) } }; _]);
+
+fn layout(words: usize) -> Layout {
+    Layout::array::<usize>(words).expect("callers bound the size")
+}
+
+/// `words` is not zero.
+#[inline(always)]
+pub(crate) fn take(words: usize) -> NonNull<usize> {
+    #[inline(never)]
+    fn fresh(words: usize) -> NonNull<usize> {
+        assert!(words > 0);
+        // SAFETY: the size is not zero.
+        NonNull::new(unsafe { alloc(layout(words)) }.cast()).unwrap_or_else(|| handle_alloc_error(layout(words)))
+    }
+    let Some((spares, block)) = SPARES.get(words).and_then(|spares| Some((spares, spares.first.get()?))) else {
+        return fresh(words);
+    };
+    // SAFETY: `give_back` wrote the link.
+    spares.first.set(unsafe { block.cast().read() });
+    spares.count.update(|count| count - 1);
+    block
+}
+
+/// # Safety
+/// The block is the global allocator's, has this many words, and is not used again.
+#[inline(always)]
+pub(crate) unsafe fn give_back(block: NonNull<usize>, words: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match SPARES.get(words).filter(|spares| spares.count.get() < MAX_SPARES) {
+            Some(spares) => {
+                block.cast().write(spares.first.replace(Some(block)));
+                spares.count.update(|count| count + 1);
+            }
+            None => dealloc(block.as_ptr().cast(), layout(words)),
+        }
+    }
+}
+
+const fn words_of<T>() -> usize {
+    assert!(align_of::<T>() == align_of::<usize>() && size_of::<T>() > 0);
+    size_of::<T>() / size_of::<usize>()
+}
+
+#[inline(always)]
+pub fn vector<T>(capacity: usize) -> Vec<T> {
+    if capacity == 0 {
+        return Vec::new();
+    }
+    // SAFETY: the block has the layout of that many items.
+    unsafe { Vec::from_raw_parts(take(capacity * const { words_of::<T>() }).as_ptr().cast(), 0, capacity) }
+}
+
+#[inline(always)]
+pub fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Vec<T> {
+    let mut made = vector(items.len());
+    let written = made.spare_capacity_mut().iter_mut().zip(items).map(|(room, item)| _ = room.write(item)).count();
+    // SAFETY: that many have just been written.
+    unsafe { made.set_len(written) };
+    made
+}
+
+#[inline(always)]
+pub fn recycle<T>(items: Vec<T>) {
+    let mut items = ManuallyDrop::new(items);
+    items.clear();
+    if let Some(block) = NonNull::new(items.as_mut_ptr()).filter(|_| items.capacity() > 0) {
+        // SAFETY: the buffer is ours, and has the layout of that many words.
+        unsafe { give_back(block.cast(), items.capacity() * const { words_of::<T>() }) };
+    }
+}
