@@ -12,7 +12,8 @@ use crate::{ErrorKind, SyntaxError};
 /// Whether this indentation is deeper than the line before it only if a tab is narrow, or only if it is wide.
 fn depends_on_tab_size(source: &Source, at: TextRange) -> bool {
     let lines = source.text[..at.start().to_usize()].lines();
-    let before = lines.rev().find(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')).unwrap_or_default();
+    let before =
+        lines.rev().find(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')).unwrap_or_default();
     let width = |line: &str, tab: usize| {
         let blanks = line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t'));
         blanks.fold(0, |column, byte| if byte == b'\t' { column / tab * tab + tab } else { column + 1 })

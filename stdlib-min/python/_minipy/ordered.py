@@ -46,7 +46,7 @@ class Ordered:
         return f"{type(self).__name__}({contents})"
 
     def __eq__(self: Any, other: Any) -> Any:
-        from _collections import OrderedDict  # type: ignore[import-not-found]
+        from _collections import OrderedDict
 
         outcome = dict.__eq__(self, other)
         if outcome is True and isinstance(other, OrderedDict):

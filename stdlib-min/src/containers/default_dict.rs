@@ -56,6 +56,10 @@ impl DefaultDict {
         let Some(make) = factory(this)?.get().filled().filter(|make| !make.is_none()) else {
             return Err(Exc::KeyError.with_args([key.clone()]));
         };
+        // Compiled code takes indexing to change no list or iterator, which any other factory might.
+        if make.exact::<Class>().is_none() {
+            thread.leave_leaf()?;
+        }
         let value = ops::call(thread, &make, &[])?;
         if this.view().class().is_built_in {
             this.set(thread, key, value.clone())

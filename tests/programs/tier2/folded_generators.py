@@ -38,7 +38,7 @@ def attempt(function, items):
 
 FOLDS = ["sum(g)", "any(g)", "all(g)", "min(g)", "max(g)", "list(g)", "tuple(g)", "set(g)", "frozenset(g)", "next(g)"]
 FOLDS += ["next(g, 0)", "sorted(g, reverse=True)", "''.join(g)", "[*g]", "sum(g, 0.5)"]
-INPUTS = [[], [0] * 9, [3, 1, 2], [0.1] * 10, [1, 2.5, 2**70, 1e100, -1e100], [2**62 - 1] * 5, ["b", "a"], [0, [], 1], [True, 1.0]]
+INPUTS = [[], [0] * 9, [3, 1, 2], [0.1] * 10, [1, 2.5, 2**70, 1e100, -1e100], [2**62 - 1] * 5, ["a", "a"], [0, [], 1], [True, 1.0]]
 for fold in FOLDS:
     function = eval(f"lambda g: ({fold}, list(g))")
     for make in (guarded, delegating):

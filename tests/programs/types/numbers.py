@@ -27,3 +27,7 @@ for attempt in ["1 // 0", "1.0 % 0", "int('x')", "math.sqrt(-1)", "float(10**400
         eval(attempt)
     except Exception as error:
         print(type(error).__name__, error)
+
+for scale in range(-9, 25):
+    print(10.0**scale, -1.25 * 10.0**scale, 2.0**scale / 3, 10.00001 * 10.0**scale)
+print([2.0**49 + quarter / 4 for quarter in range(8)], (2**53 + 1) / 7, 5e-324, 1.7976931348623157e308, float("-inf"))

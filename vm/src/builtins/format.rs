@@ -253,14 +253,21 @@ fn trim_zeros(text: String, trim: bool) -> String {
     if trim && text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').into() } else { text }
 }
 
-/// The shortest text that reads back as this float. Rust switches to exponents where Python does.
+/// The shortest text that reads back as this float. Of two that are as near, `zmij` picks the even
+/// one as CPython does, and Rust's own formatting does not.
 pub fn float_repr(float: f64) -> String {
-    match format!("{float:?}") {
+    let mut buffer = zmij::Buffer::new();
+    match buffer.format(float) {
         _ if float.is_nan() => "nan".into(),
         text if text.contains('e') => {
-            let (digits, exponent) = split_exponent(text);
+            let (digits, exponent) = split_exponent(text.into());
             format!("{digits}e{exponent:+03}")
         }
-        text => text,
+        // Python turns to exponents one decade sooner.
+        text if let Some((sign, digits)) = text.split_once("0.0000").filter(|_| float.abs() < 1e-4) => {
+            let (first, rest) = digits.split_at(1);
+            format!("{sign}{first}{}{rest}e-05", if rest.is_empty() { "" } else { "." })
+        }
+        text => text.into(),
     }
 }

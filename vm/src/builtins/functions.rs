@@ -355,6 +355,7 @@ impl Functions {
         #[keyword] key: Option<&Value>,
         #[keyword] reverse: Option<bool>,
     ) -> PyResult<Vec<Value>> {
+        key.map(|_| thread.leave_leaf()).transpose()?;
         let mut items = ops::collect(thread, items)?;
         super::sort::sort(thread, &mut items, key, reverse).map(|()| items)
     }

@@ -34,6 +34,8 @@ pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
             shapes::INT => destroy_exact::<Int>(object),
             shapes::BYTES => destroy_exact::<Bytes>(object),
             shapes::TUPLE_ITERATOR => destroy_exact::<TupleIterator>(object),
+            shapes::CELL => nested(object, destroy_exact::<CellObject>),
+            shapes::SET if !weak::IN_USE.get() => nested(object, destroy_exact::<Set>),
             shapes::DICT => nested(object, destroy_exact::<Dict>),
             shapes::RANGE => destroy_exact::<Range>(object),
             shapes::RANGE_ITERATOR => destroy_exact::<RangeIterator>(object),

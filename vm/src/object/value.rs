@@ -115,6 +115,7 @@ impl Value {
         (self.bits() & word::POINTER_MASK == 0).then(|| unsafe { &*(self.bits() as *const Header) })
     }
 
+    #[inline(always)]
     pub fn reference_count(&self) -> Option<u32> {
         self.header().map(|header| header.count.get())
     }
@@ -284,6 +285,12 @@ impl Slot {
     #[inline(always)]
     pub fn set(&self, value: Value) {
         drop(self.0.replace(value));
+    }
+
+    /// As `set`, and tells whether that destroyed an object.
+    #[inline(always)]
+    pub fn set_noting_death(&self, value: Value) -> bool {
+        self.0.replace(value).reference_count() == Some(1)
     }
 
     #[inline(always)]

@@ -218,7 +218,10 @@ pub fn default_set_attr(thread: &mut Thread, object: &Value, name: Name, value: 
             return Ok(());
         }
         (.., None) => {
-            return object.remove_own_attribute(thread, name).then_some(()).ok_or_else(|| missing(thread, object, name));
+            return object
+                .remove_own_attribute(thread, name)
+                .then_some(())
+                .ok_or_else(|| missing(thread, object, name));
         }
     };
     let Some(value) = value else {

@@ -89,6 +89,14 @@ impl Cursor {
         Ok(())
     }
 
+    /// For an instruction that releases nothing but what its destination held.
+    #[inline(always)]
+    pub(super) fn overwrite(&mut self, value: Value) -> Fast {
+        let has_destroyed = self.register(self.quick().a).set_noting_death(value);
+        self.next();
+        if has_destroyed { Self::poll() } else { Ok(()) }
+    }
+
     /// For the instructions that commonly drop the last reference to something.
     #[inline(always)]
     pub(super) fn finish_releasing(&mut self, result: Value) -> Fast {

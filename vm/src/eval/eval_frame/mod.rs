@@ -95,8 +95,8 @@ impl Cursor {
                 self.warm()
             }
             Op::Jump => self.branch(true),
-            Op::Move => self.finish_releasing(self.fetch(self.quick().b)),
-            Op::Clear => self.finish_releasing(Value::EMPTY),
+            Op::Move => self.overwrite(self.fetch(self.quick().b)),
+            Op::Clear => self.overwrite(Value::EMPTY),
             Op::JumpIf => self.jump_if(thread),
             Op::JumpIfOrdered => self.jump_if_ordered(thread),
             Op::JumpIfIs => self.jump_if_is(),
