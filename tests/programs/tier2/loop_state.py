@@ -101,3 +101,26 @@ for index in range(400):
     if index == 300:
         Rank.__call__.__kwdefaults__["scale"] = 9
 print(total, counts.most_common(2), counts[-1], -1 in counts)
+
+
+def slices(items, text, bounds):
+    for start, stop in bounds:
+        copy = items[:]
+        copy[start:stop] = items[stop:start:-1]
+        copy[start:stop] = copy[start:stop][::-1]
+        copy[:] = copy
+        yield items[start:stop], items[start:stop:-1], items[start::-1], items[:stop], text[start:stop], copy
+
+
+edges = [None, *range(-8, 9)]
+for text in ("abcdef", "aé€def"):
+    bounds = [(1, 4)] * 200 + [(4, 1)] * 200 + [(-4, -1)] * 200 + [(a, b) for a in edges for b in edges] * 3
+    print(sum(index * sum(repr(it).encode()) for index, it in enumerate(slices([1, [2], "3", 4.0, 5, 6], text, bounds))))
+
+
+def backward(items):
+    seen = [item for item in reversed(items) if item % 50 or items.pop() + items.pop()]
+    return len(seen), sum(seen), sum(a ^ b for a, b in zip(bytes(range(250)), bytearray(range(200, 0, -1))))
+
+
+print(backward(list(range(1, 500))))

@@ -5,7 +5,6 @@ use minipy_vm::eval::{Return, plan};
 use minipy_vm::object::shapes;
 use minipy_vm::prelude::*;
 
-use super::objects::{FIRST_FIELD, SECOND_FIELD, THIRD_FIELD};
 use super::{MAX_ITEMS, Recorder, Then, Traced};
 use crate::helpers::{MAX_LEAF_ARGUMENTS, leaf};
 use crate::ir::{Cond, Op, Region, Val};
@@ -223,26 +222,21 @@ impl Recorder<'_> {
         Some((sequence, self.index(key, sequence.length, length)?))
     }
 
-    /// A slice's start, stop and step, so that the slice itself need not be made.
-    fn slice_parts(&mut self, key: &Traced) -> Option<[Traced; 3]> {
-        let slice = self.guard_exact::<Slice>(key)?;
-        let parts = [(FIRST_FIELD, &slice.start), (SECOND_FIELD, &slice.stop), (THIRD_FIELD, &slice.step)];
-        Some(parts.map(|(offset, now)| self.fixed_field(key, offset, now)))
+    /// An item of a list, a tuple or a buffer.
+    pub(super) fn load_indexed(&mut self, object: &Traced, key: &Traced) -> Option<Val> {
+        self.position(object, key)
+            .map(|(sequence, index)| self.item(sequence, index))
+            .or_else(|| self.load_packed(object, key))
     }
 
     fn load_item(&mut self, object: &Traced, key: &Traced) -> Val {
         let inline = |this: &mut Self| match object.now.exact::<Str>() {
-            _ if let Some([start, stop, step]) = this.slice_parts(key) => {
-                (shapes::STR..=shapes::LIST).contains(&object.now.shape_id()).then(|| this.guard_shape(object))??;
-                let helper = leaf!(|thread, [object, parts @ ..]| ops::get_slice(thread, object, slice(parts)));
-                Some(this.call_helper(Op::CallQuery, helper, &[object, &start, &stop, &step]))
-            }
+            _ if key.now.exact::<Slice>().is_some() => this.load_slice(object, key),
             Some(text) => {
                 let length = this.narrow_length(object)?;
                 this.index(key, length, text.length()).map(|index| this.character_at(object.val, index))
             }
-            None => (this.position(object, key).map(|(sequence, index)| this.item(sequence, index)))
-                .or_else(|| this.load_packed(object, key)),
+            None => this.load_indexed(object, key),
         };
         (self.attempt(inline))
             .or_else(|| self.call_special(Op::CallQuery, intern!("__getitem__"), &[object, key]))
@@ -267,15 +261,7 @@ impl Recorder<'_> {
 
     fn store_item(&mut self, object: &Traced, key: &Traced, value: &Traced) -> Val {
         let inline = |this: &mut Self| match this.guard_exact::<List>(object) {
-            Some(_) if let Some([start, stop, step]) = this.slice_parts(key) => {
-                let helper = leaf!(|thread, [list, value, parts @ ..]| {
-                    list.exact::<List>()
-                        .map(|list| list.set_slice(thread, slice(parts), value))
-                        .transpose()
-                        .map(Value::from)
-                });
-                Some(this.call_helper(Op::CallLeaf, helper, &[object, value, &start, &stop, &step]))
-            }
+            Some(_) if key.now.exact::<Slice>().is_some() => this.store_slice(object, key, value),
             Some(_) => {
                 let (index, items) =
                     (this.position(object, key)?.1, this.trace.emit(Op::LoadInt, &[object.val], ITEMS));
@@ -331,10 +317,4 @@ impl Recorder<'_> {
         self.trace.emit(Op::Store, &[list.val, longer], LENGTH);
         Some(self.trace.constant(&Value::NONE))
     }
-}
-
-#[inline(always)]
-fn slice(parts: &[Value]) -> &Slice {
-    // SAFETY: a slice is its three values, in this order.
-    unsafe { &*parts[..3].as_ptr().cast() }
 }

@@ -1,7 +1,7 @@
 //! Making iterators, and stepping those whose insides are known.
 
 use minipy_compiler::bytecode::{Instr, Reg};
-use minipy_vm::builtins::{Characters, Enumerate, Zip};
+use minipy_vm::builtins::{Characters, Enumerate, Zip, indexer};
 use minipy_vm::eval::{Quick, Return};
 use minipy_vm::object::shapes;
 use minipy_vm::prelude::*;
@@ -155,6 +155,17 @@ impl Recorder<'_> {
                 advances.push((object, SECOND_FIELD, self.trace.emit(Op::Sub, &[remaining, one], 0)));
                 self.trace.emit(Op::BoxInt, &[current], 0)
             }));
+        } else if let Some(indexer) =
+            indexer(&iterator.now).filter(|it| it.index.get() >= 0 && iterator.now.class().is_built_in)
+        {
+            let now = indexer.sequence.get().filled().filter(|_| self.guard_shape(iterator).is_some())?;
+            let sequence =
+                Traced { val: self.trace.emit(Op::LoadObj, &[object], Region::Iterator.at(FIRST_FIELD)), now };
+            let (index, step) =
+                (self.progress(iterator, SECOND_FIELD), self.trace.emit(Op::LoadFixedInt, &[object], THIRD_FIELD));
+            advances.push((object, SECOND_FIELD, self.trace.emit(Op::Add, &[index, step], 0)));
+            let key = Traced { val: self.trace.emit(Op::BoxInt, &[index], 0), now: indexer.index.get().into() };
+            return self.load_indexed(&sequence, &key).map(Some);
         } else if let Some(characters) = iterator.now.downcast::<Characters>().filter(|own| own.0.is_narrow()) {
             self.guard_shape(iterator)?;
             let text = self.fixed_field(iterator, FIRST_FIELD, characters.0.as_value());

@@ -12,6 +12,7 @@ mod iteration;
 mod natives;
 mod numbers;
 mod objects;
+mod slices;
 mod strings;
 mod wide;
 

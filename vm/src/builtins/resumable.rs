@@ -10,6 +10,7 @@ pub fn builtin(thread: &Thread, name: &str) -> Value {
     super::namespace().get_str(thread, Str::intern(name)).into()
 }
 
+#[repr(transparent)]
 pub(super) struct Reversed(ops::Indexer);
 
 iterator!(Reversed, "reversed", [0], natives: &[Reversed::NATIVES, Indexed::NATIVES], subclassable: true);
@@ -29,7 +30,7 @@ fn progress(this: &Value) -> PyResult<(Option<Value>, i64, i64)> {
         .ok_or_else(|| Exc::TypeError.error("expected an iterator over a sequence"))
 }
 
-fn indexer(this: &Value) -> Option<&ops::Indexer> {
+pub fn indexer(this: &Value) -> Option<&ops::Indexer> {
     this.downcast::<ops::Indexer>().map(|own| &**own).or_else(|| Some(&this.downcast::<Reversed>()?.0))
 }
 

@@ -112,7 +112,7 @@ pub(crate) fn plain_hash(value: &Value) -> Option<u64> {
 #[inline(always)]
 pub fn hash(thread: &mut Thread, value: &Value) -> PyResult<u64> {
     match (value.small_int(), value.exact::<Str>()) {
-        (Some(int @ 0..0x1000_0000_0000_0000), _) => Ok(int as u64),
+        (Some(int @ -0x1000_0000_0000_0000..0x1000_0000_0000_0000), _) => Ok((int - i64::from(int == -1)) as u64),
         (_, Some(text)) => Ok(text.hash()),
         _ => hash_object(thread, value),
     }

@@ -7,6 +7,7 @@ use crate::object::shapes;
 use crate::prelude::*;
 
 /// Iterates by `__getitem__`, in either direction.
+#[repr(C)]
 pub struct Indexer {
     /// Empty once it is exhausted.
     pub sequence: Slot,

@@ -51,7 +51,7 @@ impl List {
 
     /// Overwrites the items from `start` on with those of another list. They must fit.
     #[inline(always)]
-    pub(crate) fn copy_from(&self, _thread: &mut Thread, start: usize, source: &Self) {
+    pub fn copy_from(&self, _thread: &mut Thread, start: usize, source: &Self) {
         assert!(!std::ptr::eq(self, source));
         let (mut items, source) = (self.0.lend(), source.0.lend());
         items[start..][..source.len()].iter_mut().zip(source.iter()).for_each(|(place, item)| *place = item.clone());
