@@ -248,7 +248,7 @@ impl Recorder<'_> {
 
     pub(super) fn item(&mut self, Sequence { object, is_list, .. }: Sequence, index: Val) -> Val {
         match self.trace.known(index) {
-            Some(index) if !is_list => {
+            Some(index @ 0..0x1000) if !is_list => {
                 self.trace.emit(Op::LoadFixed, &[object], Tuple::ITEMS_OFFSET + 8 * index as usize)
             }
             _ if !is_list => self.trace.emit(Op::LoadItem, &[object, index, object], Tuple::ITEMS_OFFSET),

@@ -37,6 +37,10 @@ macro_rules! per_operator {
 impl Recorder<'_> {
     /// Unboxes an `int` that fits a word, a `bool` or a `float`.
     pub(super) fn number(&mut self, value: &Traced) -> Option<Number> {
+        // The partial evaluator can index a virtual tuple only by a constant that it sees as one.
+        if let Some(int) = value.now.small_int().filter(|_| !self.is_general && self.trace.known(value.val).is_some()) {
+            return Some(Number::Int(self.trace.int(int), int));
+        }
         let mut unbox = |op| self.trace.emit(op, &[value.val], 0);
         match (value.now.small_int(), value.now.as_bool(), value.now.exact_float()) {
             _ if self.is_general => None,
@@ -161,7 +165,9 @@ impl Recorder<'_> {
 
     pub(super) fn arithmetic(&mut self, op: BinaryOp, a: &Traced, b: &Traced) -> Option<Val> {
         let is_simple = |value: &Traced| value.now.header().is_none() || value.now.exact_float().is_some();
-        (is_simple(a) && is_simple(b) && a.now.as_bool().and(b.now.as_bool()).is_none()).then_some(())?;
+        let gives_bool = matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor)
+            && a.now.as_bool().and(b.now.as_bool()).is_some();
+        (is_simple(a) && is_simple(b) && !gives_bool).then_some(())?;
         match (self.number(a)?, self.number(b)?) {
             (Number::Int(x, a), Number::Int(y, b)) if op != BinaryOp::TrueDiv => {
                 self.integer_arithmetic(op, (x, a), (y, b))
