@@ -53,7 +53,7 @@ fn a_store_that_is_overwritten_is_gone() {
 
 #[test]
 fn what_a_loop_does_not_change_is_loaded_and_checked_once() {
-    let definitions = "class P: pass\np = P()\np.scale = 2.0\np.rows = [[1.0] * 1000]";
+    let definitions = "class P:\n def __init__(self):\n  self.scale, self.rows = 2.0, [[1.0] * 1000]\np = P()";
     let ops = residual(definitions, "x += p.scale * p.rows[0][i]");
     assert_eq!(count(&ops, &[Op::LoadObj, Op::GuardShape]), 0);
     assert_eq!(count(&ops, &[Op::LoadItem]), 1);

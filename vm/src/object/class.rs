@@ -111,8 +111,6 @@ impl Class {
         class.mro.set([&[class], inherited].concat().leak());
         dict.map(|dict| class.dict.get_or_init(|| dict));
         class.bases().iter().for_each(|base| base.subclasses.borrow_mut().push(class));
-        // A plain class that stores nothing on `self` is likely to be filled in from outside.
-        let attributes = if attributes == 0 && std::ptr::eq(class.layout, Object::native()) { 4 } else { attributes };
         let inline = if class.has_dict { attributes.clamp(1, MAX_INLINE_ATTRIBUTES) } else { 0 };
         class.instance_shape.set(Some(Shape::root(class, fixed, class.slot_count + inline)));
         class
