@@ -51,9 +51,7 @@ impl Recorder<'_> {
             self.check_room(&new)?;
             return self.push_frame(function.val, &new, &args, Return::New);
         } else if let Some((class, init)) = plan::constructor(self.thread, &callee.now) {
-            let shape = class.instance_shape();
-            // An object that is never made would never be finalized.
-            plan::constant(self.thread, class, intern!("__del__")).filter(Option::is_none)?;
+            let shape = self.unmade_shape(class)?;
             (!self.is_general && shape.capacity <= MAX_FIELDS).then(|| self.guard_identity(&callee))?;
             let (function, empty) = (self.constant(init.to_value()), self.trace.constant(&Value::EMPTY));
             let instance = self.allocate(shape.id, &vec![empty; shape.capacity]);

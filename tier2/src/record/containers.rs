@@ -238,12 +238,10 @@ impl Recorder<'_> {
             }
             None => this.load_indexed(object, key),
         };
-        (self.attempt(inline))
-            .or_else(|| self.call_special(Op::CallQuery, intern!("__getitem__"), &[object, key]))
-            .unwrap_or_else(|| {
-                let helper = leaf!(|thread, [object, key]| ops::get_item(thread, object, key));
-                self.call_helper(Op::CallQuery, helper, &[object, key])
-            })
+        let general = leaf!(|thread, [object, key]| ops::get_item(thread, object, key));
+        self.attempt(inline)
+            .or_else(|| self.call_special(Op::CallQuery, intern!("__getitem__"), general, &[object, key]))
+            .unwrap_or_else(|| self.call_helper(Op::CallQuery, general, &[object, key]))
     }
 
     pub(super) fn item(&mut self, Sequence { object, is_list, .. }: Sequence, index: Val) -> Val {
@@ -271,14 +269,12 @@ impl Recorder<'_> {
         };
         // No trace reads a dict's entries itself.
         let op = if object.now.downcast::<Dict>().is_some() { Op::CallQuery } else { Op::CallLeaf };
+        let general = leaf!(|thread, [object, key, value]| {
+            ops::set_item(thread, object, key, Some(value.clone())).map(Value::from)
+        });
         self.attempt(inline)
-            .or_else(|| self.call_special(op, intern!("__setitem__"), &[object, key, value]))
-            .unwrap_or_else(|| {
-                let helper = leaf!(|thread, [object, key, value]| {
-                    ops::set_item(thread, object, key, Some(value.clone())).map(Value::from)
-                });
-                self.call_helper(Op::CallLeaf, helper, &[object, key, value])
-            })
+            .or_else(|| self.call_special(op, intern!("__setitem__"), general, &[object, key, value]))
+            .unwrap_or_else(|| self.call_helper(Op::CallLeaf, general, &[object, key, value]))
     }
 
     pub(super) fn add_to_set(&mut self, set: &Traced, item: &Traced) -> Val {

@@ -36,15 +36,10 @@ impl Recorder<'_> {
     }
 
     /// Calls a leaf native directly, if that is this special method of the first argument's class.
-    pub(super) fn call_special(&mut self, op: Op, name: Name, args: &[&Traced]) -> Option<Val> {
+    /// A plain dict is left to the `general` helper, which tries dicts before any method.
+    pub(super) fn call_special(&mut self, op: Op, name: Name, general: usize, args: &[&Traced]) -> Option<Val> {
         if args[0].now.exact::<Dict>().is_some() {
-            let helper =
-                match args {
-                    [_, _] => leaf!(|thread, [dict, key]| ops::get_item(thread, dict, key)),
-                    _ => leaf!(|thread, [dict, key, value]| ops::set_item(thread, dict, key, Some(value.clone()))
-                        .map(Value::from)),
-                };
-            return self.guard_shape(args[0]).map(|()| self.call_helper(op, helper, args));
+            return self.guard_shape(args[0]).map(|()| self.call_helper(op, general, args));
         }
         let method = plan::constant(self.thread, args[0].now.class(), name)??;
         method
@@ -65,11 +60,14 @@ impl Recorder<'_> {
     /// The shape of a new instance of the class, which is guarded, if that can be left unmade.
     fn blank_shape<T: Payload>(&mut self, value: &Traced) -> Option<&'static Shape> {
         let class = value.now.downcast::<Class>().filter(|class| std::ptr::eq(class.layout, T::native()))?;
-        plan::is_concrete(class)
-            .then(|| plan::constant(self.thread, class, intern!("__del__")))?
-            .filter(Option::is_none)?;
+        let shape = plan::is_concrete(class).then(|| self.unmade_shape(class))??;
         self.guard_identity(value);
-        Some(class.instance_shape())
+        Some(shape)
+    }
+
+    /// `None` if the class has a `__del__`: an object that is never made would never be finalized.
+    pub(super) fn unmade_shape(&self, class: &Class) -> Option<&'static Shape> {
+        plan::constant(self.thread, class, intern!("__del__"))?.is_none().then(|| class.instance_shape())
     }
 
     fn call_native(&mut self, op: Op, native: &Traced, args: &[&Traced]) -> Val {
