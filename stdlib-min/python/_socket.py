@@ -274,5 +274,7 @@ def socketpair(family: int = AF_UNIX, type: int = SOCK_STREAM, proto: int = 0, /
 
 
 __all__ = [
-    name for name in globals() if name[0] != "_" and name not in "errno posix time as_bytes index type_name TYPE_CHECKING".split()
+    name
+    for name in globals()
+    if name[0] != "_" and name not in "errno posix time as_bytes index path_bytes type_name TYPE_CHECKING".split()
 ]

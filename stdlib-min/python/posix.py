@@ -280,5 +280,5 @@ __all__ = [
     name
     for name in globals()
     if name[0] != "_"
-    and name not in "sys record report_unraisable GenericAlias as_descriptor index type_name TYPE_CHECKING".split()
+    and name not in "sys record report_unraisable GenericAlias as_descriptor index path_bytes type_name TYPE_CHECKING".split()
 ]

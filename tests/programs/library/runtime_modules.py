@@ -82,3 +82,4 @@ del node
 gc.collect()
 gc.callbacks.clear()
 print(reference(), phases)
+assert not any(hasattr(__import__(name), "path_bytes") for name in ("os", "socket"))
