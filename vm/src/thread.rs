@@ -53,11 +53,16 @@ impl Thread {
     pub const LIMIT_OFFSET: usize = std::mem::offset_of!(Self, limit);
     pub const RECURSION_LIMIT_OFFSET: usize = std::mem::offset_of!(Self, recursion_limit);
 
+    #[inline(always)]
+    pub(crate) fn has_stack(&self) -> bool {
+        let marker = 0u8;
+        &raw const marker as usize >= self.native_limit
+    }
+
     /// Call before recursing on the native stack.
     #[inline]
     pub fn check_stack(&self) -> PyResult<()> {
-        let marker = 0u8;
-        if (&raw const marker as usize) < self.native_limit {
+        if !self.has_stack() {
             raise!(RecursionError, "maximum recursion depth exceeded");
         }
         Ok(())
@@ -100,7 +105,7 @@ impl Thread {
             let mut thread = Self {
                 frame: None,
                 top,
-                limit: top + stack,
+                limit: top + stack - Frame::OVERSHOOT,
                 recursion_limit: 1000,
                 sent: Slot::new(()),
                 returned: Slot::default(),

@@ -81,6 +81,7 @@ impl Tier2 for Runtime {
 
 impl Runtime {
     /// Unlinks every trace, and frees them unless one may be on the stack.
+    #[cold]
     fn flush(&self) {
         let anchors = std::mem::take(&mut self.cache.borrow_mut().anchors);
         anchors.iter().for_each(|(unit, index)| unit.instructions()[*index].entry.set(0));
@@ -112,6 +113,7 @@ impl Runtime {
         }
     }
 
+    #[inline(never)]
     fn trace_root(&self, thread: &mut Thread) -> PyResult<Flow> {
         let frame = thread.frame().expect("a frame is running");
         let (unit, index) = (frame.unit().to_ref(), frame.index());
@@ -138,6 +140,7 @@ impl Runtime {
         outcome
     }
 
+    #[inline(never)]
     fn take_exit(&self, thread: &mut Thread, exit: &ExitState) -> PyResult<Flow> {
         exit.restore(thread);
         if exit.heat.replace(exit.heat.get().saturating_sub(1)) != 0 {

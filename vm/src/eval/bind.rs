@@ -2,7 +2,7 @@
 
 use minipy_compiler::bytecode::CodeFlags;
 
-use super::{Frame, Return, eval_frame};
+use super::{Frame, Return, eval_frame, run_frame};
 use crate::prelude::*;
 
 /// Starts a call. A generator function is done at once, and gives its generator; any other has
@@ -41,11 +41,36 @@ fn start_binding(
     linked.inspect_err(|_| frame.pop(thread, function.unit.register_count().into())).map(|()| None)
 }
 
+#[inline(never)]
 pub(crate) fn call_function(thread: &mut Thread, function: &Obj<Function>, args: Args) -> PyResult {
+    match thread.frame {
+        Some(caller)
+            if args.names.is_none() && !thread.in_leaf && has_room(thread, caller, function, args.values.len()) =>
+        {
+            thread.reentries += 1;
+            // SAFETY: `has_room` has checked what this needs.
+            unsafe { Frame::push(thread, caller, function.to_ref(), [], args.values.iter().cloned(), Return::Entry) };
+            run_frame(thread)
+        }
+        _ => call_binding(thread, function, args),
+    }
+}
+
+/// Whether [`Frame::push`] can call the function with this many arguments.
+#[inline(always)]
+pub(super) fn has_room(thread: &Thread, caller: Frame, function: &Function, count: usize) -> bool {
+    let entrance = function.unit.entrance.get();
+    entrance.arity as usize == count
+        && thread.top + entrance.frame_size as usize <= thread.limit
+        && (caller.depth.get() as usize) < thread.recursion_limit
+}
+
+#[inline(never)]
+fn call_binding(thread: &mut Thread, function: &Obj<Function>, args: Args) -> PyResult {
     if !function.unit.code.flags.intersects(Unit::SUSPENDS) {
         thread.leave_leaf()?;
     }
-    start(thread, function, args, Return::Entry)?.map_or_else(|| eval_frame(thread), Ok)
+    start(thread, function, args, Return::Entry)?.map_or_else(|| run_frame(thread), Ok)
 }
 
 /// Runs the code of a module or a class, with its names in `namespace` if not in its globals.
@@ -63,7 +88,11 @@ fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()> {
     let (positional, named) = (usize::from(code.arg_count), usize::from(code.arg_count + code.keyword_only_count));
     let (given, surplus) = args.positional().split_at(args.positional().len().min(positional));
     given.iter().zip(slots).for_each(|(value, slot)| slot.set(value.clone()));
-    if args.values.len() == positional && args.names.is_none() && code.parameter_count() == code.arg_count {
+    let defaults = function.defaults.get();
+    let defaults = defaults.downcast::<Tuple>().map_or(&[][..], |defaults| defaults.items());
+    let is_simple = args.names.is_none() && surplus.is_empty() && code.parameter_count() == code.arg_count;
+    if let Some(unused) = (defaults.len() + given.len()).checked_sub(positional).filter(|_| is_simple) {
+        defaults[unused..].iter().zip(&slots[given.len()..]).for_each(|(value, slot)| slot.fill(value.clone()));
         return Ok(());
     }
     let name = || ops::plain_str(&function.__qualname__());
@@ -96,8 +125,6 @@ fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()> {
     }
     others.into_iter().for_each(|others| slots[usize::from(code.parameter_count()) - 1].set(others.into()));
 
-    let defaults = function.defaults.get();
-    let defaults = defaults.downcast::<Tuple>().map_or(&[][..], |defaults| defaults.items());
     if !surplus.is_empty() && !code.flags.contains(CodeFlags::VAR_ARGS) {
         let (least, count) = (positional.saturating_sub(defaults.len()), args.positional().len());
         let takes = if least == positional {

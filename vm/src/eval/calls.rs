@@ -1,6 +1,6 @@
 //! Passing control between frames without recursing: calls, returns, and generators.
 
-use minipy_compiler::bytecode::{Instr, Reg};
+use minipy_compiler::bytecode::{FunctionParts, Instr, Reg};
 
 use super::{Flow, Frame, Return, State, bind, fold, plan};
 use crate::object::shapes;
@@ -20,15 +20,18 @@ fn deliver(caller: Frame, result: Value) -> PyResult<Flow> {
     Ok(Flow::Continue)
 }
 
-pub(super) fn call(
-    thread: &mut Thread,
-    frame: Frame,
-    dst: Reg,
-    base: Reg,
-    argc: u16,
-    method: bool,
-    names: Option<&Obj<Tuple>>,
-) -> PyResult<Flow> {
+#[inline]
+pub(super) fn make_function(frame: Frame, code: u32, base: Reg, parts: FunctionParts) -> Value {
+    let mut given = frame.take_window(base, parts.bits().count_ones() as u16);
+    let parts = [1, 2, 4, 8].map(|part| (parts.bits() & part != 0).then(|| given.next()).flatten().into());
+    Function::new(frame.unit().constant(code).to_ref().expect("the constant is code"), parts).into()
+}
+
+pub(super) fn call(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
+    let Instr::Call { dst, base, argc, method, keywords } = *frame.instr_in_place() else {
+        unreachable!("the frame is at a call")
+    };
+    let names = keywords.and_then(|names| frame.unit().constant(names).exact());
     let end = base + 1 + u16::from(method) + argc;
     let mut first = end - argc - u16::from(method && !frame.register(base + 1).peek().is_empty());
     let args = Args { values: frame.window(first, end - first), names };
@@ -96,7 +99,7 @@ pub(super) fn call_inline(
     bind::start(thread, function, Args::new(args), returns).map(|_| Flow::Continue)
 }
 
-pub(super) fn take_instance(caller: Frame) -> Value {
+fn take_instance(caller: Frame) -> Value {
     let Instr::Call { base, .. } = caller.instr() else { unreachable!("only calls construct") };
     caller.register(base).take()
 }
@@ -106,10 +109,10 @@ pub(super) fn end_frame(thread: &mut Thread, frame: Frame) -> Return {
     let returns = frame.returns.get();
     FrameObject::outlive(frame);
     thread.frame = frame.caller();
+    frame.namespace.set(Value::EMPTY);
     if frame.unit().code.flags.intersects(Unit::SUSPENDS) {
         frame.state.set(State::Finished);
         frame.clear_from(0);
-        frame.namespace.set(Value::EMPTY);
     } else {
         frame.pop(thread, frame.unit().register_count().into());
     }

@@ -195,23 +195,9 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
             ops::set_item(thread, &frame.fetch(object), &frame.fetch(key), None).map(|()| None)?
         }
 
-        Instr::Call { dst, base, argc, method, keywords } => {
-            return calls::call(
-                thread,
-                frame,
-                dst,
-                base,
-                argc,
-                method,
-                keywords.and_then(|names| unit.constant(names).exact()),
-            );
-        }
+        Instr::Call { .. } => return calls::call(thread, frame),
         Instr::CallStar { dst, base, keywords } => return calls::call_star(thread, frame, dst, base, keywords),
-        Instr::MakeFunction { code, base, parts, .. } => {
-            let mut given = frame.take_window(base, parts.bits().count_ones() as u16);
-            let parts = [1, 2, 4, 8].map(|part| (parts.bits() & part != 0).then(|| given.next()).flatten().into());
-            Some(Function::new(unit.constant(code).to_ref().expect("the constant is code"), parts).into())
-        }
+        Instr::MakeFunction { code, base, parts, .. } => Some(calls::make_function(frame, code, base, parts)),
         Instr::Return { src } => return calls::return_value(thread, frame, frame.fetch(src)),
 
         Instr::BuildTuple { base, count, .. } => Some(Tuple::new(frame.take_window(base, count)).into()),

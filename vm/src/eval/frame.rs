@@ -101,40 +101,64 @@ impl Frame {
     pub const OBJECT_OFFSET: usize = offset_of!(Header, object);
     pub const HANDLED_OFFSET: usize = offset_of!(Header, handled);
 
+    /// How far past the end of a frame making it may write.
+    pub(crate) const OVERSHOOT: usize = 32;
+
     pub const fn register_offset(reg: Reg) -> usize {
         size_of::<Header>() + 8 * reg as usize
     }
 
     /// # Safety
-    /// `address` has room for a frame of this function, with `filled` registers already written.
+    /// `address` has room for a header.
     #[inline(always)]
-    pub(super) unsafe fn write(
-        address: usize,
-        function: Ref<Function>,
-        ip: *const Quick,
-        filled: usize,
-        count: usize,
-    ) -> Self {
+    unsafe fn write(address: usize, function: Ref<Function>, ip: *const Quick) -> Self {
         let (previous, depth, namespace, handled, object, is_advancing) = Default::default();
-        let (returns, state) = (Cell::new(Return::Store), Cell::new(State::Running));
+        let (ip, returns, state) = (Cell::new(ip), Cell::new(Return::Store), Cell::new(State::Running));
+        let header = Header { previous, ip, function, depth, returns, state, is_advancing, namespace, handled, object };
         // SAFETY: the caller's promise.
         unsafe {
-            let frame = Self(NonNull::new_unchecked(address as *mut Header));
-            frame.0.write(Header {
-                previous,
-                ip: Cell::new(ip),
-                function,
-                depth,
-                returns,
-                state,
-                is_advancing,
-                namespace,
-                handled,
-                object,
+            (address as *mut Header).write(header);
+            Self(NonNull::new_unchecked(address as *mut Header))
+        }
+    }
+
+    /// Makes a frame on the frame stack the running one.
+    ///
+    /// # Safety
+    /// The function's [`Entrance`](super::unit::Entrance) is for this many arguments, its frame fits
+    /// under the thread's limit, and `caller` is the running frame.
+    #[inline(always)]
+    pub(super) unsafe fn push<const N: usize>(
+        thread: &mut Thread,
+        caller: Self,
+        function: Ref<Function>,
+        leading: [Value; N],
+        rest: impl Iterator<Item = Value>,
+        returns: Return,
+    ) -> Self {
+        let (address, entrance, depth) = (thread.top, function.unit.entrance.get(), caller.depth.get() + 1);
+        thread.top += entrance.frame_size as usize;
+        // SAFETY: the caller's promise. The frame stack goes on for `OVERSHOOT` past its limit.
+        unsafe {
+            let frame = Self::write(address, function, entrance.ip);
+            frame.previous.set(Some(caller));
+            frame.depth.set(depth);
+            frame.returns.set(returns);
+            thread.frame = Some(frame);
+            let (registers, end) = (frame.0.add(1).cast::<Value>().as_ptr(), thread.top as *mut Value);
+            registers.cast::<[Value; N]>().write(leading);
+            // Volatile, or these short loops become long vectorized ones.
+            let mut next = rest.fold(registers.add(N), |next, arg| {
+                next.write_volatile(arg);
+                next.add(1)
             });
-            // Volatile, or this short loop becomes a long vectorized one.
-            (filled..count).for_each(|reg| frame.0.add(1).cast::<Value>().add(reg).write_volatile(Value::EMPTY));
-            frame
+            loop {
+                (0..Self::OVERSHOOT / 8).for_each(|index| next.add(index).write_volatile(Value::EMPTY));
+                next = next.byte_add(Self::OVERSHOOT);
+                if next >= end {
+                    return frame;
+                }
+            }
         }
     }
 
@@ -161,7 +185,8 @@ impl Frame {
         // SAFETY: the caller's promise.
         unsafe {
             args.iter().enumerate().for_each(|(index, arg)| registers.add(index).write_volatile(arg.clone()));
-            Self::write(address, function, ip, args.len(), count)
+            (args.len()..count).for_each(|index| registers.add(index).write_volatile(Value::EMPTY));
+            Self::write(address, function, ip)
         }
     }
 
@@ -191,7 +216,7 @@ impl Frame {
         Ok(())
     }
 
-    /// Ends the frame on top of the frame stack, which has `count` registers.
+    /// Ends the frame on top of the frame stack, which has `count` registers and no namespace.
     #[inline(always)]
     pub(super) fn pop(self, thread: &mut Thread, count: usize) {
         thread.top = self.address();
@@ -199,9 +224,6 @@ impl Frame {
         unsafe {
             (0..count).for_each(|reg| self.0.add(1).cast::<Value>().add(reg).drop_in_place());
             // No exception is being handled as a frame ends, and its object has been taken.
-            if self.has_namespace() {
-                self.namespace.take();
-            }
             (&raw mut (*self.0.as_ptr()).function).drop_in_place();
         }
     }
@@ -277,8 +299,7 @@ impl Frame {
     /// Copying an instruction and then reading its small fields stalls the processor.
     #[inline(always)]
     pub(crate) fn instr_in_place(&self) -> &Instr {
-        // SAFETY: it points into the code of this frame's unit.
-        unsafe { &*self.quick().instr }
+        self.quick().instr()
     }
 
     /// The register for the result of the instruction in progress, if it has one.
@@ -294,7 +315,7 @@ impl Frame {
     pub(super) fn delegate_register(&self) -> Option<&Slot> {
         let quick = self.quick();
         // SAFETY: that instruction's `b` is a register's offset.
-        (quick.op.get() == super::quick::Op::YieldFrom)
+        (quick.op.get() == super::eval_frame::Op::YieldFrom)
             .then(|| unsafe { &*((self.address() + quick.b as usize) as *const Slot) })
     }
 

@@ -17,8 +17,8 @@ mod unit;
 mod unwind;
 
 pub(crate) use bind::{call_function, run_body};
-pub(crate) use eval_frame::eval_frame;
 pub use eval_frame::step_quickly;
+pub(crate) use eval_frame::{eval_frame, run_frame};
 pub use execute::{Flow, step};
 pub use fold::{Fold, FoldKind};
 pub(crate) use frame::replace_code;

@@ -1,7 +1,7 @@
 //! How an operation on objects of one shape can be done quickly, until the next invalidation.
 //! Tier 1's caches and tier 2's traces are both made from these answers.
 
-use crate::object::{ClassRef, ShapeId};
+use crate::object::{ClassRef, ShapeId, Traits};
 use crate::prelude::*;
 use crate::watch::Binding;
 
@@ -81,7 +81,7 @@ pub fn measures_as<T: Payload>(thread: &Thread, object: &Value) -> bool {
 }
 
 pub fn equals_by_identity(thread: &Thread, object: &Value) -> bool {
-    inherits(thread, object.class(), intern!("__eq__")) && inherits(thread, object.class(), intern!("__ne__"))
+    object.class().has(thread, Traits::EQUALS_BY_IDENTITY)
 }
 
 fn is_plain(thread: &Thread, value: &Value) -> bool {

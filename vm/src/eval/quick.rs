@@ -5,25 +5,11 @@ use std::mem::offset_of;
 
 use minipy_compiler::bytecode::{BinaryOp, CellRef, CodeFlags, CompareOp, Instr, Operand, Reg, Src, UnaryOp};
 
+use super::eval_frame::Op;
 use super::{Frame, plan};
 use crate::prelude::*;
 use crate::watch::{Binding, EPOCH};
 use crate::{Global, Late};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(u8)]
-#[rustfmt::skip]
-pub(super) enum Op {
-    /// Has no fast path.
-    Generic,
-    /// Could have one, given a cache.
-    Adaptive,
-    Resume, Move, Clear, Jump, Loop, JumpIf, JumpIfOrdered, JumpIfIs, LoadFree,
-    Add, Sub, Mul, Pow, TrueDiv, FloorDiv, Mod, And, Or, Xor, LShift, RShift,
-    LoadItem, StoreItem, BuildTuple, Unpack, ListAppend, ForIter, Call, Return, Yield,
-    LoadCell, Not, Neg, CheckBound, StoreCell, Compare, JumpIfIn, BuildList, BuildSlice, LoadProperty, GetIter, Await, YieldFrom, Finish,
-    LoadGlobal, StoreGlobal, LoadField, LoadShared, LoadOwn, LoadMethod, LoadClassMethod, LoadStaticMethod, StoreField, Construct, LoadSuper,
-}
 
 /// `a` is where the result goes, or a jump's distance, and `b` and `c` are operands. A register
 /// is a byte offset from the frame. A constant is in one of `words`, at an offset from here.
@@ -42,15 +28,13 @@ pub struct Quick {
     /// Tier 2's code for running from here, or zero.
     pub entry: Cell<usize>,
     /// The instruction that this was decoded from, which the unit's code keeps.
-    pub(super) instr: *const Instr,
+    instr: *const Instr,
 }
 
 pub(super) const TAKE: u32 = 1;
 pub(super) const CONSTANT: u32 = 2;
-/// Which outcomes of a comparison jump.
-pub(super) const LESS: u8 = 1;
-pub(super) const EQUAL: u8 = 2;
-pub(super) const GREATER: u8 = 4;
+/// The flags of a branch that jumps when its test fails.
+pub(super) const NEGATED: u8 = 1;
 /// An instruction that keeps missing stops trying.
 const MAX_MISSES: u8 = 200;
 
@@ -80,6 +64,12 @@ impl Quick {
     pub const RESULT_OFFSET: usize = offset_of!(Self, a);
     /// Where `YieldFrom` keeps that of its iterator.
     pub const ITERATOR_OFFSET: usize = offset_of!(Self, b);
+
+    #[inline(always)]
+    pub(super) fn instr(&self) -> &Instr {
+        // SAFETY: the unit that has this instruction keeps its code.
+        unsafe { &*self.instr }
+    }
 
     /// For arithmetic: how many words its integers have been seen to need, if more than a tagged one.
     pub fn width_seen(&self) -> u8 {
@@ -113,21 +103,21 @@ impl Quick {
             Instr::Clear { reg: cleared } => (Op::Clear, 0, reg(cleared), 0, 0),
             Instr::Jump { target } => (Op::Jump, 0, distance(target), 0, 0),
             Instr::Loop { target } => (Op::Loop, 0, distance(target), 0, 0),
-            Instr::JumpIf { when, src: test, target } => (Op::JumpIf, when.into(), distance(target), src(test, 0), 0),
+            Instr::JumpIf { when, src: test, target } => {
+                (Op::JumpIf, if when { 0 } else { NEGATED }, distance(target), src(test, 0), 0)
+            }
             Instr::JumpIfCompare { op, when, lhs, rhs, target } => {
-                let (op, outcomes) = match op {
-                    CompareOp::Lt => (Op::JumpIfOrdered, LESS),
-                    CompareOp::Le => (Op::JumpIfOrdered, LESS | EQUAL),
-                    CompareOp::Eq => (Op::JumpIfOrdered, EQUAL),
-                    CompareOp::Ne => (Op::JumpIfOrdered, LESS | GREATER),
-                    CompareOp::Gt => (Op::JumpIfOrdered, GREATER),
-                    CompareOp::Ge => (Op::JumpIfOrdered, GREATER | EQUAL),
-                    CompareOp::Is => (Op::JumpIfIs, EQUAL),
-                    CompareOp::IsNot => (Op::JumpIfIs, LESS | GREATER),
-                    CompareOp::In => (Op::JumpIfIn, EQUAL),
-                    CompareOp::NotIn => (Op::JumpIfIn, LESS | GREATER),
+                let (op, is_negated) = match (op, when) {
+                    (CompareOp::Lt, true) | (CompareOp::Ge, false) => (Op::JumpIfLt, false),
+                    (CompareOp::Le, true) | (CompareOp::Gt, false) => (Op::JumpIfLe, false),
+                    (CompareOp::Eq, true) | (CompareOp::Ne, false) => (Op::JumpIfEq, false),
+                    (CompareOp::Ne, true) | (CompareOp::Eq, false) => (Op::JumpIfNe, false),
+                    (CompareOp::Gt, true) | (CompareOp::Le, false) => (Op::JumpIfGt, false),
+                    (CompareOp::Ge, true) | (CompareOp::Lt, false) => (Op::JumpIfGe, false),
+                    (CompareOp::Is | CompareOp::IsNot, _) => (Op::JumpIfIs, when != (op == CompareOp::Is)),
+                    (CompareOp::In | CompareOp::NotIn, _) => (Op::JumpIfIn, when != (op == CompareOp::In)),
                 };
-                (op, if when { outcomes } else { !outcomes }, distance(target), src(lhs, 0), src(rhs, 1))
+                (op, if is_negated { NEGATED } else { 0 }, distance(target), src(lhs, 0), src(rhs, 1))
             }
             Instr::LoadCell { cell: CellRef::Free(index), .. } => (Op::LoadFree, 0, dst, index.into(), 0),
             Instr::LoadCell { cell: CellRef::Local(cell), .. } => (Op::LoadCell, 0, dst, reg(cell), 0),
@@ -152,9 +142,10 @@ impl Quick {
             }
             Instr::ListAppend { list, src: item } => (Op::ListAppend, 0, reg(list), src(item, 0), 0),
             Instr::ForIter { iter, target, .. } => (Op::ForIter, 0, dst, reg(iter), distance(target)),
-            Instr::Call { base, argc, method, keywords: None, .. } => {
-                (Op::Call, 0, dst, reg(base), u32::from(argc) << 1 | u32::from(method))
-            }
+            Instr::Call { base, keywords: Some(_), .. } => (Op::CallNamed, 0, dst, reg(base), 0),
+            Instr::Call { base, argc, method: false, .. } => (Op::Call, 0, dst, reg(base), argc.into()),
+            Instr::Call { base, argc, .. } => (Op::CallMethod, 0, dst, reg(base), u32::from(argc) + 1),
+            Instr::MakeFunction { .. } => (Op::MakeFunction, 0, dst, 0, 0),
             Instr::Return { src: result } => (
                 if unit.code.flags.intersects(Unit::SUSPENDS) { Op::Finish } else { Op::Return },
                 0,
@@ -178,7 +169,19 @@ impl Quick {
             _ => (Op::Generic, 0, dst, 0, 0),
         };
         let (heat, shape, entry) = Default::default();
-        Self { op: Cell::new(op), flags: Cell::new(flags), heat, a, b, c, words, shape, entry, instr: source }
+        let quick =
+            Self { op: Cell::new(op), flags: Cell::new(flags), heat, a, b, c, words, shape, entry, instr: source };
+        quick.become_variant(op, unit);
+        quick
+    }
+
+    #[inline]
+    fn become_variant(&self, op: Op, unit: &Unit) {
+        self.op.set(op.fitted(self, Frame::register_offset(unit.code.body().locals.len() as Reg) as u32));
+    }
+
+    pub(super) fn may_specialize(&self) -> bool {
+        self.flags.get() != MAX_MISSES
     }
 
     /// Fits the frame's next instruction to its operands. The first execution does not count.
@@ -187,12 +190,12 @@ impl Quick {
     pub(super) fn specialize(thread: &Thread, frame: Frame) {
         let quick = frame.quick();
         let (before, misses) = (quick.op.get(), quick.flags.get());
-        if misses == MAX_MISSES {
+        if !quick.may_specialize() {
             return;
         }
         quick.flags.set(misses + 1);
         if let Some(op) = (misses > 0).then(|| quick.fill_cache(thread, frame)).flatten() {
-            quick.op.set(op);
+            quick.become_variant(op, frame.unit());
             if matches!(before, Op::Adaptive | Op::Call) {
                 SPECIALIZED.borrow_mut().push((frame.unit().to_ref(), frame.index()));
             }
@@ -209,13 +212,11 @@ impl Quick {
     }
 
     /// The cache's word for objects of this shape.
-    #[inline(always)]
-    pub(super) fn recall(&self, shape: u32) -> Option<u64> {
-        if self.shape.get() == shape { Some(self.words[0].get()) } else { self.recall_evicted(shape) }
-    }
-
     #[inline(never)]
-    fn recall_evicted(&self, shape: u32) -> Option<u64> {
+    pub(super) fn recall(&self, shape: u32) -> Option<u64> {
+        if self.shape.get() == shape {
+            return Some(self.words[0].get());
+        }
         let (entry, key) = self.overflow_entry(shape);
         (entry.get().0 == key).then_some(entry.get().1)
     }

@@ -1,12 +1,21 @@
 //! Code linked to its globals: Python's code object, and the home of the inline caches.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use minipy_compiler::bytecode::{Code, CodeFlags, Constant, Reg};
 
-use super::Quick;
+use super::{Frame, Quick};
 use crate::prelude::*;
+
+/// All that the quickest kind of call needs to know of the code.
+#[derive(Clone, Copy)]
+pub(super) struct Entrance {
+    pub ip: *const Quick,
+    /// The plain arity. No call has this many arguments if there is none, or until the code has run.
+    pub arity: u32,
+    pub frame_size: u32,
+}
 
 pub struct Unit {
     pub code: Rc<Code>,
@@ -20,6 +29,7 @@ pub struct Unit {
     /// The same for a generator's frame.
     pub generator_arity: Option<u16>,
     register_count: Reg,
+    pub(super) entrance: Cell<Entrance>,
     /// These are made when the code first runs.
     constants: OnceCell<Vec<Value>>,
     names: OnceCell<Vec<Name>>,
@@ -76,6 +86,7 @@ impl Unit {
             plain_arity,
             generator_arity,
             register_count,
+            entrance: Cell::new(Entrance { ip: std::ptr::null(), arity: u32::MAX, frame_size: 0 }),
             constants,
             names,
             instructions,
@@ -100,7 +111,18 @@ impl Unit {
 
     #[inline(always)]
     pub fn first_instruction(&self, thread: &Thread) -> *const Quick {
-        self.instructions.get_or_init(|| Quick::translate(thread, self)).as_ptr()
+        self.instructions.get_or_init(|| self.prepare(thread)).as_ptr()
+    }
+
+    #[cold]
+    fn prepare(&self, thread: &Thread) -> Box<[Quick]> {
+        let instructions = Quick::translate(thread, self);
+        self.entrance.set(Entrance {
+            ip: instructions.as_ptr(),
+            arity: self.plain_arity.map_or(u32::MAX, u32::from),
+            frame_size: Frame::register_offset(self.register_count) as u32,
+        });
+        instructions
     }
 
     #[inline(always)]

@@ -180,6 +180,13 @@ impl<T: Payload> Obj<T> {
         Ref(self.to_value(), PhantomData)
     }
 
+    /// # Safety
+    /// The caller has a count of this object to give up.
+    #[inline(always)]
+    pub(crate) unsafe fn assume_owned(&self) -> Ref<T> {
+        Ref(std::mem::ManuallyDrop::into_inner(self.view()), PhantomData)
+    }
+
     #[inline(always)]
     pub fn to_value(&self) -> Value {
         Value::clone(&self.view())
@@ -263,11 +270,6 @@ impl<T: Payload> Ref<T> {
 }
 
 impl Value {
-    #[inline(always)]
-    pub(crate) fn into_ref<T: Payload>(self) -> Option<Ref<T>> {
-        self.downcast::<T>().is_some().then_some(Ref(self, PhantomData))
-    }
-
     /// The payload, if nothing else refers to this exact instance.
     #[inline(always)]
     pub(crate) fn unique<T: Payload>(&mut self) -> Option<&mut T> {

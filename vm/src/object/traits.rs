@@ -16,6 +16,8 @@ bitflags::bitflags! {
         const ACTS_AS_TUPLE = 8;
         /// It has no `__get__`.
         const NO_DESCRIPTOR = 16;
+        /// `__eq__` and `__ne__` are `object`'s.
+        const EQUALS_BY_IDENTITY = 32;
     }
 }
 
@@ -39,6 +41,10 @@ impl Class {
         traits.set(Traits::GETS_PLAINLY, inherits(intern!("__getattribute__"), Object::class()));
         traits.set(Traits::ALWAYS_TRUE, lacks(intern!("__bool__")) && lacks(intern!("__len__")));
         traits.set(Traits::HASHES_BY_IDENTITY, inherits(intern!("__hash__"), Object::class()));
+        traits.set(
+            Traits::EQUALS_BY_IDENTITY,
+            inherits(intern!("__eq__"), Object::class()) && inherits(intern!("__ne__"), Object::class()),
+        );
         traits.set(Traits::NO_DESCRIPTOR, lacks(intern!("__get__")));
         traits.set(
             Traits::ACTS_AS_TUPLE,

@@ -287,6 +287,12 @@ impl Slot {
         drop(self.0.replace(value));
     }
 
+    /// For a slot that holds no pointer.
+    #[inline(always)]
+    pub(crate) fn fill(&self, value: Value) {
+        std::mem::forget(self.0.replace(value));
+    }
+
     /// As `set`, and tells whether that destroyed an object.
     #[inline(always)]
     pub fn set_noting_death(&self, value: Value) -> bool {

@@ -9,14 +9,19 @@ use crate::prelude::*;
 
 #[inline(always)]
 pub fn satisfies(op: CompareOp, order: Option<Ordering>) -> bool {
-    order.map_or(op == CompareOp::Ne, |order| match op {
-        CompareOp::Lt => order.is_lt(),
-        CompareOp::Le => order.is_le(),
-        CompareOp::Gt => order.is_gt(),
-        CompareOp::Ge => order.is_ge(),
-        CompareOp::Ne => order.is_ne(),
-        _ => order.is_eq(),
-    })
+    order.map_or(op == CompareOp::Ne, |order| relates(op, order as i8, 0))
+}
+
+#[inline(always)]
+pub(crate) fn relates<T: PartialOrd>(op: CompareOp, a: T, b: T) -> bool {
+    match op {
+        CompareOp::Lt => a < b,
+        CompareOp::Le => a <= b,
+        CompareOp::Gt => a > b,
+        CompareOp::Ge => a >= b,
+        CompareOp::Ne => a != b,
+        _ => a == b,
+    }
 }
 
 /// Whether a container takes these for the same item, if that is known without running any code.
@@ -165,10 +170,19 @@ fn is_core(thread: &Thread, value: &Value) -> bool {
     value.shape_id() <= shapes::LIST || value.class().has(thread, Traits::ACTS_AS_TUPLE)
 }
 
+/// The methods of `None` and of the core types decline anything of another kind.
+#[inline(always)]
+fn is_compared_by_identity(thread: &Thread, a: &Value, b: &Value) -> bool {
+    let is_plain = |value: &Value| value.class().has(thread, Traits::EQUALS_BY_IDENTITY);
+    let declines = |value: &Value| value.shape_id() <= shapes::LIST || is_plain(value);
+    is_plain(a) && declines(b) || is_plain(b) && declines(a)
+}
+
 pub fn compare(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyResult {
     match op {
         CompareOp::Is | CompareOp::IsNot => return Ok((a.is(b) == (op == CompareOp::Is)).into()),
         CompareOp::In | CompareOp::NotIn => return Ok((contains(thread, b, a)? == (op == CompareOp::In)).into()),
+        CompareOp::Eq | CompareOp::Ne if is_compared_by_identity(thread, a, b) => return by_identity(op, a, b),
         _ if is_core(thread, a) && is_core(thread, b) => {
             if let Some(result) = compare_built_ins(thread, op, a, b)? {
                 return Ok(result);

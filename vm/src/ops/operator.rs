@@ -99,12 +99,15 @@ pub fn unary(thread: &mut Thread, op: UnaryOp, value: &Value) -> PyResult {
         .ok_or_else(|| Exc::TypeError.error(format!("bad operand type for unary {symbol}: '{}'", value.type_name())))
 }
 
+/// That of a bool, a small integer or `None`.
+#[inline(always)]
+pub(crate) fn immediate_truth(value: &Value) -> Option<bool> {
+    value.as_bool().or_else(|| value.small_int().map(|int| int != 0)).or_else(|| value.is_none().then_some(false))
+}
+
 #[inline(always)]
 pub fn plain_truth(thread: &Thread, value: &Value) -> Option<bool> {
-    value
-        .as_bool()
-        .or_else(|| value.small_int().map(|int| int != 0))
-        .or(value.is_none().then_some(false))
+    immediate_truth(value)
         .or_else(|| ops::plain_length(thread, value).map(|length| length != 0))
         .or_else(|| value.class().has(thread, Traits::ALWAYS_TRUE).then_some(true))
 }

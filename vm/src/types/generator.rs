@@ -130,7 +130,7 @@ impl Generator {
     }
 
     fn run(&self, thread: &mut Thread) -> PyResult<Resumed> {
-        eval::eval_frame(thread)
+        eval::run_frame(thread)
             .map(|value| if self.is_finished() { Resumed::Returned(value) } else { Resumed::Yielded(value) })
     }
 
@@ -144,6 +144,11 @@ impl Generator {
     }
 
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
+        if self.0.is_ready() {
+            thread.leave_leaf()?;
+            self.0.link(thread, Return::Entry)?;
+            return eval::run_frame(thread).map(|value| (!self.is_finished()).then_some(value));
+        }
         Ok(if let Resumed::Yielded(item) = self.resume(thread, Value::NONE)? { Some(item) } else { None })
     }
 

@@ -49,6 +49,11 @@ impl List {
         });
     }
 
+    #[inline(always)]
+    pub fn replace(&self, _thread: &mut Thread, position: usize, item: Value) -> Value {
+        std::mem::replace(&mut self.0.lend()[position], item)
+    }
+
     /// Overwrites the items from `start` on with those of another list. They must fit.
     #[inline(always)]
     pub fn copy_from(&self, _thread: &mut Thread, start: usize, source: &Self) {

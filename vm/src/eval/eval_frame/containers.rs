@@ -2,22 +2,20 @@
 
 use minipy_compiler::bytecode::Instr;
 
-use super::{Cursor, Fast, Leave};
+use super::operand::Operands;
+use super::{Cursor, Fast, Leave, or_step};
 use crate::eval::{Frame, Return};
 use crate::prelude::*;
 
 impl Cursor {
     #[inline(always)]
-    pub(super) fn build_list(&mut self) -> Fast {
+    pub(super) fn build_list(&mut self, _: &mut Thread) -> Fast {
         self.finish(crate::memory::pool::collect(self.take_window()).into())
     }
 
     #[inline(always)]
-    pub(super) fn build_slice(&mut self) -> Fast {
-        // SAFETY: it points into the code of this frame's unit.
-        let &Instr::BuildSlice { start, stop, step, .. } = (unsafe { &*self.quick().instr }) else {
-            return Err(Leave::Step);
-        };
+    pub(super) fn build_slice(&mut self, _: &mut Thread) -> Fast {
+        let &Instr::BuildSlice { start, stop, step, .. } = self.quick().instr() else { return Err(Leave::Step) };
         let (start, stop, step) = (self.frame.fetch(start), self.frame.fetch(stop), self.frame.fetch(step));
         self.finish(Ref::new(Slice { start, stop, step }).into())
     }
@@ -26,38 +24,35 @@ impl Cursor {
     pub(super) fn get_iter(&mut self, thread: &mut Thread) -> Fast {
         self.frame.ip.set(self.ip);
         let iterator = ops::iter(thread, &self.fetch(self.quick().b));
-        self.finish(iterator.map_err(Leave::Raise)?)
+        self.finish(iterator.map_err(Leave::raise)?)
     }
 
     #[inline(always)]
-    pub(super) fn load_item(&mut self, thread: &mut Thread) -> Fast {
-        let (quick, object) = (self.quick(), self.peek(self.quick().b));
-        let Some((items, index)) = ops::plain_items(thread, &object).zip(self.peek(quick.c).small_int()) else {
-            *self = self.load_other_item(thread)?;
-            return Ok(());
+    pub(super) fn load_item(&mut self, thread: &mut Thread, [dst, object, key]: Operands) -> Fast {
+        let (sequence, index) = (self.peek(object), self.peek(key).small_int());
+        let Some((items, index)) = ops::plain_items(thread, &sequence).zip(index) else {
+            return self.aside(thread, Self::load_other_item);
         };
-        let item = items[ops::position(index, items.len()).ok_or(Leave::Step)?].clone();
-        self.consume(quick.b);
-        self.finish(item)
+        let item = items[or_step(ops::position(index, items.len()))?].clone();
+        self.consume(object);
+        self.finish_in(dst, item)
     }
 
     #[inline(always)]
-    pub(super) fn store_item(&mut self, thread: &mut Thread) -> Fast {
-        let (quick, object) = (self.quick(), self.peek(self.quick().b));
-        let Some((list, index)) = object.exact::<List>().zip(self.peek(quick.c).small_int()) else {
-            *self = self.store_other_item(thread)?;
-            return Self::poll();
+    pub(super) fn store_item(&mut self, thread: &mut Thread, [value, object, key]: Operands) -> Fast {
+        let sequence = self.peek(object);
+        let Some((list, index)) = sequence.exact::<List>().zip(self.peek(key).small_int()) else {
+            return self.aside(thread, Self::store_other_item);
         };
-        let position = ops::position(index, list.items(thread).len()).ok_or(Leave::Step)?;
-        let item = self.fetch(quick.a);
-        drop(list.edit(thread, |items| std::mem::replace(&mut items[position], item)));
-        self.consume(quick.b);
+        let position = or_step(ops::position(index, list.items(thread).len()))?;
+        drop(list.replace(thread, position, self.fetch(value)));
+        self.consume(object);
         self.next();
         Self::poll()
     }
 
     #[inline(always)]
-    pub(super) fn build_tuple(&mut self) -> Fast {
+    pub(super) fn build_tuple(&mut self, _: &mut Thread) -> Fast {
         self.finish(Tuple::new(self.take_window()).into())
     }
 
@@ -101,7 +96,7 @@ impl Cursor {
                 (None, step) => step.ok_or(Leave::Step)?(&iterator, thread),
             }
         };
-        match item.map_err(Leave::Raise)? {
+        match item.map_err(Leave::raise)? {
             Some(item) => self.finish(item),
             None => {
                 self.register(quick.b).set(Value::EMPTY);
@@ -111,37 +106,28 @@ impl Cursor {
         }
     }
 
-    #[inline(never)]
-    pub(super) fn load_other_item(mut self, thread: &mut Thread) -> Result<Self, Leave> {
+    #[inline(always)]
+    fn load_other_item(&mut self, thread: &mut Thread) -> Fast {
         let quick = self.quick();
         if self.peek(quick.b).class().is_built_in {
-            self.call_out(thread, ops::get_item)?;
-        } else {
-            let method = self.special(thread, intern!("__getitem__"), 2)?;
-            self.enter(thread, method, [self.fetch(quick.b), self.fetch(quick.c)], 0, 0, Return::Store)?;
+            return self.call_out(thread, ops::get_item);
         }
-        Ok(self)
+        let method = self.special(thread, intern!("__getitem__"), 2)?;
+        self.enter(thread, method, [self.fetch(quick.b), self.fetch(quick.c)], 0, 0, Return::Store)
     }
 
-    #[inline(never)]
-    pub(super) fn store_other_item(mut self, thread: &mut Thread) -> Result<Self, Leave> {
+    #[inline(always)]
+    fn store_other_item(&mut self, thread: &mut Thread) -> Fast {
         let quick = self.quick();
         if self.peek(quick.b).class().is_built_in {
             self.frame.ip.set(self.ip);
             ops::set_item(thread, &self.fetch(quick.b), &self.fetch(quick.c), Some(self.fetch(quick.a)))
-                .map_err(Leave::Raise)?;
+                .map_err(Leave::raise)?;
             self.next();
-        } else {
-            let method = self.special(thread, intern!("__setitem__"), 3)?;
-            self.enter(
-                thread,
-                method,
-                [self.fetch(quick.b), self.fetch(quick.c), self.fetch(quick.a)],
-                0,
-                0,
-                Return::Discard,
-            )?;
+            return Self::poll();
         }
-        Ok(self)
+        let method = self.special(thread, intern!("__setitem__"), 3)?;
+        let args = [self.fetch(quick.b), self.fetch(quick.c), self.fetch(quick.a)];
+        self.enter(thread, method, args, 0, 0, Return::Discard)
     }
 }

@@ -1,7 +1,7 @@
 //! Operands, results and jumps.
 
-use super::{Cursor, Fast, Leave};
-use crate::eval::quick::{CONSTANT, TAKE};
+use super::operand::{Kind, Operand};
+use super::{Cursor, Fast, Leave, rarely};
 use crate::eval::{Quick, plan};
 use crate::object::View;
 use crate::poll;
@@ -44,22 +44,66 @@ impl Cursor {
     }
 
     #[inline(always)]
-    pub(super) fn peek(&self, operand: u32) -> View {
-        let base = if operand & CONSTANT == 0 { self.frame.address() } else { self.ip as usize };
-        Self::slot_at(base + (operand & !3) as usize).peek()
+    pub(super) fn slot(&self, operand: Operand) -> &'static Slot {
+        Self::slot_at(if operand.is_constant() { self.ip as usize } else { self.frame.address() } + operand.offset())
     }
 
     #[inline(always)]
-    pub(super) fn fetch(&self, operand: u32) -> Value {
-        if operand & TAKE == 0 { Value::clone(&self.peek(operand)) } else { self.register(operand - TAKE).take() }
+    pub(super) fn peek(&self, operand: impl Into<Operand>) -> View {
+        self.slot(operand.into()).peek()
+    }
+
+    #[inline(always)]
+    pub(super) fn fetch(&self, operand: impl Into<Operand>) -> Value {
+        let operand = operand.into();
+        if operand.is_taken() {
+            self.slot(Operand { kind: Kind::Taken, ..operand }).take()
+        } else {
+            self.slot(operand).get()
+        }
     }
 
     /// A dead temporary may go on holding anything but a pointer, so numbers need no such care.
     #[inline(always)]
-    pub(super) fn consume(&self, operand: u32) {
-        if operand & TAKE != 0 {
-            self.register(operand - TAKE).set(Value::EMPTY);
+    pub(super) fn consume(&self, operand: impl Into<Operand>) {
+        let operand = operand.into();
+        if operand.is_taken() {
+            self.slot(Operand { kind: Kind::Taken, ..operand }).set(Value::EMPTY);
         }
+    }
+
+    /// Runs a handler in a function of its own, which takes and gives the cursor in registers.
+    #[inline(always)]
+    pub(super) fn aside(&mut self, thread: &mut Thread, handler: impl Fn(&mut Self, &mut Thread) -> Fast) -> Fast {
+        #[inline(never)]
+        fn apart(
+            mut at: Cursor,
+            thread: &mut Thread,
+            handler: impl Fn(&mut Cursor, &mut Thread) -> Fast,
+        ) -> Result<Cursor, Leave> {
+            handler(&mut at, thread).map(|()| at).inspect_err(|&reason| at.save_unless_ended(reason))
+        }
+        match apart(*self, thread, handler) {
+            Ok(moved) => Ok(*self = moved),
+            Err(Leave::Exit) => Err(Leave::Exit),
+            Err(reason) => {
+                *self = Self::current(thread);
+                rarely(reason)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn save_unless_ended(self, reason: Leave) {
+        if reason != Leave::Exit {
+            self.frame.ip.set(self.ip);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn repeat(&mut self) -> Fast {
+        self.jump(self.quick().a);
+        self.warm()
     }
 
     #[inline(always)]
@@ -84,15 +128,26 @@ impl Cursor {
 
     #[inline(always)]
     pub(super) fn finish(&mut self, result: Value) -> Fast {
-        self.register(self.quick().a).set(result);
+        self.finish_in(self.quick().a.into(), result)
+    }
+
+    #[inline(always)]
+    pub(super) fn finish_in(&mut self, dst: Operand, result: Value) -> Fast {
+        match dst.kind {
+            Kind::Dead => self.register(dst.bits).fill(result),
+            _ => self.register(dst.bits).set(result),
+        }
         self.next();
         Ok(())
     }
 
     /// For an instruction that releases nothing but what its destination held.
     #[inline(always)]
-    pub(super) fn overwrite(&mut self, value: Value) -> Fast {
-        let has_destroyed = self.register(self.quick().a).set_noting_death(value);
+    pub(super) fn overwrite(&mut self, dst: Operand, value: Value) -> Fast {
+        if dst.kind == Kind::Dead {
+            return self.finish_in(dst, value);
+        }
+        let has_destroyed = self.register(dst.bits).set_noting_death(value);
         self.next();
         if has_destroyed { Self::poll() } else { Ok(()) }
     }
@@ -105,17 +160,17 @@ impl Cursor {
 
     #[inline(always)]
     pub(super) fn poll() -> Fast {
-        if poll::is_pending() { Err(Leave::Poll) } else { Ok(()) }
+        if poll::is_pending() { rarely(Leave::Poll) } else { Ok(()) }
     }
 
     #[inline(always)]
     pub(super) fn warm(&self) -> Fast {
         Self::poll()?;
         let quick = self.quick();
-        if quick.entry.get() != 0 {
-            return Err(Leave::Hot);
+        if quick.entry.get() != 0 || quick.heat.get() == 0 {
+            return rarely(Leave::Hot);
         }
-        quick.heat.set(quick.heat.get().checked_sub(1).ok_or(Leave::Hot)?);
+        quick.heat.update(|heat| heat - 1);
         Ok(())
     }
 
@@ -128,7 +183,7 @@ impl Cursor {
         operand: Value,
     ) -> Result<R, Leave> {
         self.frame.ip.set(self.ip);
-        operation(thread, &operand).map_err(Leave::Raise)
+        operation(thread, &operand).map_err(Leave::raise)
     }
 
     /// Consumes the `c` temporaries from `b` on.
@@ -156,6 +211,6 @@ impl Cursor {
     ) -> Fast {
         self.frame.ip.set(self.ip);
         let result = operation(thread, &self.fetch(self.quick().b), &self.fetch(self.quick().c));
-        self.finish(result.map_err(Leave::Raise)?)
+        self.finish(result.map_err(Leave::raise)?)
     }
 }

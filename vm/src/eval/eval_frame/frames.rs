@@ -1,149 +1,110 @@
-//! Entering and leaving frames.
+//! Calls and returns.
 
-use super::{Cursor, Fast, Leave};
-use crate::eval::calls::may_fold;
-use crate::eval::quick::Op;
-use crate::eval::{Frame, Return, State};
-use crate::object::shapes;
+use minipy_compiler::bytecode::Instr;
+
+use super::operand::{Kind, Operands};
+use super::{Cursor, Fast, Leave, or_step, rarely};
+use crate::eval::bind::has_room;
+use crate::eval::calls::{self, may_fold};
+use crate::eval::{Frame, Return};
 use crate::prelude::*;
 
 impl Cursor {
+    /// The offset of the first argument, which may be a receiver, and their number.
     #[inline(always)]
-    pub(super) fn await_coroutine(&mut self) -> Fast {
-        let awaited = self.peek(self.quick().b);
-        let is_new = awaited.downcast::<Generator>().is_some_and(|awaited| awaited.0.state.get() == State::Created);
-        if awaited.shape_id() == shapes::COROUTINE && is_new {
-            self.finish(self.fetch(self.quick().b))
-        } else {
-            Err(Leave::Step)
-        }
+    fn arguments(&self, is_method: bool) -> (u32, u32) {
+        let (first, count) = (self.quick().b + 8, self.quick().c);
+        if is_method && self.register(first).peek().is_empty() { (first + 8, count - 1) } else { (first, count) }
     }
 
     #[inline(always)]
-    pub(super) fn delegate(&mut self, thread: &mut Thread) -> Fast {
-        let inner = self.register(self.quick().b).peek().downcast::<Generator>().map(|generator| generator.0);
-        self.resume(
-            thread,
-            inner.filter(|inner| inner.state.get() == State::Created && thread.sent.peek().is_none()),
-            Return::Delegate,
-        )
-    }
-
-    #[inline(always)]
-    pub(super) fn resume(&mut self, thread: &mut Thread, generator: Option<Frame>, returns: Return) -> Fast {
-        self.frame.ip.set(self.ip);
-        generator.ok_or(Leave::Step)?.link(thread, returns).map_err(Leave::Raise)?;
-        *self = Self::current(thread);
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub(super) fn finish_delegate(&mut self, thread: &mut Thread) -> Fast {
-        let caller = self
-            .frame
-            .caller()
-            .filter(|_| self.frame.returns.get() == Return::Delegate && self.frame.object.peek().is_empty())
-            .ok_or(Leave::Step)?;
-        let result = self.fetch(self.quick().b);
-        for local in 0..self.quick().c {
-            self.register(Frame::register_offset(local as u16) as u32).set(Value::EMPTY);
-        }
-        self.frame.state.set(State::Finished);
-        thread.frame = Some(caller);
-        *self = Self { frame: caller, ip: caller.ip.get() };
-        self.register(self.quick().b).set(Value::EMPTY);
-        self.finish_releasing(result)
-    }
-
-    #[inline(always)]
-    pub(super) fn yield_value(&mut self, thread: &mut Thread) -> Fast {
-        if self.frame.absorb(thread, &self.peek(self.quick().b)) {
-            self.consume(self.quick().b);
-            self.next();
-            return Ok(());
-        }
-        let returns = Some(self.frame.returns.get())
-            .filter(|returns| matches!(returns, Return::Iterate | Return::Entry))
-            .ok_or(Leave::Step)?;
-        let item = self.fetch(self.quick().b);
-        self.frame.ip.set(self.ip.wrapping_add(1));
-        self.frame.state.set(State::Suspended);
-        thread.frame = self.frame.caller();
-        if returns == Return::Entry {
-            return Err(Leave::Exit(item));
-        }
-        *self = Self::current(thread);
-        self.finish(item)
-    }
-
-    #[inline(always)]
-    pub(super) fn call(&mut self, thread: &mut Thread) -> Fast {
-        let (quick, callee) = (self.quick(), self.register(self.quick().b));
-        let (mut first, mut count) = (quick.b + 8, (quick.c >> 1) + (quick.c & 1));
-        if quick.c & 1 != 0 && self.register(first).peek().is_empty() {
-            (first, count) = (first + 8, count - 1);
-        }
-        self.frame.ip.set(self.ip);
-        let (view, slots) = (callee.peek(), std::ptr::from_ref(self.register(first)));
+    fn window(&self, first: u32, count: u32) -> &'static [Value] {
         // SAFETY: that many temporaries hold the arguments, and nothing changes them during a call.
-        let args = unsafe { std::slice::from_raw_parts(slots.cast::<Value>(), count as usize) };
-        let function = if view.exact::<Native>().is_some() { None } else { view.downcast::<Function>() };
-        let Some(function) = function.filter(|function| function.unit.generator_arity != Some(count as u16)) else {
-            let result = match (function, view.exact::<Native>()) {
-                (Some(function), _) => Ok(Generator::start(thread, function, args)),
-                _ if may_fold(args) && self.start_fold(thread, &view, args, first)? => {
-                    *self = Self::current(thread);
-                    return Ok(());
-                }
-                (_, Some(native)) => (native.def.call)(thread, Args::new(args)),
-                _ if ops::runs_natively(&view) => ops::call(thread, &view, args),
-                _ => return Err(Leave::Miss),
-            };
-            for index in 0..count {
-                self.register(first + 8 * index).set(Value::EMPTY);
-            }
-            callee.set(Value::EMPTY);
-            return self.finish_releasing(result.map_err(Leave::Raise)?);
-        };
-        Self::check_room(thread, self.frame, function, count)?;
-        let function = callee.take().into_ref().ok_or(Leave::Step)?;
-        self.enter(thread, function, [], first, count, Return::Store)
+        unsafe { std::slice::from_raw_parts(std::ptr::from_ref(self.register(first)).cast(), count as usize) }
     }
 
     #[inline(always)]
-    pub(super) fn start_fold(
-        self,
-        thread: &mut Thread,
-        callee: &Value,
-        args: &[Value],
-        offset: u32,
-    ) -> Result<bool, Leave> {
-        let first = (offset as usize - Frame::register_offset(0)) / 8;
-        crate::eval::fold::start(thread, callee, Args::new(args), first as u16).map_err(Leave::Raise)
+    pub(super) fn call(&mut self, thread: &mut Thread, is_method: bool, may_go_on: bool) -> Fast {
+        let (callee, (first, count)) = (self.register(self.quick().b), self.arguments(is_method));
+        let (view, args) = (callee.peek(), self.window(first, count));
+        self.frame.ip.set(self.ip);
+        if let Some(function) = view.exact::<Function>()
+            && has_room(thread, self.frame, function, count as usize)
+        {
+            callee.fill(Value::EMPTY);
+            // SAFETY: the temporary has given up its count.
+            self.enter(thread, unsafe { function.assume_owned() }, [], first, count, Return::Store)?;
+            // A function starts with a `Resume`, which is cheaper to run here than to dispatch.
+            return if may_go_on { self.warm().map(|()| self.next()) } else { Ok(()) };
+        }
+        match view.exact::<Native>().filter(|_| !may_fold(args)) {
+            Some(native) => self.finish_call(first, count, (native.def.call)(thread, Args::new(args))),
+            None => self.aside(thread, Self::call_other),
+        }
+    }
+
+    #[inline(always)]
+    fn finish_call(&mut self, first: u32, count: u32, result: PyResult) -> Fast {
+        (0..count).for_each(|index| self.register(first + 8 * index).set(Value::EMPTY));
+        self.register(self.quick().b).set(Value::EMPTY);
+        match result {
+            Ok(result) => self.finish_releasing(result),
+            Err(error) => rarely(Leave::raise(error)),
+        }
+    }
+
+    #[inline(always)]
+    fn call_other(&mut self, thread: &mut Thread) -> Fast {
+        let (callee, (first, count)) =
+            (self.register(self.quick().b).peek(), self.arguments(self.quick().op.get() == super::Op::CallMethod));
+        let args = self.window(first, count);
+        match callee.downcast::<Function>() {
+            Some(function) if function.unit.generator_arity == Some(count as u16) => {
+                self.finish_call(first, count, Ok(Generator::start(thread, function, args)))
+            }
+            None if ops::runs_natively(&callee) && !may_fold(args) => {
+                self.finish_call(first, count, ops::call(thread, &callee, args))
+            }
+            None if callee.downcast::<Class>().is_some() && self.quick().may_specialize() && !may_fold(args) => {
+                Err(Leave::Miss)
+            }
+            _ => self.call_generally(thread),
+        }
+    }
+
+    #[inline]
+    pub(super) fn call_generally(&mut self, thread: &mut Thread) -> Fast {
+        self.frame.ip.set(self.ip);
+        calls::call(thread, self.frame).map_err(Leave::raise)?;
+        *self = Self::current(thread);
+        Self::poll()
     }
 
     #[inline(always)]
     pub(super) fn construct(&mut self, thread: &mut Thread) -> Fast {
         let (quick, callee, init) = (self.quick(), self.register(self.quick().b), self.cached_value(1));
         let class = callee.peek();
+        self.frame.ip.set(self.ip);
         let Some((class, init)) =
             class.downcast::<Class>().filter(|_| class.is(&self.cached_value(0))).zip(init.downcast())
         else {
-            return self.call(thread);
+            return self.call_other(thread);
         };
-        Self::check_room(thread, self.frame, init, (quick.c >> 1) + 1)?;
+        Self::check_room(thread, self.frame, init, quick.c + 1)?;
         let instance: Value = Ref::of_class(class, Object).into();
         callee.set(instance.clone());
-        self.frame.ip.set(self.ip);
-        self.enter(thread, init.to_ref(), [instance], quick.b + 8, quick.c >> 1, Return::Init)
+        self.enter(thread, init.to_ref(), [instance], quick.b + 8, quick.c, Return::Init)
+    }
+
+    #[inline(always)]
+    pub(super) fn make_function(&mut self, _: &mut Thread) -> Fast {
+        let &Instr::MakeFunction { code, base, parts, .. } = self.quick().instr() else { return Err(Leave::Step) };
+        self.finish(calls::make_function(self.frame, code, base, parts))
     }
 
     #[inline(always)]
     pub(super) fn check_room(thread: &Thread, caller: Frame, function: &Obj<Function>, count: u32) -> Fast {
-        let fits = function.unit.plain_arity == Some(count as u16)
-            && thread.top + Frame::register_offset(function.unit.register_count()) <= thread.limit
-            && (caller.depth.get() as usize) < thread.recursion_limit;
-        if fits { Ok(()) } else { Err(Leave::Step) }
+        if has_room(thread, caller, function, count as usize) { Ok(()) } else { Err(Leave::Step) }
     }
 
     /// Moves the arguments into a new frame, after `check_room`.
@@ -157,60 +118,52 @@ impl Cursor {
         count: u32,
         returns: Return,
     ) -> Fast {
-        let (ip, registers, address) =
-            (function.unit.first_instruction(thread), function.unit.register_count(), thread.top);
-        thread.top += Frame::register_offset(registers);
-        let (parameters, skipped) = ((address + Frame::register_offset(0)) as *mut Value, N);
+        let (ip, at) = (function.unit.entrance.get().ip, *self);
+        let rest = (0..count).map(|index| at.register(first + 8 * index).take());
         // SAFETY: `check_room` found room for the frame, whose parameters are these arguments.
-        let frame = unsafe {
-            parameters.cast::<[Value; N]>().write(leading);
-            for index in 0..count {
-                parameters.add(skipped + index as usize).write_volatile(self.register(first + 8 * index).take());
-            }
-            Frame::write(address, function, ip, skipped + count as usize, registers.into())
-        };
-        frame.previous.set(thread.frame.replace(frame));
-        frame.depth.set(self.frame.depth.get() + 1);
-        frame.returns.set(returns);
+        let frame = unsafe { Frame::push(thread, self.frame, function, leading, rest, returns) };
         *self = Self { frame, ip };
         Ok(())
     }
 
     #[inline(always)]
-    pub(super) fn return_value(&mut self, thread: &mut Thread) -> Fast {
+    pub(super) fn return_value(&mut self, thread: &mut Thread, [_, result, locals]: Operands) -> Fast {
+        let is_usual = self.frame.returns.get() == Return::Store && self.frame.object.peek().is_empty();
+        let Some(caller) = self.frame.caller().filter(|_| is_usual) else {
+            return self.aside(thread, Self::return_otherwise);
+        };
+        let result = if result.kind == Kind::Kept { self.slot(result).take() } else { self.fetch(result) };
+        // No temporary is live at a return, so only the locals need releasing.
+        self.frame.pop(thread, locals.bits as usize);
+        thread.frame = Some(caller);
+        *self = Self { frame: caller, ip: caller.ip.get() };
+        self.finish_releasing(result)
+    }
+
+    #[inline(always)]
+    fn return_otherwise(&mut self, thread: &mut Thread) -> Fast {
         let (quick, returns) = (self.quick(), self.frame.returns.get());
         let is_simple = match returns {
-            Return::Store | Return::Entry | Return::Discard => true,
+            Return::Entry | Return::Discard => true,
             Return::Init => self.peek(quick.b).is_none(),
             Return::Operator => !self.peek(quick.b).is(&Value::NOT_IMPLEMENTED),
             _ => false,
         };
-        if !is_simple || !self.frame.object.peek().is_empty() {
-            return Err(Leave::Step);
-        }
+        or_step((is_simple && self.frame.object.peek().is_empty()).then_some(()))?;
         let (result, caller) = (self.fetch(quick.b), self.frame.caller());
-        // No temporary is live at a return, so only the locals need releasing.
+        self.frame.namespace.take();
         self.frame.pop(thread, quick.c as usize);
         thread.frame = caller;
-        let Some(caller) = caller.filter(|_| returns != Return::Entry) else { return Err(Leave::Exit(result)) };
+        let Some(caller) = caller.filter(|_| returns != Return::Entry) else { return Err(Leave::exit(thread, result)) };
         *self = Self { frame: caller, ip: caller.ip.get() };
         match returns {
-            Return::Init => self.finish_releasing(self.init_result()),
+            Return::Init => self.finish_releasing(self.register(self.quick().b).take()),
             Return::Discard => self.branch(false),
-            Return::Operator => {
+            _ => {
                 self.consume(self.quick().b);
                 self.consume(self.quick().c);
                 self.finish_releasing(result)
             }
-            _ => self.finish_releasing(result),
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn init_result(&self) -> Value {
-        match self.quick().op.get() {
-            Op::Call | Op::Construct => self.register(self.quick().b).take(),
-            _ => crate::eval::calls::take_instance(self.frame),
         }
     }
 }

@@ -3,24 +3,45 @@
 
 mod containers;
 mod cursor;
+mod dispatch;
 mod frames;
+mod generators;
+mod operand;
 mod operators;
 mod variables;
 
-use super::quick::Op;
-use super::{Flow, Frame, Quick, step, unwind};
-use crate::poll;
-use crate::prelude::*;
+use std::cell::Cell;
 
-/// Runs the thread's current frame, and all that it calls, until that frame returns or yields.
+pub(super) use dispatch::Op;
+
+use super::{Flow, Frame, Quick, step, unwind};
+use crate::prelude::*;
+use crate::{Global, poll};
+
+/// As [`eval_frame`], but compiled code for the frame is entered directly.
+#[inline(always)]
+pub(crate) fn run_frame(thread: &mut Thread) -> PyResult {
+    if let Some((tier2, frame)) = thread.tier2.zip(thread.frame)
+        && frame.quick().entry.get() != 0
+        && !poll::is_pending()
+        && thread.has_stack()
+        && let Flow::Exit(result) = tier2.enter(thread)?
+    {
+        return Ok(result);
+    }
+    eval_frame(thread)
+}
+
+/// Runs the thread's current frame, and all that it calls, until the frame that native code entered
+/// returns or yields.
 #[inline(never)]
 pub(crate) fn eval_frame(thread: &mut Thread) -> PyResult {
     thread.check_stack().or_else(|error| unwind(thread, error, true))?;
     let mut at = Cursor::current(thread);
     loop {
-        if let Err(reason) = at.run::<true>(thread) {
-            if let Leave::Exit(result) = reason {
-                return Ok(result);
+        if let Err(reason) = at.run(thread, true) {
+            if reason == Leave::Exit {
+                return Ok(thread.returned.take());
             }
             at.frame.ip.set(at.ip);
             if let Flow::Exit(result) = leave(thread, reason)? {
@@ -35,32 +56,64 @@ pub(crate) fn eval_frame(thread: &mut Thread) -> PyResult {
 pub fn step_quickly(thread: &mut Thread) -> PyResult<Flow> {
     let mut at = Cursor::current(thread);
     let outcome =
-        if matches!(at.quick().op.get(), Op::Resume | Op::Loop) { Err(Leave::Step) } else { at.run::<false>(thread) };
-    if !matches!(outcome, Err(Leave::Exit(_))) {
-        at.frame.ip.set(at.ip);
-    }
+        if matches!(at.quick().op.get(), Op::Resume | Op::Loop) { Err(Leave::Step) } else { at.run(thread, false) };
+    at.save_unless_ended(outcome.err().unwrap_or(Leave::Step));
     outcome.map_or_else(|reason| leave(thread, reason), |()| Ok(Flow::Continue))
 }
 
-/// Why a fast path stopped.
+/// Why a fast path stopped. A payload here would become variables that every arm of the loop must keep.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(usize)]
 enum Leave {
     Step,
     /// As `Step`, but a cache may help next time.
     Miss,
     Hot,
     Poll,
-    Raise(PyErr),
+    Raise,
     /// The frame that native code entered has ended or yielded.
-    Exit(Value),
+    Exit,
+}
+
+static RAISED: Global<Cell<Option<PyErr>>> = Global::new(Cell::new(None));
+
+impl Leave {
+    #[cold]
+    #[inline(never)]
+    fn raise(error: PyErr) -> Self {
+        RAISED.set(Some(error));
+        Self::Raise
+    }
+
+    #[inline(always)]
+    fn exit(thread: &Thread, result: Value) -> Self {
+        thread.returned.fill(result);
+        Self::Exit
+    }
 }
 
 type Fast = Result<(), Leave>;
+
+/// Gives up, and has the compiler keep that out of the fast path's way.
+#[inline(always)]
+fn rarely<T>(reason: Leave) -> Result<T, Leave> {
+    std::hint::cold_path();
+    Err(reason)
+}
+
+#[inline(always)]
+fn or_step<T>(found: Option<T>) -> Result<T, Leave> {
+    match found {
+        Some(found) => Ok(found),
+        None => rarely(Leave::Step),
+    }
+}
 
 #[inline(never)]
 fn leave(thread: &mut Thread, reason: Leave) -> PyResult<Flow> {
     let frame = || thread.frame.expect("a frame is running");
     match reason {
-        Leave::Exit(result) => Ok(Flow::Exit(result)),
+        Leave::Exit => Ok(Flow::Exit(thread.returned.take())),
         Leave::Step => step(thread),
         Leave::Miss => {
             Quick::specialize(thread, frame());
@@ -71,7 +124,7 @@ fn leave(thread: &mut Thread, reason: Leave) -> PyResult<Flow> {
             None => Ok(Flow::Continue).inspect(|_| frame().quick().heat.set(u16::MAX)),
         },
         Leave::Poll => poll::service(thread).or_else(|error| unwind(thread, error, true)).map(|()| Flow::Continue),
-        Leave::Raise(error) => unwind(thread, error, true).map(|()| Flow::Continue),
+        Leave::Raise => unwind(thread, RAISED.take().expect("`Leave::raise` left it"), true).map(|()| Flow::Continue),
     }
 }
 
@@ -81,80 +134,4 @@ fn leave(thread: &mut Thread, reason: Leave) -> PyResult<Flow> {
 struct Cursor {
     frame: Frame,
     ip: *const Quick,
-}
-
-impl Cursor {
-    #[inline(always)]
-    fn run<const MAY_GO_ON: bool>(&mut self, thread: &mut Thread) -> Fast {
-        match self.quick().op.get() {
-            Op::Generic => Err(Leave::Step),
-            Op::Adaptive => Err(Leave::Miss),
-            Op::Resume => self.warm().map(|()| self.next()),
-            Op::Loop => {
-                self.jump(self.quick().a);
-                self.warm()
-            }
-            Op::Jump => self.branch(true),
-            Op::Move => self.overwrite(self.fetch(self.quick().b)),
-            Op::Clear => self.overwrite(Value::EMPTY),
-            Op::JumpIf => self.jump_if(thread),
-            Op::JumpIfOrdered => self.jump_if_ordered(thread),
-            Op::JumpIfIs => self.jump_if_is(),
-            Op::Add => self.arithmetic(thread, BinaryOp::Add),
-            Op::Sub => self.arithmetic(thread, BinaryOp::Sub),
-            Op::Mul => self.arithmetic(thread, BinaryOp::Mul),
-            Op::Pow => self.arithmetic(thread, BinaryOp::Pow),
-            Op::TrueDiv => self.arithmetic(thread, BinaryOp::TrueDiv),
-            Op::FloorDiv => self.arithmetic(thread, BinaryOp::FloorDiv),
-            Op::Mod => self.arithmetic(thread, BinaryOp::Mod),
-            Op::And => self.arithmetic(thread, BinaryOp::And),
-            Op::Or => self.arithmetic(thread, BinaryOp::Or),
-            Op::Xor => self.arithmetic(thread, BinaryOp::Xor),
-            Op::LShift => self.arithmetic(thread, BinaryOp::LShift),
-            Op::RShift => self.arithmetic(thread, BinaryOp::RShift),
-            Op::LoadFree => self.load_free(),
-            Op::LoadGlobal => self.finish(self.cached_slot(0).get()),
-            Op::StoreGlobal => self.store_global(),
-            Op::LoadField => self.load_field(),
-            Op::LoadShared => self.load_shared(),
-            Op::LoadOwn => self.load_own(),
-            Op::LoadMethod => self.load_method(),
-            Op::LoadClassMethod => self.load_class_method(),
-            Op::LoadStaticMethod => self.load_static_method(),
-            Op::LoadSuper => self.load_super(),
-            Op::StoreField => self.store_field(),
-            Op::LoadItem => self.load_item(thread),
-            Op::StoreItem => self.store_item(thread),
-            Op::BuildTuple => self.build_tuple(),
-            Op::Unpack => self.unpack(thread),
-            Op::ListAppend => self.list_append(thread),
-            Op::ForIter => self.for_iter(thread),
-            Op::Call => {
-                self.call(thread)?;
-                // A function starts with a `Resume`, which is cheaper to test for here than to dispatch.
-                if MAY_GO_ON && self.quick().op.get() == Op::Resume {
-                    self.warm().map(|()| self.next())
-                } else {
-                    Ok(())
-                }
-            }
-            Op::Construct => self.construct(thread),
-            Op::Return => self.return_value(thread),
-            Op::LoadCell => self.load_cell(),
-            Op::Not => self.not(thread),
-            Op::Neg => self.negate(),
-            Op::CheckBound => self.check_bound(),
-            Op::StoreCell => self.store_cell(),
-            Op::Compare => self.compare(thread),
-            Op::JumpIfIn => self.jump_if_in(thread),
-            Op::BuildList => self.build_list(),
-            Op::BuildSlice => self.build_slice(),
-            Op::LoadProperty => self.load_property(thread),
-            Op::GetIter => self.get_iter(thread),
-            Op::Await => self.await_coroutine(),
-            Op::YieldFrom => self.delegate(thread),
-            Op::Finish => self.finish_delegate(thread),
-            Op::Yield => self.yield_value(thread),
-        }
-    }
 }

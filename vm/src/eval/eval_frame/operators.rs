@@ -2,48 +2,57 @@
 
 use minipy_compiler::bytecode::Instr;
 
-use super::{Cursor, Fast, Leave};
+use super::operand::Operands;
+use super::{Cursor, Fast, Leave, or_step};
 use crate::eval::Return;
-use crate::eval::quick::{EQUAL, GREATER, LESS};
-use crate::object::shapes;
+use crate::eval::quick::NEGATED;
 use crate::prelude::*;
 use crate::word;
 
-#[inline(never)]
-fn holds(thread: &mut Thread, op: CompareOp, a: Value, b: Value) -> PyResult<bool> {
-    ops::holds(thread, op, &a, &b)
-}
-
-#[inline(never)]
-fn compare(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyResult {
-    ops::plainly_holds(op, a, b).map_or_else(|| ops::compare(thread, op, a, b), |answer| Ok(answer.into()))
-}
-
 impl Cursor {
     #[inline(always)]
-    pub(super) fn jump_if(&mut self, thread: &mut Thread) -> Fast {
-        let quick = self.quick();
-        let truth = match ops::plain_truth(thread, &self.peek(quick.b)) {
-            Some(truth) => truth,
-            None => self.calling(ops::truth, thread, Value::clone(&self.peek(quick.b)))?,
-        };
-        self.consume(quick.b);
-        self.branch(u8::from(truth) == quick.flags.get())
+    fn branch_on(&mut self, holds: bool) -> Fast {
+        self.branch(holds != (self.quick().flags.get() == NEGATED))
     }
 
-    /// Whether an operator on this operand is sure not to start with a Python method.
     #[inline(always)]
-    pub(super) fn is_core(&self, operand: u32) -> bool {
-        self.peek(operand).shape_id() < shapes::FIRST_UNFIXED
+    pub(super) fn jump_if(&mut self, thread: &mut Thread, [_, test, _]: Operands) -> Fast {
+        let value = self.peek(test);
+        match ops::immediate_truth(&value) {
+            Some(truth) => self.branch_on(truth),
+            None => self.aside(thread, Self::jump_if_object),
+        }
+    }
+
+    #[inline(always)]
+    fn jump_if_object(&mut self, thread: &mut Thread) -> Fast {
+        let test = self.quick().b;
+        let truth = match ops::plain_truth(thread, &self.peek(test)) {
+            Some(truth) => truth,
+            None => self.calling(ops::truth, thread, Value::clone(&self.peek(test)))?,
+        };
+        self.consume(test);
+        self.branch_on(truth)
+    }
+
+    /// Leaves a comparison that starts with a Python method to the full definition, which enters that.
+    #[inline(always)]
+    fn check_comparison(&self, thread: &Thread, op: CompareOp) -> Fast {
+        let (a, b) = (self.peek(self.quick().b), self.peek(self.quick().c));
+        if ops::leading_comparison(thread, op, &a, &b).is_some() { Err(Leave::Step) } else { Ok(()) }
     }
 
     #[inline(always)]
     pub(super) fn compare(&mut self, thread: &mut Thread) -> Fast {
-        // SAFETY: it points into the code of this frame's unit.
-        let (Instr::Compare { op, .. }, true) = (unsafe { &*self.quick().instr }, self.is_core(self.quick().b)) else {
-            return Err(Leave::Step);
-        };
-        self.call_out(thread, |thread, a, b| compare(thread, *op, a, b))
+        let quick = self.quick();
+        let &Instr::Compare { op, .. } = quick.instr() else { return Err(Leave::Step) };
+        if let Some(answer) = ops::plainly_holds(op, &self.peek(quick.b), &self.peek(quick.c)) {
+            self.consume(quick.b);
+            self.consume(quick.c);
+            return self.finish(answer.into());
+        }
+        self.check_comparison(thread, op)?;
+        self.call_out(thread, |thread, a, b| ops::compare(thread, op, a, b))
     }
 
     #[inline(always)]
@@ -52,18 +61,21 @@ impl Cursor {
         let item = self.fetch(quick.b);
         let is_in =
             self.calling(|thread, container| ops::contains(thread, container, &item), thread, self.fetch(quick.c))?;
-        self.branch(quick.flags.get() & if is_in { EQUAL } else { LESS } != 0)
+        self.branch_on(is_in)
     }
 
     #[inline(always)]
-    pub(super) fn jump_if_holds(&mut self, thread: &mut Thread) -> Fast {
+    fn jump_if_holds(&mut self, thread: &mut Thread) -> Fast {
         let quick = self.quick();
-        // SAFETY: it points into the code of this frame's unit.
-        let (&Instr::JumpIfCompare { op, when, .. }, true) = (unsafe { &*quick.instr }, self.is_core(quick.b)) else {
-            return Err(Leave::Step);
-        };
+        let &Instr::JumpIfCompare { op, when, .. } = quick.instr() else { return Err(Leave::Step) };
+        if let Some(holds) = ops::plainly_holds(op, &self.peek(quick.b), &self.peek(quick.c)) {
+            self.consume(quick.b);
+            self.consume(quick.c);
+            return self.branch(holds == when);
+        }
+        self.check_comparison(thread, op)?;
         self.frame.ip.set(self.ip);
-        let holds = holds(thread, op, self.fetch(quick.b), self.fetch(quick.c)).map_err(Leave::Raise)?;
+        let holds = ops::holds(thread, op, &self.fetch(quick.b), &self.fetch(quick.c)).map_err(Leave::raise)?;
         self.branch(holds == when)
     }
 
@@ -71,76 +83,63 @@ impl Cursor {
     pub(super) fn negate(&mut self) -> Fast {
         let operand = self.peek(self.quick().b);
         let float = || word::untag_double(operand.bits()).map(|float| Value::from(-float));
-        self.finish(operand.small_int().map(|int| Value::from(-int)).or_else(float).ok_or(Leave::Step)?)
+        self.finish(or_step(operand.small_int().map(|int| Value::from(-int)).or_else(float))?)
+    }
+
+    /// `op` is the instruction's, or its opposite if it jumps on failure. No NaN is a single word.
+    #[inline(always)]
+    pub(super) fn jump_if_ordered(&mut self, thread: &mut Thread, op: CompareOp, [_, lhs, rhs]: Operands) -> Fast {
+        let (a, b) = (self.peek(lhs).bits(), self.peek(rhs).bits());
+        if a & b & word::INT_TAG != 0 {
+            self.branch(ops::relates(op, a as i64, b as i64))
+        } else if let (Some(a), Some(b)) = (word::untag_double(a), word::untag_double(b)) {
+            self.branch(ops::relates(op, a, b))
+        } else {
+            self.aside(thread, Self::jump_if_holds)
+        }
     }
 
     #[inline(always)]
-    pub(super) fn jump_if_ordered(&mut self, thread: &mut Thread) -> Fast {
-        let quick = self.quick();
-        let (lhs, rhs) = (self.peek(quick.b), self.peek(quick.c));
-        let outcome = |less: bool, greater: bool| {
-            if less {
-                LESS
-            } else if greater {
-                GREATER
-            } else {
-                EQUAL
-            }
-        };
-        let outcome = match (lhs.bits() & rhs.bits() & 1, lhs.bits() as i64, rhs.bits() as i64) {
-            (1, a, b) => outcome(a < b, a > b),
-            _ if let Some((a, b)) = ops::inline_floats(&lhs, &rhs) => outcome(a < b, a > b),
-            _ => return self.jump_if_holds(thread),
-        };
-        self.branch(quick.flags.get() & outcome != 0)
+    pub(super) fn jump_if_is(&mut self, [_, lhs, rhs]: Operands) -> Fast {
+        let is_same = self.peek(lhs).is(&self.peek(rhs));
+        self.consume(lhs);
+        self.consume(rhs);
+        self.branch_on(is_same)
     }
 
     #[inline(always)]
-    pub(super) fn jump_if_is(&mut self) -> Fast {
-        let quick = self.quick();
-        let outcome = if self.peek(quick.b).is(&self.peek(quick.c)) { EQUAL } else { LESS };
-        self.consume(quick.b);
-        self.consume(quick.c);
-        self.branch(quick.flags.get() & outcome != 0)
-    }
-
-    #[inline(always)]
-    pub(super) fn arithmetic(&mut self, thread: &mut Thread, op: BinaryOp) -> Fast {
-        let quick = self.quick();
-        match ops::inline_arithmetic(op, &self.peek(quick.b), &self.peek(quick.c)) {
-            Some(result) => self.finish(result),
+    pub(super) fn arithmetic(&mut self, thread: &mut Thread, op: BinaryOp, [dst, lhs, rhs]: Operands) -> Fast {
+        match ops::inline_arithmetic(op, &self.peek(lhs), &self.peek(rhs)) {
+            Some(result) => self.finish_in(dst, result),
             None => {
-                self.frame.ip.set(self.ip);
-                *self = self.other_arithmetic(thread)?;
-                Ok(())
+                std::hint::cold_path();
+                self.aside(thread, Self::other_arithmetic)
             }
         }
     }
 
     #[inline(always)]
     pub(super) fn not(&mut self, thread: &Thread) -> Fast {
-        let truth = ops::plain_truth(thread, &self.peek(self.quick().b)).ok_or(Leave::Step)?;
+        let truth = or_step(ops::plain_truth(thread, &self.peek(self.quick().b)))?;
         self.consume(self.quick().b);
         self.finish((!truth).into())
     }
 
-    #[inline(never)]
-    pub(super) fn other_arithmetic(mut self, thread: &mut Thread) -> Result<Self, Leave> {
-        let Instr::Binary { op, in_place, dst, lhs, rhs } = *self.frame.instr_in_place() else {
-            return Err(Leave::Step);
-        };
+    #[inline(always)]
+    fn other_arithmetic(&mut self, thread: &mut Thread) -> Fast {
+        let &Instr::Binary { op, in_place, dst, lhs, rhs } = self.quick().instr() else { return Err(Leave::Step) };
         let (quick, a, b) = (self.quick(), self.peek(self.quick().b), self.peek(self.quick().c));
+        self.frame.ip.set(self.ip);
         if let Some(joined) = crate::eval::execute::concatenate(self.frame, op, dst, lhs, rhs) {
-            self.finish(joined)?;
+            self.finish(joined)
         } else if let Some(method) = ops::leading_operator(thread, op, in_place, &a, &b) {
             Self::check_room(thread, self.frame, &method, 2)?;
-            self.enter(thread, method, [Value::clone(&a), Value::clone(&b)], 0, 0, Return::Operator)?;
+            self.enter(thread, method, [Value::clone(&a), Value::clone(&b)], 0, 0, Return::Operator)
         } else {
             if let Some((a, b)) = ops::number::double_word(&a).zip(ops::number::double_word(&b)) {
                 quick.flags.update(|width| width.max(1 + u8::from((a | b) >> 64 != 0)));
             }
-            self.call_out(thread, |thread, a, b| ops::binary(thread, op, in_place, a, b))?;
+            self.call_out(thread, |thread, a, b| ops::binary(thread, op, in_place, a, b))
         }
-        Ok(self)
     }
 }
