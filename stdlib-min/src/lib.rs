@@ -49,12 +49,15 @@ const MODULES: &[NativeModule] = &[
     ("unicodedata", text::unicodedata::module),
 ];
 
-const LIBRARY: &[FrozenModule] = include!(concat!(env!("OUT_DIR"), "/library.rs"));
+static LIBRARY: &[FrozenModule] = include!(concat!(env!("OUT_DIR"), "/library.rs"));
 
 /// Makes `sys` and its streams, and the library importable.
 pub fn install(thread: &mut Thread, settings: &Settings) -> PyResult<()> {
     let sys = runtime::sys::module(thread, settings)?;
     import::start(thread, sys.clone(), MODULES, LIBRARY);
+    for def in io::console::Console::NATIVES {
+        minipy_vm::builtins::namespace().set_str(thread, Str::intern(def.name), Native::function(def, "builtins").into());
+    }
     let open = io::Open::NATIVES.iter().find(|def| def.name == "open").map(|def| Native::function(def, "_io"));
     let open = Value::from(open);
     minipy_vm::builtins::namespace().set_str(thread, intern!("open"), open.clone());

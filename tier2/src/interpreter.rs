@@ -184,7 +184,7 @@ unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Option<i64> {
                 let bits = i64::from_le_bytes(bytes);
                 if ins.imm < 0 { bits << unused >> unused } else { bits }
             }
-            Op::CallPure | Op::Equal => std::mem::transmute::<i64, extern "C" fn(i64, i64) -> i64>(ins.imm)(a, b),
+            Op::Equal => std::mem::transmute::<i64, extern "C" fn(i64, i64) -> i64>(ins.imm)(a, b),
             Op::Load32 => field.cast::<u32>().read().into(),
             Op::Load8 => field.cast::<u8>().read().into(),
             Op::LoadItem => item.read(),

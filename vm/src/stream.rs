@@ -8,11 +8,6 @@ pub fn current(thread: &mut Thread, name: Name) -> PyResult {
     import::sys_attribute(thread, name).ok_or_else(|| Exc::RuntimeError.error(format!("lost sys.{name}")))
 }
 
-/// Whether writing to the file starts in Rust, in one of the `io` classes.
-pub fn is_native(thread: &Thread, file: &Value) -> bool {
-    file.class().is_built_in && file.class().module == "_io" && file.own_attribute(thread, intern!("write")).is_none()
-}
-
 pub fn write(thread: &mut Thread, file: &Value, text: &Value) -> PyResult<()> {
     ops::call_method(thread, file, intern!("write"), std::slice::from_ref(text)).map(drop)
 }

@@ -112,7 +112,7 @@ impl<'a> Emitter<'a> {
                 asm!(self; mov rax, QWORD layout::poll_word() as i64; cmp DWORD [rax], 0);
                 self.exit_if(NOT_EQUAL, exit);
             }
-            Op::CallPure | Op::Equal => self.pure_call(ins),
+            Op::Equal => self.equal(ins),
             Op::CallQuery | Op::CallLeaf => {
                 let dst = self.define();
                 let exit = self.exit(ins);
@@ -154,21 +154,14 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn pure_call(&mut self, ins: &Ins) {
+    fn equal(&mut self, ins: &Ins) {
         let (a, b, dst) = (self.fetch(ins.args[0]), self.fetch(ins.args[1]), self.define());
         let (function, at_risk) = (ins.imm as usize, self.registers.at_risk(self.index, false));
-        let call = move |this: &mut Self| {
-            this.call(function, &at_risk, |this| asm!(this; mov rax, Rq(b); mov Rq(RDI), Rq(a); mov Rq(RSI), rax));
-            asm!(this; mov Rq(dst), rax);
-        };
-        if ins.op == Op::CallPure {
-            return call(self);
-        }
         let done = self.ops.new_dynamic_label();
         let alike = self.out_of_line(move |this| {
             asm!(this; mov Rd(dst), 1; cmp Rq(a), Rq(b); je =>done);
-            call(this);
-            asm!(this; jmp =>done);
+            this.call(function, &at_risk, |this| asm!(this; mov rax, Rq(b); mov Rq(RDI), Rq(a); mov Rq(RSI), rax));
+            asm!(this; mov Rq(dst), rax; jmp =>done);
         });
         asm!(self
             ; xor Rd(dst), Rd(dst); mov rax, [Rq(a) + layout::PAYLOAD_OFFSET]

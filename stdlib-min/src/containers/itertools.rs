@@ -9,15 +9,19 @@ use minipy_vm::prelude::*;
 type Next = PyResult<Option<Value>>;
 type Step = RefCell<Box<dyn FnMut(&mut Thread) -> Next>>;
 
-/// Defines a class whose `__new__` has these parameters, and whose body gives the closure.
+/// Defines a class whose `__new__` has these parameters, and whose body gives the closure. The closure
+/// of a `leaf` can be tried again after it has failed, so compiled code may call it directly.
 macro_rules! iterators {
-    ($($class:ident $name:literal ($thread:ident $($parameters:tt)*) $body:block $(with { $extra:item })?;)*) => {
+    ($($class:ident $name:literal ($thread:ident $($parameters:tt)*) $($leaf:ident)? $body:block $(with { $extra:item })?;)*) => {
         $(struct $class(Step);
         iterator!($class, $name, [], natives: &[$class::NATIVES, Generic::NATIVES], subclassable: true);
 
         impl $class {
             fn step(&self, thread: &mut Thread) -> Next {
-                thread.leave_leaf().and(thread.check_stack())?;
+                if stringify!($($leaf)?).is_empty() {
+                    thread.leave_leaf()?;
+                }
+                thread.check_stack()?;
                 self.0.try_borrow_mut().map_err(|_| Exc::ValueError.error("iterator already executing"))?(thread)
             }
         }
@@ -64,6 +68,7 @@ fn flatten(outer: Value) -> impl FnMut(&mut Thread) -> Next {
         if let Some(item) = inner.as_ref().map(|inner| ops::next(thread, inner)).transpose()?.flatten() {
             return Ok(Some(item));
         }
+        thread.leave_leaf()?;
         let Some(iterable) = ops::next(thread, &outer)? else { return Ok(None) };
         inner = Some(ops::iter(thread, &iterable)?);
     }
@@ -102,7 +107,7 @@ fn combine(pool: Vec<Value>, width: usize, gap: usize) -> impl FnMut(&mut Thread
 }
 
 iterators! {
-    Cycle "itertools.cycle"(thread, iterable: &Value) {
+    Cycle "itertools.cycle"(thread, iterable: &Value) leaf {
         let (mut source, mut seen) = (Some(ops::iter(thread, iterable)?), VecDeque::new());
         move |thread| {
             let fresh = source.as_ref().map(|source| ops::next(thread, source)).transpose()?.flatten();
@@ -110,7 +115,7 @@ iterators! {
             Ok(fresh.or_else(|| seen.pop_front()).inspect(|item| seen.push_back(item.clone())))
         }
     };
-    Chain "itertools.chain"(thread, iterables: &[Value]) { flatten(ops::iter(thread, &iterables.to_vec().into())?) }
+    Chain "itertools.chain"(thread, iterables: &[Value]) leaf { flatten(ops::iter(thread, &iterables.to_vec().into())?) }
     with {
         #[classmethod]
         fn from_iterable(thread: &mut Thread, class: Subclass<Self>, iterables: &Value) -> PyResult<Ref<Self>> {
@@ -164,7 +169,7 @@ iterators! {
         let (function, source) = (function.clone(), ops::iter(thread, iterable)?);
         move |thread| ops::next(thread, &source)?.map(|args| ops::call_unpacking(thread, &function, &args, None)).transpose()
     };
-    ISlice "itertools.islice"(thread, iterable: &Value, first: &Value, second: Option<&Value>, step: Option<&Value>) {
+    ISlice "itertools.islice"(thread, iterable: &Value, first: &Value, second: Option<&Value>, step: Option<&Value>) leaf {
         let [start, stop, step] = [second.and(Some(first)), second.or(Some(first)), step].map(|bound| bound.and_then(Value::given).map(|bound| ops::index(thread, bound).unwrap_or(-1)));
         let (mut wanted, stop, step, mut position) = (start.unwrap_or(0), stop.unwrap_or(i64::MAX), step.unwrap_or(1), 0);
         if wanted < 0 || stop < 0 || step < 1 {
@@ -178,8 +183,7 @@ iterators! {
             if position != wanted || position >= stop {
                 return Ok(None);
             }
-            (position, wanted) = (position + 1, wanted.saturating_add(step).min(stop));
-            ops::next(thread, &source)
+            ops::next(thread, &source).inspect(|_| (position, wanted) = (position + 1, wanted.saturating_add(step).min(stop)))
         }
     };
     Pairwise "itertools.pairwise"(thread, iterable: &Value) {
@@ -221,18 +225,20 @@ iterators! {
             Ok(current.clone().map(|key| (key.clone(), Ref::new(Self(items(key)))).into()))
         }
     };
-    Product "itertools.product"(thread, iterables: &[Value], #[keyword] repeat: Option<i64>) {
+    Product "itertools.product"(thread, iterables: &[Value], #[keyword] repeat: Option<i64>) leaf {
         let pools: Vec<_> = iterables.iter().map(|iterable| ops::collect(thread, iterable)).collect::<PyResult<_>>()?;
         let width = count(repeat.unwrap_or(1).saturating_mul(pools.len() as i64), "repeat")?;
-        let sizes: Vec<_> = pools.iter().map(Vec::len).cycle().take(width).collect();
-        selections((!sizes.contains(&0)).then(|| vec![0; width]), width, move |position, index| pools[position % pools.len()][index].clone(), move |indices| {
+        let pools: Vec<Rc<[Value]>> = pools.into_iter().map(Rc::from).collect();
+        let pools: Vec<_> = pools.into_iter().cycle().take(width).collect();
+        let sizes: Vec<_> = pools.iter().map(|pool| pool.len()).collect();
+        selections((!sizes.contains(&0)).then(|| vec![0; width]), width, move |position, index| pools[position][index].clone(), move |indices| {
             let position = (0..width).rfind(|&position| indices[position] + 1 < sizes[position])?;
             indices[position] += 1;
             indices[position + 1..].fill(0);
             Some(())
         })
     };
-    Permutations "itertools.permutations"(thread, #[named] iterable: &Value, #[named] r: Option<&Value>) {
+    Permutations "itertools.permutations"(thread, #[named] iterable: &Value, #[named] r: Option<&Value>) leaf {
         let pool = ops::collect(thread, iterable)?;
         let width = r.and_then(Value::given).map_or(Ok(pool.len()), |r| count(ops::index(thread, r)?, "r"))?;
         selections((width <= pool.len()).then(|| (0..pool.len()).collect()), width, move |_, index| pool[index].clone(), move |indices| {
@@ -244,8 +250,8 @@ iterators! {
             Some(())
         })
     };
-    Combinations "itertools.combinations"(thread, #[named] iterable: &Value, #[named] r: i64) { combine(ops::collect(thread, iterable)?, count(r, "r")?, 1) };
-    Multisets "itertools.combinations_with_replacement"(thread, #[named] iterable: &Value, #[named] r: i64) { combine(ops::collect(thread, iterable)?, count(r, "r")?, 0) };
+    Combinations "itertools.combinations"(thread, #[named] iterable: &Value, #[named] r: i64) leaf { combine(ops::collect(thread, iterable)?, count(r, "r")?, 1) };
+    Multisets "itertools.combinations_with_replacement"(thread, #[named] iterable: &Value, #[named] r: i64) leaf { combine(ops::collect(thread, iterable)?, count(r, "r")?, 0) };
 }
 
 /// What a `groupby` shares with its groups.

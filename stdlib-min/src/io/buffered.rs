@@ -10,7 +10,7 @@ use super::{BUFFER_SIZE, buffered_base, check_open, close_wrapper, invoke, is_ab
 #[derive(Default)]
 pub struct Buffered {
     /// Empty before `__init__` and after `detach`.
-    raw: Slot,
+    pub raw: Slot,
     size: Cell<usize>,
     /// What has been read from `raw`, of which `taken` bytes have been given out.
     ahead: Guarded<Vec<u8>>,
@@ -34,6 +34,10 @@ impl Buffered {
     fn open(&self, thread: &mut Thread, is_able: bool, action: &str) -> PyResult {
         check_open(self.closed(thread)?)?;
         if is_able { self.raw() } else { Err(unsupported(action)) }
+    }
+
+    pub fn is_flushed(&self, thread: &Thread) -> bool {
+        self.unwritten.get(thread).is_empty() && self.unread(thread).is_empty()
     }
 
     fn unread<'a>(&'a self, thread: &'a Thread) -> &'a [u8] {

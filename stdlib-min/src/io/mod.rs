@@ -2,6 +2,7 @@
 
 mod buffered;
 mod bytes_io;
+pub mod console;
 mod file;
 mod newline;
 mod string_io;
@@ -88,6 +89,13 @@ fn is_closed(thread: &mut Thread, stream: &Value) -> PyResult<bool> {
         (_, Some(buffered)) => buffered.closed(thread),
         _ => ops::get_attr(thread, stream, intern!("closed")).and_then(|closed| ops::truth(thread, &closed)),
     }
+}
+
+/// Whether the stream is a file of ours, perhaps buffered, and is open.
+#[inline]
+fn is_open_file(stream: &Value) -> bool {
+    let raw = stream.downcast::<buffered::Buffered>().map_or_else(|| stream.clone(), |buffered| buffered.raw.get());
+    raw.downcast::<file::FileIo>().is_some_and(|file| !file.closed())
 }
 
 /// Flushes `stream`, and closes what it wraps even if that fails.

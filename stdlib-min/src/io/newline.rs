@@ -44,6 +44,16 @@ impl Newlines {
         }
     }
 
+    /// Where the first line's ending is, if that is a lone `\n`.
+    #[inline]
+    pub fn plain_ending(&self, text: &str) -> Option<usize> {
+        let at = memchr::memchr2(b'\n', b'\r', text.as_bytes())?;
+        (text.as_bytes()[at] == b'\n' && self.replacement().is_none()).then(|| {
+            self.seen.update(|seen| seen | u8::from(self.is_universal()) << 1);
+            at
+        })
+    }
+
     pub fn incoming<'a>(&self, text: &'a str) -> Cow<'a, str> {
         if !self.is_universal() {
             return text.into();

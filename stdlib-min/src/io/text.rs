@@ -6,8 +6,9 @@ use minipy_vm::codec::{self, Encoding};
 use minipy_vm::import;
 use minipy_vm::prelude::*;
 
+use super::buffered::Buffered;
 use super::newline::Newlines;
-use super::{check_open, close_wrapper, invoke, is_able, is_closed, limit, text_base, unsupported};
+use super::{check_open, close_wrapper, invoke, is_able, is_closed, is_open_file, limit, text_base, unsupported};
 
 const CHUNK: usize = 8192;
 
@@ -77,6 +78,41 @@ impl TextFile {
 
     fn unread<'a>(&'a self, thread: &'a Thread) -> &'a str {
         &self.state.get(thread).ahead[self.state.get(thread).taken..]
+    }
+
+    /// Adds what `write` does to the unwritten bytes, if that is all there is to do. They are
+    /// already encoded, provided that the encoding extends ASCII.
+    #[inline]
+    pub(super) fn buffer_only(&self, thread: &mut Thread, write: impl FnOnce(&mut Vec<u8>) -> Option<()>) -> bool {
+        let is_plain = self.can_write.get()
+            && !(self.can_read.get() || self.by_line.get() || self.writes_through.get())
+            && self.native.get().is_some_and(Encoding::extends_ascii)
+            && self.newlines.replacement().is_none()
+            && is_open_file(&self.buffer.get());
+        let unwritten = &mut self.state.get_mut(thread).unwritten;
+        let before = unwritten.len();
+        let is_done = is_plain && write(unwritten).is_some() && unwritten.len() < CHUNK;
+        if !is_done {
+            unwritten.truncate(before);
+        }
+        is_done
+    }
+
+    /// The next line, if it has been read ahead and needs no translating.
+    #[inline]
+    pub(super) fn buffered_line(&self, thread: &mut Thread, keeps_ending: bool) -> Option<Value> {
+        let text = (self.can_read.get() && is_open_file(&self.buffer.get())).then(|| self.unread(thread))?;
+        let ending = self.newlines.plain_ending(text)?;
+        let line = text[..ending + usize::from(keeps_ending)].into();
+        self.state.get_mut(thread).taken += ending + 1;
+        Some(line)
+    }
+
+    pub(super) fn is_flushed(&self, thread: &Thread) -> bool {
+        let buffer = self.buffer.get();
+        self.state.get(thread).unwritten.is_empty()
+            && buffer.class().is_built_in
+            && buffer.downcast::<Buffered>().is_some_and(|buffer| buffer.is_flushed(thread))
     }
 
     fn write_out(&self, thread: &mut Thread) -> PyResult<()> {
@@ -198,7 +234,13 @@ impl TextFile {
         })
     }
 
+    #[leaf]
     fn write(&self, thread: &mut Thread, text: &Obj<Str>) -> PyResult<usize> {
+        let verbatim = self.native.get().filter(|_| text.len() < CHUNK).and_then(|encoding| encoding.verbatim(text));
+        if self.buffer_only(thread, |bytes| verbatim.map(|text| bytes.extend_from_slice(text))) {
+            return Ok(text.length());
+        }
+        thread.leave_leaf()?;
         self.open(thread, self.can_write.get(), "not writable")?;
         let written = self.newlines.replacement().map_or(text.to_ref(), |ending| Str::new(text.replace('\n', ending)));
         let bytes = match self.native.get() {
@@ -228,7 +270,20 @@ impl TextFile {
         Ok(self.take(thread, self.measure(self.unread(thread), limit(size)).unwrap_or(self.unread(thread).len())))
     }
 
+    #[leaf]
+    fn __next__(thread: &mut Thread, this: &Obj<Self>) -> PyResult {
+        match this.view().class().is_built_in.then(|| this.buffered_line(thread, true)).flatten() {
+            Some(line) => Ok(line),
+            None => thread.leave_leaf().and_then(|()| super::Base::__next__(thread, &this.view())),
+        }
+    }
+
+    #[leaf]
     fn readline(&self, thread: &mut Thread, size: Option<i64>) -> PyResult {
+        if let Some(line) = size.is_none().then(|| self.buffered_line(thread, true)).flatten() {
+            return Ok(line);
+        }
+        thread.leave_leaf()?;
         self.open(thread, self.can_read.get(), "not readable")?;
         let (mut searched, mut has_more) = (0, true);
         loop {

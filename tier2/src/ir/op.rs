@@ -143,8 +143,6 @@ operations! {
     Truncate(F) -> Int, Pure;
     /// Calls the pure function of two doubles at `imm`.
     CallFloat(F F) -> Float, Pure;
-    /// Calls the function at `imm`, which reads only what never changes.
-    CallPure(O O) -> Int, Pure;
     /// Whether two objects are equal. If their first fields differ they are not, and if they are
     /// one object they are. Otherwise the function at `imm` decides.
     Equal(O O) -> Int, Pure;

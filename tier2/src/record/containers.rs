@@ -48,6 +48,14 @@ impl Recorder<'_> {
             Instr::BuildDict { base, count, .. } if usize::from(count) <= MAX_LEAF_ARGUMENTS / 2 => {
                 self.build(base, 2 * count, leaf!(|thread, items| Dict::of_pairs(thread, items)))
             }
+            Instr::Format { src, conversion: Conversion::None | Conversion::Str, spec: None, .. }
+                if let Some(text) = self.attempt(|this| {
+                    let text = this.read(src);
+                    this.guard_exact::<Str>(&text).map(|_| text.val)
+                }) =>
+            {
+                text
+            }
             Instr::Format { src, conversion, spec, .. } => {
                 let (mut value, spec) = (
                     self.read(src),

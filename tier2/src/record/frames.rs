@@ -1,7 +1,8 @@
 //! Leaving frames, and resuming generators.
 //!
 //! A real frame can have any caller, so a trace that leaves one ends there: it finds the result's
-//! register and the next trace through the caller's instruction.
+//! register and the next trace through the caller's instruction. Only from a generator that it has
+//! resumed itself does a trace go on in the caller.
 
 use minipy_compiler::bytecode::{CodeFlags, Instr, Reg, Src};
 use minipy_vm::eval::{Fold, FoldKind, Frame, Quick, Return, State, plan};
@@ -166,10 +167,22 @@ impl Recorder<'_> {
         let item = item.val;
         let returns = self.frame.returns.get();
         let frame = matches!(returns, Return::Iterate | Return::Entry).then(|| self.guard_returns(returns))??;
+        let known = self.frame.caller().filter(|_| returns == Return::Iterate && self.resumed.pop().is_some());
+        let caller = self.trace.emit(Op::LoadFrame, &[frame], Frame::PREVIOUS_OFFSET);
+        if let Some(known) = known {
+            let instruction = self.trace.emit(Op::LoadInt, &[caller], Frame::IP_OFFSET);
+            self.expect_int(instruction, address(known.quick()) as i64);
+        }
         self.consume(Instr::Return { src });
         self.sync(address(self.frame.quick()) + size_of::<Quick>());
         self.set_state(frame, State::Suspended);
-        self.hand_back(frame, item, false)
+        let Some((known, Instr::ForIter { dst, .. })) = known.map(|known| (known, known.instr())) else {
+            return self.hand_back(frame, item, false);
+        };
+        self.trace.set_thread_field(Thread::FRAME_OFFSET, caller);
+        self.frame = known;
+        self.write(dst, item);
+        Some(Then::Switch)
     }
 
     pub(super) fn delegate(&mut self, iter: Reg) -> Option<Then> {
@@ -206,6 +219,7 @@ impl Recorder<'_> {
             let none = self.trace.constant(&Value::NONE);
             self.trace.emit(Op::StoreLocal, &[none], dst.into());
         }
+        self.resumed.extend((returns == Return::Iterate).then_some(false));
         Some(Then::Switch)
     }
 }

@@ -75,6 +75,8 @@ pub(crate) struct Recorder<'t> {
     kept: Vec<Value>,
     /// How many of the innermost frames are virtual.
     inlined: usize,
+    /// For each generator that a loop in this trace has resumed, whether it has gone round a loop since.
+    resumed: Vec<bool>,
     /// The current instruction has been specialized too often, and is to guard on nothing.
     is_general: bool,
 }
@@ -91,6 +93,7 @@ impl<'t> Recorder<'t> {
             trace,
             kept: Vec::new(),
             inlined,
+            resumed: Vec::new(),
             is_general: false,
         }
     }
@@ -111,8 +114,10 @@ impl<'t> Recorder<'t> {
             }
             self.is_general = false;
             let has_jumped = instr.target().is_some() && address(self.frame.quick()) != position + size_of::<Quick>();
-            let is_back_edge = matches!(instr, Instr::Loop { .. });
-            if has_jumped && !is_back_edge && shortest.is_some_and(|shortest| length >= shortest) {
+            let is_loop = matches!(instr, Instr::Loop { .. });
+            // A generator usually goes round its loop once on the way to its next `yield`.
+            let is_back_edge = is_loop && self.resumed.last_mut().is_none_or(|has_looped| std::mem::replace(has_looped, true));
+            if has_jumped && !is_loop && shortest.is_some_and(|shortest| length >= shortest) {
                 join = Some(address(self.frame.quick()));
             }
             if is_back_edge || length == MAX_TRACE_LENGTH || join.is_some() || self.is_deep_in_recursion() {

@@ -186,6 +186,17 @@ impl Recorder<'_> {
                 self.guard(Cond::FloatLe, zero, x, true);
                 (Op::BoxFloat, self.trace.emit(Op::Sqrt, &[x], 0))
             }
+            ("class", "int", [text]) if self.guard_exact::<Str>(text).is_some() => {
+                let helper = leaf!(|thread, [text]| match minipy_vm::builtins::short_numeral(text) {
+                    Some(int) => Ok(int.into()),
+                    None => ops::call(thread, &Int::class().view(), std::slice::from_ref(text)),
+                });
+                return Some(self.call_helper(Op::CallQuery, helper, &[text]));
+            }
+            ("class", "str", [value]) => {
+                let helper = leaf!(|thread, [value]| ops::str(thread, value).map(Value::from));
+                return Some(self.call_helper(Op::CallQuery, helper, &[value]));
+            }
             ("class", "float", [x]) => self.number(x).map(|number| (Op::BoxFloat, self.as_float(number).0))?,
             ("class", "int", [x]) => match self.number(x)? {
                 Number::Int(int, _) => (Op::BoxInt, int),
@@ -211,7 +222,7 @@ impl Recorder<'_> {
                 // These change nothing that a trace reads itself.
                 let is_opaque = matches!(
                     owner,
-                    "Str" | "Math" | "Int" | "Float" | "Dict" | "Set" | "AnySet" | "Deque" | "Pattern" | "Match"
+                    "Str" | "Math" | "Int" | "Float" | "Dict" | "Set" | "AnySet" | "Deque" | "Pattern" | "Match" | "TextFile" | "Console"
                 ) || owner == "Functions"
                     && matches!(name, "len" | "ord" | "chr" | "min" | "max" | "sum" | "hash" | "round");
                 let op = if is_opaque { Op::CallQuery } else { Op::CallLeaf };

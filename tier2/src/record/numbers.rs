@@ -76,7 +76,7 @@ impl Recorder<'_> {
         self.trace.emit(Op::Float, &[], float.to_bits() as usize)
     }
 
-    fn guard_below(&mut self, val: Val, now: i64, limit: i64) -> Option<()> {
+    pub(super) fn guard_below(&mut self, val: Val, now: i64, limit: i64) -> Option<()> {
         let bound = (0..limit).contains(&now).then(|| self.trace.int(limit))?;
         self.guard(Cond::Below, val, bound, true);
         Some(())
@@ -133,9 +133,11 @@ impl Recorder<'_> {
         let (a, b) = (self.read(lhs), self.read(rhs));
         if let Some(method) = ops::leading_operator(self.thread, op, in_place, &a.now, &b.now) {
             return self.inline_operator(method, &ops::operator_names(op), [lhs, rhs], Return::Operator);
-        } else if in_place && op == BinaryOp::Add && a.now.exact::<Str>().is_some() {
-            // Only tier 1 knows whether the string is shared, and can grow it in place.
-            return None;
+        } else if op == BinaryOp::Add && a.now.exact::<Str>().is_some() {
+            let sum = self.attempt(|this| this.concatenation(&a, &b, in_place));
+            if sum.is_some() || in_place {
+                return self.finish(instr, Some(sum?));
+            }
         }
         let inline = self.attempt(|this| this.wide_arithmetic(op, &a, &b));
         let result = inline.or_else(|| self.attempt(|this| this.arithmetic(op, &a, &b))).unwrap_or_else(|| {
@@ -251,7 +253,8 @@ impl Recorder<'_> {
                 self.guard_shape(a).and(self.guard_shape(b)).map(|()| (a.val, b.val, [Cond::Eq; 3]))?
             }
             CompareOp::In | CompareOp::NotIn => {
-                (self.attempt(|this| this.character_in(a, b))?, self.trace.int(1), [Cond::Eq; 3])
+                let is_in = self.attempt(|this| this.character_in(a, b));
+                (is_in.or_else(|| self.attempt(|this| this.string_in(a, b)))?, self.trace.int(1), [Cond::Eq; 3])
             }
             _ if let Some((x, y)) = self.comparable_strings(op, a, b) => (x, y, [Cond::Eq, Cond::Lt, Cond::Le]),
             // Nothing built in but itself is equal to `None`.

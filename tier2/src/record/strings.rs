@@ -4,14 +4,11 @@ use minipy_vm::prelude::*;
 
 use super::objects::FIRST_FIELD;
 use super::{Recorder, Traced};
+use crate::helpers::leaf;
 use crate::ir::{Cond, Op, Val};
 
 extern "C" fn are_equal(a: &Obj<Str>, b: &Obj<Str>) -> u64 {
     a.equals(b).into()
-}
-
-extern "C" fn first_byte(text: &Obj<Str>, _: usize) -> *const u8 {
-    text.as_ptr()
 }
 
 fn is_character(value: &Value) -> bool {
@@ -35,8 +32,34 @@ impl Recorder<'_> {
         self.string_length(text)
     }
 
+    /// `a + b`. For `+=`, only tier 1 knows whether a string is shared and can grow in place, so this
+    /// is for strings short enough that copying them costs less than asking it.
+    pub(super) fn concatenation(&mut self, a: &Traced, b: &Traced, in_place: bool) -> Option<Val> {
+        const MAX_COPIED: usize = 256;
+        let (first, _) = self.guard_exact::<Str>(a).zip(self.guard_exact::<Str>(b))?;
+        if in_place {
+            let length = self.string_length(a)?;
+            self.guard_below(length, first.length() as i64, MAX_COPIED as i64)?;
+        }
+        let helper = leaf!(|_, [a, b]| Ok(a.exact::<Str>().zip(b.exact::<Str>()).map(|(a, b)| Str::sum(a, b)).into()));
+        Some(self.call_helper(Op::CallQuery, helper, &[a, b]))
+    }
+
+    /// Whether a string is among a few constant ones.
+    pub(super) fn string_in(&mut self, item: &Traced, container: &Traced) -> Option<Val> {
+        let options = container.now.exact::<Tuple>().filter(|options| options.len() <= 8 && self.is_constant(container))?;
+        options.iter().all(|option| option.exact::<Str>().is_some()).then(|| self.guard_exact::<Str>(item))??;
+        self.guard_identity(container);
+        let none = self.trace.int(0);
+        Some(options.iter().fold(none, |found, option| {
+            let option = self.trace.constant(option);
+            let is_equal = self.trace.emit(Op::Equal, &[item.val, option], are_equal as *const () as usize);
+            self.trace.emit(Op::Or, &[found, is_equal], 0)
+        }))
+    }
+
     pub(super) fn character_at(&mut self, text: Val, index: Val) -> Val {
-        let bytes = self.trace.emit(Op::CallPure, &[text, text], first_byte as *const () as usize);
+        let bytes = self.trace.emit(Op::LoadFixedInt, &[text], Str::START_OFFSET);
         let code = self.trace.emit(Op::LoadPacked, &[bytes, index, text], 1);
         self.character(code)
     }

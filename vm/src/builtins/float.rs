@@ -124,6 +124,10 @@ impl Float {
         Ok(Value::from(match digits.map(|digits| ops::clamped_index(thread, digits)).transpose()? {
             None => return float_to_int(this.round_ties_even()),
             Some(digits) if digits > 330 || !this.is_finite() => this,
+            // Both are exact, so the quotient is the nearest float.
+            Some(digits @ 0..) if let Some(scaled @ ..0x20_0000_0000_0000) = format::scale(this.abs(), digits as usize) => {
+                (scaled as f64 / 10u64.pow(digits as u32) as f64).copysign(this)
+            }
             // Printing rounds the exact value, where scaling would round twice.
             Some(digits @ 0..) => format!("{this:.*}", digits as usize).parse().unwrap_or(this),
             Some(digits) => {

@@ -25,14 +25,36 @@ pub(crate) struct Spec {
     pub code: Option<char>,
 }
 
+/// Takes the first character, if it is among these ASCII ones.
+#[inline(always)]
 pub(super) fn take(text: &mut &str, options: &str) -> Option<char> {
-    let first = text.chars().next().filter(|first| options.contains(*first))?;
-    *text = &text[first.len_utf8()..];
-    Some(first)
+    let first = text.bytes().next().filter(|&first| options.bytes().any(|option| option == first))?;
+    *text = &text[1..];
+    Some(first.into())
 }
 
+#[inline]
+pub(super) fn take_any(text: &mut &str) -> Option<char> {
+    let mut rest = text.chars();
+    rest.next().inspect(|_| *text = rest.as_str())
+}
+
+fn split_digits(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
+}
+
+/// `magnitude * 10 ** places`, rounded to even, if a few words are enough to work that out.
+pub(super) fn scale(magnitude: f64, places: usize) -> Option<u64> {
+    let (mantissa, exponent) = ops::number::decompose(magnitude);
+    let shift = u32::try_from(-exponent).ok().filter(|&shift| shift > 0)?.min(127);
+    let exact = u128::from(mantissa as u64) * u128::from(10u64.checked_pow(places.try_into().ok()?)?);
+    let is_odd = exact >> shift & 1;
+    u64::try_from((exact + (1 << (shift - 1)) - 1 + is_odd) >> shift).ok()
+}
+
+#[inline]
 pub(super) fn take_count(text: &mut &str) -> PyResult<Option<usize>> {
-    let (digits, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let (digits, rest) = split_digits(text);
     *text = rest;
     let parse = || {
         digits
@@ -47,11 +69,12 @@ pub(super) fn take_count(text: &mut &str) -> PyResult<Option<usize>> {
 impl Spec {
     pub fn parse(whole: &str, class: &str) -> PyResult<Self> {
         let (mut spec, text) = (Self::default(), &mut { whole });
-        if whole.chars().nth(1).is_some_and(|second| "<>=^".contains(second)) {
-            spec.fill = take(text, whole);
+        if whole.chars().nth(1).is_some_and(|second| matches!(second, '<' | '>' | '=' | '^')) {
+            spec.fill = take_any(text);
         }
         (spec.align, spec.sign) = (take(text, "<>=^"), take(text, "+- "));
-        [spec.no_negative_zero, spec.alternate, spec.zero] = ["z", "#", "0"].map(|flag| take(text, flag).is_some());
+        (spec.no_negative_zero, spec.alternate) = (take(text, "z").is_some(), take(text, "#").is_some());
+        spec.zero = take(text, "0").is_some();
         (spec.width, spec.grouping) = (take_count(text)?.unwrap_or(0), take(text, ",_"));
         if let Some((first, second)) = spec.grouping.zip(take(text, ",_")) {
             raise!(
@@ -65,7 +88,7 @@ impl Spec {
                 raise!(ValueError, "Format specifier missing precision");
             }
         }
-        spec.code = take(text, whole);
+        spec.code = take_any(text);
         if let Some((separator, code)) = spec.grouping.zip(spec.code.or((class == "str").then_some('s')))
             && !"deEfFgG%".contains(code)
             && !(separator == '_' && "boxX".contains(code))
@@ -83,15 +106,23 @@ impl Spec {
             .error(format!("Unknown format code '{}' for object of type '{class}'", self.code.unwrap_or(' ')))
     }
 
-    pub fn pad(self, prefix: &str, body: &str, default: char) -> String {
-        let missing = self.width.saturating_sub(prefix.len() + body.chars().count());
-        let fill = |count| self.fill.unwrap_or(if self.zero { '0' } else { ' ' }).to_string().repeat(count);
-        match self.align.unwrap_or(default) {
-            '<' => [prefix, body, &fill(missing)].concat(),
-            '^' => [&fill(missing / 2), prefix, body, &fill(missing - missing / 2)].concat(),
-            '=' => [prefix, &fill(missing), body].concat(),
-            _ => [&fill(missing), prefix, body].concat(),
+    /// The prefix and the body come in two parts each.
+    fn pad(self, prefix: [&str; 2], body: [&str; 2], default: char) -> String {
+        let size = prefix.iter().chain(&body).map(|part| part.len()).sum::<usize>();
+        let is_narrow = self.width == 0 || body[0].is_ascii();
+        let missing = self.width.saturating_sub(if is_narrow { size } else { size - body[0].len() + body[0].chars().count() });
+        let (before, between) = match self.align.unwrap_or(default) {
+            '<' => (0, 0),
+            '^' => (missing / 2, 0),
+            '=' => (0, missing),
+            _ => (missing, 0),
+        };
+        let (mut text, fill) = (String::with_capacity(size + missing), self.fill.unwrap_or(if self.zero { '0' } else { ' ' }));
+        for (count, parts) in [(before, &prefix[..]), (between, &body), (missing - before - between, &[])] {
+            (0..count).for_each(|_| text.push(fill));
+            parts.iter().filter(|part| !part.is_empty()).for_each(|part| text.push_str(part));
         }
+        text
     }
 
     pub fn text(self, text: &Str) -> PyResult<String> {
@@ -108,18 +139,23 @@ impl Spec {
         if let Some((_, option)) = refused.into_iter().find(|(is_given, _)| *is_given) {
             raise!(ValueError, "{option} not allowed in string format specifier");
         }
-        Ok(self.pad("", &text[..text.offset(self.precision.unwrap_or(usize::MAX).min(text.length()))], '<'))
+        Ok(self.pad([""; 2], [&text[..text.offset(self.precision.unwrap_or(usize::MAX).min(text.length()))], ""], '<'))
     }
 
     fn number(self, is_negative: bool, prefix: &str, digits: &str, rest: &str) -> String {
-        let sign = if is_negative { Some('-') } else { self.sign.filter(|&sign| sign != '-') };
-        let (prefix, align) = (format!("{}{prefix}", String::from_iter(sign)), if self.zero { '=' } else { '>' });
+        let sign = match self.sign {
+            _ if is_negative => "-",
+            Some('+') => "+",
+            Some(' ') => " ",
+            _ => "",
+        };
+        let align = if self.zero { '=' } else { '>' };
         let Some(separator) = self.grouping.filter(|_| !digits.is_empty()) else {
-            return self.pad(&prefix, &[digits, rest].concat(), align);
+            return self.pad([sign, prefix], [digits, rest], align);
         };
         // Padding zeros are grouped too.
         let is_padded = self.zero && self.fill.is_none() && self.align.unwrap_or('=') == '=';
-        let width = if is_padded { self.width.saturating_sub(prefix.len() + rest.len()) } else { 0 };
+        let width = if is_padded { self.width.saturating_sub(sign.len() + prefix.len() + rest.len()) } else { 0 };
         let (group, mut reversed) = (if matches!(self.code, Some('b' | 'o' | 'x' | 'X')) { 4 } else { 3 }, Vec::new());
         for (index, digit) in digits.chars().rev().chain(std::iter::repeat('0')).enumerate() {
             if index >= digits.len() && reversed.len() >= width {
@@ -127,7 +163,7 @@ impl Spec {
             }
             reversed.extend((index > 0 && index % group == 0).then_some(separator).into_iter().chain([digit]));
         }
-        self.pad(&prefix, &(reversed.into_iter().rev().collect::<String>() + rest), align)
+        self.pad([sign, prefix], [&reversed.into_iter().rev().collect::<String>(), rest], align)
     }
 
     pub fn integer(self, int: &IBig) -> PyResult<String> {
@@ -149,6 +185,9 @@ impl Spec {
 
     /// Here a precision is the least number of digits, as in `%.3d`.
     pub fn digits(self, int: &IBig) -> PyResult<String> {
+        if let (Ok(word), None | Some('d'), None) = (i64::try_from(int), self.code, self.precision) {
+            return Ok(self.number(word < 0, "", itoa::Buffer::new().format(word.unsigned_abs()), ""));
+        }
         let magnitude = int.unsigned_abs();
         let (prefix, digits) = match self.code.unwrap_or('d') {
             'd' | 'n' => ("", super::number::decimal(&magnitude.into())?),
@@ -169,7 +208,7 @@ impl Spec {
     pub fn float(self, float: f64) -> PyResult<String> {
         let (magnitude, precision) = (float.abs(), self.precision.unwrap_or(6));
         let mut text = match self.code.map(|code| code.to_ascii_lowercase()) {
-            Some(code) if !"efgn%".contains(code) => return Err(self.unknown_code("float")),
+            Some(code) if !matches!(code, 'e' | 'f' | 'g' | 'n' | '%') => return Err(self.unknown_code("float")),
             _ if !float.is_finite() => float_repr(magnitude),
             Some('f') => self.fixed(magnitude, precision),
             Some('%') => self.fixed(magnitude * 100.0, precision),
@@ -185,11 +224,11 @@ impl Spec {
             text.make_ascii_uppercase();
         }
         let is_zero = self.no_negative_zero && float.is_finite() && !text.contains(|c| matches!(c, '1'..='9'));
-        let (digits, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-        let mut rest = rest.to_owned();
+        let (digits, rest) = split_digits(&text);
+        let mut rest = std::borrow::Cow::from(rest);
         if let Some((separator, fraction)) = self.fraction_grouping.zip(rest.strip_prefix('.')) {
             let count = fraction.bytes().take_while(u8::is_ascii_digit).count();
-            (3..count).step_by(3).rev().for_each(|at| rest.insert(at + 1, separator));
+            (3..count).step_by(3).rev().for_each(|at| rest.to_mut().insert(at + 1, separator));
         }
         Ok(self.number(float.is_sign_negative() && !float.is_nan() && !is_zero, "", digits, &rest))
     }
@@ -217,7 +256,7 @@ impl Spec {
             None => format!("({both})"),
             Some(_) => both,
         };
-        Ok(self.pad("", &text, '>'))
+        Ok(self.pad([""; 2], [&text, ""], '>'))
     }
 
     /// What follows the digits that Rust prints.
@@ -226,7 +265,16 @@ impl Spec {
     }
 
     fn fixed(self, magnitude: f64, precision: usize) -> String {
-        format!("{magnitude:.*}{}", precision.min(EXACT_DIGITS), self.tail(precision))
+        let Some(scaled) = scale(magnitude, precision) else {
+            return format!("{magnitude:.*}{}", precision.min(EXACT_DIGITS), self.tail(precision));
+        };
+        let (mut buffer, mut text) = (itoa::Buffer::new(), String::with_capacity(24));
+        let digits = buffer.format(scaled);
+        let (whole, fraction) = digits.split_at(digits.len().saturating_sub(precision));
+        text.push_str(if whole.is_empty() { "0" } else { whole });
+        text.extend((precision > 0 || self.alternate).then_some('.'));
+        (fraction.len()..precision).for_each(|_| text.push('0'));
+        text + fraction
     }
 
     fn scientific(self, magnitude: f64, precision: usize, trim: bool) -> String {
@@ -259,6 +307,7 @@ pub fn float_repr(float: f64) -> String {
     let mut buffer = zmij::Buffer::new();
     match buffer.format(float) {
         _ if float.is_nan() => "nan".into(),
+        text if (1e-4..1e15).contains(&float.abs()) => text.into(),
         text if text.contains('e') => {
             let (digits, exponent) = split_exponent(text.into());
             format!("{digits}e{exponent:+03}")

@@ -10,7 +10,6 @@ use super::iterators::Calls;
 use crate::eval::{Fold, FoldKind};
 use crate::ops::number;
 use crate::prelude::*;
-use crate::stream;
 
 pub(super) struct Functions;
 
@@ -371,61 +370,5 @@ impl Functions {
         Fold::new(FoldKind::Sum, total).over(thread, items)
     }
 
-    fn print(
-        thread: &mut Thread,
-        values: &[Value],
-        #[keyword] sep: Option<&Value>,
-        #[keyword] end: Option<&Value>,
-        #[keyword] file: Option<&Value>,
-        #[keyword] flush: Option<bool>,
-    ) -> PyResult<()> {
-        let file =
-            file.and_then(Value::given).cloned().map_or_else(|| stream::current(thread, intern!("stdout")), Ok)?;
-        if file.is_none() {
-            return Ok(());
-        }
-        for (name, given) in [("sep", sep), ("end", end)] {
-            if let Some(other) = given.and_then(Value::given).filter(|text| text.downcast::<Str>().is_none()) {
-                raise!(TypeError, "{name} must be None or a string, not {}", other.type_name());
-            }
-        }
-        let [sep, end] = [(sep, intern!(" ")), (end, intern!("\n"))]
-            .map(|(given, usual)| given.and_then(Value::given).map_or(usual.to_value(), Value::clone));
-        // Text that is not ASCII may fail to encode, after what precedes it has been written.
-        let is_plain =
-            |value: &Value| value.header().is_none() || value.exact::<Str>().is_some_and(|text| text.is_narrow());
-        if stream::is_native(thread, &file) && values.iter().all(is_plain) {
-            // Nothing can tell one write from several.
-            let mut line = String::with_capacity(96);
-            for (index, value) in values.iter().enumerate() {
-                line.push_str(if index > 0 { sep.downcast::<Str>().map_or("", |sep| sep) } else { "" });
-                match value.small_int() {
-                    Some(int) => line.push_str(itoa::Buffer::new().format(int)),
-                    None => line.push_str(&ops::str(thread, value)?),
-                }
-            }
-            stream::write(thread, &file, &(line + end.downcast::<Str>().map_or("", |end| end)).into())?;
-        } else {
-            for (index, value) in values.iter().enumerate() {
-                (index > 0).then(|| stream::write(thread, &file, &sep)).transpose()?;
-                let text = ops::str(thread, value)?;
-                stream::write(thread, &file, text.as_value())?;
-            }
-            stream::write(thread, &file, &end)?;
-        }
-        if flush == Some(true) { ops::call_method(thread, &file, intern!("flush"), &[]).map(drop) } else { Ok(()) }
-    }
-
-    fn input(thread: &mut Thread, prompt: Option<&Value>) -> PyResult {
-        prompt
-            .map(|prompt| Self::print(thread, std::slice::from_ref(prompt), None, Some(&"".into()), None, None))
-            .transpose()?;
-        // As in CPython, a stream that cannot be flushed does not stop the reading.
-        _ = stream::flush(thread, intern!("stdout"));
-        let file = stream::current(thread, intern!("stdin"))?;
-        match ops::plain_str(&ops::call_method(thread, &file, intern!("readline"), &[])?).as_str() {
-            "" => raise!(EOFError, "EOF when reading a line"),
-            line => Ok(line.strip_suffix('\n').unwrap_or(line).into()),
-        }
-    }
+    
 }

@@ -114,7 +114,7 @@ pub(super) fn numeral<'a>(thread: &Thread, value: &'a Value) -> Option<std::borr
 
 /// A string of plain digits that fit a word.
 #[inline]
-pub(crate) fn short_numeral(value: &Value) -> Option<i64> {
+pub fn short_numeral(value: &Value) -> Option<i64> {
     value.exact::<Str>().filter(|text| text.len() < 20)?.trim_ascii_end().parse().ok()
 }
 

@@ -111,7 +111,7 @@ impl Sequence {
             return Ok(Some(List::cloning((0..first.len() + second.len()).map(item))));
         }
         match (op, a.downcast::<Str>(), b.downcast::<Str>()) {
-            (BinaryOp::Add, Some(a), Some(b)) => Ok(Some(Str::joined([&**a, &**b].into_iter(), ""))),
+            (BinaryOp::Add, Some(a), Some(b)) => Ok(Some(Str::sum(a, b))),
             (BinaryOp::Add, ..) if std::ptr::eq(a.class().layout, b.class().layout) => Ok(ops::items(thread, a)
                 .zip(ops::items(thread, b))
                 .map(|(first, second)| rebuild(a, [first, second].concat()))),
@@ -163,12 +163,13 @@ impl Sequence {
             (Some(text), _) if range.step == 1 => {
                 text.part_between(range.start as usize, range.stop.max(range.start) as usize)
             }
+            (Some(text), _) if text.is_narrow() => {
+                Str::of_ascii((0..range.length()).map(|step| text.as_bytes()[range.at(step) as usize]))
+            }
             (Some(text), _) if range.length() == text.length() && range.step == -1 => {
-                Str::new(text.chars().rev().collect::<CompactString>()).into()
+                text.chars().rev().collect::<String>().into()
             }
-            (Some(text), _) => {
-                Str::new(range.indices().map(|index| text.char_at(index)).collect::<CompactString>()).into()
-            }
+            (Some(text), _) => range.indices().map(|index| text.char_at(index)).collect::<String>().into(),
             (None, items) => rebuild(this, range.indices().map(|index| items[index].clone()).collect()),
         })
     }
@@ -205,11 +206,7 @@ impl Sequence {
     #[leaf]
     pub fn __contains__(thread: &mut Thread, this: &Value, item: &Value) -> PyResult<bool> {
         match (this.downcast::<Str>(), item.downcast::<Str>()) {
-            (Some(text), Some(part)) => Ok(if let &[byte] = part.as_bytes() {
-                memchr::memchr(byte, text.as_bytes()).is_some()
-            } else {
-                text.contains(part.as_str())
-            }),
+            (Some(text), Some(part)) => Ok(super::string::first_occurrence(text, part).is_some()),
             (Some(_), None) => {
                 raise!(TypeError, "'in <string>' requires string as left operand, not {}", item.type_name())
             }

@@ -9,6 +9,7 @@ use super::sequence::search_bounds;
 use super::template::{Fields, percent};
 use super::unicode::*;
 use crate::codec;
+use crate::memory::pool;
 use crate::prelude::*;
 
 /// How much filling goes before and after something of this length.
@@ -21,10 +22,6 @@ pub(super) fn margins(length: usize, width: i64, align: char) -> PyResult<(usize
         _ => 0,
     };
     Ok((before, missing - before))
-}
-
-fn strings<'a>(parts: impl IntoIterator<Item = &'a str>) -> Vec<Value> {
-    parts.into_iter().map(Value::from).collect()
 }
 
 fn optional_text(value: Option<&Value>) -> PyResult<Option<&str>> {
@@ -45,11 +42,52 @@ pub(super) fn limit(given: Option<i64>) -> usize {
     given.and_then(|limit| usize::try_from(limit).ok()).unwrap_or(usize::MAX - 1)
 }
 
+/// Calls `visit` with the offset of each occurrence, up to a limit. The needle is not empty.
+#[inline(always)]
+fn each_occurrence(text: &str, needle: &str, most: usize, visit: impl FnMut(usize)) {
+    match *needle.as_bytes() {
+        // Setting up a vector search costs more than looking through a few words.
+        [byte] if text.len() <= 24 => (0..text.len()).filter(|&at| text.as_bytes()[at] == byte).take(most).for_each(visit),
+        [byte] => memchr::memchr_iter(byte, text.as_bytes()).take(most).for_each(visit),
+        _ if text.len() <= 256 => {
+            let mut from = 0;
+            let next = || {
+                let at = from + first_occurrence(&text[from..], needle)?;
+                from = at + needle.len();
+                Some(at)
+            };
+            std::iter::from_fn(next).take(most).for_each(visit);
+        }
+        _ => memmem::find_iter(text.as_bytes(), needle).take(most).for_each(visit),
+    }
+}
+
+#[inline]
+pub(super) fn first_occurrence(text: &str, needle: &str) -> Option<usize> {
+    match *needle.as_bytes() {
+        [byte] => memchr::memchr(byte, text.as_bytes()),
+        [first, ..] if text.len() <= 256 => {
+            memchr::memchr_iter(first, text.as_bytes()).find(|&at| starts_with(&text.as_bytes()[at..], needle.as_bytes()))
+        }
+        _ => memmem::find(text.as_bytes(), needle.as_bytes()),
+    }
+}
+
+#[inline(always)]
+fn starts_with(text: &[u8], prefix: &[u8]) -> bool {
+    text.get(..prefix.len()).is_some_and(|start| same_bytes(start, prefix))
+}
+
+fn is_ascii_space(byte: &u8) -> bool {
+    matches!(byte, b'\t'..=b'\r' | b'\x1c'..=b' ')
+}
+
 type Bound<'a> = Option<&'a Value>;
 
 impl Str {
     /// The part between two optional indices, with its start. `None` if that is past the end.
-    fn part(&self, thread: &mut Thread, start: Bound, end: Bound) -> PyResult<Option<(usize, &str)>> {
+    #[inline(always)]
+    fn between(&self, thread: &mut Thread, start: Bound, end: Bound) -> PyResult<Option<(usize, &str)>> {
         if start.or(end).is_none() {
             return Ok(Some((0, self)));
         }
@@ -65,11 +103,12 @@ impl Str {
         search: impl FnOnce(&str) -> Option<usize>,
     ) -> PyResult<i64> {
         let found = self
-            .part(thread, start, end)?
+            .between(thread, start, end)?
             .and_then(|(first, part)| search(part).map(|at| self.index_at(self.offset(first) + at)));
         Ok(found.map_or(-1, |index| index as i64))
     }
 
+    #[inline(always)]
     fn has_affix(
         &self,
         thread: &mut Thread,
@@ -79,7 +118,7 @@ impl Str {
         name: &str,
         test: impl Fn(&str, &str) -> bool,
     ) -> PyResult<bool> {
-        let part = self.part(thread, start, end)?;
+        let part = self.between(thread, start, end)?;
         affixes.downcast::<Tuple>().map_or(std::slice::from_ref(affixes), |tuple| tuple.items()).iter().try_fold(
             false,
             |found, affix| match affix.downcast::<Self>() {
@@ -93,11 +132,13 @@ impl Str {
         )
     }
 
-    fn trimmed(&self, characters: Bound, left: bool, right: bool) -> PyResult {
+    #[inline(always)]
+    fn trimmed(this: &Obj<Self>, characters: Bound, left: bool, right: bool) -> PyResult {
         let characters = optional_text(characters)?;
-        let is_stripped = |c| characters.map_or_else(|| is_space(c), |characters| characters.contains(c));
-        let text = if left { self.trim_start_matches(is_stripped) } else { self };
-        Ok(if right { text.trim_end_matches(is_stripped) } else { text }.into())
+        let is_stripped = |c| characters.map_or_else(|| is_space(c), |characters| characters.chars().any(|it| it == c));
+        let rest = if left { this.trim_start_matches(is_stripped) } else { this };
+        let (start, size) = (this.len() - rest.len(), if right { rest.trim_end_matches(is_stripped) } else { rest }.len());
+        Ok(if size == this.len() { Self::__str__(this) } else { this.part(start..start + size) })
     }
 
     fn justified(&self, width: i64, fill: Option<&str>, align: char) -> PyResult<String> {
@@ -114,7 +155,14 @@ impl Str {
     }
 
     /// `is_raised` is given each character and the one before it. The others become lower case.
-    fn recased(&self, is_raised: impl Fn(char, Option<char>) -> bool, raise: fn(&mut String, char)) -> String {
+    fn recased(&self, is_raised: impl Fn(char, Option<char>) -> bool, raise: fn(&mut String, char)) -> Value {
+        if self.is_narrow() {
+            let mut before = None;
+            return Self::of_ascii(self.bytes().map(|byte| match is_raised(byte.into(), before.replace(byte.into())) {
+                true => byte.to_ascii_uppercase(),
+                false => byte.to_ascii_lowercase(),
+            }));
+        }
         // A sigma's lower case depends on its neighbours, so it comes from the whole text's.
         let (mut text, mut before, lowered) = (String::with_capacity(self.len()), None, self.to_lowercase());
         let mut lowered = lowered.chars();
@@ -127,7 +175,7 @@ impl Str {
                 text.extend(lower);
             }
         }
-        text
+        text.into()
     }
 }
 
@@ -157,14 +205,17 @@ impl Str {
                 codec::decode(thread, &bytes, encoding, errors).and_then(|text| ops::str(thread, &text))?
             }
         };
-        Ok(if class.is_exact() { text } else { class.make(Self::payload(text.as_str().into())) })
+        Ok(if class.is_exact() { text } else { Self::of_class(class.0, &text) })
     }
 
     #[leaf]
     fn __repr__(&self) -> String {
         let quote = if self.contains('\'') && !self.contains('"') { '"' } else { '\'' };
-        let mut text = String::from(quote);
-        for c in self.chars() {
+        let mut text = String::with_capacity(self.len() + 2);
+        let plain = self.bytes().take_while(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'\\' | b'\'')).count();
+        text.push(quote);
+        text.push_str(&self[..plain]);
+        for c in self[plain..].chars() {
             match c {
                 '\\' | '\n' | '\r' | '\t' => text.extend(c.escape_default()),
                 _ if c == quote => text.extend(['\\', c]),
@@ -177,8 +228,8 @@ impl Str {
     }
 
     #[leaf]
-    fn __str__(&self) -> Value {
-        self.as_str().into()
+    fn __str__(this: &Obj<Self>) -> Value {
+        if this.view().exact::<Self>().is_some() { this.into() } else { this.as_str().into() }
     }
     #[leaf]
     fn __format__(thread: &mut Thread, this: &Obj<Self>, spec: &str) -> PyResult<Ref<Self>> {
@@ -229,22 +280,28 @@ impl Str {
         if size > 1 << 20 {
             String::new().try_reserve_exact(size)?;
         }
-        Ok(Self::joined(pieces.iter().filter_map(Value::downcast::<Self>).map(|piece| &**piece), self))
+        Ok(Self::joined(pieces, self))
     }
 
     #[leaf]
     fn split(&self, #[named] sep: Option<&Value>, #[named] maxsplit: Option<i64>) -> PyResult<Vec<Value>> {
+        let (mut words, mut start) = (pool::vector(4), 0);
         if let Some(sep) = optional_text(sep)? {
-            return Ok(match *sep.as_bytes() {
-                [byte] => strings(self.splitn(limit(maxsplit) + 1, char::from(byte))),
-                _ => strings(self.splitn(limit(maxsplit) + 1, separator(sep)?)),
+            each_occurrence(self, separator(sep)?, limit(maxsplit), |at| {
+                pool::push(&mut words, self.part(std::mem::replace(&mut start, at + sep.len())..at));
             });
+            pool::push(&mut words, self.part(start..self.len()));
+            return Ok(words);
         } else if self.is_narrow() && maxsplit.is_none() {
-            return Ok(strings(
-                self.as_str().split(|c| matches!(c, '\t'..='\r' | '\x1c'..=' ')).filter(|word| !word.is_empty()),
-            ));
+            for word in self.as_bytes().split(is_ascii_space) {
+                if !word.is_empty() {
+                    pool::push(&mut words, self.part(start..start + word.len()));
+                }
+                start += word.len() + 1;
+            }
+            return Ok(words);
         }
-        let (mut words, mut rest) = (Vec::new(), self.trim_start_matches(is_space));
+        let mut rest = self.trim_start_matches(is_space);
         while !rest.is_empty() {
             let (word, after) =
                 rest.split_once(is_space).filter(|_| words.len() < limit(maxsplit)).unwrap_or((rest, ""));
@@ -259,7 +316,7 @@ impl Str {
         let mirror = |value: &Value| {
             value.downcast::<Self>().map_or(value.clone(), |text| text.chars().rev().collect::<String>().into())
         };
-        let mirrored = Self::payload(self.chars().rev().collect()).split(sep.map(mirror).as_ref(), maxsplit)?;
+        let mirrored = Self::new(self.chars().rev().collect::<String>()).split(sep.map(mirror).as_ref(), maxsplit)?;
         Ok(mirrored.iter().rev().map(mirror).collect())
     }
 
@@ -281,19 +338,29 @@ impl Str {
 
     #[leaf]
     fn partition(&self, sep: &str) -> PyResult<Ref<Tuple>> {
-        Ok(Tuple::new(strings(self.split_once(separator(sep)?).map_or([self.as_str(), "", ""], |(a, b)| [a, sep, b]))))
+        let around = |at| [&self[..at], sep, &self[at + sep.len()..]];
+        Ok(Tuple::new(first_occurrence(self, separator(sep)?).map_or([self.as_str(), "", ""], around).map(Value::from)))
     }
     #[leaf]
     fn rpartition(&self, sep: &str) -> PyResult<Ref<Tuple>> {
-        Ok(Tuple::new(strings(self.rsplit_once(separator(sep)?).map_or(["", "", self.as_str()], |(a, b)| [a, sep, b]))))
+        let parts = self.rsplit_once(separator(sep)?).map_or(["", "", self.as_str()], |(a, b)| [a, sep, b]);
+        Ok(Tuple::new(parts.map(Value::from)))
     }
     #[leaf]
-    fn replace(&self, old: &str, new: &str, #[named] count: Option<i64>) -> String {
-        self.replacen(old, new, limit(count))
+    fn replace(this: &Obj<Self>, old: &str, new: &str, #[named] count: Option<i64>) -> Value {
+        if old.is_empty() {
+            return this.replacen(old, new, limit(count)).into();
+        }
+        let (mut text, mut done) = (String::new(), 0);
+        each_occurrence(this, old, limit(count), |at| {
+            text.reserve(if done == 0 { this.len() + new.len() } else { 0 });
+            text.extend([&this[std::mem::replace(&mut done, at + old.len())..at], new]);
+        });
+        if done == 0 { Self::__str__(this) } else { (text + &this[done..]).into() }
     }
     #[leaf]
     fn find(&self, thread: &mut Thread, part: &str, start: Option<&Value>, end: Option<&Value>) -> PyResult<i64> {
-        self.locate(thread, start, end, |text| memmem::find(text.as_bytes(), part.as_bytes()))
+        self.locate(thread, start, end, |text| first_occurrence(text, part))
     }
     #[leaf]
     fn rfind(&self, thread: &mut Thread, part: &str, start: Option<&Value>, end: Option<&Value>) -> PyResult<i64> {
@@ -309,7 +376,16 @@ impl Str {
     }
     #[leaf]
     fn count(&self, thread: &mut Thread, part: &str, start: Option<&Value>, end: Option<&Value>) -> PyResult<usize> {
-        Ok(self.part(thread, start, end)?.map_or(0, |(_, text)| text.matches(part).count()))
+        let Some((_, text)) = self.between(thread, start, end)? else { return Ok(0) };
+        Ok(match *part.as_bytes() {
+            [] => text.chars().count() + 1,
+            [byte] => memchr::memchr_iter(byte, text.as_bytes()).count(),
+            _ => {
+                let mut count = 0;
+                each_occurrence(text, part, usize::MAX, |_| count += 1);
+                count
+            }
+        })
     }
     #[leaf]
     fn startswith(
@@ -319,7 +395,7 @@ impl Str {
         start: Option<&Value>,
         end: Option<&Value>,
     ) -> PyResult<bool> {
-        self.has_affix(thread, prefix, start, end, "startswith", |text, prefix| text.starts_with(prefix))
+        self.has_affix(thread, prefix, start, end, "startswith", |text, prefix| starts_with(text.as_bytes(), prefix.as_bytes()))
     }
     #[leaf]
     fn endswith(
@@ -340,16 +416,16 @@ impl Str {
         self.strip_suffix(suffix).unwrap_or(self).into()
     }
     #[leaf]
-    fn strip(&self, characters: Option<&Value>) -> PyResult {
-        self.trimmed(characters, true, true)
+    fn strip(this: &Obj<Self>, characters: Option<&Value>) -> PyResult {
+        Self::trimmed(this, characters, true, true)
     }
     #[leaf]
-    fn lstrip(&self, characters: Option<&Value>) -> PyResult {
-        self.trimmed(characters, true, false)
+    fn lstrip(this: &Obj<Self>, characters: Option<&Value>) -> PyResult {
+        Self::trimmed(this, characters, true, false)
     }
     #[leaf]
-    fn rstrip(&self, characters: Option<&Value>) -> PyResult {
-        self.trimmed(characters, false, true)
+    fn rstrip(this: &Obj<Self>, characters: Option<&Value>) -> PyResult {
+        Self::trimmed(this, characters, false, true)
     }
     #[leaf]
     fn ljust(&self, width: i64, fill: Option<&str>) -> PyResult<String> {
@@ -368,7 +444,7 @@ impl Str {
     pub(super) fn zfill(&self, width: i64) -> PyResult<String> {
         let (sign, digits) = self.split_at(usize::from(self.starts_with(['+', '-'])));
         Ok(sign.to_owned()
-            + &Self::payload(digits.into())
+            + &Self::new(digits)
                 .rjust(width.max(1) - sign.len() as i64 - i64::from(width < 1), Some("0"))?)
     }
 
@@ -455,30 +531,26 @@ impl Str {
     }
 
     #[leaf]
-    fn lower(&self) -> Ref<Self> {
-        Self::new(if self.is_narrow() {
-            CompactString::from_str_to_lowercase(self)
-        } else {
-            self.to_lowercase().into()
-        })
+    fn lower(&self) -> Value {
+        if self.is_narrow() { Self::of_ascii(self.bytes().map(|byte| byte.to_ascii_lowercase())) } else { self.to_lowercase().into() }
     }
     #[leaf]
-    fn upper(&self) -> Ref<Self> {
-        Self::new(CompactString::from_str_to_uppercase(self))
+    fn upper(&self) -> Value {
+        if self.is_narrow() { Self::of_ascii(self.bytes().map(|byte| byte.to_ascii_uppercase())) } else { self.to_uppercase().into() }
     }
     #[leaf]
-    fn swapcase(&self) -> String {
+    fn swapcase(&self) -> Value {
         self.recased(
             |c, _| !c.is_uppercase(),
             |text, c| if c.is_lowercase() { text.extend(c.to_uppercase()) } else { text.push(c) },
         )
     }
     #[leaf]
-    fn capitalize(&self) -> String {
+    fn capitalize(&self) -> Value {
         self.recased(|_, before| before.is_none(), push_title)
     }
     #[leaf]
-    fn title(&self) -> String {
+    fn title(&self) -> Value {
         self.recased(|_, before| !before.is_some_and(is_cased), push_title)
     }
     #[leaf]

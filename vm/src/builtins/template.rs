@@ -1,6 +1,6 @@
 //! `%` and `str.format`.
 
-use super::format::{Spec, take, take_count};
+use super::format::{Spec, take, take_any, take_count};
 use crate::prelude::*;
 
 /// Splits at the bracket that closes one that is already open.
@@ -16,13 +16,14 @@ fn until_closing(text: &str, open: char, close: char) -> Option<(&str, &str)> {
 pub(super) fn percent(thread: &mut Thread, mut template: &str, operand: &Value, is_bytes: bool) -> PyResult<String> {
     let tuple = operand.downcast::<Tuple>();
     let is_text = operand.downcast::<Str>().is_some() || is_bytes && is_bytes_like(operand);
-    let is_mapping = tuple.is_none() && !is_text && operand.class().lookup(thread, intern!("__getitem__")).is_some();
+    let is_mapping = tuple.is_none() && !is_text && operand.header().is_some() && operand.class().lookup(thread, intern!("__getitem__")).is_some();
     let mut values = tuple.map_or(std::slice::from_ref(operand), |tuple| tuple.items()).iter();
     let mut next =
         || values.next().cloned().ok_or_else(|| Exc::TypeError.error("not enough arguments for format string"));
-    let (mut output, length) = (String::new(), template.chars().count());
-    while let Some((literal, mut rest)) = template.split_once('%') {
-        output.push_str(literal);
+    let (mut output, whole) = (String::with_capacity(template.len() + 32), template);
+    while let Some(at) = memchr::memchr(b'%', template.as_bytes()) {
+        output.push_str(&template[..at]);
+        let mut rest = &template[at + 1..];
         let (mut spec, mut keyed) = (Spec::default(), None);
         if let Some(after) = rest.strip_prefix('%') {
             output.push('%');
@@ -66,14 +67,20 @@ pub(super) fn percent(thread: &mut Thread, mut template: &str, operand: &Value, 
                 let text = bytes_as_text(thread, code, &keyed.map_or_else(&mut next, Ok)?)?;
                 output += &convert(thread, spec, 's', &text.into())?;
             }
-            _ if "sracdiuoxXeEfFgG".contains(code) => {
-                output += &convert(thread, spec, code, &keyed.map_or_else(&mut next, Ok)?)?
+            's' | 'r' | 'a' | 'c' | 'd' | 'i' | 'u' | 'o' | 'x' | 'X' | 'e' | 'E' | 'f' | 'F' | 'g' | 'G' => {
+                let value = keyed.map_or_else(&mut next, Ok)?;
+                let is_bare = spec.width == 0 && spec.precision.is_none() && spec.sign.is_none();
+                match (code, value.small_int()) {
+                    ('s' | 'd', Some(int)) if is_bare => output += itoa::Buffer::new().format(int),
+                    ('s' | 'r', _) if is_bare => output += &convert_text(thread, code, &value)?,
+                    _ => output += &convert(thread, spec, code, &value)?,
+                }
             }
             _ => raise!(
                 ValueError,
                 "unsupported format character '{code}' ({:#x}) at index {}",
                 code_point(code),
-                length - rest.chars().count()
+                whole.chars().count() - rest.chars().count()
             ),
         }
     }
@@ -120,8 +127,7 @@ fn convert_text(thread: &mut Thread, conversion: char, value: &Value) -> PyResul
 }
 
 fn convert(thread: &mut Thread, spec: Spec, code: char, value: &Value) -> PyResult<String> {
-    let (is_decimal, has) = ("diu".contains(code), |name| value.class().lookup(thread, name).is_some());
-    let (is_index, is_real) = (has(intern!("__index__")), has(intern!("__int__")));
+    let (is_decimal, is_index) = (matches!(code, 'd' | 'i' | 'u'), ops::has_index(thread, value));
     let numeric = Spec { code: Some(if is_decimal { 'd' } else { code }), ..spec };
     match code {
         'e' | 'E' | 'f' | 'F' | 'g' | 'G' => numeric.float(ops::real(thread, value)?),
@@ -132,7 +138,7 @@ fn convert(thread: &mut Thread, spec: Spec, code: char, value: &Value) -> PyResu
         's' | 'r' | 'a' => Spec { zero: false, sign: None, alternate: false, align: spec.align.or(Some('>')), ..spec }
             .text(&*convert_text(thread, code, value)?),
         _ if is_index => numeric.digits(&ops::number::to_integer(thread, value)?),
-        _ if is_decimal && is_real => ops::call(thread, &Int::class().view(), std::slice::from_ref(value))
+        _ if is_decimal && value.class().lookup(thread, intern!("__int__")).is_some() => ops::call(thread, &Int::class().view(), std::slice::from_ref(value))
             .and_then(|int| convert(thread, spec, code, &int)),
         _ => raise!(
             TypeError,
@@ -154,7 +160,7 @@ pub(super) struct Fields<'a> {
 pub type Piece<'a> = (&'a str, Option<(&'a str, &'a str, Option<char>)>);
 
 pub fn split_template<'a>(template: &mut &'a str) -> PyResult<Piece<'a>> {
-    let Some(start) = template.find(['{', '}']) else { return Ok((std::mem::take(template), None)) };
+    let Some(start) = template.bytes().position(|byte| matches!(byte, b'{' | b'}')) else { return Ok((std::mem::take(template), None)) };
     let (through, rest) = template.split_at(start + 1);
     let (literal, brace) = through.split_at(start);
     if let Some(after) = rest.strip_prefix(brace) {
@@ -166,13 +172,10 @@ pub fn split_template<'a>(template: &mut &'a str) -> PyResult<Piece<'a>> {
     let mut in_key = false;
     let end = rest.find(|c| {
         in_key = c == '[' || in_key && c != ']';
-        !in_key && "{}:!".contains(c)
+        !in_key && matches!(c, '{' | '}' | ':' | '!')
     });
     let (name, mut rest) = rest.split_at(end.unwrap_or(rest.len()));
-    let conversion = take(&mut rest, "!").and_then(|_| {
-        let all = rest;
-        take(&mut rest, all)
-    });
+    let conversion = take(&mut rest, "!").and_then(|_| take_any(&mut rest));
     let (spec, after) = match take(&mut rest, "{}:") {
         Some('}') => ("", rest),
         Some(':') => {
@@ -214,7 +217,7 @@ impl Fields<'_> {
     }
 
     fn fill_nested(&mut self, thread: &mut Thread, mut template: &str, depth: usize) -> PyResult<String> {
-        let mut output = String::new();
+        let mut output = String::with_capacity(template.len() + 32);
         while !template.is_empty() {
             let (literal, field) = split_template(&mut template)?;
             output.push_str(literal);
@@ -226,7 +229,11 @@ impl Fields<'_> {
             if let Some(conversion) = conversion {
                 value = convert_text(thread, conversion, &value)?.into();
             }
-            let spec = Str::new(self.fill_nested(thread, spec, depth + 1)?);
+            let spec = match spec {
+                "" => intern!("").to_ref(),
+                nested if nested.contains(['{', '}']) => Str::new(self.fill_nested(thread, nested, depth + 1)?),
+                plain => Str::new(plain),
+            };
             output.push_str(&ops::format(thread, &value, &spec)?);
         }
         Ok(output)

@@ -237,9 +237,10 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
             built::<Dict>(frame, dict).set(thread, &frame.fetch(key), frame.fetch(src)).map(|()| None)?
         }
         Instr::Unpack { src, targets, count, star } => {
-            let items = ops::unpack(thread, &frame.fetch(src), count.into(), star.map(usize::from))?;
+            let mut items = ops::unpack(thread, &frame.fetch(src), count.into(), star.map(usize::from))?;
             let targets = &unit.code.body().unpack_targets[targets as usize..];
-            items.into_iter().zip(targets).for_each(|(item, &target)| frame.register(target).set(item));
+            items.drain(..).zip(targets).for_each(|(item, &target)| frame.register(target).set(item));
+            crate::memory::pool::recycle(items);
             None
         }
 
@@ -304,8 +305,8 @@ pub(super) fn concatenate(frame: Frame, op: BinaryOp, dst: u16, lhs: Src, rhs: S
     let right = frame.fetch(rhs);
     // In `s += t`, the variable's reference need not keep the old string.
     let mut left = if lhs.operand() == Operand::Read(dst) { frame.register(dst).take() } else { frame.fetch(lhs) };
-    let appended = right.exact::<Str>().is_some_and(|suffix| Str::append_in_place(&mut left, suffix));
-    Some(if appended { left } else { Str::concatenate(&[left, right]) })
+    let suffix = right.exact::<Str>()?;
+    Some(if Str::append_in_place(&mut left, suffix) { left } else { Str::sum(left.exact::<Str>()?, suffix) })
 }
 
 fn built<T: Payload>(frame: Frame, reg: u16) -> Ref<T> {

@@ -82,6 +82,24 @@ pub fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Vec<T> {
     made
 }
 
+/// As `Vec::push`, but a small vector grows by way of the spare blocks.
+#[inline(always)]
+pub fn push<T>(items: &mut Vec<T>, item: T) {
+    #[inline(never)]
+    fn grow<T>(items: &mut Vec<T>) {
+        let capacity = (2 * items.len()).max(4);
+        if capacity * const { words_of::<T>() } <= MAX_WORDS {
+            let mut larger = vector(capacity);
+            larger.append(items);
+            recycle(std::mem::replace(items, larger));
+        }
+    }
+    if items.len() == items.capacity() {
+        grow(items);
+    }
+    items.push(item);
+}
+
 #[inline(always)]
 pub fn recycle<T>(items: Vec<T>) {
     let mut items = ManuallyDrop::new(items);

@@ -143,7 +143,7 @@ pub fn unpack(thread: &mut Thread, iterable: &Value, count: usize, star: Option<
     if iterable.class().next.is_none() && !is_iterable(thread, iterable) {
         raise!(TypeError, "cannot unpack non-iterable {} object", iterable.type_name());
     }
-    let mut items = Vec::new();
+    let mut items = crate::memory::pool::vector(count + 1);
     find(thread, iterable, |_, item| {
         items.push(item);
         Ok(star.is_none() && items.len() > count)

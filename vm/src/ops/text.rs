@@ -14,6 +14,7 @@ fn special_text(thread: &mut Thread, value: &Value, name: Name, args: &[Value]) 
 pub fn repr(thread: &mut Thread, value: &Value) -> PyResult<Ref<Str>> {
     match value.small_int() {
         Some(int) => Ok(Str::new(itoa::Buffer::new().format(int))),
+        None if let Some(float) = value.exact_float() => Ok(Str::new(crate::builtins::float_repr(float))),
         None => special_text(thread, value, intern!("__repr__"), &[]),
     }
 }
@@ -39,8 +40,24 @@ pub(crate) fn escape(character: char) -> String {
 }
 
 pub fn format(thread: &mut Thread, value: &Value, spec: &Obj<Str>) -> PyResult<Ref<Str>> {
-    let is_plain = spec.is_empty() && value.class().is_built_in;
-    if is_plain { str(thread, value) } else { special_text(thread, value, intern!("__format__"), &[spec.into()]) }
+    if spec.is_empty() && value.class().is_built_in {
+        return str(thread, value);
+    }
+    match format_plain(value, spec) {
+        Some(text) => text.map(Str::new),
+        None => special_text(thread, value, intern!("__format__"), &[spec.into()]),
+    }
+}
+
+/// The `__format__` of an exact `int`, `float` or `str`, for a spec that is not empty.
+#[inline]
+fn format_plain(value: &Value, spec: &str) -> Option<PyResult<String>> {
+    use crate::builtins::Spec;
+    Some(match (value.small_int(), value.exact_float()) {
+        (Some(int), _) => Spec::parse(spec, "int").and_then(|spec| spec.integer(&int.into())),
+        (_, Some(float)) => Spec::parse(spec, "float").and_then(|spec| spec.float(float)),
+        _ => value.exact::<Str>().map(|text| Spec::parse(spec, "str")?.text(text))?,
+    })
 }
 
 /// For messages about something that is nearly always a string.
@@ -52,7 +69,10 @@ pub fn join_reprs(thread: &mut Thread, items: &[Value]) -> PyResult<String> {
     let mut text = String::new();
     for item in items {
         text.push_str(if text.is_empty() { "" } else { ", " });
-        text.push_str(&repr(thread, item)?);
+        match item.small_int() {
+            Some(int) => text.push_str(itoa::Buffer::new().format(int)),
+            None => text.push_str(&repr(thread, item)?),
+        }
     }
     Ok(text)
 }
@@ -73,7 +93,7 @@ pub fn container_repr(
     thread.in_repr.push(container.bits());
     let contents = contents(thread);
     thread.in_repr.pop();
-    Ok(format!("{open}{}{close}", contents?))
+    Ok([open, &contents?, close].concat())
 }
 
 /// `os.fspath`.

@@ -41,12 +41,7 @@ impl List {
 
     #[inline(always)]
     pub fn push(&self, thread: &mut Thread, item: Value) {
-        self.edit(thread, |items| {
-            if items.capacity() == 0 {
-                *items = pool::vector(4);
-            }
-            items.push(item);
-        });
+        self.edit(thread, |items| pool::push(items, item));
     }
 
     #[inline(always)]

@@ -2,14 +2,16 @@
 
 use std::borrow::Cow;
 
-use hashbrown::HashMap;
 use minipy_vm::import;
+use minipy_vm::memory::pool;
 use minipy_vm::prelude::*;
 
 pub struct Scanner {
     is_strict: bool,
     /// `object_hook`, `object_pairs_hook`, `parse_float`, `parse_int` and `parse_constant`.
     hooks: Vec<Value>,
+    /// Keys that were read lately, so that equal ones share a string and its hash.
+    keys: Box<[Slot; 256]>,
 }
 
 class!(Scanner, "_json.Scanner", [hooks], natives: &[Scanner::NATIVES]);
@@ -22,6 +24,7 @@ impl Scanner {
         let names = ["object_hook", "object_pairs_hook", "parse_float", "parse_int", "parse_constant"];
         Ok(class.make(Self {
             is_strict,
+            keys: Box::new(std::array::from_fn(|_| Slot::default())),
             hooks: names
                 .into_iter()
                 .map(|name| ops::get_attr(thread, context, Str::intern(name)))
@@ -35,38 +38,55 @@ impl Scanner {
     }
 }
 
+impl Scanner {
+    fn key(&self, text: &str) -> Value {
+        const MAX_SHARED: usize = 64;
+        if text.len() > MAX_SHARED {
+            return text.into();
+        }
+        let recent = &self.keys[ops::bytes_hash(text.as_bytes()) as usize % self.keys.len()];
+        if recent.get().exact::<Str>().is_none_or(|known| !same_bytes(known.as_bytes(), text.as_bytes())) {
+            recent.set(text.into());
+        }
+        recent.get()
+    }
+}
+
 const MAX_DEPTH: usize = 50_000;
 
 pub struct Reader<'a> {
     text: &'a Obj<Str>,
     at: usize,
-    /// Equal keys share one string.
-    keys: HashMap<Cow<'a, str>, Value>,
+    /// The keys and values, in turn, of the objects that are being read.
+    pending: Vec<Value>,
 }
 
 impl<'a> Reader<'a> {
     pub fn at(text: &'a Obj<Str>, index: i64) -> PyResult<Self> {
         let Ok(index) = usize::try_from(index) else { raise!(ValueError, "idx cannot be negative") };
-        Ok(Self { text, at: text.offset(index.min(text.length())), keys: HashMap::new() })
+        Ok(Self { text, at: text.offset(index.min(text.length())), pending: Vec::new() })
     }
 
     pub fn index(&self) -> usize {
         self.text.index_at(self.at)
     }
+    #[inline(always)]
     fn rest(&self) -> &'a [u8] {
         &self.text.as_str().as_bytes()[self.at..]
     }
 
-    #[inline]
+    #[inline(always)]
     fn eat(&mut self, word: &str) -> bool {
         let is_next = self.rest().starts_with(word.as_bytes());
         self.at += if is_next { word.len() } else { 0 };
         is_next
     }
 
-    #[inline]
+    #[inline(always)]
     fn skip_space(&mut self) {
-        self.at += self.rest().iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r')).count();
+        while let Some(b' ' | b'\t' | b'\n' | b'\r') = self.text.as_bytes().get(self.at) {
+            self.at += 1;
+        }
     }
 
     #[cold]
@@ -92,14 +112,20 @@ impl<'a> Reader<'a> {
     }
 
     /// Starts after the opening quote.
+    #[inline(always)]
     pub fn string(&mut self, thread: &mut Thread, is_strict: bool) -> PyResult<Cow<'a, str>> {
+        let (start, length) = (self.at, super::plain_length(self.rest(), false));
+        if self.rest().get(length) != Some(&b'"') {
+            return self.escaped_string(thread, is_strict);
+        }
+        self.at += length + 1;
+        Ok(self.text.as_str()[start..start + length].into())
+    }
+
+    fn escaped_string(&mut self, thread: &mut Thread, is_strict: bool) -> PyResult<Cow<'a, str>> {
         let (start, mut text) = (self.at, String::new());
         loop {
-            let length = self
-                .rest()
-                .iter()
-                .position(|&byte| byte == b'"' || byte == b'\\' || byte < b' ' && is_strict)
-                .unwrap_or(self.rest().len());
+            let length = super::plain_length(self.rest(), false);
             let plain = &self.text.as_str()[self.at..self.at + length];
             self.at += length;
             let (c, size) = match *self.rest() {
@@ -121,6 +147,7 @@ impl<'a> Reader<'a> {
                     Some(index) => (Some(b"\"\\/\x08\x0c\n\r\t"[index].into()), 2),
                     None => return Err(self.error(thread, "Invalid \\escape", self.at)),
                 },
+                [control, ..] if !is_strict => (Some(control.into()), 1),
                 _ => return Err(self.error(thread, "Invalid control character at", self.at)),
             };
             text.push_str(plain);
@@ -130,26 +157,18 @@ impl<'a> Reader<'a> {
     }
 
     fn value(&mut self, thread: &mut Thread, scanner: &Scanner, depth: usize) -> PyResult {
-        if depth > MAX_DEPTH || thread.check_stack().is_err() {
-            raise!(RecursionError, "maximum recursion depth exceeded while decoding a JSON document");
-        } else if self.eat("\"") {
-            return Ok((*self.string(thread, scanner.is_strict)?).into());
-        } else if self.eat("{") {
-            return self.object(thread, scanner, depth + 1);
-        } else if self.eat("[") {
-            let mut items = Vec::new();
-            return self
-                .members(thread, "]", "array", |this, thread| {
-                    this.value(thread, scanner, depth + 1).map(|item| items.push(item))
-                })
-                .map(|()| items.into());
-        } else if let Some(number) = self.number(thread, scanner)? {
-            return Ok(number);
-        } else if let Some((_, value)) = [("null", Value::NONE), ("true", Value::TRUE), ("false", Value::FALSE)]
-            .into_iter()
-            .find(|(word, _)| self.eat(word))
-        {
-            return Ok(value);
+        match self.rest().first() {
+            Some(b'{' | b'[') if depth >= MAX_DEPTH || thread.check_stack().is_err() => {
+                raise!(RecursionError, "maximum recursion depth exceeded while decoding a JSON document")
+            }
+            _ if self.eat("\"") => return Ok((*self.string(thread, scanner.is_strict)?).into()),
+            _ if self.eat("{") => return self.object(thread, scanner, depth + 1),
+            _ if self.eat("[") => return self.array(thread, scanner, depth + 1),
+            Some(b'-' | b'0'..=b'9') if let Some(number) = self.number(thread, scanner)? => return Ok(number),
+            _ if self.eat("null") => return Ok(Value::NONE),
+            _ if self.eat("true") => return Ok(Value::TRUE),
+            _ if self.eat("false") => return Ok(Value::FALSE),
+            _ => {}
         }
         let Some(word) = ["NaN", "Infinity", "-Infinity"].into_iter().find(|word| self.eat(word)) else {
             return Err(Exc::StopIteration.error(self.index()));
@@ -184,6 +203,7 @@ impl<'a> Reader<'a> {
             .map(Some)
     }
 
+    #[inline(always)]
     fn members(
         &mut self,
         thread: &mut Thread,
@@ -213,30 +233,40 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    fn array(&mut self, thread: &mut Thread, scanner: &Scanner, depth: usize) -> PyResult {
+        let mut items = Vec::new();
+        self.members(thread, "]", "array", |this, thread| {
+            this.value(thread, scanner, depth).map(|item| pool::push(&mut items, item))
+        })?;
+        Ok(items.into())
+    }
+
     fn object(&mut self, thread: &mut Thread, scanner: &Scanner, depth: usize) -> PyResult {
-        let (dict, mut pairs) = (Dict::new(), Vec::<Value>::new());
+        let first = self.pending.len();
+        self.pending.reserve(16);
         self.members(thread, "}", "object", |this, thread| {
             if !this.eat("\"") {
                 return Err(this.error(thread, "Expecting property name enclosed in double quotes", this.at));
             }
-            let key = this.string(thread, scanner.is_strict)?;
-            let key = this.keys.entry(key).or_insert_with_key(|key| (**key).into()).clone();
+            let key = scanner.key(&this.string(thread, scanner.is_strict)?);
             this.skip_space();
             if !this.eat(":") {
                 return Err(this.error(thread, "Expecting ':' delimiter", this.at));
             }
             this.skip_space();
             let value = this.value(thread, scanner, depth)?;
-            if scanner.hooks[1].is_none() {
-                dict.set(thread, &key, value)
-            } else {
-                Ok(()).map(|()| pairs.push((key, value).into()))
-            }
+            this.pending.extend([key, value]);
+            Ok(())
         })?;
-        match (scanner.hooks[1].given(), scanner.hooks[0].given()) {
-            (Some(hook), _) => ops::call(thread, hook, &[pairs.into()]),
-            (_, Some(hook)) => ops::call(thread, hook, &[dict.into()]),
-            _ => Ok(dict.into()),
+        let members = &self.pending[first..];
+        let (made, hook) = match scanner.hooks[1].given() {
+            None => (Dict::of_pairs(thread, members)?, scanner.hooks[0].given()),
+            hook => (members.chunks(2).map(|pair| Tuple::new(pair.iter().cloned()).into()).collect::<Vec<Value>>().into(), hook),
+        };
+        self.pending.truncate(first);
+        match hook {
+            Some(hook) => ops::call(thread, hook, &[made]),
+            None => Ok(made),
         }
     }
 }

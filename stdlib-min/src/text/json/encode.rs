@@ -3,12 +3,15 @@
 use std::fmt::Write;
 
 use minipy_vm::builtins::{builtin, float_repr};
+use minipy_vm::memory::pool;
 use minipy_vm::prelude::*;
 
 pub struct Encoder {
     checks_cycles: bool,
     default: Value,
     quote: Value,
+    /// Whether it escapes all but ASCII, if it is one of our own two functions.
+    quotes_ascii: Option<bool>,
     indent: Option<Ref<Str>>,
     separators: [Ref<Str>; 2],
     sorts_keys: bool,
@@ -18,10 +21,16 @@ pub struct Encoder {
 
 class!(Encoder, "_json.Encoder", [default, quote], natives: &[Encoder::NATIVES]);
 
-pub fn quoted(mut out: String, mut text: &str, is_ascii: bool) -> String {
+pub fn quoted(text: &str, is_ascii: bool) -> String {
+    let mut out = String::with_capacity(text.len() + 2);
+    push_quoted(&mut out, text, is_ascii);
+    out
+}
+
+#[inline]
+fn push_quoted(out: &mut String, mut text: &str, is_ascii: bool) {
     out.push('"');
-    while let Some(at) = text.bytes().position(|byte| matches!(byte, ..b' ' | b'"' | b'\\') || is_ascii && byte > b'~')
-    {
+    while let at = super::plain_length(text.as_bytes(), is_ascii) && at < text.len() {
         out.push_str(&text[..at]);
         let mut rest = text[at..].chars();
         match rest.next().unwrap_or_default() {
@@ -31,12 +40,14 @@ pub fn quoted(mut out: String, mut text: &str, is_ascii: bool) -> String {
         }
         text = rest.as_str();
     }
-    out + text + "\""
+    out.push_str(text);
+    out.push('"');
 }
 
 #[natives]
 impl Encoder {
     #[expect(clippy::too_many_arguments, reason = "this is Python's signature")]
+    #[leaf]
     fn __new__(
         class: Subclass<Self>,
         markers: &Value,
@@ -57,6 +68,10 @@ impl Encoder {
         Ok(class.make(Self {
             checks_cycles: !markers.is_none(),
             default,
+            quotes_ascii: match quote.exact::<Native>().map(|native| native.def.name) {
+                Some("encode_basestring") => Some(false),
+                name => (name == Some("encode_basestring_ascii")).then_some(true),
+            },
             quote,
             indent: indent.to_ref(),
             separators,
@@ -69,7 +84,9 @@ impl Encoder {
     fn __call__(&self, thread: &mut Thread, value: &Value, level: i64) -> PyResult<(String,)> {
         let mut writer = Writer {
             encoder: self,
-            out: String::new(),
+            out: String::with_capacity(200),
+            depth: 0,
+            outermost: [0; _],
             inside: hashbrown::HashSet::new(),
             level: level.max(0) as usize,
         };
@@ -78,6 +95,9 @@ impl Encoder {
 }
 
 struct Writer<'a> {
+    depth: usize,
+    /// The containers that are being written. Those deeper than this has room for are `inside`.
+    outermost: [u64; 12],
     encoder: &'a Encoder,
     out: String,
     inside: hashbrown::HashSet<u64>,
@@ -86,11 +106,9 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn string(&mut self, thread: &mut Thread, text: &Obj<Str>) -> PyResult<()> {
-        match self.encoder.quote.exact::<Native>().map(|native| native.def.name) {
-            Some(name @ ("encode_basestring" | "encode_basestring_ascii")) => {
-                self.out = quoted(std::mem::take(&mut self.out), text, name.ends_with("ascii"))
-            }
-            _ => match ops::call(thread, &self.encoder.quote, &[text.into()])?.downcast::<Str>() {
+        match self.encoder.quotes_ascii {
+            Some(is_ascii) => push_quoted(&mut self.out, text, is_ascii),
+            None => match ops::call(thread, &self.encoder.quote, &[text.into()])?.downcast::<Str>() {
                 Some(text) => self.out += text,
                 None => raise!(TypeError, "encoder() must return a string"),
             },
@@ -98,51 +116,81 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// The text of anything that is neither a string nor a container.
-    fn scalar(&self, thread: &mut Thread, value: &Value) -> PyResult<Option<CompactString>> {
-        Ok(Some(match (value.as_bool(), value.as_float(), value.as_int()) {
-            _ if value.is_none() => "null".into(),
-            (Some(truth), ..) => if truth { "true" } else { "false" }.into(),
-            (_, Some(float), _) if float.is_finite() => float_repr(float).into(),
-            (_, Some(float), _) if !self.encoder.allows_nan => {
-                raise!(ValueError, "Out of range float values are not JSON compliant: {}", float_repr(float))
+    /// Writes anything that is neither a string nor a container, and tells whether this was one.
+    #[inline]
+    fn scalar(&mut self, thread: &mut Thread, value: &Value) -> PyResult<bool> {
+        if let Some(int) = value.small_int() {
+            self.out += itoa::Buffer::new().format(int);
+        } else if value.is_none() {
+            self.out += "null";
+        } else if let Some(truth) = value.as_bool() {
+            self.out += if truth { "true" } else { "false" };
+        } else if let Some(float) = value.as_float() {
+            match float {
+                _ if float.is_finite() => self.out += &float_repr(float),
+                _ if !self.encoder.allows_nan => {
+                    raise!(ValueError, "Out of range float values are not JSON compliant: {}", float_repr(float))
+                }
+                f64::INFINITY => self.out += "Infinity",
+                f64::NEG_INFINITY => self.out += "-Infinity",
+                _ => self.out += "NaN",
             }
-            (_, Some(float), _) => if float.is_nan() {
-                "NaN"
-            } else if float > 0.0 {
-                "Infinity"
-            } else {
-                "-Infinity"
-            }
-            .into(),
-            (.., Some(int)) => ops::repr(thread, &int.into_owned().into())?.as_str().into(),
-            _ => return Ok(None),
-        }))
+        } else if let Some(int) = value.as_int() {
+            self.out += &ops::repr(thread, &int.into_owned().into())?;
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
     }
 
     fn value(&mut self, thread: &mut Thread, value: &Value) -> PyResult<()> {
         if let Some(text) = value.downcast::<Str>() {
             return self.string(thread, text);
-        } else if let Some(text) = self.scalar(thread, value)? {
-            self.out += &text;
+        }
+        let (is_array, is_object) = (ops::items(thread, value).is_some(), value.downcast::<Dict>().is_some());
+        if !is_array && !is_object && self.scalar(thread, value)? {
             return Ok(());
-        } else if self.encoder.checks_cycles && !self.inside.insert(value.bits()) {
+        }
+        if self.encoder.checks_cycles && !self.note_entry(value.bits()) {
             raise!(ValueError, "Circular reference detected");
-        } else if self.level > 50_000 || thread.check_stack().is_err() {
+        } else if self.depth > 50_000 || thread.check_stack().is_err() {
             raise!(RecursionError, "maximum recursion depth exceeded while encoding a JSON object");
-        } else if ops::items(thread, value).is_some() {
+        }
+        self.depth += 1;
+        if is_array {
             let items = ops::collect(thread, value)?;
-            self.members(thread, ['[', ']'], items, |this, thread, item| this.value(thread, &item))?;
-        } else if value.downcast::<Dict>().is_some() {
+            self.members(thread, ['[', ']'], items, Self::value)?;
+        } else if is_object {
             self.object(thread, value)?;
         } else {
             ops::call(thread, &self.encoder.default, std::slice::from_ref(value))
                 .and_then(|stand_in| self.value(thread, &stand_in))?;
         }
-        self.inside.remove(&value.bits());
+        self.depth -= 1;
+        (self.depth >= self.outermost.len()).then(|| self.inside.remove(&value.bits()));
         Ok(())
     }
 
+    /// Tells whether the container is not already being written.
+    fn note_entry(&mut self, container: u64) -> bool {
+        let is_new = !self.outermost[..self.depth.min(self.outermost.len())].contains(&container);
+        match self.outermost.get_mut(self.depth) {
+            Some(place) => *place = container,
+            None => return is_new && self.inside.insert(container),
+        }
+        is_new
+    }
+
+    #[inline]
+    fn separate(&mut self, which: usize) {
+        match self.encoder.separators[which].as_str() {
+            ", " => self.out += ", ",
+            ": " => self.out += ": ",
+            other => self.out += other,
+        }
+    }
+
+    #[inline]
     fn new_line(&mut self) {
         self.encoder.indent.iter().for_each(|indent| {
             self.out.extend(std::iter::once("\n").chain(std::iter::repeat_n(indent.as_str(), self.level)))
@@ -154,26 +202,31 @@ impl Writer<'_> {
         thread: &mut Thread,
         [open, close]: [char; 2],
         items: Vec<T>,
-        write: impl Fn(&mut Self, &mut Thread, T) -> PyResult<()>,
+        write: impl Fn(&mut Self, &mut Thread, &T) -> PyResult<()>,
     ) -> PyResult<()> {
         let is_empty = items.is_empty();
         self.out.push(open);
         self.level += 1;
-        for (index, item) in items.into_iter().enumerate() {
-            self.out += if index > 0 { &self.encoder.separators[1] } else { "" };
+        for (index, item) in items.iter().enumerate() {
+            (index > 0).then(|| self.separate(1));
             self.new_line();
             write(self, thread, item)?;
         }
         self.level -= 1;
         (!is_empty).then(|| self.new_line());
         self.out.push(close);
+        pool::recycle(items);
         Ok(())
     }
 
     fn object(&mut self, thread: &mut Thread, dict: &Value) -> PyResult<()> {
-        let mut pairs = match dict.exact::<Dict>().filter(|_| !self.encoder.sorts_keys) {
-            Some(dict) => dict.snapshot(thread),
-            None => {
+        let mut pairs = match dict.exact::<Dict>().map(|dict| dict.snapshot(thread)) {
+            Some(pairs) if !self.encoder.sorts_keys => pairs,
+            Some(mut pairs) if pairs.iter().all(|(key, _)| key.exact::<Str>().is_some()) => {
+                pairs.sort_unstable_by(|a, b| ops::plain_order(&a.0, &b.0).expect("strings are ordered"));
+                pairs
+            }
+            _ => {
                 let items = ops::call_method(thread, dict, intern!("items"), &[])?;
                 let items = ops::call(
                     thread,
@@ -190,15 +243,17 @@ impl Writer<'_> {
             !self.encoder.skips_keys || key.is_none() || key.downcast::<Str>().is_some() || ops::number::is_real(key)
         });
         self.members(thread, ['{', '}'], pairs, |this, thread, (key, value)| {
-            let name = key
-                .to_ref()
-                .map_or_else(|| this.scalar(thread, &key).map(|text| text.map(Str::new)), |name| Ok(Some(name)))?;
-            let Some(name) = name else {
-                raise!(TypeError, "keys must be str, int, float, bool or None, not {}", key.class().name())
-            };
-            this.string(thread, &name)?;
-            this.out += &this.encoder.separators[0];
-            this.value(thread, &value)
+            let start = this.out.len();
+            if let Some(name) = key.downcast() {
+                this.string(thread, name)?;
+            } else if this.scalar(thread, key)? {
+                let name = Str::new(this.out.split_off(start));
+                this.string(thread, &name)?;
+            } else {
+                raise!(TypeError, "keys must be str, int, float, bool or None, not {}", key.class().name());
+            }
+            this.separate(0);
+            this.value(thread, value)
         })
     }
 }

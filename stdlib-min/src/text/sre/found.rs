@@ -13,7 +13,19 @@ pub(super) struct Match {
 
 class!(Match, "re.Match", [], natives: &[Match::NATIVES, Generic::NATIVES]);
 
-impl Match {
+/// Byte offsets.
+pub(super) type Span = (usize, usize);
+
+/// The parts of a match, which need not have been made an object.
+#[derive(Clone, Copy)]
+pub(super) struct Groups<'a> {
+    pub subject: &'a Subject,
+    pub whole: Span,
+    pub marks: &'a [Option<usize>],
+}
+
+impl Groups<'_> {
+    #[inline]
     fn offsets(&self, group: usize) -> Option<(usize, usize)> {
         if group == 0 {
             Some(self.whole)
@@ -26,16 +38,8 @@ impl Match {
         self.offsets(group).map(|span| self.subject.part(span))
     }
 
-    fn number(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<usize> {
-        let number = match group {
-            Some(number) if ops::has_index(thread, number) => Some(ops::clamped_index(thread, number)?),
-            Some(name) => self.pattern.names.get(thread, name)?.and_then(|number| number.as_i64()),
-            None => Some(0),
-        };
-        number
-            .map(|number| number as usize)
-            .filter(|&number| number <= self.pattern.groups)
-            .ok_or_else(|| Exc::IndexError.error("no such group"))
+    pub fn texts(&self, default: Option<&Value>) -> Ref<Tuple> {
+        Tuple::new((1..self.marks.len() / 2 + 1).map(|group| self.text_of(group).or_else(|| default.cloned()).into()))
     }
 
     pub fn fill(&self, thread: &Thread, out: &mut Vec<u8>, template: &[Value]) -> PyResult<()> {
@@ -48,11 +52,31 @@ impl Match {
     }
 }
 
+impl Match {
+    fn parts(&self) -> Groups<'_> {
+        Groups { subject: &self.subject, whole: self.whole, marks: &self.marks }
+    }
+
+    #[inline]
+    fn number(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<usize> {
+        let number = match group {
+            Some(number) if let Some(number) = number.small_int() => Some(number),
+            Some(number) if number.exact::<Str>().is_none() && ops::has_index(thread, number) => Some(ops::clamped_index(thread, number)?),
+            Some(name) => self.pattern.names.get(thread, name)?.and_then(|number| number.as_i64()),
+            None => Some(0),
+        };
+        number
+            .map(|number| number as usize)
+            .filter(|&number| number <= self.pattern.groups)
+            .ok_or_else(|| Exc::IndexError.error("no such group"))
+    }
+}
+
 #[natives]
 impl Match {
     #[leaf]
     fn __getitem__(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult {
-        Ok(self.text_of(self.number(thread, group)?).into())
+        Ok(self.parts().text_of(self.number(thread, group)?).into())
     }
     #[leaf]
     fn start(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<i64> {
@@ -63,13 +87,13 @@ impl Match {
         Ok(self.span(thread, group)?.1)
     }
     #[leaf]
-    pub fn groups(&self, #[named] default: Option<&Value>) -> Ref<Tuple> {
-        Tuple::new((1..self.pattern.groups + 1).map(|group| self.text_of(group).or_else(|| default.cloned()).into()))
+    fn groups(&self, #[named] default: Option<&Value>) -> Ref<Tuple> {
+        self.parts().texts(default)
     }
 
     fn expand(&self, thread: &mut Thread, #[named] template: &Value) -> PyResult {
         let (mut out, template) = (Vec::new(), Pattern::template(thread, &self.pattern, template)?);
-        self.fill(thread, &mut out, &template).map(|()| self.subject.finish(out))
+        self.parts().fill(thread, &mut out, &template).map(|()| self.subject.finish(out))
     }
 
     #[leaf]
@@ -84,7 +108,7 @@ impl Match {
     #[leaf]
     fn span(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<(i64, i64)> {
         let index = |offset| self.subject.index(offset) as i64;
-        Ok(self.offsets(self.number(thread, group)?).map_or((-1, -1), |(start, end)| (index(start), index(end))))
+        Ok(self.parts().offsets(self.number(thread, group)?).map_or((-1, -1), |(start, end)| (index(start), index(end))))
     }
 
     #[leaf]
@@ -101,7 +125,7 @@ impl Match {
         Ok(format!(
             "<re.Match object; span={:?}, match={:.50}>",
             self.span(thread, None)?,
-            ops::repr(thread, &self.text_of(0).into())?.as_str()
+            ops::repr(thread, &self.parts().text_of(0).into())?.as_str()
         ))
     }
 

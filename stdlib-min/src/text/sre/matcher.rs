@@ -92,6 +92,10 @@ impl Matcher<'_> {
     fn is_at(&self, place: u32, at: usize) -> bool {
         let rest = &self.text[at..];
         let is_boundary = |is_unicode| {
+            let [before, after] = [at.wrapping_sub(1), at].map(|at| self.text.get(at).copied().unwrap_or(0));
+            if (before | after).is_ascii() {
+                return is_word(before.into(), false) != is_word(after.into(), false);
+            }
             let is_word_at = |at| self.after(at).is_some_and(|(point, _)| is_word(point, is_unicode));
             self.before(at).is_some_and(is_word_at) != is_word_at(at)
         };
@@ -219,8 +223,17 @@ impl Matcher<'_> {
                     }
                     chosen
                 }
-                REPEAT_ONE | MIN_REPEAT_ONE | POSSESSIVE_REPEAT_ONE => {
-                    return self.repeat_single(pc, at, repeat, is_whole);
+                REPEAT_ONE | POSSESSIVE_REPEAT_ONE => {
+                    let least = self.program.word(pc + 2) as usize;
+                    let (end, count) = self.run_of(pc + 4, at, self.program.word(pc + 3) as usize);
+                    if op == REPEAT_ONE && count > least && !self.tables.is_exclusive(self.program, pc) {
+                        return self.repeat_single(pc, (end, count), repeat, is_whole);
+                    }
+                    (count >= least).then(|| (self.program.skip(pc + 1), end))
+                }
+                MIN_REPEAT_ONE => {
+                    let run = self.run_of(pc + 4, at, self.program.word(pc + 2) as usize);
+                    return self.repeat_single(pc, run, repeat, is_whole);
                 }
                 REPEAT => {
                     return self.attempt(
@@ -258,12 +271,11 @@ impl Matcher<'_> {
         }
     }
 
-    #[inline(always)]
-    fn repeat_single(&mut self, pc: usize, at: usize, repeat: Option<&Repeat>, is_whole: bool) -> End {
+    /// Tries what follows a run, after one length of it and then after the others.
+    fn repeat_single(&mut self, pc: usize, (mut at, mut count): (usize, usize), repeat: Option<&Repeat>, is_whole: bool) -> End {
         let (program, tables) = (self.program, self.tables);
         let (op, least, most, tail) =
             (program.word(pc), program.word(pc + 2) as usize, program.word(pc + 3) as usize, program.skip(pc + 1));
-        let (mut at, mut count) = self.run_of(pc + 4, at, if op == MIN_REPEAT_ONE { least } else { most });
         let opening = tables.opening(program, tail);
         while count >= least {
             if opening.allows(self.text, at)

@@ -7,8 +7,8 @@ mod tables;
 
 use std::cell::{Cell, OnceCell};
 
-use found::Match;
-use matcher::Matcher;
+use found::{Groups, Match, Span};
+use matcher::{Marks, Matcher};
 use minipy_vm::import;
 use minipy_vm::prelude::*;
 use program::{Program, ascii_lower, lower, upper};
@@ -51,6 +51,7 @@ class!(Pattern, "re.Pattern", [], natives: &[Pattern::NATIVES, Generic::NATIVES,
 iterator!(Scanner, "_sre.SRE_Scanner", [], natives: &[Scanner::NATIVES]);
 
 impl Subject {
+    #[inline]
     fn bytes(&self) -> &[u8] {
         self.frozen
             .downcast::<Str>()
@@ -61,8 +62,9 @@ impl Subject {
         self.frozen.downcast::<Str>().map_or(offset, |text| text.index_at(offset))
     }
 
+    #[inline]
     fn part(&self, (start, end): (usize, usize)) -> Value {
-        self.frozen.downcast::<Str>().map_or_else(|| self.bytes()[start..end].into(), |text| text[start..end].into())
+        self.frozen.downcast::<Str>().map_or_else(|| self.bytes()[start..end].into(), |text| text.part(start..end))
     }
 
     /// Adds a piece of text of this subject's kind.
@@ -125,30 +127,41 @@ impl Scanner {
         Ok(Self(pattern.to_ref(), subject, next.into()))
     }
 
-    fn find(&self, thread: &mut Thread, anchor: Anchor) -> Found {
-        let (Some((from, was_empty)), text) = (self.2.get(), &self.1.bytes()[..self.1.end]) else { return Ok(None) };
-        let (marks, is_wide) = (
-            smallvec::smallvec![None; 2 * self.0.groups + 1],
-            self.1.frozen.downcast::<Str>().is_some_and(|text| text.length() != text.len()),
-        );
-        let mut matcher = Matcher {
+    #[inline(always)]
+    fn matcher<'a>(&'a self, thread: &'a mut Thread) -> Matcher<'a> {
+        let is_wide = self.1.frozen.downcast::<Str>().is_some_and(|text| !text.is_narrow());
+        Matcher {
             thread,
             program: Program(&self.0.code),
             tables: self.0.tables[usize::from(is_wide)].get_or_init(|| Tables::new(Program(&self.0.code), is_wide)),
             trail: Default::default(),
             has_back_references: self.0.has_back_references,
-            text,
+            text: &self.1.bytes()[..self.1.end],
             is_wide,
-            marks,
-            forbidden_end: was_empty.then_some(from),
-            must_reach_end: anchor == Anchor::Both,
-        };
+            marks: smallvec::smallvec![None; 2 * self.0.groups + 1],
+            forbidden_end: None,
+            must_reach_end: false,
+        }
+    }
+
+    /// The next match's span. Its groups are left in the matcher's marks.
+    #[inline(always)]
+    fn advance(&self, matcher: &mut Matcher, anchor: Anchor) -> PyResult<Option<Span>> {
+        let Some((from, was_empty)) = self.2.get() else { return Ok(None) };
+        (matcher.forbidden_end, matcher.must_reach_end) = (was_empty.then_some(from), anchor == Anchor::Both);
         let whole =
             if anchor == Anchor::Nowhere { matcher.search(from)? } else { matcher.run(from)?.map(|end| (from, end)) };
         self.2.set(whole.map(|(start, end)| (end, start == end)));
-        Ok(whole.map(|whole| {
-            Ref::new(Match { pattern: self.0.clone(), subject: self.1.clone(), whole, marks: matcher.marks })
-        }))
+        Ok(whole)
+    }
+
+    fn found(&self, whole: Span, marks: Marks) -> Ref<Match> {
+        Ref::new(Match { pattern: self.0.clone(), subject: self.1.clone(), whole, marks })
+    }
+
+    fn find(&self, thread: &mut Thread, anchor: Anchor) -> Found {
+        let mut matcher = self.matcher(thread);
+        Ok(self.advance(&mut matcher, anchor)?.map(|whole| self.found(whole, matcher.marks)))
     }
 
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
@@ -160,12 +173,15 @@ impl Scanner {
         &self,
         thread: &mut Thread,
         limit: Option<i64>,
-        mut visit: impl FnMut(&mut Thread, (usize, usize), Ref<Match>) -> PyResult<()>,
-    ) -> PyResult<(usize, usize)> {
-        let mut done = 0;
+        mut visit: impl FnMut(&mut Thread, Span, Groups) -> PyResult<()>,
+    ) -> PyResult<Span> {
+        let (mut done, mut matcher) = (0, self.matcher(thread));
         for _ in 0..limit.filter(|&limit| limit != 0).unwrap_or(i64::MAX) {
-            let Some(found) = self.search(thread)? else { break };
-            visit(thread, (std::mem::replace(&mut done, found.whole.1), found.whole.0), found)?;
+            let Some(whole) = self.advance(&mut matcher, Anchor::Nowhere)? else { break };
+            let groups = Groups { subject: &self.1, whole, marks: &matcher.marks };
+            visit(matcher.thread, (std::mem::replace(&mut done, whole.1), whole.0), groups)?;
+            matcher.marks.fill(None);
+            matcher.trail.clear();
         }
         Ok((done, self.1.end))
     }
@@ -295,7 +311,7 @@ impl Pattern {
         let empty = scanner.1.part((0, 0));
         scanner.each(thread, None, |_, _, found| {
             items.push(if this.groups > 1 {
-                found.groups(Some(&empty)).into()
+                found.texts(Some(&empty)).into()
             } else {
                 found.text_of(this.groups).unwrap_or_else(|| empty.clone())
             });
@@ -309,13 +325,15 @@ impl Pattern {
     fn split(thread: &mut Thread, this: &Obj<Self>, string: &Value, maxsplit: Option<i64>) -> PyResult<Vec<Value>> {
         let (mut parts, scanner) = (Vec::new(), Scanner::new(thread, this, string, None, None)?);
         let rest = scanner.each(thread, maxsplit, |_, before, found| {
-            parts.extend(std::iter::once(scanner.1.part(before)).chain(found.groups(None).iter().cloned()));
+            parts.push(scanner.1.part(before));
+            parts.extend((1..this.groups + 1).map(|group| Value::from(found.text_of(group))));
             Ok(())
         })?;
         parts.push(scanner.1.part(rest));
         Ok(parts)
     }
 
+    #[leaf]
     #[named]
     fn sub(thread: &mut Thread, this: &Obj<Self>, repl: &Value, string: &Value, count: Option<i64>) -> PyResult {
         Ok(Self::subn(thread, this, repl, string, count)?.0)
@@ -330,13 +348,14 @@ impl Pattern {
         count: Option<i64>,
     ) -> PyResult<(Value, usize)> {
         let template = (!ops::is_callable(thread, repl)).then(|| Self::template(thread, this, repl)).transpose()?;
+        template.is_none().then(|| thread.leave_leaf()).transpose()?;
         let (mut out, mut replaced, scanner) = (Vec::new(), 0, Scanner::new(thread, this, string, None, None)?);
         let (start, end) = scanner.each(thread, count, |thread, (start, end), found| {
             out.extend_from_slice(&scanner.1.bytes()[start..end]);
             replaced += 1;
             match &template {
                 Some(template) => found.fill(thread, &mut out, template),
-                None => ops::call(thread, repl, &[found.into()])
+                None => ops::call(thread, repl, &[scanner.found(found.whole, found.marks.into()).into()])
                     .and_then(|piece| scanner.1.append(thread, &mut out, &piece)),
             }
         })?;

@@ -21,6 +21,7 @@ pub struct Tables {
     is_wide: bool,
     accepted: Box<[OnceCell<Box<ByteTable>>]>,
     openings: Box<[OnceCell<Box<Opening>>]>,
+    exclusive: Box<[OnceCell<bool>]>,
 }
 
 /// Where alternatives multiply, an opening is cut short after this many instructions.
@@ -33,6 +34,7 @@ impl Tables {
             is_wide,
             accepted: (0..count).map(|_| OnceCell::new()).collect(),
             openings: (0..count).map(|_| OnceCell::new()).collect(),
+            exclusive: (0..count).map(|_| OnceCell::new()).collect(),
         }
     }
 
@@ -57,6 +59,16 @@ impl Tables {
             opening.firsts =
                 (1..=3).contains(&firsts.len()).then(|| std::array::from_fn(|index| firsts[index % firsts.len()]));
             opening
+        })
+    }
+
+    /// Whether what follows the run at `pc` cannot start with one of the run's own characters. Giving
+    /// some back is then of no use.
+    #[inline(always)]
+    pub fn is_exclusive(&self, program: Program, pc: usize) -> bool {
+        *self.exclusive[pc.min(program.0.len())].get_or_init(|| {
+            let (own, next) = (self.accepted(program, pc + 4), self.opening(program, program.skip(pc + 1)));
+            next.length > 0 && own.iter().zip(&next.table).all(|(own, next)| own & next & 1 == 0)
         })
     }
 

@@ -20,7 +20,7 @@ impl Dict {
 
     /// From keys and values in turn.
     pub fn of_pairs(thread: &mut Thread, items: &[Value]) -> PyResult {
-        let dict = Self::new();
+        let dict = Self::from_table(DictTable::with_capacity(items.len() / 2));
         items.chunks_exact(2).try_for_each(|pair| dict.set(thread, &pair[0], pair[1].clone())).map(|()| dict.into())
     }
 
@@ -168,8 +168,9 @@ impl Dict {
     }
 
     pub fn snapshot(&self, thread: &Thread) -> Vec<(Value, Value)> {
-        let mut position = 0;
-        std::iter::from_fn(|| self.next_item(thread, &mut position)).collect()
+        let (mut position, mut items) = (0, crate::memory::pool::vector(self.length(thread)));
+        items.extend(std::iter::from_fn(|| self.next_item(thread, &mut position)));
+        items
     }
 
     pub fn duplicate(&self, thread: &Thread) -> Ref<Self> {

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use crate::memory::{Trace, Visit};
+use crate::memory::{Trace, Visit, pool};
 use crate::prelude::*;
 use crate::watch::Watch;
 
@@ -48,6 +48,12 @@ fn probes(hash: u64, slot_count: usize) -> (impl Iterator<Item = usize>, u32) {
 }
 
 impl DictTable {
+    pub fn with_capacity(capacity: usize) -> Self {
+        let mut table = Self::default();
+        table.entries = pool::vector(capacity);
+        table
+    }
+
     #[inline(always)]
     pub(super) fn find(&self, hash: u64, mut matches: impl FnMut(&Value) -> bool) -> Option<usize> {
         let mut test = |entry: &Entry| entry.hash == hash && matches(&entry.key);
@@ -91,7 +97,7 @@ impl DictTable {
             self.first = 0;
             self.rebuild();
         }
-        self.entries.push(Entry { hash, key, value: Slot::new(value) });
+        pool::push(&mut self.entries, Entry { hash, key, value: Slot::new(value) });
         self.length += 1;
         self.link(self.entries.len() - 1);
     }
@@ -148,8 +154,7 @@ impl DictTable {
 
     pub(crate) fn duplicate(&self) -> Self {
         let live = self.entries.iter().filter(|entry| !entry.key.is_empty());
-        let mut copy = Self::default();
-        copy.entries.reserve_exact(self.length);
+        let mut copy = Self::with_capacity(self.length);
         copy.entries.extend(live.map(|it| Entry {
             hash: it.hash,
             key: it.key.clone(),
@@ -168,6 +173,7 @@ impl DictTable {
 impl Drop for DictTable {
     fn drop(&mut self) {
         self.watch.get().into_iter().for_each(|watch| watch.moving());
+        pool::recycle(std::mem::take(&mut self.entries));
     }
 }
 
