@@ -56,7 +56,11 @@ pub fn install(thread: &mut Thread, settings: &Settings) -> PyResult<()> {
     let sys = runtime::sys::module(thread, settings)?;
     import::start(thread, sys.clone(), MODULES, LIBRARY);
     for def in io::console::Console::NATIVES {
-        minipy_vm::builtins::namespace().set_str(thread, Str::intern(def.name), Native::function(def, "builtins").into());
+        minipy_vm::builtins::namespace().set_str(
+            thread,
+            Str::intern(def.name),
+            Native::function(def, "builtins").into(),
+        );
     }
     let open = io::Open::NATIVES.iter().find(|def| def.name == "open").map(|def| Native::function(def, "_io"));
     let open = Value::from(open);

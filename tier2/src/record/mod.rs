@@ -116,7 +116,8 @@ impl<'t> Recorder<'t> {
             let has_jumped = instr.target().is_some() && address(self.frame.quick()) != position + size_of::<Quick>();
             let is_loop = matches!(instr, Instr::Loop { .. });
             // A generator usually goes round its loop once on the way to its next `yield`.
-            let is_back_edge = is_loop && self.resumed.last_mut().is_none_or(|has_looped| std::mem::replace(has_looped, true));
+            let is_back_edge =
+                is_loop && self.resumed.last_mut().is_none_or(|has_looped| std::mem::replace(has_looped, true));
             if has_jumped && !is_loop && shortest.is_some_and(|shortest| length >= shortest) {
                 join = Some(address(self.frame.quick()));
             }

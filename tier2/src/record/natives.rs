@@ -222,7 +222,18 @@ impl Recorder<'_> {
                 // These change nothing that a trace reads itself.
                 let is_opaque = matches!(
                     owner,
-                    "Str" | "Math" | "Int" | "Float" | "Dict" | "Set" | "AnySet" | "Deque" | "Pattern" | "Match" | "TextFile" | "Console"
+                    "Str"
+                        | "Math"
+                        | "Int"
+                        | "Float"
+                        | "Dict"
+                        | "Set"
+                        | "AnySet"
+                        | "Deque"
+                        | "Pattern"
+                        | "Match"
+                        | "TextFile"
+                        | "Console"
                 ) || owner == "Functions"
                     && matches!(name, "len" | "ord" | "chr" | "min" | "max" | "sum" | "hash" | "round");
                 let op = if is_opaque { Op::CallQuery } else { Op::CallLeaf };

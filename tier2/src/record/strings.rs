@@ -47,7 +47,8 @@ impl Recorder<'_> {
 
     /// Whether a string is among a few constant ones.
     pub(super) fn string_in(&mut self, item: &Traced, container: &Traced) -> Option<Val> {
-        let options = container.now.exact::<Tuple>().filter(|options| options.len() <= 8 && self.is_constant(container))?;
+        let options =
+            container.now.exact::<Tuple>().filter(|options| options.len() <= 8 && self.is_constant(container))?;
         options.iter().all(|option| option.exact::<Str>().is_some()).then(|| self.guard_exact::<Str>(item))??;
         self.guard_identity(container);
         let none = self.trace.int(0);

@@ -125,7 +125,9 @@ impl Float {
             None => return float_to_int(this.round_ties_even()),
             Some(digits) if digits > 330 || !this.is_finite() => this,
             // Both are exact, so the quotient is the nearest float.
-            Some(digits @ 0..) if let Some(scaled @ ..0x20_0000_0000_0000) = format::scale(this.abs(), digits as usize) => {
+            Some(digits @ 0..)
+                if let Some(scaled @ ..0x20_0000_0000_0000) = format::scale(this.abs(), digits as usize) =>
+            {
                 (scaled as f64 / 10u64.pow(digits as u32) as f64).copysign(this)
             }
             // Printing rounds the exact value, where scaling would round twice.

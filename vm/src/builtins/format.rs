@@ -110,14 +110,16 @@ impl Spec {
     fn pad(self, prefix: [&str; 2], body: [&str; 2], default: char) -> String {
         let size = prefix.iter().chain(&body).map(|part| part.len()).sum::<usize>();
         let is_narrow = self.width == 0 || body[0].is_ascii();
-        let missing = self.width.saturating_sub(if is_narrow { size } else { size - body[0].len() + body[0].chars().count() });
+        let missing =
+            self.width.saturating_sub(if is_narrow { size } else { size - body[0].len() + body[0].chars().count() });
         let (before, between) = match self.align.unwrap_or(default) {
             '<' => (0, 0),
             '^' => (missing / 2, 0),
             '=' => (0, missing),
             _ => (missing, 0),
         };
-        let (mut text, fill) = (String::with_capacity(size + missing), self.fill.unwrap_or(if self.zero { '0' } else { ' ' }));
+        let (mut text, fill) =
+            (String::with_capacity(size + missing), self.fill.unwrap_or(if self.zero { '0' } else { ' ' }));
         for (count, parts) in [(before, &prefix[..]), (between, &body), (missing - before - between, &[])] {
             (0..count).for_each(|_| text.push(fill));
             parts.iter().filter(|part| !part.is_empty()).for_each(|part| text.push_str(part));

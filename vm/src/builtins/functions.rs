@@ -369,6 +369,4 @@ impl Functions {
         }
         Fold::new(FoldKind::Sum, total).over(thread, items)
     }
-
-    
 }

@@ -47,7 +47,9 @@ pub(super) fn limit(given: Option<i64>) -> usize {
 fn each_occurrence(text: &str, needle: &str, most: usize, visit: impl FnMut(usize)) {
     match *needle.as_bytes() {
         // Setting up a vector search costs more than looking through a few words.
-        [byte] if text.len() <= 24 => (0..text.len()).filter(|&at| text.as_bytes()[at] == byte).take(most).for_each(visit),
+        [byte] if text.len() <= 24 => {
+            (0..text.len()).filter(|&at| text.as_bytes()[at] == byte).take(most).for_each(visit)
+        }
         [byte] => memchr::memchr_iter(byte, text.as_bytes()).take(most).for_each(visit),
         _ if text.len() <= 256 => {
             let mut from = 0;
@@ -66,9 +68,8 @@ fn each_occurrence(text: &str, needle: &str, most: usize, visit: impl FnMut(usiz
 pub(super) fn first_occurrence(text: &str, needle: &str) -> Option<usize> {
     match *needle.as_bytes() {
         [byte] => memchr::memchr(byte, text.as_bytes()),
-        [first, ..] if text.len() <= 256 => {
-            memchr::memchr_iter(first, text.as_bytes()).find(|&at| starts_with(&text.as_bytes()[at..], needle.as_bytes()))
-        }
+        [first, ..] if text.len() <= 256 => memchr::memchr_iter(first, text.as_bytes())
+            .find(|&at| starts_with(&text.as_bytes()[at..], needle.as_bytes())),
         _ => memmem::find(text.as_bytes(), needle.as_bytes()),
     }
 }
@@ -137,7 +138,8 @@ impl Str {
         let characters = optional_text(characters)?;
         let is_stripped = |c| characters.map_or_else(|| is_space(c), |characters| characters.chars().any(|it| it == c));
         let rest = if left { this.trim_start_matches(is_stripped) } else { this };
-        let (start, size) = (this.len() - rest.len(), if right { rest.trim_end_matches(is_stripped) } else { rest }.len());
+        let (start, size) =
+            (this.len() - rest.len(), if right { rest.trim_end_matches(is_stripped) } else { rest }.len());
         Ok(if size == this.len() { Self::__str__(this) } else { this.part(start..start + size) })
     }
 
@@ -158,9 +160,11 @@ impl Str {
     fn recased(&self, is_raised: impl Fn(char, Option<char>) -> bool, raise: fn(&mut String, char)) -> Value {
         if self.is_narrow() {
             let mut before = None;
-            return Self::of_ascii(self.bytes().map(|byte| match is_raised(byte.into(), before.replace(byte.into())) {
-                true => byte.to_ascii_uppercase(),
-                false => byte.to_ascii_lowercase(),
+            return Self::of_ascii(self.bytes().map(|byte| {
+                match is_raised(byte.into(), before.replace(byte.into())) {
+                    true => byte.to_ascii_uppercase(),
+                    false => byte.to_ascii_lowercase(),
+                }
             }));
         }
         // A sigma's lower case depends on its neighbours, so it comes from the whole text's.
@@ -212,7 +216,8 @@ impl Str {
     fn __repr__(&self) -> String {
         let quote = if self.contains('\'') && !self.contains('"') { '"' } else { '\'' };
         let mut text = String::with_capacity(self.len() + 2);
-        let plain = self.bytes().take_while(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'\\' | b'\'')).count();
+        let plain =
+            self.bytes().take_while(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'\\' | b'\'')).count();
         text.push(quote);
         text.push_str(&self[..plain]);
         for c in self[plain..].chars() {
@@ -395,7 +400,9 @@ impl Str {
         start: Option<&Value>,
         end: Option<&Value>,
     ) -> PyResult<bool> {
-        self.has_affix(thread, prefix, start, end, "startswith", |text, prefix| starts_with(text.as_bytes(), prefix.as_bytes()))
+        self.has_affix(thread, prefix, start, end, "startswith", |text, prefix| {
+            starts_with(text.as_bytes(), prefix.as_bytes())
+        })
     }
     #[leaf]
     fn endswith(
@@ -444,8 +451,7 @@ impl Str {
     pub(super) fn zfill(&self, width: i64) -> PyResult<String> {
         let (sign, digits) = self.split_at(usize::from(self.starts_with(['+', '-'])));
         Ok(sign.to_owned()
-            + &Self::new(digits)
-                .rjust(width.max(1) - sign.len() as i64 - i64::from(width < 1), Some("0"))?)
+            + &Self::new(digits).rjust(width.max(1) - sign.len() as i64 - i64::from(width < 1), Some("0"))?)
     }
 
     #[leaf]
@@ -532,11 +538,19 @@ impl Str {
 
     #[leaf]
     fn lower(&self) -> Value {
-        if self.is_narrow() { Self::of_ascii(self.bytes().map(|byte| byte.to_ascii_lowercase())) } else { self.to_lowercase().into() }
+        if self.is_narrow() {
+            Self::of_ascii(self.bytes().map(|byte| byte.to_ascii_lowercase()))
+        } else {
+            self.to_lowercase().into()
+        }
     }
     #[leaf]
     fn upper(&self) -> Value {
-        if self.is_narrow() { Self::of_ascii(self.bytes().map(|byte| byte.to_ascii_uppercase())) } else { self.to_uppercase().into() }
+        if self.is_narrow() {
+            Self::of_ascii(self.bytes().map(|byte| byte.to_ascii_uppercase()))
+        } else {
+            self.to_uppercase().into()
+        }
     }
     #[leaf]
     fn swapcase(&self) -> Value {

@@ -16,7 +16,10 @@ fn until_closing(text: &str, open: char, close: char) -> Option<(&str, &str)> {
 pub(super) fn percent(thread: &mut Thread, mut template: &str, operand: &Value, is_bytes: bool) -> PyResult<String> {
     let tuple = operand.downcast::<Tuple>();
     let is_text = operand.downcast::<Str>().is_some() || is_bytes && is_bytes_like(operand);
-    let is_mapping = tuple.is_none() && !is_text && operand.header().is_some() && operand.class().lookup(thread, intern!("__getitem__")).is_some();
+    let is_mapping = tuple.is_none()
+        && !is_text
+        && operand.header().is_some()
+        && operand.class().lookup(thread, intern!("__getitem__")).is_some();
     let mut values = tuple.map_or(std::slice::from_ref(operand), |tuple| tuple.items()).iter();
     let mut next =
         || values.next().cloned().ok_or_else(|| Exc::TypeError.error("not enough arguments for format string"));
@@ -138,8 +141,10 @@ fn convert(thread: &mut Thread, spec: Spec, code: char, value: &Value) -> PyResu
         's' | 'r' | 'a' => Spec { zero: false, sign: None, alternate: false, align: spec.align.or(Some('>')), ..spec }
             .text(&*convert_text(thread, code, value)?),
         _ if is_index => numeric.digits(&ops::number::to_integer(thread, value)?),
-        _ if is_decimal && value.class().lookup(thread, intern!("__int__")).is_some() => ops::call(thread, &Int::class().view(), std::slice::from_ref(value))
-            .and_then(|int| convert(thread, spec, code, &int)),
+        _ if is_decimal && value.class().lookup(thread, intern!("__int__")).is_some() => {
+            ops::call(thread, &Int::class().view(), std::slice::from_ref(value))
+                .and_then(|int| convert(thread, spec, code, &int))
+        }
         _ => raise!(
             TypeError,
             "%{code} format: {} is required, not {}",
@@ -160,7 +165,9 @@ pub(super) struct Fields<'a> {
 pub type Piece<'a> = (&'a str, Option<(&'a str, &'a str, Option<char>)>);
 
 pub fn split_template<'a>(template: &mut &'a str) -> PyResult<Piece<'a>> {
-    let Some(start) = template.bytes().position(|byte| matches!(byte, b'{' | b'}')) else { return Ok((std::mem::take(template), None)) };
+    let Some(start) = template.bytes().position(|byte| matches!(byte, b'{' | b'}')) else {
+        return Ok((std::mem::take(template), None));
+    };
     let (through, rest) = template.split_at(start + 1);
     let (literal, brace) = through.split_at(start);
     if let Some(after) = rest.strip_prefix(brace) {

@@ -261,7 +261,10 @@ impl<'a> Reader<'a> {
         let members = &self.pending[first..];
         let (made, hook) = match scanner.hooks[1].given() {
             None => (Dict::of_pairs(thread, members)?, scanner.hooks[0].given()),
-            hook => (members.chunks(2).map(|pair| Tuple::new(pair.iter().cloned()).into()).collect::<Vec<Value>>().into(), hook),
+            hook => (
+                members.chunks(2).map(|pair| Tuple::new(pair.iter().cloned()).into()).collect::<Vec<Value>>().into(),
+                hook,
+            ),
         };
         self.pending.truncate(first);
         match hook {

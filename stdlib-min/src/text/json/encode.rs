@@ -30,7 +30,9 @@ pub fn quoted(text: &str, is_ascii: bool) -> String {
 #[inline]
 fn push_quoted(out: &mut String, mut text: &str, is_ascii: bool) {
     out.push('"');
-    while let at = super::plain_length(text.as_bytes(), is_ascii) && at < text.len() {
+    while let at = super::plain_length(text.as_bytes(), is_ascii)
+        && at < text.len()
+    {
         out.push_str(&text[..at]);
         let mut rest = text[at..].chars();
         match rest.next().unwrap_or_default() {

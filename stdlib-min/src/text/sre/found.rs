@@ -61,7 +61,9 @@ impl Match {
     fn number(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<usize> {
         let number = match group {
             Some(number) if let Some(number) = number.small_int() => Some(number),
-            Some(number) if number.exact::<Str>().is_none() && ops::has_index(thread, number) => Some(ops::clamped_index(thread, number)?),
+            Some(number) if number.exact::<Str>().is_none() && ops::has_index(thread, number) => {
+                Some(ops::clamped_index(thread, number)?)
+            }
             Some(name) => self.pattern.names.get(thread, name)?.and_then(|number| number.as_i64()),
             None => Some(0),
         };
@@ -108,7 +110,10 @@ impl Match {
     #[leaf]
     fn span(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<(i64, i64)> {
         let index = |offset| self.subject.index(offset) as i64;
-        Ok(self.parts().offsets(self.number(thread, group)?).map_or((-1, -1), |(start, end)| (index(start), index(end))))
+        Ok(self
+            .parts()
+            .offsets(self.number(thread, group)?)
+            .map_or((-1, -1), |(start, end)| (index(start), index(end))))
     }
 
     #[leaf]

@@ -272,7 +272,13 @@ impl Matcher<'_> {
     }
 
     /// Tries what follows a run, after one length of it and then after the others.
-    fn repeat_single(&mut self, pc: usize, (mut at, mut count): (usize, usize), repeat: Option<&Repeat>, is_whole: bool) -> End {
+    fn repeat_single(
+        &mut self,
+        pc: usize,
+        (mut at, mut count): (usize, usize),
+        repeat: Option<&Repeat>,
+        is_whole: bool,
+    ) -> End {
         let (program, tables) = (self.program, self.tables);
         let (op, least, most, tail) =
             (program.word(pc), program.word(pc + 2) as usize, program.word(pc + 3) as usize, program.skip(pc + 1));

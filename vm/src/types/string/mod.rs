@@ -147,7 +147,8 @@ impl Str {
     #[inline(never)]
     fn spilling(shape: ShapeId, attributes: usize, length: usize, mut text: String) -> Ref<Self> {
         let (summary, extent) = (summarize(&text, length), text.len() << 8);
-        let made = Ref::allocate(shape, attributes, Self { summary, start: text.as_mut_ptr(), extent, hash: Cell::new(0) });
+        let made =
+            Ref::allocate(shape, attributes, Self { summary, start: text.as_mut_ptr(), extent, hash: Cell::new(0) });
         // SAFETY: the cell has room for it, and nothing has read it yet.
         unsafe { made.trailer().cast::<Spilled>().write(Spilled { text, offsets: OnceCell::new() }) };
         made
@@ -158,7 +159,8 @@ impl Str {
     #[inline(always)]
     unsafe fn filled(size: usize, length: usize, fill: impl FnOnce(*mut u8)) -> Ref<Self> {
         let extent = size << 8 | size.max(1).next_multiple_of(8);
-        let made = Ref::allocate(Self::SHAPE, 0, Self { summary: 0, start: std::ptr::null_mut(), extent, hash: Cell::new(0) });
+        let made =
+            Ref::allocate(Self::SHAPE, 0, Self { summary: 0, start: std::ptr::null_mut(), extent, hash: Cell::new(0) });
         fill(made.trailer());
         // SAFETY: nothing else refers to the new object.
         let text = unsafe { &mut *((made.address() + 8) as *mut Self) };
@@ -183,10 +185,14 @@ impl Str {
         if size == 1 {
             return Self::of_char(bytes.next().unwrap_or(0).into());
         } else if !fits_inline(size, size) {
-            return Self::spilling(Self::SHAPE, 0, size, String::from_utf8(bytes.collect()).expect("it is ASCII")).into();
+            return Self::spilling(Self::SHAPE, 0, size, String::from_utf8(bytes.collect()).expect("it is ASCII"))
+                .into();
         }
         // SAFETY: it fits, and each byte is written.
-        unsafe { Self::filled(size, size, |place| (0..size).for_each(|at| place.add(at).write(bytes.next().unwrap_or(0)))) }.into()
+        unsafe {
+            Self::filled(size, size, |place| (0..size).for_each(|at| place.add(at).write(bytes.next().unwrap_or(0))))
+        }
+        .into()
     }
 
     /// `first + second`.
@@ -344,7 +350,9 @@ impl Str {
                 (string.start, *offsets) = (text.as_mut_ptr(), OnceCell::new());
             }
             // SAFETY: there is room after the text, and the suffix is another object's.
-            None if size <= string.room() && fits_inline(size, length) => _ = unsafe { put(string.start.add(string.len()), suffix) },
+            None if size <= string.room() && fits_inline(size, length) => {
+                _ = unsafe { put(string.start.add(string.len()), suffix) }
+            }
             None => return false,
         }
         string.extent = size << 8 | string.room();
