@@ -12,20 +12,22 @@ _NUMBER = (
     r"0[xX](?:_?[0-9a-fA-F])+|0[bB](?:_?[01])+|0[oO](?:_?[0-7])+"
     rf"|(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?{_DIGITS})?[jJ]?"
 )
-_OPERATOR = "|".join(map(re.escape, sorted([*token.EXACT_TOKEN_TYPES, "<>", "$", "?", "`"], key=len, reverse=True)))
-_TOKEN = re.compile(
-    rf"""[ \t\f]*(?:(?P<end>\r?\n|\Z)|(?P<join>\\\r?\n)|(?P<COMMENT>#[^\r\n]*)|(?P<NUMBER>{_NUMBER})"""
-    r"""|(?P<quote>(?i:[uU]|r?[bft]?|[bft]r)(?:'''|\"\"\"|'|"))"""
-    rf"""|(?P<NAME>(?:\w|[^\0-\x7f])+)|(?P<OP>{_OPERATOR})|(?P<stray>.))""",
-    re.DOTALL,
-)
+def _token_pattern() -> Any:
+    """Compiled on use, because most programs that import this module never tokenize."""
+    operator = "|".join(map(re.escape, sorted([*token.EXACT_TOKEN_TYPES, "<>", "$", "?", "`"], key=len, reverse=True)))
+    return re.compile(
+        rf"""[ \t\f]*(?:(?P<end>\r?\n|\Z)|(?P<join>\\\r?\n)|(?P<COMMENT>#[^\r\n]*)|(?P<NUMBER>{_NUMBER})"""
+        r"""|(?P<quote>(?i:[uU]|r?[bft]?|[bft]r)(?:'''|\"\"\"|'|"))"""
+        rf"""|(?P<NAME>(?:\w|[^\0-\x7f])+)|(?P<OP>{operator})|(?P<stray>.))""",
+        re.DOTALL,
+    )
 
 
 class _Scanner:
     def __init__(self, readline: Any, encoding: str | None) -> None:
         self._readline, self._encoding = readline, encoding
         self._lines, self._line, self._column = [""], "", 0
-        self._brackets = 0
+        self._brackets, self._pattern = 0, _token_pattern()
 
     def _next_line(self) -> bool:
         try:
@@ -76,7 +78,7 @@ class _Scanner:
 
     def _code(self, newline: int, field_depth: int | None = None) -> Any:
         """The rest of a logical line, or of the expression in a replacement field."""
-        while found := _TOKEN.match(self._line, self._column):
+        while found := self._pattern.match(self._line, self._column):
             kind = found.lastgroup or ""
             text, self._column = found[kind], found.start(kind)
             if kind == "end":

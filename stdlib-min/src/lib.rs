@@ -49,7 +49,13 @@ const MODULES: &[NativeModule] = &[
     ("unicodedata", text::unicodedata::module),
 ];
 
+static CODES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/codes"));
+static SOURCES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/sources"));
 static LIBRARY: &[FrozenModule] = include!(concat!(env!("OUT_DIR"), "/library.rs"));
+
+const fn part(all: &'static [u8], range: std::ops::Range<usize>) -> &'static [u8] {
+    all.split_at(range.end).0.split_at(range.start).1
+}
 
 /// Makes `sys` and its streams, and the library importable.
 pub fn install(thread: &mut Thread, settings: &Settings) -> PyResult<()> {

@@ -95,7 +95,7 @@ impl<'a> Generator<'a> {
         }
         for (index, run) in named.chunk_by(|a, b| a.arg.is_some() && b.arg.is_some()).enumerate() {
             let entries = run.iter().filter_map(|keyword| Some((keyword.arg.as_deref()?.into(), &keyword.value)));
-            if run[0].arg.is_some() || index == 0 {
+            if run[0].arg.is_some() || index == 0 && named.len() > 1 {
                 self.string_dict(entries, Self::operand)?;
             }
             if run[0].arg.is_none() {

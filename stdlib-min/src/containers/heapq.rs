@@ -24,10 +24,7 @@ impl Heap<'_> {
     #[inline]
     fn precedes(self, thread: &mut Thread, a: usize, b: usize) -> PyResult<bool> {
         let items = self.0.items(thread);
-        match ops::plain_order(&items[a], &items[b]) {
-            Some(order) => Ok(if self.1 { order.is_gt() } else { order.is_lt() }),
-            None => self.ask(thread, a, b),
-        }
+        self.plainly_outranks(&items[a], &items[b]).map_or_else(|| self.ask(thread, a, b), Ok)
     }
 
     #[inline(never)]
@@ -61,15 +58,58 @@ impl Heap<'_> {
         self.raise(thread, top, at)
     }
 
+    #[inline(always)]
+    fn plainly_outranks(self, a: &Value, b: &Value) -> Option<bool> {
+        ops::plain_order(a, b).map(|order| if self.1 { order.is_gt() } else { order.is_lt() })
+    }
+
+    /// Where `raise` would leave an item that was added at the end, if finding out runs no Python code.
+    fn plain_height(self, items: &[Value], item: &Value) -> Option<usize> {
+        let mut at = items.len();
+        while at > 0 && self.plainly_outranks(item, &items[(at - 1) / 2])? {
+            at = (at - 1) / 2;
+        }
+        Some(at)
+    }
+
+    /// The same for `settle`, and an item in place of the first.
+    fn plain_depth(self, items: &[Value], item: &Value) -> Option<usize> {
+        let mut at = 0;
+        while let Some(left) = items.get(2 * at + 1) {
+            let goes_right =
+                items.get(2 * at + 2).map_or(Some(false), |right| Some(!self.plainly_outranks(left, right)?))?;
+            at = 2 * at + 1 + usize::from(goes_right);
+        }
+        while at > 0 && self.plainly_outranks(item, &items[at])? {
+            at = (at - 1) / 2;
+        }
+        Some(at)
+    }
+
     fn push(self, thread: &mut Thread, item: &Value) -> PyResult<()> {
-        self.0.edit(thread, |items| items.push(item.clone()));
-        self.raise(thread, 0, self.length(thread) - 1)
+        let (mut at, height) = (self.length(thread), self.plain_height(self.0.items(thread), item));
+        height.is_none().then(|| thread.leave_leaf()).transpose()?;
+        self.0.push(thread, item.clone());
+        let Some(height) = height else { return self.raise(thread, 0, at) };
+        self.0.edit(thread, |items| {
+            while at > height {
+                items.swap(at, (at - 1) / 2);
+                at = (at - 1) / 2;
+            }
+        });
+        Ok(())
     }
 
     fn pop(self, thread: &mut Thread) -> PyResult {
-        match self.0.edit(thread, Vec::pop) {
-            Some(last) if self.length(thread) == 0 => Ok(last),
-            last => self.replace(thread, last.unwrap_or_default()),
+        let depth = self.0.items(thread).split_last().and_then(|(last, rest)| self.plain_depth(rest, last));
+        depth.is_none().then(|| thread.leave_leaf()).transpose()?;
+        match (self.0.edit(thread, Vec::pop), depth) {
+            (Some(last), _) if self.length(thread) == 0 => Ok(last),
+            (Some(last), Some(depth)) => Ok(self.0.edit(thread, |items| {
+                let path = std::iter::successors(Some(depth), |&at| Some(at.checked_sub(1)? / 2));
+                path.fold(last, |lower, at| std::mem::replace(&mut items[at], lower))
+            })),
+            (last, _) => self.replace(thread, last.unwrap_or_default()),
         }
     }
 
@@ -96,9 +136,11 @@ struct Heaps;
 
 #[natives]
 impl Heaps {
+    #[leaf]
     fn heappush(thread: &mut Thread, heap: &List, item: &Value) -> PyResult<()> {
         Heap(heap, false).push(thread, item)
     }
+    #[leaf]
     fn heappop(thread: &mut Thread, heap: &List) -> PyResult {
         Heap(heap, false).pop(thread)
     }

@@ -5,6 +5,7 @@
 //! chain that leads to it, at the release of an object in that chain, or at a leaf call. An *owned*
 //! value is released after its last use, unless that use is a store, which takes over the count.
 
+use minipy_vm::eval::{Frame, State};
 use minipy_vm::word;
 
 use super::Copier;
@@ -149,6 +150,13 @@ impl Counter<'_> {
             self.protect(Threat::Leaf, index);
         }
         match ins.op {
+            // A suspended generator may die, and its frame with it.
+            Op::Store8
+                if source.place(ins) == Place::Frame(Frame::STATE_OFFSET as i64)
+                    && source.known(ins.args[1]) == Some(State::Suspended as i64) =>
+            {
+                self.protect(Threat::Anything, index)
+            }
             Op::Loop => {
                 self.endangered.clone().into_iter().for_each(|val| self.own(val));
                 self.is_in_loop = true;

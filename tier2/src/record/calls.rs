@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use minipy_compiler::bytecode::{CodeFlags, Instr, Reg};
-use minipy_vm::eval::{Frame, Return, plan};
+use minipy_vm::eval::{Fold, Frame, Return, plan};
 use minipy_vm::prelude::*;
 
 use super::objects::{FIRST_FIELD, SECOND_FIELD};
@@ -23,6 +23,9 @@ impl Recorder<'_> {
             args.retain(|arg| !arg.now.is_empty());
         }
         let names = keywords.map(|names| self.frame.unit().constant(names).clone());
+        if let Some(entered) = self.attempt(|this| this.call_into_argument(instr, &callee, &args, names.as_ref())) {
+            return Some(entered);
+        }
         let (callee, mut args) = self.unbind(callee, args);
         if callee
             .now
@@ -62,12 +65,53 @@ impl Recorder<'_> {
             self.write(base, instance);
             return self.push_frame(function.val, &init, &args, Return::Init);
         }
-        let result = names
-            .is_none()
-            .then(|| self.known_native(&callee, &args))
-            .flatten()
-            .or_else(|| self.call_leaf(&callee, &args, names))?;
+        self.call_other(instr, &callee, &args, names)
+    }
+
+    fn call_other(&mut self, instr: Instr, callee: &Traced, args: &[Traced], names: Option<Value>) -> Option<Then> {
+        let known = names.is_none().then(|| self.known_native(callee, args)).flatten();
+        let result = known.or_else(|| self.call_leaf(callee, args, names))?;
         self.finish(instr, Some(result))
+    }
+
+    /// The calls of natives in whose place tier 1 runs an argument's Python code.
+    fn call_into_argument(
+        &mut self,
+        instr: Instr,
+        callee: &Traced,
+        args: &[Traced],
+        names: Option<&Value>,
+    ) -> Option<Then> {
+        let Instr::Call { base, argc, method, .. } = instr else { return None };
+        let values: Vec<_> = args.iter().map(|arg| arg.now.clone()).collect();
+        (!self.is_general).then_some(())?;
+        if let Some((kind, index)) =
+            Fold::of_call(&callee.now, Args { values: &values, names: names.and_then(Value::exact) })
+        {
+            self.guard_identity(callee);
+            let end = base + 1 + u16::from(method) + argc;
+            return self.start_fold(kind, &args[index], end - (args.len() - index) as Reg);
+        }
+        names.is_none().then_some(())?;
+        if let Some(sent) = plan::resumption(&callee.now, &values) {
+            self.guard_identity(callee);
+            return self.resume(&args[0], Return::Send, sent.map(|index| &args[index])).map(|_| Then::Switch);
+        }
+        plan::length_method(self.thread, &callee.now, &values).map(|_| self.guard_identity(callee))?;
+        self.inline_special(Some(instr), intern!("__len__"), &[&args[0]], Return::Length)
+    }
+
+    /// Enters a special method of the first argument, if that is in Python.
+    pub(super) fn inline_special(
+        &mut self,
+        consumer: Option<Instr>,
+        name: Name,
+        args: &[&Traced],
+        returns: Return,
+    ) -> Option<Then> {
+        let method = plan::special(self.thread, &args[0].now, name)?;
+        plan::constant(self.thread, args[0].now.class(), name).and(self.guard_shape(args[0]))?;
+        self.inline_method(consumer, method, args.iter().map(|arg| arg.val).collect(), returns)
     }
 
     /// Moves the receiver of a bound method among the arguments.
@@ -101,21 +145,48 @@ impl Recorder<'_> {
         self.push_frame(callee.val, &function, &args, Return::Store)
     }
 
-    /// `callee(*tuple)`, perhaps with an empty dict of keywords.
+    /// `callee(*sequence, **dict)`, for one length and one set of names.
     pub(super) fn call_star(&mut self, instr: Instr, base: Reg, has_keywords: bool) -> Option<Then> {
         let (callee, positional) = (self.slot(base), self.slot(base + 1));
-        let args = self.tuple_items(&positional).filter(|args| args.len() < MAX_ITEMS)?;
-        if has_keywords {
-            let keywords = Some(self.slot(base + 2)).filter(|it| ops::plain_length(self.thread, &it.now) == Some(0))?;
-            let count = self.length(&keywords)?;
-            self.expect_int(count, 0);
-        }
+        let mut args = self
+            .tuple_items(&positional)
+            .or_else(|| self.list_items(&positional))
+            .filter(|args| args.len() < MAX_ITEMS)?;
+        let keywords = has_keywords.then(|| self.slot(base + 2));
+        let names = keywords.map_or(Some(None), |keywords| self.spread_keywords(&keywords, &mut args))?;
         let (callee, args) = self.unbind(callee, args);
         if callee.now.downcast::<Function>().is_some() {
-            return self.enter(instr, &callee, &args, None);
+            return self.enter(instr, &callee, &args, names.as_ref());
         }
-        let result = self.call_leaf(&callee, &args, None)?;
-        self.finish(instr, Some(result))
+        self.call_other(instr, &callee, &args, names)
+    }
+
+    /// Adds a dict's values to the arguments, and gives their names if there are any.
+    fn spread_keywords(&mut self, keywords: &Traced, args: &mut Vec<Traced>) -> Option<Option<Value>> {
+        let (names, values): (Vec<_>, Vec<_>) =
+            self.guard_exact::<Dict>(keywords)?.snapshot(self.thread).into_iter().unzip();
+        if names.is_empty() {
+            return self.length(keywords).map(|count| self.expect_int(count, 0)).map(|()| None);
+        }
+        (names.len() < MAX_ITEMS && names.iter().all(|name| name.exact::<Str>().is_some())).then_some(())?;
+        let names = self.constant(Tuple::new(names).into());
+        self.kept.push(names.now.clone());
+        let helper = leaf!(|thread, [dict, names]| {
+            match dict
+                .exact::<Dict>()
+                .zip(names.exact::<Tuple>())
+                .and_then(|(dict, names)| dict.values_named(thread, names))
+            {
+                Some(values) => Ok(values.into()),
+                None => thread.leave_leaf().map(Value::from),
+            }
+        });
+        let values = Traced {
+            val: self.call_helper(Op::CallQuery, helper, &[keywords, &names]),
+            now: Tuple::new(values).into(),
+        };
+        args.extend(self.tuple_items(&values)?);
+        Some(Some(names.now))
     }
 
     fn call_leaf(&mut self, callee: &Traced, args: &[Traced], names: Option<Value>) -> Option<Val> {
@@ -176,9 +247,7 @@ impl Recorder<'_> {
         }
         if code.flags.contains(CodeFlags::VAR_KEYWORDS) {
             let pairs: Vec<_> = keywords.iter().flat_map(|(name, arg)| [self.trace.constant(name), arg.val]).collect();
-            let helper =
-                (pairs.len() <= MAX_LEAF_ARGUMENTS).then_some(leaf!(|thread, pairs| Dict::of_pairs(thread, pairs)))?;
-            bound.push(self.trace.emit(Op::CallQuery, &pairs, helper));
+            bound.push(self.dict(&pairs)?);
         }
         Some(bound)
     }

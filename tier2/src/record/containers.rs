@@ -45,8 +45,9 @@ impl Recorder<'_> {
             Instr::BuildSet { base, count, .. } if usize::from(count) <= MAX_LEAF_ARGUMENTS => {
                 self.build(base, count, leaf!(|thread, items| Set::of_items(thread, items)))
             }
-            Instr::BuildDict { base, count, .. } if usize::from(count) <= MAX_LEAF_ARGUMENTS / 2 => {
-                self.build(base, 2 * count, leaf!(|thread, items| Dict::of_pairs(thread, items)))
+            Instr::BuildDict { base, count, .. } => {
+                let pairs: Vec<_> = self.window(base, 2 * count).iter().map(|item| item.val).collect();
+                self.dict(&pairs)?
             }
             Instr::Format { src, conversion: Conversion::None | Conversion::Str, spec: None, .. }
                 if let Some(text) = self.attempt(|this| {
@@ -83,10 +84,8 @@ impl Recorder<'_> {
             }
             Instr::LoadItem { object, key, .. } => {
                 let (object, key) = (self.read(object), self.read(key));
-                if let Some(method) = plan::special(self.thread, &object.now, intern!("__getitem__")) {
-                    plan::constant(self.thread, object.now.class(), intern!("__getitem__"))
-                        .and(self.guard_shape(&object))?;
-                    return self.inline_method(Some(instr), method, vec![object.val, key.val], Return::Store);
+                if plan::special(self.thread, &object.now, intern!("__getitem__")).is_some() {
+                    return self.inline_special(Some(instr), intern!("__getitem__"), &[&object, &key], Return::Store);
                 }
                 if let Some((dict, method)) =
                     plan::missing(self.thread, &object.now).filter(|_| self.guard_shape(&object).is_some())
@@ -110,13 +109,11 @@ impl Recorder<'_> {
             }
             Instr::StoreItem { object, key, src } => {
                 let [object, key, value] = [object, key, src].map(|src| self.read(src));
-                if let Some(method) = plan::special(self.thread, &object.now, intern!("__setitem__")) {
-                    plan::constant(self.thread, object.now.class(), intern!("__setitem__"))
-                        .and(self.guard_shape(&object))?;
-                    return self.inline_method(
+                if plan::special(self.thread, &object.now, intern!("__setitem__")).is_some() {
+                    return self.inline_special(
                         Some(instr),
-                        method,
-                        vec![object.val, key.val, value.val],
+                        intern!("__setitem__"),
+                        &[&object, &key, &value],
                         Return::Discard,
                     );
                 }
@@ -165,6 +162,29 @@ impl Recorder<'_> {
     fn build(&mut self, base: Reg, count: u16, helper: usize) -> Val {
         let items = self.window(base, count);
         self.call_helper(Op::CallQuery, helper, &items.iter().collect::<Vec<_>>())
+    }
+
+    /// From keys and values in turn.
+    pub(super) fn dict(&mut self, pairs: &[Val]) -> Option<Val> {
+        if pairs.is_empty() {
+            let words = Dict::empty_words().map(|word| self.trace.int(word));
+            return Some(self.allocate(shapes::DICT, &words));
+        }
+        let helper = leaf!(|thread, pairs| Dict::of_pairs(thread, pairs));
+        (pairs.len() <= MAX_LEAF_ARGUMENTS).then(|| self.trace.emit(Op::CallQuery, pairs, helper))
+    }
+
+    /// The items of a short list, whose length is guarded.
+    pub(super) fn list_items(&mut self, value: &Traced) -> Option<Vec<Traced>> {
+        let list = self.guard_exact::<List>(value)?;
+        let items = Some(list.items(self.thread)).filter(|items| items.len() <= MAX_ITEMS)?.to_vec();
+        let sequence = self.known_sequence(value.val, true);
+        self.expect_int(sequence.length, items.len() as i64);
+        let load = |(index, now)| {
+            let index = self.trace.int(index);
+            Traced { val: self.item(sequence, index), now }
+        };
+        Some((0..).zip(items).map(load).collect())
     }
 
     pub(super) fn tuple(&mut self, items: &[Val]) -> Val {

@@ -44,7 +44,9 @@ impl Recorder<'_> {
 
     fn return_inlined(&mut self, mut result: Traced, returns: Return) -> Option<Then> {
         let caller = self.frame.caller()?;
-        if returns == Return::Comparison && matches!(caller.instr(), Instr::JumpIfCompare { .. }) {
+        if matches!(returns, Return::Truth | Return::Length) {
+            result.val = self.answer(&result, returns, caller.instr())?;
+        } else if returns == Return::Comparison && matches!(caller.instr(), Instr::JumpIfCompare { .. }) {
             let truth = result.now.as_bool().map(|_| self.trace.emit(Op::UnboxBool, &[result.val], 0))?;
             self.expect_int(truth, result.now.is(&Value::TRUE).into());
         } else if matches!(returns, Return::Init | Return::Operator | Return::Comparison) {
@@ -70,6 +72,27 @@ impl Recorder<'_> {
         }
         caller.instr().dst().into_iter().for_each(|dst| self.write(dst, result.val));
         Some(Then::Switch)
+    }
+
+    /// The result of an instruction that asked for a truth or a length. If it is a branch, that is guarded.
+    fn answer(&mut self, result: &Traced, returns: Return, asking: Instr) -> Option<Val> {
+        let (word, now) = match returns {
+            Return::Length => self.integer(result).filter(|&(_, now)| now >= 0)?,
+            _ => result.now.as_bool().map(|now| (self.trace.emit(Op::UnboxBool, &[result.val], 0), now.into()))?,
+        };
+        let zero = self.trace.int(0);
+        (returns == Return::Length).then(|| self.guard(Cond::Le, zero, word, true));
+        let truth = match asking {
+            Instr::Compare { op: CompareOp::In, .. } | Instr::Call { .. } => return Some(result.val),
+            Instr::Compare { .. } | Instr::Unary { .. } => {
+                self.trace.emit(Op::Compare, &[word, zero], Cond::Eq as usize)
+            }
+            _ => {
+                self.guard(Cond::Eq, word, zero, now == 0);
+                return Some(result.val);
+            }
+        };
+        Some(self.trace.emit(Op::BoxBool, &[truth], 0))
     }
 
     /// Gives the real frame.
@@ -139,7 +162,7 @@ impl Recorder<'_> {
                     this.guard(Cond::Eq, is_better, zero, !wins);
                     if wins { item.val } else { return Some(()) }
                 }
-                FoldKind::Set => {
+                FoldKind::Set | FoldKind::FrozenSet => {
                     this.add_to_set(&total, item);
                     return Some(());
                 }
@@ -166,8 +189,12 @@ impl Recorder<'_> {
         }
         let item = item.val;
         let returns = self.frame.returns.get();
-        let frame = matches!(returns, Return::Iterate | Return::Entry).then(|| self.guard_returns(returns))??;
-        let known = self.frame.caller().filter(|_| returns == Return::Iterate && self.resumed.pop().is_some());
+        let known = self
+            .frame
+            .caller()
+            .filter(|_| matches!(returns, Return::Iterate | Return::Send) && self.resumed.pop().is_some());
+        let frame = (known.is_some() || matches!(returns, Return::Iterate | Return::Entry))
+            .then(|| self.guard_returns(returns))??;
         let caller = self.trace.emit(Op::LoadFrame, &[frame], Frame::PREVIOUS_OFFSET);
         if let Some(known) = known {
             let instruction = self.trace.emit(Op::LoadInt, &[caller], Frame::IP_OFFSET);
@@ -176,27 +203,43 @@ impl Recorder<'_> {
         self.consume(Instr::Return { src });
         self.sync(address(self.frame.quick()) + size_of::<Quick>());
         self.set_state(frame, State::Suspended);
-        let Some((known, Instr::ForIter { dst, .. })) = known.map(|known| (known, known.instr())) else {
-            return self.hand_back(frame, item, false);
-        };
+        let Some(known) = known else { return self.hand_back(frame, item, false) };
         self.trace.set_thread_field(Thread::FRAME_OFFSET, caller);
         self.frame = known;
-        self.write(dst, item);
-        Some(Then::Switch)
+        self.finish(known.instr(), Some(item)).map(|_| Then::Switch)
     }
 
     pub(super) fn delegate(&mut self, iter: Reg) -> Option<Then> {
         let (iterator, sent) = (self.slot(iter), self.trace.thread_field(Op::LoadObj, Thread::SENT_OFFSET));
         self.thread.sent.get().is_none().then(|| self.guard_identity(&Traced { val: sent, now: Value::NONE }))?;
-        self.resume(&iterator, Return::Delegate)
+        self.resume(&iterator, Return::Delegate, None).map(|_| Then::Switch)
     }
 
-    /// Continues a generator with `None`.
-    pub(super) fn resume(&mut self, iterator: &Traced, returns: Return) -> Option<Then> {
+    /// Enters a generator, which is in temporary `source`, in place of a call that folds it.
+    pub(super) fn start_fold(&mut self, kind: FoldKind, generator: &Traced, source: Reg) -> Option<Then> {
+        macro_rules! helpers {
+            ($($kind:ident)*) => {
+                match kind { $(FoldKind::$kind => leaf!(|_, [source]| Ok(Fold::starting(FoldKind::$kind, source.small_int().unwrap_or(0) as Reg))),)* }
+            };
+        }
+        let source = self.constant(source.into());
+        let fold = self.call_helper(
+            Op::CallQuery,
+            helpers!(List Tuple Argument Set FrozenSet Sum Any All Min Max),
+            &[&source],
+        );
+        let frame = self.resume(generator, Return::Fold, None)?;
+        self.trace.emit(Op::StoreObj, &[frame, fold], Frame::NAMESPACE_OFFSET);
+        Some(Then::Switch)
+    }
+
+    /// Continues a generator with what is sent, or else `None`. Gives its frame.
+    pub(super) fn resume(&mut self, iterator: &Traced, returns: Return, sent: Option<&Traced>) -> Option<Val> {
         let resumed = iterator.now.downcast::<Generator>()?.0;
         let state = Some(resumed.state.get()).filter(|state| matches!(state, State::Created | State::Suspended))?;
         // Tier 1 goes down a chain of delegates in one step.
         (resumed.instr() == Instr::Resume).then(|| self.guard_shape(iterator))??;
+        sent.filter(|_| state == State::Created).into_iter().for_each(|sent| self.guard_identity(sent));
         self.kept.push(resumed.unit().into());
         let frame = self.trace.emit(Op::LoadFrame, &[iterator.val], FIRST_FIELD);
         for (op, offset, expected) in [
@@ -216,10 +259,10 @@ impl Recorder<'_> {
         self.trace.set_thread_field(Thread::FRAME_OFFSET, frame);
         let before = resumed.index().checked_sub(1).map(|index| resumed.unit().code.body().instrs[index]);
         if let Some(Instr::Yield { dst: Some(dst), .. }) = before {
-            let none = self.trace.constant(&Value::NONE);
-            self.trace.emit(Op::StoreLocal, &[none], dst.into());
+            let sent = sent.map_or_else(|| self.trace.constant(&Value::NONE), |sent| sent.val);
+            self.trace.emit(Op::StoreLocal, &[sent], dst.into());
         }
-        self.resumed.extend((returns == Return::Iterate).then_some(false));
-        Some(Then::Switch)
+        self.resumed.extend(matches!(returns, Return::Iterate | Return::Send).then_some(false));
+        Some(frame)
     }
 }

@@ -1,8 +1,8 @@
 //! Making iterators, and stepping those whose insides are known.
 
 use minipy_compiler::bytecode::{Instr, Reg};
-use minipy_vm::builtins::{Characters, Enumerate, Zip, indexer};
-use minipy_vm::eval::{Quick, Return};
+use minipy_vm::builtins::{Characters, DictIterator, Enumerate, Zip, indexer};
+use minipy_vm::eval::{Quick, Return, plan};
 use minipy_vm::object::shapes;
 use minipy_vm::prelude::*;
 
@@ -24,7 +24,7 @@ impl Recorder<'_> {
         })
     }
 
-    fn iterator(&mut self, iterable: &Traced) -> Option<Val> {
+    pub(super) fn iterator(&mut self, iterable: &Traced) -> Option<Val> {
         let start = self.trace.int(0);
         let shape = match self.sequence(iterable) {
             Some(sequence) if sequence.is_list => shapes::LIST_ITERATOR,
@@ -86,20 +86,22 @@ impl Recorder<'_> {
     }
 
     pub(super) fn for_iter(&mut self, dst: Reg, iter: Reg) -> Option<Then> {
-        let (iterator, mut advances) = (self.slot(iter), Advances::new());
+        let iterator = self.slot(iter);
         if iterator.now.exact::<Generator>().is_some() {
-            return self.resume(&iterator, Return::Iterate);
+            return self.resume(&iterator, Return::Iterate, None).map(|_| Then::Switch);
+        } else if plan::special(self.thread, &iterator.now, intern!("__next__")).is_some() {
+            return self.inline_special(None, intern!("__next__"), &[&iterator], Return::Store);
+        } else if let Some(item) = self.attempt(|this| this.next_dict_item(&iterator)) {
+            self.write(dst, item);
+            return Some(Then::Continue);
         }
-        let Some(item) = self.attempt(|this| this.next_item(&iterator, &mut advances)) else {
+        let Some(item) = self.attempt(|this| this.step_known(&iterator)) else {
             let name = iterator.now.class().layout.name;
             let is_opaque = matches!(name, "dict_keyiterator" | "set_iterator" | "collections._deque_iterator");
             let op = if is_opaque && self.guard_shape(&iterator).is_some() { Op::CallQuery } else { Op::CallLeaf };
             let helper = leaf!(|thread, [iterator]| Ok(ops::next(thread, iterator)?.unwrap_or(Value::EMPTY)));
             return Some(Then::Iterate(self.call_helper(op, helper, &[&iterator])));
         };
-        for (object, offset, word) in advances {
-            self.trace.emit(Op::Store, &[object, word], Region::Iterator.at(offset));
-        }
         match item {
             Some(item) => self.write(dst, item),
             None => self.kill(iter),
@@ -107,7 +109,35 @@ impl Recorder<'_> {
         Some(Then::Continue)
     }
 
+    /// Takes the key and the value apart, so that their tuple can stay virtual. Not for the end.
+    fn next_dict_item(&mut self, iterator: &Traced) -> Option<Val> {
+        let items = iterator.now.downcast::<DictIterator>().filter(|items| items.gives_items())?;
+        (items.__length_hint__(self.thread) > 0).then(|| self.guard_shape(iterator))??;
+        let next_key =
+            leaf!(|thread, [iterator]| match iterator.downcast::<DictIterator>().filter(|it| it.gives_items()) {
+                Some(items) => Ok(items.next_key(thread)?.unwrap_or(Value::EMPTY)),
+                None => Ok(Value::EMPTY),
+            });
+        let last_value = leaf!(|thread, [iterator]| Ok(iterator
+            .downcast::<DictIterator>()
+            .and_then(|it| it.last_value(thread))
+            .into()));
+        let key = self.call_helper(Op::CallQuery, next_key, &[iterator]);
+        self.guard_filled(key);
+        let value = self.call_helper(Op::CallQuery, last_value, &[iterator]);
+        Some(self.tuple(&[key, value]))
+    }
+
     /// The inner `None` is the end.
+    pub(super) fn step_known(&mut self, iterator: &Traced) -> Option<Option<Val>> {
+        let mut advances = Advances::new();
+        let item = self.next_item(iterator, &mut advances)?;
+        for (object, offset, word) in advances {
+            self.trace.emit(Op::Store, &[object, word], Region::Iterator.at(offset));
+        }
+        Some(item)
+    }
+
     fn next_item(&mut self, iterator: &Traced, advances: &mut Advances) -> Option<Option<Val>> {
         let Some(enumerate) = iterator.now.downcast::<Enumerate>() else { return self.next_zipped(iterator, advances) };
         iterator.now.class().is_built_in.then(|| self.guard_shape(iterator))??;

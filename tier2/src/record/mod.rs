@@ -8,6 +8,7 @@ mod buffers;
 mod calls;
 mod containers;
 mod frames;
+mod handlers;
 mod iteration;
 mod natives;
 mod numbers;
@@ -16,8 +17,8 @@ mod slices;
 mod strings;
 mod wide;
 
-use minipy_compiler::bytecode::{Instr, Operand, Reg, Src};
-use minipy_vm::eval::{self, Flow, Frame, Quick, Return};
+use minipy_compiler::bytecode::{Instr, Operand, Reg, Src, UnaryOp};
+use minipy_vm::eval::{self, Flow, Frame, Quick, Return, plan};
 
 use minipy_vm::prelude::*;
 use minipy_vm::watch::EPOCH;
@@ -224,6 +225,31 @@ impl<'t> Recorder<'t> {
                 let value = self.slot(reg).val;
                 self.guard_filled(value);
                 None
+            }
+            Instr::Unary { op: UnaryOp::Not, src, .. } | Instr::JumpIf { src, .. }
+                if let Some((_, returns)) = plan::truth_method(self.thread, &self.frame.read(src)) =>
+            {
+                let (object, name) =
+                    (self.read(src), if returns == Return::Truth { intern!("__bool__") } else { intern!("__len__") });
+                plan::constant(self.thread, object.now.class(), intern!("__bool__"))?;
+                return self.inline_special(Some(instr), name, &[&object], returns);
+            }
+            Instr::Unary { op, src, .. }
+                if let Some(name) = plan::unary_name(op)
+                    && plan::special(self.thread, &self.frame.read(src), name).is_some() =>
+            {
+                let object = self.read(src);
+                return self.inline_special(Some(instr), name, &[&object], Return::Store);
+            }
+            Instr::Compare { op: CompareOp::In | CompareOp::NotIn, lhs, rhs, .. }
+            | Instr::JumpIfCompare { op: CompareOp::In | CompareOp::NotIn, lhs, rhs, .. }
+                if plan::special(self.thread, &self.frame.read(rhs), intern!("__contains__")).is_some() =>
+            {
+                let (item, container) = (self.read(lhs), self.read(rhs));
+                return self.inline_special(Some(instr), intern!("__contains__"), &[&container, &item], Return::Truth);
+            }
+            Instr::EnterExcept { .. } | Instr::LeaveExcept { .. } | Instr::JumpUnlessMatches { .. } => {
+                return self.handler_instruction(instr);
             }
             Instr::Unary { op, src, .. } => Some(self.unary(op, src)),
             Instr::Binary { op, in_place, lhs, rhs, .. } => return self.binary(instr, op, in_place, lhs, rhs),

@@ -78,6 +78,26 @@ impl Recorder<'_> {
         self.call_helper(op, helper, &[&[native], args].concat())
     }
 
+    /// `min` or `max` of a few numbers. Among integers the choice takes no branch, since it is often unpredictable.
+    fn extreme(&mut self, name: &str, first: &Traced, rest: &[Traced]) -> Option<Val> {
+        let op = if name == "min" { CompareOp::Lt } else { CompareOp::Gt };
+        let best = rest.iter().try_fold(first.clone(), |best, other| {
+            let is_taken = ops::satisfies(op, ops::number::order(&other.now, &best.now)?);
+            let (is_better, zero) = (self.plain_comparison(op, other, &best)?, self.trace.int(0));
+            let winner = if is_taken { other } else { &best };
+            let Some(((old, _), (new, _))) = self.integer(&best).zip(self.integer(other)) else {
+                self.guard(Cond::Eq, is_better, zero, !is_taken);
+                return Some(winner.clone());
+            };
+            let (mask, difference) =
+                (self.trace.emit(Op::Sub, &[zero, is_better], 0), self.trace.emit(Op::Xor, &[old, new], 0));
+            let change = self.trace.emit(Op::And, &[mask, difference], 0);
+            let chosen = self.trace.emit(Op::Xor, &[old, change], 0);
+            Some(Traced { val: self.trace.emit(Op::BoxInt, &[chosen], 0), now: winner.now.clone() })
+        });
+        Some(best?.val)
+    }
+
     fn native_rule(&mut self, callee: &Traced, owner: &str, name: &str, args: &[Traced]) -> Option<Val> {
         let (op, unboxed) = match (owner, name, args) {
             ("List", "append", [list, item]) => return self.append(list, item),
@@ -107,6 +127,21 @@ impl Recorder<'_> {
                 (Op::BoxBool, outcome)
             }
             ("class", "enumerate" | "zip" | "reversed", _) => return self.construct_iterator(name, args),
+            ("Functions", "next", [iterator, ..])
+                if args.len() <= 2
+                    && let Some(item) = self.attempt(|this| this.step_known(iterator)?) =>
+            {
+                return Some(item);
+            }
+            ("Functions", "iter", [iterable]) if let Some(iterator) = self.attempt(|this| this.iterator(iterable)) => {
+                return Some(iterator);
+            }
+            ("Functions", "min" | "max", [first, rest @ ..])
+                if (1..=3).contains(&rest.len())
+                    && let Some(best) = self.attempt(|this| this.extreme(name, first, rest)) =>
+            {
+                return Some(best);
+            }
             ("class", "bool", [value]) => {
                 let (truth, zero) = (self.plain_truth(value)?, self.trace.int(0));
                 let is_false = self.trace.emit(Op::Compare, &[truth, zero], Cond::Eq as usize);
@@ -161,13 +196,6 @@ impl Recorder<'_> {
                 };
                 self.guard(cond, zero, val, is_positive);
                 return Some(if is_positive { x.val } else { self.negate(number) });
-            }
-            ("Functions", "min" | "max", [first, second]) => {
-                let op = if name == "min" { CompareOp::Lt } else { CompareOp::Gt };
-                let (is_better, zero) = (self.plain_comparison(op, second, first)?, self.trace.int(0));
-                let takes_second = ops::satisfies(op, ops::number::order(&second.now, &first.now)?);
-                self.guard(Cond::Eq, is_better, zero, !takes_second);
-                return Some(if takes_second { second.val } else { first.val });
             }
             ("Math", "sqrt" | "sin" | "cos" | "exp", [x]) => {
                 let number = self.number(x)?;

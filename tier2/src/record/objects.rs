@@ -128,7 +128,7 @@ impl Recorder<'_> {
                 }
             };
         }
-        let helper = helpers!(ListExtend ListToTuple DictUpdate MergeKeywords IsSequence SequenceLength MatchKeys MatchClass TypeOf);
+        let helper = helpers!(ListExtend ListToTuple TracebackOf DictUpdate MergeKeywords IsSequence SequenceLength MatchKeys MatchClass TypeOf);
         let args = self.window(base, count);
         if op == Intrinsic::MergeKeywords {
             let length = (ops::plain_length(self.thread, &args[0].now) == Some(0)).then(|| self.length(&args[0]))??;
@@ -166,6 +166,14 @@ impl Recorder<'_> {
     }
 
     fn load_attribute(&mut self, instr: Instr, object: &Traced, name: Name) -> Option<Then> {
+        if let Instr::LoadAttr { .. } = instr
+            && let Some((descriptor, get)) = plan::descriptor(self.thread, &object.now, name)
+        {
+            let descriptor = self.constant(descriptor);
+            self.guard_shape(object).and(self.guard_shape(&descriptor))?;
+            let args = vec![descriptor.val, object.val, self.trace.constant(&object.now.class().view())];
+            return self.inline_method(Some(instr), get, args, Return::Store);
+        }
         // The specializer takes the shape of a constant function as fixed, and its attributes change it.
         let has_fixed_layout = object.now.downcast::<Function>().is_none();
         let plan = plan::load(self.thread, &object.now, name).filter(|_| has_fixed_layout && !self.is_general);

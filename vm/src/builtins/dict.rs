@@ -32,7 +32,7 @@ struct Values(Ref<Dict>);
 struct Items(Ref<Dict>);
 
 #[derive(Clone)]
-struct DictIterator {
+pub struct DictIterator {
     dict: Ref<Dict>,
     part: Part,
     position: Cell<usize>,
@@ -48,7 +48,7 @@ iterator!(DictIterator, "dict_keyiterator", [dict], natives: &[DictIterator::NAT
 
 #[natives]
 impl DictIterator {
-    fn __length_hint__(&self, thread: &Thread) -> usize {
+    pub fn __length_hint__(&self, thread: &Thread) -> usize {
         if self.dict.length(thread) == self.length { self.remaining.get() } else { 0 }
     }
 
@@ -65,7 +65,32 @@ impl DictIterator {
         Ref::new(Self { dict: dict.to_ref(), part, position, length, remaining: length.into(), is_reversed })
     }
 
+    pub fn gives_items(&self) -> bool {
+        matches!(self.part, Part::Items) && !self.is_reversed
+    }
+
+    /// Steps over an item, and gives only its key.
+    #[inline]
+    pub fn next_key(&self, thread: &Thread) -> PyResult<Option<Value>> {
+        Ok(self.advance(thread)?.map(|(key, _)| key))
+    }
+
+    /// The value of the item that [`Self::next_key`] has just stepped over.
+    #[inline]
+    pub fn last_value(&self, thread: &Thread) -> Option<Value> {
+        self.dict.next_item(thread, &mut self.position.get().checked_sub(1)?).map(|(_, value)| value)
+    }
+
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
+        Ok(self.advance(thread)?.map(|(key, value)| match self.part {
+            Part::Keys => key,
+            Part::Values => value,
+            Part::Items => (key, value).into(),
+        }))
+    }
+
+    #[inline(always)]
+    fn advance(&self, thread: &Thread) -> PyResult<Option<(Value, Value)>> {
         let mut position = self.position.get();
         if position == Self::EXHAUSTED {
             return Ok(None);
@@ -82,11 +107,7 @@ impl DictIterator {
         }
         self.remaining.update(|remaining| remaining.saturating_sub(1));
         self.position.set(if item.is_some() { position } else { Self::EXHAUSTED });
-        Ok(item.map(|(key, value)| match self.part {
-            Part::Keys => key,
-            Part::Values => value,
-            Part::Items => (key, value).into(),
-        }))
+        Ok(item)
     }
 }
 
@@ -172,6 +193,7 @@ impl Dict {
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
         class.make(Self(Guarded::default()))
     }
+    #[leaf]
     fn __init__(&self, thread: &mut Thread, other: Option<&Value>, keywords: Keywords) -> PyResult<()> {
         self.update(thread, other, keywords)
     }
@@ -246,10 +268,11 @@ impl Dict {
         self.get_or_insert(thread, key, default.cloned().into())
     }
 
+    /// If it fails halfway as a leaf, doing it all again comes to the same.
+    #[leaf]
     fn update(&self, thread: &mut Thread, other: Option<&Value>, keywords: Keywords) -> PyResult<()> {
         other.map(|other| self.merge(thread, other)).transpose()?;
-        keywords.iter().for_each(|(name, value)| self.set_str(thread, name, value.clone()));
-        Ok(())
+        keywords.iter().try_for_each(|(name, value)| self.set(thread, &name.view(), value.clone()))
     }
 
     #[classmethod]
@@ -275,6 +298,7 @@ impl Dict {
         this.merge(thread, other).map(|()| this.into())
     }
 
+    #[leaf]
     fn __eq__(&self, thread: &mut Thread, other: &Value) -> PyResult {
         let Some(other) = other.downcast::<Self>() else { return Ok(Value::NOT_IMPLEMENTED) };
         thread.check_stack()?;
@@ -306,6 +330,11 @@ impl Dict {
         }
         let mut numbers = 0..;
         ops::for_each(thread, other, |thread, pair| {
+            if let Some([key, value]) = pair.exact::<Tuple>().map(|pair| pair.items()) {
+                numbers.next();
+                return self.set(thread, key, value.clone());
+            }
+            thread.leave_leaf()?;
             if !ops::is_iterable(thread, &pair) {
                 raise!(TypeError, "object is not iterable");
             }

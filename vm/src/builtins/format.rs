@@ -187,9 +187,30 @@ impl Spec {
 
     /// Here a precision is the least number of digits, as in `%.3d`.
     pub fn digits(self, int: &IBig) -> PyResult<String> {
-        if let (Ok(word), None | Some('d'), None) = (i64::try_from(int), self.code, self.precision) {
-            return Ok(self.number(word < 0, "", itoa::Buffer::new().format(word.unsigned_abs()), ""));
+        if let (Ok(word), None) = (i64::try_from(int), self.precision) {
+            let (prefix, bits, alphabet) = match self.code.unwrap_or('d') {
+                'd' => return Ok(self.number(word < 0, "", itoa::Buffer::new().format(word.unsigned_abs()), "")),
+                'b' => ("0b", 1, b"0123456789abcdef"),
+                'x' => ("0x", 4, b"0123456789abcdef"),
+                'X' => ("0X", 4, b"0123456789ABCDEF"),
+                _ => return self.long_digits(int),
+            };
+            let (mut digits, magnitude) = ([0; 64], word.unsigned_abs());
+            let digits = &mut digits[..(magnitude | 1).ilog2() as usize / bits + 1];
+            for (place, digit) in digits.iter_mut().rev().enumerate() {
+                *digit = alphabet[(magnitude >> (place * bits)) as usize & ((1 << bits) - 1)];
+            }
+            return Ok(self.number(
+                word < 0,
+                if self.alternate { prefix } else { "" },
+                str::from_utf8(digits).unwrap_or_default(),
+                "",
+            ));
         }
+        self.long_digits(int)
+    }
+
+    fn long_digits(self, int: &IBig) -> PyResult<String> {
         let magnitude = int.unsigned_abs();
         let (prefix, digits) = match self.code.unwrap_or('d') {
             'd' | 'n' => ("", super::number::decimal(&magnitude.into())?),

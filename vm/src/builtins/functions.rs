@@ -82,7 +82,7 @@ fn either_way(
     b: &Value,
     rest: &[Value],
 ) -> PyResult<Option<Value>> {
-    let mut attempts = vec![(a, forward, b)];
+    let mut attempts: smallvec::SmallVec<[_; 2]> = smallvec::smallvec![(a, forward, b)];
     if !a.class().is(b.class()) {
         attempts.insert(usize::from(!b.is_instance(a.class())), (b, reflected, a));
     }
@@ -102,6 +102,15 @@ pub(super) fn modular_power(base: IBig, exponent: IBig, modulus: &IBig) -> PyRes
         raise!(ValueError, "pow() 3rd argument cannot be 0");
     } else if modulus.unsigned_abs().is_one() {
         return Ok(IBig::ZERO);
+    }
+    if let (Ok(base), Ok(exponent), Ok(modulus)) =
+        (u64::try_from(&base), u64::try_from(&exponent), u32::try_from(modulus))
+    {
+        let (modulus, bits) = (u64::from(modulus), 0..u64::BITS - exponent.leading_zeros());
+        let step = |(power, square), bit| {
+            (if exponent >> bit & 1 != 0 { power * square % modulus } else { power }, square * square % modulus)
+        };
+        return Ok(bits.fold((1, base % modulus), step).0.into());
     }
     let ring = ConstDivisor::new(modulus.unsigned_abs());
     let base = if exponent < IBig::ZERO { ring.reduce(base).inv() } else { Some(ring.reduce(base)) };
@@ -340,6 +349,9 @@ impl Functions {
             Some(default) => Ok(ops::next(thread, iterator)?.unwrap_or(default.clone())),
             None if iterator.exact::<Generator>().is_some() => {
                 ops::call_method(thread, iterator, intern!("send"), &[Value::NONE])
+            }
+            None if let Some(step) = iterator.class().next => {
+                step(iterator, thread)?.ok_or_else(|| Exc::StopIteration.with_args([]))
             }
             None => special(thread, iterator, intern!("__next__"), &[], |class| {
                 format!("'{class}' object is not an iterator")

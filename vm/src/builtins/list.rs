@@ -104,8 +104,13 @@ impl List {
 
     #[leaf]
     pub fn extend(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
-        let more = ops::collect(thread, items)?;
-        Ok(self.edit(thread, |items| items.try_reserve(more.len()).map(|()| items.extend(more)))?)
+        let mut more = ops::collect(thread, items)?;
+        self.edit(thread, |items| match items.capacity() {
+            0 => Ok(std::mem::swap(items, &mut more)),
+            _ => items.try_reserve(more.len()).map(|()| items.append(&mut more)),
+        })?;
+        crate::memory::pool::recycle(more);
+        Ok(())
     }
 
     #[leaf]

@@ -31,7 +31,7 @@ pub mod unicode;
 use std::cell::OnceCell;
 
 pub(crate) use bytes::{AnyBytes, BytesOrder};
-pub use dict::{Part, mapping_items};
+pub use dict::{DictIterator, Part, mapping_items};
 pub(crate) use exceptions::exception_details;
 pub(crate) use float::parse_float;
 pub(crate) use format::Spec;
@@ -41,7 +41,7 @@ pub(crate) use number::{Arithmetic, Bitwise};
 pub use number::{MAX_DIGITS, short_numeral};
 pub(crate) use resumable::Indexed;
 pub use resumable::{builtin, indexer};
-pub(crate) use sequence::{Ordered, Sequence, search};
+pub(crate) use sequence::{Ordered, Sequence, item_index, search};
 pub(crate) use set::AnySet;
 pub use template::{split_field_name, split_template};
 pub(crate) use r#type::linearize;

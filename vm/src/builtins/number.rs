@@ -77,6 +77,12 @@ pub(super) fn without_underscores(text: &str, is_digit: fn(&u8) -> bool) -> Opti
 }
 
 fn parse_int(text: &str, base: u32) -> PyResult<Option<IBig>> {
+    if base >= 2
+        && text.len() <= 64
+        && let Ok(word) = i64::from_str_radix(text, base)
+    {
+        return Ok(Some(word.into()));
+    }
     let Some(text) = without_underscores(&plain_numeral(text), u8::is_ascii_alphanumeric) else { return Ok(None) };
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
     let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find(|&(prefix, radix)| {

@@ -19,7 +19,7 @@ fn rebuild(like: &Value, items: Vec<Value>) -> Value {
     }
 }
 
-pub(super) fn item_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResult<i64> {
+pub(crate) fn item_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResult<i64> {
     if ops::has_index(thread, key) {
         return ops::index(thread, key).map_err(|error| {
             if error.is(Exc::OverflowError) {

@@ -20,28 +20,57 @@ pub(super) fn sort(
             items.iter().map(|item| ops::call(thread, key, std::slice::from_ref(item))).collect::<PyResult<Vec<_>>>()
         })
         .transpose()?;
-    let mut order: Vec<(&Value, &Value)> = keys.as_ref().unwrap_or(items).iter().zip(items.iter()).collect();
+    let mut order: Vec<Pair> = keys.as_ref().unwrap_or(items).iter().zip(items.iter()).collect();
     // Reversing before and after keeps equal items in their order.
     reverse.then(|| order.reverse());
-    // Floats are ranked by integers in the same order, in which the two zeros are one.
-    let rank_float = |key: &Value| {
-        let bits = (key.exact_float().filter(|float| !float.is_nan())? + 0.0).to_bits() as i64;
-        Some(if bits < 0 { bits ^ i64::MAX } else { bits })
-    };
-    let ranked_by = |rank: &dyn Fn(&Value) -> Option<i64>| {
-        order.iter().map(|&(key, item)| Some((rank(key)?, item))).collect::<Option<Vec<_>>>()
-    };
-    if let Some(mut ranked) = ranked_by(&Value::small_int).or_else(|| ranked_by(&rank_float)) {
-        ranked.sort_by_key(|(rank, _)| *rank);
-        order.iter_mut().zip(ranked).for_each(|(pair, (_, item))| pair.1 = item);
-    } else if order.iter().all(|(key, _)| key.exact::<Str>().is_some()) {
-        order.sort_by_key(|&(key, _)| key.exact::<Str>().map(|text| text.as_str()));
-    } else {
-        merge_sort(&mut order, &mut Vec::new(), &mut |a, b| ops::holds(thread, CompareOp::Lt, a.0, b.0))?;
+    let mut less = |a: Pair, b: Pair| ops::holds(thread, CompareOp::Lt, a.0, b.0);
+    let is_long = order.len() >= MIN_MERGED;
+    if rank(&mut order, Value::small_int).or_else(|| rank(&mut order, float_rank)).is_none() {
+        // Most comparisons of strings and of tuples are decided by how they start.
+        let first = |key: &Value, rank: fn(&Value) -> Option<i64>| rank(key.exact::<Tuple>()?.first()?);
+        let ranks = is_long.then(|| {
+            rank(&mut order, prefix_rank).or_else(|| {
+                [Value::small_int, float_rank, prefix_rank]
+                    .into_iter()
+                    .find_map(|by| rank(&mut order, |key| first(key, by)))
+            })
+        });
+        let (mut rest, mut scratch) = (&mut order[..], Vec::new());
+        for tied in ranks.flatten().unwrap_or_default().chunk_by(|a, b| a.0 == b.0) {
+            merge_sort(rest.split_off_mut(..tied.len()).unwrap_or_default(), &mut scratch, &mut less)?;
+        }
+        merge_sort(rest, &mut scratch, &mut less)?;
     }
     reverse.then(|| order.reverse());
     *items = order.into_iter().map(|(_, item)| item.clone()).collect();
     Ok(())
+}
+
+/// A key and its item.
+type Pair<'a> = (&'a Value, &'a Value);
+
+const MIN_MERGED: usize = 64;
+
+/// Sorts by the keys' ranks, if all have one, and gives those.
+#[inline]
+fn rank<'a>(order: &mut [Pair<'a>], rank: impl Fn(&Value) -> Option<i64>) -> Option<Vec<(i64, Pair<'a>)>> {
+    rank(order.first()?.0)?;
+    let mut ranked = Vec::with_capacity(order.len());
+    order.iter().try_for_each(|&pair| rank(pair.0).map(|rank| ranked.push((rank, pair))))?;
+    ranked.sort_by_key(|(rank, _)| *rank);
+    order.iter_mut().zip(&ranked).for_each(|(place, (_, pair))| *place = *pair);
+    Some(ranked)
+}
+
+/// Integers in the floats' order, in which the two zeros are one.
+fn float_rank(key: &Value) -> Option<i64> {
+    let bits = (key.exact_float().filter(|float| !float.is_nan())? + 0.0).to_bits() as i64;
+    Some(if bits < 0 { bits ^ i64::MAX } else { bits })
+}
+
+fn prefix_rank(key: &Value) -> Option<i64> {
+    let mut bytes = key.exact::<Str>()?.bytes();
+    Some(i64::from_be_bytes(std::array::from_fn(|_| bytes.next().unwrap_or(0))) ^ i64::MIN)
 }
 
 /// Finds the run that the items start with, makes it ascend, and gives its length.
@@ -94,7 +123,7 @@ fn merge_sort<T: Copy>(
     less: &mut impl FnMut(T, T) -> PyResult<bool>,
 ) -> PyResult<()> {
     let middle = items.len() / 2;
-    if items.len() < 64 {
+    if items.len() < MIN_MERGED {
         return insertion_sort(items, less);
     }
     merge_sort(&mut items[..middle], scratch, less)?;

@@ -183,6 +183,24 @@ impl Str {
     }
 }
 
+fn push_translation(thread: &mut Thread, text: &mut String, table: &Value, c: char) -> PyResult<()> {
+    match ops::find_item(thread, table, &code_point(c).into())
+        .or_else(|error| if error.is(Exc::LookupError) { Ok(None) } else { Err(error) })?
+    {
+        None => text.push(c),
+        Some(dropped) if dropped.is_none() => {}
+        Some(ref found) if let Some(replacement) = found.downcast::<Str>() => text.push_str(replacement),
+        Some(found) if found.as_int().is_none() => {
+            raise!(TypeError, "character mapping must return integer, None or str")
+        }
+        Some(found) => match found.as_i64().and_then(|point| to_char(point.try_into().ok()?)) {
+            Some(replacement) => text.push(replacement),
+            None => raise!(ValueError, "character mapping must be in range(0x110000)"),
+        },
+    }
+    Ok(())
+}
+
 fn found(index: i64) -> PyResult<i64> {
     if index < 0 { Err(Exc::ValueError.error("substring not found")) } else { Ok(index) }
 }
@@ -490,21 +508,18 @@ impl Str {
 
     #[leaf]
     fn translate(&self, thread: &mut Thread, table: &Value) -> PyResult<String> {
-        let mut text = String::with_capacity(self.len());
+        let (mut text, is_plain) = (String::with_capacity(self.len()), table.exact::<Dict>().is_some());
+        // Where in the result an ASCII character was first translated.
+        let mut known = [None::<(usize, usize)>; 128];
         for c in self.chars() {
-            match ops::find_item(thread, table, &code_point(c).into())
-                .or_else(|error| if error.is(Exc::LookupError) { Ok(None) } else { Err(error) })?
-            {
-                None => text.push(c),
-                Some(dropped) if dropped.is_none() => {}
-                Some(ref found) if let Some(replacement) = found.downcast::<Self>() => text.push_str(replacement),
-                Some(found) if found.as_int().is_none() => {
-                    raise!(TypeError, "character mapping must return integer, None or str")
+            let (start, earlier) = (text.len(), known.get_mut(c as usize).filter(|_| is_plain));
+            match earlier {
+                Some(&mut Some((from, 1))) => text.push(text.as_bytes()[from].into()),
+                Some(&mut Some((from, size))) => text.extend_from_within(from..from + size),
+                _ => {
+                    push_translation(thread, &mut text, table, c)?;
+                    earlier.into_iter().for_each(|earlier| *earlier = Some((start, text.len() - start)));
                 }
-                Some(found) => match found.as_i64().and_then(|point| to_char(point.try_into().ok()?)) {
-                    Some(replacement) => text.push(replacement),
-                    None => raise!(ValueError, "character mapping must be in range(0x110000)"),
-                },
             }
         }
         Ok(text)

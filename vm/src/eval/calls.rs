@@ -1,6 +1,6 @@
 //! Passing control between frames without recursing: calls, returns, and generators.
 
-use minipy_compiler::bytecode::{FunctionParts, Instr, Reg};
+use minipy_compiler::bytecode::{FunctionParts, Instr, Intrinsic, Reg};
 
 use super::{Flow, Frame, Return, State, bind, fold, plan};
 use crate::object::shapes;
@@ -35,8 +35,14 @@ pub(super) fn call(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
     let end = base + 1 + u16::from(method) + argc;
     let mut first = end - argc - u16::from(method && !frame.register(base + 1).peek().is_empty());
     let args = Args { values: frame.window(first, end - first), names };
-    if may_fold(args.values) && fold::start(thread, &frame.register(base).peek(), args, first)? {
+    if may_fold(args.values) && enter_generator(thread, &frame.register(base).peek(), args, first)? {
         return Ok(Flow::Continue);
+    } else if let Some(method) =
+        plan::length_method(thread, &frame.register(base).peek(), args.values).filter(|_| names.is_none())
+    {
+        let entered = call_inline(thread, &method, args.values, Return::Length);
+        frame.take_window(base, end - base).for_each(drop);
+        return entered;
     }
     if let Some(new) = plan::allocator(thread, &frame.register(base).peek()) {
         return args
@@ -68,6 +74,45 @@ pub(super) fn call(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
     result.map_or(Ok(Flow::Continue), |result| finish(frame, dst, result))
 }
 
+/// Runs a generator in place of the call, if that would do nothing else.
+fn enter_generator(thread: &mut Thread, callee: &Value, args: Args, first: Reg) -> PyResult<bool> {
+    let resumption = plan::resumption(callee, args.values).filter(|_| args.names.is_none());
+    let Some((sent, generator)) = resumption.zip(args.values[0].exact::<Generator>()) else {
+        return fold::start(thread, callee, args, first);
+    };
+    generator.activate(thread, sent.map(|index| args.values[index].clone()).into(), Return::Send).map(|()| true)
+}
+
+/// Completes a call whose temporaries are not yet consumed.
+pub(super) fn end_call(caller: Frame, result: Value) -> PyResult<Flow> {
+    let Instr::Call { dst, base, argc, method, .. } = *caller.instr_in_place() else { unreachable!("it is at a call") };
+    caller.take_window(base, 1 + u16::from(method) + argc).for_each(drop);
+    finish(caller, dst, result)
+}
+
+pub(super) fn end_loop(frame: Frame, iter: Reg, target: u32) {
+    frame.register(iter).set(Value::EMPTY);
+    frame.jump(target);
+}
+
+/// Completes an instruction that asked a special method for something's truth or length.
+fn answer(thread: &mut Thread, caller: Frame, returns: Return, result: &Value) -> PyResult<Flow> {
+    let truth = match (returns, *caller.instr_in_place()) {
+        (_, Instr::Call { .. }) => return deliver(caller, ops::checked_length(thread, result)?.into()),
+        (Return::Length, _) => ops::checked_length(thread, result)? != 0,
+        (_, Instr::Compare { op, .. } | Instr::JumpIfCompare { op, .. }) => {
+            ops::truth(thread, result)? == (op == CompareOp::In)
+        }
+        _ => ops::checked_truth(result)?,
+    };
+    match *caller.instr_in_place() {
+        Instr::JumpIf { when, target, .. } | Instr::JumpIfCompare { when, target, .. } => {
+            super::execute::branch(caller, truth == when, target)
+        }
+        instr => deliver(caller, (truth != matches!(instr, Instr::Unary { .. })).into()),
+    }
+}
+
 #[inline(always)]
 pub(super) fn may_fold(args: &[Value]) -> bool {
     args.iter().take(2).any(|arg| arg.exact::<Generator>().is_some())
@@ -76,7 +121,11 @@ pub(super) fn may_fold(args: &[Value]) -> bool {
 /// `callee(*positional, **keywords)`.
 pub(super) fn call_star(thread: &mut Thread, frame: Frame, dst: Reg, base: Reg, keywords: bool) -> PyResult<Flow> {
     let [callee, positional] = [base, base + 1].map(|reg| frame.register(reg).take());
-    let keywords = keywords.then(|| frame.register(base + 2).take());
+    let mut keywords = keywords.then(|| frame.register(base + 2).take());
+    if let Some(mapping) = keywords.take_if(|mapping| mapping.exact::<Dict>().is_none()) {
+        let args = [Dict::new().into(), mapping, callee.clone()];
+        keywords = Some(super::intrinsics::run(thread, frame, Intrinsic::MergeKeywords, &args)?);
+    }
     let result = ops::unpacking(thread, &callee, &positional, keywords.as_ref(), |thread, args| {
         match (callee.downcast(), callee.downcast::<Method>()) {
             (Some(function), _) => bind::start(thread, function, args, Return::Store),
@@ -154,10 +203,18 @@ pub(super) fn return_value(thread: &mut Thread, frame: Frame, result: Value) -> 
             };
             super::execute::branch(caller, ops::truth(thread, &result)? == when, target)
         }
-        (Return::Fold, _) if let Some(held) = held => fold::ended(thread, caller, held.as_value(), result),
+        (Return::Fold, _) if let Some(held) = held => fold::ended(thread, caller, held.as_value()),
+        (Return::Truth | Return::Length, _) => answer(thread, caller, returns, &result),
+        (Return::Send, Instr::Call { base, argc, method, .. }) => {
+            match caller.register(base).peek().exact::<Native>() {
+                Some(native) if native.def.name == "next" && argc == 2 => {
+                    end_call(caller, caller.register(base + u16::from(method) + 2).get())
+                }
+                _ => Resumed::Returned(result).into_result().map(Flow::Exit),
+            }
+        }
         (Return::Iterate, Instr::ForIter { iter, target, .. }) => {
-            caller.register(iter).set(Value::EMPTY);
-            caller.jump(target);
+            end_loop(caller, iter, target);
             Ok(Flow::Continue)
         }
         (Return::Delegate, Instr::YieldFrom { dst, iter }) => {
@@ -177,6 +234,7 @@ pub(super) fn suspend(thread: &mut Thread, mut frame: Frame, item: Value) -> PyR
         match (frame.returns.get(), thread.frame) {
             (Return::Delegate, Some(caller)) => frame = caller,
             (Return::Iterate, Some(caller)) => return deliver(caller, item),
+            (Return::Send, Some(caller)) => return end_call(caller, item),
             (Return::Fold, Some(caller)) => return fold::yielded(thread, caller, frame.namespace.take(), &item),
             _ => return Ok(Flow::Exit(item)),
         }
@@ -187,10 +245,11 @@ pub(super) fn for_iter(thread: &mut Thread, frame: Frame, dst: Reg, iter: Reg, t
     let iterator = frame.register(iter).get();
     if let Some(generator) = iterator.exact::<Generator>().filter(|generator| !generator.is_finished()) {
         return generator.activate(thread, Value::NONE, Return::Iterate).map(|()| Flow::Continue);
+    } else if let Some(method) = plan::special(thread, &iterator, intern!("__next__")) {
+        return call_inline(thread, &method, &[iterator], Return::Store);
     }
     let Some(item) = ops::next(thread, &iterator)? else {
-        frame.register(iter).set(Value::EMPTY);
-        frame.jump(target);
+        end_loop(frame, iter, target);
         return Ok(Flow::Continue);
     };
     finish(frame, dst, item)

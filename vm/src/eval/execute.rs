@@ -1,6 +1,6 @@
 //! What each instruction does, in every case.
 
-use minipy_compiler::bytecode::{BinaryOp, CellRef, Conversion, Instr, Operand, Special, Src};
+use minipy_compiler::bytecode::{BinaryOp, CellRef, Conversion, Instr, Operand, Special, Src, UnaryOp};
 
 use super::calls::{self, call_inline, finish};
 use super::unwind::{HANDLERS, chain_context, instantiate};
@@ -97,6 +97,17 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
         }
         Instr::LoadClosure { cell, .. } => Some(frame.cell(cell).into()),
 
+        Instr::Unary { op: UnaryOp::Not, src, .. } | Instr::JumpIf { src, .. }
+            if let Some((method, returns)) = plan::truth_method(thread, &frame.peek(src)) =>
+        {
+            return call_inline(thread, &method, &[frame.fetch(src)], returns);
+        }
+        Instr::Unary { op, src, .. }
+            if let Some(method) =
+                plan::unary_name(op).and_then(|name| plan::special(thread, &frame.peek(src), name)) =>
+        {
+            return call_inline(thread, &method, &[frame.fetch(src)], Return::Store);
+        }
         Instr::Unary { op, src, .. } => Some(ops::unary(thread, op, &frame.fetch(src))?),
         Instr::Binary { op, in_place, dst, lhs, rhs } => {
             let (left, right) = (frame.peek(lhs), frame.peek(rhs));
@@ -113,6 +124,12 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
         {
             return call_inline(thread, &method, &[frame.read(lhs), frame.read(rhs)], Return::Comparison);
         }
+        Instr::Compare { op: CompareOp::In | CompareOp::NotIn, lhs, rhs, .. }
+        | Instr::JumpIfCompare { op: CompareOp::In | CompareOp::NotIn, lhs, rhs, .. }
+            if let Some(method) = plan::special(thread, &frame.peek(rhs), intern!("__contains__")) =>
+        {
+            return call_inline(thread, &method, &[frame.fetch(rhs), frame.fetch(lhs)], Return::Truth);
+        }
         Instr::Compare { op, lhs, rhs, .. } => Some(ops::compare(thread, op, &frame.fetch(lhs), &frame.fetch(rhs))?),
 
         Instr::Jump { target } | Instr::Loop { target } => return branch(frame, true, target),
@@ -127,6 +144,9 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
             let (object, name) = (frame.fetch(object), unit.name(name));
             if let Some(getter) = ops::property_getter(thread, &object, name) {
                 return call_inline(thread, &getter, &[object], Return::Store);
+            } else if let Some((descriptor, get)) = plan::descriptor(thread, &object, name) {
+                let class = object.class().into();
+                return call_inline(thread, &get, &[descriptor, object, class], Return::Store);
             }
             Some(ops::get_attr(thread, &object, name)?)
         }
@@ -360,7 +380,7 @@ fn context_method(thread: &mut Thread, object: Value, which: Special) -> PyResul
     }
 }
 
-pub(super) fn exception_matches(exception: &Value, expected: &Value) -> PyResult<bool> {
+pub fn exception_matches(exception: &Value, expected: &Value) -> PyResult<bool> {
     let classes = expected.downcast::<Tuple>().map_or(std::slice::from_ref(expected), |classes| classes.items());
     classes.iter().try_fold(false, |found, class| match class.downcast::<Class>() {
         Some(class) if class.is_subclass(Exception::class()) => Ok(found || exception.is_instance(class)),

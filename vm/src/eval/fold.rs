@@ -5,9 +5,9 @@
 
 use std::cell::Cell;
 
-use minipy_compiler::bytecode::{Instr, Reg};
+use minipy_compiler::bytecode::Reg;
 
-use super::calls::finish;
+use super::calls::end_call;
 use super::{Flow, Frame, Return};
 use crate::memory::pool;
 use crate::prelude::*;
@@ -20,12 +20,12 @@ pub enum FoldKind {
     /// A list, with which the call is then made after all.
     Argument,
     Set,
+    FrozenSet,
     Sum,
     Any,
     All,
     Min,
     Max,
-    First,
 }
 
 #[repr(C)]
@@ -45,43 +45,65 @@ impl Fold {
         Self { total: Slot::new(total), kind, source: 0, lost: Cell::new(0.0) }
     }
 
-    /// The one that this call stands for, and which of its arguments is folded.
-    fn of_call(callee: &Value, args: Args) -> Option<(Self, usize)> {
+    /// One with nothing added yet, for the generator in the caller's temporary `source`.
+    #[inline]
+    pub fn starting(kind: FoldKind, source: Reg) -> Value {
+        let total = match kind {
+            FoldKind::List | FoldKind::Tuple | FoldKind::Argument => pool::vector::<Value>(8).into(),
+            FoldKind::Set => Ref::new(Set::empty()).into(),
+            FoldKind::FrozenSet => Ref::new(FrozenSet(Set::empty())).into(),
+            FoldKind::Sum => 0.into(),
+            FoldKind::Any | FoldKind::All => (kind == FoldKind::All).into(),
+            FoldKind::Min | FoldKind::Max => Value::EMPTY,
+        };
+        Ref::new(Self { source, ..Self::new(kind, total) }).into()
+    }
+
+    /// The kind that this call stands for, and which of its arguments is the generator.
+    pub fn of_call(callee: &Value, args: Args) -> Option<(FoldKind, usize)> {
         let (owner, name) = match (callee.exact::<Native>(), callee.exact::<Class>()) {
             (Some(native), _) => (native.def.owner, native.def.name),
             (_, class) => ("class", class.filter(|class| class.is(class.layout.class()))?.layout.name),
         };
-        let list = || Value::from(pool::vector::<Value>(8));
-        let (kind, total) = match (owner, name, args.positional(), args.names) {
-            ("Str", "join", [_, _], None) | ("List", "extend", [_, _], None) => {
-                return Some((Self::new(FoldKind::Argument, list()), 1));
-            }
-            ("class", "tuple", [_], None) => (FoldKind::Tuple, list()),
-            ("Functions", "sorted", [_], _) => (FoldKind::Argument, list()),
-            ("class", "list", [_], None) => (FoldKind::List, list()),
-            ("class", "set", [_], None) => (FoldKind::Set, Ref::new(Set::empty()).into()),
-            ("class", "frozenset", [_], None) => (FoldKind::Set, Ref::new(FrozenSet(Set::empty())).into()),
-            ("Functions", "sum", [_], None) => (FoldKind::Sum, 0.into()),
-            ("Functions", "any", [_], None) => (FoldKind::Any, Value::FALSE),
-            ("Functions", "all", [_], None) => (FoldKind::All, Value::TRUE),
-            ("Functions", "min", [_], None) => (FoldKind::Min, Value::EMPTY),
-            ("Functions", "max", [_], None) => (FoldKind::Max, Value::EMPTY),
-            ("Functions", "next", [_] | [_, _], None) => (FoldKind::First, Value::EMPTY),
+        let kind = match (name, owner, args.positional(), args.names) {
+            ("join", "Str", [_, _], None) | ("extend", "List", [_, _], None) => FoldKind::Argument,
+            ("sorted", "Functions", [_], _) => FoldKind::Argument,
+            ("tuple", "class", [_], None) => FoldKind::Tuple,
+            ("list", "class", [_], None) => FoldKind::List,
+            ("set", "class", [_], None) => FoldKind::Set,
+            ("frozenset", "class", [_], None) => FoldKind::FrozenSet,
+            ("sum", "Functions", [_], None) => FoldKind::Sum,
+            ("any", "Functions", [_], None) => FoldKind::Any,
+            ("all", "Functions", [_], None) => FoldKind::All,
+            ("min", "Functions", [_], None) => FoldKind::Min,
+            ("max", "Functions", [_], None) => FoldKind::Max,
             _ => return None,
         };
-        Some((Self::new(kind, total), 0))
+        let index = args.positional().len() - 1;
+        args.values[index].exact::<Generator>().filter(|generator| !generator.is_finished()).map(|_| (kind, index))
     }
 
     /// Tells whether more items are wanted. If it fails, it has changed nothing.
-    #[inline]
+    #[inline(always)]
     pub fn add(&self, thread: &mut Thread, item: &Value) -> PyResult<bool> {
+        if self.kind == FoldKind::Sum
+            && self.total.bits() & item.bits() & crate::word::INT_TAG != 0
+            && let Some(sum) = Value::add_tagged(&self.total.peek(), item, false)
+        {
+            self.total.fill(sum);
+            return Ok(true);
+        }
+        self.add_any(thread, item)
+    }
+
+    fn add_any(&self, thread: &mut Thread, item: &Value) -> PyResult<bool> {
         let total = self.total.get();
         match self.kind {
             FoldKind::List | FoldKind::Tuple | FoldKind::Argument => {
                 let push = |items: &mut Vec<Value>| items.try_reserve(1).map(|()| items.push(item.clone()));
                 total.exact::<List>().map_or(Ok(()), |list| list.edit(thread, push))?;
             }
-            FoldKind::Set => total.as_set().map_or(Ok(()), |set| set.insert(thread, item))?,
+            FoldKind::Set | FoldKind::FrozenSet => total.as_set().map_or(Ok(()), |set| set.insert(thread, item))?,
             FoldKind::Sum => self.total.set(self.sum(thread, &total, item)?),
             FoldKind::Any | FoldKind::All => {
                 let truth = Value::from(ops::truth(thread, item)?);
@@ -95,10 +117,6 @@ impl Fold {
                 if total.is_empty() || ops::holds(thread, op, item, &total)? {
                     self.total.set(item.clone());
                 }
-            }
-            FoldKind::First => {
-                self.total.set(item.clone());
-                return Ok(false);
             }
         }
         Ok(true)
@@ -146,12 +164,10 @@ impl Fold {
 /// Enters the generator in place of making the call, if the call would only fold it. The arguments
 /// start at temporary `first`, and stay there meanwhile.
 pub(super) fn start(thread: &mut Thread, callee: &Value, args: Args, first: Reg) -> PyResult<bool> {
-    let Some((fold, index)) = Fold::of_call(callee, args) else { return Ok(false) };
-    let Some(generator) = args.values[index].exact::<Generator>().filter(|generator| !generator.is_finished()) else {
-        return Ok(false);
-    };
+    let Some((kind, index)) = Fold::of_call(callee, args) else { return Ok(false) };
+    let generator = args.values[index].exact::<Generator>().expect("`of_call` has checked");
     generator.activate(thread, Value::NONE, Return::Fold)?;
-    generator.0.namespace.set(Ref::new(Fold { source: first + index as Reg, ..fold }).into());
+    generator.0.namespace.set(Fold::starting(kind, first + index as Reg));
     Ok(true)
 }
 
@@ -167,27 +183,20 @@ pub(super) fn yielded(thread: &mut Thread, caller: Frame, held: Value, item: &Va
             generator.0.namespace.set(held);
             Ok(Flow::Continue)
         }
-        None => ended(thread, caller, &held, Value::NONE),
+        None => ended(thread, caller, &held),
     }
 }
 
 /// Completes the call, or leaves it to be made again with a list or with the exhausted generator.
-pub(super) fn ended(thread: &Thread, caller: Frame, held: &Value, returned: Value) -> PyResult<Flow> {
-    let (Some(fold), &Instr::Call { dst, base, argc, method, .. }) = (held.downcast::<Fold>(), caller.instr_in_place())
-    else {
-        unreachable!("only calls fold")
-    };
+pub(super) fn ended(thread: &Thread, caller: Frame, held: &Value) -> PyResult<Flow> {
+    let fold = held.downcast::<Fold>().expect("the frame had one");
     match (fold.kind, fold.result().filled()) {
         (FoldKind::Argument, Some(items)) => caller.register(fold.source).set(items),
         (kind, Some(mut result)) => {
             if let Some(list) = result.exact::<List>().filter(|_| kind == FoldKind::Tuple) {
                 result = Tuple::new(list.items(thread).iter().cloned()).into();
             }
-            caller.take_window(base, 1 + u16::from(method) + argc).for_each(drop);
-            return finish(caller, dst, result);
-        }
-        (FoldKind::First, None) if argc == 1 && !returned.is_none() => {
-            return Err(Exc::StopIteration.with_args([returned]));
+            return end_call(caller, result);
         }
         (_, None) => {}
     }

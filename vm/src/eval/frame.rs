@@ -29,6 +29,12 @@ pub enum Return {
     Operator,
     /// The same for a comparison.
     Comparison,
+    /// The frame is a `__bool__` or a `__contains__`, and the instruction wants its truth.
+    Truth,
+    /// The frame is a `__len__`, for `len` or for its truth.
+    Length,
+    /// A generator under a call of `next` or `send`, whose temporaries are not yet consumed.
+    Send,
     /// A generator under `ForIter`.
     Iterate,
     /// A generator under `YieldFrom`.

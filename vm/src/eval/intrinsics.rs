@@ -16,7 +16,7 @@ pub fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Value]) -> 
     let first = args.first().cloned().into();
     match (op, args) {
         (Intrinsic::ListExtend, [list, items]) => {
-            if !ops::is_iterable(thread, items) {
+            if ops::plain_items(thread, items).is_none() && !ops::is_iterable(thread, items) {
                 raise!(TypeError, "Value after * must be an iterable, not {}", items.type_name());
             }
             known::<List>(list).extend(thread, items).map(|()| first)
@@ -27,6 +27,8 @@ pub fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Value]) -> 
             let (dict, kind) = (known::<Dict>(dict), || mapping.type_name());
             if let Some(source) = mapping.exact::<Dict>().filter(|_| dict.length(thread) == 0) {
                 return Ok(source.duplicate(thread).into());
+            } else if mapping.exact::<Dict>().is_some_and(|source| source.length(thread) == 0) {
+                return Ok(first);
             }
             let items = match (builtins::mapping_items(thread, mapping)?, callee) {
                 (Some(items), _) => items,

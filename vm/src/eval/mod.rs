@@ -19,14 +19,14 @@ mod unwind;
 pub(crate) use bind::{call_function, run_body};
 pub use eval_frame::step_quickly;
 pub(crate) use eval_frame::{eval_frame, run_frame};
-pub use execute::{Flow, step};
+pub use execute::{Flow, exception_matches, step};
 pub use fold::{Fold, FoldKind};
 pub(crate) use frame::replace_code;
 pub use frame::{Frame, Return, State};
 pub use quick::Quick;
 pub(crate) use quick::reset_instructions;
 pub use unit::Unit;
-pub use unwind::handled_exception;
+pub use unwind::{HANDLERS, handled_exception};
 pub(crate) use unwind::{instantiate, unwind};
 
 use crate::{PyResult, Thread};

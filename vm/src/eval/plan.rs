@@ -1,6 +1,7 @@
 //! How an operation on objects of one shape can be done quickly, until the next invalidation.
 //! Tier 1's caches and tier 2's traces are both made from these answers.
 
+use super::Return;
 use crate::object::{ClassRef, ShapeId, Traits};
 use crate::prelude::*;
 use crate::watch::Binding;
@@ -55,6 +56,55 @@ pub fn constant(thread: &Thread, class: &Class, name: Name) -> Option<Option<Val
 pub fn special(thread: &Thread, object: &Value, name: Name) -> Option<Ref<Function>> {
     let class = Some(object.class()).filter(|class| !class.is_built_in)?;
     class.lookup(thread, name)?.to_ref::<Function>().filter(|function| function.unit.is_plain())
+}
+
+/// The Python function that decides the object's truth, and which of the two methods it is.
+#[inline]
+pub fn truth_method(thread: &Thread, object: &Value) -> Option<(Ref<Function>, Return)> {
+    let class = Some(object.class()).filter(|class| !class.is_built_in)?;
+    match class.lookup(thread, intern!("__bool__")) {
+        Some(_) => special(thread, object, intern!("__bool__")).zip(Some(Return::Truth)),
+        None => special(thread, object, intern!("__len__")).zip(Some(Return::Length)),
+    }
+}
+
+pub fn unary_name(op: ops::UnaryOp) -> Option<Name> {
+    match op {
+        ops::UnaryOp::Neg => Some(intern!("__neg__")),
+        ops::UnaryOp::Pos => Some(intern!("__pos__")),
+        ops::UnaryOp::Invert => Some(intern!("__invert__")),
+        ops::UnaryOp::Not => None,
+    }
+}
+
+/// The `__len__` in Python that this call comes down to.
+#[inline]
+pub fn length_method(thread: &Thread, callee: &Value, args: &[Value]) -> Option<Ref<Function>> {
+    let ([object], def) = (args, callee.exact::<Native>()?.def) else { return None };
+    ((def.name, def.owner) == ("len", "Functions")).then(|| special(thread, object, intern!("__len__")))?
+}
+
+/// If the call is `next` or `send` on a generator that has not finished, the index of what it sends, if anything.
+#[inline]
+pub fn resumption(callee: &Value, args: &[Value]) -> Option<Option<usize>> {
+    let def = callee.exact::<Native>()?.def;
+    args.first()?.exact::<Generator>().filter(|generator| !generator.is_finished())?;
+    match (def.name, def.owner, args.len()) {
+        ("next", "Functions", 1 | 2) => Some(None),
+        ("send", "Generator", 2) => Some(Some(1)),
+        _ => None,
+    }
+}
+
+/// A class attribute that overrides the object's own, and its `__get__` in Python, if calling that
+/// is all there is to getting the attribute.
+pub fn descriptor(thread: &Thread, object: &Value, name: Name) -> Option<(Value, Ref<Function>)> {
+    let class = Some(object.class()).filter(|class| !class.is_built_in && class.has(thread, Traits::GETS_PLAINLY))?;
+    let found = constant(thread, class, name)?.filter(|found| !found.class().is_built_in)?;
+    let get =
+        constant(thread, found.class(), intern!("__get__"))??.to_ref::<Function>().filter(|get| get.unit.is_plain())?;
+    constant(thread, found.class(), intern!("__set__"))??;
+    constant(thread, class, intern!("__getattr__"))?.is_none().then_some((found, get))
 }
 
 /// Whether `class` still has `object`'s own version of this method.
@@ -140,8 +190,11 @@ pub fn load(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
             .map(|_| Load::Property(slot))
     } else if ops::binds_receiver(&found) {
         own.unwrap_or(Some(Load::Method(slot)))
+    } else if is_plain(thread, &found) {
+        own.unwrap_or(Some(Load::Shared(slot)))
     } else {
-        is_plain(thread, &found).then(|| own.unwrap_or(Some(Load::Shared(slot))))?
+        let lacks = |name| matches!(constant(thread, found.class(), name), Some(None));
+        own.filter(|_| lacks(intern!("__set__")) && lacks(intern!("__delete__")))?
     }
 }
 

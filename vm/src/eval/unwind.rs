@@ -1,12 +1,12 @@
 //! Raising exceptions, and finding their handlers.
 
-use minipy_compiler::bytecode::CodeFlags;
+use minipy_compiler::bytecode::{CodeFlags, Instr};
 
-use super::calls;
+use super::{Return, calls};
 use crate::prelude::*;
 
 /// How many `except` blocks are in progress, in any frame of any thread.
-pub(super) static HANDLERS: crate::Global<std::cell::Cell<usize>> = crate::Global::new(std::cell::Cell::new(0));
+pub static HANDLERS: crate::Global<std::cell::Cell<usize>> = crate::Global::new(std::cell::Cell::new(0));
 
 /// The exception of the innermost `except` block in progress, in any frame.
 pub fn handled_exception(thread: &Thread) -> Option<Ref<Exception>> {
@@ -66,8 +66,17 @@ pub(crate) fn unwind(thread: &mut Thread, mut error: PyErr, mut is_new: bool) ->
         if let Some((signal, _)) = signals.into_iter().find(|&(signal, applies)| applies && error.is(signal)) {
             error = Exc::RuntimeError.error(format!("{} raised {signal:?}", unit.kind())).caused_by(error);
         }
-        if calls::end_frame(thread, frame).is_native() {
-            return Err(error);
+        match (calls::end_frame(thread, frame), thread.frame) {
+            (returns, _) if returns.is_native() => return Err(error),
+            // The frame was the `__next__` of a loop's iterator.
+            (Return::Store, Some(caller))
+                if let Instr::ForIter { iter, target, .. } = *caller.instr_in_place()
+                    && error.is(Exc::StopIteration) =>
+            {
+                calls::end_loop(caller, iter, target);
+                return Ok(());
+            }
+            _ => {}
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Finding a module, and running it.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use hashbrown::HashMap;
@@ -8,7 +9,7 @@ use minipy_compiler::bytecode;
 use super::{call_internal, frozen, import_module, loaded, registry, run_code, sys_attribute};
 use crate::codec::{from_os, to_os};
 use crate::prelude::*;
-use crate::{Late, threads};
+use crate::{Global, Late, threads};
 
 /// What `__file__` starts with in the embedded library.
 pub const LIBRARY_FOLDER: &str = "<minipy>/";
@@ -17,6 +18,14 @@ pub const LIBRARY_FOLDER: &str = "<minipy>/";
 static IN_PROGRESS: Late<HashMap<String, u64>> = Late::new();
 /// The module that each waiting thread wants.
 static WAITING: Late<HashMap<u64, String>> = Late::new();
+
+/// How many embedded modules are being run.
+static EMBEDDED_DEPTH: Global<Cell<usize>> = Global::new(Cell::new(0));
+
+/// What such a module runs is soon over, however hot it looks, and is not worth compiling.
+pub(crate) fn is_loading_library() -> bool {
+    EMBEDDED_DEPTH.get() > 0
+}
 
 pub(super) fn is_in_progress(name: &str) -> bool {
     IN_PROGRESS.borrow().contains_key(name)
@@ -183,7 +192,10 @@ pub fn load_embedded(thread: &mut Thread, name: &str, globals: &Obj<Dict>) -> Py
         Some(file) => ops::plain_str(&file),
         None => format!("{}{name}>", Unit::HIDDEN),
     };
-    run_code(thread, code, &file, globals.to_ref(), None)?;
+    EMBEDDED_DEPTH.update(|depth| depth + 1);
+    let outcome = run_code(thread, code, &file, globals.to_ref(), None);
+    EMBEDDED_DEPTH.update(|depth| depth - 1);
+    outcome?;
     if module.is_built_in && !name.starts_with("_minipy") {
         let is_own =
             |value: &Value| value.downcast::<Function>().is_some_and(|function| function.unit.globals.is(globals));

@@ -12,8 +12,8 @@ use std::cell::OnceCell;
 
 use hashbrown::HashMap;
 pub use load::{add_module, load_embedded};
-pub(crate) use source::with_plain_newlines;
 pub use source::{OPTIMIZE, compile, decode_source, default_options, run_code, syntax_error};
+pub(crate) use {load::is_loading_library, source::with_plain_newlines};
 
 use crate::eval::Frame;
 use crate::prelude::*;

@@ -31,6 +31,7 @@ static FREE_LISTS: Global<[Cell<*mut FreeCell>; MAX_SLAB_CELL / 8 + 1]> =
 static SLABS: Late<Vec<(NonNull<u8>, usize)>> = Late::new();
 static OVERSIZED: Late<HashSet<NonNull<Header>>> = Late::new();
 
+#[inline(always)]
 pub const fn cell_size(bytes: usize) -> usize {
     if bytes < size_of::<FreeCell>() { size_of::<FreeCell>() } else { bytes.next_multiple_of(8) }
 }

@@ -4,6 +4,7 @@
 //! referred to from outside the heap, by a frame or by native code, so it is a root. Marking from
 //! the roots adds the references back. No barrier is needed, and objects carry no links.
 
+use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::cell::{Cell, OnceCell};
 use std::ptr::NonNull;
 
@@ -77,19 +78,66 @@ impl Node {
             object.trace_contents(&mut |child| child.header().into_iter().for_each(|child| visit(Node(child.into()))));
         }
     }
+}
 
-    /// Marks what this node reaches, adding `restored` to the count of each reference followed.
-    fn mark(self, restored: u32, stack: &mut Vec<Node>) {
-        self.add(MARKED);
-        stack.push(self);
-        while let Some(node) = stack.pop() {
+/// The nodes that have lately been asked of memory. Most of a collection's time would otherwise
+/// go to waiting for each in turn.
+#[derive(Default)]
+struct Pipeline {
+    waiting: [Option<Node>; 16],
+    next: usize,
+}
+
+impl Pipeline {
+    /// Takes a node, and gives one that has had time to arrive.
+    #[inline(always)]
+    fn pass(&mut self, node: Node) -> Option<Node> {
+        // SAFETY: prefetching has no effect that a program can see.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(node.0.as_ptr().cast()) };
+        self.next = (self.next + 1) % self.waiting.len();
+        self.waiting[self.next].replace(node)
+    }
+
+    fn take(&mut self) -> Option<Node> {
+        self.waiting.iter_mut().find_map(Option::take)
+    }
+}
+
+struct Marker {
+    /// What is added to the count of each reference followed.
+    restored: u32,
+    pipeline: Pipeline,
+    stack: Vec<Node>,
+}
+
+impl Marker {
+    fn new(restored: u32) -> Self {
+        Self { restored, pipeline: Pipeline::default(), stack: Vec::new() }
+    }
+
+    #[inline(always)]
+    fn reach(&mut self, node: Node, added: u32) {
+        node.add(added);
+        if !node.is_marked() {
+            node.add(MARKED);
+            self.stack.extend(node.header().shape().is_container().then_some(node));
+        }
+    }
+
+    /// Marks the root, and what it reaches but for the last few references.
+    #[inline]
+    fn start(&mut self, root: Node, added: u32) {
+        self.reach(root, added);
+        while let Some(node) = self.stack.pop() {
             node.for_each_child(|child| {
-                child.add(restored);
-                if !child.is_marked() {
-                    child.add(MARKED);
-                    stack.push(child);
-                }
+                self.pipeline.pass(child).into_iter().for_each(|child| self.reach(child, self.restored))
             });
+        }
+    }
+
+    fn finish(&mut self) {
+        while let Some(node) = self.pipeline.take() {
+            self.start(node, self.restored);
         }
     }
 }
@@ -116,27 +164,44 @@ pub fn referents(_thread: &mut Thread, object: &Value) -> Vec<Value> {
 /// Returns how many objects were unreachable. The thread proves that no contents are borrowed.
 pub fn collect(_thread: &mut Thread) -> usize {
     let for_each_node = |visit: &mut dyn FnMut(Node)| cells::for_each_object(|object| visit(Node(object)));
-    let (mut stack, mut garbage, mut total) = (Vec::new(), Vec::new(), 0);
-    for_each_node(&mut |node| node.for_each_child(|child| child.add(u32::MAX)));
+    let (mut pipeline, mut marker, mut garbage, mut total) = (Pipeline::default(), Marker::new(1), Vec::new(), 0);
+    for_each_node(&mut |node| {
+        node.for_each_child(|child| pipeline.pass(child).into_iter().for_each(|child| child.add(u32::MAX)))
+    });
+    std::iter::from_fn(|| pipeline.take()).for_each(|child| child.add(u32::MAX));
     for_each_node(&mut |node| {
         if !node.is_marked() && node.header().count.get() > 0 {
-            node.mark(1, &mut stack);
+            marker.start(node, 0);
         }
     });
-    for_each_node(&mut |node| if node.is_marked() { total += 1 } else { garbage.push(node) });
+    marker.finish();
+    for_each_node(&mut |node| {
+        if node.is_marked() {
+            node.add(MARKED);
+            total += 1;
+        } else {
+            garbage.push(node);
+        }
+    });
     garbage.iter().for_each(|node| node.for_each_child(|child| child.add(1)));
 
     // What a finalizer can reach lives on until the next collection.
+    let mut marker = Marker::new(0);
+    let mut any_kept = false;
     for node in &garbage {
         let shape = node.header().shape();
         // SAFETY: the node is live.
-        if shape.may_finalize.get() && unsafe { release::queue_finalizer(node.0, shape) } && !node.is_marked() {
-            node.mark(0, &mut stack);
+        if shape.may_finalize.get() && unsafe { release::queue_finalizer(node.0, shape) } {
+            marker.start(*node, 0);
+            any_kept = true;
         }
     }
-    garbage.retain(|node| !node.is_marked());
+    if any_kept {
+        marker.finish();
+        garbage.retain(|node| !node.is_marked());
+        for_each_node(&mut |node| node.header().count.update(|count| count & !MARKED));
+    }
     let unreachable = garbage.len();
-    for_each_node(&mut |node| node.header().count.set(node.header().count.get() & !MARKED));
 
     for node in &garbage {
         // SAFETY: the node is live, and the view takes no count.

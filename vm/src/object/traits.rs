@@ -1,5 +1,6 @@
 //! The questions that most operations ask of a class first, answered once for each epoch.
 
+use super::shapes;
 use crate::eval::plan::constant;
 use crate::prelude::*;
 use crate::watch::EPOCH;
@@ -18,6 +19,8 @@ bitflags::bitflags! {
         const NO_DESCRIPTOR = 16;
         /// `__eq__` and `__ne__` are `object`'s.
         const EQUALS_BY_IDENTITY = 32;
+        /// It compares as the number, string, tuple or list that it derives from.
+        const COMPARES_AS_CORE = 64;
     }
 }
 
@@ -35,7 +38,7 @@ impl Class {
         let lacks = |name| matches!(constant(thread, self, name), Some(None));
         let inherits =
             |name, base| constant(thread, self, name).flatten().is_some_and(|it| ops::is_native_of(&it, base));
-        let of_tuples =
+        let comparisons =
             || [CompareOp::Eq, CompareOp::Ne, CompareOp::Lt, CompareOp::Le].into_iter().flat_map(ops::comparison_names);
         let mut traits = Traits::empty();
         traits.set(Traits::GETS_PLAINLY, inherits(intern!("__getattribute__"), Object::class()));
@@ -45,10 +48,13 @@ impl Class {
             Traits::EQUALS_BY_IDENTITY,
             inherits(intern!("__eq__"), Object::class()) && inherits(intern!("__ne__"), Object::class()),
         );
+        let core = self.layout.class();
+        let is_core = (shapes::INT..=shapes::LIST).contains(&self.layout.shape);
+        traits.set(Traits::COMPARES_AS_CORE, is_core && comparisons().all(|name| inherits(name, core)));
         traits.set(Traits::NO_DESCRIPTOR, lacks(intern!("__get__")));
         traits.set(
             Traits::ACTS_AS_TUPLE,
-            inherits(intern!("__hash__"), Tuple::class()) && of_tuples().all(|name| inherits(name, Tuple::class())),
+            inherits(intern!("__hash__"), Tuple::class()) && comparisons().all(|name| inherits(name, Tuple::class())),
         );
         self.traits.set((EPOCH.get(), traits));
     }

@@ -137,7 +137,7 @@ pub(crate) fn unpacking<R>(
     let keywords = keywords.filter(|keywords| ops::plain_length(thread, keywords) != Some(0));
     if let Some(values) = positional.exact::<Tuple>().filter(|_| keywords.is_none()) {
         return with(thread, Args::new(values));
-    } else if !ops::is_iterable(thread, positional) {
+    } else if ops::plain_items(thread, positional).is_none() && !ops::is_iterable(thread, positional) {
         raise!(
             TypeError,
             "{} argument after * must be an iterable, not {}",
@@ -145,8 +145,8 @@ pub(crate) fn unpacking<R>(
             positional.type_name()
         );
     }
-    let mut values = ops::collect(thread, positional)?;
     let named = keywords.and_then(Value::downcast::<Dict>).map(|dict| dict.snapshot(thread)).unwrap_or_default();
+    let mut values = ops::collect(thread, positional)?;
     if named.iter().any(|(name, _)| name.downcast::<Str>().is_none()) {
         raise!(TypeError, "keywords must be strings");
     }

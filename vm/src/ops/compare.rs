@@ -167,7 +167,7 @@ pub fn compare_built_ins(thread: &mut Thread, op: CompareOp, a: &Value, b: &Valu
 
 #[inline(always)]
 fn is_core(thread: &Thread, value: &Value) -> bool {
-    value.shape_id() <= shapes::LIST || value.class().has(thread, Traits::ACTS_AS_TUPLE)
+    value.shape_id() <= shapes::LIST || value.class().has(thread, Traits::COMPARES_AS_CORE)
 }
 
 /// The methods of `None` and of the core types decline anything of another kind.

@@ -39,10 +39,15 @@ pub fn length(thread: &mut Thread, value: &Value) -> PyResult<usize> {
     let Some(length) = ops::call_special(thread, value, intern!("__len__"), &[])? else {
         raise!(TypeError, "object of type '{}' has no len()", value.type_name())
     };
-    if length.small_int().is_none_or(i64::is_negative) && ops::number::to_integer(thread, &length)? < IBig::ZERO {
+    checked_length(thread, &length)
+}
+
+/// What a `__len__` has returned.
+pub(crate) fn checked_length(thread: &mut Thread, length: &Value) -> PyResult<usize> {
+    if length.small_int().is_none_or(i64::is_negative) && ops::number::to_integer(thread, length)? < IBig::ZERO {
         raise!(ValueError, "__len__() should return >= 0");
     }
-    Ok(ops::index(thread, &length)? as usize)
+    Ok(crate::builtins::item_index(thread, "", length)? as usize)
 }
 
 pub fn get_item(thread: &mut Thread, object: &Value, key: &Value) -> PyResult {

@@ -41,6 +41,7 @@ pub fn binary(thread: &mut Thread, op: BinaryOp, in_place: bool, a: &Value, b: &
             true if is_mutated => None,
             true => Sequence::binary(thread, op, a, b)?,
             false if !in_place && a.plain_set().and(b.plain_set()).is_some() => AnySet::binary(thread, op, a, b)?,
+            false if let Some(result) = Complex::arithmetic(op, a, b) => Some(result.into()),
             false => number::binary(op, a, b)?,
         };
         if let Some(result) = direct {
@@ -112,14 +113,19 @@ pub fn plain_truth(thread: &Thread, value: &Value) -> Option<bool> {
         .or_else(|| value.class().has(thread, Traits::ALWAYS_TRUE).then_some(true))
 }
 
+/// What a `__bool__` has returned.
+pub(crate) fn checked_truth(answer: &Value) -> PyResult<bool> {
+    answer
+        .as_bool()
+        .ok_or_else(|| Exc::TypeError.error(format!("__bool__ should return bool, returned {}", answer.type_name())))
+}
+
 pub fn truth(thread: &mut Thread, value: &Value) -> PyResult<bool> {
     if let Some(truth) = plain_truth(thread, value) {
         return Ok(truth);
     }
     match ops::call_special(thread, value, intern!("__bool__"), &[])? {
-        Some(answer) => answer.as_bool().ok_or_else(|| {
-            Exc::TypeError.error(format!("__bool__ should return bool, returned {}", answer.type_name()))
-        }),
+        Some(answer) => checked_truth(&answer),
         None => Ok(value.class().lookup(thread, intern!("__len__")).is_none() || ops::length(thread, value)? != 0),
     }
 }

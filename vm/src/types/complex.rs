@@ -123,25 +123,27 @@ impl Complex {
         Ok(Self(length * phase.cos(), length * phase.sin()))
     }
 
+    /// What cannot fail, between two complex numbers.
+    #[inline]
+    pub(crate) fn arithmetic(op: BinaryOp, a: &Value, b: &Value) -> Option<Self> {
+        let (x, y) = (**a.downcast::<Self>()?, **b.downcast::<Self>()?);
+        match op {
+            BinaryOp::Add => Some(Self(x.0 + y.0, x.1 + y.1)),
+            BinaryOp::Sub => Some(Self(x.0 - y.0, x.1 - y.1)),
+            _ => (op == BinaryOp::Mul).then(|| x.times(y)),
+        }
+    }
+
     /// A real operand has no imaginary part, not even a zero whose sign could matter.
     fn apply(thread: &mut Thread, op: BinaryOp, a: &Value, b: &Value) -> PyResult {
         let Some((x, y)) = Self::of(thread, a)?.zip(Self::of(thread, b)?) else { return Ok(Value::NOT_IMPLEMENTED) };
         let (a_is_real, b_is_real) = (ops::number::is_real(a), ops::number::is_real(b));
         Ok(Value::from(match op {
-            BinaryOp::Add => Self(
-                x.0 + y.0,
-                if a_is_real {
-                    y.1
-                } else if b_is_real {
-                    x.1
-                } else {
-                    x.1 + y.1
-                },
-            ),
+            _ if let Some(result) = Self::arithmetic(op, a, b) => result,
+            BinaryOp::Add => Self(x.0 + y.0, if a_is_real { y.1 } else { x.1 }),
             BinaryOp::Sub => Self(x.0 - y.0, if a_is_real { -y.1 } else { x.1 - y.1 }),
             BinaryOp::Mul if a_is_real => Self(x.0 * y.0, x.0 * y.1),
-            BinaryOp::Mul if b_is_real => Self(x.0 * y.0, x.1 * y.0),
-            BinaryOp::Mul => x.times(y),
+            BinaryOp::Mul => Self(x.0 * y.0, x.1 * y.0),
             BinaryOp::TrueDiv if b_is_real && y.0 != 0.0 => Self(x.0 / y.0, x.1 / y.0),
             BinaryOp::TrueDiv => x.over(y)?,
             _ => x.power(y)?,

@@ -25,7 +25,7 @@ impl Resumed {
         }
     }
 
-    pub(super) fn into_result(self) -> PyResult {
+    pub(crate) fn into_result(self) -> PyResult {
         match self {
             Self::Yielded(item) => Ok(item),
             Self::Returned(result) if result.is_none() => Err(Exc::StopIteration.with_args([])),

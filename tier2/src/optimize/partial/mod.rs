@@ -139,9 +139,10 @@ impl Evaluator<'_> {
             (Op::GuardShape, Binding::Object { header, .. }) => {
                 (*header as u32 == ins.imm as u32).then_some(Binding::Static)
             }
-            (Op::LoadObj | Op::LoadInt | Op::LoadFixed | Op::LoadFixedInt, Binding::Object { fields, .. }) => {
-                fields.get(&ins.offset()).map(|field| Binding::Alias(field.1))
-            }
+            (
+                Op::LoadObj | Op::LoadInt | Op::LoadFixed | Op::LoadFixedInt | Op::LoadVolatile,
+                Binding::Object { fields, .. },
+            ) => fields.get(&ins.offset()).map(|field| Binding::Alias(field.1)),
             (Op::LoadItem, Binding::Object { fields, .. }) => {
                 let offset = i32::try_from(known_operand?).ok()?.checked_mul(8)?.checked_add(ins.offset())?;
                 fields.get(&offset).map(|field| Binding::Alias(field.1))

@@ -48,7 +48,7 @@ impl Cursor {
         thread.frame = Some(caller);
         *self = Self { frame: caller, ip: caller.ip.get() };
         if returns == Return::Fold {
-            fold::ended(thread, caller, &held, result).map_err(Leave::raise)?;
+            fold::ended(thread, caller, &held).map_err(Leave::raise)?;
             self.ip = caller.ip.get();
             return Self::poll();
         }
@@ -63,7 +63,7 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn yield_value(&mut self, thread: &mut Thread) -> Fast {
         let returns = self.frame.returns.get();
-        if !matches!(returns, Return::Iterate | Return::Entry) {
+        if !matches!(returns, Return::Iterate | Return::Entry | Return::Send) {
             if !self.frame.absorb(thread, &self.peek(self.quick().b)) {
                 return Err(Leave::Step);
             }
@@ -78,6 +78,10 @@ impl Cursor {
             return Err(Leave::exit(thread, item));
         }
         *self = Self::current(thread);
+        if returns == Return::Send {
+            (0..=self.quick().c).for_each(|index| self.register(self.quick().b + 8 * index).set(Value::EMPTY));
+            return self.finish_releasing(item);
+        }
         self.finish(item)
     }
 }

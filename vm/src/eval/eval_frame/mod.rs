@@ -120,6 +120,9 @@ fn leave(thread: &mut Thread, reason: Leave) -> PyResult<Flow> {
             step(thread)
         }
         Leave::Hot => match thread.tier2 {
+            Some(tier2) if frame().quick().entry.get() == 0 && crate::import::is_loading_library() => {
+                Ok(Flow::Continue).inspect(|_| frame().quick().heat.set(tier2.threshold().max(1)))
+            }
             Some(tier2) => tier2.enter(thread),
             None => Ok(Flow::Continue).inspect(|_| frame().quick().heat.set(u16::MAX)),
         },

@@ -14,6 +14,22 @@ class!(Dict = DICT, "dict", [0], natives: &[Dict::NATIVES, Generic::NATIVES], su
 impl Dict {
     pub const LENGTH_OFFSET: usize = 8 + std::mem::offset_of!(DictTable, length);
 
+    /// The payload of an empty dict, which owns nothing.
+    pub fn empty_words() -> [i64; size_of::<Self>() / 8] {
+        // SAFETY: a table is whole words, with no padding.
+        unsafe { std::mem::transmute(DictTable::default()) }
+    }
+
+    /// The values, if the keys are exactly these strings in this order.
+    pub fn values_named(&self, thread: &Thread, names: &[Value]) -> Option<Ref<Tuple>> {
+        let entries = &self.0.get(thread).entries;
+        let is_named = |(entry, name): (&table::Entry, _)| {
+            !entry.key.is_empty() && ops::plainly_equal(&entry.key, name) == Some(true)
+        };
+        (entries.len() == names.len() && entries.iter().zip(names).all(is_named))
+            .then(|| Tuple::new(entries.iter().map(|entry| entry.value.get())))
+    }
+
     pub fn new() -> Ref<Self> {
         Self::from_table(DictTable::default())
     }
@@ -153,6 +169,7 @@ impl Dict {
     }
 
     /// The first item at or after `position`, which moves past it.
+    #[inline]
     pub fn next_item(&self, thread: &Thread, position: &mut usize) -> Option<(Value, Value)> {
         let table = self.0.get(thread);
         let at = ((*position).max(table.first)..table.entries.len()).find(|&at| !table.entries[at].key.is_empty())?;
