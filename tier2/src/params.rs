@@ -51,7 +51,7 @@ pub(crate) const MAX_VERSIONS: u32 = 6;
 /// The same for loading a method. Testing one more shape costs far less than the general form.
 pub(crate) const MAX_RECEIVERS: u32 = 64;
 /// A trace that hands a value back to native code sooner than this costs more to enter than it saves.
-pub(crate) const MIN_LENGTH_TO_NATIVE: usize = 5;
+pub(crate) const MIN_LENGTH_TO_NATIVE: usize = 3;
 
 /// Reads names separated by commas.
 pub fn parse_list<F: bitflags::Flags>(list: &str) -> Option<F> {

@@ -1,5 +1,6 @@
 //! `_functools`. `partial` is the library's own, which tier 2 can see through.
 
+use minipy_vm::eval::callback_loop;
 use minipy_vm::prelude::*;
 
 pub fn module() -> Namespace {
@@ -37,14 +38,20 @@ impl Functions {
     }
 
     fn reduce(thread: &mut Thread, function: &Value, iterable: &Value, #[named] initial: Option<&Value>) -> PyResult {
-        let mut total = initial.cloned();
-        ops::for_each(thread, iterable, |thread, item| {
-            total = Some(match total.take() {
-                Some(total) => ops::call(thread, function, &[total, item])?,
-                None => item,
-            });
-            Ok(())
-        })?;
-        total.ok_or_else(|| Exc::TypeError.error("reduce() of empty iterable with no initial value"))
+        let items = ops::iter(thread, iterable)?;
+        let Some(mut total) = initial.map_or_else(|| ops::next(thread, &items), |given| Ok(Some(given.clone())))?
+        else {
+            raise!(TypeError, "reduce() of empty iterable with no initial value")
+        };
+        if items.class().next.is_some()
+            && let Some(reduced) = callback_loop(thread, intern!("reduced"), function, &items)?
+        {
+            return ops::call(thread, &reduced, &[function.clone(), items, total]);
+        }
+        while let Some(item) = ops::next(thread, &items)? {
+            total = ops::call(thread, function, &[total, item])?;
+            minipy_vm::poll::is_pending().then(|| minipy_vm::poll::service(thread)).transpose()?;
+        }
+        Ok(total)
     }
 }

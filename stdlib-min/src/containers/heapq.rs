@@ -76,6 +76,7 @@ impl Heap<'_> {
     fn plain_depth(self, items: &[Value], item: &Value) -> Option<usize> {
         let mut at = 0;
         while let Some(left) = items.get(2 * at + 1) {
+            items.get(4 * at + 3..4 * at + 7).into_iter().flatten().for_each(Value::prefetch);
             let goes_right =
                 items.get(2 * at + 2).map_or(Some(false), |right| Some(!self.plainly_outranks(left, right)?))?;
             at = 2 * at + 1 + usize::from(goes_right);

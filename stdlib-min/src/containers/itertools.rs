@@ -22,7 +22,8 @@ macro_rules! iterators {
                     thread.leave_leaf()?;
                 }
                 thread.check_stack()?;
-                self.0.try_borrow_mut().map_err(|_| Exc::ValueError.error("iterator already executing"))?(thread)
+                let mut step = self.0.try_borrow_mut().map_err(|_| Exc::ValueError.error("iterator already executing"))?;
+                ops::unless_stopped(step(thread))
             }
         }
 

@@ -32,6 +32,9 @@ impl Collections {
         let plain =
             counts.downcast::<Dict>().filter(|_| is_inherited(intern!("get")) && is_inherited(intern!("__setitem__")));
         ops::for_each(thread, items, |thread, item| {
+            if plain.map_or(Ok(false), |dict| dict.increment(thread, &item))? {
+                return Ok(());
+            }
             let before = match plain {
                 Some(dict) => dict.get(thread, &item)?.unwrap_or(0.into()),
                 None => ops::call_method(thread, counts, intern!("get"), &[item.clone(), 0.into()])?,

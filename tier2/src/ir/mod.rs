@@ -1,12 +1,14 @@
 //! The IR: a flat array of SSA instructions, each of which is named by its index.
 
 mod op;
+mod packed;
 mod text;
 mod verify;
 
 use std::rc::Rc;
 
 pub use op::{Cond, Effect, Op, Type};
+pub use packed::PackedTrace;
 use smallvec::SmallVec;
 pub use verify::verify;
 

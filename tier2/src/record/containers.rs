@@ -32,10 +32,7 @@ impl Recorder<'_> {
                 let parts = [start, stop, step].map(|part| self.read(part).val);
                 self.allocate(shapes::SLICE, &parts)
             }
-            Instr::BuildList { count: 0, .. } => {
-                let [items, zero] = [align_of::<Value>() as i64, 0].map(|word| self.trace.int(word));
-                self.allocate(shapes::LIST, &[items, zero, zero])
-            }
+            Instr::BuildList { count: 0, .. } => self.empty_list(),
             Instr::BuildList { base, count, .. } if usize::from(count) <= MAX_LEAF_ARGUMENTS => {
                 self.build(base, count, leaf!(|_, items| Ok(List::cloning(items.iter()))))
             }
@@ -162,6 +159,11 @@ impl Recorder<'_> {
     fn build(&mut self, base: Reg, count: u16, helper: usize) -> Val {
         let items = self.window(base, count);
         self.call_helper(Op::CallQuery, helper, &items.iter().collect::<Vec<_>>())
+    }
+
+    pub(super) fn empty_list(&mut self) -> Val {
+        let [items, zero] = [align_of::<Value>() as i64, 0].map(|word| self.trace.int(word));
+        self.allocate(shapes::LIST, &[items, zero, zero])
     }
 
     /// From keys and values in turn.

@@ -155,6 +155,7 @@ impl Recorder<'_> {
                 FoldKind::Sum if total.now.small_int().is_some() && item.now.exact_float().is_none() => {
                     this.arithmetic(BinaryOp::Add, &total, item)?
                 }
+                FoldKind::Sum => this.add_float(val, &total, item)?,
                 FoldKind::Min | FoldKind::Max => {
                     let op = if fold.kind == FoldKind::Min { CompareOp::Lt } else { CompareOp::Gt };
                     let (wins, is_better) =
@@ -166,7 +167,6 @@ impl Recorder<'_> {
                     this.add_to_set(&total, item);
                     return Some(());
                 }
-                _ => return None,
             };
             this.trace.emit(Op::StoreObj, &[val, total], place.at(FIRST_FIELD));
             Some(())
@@ -180,6 +180,28 @@ impl Recorder<'_> {
             self.trace.emit(Op::CallLeaf, &[val, item.val], helper);
             Some(())
         })
+    }
+
+    /// The next total of a sum of floats. Knuth's two-sum finds the same rounding error as
+    /// [`Fold::add`] does, without a branch.
+    fn add_float(&mut self, fold: Val, total: &Traced, item: &Traced) -> Option<Val> {
+        let now = total.now.exact_float()? + item.now.exact_float()?;
+        let [a, b] = [self.number(total)?, self.number(item)?].map(|number| self.as_float(number).0);
+        let sum = self.trace.emit(Op::FloatAdd, &[a, b], 0);
+        self.guard_between((sum, now), -1e300, 1e300)?;
+        let mut minus = |x, y| self.trace.emit(Op::FloatSub, &[x, y], 0);
+        let b_taken = minus(sum, a);
+        let a_taken = minus(sum, b_taken);
+        let errors = [minus(a, a_taken), minus(b, b_taken)];
+        let error = self.trace.emit(Op::FloatAdd, &errors, 0);
+        let (words, index) = (
+            self.trace.emit(Op::Bits, &[fold], 0),
+            self.trace.int(((FIRST_FIELD + std::mem::offset_of!(Fold, lost)) / 8) as i64),
+        );
+        let lost = self.trace.emit(Op::LoadDouble, &[words, index, fold], 8);
+        let lost = self.trace.emit(Op::FloatAdd, &[lost, error], 0);
+        self.trace.emit(Op::StorePacked, &[words, index, fold, lost], 8);
+        Some(self.trace.emit(Op::BoxFloat, &[sum], 0))
     }
 
     pub(super) fn yield_value(&mut self, dst: Option<Reg>, src: Src) -> Option<Then> {

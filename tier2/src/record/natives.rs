@@ -142,6 +142,16 @@ impl Recorder<'_> {
             {
                 return Some(best);
             }
+            ("Functions", "hasattr", [object, name]) if let Some(found) = self.probe_attribute(object, name) => {
+                return Some(self.trace.constant(&found.is_some().into()));
+            }
+            ("Functions", "getattr", [object, name, default])
+                if let Some(found) = self.probe_attribute(object, name) =>
+            {
+                return Some(found.unwrap_or(default.val));
+            }
+            ("class", "list", []) => return Some(self.empty_list()),
+            ("class", "dict", []) => return self.dict(&[]),
             ("class", "bool", [value]) => {
                 let (truth, zero) = (self.plain_truth(value)?, self.trace.int(0));
                 let is_false = self.trace.emit(Op::Compare, &[truth, zero], Cond::Eq as usize);
@@ -263,7 +273,24 @@ impl Recorder<'_> {
                         | "TextFile"
                         | "Console"
                 ) || owner == "Functions"
-                    && matches!(name, "len" | "ord" | "chr" | "min" | "max" | "sum" | "hash" | "round");
+                    && matches!(
+                        name,
+                        "len"
+                            | "ord"
+                            | "chr"
+                            | "min"
+                            | "max"
+                            | "sum"
+                            | "hash"
+                            | "round"
+                            | "getattr"
+                            | "hasattr"
+                            | "isinstance"
+                            | "id"
+                            | "repr"
+                            | "abs"
+                            | "pow"
+                    );
                 let op = if is_opaque { Op::CallQuery } else { Op::CallLeaf };
                 return Some(self.call_native(op, callee, &args.iter().collect::<Vec<_>>()));
             }

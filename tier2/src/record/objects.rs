@@ -223,6 +223,16 @@ impl Recorder<'_> {
                 self.guard(crate::ir::Cond::Below, position, length, true);
                 self.trace.emit(Op::LoadFixed, &[object.val], Tuple::ITEMS_OFFSET + 8 * index)
             }
+            Some(plan::Load::Getter(slot)) if slot.get().downcast::<GetSet>()?.gives_class() => {
+                self.trace.constant(&object.now.class().view())
+            }
+            Some(plan::Load::Getter(slot)) => {
+                let helper = leaf!(|thread, [field, object]| field
+                    .downcast::<GetSet>()
+                    .map_or(Ok(Value::NONE), |field| field.read(thread, object)));
+                let field = self.constant(slot.get());
+                self.call_helper(Op::CallQuery, helper, &[&field, object])
+            }
             Some(plan::Load::Shared(slot)) => self.trace.constant(&slot.get()),
             Some(plan::Load::Method(slot)) => {
                 let method = self.trace.constant(&slot.get());
@@ -257,6 +267,19 @@ impl Recorder<'_> {
         } else {
             self.finish(instr, Some(value))
         }
+    }
+
+    /// For `getattr` and `hasattr` with a constant name: the attribute if the shape has it, and the
+    /// inner `None` if the shape rules it out.
+    pub(super) fn probe_attribute(&mut self, object: &Traced, name: &Traced) -> Option<Option<Val>> {
+        let interned = Str::intern(name.now.exact::<Str>().filter(|_| self.is_constant(name))?);
+        let offset = match plan::load(self.thread, &object.now, interned) {
+            _ if object.now.downcast::<Function>().is_some() => return None,
+            Some(plan::Load::Field { offset, checked: false }) => Some(offset),
+            _ => plan::lacks(self.thread, &object.now, interned).then_some(None)?,
+        };
+        self.guard_shape(object).map(|()| self.guard_identity(name))?;
+        Some(offset.map(|offset| self.trace.emit(Op::LoadObj, &[object.val], attribute(&object.now, interned, offset))))
     }
 
     fn store_attribute(&mut self, object: &Traced, name: Name, value: &Traced) {

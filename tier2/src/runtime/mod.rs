@@ -149,7 +149,7 @@ impl Runtime {
         exit.heat.set(u16::MAX);
         let (prefix, inlined) = exit.side_trace_prefix();
         exit.side_traces.set(exit.side_traces.get() + 1);
-        let (recording, outcome) = match exit.position() {
+        let (recording, outcome) = match exit.position {
             0 => (Some(Recording::dispatching(prefix)), Ok(Flow::Continue)),
             _ => Recorder::new(thread, prefix, inlined)
                 .record(exit.version, (exit.side_traces.get() > params::SIDE_TRACE_BUDGET).then_some(0)),

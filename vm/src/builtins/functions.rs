@@ -5,9 +5,10 @@ use std::cmp::Ordering;
 use dashu_int::fast_div::ConstDivisor;
 use dashu_int::ops::UnsignedAbs;
 
+use super::as_generator;
 use super::format::Spec;
 use super::iterators::Calls;
-use crate::eval::{Fold, FoldKind};
+use crate::eval::{Fold, FoldKind, callback_loop};
 use crate::ops::number;
 use crate::prelude::*;
 
@@ -37,8 +38,24 @@ fn extreme(
     if let Some(best) = plain {
         return Ok(best.clone());
     }
+    let all = if let [items] = args { items.clone() } else { Tuple::new(args.iter().cloned()).into() };
+    if args.is_empty() {
+        raise!(TypeError, "{name} expected at least 1 argument, got 0");
+    } else if args.len() > 1 && default.is_some() {
+        raise!(TypeError, "Cannot specify a default for {name}() with multiple positional arguments");
+    }
+    let fallback =
+        || default.cloned().ok_or_else(|| Exc::ValueError.error(format!("{name}() iterable argument is empty")));
+    if let Some(key) = key.filter(|_| all.class().is_built_in)
+        && let Some(scan) =
+            callback_loop(thread, if op == CompareOp::Lt { intern!("least") } else { intern!("greatest") }, key, &all)?
+    {
+        let rest = ops::iter(thread, &all)?;
+        return ops::next(thread, &rest)?
+            .map_or_else(fallback, |first| ops::call(thread, &scan, &[key.clone(), rest, first]));
+    }
     let mut best: Option<(Value, Value)> = None;
-    let mut consider = |thread: &mut Thread, item: Value| {
+    let consider = |thread: &mut Thread, item: Value| {
         let rank = key.and_then(Value::given).map_or(Ok(item.clone()), |key| {
             thread.leave_leaf().and_then(|()| ops::call(thread, key, std::slice::from_ref(&item)))
         })?;
@@ -47,17 +64,8 @@ fn extreme(
         }
         Ok(())
     };
-    match args {
-        [] => raise!(TypeError, "{name} expected at least 1 argument, got 0"),
-        [items] => ops::for_each(thread, items, consider)?,
-        _ if default.is_some() => {
-            raise!(TypeError, "Cannot specify a default for {name}() with multiple positional arguments")
-        }
-        _ => args.iter().try_for_each(|item| consider(thread, item.clone()))?,
-    }
-    best.map(|(_, item)| item)
-        .or_else(|| default.cloned())
-        .ok_or_else(|| Exc::ValueError.error(format!("{name}() iterable argument is empty")))
+    as_generator(thread, &all).and_then(|all| ops::for_each(thread, &all, consider))?;
+    best.map_or_else(fallback, |(_, item)| Ok(item))
 }
 
 fn special(

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use smallvec::SmallVec;
 
+use crate::eval::callback_loop;
 use crate::object::shapes;
 use crate::prelude::*;
 
@@ -28,17 +29,45 @@ iterator!(Characters, "str_ascii_iterator", [0], natives: &[super::Indexed::NATI
 iterator!(Calls, "callable_iterator", [0, 1], natives: &[Calls::NATIVES]);
 
 fn iterators(thread: &mut Thread, iterables: &[Value]) -> PyResult<Ref<Tuple>> {
-    iterables.iter().map(|iterable| ops::iter(thread, iterable)).collect::<PyResult<SmallVec<[_; 4]>>>().map(Tuple::new)
+    let mut made = SmallVec::<[_; 4]>::with_capacity(iterables.len());
+    iterables.iter().try_for_each(|iterable| ops::iter(thread, iterable).map(|iterator| made.push(iterator)))?;
+    Ok(Tuple::new(made))
 }
 
 /// One item of each, or how many had one.
+#[inline(always)]
 fn next_of_each(thread: &mut Thread, iterators: &[Value]) -> PyResult<Result<SmallVec<[Value; 4]>, usize>> {
     thread.check_stack()?;
-    iterators
-        .iter()
-        .enumerate()
-        .map(|(index, iterator)| ops::next(thread, iterator).map(|item| item.ok_or(index)))
-        .collect()
+    let mut items = SmallVec::with_capacity(iterators.len());
+    for iterator in iterators {
+        let Some(item) = ops::next(thread, iterator)? else { return Ok(Err(items.len())) };
+        items.push(item);
+    }
+    Ok(Ok(items))
+}
+
+/// A generator that does the work of a `map` or a `filter` of a Python function, and keeps no state
+/// of its own; or else the iterable as it is.
+pub fn as_generator(thread: &mut Thread, iterable: &Value) -> PyResult {
+    let (name, function, source) = match (iterable.downcast::<Map>(), iterable.downcast::<Filter>()) {
+        _ if !iterable.class().is_built_in => return Ok(iterable.clone()),
+        (Some(map), _) if let [source] = map.1.0.items() => (intern!("mapped"), &map.0, source),
+        (_, Some(filter)) => (intern!("filtered"), &filter.0, &filter.1),
+        _ => return Ok(iterable.clone()),
+    };
+    // A loop asks its source for `__iter__`, which `map` would not.
+    let is_native = source.class().next.is_some();
+    let Some(generate) = is_native.then(|| callback_loop(thread, name, function, source)).transpose()?.flatten() else {
+        return Ok(iterable.clone());
+    };
+    // Each level takes a frame, where `map` would take none.
+    let is_last = |source: &Value| source.downcast::<Map>().is_none() && source.downcast::<Filter>().is_none();
+    let source = if source.downcast::<Filter>().is_some_and(|inner| is_last(&inner.1)) {
+        as_generator(thread, source)?
+    } else {
+        source.clone()
+    };
+    ops::call(thread, &generate, &[function.clone(), source])
 }
 
 #[natives]
@@ -163,9 +192,11 @@ impl Map {
         thread.leave_leaf()?;
         if let [only] = self.1.0.items() {
             thread.check_stack()?;
-            return ops::next(thread, only)?.map(|item| ops::call(thread, &self.0, &[item])).transpose();
+            return ops::unless_stopped(
+                ops::next(thread, only)?.map(|item| ops::call(thread, &self.0, &[item])).transpose(),
+            );
         }
-        self.1.advance(thread, "map")?.map(|args| ops::call(thread, &self.0, &args)).transpose()
+        ops::unless_stopped(self.1.advance(thread, "map")?.map(|args| ops::call(thread, &self.0, &args)).transpose())
     }
 }
 
@@ -190,8 +221,8 @@ impl Filter {
                 if self.0.is_none() { item.clone() } else { ops::call(thread, &self.0, std::slice::from_ref(&item))? };
             last = Some(item);
             ops::truth(thread, &verdict)
-        })?;
-        Ok(last.filter(|_| found))
+        });
+        ops::unless_stopped(found.map(|found| last.filter(|_| found)))
     }
 }
 

@@ -19,8 +19,11 @@ fn rebuild(like: &Value, items: Vec<Value>) -> Value {
     }
 }
 
-pub(crate) fn item_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResult<i64> {
-    if ops::has_index(thread, key) {
+#[inline]
+pub(super) fn item_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResult<i64> {
+    if let Some(index) = key.small_int() {
+        return Ok(index);
+    } else if ops::has_index(thread, key) {
         return ops::index(thread, key).map_err(|error| {
             if error.is(Exc::OverflowError) {
                 Exc::IndexError.error("cannot fit 'int' into an index-sized integer")

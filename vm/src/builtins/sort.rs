@@ -15,11 +15,7 @@ pub(super) fn sort(
         reverse.then(|| items.reverse());
         return Ok(());
     }
-    let keys = key
-        .map(|key| {
-            items.iter().map(|item| ops::call(thread, key, std::slice::from_ref(item))).collect::<PyResult<Vec<_>>>()
-        })
-        .transpose()?;
+    let keys = key.map(|key| keys_of(thread, key, items)).transpose()?;
     let mut order: Vec<Pair> = keys.as_ref().unwrap_or(items).iter().zip(items.iter()).collect();
     // Reversing before and after keeps equal items in their order.
     reverse.then(|| order.reverse());
@@ -44,6 +40,17 @@ pub(super) fn sort(
     reverse.then(|| order.reverse());
     *items = order.into_iter().map(|(_, item)| item.clone()).collect();
     Ok(())
+}
+
+fn keys_of(thread: &mut Thread, key: &Value, items: &[Value]) -> PyResult<Vec<Value>> {
+    let list = List::cloning(items.iter());
+    match crate::eval::callback_loop(thread, intern!("keys"), key, &list)? {
+        Some(keys) => {
+            let keys = ops::call(thread, &keys, &[key.clone(), list])?;
+            Ok(keys.exact::<List>().map(|keys| keys.edit(thread, std::mem::take)).unwrap_or_default())
+        }
+        None => items.iter().map(|item| ops::call(thread, key, std::slice::from_ref(item))).collect(),
+    }
 }
 
 /// A key and its item.

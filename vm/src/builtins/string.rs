@@ -514,6 +514,7 @@ impl Str {
         for c in self.chars() {
             let (start, earlier) = (text.len(), known.get_mut(c as usize).filter(|_| is_plain));
             match earlier {
+                Some(Some((_, 0))) => {}
                 Some(&mut Some((from, 1))) => text.push(text.as_bytes()[from].into()),
                 Some(&mut Some((from, size))) => text.extend_from_within(from..from + size),
                 _ => {

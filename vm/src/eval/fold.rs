@@ -35,7 +35,7 @@ pub struct Fold {
     /// The caller's temporary that holds the generator.
     source: Reg,
     /// What rounding has taken from a sum of floats: Neumaier's compensation, as in CPython.
-    lost: Cell<f64>,
+    pub lost: Cell<f64>,
 }
 
 class!(Fold, "fold", [total]);
@@ -143,6 +143,7 @@ impl Fold {
 
     /// Adds all the items of an iterable, or as many as are wanted.
     pub fn over(self, thread: &mut Thread, iterable: &Value) -> PyResult {
+        let iterable = &crate::builtins::as_generator(thread, iterable)?;
         let Some(generator) = iterable.exact::<Generator>() else {
             return ops::find(thread, iterable, |thread, item| Ok(!self.add(thread, &item)?)).map(|_| self.result());
         };

@@ -4,6 +4,7 @@
 //! the common ones itself, and falls back on `step`, as does tier 2.
 
 mod bind;
+mod callback_loop;
 mod calls;
 mod eval_frame;
 mod execute;
@@ -17,6 +18,7 @@ mod unit;
 mod unwind;
 
 pub(crate) use bind::{call_function, run_body};
+pub use callback_loop::callback_loop;
 pub use eval_frame::step_quickly;
 pub(crate) use eval_frame::{eval_frame, run_frame};
 pub use execute::{Flow, exception_matches, step};

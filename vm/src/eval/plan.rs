@@ -20,6 +20,8 @@ pub enum Load {
     /// A function to call with the object.
     Method(&'static Slot),
     Property(&'static Slot),
+    /// A native getter that applies to the object.
+    Getter(&'static Slot),
     /// An entry of the object's dict.
     InDict,
     /// An attribute of this one module or class.
@@ -138,6 +140,23 @@ fn is_plain(thread: &Thread, value: &Value) -> bool {
     matches!(constant(thread, value.class(), intern!("__get__")), Some(None))
 }
 
+fn getter(object: &Value, slot: &'static Slot) -> Option<Load> {
+    slot.peek().downcast::<GetSet>().filter(|field| object.is_instance(field.owner)).map(|_| Load::Getter(slot))
+}
+
+/// Whether no object of this shape has the attribute.
+pub fn lacks(thread: &Thread, object: &Value, name: Name) -> bool {
+    let (shape, is_absent) = (object.shape(), |name| matches!(constant(thread, object.class(), name), Some(None)));
+    object.downcast::<Class>().is_none()
+        && object.downcast::<Module>().is_none()
+        && object.downcast::<Function>().is_none()
+        && object.class().has(thread, Traits::GETS_PLAINLY)
+        && !shape.in_dict
+        && shape.find(name).is_none()
+        && is_absent(name)
+        && is_absent(intern!("__getattr__"))
+}
+
 /// If the object's attributes are in a dict, a plan that does not use it holds only while it lacks the name.
 pub fn load(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
     if let Some(module) = object.downcast::<Module>() {
@@ -145,9 +164,12 @@ pub fn load(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
             .filter(|binding| binding.slot().is_some() && object.class().is_built_in)
             .map(Load::Own);
     } else if let Some(class) = object.downcast::<Class>() {
-        let binding = class.watch(thread, name);
-        let is_ordinary = matches!(constant(thread, object.class(), name), Some(None))
-            && constant(thread, object.class(), intern!("__getattribute__"))??.exact::<Native>().is_some();
+        constant(thread, object.class(), intern!("__getattribute__"))??.exact::<Native>()?;
+        if let Binding::Constant(slot) = object.class().watch(thread, name) {
+            return getter(object, slot);
+        }
+        let (binding, is_ordinary) =
+            (class.watch(thread, name), matches!(constant(thread, object.class(), name), Some(None)));
         let Binding::Constant(slot) = binding else { return None };
         let found = slot.get();
         let lasting = |wrapped: &Slot| {
@@ -188,6 +210,8 @@ pub fn load(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
             .downcast::<Function>()
             .filter(|getter| getter.unit.plain_arity == Some(1))
             .map(|_| Load::Property(slot))
+    } else if let getter @ Some(_) = getter(object, slot) {
+        getter
     } else if ops::binds_receiver(&found) {
         own.unwrap_or(Some(Load::Method(slot)))
     } else if is_plain(thread, &found) {

@@ -30,13 +30,15 @@ pub struct Unit {
     pub generator_arity: Option<u16>,
     register_count: Reg,
     pub(super) entrance: Cell<Entrance>,
+    /// A dict of this code's copies of the loops that call it, once it has one.
+    pub(super) callback_loops: Slot,
     /// These are made when the code first runs.
     constants: OnceCell<Vec<Value>>,
     names: OnceCell<Vec<Name>>,
     instructions: OnceCell<Box<[Quick]>>,
 }
 
-class!(Unit = CODE, "code", [filename, globals, builtins, constants], natives: &[Unit::NATIVES], weakly_referable: true);
+class!(Unit = CODE, "code", [filename, globals, builtins, constants, callback_loops], natives: &[Unit::NATIVES], weakly_referable: true);
 
 impl Unit {
     pub const SUSPENDS: CodeFlags = CodeFlags::GENERATOR.union(CodeFlags::COROUTINE).union(CodeFlags::ASYNC_GENERATOR);
@@ -87,6 +89,7 @@ impl Unit {
             generator_arity,
             register_count,
             entrance: Cell::new(Entrance { ip: std::ptr::null(), arity: u32::MAX, frame_size: 0 }),
+            callback_loops: Slot::default(),
             constants,
             names,
             instructions,

@@ -130,9 +130,15 @@ static COUNTED_BYTES: AtomicUsize = AtomicUsize::new(0);
 static NEXT_COLLECTION: AtomicUsize = AtomicUsize::new(FIRST_COLLECTION);
 
 /// Waiting for the heap to grow by a factor keeps the total cost of collecting linear.
-pub(super) fn schedule_collection(freed_much: bool) {
+/// The factor is smaller while that is cheap, and while collections find garbage.
+pub(super) fn schedule_collection(freed: usize, kept: usize) {
+    const SMALL_HEAP: usize = 16 << 20;
     let bytes = COUNTED_BYTES.load(Relaxed);
-    let next = if freed_much { bytes + SLAB_BYTES } else { bytes * 3 };
+    let next = match freed {
+        _ if freed > kept / 2 => bytes + SLAB_BYTES,
+        _ if freed > kept / 8 => bytes + bytes / 4,
+        _ => bytes * if bytes < SMALL_HEAP { 2 } else { 3 },
+    };
     NEXT_COLLECTION.store(next.max(FIRST_COLLECTION), Relaxed);
 }
 

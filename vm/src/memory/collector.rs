@@ -4,7 +4,6 @@
 //! referred to from outside the heap, by a frame or by native code, so it is a root. Marking from
 //! the roots adds the references back. No barrier is needed, and objects carry no links.
 
-use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::cell::{Cell, OnceCell};
 use std::ptr::NonNull;
 
@@ -92,8 +91,8 @@ impl Pipeline {
     /// Takes a node, and gives one that has had time to arrive.
     #[inline(always)]
     fn pass(&mut self, node: Node) -> Option<Node> {
-        // SAFETY: prefetching has no effect that a program can see.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(node.0.as_ptr().cast()) };
+        // SAFETY: the node is live, and the view takes no count.
+        unsafe { Value::view(node.0.as_ptr() as u64) }.prefetch();
         self.next = (self.next + 1) % self.waiting.len();
         self.waiting[self.next].replace(node)
     }
@@ -217,6 +216,6 @@ pub fn collect(_thread: &mut Thread) -> usize {
         let sizes: Vec<_> = garbage.iter().map(|node| release::drop_contents(node.0, node.header().shape())).collect();
         garbage.iter().zip(sizes).for_each(|(node, size)| cells::free(node.0, size));
     }
-    cells::schedule_collection(garbage.len() > total / 2);
+    cells::schedule_collection(garbage.len(), total);
     unreachable
 }

@@ -35,7 +35,7 @@ pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
             shapes::BYTES => destroy_exact::<Bytes>(object),
             shapes::TUPLE_ITERATOR => destroy_exact::<TupleIterator>(object),
             shapes::CELL => nested(object, destroy_exact::<CellObject>),
-            shapes::SET if !weak::IN_USE.get() => nested(object, destroy_exact::<Set>),
+            shapes::SET if !is_weakly_held(object) => nested(object, destroy_exact::<Set>),
             shapes::DICT => nested(object, destroy_exact::<Dict>),
             shapes::RANGE => destroy_exact::<Range>(object),
             shapes::RANGE_ITERATOR => destroy_exact::<RangeIterator>(object),
@@ -47,13 +47,23 @@ pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
             shapes::GENERATOR | shapes::COROUTINE
                 if object.cast::<Obj<Generator>>().as_ref().is_finished()
                     && !ANY_FINALIZED.get()
-                    && !weak::IN_USE.get() =>
+                    && !is_weakly_held(object) =>
             {
                 nested(object, destroy_exact::<Generator>)
             }
             _ => nested(object, destroy_any),
         }
     }
+}
+
+/// Whether any instance of the object's class has had a weak reference.
+///
+/// # Safety
+/// The object is live.
+#[inline(always)]
+unsafe fn is_weakly_held(object: NonNull<Header>) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { object.as_ref() }.shape().class().has_weak_references.get()
 }
 
 /// # Safety
@@ -123,7 +133,7 @@ fn destroy_postponed() {
 pub(super) unsafe fn drop_contents(object: NonNull<Header>, shape: &Shape) -> usize {
     // SAFETY: the shape describes the object's layout.
     unsafe {
-        if shape.may_finalize.get() && weak::IN_USE.get() {
+        if shape.may_finalize.get() && shape.class().has_weak_references.get() {
             weak::clear(object.as_ptr() as u64);
         }
         let payload_end = (shape.kind.drop)(object);

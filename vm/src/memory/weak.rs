@@ -6,9 +6,9 @@ use hashbrown::HashMap;
 
 use super::release::FINALIZER_QUEUE;
 
+use crate::Late;
 use crate::poll::{self, Request};
 use crate::prelude::*;
-use crate::{Global, Late};
 
 pub struct WeakRef {
     /// The referent's address, or zero.
@@ -21,7 +21,6 @@ class!(WeakRef, "weakref.ReferenceType", [callback], natives: &[WeakRef::NATIVES
 
 /// The addresses of the references to each object.
 static TABLE: Late<HashMap<u64, Vec<usize>>> = Late::new();
-pub(super) static IN_USE: Global<Cell<bool>> = Global::new(Cell::new(false));
 
 /// Clears the references to an object that is about to be freed, and queues their callbacks.
 pub(super) fn clear(target: u64) {
@@ -75,7 +74,6 @@ impl WeakRef {
             raise!(TypeError, "cannot create weak reference to '{}' object", target.type_name());
         }
         target.class().watch_deaths();
-        IN_USE.set(true);
         let reference = class.make(Self {
             target: Cell::new(target.bits()),
             callback: Slot::new(callback.cloned()),

@@ -13,14 +13,15 @@ bitflags::bitflags! {
         const GETS_PLAINLY = 1;
         const ALWAYS_TRUE = 2;
         const HASHES_BY_IDENTITY = 4;
-        /// A subclass of `tuple` that overrides neither its hash nor its comparisons.
-        const ACTS_AS_TUPLE = 8;
+        /// It hashes as the number, string or tuple that it derives from.
+        const HASHES_AS_CORE = 8;
         /// It has no `__get__`.
         const NO_DESCRIPTOR = 16;
         /// `__eq__` and `__ne__` are `object`'s.
         const EQUALS_BY_IDENTITY = 32;
         /// It compares as the number, string, tuple or list that it derives from.
         const COMPARES_AS_CORE = 64;
+        const GETS_AND_SETS = 128;
     }
 }
 
@@ -31,6 +32,12 @@ impl Class {
             self.find_traits(thread);
         }
         self.traits.get().1.contains(wanted)
+    }
+
+    /// As `has`, but only if that has been asked in this epoch.
+    #[inline(always)]
+    pub(crate) fn is_known_to_have(&self, wanted: Traits) -> bool {
+        self.traits.get().0 == EPOCH.get() && self.traits.get().1.contains(wanted)
     }
 
     #[cold]
@@ -51,11 +58,10 @@ impl Class {
         let core = self.layout.class();
         let is_core = (shapes::INT..=shapes::LIST).contains(&self.layout.shape);
         traits.set(Traits::COMPARES_AS_CORE, is_core && comparisons().all(|name| inherits(name, core)));
+        let has = |name| matches!(constant(thread, self, name), Some(Some(_)));
+        traits.set(Traits::GETS_AND_SETS, has(intern!("__get__")) && has(intern!("__set__")));
         traits.set(Traits::NO_DESCRIPTOR, lacks(intern!("__get__")));
-        traits.set(
-            Traits::ACTS_AS_TUPLE,
-            inherits(intern!("__hash__"), Tuple::class()) && comparisons().all(|name| inherits(name, Tuple::class())),
-        );
+        traits.set(Traits::HASHES_AS_CORE, is_core && inherits(intern!("__hash__"), core));
         self.traits.set((EPOCH.get(), traits));
     }
 }

@@ -115,6 +115,14 @@ impl Value {
         (self.bits() & word::POINTER_MASK == 0).then(|| unsafe { &*(self.bits() as *const Header) })
     }
 
+    /// Asks for the object's first bytes to be brought into the cache.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: prefetching has no effect that a program can see, whatever the address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(self.bits() as *const i8) };
+    }
+
     #[inline(always)]
     pub fn reference_count(&self) -> Option<u32> {
         self.header().map(|header| header.count.get())

@@ -45,8 +45,8 @@ fn is_data_descriptor(thread: &Thread, attribute: &Value) -> bool {
     let has = |name| attribute.class().lookup(thread, name).is_some();
     !binds_receiver(attribute)
         && !attribute.class().has(thread, Traits::NO_DESCRIPTOR)
-        && has(intern!("__get__"))
-        && (has(intern!("__set__")) || has(intern!("__delete__")))
+        && (attribute.class().has(thread, Traits::GETS_AND_SETS)
+            || has(intern!("__get__")) && (has(intern!("__set__")) || has(intern!("__delete__"))))
 }
 
 #[cold]

@@ -31,20 +31,27 @@ pub fn plainly_equal(a: &Value, b: &Value) -> Option<bool> {
         Some(true)
     } else if a.bits() & b.bits() & 1 != 0 {
         Some(false)
+    } else if let Some((a, b)) = a.exact::<Str>().zip(b.exact::<Str>()) {
+        Some(a.equals(b))
     } else {
-        distinct_but_equal(a, b)
+        distinct_but_equal(a, b, 0)
     }
 }
 
-fn distinct_but_equal(a: &Value, b: &Value) -> Option<bool> {
+fn distinct_but_equal(a: &Value, b: &Value, depth: u32) -> Option<bool> {
+    /// Deeper tuples are left to `equal`, which checks the stack.
+    const MAX_DEPTH: u32 = 4;
+    fn items(value: &Value) -> Option<&[Value]> {
+        let named = || value.downcast::<Tuple>().filter(|_| value.class().is_known_to_have(Traits::COMPARES_AS_CORE));
+        value.exact::<Tuple>().or_else(named).map(|tuple| tuple.items())
+    }
     if let Some((a, b)) = a.exact::<Str>().zip(b.exact::<Str>()) {
         return Some(a.equals(b));
-    } else if let Some((a, b)) = a.exact::<Tuple>().zip(b.exact::<Tuple>()) {
-        for (a, b) in a.iter().zip(b.iter()).filter(|(a, b)| !a.is(b)) {
-            // Nested tuples are left to `equal`, which checks the stack.
-            if a.exact::<Tuple>().is_some() {
-                return None;
-            } else if !plainly_equal(a, b)? {
+    } else if let Some(a) = items(a)
+        && let Some(b) = items(b)
+    {
+        for (a, b) in a.iter().zip(b).filter(|(a, b)| !a.is(b)) {
+            if a.bits() & b.bits() & 1 != 0 || !(depth < MAX_DEPTH).then(|| distinct_but_equal(a, b, depth + 1))?? {
                 return Some(false);
             }
         }
@@ -71,7 +78,9 @@ pub fn plain_order(a: &Value, b: &Value) -> Option<Ordering> {
             return Some((a.bits() as i64).cmp(&(b.bits() as i64)));
         }
         match a.exact::<Str>() {
-            Some(a) => Some(a.as_str().cmp(b.exact::<Str>()?)),
+            Some(a) => {
+                b.exact::<Str>().map(|b| a.bytes().next().cmp(&b.bytes().next()).then_with(|| a.as_str().cmp(b)))
+            }
             None => number::inline_floats(a, b).and_then(|(a, b)| a.partial_cmp(&b)),
         }
     }

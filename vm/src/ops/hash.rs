@@ -125,8 +125,10 @@ fn hash_object(thread: &mut Thread, value: &Value) -> PyResult<u64> {
         return Ok(scalar_hash(value).unwrap_or_else(|| identity_hash(value)));
     } else if value.class().has(thread, Traits::HASHES_BY_IDENTITY) {
         return Ok(identity_hash(value));
-    } else if let Some(tuple) = value.downcast::<Tuple>().filter(|_| value.class().has(thread, Traits::ACTS_AS_TUPLE)) {
-        return tuple.hash(thread);
+    } else if value.class().has(thread, Traits::HASHES_AS_CORE) {
+        return value
+            .downcast::<Tuple>()
+            .map_or_else(|| Ok(scalar_hash(value).unwrap_or_default()), |tuple| tuple.hash(thread));
     } else if let Some(bytes) = value.exact::<Bytes>() {
         return Ok(bytes_hash(&bytes.0));
     }

@@ -47,7 +47,11 @@ pub(crate) fn checked_length(thread: &mut Thread, length: &Value) -> PyResult<us
     if length.small_int().is_none_or(i64::is_negative) && ops::number::to_integer(thread, length)? < IBig::ZERO {
         raise!(ValueError, "__len__() should return >= 0");
     }
-    Ok(crate::builtins::item_index(thread, "", length)? as usize)
+    let reword = |error: PyErr| match error.is(Exc::OverflowError) {
+        true => Exc::OverflowError.error("cannot fit 'int' into an index-sized integer"),
+        false => error,
+    };
+    Ok(ops::index(thread, length).map_err(reword)? as usize)
 }
 
 pub fn get_item(thread: &mut Thread, object: &Value, key: &Value) -> PyResult {
@@ -100,6 +104,11 @@ pub fn set_item(thread: &mut Thread, object: &Value, key: &Value, value: Option<
         (_, Some(list), Some(value)) => return list.__setitem__(thread, key, &value),
         (.., Some(value)) if let Some(array) = object.downcast::<Array>().filter(|_| object.class().is_built_in) => {
             return array.__setitem__(thread, key, &value);
+        }
+        (.., Some(value))
+            if let Some(bytes) = object.downcast::<ByteArray>().filter(|_| object.class().is_built_in) =>
+        {
+            return ByteArray::__setitem__(bytes, thread, key, &value);
         }
         (.., Some(value)) => (
             ops::call_special(thread, object, intern!("__setitem__"), &[key.clone(), value])?,

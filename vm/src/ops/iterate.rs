@@ -75,9 +75,14 @@ pub fn next(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>> {
     }
     match ops::call_special(thread, iterator, intern!("__next__"), &[]) {
         Ok(None) => raise!(TypeError, "'{}' object is not an iterator", iterator.type_name()),
-        Err(error) if error.is(Exc::StopIteration) => Ok(None),
-        other => other,
+        other => unless_stopped(other),
     }
+}
+
+/// An iterator that runs Python code ends when that raises `StopIteration`.
+#[inline]
+pub fn unless_stopped(step: PyResult<Option<Value>>) -> PyResult<Option<Value>> {
+    step.or_else(|error| if error.is(Exc::StopIteration) { Ok(None) } else { Err(error) })
 }
 
 /// Whether any item passes the test.
@@ -126,6 +131,7 @@ pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
     if let Some(items) = ops::plain_items(thread, iterable) {
         return Ok(crate::memory::pool::collect(items.iter().cloned()));
     }
+    let iterable = &crate::builtins::as_generator(thread, iterable)?;
     if iterable.exact::<Generator>().is_some() {
         let list = Ref::new(List::payload(Vec::new()));
         return Fold::new(FoldKind::List, list.clone())
@@ -133,14 +139,23 @@ pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
             .map(|_| list.edit(thread, std::mem::take));
     }
     let mut items = Vec::new();
-    items.try_reserve_exact(iterable.exact::<Range>().map_or(0, |range| range.length()))?;
+    match iterable
+        .exact::<Range>()
+        .map(|range| range.length())
+        .or_else(|| ops::plain_length(thread, iterable))
+        .unwrap_or(4)
+    {
+        expected @ ..64 => items = crate::memory::pool::vector(expected),
+        expected => items.try_reserve_exact(expected)?,
+    }
     for_each(thread, iterable, |_, item| Ok(items.try_reserve(1).map(|()| items.push(item))?))?;
     Ok(items)
 }
 
 /// The values for `count` targets, of which the one at `star` takes the surplus.
 pub fn unpack(thread: &mut Thread, iterable: &Value, count: usize, star: Option<usize>) -> PyResult<Vec<Value>> {
-    if iterable.class().next.is_none() && !is_iterable(thread, iterable) {
+    if ops::plain_items(thread, iterable).is_none() && iterable.class().next.is_none() && !is_iterable(thread, iterable)
+    {
         raise!(TypeError, "cannot unpack non-iterable {} object", iterable.type_name());
     }
     let mut items = crate::memory::pool::vector(count + 1);
@@ -166,7 +181,7 @@ pub fn unpack(thread: &mut Thread, iterable: &Value, count: usize, star: Option<
             raise!(ValueError, "not enough values to unpack (expected at least {}, got {found})", count - 1)
         }
         (Some(star), found) => {
-            let surplus: Vec<_> = items.drain(star..star + found + 1 - count).collect();
+            let surplus = crate::memory::pool::collect(items.drain(star..star + found + 1 - count));
             items.insert(star, surplus.into());
         }
         (None, _) => {}

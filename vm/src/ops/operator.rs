@@ -120,7 +120,12 @@ pub(crate) fn checked_truth(answer: &Value) -> PyResult<bool> {
         .ok_or_else(|| Exc::TypeError.error(format!("__bool__ should return bool, returned {}", answer.type_name())))
 }
 
+#[inline]
 pub fn truth(thread: &mut Thread, value: &Value) -> PyResult<bool> {
+    immediate_truth(value).map_or_else(|| object_truth(thread, value), Ok)
+}
+
+fn object_truth(thread: &mut Thread, value: &Value) -> PyResult<bool> {
     if let Some(truth) = plain_truth(thread, value) {
         return Ok(truth);
     }

@@ -99,8 +99,13 @@ impl GetSet {
     }
 
     #[inline]
-    pub(crate) fn read(&self, thread: &mut Thread, object: &Value) -> PyResult {
+    pub fn read(&self, thread: &mut Thread, object: &Value) -> PyResult {
         self.getter.invoke(thread, Args::new(std::slice::from_ref(object)))
+    }
+
+    /// Whether this is `object.__class__`.
+    pub fn gives_class(&self) -> bool {
+        (self.getter.name, self.getter.owner) == ("__class__", "Object")
     }
 
     fn write(&self, thread: &mut Thread, args: &[Value]) -> PyResult<()> {

@@ -18,9 +18,14 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn jump_if(&mut self, thread: &mut Thread, [_, test, _]: Operands) -> Fast {
         let value = self.peek(test);
-        match ops::immediate_truth(&value) {
-            Some(truth) => self.branch_on(truth),
-            None => self.aside(thread, Self::jump_if_object),
+        if value.is(&Value::TRUE) {
+            self.branch_on(true)
+        } else if value.is(&Value::FALSE) || value.is_none() {
+            self.branch_on(false)
+        } else if let Some(int) = value.small_int() {
+            self.branch_on(int != 0)
+        } else {
+            self.aside(thread, Self::jump_if_object)
         }
     }
 

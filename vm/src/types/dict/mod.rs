@@ -109,6 +109,14 @@ impl Dict {
         Ok(())
     }
 
+    /// Adds one to the key's value, if that is a small integer, and tells whether it was.
+    #[inline]
+    pub fn increment(&self, thread: &mut Thread, key: &Value) -> PyResult<bool> {
+        let ((hash, found), table) = (self.locate(thread, key)?, self.0.get_mut(thread));
+        let count = found.and_then(|at| table.entries[at].value.peek().small_int());
+        Ok(count.map(|count| table.put(found, hash, key, (count + 1).into())).is_some())
+    }
+
     /// The key's value, which `default` becomes if it has none.
     pub fn get_or_insert(&self, thread: &mut Thread, key: &Value, default: Value) -> PyResult {
         let (hash, found) = self.locate(thread, key)?;
