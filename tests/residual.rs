@@ -47,6 +47,25 @@ fn temporary_objects_and_tuples_are_never_made() {
 }
 
 #[test]
+fn special_methods_and_forwarded_arguments_are_inlined() {
+    let definitions = "class Bag:\n def __len__(self): return 2\n def __contains__(self, n): return n > 2\nbag = Bag()\n\
+        def add(a, b): return a + b\ndef forward(*args, **keywords): return add(*args, **keywords)";
+    for body in
+        ["n = len(bag) + (i in bag) + (not bag)", "n = forward(i, 1)", "n = bag.__class__ is Bag", "n = min(n, i, 7)"]
+    {
+        assert_eq!(count(&residual(definitions, body), ALLOCATIONS_AND_CALLS), 0, "{body}");
+    }
+}
+
+#[test]
+fn text_output_and_heaps_need_no_interpreter() {
+    let definitions = "import heapq\nheap, source = [], (k for k in range(5000))";
+    for body in ["s = 'a'; s += str(i)", "print(i)", "heapq.heappush(heap, i)", "a, *b = i, n", "n = next(source)"] {
+        assert_eq!(count(&residual(definitions, body), &[Op::Step]), 0, "{body}");
+    }
+}
+
+#[test]
 fn a_store_that_is_overwritten_is_gone() {
     assert_eq!(residual("", "y = x; y = i"), residual("", "y = i"));
 }

@@ -60,9 +60,16 @@ const UNSTABLE_AFTER: u8 = 3;
 pub(crate) struct Watch {
     names: RefCell<HashMap<u64, History>>,
     assumed_in: Cell<u64>,
+    /// Any change at all breaks an assumption.
+    is_whole: Cell<bool>,
 }
 
 impl Watch {
+    pub fn assume_everything(&self) {
+        self.is_whole.set(true);
+        self.assumed_in.set(EPOCH.get());
+    }
+
     pub fn assume(&self, hash: u64, slot: Option<&'static Slot>) -> Binding {
         let mut names = self.names.borrow_mut();
         let history = names.entry(hash).or_default();
@@ -75,6 +82,9 @@ impl Watch {
     }
 
     pub fn reassigning(&self, hash: u64) {
+        if self.is_whole.get() {
+            return self.moving();
+        }
         let before = self
             .names
             .borrow_mut()
@@ -86,6 +96,9 @@ impl Watch {
     }
 
     pub fn adding_or_removing(&self, hash: u64) {
+        if self.is_whole.get() {
+            return self.moving();
+        }
         let mut names = self.names.borrow_mut();
         if let Some(history) = names.get_mut(&hash).filter(|history| history.assumed_in == EPOCH.get()) {
             history.comings_and_goings += 1;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use dashu_int::IBig;
 use serde::{Deserialize, Serialize};
 
+use super::stored::{shared_text, shared_texts};
 use super::{Instr, Lazy, Reg};
 
 bitflags::bitflags! {
@@ -31,7 +32,9 @@ bitflags::bitflags! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(bound(deserialize = "'de: 'static"))]
 pub struct Code {
+    #[serde(deserialize_with = "shared_text")]
     pub name: Rc<str>,
+    #[serde(deserialize_with = "shared_text")]
     pub qualname: Rc<str>,
     pub first_line: u32,
     pub flags: CodeFlags,
@@ -78,6 +81,7 @@ impl Code {
 pub struct Body {
     pub instrs: Vec<Instr>,
     pub constants: Vec<Constant>,
+    #[serde(deserialize_with = "shared_texts")]
     pub names: Vec<Rc<str>>,
     /// The first registers: positional, keyword-only, `*` and `**` parameters, then other locals.
     pub locals: Vec<Local>,
@@ -104,6 +108,7 @@ impl Body {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Local {
+    #[serde(deserialize_with = "shared_text")]
     pub name: Rc<str>,
     /// The register holds a cell once `MakeCell` has run.
     pub is_cell: bool,
@@ -139,7 +144,7 @@ pub enum Constant {
     Int(IBig),
     Float(f64),
     Complex(f64, f64),
-    Str(Rc<str>),
+    Str(#[serde(deserialize_with = "shared_text")] Rc<str>),
     /// A string with lone surrogates, as code points.
     CodePoints(Rc<[u32]>),
     Bytes(Rc<[u8]>),

@@ -25,6 +25,15 @@ pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_allocvec(value).expect("bytecode has no part that cannot be encoded")
 }
 
+/// Serde's own way to an `Rc<str>` allocates twice.
+pub(super) fn shared_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Rc<str>, D::Error> {
+    <&str>::deserialize(deserializer).map(Rc::from)
+}
+
+pub(super) fn shared_texts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Rc<str>>, D::Error> {
+    Vec::<&str>::deserialize(deserializer).map(|texts| texts.into_iter().map(Rc::from).collect())
+}
+
 /// A part that stays encoded until its first use. Most functions of a library are never called,
 /// and most positions are never looked at.
 #[derive(Clone, Debug)]

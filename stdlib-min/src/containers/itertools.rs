@@ -83,11 +83,12 @@ fn selections(
     advance: impl Fn(&mut [usize]) -> Option<()>,
 ) -> impl FnMut(&mut Thread) -> Next {
     move |_| {
-        let item = indices
-            .as_ref()
-            .map(|indices| Tuple::new((0..width).map(|position| pick(position, indices[position]))).into());
-        indices.take_if(|indices| advance(indices).is_none());
-        Ok(item)
+        let Some(current) = &mut indices else { return Ok(None) };
+        let item = Tuple::new(current[..width].iter().enumerate().map(|(position, &index)| pick(position, index)));
+        if advance(current).is_none() {
+            indices = None;
+        }
+        Ok(Some(item.into()))
     }
 }
 
@@ -235,7 +236,9 @@ iterators! {
         selections((!sizes.contains(&0)).then(|| vec![0; width]), width, move |position, index| pools[position][index].clone(), move |indices| {
             let position = (0..width).rfind(|&position| indices[position] + 1 < sizes[position])?;
             indices[position] += 1;
-            indices[position + 1..].fill(0);
+            if position + 1 < width {
+                indices[position + 1..].fill(0);
+            }
             Some(())
         })
     };
@@ -265,7 +268,8 @@ struct Groups {
 }
 
 impl Groups {
-    fn peek(&self, thread: &mut Thread) -> Next {
+    #[inline]
+    fn read_ahead(&self, thread: &mut Thread) -> PyResult<()> {
         if self.ahead.borrow().is_none()
             && let Some(item) = ops::next(thread, &self.source)?
         {
@@ -276,11 +280,18 @@ impl Groups {
             };
             self.ahead.replace(Some((key, item)));
         }
-        Ok(self.ahead.borrow().as_ref().map(|(key, _)| key.clone()))
+        Ok(())
+    }
+
+    fn peek(&self, thread: &mut Thread) -> Next {
+        self.read_ahead(thread).map(|()| self.ahead.borrow().as_ref().map(|(key, _)| key.clone()))
     }
 
     fn next_with(&self, thread: &mut Thread, wanted: &Value) -> Next {
-        let belongs = self.peek(thread)?.map_or(Ok(false), |key| ops::equal(thread, wanted, &key))?;
+        self.read_ahead(thread)?;
+        let known = self.ahead.borrow().as_ref().map_or(Some(false), |(key, _)| ops::plainly_equal(wanted, key));
+        let ask = || self.peek(thread)?.map_or(Ok(false), |key| ops::equal(thread, wanted, &key));
+        let belongs = known.map_or_else(ask, Ok)?;
         Ok(self.ahead.borrow_mut().take_if(|_| belongs).map(|(_, item)| item))
     }
 }

@@ -51,3 +51,14 @@ for change in [len, lambda table: table.update({460: 0}), lambda table: table.po
         print(total({n: n + 1 for n in range(500)}, change))
     except RuntimeError as error:
         print(error)
+
+
+def split(items):
+    try:
+        first, *middle, before, last = items
+    except ValueError as error:
+        return str(error)
+    return first, middle, before, last
+
+
+print([split(kind(range(n % 6))) for kind in (list, tuple) for n in range(420)][-7:], split("abcd"))

@@ -1,5 +1,7 @@
 //! Building, indexing and unpacking.
 
+use std::cmp::Ordering;
+
 use minipy_compiler::bytecode::{Conversion, Instr, Reg};
 use minipy_vm::eval::{Return, plan};
 use minipy_vm::object::shapes;
@@ -128,17 +130,14 @@ impl Recorder<'_> {
                     &[&object, &key],
                 )
             }
-            Instr::Unpack { src, targets, count, star: None } => {
+            Instr::Unpack { src, targets, count, star } => {
                 let source = self.read(src);
-                let sequence = self.sequence(&source)?;
-                self.expect_int(sequence.length, count.into());
+                let items = self.unpack(&source, count.into(), star.map(i64::from))?;
                 self.consume(instr);
                 let frame = self.frame;
-                for (index, &target) in
-                    (0..count.into()).zip(&frame.unit().code.body().unpack_targets[targets as usize..])
+                for (item, &target) in
+                    items.into_iter().zip(&frame.unit().code.body().unpack_targets[targets as usize..])
                 {
-                    let index = self.trace.int(index);
-                    let item = self.item(sequence, index);
                     self.write(target, item);
                 }
                 return Some(Then::Continue);
@@ -154,6 +153,37 @@ impl Recorder<'_> {
             _ => return None,
         };
         self.finish(instr, Some(result))
+    }
+
+    /// The values for `count` targets, of which the one at `star` takes the surplus.
+    fn unpack(&mut self, source: &Traced, count: i64, star: Option<i64>) -> Option<Vec<Val>> {
+        let (sequence, least) = (self.sequence(source)?, self.trace.int(count - 1));
+        match star {
+            Some(_) => self.guard(Cond::Le, least, sequence.length, true),
+            None => self.expect_int(sequence.length, count),
+        }
+        let surplus = leaf!(|thread, [source, before, after]| {
+            let (items, [before, after]) = (
+                ops::items(thread, source).unwrap_or_default(),
+                [before, after].map(|count| count.small_int().unwrap_or(0) as usize),
+            );
+            Ok(List::cloning(items[before..items.len() - after].iter()))
+        });
+        let target = |target: i64| match target.cmp(&star.unwrap_or(count)) {
+            Ordering::Equal => {
+                let [before, after] = [target, count - 1 - target].map(|count| self.constant(count.into()));
+                self.call_helper(Op::CallQuery, surplus, &[source, &before, &after])
+            }
+            side => {
+                let index = if side.is_lt() {
+                    self.trace.int(target)
+                } else {
+                    self.with_constant(Op::Sub, sequence.length, count - target)
+                };
+                self.item(sequence, index)
+            }
+        };
+        Some((0..count).map(target).collect())
     }
 
     fn build(&mut self, base: Reg, count: u16, helper: usize) -> Val {

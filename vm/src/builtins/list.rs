@@ -105,10 +105,11 @@ impl List {
     #[leaf]
     pub fn extend(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
         let mut more = ops::collect(thread, items)?;
-        self.edit(thread, |items| match items.capacity() {
-            0 => Ok(std::mem::swap(items, &mut more)),
-            _ => items.try_reserve(more.len()).map(|()| items.append(&mut more)),
-        })?;
+        if self.edit(thread, |items| items.capacity() == 0) {
+            self.edit(thread, |items| std::mem::swap(items, &mut more));
+        } else {
+            self.edit(thread, |items| items.try_reserve(more.len()).map(|()| items.append(&mut more)))?;
+        }
         crate::memory::pool::recycle(more);
         Ok(())
     }
@@ -139,12 +140,14 @@ impl List {
         Ok(())
     }
 
+    #[leaf]
     fn sort(
         &self,
         thread: &mut Thread,
         #[keyword] key: Option<&Value>,
         #[keyword] reverse: Option<bool>,
     ) -> PyResult<()> {
+        key.map(|_| thread.leave_leaf()).transpose()?;
         let mut items = self.edit(thread, std::mem::take);
         let outcome = sort(thread, &mut items, key, reverse);
         let intruders = self.edit(thread, |own| std::mem::replace(own, items));

@@ -305,7 +305,15 @@ impl Class {
 
     /// Looks along `classes`, assuming that the answer will not change.
     pub fn watch_among(thread: &Thread, classes: &[ClassRef], name: Name) -> Binding {
-        classes.iter().fold(Binding::Absent, |found, class| found.or_else(|| class.dict().watch(thread, name)))
+        let watch = |class: &Self| match class.is_built_in {
+            true => class.dict().watch_whole(thread, name),
+            false => class.dict().watch(thread, name),
+        };
+        classes
+            .iter()
+            .map(|class| watch(class))
+            .find(|found| !matches!(found, Binding::Absent))
+            .unwrap_or(Binding::Absent)
     }
 
     #[inline(always)]

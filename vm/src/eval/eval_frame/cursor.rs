@@ -84,7 +84,10 @@ impl Cursor {
             handler(&mut at, thread).map(|()| at).inspect_err(|&reason| at.save_unless_ended(reason))
         }
         match apart(*self, thread, handler) {
-            Ok(moved) => Ok(*self = moved),
+            Ok(moved) => {
+                *self = moved;
+                Ok(())
+            }
             Err(Leave::Exit) => Err(Leave::Exit),
             Err(reason) => {
                 *self = Self::current(thread);

@@ -5,7 +5,7 @@ mod table;
 pub use table::DictTable;
 
 use crate::prelude::*;
-use crate::watch::Binding;
+use crate::watch::{Binding, Watch};
 
 pub struct Dict(pub Guarded<DictTable>);
 
@@ -204,9 +204,21 @@ impl Dict {
 
     /// Looks `name` up for a cache, which must not use the answer after an invalidation.
     pub fn watch(&self, thread: &Thread, name: Name) -> Binding {
+        let (watch, slot) = self.watched(thread, name);
+        watch.assume(name.hash(), slot)
+    }
+
+    /// The same for a dict that is not expected to change, such as a built-in class's.
+    pub(crate) fn watch_whole(&self, thread: &Thread, name: Name) -> Binding {
+        let (watch, slot) = self.watched(thread, name);
+        watch.assume_everything();
+        slot.map_or(Binding::Absent, Binding::Constant)
+    }
+
+    fn watched<'a>(&'a self, thread: &'a Thread, name: Name) -> (&'a Watch, Option<&'static Slot>) {
         let table = self.0.get(thread);
         // SAFETY: the watch invalidates before the entry moves or dies.
         let slot = table.find_str(name).map(|at| unsafe { &*std::ptr::from_ref(&table.entries[at].value) });
-        table.watch.get_or_init(Box::default).assume(name.hash(), slot)
+        (table.watch.get_or_init(Box::default), slot)
     }
 }

@@ -349,8 +349,8 @@ impl Str {
                 text.push_str(suffix);
                 (string.start, *offsets) = (text.as_mut_ptr(), OnceCell::new());
             }
-            // SAFETY: there is room after the text, and the suffix is another object's.
             None if size <= string.room() && fits_inline(size, length) => {
+                // SAFETY: there is room after the text, and the suffix is another object's.
                 _ = unsafe { put(string.start.add(string.len()), suffix) }
             }
             None => return false,
