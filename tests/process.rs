@@ -108,7 +108,7 @@ fn imports_from_the_scripts_folder_and_pythonpath() {
 fn ctrl_c_stops_a_compiled_loop_whose_code_is_not_writable() {
     // A shell starts its background jobs with SIGINT ignored, and like CPython, minipy leaves it so.
     let mut command = Command::new("env");
-    command.args(["--default-signal=INT", env!("CARGO_BIN_EXE_minipy"), "--tier2-dump=asm", "-c", "while True: pass"]);
+    command.args(["--default-signal=INT", &common::binary(), "--tier2-dump=asm", "-c", "while True: pass"]);
     let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
     let (mut errors, mut line) = (BufReader::new(child.stderr.take().unwrap()), String::new());
     errors.read_line(&mut line).unwrap();

@@ -3,8 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+/// The one that cargo built, unless `MINIPY_UNDER_TEST` names another, as it does for a release.
+pub fn binary() -> String {
+    std::env::var("MINIPY_UNDER_TEST").unwrap_or_else(|_| env!("CARGO_BIN_EXE_minipy").into())
+}
+
 pub fn minipy() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_minipy"));
+    let mut command = Command::new(binary());
     command.env_remove("PYTHONPATH");
     command
 }

@@ -1,0 +1,35 @@
+"""Profile-guided compilation."""
+
+import json
+import shutil
+from pathlib import Path
+
+from .tools import PROFDATA, ROOT, TARGET, run
+from .training import train
+
+RUSTFLAGS = [
+    # Position-independent code keeps the dispatch table's address in a register, and BOLT cannot
+    # follow such jumps. Fixed addresses make each dispatch one instruction.
+    "-Crelocation-model=static",
+    # BOLT needs them to move functions.
+    "-Clink-arg=-Wl,--emit-relocs",
+]
+
+
+def collect_profile(work: Path) -> Path:
+    counts, profile = work / "pgo-counts", work / "minipy.profdata"
+    train(build(f"-Cprofile-generate={counts}", work / "pgo-instrumented"))
+    run(PROFDATA, "merge", counts, "-o", profile)
+    return profile
+
+
+def build_with(profile: Path, work: Path) -> Path:
+    return build(f"-Cprofile-use={profile}", work / "pgo")
+
+
+def build(flag: str, binary: Path) -> Path:
+    # Unlike RUSTFLAGS, `--config` adds to .cargo/config.toml. With `--target`, build scripts get none of the flags.
+    flags = f"build.rustflags={json.dumps([*RUSTFLAGS, flag], ensure_ascii=False)}"
+    run("cargo", "build", "--locked", "--profile=dist", "--target", TARGET, "--target-dir=target", "--config", flags)
+    shutil.copy(ROOT / "target" / TARGET / "dist/minipy", binary)
+    return binary
