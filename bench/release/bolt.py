@@ -10,8 +10,7 @@ FLAGS = [
     "--reorder-functions=cdsort",
     "--split-functions",
     "--split-all-cold",
-    # Without these, the file would hold its code twice, with padding.
-    "--use-old-text",
+    # Otherwise the new code is padded to a multiple of 2 MiB.
     "--no-huge-pages",
     # These rewrite code rather than move it, and have changed CPython's behaviour.
     "--peepholes=none",
