@@ -1,5 +1,7 @@
 //! Compiles CPython's Python library, and the modules in `python`, for embedding.
 
+mod amendments;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, error, fs, io};
@@ -54,7 +56,7 @@ fn main() -> Result<(), Box<dyn error::Error>> {
         let (is_package, is_built_in, stored) =
             (path.ends_with("__init__.py"), path.is_relative(), out.join(format!("{name}.code")));
         if is_built_in || !stored.metadata().and_then(|file| file.modified()).is_ok_and(|made| made > built) {
-            let source = fs::read_to_string(path)?;
+            let source = amendments::amend(&name, fs::read_to_string(path)?);
             let code = compile(&source, &Options::default()).map_err(|error| format!("{name}: {error:?}"))?.code;
             fs::write(out.join(format!("{name}.source")), miniz_oxide::deflate::compress_to_vec(source.as_bytes(), 6))?;
             fs::write(stored, bytecode::store(&code))?;

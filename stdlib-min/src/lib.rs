@@ -41,6 +41,7 @@ const MODULES: &[NativeModule] = &[
     ("_struct", binary::structs::module),
     ("_syntax", runtime::syntax::module),
     ("_threads", system::threads::module),
+    ("_tracing", runtime::tracing::module),
     ("binascii", binary::ascii::module),
     ("errno", system::errno_module),
     ("itertools", containers::itertools::module),

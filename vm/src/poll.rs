@@ -13,6 +13,9 @@ bitflags::bitflags! {
         const SWITCH = 8;
         const FINALIZE = 2;
         const COLLECT = 4;
+        const SAMPLE = 16;
+        /// Stays set while the running thread is traced.
+        const TRACE = 32;
     }
 }
 
@@ -32,7 +35,10 @@ pub fn service(thread: &mut Thread) -> PyResult<()> {
     if thread.in_leaf {
         return if POLL_WORD.load(Relaxed) & Request::SIGNAL.bits() == 0 { Ok(()) } else { thread.leave_leaf() };
     }
-    let requests = Request::from_bits_retain(POLL_WORD.swap(0, Relaxed));
+    let requests = Request::from_bits_retain(POLL_WORD.swap(if thread.is_traced { Request::TRACE.bits() } else { 0 }, Relaxed));
+    if let Some(profiler) = crate::profiling::PROFILER.get().filter(|_| requests.contains(Request::SAMPLE)) {
+        profiler.collect_samples(thread);
+    }
     if requests.contains(Request::COLLECT) && memory::is_collector_enabled() {
         memory::announcing(thread, 2, memory::collect);
     }

@@ -29,6 +29,9 @@ pub struct Thread {
     pub reentries: usize,
     /// Counts the exceptions that have reached a frame.
     pub raises: usize,
+    /// It has hooks, and is not in one.
+    pub(crate) is_traced: bool,
+    pub(crate) hooks: crate::tracing::Hooks,
     pub(crate) is_finalizing: bool,
     /// The containers whose `repr` is in progress.
     pub(crate) in_repr: Vec<u64>,
@@ -112,6 +115,8 @@ impl Thread {
                 in_leaf: false,
                 reentries: 0,
                 raises: 0,
+                is_traced: false,
+                hooks: Default::default(),
                 is_finalizing: false,
                 in_repr: Vec::new(),
                 is_main: false,

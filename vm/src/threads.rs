@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use crate::Late;
+use crate::{Late, tracing};
+use crate::profiling::PROFILER;
 use crate::eval::Frame;
 use crate::poll::{self, Request};
 use crate::prelude::*;
@@ -61,9 +62,36 @@ impl Thread {
         }
         release();
         let result = wait();
-        acquire();
+        acquire_for(self);
         result
     }
+
+    /// As `blocking`, for a wait that now and then needs Python code run.
+    pub fn blocking_between_calls<R>(&mut self, wait: impl FnOnce(&mut Unlocked) -> R + Send) -> R {
+        self.reentries += 1;
+        release();
+        let result = wait(&mut Unlocked(self));
+        acquire_for(self);
+        result
+    }
+}
+
+/// A thread that has let go of the lock.
+pub struct Unlocked<'t>(&'t mut Thread);
+
+impl Unlocked<'_> {
+    /// Being `Send`, the result has no values in it.
+    pub fn locked<R: Send>(&mut self, call: impl FnOnce(&mut Thread) -> R) -> R {
+        acquire_for(self.0);
+        let result = call(self.0);
+        release();
+        result
+    }
+}
+
+fn acquire_for(thread: &mut Thread) {
+    acquire();
+    tracing::refresh(thread);
 }
 
 /// How many threads have been spawned and are not yet listed.
@@ -76,7 +104,9 @@ pub fn current_id() -> u64 {
 
 pub(crate) fn while_listed<R>(thread: &mut Thread, body: impl FnOnce(&mut Thread) -> R) -> R {
     ALL.borrow_mut().push((current_id(), NonNull::from(&mut *thread)));
+    PROFILER.get().inspect(|profiler| profiler.thread_starts(thread));
     let result = body(thread);
+    PROFILER.get().inspect(|profiler| profiler.thread_ends());
     ALL.borrow_mut().retain(|(id, _)| *id != current_id());
     result
 }
@@ -113,6 +143,7 @@ pub fn spawn(parent: &Thread, stack: usize, body: impl FnOnce(&mut Thread) + 'st
         let (body, tier2, recursion_limit) = inherited.0;
         Thread::enter(frames, |thread| {
             (thread.tier2, thread.recursion_limit) = (tier2, recursion_limit);
+            tracing::refresh(thread);
             body(thread);
         });
 

@@ -6,7 +6,7 @@ use dashu_int::IBig;
 use serde::{Deserialize, Serialize};
 
 use super::stored::{shared_text, shared_texts};
-use super::{Instr, Lazy, Reg};
+use super::{Instr, Lazy, Lines, Reg};
 
 bitflags::bitflags! {
     /// `co_flags`, with CPython's values.
@@ -67,6 +67,9 @@ impl Code {
             ..Position::default()
         });
         body.positions = Lazy::new(positions.collect());
+        let mut traced = body.lines.get().clone();
+        traced.passed.iter_mut().for_each(|passed| passed.line = moved(passed.line));
+        body.lines = Lazy::new(traced);
         for constant in &mut body.constants {
             if let Constant::Code(inner) = constant {
                 *inner = inner.relocated(lines).into();
@@ -92,6 +95,7 @@ pub struct Body {
     /// Sorted and disjoint.
     pub handlers: Vec<Handler>,
     pub positions: Lazy<Vec<Position>>,
+    pub lines: Lazy<Lines>,
 }
 
 impl Body {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::Code;
 
 /// Changes whenever stored bytecode would mean something else.
-pub const FORMAT_VERSION: u16 = 1;
+pub const FORMAT_VERSION: u16 = 2;
 
 pub fn store(code: &Code) -> Vec<u8> {
     encode(&(FORMAT_VERSION, code))

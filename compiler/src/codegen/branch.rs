@@ -12,8 +12,12 @@ impl<'a> Generator<'a> {
         let (mark, position) = (self.code.top, self.code.position);
         self.at(test);
         match (test, self.fold(test).as_ref().and_then(fold::truth)) {
-            (_, Some(truth)) if truth == when => self.code.jump(target),
-            (_, Some(_)) => {}
+            (_, Some(truth)) => {
+                self.code.pass();
+                if truth == when {
+                    self.code.jump(target);
+                }
+            }
             (Expr::UnaryOp(unary), _) if unary.op == ast::UnaryOp::Not => self.branch(&unary.operand, !when, target)?,
             (Expr::BoolOp(chain), _) => {
                 let decisive = chain.op == BoolOp::Or;

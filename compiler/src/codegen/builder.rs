@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use indexmap::map::Entry;
 
-use crate::bytecode::{self, Body, Constant, Handler, Instr, Lazy, Liveness, Local, Position, Reg, Src};
+use crate::bytecode::{self, Body, Constant, Handler, Instr, Lazy, Lines, Liveness, Local, Passed, Position, Reg, Src};
 use crate::scope::IndexSet;
 
 /// Leaves room for the few registers that one construct takes after this is checked.
@@ -20,14 +20,24 @@ pub(super) struct Catch {
     pub exception: Reg,
 }
 
+#[derive(Clone, Copy)]
+struct Emitted {
+    instr: Instr,
+    position: Position,
+    catch: Option<Catch>,
+    is_silent: bool,
+}
+
 /// Temporaries are a stack: `top` is the first free one.
 pub(super) struct Builder {
     pub top: Reg,
     pub position: Position,
+    /// What is emitted now stands for nothing in the source: see [`Lines`].
+    pub is_silent: bool,
     pub catch: Option<Catch>,
     register_count: Reg,
     locals: Vec<Local>,
-    emitted: Vec<(Instr, Position, Option<Catch>)>,
+    emitted: Vec<Emitted>,
     labels: Vec<u32>,
     /// Keyed by their encoding, which tells `0`, `0.0`, `-0.0` and `False` apart.
     constants: indexmap::IndexMap<Vec<u8>, Constant, hashbrown::DefaultHashBuilder>,
@@ -40,10 +50,11 @@ impl Builder {
         Self {
             top: locals.len() as Reg,
             position,
+            is_silent: true,
             catch: None,
             register_count: locals.len() as Reg,
             locals,
-            emitted: vec![(Instr::Resume, position, None)],
+            emitted: vec![Emitted { instr: Instr::Resume, position, catch: None, is_silent: true }],
             labels: Vec::new(),
             constants: Default::default(),
             names: Default::default(),
@@ -52,7 +63,16 @@ impl Builder {
     }
 
     pub fn emit(&mut self, instr: Instr) {
-        self.emitted.push((instr, self.position, self.catch));
+        let is_silent = self.is_silent || matches!(instr, Instr::Jump { .. } | Instr::Loop { .. });
+        self.emitted.push(Emitted { instr, position: self.position, catch: self.catch, is_silent });
+    }
+
+    /// Notes that control passes the present line. The note is a jump to what follows, which `finish` drops.
+    pub fn pass(&mut self) {
+        let target = self.label();
+        let instr = Instr::Jump { target };
+        self.emitted.push(Emitted { instr, position: self.position, catch: self.catch, is_silent: false });
+        self.place(target);
     }
 
     pub fn label(&mut self) -> Label {
@@ -135,34 +155,63 @@ impl Builder {
             unpack_targets: std::mem::take(&mut self.unpack_targets),
             handlers: Vec::new(),
             positions: Lazy::new(Vec::new()),
+            lines: Lazy::new(Lines::default()),
         };
+        let mut passed = self.passed_lines();
         self.thread_jumps();
         self.write(&mut body);
-        self.prune(&Liveness::compute(&body, parameter_count));
+        self.prune(&Liveness::compute(&body, parameter_count), &mut passed);
         self.write(&mut body);
-        body.positions = Lazy::new(self.emitted.iter().map(|&(_, position, _)| position).collect());
+        body.positions = Lazy::new(self.emitted.iter().map(|emitted| emitted.position).collect());
+        let is_silent = |emitted: &Emitted| emitted.is_silent || matches!(emitted.instr, Instr::Jump { .. });
+        let silent = (0..).zip(&self.emitted).filter(|(_, emitted)| is_silent(emitted)).map(|(index, _)| index);
+        body.lines = Lazy::new(Lines { silent: silent.collect(), passed });
         body
+    }
+
+    /// Follows the jumps from each edge of every other instruction, for the notes that `pass` left.
+    fn passed_lines(&self) -> Vec<Passed> {
+        let mut passed = Vec::new();
+        for (after, Emitted { instr, .. }) in (0..).zip(&self.emitted) {
+            let next = instr.falls_through().then_some((false, after + 1));
+            let target = instr.target().map(|label| (true, self.labels[label as usize]));
+            for (is_jumping, mut index) in next.into_iter().chain(target) {
+                while let Some(&Emitted { instr: Instr::Jump { target }, position, is_silent, .. }) =
+                    self.emitted.get(index as usize).filter(|_| !matches!(instr, Instr::Jump { .. }))
+                {
+                    passed.extend((!is_silent).then_some(Passed { after, is_jumping, line: position.line }));
+                    index = self.labels[target as usize];
+                }
+            }
+        }
+        passed
     }
 
     /// Going backward, a target has already been threaded, so one step is enough.
     fn thread_jumps(&mut self) {
         for index in (0..self.emitted.len()).rev() {
-            let instr = self.emitted[index].0;
+            let instr = self.emitted[index].instr;
             let Some(label) = instr.target().filter(|_| !matches!(instr, Instr::Loop { .. })) else { continue };
-            if let Some((Instr::Jump { target }, ..)) = self.emitted.get(self.labels[label as usize] as usize).copied()
+            if let Some(&Emitted { instr: Instr::Jump { target }, .. }) = self.emitted.get(self.labels[label as usize] as usize)
             {
-                *self.emitted[index].0.target_mut().expect("it has a target") = target;
+                *self.emitted[index].instr.target_mut().expect("it has a target") = target;
             }
         }
     }
 
-    fn prune(&mut self, liveness: &Liveness) {
+    fn prune(&mut self, liveness: &Liveness, passed: &mut Vec<Passed>) {
         let mut kept = vec![false; self.emitted.len()];
         let mut next_kept = self.emitted.len();
-        for (index, &(instr, ..)) in self.emitted.iter().enumerate().rev() {
+        for (index, &Emitted { instr, .. }) in self.emitted.iter().enumerate().rev() {
+            let is_next = |label: Label| (index + 1..=next_kept).contains(&(self.labels[label as usize] as usize));
             kept[index] = liveness.before(index).is_some_and(|filled| match instr {
                 Instr::CheckBound { reg } => !filled.contains(reg),
-                Instr::Jump { target } => self.labels[target as usize] as usize > next_kept,
+                // After a branch to the same place, it is how a tracer tells which way control went.
+                Instr::Jump { target } => {
+                    let before = self.emitted[index - 1].instr;
+                    let is_fork = before.falls_through() && before.target().is_some_and(is_next);
+                    is_fork || !is_next(target)
+                }
                 _ => true,
             });
             next_kept = if kept[index] { index } else { next_kept };
@@ -172,6 +221,8 @@ impl Builder {
         for label in self.labels.iter_mut().filter(|label| **label != u32::MAX) {
             *label = kept_before[*label as usize];
         }
+        passed.retain(|passed| kept[passed.after as usize]);
+        passed.iter_mut().for_each(|passed| passed.after = kept_before[passed.after as usize]);
         let mut kept = kept.into_iter();
         self.emitted.retain(|_| kept.next().unwrap_or_default());
     }
@@ -179,7 +230,7 @@ impl Builder {
     fn write(&self, body: &mut Body) {
         body.instrs = Vec::with_capacity(self.emitted.len());
         body.handlers.clear();
-        for (index, &(mut instr, _, catch)) in (0..).zip(&self.emitted) {
+        for (index, &Emitted { mut instr, catch, .. }) in (0..).zip(&self.emitted) {
             if let Some(target) = instr.target_mut() {
                 *target = self.labels[*target as usize];
             }

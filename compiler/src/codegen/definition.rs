@@ -151,7 +151,7 @@ impl<'a> Generator<'a> {
         parts.set(FunctionParts::ANNOTATE, self.function_annotations(def)?);
         self.function_with(base, parts, def, ScopeKind::Function, header.with_parameters(&def.parameters), |this| {
             this.header.doc.clone().map(|doc| this.code.constant(doc));
-            this.statements(&def.body)?;
+            this.statements(&def.body[crate::parse::docstring(&def.body).iter().len()..])?;
             this.return_none();
             Ok(())
         })
@@ -230,6 +230,7 @@ impl<'a> Generator<'a> {
             .docstring(body)
             .filter(|_| self.options.mode != crate::Mode::Single || self.scopes[self.scope].kind == ScopeKind::Class);
         if let Some(doc) = doc {
+            self.at(&body[0]);
             self.code.push_constant(doc);
             self.pop_to_namespace("__doc__");
         }

@@ -80,6 +80,8 @@ impl<'a> Generator<'a> {
                 self.code.top = mark;
             } else if index + 1 < handlers.len() {
                 return self.fail(clause, "default 'except:' must be last");
+            } else {
+                self.code.pass();
             }
             self.clause_body(clause.name.as_deref(), &clause.body, exception)?;
             self.code.jump(handled);

@@ -139,7 +139,7 @@ impl<'a> Generator<'a> {
 
     /// Attributes the next instructions to this node.
     fn at(&mut self, node: impl Ranged) {
-        self.code.position = self.source.position(node.range());
+        (self.code.position, self.code.is_silent) = (self.source.position(node.range()), false);
     }
 
     fn emit(&mut self, instr: Instr) {

@@ -15,12 +15,15 @@ impl<'a> Generator<'a> {
             let mark = self.code.top;
             self.at(statement);
             self.statement(statement)?;
-            self.code.top = mark;
+            (self.code.top, self.code.is_silent) = (mark, true);
         }
         Ok(())
     }
 
     fn statement(&mut self, statement: &'a Stmt) -> Result {
+        if matches!(statement, Stmt::Pass(_) | Stmt::Try(_) | Stmt::Break(_) | Stmt::Continue(_)) {
+            self.code.pass();
+        }
         match statement {
             Stmt::Expr(expression) => self.expression_statement(&expression.value),
             Stmt::Assign(assignment) => self.assignment(&assignment.targets, &assignment.value),
@@ -69,6 +72,8 @@ impl<'a> Generator<'a> {
         } else if self.fold(value).is_none() {
             let reg = self.push(value)?;
             self.emit(Instr::Clear { reg });
+        } else {
+            self.code.pass();
         }
         Ok(())
     }

@@ -92,6 +92,8 @@ impl<'a> Generator<'a> {
     /// Cleans up all but the outermost `depth` blocks, then emits `exit`.
     fn unwind(&mut self, statement: TextRange, depth: usize, pending: Option<Reg>, exit: Instr) -> Result {
         let (blocks, catch) = (self.blocks.clone(), self.code.catch);
+        let has_clean_up = blocks.len() > depth;
+        self.code.is_silent = true;
         for (index, block) in blocks.iter().enumerate().skip(depth).rev() {
             if matches!(block.kind, BlockKind::GroupHandler) {
                 return self.fail(statement, "'break', 'continue' and 'return' cannot appear in an except* block");
@@ -102,6 +104,7 @@ impl<'a> Generator<'a> {
             self.clean_up(block.kind)?;
         }
         self.at(statement);
+        self.code.is_silent = has_clean_up;
         self.emit(exit);
         (self.blocks, self.code.catch) = (blocks, catch);
         Ok(())
@@ -124,6 +127,9 @@ impl<'a> Generator<'a> {
         let scope = &self.scopes[self.scope];
         if statement.value.is_some() && scope.yields && scope.is_async {
             return self.fail(statement, "'return' with value in async generator");
+        }
+        if !self.blocks.is_empty() {
+            self.code.pass();
         }
         let mut src = self.optional_operand(statement.value.as_deref())?;
         let may_rebind = |block: &Block| matches!(block.kind, BlockKind::Finally(_) | BlockKind::ExceptionName(_));

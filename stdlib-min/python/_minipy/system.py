@@ -67,21 +67,6 @@ def _from_importlib(name: str) -> Any:
     return vars(sys)[name]
 
 
-def _monitoring() -> Any:
-    """The constants that `bdb` reads when it is imported. No tool can be registered."""
-
-    def use_tool_id(tool_id: int, name: str, /) -> None:
-        raise NotImplementedError("minipy does not support sys.monitoring")
-
-    names = """PY_START PY_RESUME PY_RETURN PY_YIELD CALL LINE INSTRUCTION JUMP BRANCH_LEFT BRANCH_RIGHT STOP_ITERATION RAISE
-        EXCEPTION_HANDLED PY_UNWIND PY_THROW RERAISE C_RETURN C_RAISE BRANCH"""
-    namespace: Any = type(sys.implementation)
-    events = namespace({name: 1 << bit for bit, name in enumerate(names.split())}, NO_EVENTS=0)
-    module = type(sys)("sys.monitoring")
-    vars(module).update(events=events, use_tool_id=use_tool_id, DEBUGGER_ID=0, COVERAGE_ID=1, PROFILER_ID=2, OPTIMIZER_ID=5)
-    return module
-
-
 def _prefix() -> str:
     return sys.executable.rsplit("/", 2)[0]
 
@@ -89,7 +74,7 @@ def _prefix() -> str:
 _MAKERS: dict[str, Any] = {
     "version_info": lambda: _record("version_info", major=3, minor=14, micro=0, releaselevel="final", serial=0),
     "flags": _flags,
-    "monitoring": _monitoring,
+    "monitoring": lambda: getattr(__import__("_minipy.monitoring"), "monitoring").MODULE,
     "implementation": _implementation,
     "float_info": lambda: _record(
         "float_info",
@@ -127,6 +112,10 @@ _MAKERS: dict[str, Any] = {
     "stdlib_module_names": lambda: getattr(__import__("_minipy.standard_names"), "standard_names").NAMES,
     "copyright": lambda: "minipy is under the MIT licence. Its library is copyright the Python Software Foundation.",
     **dict.fromkeys(("prefix", "exec_prefix", "base_prefix", "base_exec_prefix"), _prefix),
+    **{
+        name: lambda name=name: getattr(__import__("_tracing"), name)
+        for name in ("call_tracing", "_settraceallthreads", "_setprofileallthreads")
+    },
     **{name: lambda name=name: _from_importlib(name) for name in ("meta_path", "path_hooks", "path_importer_cache")},
 }
 

@@ -3,6 +3,7 @@
 pub mod abc;
 pub mod syntax;
 pub mod sys;
+pub mod tracing;
 
 use minipy_vm::memory::{self, WeakRef};
 use minipy_vm::object::{Shape, shapes};

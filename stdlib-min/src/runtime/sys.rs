@@ -25,6 +25,7 @@ pub fn module(thread: &mut Thread, settings: &Settings) -> PyResult<Ref<Dict>> {
     let list = |texts: &[String]| texts.iter().map(|text| Value::from(&**text)).collect::<Vec<_>>();
     let mut sys = Namespace::new("sys")
         .functions(Sys::NATIVES)
+        .functions(super::tracing::Tracing::NATIVES)
         .functions(REST)
         .values(
             [
@@ -130,19 +131,11 @@ impl Sys {
     fn _is_gil_enabled() -> bool {
         true
     }
-    /// No hook, tracer or profiler can be set, so there is none to call or to give.
+    /// No audit hook can be set, so there is none to call.
     #[leaf]
     fn audit(_event: &str, _args: &[Value]) {}
-    fn gettrace() {}
-    fn getprofile() {}
     fn get_coroutine_origin_tracking_depth() -> i64 {
         0
-    }
-    fn settrace(tracer: Maybe<&Value>) -> PyResult<()> {
-        tracer.map_or(Ok(()), |_| Err(Exc::NotImplementedError.error("minipy does not provide tracing")))
-    }
-    fn setprofile(profiler: Maybe<&Value>) -> PyResult<()> {
-        Self::settrace(profiler)
     }
     fn _async_hooks(thread: &Thread) -> Ref<Tuple> {
         Tuple::new(thread.async_hooks.clone())

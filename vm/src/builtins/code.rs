@@ -117,12 +117,18 @@ impl Unit {
         ops::iter(thread, &tuples.collect::<Vec<Value>>().into())
     }
 
+    /// A silent instruction has the line before it, and a line without instructions has an empty range.
     fn co_lines(&self, thread: &mut Thread) -> PyResult {
-        let mut end = 0;
-        let runs = self.code.body().positions.get().chunk_by(|a, b| a.line == b.line).map(|run| {
-            end += 2 * run.len();
-            Tuple::new([(end - 2 * run.len()).into(), end.into(), run[0].line.into()]).into()
-        });
+        let (body, mut ranges) = (self.code.body(), Vec::<(usize, usize, u32)>::new());
+        for (index, position) in body.positions.get().iter().enumerate() {
+            let (lines, end) = (body.lines.get(), 2 * index + 2);
+            match ranges.last_mut() {
+                Some(last) if lines.is_silent(index) || last.2 == position.line => last.1 = end,
+                _ => ranges.push((end - 2, end, position.line)),
+            }
+            ranges.extend(lines.passed_after(index).map(|passed| (end, end, passed.line)));
+        }
+        let runs = ranges.into_iter().map(|(start, end, line)| Tuple::new([start.into(), end.into(), line.into()]).into());
         ops::iter(thread, &runs.collect::<Vec<Value>>().into())
     }
 

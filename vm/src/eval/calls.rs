@@ -263,6 +263,9 @@ pub(super) fn yield_from(thread: &mut Thread, frame: Frame, dst: Reg, iter: Reg)
         return generator.activate(thread, sent, Return::Delegate).map(|()| Flow::Continue);
     }
     match send_to(thread, &iterator, sent)? {
+        Resumed::Yielded(item) if thread.is_traced => {
+            crate::tracing::yielding(thread, frame, &item).and_then(|()| suspend(thread, frame, item))
+        }
         Resumed::Yielded(item) => suspend(thread, frame, item),
         Resumed::Returned(result) => {
             frame.register(iter).set(Value::EMPTY);

@@ -47,12 +47,16 @@ pub(crate) fn unwind(thread: &mut Thread, mut error: PyErr, mut is_new: bool) ->
     loop {
         let frame = thread.frame.expect("an entry frame stops the search");
         let (unit, index) = (frame.unit().to_ref(), frame.index());
-        if std::mem::replace(&mut is_new, true) && !unit.is_hidden {
+        let has_arrived = std::mem::replace(&mut is_new, true);
+        if has_arrived && !unit.is_hidden {
             let next = Slot::new(error.0.traceback.get());
             error
                 .0
                 .traceback
                 .set(Ref::new(Traceback { frame: FrameObject::of(frame), index, line: None, next }).into());
+        }
+        if thread.is_traced {
+            error = crate::tracing::raising(thread, frame, error, has_arrived);
         }
         if let Some(handler) = unit.code.body().handler(index as u32) {
             frame.clear_from(handler.exception);

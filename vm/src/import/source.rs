@@ -46,7 +46,8 @@ pub fn default_options() -> Options {
 }
 
 pub fn compile(thread: &mut Thread, text: &str, filename: &str, options: Options) -> PyResult<Rc<Code>> {
-    let compiled = minipy_compiler::compile(text, &options).map_err(|error| syntax_error(error, filename, text))?;
+    let compiled = crate::profiling::Chore::Compiling.doing(|| minipy_compiler::compile(text, &options));
+    let compiled = compiled.map_err(|error| syntax_error(error, filename, text))?;
     for warning in compiled.warnings {
         let args = [
             warning.message.as_str().into(),

@@ -162,6 +162,10 @@ pub fn referents(_thread: &mut Thread, object: &Value) -> Vec<Value> {
 
 /// Returns how many objects were unreachable. The thread proves that no contents are borrowed.
 pub fn collect(_thread: &mut Thread) -> usize {
+    crate::profiling::Chore::Collecting.doing(free_unreachable)
+}
+
+fn free_unreachable() -> usize {
     let for_each_node = |visit: &mut dyn FnMut(Node)| cells::for_each_object(|object| visit(Node(object)));
     let (mut pipeline, mut marker, mut garbage, mut total) = (Pipeline::default(), Marker::new(1), Vec::new(), 0);
     for_each_node(&mut |node| {

@@ -1,11 +1,12 @@
 //! Frame objects, which are made on demand, and the view of a frame's variables.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use minipy_compiler::bytecode::CodeFlags;
 
 use crate::eval::{Frame, State};
 use crate::prelude::*;
+use crate::tracing::Progress;
 
 /// A frame owns its object. When the frame ends, the object takes over its variables.
 pub struct FrameObject {
@@ -17,7 +18,8 @@ pub struct FrameObject {
     caller: Slot,
     /// A class body's namespace, or the names that a program has added to a function's variables.
     namespace: Slot,
-    tracer: Slot,
+    pub(crate) tracer: Slot,
+    progress: OnceCell<Box<Progress>>,
 }
 
 pub struct FrameLocals(Ref<FrameObject>);
@@ -35,10 +37,15 @@ impl FrameObject {
             let (index, variables, caller) = (Cell::new(0), RefCell::default(), Slot::new(()));
             let namespace = Slot::new(if frame.unit().is_function() { Value::EMPTY } else { frame.namespace.get() });
             let (function, live, tracer) = (frame.function.clone(), Cell::new(Some(frame)), Slot::new(()));
-            let object = Ref::new(Self { function, live, index, variables, caller, namespace, tracer });
+            let progress = OnceCell::new();
+            let object = Ref::new(Self { function, live, index, variables, caller, namespace, tracer, progress });
             frame.object.set(object.to_value());
             object
         })
+    }
+
+    pub(crate) fn progress(&self) -> &Progress {
+        self.progress.get_or_init(Box::default)
     }
 
     /// Call as a frame ends. Its variables are kept if anything else refers to its object.
@@ -75,6 +82,10 @@ impl FrameObject {
     fn index(&self) -> usize {
         self.live.get().map_or(self.index.get(), Frame::index)
     }
+}
+
+fn switch(value: Option<&Value>) -> PyResult<bool> {
+    value.and_then(Value::as_bool).ok_or_else(|| Exc::TypeError.error("attribute value type must be bool"))
 }
 
 #[natives]
@@ -117,7 +128,33 @@ impl FrameObject {
     #[getter]
     #[frames]
     fn f_lineno(&self) -> i64 {
-        self.function.unit.line(self.index())
+        let shown = self.progress.get().and_then(|progress| progress.shown_line());
+        shown.unwrap_or_else(|| self.function.unit.line(self.index()))
+    }
+
+    #[setter]
+    fn set_f_lineno(&self, _line: Option<&Value>) -> PyResult<()> {
+        raise!(ValueError, "minipy cannot jump to another line")
+    }
+
+    #[getter]
+    fn f_trace_lines(&self) -> bool {
+        !self.progress().hides_lines.get()
+    }
+
+    #[setter]
+    fn set_f_trace_lines(&self, is_on: Option<&Value>) -> PyResult<()> {
+        switch(is_on).map(|is_on| self.progress().hides_lines.set(!is_on))
+    }
+
+    #[getter]
+    fn f_trace_opcodes(&self) -> bool {
+        self.progress().shows_opcodes.get()
+    }
+
+    #[setter]
+    fn set_f_trace_opcodes(&self, is_on: Option<&Value>) -> PyResult<()> {
+        switch(is_on).map(|is_on| self.progress().shows_opcodes.set(is_on))
     }
 
     #[getter]

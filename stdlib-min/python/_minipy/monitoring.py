@@ -1,0 +1,154 @@
+"""`sys.monitoring`. The runtime reports every event that any tool wants, and this hands it to those that do."""
+
+import sys
+
+from _tracing import set_monitor
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_NAMES = """PY_START PY_RESUME PY_RETURN PY_YIELD CALL LINE INSTRUCTION JUMP BRANCH_LEFT BRANCH_RIGHT STOP_ITERATION RAISE
+    EXCEPTION_HANDLED PY_UNWIND PY_THROW RERAISE C_RETURN C_RAISE BRANCH""".split()
+_namespace: Any = type(sys.implementation)
+events = _namespace({name: 1 << bit for bit, name in enumerate(_NAMES)}, NO_EVENTS=0)
+DISABLE, MISSING = object(), object()
+
+_LOCAL = events.RAISE - 1
+_AFTER_CALL = events.C_RETURN | events.C_RAISE
+_BRANCHES = events.BRANCH_LEFT | events.BRANCH_RIGHT
+
+
+class _Tool:
+    def __init__(self) -> None:
+        self.name: str | None = None
+        self.clear()
+
+    def clear(self) -> None:
+        self.events = 0
+        self.callbacks: dict[int, Any] = {}
+        # Equal code objects are told apart, so each is kept under its `id`.
+        self.local_events: dict[int, tuple[Any, int]] = {}
+        self.disabled: dict[tuple[int, int, int], Any] = {}
+
+
+_TOOLS = [_Tool() for _ in range(6)]
+_wanted = 0
+
+
+def _dispatch(event: int, code: Any, offset: int, *args: Any) -> None:
+    if event & (events.LINE | events.JUMP | _BRANCHES):
+        offset, args = args[0], args[1:]
+    elif event & (events.CALL | _AFTER_CALL) and len(args) == 1:
+        args += (MISSING,)
+    switch = events.CALL if event & _AFTER_CALL else event
+    place = (id(code), switch, offset)
+    for tool in reversed(_TOOLS):
+        if (callback := tool.callbacks.get(event)) is None or place in tool.disabled:
+            continue
+        if switch & (tool.events | tool.local_events.get(id(code), (code, 0))[1]) and callback(code, offset, *args) is DISABLE:
+            if not event & _LOCAL:
+                del tool.callbacks[event]
+                raise ValueError(f"Cannot disable {_NAMES[event.bit_length() - 1]} events. Callback removed.")
+            tool.disabled[place] = code
+
+
+def _want(added: int = 0) -> None:
+    """Asking for too much only costs time, so what is wanted shrinks only when no tool wants anything."""
+    global _wanted
+    _wanted = _wanted | added if any(tool.events or tool.local_events for tool in _TOOLS) else 0
+    set_monitor(_dispatch, _wanted | _AFTER_CALL if _wanted & events.CALL else _wanted)
+
+
+def _tool(tool_id: int) -> _Tool:
+    if not 0 <= tool_id < len(_TOOLS):
+        raise ValueError(f"invalid tool {tool_id} (must be between 0 and 5)")
+    return _TOOLS[tool_id]
+
+
+def _tool_in_use(tool_id: int) -> _Tool:
+    if (tool := _tool(tool_id)).name is None:
+        raise ValueError(f"tool {tool_id} is not in use")
+    return tool
+
+
+def _checked(event_set: int, allowed: int, kind: str) -> int:
+    if event_set & _AFTER_CALL and event_set & (events.CALL | _AFTER_CALL) != events.CALL | _AFTER_CALL:
+        raise ValueError("cannot set C_RETURN or C_RAISE events independently")
+    event_set = int(event_set & ~(_AFTER_CALL | events.BRANCH) | (_BRANCHES if event_set & events.BRANCH else 0))
+    if event_set & ~allowed:
+        raise ValueError(f"invalid {kind} set {event_set:#x}")
+    return event_set
+
+
+def _code_id(code: Any) -> int:
+    if not isinstance(code, type(_code_id.__code__)):
+        raise TypeError("code must be a code object")
+    return id(code)
+
+
+def use_tool_id(tool_id: int, name: str, /) -> None:
+    if not isinstance(name, str):
+        raise ValueError("tool name must be a str")
+    if _tool(tool_id).name is not None:
+        raise ValueError(f"tool {tool_id} is already in use")
+    _tool(tool_id).name = name
+
+
+def clear_tool_id(tool_id: int, /) -> None:
+    _tool(tool_id).clear()
+    _want()
+
+
+def free_tool_id(tool_id: int, /) -> None:
+    clear_tool_id(tool_id)
+    _tool(tool_id).name = None
+
+
+def get_tool(tool_id: int, /) -> str | None:
+    return _tool(tool_id).name
+
+
+def register_callback(tool_id: int, event: int, func: Any, /) -> Any:
+    if event.bit_count() != 1:
+        raise ValueError("The callback can only be set for one event at a time")
+    if not 0 < event <= events.BRANCH:
+        raise ValueError(f"invalid event {event}")
+    callbacks = _tool(tool_id).callbacks
+    covered = (events.BRANCH_LEFT, events.BRANCH_RIGHT) if event == events.BRANCH else (event,)
+    previous = callbacks.get(covered[0])
+    callbacks.update(dict.fromkeys(covered, func))
+    return previous
+
+
+def get_events(tool_id: int, /) -> int:
+    return _tool(tool_id).events
+
+
+def set_events(tool_id: int, event_set: int, /) -> None:
+    _tool_in_use(tool_id).events = event_set = _checked(event_set, events.C_RETURN - 1, "event")
+    _want(event_set)
+
+
+def get_local_events(tool_id: int, code: Any, /) -> int:
+    return _tool(tool_id).local_events.get(_code_id(code), (code, 0))[1]
+
+
+def set_local_events(tool_id: int, code: Any, event_set: int, /) -> None:
+    local_events = _tool_in_use(tool_id).local_events
+    if event_set := _checked(event_set, _LOCAL, "local event"):
+        local_events[_code_id(code)] = (code, event_set)
+    else:
+        local_events.pop(_code_id(code), None)
+    _want(event_set)
+
+
+def restart_events() -> None:
+    for tool in _TOOLS:
+        tool.disabled.clear()
+
+
+MODULE = type(sys)("sys.monitoring")
+vars(MODULE).update(DEBUGGER_ID=0, COVERAGE_ID=1, PROFILER_ID=2, OPTIMIZER_ID=5, DISABLE=DISABLE, MISSING=MISSING, events=events)
+vars(MODULE).update((name, value) for name, value in globals().items() if name.endswith(("_events", "_tool_id")))
+vars(MODULE).update(get_tool=get_tool, register_callback=register_callback)
