@@ -192,7 +192,8 @@ impl Builder {
         for index in (0..self.emitted.len()).rev() {
             let instr = self.emitted[index].instr;
             let Some(label) = instr.target().filter(|_| !matches!(instr, Instr::Loop { .. })) else { continue };
-            if let Some(&Emitted { instr: Instr::Jump { target }, .. }) = self.emitted.get(self.labels[label as usize] as usize)
+            if let Some(&Emitted { instr: Instr::Jump { target }, .. }) =
+                self.emitted.get(self.labels[label as usize] as usize)
             {
                 *self.emitted[index].instr.target_mut().expect("it has a target") = target;
             }

@@ -24,14 +24,17 @@ fn depends_on_tab_size(source: &Source, at: TextRange) -> bool {
 
 pub(super) fn translate(source: &Source, tokens: &[Token], tree: &Mod, error: &ParseError) -> SyntaxError {
     let at = error.location;
-    let start = TextRange::empty(at.start());
+    let end = TextRange::empty(TextSize::of(source.text.strip_suffix('\n').unwrap_or(source.text)));
     let culprit = || find_expression(tree, at).map_or("expression", describe);
     let before = &tokens[..tokens.partition_point(|token| token.start() < at.start())];
     let message = match &error.error {
         Parse::UnexpectedIndentation if depends_on_tab_size(source, at) => {
             return source.error_of(ErrorKind::Tab, at, "inconsistent use of tabs and spaces in indentation");
         }
-        Parse::UnexpectedIndentation => return source.error_of(ErrorKind::Indentation, at, "unexpected indent"),
+        Parse::UnexpectedIndentation => {
+            let last_blank = TextRange::empty(at.end().checked_sub(TextSize::new(1)).unwrap_or_default());
+            return source.error_of(ErrorKind::Indentation, last_blank, "unexpected indent");
+        }
         Parse::Lexical(Lexical::IndentationError) if source.slice(at).contains('\t') => {
             return source.error_of(ErrorKind::Tab, at, "inconsistent use of tabs and spaces in indentation");
         }
@@ -41,47 +44,31 @@ pub(super) fn translate(source: &Source, tokens: &[Token], tree: &Mod, error: &P
             return source.error_of(ErrorKind::Indentation, at, "unindent does not match any outer indentation level");
         }
         Parse::OtherError(message) if message.starts_with("Expected an indented block") => {
-            return missing_block(source, before, message, at);
-        }
-        Parse::Lexical(Lexical::UnclosedStringError) => {
-            let text = source.slice(at).trim_start_matches(char::is_alphabetic);
-            let triple = if text.starts_with("'''") || text.starts_with("\"\"\"") { "triple-quoted " } else { "" };
-            let last_line = source.line(at.end() - TextSize::new(1));
-            return source.error(start, format!("unterminated {triple}string literal (detected at line {last_line})"));
+            let is_last = tokens[before.len()..]
+                .iter()
+                .all(|token| source.slice(token).trim().is_empty() || token.kind().is_trivia());
+            return missing_block(source, before, message, if is_last { end } else { at });
         }
         Parse::Lexical(Lexical::UnrecognizedToken { tok }) if !tok.is_ascii() => {
             format!("invalid character '{tok}' (U+{:04X})", u32::from(*tok))
         }
-        Parse::Lexical(Lexical::InvalidByteLiteral) => "bytes can only contain ASCII literal characters".into(),
         Parse::Lexical(Lexical::LineContinuationError) => {
-            "unexpected character after line continuation character".into()
+            return source.error(TextRange::empty(at.end()), "unexpected character after line continuation character");
         }
-        Parse::Lexical(Lexical::Eof) => "unexpected EOF while parsing".into(),
+        Parse::Lexical(Lexical::Eof) => return source.error(end, "unexpected EOF while parsing"),
         Parse::Lexical(Lexical::OtherError(message)) if message.starts_with("Invalid decimal integer") => {
-            "leading zeros in decimal integer literals are not permitted; use an 0o prefix for octal integers".into()
+            let zeros = source.slice(at).bytes().take_while(|&digit| digit == b'0').count();
+            let problem =
+                "leading zeros in decimal integer literals are not permitted; use an 0o prefix for octal integers";
+            return source.error(TextRange::at(at.start(), TextSize::new(zeros as u32)), problem);
         }
-        Parse::FStringError(inner) | Parse::Lexical(Lexical::FStringError(inner)) => format!("f-string: {inner}"),
-        Parse::TStringError(inner) | Parse::Lexical(Lexical::TStringError(inner)) => format!("t-string: {inner}"),
         Parse::ExpectedToken { expected: TokenKind::Colon, found: TokenKind::Newline } => "expected ':'".into(),
-        Parse::ExpectedToken { expected: TokenKind::Else, .. } => "expected 'else' after 'if' expression".into(),
-        Parse::ExpectedToken { expected: TokenKind::Comma, found } if starts_atom(*found) => {
-            let first = before.last().map_or(at, Ranged::range);
-            return source.error(first.cover(at), "invalid syntax. Perhaps you forgot a comma?");
-        }
-        Parse::SimpleStatementsOnSameLine
-            if let Some(word) = before.last()
-                && let name @ ("print" | "exec") = source.slice(word) =>
-        {
-            return source.error(
-                word.range().cover(at),
-                format!("Missing parentheses in call to '{name}'. Did you mean {name}(...)?"),
-            );
-        }
         Parse::OtherError(message) if message.starts_with("Bytes literal cannot be mixed") => {
             "cannot mix bytes and nonbytes literals".into()
         }
         Parse::InvalidAssignmentTarget => match culprit() {
             name @ ("None" | "True" | "False" | "comparison") => format!("cannot assign to {name}"),
+            name if !is_only_target(before, &tokens[before.len()..], at) => format!("cannot assign to {name}"),
             name => format!("cannot assign to {name} here. Maybe you meant '==' instead of '='?"),
         },
         Parse::InvalidAugmentedAssignmentTarget => {
@@ -90,15 +77,31 @@ pub(super) fn translate(source: &Source, tokens: &[Token], tree: &Mod, error: &P
         Parse::InvalidNamedAssignmentTarget => format!("cannot use assignment expressions with {}", culprit()),
         Parse::InvalidDeleteTarget => format!("cannot delete {}", culprit()),
         Parse::OtherError(message) if message.starts_with("Expected `except` or `finally`") => {
-            "expected 'except' or 'finally' block".into()
+            return source
+                .error(if at.start() > end.start() { end } else { at }, "expected 'except' or 'finally' block");
         }
-        other => fixed_message(other).into(),
+        other if let Some(message) = fixed_message(other) => message.into(),
+        _ if let Some(mistake) = super::mistakes::recognize(source, tokens, tree, at.start()) => return mistake,
+        Parse::FStringError(inner) | Parse::Lexical(Lexical::FStringError(inner)) => {
+            format!("f-string: {inner}").replace('`', "'")
+        }
+        Parse::TStringError(inner) | Parse::Lexical(Lexical::TStringError(inner)) => {
+            format!("t-string: {inner}").replace('`', "'")
+        }
+        _ => "invalid syntax".into(),
     };
     source.error(at, message)
 }
 
-fn fixed_message(error: &Parse) -> &'static str {
-    match error {
+/// Whether the expression is followed by the statement's first `=`, which may have been meant for `==`.
+fn is_only_target(before: &[Token], from: &[Token], target: TextRange) -> bool {
+    let next = from.iter().find(|token| token.start() >= target.end());
+    next.is_some_and(|next| next.kind() == TokenKind::Equal)
+        && before.last().is_none_or(|last| last.kind() != TokenKind::Equal)
+}
+
+fn fixed_message(error: &Parse) -> Option<&'static str> {
+    Some(match error {
         Parse::InvalidAnnotatedAssignmentTarget => "illegal target for annotation",
         Parse::NonDefaultParamAfterDefaultParam => "parameter without a default follows parameter with a default",
         Parse::ParamAfterVarKeywordParam => "arguments cannot follow var-keyword argument",
@@ -110,12 +113,8 @@ fn fixed_message(error: &Parse) -> &'static str {
         Parse::UnparenthesizedGeneratorExpression => "Generator expression must be parenthesized",
         Parse::InvalidStarredExpressionUsage => "cannot use starred expression here",
         Parse::EmptyTypeParams => "Type parameter list cannot be empty",
-        _ => "invalid syntax",
-    }
-}
-
-fn starts_atom(kind: TokenKind) -> bool {
-    matches!(kind, TokenKind::Name | TokenKind::Int | TokenKind::Float | TokenKind::String)
+        _ => return None,
+    })
 }
 
 /// `message` ends with the statement's name, as in "… after `if` statement".
@@ -133,7 +132,7 @@ fn missing_block(source: &Source, before: &[Token], message: &str, at: TextRange
     source.error_of(ErrorKind::Indentation, at, format!("expected an indented block after {after} on line {line}"))
 }
 
-fn find_expression(tree: &Mod, range: TextRange) -> Option<&Expr> {
+pub(super) fn find_expression(tree: &Mod, range: TextRange) -> Option<&Expr> {
     struct Finder<'a>(TextRange, Option<&'a Expr>);
     impl<'a> Visitor<'a> for Finder<'a> {
         fn visit_expr(&mut self, expr: &'a Expr) {

@@ -1,6 +1,9 @@
 //! Source to a syntax tree, by way of ruff's parser.
 
+mod interactive;
+mod literals;
 mod messages;
+mod mistakes;
 mod tokens;
 
 use ruff_python_ast::{Mod, PythonVersion, Stmt};
@@ -25,12 +28,15 @@ pub(crate) fn parse(source: &Source, options: &Options) -> (Mod, Result<(), Synt
     } else if let Some(error) = tokens::check(source, parsed.tokens(), first_error) {
         Err(error)
     } else if let Some(error) = first_error {
-        Err(messages::translate(source, parsed.tokens(), parsed.syntax(), error))
+        let (tokens, tree) = (parsed.tokens(), parsed.syntax());
+        Err(literals::recognize(source, tokens, parsed.errors(), error)
+            .unwrap_or_else(|| messages::translate(source, tokens, tree, error)))
     } else if let Some(unsupported) = parsed.unsupported_syntax_errors().first() {
         Err(source.error(unsupported.range, "invalid syntax"))
     } else {
         Ok(())
     };
+    let outcome = interactive::check(source, parsed.syntax(), options, outcome);
     (parsed.into_syntax(), outcome)
 }
 
