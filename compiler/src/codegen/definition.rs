@@ -183,6 +183,8 @@ impl<'a> Generator<'a> {
 
     fn class_body(&mut self, def: &'a ast::StmtClassDef) -> Result {
         let scope = &self.scopes[self.scope];
+        // Unlike a function's, a class's first line is one that a tracer hears of.
+        self.code.is_silent = false;
         let dst = self.code.temporary();
         let name = self.code.name("__name__".into());
         self.emit(Instr::LoadName { dst, name });

@@ -80,6 +80,17 @@ pub(super) fn translate(source: &Source, tokens: &[Token], tree: &Mod, error: &P
             return source
                 .error(if at.start() > end.start() { end } else { at }, "expected 'except' or 'finally' block");
         }
+        Parse::InvalidStarredExpressionUsage
+            if before.last().is_some_and(|last| last.kind().as_binary_operator().is_some()) =>
+        {
+            return source.error(TextRange::empty(at.start()), "invalid syntax");
+        }
+        // CPython notices only at the end of the call.
+        late @ (Parse::PositionalAfterKeywordArgument | Parse::PositionalAfterKeywordUnpacking)
+            if let Some((message, end)) = fixed_message(late).zip(closing_bracket(&tokens[before.len()..])) =>
+        {
+            return source.error(end, message);
+        }
         other if let Some(message) = fixed_message(other) => message.into(),
         _ if let Some(mistake) = super::mistakes::recognize(source, tokens, tree, at.start()) => return mistake,
         Parse::FStringError(inner) | Parse::Lexical(Lexical::FStringError(inner)) => {
@@ -91,6 +102,14 @@ pub(super) fn translate(source: &Source, tokens: &[Token], tree: &Mod, error: &P
         _ => "invalid syntax".into(),
     };
     source.error(at, message)
+}
+
+fn closing_bracket(tokens: &[Token]) -> Option<&Token> {
+    let mut depth = 0;
+    tokens.iter().find(|token| {
+        depth += super::mistakes::nesting(token.kind());
+        depth < 0
+    })
 }
 
 /// Whether the expression is followed by the statement's first `=`, which may have been meant for `==`.

@@ -27,7 +27,7 @@ pub(super) fn recognize(source: &Source, tokens: &[Token], tree: &Mod, offset: T
     rules.iter().find_map(|rule| rule(&scene)).map(|(range, message)| source.error(range, message))
 }
 
-fn nesting(kind: Kind) -> isize {
+pub(super) fn nesting(kind: Kind) -> isize {
     match kind {
         Kind::Lpar | Kind::Lsqb | Kind::Lbrace => 1,
         Kind::Rpar | Kind::Rsqb | Kind::Rbrace => -1,
@@ -102,6 +102,14 @@ impl Scene<'_> {
         self.tokens[..self.at].iter().rposition(|token| ends_statement(token.kind())).map_or(0, |index| index + 1)
     }
 
+    /// The first token of the last line before that is indented as far as the unexpected token.
+    fn previous_clause(&self) -> Option<Kind> {
+        let column = |token: &Token| self.source.position(token.range()).column;
+        let is_aligned =
+            |token: &&Token| !ends_statement(token.kind()) && column(token) == column(&self.tokens[self.at]);
+        self.tokens[..self.at].iter().rfind(is_aligned).map(Token::kind)
+    }
+
     /// The innermost bracket that is open at the unexpected token.
     fn bracket(&self) -> Option<usize> {
         self.reach_back(self.at, ends_statement).checked_sub(1).filter(|&index| nesting(self.kind(index)) == 1)
@@ -113,7 +121,9 @@ impl Scene<'_> {
         match (self.kind(start), self.around()) {
             (Kind::Else | Kind::Try | Kind::Finally, _) if at == start + 1 => say(here, "expected ':'"),
             (Kind::Def, [Kind::Name, ..]) if at == start + 2 => say(here, "expected '('"),
-            (Kind::Elif, [Kind::Dedent, Kind::Elif, _]) => say(here, "'elif' block follows an 'else' block"),
+            (Kind::Elif, [_, Kind::Elif, _]) if self.previous_clause() == Some(Kind::Else) => {
+                say(here, "'elif' block follows an 'else' block")
+            }
             (Kind::Import, [_, Kind::From, _]) => {
                 say(self.span(start, self.expression_end(at + 1)), "Did you mean to use 'from ... import ...' instead?")
             }

@@ -7,7 +7,7 @@ mod mistakes;
 mod tokens;
 
 use ruff_python_ast::{Mod, PythonVersion, Stmt};
-use ruff_python_parser::{ParseOptions, parse_unchecked};
+use ruff_python_parser::{ParseErrorType, ParseOptions, parse_unchecked};
 use ruff_text_size::{TextRange, TextSize};
 
 pub(crate) use messages::describe;
@@ -22,7 +22,11 @@ pub(crate) fn parse(source: &Source, options: &Options) -> (Mod, Result<(), Synt
         Mode::Exec | Mode::Single => ruff_python_parser::Mode::Module,
     };
     let parsed = parse_unchecked(source.text, ParseOptions::from(mode).with_target_version(PythonVersion::PY314));
-    let first_error = parsed.errors().iter().min_by_key(|error| error.location.start());
+    // A target is not to blame if the parser could not read it whole, as in `x === 1`.
+    let first_error = parsed.errors().iter().min_by_key(|error| match error.error {
+        ParseErrorType::InvalidAssignmentTarget => (error.location.end(), true),
+        _ => (error.location.start(), false),
+    });
     let outcome = if let Some(offset) = source.text.find('\0') {
         Err(source.error(TextRange::empty(TextSize::new(offset as u32)), "source code cannot contain null bytes"))
     } else if let Some(error) = tokens::check(source, parsed.tokens(), first_error) {
@@ -32,7 +36,8 @@ pub(crate) fn parse(source: &Source, options: &Options) -> (Mod, Result<(), Synt
         Err(literals::recognize(source, tokens, parsed.errors(), error)
             .unwrap_or_else(|| messages::translate(source, tokens, tree, error)))
     } else if let Some(unsupported) = parsed.unsupported_syntax_errors().first() {
-        Err(source.error(unsupported.range, "invalid syntax"))
+        Err(mistakes::recognize(source, parsed.tokens(), parsed.syntax(), unsupported.range.start())
+            .unwrap_or_else(|| source.error(unsupported.range, "invalid syntax")))
     } else {
         Ok(())
     };

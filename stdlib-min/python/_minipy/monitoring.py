@@ -29,7 +29,7 @@ class _Tool:
         self.callbacks: dict[int, Any] = {}
         # Equal code objects are told apart, so each is kept under its `id`.
         self.local_events: dict[int, tuple[Any, int]] = {}
-        self.disabled: dict[tuple[int, int, int], Any] = {}
+        self.disabled: dict[tuple[int, int, int, int], Any] = {}
 
 
 _TOOLS = [_Tool() for _ in range(6)]
@@ -37,12 +37,14 @@ _wanted = 0
 
 
 def _dispatch(event: int, code: Any, offset: int, *args: Any) -> None:
+    # A line that is reached at two instructions, as a loop's head is, is disabled at each.
+    instruction = offset if event == events.LINE else 0
     if event & (events.LINE | events.JUMP | _BRANCHES):
         offset, args = args[0], args[1:]
     elif event & (events.CALL | _AFTER_CALL) and len(args) == 1:
         args += (MISSING,)
     switch = events.CALL if event & _AFTER_CALL else event
-    place = (id(code), switch, offset)
+    place = (id(code), switch, offset, instruction)
     for tool in reversed(_TOOLS):
         if (callback := tool.callbacks.get(event)) is None or place in tool.disabled:
             continue
