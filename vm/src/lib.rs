@@ -17,6 +17,7 @@ pub mod profiling;
 pub mod report;
 pub mod signals;
 pub mod stream;
+mod suggestion;
 mod thread;
 pub mod threads;
 pub mod tracing;

@@ -163,7 +163,10 @@ fn bind_keywords<'a>(function: &str, names: &[&str], given: &mut [Option<&'a Val
             Some(index) if given[index].replace(value).is_none() => {}
             Some(_) => raise!(TypeError, "argument for {function}() given by name ('{name}') and position"),
             None if names.is_empty() => raise!(TypeError, "{function}() takes no keyword arguments"),
-            None => raise!(TypeError, "{function}() got an unexpected keyword argument '{name}'"),
+            None => {
+                let hint = crate::suggestion::did_you_mean(name, names.iter().copied().filter(|name| !name.is_empty()));
+                raise!(TypeError, "{function}() got an unexpected keyword argument '{name}'{hint}")
+            }
         }
     }
     Ok(())

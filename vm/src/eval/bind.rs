@@ -120,7 +120,11 @@ fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()> {
                     name()
                 )
             }
-            (None, None) => raise!(TypeError, "{}() got an unexpected keyword argument '{keyword}'", name()),
+            (None, None) => {
+                let hint =
+                    crate::suggestion::did_you_mean(keyword, (code.positional_only_count.into()..named).map(parameter));
+                raise!(TypeError, "{}() got an unexpected keyword argument '{keyword}'{hint}", name())
+            }
         }
     }
     others.into_iter().for_each(|others| slots[usize::from(code.parameter_count()) - 1].set(others.into()));
