@@ -16,6 +16,14 @@ impl Arena {
         Some(Self { memory: MmapOptions::new().len(CAPACITY).no_reserve_swap().map_anon().ok()?.into(), used: 0 })
     }
 
+    pub fn addresses(&self) -> std::ops::Range<usize> {
+        self.memory.as_ptr() as usize..self.memory.as_ptr() as usize + CAPACITY
+    }
+
+    pub fn is_half_full(&self) -> bool {
+        self.used > CAPACITY / 2
+    }
+
     /// Where the next code will be.
     pub fn next_address(&self) -> usize {
         self.memory.as_ptr() as usize + self.used.next_multiple_of(ALIGNMENT)
@@ -57,11 +65,5 @@ impl Arena {
 
     pub fn truncate(&mut self, size: usize) {
         self.used = size;
-    }
-
-    pub fn read(&self, address: usize, size: usize) -> &[u8] {
-        // SAFETY: the whole mapping is always readable, and writing to it needs `&mut self`.
-        let all = unsafe { std::slice::from_raw_parts(self.memory.as_ptr(), CAPACITY) };
-        &all[address - all.as_ptr() as usize..][..size]
     }
 }

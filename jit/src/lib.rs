@@ -10,7 +10,7 @@ mod emit;
 mod exits;
 mod registers;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use arena::Arena;
@@ -18,7 +18,7 @@ use emit::Shared;
 use exits::Stub;
 use iced_x86::{Decoder, DecoderOptions};
 use minipy_tier2::ir::Trace;
-use minipy_tier2::{Backend, Entry, ExitLink, Stop};
+use minipy_tier2::{Backend, Entry, ExitLink, MachineCode, Stop};
 
 pub struct X86Backend {
     arena: RefCell<Arena>,
@@ -27,8 +27,9 @@ pub struct X86Backend {
     /// The stubs of the exits that have no side trace yet, by link.
     #[expect(clippy::vec_box, reason = "code holds their addresses")]
     stubs: RefCell<BTreeMap<usize, Vec<Box<Stub>>>>,
-    /// The address and size of the last trace.
-    last: Cell<(usize, usize)>,
+    last: RefCell<MachineCode>,
+    /// A profiler names code by its address, so memory is used again only when it runs short.
+    pub spares_addresses: bool,
 }
 
 impl X86Backend {
@@ -36,9 +37,26 @@ impl X86Backend {
     pub fn new() -> Option<Self> {
         let mut arena = Arena::new()?;
         let (code, shared) = emit::shared(arena.next_address());
-        let last = Cell::new((arena.add(&code)?, 0));
-        Some(Self { arena: RefCell::new(arena), shared, stubs: RefCell::default(), last })
+        arena.add(&code)?;
+        Some(Self {
+            arena: RefCell::new(arena),
+            shared,
+            stubs: RefCell::default(),
+            last: RefCell::default(),
+            spares_addresses: false,
+        })
     }
+
+    /// Where all code is, now and later.
+    pub fn addresses(&self) -> std::ops::Range<usize> {
+        self.arena.borrow().addresses()
+    }
+}
+
+/// Each instruction's address and text.
+pub fn disassemble(code: &MachineCode) -> impl Iterator<Item = (usize, String)> {
+    let decoder = Decoder::with_ip(64, &code.bytes, code.address as u64, DecoderOptions::NONE);
+    decoder.into_iter().map(|instruction| (instruction.ip() as usize, instruction.to_string()))
 }
 
 impl Backend for X86Backend {
@@ -53,7 +71,7 @@ impl Backend for X86Backend {
             arena.redirect(&compiled.redirections)?;
             stubs.remove(&link);
         }
-        self.last.set((address, compiled.code.len()));
+        self.last.replace(MachineCode { address, bytes: compiled.code, starts: compiled.starts });
         Entry::new(address)
     }
 
@@ -65,13 +83,17 @@ impl Backend for X86Backend {
     }
 
     unsafe fn clear(&self) {
-        self.arena.borrow_mut().truncate(self.shared.size);
+        if !self.spares_addresses || self.arena.borrow().is_half_full() {
+            self.arena.borrow_mut().truncate(self.shared.size);
+        }
         self.stubs.take();
     }
 
+    fn last_code(&self) -> MachineCode {
+        self.last.borrow().clone()
+    }
+
     fn disassemble_last(&self) -> String {
-        let (arena, (address, size)) = (self.arena.borrow(), self.last.get());
-        let decoder = Decoder::with_ip(64, arena.read(address, size), address as u64, DecoderOptions::NONE);
-        decoder.into_iter().map(|instruction| format!("{:x}  {instruction}\n", instruction.ip())).collect()
+        disassemble(&self.last.borrow()).map(|(address, text)| format!("{address:x}  {text}\n")).collect()
     }
 }

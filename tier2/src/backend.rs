@@ -30,6 +30,14 @@ impl Stop {
     pub const STEP: Self = Self(1);
 }
 
+#[derive(Clone, Default)]
+pub struct MachineCode {
+    pub address: usize,
+    pub bytes: Vec<u8>,
+    /// The rising addresses where code for an instruction starts, each with that one's index in the trace.
+    pub starts: Vec<(usize, usize)>,
+}
+
 pub trait Backend {
     /// `links` has an address for each exit, and `parent` is the exit that a side trace continues.
     /// `None` means that there is no room.
@@ -46,5 +54,8 @@ pub trait Backend {
     unsafe fn clear(&self);
 
     /// The machine code of the trace that was compiled last.
+    fn last_code(&self) -> MachineCode;
+
+    /// The same, as text.
     fn disassemble_last(&self) -> String;
 }

@@ -52,6 +52,10 @@ impl Backend for Interpreter {
         self.0.take();
     }
 
+    fn last_code(&self) -> crate::MachineCode {
+        crate::MachineCode::default()
+    }
+
     fn disassemble_last(&self) -> String {
         String::new()
     }

@@ -12,12 +12,13 @@ mod backend;
 pub mod helpers;
 mod interpreter;
 pub mod ir;
+pub mod observer;
 pub mod optimize;
 mod params;
 mod record;
 mod runtime;
 
-pub use backend::{Backend, Entry, ExitLink, Stop, TRANSFER};
+pub use backend::{Backend, Entry, ExitLink, MachineCode, Stop, TRANSFER};
 pub use interpreter::Interpreter;
 pub use params::{Params, Passes, Stages, parse_list};
 pub use runtime::install;

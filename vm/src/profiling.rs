@@ -15,6 +15,10 @@ pub trait Profiler {
 
 pub static PROFILER: Global<OnceCell<&'static dyn Profiler>> = Global::new(OnceCell::new());
 
+pub fn is_sample_waiting() -> bool {
+    crate::poll::POLL_WORD.load(Relaxed) & crate::poll::Request::SAMPLE.bits() != 0
+}
+
 /// The work that is not the program's own.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Chore {

@@ -40,6 +40,7 @@ struct Emitter<'a> {
     #[expect(clippy::vec_box, reason = "code holds their addresses")]
     stubs: Vec<Box<Stub>>,
     last_exit: Option<links::Exit>,
+    starts: Vec<(usize, usize)>,
     /// The head of the loop, and where it expects values.
     head: Option<(DynamicLabel, Vec<(Val, Location)>)>,
 }
@@ -62,6 +63,8 @@ pub(crate) struct Compiled {
     pub stubs: Vec<Box<Stub>>,
     /// The parent's jumps, each with the address in this code that it is to lead to.
     pub redirections: Vec<(usize, usize)>,
+    /// As in [`minipy_tier2::MachineCode`].
+    pub starts: Vec<(usize, usize)>,
 }
 
 pub(crate) fn shared(enter: usize) -> (Vec<u8>, Shared) {
@@ -87,17 +90,19 @@ pub(crate) fn trace(
     shared: Shared,
 ) -> Option<Compiled> {
     let (ops, registers) = (VecAssembler::new(0), Registers::new(trace));
-    let (index, deferred, stubs, last_exit, head) = Default::default();
-    let mut emitter = Emitter { ops, trace, links, registers, index, deferred, base, shared, stubs, last_exit, head };
+    let (index, deferred, stubs, last_exit, starts, head) = Default::default();
+    let mut emitter =
+        Emitter { ops, trace, links, registers, index, deferred, base, shared, stubs, last_exit, starts, head };
     let redirections = emitter.inherit(ways_in);
     for (index, ins) in trace.code.iter().enumerate() {
         emitter.index = index;
+        emitter.starts.push((emitter.address(), index));
         emitter.instruction(ins);
         emitter.registers.finish(index);
     }
     std::mem::take(&mut emitter.deferred).into_iter().for_each(|emit| emit(&mut emitter));
     let code = emitter.ops.finalize().ok().filter(|_| !emitter.registers.has_overflowed())?;
-    Some(Compiled { code, stubs: emitter.stubs, redirections })
+    Some(Compiled { code, stubs: emitter.stubs, redirections, starts: emitter.starts })
 }
 
 impl<'a> Emitter<'a> {
@@ -243,8 +248,9 @@ impl<'a> Emitter<'a> {
 
     /// A label for code that is emitted after the main line.
     fn out_of_line(&mut self, emit: impl FnOnce(&mut Self) + 'a) -> DynamicLabel {
-        let label = self.ops.new_dynamic_label();
+        let (label, index) = (self.ops.new_dynamic_label(), self.index);
         self.deferred.push(Box::new(move |this| {
+            this.starts.push((this.address(), index));
             asm!(this; =>label);
             emit(this);
         }));

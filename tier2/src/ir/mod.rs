@@ -39,6 +39,16 @@ pub struct Exit {
 pub struct Trace {
     pub code: Vec<Ins>,
     pub exits: Vec<Exit>,
+    /// In order. A recording has none, since it has its `At`s.
+    pub origins: Vec<Origin>,
+}
+
+/// The code from `start` on stands for the bytecode instruction of the recording's `At` number `at`.
+/// In the second turn of a peeled loop the numbers go on rising.
+#[derive(Clone, Copy, Debug)]
+pub struct Origin {
+    pub start: u32,
+    pub at: u32,
 }
 
 impl Ins {

@@ -67,6 +67,7 @@ fn count_all(source: &Trace, endangered: Vec<Val>) -> (Trace, Vec<Val>) {
     // Inputs are read first, before any call can reuse their memory, and before any exit.
     let inputs = source.code.iter().rposition(|ins| ins.op.is_input()).map_or(0, |last| last + 1);
     for (index, ins) in source.code.iter().enumerate() {
+        counter.copy.follow_origins();
         counter.instruction(index, ins);
         if index + 1 >= inputs {
             counter.release_dead(index);

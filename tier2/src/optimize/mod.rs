@@ -12,7 +12,7 @@ pub use peel::peel;
 pub use specialize::specialize;
 
 use crate::Passes;
-use crate::ir::{Effect, Exit, Ins, Trace, Val, verify};
+use crate::ir::{Effect, Exit, Ins, Origin, Trace, Val, verify};
 
 /// From a recording to the residual trace.
 pub fn optimize(recorded: &Trace, skip: Passes) -> Trace {
@@ -67,7 +67,17 @@ impl<'a> Copier<'a> {
         Exit { values: exit.values.iter().map(|val| self.renamed[val.index()]).collect(), ..exit.clone() }
     }
 
+    /// What is written from now on stands for the same bytecode as the source's next instruction.
+    fn follow_origins(&mut self) {
+        while let Some(origin) = self.source.origins.get(self.out.origins.len())
+            && origin.start as usize <= self.renamed.len()
+        {
+            self.out.origins.push(Origin { start: self.out.code.len() as u32, ..*origin });
+        }
+    }
+
     fn emit(&mut self, mut ins: Ins) -> Val {
+        self.follow_origins();
         if let Some(exit) = ins.exit {
             if self.last_exit.replace(exit) != Some(exit) {
                 self.out.exits.push(self.exit(exit));

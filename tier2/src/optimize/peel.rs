@@ -17,7 +17,7 @@ pub fn peel(recorded: &Trace) -> Option<Trace> {
     if !is_loop || !is_worthwhile {
         return None;
     }
-    let mut peeled = Trace { code: turn.into(), exits: Vec::new() };
+    let mut peeled = Trace { code: turn.into(), ..Trace::default() };
     let shift = peeled.emit(Op::Loop, &[], 0).0 + 1;
     let again = |ins: &Ins| Ins { args: ins.args.iter().map(|arg| Val(arg.0 + shift)).collect(), ..*ins };
     peeled.code.extend(turn.iter().map(again));

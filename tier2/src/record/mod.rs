@@ -21,9 +21,11 @@ use minipy_compiler::bytecode::{Instr, Operand, Reg, Src, UnaryOp};
 use minipy_vm::eval::{self, Flow, Frame, Quick, Return, plan};
 
 use minipy_vm::prelude::*;
+use minipy_vm::profiling::Chore;
 use minipy_vm::watch::EPOCH;
 
 use crate::ir::{Cond, Op, Trace, Val};
+use crate::observer::OBSERVER;
 use crate::params::{MAX_RECEIVERS, MAX_TRACE_LENGTH, MAX_VERSIONS};
 
 pub(crate) struct Recording {
@@ -151,12 +153,16 @@ impl<'t> Recorder<'t> {
         if self.kept.last().is_none_or(|last| !last.is(unit.as_value())) {
             self.kept.push(unit.to_value());
         }
-        let plan = self.translate(instr);
+        OBSERVER.get().inspect(|observer| observer.recording(frame, self.is_general));
+        let plan = Chore::Compiling.doing(|| self.translate(instr));
         let (reentries, raises, index) = (self.thread.reentries, self.thread.raises, frame.index());
         let outcome = eval::step(self.thread);
         let running = self.thread.frame().filter(|_| matches!(outcome, Ok(Flow::Continue)));
         let is_quiet = running.is_some() && (self.thread.reentries, self.thread.raises) == (reentries, raises);
         self.frame = running.unwrap_or(frame);
+        if let Some((observer, catcher)) = OBSERVER.get().zip(running).filter(|_| self.thread.raises != raises) {
+            observer.raised(position, catcher);
+        }
         let jumped = || self.frame.index() != index + 1;
         let is_as_planned = |then: &Then| match then {
             Then::Leave => matches!(outcome, Ok(Flow::Exit(_))),

@@ -9,10 +9,12 @@ use exits::ExitState;
 use minipy_vm::Global;
 use minipy_vm::eval::{self, Flow, Tier2};
 use minipy_vm::prelude::*;
+use minipy_vm::profiling::{self, Chore};
 use minipy_vm::watch::{self, EPOCH};
 
 use crate::backend::MAX_EXIT_VALUES;
 use crate::ir::Trace;
+use crate::observer::{Compilation, OBSERVER};
 use crate::record::{Recorder, Recording};
 use crate::{Backend, Entry, Params, Passes, Stages, Stop, optimize, params};
 
@@ -131,7 +133,7 @@ impl Runtime {
             |recording: &Recording| !recording.ends_in_native || recording.length >= params::MIN_LENGTH_TO_NATIVE;
         if let Some(recording) = recording.filter(is_worthwhile) {
             let title = || format!("{} line {}", unit.code.qualname, unit.code.body().position(index).line);
-            if let Some(entry) = self.compile(recording, &side_traces, None, title) {
+            if let Some(entry) = Chore::Compiling.doing(|| self.compile(recording, &side_traces, None, title)) {
                 quick.entry.set(entry.get());
                 quick.heat.set(self.params.threshold.saturating_mul(4));
                 self.cache.borrow_mut().anchors.push((unit.clone(), index));
@@ -143,7 +145,8 @@ impl Runtime {
     #[inline(never)]
     fn take_exit(&self, thread: &mut Thread, exit: &ExitState) -> PyResult<Flow> {
         exit.restore(thread);
-        if exit.heat.replace(exit.heat.get().saturating_sub(1)) != 0 {
+        // A profiler's own interruptions must not make an exit hot.
+        if profiling::is_sample_waiting() || exit.heat.replace(exit.heat.get().saturating_sub(1)) != 0 {
             return Ok(Flow::Continue);
         }
         exit.heat.set(u16::MAX);
@@ -154,8 +157,9 @@ impl Runtime {
             _ => Recorder::new(thread, prefix, inlined)
                 .record(exit.version, (exit.side_traces.get() > params::SIDE_TRACE_BUDGET).then_some(0)),
         };
-        let entry = recording
-            .and_then(|recording| self.compile(recording, &exit.side_traces, Some(exit), || "a side exit".into()));
+        let entry = recording.and_then(|recording| {
+            Chore::Compiling.doing(|| self.compile(recording, &exit.side_traces, Some(exit), || "a side exit".into()))
+        });
         exit.link.set(entry.map_or(0, Entry::get));
         outcome
     }
@@ -187,6 +191,17 @@ impl Runtime {
         let links: Vec<_> = exits.iter().map(|exit| &raw const exit.link).collect();
         let entry = self.backend.compile(&lowered, &links, parent.map(|parent| &parent.link));
         dump(Stages::ASM, "machine code", &|| self.backend.disassemble_last());
+        if let Some(observer) = OBSERVER.get().filter(|_| entry.is_some()) {
+            let (code, parent) = (self.backend.last_code(), parent.map(|parent| &raw const parent.link));
+            observer.compiled(Compilation {
+                recorded: recording.trace,
+                residual: optimized,
+                lowered: &lowered,
+                code,
+                exits: &links,
+                parent,
+            });
+        }
         let mut cache = self.cache.borrow_mut();
         cache.exits.extend(exits);
         cache.kept.extend(recording.kept);

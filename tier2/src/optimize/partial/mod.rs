@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 use minipy_vm::Value;
 
-use crate::ir::{Cond, Effect, Ins, Op, Trace, Type, Val};
+use crate::ir::{Cond, Effect, Ins, Op, Origin, Trace, Type, Val};
 
 const BOXES: [(Op, Op); 4] = [
     (Op::BoxUnsigned, Op::UnboxUnsigned),
@@ -81,6 +81,10 @@ pub fn partially_evaluate(source: &Trace, virtualize: bool) -> Trace {
     let bindings = vec![Binding::Static; source.code.len()];
     let mut evaluator = Evaluator { source, out, virtualize, bindings, unboxed, carried, registers, frames, position };
     for (index, ins) in (0..).zip(&source.code) {
+        if ins.op == Op::At {
+            let Trace { code, origins, .. } = &mut evaluator.out;
+            origins.push(Origin { start: code.len() as u32, at: origins.len() as u32 });
+        }
         evaluator.bindings[index as usize] = evaluator.evaluate(Val(index), ins);
     }
     evaluator.out
