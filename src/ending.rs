@@ -1,5 +1,6 @@
 //! What happens between the end of the program and the end of the process.
 
+use minipy_explain::Session;
 use minipy_vm::prelude::*;
 use minipy_vm::{import, poll, report, signals, stream};
 
@@ -7,7 +8,7 @@ use minipy_vm::{import, poll, report, signals, stream};
 const OUTPUT_LOST: i32 = 120;
 
 /// Returns the exit status.
-pub fn finish(thread: &mut Thread, outcome: PyResult<()>, globals: &Dict) -> i32 {
+pub fn finish(thread: &mut Thread, outcome: PyResult<()>, globals: &Dict, session: Option<&Session>) -> i32 {
     let was_interrupted = outcome.as_ref().is_err_and(|error| error.is(Exc::KeyboardInterrupt));
     let status = outcome.map_or_else(|error| exit_status(thread, &error), |()| 0);
     for (module, function) in
@@ -26,6 +27,13 @@ pub fn finish(thread: &mut Thread, outcome: PyResult<()>, globals: &Dict) -> i32
         .map_err(|error| report::unraisable(thread, "Exception ignored while flushing sys.stdout", Value::NONE, error))
         .map_or(OUTPUT_LOST, |()| status);
     _ = stream::flush(thread, intern!("stderr"));
+    let status = match session.map(|session| session.finish(thread)) {
+        Some(Err(error)) => {
+            eprintln!("minipy: {error}");
+            status.max(1)
+        }
+        _ => status,
+    };
     if was_interrupted {
         signals::die_of_interrupt();
     }

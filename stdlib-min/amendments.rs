@@ -8,6 +8,11 @@ const AMENDMENTS: &[(&str, &str, &str)] = &[
         "    prev = None\n    for instr in dis.get_instructions(code):",
         "    return [line for *_, line in code.co_lines()][:2][-1]\n    for instr in ():",
     ),
+    // `sys.path` is ready before anything imports `site`.
+    ("site", "if not sys.flags.no_site:\n    main()", "if not sys.flags.no_site:\n    setcopyright()"),
+    // The crate's copy of the library names its own folders.
+    ("site", "return 'RustPython' # XXX: RUSTPYTHON; for site-packages", "return 'Python'"),
+    ("sysconfig", "return 'RustPython'  # XXX: RUSTPYTHON; For site-packages", "return 'Python'"),
     // CPython imports `linecache` before it runs a `-c` command, to register the source.
     (
         "linecache",

@@ -8,9 +8,10 @@ pub fn binary() -> String {
     std::env::var("MINIPY_UNDER_TEST").unwrap_or_else(|_| env!("CARGO_BIN_EXE_minipy").into())
 }
 
+#[allow(dead_code, reason = "a test of the terminal starts it another way")]
 pub fn minipy() -> Command {
     let mut command = Command::new(binary());
-    command.env_remove("PYTHONPATH");
+    command.env_remove("PYTHONPATH").env_remove("VIRTUAL_ENV");
     command
 }
 

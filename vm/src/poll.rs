@@ -35,7 +35,8 @@ pub fn service(thread: &mut Thread) -> PyResult<()> {
     if thread.in_leaf {
         return if POLL_WORD.load(Relaxed) & Request::SIGNAL.bits() == 0 { Ok(()) } else { thread.leave_leaf() };
     }
-    let requests = Request::from_bits_retain(POLL_WORD.swap(if thread.is_traced { Request::TRACE.bits() } else { 0 }, Relaxed));
+    let requests =
+        Request::from_bits_retain(POLL_WORD.swap(if thread.is_traced { Request::TRACE.bits() } else { 0 }, Relaxed));
     if let Some(profiler) = crate::profiling::PROFILER.get().filter(|_| requests.contains(Request::SAMPLE)) {
         profiler.collect_samples(thread);
     }

@@ -8,11 +8,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use crate::{Late, tracing};
-use crate::profiling::PROFILER;
 use crate::eval::Frame;
 use crate::poll::{self, Request};
 use crate::prelude::*;
+use crate::profiling::PROFILER;
+use crate::{Late, tracing};
 
 /// In microseconds.
 pub static SWITCH_INTERVAL: AtomicU64 = AtomicU64::new(5000);

@@ -73,7 +73,8 @@ class LibraryFinder:
     def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
         if "." in name or find_embedded(name) is None:
             return None
-        shadow = external.PathFinder.find_spec(name, path, target)
+        # Searching an archive would need `zipimport` itself.
+        shadow = None if name == "zipimport" else external.PathFinder.find_spec(name, path, target)
         return shadow if shadow and shadow.origin else LibraryFolder.find_spec(name)
 
 
@@ -83,8 +84,12 @@ def _open_archive(path: str) -> Any:
     return __import__("zipimport").zipimporter(path)
 
 
+def _is_archive(entry: str) -> bool:
+    return entry.endswith((".zip", ".pyz", ".whl")) or hasattr(sys.path_importer_cache.get(entry), "archive")
+
+
 def is_customized() -> bool:
-    return (sys.meta_path, sys.path_hooks) != _USUAL or any(str(entry).endswith((".zip", ".pyz", ".whl")) for entry in sys.path)
+    return (sys.meta_path, sys.path_hooks) != _USUAL or any(_is_archive(str(entry)) for entry in sys.path)
 
 
 def find_and_load(name: str) -> Any:

@@ -47,7 +47,7 @@ def _flags() -> Any:
         utf8_mode=1,
         warn_default_encoding=0,
         safe_path=bool(count("P") or isolated),
-        int_max_str_digits=4300,
+        int_max_str_digits=int(options.get("int_max_str_digits", 4300)),
     )
 
 

@@ -28,6 +28,6 @@ impl PackedTrace {
             }
             code.push(Ins { op: Op::ALL[usize::from(op)], args, imm, exit: None });
         }
-        Trace { code, exits: Vec::new() }
+        Trace { code, ..Trace::default() }
     }
 }

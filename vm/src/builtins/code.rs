@@ -128,7 +128,8 @@ impl Unit {
             }
             ranges.extend(lines.passed_after(index).map(|passed| (end, end, passed.line)));
         }
-        let runs = ranges.into_iter().map(|(start, end, line)| Tuple::new([start.into(), end.into(), line.into()]).into());
+        let runs =
+            ranges.into_iter().map(|(start, end, line)| Tuple::new([start.into(), end.into(), line.into()]).into());
         ops::iter(thread, &runs.collect::<Vec<Value>>().into())
     }
 

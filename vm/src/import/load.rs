@@ -70,7 +70,10 @@ fn locate(name: &str, folders: &[Value], leaf: &str) -> Option<Location> {
     if registry().natives.iter().any(|(known, _)| *known == name) || embedded.is_some_and(|module| module.is_built_in) {
         return Some(Location::Embedded);
     }
-    let candidates = candidates(folders, leaf);
+    // In a virtual environment the library has a place in `sys.path`, and what follows cannot shadow it.
+    let library =
+        folders.iter().position(|folder| folder.downcast::<Str>().is_some_and(|it| it.as_str() == LIBRARY_FOLDER));
+    let candidates = candidates(&folders[..embedded.and(library).unwrap_or(folders.len())], leaf);
     let sources =
         |path: &PathBuf| [(path.join("__init__.py"), Some(path.clone())), (path.with_added_extension("py"), None)];
     let source = candidates.iter().flat_map(sources).find(|(source, _)| source.is_file());

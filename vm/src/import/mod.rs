@@ -11,7 +11,7 @@ mod source;
 use std::cell::OnceCell;
 
 use hashbrown::HashMap;
-pub use load::{add_module, load_embedded};
+pub use load::{LIBRARY_FOLDER, add_module, load_embedded};
 pub use source::{OPTIMIZE, compile, decode_source, default_options, run_code, syntax_error};
 pub(crate) use {load::is_loading_library, source::with_plain_newlines};
 

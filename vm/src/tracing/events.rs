@@ -96,7 +96,9 @@ fn tell_profiler(thread: &mut Thread, frame: &Obj<FrameObject>, event: Event, ar
 fn built_in_function(call: &[Value]) -> Option<Value> {
     let [callee, first] = call else { return None };
     match callee.exact::<Native>() {
-        Some(native) if native.owner.is_some() && !first.is_empty() => Some(Method::bind(callee.clone(), first.clone())),
+        Some(native) if native.owner.is_some() && !first.is_empty() => {
+            Some(Method::bind(callee.clone(), first.clone()))
+        }
         Some(_) => Some(callee.clone()),
         None => (callee.shape_id() == shapes::BUILTIN_METHOD).then(|| callee.clone()),
     }

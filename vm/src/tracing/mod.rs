@@ -10,8 +10,8 @@ mod hooks;
 use std::cell::Cell;
 
 use events::{Event, emit};
-pub use hooks::{Hook, Hooks, call_traced, hook, set_hook, set_hook_everywhere, set_monitor};
 pub(crate) use hooks::refresh;
+pub use hooks::{Hook, Hooks, call_traced, hook, set_hook, set_hook_everywhere, set_monitor};
 use minipy_compiler::bytecode::Instr;
 
 use crate::eval::{Flow, Frame, Return, step, unwind};
@@ -99,7 +99,8 @@ fn announce(thread: &mut Thread, frame: Frame) -> PyResult<Option<Value>> {
     }
     match frame.instr() {
         Instr::Call { base, argc, method, .. } => {
-            let mut window = (base..=base + argc + u16::from(method)).filter_map(|reg| frame.register(reg).get().filled());
+            let mut window =
+                (base..=base + argc + u16::from(method)).filter_map(|reg| frame.register(reg).get().filled());
             start_call(thread, frame, [(); 2].map(|()| window.next().unwrap_or(Value::EMPTY)))?;
         }
         Instr::CallStar { base, .. } => {

@@ -37,7 +37,9 @@ pub(crate) fn run_frame(thread: &mut Thread) -> PyResult {
 #[inline(never)]
 pub(crate) fn eval_frame(thread: &mut Thread) -> PyResult {
     thread.check_stack().or_else(|error| unwind(thread, error, true))?;
-    if thread.is_traced && let Flow::Exit(result) = crate::tracing::run(thread)? {
+    if thread.is_traced
+        && let Flow::Exit(result) = crate::tracing::run(thread)?
+    {
         return Ok(result);
     }
     let mut at = Cursor::current(thread);
@@ -50,7 +52,9 @@ pub(crate) fn eval_frame(thread: &mut Thread) -> PyResult {
             if let Flow::Exit(result) = leave(thread, reason)? {
                 return Ok(result);
             }
-            if thread.is_traced && let Flow::Exit(result) = crate::tracing::run(thread)? {
+            if thread.is_traced
+                && let Flow::Exit(result) = crate::tracing::run(thread)?
+            {
                 return Ok(result);
             }
             at = Cursor::current(thread);
