@@ -232,6 +232,9 @@ class TypeAliasType(_Declared):
             raise TypeError("Only generic type aliases are subscriptable")
         return GenericAlias(self, arguments)
 
+    def __iter__(self) -> Any:
+        return iter((_typing().Unpack[self],))
+
     def __or__(self, other: Any) -> Any:
         return union(self, other)
 

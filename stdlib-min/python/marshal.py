@@ -111,7 +111,10 @@ class _Reader:
 
 
 def dumps(value: Any, version: int = version, /, *, allow_code: bool = True) -> bytes:
-    return _encode(value, {}, allow_code)
+    try:
+        return _encode(value, {}, allow_code)
+    except RecursionError:
+        raise ValueError("object too deeply nested to marshal") from None
 
 
 def dump(value: Any, file: Any, version: int = version, /, *, allow_code: bool = True) -> Any:
@@ -119,7 +122,10 @@ def dump(value: Any, file: Any, version: int = version, /, *, allow_code: bool =
 
 
 def load(file: Any, /, *, allow_code: bool = True) -> Any:
-    return _Reader(file.read, allow_code).value()
+    try:
+        return _Reader(file.read, allow_code).value()
+    except RecursionError:
+        raise ValueError("recursion limit exceeded") from None
 
 
 def loads(data: Any, /, *, allow_code: bool = True) -> Any:

@@ -8,7 +8,7 @@ use ruff_text_size::{Ranged, TextRange};
 use super::{Generator, Header, Result};
 use crate::CompileFlags;
 use crate::bytecode::{CompareOp, Constant, Instr, Intrinsic, Reg, Src};
-use crate::scope::{REACHED_ANNOTATIONS, ScopeKind};
+use crate::scope::{REACHED_ANNOTATIONS, ScopeKind, Scopes};
 
 /// The last of `annotationlib.Format` that compiled code computes itself.
 const VALUE_WITH_FAKE_GLOBALS: u8 = 2;
@@ -115,10 +115,11 @@ impl<'a> Generator<'a> {
 
     /// The statements of a class or module, and the `__annotate__` for those of them that ran.
     pub(super) fn annotated_body(&mut self, node: TextRange, body: &'a [Stmt]) -> Result {
+        let is_class = self.scopes[self.scope].kind == ScopeKind::Class;
+        let node = if is_class { node } else { Scopes::MODULE_BODY };
         if self.scopes.of(node, ScopeKind::Annotations).is_none() {
             return self.statements(body);
         }
-        let is_class = self.scopes[self.scope].kind == ScopeKind::Class;
         let set = self.produce(self.code.top, None, |dst| Instr::BuildSet { dst, base: dst, count: 0 });
         if is_class {
             self.emit(Instr::StoreCell { cell: self.cell(&REACHED_ANNOTATIONS.into()), src: Src::take(set) });

@@ -15,7 +15,7 @@ pub(super) fn collect(source: &Source, tree: &Mod, options: &Options) -> Result<
         flags: options.flags,
         scopes: Scopes { all: Vec::new(), by_node: Default::default() },
         current: Scopes::MODULE,
-        body: tree.range(),
+        body: Scopes::MODULE_BODY,
         depth: 0,
         in_iterable: false,
         in_target: false,
@@ -435,7 +435,8 @@ impl<'a> Visitor<'a> for Collector<'_> {
         match alias.asname.as_ref().unwrap_or(&alias.name).split('.').next().unwrap_or_default() {
             "*" if self.scope().kind == ScopeKind::Module => {}
             "*" => self.fail(alias, "import * only allowed at module level"),
-            name => self.bind(name, alias),
+            "__debug__" => self.fail(alias, "cannot assign to __debug__"),
+            name => _ = self.note(name, Usage::IMPORTED),
         }
     }
 

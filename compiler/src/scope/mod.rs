@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use hashbrown::{DefaultHashBuilder, HashMap};
 use ruff_python_ast::Mod;
-use ruff_text_size::{Ranged, TextRange};
+use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use crate::source::Source;
 use crate::{Options, SyntaxError};
@@ -68,6 +68,8 @@ bitflags::bitflags! {
         /// An inner function uses it.
         const CAPTURED = 0x100;
         const TYPE_PARAM = 0x200;
+        /// Unlike an assignment, an import may come before a `global` statement.
+        const IMPORTED = 0x400;
     }
 }
 
@@ -121,6 +123,8 @@ pub(crate) struct Scopes {
 
 impl Scopes {
     pub const MODULE: ScopeId = ScopeId(0);
+    /// Stands for the module as a syntax node. Its own range may be that of its one class too.
+    pub const MODULE_BODY: TextRange = TextRange::new(TextSize::new(0), TextSize::new(0));
 
     /// The scope of this kind that a syntax node opens.
     pub fn of(&self, node: impl Ranged, kind: ScopeKind) -> Option<ScopeId> {

@@ -59,7 +59,8 @@ fn bind(scopes: &mut Scopes, id: ScopeId, name: &Rc<str>, usage: Usage) -> Bindi
 }
 
 fn owns(usage: Usage) -> bool {
-    usage.intersects(Usage::BOUND | Usage::PARAMETER) && !usage.intersects(Usage::GLOBAL | Usage::NONLOCAL)
+    usage.intersects(Usage::BOUND | Usage::IMPORTED | Usage::PARAMETER)
+        && !usage.intersects(Usage::GLOBAL | Usage::NONLOCAL)
 }
 
 fn is_class_cell(name: &str) -> bool {

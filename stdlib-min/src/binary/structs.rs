@@ -25,7 +25,6 @@ struct Layout {
     /// Each run's offset, format and length. A string is one item whose size is its length.
     runs: Vec<(usize, Packed, usize)>,
     size: usize,
-    checks_floats: bool,
 }
 
 impl Layout {
@@ -58,7 +57,7 @@ impl Layout {
                 .ok_or_else(too_long)?;
             rest = &rest.trim_ascii_start()[digits + 1..];
         }
-        Ok(Self { format: format.into(), runs, size, checks_floats: !is_native })
+        Ok(Self { format: format.into(), runs, size })
     }
 
     fn of(thread: &Thread, format: &Value) -> PyResult<Rc<Self>> {
@@ -114,8 +113,7 @@ impl Layout {
             _ if failure.is(Exc::OverflowError) => error(failure.0.carried()),
             _ => failure,
         })?;
-        let is_checked = format.code == b'e' || format.code == b'f' && self.checks_floats;
-        if is_checked
+        if matches!(format.code, b'e' | b'f')
             && format.unpack(&item)?.as_float().is_some_and(f64::is_infinite)
             && ops::real(thread, value)?.is_finite()
         {

@@ -95,10 +95,16 @@ impl Spec {
         {
             raise!(ValueError, "Cannot specify '{separator}' with '{code}'.");
         }
-        if !text.is_empty() {
+        if let Some(separator) = spec.fraction_grouping.filter(|_| spec.code == Some('n')) {
+            raise!(ValueError, "Cannot specify '{separator}' with 'n'.");
+        } else if !text.is_empty() {
             raise!(ValueError, "Invalid format specifier '{whole}' for object of type '{class}'");
         }
         Ok(spec)
+    }
+
+    fn is_filled_with_zeros(self) -> bool {
+        self.fill.map_or(self.zero, |fill| fill == '0')
     }
 
     fn unknown_code(self, class: &str) -> PyErr {
@@ -156,7 +162,7 @@ impl Spec {
             return self.pad([sign, prefix], [digits, rest], align);
         };
         // Padding zeros are grouped too.
-        let is_padded = self.zero && self.fill.is_none() && self.align.unwrap_or('=') == '=';
+        let is_padded = self.is_filled_with_zeros() && self.align.unwrap_or('=') == '=';
         let width = if is_padded { self.width.saturating_sub(sign.len() + prefix.len() + rest.len()) } else { 0 };
         let (group, mut reversed) = (if matches!(self.code, Some('b' | 'o' | 'x' | 'X')) { 4 } else { 3 }, Vec::new());
         for (index, digit) in digits.chars().rev().chain(std::iter::repeat('0')).enumerate() {
@@ -257,7 +263,7 @@ impl Spec {
     }
 
     pub fn complex(self, Complex(real, imaginary): Complex) -> PyResult<String> {
-        if self.zero || self.fill == Some('0') {
+        if self.is_filled_with_zeros() {
             raise!(ValueError, "Zero padding is not allowed in complex format specifier");
         } else if self.align == Some('=') {
             raise!(ValueError, "Alignment flag is not allowed in complex format specifier");

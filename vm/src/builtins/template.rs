@@ -41,6 +41,8 @@ pub(super) fn percent(thread: &mut Thread, mut template: &str, operand: &Value, 
             }
             let key = if is_bytes { key.chars().map(|c| c as u8).collect::<Vec<_>>().into() } else { key.into() };
             (keyed, rest) = (Some(ops::get_item(thread, operand, &key)?), after);
+            // The mapping is now no operand of a field without a key.
+            _ = next();
         }
         while let Some(flag) = take(&mut rest, "-+ #0") {
             match flag {
@@ -67,6 +69,7 @@ pub(super) fn percent(thread: &mut Thread, mut template: &str, operand: &Value, 
         template = &rest[code.len_utf8()..];
         match code {
             'b' | 's' | 'r' | 'c' if is_bytes => {
+                spec.precision.take_if(|_| code == 'c');
                 let text = bytes_as_text(thread, code, &keyed.map_or_else(&mut next, Ok)?)?;
                 output += &convert(thread, spec, 's', &text.into())?;
             }

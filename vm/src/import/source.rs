@@ -69,16 +69,32 @@ pub fn compile(thread: &mut Thread, text: &str, filename: &str, options: Options
     Ok(compiled.code)
 }
 
+const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
+/// The name in a comment such as `# coding: latin-1`, which must come before any code and the third line.
+fn declared_encoding(bytes: &[u8]) -> Option<String> {
+    let head = &bytes[..memchr::memchr_iter(b'\n', bytes).nth(1).unwrap_or(bytes.len())];
+    let head = with_plain_newlines(&String::from_utf8_lossy(head));
+    let lines = head.lines().take(2).map(|line| line.trim_start_matches([' ', '\t', '\x0C']));
+    let comments = lines.take_while(|line| line.is_empty() || line.starts_with('#'));
+    comments.flat_map(|line| line.match_indices("coding").map(|(at, word)| &line[at + word.len()..])).find_map(|rest| {
+        let rest = rest.strip_prefix([':', '='])?.trim_start_matches([' ', '\t']);
+        let name = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).next()?;
+        (!name.is_empty()).then(|| name.into())
+    })
+}
+
 /// Source is UTF-8, unless a coding line says otherwise.
-pub fn decode_source(thread: &mut Thread, bytes: &[u8], filename: &str) -> PyResult<String> {
-    let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
-    let lines = bytes.split(|&byte| byte == b'\n').take(2).map(String::from_utf8_lossy);
-    let declared =
-        lines.take_while(|line| line.trim().is_empty() || line.trim_start().starts_with('#')).find_map(|line| {
-            let name = line.split_once("coding")?.1.strip_prefix([':', '='])?.trim_start();
-            name.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).next().map(String::from)
-        });
+pub fn decode_source(thread: &mut Thread, whole: &[u8], filename: &str) -> PyResult<String> {
+    let bytes = whole.strip_prefix(BYTE_ORDER_MARK).unwrap_or(whole);
+    // Editors add to the name, as in `utf-8-unix`.
+    let is_utf8 = |name: &String| (name.to_ascii_lowercase().replace('_', "-") + "-").starts_with("utf-8-");
+    let declared = declared_encoding(bytes).map(|name| if is_utf8(&name) { "utf-8".into() } else { name });
     let (message, line) = match (declared, str::from_utf8(bytes)) {
+        _ if bytes.starts_with(BYTE_ORDER_MARK) => ("invalid non-printable character U+FEFF".into(), 1),
+        (Some(encoding), _) if encoding != "utf-8" && bytes.len() < whole.len() => {
+            (format!("encoding problem: {encoding} with BOM"), 1)
+        }
         (None, Ok(text)) => return Ok(with_plain_newlines(text)),
         (None, Err(error)) => {
             let (byte, line) =

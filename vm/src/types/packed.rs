@@ -35,7 +35,11 @@ impl Packed {
 
     pub fn integer_range(self) -> std::ops::RangeInclusive<i128> {
         let count = 1i128 << (8 * self.size);
-        if self.code.is_ascii_lowercase() { -count / 2..=count / 2 - 1 } else { 0..=count - 1 }
+        match self.code {
+            b'a'..=b'z' => -count / 2..=count / 2 - 1,
+            b'P' => -count / 2..=count - 1,
+            _ => 0..=count - 1,
+        }
     }
 
     /// Reads the item that `bytes` starts with.
