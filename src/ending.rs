@@ -2,10 +2,13 @@
 
 use minipy_explain::Session;
 use minipy_vm::prelude::*;
-use minipy_vm::{import, poll, report, signals, stream};
+use minipy_vm::stress::Stress;
+use minipy_vm::{import, memory, poll, report, signals, stream};
 
 /// CPython's status when standard output cannot be flushed at the end.
 const OUTPUT_LOST: i32 = 120;
+/// `EX_SOFTWARE`.
+const INTERNAL_ERROR: i32 = 70;
 
 /// Returns the exit status.
 pub fn finish(thread: &mut Thread, outcome: PyResult<()>, globals: &Dict, session: Option<&Session>) -> i32 {
@@ -38,6 +41,13 @@ pub fn finish(thread: &mut Thread, outcome: PyResult<()>, globals: &Dict, sessio
         signals::die_of_interrupt();
     }
     status
+}
+
+/// The exit status, unless the stress mode that checks counts finds a fault.
+pub fn audited(thread: &mut Thread, status: i32) -> i32 {
+    let Some(Err(faults)) = Stress::COUNTS.is_on().then(|| memory::audit(thread)) else { return status };
+    eprintln!("minipy: internal error: {faults}");
+    INTERNAL_ERROR
 }
 
 fn exit_status(thread: &mut Thread, error: &PyErr) -> i32 {

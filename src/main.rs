@@ -15,6 +15,7 @@ use minipy_explain::Session;
 use minipy_tier2::Backend;
 use minipy_vm::codec::from_os;
 use minipy_vm::prelude::*;
+use minipy_vm::stress::Stress;
 use minipy_vm::{import, memory};
 
 #[global_allocator]
@@ -23,7 +24,7 @@ static ALLOCATOR: memory::Allocator = memory::Allocator;
 const USAGE_ERROR: i32 = 2;
 
 fn main() {
-    match cli::parse(std::env::args_os().skip(1).map(|argument| from_os(&argument))) {
+    match Stress::validate().and_then(|()| cli::parse(std::env::args_os().skip(1).map(|argument| from_os(&argument)))) {
         // A reader such as `head` may have gone.
         Ok(Request::Help) => _ = writeln!(std::io::stdout(), "{}\n{}", cli::USAGE, cli::OPTIONS),
         Ok(Request::Version) => _ = writeln!(std::io::stdout(), "Python 3.14 (minipy {})", env!("CARGO_PKG_VERSION")),
@@ -68,5 +69,7 @@ fn run(
     let globals = import::add_module(thread, "__main__", None);
     globals.set_str(thread, intern!("__builtins__"), import::loaded(thread, intern!("builtins")).into());
     let outcome = installed.and_then(|()| program::run(thread, invocation, &globals, session));
-    ending::finish(thread, outcome, &globals, session)
+    let status = ending::finish(thread, outcome, &globals, session);
+    drop(globals);
+    ending::audited(thread, status)
 }

@@ -161,6 +161,7 @@ impl From<std::io::Error> for PyErr {
 
 impl From<std::collections::TryReserveError> for PyErr {
     fn from(_: std::collections::TryReserveError) -> Self {
+        crate::memory::allocator::HAS_REFUSED.store(false, std::sync::atomic::Ordering::Relaxed);
         Exc::MemoryError.with_args([])
     }
 }

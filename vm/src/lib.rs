@@ -4,6 +4,7 @@ extern crate self as minipy_vm;
 
 pub mod builtins;
 pub mod codec;
+mod crash;
 mod error;
 pub mod eval;
 mod global;
@@ -17,6 +18,7 @@ pub mod profiling;
 pub mod report;
 pub mod signals;
 pub mod stream;
+pub mod stress;
 mod suggestion;
 mod thread;
 pub mod threads;

@@ -16,6 +16,7 @@ bitflags::bitflags! {
         const SAMPLE = 16;
         /// Stays set while the running thread is traced.
         const TRACE = 32;
+        const MEMORY_ERROR = 64;
     }
 }
 
@@ -33,12 +34,18 @@ pub fn is_pending() -> bool {
 #[cold]
 pub fn service(thread: &mut Thread) -> PyResult<()> {
     if thread.in_leaf {
-        return if POLL_WORD.load(Relaxed) & Request::SIGNAL.bits() == 0 { Ok(()) } else { thread.leave_leaf() };
+        let urgent = Request::SIGNAL | Request::MEMORY_ERROR;
+        return if POLL_WORD.load(Relaxed) & urgent.bits() == 0 { Ok(()) } else { thread.leave_leaf() };
     }
     let requests =
         Request::from_bits_retain(POLL_WORD.swap(if thread.is_traced { Request::TRACE.bits() } else { 0 }, Relaxed));
     if let Some(profiler) = crate::profiling::PROFILER.get().filter(|_| requests.contains(Request::SAMPLE)) {
         profiler.collect_samples(thread);
+    }
+    if requests.contains(Request::MEMORY_ERROR) {
+        // A collection needs memory too.
+        request(requests - Request::MEMORY_ERROR - Request::COLLECT);
+        return Err(crate::Exc::MemoryError.with_args([]));
     }
     if requests.contains(Request::COLLECT) && memory::is_collector_enabled() {
         memory::announcing(thread, 2, memory::collect);

@@ -61,6 +61,10 @@ pub fn set_handler(signal: i32, handler: Value) -> std::io::Result<()> {
     Ok(())
 }
 
+pub(crate) fn forget_handlers() {
+    drop(HANDLERS.take());
+}
+
 pub(crate) fn run_handlers(thread: &mut Thread) -> PyResult<()> {
     while let pending @ 1.. = PENDING.load(Relaxed) {
         let signal = pending.trailing_zeros() as i32 + 1;

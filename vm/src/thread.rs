@@ -45,7 +45,7 @@ pub struct Thread {
     /// What each `threading.local` holds for this thread, by that object's number.
     pub locals: hashbrown::HashMap<u64, Value>,
     pub tier2: Option<&'static dyn Tier2>,
-    native_limit: usize,
+    pub(crate) native_limit: usize,
 }
 
 impl Thread {
@@ -138,6 +138,10 @@ impl Thread {
 pub fn run<R>(main: impl FnOnce(&mut Thread) -> R) -> std::io::Result<R> {
     static STARTED: AtomicBool = AtomicBool::new(false);
     assert!(!STARTED.swap(true, Relaxed), "a process has one runtime");
+    crate::crash::install_handlers();
+    if crate::stress::Stress::MALLOC.is_on() {
+        crate::memory::pool::close();
+    }
     Ok(Thread::enter(Thread::reserve_frames(MAIN_STACK)?, |thread| {
         thread.is_main = true;
         crate::types::make_core_classes();

@@ -111,6 +111,11 @@ pub(crate) fn while_listed<R>(thread: &mut Thread, body: impl FnOnce(&mut Thread
     result
 }
 
+/// The state of the calling thread, for code that was not handed it.
+pub(crate) fn current() -> Option<NonNull<Thread>> {
+    ALL.try_borrow().ok()?.iter().find(|(id, _)| *id == current_id()).map(|&(_, thread)| thread)
+}
+
 /// Each thread's id and innermost frame.
 pub fn innermost_frames(_thread: &Thread) -> Vec<(u64, Option<Frame>)> {
     // SAFETY: a listed thread is alive, and all but the caller are waiting for the lock or blocked.

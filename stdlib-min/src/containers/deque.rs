@@ -113,23 +113,25 @@ impl Deque {
                 .map_err(|_| Exc::ValueError.error("maxlen must be non-negative"))?,
         );
         self.clear(thread);
-        iterable.map_or(Ok(()), |items| {
-            ops::for_each(thread, items, |thread, item| Ok(()).inspect(|()| self.append(thread, &item)))
-        })
+        iterable.map_or(Ok(()), |items| ops::for_each(thread, items, |thread, item| self.append(thread, &item)))
     }
 
     #[leaf]
-    fn append(&self, thread: &mut Thread, item: &Value) {
+    fn append(&self, thread: &mut Thread, item: &Value) -> PyResult<()> {
         let items = self.edit(thread);
+        items.try_reserve(1)?;
         items.push_back(item.clone());
         self.is_overfull(items).then(|| items.pop_front());
+        Ok(())
     }
 
     #[leaf]
-    fn appendleft(&self, thread: &mut Thread, item: &Value) {
+    fn appendleft(&self, thread: &mut Thread, item: &Value) -> PyResult<()> {
         let items = self.edit(thread);
+        items.try_reserve(1)?;
         items.push_front(item.clone());
         self.is_overfull(items).then(|| items.pop_back());
+        Ok(())
     }
 
     #[leaf]
@@ -142,11 +144,11 @@ impl Deque {
     }
     #[leaf]
     fn extend(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
-        ops::collect(thread, items).map(|items| items.iter().for_each(|item| self.append(thread, item)))
+        ops::collect(thread, items)?.iter().try_for_each(|item| self.append(thread, item))
     }
     #[leaf]
     fn extendleft(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
-        ops::collect(thread, items).map(|items| items.iter().for_each(|item| self.appendleft(thread, item)))
+        ops::collect(thread, items)?.iter().try_for_each(|item| self.appendleft(thread, item))
     }
     #[leaf]
     fn clear(&self, thread: &mut Thread) {

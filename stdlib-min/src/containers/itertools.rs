@@ -60,7 +60,7 @@ fn seek(thread: &mut Thread, source: &Value, mut wanted: impl FnMut(&mut Thread,
 
 fn count(value: i64, name: &str) -> PyResult<usize> {
     let count = usize::try_from(value).map_err(|_| Exc::ValueError.error(format!("{name} must be non-negative")))?;
-    Ok(Vec::<usize>::new().try_reserve(count).map(|()| count)?)
+    minipy_vm::memory::ensure_room(count.saturating_mul(size_of::<usize>())).map(|()| count)
 }
 
 fn flatten(outer: Value) -> impl FnMut(&mut Thread) -> Next {

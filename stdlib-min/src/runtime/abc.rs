@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use hashbrown::HashMap;
+use minipy_vm::object::ClassRef;
 use minipy_vm::prelude::*;
 use minipy_vm::{Global, Late};
 
@@ -12,7 +13,7 @@ pub fn module() -> Namespace {
 
 /// Counts registrations, each of which may turn a no into a yes.
 static TOKEN: Global<Cell<u64>> = Global::new(Cell::new(0));
-static REGISTERED: Late<HashMap<u64, Vec<Value>>> = Late::new();
+static REGISTERED: Late<HashMap<u64, Vec<ClassRef>>> = Late::new();
 /// For an abstract class and another: `None` for yes, or the token that a no holds for.
 static ANSWERS: Late<HashMap<(u64, u64), Option<u64>>> = Late::new();
 
@@ -24,7 +25,7 @@ fn known(class: &Value, other: &Value) -> Option<bool> {
 }
 
 fn registered(class: &Value) -> Vec<Value> {
-    REGISTERED.borrow().get(&class.bits()).cloned().unwrap_or_default()
+    REGISTERED.borrow().get(&class.bits()).into_iter().flatten().map(|heir| heir.to_value()).collect()
 }
 
 fn decide(thread: &mut Thread, class: &Value, other: &Obj<Class>) -> PyResult<bool> {
@@ -80,13 +81,12 @@ impl Functions {
     }
 
     fn _abc_register(thread: &mut Thread, class: &Value, heir: &Value) -> PyResult {
-        if heir.downcast::<Class>().is_none() {
-            raise!(TypeError, "Can only register classes");
-        } else if !ops::is_subclass(thread, heir, class)? {
+        let Some(heir_class) = heir.downcast::<Class>() else { raise!(TypeError, "Can only register classes") };
+        if !ops::is_subclass(thread, heir, class)? {
             if ops::is_subclass(thread, class, heir)? {
                 raise!(RuntimeError, "Refusing to create an inheritance cycle");
             }
-            REGISTERED.borrow_mut().entry(class.bits()).or_default().push(heir.clone());
+            REGISTERED.borrow_mut().entry(class.bits()).or_default().push(heir_class.forever());
             TOKEN.update(|token| token + 1);
         }
         Ok(heir.clone())

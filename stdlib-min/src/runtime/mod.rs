@@ -64,6 +64,9 @@ impl Runtime {
     fn set_collecting(enabled: bool) {
         memory::set_collector_enabled(enabled)
     }
+    fn compiled_runs(thread: &Thread) -> usize {
+        thread.tier2.map_or(0, |tier2| tier2.runs())
+    }
     fn are_hashes_seeded() -> bool {
         ops::are_hashes_seeded()
     }

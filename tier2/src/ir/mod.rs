@@ -62,6 +62,28 @@ impl Ins {
     }
 }
 
+impl Exit {
+    /// The address of the bytecode instruction to go on at, or zero if the frame already says.
+    pub fn position(&self) -> usize {
+        self.resume.code.last().map_or(0, |at| at.imm as usize)
+    }
+
+    /// The start of a trace from this exit of a lowered trace. It takes over the exit's counts.
+    pub fn continuation(&self) -> Trace {
+        let mut prefix = Trace::clone(&self.resume);
+        let mut unclaimed = self.owned.clone();
+        for input in prefix.code.iter_mut().filter(|ins| ins.op == Op::Input) {
+            if std::mem::take(&mut unclaimed[input.imm as usize]) {
+                input.op = Op::InputOwned;
+            }
+        }
+        // The rest are passed only to be released.
+        let rest = (0..).zip(unclaimed).filter(|(_, is_owned)| *is_owned);
+        prefix.code.extend(rest.map(|(index, _)| Ins::new(Op::InputOwned, &[], index)));
+        prefix
+    }
+}
+
 impl std::ops::Index<Val> for Trace {
     type Output = Ins;
 
@@ -136,7 +158,10 @@ impl Trace {
         self.code.iter().enumerate().for_each(|(index, ins)| self.uses(ins).for_each(|val| last[val.index()] = index));
         let head = self.loop_head().unwrap_or(0);
         for (ins, last) in self.code[..head].iter().zip(&mut last) {
-            if *last > head && !ins.op.is_carry() {
+            if ins.op.is_carry() {
+                // Even one that nothing reads has a new value in each turn, which must be released.
+                *last = head.max(*last);
+            } else if *last > head {
                 *last = self.code.len();
             }
         }

@@ -39,7 +39,7 @@ impl Recorder<'_> {
                 self.build(base, count, leaf!(|_, items| Ok(List::cloning(items.iter()))))
             }
             Instr::BuildString { base, count, .. } if usize::from(count) <= MAX_LEAF_ARGUMENTS => {
-                self.build(base, count, leaf!(|_, pieces| Ok(Str::concatenate(pieces))))
+                self.build(base, count, leaf!(|_, pieces| Str::concatenate(pieces)))
             }
             Instr::BuildSet { base, count, .. } if usize::from(count) <= MAX_LEAF_ARGUMENTS => {
                 self.build(base, count, leaf!(|thread, items| Set::of_items(thread, items)))
@@ -362,6 +362,7 @@ impl Recorder<'_> {
             let helper = leaf!(|thread, [list, item]| Ok(list
                 .downcast::<List>()
                 .map(|list| list.push(thread, item.clone()))
+                .transpose()?
                 .into()));
             return Some(self.call_helper(Op::CallLeaf, helper, &[list, item]));
         }

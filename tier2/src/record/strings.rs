@@ -41,7 +41,12 @@ impl Recorder<'_> {
             let length = self.string_length(a)?;
             self.guard_below(length, first.length() as i64, MAX_COPIED as i64)?;
         }
-        let helper = leaf!(|_, [a, b]| Ok(a.exact::<Str>().zip(b.exact::<Str>()).map(|(a, b)| Str::sum(a, b)).into()));
+        let helper = leaf!(|_, [a, b]| Ok(a
+            .exact::<Str>()
+            .zip(b.exact::<Str>())
+            .map(|(a, b)| Str::sum(a, b))
+            .transpose()?
+            .into()));
         Some(self.call_helper(Op::CallQuery, helper, &[a, b]))
     }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use minipy_vm::Thread;
 
-use crate::ir::{Exit, Ins, Op, PackedTrace, Trace};
+use crate::ir::{Exit, Op, PackedTrace, Trace};
 use crate::{ExitLink, Passes, interpreter, optimize};
 
 #[repr(C)]
@@ -18,34 +18,23 @@ pub(super) struct ExitState {
     pub side_traces: Rc<Cell<u32>>,
     /// The address of the bytecode instruction to go on at, or zero if the frame already says.
     pub position: usize,
+    /// To its next needless failure, in that stress mode.
+    pub countdown: Cell<i64>,
     prefix: PackedTrace,
     restorer: Cell<Option<PackedTrace>>,
 }
 
-/// The exit's code, with the inputs that come with a count marked as such.
-fn claim_inputs(exit: &Exit) -> Trace {
-    let (mut prefix, mut unclaimed) = (Trace::clone(&exit.resume), exit.owned.clone());
-    for input in prefix.code.iter_mut().filter(|ins| ins.op == Op::Input) {
-        if std::mem::take(&mut unclaimed[input.imm as usize]) {
-            input.op = Op::InputOwned;
-        }
-    }
-    // The rest are passed only to be released.
-    let rest = (0..).zip(unclaimed).filter(|(_, is_owned)| *is_owned);
-    prefix.code.extend(rest.map(|(index, _)| Ins::new(Op::InputOwned, &[], index)));
-    prefix
-}
-
 impl ExitState {
     pub fn new(exit: &Exit, heat: u16, side_traces: &Rc<Cell<u32>>, parent: Option<&Self>) -> Self {
-        let position = exit.resume.code.last().map_or(0, |at| at.imm as usize);
+        let position = exit.position();
         Self {
             link: ExitLink::default(),
             heat: Cell::new(heat),
             version: parent.filter(|parent| parent.position == position).map_or(1, |parent| parent.version + 1),
             side_traces: side_traces.clone(),
             position,
-            prefix: PackedTrace::new(&claim_inputs(exit)),
+            countdown: Cell::new(0),
+            prefix: PackedTrace::new(&exit.continuation()),
             restorer: Cell::new(None),
         }
     }

@@ -1,6 +1,7 @@
 //! The trace cache: what has been compiled, when to compile more, and the way in and out.
 
 mod exits;
+mod tripwires;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
@@ -10,6 +11,7 @@ use minipy_vm::Global;
 use minipy_vm::eval::{self, Flow, Tier2};
 use minipy_vm::prelude::*;
 use minipy_vm::profiling::{self, Chore};
+use minipy_vm::stress::Stress;
 use minipy_vm::watch::{self, EPOCH};
 
 use crate::backend::MAX_EXIT_VALUES;
@@ -26,6 +28,7 @@ struct Runtime {
     epoch: Cell<u64>,
     /// How many runs and recordings are on the native stack. Code is freed only when none is.
     activations: Cell<u32>,
+    runs: Cell<usize>,
     /// What the step that stopped a run came to.
     outcome: Cell<Option<PyResult<Flow>>>,
 }
@@ -45,8 +48,8 @@ struct Cache {
 static RUNTIME: Global<OnceCell<Runtime>> = Global::new(OnceCell::new());
 
 pub fn install(thread: &mut Thread, backend: Box<dyn Backend>, params: Params) {
-    let (cache, epoch, activations, outcome) = Default::default();
-    thread.tier2 = Some(RUNTIME.get_or_init(|| Runtime { backend, params, cache, epoch, activations, outcome }));
+    let (cache, epoch, activations, runs, outcome) = Default::default();
+    thread.tier2 = Some(RUNTIME.get_or_init(|| Runtime { backend, params, cache, epoch, activations, runs, outcome }));
 }
 
 /// Runs one instruction for a trace. Gives the address of the next, or zero if the trace must stop.
@@ -72,19 +75,21 @@ impl Tier2 for Runtime {
 
     fn enter(&self, thread: &mut Thread) -> PyResult<Flow> {
         if self.epoch.replace(EPOCH.get()) != EPOCH.get() {
-            self.flush();
+            self.forget();
         }
         self.activations.set(self.activations.get() + 1);
         let outcome = self.dispatch(thread);
         self.activations.set(self.activations.get() - 1);
         outcome
     }
-}
 
-impl Runtime {
+    fn runs(&self) -> usize {
+        self.runs.get()
+    }
+
     /// Unlinks every trace, and frees them unless one may be on the stack.
     #[cold]
-    fn flush(&self) {
+    fn forget(&self) {
         let anchors = std::mem::take(&mut self.cache.borrow_mut().anchors);
         anchors.iter().for_each(|(unit, index)| unit.instructions()[*index].entry.set(0));
         if self.activations.get() == 0 {
@@ -93,10 +98,13 @@ impl Runtime {
             unsafe { self.backend.clear() };
         }
     }
+}
 
+impl Runtime {
     fn dispatch(&self, thread: &mut Thread) -> PyResult<Flow> {
         let frame = thread.frame().expect("a frame is running");
         let Some(entry) = Entry::new(frame.quick().entry.get()) else { return self.trace_root(thread) };
+        self.runs.update(|runs| runs + 1);
         // SAFETY: the entry is that of the next instruction, and was set in this epoch.
         match unsafe { self.backend.run(entry, std::ptr::from_mut(thread) as usize) } {
             Stop::STEP => self.outcome.take().expect("`step` left it"),
@@ -178,7 +186,7 @@ impl Runtime {
         let skip = if parent.is_some() { self.params.skip | Passes::PEEL } else { self.params.skip };
         let optimized = optimize::optimize(&recording.trace, skip);
         dump(Stages::OPTIMIZED, "optimized", &|| optimized.to_string());
-        let lowered = optimize::insert_counts(&optimized);
+        let mut lowered = optimize::insert_counts(&optimized);
         dump(Stages::LOWERED, "lowered", &|| lowered.to_string());
         if self.epoch.get() != EPOCH.get() || lowered.exits.iter().any(|exit| exit.values.len() > MAX_EXIT_VALUES) {
             return None;
@@ -188,6 +196,10 @@ impl Runtime {
             .iter()
             .map(|exit| Box::new(ExitState::new(exit, self.params.threshold / 3, side_traces, parent)))
             .collect();
+        // Each wire grows a side trace, so those past the budget get none.
+        if Stress::GUARDS.is_on() && (parent.is_none() || side_traces.get() <= params::SIDE_TRACE_BUDGET) {
+            lowered = tripwires::lay(&lowered, |exit| &exits[exit].countdown);
+        }
         let links: Vec<_> = exits.iter().map(|exit| &raw const exit.link).collect();
         let entry = self.backend.compile(&lowered, &links, parent.map(|parent| &parent.link));
         dump(Stages::ASM, "machine code", &|| self.backend.disassemble_last());

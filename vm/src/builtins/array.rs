@@ -185,7 +185,7 @@ impl Array {
     #[leaf]
     fn append(&self, thread: &mut Thread, item: &Value) -> PyResult<()> {
         let item = self.format.pack(thread, item)?;
-        self.storage.resizable(thread).map(|bytes| bytes.extend_from_slice(&item[..self.format.size]))
+        self.storage.append(thread, &item[..self.format.size])
     }
 
     fn extend(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {

@@ -72,7 +72,7 @@ impl ByteArray {
     #[leaf]
     fn append(&self, thread: &mut Thread, byte: &Value) -> PyResult<()> {
         let byte = to_byte(thread, byte, "byte")?;
-        self.0.resizable(thread).map(|bytes| bytes.push(byte))
+        self.0.append(thread, &[byte])
     }
 
     fn extend(&self, thread: &mut Thread, more: &Value) -> PyResult<()> {

@@ -7,6 +7,7 @@ use super::sequence::{item_index, search_bounds};
 use super::string::{limit, margins};
 use super::{or_decline, template};
 use crate::codec;
+use crate::memory::ensure_room;
 use crate::prelude::*;
 
 pub(crate) struct AnyBytes;
@@ -211,7 +212,9 @@ impl AnyBytes {
     #[leaf]
     fn __add__(thread: &Thread, this: &Value, other: &Value) -> PyResult {
         let Ok(other) = as_bytes(thread, other) else { return Ok(Value::NOT_IMPLEMENTED) };
-        changed(thread, this, |bytes| [bytes, &other].concat())
+        let bytes = as_bytes(thread, this)?;
+        ensure_room(bytes.len() + other.len())?;
+        Ok(like(this, [&bytes[..], &other].concat()))
     }
 
     fn __mul__(thread: &mut Thread, this: &Value, times: &Value) -> PyResult {
@@ -391,7 +394,9 @@ impl AnyBytes {
     }
     #[leaf]
     fn replace(thread: &Thread, this: &Value, old: Data, new: Data, count: Option<i64>) -> PyResult {
-        changed(thread, this, |bytes| bytes.replacen(&old, &new, limit(count)))
+        let bytes = as_bytes(thread, this)?;
+        super::string::ensure_room_to_replace(&bytes, &old, &new, limit(count))?;
+        Ok(like(this, bytes.replacen(&old, &new, limit(count))))
     }
 
     #[leaf]
@@ -406,7 +411,9 @@ impl AnyBytes {
             })
         };
         let parts = parts.iter().enumerate().map(read).collect::<PyResult<Vec<_>>>()?;
-        changed(thread, this, |separator| parts.join(separator))
+        let separator = as_bytes(thread, this)?;
+        ensure_room(parts.iter().map(|part| part.len() + separator.len()).sum())?;
+        Ok(like(this, parts.join(&separator[..])))
     }
 
     #[leaf]

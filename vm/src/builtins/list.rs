@@ -72,7 +72,7 @@ impl List {
     }
 
     #[leaf]
-    fn append(&self, thread: &mut Thread, item: &Value) {
+    fn append(&self, thread: &mut Thread, item: &Value) -> PyResult<()> {
         self.push(thread, item.clone())
     }
     #[leaf]
@@ -180,9 +180,9 @@ impl List {
         if range.length() == new.len() {
             self.edit(thread, |items| range.indices().zip(new).for_each(|(index, item)| items[index] = item));
         } else if range.step == 1 {
-            self.edit(thread, |items| {
-                drop(items.splice(range.start as usize..range.stop.max(range.start) as usize, new))
-            });
+            let replaced = range.start as usize..range.stop.max(range.start) as usize;
+            let more = new.len().saturating_sub(replaced.len());
+            self.edit(thread, |items| items.try_reserve(more).map(|()| drop(items.splice(replaced, new))))?;
         } else {
             raise!(
                 ValueError,

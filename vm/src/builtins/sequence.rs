@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use super::{iterators, or_decline};
+use crate::memory::ensure_room;
 use crate::object::shapes;
 use crate::prelude::*;
 
@@ -31,6 +32,8 @@ pub(super) fn item_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResu
                 error
             }
         });
+    } else if kind == "array" {
+        raise!(TypeError, "array indices must be integers");
     } else if kind == "string" {
         raise!(TypeError, "string indices must be integers, not '{}'", key.type_name());
     }
@@ -110,14 +113,18 @@ impl Sequence {
     pub fn binary(thread: &mut Thread, op: BinaryOp, a: &Value, b: &Value) -> PyResult<Option<Value>> {
         if let (BinaryOp::Add, Some(first), Some(second)) = (op, a.exact::<List>(), b.exact::<List>()) {
             let (first, second) = (first.items(thread), second.items(thread));
+            ensure_room(size_of_val(first) + size_of_val(second))?;
             let item = |index: usize| first.get(index).unwrap_or_else(|| &second[index - first.len()]);
             return Ok(Some(List::cloning((0..first.len() + second.len()).map(item))));
         }
         match (op, a.downcast::<Str>(), b.downcast::<Str>()) {
-            (BinaryOp::Add, Some(a), Some(b)) => Ok(Some(Str::sum(a, b))),
-            (BinaryOp::Add, ..) if std::ptr::eq(a.class().layout, b.class().layout) => Ok(ops::items(thread, a)
-                .zip(ops::items(thread, b))
-                .map(|(first, second)| rebuild(a, [first, second].concat()))),
+            (BinaryOp::Add, Some(a), Some(b)) => Str::sum(a, b).map(Some),
+            (BinaryOp::Add, ..) if std::ptr::eq(a.class().layout, b.class().layout) => {
+                let Some((first, second)) = ops::items(thread, a).zip(ops::items(thread, b)) else { return Ok(None) };
+                // A tuple is then copied from the vector.
+                ensure_room(2 * (size_of_val(first) + size_of_val(second)))?;
+                Ok(Some(rebuild(a, [first, second].concat())))
+            }
             (BinaryOp::Mul, ..) if Self::kind(a).is_some() => Self::repeat(thread, a, b),
             (BinaryOp::Mul, ..) if Self::kind(b).is_some() => Self::repeat(thread, b, a),
             (BinaryOp::Mod, Some(template), _) => {
@@ -136,7 +143,7 @@ impl Sequence {
             return Ok(Some(sequence.clone()));
         }
         if let Some(text) = sequence.downcast::<Str>() {
-            String::new().try_reserve_exact(text.len().saturating_mul(times))?;
+            ensure_room(text.len().saturating_mul(times))?;
             return Ok(Some(text.repeat(times).into()));
         }
         let (items, mut repeated) = (ops::items(thread, sequence).unwrap_or_default(), Vec::new());

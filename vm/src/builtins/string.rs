@@ -9,13 +9,23 @@ use super::sequence::search_bounds;
 use super::template::{Fields, percent};
 use super::unicode::*;
 use crate::codec;
+use crate::memory::ensure_room;
 use crate::memory::pool;
 use crate::prelude::*;
+
+/// Occurrences are counted only if the result could be much longer than the text.
+#[inline]
+pub(super) fn ensure_room_to_replace(text: &[u8], old: &[u8], new: &[u8], most: usize) -> PyResult<()> {
+    match new.len().saturating_sub(old.len()) {
+        growth if growth.saturating_mul(text.len()) < 1 << 26 => Ok(()),
+        growth => ensure_room(growth.saturating_mul(memmem::find_iter(text, old).take(most).count())),
+    }
+}
 
 /// How much filling goes before and after something of this length.
 pub(super) fn margins(length: usize, width: i64, align: char) -> PyResult<(usize, usize)> {
     let (width, missing) = (width.max(0) as usize, (width.max(0) as usize).saturating_sub(length));
-    String::new().try_reserve(missing)?;
+    ensure_room(missing)?;
     let before = match align {
         '^' => missing / 2 + (missing & width & 1),
         '>' => missing,
@@ -293,17 +303,10 @@ impl Str {
             }
             return ops::collect(thread, items).and_then(|items| self.join(thread, &items.into()));
         };
-        let mut size = 0usize;
-        for (index, piece) in pieces.iter().enumerate() {
-            let Some(text) = piece.downcast::<Self>() else {
-                raise!(TypeError, "sequence item {index}: expected str instance, {} found", piece.type_name())
-            };
-            size = size.saturating_add(self.len() + text.len());
+        if let Some(index) = pieces.iter().position(|piece| piece.downcast::<Self>().is_none()) {
+            raise!(TypeError, "sequence item {index}: expected str instance, {} found", pieces[index].type_name());
         }
-        if size > 1 << 20 {
-            String::new().try_reserve_exact(size)?;
-        }
-        Ok(Self::joined(pieces, self))
+        Self::joined(pieces, self)
     }
 
     #[leaf]
@@ -370,16 +373,17 @@ impl Str {
         Ok(Tuple::new(parts.map(Value::from)))
     }
     #[leaf]
-    fn replace(this: &Obj<Self>, old: &str, new: &str, #[named] count: Option<i64>) -> Value {
+    fn replace(this: &Obj<Self>, old: &str, new: &str, #[named] count: Option<i64>) -> PyResult {
+        ensure_room_to_replace(this.as_bytes(), old.as_bytes(), new.as_bytes(), limit(count))?;
         if old.is_empty() {
-            return this.replacen(old, new, limit(count)).into();
+            return Ok(this.replacen(old, new, limit(count)).into());
         }
         let (mut text, mut done) = (String::new(), 0);
         each_occurrence(this, old, limit(count), |at| {
             text.reserve(if done == 0 { this.len() + new.len() } else { 0 });
             text.extend([&this[std::mem::replace(&mut done, at + old.len())..at], new]);
         });
-        if done == 0 { Self::__str__(this) } else { (text + &this[done..]).into() }
+        Ok(if done == 0 { Self::__str__(this) } else { (text + &this[done..]).into() })
     }
     #[leaf]
     fn find(&self, thread: &mut Thread, part: &str, start: Option<&Value>, end: Option<&Value>) -> PyResult<i64> {
@@ -497,7 +501,7 @@ impl Str {
 
     pub(super) fn expandtabs(&self, #[named] tabsize: Option<i32>) -> PyResult<String> {
         let (size, mut column) = (tabsize.unwrap_or(8).max(0) as usize, 0);
-        String::new().try_reserve(size.saturating_mul(self.matches('\t').count()))?;
+        ensure_room(size.saturating_mul(self.matches('\t').count()))?;
         let widen = |c| {
             let count = if c == '\t' { size - column % size.max(1) } else { 1 };
             column = if matches!(c, '\n' | '\r') { 0 } else { column + count };

@@ -115,7 +115,7 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
                 return call_inline(thread, &method, &[frame.read(lhs), frame.read(rhs)], Return::Operator);
             }
             Some(match concatenate(frame, op, dst, lhs, rhs) {
-                Some(joined) => joined,
+                Some(joined) => joined?,
                 None => ops::binary(thread, op, in_place, &frame.fetch(lhs), &frame.fetch(rhs))?,
             })
         }
@@ -231,7 +231,7 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
         Instr::BuildSlice { start, stop, step, .. } => {
             Some(Ref::new(Slice { start: frame.fetch(start), stop: frame.fetch(stop), step: frame.fetch(step) }).into())
         }
-        Instr::BuildString { base, count, .. } => Some(frame.consuming(base, count, Str::concatenate)),
+        Instr::BuildString { base, count, .. } => Some(frame.consuming(base, count, Str::concatenate)?),
         Instr::Format { src, conversion, spec, .. } => {
             let value = match conversion {
                 Conversion::None => frame.fetch(src),
@@ -248,10 +248,7 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
                 .into(),
             )
         }
-        Instr::ListAppend { list, src } => built::<List>(frame, list).edit(thread, |items| {
-            items.push(frame.fetch(src));
-            None
-        }),
+        Instr::ListAppend { list, src } => built::<List>(frame, list).push(thread, frame.fetch(src)).map(|()| None)?,
         Instr::SetAdd { set, src } => built::<Set>(frame, set).insert(thread, &frame.fetch(src)).map(|()| None)?,
         Instr::DictInsert { dict, key, src } => {
             built::<Dict>(frame, dict).set(thread, &frame.fetch(key), frame.fetch(src)).map(|()| None)?
@@ -319,14 +316,22 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
 
 /// The sum of two strings, made by growing the first if nothing else can see it.
 #[inline]
-pub(super) fn concatenate(frame: Frame, op: BinaryOp, dst: u16, lhs: Src, rhs: Src) -> Option<Value> {
+pub(super) fn concatenate(frame: Frame, op: BinaryOp, dst: u16, lhs: Src, rhs: Src) -> Option<PyResult> {
     (op == BinaryOp::Add && frame.peek(lhs).exact::<Str>().is_some())
         .then(|| frame.peek(rhs).exact::<Str>().map(drop))??;
     let right = frame.fetch(rhs);
     // In `s += t`, the variable's reference need not keep the old string.
-    let mut left = if lhs.operand() == Operand::Read(dst) { frame.register(dst).take() } else { frame.fetch(lhs) };
+    let is_reassigned = lhs.operand() == Operand::Read(dst);
+    let mut left = if is_reassigned { frame.register(dst).take() } else { frame.fetch(lhs) };
     let suffix = right.exact::<Str>()?;
-    Some(if Str::append_in_place(&mut left, suffix) { left } else { Str::sum(left.exact::<Str>()?, suffix) })
+    if Str::append_in_place(&mut left, suffix) {
+        return Some(Ok(left));
+    }
+    let sum = Str::sum(left.exact::<Str>()?, suffix);
+    if sum.is_err() && is_reassigned {
+        frame.register(dst).set(left);
+    }
+    Some(sum)
 }
 
 fn built<T: Payload>(frame: Frame, reg: u16) -> Ref<T> {

@@ -41,4 +41,10 @@ pub trait Tier2 {
     /// The thread's next instruction is hot or has an entry. Runs any number of instructions from
     /// there, with the outcome that the last [`step`] would have.
     fn enter(&self, thread: &mut Thread) -> PyResult<Flow>;
+
+    /// How often compiled code has been entered.
+    fn runs(&self) -> usize;
+
+    /// Drops every trace, and the objects that traces keep.
+    fn forget(&self);
 }

@@ -34,8 +34,8 @@ pub struct FrozenModule {
 }
 
 struct Registry {
-    sys: Ref<Dict>,
-    modules: Ref<Dict>,
+    sys: &'static Obj<Dict>,
+    modules: &'static Obj<Dict>,
     natives: &'static [NativeModule],
     /// Sorted by name.
     frozen: &'static [FrozenModule],
@@ -49,7 +49,7 @@ pub fn start(thread: &mut Thread, sys: Ref<Dict>, natives: &'static [NativeModul
     sys.set_str(thread, intern!("modules"), modules.clone().into());
     modules.set_str(thread, intern!("sys"), Ref::new(Module(sys.clone())).into());
     modules.set_str(thread, intern!("builtins"), Ref::new(Module(crate::builtins::namespace().to_ref())).into());
-    REGISTRY.get_or_init(|| Registry { sys, modules, natives, frozen });
+    REGISTRY.get_or_init(|| Registry { sys: sys.leak(), modules: modules.leak(), natives, frozen });
 }
 
 fn registry() -> &'static Registry {
@@ -87,8 +87,12 @@ pub fn internal(thread: &mut Thread, module: &'static str, path: &[&str]) -> PyR
     let known = LOADED.borrow().get(module).cloned();
     let module = known.map_or_else(
         || {
-            import_module(thread, &format!("_minipy.{module}"))
-                .inspect(|made| drop(LOADED.borrow_mut().insert(module, made.clone())))
+            import_module(thread, &format!("_minipy.{module}")).inspect(|made| {
+                LOADED.borrow_mut().entry(module).or_insert_with(|| {
+                    crate::memory::note_permanent(made);
+                    made.clone()
+                });
+            })
         },
         Ok,
     )?;

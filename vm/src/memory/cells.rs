@@ -4,20 +4,18 @@
 //! allocate with two loads and a store. A free cell has shape 0, which lets the collector find
 //! every object by walking the slabs.
 
-use std::alloc::{GlobalAlloc, Layout, alloc, dealloc, handle_alloc_error};
+use std::alloc::{Layout, alloc, dealloc, handle_alloc_error};
 use std::cell::Cell;
 use std::ptr::{NonNull, null_mut};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use hashbrown::HashSet;
-use mimalloc::MiMalloc;
 
 use crate::object::Header;
-use crate::poll::{self, Request};
+use crate::stress::Stress;
 use crate::{Global, Late};
 
 pub const MAX_SLAB_CELL: usize = 256;
-const SLAB_BYTES: usize = 16 << 10;
+pub(super) const SLAB_BYTES: usize = 16 << 10;
 
 #[repr(C)]
 pub struct FreeCell {
@@ -29,7 +27,10 @@ static FREE_LISTS: Global<[Cell<*mut FreeCell>; MAX_SLAB_CELL / 8 + 1]> =
     Global::new([const { Cell::new(null_mut()) }; MAX_SLAB_CELL / 8 + 1]);
 /// Each slab's start and cell size.
 static SLABS: Late<Vec<(NonNull<u8>, usize)>> = Late::new();
-static OVERSIZED: Late<HashSet<NonNull<Header>>> = Late::new();
+/// The cells that are in no slab.
+static SEPARATE: Late<HashSet<NonNull<Header>>> = Late::new();
+/// Under these, the free lists stay empty, so that every allocation comes to `refill`.
+const WITHOUT_SLABS: Stress = Stress::MALLOC.union(Stress::COLLECT).union(Stress::COLLECT_OFTEN);
 
 #[inline(always)]
 pub const fn cell_size(bytes: usize) -> usize {
@@ -45,7 +46,7 @@ pub fn free_list(size: usize) -> &'static Cell<*mut FreeCell> {
 #[inline(always)]
 pub fn allocate(size: usize) -> NonNull<Header> {
     if size > MAX_SLAB_CELL {
-        return allocate_oversized(size);
+        return allocate_separate(size);
     }
     let cell = NonNull::new(free_list(size).get()).unwrap_or_else(|| refill(size));
     // SAFETY: a free list holds only free cells, which `refill` or `free` initialized.
@@ -56,6 +57,13 @@ pub fn allocate(size: usize) -> NonNull<Header> {
 /// Chains a new slab's cells into the free list of this size, which is empty, and gives its head.
 #[cold]
 pub extern "C" fn refill(size: usize) -> NonNull<FreeCell> {
+    if WITHOUT_SLABS.is_on() {
+        super::collector::hasten(SEPARATE.borrow().len());
+        let cell = allocate_separate(size).cast();
+        // SAFETY: the cell is new, and no smaller than a free one.
+        unsafe { cell.write(FreeCell { header: Header::FREE, next: null_mut() }) };
+        return cell;
+    }
     let slab = raw_allocate(SLAB_BYTES);
     SLABS.borrow_mut().push((slab, size));
     for index in (0..SLAB_BYTES / size).rev() {
@@ -66,9 +74,9 @@ pub extern "C" fn refill(size: usize) -> NonNull<FreeCell> {
 }
 
 #[cold]
-fn allocate_oversized(size: usize) -> NonNull<Header> {
+fn allocate_separate(size: usize) -> NonNull<Header> {
     let cell = raw_allocate(size).cast();
-    OVERSIZED.borrow_mut().insert(cell);
+    SEPARATE.borrow_mut().insert(cell);
     cell
 }
 
@@ -87,8 +95,8 @@ fn raw_allocate(size: usize) -> NonNull<u8> {
 pub(crate) unsafe fn free(cell: NonNull<Header>, size: usize) {
     // SAFETY: by the caller's promise, the cell is ours and has this size.
     unsafe {
-        if size > MAX_SLAB_CELL {
-            return free_oversized(cell, size);
+        if size > MAX_SLAB_CELL || WITHOUT_SLABS.is_on() {
+            return free_separate(cell, size);
         }
         let next = free_list(size).replace(cell.as_ptr().cast());
         cell.cast().write(FreeCell { header: Header::FREE, next });
@@ -98,9 +106,9 @@ pub(crate) unsafe fn free(cell: NonNull<Header>, size: usize) {
 /// # Safety
 /// As for [`free`].
 #[cold]
-unsafe fn free_oversized(cell: NonNull<Header>, size: usize) {
-    OVERSIZED.borrow_mut().remove(&cell);
-    // SAFETY: `allocate_oversized` made it with this layout.
+unsafe fn free_separate(cell: NonNull<Header>, size: usize) {
+    SEPARATE.borrow_mut().remove(&cell);
+    // SAFETY: `allocate_separate` made it with this layout.
     unsafe { dealloc(cell.as_ptr().cast(), layout(size)) };
 }
 
@@ -118,64 +126,5 @@ pub(super) fn for_each_object(mut visit: impl FnMut(NonNull<Header>)) {
             }
         }
     }
-    OVERSIZED.borrow().iter().copied().for_each(visit);
-}
-
-/// mimalloc, counting large blocks (slabs among them) so that growth can ask for a collection.
-pub struct Allocator;
-
-const COUNTED_BLOCK: usize = 1 << 10;
-const FIRST_COLLECTION: usize = 4 << 20;
-static COUNTED_BYTES: AtomicUsize = AtomicUsize::new(0);
-static NEXT_COLLECTION: AtomicUsize = AtomicUsize::new(FIRST_COLLECTION);
-
-/// Waiting for the heap to grow by a factor keeps the total cost of collecting linear.
-/// The factor is smaller while that is cheap, and while collections find garbage.
-pub(super) fn schedule_collection(freed: usize, kept: usize) {
-    const SMALL_HEAP: usize = 16 << 20;
-    let bytes = COUNTED_BYTES.load(Relaxed);
-    let next = match freed {
-        _ if freed > kept / 2 => bytes + SLAB_BYTES,
-        _ if freed > kept / 8 => bytes + bytes / 4,
-        _ => bytes * if bytes < SMALL_HEAP { 2 } else { 3 },
-    };
-    NEXT_COLLECTION.store(next.max(FIRST_COLLECTION), Relaxed);
-}
-
-#[inline(always)]
-fn count(freed: usize, allocated: usize) {
-    if freed >= COUNTED_BLOCK {
-        COUNTED_BYTES.fetch_sub(freed, Relaxed);
-    }
-    if allocated >= COUNTED_BLOCK && COUNTED_BYTES.fetch_add(allocated, Relaxed) > NEXT_COLLECTION.load(Relaxed) {
-        poll::request(Request::COLLECT);
-    }
-}
-
-// SAFETY: every call goes to mimalloc unchanged.
-unsafe impl GlobalAlloc for Allocator {
-    #[inline]
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller keeps `GlobalAlloc`'s contract.
-        let block = unsafe { MiMalloc.alloc(layout) };
-        count(0, if block.is_null() { 0 } else { layout.size() });
-        block
-    }
-
-    #[inline]
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        count(layout.size(), 0);
-        // SAFETY: as above.
-        unsafe { MiMalloc.dealloc(block, layout) }
-    }
-
-    #[inline]
-    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: as above.
-        let moved = unsafe { MiMalloc.realloc(block, layout, size) };
-        if !moved.is_null() {
-            count(layout.size(), size);
-        }
-        moved
-    }
+    SEPARATE.borrow().iter().copied().for_each(visit);
 }

@@ -10,7 +10,9 @@ use std::ptr::NonNull;
 use super::{cells, release};
 use crate::Global;
 use crate::object::Header;
+use crate::poll::{self, Request};
 use crate::prelude::*;
+use crate::stress::Stress;
 
 /// The top bit of a count, while collecting.
 const MARKED: u32 = 1 << 31;
@@ -22,6 +24,21 @@ pub fn is_collector_enabled() -> bool {
 
 pub fn set_collector_enabled(enabled: bool) {
     ENABLED.set(enabled);
+}
+
+/// Asks for the collections of the stress modes, as an object joins this many others.
+pub(super) fn hasten(objects: usize) {
+    /// Each time that collections have walked this many objects, they wait for one more allocation.
+    const WALKED_PER_ALLOCATION: usize = 100_000;
+    static WALKED: Global<Cell<usize>> = Global::new(Cell::new(0));
+    static WAIT: Global<Cell<usize>> = Global::new(Cell::new(0));
+    if Stress::COLLECT.is_on() {
+        poll::request(Request::COLLECT);
+    } else if Stress::COLLECT_OFTEN.is_on() && WAIT.replace(WAIT.get().saturating_sub(1)) == 0 {
+        WALKED.update(|walked| walked + objects);
+        WAIT.set(WALKED.get() / WALKED_PER_ALLOCATION);
+        poll::request(Request::COLLECT);
+    }
 }
 
 /// `gc.callbacks`.
@@ -220,6 +237,6 @@ fn free_unreachable() -> usize {
         let sizes: Vec<_> = garbage.iter().map(|node| release::drop_contents(node.0, node.header().shape())).collect();
         garbage.iter().zip(sizes).for_each(|(node, size)| cells::free(node.0, size));
     }
-    cells::schedule_collection(garbage.len(), total);
+    super::allocator::schedule_collection(garbage.len(), total);
     unreachable
 }

@@ -1,5 +1,7 @@
 //! Memory: cells from slabs, reference counts, and a collector for what counts cannot free.
 
+pub(crate) mod allocator;
+mod audit;
 pub mod cells;
 mod collector;
 pub mod pool;
@@ -7,7 +9,8 @@ pub(crate) mod release;
 mod trace;
 mod weak;
 
-pub use cells::Allocator;
+pub use allocator::{Allocator, ensure_room};
+pub use audit::{audit, note_permanent};
 pub use collector::{announcing, callbacks, collect, is_collector_enabled, objects, referents, set_collector_enabled};
 pub use release::{destroy, is_finalized};
 pub use trace::{Trace, Visit};

@@ -21,6 +21,11 @@ struct Spares {
 static SPARES: Global<[Spares; MAX_WORDS + 1]> =
     Global::new([const { Spares { first: Cell::new(None), count: Cell::new(0) } }; _]);
 
+/// Keeps no spares from here on, by saying that there are enough.
+pub(crate) fn close() {
+    SPARES.iter().for_each(|spares| spares.count.set(MAX_SPARES));
+}
+
 fn layout(words: usize) -> Layout {
     Layout::array::<usize>(words).expect("callers bound the size")
 }

@@ -49,7 +49,7 @@ pub struct Class {
     pub(crate) constructors: OnceCell<(&'static NativeDef, Option<&'static NativeDef>)>,
 }
 
-class!(Class = TYPE, "type", [], natives: &[Class::NATIVES], subclassable: true, weakly_referable: true);
+class!(Class = TYPE, "type", [name, qualname, dict], natives: &[Class::NATIVES], subclassable: true, weakly_referable: true);
 
 const MAX_INLINE_ATTRIBUTES: usize = 29;
 

@@ -264,6 +264,7 @@ impl<T: Payload> Ref<T> {
 
     /// Keeps the object for good.
     pub fn leak(self) -> &'static Obj<T> {
+        crate::memory::note_permanent(&self.0);
         // SAFETY: the count is never given back.
         unsafe { &*(self.0.into_bits() as *const Obj<T>) }
     }

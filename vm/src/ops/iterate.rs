@@ -129,6 +129,7 @@ pub fn for_each(
 
 pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
     if let Some(items) = ops::plain_items(thread, iterable) {
+        crate::memory::ensure_room(size_of_val(items))?;
         return Ok(crate::memory::pool::collect(items.iter().cloned()));
     }
     let iterable = &crate::builtins::as_generator(thread, iterable)?;

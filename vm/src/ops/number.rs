@@ -6,6 +6,7 @@ use dashu_int::UBig;
 use dashu_int::ops::{BitTest, DivRem, UnsignedAbs};
 
 use super::BinaryOp::{self, *};
+use crate::memory::ensure_room;
 use crate::prelude::*;
 use crate::word;
 
@@ -234,7 +235,7 @@ fn integers(op: BinaryOp, a: &IBig, b: &IBig) -> PyResult<Option<Value>> {
         RShift => a >> count().min(MAX_BITS),
         LShift if a.is_zero() => IBig::ZERO,
         LShift if count() > MAX_BITS => raise!(OverflowError, "too many digits in integer"),
-        LShift => a << count(),
+        LShift => ensure_room((a.bit_len() + count()) / 8).map(|()| a << count())?,
         Pow if *b < IBig::ZERO => {
             return float_power(int_to_float(a)?, int_to_float(b)?).map(|power| Some(power.into()));
         }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use crate::builtins::{AnyBytes, BytesOrder};
+use crate::memory::ensure_room;
 use crate::prelude::*;
 
 pub struct Bytes(pub Vec<u8>);
@@ -68,7 +69,7 @@ impl From<&[u8]> for Value {
 
 /// `count` zeros, or a `MemoryError`.
 pub fn zeroed(count: usize) -> PyResult<Vec<u8>> {
-    Vec::<u8>::new().try_reserve_exact(count)?;
+    ensure_room(count)?;
     Ok(vec![0; count])
 }
 
@@ -98,6 +99,12 @@ impl Storage {
             raise!(BufferError, "Existing exports of data: object cannot be re-sized");
         }
         Ok(self.bytes.get_mut(thread))
+    }
+
+    #[inline]
+    pub(crate) fn append(&self, thread: &mut Thread, more: &[u8]) -> PyResult<()> {
+        let bytes = self.resizable(thread)?;
+        Ok(bytes.try_reserve(more.len()).map(|()| bytes.extend_from_slice(more))?)
     }
 
     /// Replaces the items that `bounds` selects, each `size` bytes long. No items deletes them.
@@ -152,7 +159,7 @@ pub(crate) fn select_items(bytes: &[u8], bounds: Bounds, size: usize) -> Vec<u8>
 }
 
 pub(crate) fn repeat_bytes(bytes: &[u8], times: i64) -> PyResult<Vec<u8>> {
-    Vec::<u8>::new().try_reserve_exact(bytes.len().saturating_mul(times.max(0) as usize))?;
+    ensure_room(bytes.len().saturating_mul(times.max(0) as usize))?;
     Ok(bytes.repeat(times.max(0) as usize))
 }
 

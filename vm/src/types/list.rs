@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::mem::ManuallyDrop;
 
 use crate::builtins::{Ordered, Sequence};
-use crate::memory::{Trace, Visit, pool};
+use crate::memory::{Trace, Visit, ensure_room, pool};
 use crate::prelude::*;
 
 pub struct List(Parts);
@@ -40,8 +40,14 @@ impl List {
     }
 
     #[inline(always)]
-    pub fn push(&self, thread: &mut Thread, item: Value) {
-        self.edit(thread, |items| pool::push(items, item));
+    pub fn push(&self, thread: &mut Thread, item: Value) -> PyResult<()> {
+        self.edit(thread, |items| {
+            if items.len() == items.capacity() {
+                ensure_room(2 * size_of_val(&items[..]))?;
+            }
+            pool::push(items, item);
+            Ok(())
+        })
     }
 
     #[inline(always)]

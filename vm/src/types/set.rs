@@ -1,6 +1,6 @@
 //! `set` and `frozenset`. Scripts print sets of numbers, so the table probes and grows as CPython's.
 
-use crate::memory::{Trace, Visit, pool};
+use crate::memory::{Trace, Visit, ensure_room, pool};
 use crate::prelude::*;
 
 pub struct Set(pub Guarded<SetTable>);
@@ -86,10 +86,15 @@ impl SetTable {
         self.length += 1;
     }
 
+    #[inline(always)]
+    fn is_crowded_by(&self, more: usize) -> bool {
+        (self.filled + more) * 5 >= (self.slots.len().max(MIN_SLOTS) - 1) * 3
+    }
+
     #[inline]
     fn fill(&mut self, at: usize, entry: Entry) {
         self.place(at, entry);
-        if self.filled * 5 >= (self.slots.len() - 1) * 3 {
+        if self.is_crowded_by(0) {
             self.resize(self.length * if self.length > 50_000 { 2 } else { 4 });
         }
     }
@@ -189,7 +194,8 @@ impl Set {
                         let candidate = candidate.clone();
                         let is_equal = ops::equal(thread, &candidate, key)?;
                         let slots = &self.0.get(thread).slots;
-                        if slots.len() != slot_count || !slots[at].1.is(&candidate) {
+                        let is_taken = |at: usize| slots[at].0 != DELETED;
+                        if slots.len() != slot_count || !slots[at].1.is(&candidate) || reusable.is_some_and(is_taken) {
                             continue 'restart;
                         } else if is_equal {
                             return Ok(Ok(at));
@@ -287,7 +293,11 @@ impl Set {
     #[inline]
     fn insert_hashed(&self, thread: &mut Thread, hash: u64, key: &Value) -> PyResult<()> {
         if let Err(at) = self.locate(thread, hash, key)? {
-            self.0.get_mut(thread).fill(at, (hash, key.clone()));
+            let table = self.0.get_mut(thread);
+            if table.is_crowded_by(1) {
+                ensure_room(2 * size_of_val(&table.slots[..]))?;
+            }
+            table.fill(at, (hash, key.clone()));
         }
         Ok(())
     }
@@ -323,7 +333,7 @@ impl Set {
         let count =
             other.map(|other| other.length).or(items.exact::<Dict>().map(|dict| dict.length(thread))).unwrap_or(0);
         let table = self.0.get_mut(thread);
-        if (table.filled + count) * 5 >= (table.slots.len().max(MIN_SLOTS) - 1) * 3 {
+        if table.is_crowded_by(count) {
             table.resize((table.length + count) * 2);
         }
         let (is_fresh, slot_count) = (table.filled == 0, table.slots.len().max(MIN_SLOTS));

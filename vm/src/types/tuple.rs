@@ -56,8 +56,8 @@ impl Tuple {
 
     /// There is only one.
     fn empty() -> Ref<Self> {
-        static EMPTY: Global<OnceCell<Ref<Tuple>>> = Global::new(OnceCell::new());
-        EMPTY.get_or_init(|| Self::with_shape(Self::SHAPE, 0, std::iter::empty())).clone()
+        static EMPTY: Global<OnceCell<&Obj<Tuple>>> = Global::new(OnceCell::new());
+        EMPTY.get_or_init(|| Self::with_shape(Self::SHAPE, 0, std::iter::empty()).leak()).to_ref()
     }
 
     pub fn of_class(class: &Class, items: Vec<Value>) -> Ref<Self> {

@@ -75,7 +75,10 @@ impl Cursor {
     pub(super) fn list_append(&mut self, thread: &mut Thread) -> Fast {
         let list = self.register(self.quick().a).peek();
         let (list, item) = (list.exact::<List>().ok_or(Leave::Step)?, self.fetch(self.quick().b));
-        list.push(thread, item);
+        list.push(thread, item).map_err(|error| {
+            self.frame.ip.set(self.ip);
+            Leave::raise(error)
+        })?;
         self.next();
         Ok(())
     }

@@ -136,7 +136,7 @@ impl Cursor {
         let (quick, a, b) = (self.quick(), self.peek(self.quick().b), self.peek(self.quick().c));
         self.frame.ip.set(self.ip);
         if let Some(joined) = crate::eval::execute::concatenate(self.frame, op, dst, lhs, rhs) {
-            self.finish(joined)
+            self.finish(joined.map_err(Leave::raise)?)
         } else if let Some(method) = ops::leading_operator(thread, op, in_place, &a, &b) {
             Self::check_room(thread, self.frame, &method, 2)?;
             self.enter(thread, method, [Value::clone(&a), Value::clone(&b)], 0, 0, Return::Operator)

@@ -105,6 +105,9 @@ impl Dict {
         if self.0.get(thread).watch.get().is_some() {
             thread.leave_leaf()?;
         }
+        if found.is_none() {
+            self.0.get(thread).ensure_room_to_push()?;
+        }
         self.0.get_mut(thread).put(found, hash, key, value);
         Ok(())
     }
@@ -125,6 +128,7 @@ impl Dict {
         } else if self.0.get(thread).watch.get().is_some() {
             thread.leave_leaf()?;
         }
+        self.0.get(thread).ensure_room_to_push()?;
         self.0.get_mut(thread).push(hash, key.clone(), default.clone());
         Ok(default)
     }

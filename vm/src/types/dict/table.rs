@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use crate::memory::{Trace, Visit, pool};
+use crate::memory::{Trace, Visit, ensure_room, pool};
 use crate::prelude::*;
 use crate::watch::Watch;
 
@@ -85,6 +85,13 @@ impl DictTable {
             watch.reassigning(hash);
         }
         self.entries[at].value.set(value);
+    }
+
+    /// Either the entries or the index may be about to double.
+    #[inline(always)]
+    pub(super) fn ensure_room_to_push(&self) -> PyResult<()> {
+        let is_full = self.entries.len() == self.entries.capacity() || self.room == 0;
+        if is_full { ensure_room(2 * size_of_val(&self.entries[..])) } else { Ok(()) }
     }
 
     pub(super) fn push(&mut self, hash: u64, key: Value, value: Value) {

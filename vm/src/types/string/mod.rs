@@ -12,6 +12,7 @@ pub use surrogates::*;
 
 use crate::builtins::{Ordered, Sequence};
 use crate::memory::cells::MAX_SLAB_CELL;
+use crate::memory::ensure_room;
 use crate::memory::{Trace, Visit};
 use crate::object::{NativeClass, ShapeId, shapes};
 use crate::prelude::*;
@@ -197,22 +198,23 @@ impl Str {
 
     /// `first + second`.
     #[inline]
-    pub fn sum(first: &Self, second: &Self) -> Value {
+    pub fn sum(first: &Self, second: &Self) -> PyResult {
         let (size, length) = (first.len() + second.len(), first.length() + second.length());
         if !fits_inline(size, length) {
-            return Self::spilling(Self::SHAPE, 0, length, [first.as_str(), second].concat()).into();
+            ensure_room(size)?;
+            return Ok(Self::spilling(Self::SHAPE, 0, length, [first.as_str(), second].concat()).into());
         }
         // SAFETY: they fit, and are all that is written.
-        unsafe { Self::filled(size, length, |place| _ = put(put(place, first), second)) }.into()
+        Ok(unsafe { Self::filled(size, length, |place| _ = put(put(place, first), second)) }.into())
     }
 
-    pub fn concatenate(pieces: &[Value]) -> Value {
+    pub fn concatenate(pieces: &[Value]) -> PyResult {
         Self::joined(pieces, "")
     }
 
     /// Those of the pieces that are strings, with the separator between each two.
     #[inline]
-    pub fn joined(pieces: &[Value], separator: &str) -> Value {
+    pub fn joined(pieces: &[Value], separator: &str) -> PyResult {
         let pieces = pieces.iter().filter_map(Value::downcast::<Self>);
         let (count, size, length) = pieces
             .clone()
@@ -227,13 +229,14 @@ impl Str {
         };
         if fits_inline(size, length) {
             // SAFETY: as above.
-            return unsafe { Self::filled(size, length, fill) }.into();
+            return Ok(unsafe { Self::filled(size, length, fill) }.into());
         }
+        ensure_room(size)?;
         let mut text = String::with_capacity(size);
         fill(text.as_mut_ptr());
         // SAFETY: that much UTF-8 has just been written.
         unsafe { text.as_mut_vec().set_len(size) };
-        Self::spilling(Self::SHAPE, 0, length, text).into()
+        Ok(Self::spilling(Self::SHAPE, 0, length, text).into())
     }
 
     /// The text between two byte offsets.
@@ -346,6 +349,9 @@ impl Str {
             Some(spilled) => {
                 // SAFETY: it is part of the object, which is ours alone.
                 let Spilled { text, offsets } = unsafe { &mut *spilled };
+                if text.try_reserve(suffix.len()).is_err() {
+                    return false;
+                }
                 text.push_str(suffix);
                 (string.start, *offsets) = (text.as_mut_ptr(), OnceCell::new());
             }
