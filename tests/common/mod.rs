@@ -11,7 +11,16 @@ pub fn binary() -> String {
 #[allow(dead_code, reason = "a test of the terminal starts it another way")]
 pub fn minipy() -> Command {
     let mut command = Command::new(binary());
-    command.env_remove("PYTHONPATH").env_remove("VIRTUAL_ENV");
+    command.env_remove("PYTHONPATH").env_remove("PYTHONUNBUFFERED").env_remove("VIRTUAL_ENV");
+    command
+}
+
+/// It has about 190 MiB beyond what it reserves as it starts.
+#[allow(dead_code, reason = "not every test crate runs out of memory")]
+pub fn minipy_with_little_memory() -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", r#"ulimit -d 786432 && exec "$@""#, "sh", &binary()]);
+    command.env_remove("PYTHONUNBUFFERED");
     command
 }
 
