@@ -169,10 +169,11 @@ THEMES = {
     "calls": {
         "int": ["pick($bool, $int)", "pick($bool, otherwise=$int)", "swap($int, $int)[i & 1]", "descend(i % 5, $int)",
                 "(lambda: @int)()", "(lambda o, by=i: o + by)($int)", "total($int, $int, extra=$int)", "total(*swap(i, $int))",
-                "adder($int)($int)", "count()", "[o + j for o in $items][-1]", "(c := $tame)", "Pair($int, i).left",
+                "adder($int)($int)", "count()", "[o + j for o in $items][-1]", "Pair($int, i).left",
                 "max($items, key=lambda o: -o, default=0)"],
         "float": ["pick($bool, $float, $float)", "descend(i % 3, $float)"],
-        "statement": ["a, b = swap(a, $tame)", "count()", "a, (b, c) = b, Pair(c, $tame)", "log.append(peek())"],
+        "statement": ["a, b = swap(a, $tame)", "count()", "a, (b, c) = b, Pair(c, $tame)", "log.append(peek())",
+                      "log.append(c + (c := $tame) + c)"],
         "compound": ["match ($int % 3, $int):\n case (0, r):\n  $block\n case (1, _) if $bool:\n  $block"],
     },
     "exceptions": {

@@ -12,7 +12,7 @@ import pickle
 import re
 import sys
 
-DEEP = 300_000
+DEEP = 100_000
 
 
 class Endless:

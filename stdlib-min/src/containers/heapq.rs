@@ -90,7 +90,7 @@ impl Heap<'_> {
     fn push(self, thread: &mut Thread, item: &Value) -> PyResult<()> {
         let (mut at, height) = (self.length(thread), self.plain_height(self.0.items(thread), item));
         height.is_none().then(|| thread.leave_leaf()).transpose()?;
-        self.0.push(thread, item.clone());
+        self.0.push(thread, item.clone())?;
         let Some(height) = height else { return self.raise(thread, 0, at) };
         self.0.edit(thread, |items| {
             while at > height {

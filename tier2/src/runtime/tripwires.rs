@@ -15,8 +15,15 @@ pub(super) fn lay<'a>(lowered: &Trace, countdowns: impl Fn(usize) -> &'a Cell<i6
     // About half of the runs get through.
     let period = 2 * lowered.code.iter().filter(|ins| ins.exit.is_some()).count() as i64 + 1;
     let (mut out, mut renamed) = (Trace::default(), Vec::<Val>::new());
+    let mut has_taken_item = None;
     for ins in &lowered.code {
-        if let Some(exit) = ins.exit.filter(|_| !sees_end_of_iterator(lowered, ins)) {
+        let position = ins.exit.map(|exit| lowered.exits[exit as usize].position());
+        if sees_end_of_iterator(lowered, ins) {
+            has_taken_item = position;
+        } else if position.is_some() && position != has_taken_item {
+            has_taken_item = None;
+        }
+        if let Some(exit) = ins.exit.filter(|_| has_taken_item.is_none()) {
             let countdown = countdowns(exit as usize);
             countdown.set(exit.into());
             let [address, one, period, zero] = [countdown.as_ptr() as i64, 1, period, 0].map(|int| out.int(int));
@@ -33,7 +40,7 @@ pub(super) fn lay<'a>(lowered: &Trace, countdowns: impl Fn(usize) -> &'a Cell<i6
     out
 }
 
-/// An item that a call took cannot be put back, so the exit of this one guard relies on its failing.
+/// An item that a call took cannot be put back, so the rest of that instruction must not fail without need.
 fn sees_end_of_iterator(trace: &Trace, ins: &Ins) -> bool {
     matches!(ins.op, Op::Guard | Op::GuardNot)
         && matches!(trace[ins.args[0]].op.effect(), Effect::Query | Effect::Leaf)
