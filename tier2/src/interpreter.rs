@@ -126,15 +126,17 @@ pub(crate) unsafe fn inspect(op: Op, imm: i64, a: i64) -> Option<Option<i64>> {
 /// The trace is lowered, and is sound for the state of this thread.
 pub(crate) unsafe fn execute(trace: &Trace, thread: usize) -> End {
     let mut values: Vec<i64> = Vec::with_capacity(trace.code.len());
+    let mut args = Vec::new();
     loop {
         let ins = &trace.code[values.len()];
-        let args: smallvec::SmallVec<[i64; 4]> = ins.args.iter().map(|arg| values[arg.index()]).collect();
+        args.clear();
+        args.extend(ins.args.iter().map(|arg| values[arg.index()]));
         // SAFETY: the caller's promise.
         match (unsafe { perform(ins, &args, thread) }, ins.exit) {
             _ if ins.op == Op::Jump => return End::Jump(args[0] as *const Quick),
             _ if ins.op == Op::Repeat => {
                 values.truncate(trace.loop_head().expect("the verifier checks that there is one"));
-                trace.carries().zip(args).for_each(|(carry, next)| values[carry.index()] = next);
+                trace.carries().zip(&args).for_each(|(carry, &next)| values[carry.index()] = next);
             }
             (Some(value), _) => values.push(value),
             (None, None) => return End::Step,

@@ -33,7 +33,7 @@ impl Run<'_> {
     fn compile(&mut self, mut trace: Trace, first: usize, next: usize, parent: Option<&ExitLink>) -> Entry {
         for instruction in &self.program.instructions[first..] {
             let shift = trace.code.len() as u32;
-            let moved = |ins: &Ins| Ins { args: ins.args.iter().map(|arg| Val(arg.0 + shift)).collect(), ..*ins };
+            let moved = |ins: &Ins| ins.renaming(|arg| Val(arg.0 + shift));
             trace.code.extend(instruction.code.iter().map(moved));
         }
         let nowhere = trace.int(NOWHERE.as_ptr() as i64);

@@ -53,7 +53,15 @@ pub struct Origin {
 
 impl Ins {
     pub fn new(op: Op, args: &[Val], imm: i64) -> Self {
-        Self { op, args: args.into(), imm, exit: None }
+        Self { op, args: SmallVec::from_slice(args), imm, exit: None }
+    }
+
+    /// The same instruction on other values.
+    #[inline]
+    pub fn renaming(&self, mut rename: impl FnMut(Val) -> Val) -> Self {
+        let mut args = SmallVec::from_slice(&self.args);
+        args.iter_mut().for_each(|arg| *arg = rename(*arg));
+        Self { args, ..*self }
     }
 
     /// That of a load or a store, without its region.

@@ -54,12 +54,13 @@ struct Copier<'a> {
 
 impl<'a> Copier<'a> {
     fn new(source: &'a Trace) -> Self {
-        Self { source, out: Trace::default(), renamed: Vec::with_capacity(source.code.len()), last_exit: None }
+        let out = Trace { code: Vec::with_capacity(source.code.len()), ..Trace::default() };
+        Self { source, out, renamed: Vec::with_capacity(source.code.len()), last_exit: None }
     }
 
     /// The instruction keeps the source's exit until it is emitted.
     fn translate(&self, ins: &Ins) -> Ins {
-        Ins { args: ins.args.iter().map(|arg| self.renamed[arg.index()]).collect(), ..*ins }
+        ins.renaming(|arg| self.renamed[arg.index()])
     }
 
     fn exit(&self, index: u32) -> Exit {

@@ -3,7 +3,7 @@
 //! This only writes the turn out twice. Since the other passes see the second after the first, they
 //! leave in it only what differs from turn to turn.
 
-use crate::ir::{Effect, Ins, Op, Trace, Val};
+use crate::ir::{Effect, Op, Trace, Val};
 use crate::params::{MAX_PEELED_CALLS, MAX_PEELED_LENGTH};
 
 pub fn peel(recorded: &Trace) -> Option<Trace> {
@@ -19,8 +19,7 @@ pub fn peel(recorded: &Trace) -> Option<Trace> {
     }
     let mut peeled = Trace { code: turn.into(), ..Trace::default() };
     let shift = peeled.emit(Op::Loop, &[], 0).0 + 1;
-    let again = |ins: &Ins| Ins { args: ins.args.iter().map(|arg| Val(arg.0 + shift)).collect(), ..*ins };
-    peeled.code.extend(turn.iter().map(again));
+    peeled.code.extend(turn.iter().map(|ins| ins.renaming(|arg| Val(arg.0 + shift))));
     peeled.push(turn[0].clone());
     peeled.emit(Op::Repeat, &[], 0);
     Some(peeled)

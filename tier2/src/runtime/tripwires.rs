@@ -33,7 +33,7 @@ pub(super) fn lay<'a>(lowered: &Trace, countdowns: impl Fn(usize) -> &'a Cell<i6
             out.emit(Op::Store, &[address, wrapped], 0);
             out.push(Ins { exit: ins.exit, ..Ins::new(Op::GuardNot, &[left, zero], Cond::Eq as i64) });
         }
-        renamed.push(out.push(Ins { args: ins.args.iter().map(|arg| renamed[arg.index()]).collect(), ..*ins }));
+        renamed.push(out.push(ins.renaming(|arg| renamed[arg.index()])));
     }
     out.exits.clone_from(&lowered.exits);
     out.exits.iter_mut().flat_map(|exit| &mut exit.values).for_each(|val| *val = renamed[val.index()]);

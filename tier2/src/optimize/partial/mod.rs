@@ -92,7 +92,10 @@ pub fn partially_evaluate(source: &Trace, virtualize: bool) -> Trace {
 
 impl Evaluator<'_> {
     fn arg(&self, ins: &Ins, index: usize) -> Val {
-        let val = ins.args[index];
+        self.original(ins.args[index])
+    }
+
+    fn original(&self, val: Val) -> Val {
         if let Binding::Alias(original) = self.bindings[val.index()] { original } else { val }
     }
 
@@ -186,9 +189,9 @@ impl Evaluator<'_> {
     }
 
     fn residualize(&mut self, ins: &Ins) -> Binding {
-        let args = (0..ins.args.len()).map(|index| self.reify(self.arg(ins, index))).collect();
+        let residual = ins.renaming(|arg| self.reify(self.original(arg)));
         let exit = ins.op.may_exit().then(|| self.exit());
-        let result = self.out.push(Ins { args, exit, ..*ins });
+        let result = self.out.push(Ins { exit, ..residual });
         if let Some(&(boxing, _)) = BOXES.iter().find(|(_, unboxing)| *unboxing == ins.op) {
             self.unboxed.insert(self.arg(ins, 0), (boxing, result));
         }
