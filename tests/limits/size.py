@@ -36,3 +36,14 @@ for n in range(20_000):
     cycle = [bytearray(100_000)]
     cycle.append(cycle)
 print(len(cycle))
+
+
+class Node:
+    __slots__ = "other", "payload"
+
+
+recent = [None] * 100
+for n in range(6_000_000):
+    a, b = Node(), Node()
+    a.other, b.other, recent[n % 100] = b, a, a
+print(a.other.other is a)

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
 use mimalloc::MiMalloc;
 
-use super::cells::SLAB_BYTES;
+use super::cells::{self, SLAB_BYTES};
 use crate::PyResult;
 use crate::poll::{self, Request};
 use crate::stress::Stress;
@@ -31,17 +31,23 @@ static MAKE_RESERVE_BELOW: AtomicUsize = AtomicUsize::new(usize::MAX);
 /// A request has failed, and no `MemoryError` has been made of that yet.
 pub(crate) static HAS_REFUSED: AtomicBool = AtomicBool::new(false);
 
+/// Runs a collection, which gives the number of cells that it freed, and schedules the next.
+///
 /// Waiting for the heap to grow by a factor keeps the total cost of collecting linear.
 /// The factor is smaller while that is cheap, and while collections find garbage.
-pub(super) fn schedule_collection(freed: usize, kept: usize) {
+pub(super) fn pacing(collect: impl FnOnce() -> usize) -> usize {
     const SMALL_HEAP: usize = 16 << 20;
-    let bytes = COUNTED_BYTES.load(Relaxed);
+    // The collector's own lists must not ask for another collection.
+    NEXT_COLLECTION.store(usize::MAX, Relaxed);
+    let freed = collect();
+    let (bytes, walked_in_vain) = (COUNTED_BYTES.load(Relaxed), cells::count().saturating_sub(freed));
     let next = match freed {
-        _ if freed > kept / 2 => bytes + SLAB_BYTES,
-        _ if freed > kept / 8 => bytes + bytes / 4,
+        _ if freed > walked_in_vain / 2 => bytes + SLAB_BYTES,
+        _ if freed > walked_in_vain / 8 => bytes + bytes / 4,
         _ => bytes * if bytes < SMALL_HEAP { 2 } else { 3 },
     };
     NEXT_COLLECTION.store(next.max(FIRST_COLLECTION), Relaxed);
+    freed
 }
 
 /// Calls a method of the allocator that is underneath.

@@ -112,6 +112,11 @@ unsafe fn free_separate(cell: NonNull<Header>, size: usize) {
     unsafe { dealloc(cell.as_ptr().cast(), layout(size)) };
 }
 
+/// How many cells there are, free or not.
+pub(super) fn count() -> usize {
+    SLABS.borrow().iter().map(|&(_, size)| SLAB_BYTES / size).sum::<usize>() + SEPARATE.borrow().len()
+}
+
 /// Visits every object. `visit` must not allocate or free any.
 pub(super) fn for_each_object(mut visit: impl FnMut(NonNull<Header>)) {
     for &(slab, size) in SLABS.borrow().iter() {

@@ -179,12 +179,12 @@ pub fn referents(_thread: &mut Thread, object: &Value) -> Vec<Value> {
 
 /// Returns how many objects were unreachable. The thread proves that no contents are borrowed.
 pub fn collect(_thread: &mut Thread) -> usize {
-    crate::profiling::Chore::Collecting.doing(free_unreachable)
+    super::allocator::pacing(|| crate::profiling::Chore::Collecting.doing(free_unreachable))
 }
 
 fn free_unreachable() -> usize {
     let for_each_node = |visit: &mut dyn FnMut(Node)| cells::for_each_object(|object| visit(Node(object)));
-    let (mut pipeline, mut marker, mut garbage, mut total) = (Pipeline::default(), Marker::new(1), Vec::new(), 0);
+    let (mut pipeline, mut marker, mut garbage) = (Pipeline::default(), Marker::new(1), Vec::new());
     for_each_node(&mut |node| {
         node.for_each_child(|child| pipeline.pass(child).into_iter().for_each(|child| child.add(u32::MAX)))
     });
@@ -198,7 +198,6 @@ fn free_unreachable() -> usize {
     for_each_node(&mut |node| {
         if node.is_marked() {
             node.add(MARKED);
-            total += 1;
         } else {
             garbage.push(node);
         }
@@ -221,7 +220,6 @@ fn free_unreachable() -> usize {
         garbage.retain(|node| !node.is_marked());
         for_each_node(&mut |node| node.header().count.update(|count| count & !MARKED));
     }
-    let unreachable = garbage.len();
 
     for node in &garbage {
         // SAFETY: the node is live, and the view takes no count.
@@ -237,6 +235,5 @@ fn free_unreachable() -> usize {
         let sizes: Vec<_> = garbage.iter().map(|node| release::drop_contents(node.0, node.header().shape())).collect();
         garbage.iter().zip(sizes).for_each(|(node, size)| cells::free(node.0, size));
     }
-    super::allocator::schedule_collection(garbage.len(), total);
-    unreachable
+    garbage.len()
 }
