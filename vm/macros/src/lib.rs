@@ -128,7 +128,7 @@ fn define(owner: &syn::Type, function: &mut ImplItemFn) -> proc_macro2::TokenStr
             role: ::minipy_vm::Role::#role,
             leaf: #leaf,
             parameters: #signature,
-            call: |thread, args| {
+            call: {
                 const SIGNATURE: ::minipy_vm::Signature<#count> = ::minipy_vm::Signature {
                     function: #subject,
                     names: [#(#names),*],
@@ -138,10 +138,14 @@ fn define(owner: &syn::Type, function: &mut ImplItemFn) -> proc_macro2::TokenStr
                     var_args: #var_args,
                     var_keywords: #var_keywords,
                 };
-                #[allow(unused_variables)]
-                let bound = SIGNATURE.bind(args)?;
-                #(#conversions)*
-                ::minipy_vm::IntoResult::into_result(Self::#ident(#(#arguments),*))
+                // Unlike a closure, it has its own name in profiles and in the linker's order.
+                #[allow(non_snake_case, unused_variables)]
+                fn #ident(thread: &mut ::minipy_vm::Thread, args: ::minipy_vm::Args) -> ::minipy_vm::PyResult {
+                    let bound = SIGNATURE.bind(args)?;
+                    #(#conversions)*
+                    ::minipy_vm::IntoResult::into_result(<#owner>::#ident(#(#arguments),*))
+                }
+                #ident
             },
         }
     }

@@ -44,7 +44,8 @@ pub(super) fn pacing(collect: impl FnOnce() -> usize) -> usize {
     let next = match freed {
         _ if freed > walked_in_vain / 2 => bytes + SLAB_BYTES,
         _ if freed > walked_in_vain / 8 => bytes + bytes / 4,
-        _ => bytes * if bytes < SMALL_HEAP { 2 } else { 3 },
+        _ if bytes < SMALL_HEAP => bytes + bytes / 2,
+        _ => bytes * if bytes < 2 * SMALL_HEAP { 2 } else { 3 },
     };
     NEXT_COLLECTION.store(next.max(FIRST_COLLECTION), Relaxed);
     freed
