@@ -1,6 +1,7 @@
 //! How an exit stops a run, until a side trace is attached to it.
 
 use minipy_tier2::TRANSFER;
+use smallvec::SmallVec;
 
 use crate::emit::{SAVED, SPILLED};
 use crate::registers::Location;
@@ -9,10 +10,13 @@ use crate::registers::Location;
 pub(crate) struct Stub {
     /// The address of the exit's link.
     pub link: usize,
-    pub locations: Vec<Location>,
+    pub locations: Box<[Location]>,
     /// The address just past each jump.
-    pub jumps: Vec<usize>,
+    pub jumps: SmallVec<[usize; 2]>,
 }
+
+/// Those of one exit. They are boxed because code holds their addresses.
+pub(crate) type Stubs = SmallVec<[Box<Stub>; 1]>;
 
 /// Gathers the exit's values, and gives the link to stop with.
 ///

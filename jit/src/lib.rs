@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 
 use arena::Arena;
 use emit::Shared;
-use exits::Stub;
+use exits::Stubs;
 use iced_x86::{Decoder, DecoderOptions};
 use minipy_tier2::ir::Trace;
 use minipy_tier2::{Backend, Entry, ExitLink, MachineCode, Stop};
@@ -25,8 +25,7 @@ pub struct X86Backend {
     /// It is first in the arena, and is never cleared.
     shared: Shared,
     /// The stubs of the exits that have no side trace yet, by link.
-    #[expect(clippy::vec_box, reason = "code holds their addresses")]
-    stubs: RefCell<BTreeMap<usize, Vec<Box<Stub>>>>,
+    stubs: RefCell<BTreeMap<usize, Stubs>>,
     last: RefCell<MachineCode>,
     /// A profiler names code by its address, so memory is used again only when it runs short.
     pub spares_addresses: bool,
@@ -63,7 +62,7 @@ impl Backend for X86Backend {
     fn compile(&self, trace: &Trace, links: &[*const ExitLink], parent: Option<&ExitLink>) -> Option<Entry> {
         let (mut arena, mut stubs) = (self.arena.borrow_mut(), self.stubs.borrow_mut());
         let parent = parent.map(|link| link.as_ptr() as usize);
-        let ways_in = parent.map_or(Some(&[][..]), |link| stubs.get(&link).map(Vec::as_slice))?;
+        let ways_in = parent.map_or(Some(&[][..]), |link| stubs.get(&link).map(Stubs::as_slice))?;
         let compiled = emit::trace(trace, links, ways_in, arena.next_address(), self.shared)?;
         let address = arena.add(&compiled.code)?;
         compiled.stubs.into_iter().for_each(|stub| stubs.entry(stub.link).or_default().push(stub));

@@ -62,6 +62,11 @@ const fn part(all: &'static [u8], range: std::ops::Range<usize>) -> &'static [u8
 pub fn install(thread: &mut Thread, settings: &Settings) -> PyResult<()> {
     let sys = runtime::sys::module(thread, settings)?;
     import::start(thread, sys.clone(), MODULES, LIBRARY);
+    #[expect(unsafe_code, reason = "only this crate knows where the bytes are")]
+    // SAFETY: `include_bytes!` puts them in a read-only part of the executable.
+    unsafe {
+        minipy_vm::memory::unmap_as_heap_grows(CODES);
+    }
     for def in io::console::Console::NATIVES {
         minipy_vm::builtins::namespace().set_str(
             thread,

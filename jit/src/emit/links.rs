@@ -43,7 +43,7 @@ impl Emitter<'_> {
         if let Some(last) = self.last_exit.filter(is_same) {
             return last;
         }
-        let stub = Box::new(Stub { link, locations, jumps: Vec::new() });
+        let stub = Box::new(Stub { link, locations, jumps: Default::default() });
         let address = &raw const *stub as i64;
         self.stubs.push(stub);
         let label = self.out_of_line(move |this| {

@@ -39,6 +39,7 @@ pub(super) fn pacing(collect: impl FnOnce() -> usize) -> usize {
     const SMALL_HEAP: usize = 16 << 20;
     // The collector's own lists must not ask for another collection.
     NEXT_COLLECTION.store(usize::MAX, Relaxed);
+    super::mapped::make_way_for(COUNTED_BYTES.load(Relaxed));
     let freed = collect();
     let (bytes, walked_in_vain) = (COUNTED_BYTES.load(Relaxed), cells::count().saturating_sub(freed));
     let next = match freed {
