@@ -110,11 +110,7 @@ pub fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Value]) -> 
                 raise!(TypeError, "'async for' requires an object with __aiter__ method, got {}", iterable.type_name())
             }
         },
-        (Intrinsic::AsyncNext, [iterator]) => {
-            let next = ops::call_method(thread, iterator, intern!("__anext__"), &[])?;
-            let complaint = || format!("'async for' received an invalid object from __anext__: {}", next.type_name());
-            awaitable(thread, next.clone(), None).map_err(|cause| Exc::TypeError.error(complaint()).caused_by(cause))
-        }
+        (Intrinsic::AsyncNext, [iterator]) => async_next(thread, iterator),
         (Intrinsic::IsSequence, [subject]) => {
             Ok((pattern_kind(thread, subject)? == Some(PatternKind::Sequence)).into())
         }

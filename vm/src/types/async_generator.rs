@@ -2,8 +2,10 @@
 
 use std::cell::Cell;
 
+use super::coroutine::awaitable;
 use super::generator::thrown;
 use crate::eval::State;
+use crate::object::shapes;
 use crate::prelude::*;
 
 pub(super) struct AsyncGenerator;
@@ -16,7 +18,7 @@ enum Purpose {
 }
 
 /// Runs the generator to its next `yield`, passing on whatever it awaits before that.
-struct Advance {
+pub(super) struct Advance {
     generator: Ref<Generator>,
     /// What to send or to raise first. Empty once it has started.
     opening: Slot,
@@ -41,6 +43,18 @@ fn advance(
         purpose,
         is_done: Cell::new(false),
     }))
+}
+
+/// What `async for` awaits for its next item.
+pub(crate) fn async_next(thread: &mut Thread, iterator: &Value) -> PyResult {
+    if iterator.shape_id() == shapes::ASYNC_GENERATOR
+        && let Some(generator) = iterator.downcast()
+    {
+        return AsyncGenerator::__anext__(thread, generator).map(Value::from);
+    }
+    let next = ops::call_method(thread, iterator, intern!("__anext__"), &[])?;
+    let complaint = || format!("'async for' received an invalid object from __anext__: {}", next.type_name());
+    awaitable(thread, next.clone(), None).map_err(|cause| Exc::TypeError.error(complaint()).caused_by(cause))
 }
 
 #[natives]
@@ -91,24 +105,46 @@ impl Advance {
         Ok(opening)
     }
 
-    fn settle(&self, outcome: PyResult<Resumed>) -> PyResult {
+    /// To whoever awaits this, the generator's item is a result, and only what the generator awaits is yielded.
+    fn settle(&self, outcome: PyResult<Resumed>) -> PyResult<Resumed> {
         let is_closing = self.purpose == Purpose::Close;
-        let error = match outcome {
-            Ok(Resumed::Yielded(awaited)) if self.generator.delegate().is_some() => return Ok(awaited),
-            Ok(Resumed::Yielded(_)) if is_closing => Exc::RuntimeError.error("async generator ignored GeneratorExit"),
-            Ok(Resumed::Yielded(item)) => return self.end(Resumed::Returned(item).into_result()),
-            Ok(Resumed::Returned(_)) if is_closing => Exc::StopIteration.with_args([]),
-            Ok(Resumed::Returned(_)) => Exc::StopAsyncIteration.with_args([]),
-            Err(error) if is_closing && error.is(Exc::GeneratorExit) => Exc::StopIteration.with_args([]),
-            Err(error) => error,
-        };
-        self.end(Err(error))
+        self.end(match outcome {
+            Ok(Resumed::Yielded(_)) if self.generator.delegate().is_some() => return outcome,
+            Ok(Resumed::Yielded(_)) if is_closing => {
+                Err(Exc::RuntimeError.error("async generator ignored GeneratorExit"))
+            }
+            Ok(Resumed::Yielded(item)) => Ok(item),
+            Ok(Resumed::Returned(_)) if is_closing => Err(Exc::StopIteration.with_args([])),
+            Ok(Resumed::Returned(_)) => Err(Exc::StopAsyncIteration.with_args([])),
+            Err(error) if is_closing && error.is(Exc::GeneratorExit) => Err(Exc::StopIteration.with_args([])),
+            Err(error) => Err(error),
+        })
     }
 
-    fn end(&self, outcome: PyResult) -> PyResult {
+    fn end(&self, outcome: PyResult) -> PyResult<Resumed> {
         self.is_done.set(true);
         self.generator.0.is_advancing.set(false);
-        outcome
+        outcome.map(Resumed::Returned)
+    }
+
+    pub(super) fn resume(&self, thread: &mut Thread, sent: Value) -> PyResult<Resumed> {
+        let opening = self.begin()?;
+        match opening.as_ref().and_then(Value::to_ref).filter(|_| self.purpose != Purpose::Send) {
+            Some(_) if self.generator.is_finished() => self.end(Err(Exc::StopIteration.with_args([]))),
+            Some(_) if !sent.is_none() => {
+                self.end(Err(Exc::RuntimeError.error("can't send non-None value to a just-started coroutine")))
+            }
+            Some(exception) => self.settle(self.generator.inject(thread, PyErr(exception), false)),
+            None => self.settle(self.generator.resume(thread, opening.filter(|_| sent.is_none()).unwrap_or(sent))),
+        }
+    }
+}
+
+/// Unlike a generator's result, an item is the exception's argument even if it is `None`.
+fn signal(step: Resumed) -> PyResult {
+    match step {
+        Resumed::Yielded(awaited) => Ok(awaited),
+        Resumed::Returned(item) => Err(Exc::StopIteration.with_args([item])),
     }
 }
 
@@ -127,17 +163,7 @@ impl Advance {
     }
 
     fn send(&self, thread: &mut Thread, value: &Value) -> PyResult {
-        let opening = self.begin()?;
-        match opening.as_ref().and_then(Value::to_ref).filter(|_| self.purpose != Purpose::Send) {
-            Some(_) if self.generator.is_finished() => self.end(Err(Exc::StopIteration.with_args([]))),
-            Some(_) if !value.is_none() => {
-                self.end(Err(Exc::RuntimeError.error("can't send non-None value to a just-started coroutine")))
-            }
-            Some(exception) => self.settle(self.generator.inject(thread, PyErr(exception), false)),
-            None => {
-                self.settle(self.generator.resume(thread, opening.filter(|_| value.is_none()).unwrap_or(value.clone())))
-            }
-        }
+        self.resume(thread, value.clone()).and_then(signal)
     }
 
     fn throw(
@@ -148,7 +174,7 @@ impl Advance {
         traceback: Maybe<&Value>,
     ) -> PyResult {
         let error = thrown(thread, exception, value, traceback)?;
-        self.begin().and_then(|_| self.settle(self.generator.inject(thread, error, true)))
+        self.begin().and_then(|_| self.settle(self.generator.inject(thread, error, true))).and_then(signal)
     }
 
     fn close(&self, thread: &mut Thread) -> PyResult<()> {

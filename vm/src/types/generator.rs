@@ -2,6 +2,7 @@
 
 use minipy_compiler::bytecode::{CodeFlags, Instr};
 
+use super::async_generator::Advance;
 use crate::eval::{self, Frame, Return, State};
 use crate::object::{Kind, shapes};
 use crate::prelude::*;
@@ -340,6 +341,9 @@ state_attributes! {
 pub(crate) fn send_to(thread: &mut Thread, iterator: &Value, sent: Value) -> PyResult<Resumed> {
     match iterator.downcast::<Generator>() {
         Some(generator) => generator.resume(thread, sent),
+        None if let Some(advance) = iterator.downcast::<Advance>() => {
+            advance.resume(thread, sent).or_else(|error| Resumed::of(Err(error)))
+        }
         None if sent.is_none() => Resumed::of(ops::call_method(thread, iterator, intern!("__next__"), &[])),
         None => Resumed::of(ops::call_method(thread, iterator, intern!("send"), &[sent])),
     }

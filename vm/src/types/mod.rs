@@ -23,6 +23,7 @@ mod simple;
 mod string;
 mod tuple;
 
+pub(crate) use async_generator::async_next;
 pub use buffer::*;
 pub use complex::*;
 pub(crate) use coroutine::awaitable;
