@@ -74,3 +74,22 @@ fn the_verifier_refuses_a_wrong_type() {
     let trace: Trace = "f = InputFloat\nn = Add f f\nJump n".parse().unwrap();
     assert_eq!(verify(&trace, true), Err("instruction 1, Add, has the wrong arguments".into()));
 }
+
+#[test]
+fn an_exit_after_an_object_is_made_uses_that_object() {
+    let before = "a = Input\nn = InputInt #1\nmade = New #8\nStoreLocal made\nAt #8\nGuard n n #Lt\nStoreObj a made #8\nGuard n n #Le";
+    check(
+        |trace| partially_evaluate(trace, true),
+        before,
+        expect![[r#"
+        v0 = Input
+        v1 = InputInt #1
+        Guard v1 v1 #Lt exit[]
+        v3 = New #8
+        StoreObj v0 v3 #8
+        Guard v1 v1 #Le exit[v3]
+        v6 = Int
+        Jump v6
+    "#]],
+    );
+}
