@@ -9,7 +9,7 @@ from .tools import NM, OBJDUMP, output_of
 
 INSTRUCTION_CACHE_BYTES = 32 * 1024
 
-# A line of `nm --print-size`. BOLT gives the part that it splits off the function's name and a suffix.
+# A line of `nm --print-size`. BOLT gives each part that it splits off the function's name and a suffix.
 SYMBOL = re.compile(r"^\w+ (?P<size>\w+) [tT] (?P<name>_ZN9minipy_vm\w*10eval_frame17h[0-9a-f]{16}E\S*)$", re.MULTILINE)
 # A jump through a register or a table. One through a lone pointer is a tail call.
 INDIRECT_JUMP = re.compile(r"\bjmp\s+(r\w+$|qword ptr \[.*8\*)", re.MULTILINE)
@@ -37,24 +37,26 @@ class Part:
         return 8 * prologue.count("\tpush\t") + sum(int(size, 0) for size in locals_sizes)
 
 
-def find_parts(binary: Path) -> tuple[Part, Part]:
-    """Returns the hot part and the cold one. Before BOLT, all of the function is in the first."""
+def find_parts(binary: Path) -> tuple[Part, Part, Part]:
+    """Returns the hot, warm and cold parts. Before BOLT, all of the function is in the first."""
     parts = {}
     for symbol in SYMBOL.finditer(output_of(NM, "--print-size", binary)):
         only = f"--disassemble-symbols={symbol['name']}"
         code = output_of(OBJDUMP, only, "--x86-asm-syntax=intel", "--no-show-raw-insn", binary)
-        parts["cold" if ".cold" in symbol["name"] else "hot"] = Part(int(symbol["size"], 16), code)
+        heat = next((heat for heat in ("warm", "cold") if f".{heat}" in symbol["name"]), "hot")
+        parts[heat] = Part(int(symbol["size"], 16), code)
     if "hot" not in parts:
         raise Failure(f"{binary} has no symbol for eval_frame")
-    return parts["hot"], parts.get("cold", Part(0, ""))
+    return parts["hot"], parts.get("warm", Part(0, "")), parts.get("cold", Part(0, ""))
 
 
 def describe(binary: Path) -> str:
-    hot, cold = find_parts(binary)
+    hot, warm, cold = find_parts(binary)
     return (
         f"eval_frame in {binary}\n"
         f"  hot bytes       {hot.size:,} ({hot.size / INSTRUCTION_CACHE_BYTES:.0%} of a 32 KiB instruction cache)\n"
+        f"  warm bytes      {warm.size:,}\n"
         f"  cold bytes      {cold.size:,}\n"
         f"  stack frame     {hot.frame_bytes:,} bytes, which {hot.stack_accesses} hot instructions read or write\n"
-        f"  dispatch jumps  {hot.dispatch_jumps} hot, {cold.dispatch_jumps} cold"
+        f"  dispatch jumps  {hot.dispatch_jumps} hot, {warm.dispatch_jumps} warm, {cold.dispatch_jumps} cold"
     )
