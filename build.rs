@@ -15,13 +15,17 @@ fn main() -> io::Result<()> {
         return Ok(());
     }
     // The system maps code in large pieces, and counts them all as the process's memory.
-    let sections: String =
-        USUAL_FUNCTIONS.lines().map(|name| format!("*(.text.{name}* .text.unlikely.{name}*)\n")).collect();
+    let sections: String = USUAL_FUNCTIONS
+        .lines()
+        .map(|name| format!("*(.text.{name}* .text.unlikely.{name}*)\n"))
+        .collect();
     let script = Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("order.ld");
     println!("cargo::rustc-link-arg-bins=-T{}", script.display());
     // Plain `.text` is the C runtime's and assembly. The linker's own stubs come last, so these go beside them.
     fs::write(
         script,
-        format!("SECTIONS {{ .text.usual : {{\n{sections}*(.text .text.startup*) }} }} INSERT AFTER .text;"),
+        format!(
+            "SECTIONS {{ .text.usual : {{\n{sections}*(.text .text.startup*) }} }} INSERT AFTER .text;"
+        ),
     )
 }

@@ -1,6 +1,6 @@
 """Rewrites `link/usual-functions.txt`: the functions of minipy that ordinary programs run, in the order they are needed.
 
-    python3 -m bench.usual_functions target/release/minipy
+python3 -m bench.usual_functions target/release/minipy
 """
 
 import re
@@ -17,7 +17,10 @@ STARTS = [
     ["-c", "pass"],
     ["-c", "import re, json, collections, dataclasses, typing, argparse, random"],
     # The second import of a user's module finds its bytecode.
-    ["-c", "import asyncio, logging, importlib, time, bench.compare.workloads as w; importlib.reload(w); time.perf_counter()"],
+    [
+        "-c",
+        "import asyncio, logging, importlib, time, bench.compare.workloads as w; importlib.reload(w); time.perf_counter()",
+    ],
 ]
 # By then, a program has called nearly all the functions that it will.
 SECONDS = 8
@@ -25,22 +28,42 @@ SECONDS = 8
 
 def functions_run(binary: Path, arguments: list[str]) -> set[str]:
     with tempfile.NamedTemporaryFile("r") as report:
-        options = ["-q", "--tool=callgrind", "--demangle=no", "--compress-strings=no", "--max-stackframe=300000000"]
+        options = [
+            "-q",
+            "--tool=callgrind",
+            "--demangle=no",
+            "--compress-strings=no",
+            "--max-stackframe=300000000",
+        ]
         valgrind = ["valgrind", *options, f"--callgrind-out-file={report.name}"]
-        subprocess.run(["timeout", str(SECONDS), *valgrind, binary, *arguments], stdout=subprocess.DEVNULL)
+        subprocess.run(
+            ["timeout", str(SECONDS), *valgrind, binary, *arguments],
+            stdout=subprocess.DEVNULL,
+        )
         objects = re.split(r"^ob=", Path(report.name).read_text(), flags=re.MULTILINE)
     ours = "".join(text for text in objects if text.startswith(f"{binary}\n"))
     if not ours:
         sys.exit(f"valgrind reported nothing of {binary}")
     # A symbol's hash changes from build to build, and callgrind adds the depth of a recursion.
-    return {re.sub(r"(?<=17h)[0-9a-f]{16}E.*|\.llvm\..*|'\d+$", "", name) for name in re.findall(r"(?m)^fn=([a-z_]\S+)$", ours)}
+    return {
+        re.sub(r"(?<=17h)[0-9a-f]{16}E.*|\.llvm\..*|'\d+$", "", name)
+        for name in re.findall(r"(?m)^fn=([a-z_]\S+)$", ours)
+    }
 
 
 def main(binary: Path) -> None:
-    programs = [workload.arguments for folder in workloads.OUR_FOLDERS for workload in workloads.find(folder)]
+    programs = [
+        workload.arguments
+        for folder in workloads.OUR_FOLDERS
+        for workload in workloads.find(folder)
+    ]
     with ThreadPoolExecutor(2) as pool:
-        start, imports, *others = pool.map(lambda arguments: functions_run(binary, arguments), STARTS + programs)
-    ordered = dict.fromkeys([*sorted(start), *sorted(imports), *sorted(set().union(*others))])
+        start, imports, *others = pool.map(
+            lambda arguments: functions_run(binary, arguments), STARTS + programs
+        )
+    ordered = dict.fromkeys(
+        [*sorted(start), *sorted(imports), *sorted(set().union(*others))]
+    )
     LIST.write_text("".join(f"{name}\n" for name in ordered))
 
 

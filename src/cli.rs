@@ -32,8 +32,13 @@ pub const OPTIONS: &str = "\
 Each --tier2 option has a variable: MINIPY_TIER2, MINIPY_TIER2_THRESHOLD and so on.";
 
 /// The options that a variable can give.
-pub const TIER2_OPTIONS: [&str; 5] =
-    ["--tier2", "--tier2-threshold", "--tier2-dump", "--tier2-skip", "--tier2-perf-map"];
+pub const TIER2_OPTIONS: [&str; 5] = [
+    "--tier2",
+    "--tier2-threshold",
+    "--tier2-dump",
+    "--tier2-skip",
+    "--tier2-perf-map",
+];
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tier2Mode {
@@ -74,7 +79,9 @@ pub enum Request {
 impl Invocation {
     /// Whether any of these single-letter options is on.
     pub fn has(&self, letters: &str) -> bool {
-        self.settings.letters.contains(|letter| letters.contains(letter))
+        self.settings
+            .letters
+            .contains(|letter| letters.contains(letter))
     }
 
     pub fn long_option(&mut self, argument: &str) -> Result<(), String> {
@@ -83,9 +90,17 @@ impl Invocation {
         self.given.push(name.into());
         match (name, value) {
             ("--explain", "") => self.explain = Some(Destination::Terminal),
-            ("--explain", file) if file.ends_with(".html") => self.explain = Some(Destination::Html(absolute(file))),
-            ("--explain", file) if file.ends_with(".json") => self.explain = Some(Destination::Json(absolute(file))),
-            ("--explain", _) => return Err(format!("{argument}: the report's name must end in .html or .json")),
+            ("--explain", file) if file.ends_with(".html") => {
+                self.explain = Some(Destination::Html(absolute(file)))
+            }
+            ("--explain", file) if file.ends_with(".json") => {
+                self.explain = Some(Destination::Json(absolute(file)))
+            }
+            ("--explain", _) => {
+                return Err(format!(
+                    "{argument}: the report's name must end in .html or .json"
+                ));
+            }
             ("--tier2-perf-map", "" | "1" | "0") => self.perf_map = value != "0",
             ("--tier2-perf-map", _) => return Err(invalid()),
             ("--dis", _) => self.disassemble = true,
@@ -93,9 +108,15 @@ impl Invocation {
             ("--tier2", "off") => self.tier2 = Tier2Mode::Off,
             ("--tier2", "interp") => self.tier2 = Tier2Mode::Interp,
             ("--tier2", _) => return Err(invalid()),
-            ("--tier2-threshold", count) => self.params.threshold = count.parse().map_err(|_| invalid())?,
-            ("--tier2-dump", list) => self.params.dump = minipy_tier2::parse_list(list).ok_or_else(invalid)?,
-            ("--tier2-skip", list) => self.params.skip = minipy_tier2::parse_list(list).ok_or_else(invalid)?,
+            ("--tier2-threshold", count) => {
+                self.params.threshold = count.parse().map_err(|_| invalid())?
+            }
+            ("--tier2-dump", list) => {
+                self.params.dump = minipy_tier2::parse_list(list).ok_or_else(invalid)?
+            }
+            ("--tier2-skip", list) => {
+                self.params.skip = minipy_tier2::parse_list(list).ok_or_else(invalid)?
+            }
             _ => return Err(format!("Unknown option: {argument}")),
         }
         Ok(())
@@ -108,9 +129,13 @@ impl Invocation {
         rest: &mut impl Iterator<Item = String>,
     ) -> Result<Option<String>, String> {
         for (at, letter) in letters.char_indices() {
-            let attached = Some(letters[at + letter.len_utf8()..].to_owned()).filter(|value| !value.is_empty());
-            let value =
-                || attached.or_else(|| rest.next()).ok_or(format!("Argument expected for the -{letter} option"));
+            let attached = Some(letters[at + letter.len_utf8()..].to_owned())
+                .filter(|value| !value.is_empty());
+            let value = || {
+                attached
+                    .or_else(|| rest.next())
+                    .ok_or(format!("Argument expected for the -{letter} option"))
+            };
             match letter {
                 'c' => self.program = Program::Command(value()?),
                 'm' => self.program = Program::Module(value()?),
@@ -131,7 +156,9 @@ impl Invocation {
 pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Request, String> {
     let mut invocation = Box::<Invocation>::default();
     let first = loop {
-        let Some(argument) = arguments.next() else { break String::new() };
+        let Some(argument) = arguments.next() else {
+            break String::new();
+        };
         match &*argument {
             "--help" => return Ok(Request::Help),
             "--version" => return Ok(Request::Version),

@@ -20,15 +20,22 @@ pub fn run(
     globals: &Obj<Dict>,
     session: Option<&Session>,
 ) -> PyResult<()> {
-    if let Some(prefix) = invocation.variable("VIRTUAL_ENV").filter(|_| !invocation.has("S")) {
+    if let Some(prefix) = invocation
+        .variable("VIRTUAL_ENV")
+        .filter(|_| !invocation.has("S"))
+    {
         venv::activate(thread, &absolute(&prefix))?;
     }
     // Only `importlib` can look inside an archive.
-    if invocation.variable("PYTHONPATH").is_some_and(|listed| listed.split(':').any(|entry| absolute(entry).is_file()))
+    if invocation
+        .variable("PYTHONPATH")
+        .is_some_and(|listed| listed.split(':').any(|entry| absolute(entry).is_file()))
     {
         import::internal(thread, "importing", &[])?;
     }
-    if matches!(invocation.program, Program::Stdin) && (invocation.has("i") || io::stdin().is_terminal()) {
+    if matches!(invocation.program, Program::Stdin)
+        && (invocation.has("i") || io::stdin().is_terminal())
+    {
         return interact(thread, true);
     }
     let outcome = run_main(thread, invocation, globals, session);
@@ -58,26 +65,35 @@ fn run_main(
 ) -> PyResult<()> {
     let (filename, source) = match &invocation.program {
         Program::Module(name) => {
-            return import::call_in(thread, "runpy", "_run_module_as_main", &[(**name).into()]).map(drop);
+            return import::call_in(thread, "runpy", "_run_module_as_main", &[(**name).into()])
+                .map(drop);
         }
         Program::Command(command) => ("<string>".into(), Ok(command.clone().into_bytes())),
         Program::File(name) => match std::fs::read(absolute(name)) {
             Err(error) if error.kind() == io::ErrorKind::IsADirectory => {
                 return run_application(thread, invocation, &absolute(name));
             }
-            Ok(bytes) if is_archive(&bytes) => return run_application(thread, invocation, &absolute(name)),
+            Ok(bytes) if is_archive(&bytes) => {
+                return run_application(thread, invocation, &absolute(name));
+            }
             source => (from_os(absolute(name).as_os_str()), source),
         },
         Program::Stdin => {
             let mut source = Vec::new();
-            ("<stdin>".into(), io::stdin().read_to_end(&mut source).map(|_| source))
+            (
+                "<stdin>".into(),
+                io::stdin().read_to_end(&mut source).map(|_| source),
+            )
         }
     };
     let source = source.unwrap_or_else(|error| {
         let number = error.raw_os_error().unwrap_or_default();
         fail(
             USAGE_ERROR,
-            format!("minipy: can't open file '{filename}': [Errno {number}] {}", report::describe_errno(number)),
+            format!(
+                "minipy: can't open file '{filename}': [Errno {number}] {}",
+                report::describe_errno(number)
+            ),
         )
     });
     let text = import::decode_source(thread, &source, &filename)?;
@@ -98,15 +114,31 @@ fn run_main(
 /// `linecache` takes the command from `sys` when it is imported, which most commands never cause.
 fn keep_for_tracebacks(thread: &mut Thread, code: Value, text: Value) -> PyResult<()> {
     if import::loaded(thread, intern!("linecache")).is_some() {
-        return import::call_in(thread, "linecache", "_register_code", &[code, text, "<string>".into()]).map(drop);
+        return import::call_in(
+            thread,
+            "linecache",
+            "_register_code",
+            &[code, text, "<string>".into()],
+        )
+        .map(drop);
     }
     let sys = import::import_module(thread, "sys")?;
-    ops::set_attr(thread, &sys, intern!("_command"), Some(Tuple::new([code, text]).into()))
+    ops::set_attr(
+        thread,
+        &sys,
+        intern!("_command"),
+        Some(Tuple::new([code, text]).into()),
+    )
 }
 
 /// A zip file is known by the record near its end. No source has a null byte.
 fn is_archive(bytes: &[u8]) -> bool {
-    bytes.contains(&0) && bytes.windows(4).rev().take(1 << 17).any(|window| window == b"PK\x05\x06")
+    bytes.contains(&0)
+        && bytes
+            .windows(4)
+            .rev()
+            .take(1 << 17)
+            .any(|window| window == b"PK\x05\x06")
 }
 
 /// Runs the `__main__.py` of a folder or a zip file, which takes the place of the script's folder in `sys.path`.
@@ -115,6 +147,17 @@ fn run_application(thread: &mut Thread, invocation: &Invocation, location: &Path
     if !invocation.has("PI") {
         ops::call_method(thread, &path, intern!("pop"), &[0.into()])?;
     }
-    ops::call_method(thread, &path, intern!("insert"), &[0.into(), from_os(location.as_os_str()).into()])?;
-    import::call_in(thread, "runpy", "_run_module_as_main", &["__main__".into(), false.into()]).map(drop)
+    ops::call_method(
+        thread,
+        &path,
+        intern!("insert"),
+        &[0.into(), from_os(location.as_os_str()).into()],
+    )?;
+    import::call_in(
+        thread,
+        "runpy",
+        "_run_module_as_main",
+        &["__main__".into(), false.into()],
+    )
+    .map(drop)
 }

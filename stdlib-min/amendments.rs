@@ -9,10 +9,22 @@ const AMENDMENTS: &[(&str, &str, &str)] = &[
         "    return [line for *_, line in code.co_lines()][:2][-1]\n    for instr in ():",
     ),
     // `sys.path` is ready before anything imports `site`.
-    ("site", "if not sys.flags.no_site:\n    main()", "if not sys.flags.no_site:\n    setcopyright()"),
+    (
+        "site",
+        "if not sys.flags.no_site:\n    main()",
+        "if not sys.flags.no_site:\n    setcopyright()",
+    ),
     // The crate's copy of the library names its own folders.
-    ("site", "return 'RustPython' # XXX: RUSTPYTHON; for site-packages", "return 'Python'"),
-    ("sysconfig", "return 'RustPython'  # XXX: RUSTPYTHON; For site-packages", "return 'Python'"),
+    (
+        "site",
+        "return 'RustPython' # XXX: RUSTPYTHON; for site-packages",
+        "return 'Python'",
+    ),
+    (
+        "sysconfig",
+        "return 'RustPython'  # XXX: RUSTPYTHON; For site-packages",
+        "return 'Python'",
+    ),
     // CPython imports `linecache` before it runs a `-c` command, to register the source.
     (
         "linecache",
@@ -23,8 +35,15 @@ const AMENDMENTS: &[(&str, &str, &str)] = &[
 ];
 
 pub fn amend(module: &str, source: String) -> String {
-    AMENDMENTS.iter().filter(|(name, ..)| *name == module).fold(source, |source, (_, old, new)| {
-        assert_eq!(source.matches(old).count(), 1, "`{module}` has changed under its amendment");
-        source.replace(old, new)
-    })
+    AMENDMENTS
+        .iter()
+        .filter(|(name, ..)| *name == module)
+        .fold(source, |source, (_, old, new)| {
+            assert_eq!(
+                source.matches(old).count(),
+                1,
+                "`{module}` has changed under its amendment"
+            );
+            source.replace(old, new)
+        })
 }

@@ -22,15 +22,26 @@ const USUAL: &str = "abc _collections_abc collections keyword operator reprlib f
     fractions decimal _pydecimal locale datetime _pydatetime tempfile shutil threading traceback logging pprint csv statistics";
 
 fn usual_rank(name: &str) -> Option<usize> {
-    let package = name.split('.').next().filter(|&package| package != "importlib");
-    USUAL.split_whitespace().position(|usual| usual == name || Some(usual) == package)
+    let package = name
+        .split('.')
+        .next()
+        .filter(|&package| package != "importlib");
+    USUAL
+        .split_whitespace()
+        .position(|usual| usual == name || Some(usual) == package)
 }
 
-fn find_modules(folder: &Path, prefix: &str, found: &mut BTreeMap<String, PathBuf>) -> io::Result<()> {
+fn find_modules(
+    folder: &Path,
+    prefix: &str,
+    found: &mut BTreeMap<String, PathBuf>,
+) -> io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         let name = format!("{prefix}{}", path.file_stem().unwrap_or_default().display());
-        if LEFT_OUT.split_whitespace().any(|unwanted| unwanted == name) || name.ends_with("__init__") {
+        if LEFT_OUT.split_whitespace().any(|unwanted| unwanted == name)
+            || name.ends_with("__init__")
+        {
             continue;
         } else if path.join("__init__.py").is_file() {
             find_modules(&path, &format!("{name}."), found)?;
@@ -48,22 +59,41 @@ fn main() -> Result<(), Box<dyn error::Error>> {
     find_modules(Path::new(rustpython_pylib::LIB_PATH), "", &mut modules)?;
     find_modules(Path::new("python"), "", &mut modules)?;
     // Each build of this script has a folder of its own, so its outputs last as long as the compiler is the same.
-    let (out, built) = (PathBuf::from(env::var("OUT_DIR")?), env::current_exe()?.metadata()?.modified()?);
+    let (out, built) = (
+        PathBuf::from(env::var("OUT_DIR")?),
+        env::current_exe()?.metadata()?.modified()?,
+    );
     let mut modules = Vec::from_iter(modules);
-    modules.sort_by_key(|(name, path)| (!path.is_relative(), usual_rank(name).unwrap_or(usize::MAX)));
+    modules
+        .sort_by_key(|(name, path)| (!path.is_relative(), usual_rank(name).unwrap_or(usize::MAX)));
     let (mut rows, mut codes, mut sources) = (BTreeMap::new(), Vec::new(), Vec::new());
     for (name, path) in modules {
-        let (is_package, is_built_in, stored) =
-            (path.ends_with("__init__.py"), path.is_relative(), out.join(format!("{name}.code")));
-        if is_built_in || !stored.metadata().and_then(|file| file.modified()).is_ok_and(|made| made > built) {
+        let (is_package, is_built_in, stored) = (
+            path.ends_with("__init__.py"),
+            path.is_relative(),
+            out.join(format!("{name}.code")),
+        );
+        if is_built_in
+            || !stored
+                .metadata()
+                .and_then(|file| file.modified())
+                .is_ok_and(|made| made > built)
+        {
             let source = amendments::amend(&name, fs::read_to_string(path)?);
-            let code = compile(&source, &Options::default()).map_err(|error| format!("{name}: {error:?}"))?.code;
-            fs::write(out.join(format!("{name}.source")), miniz_oxide::deflate::compress_to_vec(source.as_bytes(), 6))?;
+            let code = compile(&source, &Options::default())
+                .map_err(|error| format!("{name}: {error:?}"))?
+                .code;
+            fs::write(
+                out.join(format!("{name}.source")),
+                miniz_oxide::deflate::compress_to_vec(source.as_bytes(), 6),
+            )?;
             fs::write(stored, bytecode::store(&code))?;
         }
         let append = |all: &mut Vec<u8>, kind: &str| {
             let start = all.len();
-            fs::read(out.join(format!("{name}.{kind}"))).map(|bytes| all.extend(bytes)).map(|()| start..all.len())
+            fs::read(out.join(format!("{name}.{kind}")))
+                .map(|bytes| all.extend(bytes))
+                .map(|()| start..all.len())
         };
         let (code, source) = (append(&mut codes, "code")?, append(&mut sources, "source")?);
         let parts = format!("code: part(CODES, {code:?}), source: part(SOURCES, {source:?})");
@@ -74,5 +104,8 @@ fn main() -> Result<(), Box<dyn error::Error>> {
     }
     fs::write(out.join("codes"), codes)?;
     fs::write(out.join("sources"), sources)?;
-    Ok(fs::write(out.join("library.rs"), format!("&[{}]", rows.into_values().collect::<String>()))?)
+    Ok(fs::write(
+        out.join("library.rs"),
+        format!("&[{}]", rows.into_values().collect::<String>()),
+    )?)
 }

@@ -12,7 +12,11 @@ use common::{minipy, scratch_file, text};
 fn run(name: &str, source: impl AsRef<[u8]>) -> (Option<i32>, String, String) {
     let path = scratch_file(name, source);
     let output = minipy().arg(&path).output().unwrap();
-    (output.status.code(), text(&output.stdout), text(&output.stderr).replace(path.to_str().unwrap(), "FILE"))
+    (
+        output.status.code(),
+        text(&output.stdout),
+        text(&output.stderr).replace(path.to_str().unwrap(), "FILE"),
+    )
 }
 
 #[test]
@@ -34,17 +38,33 @@ fn unknown_option() {
 
 #[test]
 fn malformed_script() {
-    let errors = "  File \"FILE\", line 2\n    x = (1,\n        ^\nSyntaxError: '(' was never closed\n";
-    assert_eq!(run("unclosed.py", "print(1)\nx = (1,\n"), (Some(1), String::new(), errors.into()));
+    let errors =
+        "  File \"FILE\", line 2\n    x = (1,\n        ^\nSyntaxError: '(' was never closed\n";
+    assert_eq!(
+        run("unclosed.py", "print(1)\nx = (1,\n"),
+        (Some(1), String::new(), errors.into())
+    );
     for (source, last_line) in [
         ("if x\n  pass\n", "SyntaxError: expected ':'"),
-        ("if 1:\n\tx = 1\n        x = 2\n", "TabError: inconsistent use of tabs and spaces in indentation"),
-        ("def f():\nreturn\n", "IndentationError: expected an indented block after function definition on line 1"),
+        (
+            "if 1:\n\tx = 1\n        x = 2\n",
+            "TabError: inconsistent use of tabs and spaces in indentation",
+        ),
+        (
+            "def f():\nreturn\n",
+            "IndentationError: expected an indented block after function definition on line 1",
+        ),
         ("x = 1\n  y = 2\n", "IndentationError: unexpected indent"),
-        ("x = 'abc\n", "SyntaxError: unterminated string literal (detected at line 1)"),
+        (
+            "x = 'abc\n",
+            "SyntaxError: unterminated string literal (detected at line 1)",
+        ),
         ("return 1\n", "SyntaxError: 'return' outside function"),
         ("x = 1 +\n", "SyntaxError: invalid syntax"),
-        ("x = 1\0\n", "SyntaxError: source code cannot contain null bytes"),
+        (
+            "x = 1\0\n",
+            "SyntaxError: source code cannot contain null bytes",
+        ),
     ] {
         let (status, _, errors) = run("malformed.py", source);
         assert_eq!((status, errors.lines().last()), (Some(1), Some(last_line)));
@@ -55,13 +75,22 @@ fn malformed_script() {
 fn a_missing_native_module_is_named() {
     let (status, _, errors) = run("unbuilt.py", "import sqlite3\n");
     assert_eq!(status, Some(1));
-    assert!(errors.ends_with("minipy does not provide this part of the standard library\n"), "{errors}");
+    assert!(
+        errors.ends_with("minipy does not provide this part of the standard library\n"),
+        "{errors}"
+    );
 }
 
 #[test]
 fn files_as_editors_save_them() {
-    for source in [&b"\xEF\xBB\xBFprint('''\xC3\xA9\r\nb''')\r\n"[..], b"# coding: latin-1\nprint('\xE9\\nb')"] {
-        assert_eq!(run("saved.py", source), (Some(0), "é\nb\n".into(), String::new()));
+    for source in [
+        &b"\xEF\xBB\xBFprint('''\xC3\xA9\r\nb''')\r\n"[..],
+        b"# coding: latin-1\nprint('\xE9\\nb')",
+    ] {
+        assert_eq!(
+            run("saved.py", source),
+            (Some(0), "é\nb\n".into(), String::new())
+        );
     }
 }
 
@@ -81,26 +110,42 @@ fn deep_nesting_is_refused() {
     let (status, _, errors) = run("nested.py", format!("x = {}1", "-".repeat(200_000)));
     assert_eq!(
         (status, errors.lines().last()),
-        (Some(1), Some("RecursionError: maximum recursion depth exceeded during compilation"))
+        (
+            Some(1),
+            Some("RecursionError: maximum recursion depth exceeded during compilation")
+        )
     );
 }
 
 #[test]
 fn exit_statuses() {
-    assert_eq!(run("status.py", "import sys\nprint('a')\nsys.exit(3)"), (Some(3), "a\n".into(), String::new()));
-    assert_eq!(run("message.py", "raise SystemExit('no')"), (Some(1), String::new(), "no\n".into()));
+    assert_eq!(
+        run("status.py", "import sys\nprint('a')\nsys.exit(3)"),
+        (Some(3), "a\n".into(), String::new())
+    );
+    assert_eq!(
+        run("message.py", "raise SystemExit('no')"),
+        (Some(1), String::new(), "no\n".into())
+    );
 }
 
 #[test]
 fn imports_from_the_scripts_folder_and_pythonpath() {
     scratch_file("app/package/__init__.py", "from .inner import value\n");
-    scratch_file("app/package/inner.py", "import far\nvalue = far.value + 1\n");
+    scratch_file(
+        "app/package/inner.py",
+        "import far\nvalue = far.value + 1\n",
+    );
     let library = scratch_file("library/far.py", "value = 41\n");
     let script = scratch_file(
         "app/main.py",
         "import package.inner as inner\nfrom package import *\nprint(value, inner.__name__)\n",
     );
-    let output = minipy().env("PYTHONPATH", library.parent().unwrap()).arg(script).output().unwrap();
+    let output = minipy()
+        .env("PYTHONPATH", library.parent().unwrap())
+        .arg(script)
+        .output()
+        .unwrap();
     assert_eq!(text(&output.stdout), "42 package.inner\n");
 }
 
@@ -108,13 +153,25 @@ fn imports_from_the_scripts_folder_and_pythonpath() {
 fn ctrl_c_stops_a_compiled_loop_whose_code_is_not_writable() {
     // A shell starts its background jobs with SIGINT ignored, and like CPython, minipy leaves it so.
     let mut command = Command::new("env");
-    command.args(["--default-signal=INT", &common::binary(), "--tier2-dump=asm", "-c", "while True: pass"]);
+    command.args([
+        "--default-signal=INT",
+        &common::binary(),
+        "--tier2-dump=asm",
+        "-c",
+        "while True: pass",
+    ]);
     let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
     let (mut errors, mut line) = (BufReader::new(child.stderr.take().unwrap()), String::new());
     errors.read_line(&mut line).unwrap();
     assert!(line.starts_with("-- machine code"));
     let mappings = std::fs::read_to_string(format!("/proc/{}/maps", child.id())).unwrap();
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
     errors.read_to_string(&mut line).unwrap();
     assert!(line.ends_with("KeyboardInterrupt\n"));
     assert_eq!(child.wait().unwrap().signal(), Some(2));
@@ -123,7 +180,10 @@ fn ctrl_c_stops_a_compiled_loop_whose_code_is_not_writable() {
 
 #[test]
 fn disassembly() {
-    let output = minipy().args(["--dis", "-c", "def f(a):\n    return a + 1"]).output().unwrap();
+    let output = minipy()
+        .args(["--dis", "-c", "def f(a):\n    return a + 1"])
+        .output()
+        .unwrap();
     assert!(text(&output.stdout).contains("Binary            $0 = a + 1"));
 }
 
@@ -133,11 +193,19 @@ fn a_bytecode_cache_is_used_only_while_it_is_whole_and_current() {
     let cache = script.with_file_name("__pycache__/helper.minipy-314.pyc");
     let answer = |source: &str| {
         scratch_file("cached/helper.py", source);
-        let output = minipy().env_remove("PYTHONDONTWRITEBYTECODE").arg(&script).output().unwrap();
-        (text(&output.stdout), text(&output.stderr).contains("SyntaxWarning"))
+        let output = minipy()
+            .env_remove("PYTHONDONTWRITEBYTECODE")
+            .arg(&script)
+            .output()
+            .unwrap();
+        (
+            text(&output.stdout),
+            text(&output.stderr).contains("SyntaxWarning"),
+        )
     };
     // Only compiling gives the warning.
-    let [first, second] = [1, 2].map(|number| format!("def answer():\n    return {number} if answer is not 0 else 0"));
+    let [first, second] = [1, 2]
+        .map(|number| format!("def answer():\n    return {number} if answer is not 0 else 0"));
     std::fs::remove_file(&cache).ok();
     assert_eq!(answer(&first), ("1\n".into(), true));
     assert_eq!(answer(&first), ("1\n".into(), false));

@@ -9,23 +9,42 @@ use std::process::Command;
 use common::{minipy, text};
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    folder.read_dir().unwrap().map(|entry| entry.unwrap().path())
+    folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
 }
 
 fn check(folders: impl IntoIterator<Item = PathBuf>, flags: &[&str]) {
     check_with(minipy, folders, flags);
 }
 
-fn check_with(command: impl Fn() -> Command, folders: impl IntoIterator<Item = PathBuf>, flags: &[&str]) {
+fn check_with(
+    command: impl Fn() -> Command,
+    folders: impl IntoIterator<Item = PathBuf>,
+    flags: &[&str],
+) {
     let files = folders.into_iter().flat_map(|folder| entries(&folder));
-    let programs: Vec<_> = files.filter(|path| path.extension() == Some("py".as_ref())).collect();
+    let programs: Vec<_> = files
+        .filter(|path| path.extension() == Some("py".as_ref()))
+        .collect();
     assert!(!programs.is_empty());
     let failure = |program: &PathBuf| {
         let output = command().args(flags).arg(program).output().unwrap();
-        let (printed, expected) =
-            (text(&output.stdout), std::fs::read_to_string(program.with_extension("out")).unwrap());
-        let difference = printed.lines().zip(expected.lines()).find(|(printed, expected)| printed != expected);
-        let report = format!("{}: {}\n{difference:#?}\n{}", program.display(), output.status, text(&output.stderr));
+        let (printed, expected) = (
+            text(&output.stdout),
+            std::fs::read_to_string(program.with_extension("out")).unwrap(),
+        );
+        let difference = printed
+            .lines()
+            .zip(expected.lines())
+            .find(|(printed, expected)| printed != expected);
+        let report = format!(
+            "{}: {}\n{difference:#?}\n{}",
+            program.display(),
+            output.status,
+            text(&output.stderr)
+        );
         (printed != expected || !output.status.success()).then_some(report)
     };
     let failures: Vec<_> = programs.iter().filter_map(failure).collect();
@@ -83,7 +102,11 @@ fn collecting_often() {
 #[test]
 fn limits() {
     for flag in ["--tier2=off", "--tier2=on"] {
-        check_with(common::minipy_with_little_memory, [PathBuf::from("tests/limits")], &[flag]);
+        check_with(
+            common::minipy_with_little_memory,
+            [PathBuf::from("tests/limits")],
+            &[flag],
+        );
     }
 }
 
@@ -95,6 +118,9 @@ fn fuzzers() {
 #[test]
 fn benchmarks() {
     for flag in ["--tier2=off", "--tier2=on", "--tier2-threshold=0"] {
-        check(["bench/programs", "bench/everyday"].map(PathBuf::from), &[flag]);
+        check(
+            ["bench/programs", "bench/everyday"].map(PathBuf::from),
+            &[flag],
+        );
     }
 }

@@ -7,16 +7,32 @@ use minipy_tier2::ir::{Effect, Op, Trace};
 
 /// What each turn of `for i in range(1000): body` does, in a function where `x` is a float and `n` an integer.
 fn residual(definitions: &str, body: &str) -> Vec<Op> {
-    let program = format!("{definitions}\ndef hot(x, n):\n    for i in range(1000):\n        {body}\nhot(0.5, 3)");
-    let output = minipy().args(["--tier2-threshold=900", "--tier2-dump=optimized", "-c", &program]).output().unwrap();
+    let program = format!(
+        "{definitions}\ndef hot(x, n):\n    for i in range(1000):\n        {body}\nhot(0.5, 3)"
+    );
+    let output = minipy()
+        .args([
+            "--tier2-threshold=900",
+            "--tier2-dump=optimized",
+            "-c",
+            &program,
+        ])
+        .output()
+        .unwrap();
     let dump = text(&output.stderr);
     assert!(output.status.success(), "{dump}");
-    let listing =
-        dump.split("-- optimized: ").find_map(|section| section.strip_prefix("hot line")?.split_once('\n')).unwrap().1;
+    let listing = dump
+        .split("-- optimized: ")
+        .find_map(|section| section.strip_prefix("hot line")?.split_once('\n'))
+        .unwrap()
+        .1;
     let trace: Trace = listing.parse().unwrap();
     minipy_tier2::ir::verify(&trace, true).unwrap();
     let turn = &trace.code[trace.loop_head().unwrap_or(0)..];
-    turn.iter().map(|ins| ins.op).filter(|op| op.effect() != Effect::Constant).collect()
+    turn.iter()
+        .map(|ins| ins.op)
+        .filter(|op| op.effect() != Effect::Constant)
+        .collect()
 }
 
 fn count(ops: &[Op], wanted: &[Op]) -> usize {
@@ -24,7 +40,14 @@ fn count(ops: &[Op], wanted: &[Op]) -> usize {
 }
 
 /// A frame that is built, like an object, has its fields initialized, and its depth stored.
-const ALLOCATIONS_AND_CALLS: &[Op] = &[Op::New, Op::InitObj, Op::Store32, Op::CallLeaf, Op::CallQuery, Op::Step];
+const ALLOCATIONS_AND_CALLS: &[Op] = &[
+    Op::New,
+    Op::InitObj,
+    Op::Store32,
+    Op::CallLeaf,
+    Op::CallQuery,
+    Op::Step,
+];
 
 #[test]
 fn assigning_a_variable_to_itself_leaves_nothing() {
@@ -33,35 +56,70 @@ fn assigning_a_variable_to_itself_leaves_nothing() {
 
 #[test]
 fn calling_a_small_function_on_floats_allocates_nothing_and_builds_no_frame() {
-    let ops = residual("def mix(a, b):\n    c = a * b\n    return c + 0.25", "x = mix(x, 0.5) - mix(0.1, x)");
+    let ops = residual(
+        "def mix(a, b):\n    c = a * b\n    return c + 0.25",
+        "x = mix(x, 0.5) - mix(0.1, x)",
+    );
     assert_eq!(count(&ops, ALLOCATIONS_AND_CALLS), 0);
     assert_eq!(count(&ops, &[Op::FloatMul]), 2);
-    assert_eq!(count(&ops, &[Op::BoxFloat, Op::UnboxFloat, Op::StoreObj]), 0);
+    assert_eq!(
+        count(&ops, &[Op::BoxFloat, Op::UnboxFloat, Op::StoreObj]),
+        0
+    );
 }
 
 #[test]
 fn temporary_objects_and_tuples_are_never_made() {
     let class = "class V:\n    def __init__(self, x):\n        self.x = x\n    def __add__(self, other):\n        return V(self.x + other.x)";
-    assert_eq!(count(&residual(class, "x = (V(x) + V(1.0)).x"), ALLOCATIONS_AND_CALLS), 0);
-    assert_eq!(count(&residual("def pair(a):\n    return a, a + 1", "x, y = pair(x)"), ALLOCATIONS_AND_CALLS), 0);
+    assert_eq!(
+        count(
+            &residual(class, "x = (V(x) + V(1.0)).x"),
+            ALLOCATIONS_AND_CALLS
+        ),
+        0
+    );
+    assert_eq!(
+        count(
+            &residual("def pair(a):\n    return a, a + 1", "x, y = pair(x)"),
+            ALLOCATIONS_AND_CALLS
+        ),
+        0
+    );
 }
 
 #[test]
 fn special_methods_and_forwarded_arguments_are_inlined() {
     let definitions = "class Bag:\n def __len__(self): return 2\n def __contains__(self, n): return n > 2\nbag = Bag()\n\
         def add(a, b): return a + b\ndef forward(*args, **keywords): return add(*args, **keywords)";
-    for body in
-        ["n = len(bag) + (i in bag) + (not bag)", "n = forward(i, 1)", "n = bag.__class__ is Bag", "n = min(n, i, 7)"]
-    {
-        assert_eq!(count(&residual(definitions, body), ALLOCATIONS_AND_CALLS), 0, "{body}");
+    for body in [
+        "n = len(bag) + (i in bag) + (not bag)",
+        "n = forward(i, 1)",
+        "n = bag.__class__ is Bag",
+        "n = min(n, i, 7)",
+    ] {
+        assert_eq!(
+            count(&residual(definitions, body), ALLOCATIONS_AND_CALLS),
+            0,
+            "{body}"
+        );
     }
 }
 
 #[test]
 fn text_output_and_heaps_need_no_interpreter() {
     let definitions = "import heapq\nheap, source = [], (k for k in range(5000))";
-    for body in ["s = 'a'; s += str(i)", "print(i)", "heapq.heappush(heap, i)", "a, *b = i, n", "n = next(source)"] {
-        assert_eq!(count(&residual(definitions, body), &[Op::Step]), 0, "{body}");
+    for body in [
+        "s = 'a'; s += str(i)",
+        "print(i)",
+        "heapq.heappush(heap, i)",
+        "a, *b = i, n",
+        "n = next(source)",
+    ] {
+        assert_eq!(
+            count(&residual(definitions, body), &[Op::Step]),
+            0,
+            "{body}"
+        );
     }
 }
 
@@ -72,7 +130,8 @@ fn a_store_that_is_overwritten_is_gone() {
 
 #[test]
 fn what_a_loop_does_not_change_is_loaded_and_checked_once() {
-    let definitions = "class P:\n def __init__(self):\n  self.scale, self.rows = 2.0, [[1.0] * 1000]\np = P()";
+    let definitions =
+        "class P:\n def __init__(self):\n  self.scale, self.rows = 2.0, [[1.0] * 1000]\np = P()";
     let ops = residual(definitions, "x += p.scale * p.rows[0][i]");
     assert_eq!(count(&ops, &[Op::LoadObj, Op::GuardShape]), 0);
     assert_eq!(count(&ops, &[Op::LoadItem]), 1);
@@ -80,30 +139,68 @@ fn what_a_loop_does_not_change_is_loaded_and_checked_once() {
 
 #[test]
 fn a_masked_integer_needs_no_check_for_overflow() {
-    assert_eq!(count(&residual("", "n = (n & 0xFFFF) * 31 + (i & 255)"), &[Op::IntMul, Op::IntAdd]), 0);
+    assert_eq!(
+        count(
+            &residual("", "n = (n & 0xFFFF) * 31 + (i & 255)"),
+            &[Op::IntMul, Op::IntAdd]
+        ),
+        0
+    );
 }
 
 #[test]
 fn wide_products_make_no_big_integer() {
-    for body in ["n = (n * 0x9E3779B97F4A7C15 + i) & 0xFFFFFFFFFFFFFFFF", "n = (n * n + i) % (2**61 - 1)"] {
+    for body in [
+        "n = (n * 0x9E3779B97F4A7C15 + i) & 0xFFFFFFFFFFFFFFFF",
+        "n = (n * n + i) % (2**61 - 1)",
+    ] {
         let ops = residual("", body);
-        assert_eq!(count(&ops, ALLOCATIONS_AND_CALLS) + count(&ops, &[Op::BoxWide, Op::BoxUnsigned]), 0, "{body}");
+        assert_eq!(
+            count(&ops, ALLOCATIONS_AND_CALLS) + count(&ops, &[Op::BoxWide, Op::BoxUnsigned]),
+            0,
+            "{body}"
+        );
     }
 }
 
 #[test]
 fn these_idioms_call_nothing_and_allocate_nothing() {
     for (definitions, body) in [
-        ("from array import array\na = array('d', [1]) * 1000", "a[i] += a[i - 1] * x"),
-        ("data = bytearray(1000)", "data[i] = data[i - 1] ^ len(data) & 255"),
-        ("text = 'ab' * 500", "n += text[i].isdigit() + (text[i] in 'xy') + (text[i] == 'c')"),
-        ("def f(a, *rest, b=1): return a + rest[0]", "x = f(x, 1.0, b=2)"),
-        ("from collections import namedtuple\nP = namedtuple('P', 'a b')", "x = P(x, 1.0).a + P(b=x, a=i).b * 0.0"),
-        ("class C:\n def __enter__(s): pass\n def __exit__(s, *e): pass\nc = C()", "with c: x += 1"),
-        ("class K:\n def __init__(s, k): s.k = k\n def __lt__(s, o): return s.k < o.k", "n += K(i) < K(5000)"),
+        (
+            "from array import array\na = array('d', [1]) * 1000",
+            "a[i] += a[i - 1] * x",
+        ),
+        (
+            "data = bytearray(1000)",
+            "data[i] = data[i - 1] ^ len(data) & 255",
+        ),
+        (
+            "text = 'ab' * 500",
+            "n += text[i].isdigit() + (text[i] in 'xy') + (text[i] == 'c')",
+        ),
+        (
+            "def f(a, *rest, b=1): return a + rest[0]",
+            "x = f(x, 1.0, b=2)",
+        ),
+        (
+            "from collections import namedtuple\nP = namedtuple('P', 'a b')",
+            "x = P(x, 1.0).a + P(b=x, a=i).b * 0.0",
+        ),
+        (
+            "class C:\n def __enter__(s): pass\n def __exit__(s, *e): pass\nc = C()",
+            "with c: x += 1",
+        ),
+        (
+            "class K:\n def __init__(s, k): s.k = k\n def __lt__(s, o): return s.k < o.k",
+            "n += K(i) < K(5000)",
+        ),
         ("", "x = (lambda y: y * 0.5)(x) + divmod(i, 7)[1]"),
     ] {
-        assert_eq!(count(&residual(definitions, body), ALLOCATIONS_AND_CALLS), 0, "{body}");
+        assert_eq!(
+            count(&residual(definitions, body), ALLOCATIONS_AND_CALLS),
+            0,
+            "{body}"
+        );
     }
 }
 
@@ -111,8 +208,14 @@ fn these_idioms_call_nothing_and_allocate_nothing() {
 fn machine_code_grows_in_proportion_to_branches_and_receivers() {
     for (program, count) in [("many_branches", 20), ("many_receivers", 50)] {
         let size = |count: usize| {
-            let arguments = ["--tier2-dump=asm".into(), format!("bench/programs/{program}.py"), count.to_string()];
-            text(&minipy().args(arguments).output().unwrap().stderr).lines().count()
+            let arguments = [
+                "--tier2-dump=asm".into(),
+                format!("bench/programs/{program}.py"),
+                count.to_string(),
+            ];
+            text(&minipy().args(arguments).output().unwrap().stderr)
+                .lines()
+                .count()
         };
         assert!(size(2 * count) * 10 < size(count) * 23, "{program}");
     }

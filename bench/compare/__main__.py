@@ -1,8 +1,8 @@
 """Times commands on the same programs, taking turns, and compares each with the first.
 
-  python3 -m bench.compare old/minipy new/minipy
-  python3 -m bench.compare 'minipy --tier2=off' minipy -k sudoku
-  python3 -m bench.compare python3.14 minipy --json times.json --svg chart.svg
+python3 -m bench.compare old/minipy new/minipy
+python3 -m bench.compare 'minipy --tier2=off' minipy -k sudoku
+python3 -m bench.compare python3.14 minipy --json times.json --svg chart.svg
 """
 
 import argparse
@@ -21,26 +21,67 @@ from .workloads import Failure, Workload
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="python3 -m bench.compare", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        prog="python3 -m bench.compare",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("commands", nargs="+", metavar="COMMAND", help="an interpreter and its flags, as one argument; no shell reads it")
-    add("-n", "--name", action="append", default=[], help="what to call a command; once for each, in order")
-    add("-w", "--workloads", action="append", type=Path, metavar="PATH",
-        help="a folder of programs, or a JSON file that maps names to arguments (default: those in bench)")
+    add(
+        "commands",
+        nargs="+",
+        metavar="COMMAND",
+        help="an interpreter and its flags, as one argument; no shell reads it",
+    )
+    add(
+        "-n",
+        "--name",
+        action="append",
+        default=[],
+        help="what to call a command; once for each, in order",
+    )
+    add(
+        "-w",
+        "--workloads",
+        action="append",
+        type=Path,
+        metavar="PATH",
+        help="a folder of programs, or a JSON file that maps names to arguments (default: those in bench)",
+    )
     add("-k", default="", metavar="REGEX", help="only the workloads whose names match")
-    add("--rounds", type=int, default=10, help="timed runs of each workload (default: %(default)s)")
-    add("--warmups", type=int, default=1, help="untimed runs before them (default: %(default)s)")
+    add(
+        "--rounds",
+        type=int,
+        default=10,
+        help="timed runs of each workload (default: %(default)s)",
+    )
+    add(
+        "--warmups",
+        type=int,
+        default=1,
+        help="untimed runs before them (default: %(default)s)",
+    )
     add("--json", type=Path, metavar="FILE", help="write every time here")
-    add("--load", type=Path, metavar="FILE", help="run nothing, and take the commands' times from what --json wrote")
-    add("--svg", type=Path, metavar="FILE", help="draw the second command against the first")
+    add(
+        "--load",
+        type=Path,
+        metavar="FILE",
+        help="run nothing, and take the commands' times from what --json wrote",
+    )
+    add(
+        "--svg",
+        type=Path,
+        metavar="FILE",
+        help="draw the second command against the first",
+    )
     options = parser.parse_intermixed_args()
     if len(options.commands) < 2:
         parser.error("give at least two commands")
     if len(options.name) not in (0, len(options.commands)):
         parser.error("give --name once for each command")
     if options.rounds < timings.FEWEST_ROUNDS or options.warmups < 0:
-        parser.error(f"--rounds must be at least {timings.FEWEST_ROUNDS}, and --warmups at least 0")
+        parser.error(
+            f"--rounds must be at least {timings.FEWEST_ROUNDS}, and --warmups at least 0"
+        )
     if options.load and (options.name or options.workloads or options.k):
         parser.error("--load takes its names and workloads from the file")
     # Finding this out afterwards would lose the measurements.
@@ -52,7 +93,10 @@ def parse_options() -> argparse.Namespace:
 
 def numbered(names: Sequence[str]) -> list[str]:
     """Tells equal names apart, as when a command is compared with itself."""
-    return [f"{name} #{index}" if names.count(name) > 1 else name for index, name in enumerate(names, 1)]
+    return [
+        f"{name} #{index}" if names.count(name) > 1 else name
+        for index, name in enumerate(names, 1)
+    ]
 
 
 def words_of(command: str) -> list[str]:
@@ -70,7 +114,12 @@ def choose_workloads(sources: Sequence[Path], pattern: str) -> list[Workload]:
         wanted = re.compile(pattern)
     except re.error as error:
         raise Failure(f"-k {pattern!r} is not a regular expression: {error}") from None
-    chosen = [workload for source in sources for workload in workloads.find(source) if wanted.search(workload.name)]
+    chosen = [
+        workload
+        for source in sources
+        for workload in workloads.find(source)
+        if wanted.search(workload.name)
+    ]
     if not chosen:
         raise Failure("no workload matches")
     for workload, name in zip(chosen, numbered([workload.name for workload in chosen])):

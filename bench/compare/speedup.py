@@ -24,7 +24,10 @@ class Speedup:
 
     @classmethod
     def of_rounds(cls, baseline: Sequence[float], other: Sequence[float]) -> "Speedup":
-        logs = [math.log(before / after) for before, after in zip(baseline, other, strict=True)]
+        logs = [
+            math.log(before / after)
+            for before, after in zip(baseline, other, strict=True)
+        ]
         return cls(fmean(logs), variance(logs) / len(logs), len(logs) - 1)
 
     @classmethod
@@ -33,7 +36,9 @@ class Speedup:
         # By Welch and Satterthwaite's rule: where one noisy row dominates, the error is known no better than that row's.
         spread = sum(row.squared_error**2 / row.degrees_of_freedom for row in rows)
         freedom = round(total**2 / spread) if spread else 1
-        return cls(fmean(row.log_ratio for row in rows), total / len(rows) ** 2, freedom)
+        return cls(
+            fmean(row.log_ratio for row in rows), total / len(rows) ** 2, freedom
+        )
 
     @property
     def ratio(self) -> float:
@@ -50,12 +55,19 @@ class Speedup:
         return not low <= 1 <= high
 
     def __str__(self) -> str:
-        return f"{self.ratio:.2f}x faster" if self.ratio >= 1 else f"{1 / self.ratio:.2f}x slower"
+        return (
+            f"{self.ratio:.2f}x faster"
+            if self.ratio >= 1
+            else f"{1 / self.ratio:.2f}x slower"
+        )
 
 
 def speedups(baseline: Times, other: Times) -> dict[str, Speedup]:
     """Returns each workload's, the greatest first."""
-    rows = {workload: Speedup.of_rounds(baseline[workload], other[workload]) for workload in baseline}
+    rows = {
+        workload: Speedup.of_rounds(baseline[workload], other[workload])
+        for workload in baseline
+    }
     return dict(sorted(rows.items(), key=lambda row: -row[1].ratio))
 
 
@@ -63,7 +75,11 @@ def speedups(baseline: Times, other: Times) -> dict[str, Speedup]:
 def critical_t(freedom: int) -> float:
     """Returns the t such that `CONFIDENCE` of Student's distribution lies between -t and t."""
     # With t = sqrt(freedom) * tan(angle), the density is proportional to cos(angle) ** (freedom - 1).
-    scale = 2 * math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)) / math.sqrt(math.pi)
+    scale = (
+        2
+        * math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2))
+        / math.sqrt(math.pi)
+    )
     step = 1e-3 / math.sqrt(freedom)
     angle = covered = 0.0
     while covered < CONFIDENCE:

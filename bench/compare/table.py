@@ -9,18 +9,40 @@ from .timings import Times
 
 def table(times: Mapping[str, Times], baseline: str, other: str) -> str:
     rows = speedups(times[baseline], times[other])
-    hidden = sorted(workload for workload, speedup in rows.items() if not speedup.is_significant)
+    hidden = sorted(
+        workload for workload, speedup in rows.items() if not speedup.is_significant
+    )
     cells = [["Workload", baseline, other, "Change"]]
     for workload, speedup in rows.items():
         if speedup.is_significant:
-            cells.append([workload, _duration(times[baseline][workload]), _duration(times[other][workload]), str(speedup)])
+            cells.append(
+                [
+                    workload,
+                    _duration(times[baseline][workload]),
+                    _duration(times[other][workload]),
+                    str(speedup),
+                ]
+            )
     # Leaving the hidden rows out of the mean would exaggerate it.
     mean = Speedup.geometric_mean(rows.values())
-    cells.append(["Geometric mean", "", "", str(mean) if mean.is_significant else f"{mean}, not significant"])
+    cells.append(
+        [
+            "Geometric mean",
+            "",
+            "",
+            str(mean) if mean.is_significant else f"{mean}, not significant",
+        ]
+    )
     low, high = mean.interval
-    lines = [*_aligned(cells), "", f"With {CONFIDENCE:.0%} confidence, the mean speed-up is between {low:.3f} and {high:.3f}."]
+    lines = [
+        *_aligned(cells),
+        "",
+        f"With {CONFIDENCE:.0%} confidence, the mean speed-up is between {low:.3f} and {high:.3f}.",
+    ]
     if hidden:
-        lines.append(f"Hidden because not significant ({len(hidden)} of {len(rows)}): {', '.join(hidden)}")
+        lines.append(
+            f"Hidden because not significant ({len(hidden)} of {len(rows)}): {', '.join(hidden)}"
+        )
     return "\n".join(lines)
 
 
@@ -34,4 +56,7 @@ def _aligned(cells: Sequence[Sequence[str]]) -> list[str]:
     header, *body = [[cell.replace("|", r"\|") for cell in row] for row in cells]
     widths = [max(map(len, column)) for column in zip(header, *body)]
     rule = ["-" * width for width in widths]
-    return [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in (header, rule, *body)]
+    return [
+        f"| {' | '.join(map(str.ljust, row, widths))} |"
+        for row in (header, rule, *body)
+    ]

@@ -13,11 +13,18 @@ Times = dict[str, list[float]]
 FEWEST_ROUNDS = 2
 
 
-def measure(commands: Mapping[str, Sequence[str]], workloads: Sequence[Workload], rounds: int, warmups: int) -> dict[str, Times]:
+def measure(
+    commands: Mapping[str, Sequence[str]],
+    workloads: Sequence[Workload],
+    rounds: int,
+    warmups: int,
+) -> dict[str, Times]:
     """A machine's speed drifts. So the commands run a workload back to back, and a slow spell hits them all. They
     take turns to go first, and a workload's rounds are spread over the whole session."""
     names = list(commands)
-    times: dict[str, Times] = {name: {workload.name: [] for workload in workloads} for name in names}
+    times: dict[str, Times] = {
+        name: {workload.name: [] for workload in workloads} for name in names
+    }
     for turn in range(-warmups, rounds):
         stage = "warming up" if turn < 0 else f"round {turn + 1} of {rounds}"
         for index, workload in enumerate(workloads):
@@ -40,11 +47,18 @@ def _show_progress(stage: str, workload: str, is_new_stage: bool) -> None:
 
 def load(file: Path, names: Sequence[str]) -> dict[str, Times]:
     saved = read_json(file)
-    if not isinstance(saved, dict) or not all(_are_times(times) for times in saved.values()):
+    if not isinstance(saved, dict) or not all(
+        _are_times(times) for times in saved.values()
+    ):
         raise Failure(f"{file} was not written by --json")
     if missing := [name for name in names if name not in saved]:
-        raise Failure(f"{file} has no times for {missing[0]!r}, only for {', '.join(map(repr, saved))}")
-    shapes = [{workload: len(rounds) for workload, rounds in saved[name].items()} for name in names]
+        raise Failure(
+            f"{file} has no times for {missing[0]!r}, only for {', '.join(map(repr, saved))}"
+        )
+    shapes = [
+        {workload: len(rounds) for workload, rounds in saved[name].items()}
+        for name in names
+    ]
     if any(shape != shapes[0] for shape in shapes):
         raise Failure(f"the commands in {file} did not run the same rounds")
     return {name: saved[name] for name in names}
@@ -53,4 +67,7 @@ def load(file: Path, names: Sequence[str]) -> dict[str, Times]:
 def _are_times(times: object) -> bool:
     if not isinstance(times, dict) or not times:
         return False
-    return all(is_list_of(float, rounds) and len(rounds) >= FEWEST_ROUNDS and min(rounds) > 0 for rounds in times.values())
+    return all(
+        is_list_of(float, rounds) and len(rounds) >= FEWEST_ROUNDS and min(rounds) > 0
+        for rounds in times.values()
+    )

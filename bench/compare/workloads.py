@@ -31,11 +31,15 @@ class Workload:
         seconds = time.perf_counter() - start
         if done.returncode != 0:
             errors = done.stderr.decode(errors="replace")
-            raise Failure(f"`{shlex.join(words)}` exited with status {done.returncode}\n{errors}".rstrip())
+            raise Failure(
+                f"`{shlex.join(words)}` exited with status {done.returncode}\n{errors}".rstrip()
+            )
         if self.output is None:
             self.output = done.stdout
         elif done.stdout != self.output:
-            raise Failure(f"`{shlex.join(words)}` did not print what was expected of {self.name}")
+            raise Failure(
+                f"`{shlex.join(words)}` did not print what was expected of {self.name}"
+            )
         return seconds
 
 
@@ -44,14 +48,20 @@ def find(source: Path) -> list[Workload]:
     if source.is_dir():
         return [_from_program(program) for program in sorted(source.glob("*.py"))]
     table = read_json(source)
-    if not isinstance(table, dict) or not all(is_list_of(str, arguments) for arguments in table.values()):
-        raise Failure(f'{source} must map names to arguments, as in {{"sieve": ["sieve.py", "1000"]}}')
+    if not isinstance(table, dict) or not all(
+        is_list_of(str, arguments) for arguments in table.values()
+    ):
+        raise Failure(
+            f'{source} must map names to arguments, as in {{"sieve": ["sieve.py", "1000"]}}'
+        )
     return [Workload(name, arguments) for name, arguments in table.items()]
 
 
 def _from_program(program: Path) -> Workload:
     output = program.with_suffix(".out")
-    return Workload(program.stem, [str(program)], output.read_bytes() if output.exists() else None)
+    return Workload(
+        program.stem, [str(program)], output.read_bytes() if output.exists() else None
+    )
 
 
 def read_json(file: Path) -> object:

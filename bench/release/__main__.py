@@ -9,7 +9,12 @@ from ..compare.workloads import Failure
 from . import eval_loop, steps, tools
 
 parser = argparse.ArgumentParser(prog="python3 -m bench.release", description=__doc__)
-parser.add_argument("--describe", type=Path, metavar="BINARY", help="build nothing, and report on this binary's eval_frame")
+parser.add_argument(
+    "--describe",
+    type=Path,
+    metavar="BINARY",
+    help="build nothing, and report on this binary's eval_frame",
+)
 options = parser.parse_args()
 try:
     tools.check()

@@ -21,10 +21,17 @@ FLAGS = [
 
 
 def collect_profile(binary: Path, work: Path) -> Path:
-    counts, instrumented, profile = work / "bolt-counts", work / "bolt-instrumented", work / "minipy.fdata"
+    counts, instrumented, profile = (
+        work / "bolt-counts",
+        work / "bolt-instrumented",
+        work / "minipy.fdata",
+    )
     counts.mkdir()
     # Instrumenting, unlike sampling, needs no hardware counters.
-    file_per_process = [f"--instrumentation-file={counts / 'process'}", "--instrumentation-file-append-pid"]
+    file_per_process = [
+        f"--instrumentation-file={counts / 'process'}",
+        "--instrumentation-file-append-pid",
+    ]
     run(BOLT, binary, "--instrument", *file_per_process, "-o", instrumented)
     train(instrumented)
     run(MERGE_FDATA, *counts.iterdir(), "-o", profile)

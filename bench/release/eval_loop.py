@@ -10,7 +10,10 @@ from .tools import NM, OBJDUMP, output_of
 INSTRUCTION_CACHE_BYTES = 32 * 1024
 
 # A line of `nm --print-size`. BOLT gives each part that it splits off the function's name and a suffix.
-SYMBOL = re.compile(r"^\w+ (?P<size>\w+) [tT] (?P<name>_ZN9minipy_vm\w*10eval_frame17h[0-9a-f]{16}E\S*)$", re.MULTILINE)
+SYMBOL = re.compile(
+    r"^\w+ (?P<size>\w+) [tT] (?P<name>_ZN9minipy_vm\w*10eval_frame17h[0-9a-f]{16}E\S*)$",
+    re.MULTILINE,
+)
 # A jump through a register or a table. One through a lone pointer is a tail call.
 INDIRECT_JUMP = re.compile(r"\bjmp\s+(r\w+$|qword ptr \[.*8\*)", re.MULTILINE)
 STACK_ACCESS = re.compile(r"ptr \[rsp\b")
@@ -34,7 +37,9 @@ class Part:
         """The saved registers and the locals, which the code before the first jump or call reserves."""
         prologue = re.split(r"\t(?:j\w+|call)\t", self.code, maxsplit=1)[0]
         locals_sizes = re.findall(r"\bsub\s+rsp, (\w+)", prologue)
-        return 8 * prologue.count("\tpush\t") + sum(int(size, 0) for size in locals_sizes)
+        return 8 * prologue.count("\tpush\t") + sum(
+            int(size, 0) for size in locals_sizes
+        )
 
 
 def find_parts(binary: Path) -> tuple[Part, Part, Part]:
@@ -42,8 +47,12 @@ def find_parts(binary: Path) -> tuple[Part, Part, Part]:
     parts = {}
     for symbol in SYMBOL.finditer(output_of(NM, "--print-size", binary)):
         only = f"--disassemble-symbols={symbol['name']}"
-        code = output_of(OBJDUMP, only, "--x86-asm-syntax=intel", "--no-show-raw-insn", binary)
-        heat = next((heat for heat in ("warm", "cold") if f".{heat}" in symbol["name"]), "hot")
+        code = output_of(
+            OBJDUMP, only, "--x86-asm-syntax=intel", "--no-show-raw-insn", binary
+        )
+        heat = next(
+            (heat for heat in ("warm", "cold") if f".{heat}" in symbol["name"]), "hot"
+        )
         parts[heat] = Part(int(symbol["size"], 16), code)
     if "hot" not in parts:
         raise Failure(f"{binary} has no symbol for eval_frame")

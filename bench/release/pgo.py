@@ -30,6 +30,16 @@ def build_with(profile: Path, work: Path) -> Path:
 def build(flag: str, binary: Path) -> Path:
     # Unlike RUSTFLAGS, `--config` adds to .cargo/config.toml. With `--target`, build scripts get none of the flags.
     flags = f"build.rustflags={json.dumps([*RUSTFLAGS, flag], ensure_ascii=False)}"
-    run("cargo", "build", "--locked", "--profile=dist", "--target", TARGET, "--target-dir=target", "--config", flags)
+    run(
+        "cargo",
+        "build",
+        "--locked",
+        "--profile=dist",
+        "--target",
+        TARGET,
+        "--target-dir=target",
+        "--config",
+        flags,
+    )
     shutil.copy(ROOT / "target" / TARGET / "dist/minipy", binary)
     return binary

@@ -24,9 +24,18 @@ def release(work: Path) -> Path:
 
 def pack_if_correct(binary: Path, work: Path) -> Path:
     try:
-        tools.run("cargo", "test", "--locked", "--profile=checked", "--test=*", MINIPY_UNDER_TEST=str(binary))
+        tools.run(
+            "cargo",
+            "test",
+            "--locked",
+            "--profile=checked",
+            "--test=*",
+            MINIPY_UNDER_TEST=str(binary),
+        )
     except Failure as failure:
-        raise Failure(f"{binary} did not pass the tests, so there is no release: {failure}") from None
+        raise Failure(
+            f"{binary} did not pass the tests, so there is no release: {failure}"
+        ) from None
     return tarball.pack(binary, work)
 
 

@@ -17,34 +17,68 @@ Crate = dict[str, Any]
 
 
 def pack(binary: Path, work: Path) -> Path:
-    version = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
+    version = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"][
+        "version"
+    ]
     folder = work / f"minipy-{version}-{TARGET}"
     folder.mkdir()
     for file in (binary, ROOT / "LICENSE", ROOT / "stdlib-min/PSF-LICENSE"):
         shutil.copy(file, folder)
     sysroot = Path(output_of("rustc", "--print=sysroot").strip())
-    shutil.copy(sysroot / "share/doc/rust/COPYRIGHT-library.html", folder / "RUST-NOTICES.html")
-    (folder / "NOTICES").write_text("\n".join(map(notice, linked_crates())), encoding="utf-8")
+    shutil.copy(
+        sysroot / "share/doc/rust/COPYRIGHT-library.html", folder / "RUST-NOTICES.html"
+    )
+    (folder / "NOTICES").write_text(
+        "\n".join(map(notice, linked_crates())), encoding="utf-8"
+    )
     return Path(shutil.make_archive(str(folder), "gztar", work, folder.name))
 
 
 def linked_crates() -> Iterator[Crate]:
     # `cargo metadata` also lists what only builds or tests minipy.
-    tree = output_of("cargo", "tree", "--locked", "--target", TARGET, "--edges=normal,no-proc-macro", "--prefix=none")
+    tree = output_of(
+        "cargo",
+        "tree",
+        "--locked",
+        "--target",
+        TARGET,
+        "--edges=normal,no-proc-macro",
+        "--prefix=none",
+    )
     linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
-    metadata = json.loads(output_of("cargo", "metadata", "--locked", "--format-version=1", "--filter-platform", TARGET))
+    metadata = json.loads(
+        output_of(
+            "cargo",
+            "metadata",
+            "--locked",
+            "--format-version=1",
+            "--filter-platform",
+            TARGET,
+        )
+    )
     for crate in metadata["packages"]:
-        if (crate["name"], f"v{crate['version']}") in linked and crate["id"] not in metadata["workspace_members"]:
+        if (crate["name"], f"v{crate['version']}") in linked and crate[
+            "id"
+        ] not in metadata["workspace_members"]:
             yield crate
 
 
 def notice(crate: Crate) -> str:
     lines = ["=" * 80, f"{crate['name']} {crate['version']}"]
-    facts = {"Licence": crate["license"], "Authors": ", ".join(crate["authors"]), "Source": crate["repository"]}
+    facts = {
+        "Licence": crate["license"],
+        "Authors": ", ".join(crate["authors"]),
+        "Source": crate["repository"],
+    }
     lines += [f"{label}: {fact}" for label, fact in facts.items() if fact]
     # Licences in subfolders are those of bundled C libraries and data.
     folder = Path(crate["manifest_path"]).parent
     for file in sorted(folder.rglob("*")):
         if LICENCE_FILE.match(file.name) and file.is_file():
-            lines += ["", f"--- {file.relative_to(folder)}", "", file.read_text(encoding="utf-8", errors="replace").rstrip()]
+            lines += [
+                "",
+                f"--- {file.relative_to(folder)}",
+                "",
+                file.read_text(encoding="utf-8", errors="replace").rstrip(),
+            ]
     return "\n".join(lines) + "\n"

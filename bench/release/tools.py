@@ -13,9 +13,16 @@ TARGET = "x86_64-unknown-linux-gnu"
 
 # A raw profile can be read only by the LLVM that wrote it, so this must be rustc's.
 LLVM = 22
-PROFDATA, NM, OBJDUMP = f"llvm-profdata-{LLVM}", f"llvm-nm-{LLVM}", f"llvm-objdump-{LLVM}"
+PROFDATA, NM, OBJDUMP = (
+    f"llvm-profdata-{LLVM}",
+    f"llvm-nm-{LLVM}",
+    f"llvm-objdump-{LLVM}",
+)
 BOLT, MERGE_FDATA = f"llvm-bolt-{LLVM}", f"merge-fdata-{LLVM}"
-DEBIAN_PACKAGES = {f"llvm-{LLVM}": [PROFDATA, NM, OBJDUMP], f"bolt-{LLVM}": [BOLT, MERGE_FDATA]}
+DEBIAN_PACKAGES = {
+    f"llvm-{LLVM}": [PROFDATA, NM, OBJDUMP],
+    f"bolt-{LLVM}": [BOLT, MERGE_FDATA],
+}
 
 
 def check() -> None:
@@ -23,12 +30,16 @@ def check() -> None:
     for package, programs in DEBIAN_PACKAGES.items():
         for program in programs:
             if not shutil.which(program):
-                raise Failure(f"{program} is missing; install Debian's package {package}")
+                raise Failure(
+                    f"{program} is missing; install Debian's package {package}"
+                )
     if not shutil.which("cargo"):
         raise Failure("cargo is missing; install Rust with rustup")
     for variable in ("RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS"):
         if variable in os.environ:
-            raise Failure(f"unset {variable}: it would replace the flags that the release is built with")
+            raise Failure(
+                f"unset {variable}: it would replace the flags that the release is built with"
+            )
     if f"LLVM version: {LLVM}." not in output_of("rustc", "--version", "--verbose"):
         raise Failure(f"rustc must be built on LLVM {LLVM}, as Rust 1.95 is")
 
@@ -41,8 +52,14 @@ def output_of(*command: str | Path) -> str:
     return _run(command, subprocess.PIPE, {}).stdout
 
 
-def _run(command: tuple[str | Path, ...], stdout: int | None, variables: dict[str, str]) -> subprocess.CompletedProcess[str]:
-    done = subprocess.run(command, cwd=ROOT, env=os.environ | variables, stdout=stdout, text=True)
+def _run(
+    command: tuple[str | Path, ...], stdout: int | None, variables: dict[str, str]
+) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run(
+        command, cwd=ROOT, env=os.environ | variables, stdout=stdout, text=True
+    )
     if done.returncode != 0:
-        raise Failure(f"`{shlex.join(map(str, command))}` exited with status {done.returncode}")
+        raise Failure(
+            f"`{shlex.join(map(str, command))}` exited with status {done.returncode}"
+        )
     return done

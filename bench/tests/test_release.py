@@ -36,15 +36,32 @@ class Release(unittest.TestCase):
             (self.folder / program).chmod(0o755)
 
     def refusal(self, **variables):
-        command = [sys.executable, "-m", "bench.release", "--describe", self.folder / "minipy"]
-        done = subprocess.run(command, env={"PATH": str(self.folder), **variables}, capture_output=True, text=True)
+        command = [
+            sys.executable,
+            "-m",
+            "bench.release",
+            "--describe",
+            self.folder / "minipy",
+        ]
+        done = subprocess.run(
+            command,
+            env={"PATH": str(self.folder), **variables},
+            capture_output=True,
+            text=True,
+        )
         self.assertEqual(done.returncode, 1)
         return done.stderr
 
     def test_says_what_is_missing(self):
-        self.assertEqual(self.refusal(), "release: llvm-profdata-22 is missing; install Debian's package llvm-22\n")
+        self.assertEqual(
+            self.refusal(),
+            "release: llvm-profdata-22 is missing; install Debian's package llvm-22\n",
+        )
         self.install(tools.PROFDATA, tools.NM, tools.OBJDUMP)
-        self.assertEqual(self.refusal(), "release: llvm-bolt-22 is missing; install Debian's package bolt-22\n")
+        self.assertEqual(
+            self.refusal(),
+            "release: llvm-bolt-22 is missing; install Debian's package bolt-22\n",
+        )
         self.install(tools.BOLT, tools.MERGE_FDATA, "cargo")
         self.assertIn("unset RUSTFLAGS", self.refusal(RUSTFLAGS=""))
         self.install("rustc", script="echo LLVM version: 21.1.0")
@@ -54,21 +71,42 @@ class Release(unittest.TestCase):
 
     def test_a_binary_that_fails_the_tests_is_not_packed(self):
         self.install("cargo", script='echo "$1" >"$MINIPY_UNDER_TEST"; exit 101')
-        with mock.patch.dict(os.environ, PATH=str(self.folder)), self.assertRaisesRegex(Failure, "there is no release"):
+        with (
+            mock.patch.dict(os.environ, PATH=str(self.folder)),
+            self.assertRaisesRegex(Failure, "there is no release"),
+        ):
             steps.pack_if_correct(self.folder / "minipy", self.folder)
         self.assertEqual((self.folder / "minipy").read_text(), "test\n")
-        self.assertEqual(sorted(file.name for file in self.folder.iterdir()), ["cargo", "minipy"])
+        self.assertEqual(
+            sorted(file.name for file in self.folder.iterdir()), ["cargo", "minipy"]
+        )
 
     def test_reads_the_eval_loop(self):
         part = eval_loop.Part(0, DISASSEMBLY)
-        self.assertEqual((part.frame_bytes, part.dispatch_jumps, part.stack_accesses), (88, 2, 1))
+        self.assertEqual(
+            (part.frame_bytes, part.dispatch_jumps, part.stack_accesses), (88, 2, 1)
+        )
 
     def test_a_notice_has_the_licences_of_bundled_code(self):
         (self.folder / "zlib").mkdir()
         for name in ("LICENSE-MIT", "zlib/COPYING", "README.md"):
             (self.folder / name).write_text(f"The text of {name}\n")
-        crate = dict(name="z", version="1.0", license="MIT", authors=[], repository=None, manifest_path=self.folder / "Cargo.toml")
+        crate = dict(
+            name="z",
+            version="1.0",
+            license="MIT",
+            authors=[],
+            repository=None,
+            manifest_path=self.folder / "Cargo.toml",
+        )
         self.assertEqual(
             [line for line in tarball.notice(crate).splitlines()[1:] if line],
-            ["z 1.0", "Licence: MIT", "--- LICENSE-MIT", "The text of LICENSE-MIT", "--- zlib/COPYING", "The text of zlib/COPYING"],
+            [
+                "z 1.0",
+                "Licence: MIT",
+                "--- LICENSE-MIT",
+                "The text of LICENSE-MIT",
+                "--- zlib/COPYING",
+                "The text of zlib/COPYING",
+            ],
         )

@@ -34,7 +34,13 @@ pub struct Compiled {
 
 /// The syntax tree alone, for Python's `ast`.
 pub fn parse(source: &Source, mode: Mode) -> Result<ruff_python_ast::Mod, SyntaxError> {
-    let (tree, outcome) = parse::parse(source, &Options { mode, ..Options::default() });
+    let (tree, outcome) = parse::parse(
+        source,
+        &Options {
+            mode,
+            ..Options::default()
+        },
+    );
     outcome.map(|()| tree)
 }
 
@@ -44,7 +50,10 @@ pub fn compile(text: &str, options: &Options) -> Result<Compiled, SyntaxError> {
         let source = Source::new(text);
         let (tree, outcome) = parse::parse(&source, options);
         let compiled = outcome.and_then(|()| {
-            let options = Options { flags: options.flags | parse::future_flags(&source, &tree)?, ..*options };
+            let options = Options {
+                flags: options.flags | parse::future_flags(&source, &tree)?,
+                ..*options
+            };
             let scopes = scope::analyze(&source, &tree, &options)?;
             codegen::generate(&source, &tree, &scopes, &options)
         });

@@ -5,9 +5,21 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use crate::report::{Block, File, Location, Report, Spot, TraceListings, percent, short};
 
 pub fn page(report: &Report) -> Markup {
-    let is_in_loop = |trace: &&TraceListings| report.loops.iter().any(|spot| spot.traces.contains(&trace.id));
-    let others: Vec<_> = report.traces.iter().filter(|trace| !is_in_loop(trace)).collect();
-    let title = report.functions.first().map_or("minipy", |spot| short(&spot.at.file));
+    let is_in_loop = |trace: &&TraceListings| {
+        report
+            .loops
+            .iter()
+            .any(|spot| spot.traces.contains(&trace.id))
+    };
+    let others: Vec<_> = report
+        .traces
+        .iter()
+        .filter(|trace| !is_in_loop(trace))
+        .collect();
+    let title = report
+        .functions
+        .first()
+        .map_or("minipy", |spot| short(&spot.at.file));
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -102,7 +114,12 @@ fn spots(report: &Report, title: &str, spots: &[Spot], describe: fn(&Location) -
 }
 
 fn heat_map(report: &Report, number: usize, file: &File) -> Markup {
-    let hottest = report.files.iter().flat_map(|file| file.shares.values()).copied().fold(0.0, f64::max);
+    let hottest = report
+        .files
+        .iter()
+        .flat_map(|file| file.shares.values())
+        .copied()
+        .fold(0.0, f64::max);
     html! {
         h2 title=(file.name) { (short(&file.name)) }
         div.source {

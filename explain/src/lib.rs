@@ -12,7 +12,10 @@ mod perf_map;
 mod places;
 mod profile;
 mod report;
-#[expect(unsafe_code, reason = "it handles a signal, and walks the native stack")]
+#[expect(
+    unsafe_code,
+    reason = "it handles a signal, and walks the native stack"
+)]
 mod sampler;
 mod sites;
 mod sources;
@@ -43,7 +46,11 @@ pub enum Destination {
 
 impl Destination {
     pub fn path(&self) -> Option<&PathBuf> {
-        if let Self::Html(path) | Self::Json(path) = self { Some(path) } else { None }
+        if let Self::Html(path) | Self::Json(path) = self {
+            Some(path)
+        } else {
+            None
+        }
     }
 }
 
@@ -74,11 +81,24 @@ impl Session {
         machine_code: Range<usize>,
     ) -> io::Result<&'static Self> {
         // A report that cannot be written is better known before a long run.
-        destination.as_ref().and_then(Destination::path).map(|path| write(path, "")).transpose()?;
+        destination
+            .as_ref()
+            .and_then(Destination::path)
+            .map(|path| write(path, ""))
+            .transpose()?;
         let perf_map = wants_perf_map.then(PerfMap::create).transpose()?;
-        let evidence = RefCell::new(Evidence { has_tier2: !machine_code.is_empty(), ..Evidence::default() });
+        let evidence = RefCell::new(Evidence {
+            has_tier2: !machine_code.is_empty(),
+            ..Evidence::default()
+        });
         let (process, started) = (std::process::id(), Instant::now());
-        let session: &Self = Box::leak(Box::new(Self { evidence, destination, perf_map, process, started }));
+        let session: &Self = Box::leak(Box::new(Self {
+            evidence,
+            destination,
+            perf_map,
+            process,
+            started,
+        }));
         OBSERVER.get_or_init(|| session);
         if session.destination.is_some() {
             sampler::install(machine_code)?;
@@ -89,12 +109,19 @@ impl Session {
 
     /// Tells of the main program, whose source may be in no file.
     pub fn loaded(&self, filename: &str, source: &str, code: &Rc<Code>) {
-        self.evidence.borrow_mut().places.set_main(filename, source, code);
+        self.evidence
+            .borrow_mut()
+            .places
+            .set_main(filename, source, code);
     }
 
     /// Stops sampling, and writes the report.
     pub fn finish(&self, thread: &mut Thread) -> io::Result<()> {
-        let Some(destination) = self.destination.as_ref().filter(|_| self.process == std::process::id()) else {
+        let Some(destination) = self
+            .destination
+            .as_ref()
+            .filter(|_| self.process == std::process::id())
+        else {
             return Ok(());
         };
         self.collect_samples(thread);
@@ -103,7 +130,9 @@ impl Session {
         let evidence = self.evidence.take();
         let report = report::Report::new(thread, &evidence, self.started.elapsed());
         match destination {
-            Destination::Terminal => io::Write::write_all(&mut io::stderr(), report.to_string().as_bytes()),
+            Destination::Terminal => {
+                io::Write::write_all(&mut io::stderr(), report.to_string().as_bytes())
+            }
             Destination::Html(path) => write(path, &html::page(&report).into_string()),
             Destination::Json(path) => write(path, &(serde_json::to_string(&report)? + "\n")),
         }
@@ -115,7 +144,10 @@ fn write(path: &PathBuf, contents: &str) -> io::Result<()> {
 }
 
 fn cannot_write(path: &std::path::Path, error: &io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("can't write '{}': {error}", path.display()))
+    io::Error::new(
+        error.kind(),
+        format!("can't write '{}': {error}", path.display()),
+    )
 }
 
 impl Profiler for Session {
@@ -130,30 +162,46 @@ impl Profiler for Session {
     }
 
     fn collect_samples(&self, thread: &Thread) {
-        let Evidence { places, traces, profile, .. } = &mut *self.evidence.borrow_mut();
+        let Evidence {
+            places,
+            traces,
+            profile,
+            ..
+        } = &mut *self.evidence.borrow_mut();
         let stack = places.stack(thread);
-        sampler::drain().iter().for_each(|sample| profile.add(sample, &stack, places, traces));
+        sampler::drain()
+            .iter()
+            .for_each(|sample| profile.add(sample, &stack, places, traces));
     }
 }
 
 impl Observer for Session {
     fn recording(&self, frame: Frame, is_general: bool) {
         let Evidence { places, sites, .. } = &mut *self.evidence.borrow_mut();
-        if let Some(place) = places.of_frame(frame).filter(|&place| places[place.function].is_own) {
+        if let Some(place) = places
+            .of_frame(frame)
+            .filter(|&place| places[place.function].is_own)
+        {
             sites.entry(place).or_default().observe(frame, is_general);
         }
     }
 
     fn raised(&self, instruction: usize, running: Frame) {
         let Evidence { places, sites, .. } = &mut *self.evidence.borrow_mut();
-        if let Some(site) = places.at(instruction).and_then(|place| sites.get_mut(&place)) {
+        if let Some(site) = places
+            .at(instruction)
+            .and_then(|place| sites.get_mut(&place))
+        {
             site.observe_catch(running);
         }
     }
 
     fn compiled(&self, compilation: Compilation) {
         let Evidence { places, traces, .. } = &mut *self.evidence.borrow_mut();
-        let keeps_listings = self.destination.as_ref().is_some_and(|destination| destination.path().is_some());
+        let keeps_listings = self
+            .destination
+            .as_ref()
+            .is_some_and(|destination| destination.path().is_some());
         let trace = traces.add(compilation, places, keeps_listings);
         self.perf_map.as_ref().inspect(|map| map.add(trace, places));
     }

@@ -57,7 +57,13 @@ impl Places {
             // It is never freed, so that no other code comes to have its address.
             self.main_code.insert(Rc::into_raw(code.clone()));
             let constants = code.body().constants.iter();
-            pending.extend(constants.filter_map(|it| if let Constant::Code(inner) = it { Some(inner) } else { None }));
+            pending.extend(constants.filter_map(|it| {
+                if let Constant::Code(inner) = it {
+                    Some(inner)
+                } else {
+                    None
+                }
+            }));
         }
     }
 
@@ -65,20 +71,34 @@ impl Places {
     pub fn at(&self, address: usize) -> Option<Place> {
         let (start, &function) = self.by_address.range(..=address).next_back()?;
         let (offset, size) = (address - start, size_of::<Quick>());
-        let is_instruction = offset % size == 0 && offset / size < self[function].unit.instructions().len();
-        is_instruction.then_some(Place { function, index: offset / size })
+        let is_instruction =
+            offset % size == 0 && offset / size < self[function].unit.instructions().len();
+        is_instruction.then_some(Place {
+            function,
+            index: offset / size,
+        })
     }
 
     /// `None` for code that has no source to show. A program can make any amount of that.
     pub fn of_frame(&mut self, frame: Frame) -> Option<Place> {
         let (unit, address) = (frame.unit(), std::ptr::from_ref(frame.quick()).addr());
         self.at(address).or_else(|| {
-            let (is_main, file) = (self.main_code.contains(&Rc::as_ptr(&unit.code)), unit.filename.as_str());
+            let (is_main, file) = (
+                self.main_code.contains(&Rc::as_ptr(&unit.code)),
+                unit.filename.as_str(),
+            );
             let is_library = file.starts_with(LIBRARY_FOLDER) || file.contains("/site-packages/");
             if is_main || is_library || !file.starts_with('<') {
-                self.by_address.insert(unit.instructions().as_ptr().addr(), FunctionId(self.functions.len()));
+                self.by_address.insert(
+                    unit.instructions().as_ptr().addr(),
+                    FunctionId(self.functions.len()),
+                );
                 let (is_own, loops) = (is_main || !is_library, find_loops(unit.code.body()));
-                self.functions.push(Function { unit: unit.to_ref(), is_own, loops });
+                self.functions.push(Function {
+                    unit: unit.to_ref(),
+                    is_own,
+                    loops,
+                });
             }
             self.at(address)
         })
@@ -86,7 +106,11 @@ impl Places {
 
     /// From the innermost frame outward.
     pub fn stack(&mut self, thread: &Thread) -> Vec<Place> {
-        thread.visible_frames().take(MAX_DEPTH).filter_map(|frame| self.of_frame(frame)).collect()
+        thread
+            .visible_frames()
+            .take(MAX_DEPTH)
+            .filter_map(|frame| self.of_frame(frame))
+            .collect()
     }
 
     pub fn is_own(&self, place: Place) -> bool {
@@ -115,18 +139,32 @@ impl Places {
 
     /// The head of the innermost loop around the instruction.
     pub fn loop_of(&self, place: Place) -> Option<Place> {
-        let found = self[place.function].loops.iter().find(|range| range.contains(&place.index))?;
-        Some(Place { index: *found.start(), ..place })
+        let found = self[place.function]
+            .loops
+            .iter()
+            .find(|range| range.contains(&place.index))?;
+        Some(Place {
+            index: *found.start(),
+            ..place
+        })
     }
 }
 
 fn find_loops(body: &Body) -> Vec<RangeInclusive<usize>> {
-    let back_edges = body.instrs.iter().enumerate().filter_map(|(index, instr)| match instr {
-        Instr::Loop { target } => Some((*target as usize, index)),
-        _ => None,
-    });
+    let back_edges = body
+        .instrs
+        .iter()
+        .enumerate()
+        .filter_map(|(index, instr)| match instr {
+            Instr::Loop { target } => Some((*target as usize, index)),
+            _ => None,
+        });
     // Of several edges to one head, the last stays.
-    let mut loops: Vec<_> = back_edges.collect::<HashMap<_, _>>().into_iter().map(|(head, end)| head..=end).collect();
+    let mut loops: Vec<_> = back_edges
+        .collect::<HashMap<_, _>>()
+        .into_iter()
+        .map(|(head, end)| head..=end)
+        .collect();
     loops.sort_by_key(|range| (range.end() - range.start(), *range.start()));
     loops
 }

@@ -55,34 +55,66 @@ impl Profile {
         let time = sample.periods;
         self.samples += 1;
         self.split.0[sample.activity as usize] += time;
-        let trace = sample.in_trace.and_then(|address| Some((traces.at(address)?, address)));
+        let trace = sample
+            .in_trace
+            .and_then(|address| Some((traces.at(address)?, address)));
         let step = match trace {
             Some((id, address)) => {
                 *self.by_trace.entry(id).or_default() += time;
                 traces[id].step_at(address)
             }
-            None => Step { place: interpreted(sample, places), own: None },
+            None => Step {
+                place: interpreted(sample, places),
+                own: None,
+            },
         };
         let depth = stack.iter().position(|&place| places.is_own(place));
-        self.callers
-            .extend(depth.iter().flat_map(|&depth| stack[..depth].iter().map(move |it| (it.function, stack[depth]))));
+        self.callers.extend(depth.iter().flat_map(|&depth| {
+            stack[..depth]
+                .iter()
+                .map(move |it| (it.function, stack[depth]))
+        }));
         // A function of the library may have returned before the poll.
-        let is_current = |caller: &Place| depth.is_some_and(|depth| stack[depth].function == caller.function);
-        let caller = step.own.or_else(|| self.callers.get(&step.place?.function).copied().filter(is_current));
-        let chain = || step.place.into_iter().chain(caller).chain(stack.iter().copied());
+        let is_current =
+            |caller: &Place| depth.is_some_and(|depth| stack[depth].function == caller.function);
+        let caller = step.own.or_else(|| {
+            self.callers
+                .get(&step.place?.function)
+                .copied()
+                .filter(is_current)
+        });
+        let chain = || {
+            step.place
+                .into_iter()
+                .chain(caller)
+                .chain(stack.iter().copied())
+        };
         let own = || chain().filter(|&place| places.is_own(place));
-        let Some((innermost, charged)) = chain().next().map(|first| (first, own().next().unwrap_or(first))) else {
+        let Some((innermost, charged)) = chain()
+            .next()
+            .map(|first| (first, own().next().unwrap_or(first)))
+        else {
             return;
         };
         let tally = self.by_place.entry(charged).or_default();
         if innermost == charged {
             tally.direct.0[sample.activity as usize] += time;
         } else {
-            *tally.in_library.entry(Place { index: 0, ..innermost }).or_default() += time;
+            *tally
+                .in_library
+                .entry(Place {
+                    index: 0,
+                    ..innermost
+                })
+                .or_default() += time;
         }
-        if let Some(head) = own().chain([charged]).find_map(|place| places.loop_of(place)) {
+        if let Some(head) = own()
+            .chain([charged])
+            .find_map(|place| places.loop_of(place))
+        {
             *self.by_loop.entry(head).or_default() += time;
-            trace.inspect(|&(id, _)| *self.by_loop_and_trace.entry((head, id)).or_default() += time);
+            trace
+                .inspect(|&(id, _)| *self.by_loop_and_trace.entry((head, id)).or_default() += time);
         }
     }
 
@@ -94,6 +126,10 @@ impl Profile {
 /// A register that points at an instruction of the running function is newer than the frame's own note.
 fn interpreted(sample: &Sample, places: &Places) -> Option<Place> {
     let noted = places.at(sample.last_instruction)?;
-    let mut held = sample.registers.iter().filter_map(|&register| places.at(register));
-    held.find(|place| place.function == noted.function).or(Some(noted))
+    let mut held = sample
+        .registers
+        .iter()
+        .filter_map(|&register| places.at(register));
+    held.find(|place| place.function == noted.function)
+        .or(Some(noted))
 }

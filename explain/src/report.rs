@@ -118,11 +118,16 @@ impl Location {
 
 /// A file's name without the folders, but for those that name its package.
 pub fn short(file: &str) -> &str {
-    if let Some(module) = file.strip_prefix(LIBRARY_FOLDER).or(file.rsplit_once("/site-packages/").map(|it| it.1)) {
+    if let Some(module) = file
+        .strip_prefix(LIBRARY_FOLDER)
+        .or(file.rsplit_once("/site-packages/").map(|it| it.1))
+    {
         return module;
     }
     let parts = if file.ends_with("/__init__.py") { 2 } else { 1 };
-    file.rmatch_indices('/').nth(parts - 1).map_or(file, |(slash, _)| &file[slash + 1..])
+    file.rmatch_indices('/')
+        .nth(parts - 1)
+        .map_or(file, |(slash, _)| &file[slash + 1..])
 }
 
 pub fn percent(share: f64) -> String {
@@ -136,14 +141,22 @@ struct Author<'a> {
 
 impl Report {
     pub(crate) fn new(thread: &mut Thread, evidence: &Evidence, wall_time: Duration) -> Self {
-        let (author, profile) = (Author { evidence, sources: Sources::read(thread, evidence) }, &evidence.profile);
+        let (author, profile) = (
+            Author {
+                evidence,
+                sources: Sources::read(thread, evidence),
+            },
+            &evidence.profile,
+        );
         let share_of = |activity| profile.share(profile.split.of(activity));
-        let findings = causes::find(evidence, &author.sources).into_iter().map(|found| Finding {
-            at: author.locate(found.place),
-            share: profile.share(found.time),
-            cause: found.cause,
-            sentence: found.sentence,
-        });
+        let findings = causes::find(evidence, &author.sources)
+            .into_iter()
+            .map(|found| Finding {
+                at: author.locate(found.place),
+                share: profile.share(found.time),
+                cause: found.cause,
+                sentence: found.sentence,
+            });
         let loops = author.loops();
         Self {
             cpu_seconds: (PERIOD * profile.split.total()).as_secs_f64(),
@@ -176,22 +189,41 @@ impl Author<'_> {
     fn locate(&self, place: Place) -> Location {
         let places = &self.evidence.places;
         let (file, function) = (places.file(place).into(), places.name(place).into());
-        Location { file, line: places.position(place).line, function, source: self.sources.line(place).trim().into() }
+        Location {
+            file,
+            line: places.position(place).line,
+            function,
+            source: self.sources.line(place).trim().into(),
+        }
     }
 
     /// Those that have a share to speak of, the largest first.
-    fn ranked<K>(&self, times: impl IntoIterator<Item = (K, Time)>) -> impl Iterator<Item = (K, f64)> {
+    fn ranked<K>(
+        &self,
+        times: impl IntoIterator<Item = (K, Time)>,
+    ) -> impl Iterator<Item = (K, f64)> {
         let mut times: Vec<_> = times.into_iter().collect();
         times.sort_by_key(|(_, time)| Reverse(*time));
-        times.into_iter().map(|(key, time)| (key, self.evidence.profile.share(time))).filter(|it| it.1 >= MIN_SHARE)
+        times
+            .into_iter()
+            .map(|(key, time)| (key, self.evidence.profile.share(time)))
+            .filter(|it| it.1 >= MIN_SHARE)
     }
 
     fn loops(&self) -> Vec<Spot> {
         let profile = &self.evidence.profile;
         let spot = |(head, share)| {
-            let times = profile.by_loop_and_trace.range((head, 0)..(head, TraceId::MAX));
-            let traces = self.ranked(times.map(|(&(_, id), &time)| (id, time))).take(TRACES_PER_LOOP);
-            Spot { at: self.locate(head), share, traces: traces.map(|(id, _)| id).collect() }
+            let times = profile
+                .by_loop_and_trace
+                .range((head, 0)..(head, TraceId::MAX));
+            let traces = self
+                .ranked(times.map(|(&(_, id), &time)| (id, time)))
+                .take(TRACES_PER_LOOP);
+            Spot {
+                at: self.locate(head),
+                share,
+                traces: traces.map(|(id, _)| id).collect(),
+            }
         };
         self.ranked(profile.by_loop.clone()).map(spot).collect()
     }
@@ -201,41 +233,77 @@ impl Author<'_> {
         for (&place, tally) in &self.evidence.profile.by_place {
             *times.entry(Place { index: 0, ..place }).or_default() += tally.total();
         }
-        self.ranked(times).map(|(start, share)| Spot { at: self.locate(start), share, traces: Vec::new() }).collect()
+        self.ranked(times)
+            .map(|(start, share)| Spot {
+                at: self.locate(start),
+                share,
+                traces: Vec::new(),
+            })
+            .collect()
     }
 
     fn files(&self) -> Vec<File> {
-        let Evidence { places, profile, .. } = self.evidence;
+        let Evidence {
+            places, profile, ..
+        } = self.evidence;
         let mut files = BTreeMap::<&str, BTreeMap<u32, f64>>::new();
         for (&place, tally) in &profile.by_place {
             let shares = files.entry(places.file(place)).or_default();
             *shares.entry(places.position(place).line).or_default() += profile.share(tally.total());
         }
-        let file =
-            |(name, shares): (&str, _)| File { name: name.into(), lines: self.sources.lines(name).into(), shares };
-        files.into_iter().map(file).filter(|file| !file.lines.is_empty()).collect()
+        let file = |(name, shares): (&str, _)| File {
+            name: name.into(),
+            lines: self.sources.lines(name).into(),
+            shares,
+        };
+        files
+            .into_iter()
+            .map(file)
+            .filter(|file| !file.lines.is_empty())
+            .collect()
     }
 
     /// Those of the loops, and the hottest of the rest.
     fn traces(&self, loops: &[Spot]) -> Vec<TraceListings> {
         let in_loops: BTreeSet<_> = loops.iter().flat_map(|spot| &spot.traces).collect();
-        let ranked = self.ranked(self.evidence.profile.by_trace.clone()).enumerate();
-        let shown = ranked.filter(|(rank, (id, _))| in_loops.contains(id) || *rank < TRACES_OUTSIDE_LOOPS);
-        shown.filter_map(|(_, (id, share))| self.listings(id, share)).collect()
+        let ranked = self
+            .ranked(self.evidence.profile.by_trace.clone())
+            .enumerate();
+        let shown =
+            ranked.filter(|(rank, (id, _))| in_loops.contains(id) || *rank < TRACES_OUTSIDE_LOOPS);
+        shown
+            .filter_map(|(_, (id, share))| self.listings(id, share))
+            .collect()
     }
 
     fn listings(&self, id: TraceId, share: f64) -> Option<TraceListings> {
         let trace = &self.evidence.traces[id];
         let listings = trace.listings.as_ref()?;
-        let lines = |form: &Trace| form.to_string().lines().map(String::from).collect::<Vec<_>>();
+        let lines = |form: &Trace| {
+            form.to_string()
+                .lines()
+                .map(String::from)
+                .collect::<Vec<_>>()
+        };
         let mut ats = 0usize;
-        let recorded = listings.recorded.code.iter().zip(lines(&listings.recorded)).filter_map(|(ins, text)| {
-            ats += usize::from(ins.op == Op::At);
-            (ins.op != Op::At).then(|| (trace.step(ats.saturating_sub(1)), text))
+        let recorded = listings
+            .recorded
+            .code
+            .iter()
+            .zip(lines(&listings.recorded))
+            .filter_map(|(ins, text)| {
+                ats += usize::from(ins.op == Op::At);
+                (ins.op != Op::At).then(|| (trace.step(ats.saturating_sub(1)), text))
+            });
+        let residual = (0..)
+            .map(|index| trace.step_of(&listings.residual, index))
+            .zip(lines(&listings.residual));
+        let machine_code = minipy_jit::disassemble(&listings.code).map(|(address, text)| {
+            (
+                trace.step_at(address),
+                format!("{:04x}  {text}", address & 0xFFFF),
+            )
         });
-        let residual = (0..).map(|index| trace.step_of(&listings.residual, index)).zip(lines(&listings.residual));
-        let machine_code = minipy_jit::disassemble(&listings.code)
-            .map(|(address, text)| (trace.step_at(address), format!("{:04x}  {text}", address & 0xFFFF)));
         Some(TraceListings {
             id,
             parent: trace.parent,
@@ -248,12 +316,18 @@ impl Author<'_> {
     }
 
     fn blocks(&self, instructions: impl Iterator<Item = (Step, String)>) -> Vec<Block> {
-        let line = |step: &Step| step.place.map(|place| (place.function, self.evidence.places.position(place).line));
+        let line = |step: &Step| {
+            step.place
+                .map(|place| (place.function, self.evidence.places.position(place).line))
+        };
         let instructions: Vec<_> = instructions.collect();
         let block = |run: &[(Step, String)]| Block {
             at: run[0].0.place.map(|place| self.locate(place)),
             instructions: run.iter().map(|(_, text)| text.clone()).collect(),
         };
-        instructions.chunk_by(|a, b| line(&a.0) == line(&b.0)).map(block).collect()
+        instructions
+            .chunk_by(|a, b| line(&a.0) == line(&b.0))
+            .map(block)
+            .collect()
     }
 }

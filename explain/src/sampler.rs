@@ -68,7 +68,11 @@ fn signal() -> c_int {
 }
 
 fn check(status: c_int) -> io::Result<()> {
-    if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    if status == 0 {
+        Ok(())
+    } else {
+        Err(io::Error::last_os_error())
+    }
 }
 
 pub fn install(machine_code: Range<usize>) -> io::Result<()> {
@@ -76,23 +80,49 @@ pub fn install(machine_code: Range<usize>) -> io::Result<()> {
     // SAFETY: an all-zero `sigaction` is valid, and `handle` has the signature that `SA_SIGINFO` asks for.
     check(unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
-        (action.sa_sigaction, action.sa_flags) = (handle as *const () as usize, libc::SA_SIGINFO | libc::SA_RESTART);
+        (action.sa_sigaction, action.sa_flags) = (
+            handle as *const () as usize,
+            libc::SA_SIGINFO | libc::SA_RESTART,
+        );
         libc::sigaction(signal(), &action, null_mut())
     })
 }
 
 /// `thread` is the caller's, and stays where it is until [`stop`].
 pub fn start(thread: &Thread) -> io::Result<()> {
-    let (mut id, period) = (null_mut(), libc::timespec { tv_sec: 0, tv_nsec: PERIOD.subsec_nanos().into() });
+    let (mut id, period) = (
+        null_mut(),
+        libc::timespec {
+            tv_sec: 0,
+            tv_nsec: PERIOD.subsec_nanos().into(),
+        },
+    );
     // SAFETY: an all-zero `sigevent` is valid, and the calls keep none of the pointers.
     unsafe {
         let mut event: libc::sigevent = std::mem::zeroed();
         (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_THREAD_ID, signal());
         event.sigev_notify_thread_id = libc::gettid();
-        check(libc::timer_create(libc::CLOCK_THREAD_CPUTIME_ID, &mut event, &mut id))?;
-        check(libc::timer_settime(id, 0, &libc::itimerspec { it_interval: period, it_value: period }, null_mut()))?;
+        check(libc::timer_create(
+            libc::CLOCK_THREAD_CPUTIME_ID,
+            &mut event,
+            &mut id,
+        ))?;
+        check(libc::timer_settime(
+            id,
+            0,
+            &libc::itimerspec {
+                it_interval: period,
+                it_value: period,
+            },
+            null_mut(),
+        ))?;
     }
-    put_back(Box::new(Timer { id, thread, samples: Default::default(), count: Cell::new(0) }));
+    put_back(Box::new(Timer {
+        id,
+        thread,
+        samples: Default::default(),
+        count: Cell::new(0),
+    }));
     Ok(())
 }
 
@@ -105,8 +135,13 @@ pub fn stop() {
 
 /// The calling thread's samples since the last time.
 pub fn drain() -> Vec<Sample> {
-    let Some(timer) = take_out() else { return Vec::new() };
-    let samples = timer.samples[..timer.count.take()].iter().map(Cell::get).collect();
+    let Some(timer) = take_out() else {
+        return Vec::new();
+    };
+    let samples = timer.samples[..timer.count.take()]
+        .iter()
+        .map(Cell::get)
+        .collect();
     put_back(timer);
     samples
 }
@@ -125,19 +160,34 @@ fn put_back(timer: Box<Timer>) {
 
 extern "C" fn handle(_signal: c_int, _info: *mut libc::siginfo_t, context: &libc::ucontext_t) {
     // SAFETY: a timer that is in place is alive, and the interrupted code is not using it.
-    let Some(timer) = (unsafe { TIMER.get().as_ref() }) else { return };
+    let Some(timer) = (unsafe { TIMER.get().as_ref() }) else {
+        return;
+    };
     // SAFETY: the timer exists, and so by `start`'s contract does its thread.
     let (overrun, thread) = unsafe { (libc::timer_getoverrun(timer.id), &*timer.thread) };
     let (periods, count) = (overrun.max(0) as u32 + 1, timer.count.get());
     if count == CAPACITY {
-        timer.samples[count - 1].update(|last| Sample { periods: last.periods + periods, ..last });
+        timer.samples[count - 1].update(|last| Sample {
+            periods: last.periods + periods,
+            ..last
+        });
     } else {
         let sample = match Chore::in_progress() {
-            Some(Chore::Collecting) => Sample { activity: Activity::Collector, ..Sample::default() },
-            Some(Chore::Compiling) => Sample { activity: Activity::Compiler, ..Sample::default() },
+            Some(Chore::Collecting) => Sample {
+                activity: Activity::Collector,
+                ..Sample::default()
+            },
+            Some(Chore::Compiling) => Sample {
+                activity: Activity::Compiler,
+                ..Sample::default()
+            },
             None => inspect(context.uc_mcontext.gregs[libc::REG_RIP as usize] as usize),
         };
-        timer.samples[count].set(Sample { periods, last_instruction: profiling::last_instruction(thread), ..sample });
+        timer.samples[count].set(Sample {
+            periods,
+            last_instruction: profiling::last_instruction(thread),
+            ..sample
+        });
         timer.count.set(count + 1);
     }
     poll::request(Request::SAMPLE);
@@ -145,9 +195,17 @@ extern "C" fn handle(_signal: c_int, _info: *mut libc::siginfo_t, context: &libc
 
 /// Walks out from the interrupted function, to the trace or the interpreter loop that it works for.
 fn inspect(interrupted: usize) -> Sample {
-    let is_machine_code = |address| MACHINE_CODE.get().is_some_and(|range| range.contains(&address));
+    let is_machine_code = |address| {
+        MACHINE_CODE
+            .get()
+            .is_some_and(|range| range.contains(&address))
+    };
     if is_machine_code(interrupted) {
-        return Sample { activity: Activity::MachineCode, in_trace: Some(interrupted), ..Sample::default() };
+        return Sample {
+            activity: Activity::MachineCode,
+            in_trace: Some(interrupted),
+            ..Sample::default()
+        };
     }
     let (mut sample, mut depth) = (Sample::default(), 0);
     let interpreter @ [eval_frame, ..] = profiling::interpreter_functions();
@@ -181,7 +239,10 @@ type Visit<'a> = &'a mut dyn FnMut(&NativeFrame) -> ControlFlow<()>;
 
 // The unwinder that the standard library links. A `NativeFrame` exists only while its walk is at it.
 unsafe extern "C" {
-    fn _Unwind_Backtrace(visit: extern "C" fn(NativeFrame, *mut c_void) -> c_int, state: *mut c_void) -> c_int;
+    fn _Unwind_Backtrace(
+        visit: extern "C" fn(NativeFrame, *mut c_void) -> c_int,
+        state: *mut c_void,
+    ) -> c_int;
     fn _Unwind_GetIP(frame: *mut c_void) -> usize;
     fn _Unwind_GetRegionStart(frame: *mut c_void) -> usize;
     fn _Unwind_GetGR(frame: *mut c_void, number: c_int) -> usize;
@@ -190,7 +251,9 @@ unsafe extern "C" {
 fn walk_stack(mut visit: Visit) {
     extern "C" fn step(frame: NativeFrame, state: *mut c_void) -> c_int {
         // SAFETY: `state` is the `visit` below, which outlives the walk.
-        unsafe { (*state.cast::<Visit>())(&frame) }.is_break().into()
+        unsafe { (*state.cast::<Visit>())(&frame) }
+            .is_break()
+            .into()
     }
     // SAFETY: `step` takes `state` for what it is.
     unsafe { _Unwind_Backtrace(step, (&raw mut visit).cast()) };

@@ -55,19 +55,51 @@ impl Index<TraceId> for Traces {
 }
 
 impl Traces {
-    pub fn add(&mut self, compilation: Compilation, places: &Places, keeps_listings: bool) -> &Compiled {
-        let Compilation { recorded, residual, lowered, code, exits, parent } = compilation;
-        let (id, parent) = (self.all.len(), parent.and_then(|exit| self.by_exit.get(&exit).copied()));
-        let (steps, addresses) = (self.follow(&recorded, places), code.address..code.address + code.bytes.len());
-        let mut trace = Compiled { parent, steps, addresses, pieces: Vec::new(), listings: None };
+    pub fn add(
+        &mut self,
+        compilation: Compilation,
+        places: &Places,
+        keeps_listings: bool,
+    ) -> &Compiled {
+        let Compilation {
+            recorded,
+            residual,
+            lowered,
+            code,
+            exits,
+            parent,
+        } = compilation;
+        let (id, parent) = (
+            self.all.len(),
+            parent.and_then(|exit| self.by_exit.get(&exit).copied()),
+        );
+        let (steps, addresses) = (
+            self.follow(&recorded, places),
+            code.address..code.address + code.bytes.len(),
+        );
+        let mut trace = Compiled {
+            parent,
+            steps,
+            addresses,
+            pieces: Vec::new(),
+            listings: None,
+        };
         let starts = std::iter::once((code.address, 0)).chain(code.starts.iter().copied());
-        trace.pieces = starts.map(|(address, index)| (address, trace.step_of(lowered, index))).collect();
-        trace.pieces.dedup_by_key(|(_, step)| (step.place, step.own));
+        trace.pieces = starts
+            .map(|(address, index)| (address, trace.step_of(lowered, index)))
+            .collect();
+        trace
+            .pieces
+            .dedup_by_key(|(_, step)| (step.place, step.own));
         self.by_exit.extend(exits.iter().map(|&exit| (exit, id)));
         // Whatever is at a higher address is from before the back end started afresh.
         self.by_address.split_off(&code.address);
         self.by_address.insert(code.address, id);
-        trace.listings = keeps_listings.then_some(Listings { recorded, residual, code });
+        trace.listings = keeps_listings.then_some(Listings {
+            recorded,
+            residual,
+            code,
+        });
         self.all.push(trace);
         &self.all[id]
     }
@@ -79,7 +111,10 @@ impl Traces {
                 self.stepped.extend(step.place);
             } else if matches!(ins.op, Op::At | Op::PushFrame) && ins.imm != 0 {
                 let place = places.at(ins.imm as usize);
-                step = Step { place, own: place.filter(|&place| places.is_own(place)).or(step.own) };
+                step = Step {
+                    place,
+                    own: place.filter(|&place| places.is_own(place)).or(step.own),
+                };
                 self.covered.extend(place);
             }
             steps.extend((ins.op == Op::At).then_some(step));
@@ -94,8 +129,12 @@ impl Traces {
 
     /// The instructions at which the trace and its ancestors branched off from their parents.
     pub fn forks(&self, id: TraceId) -> HashSet<Place> {
-        let lineage = std::iter::successors(Some(&self.all[id]), |trace| Some(&self.all[trace.parent?]));
-        lineage.filter(|trace| trace.parent.is_some()).filter_map(|trace| trace.step(0).place).collect()
+        let lineage =
+            std::iter::successors(Some(&self.all[id]), |trace| Some(&self.all[trace.parent?]));
+        lineage
+            .filter(|trace| trace.parent.is_some())
+            .filter_map(|trace| trace.step(0).place)
+            .collect()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Compiled> {
@@ -106,12 +145,16 @@ impl Traces {
 impl Compiled {
     /// A peeled loop passes its steps twice.
     pub fn step(&self, at: usize) -> Step {
-        at.checked_rem(self.steps.len()).map(|at| self.steps[at]).unwrap_or_default()
+        at.checked_rem(self.steps.len())
+            .map(|at| self.steps[at])
+            .unwrap_or_default()
     }
 
     /// For an instruction of an optimized form of this trace.
     pub fn step_of(&self, form: &Trace, index: usize) -> Step {
-        let begun = &form.origins[..form.origins.partition_point(|origin| origin.start as usize <= index)];
+        let begun = &form.origins[..form
+            .origins
+            .partition_point(|origin| origin.start as usize <= index)];
         self.step(begun.last().map_or(0, |origin| origin.at as usize))
     }
 

@@ -13,7 +13,15 @@ pub(crate) struct Arena {
 
 impl Arena {
     pub fn new() -> Option<Self> {
-        Some(Self { memory: MmapOptions::new().len(CAPACITY).no_reserve_swap().map_anon().ok()?.into(), used: 0 })
+        Some(Self {
+            memory: MmapOptions::new()
+                .len(CAPACITY)
+                .no_reserve_swap()
+                .map_anon()
+                .ok()?
+                .into(),
+            used: 0,
+        })
     }
 
     pub fn addresses(&self) -> std::ops::Range<usize> {
@@ -43,22 +51,30 @@ impl Arena {
         let (first, last) = (ends().min()? - 4, ends().max()?);
         self.edit(first, last - first, |code| {
             for &(end, target) in jumps {
-                code[end - first - 4..][..4].copy_from_slice(&(target.wrapping_sub(end) as i32).to_le_bytes());
+                code[end - first - 4..][..4]
+                    .copy_from_slice(&(target.wrapping_sub(end) as i32).to_le_bytes());
             }
         })
     }
 
     fn edit(&mut self, address: usize, size: usize, change: impl FnOnce(&mut [u8])) -> Option<()> {
         let base = self.memory.as_mut_ptr();
-        let start = address.checked_sub(base as usize).filter(|start| start + size <= CAPACITY)?;
+        let start = address
+            .checked_sub(base as usize)
+            .filter(|start| start + size <= CAPACITY)?;
         let first_page = start / PAGE * PAGE;
         // SAFETY: the range is within the mapping. No code runs from it meanwhile, because one
         // thread runs Python at a time, and this is it.
         unsafe {
             let protect = |access| {
-                libc::mprotect(base.add(first_page).cast(), start + size - first_page, libc::PROT_READ | access) == 0
+                libc::mprotect(
+                    base.add(first_page).cast(),
+                    start + size - first_page,
+                    libc::PROT_READ | access,
+                ) == 0
             };
-            protect(libc::PROT_WRITE).then(|| change(std::slice::from_raw_parts_mut(base.add(start), size)))?;
+            protect(libc::PROT_WRITE)
+                .then(|| change(std::slice::from_raw_parts_mut(base.add(start), size)))?;
             protect(libc::PROT_EXEC).then_some(())
         }
     }

@@ -24,7 +24,8 @@ pub(crate) type Stubs = SmallVec<[Box<Stub>; 1]>;
 /// `frame` is the native frame, in which every register has just been saved.
 pub(crate) unsafe extern "C" fn gather(stub: &Stub, frame: *const u64) -> usize {
     // SAFETY: the caller's promise; the frame has a word for each register and for each slot.
-    let read = |area: i32, index: usize| unsafe { frame.byte_offset(area as isize).add(index).read() };
+    let read =
+        |area: i32, index: usize| unsafe { frame.byte_offset(area as isize).add(index).read() };
     for (cell, &location) in TRANSFER.iter().zip(&stub.locations) {
         cell.set(match location {
             Location::Register(register) => read(SAVED, register.into()),

@@ -3,7 +3,10 @@
 //! All traces run in one native frame, which [`X86Backend::run`] sets up, and jump to one another.
 //! `rbx` holds the thread. `rax`, `rcx`, `rdx` and `xmm15` are scratch, and never hold an IR value.
 
-#![allow(clippy::useless_conversion, reason = "`dynasm!` converts every register number")]
+#![allow(
+    clippy::useless_conversion,
+    reason = "`dynasm!` converts every register number"
+)]
 
 mod arena;
 mod emit;
@@ -55,29 +58,45 @@ impl X86Backend {
 /// Each instruction's address and text.
 pub fn disassemble(code: &MachineCode) -> impl Iterator<Item = (usize, String)> {
     let decoder = Decoder::with_ip(64, &code.bytes, code.address as u64, DecoderOptions::NONE);
-    decoder.into_iter().map(|instruction| (instruction.ip() as usize, instruction.to_string()))
+    decoder
+        .into_iter()
+        .map(|instruction| (instruction.ip() as usize, instruction.to_string()))
 }
 
 impl Backend for X86Backend {
-    fn compile(&self, trace: &Trace, links: &[*const ExitLink], parent: Option<&ExitLink>) -> Option<Entry> {
+    fn compile(
+        &self,
+        trace: &Trace,
+        links: &[*const ExitLink],
+        parent: Option<&ExitLink>,
+    ) -> Option<Entry> {
         let (mut arena, mut stubs) = (self.arena.borrow_mut(), self.stubs.borrow_mut());
         let parent = parent.map(|link| link.as_ptr() as usize);
         let ways_in = parent.map_or(Some(&[][..]), |link| stubs.get(&link).map(Stubs::as_slice))?;
         let compiled = emit::trace(trace, links, ways_in, arena.next_address(), self.shared)?;
         let address = arena.add(&compiled.code)?;
-        compiled.stubs.into_iter().for_each(|stub| stubs.entry(stub.link).or_default().push(stub));
+        compiled
+            .stubs
+            .into_iter()
+            .for_each(|stub| stubs.entry(stub.link).or_default().push(stub));
         if let Some(link) = parent {
             arena.redirect(&compiled.redirections)?;
             stubs.remove(&link);
         }
-        self.last.replace(MachineCode { address, bytes: compiled.code, starts: compiled.starts });
+        self.last.replace(MachineCode {
+            address,
+            bytes: compiled.code,
+            starts: compiled.starts,
+        });
         Entry::new(address)
     }
 
     unsafe fn run(&self, entry: Entry, thread: usize) -> Stop {
         // SAFETY: the prologue has this signature, and the caller vouches for the trace.
         Stop(unsafe {
-            std::mem::transmute::<usize, extern "C" fn(usize, Entry) -> usize>(self.shared.enter)(thread, entry)
+            std::mem::transmute::<usize, extern "C" fn(usize, Entry) -> usize>(self.shared.enter)(
+                thread, entry,
+            )
         })
     }
 
@@ -93,6 +112,8 @@ impl Backend for X86Backend {
     }
 
     fn disassemble_last(&self) -> String {
-        disassemble(&self.last.borrow()).map(|(address, text)| format!("{address:x}  {text}\n")).collect()
+        disassemble(&self.last.borrow())
+            .map(|(address, text)| format!("{address:x}  {text}\n"))
+            .collect()
     }
 }

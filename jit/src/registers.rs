@@ -47,12 +47,27 @@ impl<'a> Registers<'a> {
             .iter()
             .enumerate()
             .rev()
-            .for_each(|(index, ins)| ins.args.iter().for_each(|arg| pending_uses[arg.index()].push(index)));
-        Self { trace, pending_uses, last_uses: trace.last_uses(), holders: [None; 32], slots: Vec::new(), pinned: 0 }
+            .for_each(|(index, ins)| {
+                ins.args
+                    .iter()
+                    .for_each(|arg| pending_uses[arg.index()].push(index))
+            });
+        Self {
+            trace,
+            pending_uses,
+            last_uses: trace.last_uses(),
+            holders: [None; 32],
+            slots: Vec::new(),
+            pinned: 0,
+        }
     }
 
     pub fn locate(&self, val: Val) -> Location {
-        let register = self.holders.iter().position(|holder| *holder == Some(val)).map(|register| register as u8);
+        let register = self
+            .holders
+            .iter()
+            .position(|holder| *holder == Some(val))
+            .map(|register| register as u8);
         match register.or((self.trace[val].op == Op::Thread).then_some(RBX)) {
             Some(register) => Location::Register(register),
             None => self.trace.known(val).map_or_else(
@@ -72,14 +87,27 @@ impl<'a> Registers<'a> {
 
     /// A register for `val`, and the slot that its present contents must first be written to.
     pub fn assign(&mut self, val: Val) -> (u8, Option<usize>) {
-        let class = if self.trace[val].op.result() == Type::Float { &FLOATS[..] } else { &GENERAL };
+        let class = if self.trace[val].op.result() == Type::Float {
+            &FLOATS[..]
+        } else {
+            &GENERAL
+        };
         let distance = |register: &u8| match self.holders[usize::from(*register)] {
             None => usize::MAX,
             Some(held) if self.trace.known(held).is_some() => usize::MAX - 1,
-            Some(held) => self.pending_uses[held.index()].last().copied().unwrap_or(usize::MAX - 2),
+            Some(held) => self.pending_uses[held.index()]
+                .last()
+                .copied()
+                .unwrap_or(usize::MAX - 2),
         };
-        let usable = class.iter().copied().filter(|register| self.pinned & 1 << register == 0);
-        let register = usable.rev().max_by_key(distance).expect("no instruction pins a whole class");
+        let usable = class
+            .iter()
+            .copied()
+            .filter(|register| self.pinned & 1 << register == 0);
+        let register = usable
+            .rev()
+            .max_by_key(distance)
+            .expect("no instruction pins a whole class");
         let spill = self.evict(register);
         self.holders[usize::from(register)] = Some(val);
         self.pin(register);
@@ -89,7 +117,8 @@ impl<'a> Registers<'a> {
     /// Frees a register, and gives the slot that its contents must be written to.
     fn evict(&mut self, register: u8) -> Option<usize> {
         let evicted = self.holders[usize::from(register)].take()?;
-        (self.trace.known(evicted).is_none() && self.slot_of(evicted).is_none()).then(|| self.new_slot(evicted))
+        (self.trace.known(evicted).is_none() && self.slot_of(evicted).is_none())
+            .then(|| self.new_slot(evicted))
     }
 
     /// Finds an input where the parent trace left it, unless that place is taken.
@@ -113,11 +142,15 @@ impl<'a> Registers<'a> {
     pub fn make_headroom(&mut self) -> Vec<(u8, usize)> {
         let mut spills = Vec::new();
         for class in [&GENERAL[..], &FLOATS] {
-            let worth =
-                |val: Val| 2 * self.pending_uses[val.index()].len() + usize::from(self.trace[val].op.is_carry());
+            let worth = |val: Val| {
+                2 * self.pending_uses[val.index()].len()
+                    + usize::from(self.trace[val].op.is_carry())
+            };
             let mut held: Vec<_> = class
                 .iter()
-                .filter_map(|&register| Some((worth(self.holders[usize::from(register)]?), register)))
+                .filter_map(|&register| {
+                    Some((worth(self.holders[usize::from(register)]?), register))
+                })
                 .collect();
             held.sort_unstable_by(|a, b| b.cmp(a));
             for (rank, (worth, register)) in held.into_iter().enumerate() {
@@ -128,15 +161,26 @@ impl<'a> Registers<'a> {
         }
         // A variable changes, so a second copy of it would go stale.
         for slot in &mut self.slots {
-            slot.take_if(|val| self.trace[*val].op.is_carry() && self.holders.contains(&Some(*val)));
+            slot.take_if(|val| {
+                self.trace[*val].op.is_carry() && self.holders.contains(&Some(*val))
+            });
         }
         spills
     }
 
     /// Where the head of a loop expects its variables, and whatever else is in a register.
     pub fn snapshot(&self) -> Vec<(Val, Location)> {
-        let spilled = self.slots.iter().flatten().filter(|&&val| self.trace[val].op.is_carry());
-        self.holders.iter().flatten().chain(spilled).map(|&val| (val, self.locate(val))).collect()
+        let spilled = self
+            .slots
+            .iter()
+            .flatten()
+            .filter(|&&val| self.trace[val].op.is_carry());
+        self.holders
+            .iter()
+            .flatten()
+            .chain(spilled)
+            .map(|&val| (val, self.locate(val)))
+            .collect()
     }
 
     /// Gives `val` the register of an argument that instruction `index` is the last to need.
@@ -151,7 +195,11 @@ impl<'a> Registers<'a> {
     }
 
     fn new_slot(&mut self, val: Val) -> usize {
-        let slot = self.slots.iter().position(Option::is_none).unwrap_or(self.slots.len());
+        let slot = self
+            .slots
+            .iter()
+            .position(Option::is_none)
+            .unwrap_or(self.slots.len());
         self.slots.resize(self.slots.len().max(slot + 1), None);
         self.slots[slot] = Some(val);
         slot
@@ -163,11 +211,13 @@ impl<'a> Registers<'a> {
 
     /// The registers that a call made by instruction `index` would destroy, and that still matter.
     pub fn at_risk(&self, index: usize, including_own: bool) -> Vec<u8> {
-        let is_needed =
-            |val: Val| val.index() != index && self.last_uses[val.index()] + usize::from(including_own) > index;
+        let is_needed = |val: Val| {
+            val.index() != index && self.last_uses[val.index()] + usize::from(including_own) > index
+        };
         (0..32)
             .filter(|register| {
-                !GENERAL[..PRESERVED].contains(register) && self.holders[usize::from(*register)].is_some_and(is_needed)
+                !GENERAL[..PRESERVED].contains(register)
+                    && self.holders[usize::from(*register)].is_some_and(is_needed)
             })
             .collect()
     }
@@ -175,7 +225,10 @@ impl<'a> Registers<'a> {
     /// Frees what instruction `index` was the last to need.
     pub fn finish(&mut self, index: usize) {
         self.pinned = 0;
-        self.trace.code[index].args.iter().for_each(|arg| _ = self.pending_uses[arg.index()].pop());
+        self.trace.code[index]
+            .args
+            .iter()
+            .for_each(|arg| _ = self.pending_uses[arg.index()].pop());
         self.holders
             .iter_mut()
             .chain(&mut self.slots)

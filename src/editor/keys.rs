@@ -2,7 +2,8 @@
 
 use minipy_compiler::{CompileFlags, ErrorKind, Mode, Options};
 use rustyline::{
-    Cmd, ConditionalEventHandler, Event, EventContext, KeyCode, KeyEvent, Modifiers, Movement, RepeatCount,
+    Cmd, ConditionalEventHandler, Event, EventContext, KeyCode, KeyEvent, Modifiers, Movement,
+    RepeatCount,
 };
 
 /// The editor has no prompt for later lines, so theirs is part of the text. Its no-break space tells
@@ -28,29 +29,55 @@ pub fn without_margins(typed: &str) -> String {
 fn is_unfinished(source: &str) -> bool {
     let source = source.trim_end_matches([' ', '\t']);
     let flags = CompileFlags::DONT_IMPLY_DEDENT | CompileFlags::ALLOW_INCOMPLETE_INPUT;
-    let options = Options { mode: Mode::Single, flags, optimize: 0 };
-    let problem = |source: &str| minipy_compiler::compile(source, &options).err().map(|error| error.kind);
+    let options = Options {
+        mode: Mode::Single,
+        flags,
+        optimize: 0,
+    };
+    let problem = |source: &str| {
+        minipy_compiler::compile(source, &options)
+            .err()
+            .map(|error| error.kind)
+    };
     problem(source) == Some(ErrorKind::IncompleteInput)
-        && matches!(problem(&format!("{source}\n")), None | Some(ErrorKind::IncompleteInput))
+        && matches!(
+            problem(&format!("{source}\n")),
+            None | Some(ErrorKind::IncompleteInput)
+        )
 }
 
 pub struct PythonKeys;
 
 impl ConditionalEventHandler for PythonKeys {
-    fn handle(&self, event: &Event, _: RepeatCount, _: bool, context: &EventContext) -> Option<Cmd> {
+    fn handle(
+        &self,
+        event: &Event,
+        _: RepeatCount,
+        _: bool,
+        context: &EventContext,
+    ) -> Option<Cmd> {
         let (before, after) = context.line().split_at(context.pos());
         let whole_line = before.rsplit('\n').next()?;
         let line = whole_line.trim_start_matches(MARGIN);
         let indentation = &line[..line.len() - line.trim_start().len()];
         match *event.get(0)? {
-            KeyEvent(KeyCode::Enter, Modifiers::NONE) | KeyEvent(KeyCode::Char('J'), Modifiers::CTRL) => {
-                let deeper = if line.trim_end().ends_with(':') { INDENT } else { "" };
-                Some(match after.contains('\n') || is_unfinished(&without_margins(context.line())) {
-                    true => Cmd::Insert(1, format!("\n{MARGIN}{indentation}{deeper}")),
-                    false => Cmd::AcceptLine,
-                })
+            KeyEvent(KeyCode::Enter, Modifiers::NONE)
+            | KeyEvent(KeyCode::Char('J'), Modifiers::CTRL) => {
+                let deeper = if line.trim_end().ends_with(':') {
+                    INDENT
+                } else {
+                    ""
+                };
+                Some(
+                    match after.contains('\n') || is_unfinished(&without_margins(context.line())) {
+                        true => Cmd::Insert(1, format!("\n{MARGIN}{indentation}{deeper}")),
+                        false => Cmd::AcceptLine,
+                    },
+                )
             }
-            KeyEvent(KeyCode::Tab, Modifiers::NONE) if line == indentation => Some(Cmd::Insert(1, INDENT.into())),
+            KeyEvent(KeyCode::Tab, Modifiers::NONE) if line == indentation => {
+                Some(Cmd::Insert(1, INDENT.into()))
+            }
             KeyEvent(KeyCode::Backspace, Modifiers::NONE) if whole_line == MARGIN => {
                 Some(Cmd::Kill(Movement::BeginningOfLine))
             }

@@ -26,7 +26,8 @@ impl Console<'_, '_> {
     fn call(&self, function: &str, argument: Option<&str>) -> Option<Vec<String>> {
         self.0.borrow_mut().locked(|thread| {
             let argument = argument.map(Value::from);
-            let answer = import::call_internal(thread, "repl", &[function], Args::new(argument.as_slice()));
+            let answer =
+                import::call_internal(thread, "repl", &[function], Args::new(argument.as_slice()));
             let texts = answer.and_then(|answer| match answer.exact::<List>() {
                 Some(_) => ops::collect(thread, &answer),
                 None => Ok(answer.given().cloned().into_iter().collect()),
@@ -42,9 +43,20 @@ impl Console<'_, '_> {
 impl Completer for &Console<'_, '_> {
     type Candidate = String;
 
-    fn complete(&self, line: &str, cursor: usize, _: &Context) -> rustyline::Result<(usize, Vec<String>)> {
-        let start = line[..cursor].trim_end_matches(|c: char| c.is_alphanumeric() || "._".contains(c)).len();
-        Ok((start, self.call("complete", Some(&line[start..cursor])).unwrap_or_default()))
+    fn complete(
+        &self,
+        line: &str,
+        cursor: usize,
+        _: &Context,
+    ) -> rustyline::Result<(usize, Vec<String>)> {
+        let start = line[..cursor]
+            .trim_end_matches(|c: char| c.is_alphanumeric() || "._".contains(c))
+            .len();
+        Ok((
+            start,
+            self.call("complete", Some(&line[start..cursor]))
+                .unwrap_or_default(),
+        ))
     }
 }
 
@@ -62,18 +74,27 @@ impl rustyline::validate::Validator for &Console<'_, '_> {}
 impl Helper for &Console<'_, '_> {}
 
 pub fn converse(thread: &mut Thread) -> PyResult<()> {
-    let outcome = thread.blocking_between_calls(|unlocked| read_and_run(&Console(RefCell::new(unlocked))));
+    let outcome =
+        thread.blocking_between_calls(|unlocked| read_and_run(&Console(RefCell::new(unlocked))));
     outcome.map_err(|error| Exc::OSError.error(error.to_string()))?;
     RAISED.take().map_or(Ok(()), Err)
 }
 
 fn read_and_run(console: &Console) -> rustyline::Result<()> {
-    let config = Config::builder().completion_type(CompletionType::List).max_history_size(HISTORY_LENGTH)?;
+    let config = Config::builder()
+        .completion_type(CompletionType::List)
+        .max_history_size(HISTORY_LENGTH)?;
     // The highlighter adds no colour, and must always run.
-    let config = config.color_mode(ColorMode::Forced).tab_stop(keys::SHOWN_INDENT.len() as u8).build();
+    let config = config
+        .color_mode(ColorMode::Forced)
+        .tab_stop(keys::SHOWN_INDENT.len() as u8)
+        .build();
     let mut editor = Editor::with_history(config.clone(), MemHistory::with_config(&config))?;
     editor.set_helper(Some(console));
-    editor.bind_sequence(Event::Any, EventHandler::Conditional(Box::new(keys::PythonKeys)));
+    editor.bind_sequence(
+        Event::Any,
+        EventHandler::Conditional(Box::new(keys::PythonKeys)),
+    );
     for entry in console.call("history", None).unwrap_or_default() {
         editor.add_history_entry(keys::with_margins(&entry))?;
     }

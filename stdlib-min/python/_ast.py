@@ -4,13 +4,21 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-PyCF_ONLY_AST, PyCF_TYPE_COMMENTS, PyCF_ALLOW_TOP_LEVEL_AWAIT, PyCF_OPTIMIZED_AST = 0x400, 0x1000, 0x2000, 0x8400
+PyCF_ONLY_AST, PyCF_TYPE_COMMENTS, PyCF_ALLOW_TOP_LEVEL_AWAIT, PyCF_OPTIMIZED_AST = (
+    0x400,
+    0x1000,
+    0x2000,
+    0x8400,
+)
 
 _FUNCTION = "name:str args:arguments body:stmt* decorator_list:expr* returns:expr? type_comment:str? type_params:type_param*"
 _FOR = "target:expr iter:expr body:stmt* orelse:stmt* type_comment:str?"
 _WITH = "items:withitem* body:stmt* type_comment:str?"
 _TRY = "body:stmt* handlers:excepthandler* orelse:stmt* finalbody:stmt*"
-_ELEMENTS, _COMPREHENSION = "elts:expr* ctx:expr_context", "elt:expr generators:comprehension*"
+_ELEMENTS, _COMPREHENSION = (
+    "elts:expr* ctx:expr_context",
+    "elt:expr generators:comprehension*",
+)
 
 # Each base class with its nodes, or a lone node with its fields. A star marks a list, a question mark an option.
 _GRAMMAR = {
@@ -56,7 +64,16 @@ _GRAMMAR = {
     "type_param": """TypeVar name:str bound:expr? default_value:expr? | ParamSpec name:str default_value:expr?
         | TypeVarTuple name:str default_value:expr?""",
 }
-_LOCATED = ("stmt", "expr", "excepthandler", "arg", "keyword", "alias", "pattern", "type_param")
+_LOCATED = (
+    "stmt",
+    "expr",
+    "excepthandler",
+    "arg",
+    "keyword",
+    "alias",
+    "pattern",
+    "type_param",
+)
 _CLASSES: dict[str, Any] = {}
 
 
@@ -65,8 +82,16 @@ class _FieldTypes:
 
     def __get__(self, node: Any, cls: Any) -> dict[str, Any]:
         def resolve(kind: str) -> Any:
-            plain: Any = {"str": str, "int": int, "object": object}.get(name := kind.rstrip("*?")) or _CLASSES[name]
-            return getattr(list, "__class_getitem__")(plain) if kind[-1] == "*" else plain | None if kind[-1] == "?" else plain
+            plain: Any = {"str": str, "int": int, "object": object}.get(
+                name := kind.rstrip("*?")
+            ) or _CLASSES[name]
+            return (
+                getattr(list, "__class_getitem__")(plain)
+                if kind[-1] == "*"
+                else plain | None
+                if kind[-1] == "?"
+                else plain
+            )
 
         types = {field: resolve(kind) for field, kind in cls._kinds.items()}
         if cls._kinds:
@@ -76,7 +101,14 @@ class _FieldTypes:
 
 def _show(value: Any, depth: int) -> str:
     if isinstance(value, AST):
-        fields = ", ".join(f"{name}={_show(getattr(value, name), depth - 1)}" for name in value._fields) if depth else "..."
+        fields = (
+            ", ".join(
+                f"{name}={_show(getattr(value, name), depth - 1)}"
+                for name in value._fields
+            )
+            if depth
+            else "..."
+        )
         return f"{type(value).__name__}({fields})"
     if isinstance(value, list) and value:
         ends = [_show(item, depth) for item in value[:1] + value[1:][-1:]]
@@ -95,14 +127,20 @@ class AST:
     def __init__(self, /, *args: Any, **keywords: Any) -> None:
         name, count = type(self).__name__, len(self._fields)
         if len(args) > count:
-            raise TypeError(f"{name} constructor takes {'at most ' * bool(count)}{count} positional argument{'s' * (count != 1)}")
+            raise TypeError(
+                f"{name} constructor takes {'at most ' * bool(count)}{count} positional argument{'s' * (count != 1)}"
+            )
         given = dict(zip(self._fields, args))
         for field in given.keys() & keywords:
             raise TypeError(f"{name} got multiple values for argument {field!r}")
         for field, value in (given | keywords).items():
             setattr(self, field, value)
         for field, kind in self._kinds.items():
-            if field not in given and field not in keywords and (kind[-1] == "*" or kind == "expr_context"):
+            if (
+                field not in given
+                and field not in keywords
+                and (kind[-1] == "*" or kind == "expr_context")
+            ):
                 setattr(self, field, [] if kind[-1] == "*" else _CLASSES["Load"]())
 
     def __repr__(self) -> str:
@@ -114,14 +152,26 @@ class AST:
     def __replace__(self, /, **changes: Any) -> Any:
         names = self._fields + self._attributes
         for name in changes.keys() - names:
-            raise TypeError(f"{type(self).__name__}.__replace__ got an unexpected keyword argument {name!r}.")
-        return type(self)(**{name: value for name, value in vars(self).items() if name in names} | changes)
+            raise TypeError(
+                f"{type(self).__name__}.__replace__ got an unexpected keyword argument {name!r}."
+            )
+        return type(self)(
+            **{name: value for name, value in vars(self).items() if name in names}
+            | changes
+        )
 
 
 def _define(name: str, base: type, fields: list[str], **more: Any) -> Any:
     kinds = dict(field.split(":") for field in fields)
     options = {field: None for field, kind in kinds.items() if kind[-1] == "?"}
-    body = {"__module__": "ast", "_kinds": kinds, "_fields": tuple(kinds), "__match_args__": tuple(kinds), **options, **more}
+    body = {
+        "__module__": "ast",
+        "_kinds": kinds,
+        "_fields": tuple(kinds),
+        "__match_args__": tuple(kinds),
+        **options,
+        **more,
+    }
     return _CLASSES.setdefault(name, type(name, (base,), body))
 
 
@@ -132,7 +182,12 @@ for _name, _rule in _GRAMMAR.items():
         "end_col_offset": None,
     }
     _is_lone = _rule[0].islower()
-    _base = _define(_name, AST, _rule.split() if _is_lone else [], **_place if _name in _LOCATED else {})
+    _base = _define(
+        _name,
+        AST,
+        _rule.split() if _is_lone else [],
+        **_place if _name in _LOCATED else {},
+    )
     for _node, *_fields in () if _is_lone else map(str.split, _rule.split("|")):
         _define(_node, _base, _fields)
 globals().update(_CLASSES)
@@ -140,4 +195,6 @@ __all__ = ["AST", *_CLASSES, *(name for name in globals() if name.startswith("Py
 
 
 def _source_of(tree: Any, mode: int) -> Any:
-    return getattr(__import__("_minipy.trees"), "trees").source_of(tree, _CLASSES[("Module", "Expression", "Interactive")[mode]])
+    return getattr(__import__("_minipy.trees"), "trees").source_of(
+        tree, _CLASSES[("Module", "Expression", "Interactive")[mode]]
+    )

@@ -61,7 +61,11 @@ class Context:
         return iter(self._values)
 
     def __eq__(self, other: Any) -> Any:
-        return self._values == other._values if isinstance(other, Context) else NotImplemented
+        return (
+            self._values == other._values
+            if isinstance(other, Context)
+            else NotImplemented
+        )
 
     def get(self, key: Any, default: Any = None, /) -> Any:
         return self._values.get(_variable(key), default)
@@ -94,13 +98,22 @@ class ContextVar:
         return self._name
 
     def get(self, default: Any = _UNSET, /) -> Any:
-        if (value := _current()._values.get(self, self._default if default is _UNSET else default)) is _UNSET:
+        if (
+            value := _current()._values.get(
+                self, self._default if default is _UNSET else default
+            )
+        ) is _UNSET:
             raise LookupError(self)
         return value
 
     def set(self, value: Any, /) -> "Token":
         context, token = _current(), object.__new__(Token)
-        token._context, token._variable, token._old, token._is_used = context, self, context._values.get(self, _UNSET), False
+        token._context, token._variable, token._old, token._is_used = (
+            context,
+            self,
+            context._values.get(self, _UNSET),
+            False,
+        )
         context._values = context._values | {self: value}
         return token
 
@@ -154,7 +167,9 @@ class Token:
         self._variable.reset(self)
 
     def __repr__(self) -> str:
-        return f"<Token{' used' * self._is_used} var={self._variable!r} at {id(self):#x}>"
+        return (
+            f"<Token{' used' * self._is_used} var={self._variable!r} at {id(self):#x}>"
+        )
 
 
 for _class in (Context, ContextVar, Token):

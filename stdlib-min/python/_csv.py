@@ -8,7 +8,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-QUOTE_MINIMAL, QUOTE_ALL, QUOTE_NONNUMERIC, QUOTE_NONE, QUOTE_STRINGS, QUOTE_NOTNULL = range(6)
+QUOTE_MINIMAL, QUOTE_ALL, QUOTE_NONNUMERIC, QUOTE_NONE, QUOTE_STRINGS, QUOTE_NOTNULL = (
+    range(6)
+)
 _DEFAULTS = {
     "delimiter": ",",
     "doublequote": True,
@@ -29,9 +31,20 @@ def _check_characters(options: dict[str, Any]) -> None:
         if (value := options[name]) is None and name != "delimiter":
             continue
         if not isinstance(value, str) or len(value) != 1:
-            found = f"a string of length {len(value)}" if isinstance(value, str) else type_name(value)
-            raise TypeError(f'"{name}" must be a unicode character{"" if name == "delimiter" else " or None"}, not {found}')
-        if value in "\r\n" or value == " " and name != "delimiter" and options["skipinitialspace"]:
+            found = (
+                f"a string of length {len(value)}"
+                if isinstance(value, str)
+                else type_name(value)
+            )
+            raise TypeError(
+                f'"{name}" must be a unicode character{"" if name == "delimiter" else " or None"}, not {found}'
+            )
+        if (
+            value in "\r\n"
+            or value == " "
+            and name != "delimiter"
+            and options["skipinitialspace"]
+        ):
             raise ValueError(f"bad {name} value")
         if value in options["lineterminator"]:
             raise ValueError(f"bad {name} or lineterminator value")
@@ -44,12 +57,22 @@ class Dialect:
 
     def __init__(self, dialect: Any = None, **given: Any) -> None:
         for name in given.keys() - _DEFAULTS:
-            raise TypeError(f"this function got an unexpected keyword argument '{name}'")
+            raise TypeError(
+                f"this function got an unexpected keyword argument '{name}'"
+            )
         dialect = get_dialect(dialect) if isinstance(dialect, str) else dialect
-        options: dict[str, Any] = {name: given.get(name, getattr(dialect, name, usual)) for name, usual in _DEFAULTS.items()}
-        options |= {name: bool(options[name]) for name in ("doublequote", "skipinitialspace", "strict")}
+        options: dict[str, Any] = {
+            name: given.get(name, getattr(dialect, name, usual))
+            for name, usual in _DEFAULTS.items()
+        }
+        options |= {
+            name: bool(options[name])
+            for name in ("doublequote", "skipinitialspace", "strict")
+        }
         if not isinstance(options["lineterminator"], str):
-            raise TypeError(f'"lineterminator" must be a string, not {type_name(options["lineterminator"])}')
+            raise TypeError(
+                f'"lineterminator" must be a string, not {type_name(options["lineterminator"])}'
+            )
         if type(options["quoting"]) is not int:
             raise TypeError('"quoting" must be an integer')
         if options["quoting"] not in range(6):
@@ -63,7 +86,9 @@ class Dialect:
             object.__setattr__(self, name, value)
 
     def __setattr__(self, name: str, value: Any = None) -> None:
-        raise AttributeError(f"attribute '{name}' of '_csv.Dialect' objects is not writable")
+        raise AttributeError(
+            f"attribute '{name}' of '_csv.Dialect' objects is not writable"
+        )
 
     __delattr__ = __setattr__
 

@@ -59,8 +59,16 @@ def extension_suffixes() -> list[str]:
 
 
 def create_dynamic(spec: Any, file: Any = None, /) -> Any:
-    raise ImportError(f"{spec.name} is a C extension, which minipy cannot load", name=spec.name, path=spec.origin)
+    raise ImportError(
+        f"{spec.name} is a C extension, which minipy cannot load",
+        name=spec.name,
+        path=spec.origin,
+    )
 
 
 def source_hash(key: int, source: bytes) -> bytes:
-    return bytes(__import__("_digests").sha256(key.to_bytes(8, signed=True) + source).digest()[:8])
+    return bytes(
+        __import__("_digests")
+        .sha256(key.to_bytes(8, signed=True) + source)
+        .digest()[:8]
+    )

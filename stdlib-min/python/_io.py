@@ -11,7 +11,11 @@ if TYPE_CHECKING:
 
 BlockingIOError = BlockingIOError
 open = getattr(__import__("sys"), "_open")
-_IOBase, _RawIOBase, _TextIOBase = _streams._IOBase, _streams._RawIOBase, _streams._TextIOBase
+_IOBase, _RawIOBase, _TextIOBase = (
+    _streams._IOBase,
+    _streams._RawIOBase,
+    _streams._TextIOBase,
+)
 _BufferedIOBase: Any = _streams._BufferedIOBase
 
 
@@ -31,17 +35,25 @@ class IncrementalNewlineDecoder:
         self._seen: set[str] = set()
 
     def decode(self, input: Any, final: bool = False) -> str:
-        text: str = input if self._decoder is None else self._decoder.decode(input, final)
+        text: str = (
+            input if self._decoder is None else self._decoder.decode(input, final)
+        )
         if not isinstance(text, str):
-            raise TypeError(f"decoder should return a string result, not '{type(text).__name__}'")
+            raise TypeError(
+                f"decoder should return a string result, not '{type(text).__name__}'"
+            )
         if self._holds_return and (text or final):
             text, self._holds_return = "\r" + text, False
         if text.endswith("\r") and not final:
             text, self._holds_return = text[:-1], True
         pairs = text.count("\r\n")
-        self._seen.update(ending for ending in ("\r", "\n") if text.count(ending) > pairs)
+        self._seen.update(
+            ending for ending in ("\r", "\n") if text.count(ending) > pairs
+        )
         self._seen.update(["\r\n"] if pairs else [])
-        return text.replace("\r\n", "\n").replace("\r", "\n") if self._translate else text
+        return (
+            text.replace("\r\n", "\n").replace("\r", "\n") if self._translate else text
+        )
 
     def getstate(self) -> tuple[bytes, int]:
         pending, flags = (b"", 0) if self._decoder is None else self._decoder.getstate()
@@ -67,8 +79,17 @@ class IncrementalNewlineDecoder:
 class BufferedRWPair(_BufferedIOBase):
     """A buffered reader and a buffered writer as one stream."""
 
-    def __init__(self, reader: Any, writer: Any, buffer_size: int = _streams.DEFAULT_BUFFER_SIZE, /) -> None:
-        self._reader, self._writer = _streams.BufferedReader(reader, buffer_size), _streams.BufferedWriter(writer, buffer_size)
+    def __init__(
+        self,
+        reader: Any,
+        writer: Any,
+        buffer_size: int = _streams.DEFAULT_BUFFER_SIZE,
+        /,
+    ) -> None:
+        self._reader, self._writer = (
+            _streams.BufferedReader(reader, buffer_size),
+            _streams.BufferedWriter(writer, buffer_size),
+        )
 
     def close(self) -> None:
         try:
@@ -88,6 +109,9 @@ def _forward(side: str, name: str) -> Any:
     return lambda self, *args: getattr(getattr(self, side), name)(*args)
 
 
-for _side, _names in (("_reader", "read read1 readinto readinto1 peek readable"), ("_writer", "write flush writable")):
+for _side, _names in (
+    ("_reader", "read read1 readinto readinto1 peek readable"),
+    ("_writer", "write flush writable"),
+):
     for _name in _names.split():
         setattr(BufferedRWPair, _name, _forward(_side, _name))

@@ -13,14 +13,21 @@ if TYPE_CHECKING:
 
 def _redirect(streams: list[int]) -> None:
     # A source that is itself 0, 1 or 2 could be overwritten before its turn.
-    sources = [_posix._fcntl(fd, _posix._CONTROLS["F_DUPFD_CLOEXEC"], 3) if 0 <= fd < 3 else fd for fd in streams]
+    sources = [
+        _posix._fcntl(fd, _posix._CONTROLS["F_DUPFD_CLOEXEC"], 3) if 0 <= fd < 3 else fd
+        for fd in streams
+    ]
     for target, source in enumerate(sources):
         if source != -1:
             posix.dup2(source, target)
 
 
 def _execute(candidates: Any, args: Any, env: Any) -> None:
-    env = [name + b"=" + value for name, value in _posix._create_environ().items()] if env is None else env
+    env = (
+        [name + b"=" + value for name, value in _posix._create_environ().items()]
+        if env is None
+        else env
+    )
     failures = []
     for path in candidates:
         try:
@@ -28,12 +35,43 @@ def _execute(candidates: Any, args: Any, env: Any) -> None:
         except OSError as failure:
             failures.append(failure)
     raise next(
-        (failure for failure in failures if not isinstance(failure, (FileNotFoundError, NotADirectoryError))), failures[-1]
+        (
+            failure
+            for failure in failures
+            if not isinstance(failure, (FileNotFoundError, NotADirectoryError))
+        ),
+        failures[-1],
     )
 
 
-def fork_exec(args: Any, candidates: Any, close_fds: bool, kept: Any, cwd: Any, env: Any, /, *options: Any) -> int:
-    stdin, _, _, stdout, _, stderr, _, report, restore_signals, new_session, group, gid, groups, uid, umask, prepare = options
+def fork_exec(
+    args: Any,
+    candidates: Any,
+    close_fds: bool,
+    kept: Any,
+    cwd: Any,
+    env: Any,
+    /,
+    *options: Any,
+) -> int:
+    (
+        stdin,
+        _,
+        _,
+        stdout,
+        _,
+        stderr,
+        _,
+        report,
+        restore_signals,
+        new_session,
+        group,
+        gid,
+        groups,
+        uid,
+        umask,
+        prepare,
+    ) = options
     if groups is not None:
         raise NotImplementedError("minipy does not support extra_groups")
     if any(b"\0" in path_bytes(text) for text in (*args, *candidates, *(env or ()))):

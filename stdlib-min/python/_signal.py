@@ -9,7 +9,12 @@ if TYPE_CHECKING:
 
 globals().update(_posix._SIGNALS)
 SIG_DFL, SIG_IGN, NSIG = 0, 1, 65
-alarm, raise_signal, getsignal, signal = _posix._alarm, _posix._raise_signal, _posix._getsignal, _posix._signal
+alarm, raise_signal, getsignal, signal = (
+    _posix._alarm,
+    _posix._raise_signal,
+    _posix._getsignal,
+    _posix._signal,
+)
 setitimer = _posix._setitimer
 ItimerError = OSError
 

@@ -59,8 +59,12 @@ def gethostname() -> str:
 
 
 def _resolve(host: Any, family: int) -> list[tuple[int, str]]:
-    addresses = _sockets._resolve(host if isinstance(host, str) else as_bytes(host).decode())
-    found = [(AF_INET6 if ":" in address else AF_INET, address) for address in addresses]
+    addresses = _sockets._resolve(
+        host if isinstance(host, str) else as_bytes(host).decode()
+    )
+    found = [
+        (AF_INET6 if ":" in address else AF_INET, address) for address in addresses
+    ]
     if not (found := [pair for pair in found if family in (0, pair[0])]):
         raise gaierror(_sockets.EAI_NONAME, "Name or service not known")
     return found
@@ -74,16 +78,29 @@ def gethostbyaddr(host: str, /) -> Any:
     raise herror(1, "minipy does not look up the names of addresses")
 
 
-def getaddrinfo(host: Any, port: Any, family: int = 0, type: int = 0, proto: int = 0, flags: int = 0) -> list[Any]:
+def getaddrinfo(
+    host: Any, port: Any, family: int = 0, type: int = 0, proto: int = 0, flags: int = 0
+) -> list[Any]:
     if not isinstance(port, int) and port is not None and not port.isdigit():
         raise gaierror(-8, "Servname not supported for ai_socktype")
     local = ("0.0.0.0", "::") if flags & _sockets.AI_PASSIVE else ("127.0.0.1", "::1")
     addresses = (
-        [pair for pair in zip((AF_INET, AF_INET6), local) if family in (0, pair[0])] if host is None else _resolve(host, family)
+        [pair for pair in zip((AF_INET, AF_INET6), local) if family in (0, pair[0])]
+        if host is None
+        else _resolve(host, family)
     )
-    kinds = [pair for pair in ((SOCK_STREAM, _sockets.IPPROTO_TCP), (SOCK_DGRAM, _sockets.IPPROTO_UDP)) if type in (0, pair[0])]
+    kinds = [
+        pair
+        for pair in (
+            (SOCK_STREAM, _sockets.IPPROTO_TCP),
+            (SOCK_DGRAM, _sockets.IPPROTO_UDP),
+        )
+        if type in (0, pair[0])
+    ]
     return [
-        (af, *kind, "", (text, int(port or 0), 0, 0)[: 2 if af == AF_INET else 4]) for af, text in addresses for kind in kinds
+        (af, *kind, "", (text, int(port or 0), 0, 0)[: 2 if af == AF_INET else 4])
+        for af, text in addresses
+        for kind in kinds
     ]
 
 
@@ -111,33 +128,67 @@ def _pack(family: int, address: Any) -> bytes:
     if family == AF_UNIX:
         return head + path_bytes(address)
     if not isinstance(address, tuple) or len(address) < 2:
-        raise TypeError(f"address must be a tuple of host and port, not {type_name(address)}")
+        raise TypeError(
+            f"address must be a tuple of host and port, not {type_name(address)}"
+        )
     host, port, flow, scope = (*address, 0, 0)[:4]
     if not 0 <= index(port) < 65536:
         raise OverflowError("port must be 0-65535.")
-    packed: bytes = inet_pton(family, _resolve(host, family)[0][1] if host else "0.0.0.0" if family == AF_INET else "::")
-    body = packed + bytes(8) if family == AF_INET else index(flow).to_bytes(4) + packed + index(scope).to_bytes(4, "little")
+    packed: bytes = inet_pton(
+        family,
+        _resolve(host, family)[0][1]
+        if host
+        else "0.0.0.0"
+        if family == AF_INET
+        else "::",
+    )
+    body = (
+        packed + bytes(8)
+        if family == AF_INET
+        else index(flow).to_bytes(4) + packed + index(scope).to_bytes(4, "little")
+    )
     return head + index(port).to_bytes(2) + body
 
 
 def _unpack(raw: bytes) -> Any:
     family, port = int.from_bytes(raw[:2], "little"), int.from_bytes(raw[2:4])
     if family == AF_UNIX:
-        return raw[2:] if raw[2:3] == b"\0" else raw[2:].partition(b"\0")[0].decode("utf-8", "surrogateescape")
+        return (
+            raw[2:]
+            if raw[2:3] == b"\0"
+            else raw[2:].partition(b"\0")[0].decode("utf-8", "surrogateescape")
+        )
     if family == AF_INET6:
-        return inet_ntop(family, raw[8:24]), port, int.from_bytes(raw[4:8]), int.from_bytes(raw[24:28], "little")
+        return (
+            inet_ntop(family, raw[8:24]),
+            port,
+            int.from_bytes(raw[4:8]),
+            int.from_bytes(raw[24:28], "little"),
+        )
     return (inet_ntop(family, raw[4:8]), port) if family == AF_INET else None
 
 
 class socket:
     __slots__ = ("_fd", "_kind", "_timeout")
 
-    def __init__(self, family: int = AF_INET, type: int = SOCK_STREAM, proto: int = 0, fileno: int | None = None) -> None:
+    def __init__(
+        self,
+        family: int = AF_INET,
+        type: int = SOCK_STREAM,
+        proto: int = 0,
+        fileno: int | None = None,
+    ) -> None:
         self._fd = -1
         fd = _sockets._open(family, type, proto) if fileno is None else index(fileno)
         names = (_sockets.SO_DOMAIN, _sockets.SO_TYPE, _sockets.SO_PROTOCOL)
-        found = [int.from_bytes(_sockets._get_option(fd, SOL_SOCKET, name, 4), "little") for name in names]
-        self._fd, self._kind = fd, (found[0], found[1], found[2] if proto == -1 else proto)
+        found = [
+            int.from_bytes(_sockets._get_option(fd, SOL_SOCKET, name, 4), "little")
+            for name in names
+        ]
+        self._fd, self._kind = (
+            fd,
+            (found[0], found[1], found[2] if proto == -1 else proto),
+        )
         self._timeout = 0.0 if type != -1 and type & SOCK_NONBLOCK else _default_timeout
         if self._timeout is not None:
             self.settimeout(self._timeout)
@@ -180,7 +231,14 @@ class socket:
         return value if size else int.from_bytes(value, "little", signed=True)
 
     def setsockopt(self, level: int, name: int, value: Any, /) -> None:
-        _sockets._set_option(self._fd, level, name, value.to_bytes(4, "little", signed=True) if isinstance(value, int) else value)
+        _sockets._set_option(
+            self._fd,
+            level,
+            name,
+            value.to_bytes(4, "little", signed=True)
+            if isinstance(value, int)
+            else value,
+        )
 
     def getsockname(self) -> Any:
         return _unpack(_sockets._address(self._fd, False))
@@ -198,7 +256,9 @@ class socket:
         _sockets._shutdown(self._fd, how)
 
     def _wait(self, event: int, deadline: float) -> None:
-        if not _posix._poll({self._fd: event}, max(0, int((deadline - time.monotonic()) * 1000) + 1)):
+        if not _posix._poll(
+            {self._fd: event}, max(0, int((deadline - time.monotonic()) * 1000) + 1)
+        ):
             raise TimeoutError("timed out")
 
     def _when_ready(self, event: int, operation: Any, *args: Any) -> Any:
@@ -245,7 +305,11 @@ class socket:
 
     def sendto(self, data: Any, /, *flags_and_address: Any) -> int:
         flags, address = (0, *flags_and_address)[-2:]
-        return int(self._when_ready(_WRITABLE, _sockets._send, data, flags, _pack(self._kind[0], address)))
+        return int(
+            self._when_ready(
+                _WRITABLE, _sockets._send, data, flags, _pack(self._kind[0], address)
+            )
+        )
 
     def recvfrom(self, size: int, flags: int = 0, /) -> Any:
         if size < 0:
@@ -269,12 +333,18 @@ class socket:
 SocketType, dup, close = socket, posix.dup, _posix.close
 
 
-def socketpair(family: int = AF_UNIX, type: int = SOCK_STREAM, proto: int = 0, /) -> tuple[socket, ...]:
-    return tuple(socket(family, type, proto, fd) for fd in _sockets._pair(family, type, proto))
+def socketpair(
+    family: int = AF_UNIX, type: int = SOCK_STREAM, proto: int = 0, /
+) -> tuple[socket, ...]:
+    return tuple(
+        socket(family, type, proto, fd) for fd in _sockets._pair(family, type, proto)
+    )
 
 
 __all__ = [
     name
     for name in globals()
-    if name[0] != "_" and name not in "errno posix time as_bytes index path_bytes type_name TYPE_CHECKING".split()
+    if name[0] != "_"
+    and name
+    not in "errno posix time as_bytes index path_bytes type_name TYPE_CHECKING".split()
 ]

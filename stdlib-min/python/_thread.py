@@ -5,7 +5,15 @@ import sys
 import _posix
 import _threads
 from _runtime import record
-from _threads import TIMEOUT_MAX, RLock, _count, _local, allocate_lock, get_ident, get_native_id  # noqa: F401
+from _threads import (
+    TIMEOUT_MAX,
+    RLock,
+    _count,
+    _local,
+    allocate_lock,
+    get_ident,
+    get_native_id,
+)  # noqa: F401
 
 from _minipy.arguments import index
 
@@ -16,7 +24,9 @@ if TYPE_CHECKING:
 error = RuntimeError
 LockType = lock = _threads.lock
 allocate = allocate_lock
-_ExceptHookArgs = record("_thread._ExceptHookArgs", 4, "exc_type exc_value exc_traceback thread")
+_ExceptHookArgs = record(
+    "_thread._ExceptHookArgs", 4, "exc_type exc_value exc_traceback thread"
+)
 
 _main_ident = get_ident()
 _stack_size = 0
@@ -37,7 +47,9 @@ class _ThreadHandle:
             raise RuntimeError("thread not started")
         if not self._is_done and self.ident == get_ident():
             raise RuntimeError("Cannot join current thread")
-        if not self._is_done and self._while_running.acquire(timeout=-1 if timeout is None or timeout < 0 else timeout):
+        if not self._is_done and self._while_running.acquire(
+            timeout=-1 if timeout is None or timeout < 0 else timeout
+        ):
             self._while_running.release()
 
     def _set_done(self) -> None:
@@ -53,7 +65,9 @@ def _make_thread_handle(ident: int, /) -> _ThreadHandle:
     return handle
 
 
-def start_joinable_thread(function: Any, handle: _ThreadHandle | None = None, daemon: bool = True) -> _ThreadHandle:
+def start_joinable_thread(
+    function: Any, handle: _ThreadHandle | None = None, daemon: bool = True
+) -> _ThreadHandle:
     if not callable(function):
         raise TypeError("thread function must be callable")
     if (handle := handle or _ThreadHandle()).ident:
@@ -67,7 +81,9 @@ def start_joinable_thread(function: Any, handle: _ThreadHandle | None = None, da
     return handle
 
 
-def start_new_thread(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any] = {}, /) -> int:
+def start_new_thread(
+    function: Any, args: tuple[Any, ...], kwargs: dict[str, Any] = {}, /
+) -> int:
     if not callable(function):
         raise TypeError("first arg must be callable")
     if not isinstance(args, tuple):
@@ -81,7 +97,11 @@ start_new = start_new_thread
 
 
 def _shutdown() -> None:
-    while awaited := [handle for handle, is_awaited in list(_running.items()) if is_awaited and handle.ident != get_ident()]:
+    while awaited := [
+        handle
+        for handle, is_awaited in list(_running.items())
+        if is_awaited and handle.ident != get_ident()
+    ]:
         awaited[0].join()
 
 
@@ -133,6 +153,12 @@ def _excepthook(report: Any, /) -> None:
         raise TypeError("_thread.excepthook argument type must be ExceptHookArgs")
     file = getattr(sys, "stderr", None) or getattr(report.thread, "_stderr", None)
     if file is not None and not issubclass(report.exc_type, SystemExit):
-        print(f"Exception in thread {getattr(report.thread, 'name', get_ident())}:", file=file, flush=True)
-        __import__("traceback").print_exception(report.exc_type, report.exc_value, report.exc_traceback, file=file)
+        print(
+            f"Exception in thread {getattr(report.thread, 'name', get_ident())}:",
+            file=file,
+            flush=True,
+        )
+        __import__("traceback").print_exception(
+            report.exc_type, report.exc_value, report.exc_traceback, file=file
+        )
         file.flush()

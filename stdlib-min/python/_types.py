@@ -9,8 +9,12 @@ from _minipy.aliases import Union as UnionType  # noqa: F401
 from _minipy.namespace import SimpleNamespace as SimpleNamespace
 
 globals().update(unnamed_classes())
-ModuleType, NoneType, EllipsisType, NotImplementedType = map(type, (sys, None, ..., NotImplemented))
+ModuleType, NoneType, EllipsisType, NotImplementedType = map(
+    type, (sys, None, ..., NotImplemented)
+)
 # One class stands for all native functions, and another for those that are bound.
-BuiltinFunctionType = BuiltinMethodType = WrapperDescriptorType = MethodDescriptorType = type(len)
+BuiltinFunctionType = BuiltinMethodType = WrapperDescriptorType = (
+    MethodDescriptorType
+) = type(len)
 MethodWrapperType, ClassMethodDescriptorType = type(object().__str__), classmethod
 del sys, unnamed_classes

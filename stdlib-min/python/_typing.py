@@ -62,8 +62,16 @@ def _evaluator(key: str) -> Any:
         if key in owner._expressions:
             return owner._expressions[key]
         value = owner._values[key]
-        is_absent = value is None if key == "bound" else key == "constraints" and not value
-        return None if is_absent else lambda format: __import__("annotationlib").type_repr(value) if format == 4 else value
+        is_absent = (
+            value is None if key == "bound" else key == "constraints" and not value
+        )
+        return (
+            None
+            if is_absent
+            else lambda format: __import__("annotationlib").type_repr(value)
+            if format == 4
+            else value
+        )
 
     return property(get)
 
@@ -75,7 +83,11 @@ class _Declared:
 
     def _declare(self, name: str, **values: Any) -> Any:
         self._values, self._expressions = values, {}
-        vars(self).update(__name__=expect(name, str, f"{type(self).__name__.lower()}() argument 'name'"))
+        vars(self).update(
+            __name__=expect(
+                name, str, f"{type(self).__name__.lower()}() argument 'name'"
+            )
+        )
         vars(self).update(__module__=sys._getframe().f_globals.get("__name__"))
         return self
 
@@ -89,7 +101,13 @@ class _Declared:
 
     def __repr__(self) -> str:
         traits = self._values
-        variance = "+" if traits.get("covariant") else "-" if traits.get("contravariant") else "~"
+        variance = (
+            "+"
+            if traits.get("covariant")
+            else "-"
+            if traits.get("contravariant")
+            else "~"
+        )
         return f"{'' if traits.get('infer_variance', True) else variance}{vars(self)['__name__']}"
 
 
@@ -104,7 +122,12 @@ class _Parameter(_Declared):
 
 
 class _Variable(_Parameter):
-    __bound__, __covariant__, __contravariant__, __infer_variance__ = _Lazy(), _Lazy(), _Lazy(), _Lazy()
+    __bound__, __covariant__, __contravariant__, __infer_variance__ = (
+        _Lazy(),
+        _Lazy(),
+        _Lazy(),
+        _Lazy(),
+    )
 
     def __init__(
         self,
@@ -120,8 +143,16 @@ class _Variable(_Parameter):
             raise ValueError("Bivariant types are not supported.")
         if infer_variance and (covariant or contravariant):
             raise ValueError("Variance cannot be specified with infer_variance.")
-        bound = None if bound is None else _typing()._type_check(bound, "Bound must be a type.")
-        variance = {"covariant": bool(covariant), "contravariant": bool(contravariant), "infer_variance": bool(infer_variance)}
+        bound = (
+            None
+            if bound is None
+            else _typing()._type_check(bound, "Bound must be a type.")
+        )
+        variance = {
+            "covariant": bool(covariant),
+            "contravariant": bool(contravariant),
+            "infer_variance": bool(infer_variance),
+        }
         self._declare(name, bound=bound, default=default, **variance)
 
     def __or__(self, other: Any) -> Any:
@@ -134,7 +165,11 @@ class _Variable(_Parameter):
 class TypeVar(_Variable):
     """Type variable."""
 
-    __constraints__, evaluate_constraints, evaluate_bound = _Lazy(), _evaluator("constraints"), _evaluator("bound")
+    __constraints__, evaluate_constraints, evaluate_bound = (
+        _Lazy(),
+        _evaluator("constraints"),
+        _evaluator("bound"),
+    )
 
     def __init__(self, name: str, *constraints: Any, **options: Any) -> None:
         super().__init__(name, **options)
@@ -153,7 +188,9 @@ class TypeVar(_Variable):
             return arguments
         if position == len(arguments) and self.has_default():
             return (*arguments, self.__default__)
-        raise TypeError(f"Too few arguments for {alias!r}; actual {len(arguments)}, expected at least {position + 1}")
+        raise TypeError(
+            f"Too few arguments for {alias!r}; actual {len(arguments)}, expected at least {position + 1}"
+        )
 
 
 class _ParamSpecPart:
@@ -167,7 +204,11 @@ class _ParamSpecPart:
         return f"{getattr(origin, '__name__') if type(origin) is ParamSpec else repr(origin)}.{self._suffix}"
 
     def __eq__(self, other: Any) -> Any:
-        return self.__origin__ == other.__origin__ if type(other) is type(self) else NotImplemented
+        return (
+            self.__origin__ == other.__origin__
+            if type(other) is type(self)
+            else NotImplemented
+        )
 
     def __mro_entries__(self, bases: Any) -> Any:
         raise TypeError(f"Cannot subclass an instance of {type(self).__name__}")
@@ -210,7 +251,10 @@ class TypeVarTuple(_Parameter):
 
 
 def _unpacked(parameters: Any) -> tuple[Any, ...]:
-    return tuple(_typing().Unpack[parameter] if type(parameter) is TypeVarTuple else parameter for parameter in parameters)
+    return tuple(
+        _typing().Unpack[parameter] if type(parameter) is TypeVarTuple else parameter
+        for parameter in parameters
+    )
 
 
 class TypeAliasType(_Declared):
@@ -218,7 +262,9 @@ class TypeAliasType(_Declared):
 
     __value__, __type_params__, evaluate_value = _Lazy(), _Lazy(), _evaluator("value")
 
-    def __init__(self, name: str, value: Any, *, type_params: tuple[Any, ...] = ()) -> None:
+    def __init__(
+        self, name: str, value: Any, *, type_params: tuple[Any, ...] = ()
+    ) -> None:
         if not isinstance(type_params, tuple):
             raise TypeError("type_params must be a tuple")
         self._declare(name, value=value, type_params=type_params)
@@ -254,7 +300,15 @@ class Generic:
         _typing()._generic_init_subclass(cls, *args, **keywords)
 
 
-for _class in (NoDefaultType, TypeVar, ParamSpec, ParamSpecArgs, ParamSpecKwargs, TypeVarTuple, TypeAliasType):
+for _class in (
+    NoDefaultType,
+    TypeVar,
+    ParamSpec,
+    ParamSpecArgs,
+    ParamSpecKwargs,
+    TypeVarTuple,
+    TypeAliasType,
+):
     _class.__module__ = "builtins" if _class is NoDefaultType else "typing"
     seal(_class, True)
 
@@ -266,7 +320,11 @@ def _from_syntax(parameter: Any) -> Any:
 
 def _make_TypeVar(name: str, evaluate: Any, gives_constraints: bool) -> Any:
     variable = _from_syntax(TypeVar(name, infer_variance=True))
-    return variable if evaluate is None else variable._defer("constraints" if gives_constraints else "bound", evaluate)
+    return (
+        variable
+        if evaluate is None
+        else variable._defer("constraints" if gives_constraints else "bound", evaluate)
+    )
 
 
 def _make_ParamSpec(name: str) -> Any:
@@ -291,4 +349,6 @@ def _make_GenericBase(parameters: Any) -> Any:
 
 
 def _make_TypeAlias(name: str, parameters: Any, evaluate: Any) -> Any:
-    return TypeAliasType(name, None, type_params=parameters or ())._defer("value", evaluate)
+    return TypeAliasType(name, None, type_params=parameters or ())._defer(
+        "value", evaluate
+    )

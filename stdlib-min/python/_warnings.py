@@ -5,5 +5,11 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def warn(message: Any, category: Any = None, stacklevel: int = 1, source: Any = None, **options: Any) -> None:
+def warn(
+    message: Any,
+    category: Any = None,
+    stacklevel: int = 1,
+    source: Any = None,
+    **options: Any,
+) -> None:
     __import__("warnings").warn(message, category, stacklevel, source, **options)

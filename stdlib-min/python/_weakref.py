@@ -23,7 +23,10 @@ class _ProxyReference(ReferenceType):
 
 
 def getweakrefs(object: Any, /) -> list[Any]:
-    return [found.proxy() if type(found) is _ProxyReference else found for found in ref._references_to(object)]
+    return [
+        found.proxy() if type(found) is _ProxyReference else found
+        for found in ref._references_to(object)
+    ]
 
 
 def getweakrefcount(object: Any, /) -> int:
@@ -44,7 +47,11 @@ class _Proxy:
 
     def __repr__(self) -> str:
         target = object.__getattribute__(self, "_reference")()
-        state = "dead" if target is None else f"to '{type(target).__qualname__}' at {id(target):#x}"
+        state = (
+            "dead"
+            if target is None
+            else f"to '{type(target).__qualname__}' at {id(target):#x}"
+        )
         return f"<weakproxy at {id(self):#x}; {state}>"
 
 
@@ -57,17 +64,35 @@ def _reflect(operation: Any) -> Any:
 
 
 for _name in "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor divmod".split():
-    _operation = {"divmod": divmod, "pow": pow}.get(_name) or getattr(_operator, f"{_name}_" if _name in ("and", "or") else _name)
+    _operation = {"divmod": divmod, "pow": pow}.get(_name) or getattr(
+        _operator, f"{_name}_" if _name in ("and", "or") else _name
+    )
     _forward(_name, _operation)
     _forward(f"r{_name}", _reflect(_operation))
     if _name != "divmod":
         _forward(f"i{_name}", getattr(_operator, f"i{_name}"))
-for _name in "lt le eq ne gt ge neg pos invert index getitem setitem delitem contains".split():
+for (
+    _name
+) in "lt le eq ne gt ge neg pos invert index getitem setitem delitem contains".split():
     _forward(_name, getattr(_operator, _name))
-for _operation in (abs, bool, int, float, str, bytes, len, iter, next, reversed, delattr):
+for _operation in (
+    abs,
+    bool,
+    int,
+    float,
+    str,
+    bytes,
+    len,
+    iter,
+    next,
+    reversed,
+    delattr,
+):
     _forward(_operation.__name__, _operation)
 _forward("getattribute", getattr)
-setattr(_Proxy, "__setattr__", lambda self, name, value: setattr(_target(self), name, value))
+setattr(
+    _Proxy, "__setattr__", lambda self, name, value: setattr(_target(self), name, value)
+)
 
 
 class ProxyType(_Proxy):
@@ -91,7 +116,10 @@ def proxy(object: Any, callback: Any = None, /) -> Any:
             if type(found) is _ProxyReference and found.__callback__ is None:
                 return found.proxy()
     made = _Proxy.__new__(CallableProxyType if callable(object) else ProxyType)
-    reference = _ProxyReference(object, None if callback is None else lambda reference: callback(reference.proxy()))
+    reference = _ProxyReference(
+        object,
+        None if callback is None else lambda reference: callback(reference.proxy()),
+    )
     reference.proxy = ref(made)
     vars(_Proxy)["_reference"].__set__(made, reference)
     return made

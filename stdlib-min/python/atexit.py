@@ -25,7 +25,9 @@ def _run_exitfuncs() -> None:
         try:
             function(*args, **keywords)
         except BaseException as failure:
-            report_unraisable(failure, f"Exception ignored in atexit callback {function!r}", None)
+            report_unraisable(
+                failure, f"Exception ignored in atexit callback {function!r}", None
+            )
     _clear()
 
 

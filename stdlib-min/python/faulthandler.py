@@ -27,8 +27,13 @@ def is_enabled() -> bool:
 def dump_traceback(file: Any = None, all_threads: bool = True) -> None:
     lines, frame = ["Stack (most recent call first):\n"], sys._getframe()
     for caller, line in __import__("traceback").walk_stack(frame):
-        lines.append(f'  File "{caller.f_code.co_filename}", line {line} in {caller.f_code.co_name}\n')
-    __import__("posix").write(file if isinstance(file, int) else (file or sys.stderr).fileno(), "".join(lines).encode())
+        lines.append(
+            f'  File "{caller.f_code.co_filename}", line {line} in {caller.f_code.co_name}\n'
+        )
+    __import__("posix").write(
+        file if isinstance(file, int) else (file or sys.stderr).fileno(),
+        "".join(lines).encode(),
+    )
 
 
 def cancel_dump_traceback_later() -> None:

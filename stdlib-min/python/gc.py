@@ -7,7 +7,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-DEBUG_STATS, DEBUG_COLLECTABLE, DEBUG_UNCOLLECTABLE, DEBUG_SAVEALL, DEBUG_LEAK = 1, 2, 4, 32, 38
+DEBUG_STATS, DEBUG_COLLECTABLE, DEBUG_UNCOLLECTABLE, DEBUG_SAVEALL, DEBUG_LEAK = (
+    1,
+    2,
+    4,
+    32,
+    38,
+)
 garbage: list[Any] = []
 callbacks = _runtime.collection_callbacks()
 isenabled, is_tracked = _runtime.is_collecting, _runtime.is_container
@@ -66,5 +72,6 @@ def get_referrers(*objects: Any) -> list[Any]:
     return [
         owner
         for owner in _runtime.containers()
-        if owner is not objects and not wanted.isdisjoint(map(id, _runtime.referents(owner)))
+        if owner is not objects
+        and not wanted.isdisjoint(map(id, _runtime.referents(owner)))
     ]

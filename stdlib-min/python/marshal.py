@@ -26,17 +26,32 @@ def _encode(value: Any, shared: dict[int, int], allow_code: bool) -> bytes:
     if kind is _Code:
         if not allow_code:
             raise ValueError("marshalling code objects is disallowed")
-        return b"c" + _encode(value.co_filename, shared, False) + _encode(value._stored(), shared, False)
+        return (
+            b"c"
+            + _encode(value.co_filename, shared, False)
+            + _encode(value._stored(), shared, False)
+        )
     for tag, singleton in _SINGLETONS.items():
         if value is singleton:
             return tag
     if kind is int:
         if -(2**31) <= value < 2**31:
             return _sized(b"i", value)
-        digits = [abs(value) >> shift & 2**_DIGIT_BITS - 1 for shift in range(0, value.bit_length(), _DIGIT_BITS)]
-        return _sized(b"l", len(digits) if value > 0 else -len(digits), pack(f"<{len(digits)}H", *digits))
+        digits = [
+            abs(value) >> shift & 2**_DIGIT_BITS - 1
+            for shift in range(0, value.bit_length(), _DIGIT_BITS)
+        ]
+        return _sized(
+            b"l",
+            len(digits) if value > 0 else -len(digits),
+            pack(f"<{len(digits)}H", *digits),
+        )
     if kind in (float, complex):
-        return b"g" + pack("<d", value) if kind is float else b"y" + pack("<dd", value.real, value.imag)
+        return (
+            b"g" + pack("<d", value)
+            if kind is float
+            else b"y" + pack("<dd", value.real, value.imag)
+        )
     if kind is str or isinstance(value, (bytes, bytearray, memoryview)):
         data = value.encode("utf-8", "surrogatepass") if kind is str else bytes(value)
         return _sized(b"u" if kind is str else b"s", len(data), data)
@@ -45,7 +60,11 @@ def _encode(value: Any, shared: dict[int, int], allow_code: bool) -> bytes:
     shared[id(value)] = len(shared)
     if kind is dict:
         items = (item for pair in value.items() for item in pair)
-        return bytes([ord("{") | _IS_SHARED]) + b"".join(_encode(item, shared, allow_code) for item in items) + b"0"
+        return (
+            bytes([ord("{") | _IS_SHARED])
+            + b"".join(_encode(item, shared, allow_code) for item in items)
+            + b"0"
+        )
     for tag, collection in _COLLECTIONS.items():
         if kind is collection:
             body = b"".join(_encode(item, shared, allow_code) for item in value)
@@ -98,16 +117,26 @@ class _Reader:
             raise ValueError("bad marshal data (unknown type code)")
         size = self._number("B" if tag in b"zZ)" else "<i")
         if tag == b"l":
-            magnitude = sum(self._number("<H") << place * _DIGIT_BITS for place in range(abs(size)))
+            magnitude = sum(
+                self._number("<H") << place * _DIGIT_BITS for place in range(abs(size))
+            )
             return -magnitude if size < 0 else magnitude
         if tag == b"r":
             if not 0 <= size < len(self._shared):
                 raise ValueError("bad marshal data (invalid reference)")
             return self._shared[size]
         if tag in b"sutaAzZ":
-            return self._bytes(size) if tag == b"s" else self._bytes(size).decode("utf-8", "surrogatepass")
+            return (
+                self._bytes(size)
+                if tag == b"s"
+                else self._bytes(size).decode("utf-8", "surrogatepass")
+            )
         items = [self.value() for _ in range(size)]
-        return empty.__iadd__(items) if tag == b"[" else _COLLECTIONS.get(tag, tuple)(items)
+        return (
+            empty.__iadd__(items)
+            if tag == b"["
+            else _COLLECTIONS.get(tag, tuple)(items)
+        )
 
 
 def dumps(value: Any, version: int = version, /, *, allow_code: bool = True) -> bytes:
@@ -117,7 +146,9 @@ def dumps(value: Any, version: int = version, /, *, allow_code: bool = True) -> 
         raise ValueError("object too deeply nested to marshal") from None
 
 
-def dump(value: Any, file: Any, version: int = version, /, *, allow_code: bool = True) -> Any:
+def dump(
+    value: Any, file: Any, version: int = version, /, *, allow_code: bool = True
+) -> Any:
     return file.write(dumps(value, allow_code=allow_code))
 
 

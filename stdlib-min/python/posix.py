@@ -16,14 +16,33 @@ if TYPE_CHECKING:
 
 environ = _create_environ()
 error = OSError
-EX_OK, EX_USAGE, EX_DATAERR, EX_NOINPUT, EX_UNAVAILABLE, EX_SOFTWARE, EX_OSERR, EX_IOERR = 0, 64, 65, 66, 69, 70, 71, 74
+(
+    EX_OK,
+    EX_USAGE,
+    EX_DATAERR,
+    EX_NOINPUT,
+    EX_UNAVAILABLE,
+    EX_SOFTWARE,
+    EX_OSERR,
+    EX_IOERR,
+) = 0, 64, 65, 66, 69, 70, 71, 74
 _have_functions = [
-    f"HAVE_{name}" for name in "FCHDIR FCHMOD FDOPENDIR FSTATAT FTRUNCATE MKDIRAT OPENAT UNLINKAT UTIMENSAT".split()
+    f"HAVE_{name}"
+    for name in "FCHDIR FCHMOD FDOPENDIR FSTATAT FTRUNCATE MKDIRAT OPENAT UNLINKAT UTIMENSAT".split()
 ]
 terminal_size = record("os.terminal_size", 2, "columns lines")
-times_result = record("posix.times_result", 5, "user system children_user children_system elapsed")
-uname_result = record("posix.uname_result", 5, "sysname nodename release version machine")
-remove, replace, fchdir, fdatasync = _posix.unlink, _posix.rename, _posix.chdir, _posix.fsync
+times_result = record(
+    "posix.times_result", 5, "user system children_user children_system elapsed"
+)
+uname_result = record(
+    "posix.uname_result", 5, "sysname nodename release version machine"
+)
+remove, replace, fchdir, fdatasync = (
+    _posix.unlink,
+    _posix.rename,
+    _posix.chdir,
+    _posix.fsync,
+)
 
 _FILE_TYPE, _DIRECTORY, _REGULAR, _LINK = 0o170000, 0o040000, 0o100000, 0o120000
 _CONTROLS = _posix._CONTROLS
@@ -42,22 +61,36 @@ class DirEntry:
     __class_getitem__: Any = classmethod(GenericAlias)
 
     def __init__(self, folder: Any, name: Any, file_type: int | None) -> None:
-        self.name, self._type, self._folder = name, file_type, folder if isinstance(folder, int) else None
+        self.name, self._type, self._folder = (
+            name,
+            file_type,
+            folder if isinstance(folder, int) else None,
+        )
         slash = b"/" if isinstance(name, bytes) else "/"
-        self.path = name if isinstance(folder, int) else folder + name if folder.endswith(slash) else folder + slash + name
+        self.path = (
+            name
+            if isinstance(folder, int)
+            else folder + name
+            if folder.endswith(slash)
+            else folder + slash + name
+        )
         self._stats: dict[bool, Any] = {}
 
     def stat(self, *, follow_symlinks: bool = True) -> Any:
         follow = follow_symlinks and self.is_symlink()
         if follow not in self._stats:
-            self._stats[follow] = _posix.stat(self.path, dir_fd=self._folder, follow_symlinks=follow)
+            self._stats[follow] = _posix.stat(
+                self.path, dir_fd=self._folder, follow_symlinks=follow
+            )
         return self._stats[follow]
 
     def _is(self, file_type: int, follow: bool) -> bool:
         if self._type and not (follow and self._type == _LINK):
             return self._type == file_type
         try:
-            return bool(self.stat(follow_symlinks=follow).st_mode & _FILE_TYPE == file_type)
+            return bool(
+                self.stat(follow_symlinks=follow).st_mode & _FILE_TYPE == file_type
+            )
         except FileNotFoundError:
             return False
 
@@ -103,7 +136,14 @@ def scandir(path: Any = None) -> Any:
     return _ScandirIterator(_as_path(path))
 
 
-def utime(path: Any, times: Any = None, *, ns: Any = None, dir_fd: int | None = None, follow_symlinks: bool = True) -> None:
+def utime(
+    path: Any,
+    times: Any = None,
+    *,
+    ns: Any = None,
+    dir_fd: int | None = None,
+    follow_symlinks: bool = True,
+) -> None:
     if times is not None and ns is not None:
         raise ValueError("utime: you may specify either 'times' or 'ns' but not both")
     if times is not None:
@@ -112,7 +152,12 @@ def utime(path: Any, times: Any = None, *, ns: Any = None, dir_fd: int | None = 
         ns = tuple(int(time // 1) * 10**9 + int(time % 1 * 1e9) for time in times)
     elif ns is not None and (not isinstance(ns, tuple) or len(ns) != 2):
         raise TypeError("utime: 'ns' must be a tuple of two ints")
-    _posix._set_times(f"/proc/self/fd/{path}" if isinstance(path, int) else path, follow_symlinks, dir_fd, *(ns or ()))
+    _posix._set_times(
+        f"/proc/self/fd/{path}" if isinstance(path, int) else path,
+        follow_symlinks,
+        dir_fd,
+        *(ns or ()),
+    )
 
 
 def unsetenv(name: Any, /) -> None:
@@ -121,7 +166,9 @@ def unsetenv(name: Any, /) -> None:
 
 def _set_flag(fd: int, kind: str, flag: int, is_on: bool) -> None:
     flags = _posix._fcntl(fd, _CONTROLS[f"F_GET{kind}"])
-    _posix._fcntl(fd, _CONTROLS[f"F_SET{kind}"], flags | flag if is_on else flags & ~flag)
+    _posix._fcntl(
+        fd, _CONTROLS[f"F_SET{kind}"], flags | flag if is_on else flags & ~flag
+    )
 
 
 def get_inheritable(fd: int, /) -> bool:
@@ -179,7 +226,10 @@ def uname() -> Any:
 
 
 def times() -> Any:
-    own, children = (_posix._getrusage(_posix._LIMITS[f"RUSAGE_{who}"])[:2] for who in ("SELF", "CHILDREN"))
+    own, children = (
+        _posix._getrusage(_posix._LIMITS[f"RUSAGE_{who}"])[:2]
+        for who in ("SELF", "CHILDREN")
+    )
     return times_result((*own, *children, __import__("time").monotonic()))
 
 
@@ -187,10 +237,16 @@ _before_fork: list[Any] = []
 _after_fork: dict[bool, list[Any]] = {True: [], False: []}
 
 
-def register_at_fork(*, before: Any = None, after_in_child: Any = None, after_in_parent: Any = None) -> None:
+def register_at_fork(
+    *, before: Any = None, after_in_child: Any = None, after_in_parent: Any = None
+) -> None:
     if before is after_in_child is after_in_parent is None:
         raise TypeError("At least one argument is required.")
-    for hook, hooks in ((before, _before_fork), (after_in_child, _after_fork[True]), (after_in_parent, _after_fork[False])):
+    for hook, hooks in (
+        (before, _before_fork),
+        (after_in_child, _after_fork[True]),
+        (after_in_parent, _after_fork[False]),
+    ):
         if hook is not None and not callable(hook):
             raise TypeError(f"a fork hook must be callable, not {type_name(hook)}")
         hooks += [] if hook is None else [hook]
@@ -218,7 +274,11 @@ def execve(path: Any, argv: Any, env: Any) -> None:
         raise TypeError("execve: argv must be a tuple or list")
     if not argv or not argv[0]:
         raise ValueError("execve: argv must not be empty, nor its first element")
-    _posix._execve(path, list(argv), [path_bytes(name) + b"=" + path_bytes(value) for name, value in env.items()])
+    _posix._execve(
+        path,
+        list(argv),
+        [path_bytes(name) + b"=" + path_bytes(value) for name, value in env.items()],
+    )
 
 
 def execv(path: Any, argv: Any, /) -> None:
@@ -280,5 +340,6 @@ __all__ = [
     name
     for name in globals()
     if name[0] != "_"
-    and name not in "sys record report_unraisable GenericAlias as_descriptor index path_bytes type_name TYPE_CHECKING".split()
+    and name
+    not in "sys record report_unraisable GenericAlias as_descriptor index path_bytes type_name TYPE_CHECKING".split()
 ]

@@ -10,7 +10,9 @@ if TYPE_CHECKING:
 globals().update(_posix._LIMITS)
 error = OSError
 _FIELDS = "utime stime maxrss ixrss idrss isrss minflt majflt nswap inblock oublock msgsnd msgrcv nsignals nvcsw nivcsw"
-struct_rusage = record("resource.struct_rusage", 16, " ".join(f"ru_{field}" for field in _FIELDS.split()))
+struct_rusage = record(
+    "resource.struct_rusage", 16, " ".join(f"ru_{field}" for field in _FIELDS.split())
+)
 
 
 def getrusage(who: int, /) -> Any:

@@ -37,10 +37,15 @@ class poll:
         return _posix._poll(self._wanted, _whole_milliseconds(timeout))
 
 
-def select(rlist: Any, wlist: Any, xlist: Any, timeout: float | None = None, /) -> tuple[list[Any], ...]:
+def select(
+    rlist: Any, wlist: Any, xlist: Any, timeout: float | None = None, /
+) -> tuple[list[Any], ...]:
     if timeout is not None and timeout < 0:
         raise ValueError("timeout must be non-negative")
-    groups = [[(file, as_descriptor(file)) for file in files] for files in (rlist, wlist, xlist)]
+    groups = [
+        [(file, as_descriptor(file)) for file in files]
+        for files in (rlist, wlist, xlist)
+    ]
     events = [_EVENTS[name] for name in ("POLLIN", "POLLOUT", "POLLPRI")]
     wanted: dict[int, int] = {}
     for group, event in zip(groups, events):
@@ -50,5 +55,6 @@ def select(rlist: Any, wlist: Any, xlist: Any, timeout: float | None = None, /) 
         raise OSError(9, _posix.strerror(9))
     failures = (_EVENTS["POLLHUP"] | _EVENTS["POLLERR"], _EVENTS["POLLERR"], 0)
     return tuple(
-        [file for file, fd in group if ready.get(fd, 0) & (event | also)] for group, event, also in zip(groups, events, failures)
+        [file for file, fd in group if ready.get(fd, 0) & (event | also)]
+        for group, event, also in zip(groups, events, failures)
     )

@@ -11,7 +11,13 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_WBITS, DEFLATED, DEF_MEM_LEVEL, DEF_BUF_SIZE = 15, 8, 8, 16384
-Z_NO_COMPRESSION, Z_BEST_SPEED, Z_BEST_COMPRESSION, Z_DEFAULT_COMPRESSION, Z_DEFAULT_STRATEGY = 0, 1, 9, -1, 0
+(
+    Z_NO_COMPRESSION,
+    Z_BEST_SPEED,
+    Z_BEST_COMPRESSION,
+    Z_DEFAULT_COMPRESSION,
+    Z_DEFAULT_STRATEGY,
+) = 0, 1, 9, -1, 0
 Z_NO_FLUSH, Z_PARTIAL_FLUSH, Z_SYNC_FLUSH, Z_FULL_FLUSH, Z_FINISH = range(5)
 ZLIB_VERSION = ZLIB_RUNTIME_VERSION = zlib_version()
 
@@ -29,13 +35,20 @@ class _Compress:
 
 class _Decompress:
     def __init__(self, stream: Any) -> None:
-        self._stream, self.eof, self.unused_data, self.unconsumed_tail = stream, False, b"", b""
+        self._stream, self.eof, self.unused_data, self.unconsumed_tail = (
+            stream,
+            False,
+            b"",
+            b"",
+        )
 
     def decompress(self, data: Any, /, max_length: int = 0) -> bytes:
         if index(max_length) < 0:
             raise ValueError("max_length must be non-negative")
         output, rest, self.eof = (
-            (b"", as_bytes(data), True) if self.eof else self._stream.run(data, Z_NO_FLUSH, index(max_length) or -1)
+            (b"", as_bytes(data), True)
+            if self.eof
+            else self._stream.run(data, Z_NO_FLUSH, index(max_length) or -1)
         )
         self.unconsumed_tail = b"" if self.eof else rest
         self.unused_data += rest if self.eof else b""
@@ -53,7 +66,12 @@ class _ZlibDecompressor(Decompressor):
 
 
 def compressobj(
-    level: int = -1, method: int = DEFLATED, wbits: int = MAX_WBITS, memLevel: int = 8, strategy: int = 0, zdict: Any = b""
+    level: int = -1,
+    method: int = DEFLATED,
+    wbits: int = MAX_WBITS,
+    memLevel: int = 8,
+    strategy: int = 0,
+    zdict: Any = b"",
 ) -> Any:
     if strategy != Z_DEFAULT_STRATEGY:
         raise NotImplementedError("minipy's zlib has only the default strategy")
@@ -72,7 +90,9 @@ def compress(data: Any, /, level: int = -1, wbits: int = MAX_WBITS) -> bytes:
     return bytes(deflate(level, wbits, b"").run(data, Z_FINISH, -1)[0])
 
 
-def decompress(data: Any, /, wbits: int = MAX_WBITS, bufsize: int = DEF_BUF_SIZE) -> bytes:
+def decompress(
+    data: Any, /, wbits: int = MAX_WBITS, bufsize: int = DEF_BUF_SIZE
+) -> bytes:
     if index(bufsize) < 0:
         raise ValueError("bufsize must be non-negative")
     output, _, has_ended = inflate(wbits, b"").run(data, Z_NO_FLUSH, -1)

@@ -74,7 +74,10 @@ pub fn install(thread: &mut Thread, settings: &Settings) -> PyResult<()> {
             Native::function(def, "builtins").into(),
         );
     }
-    let open = io::Open::NATIVES.iter().find(|def| def.name == "open").map(|def| Native::function(def, "_io"));
+    let open = io::Open::NATIVES
+        .iter()
+        .find(|def| def.name == "open")
+        .map(|def| Native::function(def, "_io"));
     let open = Value::from(open);
     minipy_vm::builtins::namespace().set_str(thread, intern!("open"), open.clone());
     // `_io` takes it from here, since a program may have replaced the built-in one.

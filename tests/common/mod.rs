@@ -11,7 +11,10 @@ pub fn binary() -> String {
 #[allow(dead_code, reason = "a test of the terminal starts it another way")]
 pub fn minipy() -> Command {
     let mut command = Command::new(binary());
-    command.env_remove("PYTHONPATH").env_remove("PYTHONUNBUFFERED").env_remove("VIRTUAL_ENV");
+    command
+        .env_remove("PYTHONPATH")
+        .env_remove("PYTHONUNBUFFERED")
+        .env_remove("VIRTUAL_ENV");
     command
 }
 

@@ -20,7 +20,17 @@ FORMS = {
           "def f($n=$e, *, k=$e):\n$B\nfinish(f())", "def g[T](*$n):\n$B\nfinish(g())", "async def f():\n$B\nfinish(f())",
           "class C:\n$B", "match $e:\n case $p if $e:\n $B\n case $p:\n $B"],
 }  # fmt: skip
-PIECES = [*"()[]{}:,=*.@'\\#\n\t é", "lambda", " in ", "async ", "f'{", "->", "0x", "1_", "else"]
+PIECES = [
+    *"()[]{}:,=*.@'\\#\n\t é",
+    "lambda",
+    " in ",
+    "async ",
+    "f'{",
+    "->",
+    "0x",
+    "1_",
+    "else",
+]
 
 
 def expand(random, form, depth):
@@ -29,7 +39,10 @@ def expand(random, form, depth):
         if kind != "B":
             forms = FORMS[kind] if depth > 0 or kind == "n" else FORMS[kind][:3]
             return margin + expand(random, random.choice(forms), depth - 1)
-        kinds = ["$b" if depth > 1 and random.random() < 0.4 else "$s" for _ in range(random.randint(1, 2))]
+        kinds = [
+            "$b" if depth > 1 and random.random() < 0.4 else "$s"
+            for _ in range(random.randint(1, 2))
+        ]
         block = "\n".join(expand(random, kind, depth) for kind in kinds)
         return "\n".join(margin + " " + line for line in block.split("\n"))
 
@@ -37,7 +50,11 @@ def expand(random, form, depth):
 
 
 def make(random):
-    source = expand(random, random.choice(["$b", "def main(a, b):\n$B\n$B\nfinish(main(5, 6))"]), random.randint(2, 4))
+    source = expand(
+        random,
+        random.choice(["$b", "def main(a, b):\n$B\n$B\nfinish(main(5, 6))"]),
+        random.randint(2, 4),
+    )
     return (mutate(random, source, PIECES) if random.random() < 0.15 else source,)
 
 
@@ -53,7 +70,12 @@ def attempt(source):
     code, log, fuel = compile(source, "<fuzz>", "exec"), [], iter(range(4, 0, -1))
 
     def note(*values, key=None):
-        log.append([value if isinstance(value, int) else type(value).__name__ for value in values])
+        log.append(
+            [
+                value if isinstance(value, int) else type(value).__name__
+                for value in values
+            ]
+        )
         return values[0] if values else key
 
     def finish(result):
@@ -64,7 +86,15 @@ def attempt(source):
                 result = stop.value
         note(result)
 
-    names = {"a": 0, "b": (1, 2), "note": note, "finish": finish, "log": [], "more": lambda: next(fuel, 0), "Quiet": Quiet}
+    names = {
+        "a": 0,
+        "b": (1, 2),
+        "note": note,
+        "finish": finish,
+        "log": [],
+        "more": lambda: next(fuel, 0),
+        "Quiet": Quiet,
+    }
     try:
         exec(code, names)
     except Exception as error:

@@ -19,7 +19,11 @@ def document(random, depth):
 
 
 def make(random):
-    options = {"ensure_ascii": random.random() < 0.5, "indent": random.choice([None, 1]), "sort_keys": random.random() < 0.5}
+    options = {
+        "ensure_ascii": random.random() < 0.5,
+        "indent": random.choice([None, 1]),
+        "sort_keys": random.random() < 0.5,
+    }
     return mutate(random, document(random, 3), PIECES), random.random() < 0.8, options
 
 

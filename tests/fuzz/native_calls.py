@@ -31,7 +31,19 @@ from random import Random
 # None of these reaches outside the process.
 MODULES = """builtins _abc array binascii _bisect _codecs _collections _csv _functools _heapq itertools _json marshal math _operator
 _random _sre _string _struct _sha2 _blake2 _weakref unicodedata zlib _bz2 _contextvars _tokenize types""".split()
-SKIPPED = {"open", "input", "print", "breakpoint", "exit", "quit", "help", "license", "credits", "copyright", "__loader__"}
+SKIPPED = {
+    "open",
+    "input",
+    "print",
+    "breakpoint",
+    "exit",
+    "quit",
+    "help",
+    "license",
+    "credits",
+    "copyright",
+    "__loader__",
+}
 # With a large integer, these take as long as was asked for, as in CPython.
 PATIENT = re.compile(r"pow|factorial|comb|perm|round|lshift|getrandbits")
 SECONDS_PER_CALL = 20
@@ -47,9 +59,18 @@ def meddle(result):
                     victim.close()
                 elif isinstance(victim, memoryview):
                     victim.release()
-                elif isinstance(victim, (list, dict, set, bytearray, array.array, collections.deque)):
-                    kept = victim.__class__.__name__ != "dict" and self.grows and len(victim) < 200 and list(victim)
-                    victim.extend(kept * 20) if kept and hasattr(victim, "extend") else victim.clear()
+                elif isinstance(
+                    victim, (list, dict, set, bytearray, array.array, collections.deque)
+                ):
+                    kept = (
+                        victim.__class__.__name__ != "dict"
+                        and self.grows
+                        and len(victim) < 200
+                        and list(victim)
+                    )
+                    victim.extend(kept * 20) if kept and hasattr(
+                        victim, "extend"
+                    ) else victim.clear()
             except BufferError:
                 pass
         return result() if callable(result) else result
@@ -135,13 +156,26 @@ def targets():
     for module in MODULES:
         prefix = f"importlib.import_module({module!r})"
         for name, value in sorted(vars(eval(prefix)).items()):
-            if callable(value) and name not in SKIPPED and not isinstance(value, types.FunctionType):
+            if (
+                callable(value)
+                and name not in SKIPPED
+                and not isinstance(value, types.FunctionType)
+            ):
                 yield prefix, name
-                if isinstance(value, type) and (module != "builtins" or not issubclass(value, Exception)):
-                    yield from ((f"{prefix}.{name}.__new__({prefix}.{name})", own) for own in sorted(vars(value)))
+                if isinstance(value, type) and (
+                    module != "builtins" or not issubclass(value, Exception)
+                ):
+                    yield from (
+                        (f"{prefix}.{name}.__new__({prefix}.{name})", own)
+                        for own in sorted(vars(value))
+                    )
     for source in OBJECTS:
         if not isinstance(sample := eval(source), type) or sample is type:
-            yield from ((source, name) for name in dir(type(sample)) if name not in vars(object) or name in vars(type(sample)))
+            yield from (
+                (source, name)
+                for name in dir(type(sample))
+                if name not in vars(object) or name in vars(type(sample))
+            )
     yield from (("type('T',(list,),{})", name) for name in sorted(vars(type)))
 
 
@@ -151,20 +185,35 @@ def call(owner, name, sources):
     subject, *values = made = [eval(compiled(source)) for source in (owner, *sources)]
     arguments.extend(made)
     method = getattr(subject, name)
-    result = method(*values) if callable(method) else setattr(subject, name, *values[:1])
+    result = (
+        method(*values) if callable(method) else setattr(subject, name, *values[:1])
+    )
     if hasattr(result, "__next__"):
         list(itertools.islice(result, 4))
     # What the call left behind must be fit for use.
     for value in result, subject:
-        if not isinstance(value, (str, bytes, list, tuple, bytearray)) or len(value) < 1000:
+        if (
+            not isinstance(value, (str, bytes, list, tuple, bytearray))
+            or len(value) < 1000
+        ):
             repr(value)
 
 
 def exercise(index, owner, name, count, seed, journal):
     random = Random(f"{seed} {owner} {name}")
-    pools = [SMALL, SMALL, OBJECTS, OBJECTS, [owner], SMALL if PATIENT.search(name) else HUGE]
+    pools = [
+        SMALL,
+        SMALL,
+        OBJECTS,
+        OBJECTS,
+        [owner],
+        SMALL if PATIENT.search(name) else HUGE,
+    ]
     for _ in range(count):
-        sources = [random.choice(random.choice(pools)) for _ in range(random.choice([0, 1, 1, 1, 2, 2, 2, 3, 3, 4]))]
+        sources = [
+            random.choice(random.choice(pools))
+            for _ in range(random.choice([0, 1, 1, 1, 2, 2, 2, 3, 3, 4]))
+        ]
         journal.seek(0)
         journal.write(f"{index} ({owner}).{name}({', '.join(sources)})\n".encode())
         signal.alarm(SECONDS_PER_CALL)
@@ -179,7 +228,11 @@ def main(count="10", seed="0", word=""):
     warnings.simplefilter("ignore")
     sys.unraisablehook = lambda _: None
     resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
-    chosen, first, crashes = [target for target in targets() if word in ".".join(target)], 0, 0
+    chosen, first, crashes = (
+        [target for target in targets() if word in ".".join(target)],
+        0,
+        0,
+    )
     with tempfile.TemporaryFile(buffering=0) as journal:
         while first < len(chosen):
             if (child := os.fork()) == 0:

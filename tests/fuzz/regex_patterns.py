@@ -11,7 +11,12 @@ PIECES = [*"ab.^$*+?|()[]{},-\\1é", "(?:", "(?i)", "{0}", "{2,1}", r"\b", "()"]
 
 def make(random):
     pattern = mutate(random, random.choice(PATTERNS), PIECES)
-    return pattern, "".join(random.choices("aaabbc 1\néÉ", k=random.randint(0, 10))), random.randint(-1, 3), random.randint(3, 12)
+    return (
+        pattern,
+        "".join(random.choices("aaabbc 1\néÉ", k=random.randint(0, 10))),
+        random.randint(-1, 3),
+        random.randint(3, 12),
+    )
 
 
 def attempt(pattern, text, start, end):

@@ -25,12 +25,23 @@ def make(random):
     else:
         at = random.randrange(len(code))
         code = code[:at] + random.choice(PIECES) + code[at + 1 :]
-    return code, random.choice([groups] * 5 + [0, 3]), "".join(random.choices("aabbc 1éĀ", k=random.randint(0, 8)))
+    return (
+        code,
+        random.choice([groups] * 5 + [0, 3]),
+        "".join(random.choices("aabbc 1éĀ", k=random.randint(0, 8))),
+    )
 
 
 def attempt(code, groups, text):
     pattern = _sre.compile("", 0, code, groups, {}, (None,) * (groups + 1))
-    return [(match.regs, match.groups(), match.lastgroup) for match in pattern.finditer(text)], pattern.split(text), pattern.match(text)
+    return (
+        [
+            (match.regs, match.groups(), match.lastgroup)
+            for match in pattern.finditer(text)
+        ],
+        pattern.split(text),
+        pattern.match(text),
+    )
 
 
 fuzz(make, attempt, (), 4000, compared=False)

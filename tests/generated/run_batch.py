@@ -16,8 +16,16 @@ MEASURED = "before = compiled_runs(); exec(code, names); ran_compiled = compiled
 
 for source in sys.stdin.read().split("\f"):
     printed = []
-    names = {"__name__": "__main__", "print": lambda *values: printed.append(repr(values))}
-    scope = {"compiled_runs": compiled_runs, "code": source, "names": names, "ran_compiled": False}
+    names = {
+        "__name__": "__main__",
+        "print": lambda *values: printed.append(repr(values)),
+    }
+    scope = {
+        "compiled_runs": compiled_runs,
+        "code": source,
+        "names": names,
+        "ran_compiled": False,
+    }
     try:
         exec(MEASURED, scope)
     except Exception as error:

@@ -9,9 +9,19 @@ def smaller(node):
         yield []
         yield [ast.Pass()] if not isinstance(node, ast.Pass) else [node]
         if not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-            yield from filter(None, (getattr(node, field, None) for field in ("body", "orelse", "finalbody")))
+            yield from filter(
+                None,
+                (
+                    getattr(node, field, None)
+                    for field in ("body", "orelse", "finalbody")
+                ),
+            )
     elif isinstance(node, ast.expr) and not isinstance(node, (ast.Constant, ast.Name)):
-        yield from ([child] for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr))
+        yield from (
+            [child]
+            for child in ast.iter_child_nodes(node)
+            if isinstance(child, ast.expr)
+        )
         yield [ast.Constant(1)]
 
 
@@ -23,9 +33,17 @@ def variants(node):
             # An f-string cannot have just any expression for a part.
             if not isinstance(child, ast.AST) or isinstance(node, ast.JoinedStr):
                 continue
-            is_optional = isinstance(node, (ast.Tuple, ast.List)) and isinstance(child, ast.expr)
+            is_optional = isinstance(node, (ast.Tuple, ast.List)) and isinstance(
+                child, ast.expr
+            )
             for others in [[]] * is_optional + list(smaller(child)):
-                setattr(node, field, children[:index] + others + children[index + 1 :] if children is value else others[0])
+                setattr(
+                    node,
+                    field,
+                    children[:index] + others + children[index + 1 :]
+                    if children is value
+                    else others[0],
+                )
                 yield
             setattr(node, field, value)
             yield from variants(child)
@@ -52,7 +70,12 @@ def shrink(source, fails):
         # Going on from the last success spares trying the same hopeless changes first each time.
         for position in [*range(start, len(options)), *range(min(start, len(options)))]:
             option = options[position]
-            if len(option) < len(source) and option not in tried and is_valid(option) and fails(option):
+            if (
+                len(option) < len(source)
+                and option not in tried
+                and is_valid(option)
+                and fails(option)
+            ):
                 source, start = option, position
                 break
             tried.add(option)

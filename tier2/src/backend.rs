@@ -14,7 +14,8 @@ pub type Entry = NonZeroUsize;
 pub(crate) const MAX_EXIT_VALUES: usize = 256;
 
 /// An exit that stops a run leaves its values here, in order.
-pub static TRANSFER: Global<[Cell<u64>; MAX_EXIT_VALUES]> = Global::new([const { Cell::new(0) }; MAX_EXIT_VALUES]);
+pub static TRANSFER: Global<[Cell<u64>; MAX_EXIT_VALUES]> =
+    Global::new([const { Cell::new(0) }; MAX_EXIT_VALUES]);
 
 /// Where an exit leads: an [`Entry`], or zero to stop. Its address names the exit.
 pub type ExitLink = Cell<usize>;
@@ -41,7 +42,12 @@ pub struct MachineCode {
 pub trait Backend {
     /// `links` has an address for each exit, and `parent` is the exit that a side trace continues.
     /// `None` means that there is no room.
-    fn compile(&self, trace: &Trace, links: &[*const ExitLink], parent: Option<&ExitLink>) -> Option<Entry>;
+    fn compile(
+        &self,
+        trace: &Trace,
+        links: &[*const ExitLink],
+        parent: Option<&ExitLink>,
+    ) -> Option<Entry>;
 
     /// # Safety
     /// `entry` is from this back end, and is for this thread's next instruction.

@@ -21,10 +21,14 @@ macro_rules! leaf {
             let (thread, args) = unsafe { (&mut *thread, std::slice::from_raw_parts(args, count)) };
             let body = |$thread: &mut Thread, args: &[Value]| -> PyResult {
                 #[allow(irrefutable_let_patterns)]
-                let $args = args else { unreachable!("the recorder passes what the helper takes") };
+                let $args = args else {
+                    unreachable!("the recorder passes what the helper takes")
+                };
                 $body
             };
-            thread.as_leaf(|thread| body(thread, args)).map_or(0, Value::into_bits)
+            thread
+                .as_leaf(|thread| body(thread, args))
+                .map_or(0, Value::into_bits)
         }
         entry as $crate::helpers::Leaf as usize
     }};
@@ -57,9 +61,12 @@ pub struct Unboxed {
 /// `bits` are those of a live value.
 pub unsafe extern "C" fn unbox_word<const WORD: u32, const WORDS: u32>(bits: u64) -> Unboxed {
     // SAFETY: the caller's promise.
-    let int =
-        ops::number::double_word(&*unsafe { Value::view(bits) }).filter(|int| int.leading_zeros() >= 128 - 64 * WORDS);
-    Unboxed { word: (int.unwrap_or(0) >> (64 * WORD)) as u64, fits: int.is_some().into() }
+    let int = ops::number::double_word(&*unsafe { Value::view(bits) })
+        .filter(|int| int.leading_zeros() >= 128 - 64 * WORDS);
+    Unboxed {
+        word: (int.unwrap_or(0) >> (64 * WORD)) as u64,
+        fits: int.is_some().into(),
+    }
 }
 
 /// An uninitialized cell.

@@ -23,9 +23,17 @@ pub struct Interpreter(RefCell<Vec<Box<Program>>>);
 const MAX_PROGRAMS: usize = 1 << 16;
 
 impl Backend for Interpreter {
-    fn compile(&self, trace: &Trace, links: &[*const ExitLink], _parent: Option<&ExitLink>) -> Option<Entry> {
+    fn compile(
+        &self,
+        trace: &Trace,
+        links: &[*const ExitLink],
+        _parent: Option<&ExitLink>,
+    ) -> Option<Entry> {
         let mut programs = self.0.borrow_mut();
-        programs.push(Box::new(Program { trace: trace.clone(), links: links.into() }));
+        programs.push(Box::new(Program {
+            trace: trace.clone(),
+            links: links.into(),
+        }));
         Entry::new(&raw const **programs.last().filter(|_| programs.len() < MAX_PROGRAMS)? as usize)
     }
 
@@ -110,12 +118,16 @@ pub(crate) unsafe fn inspect(op: Op, imm: i64, a: i64) -> Option<Option<i64>> {
     let value = || unsafe { Value::view(a as u64) };
     Some(match op {
         Op::UnboxInt => value().small_int(),
-        Op::UnboxUnsigned => double_word(&value()).and_then(|int| u64::try_from(int).ok()).map(|int| int as i64),
+        Op::UnboxUnsigned => double_word(&value())
+            .and_then(|int| u64::try_from(int).ok())
+            .map(|int| int as i64),
         Op::UnboxLow => double_word(&value()).map(|int| int as i64),
         Op::UnboxHigh => double_word(&value()).map(|int| (int >> 64) as i64),
         Op::UnboxFloat => value().exact_float().map(|float| float.to_bits() as i64),
         Op::UnboxBool => value().as_bool().map(i64::from),
-        Op::GuardShape => (value().header().is_some() && i64::from(value().shape_id()) == imm).then_some(0),
+        Op::GuardShape => {
+            (value().header().is_some() && i64::from(value().shape_id()) == imm).then_some(0)
+        }
         // SAFETY: the recorder guards the shape before it loads a field.
         Op::LoadFixed | Op::LoadFixedInt => Some(unsafe { *((a + imm) as *const i64) }),
         _ => return None,
@@ -135,14 +147,24 @@ pub(crate) unsafe fn execute(trace: &Trace, thread: usize) -> End {
         match (unsafe { perform(ins, &args, thread) }, ins.exit) {
             _ if ins.op == Op::Jump => return End::Jump(args[0] as *const Quick),
             _ if ins.op == Op::Repeat => {
-                values.truncate(trace.loop_head().expect("the verifier checks that there is one"));
-                trace.carries().zip(&args).for_each(|(carry, &next)| values[carry.index()] = next);
+                values.truncate(
+                    trace
+                        .loop_head()
+                        .expect("the verifier checks that there is one"),
+                );
+                trace
+                    .carries()
+                    .zip(&args)
+                    .for_each(|(carry, &next)| values[carry.index()] = next);
             }
             (Some(value), _) => values.push(value),
             (None, None) => return End::Step,
             (None, Some(exit)) => {
                 let passed = trace.exits[exit as usize].values.iter();
-                TRANSFER.iter().zip(passed).for_each(|(cell, val)| cell.set(values[val.index()] as u64));
+                TRANSFER
+                    .iter()
+                    .zip(passed)
+                    .for_each(|(cell, val)| cell.set(values[val.index()] as u64));
                 return End::Exit(exit as usize);
             }
         }
@@ -159,7 +181,8 @@ unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Option<i64> {
     let packed = (a as *mut u8).wrapping_add((b as usize).wrapping_mul(size));
     // SAFETY: the trace's guards and counts make each address and value valid.
     unsafe {
-        if let Some(result) = compute(ins.op, ins.imm, a, b).or_else(|| inspect(ins.op, ins.imm, a)) {
+        if let Some(result) = compute(ins.op, ins.imm, a, b).or_else(|| inspect(ins.op, ins.imm, a))
+        {
             return result;
         }
         match ins.op {
@@ -175,10 +198,15 @@ unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Option<i64> {
         Some(match ins.op {
             Op::Const | Op::Int | Op::Float => ins.imm,
             Op::Thread => thread as i64,
-            Op::Input | Op::InputOwned | Op::InputInt | Op::InputFloat => TRANSFER[ins.imm as usize].get() as i64,
+            Op::Input | Op::InputOwned | Op::InputInt | Op::InputFloat => {
+                TRANSFER[ins.imm as usize].get() as i64
+            }
             Op::BoxInt => helpers::box_int(a) as i64,
             Op::BoxUnsigned | Op::BoxWide => helpers::box_wide(a as u64, b as u64) as i64,
-            Op::WideMod => ((u128::from(b as u64) << 64 | u128::from(a as u64)) % u128::from(args[2] as u64)) as i64,
+            Op::WideMod => {
+                ((u128::from(b as u64) << 64 | u128::from(a as u64)) % u128::from(args[2] as u64))
+                    as i64
+            }
             Op::BoxFloat => helpers::box_float(a as u64) as i64,
             Op::BoxBool => Value::from(a != 0).bits() as i64,
             Op::CarryObj | Op::CarryInt | Op::CarryFloat => a,
@@ -188,7 +216,11 @@ unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Option<i64> {
                 let (mut bytes, unused) = ([0; 8], 64 - 8 * size);
                 packed.copy_to(bytes.as_mut_ptr(), size);
                 let bits = i64::from_le_bytes(bytes);
-                if ins.imm < 0 { bits << unused >> unused } else { bits }
+                if ins.imm < 0 {
+                    bits << unused >> unused
+                } else {
+                    bits
+                }
             }
             Op::Equal => std::mem::transmute::<i64, extern "C" fn(i64, i64) -> i64>(ins.imm)(a, b),
             Op::Load32 => field.cast::<u32>().read().into(),
@@ -208,7 +240,9 @@ unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Option<i64> {
                 return Some(leaf(thread as *mut Thread, args.as_ptr().cast(), args.len()) as i64)
                     .filter(|&result| result != 0);
             }
-            Op::Step => return Some(helpers::step(thread as *mut Thread) as i64).filter(|&next| next != 0),
+            Op::Step => {
+                return Some(helpers::step(thread as *mut Thread) as i64).filter(|&next| next != 0);
+            }
             _ => 0,
         })
     }

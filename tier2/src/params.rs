@@ -30,7 +30,11 @@ pub struct Params {
 impl Default for Params {
     fn default() -> Self {
         // A prime, so that a loop's recorded iteration is unlikely to be its last.
-        Self { threshold: 163, dump: Stages::empty(), skip: Passes::empty() }
+        Self {
+            threshold: 163,
+            dump: Stages::empty(),
+            skip: Passes::empty(),
+        }
     }
 }
 
@@ -55,5 +59,7 @@ pub(crate) const MIN_LENGTH_TO_NATIVE: usize = 3;
 
 /// Reads names separated by commas.
 pub fn parse_list<F: bitflags::Flags>(list: &str) -> Option<F> {
-    list.split(',').try_fold(F::empty(), |flags, name| Some(flags.union(F::from_name(&name.to_uppercase())?)))
+    list.split(',').try_fold(F::empty(), |flags, name| {
+        Some(flags.union(F::from_name(&name.to_uppercase())?))
+    })
 }

@@ -5,7 +5,9 @@ use minipy_tier2::ir::{Trace, verify};
 use minipy_tier2::optimize::{insert_counts, partially_evaluate, remove_dead_code, specialize};
 
 fn check(pass: impl Fn(&Trace) -> Trace, before: &str, after: Expect) {
-    let trace = remove_dead_code(&pass(&format!("{before}\nend = Int\nJump end").parse().unwrap()));
+    let trace = remove_dead_code(&pass(
+        &format!("{before}\nend = Int\nJump end").parse().unwrap(),
+    ));
     verify(&trace, true).unwrap();
     after.assert_eq(&trace.to_string());
 }
@@ -48,8 +50,7 @@ fn a_load_is_forwarded_from_a_store_unless_another_may_alias() {
 
 #[test]
 fn a_borrow_becomes_owned_before_its_field_may_be_overwritten() {
-    let before =
-        "a = Const #8\nb = Const #16\nnone = Const #12\nfield = LoadObj a #8\nStoreObj b none #8\nInitObj b field #16";
+    let before = "a = Const #8\nb = Const #16\nnone = Const #12\nfield = LoadObj a #8\nStoreObj b none #8\nInitObj b field #16";
     check(
         insert_counts,
         before,
@@ -72,7 +73,10 @@ fn a_borrow_becomes_owned_before_its_field_may_be_overwritten() {
 #[test]
 fn the_verifier_refuses_a_wrong_type() {
     let trace: Trace = "f = InputFloat\nn = Add f f\nJump n".parse().unwrap();
-    assert_eq!(verify(&trace, true), Err("instruction 1, Add, has the wrong arguments".into()));
+    assert_eq!(
+        verify(&trace, true),
+        Err("instruction 1, Add, has the wrong arguments".into())
+    );
 }
 
 #[test]

@@ -39,8 +39,14 @@ struct Cause {
 static CAUSE: OnceLock<Cause> = OnceLock::new();
 
 pub(crate) fn install_handlers() {
-    std::panic::set_hook(Box::new(|panic| end(|| Cause::internal(&panic.to_string(), libc::SIGABRT))));
-    for signal in FAULTS.map(|fault| fault.0).into_iter().chain([libc::SIGABRT]) {
+    std::panic::set_hook(Box::new(|panic| {
+        end(|| Cause::internal(&panic.to_string(), libc::SIGABRT))
+    }));
+    for signal in FAULTS
+        .map(|fault| fault.0)
+        .into_iter()
+        .chain([libc::SIGABRT])
+    {
         // SAFETY: an all-zero `sigaction` is valid, and the handler has the signature that `SA_SIGINFO` asks for.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
@@ -55,9 +61,10 @@ extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t, _context: *mut c_
     let is_from_kernel = info.si_code > 0;
     match FAULTS.iter().find(|fault| fault.0 == signal) {
         Some((_, name)) if is_from_kernel => end(|| Cause::internal(name, signal)),
-        None if CAUSE.get().is_some() || HAS_REFUSED.load(Relaxed) => {
-            end(|| Cause { text: "MemoryError".into(), signal: None })
-        }
+        None if CAUSE.get().is_some() || HAS_REFUSED.load(Relaxed) => end(|| Cause {
+            text: "MemoryError".into(),
+            signal: None,
+        }),
         // The program asked for this, with `os.kill` or `os.abort`.
         _ => die(Some(signal)),
     }
@@ -66,7 +73,10 @@ extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t, _context: *mut c_
 impl Cause {
     fn internal(what: &str, signal: c_int) -> Self {
         let advice = "This is a bug in minipy. To rule out the JIT, run again with `minipy --tier2=off ...`.";
-        Self { text: format!("minipy: internal error: {what}\n{advice}"), signal: Some(signal) }
+        Self {
+            text: format!("minipy: internal error: {what}\n{advice}"),
+            signal: Some(signal),
+        }
     }
 }
 
@@ -80,7 +90,9 @@ fn end(cause: impl FnOnce() -> Cause) -> ! {
     }
     let report = || {
         let cause = CAUSE.get_or_init(cause);
-        while let Some((mut thread, step)) = threads::current().zip(STEPS.get(NEXT_STEP.fetch_add(1, Relaxed))) {
+        while let Some((mut thread, step)) =
+            threads::current().zip(STEPS.get(NEXT_STEP.fetch_add(1, Relaxed)))
+        {
             // SAFETY: the code that had borrowed the thread never goes on.
             step(unsafe { thread.as_mut() });
         }
@@ -88,7 +100,13 @@ fn end(cause: impl FnOnce() -> Cause) -> ! {
         cause.signal
     };
     // SAFETY: the stack is aligned, and any earlier use of it is never returned to. A panic does not unwind, but comes back here.
-    die(unsafe { psm::on_stack((&raw mut REPORTING_STACK).cast(), size_of::<ReportingStack>(), report) })
+    die(unsafe {
+        psm::on_stack(
+            (&raw mut REPORTING_STACK).cast(),
+            size_of::<ReportingStack>(),
+            report,
+        )
+    })
 }
 
 fn flush_output(thread: &mut Thread) {
@@ -109,7 +127,11 @@ fn print_stack(thread: &mut Thread) {
     _ = writeln!(errors, "Python stack (most recent call first):");
     for frame in thread.visible_frames().take(SHOWN_FRAMES) {
         let (unit, line) = (frame.unit(), frame.unit().line(frame.index()));
-        _ = writeln!(errors, "  File \"{}\", line {line}, in {}", unit.filename, unit.code.name);
+        _ = writeln!(
+            errors,
+            "  File \"{}\", line {line}, in {}",
+            unit.filename, unit.code.name
+        );
     }
 }
 

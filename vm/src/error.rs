@@ -64,10 +64,13 @@ impl Exc {
     pub fn class(self) -> &'static Obj<Class> {
         type Made = [OnceCell<&'static Obj<Class>>; Exc::ALL.len()];
         static MADE: Global<Made> = Global::new([const { OnceCell::new() }; Exc::ALL.len()]);
-        let Some(base) = self.base() else { return Exception::class() };
+        let Some(base) = self.base() else {
+            return Exception::class();
+        };
         MADE[self as usize].get_or_init(|| {
-            let bases =
-                [base.class()].into_iter().chain((self == Self::ExceptionGroup).then(|| Self::Exception.class()));
+            let bases = [base.class()]
+                .into_iter()
+                .chain((self == Self::ExceptionGroup).then(|| Self::Exception.class()));
             let (natives, members) = crate::builtins::exception_details(self);
             Class::built_in(self.name(), &bases.collect::<Vec<_>>(), natives, members)
         })
@@ -96,7 +99,13 @@ impl Exc {
     /// Issues a warning of this category from the running frame.
     #[cold]
     pub fn warn(self, thread: &mut Thread, message: impl Into<Value>) -> PyResult<()> {
-        crate::import::call_in(thread, "warnings", "warn", &[message.into(), self.class().into()]).map(drop)
+        crate::import::call_in(
+            thread,
+            "warnings",
+            "warn",
+            &[message.into(), self.class().into()],
+        )
+        .map(drop)
     }
 
     #[cold]
@@ -106,7 +115,10 @@ impl Exc {
 
     #[cold]
     pub fn with_args<const N: usize>(self, args: [Value; N]) -> PyErr {
-        PyErr(Ref::of_class(self.class(), Exception::new(Tuple::new(args))))
+        PyErr(Ref::of_class(
+            self.class(),
+            Exception::new(Tuple::new(args)),
+        ))
     }
 }
 
@@ -114,14 +126,20 @@ impl PyErr {
     /// An error of a class that a module defines.
     #[cold]
     pub fn of(class: &Obj<Class>, message: impl Into<Value>) -> Self {
-        Self(Ref::of_class(class, Exception::new(Tuple::new([message.into()]))))
+        Self(Ref::of_class(
+            class,
+            Exception::new(Tuple::new([message.into()])),
+        ))
     }
 
     /// Sets one of the attributes that its built-in class declares.
     pub fn with(self, member: &str, value: impl Into<Value>) -> Self {
         let exception = self.0.as_value();
         let index = exception.class().mro().iter().find_map(|class| {
-            Some(class.slot_count - class.members.len() + class.members.iter().position(|name| *name == member)?)
+            Some(
+                class.slot_count - class.members.len()
+                    + class.members.iter().position(|name| *name == member)?,
+            )
         });
         index
             .zip(Some(value))
@@ -153,9 +171,14 @@ impl PyErr {
 
 impl From<std::io::Error> for PyErr {
     fn from(error: std::io::Error) -> Self {
-        let Some(number) = error.raw_os_error() else { return Exc::OSError.error(error.to_string()) };
+        let Some(number) = error.raw_os_error() else {
+            return Exc::OSError.error(error.to_string());
+        };
         let text = Value::from(crate::report::describe_errno(number));
-        Exc::of_errno(number).with_args([number.into(), text.clone()]).with("errno", number).with("strerror", text)
+        Exc::of_errno(number)
+            .with_args([number.into(), text.clone()])
+            .with("errno", number)
+            .with("strerror", text)
     }
 }
 

@@ -30,7 +30,9 @@ pub mod word;
 pub use error::{Exc, PyErr, PyResult};
 pub use global::{Global, Guarded, Late};
 pub use minipy_macros::natives;
-pub use native::{Args, FromArg, IntoResult, Keywords, Maybe, NativeDef, Role, Signature, Subclass};
+pub use native::{
+    Args, FromArg, IntoResult, Keywords, Maybe, NativeDef, Role, Signature, Subclass,
+};
 pub use object::{Class, Obj, Payload, Ref, Slot, Value};
 pub use thread::{Thread, run};
 
@@ -39,7 +41,8 @@ pub mod prelude {
     pub use crate::ops::{BinaryOp, CompareOp};
     pub use crate::types::*;
     pub use crate::{
-        Args, Class, Exc, Guarded, Keywords, Maybe, Obj, Payload, PyErr, PyResult, Ref, Slot, Subclass, Thread, Value,
+        Args, Class, Exc, Guarded, Keywords, Maybe, Obj, Payload, PyErr, PyResult, Ref, Slot,
+        Subclass, Thread, Value,
     };
     pub use crate::{class, derived_class, in_python, intern, iterator, natives, ops, raise};
 }

@@ -14,7 +14,10 @@ pub struct Args<'a> {
 impl<'a> Args<'a> {
     #[inline(always)]
     pub fn new(values: &'a [Value]) -> Self {
-        Self { values, names: None }
+        Self {
+            values,
+            names: None,
+        }
     }
 
     #[inline(always)]
@@ -28,19 +31,29 @@ impl<'a> Args<'a> {
         let mut few = [first.bits(); 5];
         let many: Vec<u64>;
         let words = if self.values.len() < few.len() {
-            (1..few.len()).for_each(|index| few[index] = self.values.get(index - 1).map_or(0, Value::bits));
+            (1..few.len())
+                .for_each(|index| few[index] = self.values.get(index - 1).map_or(0, Value::bits));
             &few[..=self.values.len()]
         } else {
-            many = std::iter::once(first).chain(self.values).map(Value::bits).collect();
+            many = std::iter::once(first)
+                .chain(self.values)
+                .map(Value::bits)
+                .collect();
             &many
         };
         // SAFETY: the words are those of values that are borrowed for as long as the call lasts.
-        call(Args { values: unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) }, ..self })
+        call(Args {
+            values: unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) },
+            ..self
+        })
     }
 
     #[inline(always)]
     pub fn keywords(self) -> Keywords<'a> {
-        Keywords(Self { values: &self.values[self.positional().len()..], ..self })
+        Keywords(Self {
+            values: &self.values[self.positional().len()..],
+            ..self
+        })
     }
 }
 
@@ -49,7 +62,12 @@ pub struct Keywords<'a>(Args<'a>);
 
 impl<'a> Keywords<'a> {
     pub fn iter(self) -> impl Iterator<Item = (&'a Obj<Str>, &'a Value)> {
-        self.0.names.map_or(&[][..], |names| names.items()).iter().filter_map(Value::downcast).zip(self.0.values)
+        self.0
+            .names
+            .map_or(&[][..], |names| names.items())
+            .iter()
+            .filter_map(Value::downcast)
+            .zip(self.0.values)
     }
 
     pub fn is_empty(self) -> bool {
@@ -58,11 +76,16 @@ impl<'a> Keywords<'a> {
 
     /// Calls `callee` with these keywords after the positional arguments.
     pub fn call(self, thread: &mut Thread, callee: &Value, positional: &[Value]) -> PyResult {
-        Args::rejoin(positional, self, |args| ops::call_with(thread, callee, args))
+        Args::rejoin(positional, self, |args| {
+            ops::call_with(thread, callee, args)
+        })
     }
 
     pub fn after<R>(self, positional: &[Value], with: impl FnOnce(Args) -> R) -> R {
-        with(Args { values: &[positional, self.0.values].concat(), ..self.0 })
+        with(Args {
+            values: &[positional, self.0.values].concat(),
+            ..self.0
+        })
     }
 }
 
@@ -136,7 +159,9 @@ pub struct Bound<'a, const N: usize> {
 impl<const N: usize> Signature<N> {
     #[inline(always)]
     pub fn bind<'a>(&self, args: Args<'a>) -> PyResult<Bound<'a, N>> {
-        let (plain, rest) = args.positional().split_at(args.positional().len().min(self.positional));
+        let (plain, rest) = args
+            .positional()
+            .split_at(args.positional().len().min(self.positional));
         let mut given = std::array::from_fn(|index| plain.get(index));
         if args.names.is_some() && !self.var_keywords {
             bind_keywords(
@@ -146,26 +171,59 @@ impl<const N: usize> Signature<N> {
                 args,
             )?;
         }
-        if !rest.is_empty() && !self.var_args || given[..self.required].iter().any(Option::is_none) {
-            if let Some(index) = (self.positional_only..self.required).find(|&index| given[index].is_none()) {
+        if !rest.is_empty() && !self.var_args || given[..self.required].iter().any(Option::is_none)
+        {
+            if let Some(index) =
+                (self.positional_only..self.required).find(|&index| given[index].is_none())
+            {
                 return Err(missing_argument(self.function, &self.names, index));
             }
-            let most = if self.var_args { usize::MAX } else { self.positional };
-            return Err(wrong_count(self.function, &self.names, self.required..=most, args.positional().len()));
+            let most = if self.var_args {
+                usize::MAX
+            } else {
+                self.positional
+            };
+            return Err(wrong_count(
+                self.function,
+                &self.names,
+                self.required..=most,
+                args.positional().len(),
+            ));
         }
-        Ok(Bound { function: self.function, given, rest, keywords: args.keywords() })
+        Ok(Bound {
+            function: self.function,
+            given,
+            rest,
+            keywords: args.keywords(),
+        })
     }
 }
 
-fn bind_keywords<'a>(function: &str, names: &[&str], given: &mut [Option<&'a Value>], args: Args<'a>) -> PyResult<()> {
+fn bind_keywords<'a>(
+    function: &str,
+    names: &[&str],
+    given: &mut [Option<&'a Value>],
+    args: Args<'a>,
+) -> PyResult<()> {
     for (name, value) in args.keywords().iter() {
         match names.iter().position(|known| *known == name.as_str()) {
             Some(index) if given[index].replace(value).is_none() => {}
-            Some(_) => raise!(TypeError, "argument for {function}() given by name ('{name}') and position"),
-            None if names.is_empty() => raise!(TypeError, "{function}() takes no keyword arguments"),
+            Some(_) => raise!(
+                TypeError,
+                "argument for {function}() given by name ('{name}') and position"
+            ),
+            None if names.is_empty() => {
+                raise!(TypeError, "{function}() takes no keyword arguments")
+            }
             None => {
-                let hint = crate::suggestion::did_you_mean(name, names.iter().copied().filter(|name| !name.is_empty()));
-                raise!(TypeError, "{function}() got an unexpected keyword argument '{name}'{hint}")
+                let hint = crate::suggestion::did_you_mean(
+                    name,
+                    names.iter().copied().filter(|name| !name.is_empty()),
+                );
+                raise!(
+                    TypeError,
+                    "{function}() got an unexpected keyword argument '{name}'{hint}"
+                )
             }
         }
     }
@@ -175,13 +233,23 @@ fn bind_keywords<'a>(function: &str, names: &[&str], given: &mut [Option<&'a Val
 #[cold]
 fn missing_argument(function: &str, names: &[&str], index: usize) -> PyErr {
     let position = index + usize::from(!matches!(names[0], "self" | "this" | "class"));
-    Exc::TypeError.error(format!("{function}() missing required argument '{}' (pos {position})", names[index]))
+    Exc::TypeError.error(format!(
+        "{function}() missing required argument '{}' (pos {position})",
+        names[index]
+    ))
 }
 
 #[cold]
-fn wrong_count(function: &str, names: &[&str], allowed: std::ops::RangeInclusive<usize>, given: usize) -> PyErr {
-    let receiver = usize::from(matches!(names.first(), Some(&("self" | "this" | "class"))) && given > 0);
-    let [least, most, given] = [*allowed.start(), *allowed.end(), given].map(|count| count - receiver);
+fn wrong_count(
+    function: &str,
+    names: &[&str],
+    allowed: std::ops::RangeInclusive<usize>,
+    given: usize,
+) -> PyErr {
+    let receiver =
+        usize::from(matches!(names.first(), Some(&("self" | "this" | "class"))) && given > 0);
+    let [least, most, given] =
+        [*allowed.start(), *allowed.end(), given].map(|count| count - receiver);
     let (bound, count) = if least == most {
         ("", least)
     } else if given < least {
@@ -192,14 +260,24 @@ fn wrong_count(function: &str, names: &[&str], allowed: std::ops::RangeInclusive
     Exc::TypeError.error(match (least, most) {
         (0, 0) => format!("{function}() takes no arguments ({given} given)"),
         (1, 1) => format!("{function}() takes exactly one argument ({given} given)"),
-        _ => format!("{function} expected {bound}{count} argument{}, got {given}", if count == 1 { "" } else { "s" }),
+        _ => format!(
+            "{function} expected {bound}{count} argument{}, got {given}",
+            if count == 1 { "" } else { "s" }
+        ),
     })
 }
 
 impl<'a, const N: usize> Bound<'a, N> {
     #[inline(always)]
-    pub fn convert_unless_none<T: FromArg<'a>>(&self, thread: &mut Thread, index: usize) -> PyResult<Maybe<T>> {
-        self.given[index].and_then(Value::given).map(|value| T::from_arg(thread, value, self.function)).transpose()
+    pub fn convert_unless_none<T: FromArg<'a>>(
+        &self,
+        thread: &mut Thread,
+        index: usize,
+    ) -> PyResult<Maybe<T>> {
+        self.given[index]
+            .and_then(Value::given)
+            .map(|value| T::from_arg(thread, value, self.function))
+            .transpose()
     }
     #[inline(always)]
     pub fn convert<T: FromArg<'a>>(&self, thread: &mut Thread, index: usize) -> PyResult<T> {
@@ -262,9 +340,14 @@ from_arg! {
 fn expect<'a, T: Payload>(value: &'a Value, function: &str) -> PyResult<&'a Obj<T>> {
     #[cold]
     fn wrong_type(function: &str, expected: &str, value: &Value) -> PyErr {
-        Exc::TypeError.error(format!("{function}() argument must be {expected}, not {}", value.type_name()))
+        Exc::TypeError.error(format!(
+            "{function}() argument must be {expected}, not {}",
+            value.type_name()
+        ))
     }
-    value.downcast().ok_or_else(|| wrong_type(function, T::native().name, value))
+    value
+        .downcast()
+        .ok_or_else(|| wrong_type(function, T::native().name, value))
 }
 
 /// The first argument of `__new__`: a class whose instances have payload `T`.
@@ -274,10 +357,17 @@ impl<T: Payload> Subclass<T> {
     fn check(class: &Obj<Class>) -> PyResult<Self> {
         if !std::ptr::eq(class.layout, T::native()) && !class.is_subclass(T::class()) {
             let (base, name) = (T::native().name, class.name());
-            raise!(TypeError, "{base}.__new__({name}): {name} is not a subtype of {base}");
+            raise!(
+                TypeError,
+                "{base}.__new__({name}): {name} is not a subtype of {base}"
+            );
         } else if !std::ptr::eq(class.layout, T::native()) {
             let (base, name) = (T::native().name, class.name());
-            raise!(TypeError, "{base}.__new__({name}) is not safe, use {}.__new__()", class.layout.name);
+            raise!(
+                TypeError,
+                "{base}.__new__({name}) is not safe, use {}.__new__()",
+                class.layout.name
+            );
         }
         Ok(Self(class.forever(), PhantomData))
     }
@@ -311,15 +401,24 @@ impl<T: Into<Value>> IntoResult for PyResult<T> {
 
 impl<'a> Args<'a> {
     /// Joins what a signature has taken apart.
-    pub fn rejoin<R>(positional: &[Value], keywords: Keywords<'a>, with: impl FnOnce(Args) -> R) -> R {
-        if keywords.is_empty() { with(Args::new(positional)) } else { keywords.after(positional, with) }
+    pub fn rejoin<R>(
+        positional: &[Value],
+        keywords: Keywords<'a>,
+        with: impl FnOnce(Args) -> R,
+    ) -> R {
+        if keywords.is_empty() {
+            with(Args::new(positional))
+        } else {
+            keywords.after(positional, with)
+        }
     }
 }
 
 impl Keywords<'_> {
     pub fn to_dict(self, thread: &mut Thread) -> Ref<Dict> {
         let dict = Dict::new();
-        self.iter().for_each(|(name, value)| dict.set_str(thread, name, value.clone()));
+        self.iter()
+            .for_each(|(name, value)| dict.set_str(thread, name, value.clone()));
         dict
     }
 
@@ -328,8 +427,17 @@ impl Keywords<'_> {
         self.refuse_unless_overridden(thread, class, intern!("__init__"))
     }
 
-    pub fn refuse_unless_overridden(self, thread: &Thread, class: &Class, method: Name) -> PyResult<()> {
-        if !self.is_empty() && class.lookup(thread, method).is_some_and(|init| init.exact::<Native>().is_some()) {
+    pub fn refuse_unless_overridden(
+        self,
+        thread: &Thread,
+        class: &Class,
+        method: Name,
+    ) -> PyResult<()> {
+        if !self.is_empty()
+            && class
+                .lookup(thread, method)
+                .is_some_and(|init| init.exact::<Native>().is_some())
+        {
             raise!(TypeError, "{}() takes no keyword arguments", class.name());
         }
         Ok(())

@@ -35,11 +35,24 @@ pub fn is_pending() -> bool {
 pub fn service(thread: &mut Thread) -> PyResult<()> {
     if thread.in_leaf {
         let urgent = Request::SIGNAL | Request::MEMORY_ERROR;
-        return if POLL_WORD.load(Relaxed) & urgent.bits() == 0 { Ok(()) } else { thread.leave_leaf() };
+        return if POLL_WORD.load(Relaxed) & urgent.bits() == 0 {
+            Ok(())
+        } else {
+            thread.leave_leaf()
+        };
     }
-    let requests =
-        Request::from_bits_retain(POLL_WORD.swap(if thread.is_traced { Request::TRACE.bits() } else { 0 }, Relaxed));
-    if let Some(profiler) = crate::profiling::PROFILER.get().filter(|_| requests.contains(Request::SAMPLE)) {
+    let requests = Request::from_bits_retain(POLL_WORD.swap(
+        if thread.is_traced {
+            Request::TRACE.bits()
+        } else {
+            0
+        },
+        Relaxed,
+    ));
+    if let Some(profiler) = crate::profiling::PROFILER
+        .get()
+        .filter(|_| requests.contains(Request::SAMPLE))
+    {
         profiler.collect_samples(thread);
     }
     if requests.contains(Request::MEMORY_ERROR) {
@@ -57,7 +70,11 @@ pub fn service(thread: &mut Thread) -> PyResult<()> {
     } else if requests.contains(Request::SWITCH) {
         thread.blocking(|| ());
     }
-    if requests.contains(Request::SIGNAL) && thread.is_main { signals::run_handlers(thread) } else { Ok(()) }
+    if requests.contains(Request::SIGNAL) && thread.is_main {
+        signals::run_handlers(thread)
+    } else {
+        Ok(())
+    }
 }
 
 /// Tells whether there were any.
@@ -69,10 +86,12 @@ pub fn run_finalizers(thread: &mut Thread) -> bool {
     while let Some(object) = { FINALIZER_QUEUE.borrow_mut().pop_front() } {
         let outcome = match object.downcast::<Generator>() {
             Some(generator) => Generator::finalize(thread, generator).map(Some),
-            None if let Some(reference) = object.downcast::<memory::WeakRef>() => {
-                ops::call(thread, &reference.callback.replace(crate::Value::NONE), std::slice::from_ref(&object))
-                    .map(Some)
-            }
+            None if let Some(reference) = object.downcast::<memory::WeakRef>() => ops::call(
+                thread,
+                &reference.callback.replace(crate::Value::NONE),
+                std::slice::from_ref(&object),
+            )
+            .map(Some),
             None => ops::call_special(thread, &object, intern!("__del__"), &[]),
         };
         if let Err(error) = outcome {
@@ -87,12 +106,27 @@ pub fn run_finalizers(thread: &mut Thread) -> bool {
 /// objects, and last those that flush files, which the others may write to. Nothing is freed.
 pub fn finalize_everything(thread: &mut Thread, namespace: &crate::types::Dict) {
     thread.is_ending = true;
-    let is_file = |value: &crate::Value| value.class().mro().iter().any(|class| class.module == "_io");
-    let own = namespace.snapshot(thread).into_iter().map(|(_, value)| value).filter(|value| !is_file(value)).collect();
-    let (files, others) =
-        memory::objects(|shape| shape.class().has_finalizer.get()).into_iter().partition::<Vec<_>, _>(is_file);
+    let is_file = |value: &crate::Value| {
+        value
+            .class()
+            .mro()
+            .iter()
+            .any(|class| class.module == "_io")
+    };
+    let own = namespace
+        .snapshot(thread)
+        .into_iter()
+        .map(|(_, value)| value)
+        .filter(|value| !is_file(value))
+        .collect();
+    let (files, others) = memory::objects(|shape| shape.class().has_finalizer.get())
+        .into_iter()
+        .partition::<Vec<_>, _>(is_file);
     for objects in [own, others] {
-        for header in objects.iter().filter_map(crate::Value::header).filter(|header| header.shape().may_finalize.get())
+        for header in objects
+            .iter()
+            .filter_map(crate::Value::header)
+            .filter(|header| header.shape().may_finalize.get())
         {
             // SAFETY: the value keeps the object alive.
             unsafe { memory::release::queue_finalizer(header.into(), header.shape()) };
@@ -100,5 +134,7 @@ pub fn finalize_everything(thread: &mut Thread, namespace: &crate::types::Dict) 
         run_finalizers(thread);
     }
     // A text file flushes the buffer under it, so the order does not matter.
-    files.iter().for_each(|file| drop(ops::call_method(thread, file, intern!("flush"), &[])));
+    files
+        .iter()
+        .for_each(|file| drop(ops::call_method(thread, file, intern!("flush"), &[])));
 }

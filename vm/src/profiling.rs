@@ -40,14 +40,21 @@ impl Chore {
 
     /// A signal handler may ask this.
     pub fn in_progress() -> Option<Self> {
-        [Self::Collecting, Self::Compiling].into_iter().find(|&chore| chore as u8 == CHORE.load(Relaxed))
+        [Self::Collecting, Self::Compiling]
+            .into_iter()
+            .find(|&chore| chore as u8 == CHORE.load(Relaxed))
     }
 }
 
 /// The addresses of the functions that decode instructions. A profiler can tell their time from the runtime's.
 pub fn interpreter_functions() -> [usize; 3] {
     use crate::eval::{eval_frame, step, step_quickly};
-    [eval_frame as *const (), step as *const (), step_quickly as *const ()].map(<*const ()>::addr)
+    [
+        eval_frame as *const (),
+        step as *const (),
+        step_quickly as *const (),
+    ]
+    .map(<*const ()>::addr)
 }
 
 /// The address of the running frame's instruction, as last written to it, or zero. A signal handler may ask this.

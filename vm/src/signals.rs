@@ -68,10 +68,17 @@ pub(crate) fn forget_handlers() {
 pub(crate) fn run_handlers(thread: &mut Thread) -> PyResult<()> {
     while let pending @ 1.. = PENDING.load(Relaxed) {
         let signal = pending.trailing_zeros() as i32 + 1;
-        if PENDING.fetch_and(!(1 << (signal - 1)), Relaxed).count_ones() > 1 {
+        if PENDING
+            .fetch_and(!(1 << (signal - 1)), Relaxed)
+            .count_ones()
+            > 1
+        {
             poll::request(Request::SIGNAL);
         }
-        let (handler, frame) = (handler(signal), thread.visible_frames().next().map(FrameObject::of));
+        let (handler, frame) = (
+            handler(signal),
+            thread.visible_frames().next().map(FrameObject::of),
+        );
         if handler.as_i64().is_none() {
             ops::call(thread, &handler, &[i64::from(signal).into(), frame.into()])?;
         }

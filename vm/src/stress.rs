@@ -34,7 +34,10 @@ static CHOSEN: AtomicU8 = AtomicU8::new(0);
 static CHOOSE_AT_LOAD: extern "C" fn() = choose;
 
 extern "C" fn choose() {
-    CHOSEN.store(Stress::from_environment().map_or(0, |modes| modes.bits()), Relaxed);
+    CHOSEN.store(
+        Stress::from_environment().map_or(0, |modes| modes.bits()),
+        Relaxed,
+    );
 }
 
 impl Stress {
@@ -51,16 +54,35 @@ impl Stress {
     /// `None` if a name is unknown. It must not allocate.
     fn from_environment() -> Option<Self> {
         // SAFETY: `getenv` gives null or a C string, and both callers run before a second thread exists.
-        let list = unsafe { libc::getenv(VARIABLE.as_ptr()).as_ref().map_or(c"", |first| CStr::from_ptr(first)) };
-        let named = |name: &str| Self::FLAGS.iter().find(|mode| mode.name().eq_ignore_ascii_case(name));
-        list.to_str().ok()?.split_terminator(',').map(|name| Some(*named(name)?.value())).collect()
+        let list = unsafe {
+            libc::getenv(VARIABLE.as_ptr())
+                .as_ref()
+                .map_or(c"", |first| CStr::from_ptr(first))
+        };
+        let named = |name: &str| {
+            Self::FLAGS
+                .iter()
+                .find(|mode| mode.name().eq_ignore_ascii_case(name))
+        };
+        list.to_str()
+            .ok()?
+            .split_terminator(',')
+            .map(|name| Some(*named(name)?.value()))
+            .collect()
     }
 
     /// Call at start-up. The error says what the variable may hold.
     pub fn validate() -> Result<(), String> {
         Self::from_environment().map(drop).ok_or_else(|| {
-            let names: Vec<_> = Self::FLAGS.iter().map(|mode| mode.name().to_lowercase()).collect();
-            format!("{} must list some of: {}", VARIABLE.to_string_lossy(), names.join(", "))
+            let names: Vec<_> = Self::FLAGS
+                .iter()
+                .map(|mode| mode.name().to_lowercase())
+                .collect();
+            format!(
+                "{} must list some of: {}",
+                VARIABLE.to_string_lossy(),
+                names.join(", ")
+            )
         })
     }
 }

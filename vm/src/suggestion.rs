@@ -8,10 +8,13 @@ const MAX_LENGTH: usize = 40;
 /// The end of a message about `wrong`: the closest name, if at most a third of the two differs.
 #[cold]
 pub(crate) fn did_you_mean<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> String {
-    let scored =
-        names.filter(|name| name.len().max(wrong.len()) <= MAX_LENGTH).map(|name| (distance(wrong, name), name));
+    let scored = names
+        .filter(|name| name.len().max(wrong.len()) <= MAX_LENGTH)
+        .map(|name| (distance(wrong, name), name));
     let close = scored.filter(|(cost, name)| *cost <= (name.len() + wrong.len() + 3) * EDIT / 6);
-    close.min_by_key(|(cost, _)| *cost).map_or_else(String::new, |(_, name)| format!(". Did you mean '{name}'?"))
+    close
+        .min_by_key(|(cost, _)| *cost)
+        .map_or_else(String::new, |(_, name)| format!(". Did you mean '{name}'?"))
 }
 
 fn distance(from: &str, to: &str) -> usize {
@@ -20,7 +23,11 @@ fn distance(from: &str, to: &str) -> usize {
         let mut diagonal = row[0];
         row[0] += EDIT;
         for (index, new) in to.bytes().enumerate() {
-            let change = if old.eq_ignore_ascii_case(&new) { usize::from(old != new) * CASE } else { EDIT };
+            let change = if old.eq_ignore_ascii_case(&new) {
+                usize::from(old != new) * CASE
+            } else {
+                EDIT
+            };
             let best = (diagonal + change).min(row[index].min(row[index + 1]) + EDIT);
             diagonal = std::mem::replace(&mut row[index + 1], best);
         }

@@ -76,7 +76,11 @@ impl Thread {
     #[inline]
     pub fn leave_leaf(&mut self) -> PyResult<()> {
         self.reentries += 1;
-        if self.in_leaf { Err(Exc::SystemError.with_args([])) } else { Ok(()) }
+        if self.in_leaf {
+            Err(Exc::SystemError.with_args([]))
+        } else {
+            Ok(())
+        }
     }
 
     /// Runs an operation that fails rather than run Python code.
@@ -94,7 +98,8 @@ impl Thread {
 
     /// The running frames that programs can see, from the innermost outward.
     pub fn visible_frames(&self) -> impl Iterator<Item = Frame> + use<> {
-        std::iter::successors(self.frame, |frame| frame.caller()).filter(|frame| !frame.unit().is_hidden)
+        std::iter::successors(self.frame, |frame| frame.caller())
+            .filter(|frame| !frame.unit().is_hidden)
     }
 
     pub(crate) fn reserve_frames(bytes: usize) -> std::io::Result<MmapMut> {
@@ -142,9 +147,12 @@ pub fn run<R>(main: impl FnOnce(&mut Thread) -> R) -> std::io::Result<R> {
     if crate::stress::Stress::MALLOC.is_on() {
         crate::memory::pool::close();
     }
-    Ok(Thread::enter(Thread::reserve_frames(MAIN_STACK)?, |thread| {
-        thread.is_main = true;
-        crate::types::make_core_classes();
-        main(thread)
-    }))
+    Ok(Thread::enter(
+        Thread::reserve_frames(MAIN_STACK)?,
+        |thread| {
+            thread.is_main = true;
+            crate::types::make_core_classes();
+            main(thread)
+        },
+    ))
 }

@@ -23,7 +23,10 @@ struct Tickets {
 }
 
 /// The main thread starts with ticket 0.
-static TICKETS: Mutex<Tickets> = Mutex::new(Tickets { serving: 0, next: 1 });
+static TICKETS: Mutex<Tickets> = Mutex::new(Tickets {
+    serving: 0,
+    next: 1,
+});
 static TURN: Condvar = Condvar::new();
 static ALL: Late<Vec<(u64, NonNull<Thread>)>> = Late::new();
 
@@ -103,8 +106,11 @@ pub fn current_id() -> u64 {
 }
 
 pub(crate) fn while_listed<R>(thread: &mut Thread, body: impl FnOnce(&mut Thread) -> R) -> R {
-    ALL.borrow_mut().push((current_id(), NonNull::from(&mut *thread)));
-    PROFILER.get().inspect(|profiler| profiler.thread_starts(thread));
+    ALL.borrow_mut()
+        .push((current_id(), NonNull::from(&mut *thread)));
+    PROFILER
+        .get()
+        .inspect(|profiler| profiler.thread_starts(thread));
     let result = body(thread);
     PROFILER.get().inspect(|profiler| profiler.thread_ends());
     ALL.borrow_mut().retain(|(id, _)| *id != current_id());
@@ -113,25 +119,39 @@ pub(crate) fn while_listed<R>(thread: &mut Thread, body: impl FnOnce(&mut Thread
 
 /// The state of the calling thread, for code that was not handed it.
 pub(crate) fn current() -> Option<NonNull<Thread>> {
-    ALL.try_borrow().ok()?.iter().find(|(id, _)| *id == current_id()).map(|&(_, thread)| thread)
+    ALL.try_borrow()
+        .ok()?
+        .iter()
+        .find(|(id, _)| *id == current_id())
+        .map(|&(_, thread)| thread)
 }
 
 /// Each thread's id and innermost frame.
 pub fn innermost_frames(_thread: &Thread) -> Vec<(u64, Option<Frame>)> {
     // SAFETY: a listed thread is alive, and all but the caller are waiting for the lock or blocked.
-    ALL.borrow().iter().map(|&(id, thread)| (id, unsafe { (*thread.as_ptr()).frame })).collect()
+    ALL.borrow()
+        .iter()
+        .map(|&(id, thread)| (id, unsafe { (*thread.as_ptr()).frame }))
+        .collect()
 }
 
 /// In the child of a `fork`, only the thread that made the call goes on.
 pub fn forget_others(thread: &mut Thread) {
     ALL.borrow_mut().retain(|(id, _)| *id == current_id());
     STARTING.store(0, Relaxed);
-    *tickets() = Tickets { serving: 0, next: 1 };
+    *tickets() = Tickets {
+        serving: 0,
+        next: 1,
+    };
     thread.is_main = true;
 }
 
 /// Starts a thread with about `stack` bytes of stack, and gives its id.
-pub fn spawn(parent: &Thread, stack: usize, body: impl FnOnce(&mut Thread) + 'static) -> PyResult<u64> {
+pub fn spawn(
+    parent: &Thread,
+    stack: usize,
+    body: impl FnOnce(&mut Thread) + 'static,
+) -> PyResult<u64> {
     use std::os::unix::thread::JoinHandleExt;
 
     struct UnderLock<T>(T);
@@ -141,19 +161,21 @@ pub fn spawn(parent: &Thread, stack: usize, body: impl FnOnce(&mut Thread) + 'st
     let inherited = UnderLock((body, parent.tier2, parent.recursion_limit));
     let refused = |_| Exc::RuntimeError.error("can't start new thread");
     let frames = Thread::reserve_frames(stack).map_err(refused)?;
-    let started = std::thread::Builder::new().stack_size(stack).spawn(move || {
-        acquire();
-        STARTING.fetch_sub(1, Relaxed);
-        let inherited = inherited;
-        let (body, tier2, recursion_limit) = inherited.0;
-        Thread::enter(frames, |thread| {
-            (thread.tier2, thread.recursion_limit) = (tier2, recursion_limit);
-            tracing::refresh(thread);
-            body(thread);
-        });
+    let started = std::thread::Builder::new()
+        .stack_size(stack)
+        .spawn(move || {
+            acquire();
+            STARTING.fetch_sub(1, Relaxed);
+            let inherited = inherited;
+            let (body, tier2, recursion_limit) = inherited.0;
+            Thread::enter(frames, |thread| {
+                (thread.tier2, thread.recursion_limit) = (tier2, recursion_limit);
+                tracing::refresh(thread);
+                body(thread);
+            });
 
-        release();
-    });
+            release();
+        });
     let handle = started.map_err(refused)?;
     STARTING.fetch_add(1, Relaxed);
     Ok(handle.as_pthread_t())

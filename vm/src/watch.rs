@@ -35,12 +35,20 @@ pub enum Binding {
 
 impl Binding {
     pub fn slot(self) -> Option<&'static Slot> {
-        if let Self::Constant(slot) | Self::Variable(slot) = self { Some(slot) } else { None }
+        if let Self::Constant(slot) | Self::Variable(slot) = self {
+            Some(slot)
+        } else {
+            None
+        }
     }
 
     /// This, unless the name is absent here and is to be looked up elsewhere.
     pub fn or_else(self, next: impl FnOnce() -> Self) -> Self {
-        if matches!(self, Self::Absent) { next() } else { self }
+        if matches!(self, Self::Absent) {
+            next()
+        } else {
+            self
+        }
     }
 }
 
@@ -78,18 +86,29 @@ impl Watch {
         }
         history.assumed_in = EPOCH.get();
         self.assumed_in.set(EPOCH.get());
-        slot.map_or(Binding::Absent, if history.reassigned { Binding::Variable } else { Binding::Constant })
+        slot.map_or(
+            Binding::Absent,
+            if history.reassigned {
+                Binding::Variable
+            } else {
+                Binding::Constant
+            },
+        )
     }
 
     pub fn reassigning(&self, hash: u64) {
         if self.is_whole.get() {
             return self.moving();
         }
-        let before = self
-            .names
-            .borrow_mut()
-            .get_mut(&hash)
-            .map(|history| std::mem::replace(history, History { reassigned: true, ..*history }));
+        let before = self.names.borrow_mut().get_mut(&hash).map(|history| {
+            std::mem::replace(
+                history,
+                History {
+                    reassigned: true,
+                    ..*history
+                },
+            )
+        });
         if before.is_some_and(|history| !history.reassigned && history.assumed_in == EPOCH.get()) {
             invalidate();
         }
@@ -100,7 +119,10 @@ impl Watch {
             return self.moving();
         }
         let mut names = self.names.borrow_mut();
-        if let Some(history) = names.get_mut(&hash).filter(|history| history.assumed_in == EPOCH.get()) {
+        if let Some(history) = names
+            .get_mut(&hash)
+            .filter(|history| history.assumed_in == EPOCH.get())
+        {
             history.comings_and_goings += 1;
             drop(names);
             invalidate();

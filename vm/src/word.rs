@@ -37,19 +37,32 @@ pub const fn tag_int(int: i64) -> Option<u64> {
 
 #[inline(always)]
 pub const fn untag_int(word: u64) -> Option<i64> {
-    if word & INT_TAG != 0 { Some(word as i64 >> 1) } else { None }
+    if word & INT_TAG != 0 {
+        Some(word as i64 >> 1)
+    } else {
+        None
+    }
 }
 
 #[inline(always)]
 pub const fn tag_double(double: f64) -> Option<u64> {
-    let word = double.to_bits().wrapping_add(DOUBLE_BIAS).rotate_left(DOUBLE_ROTATION);
-    if word & DOUBLE_TAG_MASK == DOUBLE_TAG && !double.is_nan() { Some(word) } else { None }
+    let word = double
+        .to_bits()
+        .wrapping_add(DOUBLE_BIAS)
+        .rotate_left(DOUBLE_ROTATION);
+    if word & DOUBLE_TAG_MASK == DOUBLE_TAG && !double.is_nan() {
+        Some(word)
+    } else {
+        None
+    }
 }
 
 #[inline(always)]
 pub const fn untag_double(word: u64) -> Option<f64> {
     if word & DOUBLE_TAG_MASK == DOUBLE_TAG {
-        Some(f64::from_bits(word.rotate_right(DOUBLE_ROTATION).wrapping_sub(DOUBLE_BIAS)))
+        Some(f64::from_bits(
+            word.rotate_right(DOUBLE_ROTATION).wrapping_sub(DOUBLE_BIAS),
+        ))
     } else {
         None
     }

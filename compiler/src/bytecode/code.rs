@@ -59,8 +59,12 @@ impl Code {
 
     /// A copy in which line `n` is `lines[n - 1]`. The columns mean nothing there, so they are dropped.
     pub fn relocated(&self, lines: &[u32]) -> Self {
-        let (mut body, moved) =
-            (self.body().clone(), |line: u32| lines.get((line as usize).wrapping_sub(1)).copied().unwrap_or(line));
+        let (mut body, moved) = (self.body().clone(), |line: u32| {
+            lines
+                .get((line as usize).wrapping_sub(1))
+                .copied()
+                .unwrap_or(line)
+        });
         let positions = body.positions.get().iter().map(|at| Position {
             line: moved(at.line),
             end_line: moved(at.line),
@@ -68,14 +72,21 @@ impl Code {
         });
         body.positions = Lazy::new(positions.collect());
         let mut traced = body.lines.get().clone();
-        traced.passed.iter_mut().for_each(|passed| passed.line = moved(passed.line));
+        traced
+            .passed
+            .iter_mut()
+            .for_each(|passed| passed.line = moved(passed.line));
         body.lines = Lazy::new(traced);
         for constant in &mut body.constants {
             if let Constant::Code(inner) = constant {
                 *inner = inner.relocated(lines).into();
             }
         }
-        Self { first_line: moved(self.first_line), body: Lazy::new(body).into(), ..self.clone() }
+        Self {
+            first_line: moved(self.first_line),
+            body: Lazy::new(body).into(),
+            ..self.clone()
+        }
     }
 }
 
@@ -105,8 +116,12 @@ impl Body {
     }
 
     pub fn handler(&self, index: u32) -> Option<&Handler> {
-        let candidate = self.handlers.partition_point(|handler| handler.end <= index);
-        self.handlers.get(candidate).filter(|handler| handler.start <= index)
+        let candidate = self
+            .handlers
+            .partition_point(|handler| handler.end <= index);
+        self.handlers
+            .get(candidate)
+            .filter(|handler| handler.start <= index)
     }
 }
 

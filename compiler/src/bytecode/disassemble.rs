@@ -12,17 +12,29 @@ pub fn disassemble(code: &Code) -> String {
 
 fn write_code(out: &mut String, code: &Code) -> fmt::Result {
     let body = code.body();
-    writeln!(out, "{} (line {}, {} registers)", code.qualname, code.first_line, body.register_count)?;
+    writeln!(
+        out,
+        "{} (line {}, {} registers)",
+        code.qualname, code.first_line, body.register_count
+    )?;
     let mut previous_line = 0;
     for (index, &instr) in body.instrs.iter().enumerate() {
         let line = body.position(index).line;
-        let shown = if line == previous_line { String::new() } else { line.to_string() };
+        let shown = if line == previous_line {
+            String::new()
+        } else {
+            line.to_string()
+        };
         writeln!(out, "{shown:>5} {index:>5}  {}", Names(body).instr(instr))?;
         previous_line = line;
     }
     for handler in &body.handlers {
         let exception = Names(body).reg(handler.exception);
-        writeln!(out, "      {}..{} raise to {} with {exception}", handler.start, handler.end, handler.target)?;
+        writeln!(
+            out,
+            "      {}..{} raise to {} with {exception}",
+            handler.start, handler.end, handler.target
+        )?;
     }
     for constant in &body.constants {
         if let Constant::Code(nested) = constant {
@@ -56,7 +68,10 @@ impl Names<'_> {
             Access::Write(reg) => writes.push(self.reg(reg)),
             Access::Read(reg) | Access::Take(reg) | Access::Clear(reg) => reads.push(self.reg(reg)),
         });
-        let (src, name) = (|src| self.src(src), |name: u32| &self.0.names[name as usize]);
+        let (src, name) = (
+            |src| self.src(src),
+            |name: u32| &self.0.names[name as usize],
+        );
         let negation = |when| if when { "" } else { "not " };
         let operands = match instr {
             Instr::LoadGlobal { name: n, .. }
@@ -72,41 +87,94 @@ impl Names<'_> {
             | Instr::GetIter { src: s, .. }
             | Instr::Unpack { src: s, .. } => src(s),
             Instr::Unary { op, src: s, .. } => format!("{op:?} {}", src(s)),
-            Instr::Binary { op, in_place, lhs, rhs, .. } => {
-                format!("{} {}{} {}", src(lhs), op.symbol(), if in_place { "=" } else { "" }, src(rhs))
+            Instr::Binary {
+                op,
+                in_place,
+                lhs,
+                rhs,
+                ..
+            } => {
+                format!(
+                    "{} {}{} {}",
+                    src(lhs),
+                    op.symbol(),
+                    if in_place { "=" } else { "" },
+                    src(rhs)
+                )
             }
-            Instr::Compare { op, lhs, rhs, .. } => format!("{} {} {}", src(lhs), op.symbol(), src(rhs)),
+            Instr::Compare { op, lhs, rhs, .. } => {
+                format!("{} {} {}", src(lhs), op.symbol(), src(rhs))
+            }
             Instr::JumpIf { when, src: s, .. } => format!("{}{}", negation(when), src(s)),
-            Instr::JumpIfCompare { op, when, lhs, rhs, .. } => {
-                format!("{}{} {} {}", negation(when), src(lhs), op.symbol(), src(rhs))
+            Instr::JumpIfCompare {
+                op, when, lhs, rhs, ..
+            } => {
+                format!(
+                    "{}{} {} {}",
+                    negation(when),
+                    src(lhs),
+                    op.symbol(),
+                    src(rhs)
+                )
             }
-            Instr::LoadAttr { object, name: n, .. }
-            | Instr::LoadMethod { object, name: n, .. }
+            Instr::LoadAttr {
+                object, name: n, ..
+            }
+            | Instr::LoadMethod {
+                object, name: n, ..
+            }
             | Instr::DeleteAttr { object, name: n } => format!("{}.{}", src(object), name(n)),
-            Instr::StoreAttr { object, name: n, src: s } => format!("{}.{} = {}", src(object), name(n), src(s)),
+            Instr::StoreAttr {
+                object,
+                name: n,
+                src: s,
+            } => format!("{}.{} = {}", src(object), name(n), src(s)),
             Instr::LoadSuper { name: n, .. } => format!("({}).{}", reads.join(", "), name(n)),
             Instr::LoadItem { object, key, .. } | Instr::DeleteItem { object, key } => {
                 format!("{}[{}]", src(object), src(key))
             }
-            Instr::StoreItem { object, key, src: s } => format!("{}[{}] = {}", src(object), src(key), src(s)),
-            Instr::BuildSlice { start, stop, step, .. } => format!("{}:{}:{}", src(start), src(stop), src(step)),
+            Instr::StoreItem {
+                object,
+                key,
+                src: s,
+            } => format!("{}[{}] = {}", src(object), src(key), src(s)),
+            Instr::BuildSlice {
+                start, stop, step, ..
+            } => format!("{}:{}:{}", src(start), src(stop), src(step)),
             Instr::LoadCell { cell, .. } | Instr::LoadClosure { cell, .. } => format!("{cell:?}"),
             Instr::StoreCell { cell, src: s } => format!("{cell:?} = {}", src(s)),
-            Instr::MakeFunction { code, .. } => format!("{} {}", src(Src::constant(code)), reads.join(", ")),
+            Instr::MakeFunction { code, .. } => {
+                format!("{} {}", src(Src::constant(code)), reads.join(", "))
+            }
             Instr::Intrinsic { op, .. } => format!("{op:?}({})", reads.join(", ")),
             _ => reads.join(", "),
         };
         let described = format!("{instr:?}");
         let opcode = described.split(' ').next().unwrap_or_default();
-        let results = if writes.is_empty() { String::new() } else { format!("{} = ", writes.join(", ")) };
-        let target = instr.target().map(|target| format!(" -> {target}")).unwrap_or_default();
-        format!("{opcode:<18}{results}{operands}{target}").trim_end().to_owned()
+        let results = if writes.is_empty() {
+            String::new()
+        } else {
+            format!("{} = ", writes.join(", "))
+        };
+        let target = instr
+            .target()
+            .map(|target| format!(" -> {target}"))
+            .unwrap_or_default();
+        format!("{opcode:<18}{results}{operands}{target}")
+            .trim_end()
+            .to_owned()
     }
 }
 
 impl fmt::Display for Constant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let joined = |items: &[Self], separator| items.iter().map(Self::to_string).collect::<Vec<_>>().join(separator);
+        let joined = |items: &[Self], separator| {
+            items
+                .iter()
+                .map(Self::to_string)
+                .collect::<Vec<_>>()
+                .join(separator)
+        };
         match self {
             Self::None => f.write_str("None"),
             Self::Ellipsis => f.write_str("..."),

@@ -30,7 +30,11 @@ impl Lines {
 
     /// The lines on both of an instruction's edges.
     pub fn passed_after(&self, index: usize) -> impl Iterator<Item = &Passed> {
-        let first = self.passed.partition_point(|passed| (passed.after as usize) < index);
-        self.passed[first..].iter().take_while(move |passed| passed.after as usize == index)
+        let first = self
+            .passed
+            .partition_point(|passed| (passed.after as usize) < index);
+        self.passed[first..]
+            .iter()
+            .take_while(move |passed| passed.after as usize == index)
     }
 }

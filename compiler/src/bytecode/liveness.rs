@@ -12,7 +12,9 @@ pub struct RegSet(SmallVec<[u64; 2]>);
 
 impl RegSet {
     pub fn contains(&self, reg: Reg) -> bool {
-        self.0.get(usize::from(reg / 64)).is_some_and(|word| word >> (reg % 64) & 1 != 0)
+        self.0
+            .get(usize::from(reg / 64))
+            .is_some_and(|word| word >> (reg % 64) & 1 != 0)
     }
 
     fn set(&mut self, reg: Reg, present: bool) {
@@ -40,14 +42,19 @@ impl Liveness {
     }
 
     pub(crate) fn compute(body: &Body, parameter_count: u16) -> Self {
-        let mut entry = RegSet(SmallVec::from_elem(0, usize::from(body.register_count).div_ceil(64)));
+        let mut entry = RegSet(SmallVec::from_elem(
+            0,
+            usize::from(body.register_count).div_ceil(64),
+        ));
         (0..parameter_count).for_each(|reg| entry.set(reg, true));
         let mut states = vec![None; body.instrs.len()];
         states[0] = Some(entry);
         // Taking the lowest index first visits a join after all the paths that lead forward to it.
         let mut pending = std::collections::BTreeSet::from([0]);
         while let Some(index) = pending.pop_first() {
-            let before = states[index as usize].clone().expect("only reached instructions are queued");
+            let before = states[index as usize]
+                .clone()
+                .expect("only reached instructions are queued");
             for (next, after) in successors(body, index, &before) {
                 let changed = match &mut states[next as usize] {
                     Some(state) => state.intersect(&after),
@@ -89,7 +96,8 @@ fn successors(body: &Body, index: u32, before: &RegSet) -> SmallVec<[(u32, RegSe
     }
     if let Some(handler) = body.handler(index) {
         let mut state = before.clone();
-        (handler.exception..body.register_count).for_each(|reg| state.set(reg, reg == handler.exception));
+        (handler.exception..body.register_count)
+            .for_each(|reg| state.set(reg, reg == handler.exception));
         found.push((handler.target, state));
     }
     found
@@ -109,7 +117,9 @@ pub fn verify(code: &Code) -> Result<(), String> {
     let liveness = Liveness::of(code);
     let temporaries = body.locals.len() as Reg..body.register_count;
     for (index, &instr) in body.instrs.iter().enumerate() {
-        let Some(before) = liveness.before(index) else { continue };
+        let Some(before) = liveness.before(index) else {
+            continue;
+        };
         let mut problem = None;
         let mut state = before.clone();
         let may_be_unbound = matches!(instr, Instr::CheckBound { .. } | Instr::MakeCell { .. });
@@ -123,24 +133,40 @@ pub fn verify(code: &Code) -> Result<(), String> {
             Access::Take(reg) => state.set(reg, false),
             _ => {}
         });
-        if matches!(instr, Instr::Return { .. }) && temporaries.clone().any(|reg| state.contains(reg)) {
+        if matches!(instr, Instr::Return { .. })
+            && temporaries.clone().any(|reg| state.contains(reg))
+        {
             problem = Some("returns with a live temporary");
         }
-        if instr.target().is_some_and(|target| target as usize <= index) != matches!(instr, Instr::Loop { .. }) {
+        if instr
+            .target()
+            .is_some_and(|target| target as usize <= index)
+            != matches!(instr, Instr::Loop { .. })
+        {
             problem = Some("jumps the wrong way");
         }
         for (next, after) in successors(body, index as u32, before) {
-            let joined = liveness.before(next as usize).expect("a successor is reached");
-            if temporaries.clone().any(|reg| joined.contains(reg) != after.contains(reg)) {
+            let joined = liveness
+                .before(next as usize)
+                .expect("a successor is reached");
+            if temporaries
+                .clone()
+                .any(|reg| joined.contains(reg) != after.contains(reg))
+            {
                 problem = Some("disagrees with another path on the live temporaries");
             }
         }
         if let Some(problem) = problem {
-            return Err(format!("{}: instruction {index}, {instr:?}, {problem}", code.qualname));
+            return Err(format!(
+                "{}: instruction {index}, {instr:?}, {problem}",
+                code.qualname
+            ));
         }
     }
-    body.constants.iter().try_for_each(|constant| match constant {
-        Constant::Code(nested) => verify(nested),
-        _ => Ok(()),
-    })
+    body.constants
+        .iter()
+        .try_for_each(|constant| match constant {
+            Constant::Code(nested) => verify(nested),
+            _ => Ok(()),
+        })
 }

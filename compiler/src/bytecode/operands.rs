@@ -30,7 +30,9 @@ impl Instr {
             Self::ForIter { iter, .. } if jumping => return visit(Access::Take(iter)),
             Self::LoadMethod { dst, .. }
             | Self::LoadSpecial { dst, .. }
-            | Self::LoadSuper { dst, method: true, .. } => visit(Access::Write(dst + 1)),
+            | Self::LoadSuper {
+                dst, method: true, ..
+            } => visit(Access::Write(dst + 1)),
             Self::Unpack { targets, count, .. } => {
                 let targets = &body.unpack_targets[targets as usize..][..count.into()];
                 targets.iter().for_each(|&reg| visit(Access::Write(reg)));
@@ -73,40 +75,80 @@ impl Instr {
             | Self::Reraise { src } => one(src, None),
             Self::Move { dst, src }
             | Self::Unary { dst, src, .. }
-            | Self::LoadAttr { dst, object: src, .. }
-            | Self::LoadMethod { dst, object: src, .. }
-            | Self::LoadSpecial { dst, object: src, .. }
+            | Self::LoadAttr {
+                dst, object: src, ..
+            }
+            | Self::LoadMethod {
+                dst, object: src, ..
+            }
+            | Self::LoadSpecial {
+                dst, object: src, ..
+            }
             | Self::GetIter { dst, src }
             | Self::GetYieldFromIter { dst, src }
             | Self::GetAwaitable { dst, src, .. } => one(src, Some(dst)),
             Self::Binary { dst, lhs, rhs, .. }
             | Self::Compare { dst, lhs, rhs, .. }
-            | Self::LoadItem { dst, object: lhs, key: rhs } => two(lhs, rhs, Some(dst)),
+            | Self::LoadItem {
+                dst,
+                object: lhs,
+                key: rhs,
+            } => two(lhs, rhs, Some(dst)),
             Self::JumpIfCompare { lhs, rhs, .. }
-            | Self::StoreAttr { object: lhs, src: rhs, .. }
-            | Self::DeleteItem { object: lhs, key: rhs } => two(lhs, rhs, None),
+            | Self::StoreAttr {
+                object: lhs,
+                src: rhs,
+                ..
+            }
+            | Self::DeleteItem {
+                object: lhs,
+                key: rhs,
+            } => two(lhs, rhs, None),
             Self::StoreItem { object, key, src } => three(object, key, src, None),
-            Self::BuildSlice { dst, start, stop, step } => three(start, stop, step, Some(dst)),
+            Self::BuildSlice {
+                dst,
+                start,
+                stop,
+                step,
+            } => three(start, stop, step, Some(dst)),
             Self::Format { dst, src, spec, .. } => ([Some(src), spec, None], 0..0, Some(dst)),
-            Self::ListAppend { list: into, src } | Self::SetAdd { set: into, src } => two(Src::read(into), src, None),
+            Self::ListAppend { list: into, src } | Self::SetAdd { set: into, src } => {
+                two(Src::read(into), src, None)
+            }
             Self::DictInsert { dict, key, src } => three(Src::read(dict), key, src, None),
             Self::ForIter { dst, iter, .. } => one(Src::read(iter), Some(dst)),
             Self::Yield { dst, src } => one(src, dst),
             Self::YieldFrom { dst, iter } => one(Src::take(iter), Some(dst)),
             Self::EnterExcept { saved, exception } => one(Src::read(exception), Some(saved)),
             Self::LeaveExcept { saved } => one(Src::take(saved), None),
-            Self::JumpUnlessMatches { exception, class, .. } => two(Src::read(exception), class, None),
+            Self::JumpUnlessMatches {
+                exception, class, ..
+            } => two(Src::read(exception), class, None),
             Self::LoadSuper { dst, base, .. } => window(base, 3, Some(dst)),
-            Self::Call { dst, base, argc, method, .. } => window(base, 1 + u16::from(method) + argc, Some(dst)),
-            Self::CallStar { dst, base, keywords } => window(base, 2 + u16::from(keywords), Some(dst)),
-            Self::MakeFunction { dst, base, parts, .. } => window(base, parts.bits().count_ones() as u16, Some(dst)),
+            Self::Call {
+                dst,
+                base,
+                argc,
+                method,
+                ..
+            } => window(base, 1 + u16::from(method) + argc, Some(dst)),
+            Self::CallStar {
+                dst,
+                base,
+                keywords,
+            } => window(base, 2 + u16::from(keywords), Some(dst)),
+            Self::MakeFunction {
+                dst, base, parts, ..
+            } => window(base, parts.bits().count_ones() as u16, Some(dst)),
             Self::BuildTuple { dst, base, count }
             | Self::BuildList { dst, base, count }
             | Self::BuildSet { dst, base, count }
             | Self::BuildString { dst, base, count } => window(base, count, Some(dst)),
             Self::BuildDict { dst, base, count } => window(base, 2 * count, Some(dst)),
             Self::Raise { base, count } => window(base, count.into(), None),
-            Self::Intrinsic { dst, base, count, .. } => window(base, count, dst),
+            Self::Intrinsic {
+                dst, base, count, ..
+            } => window(base, count, dst),
         }
     }
 
@@ -134,7 +176,11 @@ impl Instr {
     pub fn falls_through(self) -> bool {
         !matches!(
             self,
-            Self::Jump { .. } | Self::Loop { .. } | Self::Return { .. } | Self::Raise { .. } | Self::Reraise { .. }
+            Self::Jump { .. }
+                | Self::Loop { .. }
+                | Self::Return { .. }
+                | Self::Raise { .. }
+                | Self::Reraise { .. }
         )
     }
 }

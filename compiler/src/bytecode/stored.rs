@@ -30,7 +30,9 @@ pub(super) fn shared_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<
     <&str>::deserialize(deserializer).map(Rc::from)
 }
 
-pub(super) fn shared_texts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Rc<str>>, D::Error> {
+pub(super) fn shared_texts<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<Rc<str>>, D::Error> {
     Vec::<&str>::deserialize(deserializer).map(|texts| texts.into_iter().map(Rc::from).collect())
 }
 
@@ -44,12 +46,16 @@ pub struct Lazy<T> {
 
 impl<T: Deserialize<'static>> Lazy<T> {
     pub fn new(value: T) -> Self {
-        Self { value: value.into(), encoded: &[] }
+        Self {
+            value: value.into(),
+            encoded: &[],
+        }
     }
 
     #[inline]
     pub fn get(&self) -> &T {
-        self.value.get_or_init(|| postcard::from_bytes(self.encoded).expect("`store` encoded this part"))
+        self.value
+            .get_or_init(|| postcard::from_bytes(self.encoded).expect("`store` encoded this part"))
     }
 }
 
@@ -64,6 +70,9 @@ impl<T: Serialize> Serialize for Lazy<T> {
 
 impl<'de: 'static, T> Deserialize<'de> for Lazy<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self { value: OnceCell::new(), encoded: Deserialize::deserialize(deserializer)? })
+        Ok(Self {
+            value: OnceCell::new(),
+            encoded: Deserialize::deserialize(deserializer)?,
+        })
     }
 }

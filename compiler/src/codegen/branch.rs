@@ -18,18 +18,26 @@ impl<'a> Generator<'a> {
                     self.code.jump(target);
                 }
             }
-            (Expr::UnaryOp(unary), _) if unary.op == ast::UnaryOp::Not => self.branch(&unary.operand, !when, target)?,
+            (Expr::UnaryOp(unary), _) if unary.op == ast::UnaryOp::Not => {
+                self.branch(&unary.operand, !when, target)?
+            }
             (Expr::BoolOp(chain), _) => {
                 let decisive = chain.op == BoolOp::Or;
                 let after = self.code.label();
                 let (last, others) = chain.values.split_last().expect("an operator has operands");
                 for value in others {
-                    self.branch(value, decisive, if decisive == when { target } else { after })?;
+                    self.branch(
+                        value,
+                        decisive,
+                        if decisive == when { target } else { after },
+                    )?;
                 }
                 self.branch(last, when, target)?;
                 self.code.place(after);
             }
-            (Expr::Compare(comparison), _) => self.branch_on_comparison(comparison, when, target)?,
+            (Expr::Compare(comparison), _) => {
+                self.branch_on_comparison(comparison, when, target)?
+            }
             _ => {
                 let src = self.operand(test)?;
                 self.emit(Instr::JumpIf { when, src, target });
@@ -39,22 +47,45 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn branch_on_comparison(&mut self, comparison: &'a ast::ExprCompare, when: bool, target: Label) -> Result {
+    fn branch_on_comparison(
+        &mut self,
+        comparison: &'a ast::ExprCompare,
+        when: bool,
+        target: Label,
+    ) -> Result {
         let after = self.code.label();
         let failed = if when { after } else { target };
         let mut lhs = self.operand(&comparison.left)?;
         for (index, &op) in comparison.ops.iter().enumerate() {
             let (op, rhs) = (compare_op(op), self.right_side(comparison, index)?);
             if index + 1 == comparison.ops.len() {
-                self.emit(Instr::JumpIfCompare { op, when, lhs, rhs, target });
+                self.emit(Instr::JumpIfCompare {
+                    op,
+                    when,
+                    lhs,
+                    rhs,
+                    target,
+                });
             } else if let Operand::Take(reg) = rhs.operand() {
                 let held = self.code.label();
-                self.emit(Instr::JumpIfCompare { op, when: true, lhs, rhs: Src::read(reg), target: held });
+                self.emit(Instr::JumpIfCompare {
+                    op,
+                    when: true,
+                    lhs,
+                    rhs: Src::read(reg),
+                    target: held,
+                });
                 self.emit(Instr::Clear { reg });
                 self.code.jump(failed);
                 self.code.place(held);
             } else {
-                self.emit(Instr::JumpIfCompare { op, when: false, lhs, rhs, target: failed });
+                self.emit(Instr::JumpIfCompare {
+                    op,
+                    when: false,
+                    lhs,
+                    rhs,
+                    target: failed,
+                });
             }
             lhs = rhs;
         }
@@ -62,10 +93,18 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    pub(super) fn comparison(&mut self, comparison: &'a ast::ExprCompare, local: Option<Reg>) -> Result<Reg> {
+    pub(super) fn comparison(
+        &mut self,
+        comparison: &'a ast::ExprCompare,
+        local: Option<Reg>,
+    ) -> Result<Reg> {
         let mark = self.code.top;
         if let [op] = *comparison.ops {
-            let (op, lhs, rhs) = (compare_op(op), self.operand(&comparison.left)?, self.right_side(comparison, 0)?);
+            let (op, lhs, rhs) = (
+                compare_op(op),
+                self.operand(&comparison.left)?,
+                self.right_side(comparison, 0)?,
+            );
             return Ok(self.produce(mark, local, |dst| Instr::Compare { op, dst, lhs, rhs }));
         }
         // `mark` holds the left side and then each result; `shared` holds the operand between two.
@@ -73,11 +112,23 @@ impl<'a> Generator<'a> {
         let dst = self.push(&comparison.left)?;
         for (&op, right) in comparison.ops.iter().zip(&comparison.comparators) {
             let shared = self.push(right)?;
-            self.emit(Instr::Compare { op: compare_op(op), dst, lhs: Src::take(dst), rhs: Src::read(shared) });
+            self.emit(Instr::Compare {
+                op: compare_op(op),
+                dst,
+                lhs: Src::take(dst),
+                rhs: Src::read(shared),
+            });
             if !std::ptr::eq(right, &comparison.comparators[comparison.ops.len() - 1]) {
-                self.emit(Instr::JumpIf { when: false, src: Src::read(dst), target: done });
+                self.emit(Instr::JumpIf {
+                    when: false,
+                    src: Src::read(dst),
+                    target: done,
+                });
                 self.emit(Instr::Clear { reg: dst });
-                self.emit(Instr::Move { dst, src: Src::take(shared) });
+                self.emit(Instr::Move {
+                    dst,
+                    src: Src::take(shared),
+                });
             }
             self.code.top = shared;
         }
@@ -89,12 +140,26 @@ impl<'a> Generator<'a> {
     fn right_side(&mut self, comparison: &'a ast::ExprCompare, index: usize) -> Result<Src> {
         let (op, right) = (comparison.ops[index], &comparison.comparators[index]);
         match op {
-            CmpOp::In | CmpOp::NotIn if index + 1 == comparison.ops.len() => return self.iterable(right),
+            CmpOp::In | CmpOp::NotIn if index + 1 == comparison.ops.len() => {
+                return self.iterable(right);
+            }
             CmpOp::Is | CmpOp::IsNot => {
-                let left = index.checked_sub(1).map_or(&*comparison.left, |left| &comparison.comparators[left]);
-                if let Some(kind) = [left, right].into_iter().find_map(|side| literal_type(&self.fold(side)?)) {
-                    let (written, meant) = if op == CmpOp::Is { ("is", "==") } else { ("is not", "!=") };
-                    self.warn(comparison, format!("\"{written}\" with '{kind}' literal. Did you mean \"{meant}\"?"));
+                let left = index
+                    .checked_sub(1)
+                    .map_or(&*comparison.left, |left| &comparison.comparators[left]);
+                if let Some(kind) = [left, right]
+                    .into_iter()
+                    .find_map(|side| literal_type(&self.fold(side)?))
+                {
+                    let (written, meant) = if op == CmpOp::Is {
+                        ("is", "==")
+                    } else {
+                        ("is not", "!=")
+                    };
+                    self.warn(
+                        comparison,
+                        format!("\"{written}\" with '{kind}' literal. Did you mean \"{meant}\"?"),
+                    );
                 }
             }
             _ => {}
@@ -115,12 +180,20 @@ impl<'a> Generator<'a> {
         }
     }
 
-    pub(super) fn boolean_chain(&mut self, chain: &'a ast::ExprBoolOp, local: Option<Reg>) -> Result<Reg> {
+    pub(super) fn boolean_chain(
+        &mut self,
+        chain: &'a ast::ExprBoolOp,
+        local: Option<Reg>,
+    ) -> Result<Reg> {
         let done = self.code.label();
         let (last, others) = chain.values.split_last().expect("an operator has operands");
         for value in others {
             let reg = self.push(value)?;
-            self.emit(Instr::JumpIf { when: chain.op == BoolOp::Or, src: Src::read(reg), target: done });
+            self.emit(Instr::JumpIf {
+                when: chain.op == BoolOp::Or,
+                src: Src::read(reg),
+                target: done,
+            });
             self.emit(Instr::Clear { reg });
             self.code.top = reg;
         }
@@ -129,7 +202,11 @@ impl<'a> Generator<'a> {
         Ok(self.deliver(reg, local))
     }
 
-    pub(super) fn conditional(&mut self, conditional: &'a ast::ExprIf, local: Option<Reg>) -> Result<Reg> {
+    pub(super) fn conditional(
+        &mut self,
+        conditional: &'a ast::ExprIf,
+        local: Option<Reg>,
+    ) -> Result<Reg> {
         let (mark, otherwise, done) = (self.code.top, self.code.label(), self.code.label());
         self.branch(&conditional.test, false, otherwise)?;
         self.evaluate(&conditional.body, local)?;

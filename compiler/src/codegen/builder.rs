@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use indexmap::map::Entry;
 
-use crate::bytecode::{self, Body, Constant, Handler, Instr, Lazy, Lines, Liveness, Local, Passed, Position, Reg, Src};
+use crate::bytecode::{
+    self, Body, Constant, Handler, Instr, Lazy, Lines, Liveness, Local, Passed, Position, Reg, Src,
+};
 use crate::scope::IndexSet;
 
 /// Leaves room for the few registers that one construct takes after this is checked.
@@ -54,7 +56,12 @@ impl Builder {
             catch: None,
             register_count: locals.len() as Reg,
             locals,
-            emitted: vec![Emitted { instr: Instr::Resume, position, catch: None, is_silent: true }],
+            emitted: vec![Emitted {
+                instr: Instr::Resume,
+                position,
+                catch: None,
+                is_silent: true,
+            }],
             labels: Vec::new(),
             constants: Default::default(),
             names: Default::default(),
@@ -64,14 +71,24 @@ impl Builder {
 
     pub fn emit(&mut self, instr: Instr) {
         let is_silent = self.is_silent || matches!(instr, Instr::Jump { .. } | Instr::Loop { .. });
-        self.emitted.push(Emitted { instr, position: self.position, catch: self.catch, is_silent });
+        self.emitted.push(Emitted {
+            instr,
+            position: self.position,
+            catch: self.catch,
+            is_silent,
+        });
     }
 
     /// Notes that control passes the present line. The note is a jump to what follows, which `finish` drops.
     pub fn pass(&mut self) {
         let target = self.label();
         let instr = Instr::Jump { target };
-        self.emitted.push(Emitted { instr, position: self.position, catch: self.catch, is_silent: false });
+        self.emitted.push(Emitted {
+            instr,
+            position: self.position,
+            catch: self.catch,
+            is_silent: false,
+        });
         self.place(target);
     }
 
@@ -162,10 +179,22 @@ impl Builder {
         self.write(&mut body);
         self.prune(&Liveness::compute(&body, parameter_count), &mut passed);
         self.write(&mut body);
-        body.positions = Lazy::new(self.emitted.iter().map(|emitted| emitted.position).collect());
-        let is_silent = |emitted: &Emitted| emitted.is_silent || matches!(emitted.instr, Instr::Jump { .. });
-        let silent = (0..).zip(&self.emitted).filter(|(_, emitted)| is_silent(emitted)).map(|(index, _)| index);
-        body.lines = Lazy::new(Lines { silent: silent.collect(), passed });
+        body.positions = Lazy::new(
+            self.emitted
+                .iter()
+                .map(|emitted| emitted.position)
+                .collect(),
+        );
+        let is_silent =
+            |emitted: &Emitted| emitted.is_silent || matches!(emitted.instr, Instr::Jump { .. });
+        let silent = (0..)
+            .zip(&self.emitted)
+            .filter(|(_, emitted)| is_silent(emitted))
+            .map(|(index, _)| index);
+        body.lines = Lazy::new(Lines {
+            silent: silent.collect(),
+            passed,
+        });
         body
     }
 
@@ -174,12 +203,25 @@ impl Builder {
         let mut passed = Vec::new();
         for (after, Emitted { instr, .. }) in (0..).zip(&self.emitted) {
             let next = instr.falls_through().then_some((false, after + 1));
-            let target = instr.target().map(|label| (true, self.labels[label as usize]));
+            let target = instr
+                .target()
+                .map(|label| (true, self.labels[label as usize]));
             for (is_jumping, mut index) in next.into_iter().chain(target) {
-                while let Some(&Emitted { instr: Instr::Jump { target }, position, is_silent, .. }) =
-                    self.emitted.get(index as usize).filter(|_| !matches!(instr, Instr::Jump { .. }))
+                while let Some(&Emitted {
+                    instr: Instr::Jump { target },
+                    position,
+                    is_silent,
+                    ..
+                }) = self
+                    .emitted
+                    .get(index as usize)
+                    .filter(|_| !matches!(instr, Instr::Jump { .. }))
                 {
-                    passed.extend((!is_silent).then_some(Passed { after, is_jumping, line: position.line }));
+                    passed.extend((!is_silent).then_some(Passed {
+                        after,
+                        is_jumping,
+                        line: position.line,
+                    }));
                     index = self.labels[target as usize];
                 }
             }
@@ -191,11 +233,21 @@ impl Builder {
     fn thread_jumps(&mut self) {
         for index in (0..self.emitted.len()).rev() {
             let instr = self.emitted[index].instr;
-            let Some(label) = instr.target().filter(|_| !matches!(instr, Instr::Loop { .. })) else { continue };
-            if let Some(&Emitted { instr: Instr::Jump { target }, .. }) =
-                self.emitted.get(self.labels[label as usize] as usize)
+            let Some(label) = instr
+                .target()
+                .filter(|_| !matches!(instr, Instr::Loop { .. }))
+            else {
+                continue;
+            };
+            if let Some(&Emitted {
+                instr: Instr::Jump { target },
+                ..
+            }) = self.emitted.get(self.labels[label as usize] as usize)
             {
-                *self.emitted[index].instr.target_mut().expect("it has a target") = target;
+                *self.emitted[index]
+                    .instr
+                    .target_mut()
+                    .expect("it has a target") = target;
             }
         }
     }
@@ -204,7 +256,9 @@ impl Builder {
         let mut kept = vec![false; self.emitted.len()];
         let mut next_kept = self.emitted.len();
         for (index, &Emitted { instr, .. }) in self.emitted.iter().enumerate().rev() {
-            let is_next = |label: Label| (index + 1..=next_kept).contains(&(self.labels[label as usize] as usize));
+            let is_next = |label: Label| {
+                (index + 1..=next_kept).contains(&(self.labels[label as usize] as usize))
+            };
             kept[index] = liveness.before(index).is_some_and(|filled| match instr {
                 Instr::CheckBound { reg } => !filled.contains(reg),
                 // After a branch to the same place, it is how a tracer tells which way control went.
@@ -218,12 +272,16 @@ impl Builder {
             next_kept = if kept[index] { index } else { next_kept };
         }
         let mut kept_before = vec![0];
-        kept.iter().for_each(|&is_kept| kept_before.push(kept_before[kept_before.len() - 1] + u32::from(is_kept)));
+        kept.iter().for_each(|&is_kept| {
+            kept_before.push(kept_before[kept_before.len() - 1] + u32::from(is_kept))
+        });
         for label in self.labels.iter_mut().filter(|label| **label != u32::MAX) {
             *label = kept_before[*label as usize];
         }
         passed.retain(|passed| kept[passed.after as usize]);
-        passed.iter_mut().for_each(|passed| passed.after = kept_before[passed.after as usize]);
+        passed
+            .iter_mut()
+            .for_each(|passed| passed.after = kept_before[passed.after as usize]);
         let mut kept = kept.into_iter();
         self.emitted.retain(|_| kept.next().unwrap_or_default());
     }
@@ -231,16 +289,29 @@ impl Builder {
     fn write(&self, body: &mut Body) {
         body.instrs = Vec::with_capacity(self.emitted.len());
         body.handlers.clear();
-        for (index, &Emitted { mut instr, catch, .. }) in (0..).zip(&self.emitted) {
+        for (
+            index,
+            &Emitted {
+                mut instr, catch, ..
+            },
+        ) in (0..).zip(&self.emitted)
+        {
             if let Some(target) = instr.target_mut() {
                 *target = self.labels[*target as usize];
             }
             body.instrs.push(instr);
-            let Some(Catch { label, exception }) = catch else { continue };
+            let Some(Catch { label, exception }) = catch else {
+                continue;
+            };
             let target = self.labels[label as usize];
             match body.handlers.last_mut() {
                 Some(last) if last.end == index && last.target == target => last.end += 1,
-                _ => body.handlers.push(Handler { start: index, end: index + 1, target, exception }),
+                _ => body.handlers.push(Handler {
+                    start: index,
+                    end: index + 1,
+                    target,
+                    exception,
+                }),
             }
         }
     }

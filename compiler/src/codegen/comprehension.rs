@@ -10,22 +10,57 @@ impl<'a> Generator<'a> {
     pub(super) fn comprehension(&mut self, expr: &'a Expr, local: Option<Reg>) -> Result<Reg> {
         let base = self.code.temporary();
         let (clauses, key, item, empty) = match expr {
-            Expr::ListComp(list) => (&list.generators, None, &list.elt, Instr::BuildList { dst: base, base, count: 0 }),
-            Expr::SetComp(set) => (&set.generators, None, &set.elt, Instr::BuildSet { dst: base, base, count: 0 }),
-            Expr::DictComp(dict) => {
-                (&dict.generators, dict.key.as_deref(), &dict.value, Instr::BuildDict { dst: base, base, count: 0 })
-            }
+            Expr::ListComp(list) => (
+                &list.generators,
+                None,
+                &list.elt,
+                Instr::BuildList {
+                    dst: base,
+                    base,
+                    count: 0,
+                },
+            ),
+            Expr::SetComp(set) => (
+                &set.generators,
+                None,
+                &set.elt,
+                Instr::BuildSet {
+                    dst: base,
+                    base,
+                    count: 0,
+                },
+            ),
+            Expr::DictComp(dict) => (
+                &dict.generators,
+                dict.key.as_deref(),
+                &dict.value,
+                Instr::BuildDict {
+                    dst: base,
+                    base,
+                    count: 0,
+                },
+            ),
             _ => unreachable!("not a comprehension"),
         };
         let iter = self.iterator(&clauses[0].iter, clauses[0].is_async)?;
         self.emit(empty);
 
-        let inner = self.scopes.of(expr, ScopeKind::Comprehension).expect("every comprehension has a scope");
+        let inner = self
+            .scopes
+            .of(expr, ScopeKind::Comprehension)
+            .expect("every comprehension has a scope");
         let outer = std::mem::replace(&mut self.scope, inner);
-        let owned = self.scopes[inner].symbols.iter().filter(|(_, symbol)| symbol.binding == Binding::Variable(inner));
-        let variables: Vec<_> =
-            owned.map(|(name, symbol)| (self.registers[&(inner, name.clone())], symbol.usage)).collect();
-        for &(reg, _) in variables.iter().filter(|(_, usage)| usage.contains(Usage::CAPTURED)) {
+        let owned = self.scopes[inner]
+            .symbols
+            .iter()
+            .filter(|(_, symbol)| symbol.binding == Binding::Variable(inner));
+        let variables: Vec<_> = owned
+            .map(|(name, symbol)| (self.registers[&(inner, name.clone())], symbol.usage))
+            .collect();
+        for &(reg, _) in variables
+            .iter()
+            .filter(|(_, usage)| usage.contains(Usage::CAPTURED))
+        {
             self.emit(Instr::Clear { reg });
             self.emit(Instr::MakeCell { reg });
         }
@@ -33,19 +68,32 @@ impl<'a> Generator<'a> {
             let key = key.map(|key| this.operand(key)).transpose()?;
             let src = this.operand(item)?;
             this.emit(match (key, empty) {
-                (Some(key), _) => Instr::DictInsert { dict: base, key, src },
+                (Some(key), _) => Instr::DictInsert {
+                    dict: base,
+                    key,
+                    src,
+                },
                 (None, Instr::BuildSet { .. }) => Instr::SetAdd { set: base, src },
                 (None, _) => Instr::ListAppend { list: base, src },
             });
             Ok(())
         })?;
-        variables.into_iter().for_each(|(reg, _)| self.emit(Instr::Clear { reg }));
+        variables
+            .into_iter()
+            .for_each(|(reg, _)| self.emit(Instr::Clear { reg }));
         self.scope = outer;
         Ok(self.deliver(base, local))
     }
 
-    pub(super) fn generator_expression(&mut self, node: &'a ast::ExprGenerator, local: Option<Reg>) -> Result<Reg> {
-        let header = Header { arg_count: 1, ..self.header_for("<genexpr>", node) };
+    pub(super) fn generator_expression(
+        &mut self,
+        node: &'a ast::ExprGenerator,
+        local: Option<Reg>,
+    ) -> Result<Reg> {
+        let header = Header {
+            arg_count: 1,
+            ..self.header_for("<genexpr>", node)
+        };
         let base = self.function(node, ScopeKind::Generator, header, |this| {
             let iter = this.code.push(Src::read(0));
             this.clauses(iter, &node.generators, &mut |this| {

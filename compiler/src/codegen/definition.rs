@@ -17,10 +17,17 @@ impl<'a> Generator<'a> {
             ScopeKind::Module => name.into(),
             ScopeKind::Function | ScopeKind::Lambda => format!("{outer}.<locals>.{name}").into(),
             // A definition's type parameters are not part of its name.
-            ScopeKind::TypeParams => format!("{}{name}", &outer[..outer.len() - self.header.name.len()]).into(),
+            ScopeKind::TypeParams => {
+                format!("{}{name}", &outer[..outer.len() - self.header.name.len()]).into()
+            }
             _ => format!("{outer}.{name}").into(),
         };
-        Header { name: name.into(), qualname, range: node.range(), ..Header::default() }
+        Header {
+            name: name.into(),
+            qualname,
+            range: node.range(),
+            ..Header::default()
+        }
     }
 
     /// Pushes a function for the scope that `node` opens, with the code that `body` generates.
@@ -31,7 +38,14 @@ impl<'a> Generator<'a> {
         header: Header,
         body: impl FnOnce(&mut Self) -> Result,
     ) -> Result<Reg> {
-        self.function_with(self.code.top, FunctionParts::empty(), node, kind, header, body)
+        self.function_with(
+            self.code.top,
+            FunctionParts::empty(),
+            node,
+            kind,
+            header,
+            body,
+        )
     }
 
     /// `parts` are already in the temporaries from `base` up.
@@ -44,7 +58,10 @@ impl<'a> Generator<'a> {
         header: Header,
         body: impl FnOnce(&mut Self) -> Result,
     ) -> Result<Reg> {
-        let scope = self.scopes.of(node.range(), kind).expect("scope analysis saw the same tree");
+        let scope = self
+            .scopes
+            .of(node.range(), kind)
+            .expect("scope analysis saw the same tree");
         let mut inner = Self::new(self.source, self.scopes, self.options, scope, header)?;
         body(&mut inner)?;
         self.warnings.append(&mut inner.warnings);
@@ -54,23 +71,41 @@ impl<'a> Generator<'a> {
         self.reserve(node, free.len())?;
         for name in free {
             let dst = self.code.temporary();
-            self.emit(Instr::LoadClosure { dst, cell: self.cell(name) });
+            self.emit(Instr::LoadClosure {
+                dst,
+                cell: self.cell(name),
+            });
         }
         if !free.is_empty() {
             self.pack_tuple(cells);
             parts |= FunctionParts::CLOSURE;
         }
-        Ok(self.produce(base, None, |dst| Instr::MakeFunction { dst, code, base, parts }))
+        Ok(self.produce(base, None, |dst| Instr::MakeFunction {
+            dst,
+            code,
+            base,
+            parts,
+        }))
     }
 
     fn defaults(&mut self, parameters: &'a ast::Parameters) -> Result<FunctionParts> {
         let (base, mut parts) = (self.code.top, FunctionParts::empty());
-        if self.push_all(parameters.posonlyargs.iter().chain(&parameters.args).filter_map(|p| p.default()))? > 0 {
+        if self.push_all(
+            parameters
+                .posonlyargs
+                .iter()
+                .chain(&parameters.args)
+                .filter_map(|p| p.default()),
+        )? > 0
+        {
             self.pack_tuple(base);
             parts |= FunctionParts::DEFAULTS;
         }
-        let named: Vec<_> =
-            parameters.kwonlyargs.iter().filter_map(|p| Some((self.mangle(p.name()), p.default()?))).collect();
+        let named: Vec<_> = parameters
+            .kwonlyargs
+            .iter()
+            .filter_map(|p| Some((self.mangle(p.name()), p.default()?)))
+            .collect();
         if !named.is_empty() {
             self.string_dict(named, Self::operand)?;
             parts |= FunctionParts::KW_DEFAULTS;
@@ -79,8 +114,11 @@ impl<'a> Generator<'a> {
     }
 
     pub(super) fn lambda(&mut self, lambda: &'a ast::ExprLambda) -> Result<Reg> {
-        let (base, mut parts, mut header) =
-            (self.code.top, FunctionParts::empty(), self.header_for("<lambda>", lambda));
+        let (base, mut parts, mut header) = (
+            self.code.top,
+            FunctionParts::empty(),
+            self.header_for("<lambda>", lambda),
+        );
         if let Some(parameters) = &lambda.parameters {
             parts = self.defaults(parameters)?;
             header = header.with_parameters(parameters);
@@ -105,7 +143,10 @@ impl<'a> Generator<'a> {
                 let between = &self.source.text[TextRange::new(last.end(), name.start())];
                 let line = between.rfind('\n').map_or(0, |newline| newline + 1);
                 let keyword = between.len() - between[line..].trim_start().len();
-                TextRange::new(last.end() + ruff_text_size::TextSize::new(keyword as u32), whole.end())
+                TextRange::new(
+                    last.end() + ruff_text_size::TextSize::new(keyword as u32),
+                    whole.end(),
+                )
             }
             None => whole,
         };
@@ -146,15 +187,30 @@ impl<'a> Generator<'a> {
         })
     }
 
-    fn plain_function(&mut self, def: &'a ast::StmtFunctionDef, base: Reg, mut parts: FunctionParts) -> Result<Reg> {
-        let header = Header { doc: self.docstring(&def.body), ..self.header_for(&def.name, def) };
+    fn plain_function(
+        &mut self,
+        def: &'a ast::StmtFunctionDef,
+        base: Reg,
+        mut parts: FunctionParts,
+    ) -> Result<Reg> {
+        let header = Header {
+            doc: self.docstring(&def.body),
+            ..self.header_for(&def.name, def)
+        };
         parts.set(FunctionParts::ANNOTATE, self.function_annotations(def)?);
-        self.function_with(base, parts, def, ScopeKind::Function, header.with_parameters(&def.parameters), |this| {
-            this.header.doc.clone().map(|doc| this.code.constant(doc));
-            this.statements(&def.body[crate::parse::docstring(&def.body).iter().len()..])?;
-            this.return_none();
-            Ok(())
-        })
+        self.function_with(
+            base,
+            parts,
+            def,
+            ScopeKind::Function,
+            header.with_parameters(&def.parameters),
+            |this| {
+                this.header.doc.clone().map(|doc| this.code.constant(doc));
+                this.statements(&def.body[crate::parse::docstring(&def.body).iter().len()..])?;
+                this.return_none();
+                Ok(())
+            },
+        )
     }
 
     pub(super) fn class_definition(&mut self, def: &'a ast::StmtClassDef) -> Result {
@@ -174,10 +230,20 @@ impl<'a> Generator<'a> {
         })
     }
 
-    fn build_class(&mut self, def: &'a ast::StmtClassDef, generic_base: Option<Reg>) -> Result<Reg> {
+    fn build_class(
+        &mut self,
+        def: &'a ast::StmtClassDef,
+        generic_base: Option<Reg>,
+    ) -> Result<Reg> {
         let base = self.intrinsic(Intrinsic::BuildClass, self.code.top);
-        self.function(def, ScopeKind::Class, self.header_for(&def.name, def), |this| this.class_body(def))?;
-        self.code.push_constant(Constant::Str(def.name.as_str().into()));
+        self.function(
+            def,
+            ScopeKind::Class,
+            self.header_for(&def.name, def),
+            |this| this.class_body(def),
+        )?;
+        self.code
+            .push_constant(Constant::Str(def.name.as_str().into()));
         self.call_with(base, false, def.arguments.as_deref(), generic_base, None)
     }
 
@@ -189,9 +255,11 @@ impl<'a> Generator<'a> {
         let name = self.code.name("__name__".into());
         self.emit(Instr::LoadName { dst, name });
         self.pop_to_namespace("__module__");
-        self.code.push_constant(Constant::Str(self.header.qualname.clone()));
+        self.code
+            .push_constant(Constant::Str(self.header.qualname.clone()));
         self.pop_to_namespace("__qualname__");
-        self.code.push_constant(Constant::Int(self.source.line(def.start()).into()));
+        self.code
+            .push_constant(Constant::Int(self.source.line(def.start()).into()));
         self.pop_to_namespace("__firstlineno__");
         if def.type_params.is_some() {
             self.load_cell(".type_params");
@@ -199,7 +267,10 @@ impl<'a> Generator<'a> {
         }
         if scope.class_cells.contains(NAMESPACE_CELL) {
             let src = Src::take(self.intrinsic(Intrinsic::Namespace, dst));
-            self.emit(Instr::StoreCell { cell: self.cell(&NAMESPACE_CELL.into()), src });
+            self.emit(Instr::StoreCell {
+                cell: self.cell(&NAMESPACE_CELL.into()),
+                src,
+            });
             self.code.top = dst;
         }
 
@@ -207,9 +278,14 @@ impl<'a> Generator<'a> {
 
         let mut attributes: Vec<Rc<str>> = scope.self_attributes.iter().cloned().collect();
         attributes.sort();
-        self.code.push_constant(Constant::Tuple(attributes.into_iter().map(Constant::Str).collect()));
+        self.code.push_constant(Constant::Tuple(
+            attributes.into_iter().map(Constant::Str).collect(),
+        ));
         self.pop_to_namespace("__static_attributes__");
-        for (cell, name) in [(NAMESPACE_CELL, "__classdictcell__"), (CLASS_CELL, "__classcell__")] {
+        for (cell, name) in [
+            (NAMESPACE_CELL, "__classdictcell__"),
+            (CLASS_CELL, "__classcell__"),
+        ] {
             if scope.class_cells.contains(cell) {
                 self.produce(dst, None, {
                     let cell = self.cell(&cell.into());
@@ -220,7 +296,9 @@ impl<'a> Generator<'a> {
         }
         // `__build_class__` checks that the metaclass filled the cell.
         match self.registers.get(&(self.scope, CLASS_CELL.into())) {
-            Some(&cell) => self.emit(Instr::Return { src: Src::read(cell) }),
+            Some(&cell) => self.emit(Instr::Return {
+                src: Src::read(cell),
+            }),
             None => self.return_none(),
         }
         Ok(())
@@ -228,9 +306,10 @@ impl<'a> Generator<'a> {
 
     /// The statements of a class or module, with its docstring and annotations.
     pub(super) fn namespace_body(&mut self, node: TextRange, body: &'a [Stmt]) -> Result {
-        let doc = self
-            .docstring(body)
-            .filter(|_| self.options.mode != crate::Mode::Single || self.scopes[self.scope].kind == ScopeKind::Class);
+        let doc = self.docstring(body).filter(|_| {
+            self.options.mode != crate::Mode::Single
+                || self.scopes[self.scope].kind == ScopeKind::Class
+        });
         if let Some(doc) = doc {
             self.at(&body[0]);
             self.code.push_constant(doc);
@@ -242,7 +321,10 @@ impl<'a> Generator<'a> {
     pub(super) fn pop_to_namespace(&mut self, name: &str) {
         self.code.top -= 1;
         let name = self.code.name(name.into());
-        self.emit(Instr::StoreName { name, src: Src::take(self.code.top) });
+        self.emit(Instr::StoreName {
+            name,
+            src: Src::take(self.code.top),
+        });
     }
 }
 
@@ -251,8 +333,10 @@ impl Header {
         self.positional_only_count = parameters.posonlyargs.len() as u16;
         self.arg_count = (parameters.posonlyargs.len() + parameters.args.len()) as u16;
         self.keyword_only_count = parameters.kwonlyargs.len() as u16;
-        self.flags.set(CodeFlags::VAR_ARGS, parameters.vararg.is_some());
-        self.flags.set(CodeFlags::VAR_KEYWORDS, parameters.kwarg.is_some());
+        self.flags
+            .set(CodeFlags::VAR_ARGS, parameters.vararg.is_some());
+        self.flags
+            .set(CodeFlags::VAR_KEYWORDS, parameters.kwarg.is_some());
         self
     }
 }

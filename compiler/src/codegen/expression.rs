@@ -12,7 +12,10 @@ impl<'a> Generator<'a> {
         if let Some(constant) = self.fold(expr) {
             return Ok(self.code.constant(constant));
         }
-        let Some(reg) = expr.as_name_expr().and_then(|name| self.stable_local(&name.id)) else {
+        let Some(reg) = expr
+            .as_name_expr()
+            .and_then(|name| self.stable_local(&name.id))
+        else {
             return self.push(expr).map(Src::take);
         };
         let position = self.code.position;
@@ -47,13 +50,21 @@ impl<'a> Generator<'a> {
     pub(super) fn deliver(&mut self, reg: Reg, local: Option<Reg>) -> Reg {
         let dst = self.code.result(reg, local);
         if dst != reg {
-            self.emit(Instr::Move { dst, src: Src::take(reg) });
+            self.emit(Instr::Move {
+                dst,
+                src: Src::take(reg),
+            });
         }
         dst
     }
 
     /// Emits the instruction that consumes the temporaries from `mark` up.
-    pub(super) fn produce(&mut self, mark: Reg, local: Option<Reg>, instr: impl FnOnce(Reg) -> Instr) -> Reg {
+    pub(super) fn produce(
+        &mut self,
+        mark: Reg,
+        local: Option<Reg>,
+        instr: impl FnOnce(Reg) -> Instr,
+    ) -> Reg {
         let dst = self.code.result(mark, local);
         self.emit(instr(dst));
         dst
@@ -68,28 +79,51 @@ impl<'a> Generator<'a> {
         Ok(match expr {
             Expr::Name(name) => self.load_name(&name.id, local),
             Expr::BinOp(binary) => {
-                let (op, lhs, rhs) = (binary_op(binary.op), self.operand(&binary.left)?, self.operand(&binary.right)?);
-                self.produce(mark, local, |dst| Instr::Binary { op, in_place: false, dst, lhs, rhs })
+                let (op, lhs, rhs) = (
+                    binary_op(binary.op),
+                    self.operand(&binary.left)?,
+                    self.operand(&binary.right)?,
+                );
+                self.produce(mark, local, |dst| Instr::Binary {
+                    op,
+                    in_place: false,
+                    dst,
+                    lhs,
+                    rhs,
+                })
             }
             Expr::UnaryOp(unary) => {
                 let (op, src) = (unary_op(unary.op), self.operand(&unary.operand)?);
                 self.produce(mark, local, |dst| Instr::Unary { op, dst, src })
             }
-            Expr::Attribute(attribute) if self.load_super(attribute, false)? => self.deliver(mark, local),
+            Expr::Attribute(attribute) if self.load_super(attribute, false)? => {
+                self.deliver(mark, local)
+            }
             Expr::Attribute(attribute) => {
-                let (object, name) = (self.operand(&attribute.value)?, self.attribute_name(&attribute.attr));
+                let (object, name) = (
+                    self.operand(&attribute.value)?,
+                    self.attribute_name(&attribute.attr),
+                );
                 self.at_attribute(attribute, expr);
                 self.produce(mark, local, |dst| Instr::LoadAttr { dst, object, name })
             }
             Expr::Subscript(subscript) => {
-                let (object, key) = (self.operand(&subscript.value)?, self.operand(&subscript.slice)?);
+                let (object, key) = (
+                    self.operand(&subscript.value)?,
+                    self.operand(&subscript.slice)?,
+                );
                 self.produce(mark, local, |dst| Instr::LoadItem { dst, object, key })
             }
             Expr::Slice(slice) => {
                 let start = self.optional_operand(slice.lower.as_deref())?;
                 let stop = self.optional_operand(slice.upper.as_deref())?;
                 let step = self.optional_operand(slice.step.as_deref())?;
-                self.produce(mark, local, |dst| Instr::BuildSlice { dst, start, stop, step })
+                self.produce(mark, local, |dst| Instr::BuildSlice {
+                    dst,
+                    start,
+                    stop,
+                    step,
+                })
             }
             Expr::Named(named) => {
                 self.push(&named.value)?;
@@ -98,7 +132,10 @@ impl<'a> Generator<'a> {
             }
             Expr::Yield(yielded) => {
                 let src = self.optional_operand(yielded.value.as_deref())?;
-                let dst = self.produce(mark, local, |dst| Instr::Yield { dst: Some(dst), src });
+                let dst = self.produce(mark, local, |dst| Instr::Yield {
+                    dst: Some(dst),
+                    src,
+                });
                 self.emit(Instr::Resume);
                 dst
             }
@@ -120,7 +157,9 @@ impl<'a> Generator<'a> {
             Expr::List(list) => self.list(&list.elts, local)?,
             Expr::Set(set) => self.set(&set.elts, local)?,
             Expr::Dict(dict) => self.dict(&dict.items, local)?,
-            Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) => self.comprehension(expr, local)?,
+            Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) => {
+                self.comprehension(expr, local)?
+            }
             Expr::Generator(generator) => self.generator_expression(generator, local)?,
             Expr::FString(string) => self.f_string(string).map(|reg| self.deliver(reg, local))?,
             Expr::TString(string) => self.t_string(string).map(|reg| self.deliver(reg, local))?,
@@ -129,7 +168,13 @@ impl<'a> Generator<'a> {
         })
     }
 
-    pub(super) fn await_value(&mut self, mark: Reg, src: Src, origin: Option<Special>, local: Option<Reg>) -> Reg {
+    pub(super) fn await_value(
+        &mut self,
+        mark: Reg,
+        src: Src,
+        origin: Option<Special>,
+        local: Option<Reg>,
+    ) -> Reg {
         let iter = self.produce(mark, None, |dst| Instr::GetAwaitable { dst, src, origin });
         self.produce(mark, local, |dst| Instr::YieldFrom { dst, iter })
     }
@@ -137,7 +182,14 @@ impl<'a> Generator<'a> {
     /// In a chain that spans lines, an error belongs to the line of the attribute's name.
     pub(super) fn at_attribute(&mut self, attribute: &ast::ExprAttribute, whole: impl Ranged) {
         let spans_lines = self.source.line(attribute.start()) != self.source.line(attribute.end());
-        self.at(TextRange::new(if spans_lines { attribute.attr.start() } else { whole.start() }, whole.end()));
+        self.at(TextRange::new(
+            if spans_lines {
+                attribute.attr.start()
+            } else {
+                whole.start()
+            },
+            whole.end(),
+        ));
     }
 }
 

@@ -25,7 +25,9 @@ impl Generator<'_> {
             Expr::NoneLiteral(_) => Constant::None,
             Expr::EllipsisLiteral(_) => Constant::Ellipsis,
             Expr::BooleanLiteral(literal) => Constant::Bool(literal.value),
-            Expr::Name(name) if name.id == "__debug__" => Constant::Bool(self.options.optimize == 0),
+            Expr::Name(name) if name.id == "__debug__" => {
+                Constant::Bool(self.options.optimize == 0)
+            }
             Expr::NumberLiteral(literal) => match &literal.value {
                 Number::Int(int) => Constant::Int(self.integer(int, literal)),
                 Number::Float(float) => Constant::Float(*float),
@@ -33,7 +35,9 @@ impl Generator<'_> {
             },
             Expr::StringLiteral(literal) => self.string(literal),
             Expr::BytesLiteral(literal) => Constant::Bytes(literal.value.bytes().collect()),
-            Expr::Tuple(tuple) => Constant::Tuple(tuple.elts.iter().map(inner).collect::<Option<_>>()?),
+            Expr::Tuple(tuple) => {
+                Constant::Tuple(tuple.elts.iter().map(inner).collect::<Option<_>>()?)
+            }
             Expr::Slice(slice) => {
                 let [start, stop, step] = [&slice.lower, &slice.upper, &slice.step]
                     .map(|part| part.as_deref().map_or(Some(Constant::None), inner));
@@ -42,13 +46,19 @@ impl Generator<'_> {
             Expr::UnaryOp(unary) => match (unary.op, inner(&unary.operand)?) {
                 (ast::UnaryOp::USub, Constant::Int(int)) => Constant::Int(-int),
                 (ast::UnaryOp::USub, Constant::Float(float)) => Constant::Float(-float),
-                (ast::UnaryOp::USub, Constant::Complex(real, imag)) => Constant::Complex(-real, -imag),
+                (ast::UnaryOp::USub, Constant::Complex(real, imag)) => {
+                    Constant::Complex(-real, -imag)
+                }
                 (ast::UnaryOp::Invert, Constant::Int(int)) => Constant::Int(!int),
                 _ => return None,
             },
             Expr::BinOp(binary) => match (inner(&binary.left)?, inner(&binary.right)?) {
-                (Constant::Int(a), Constant::Int(b)) => Constant::Int(fold_integers(binary.op, a, b)?),
-                (Constant::Float(a), Constant::Float(b)) => Constant::Float(fold_floats(binary.op, a, b)?),
+                (Constant::Int(a), Constant::Int(b)) => {
+                    Constant::Int(fold_integers(binary.op, a, b)?)
+                }
+                (Constant::Float(a), Constant::Float(b)) => {
+                    Constant::Float(fold_floats(binary.op, a, b)?)
+                }
                 _ => return None,
             },
             _ => return None,
@@ -59,7 +69,9 @@ impl Generator<'_> {
         int.as_u64().map_or_else(
             || {
                 let digits = self.source.slice(literal).to_ascii_lowercase();
-                IBig::from_str_with_radix_prefix(&digits).expect("the lexer checked the digits").0
+                IBig::from_str_with_radix_prefix(&digits)
+                    .expect("the lexer checked the digits")
+                    .0
             },
             IBig::from,
         )
@@ -67,7 +79,11 @@ impl Generator<'_> {
 }
 
 fn fold_integers(op: Operator, a: IBig, b: IBig) -> Option<IBig> {
-    let small = || usize::try_from(&b).ok().filter(|&count| count <= MAX_SHIFT && i64::try_from(&a).is_ok());
+    let small = || {
+        usize::try_from(&b)
+            .ok()
+            .filter(|&count| count <= MAX_SHIFT && i64::try_from(&a).is_ok())
+    };
     Some(match op {
         Operator::Add => a + b,
         Operator::Sub => a - b,

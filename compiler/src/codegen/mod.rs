@@ -65,8 +65,17 @@ struct Header {
     doc: Option<Constant>,
 }
 
-pub(crate) fn generate(source: &Source, tree: &Mod, scopes: &Scopes, options: &Options) -> Result<Compiled> {
-    let header = Header { name: "<module>".into(), qualname: "<module>".into(), ..Header::default() };
+pub(crate) fn generate(
+    source: &Source,
+    tree: &Mod,
+    scopes: &Scopes,
+    options: &Options,
+) -> Result<Compiled> {
+    let header = Header {
+        name: "<module>".into(),
+        qualname: "<module>".into(),
+        ..Header::default()
+    };
     let mut generator = Generator::new(source, scopes, options, Scopes::MODULE, header)?;
     match tree {
         Mod::Module(module) => {
@@ -76,16 +85,33 @@ pub(crate) fn generate(source: &Source, tree: &Mod, scopes: &Scopes, options: &O
         Mod::Expression(expression) => generator.return_value(&expression.body)?,
     }
     let warnings = std::mem::take(&mut generator.warnings);
-    Ok(Compiled { code: generator.finish(), warnings })
+    Ok(Compiled {
+        code: generator.finish(),
+        warnings,
+    })
 }
 
 impl<'a> Generator<'a> {
-    fn new(source: &'a Source, scopes: &'a Scopes, options: &'a Options, id: ScopeId, header: Header) -> Result<Self> {
+    fn new(
+        source: &'a Source,
+        scopes: &'a Scopes,
+        options: &'a Options,
+        id: ScopeId,
+        header: Header,
+    ) -> Result<Self> {
         let (mut locals, mut registers) = (Vec::new(), HashMap::new());
         let mut add = |owner, name: &Rc<str>, is_cell| {
             registers.insert((owner, name.clone()), locals.len() as Reg);
-            let name = if &**name == ".format" { "format".into() } else { name.clone() };
-            locals.push(Local { name, is_cell, is_hidden: owner != id });
+            let name = if &**name == ".format" {
+                "format".into()
+            } else {
+                name.clone()
+            };
+            locals.push(Local {
+                name,
+                is_cell,
+                is_hidden: owner != id,
+            });
         };
         for &owner in std::iter::once(&id).chain(&scopes[id].guests) {
             for (name, symbol) in &scopes[owner].symbols {
@@ -94,34 +120,84 @@ impl<'a> Generator<'a> {
                 }
             }
         }
-        scopes[id].class_cells.iter().for_each(|name| add(id, name, true));
+        scopes[id]
+            .class_cells
+            .iter()
+            .for_each(|name| add(id, name, true));
         if locals.len() > MAX_REGISTERS {
             return Err(source.error(header.range, "too many local variables"));
         }
-        let cells: Vec<Reg> = (0..).zip(&locals).filter(|(_, l)| l.is_cell && !l.is_hidden).map(|(r, _)| r).collect();
-        let mut code = Builder::new(locals, source.position(TextRange::empty(header.range.start())));
-        cells.into_iter().for_each(|reg| code.emit(Instr::MakeCell { reg }));
+        let cells: Vec<Reg> = (0..)
+            .zip(&locals)
+            .filter(|(_, l)| l.is_cell && !l.is_hidden)
+            .map(|(r, _)| r)
+            .collect();
+        let mut code = Builder::new(
+            locals,
+            source.position(TextRange::empty(header.range.start())),
+        );
+        cells
+            .into_iter()
+            .for_each(|reg| code.emit(Instr::MakeCell { reg }));
         let (blocks, annotations, warnings) = Default::default();
-        Ok(Self { source, scopes, options, scope: id, registers, code, header, blocks, annotations, warnings })
+        Ok(Self {
+            source,
+            scopes,
+            options,
+            scope: id,
+            registers,
+            code,
+            header,
+            blocks,
+            annotations,
+            warnings,
+        })
     }
 
     fn finish(self) -> Rc<Code> {
         let scope = &self.scopes[self.scope];
-        let Header { name, qualname, range, mut flags, doc, .. } = self.header;
+        let Header {
+            name,
+            qualname,
+            range,
+            mut flags,
+            doc,
+            ..
+        } = self.header;
         let parent_kind = scope.parent.map(|parent| self.scopes[parent].kind);
-        flags.set(CodeFlags::OPTIMIZED | CodeFlags::NEW_LOCALS, scope.kind.is_function());
-        flags.set(CodeFlags::NESTED, scope.kind.is_function() && parent_kind.is_some_and(ScopeKind::is_function));
-        flags.set(CodeFlags::METHOD, scope.kind == ScopeKind::Function && parent_kind == Some(ScopeKind::Class));
+        flags.set(
+            CodeFlags::OPTIMIZED | CodeFlags::NEW_LOCALS,
+            scope.kind.is_function(),
+        );
+        flags.set(
+            CodeFlags::NESTED,
+            scope.kind.is_function() && parent_kind.is_some_and(ScopeKind::is_function),
+        );
+        flags.set(
+            CodeFlags::METHOD,
+            scope.kind == ScopeKind::Function && parent_kind == Some(ScopeKind::Class),
+        );
         flags.set(CodeFlags::HAS_DOCSTRING, doc.is_some());
-        flags.set(CodeFlags::FUTURE_ANNOTATIONS, self.options.flags.contains(CompileFlags::FUTURE_ANNOTATIONS));
+        flags.set(
+            CodeFlags::FUTURE_ANNOTATIONS,
+            self.options
+                .flags
+                .contains(CompileFlags::FUTURE_ANNOTATIONS),
+        );
         flags |= match (scope.yields, scope.is_async) {
             (true, true) => CodeFlags::ASYNC_GENERATOR,
             (true, false) => CodeFlags::GENERATOR,
             (false, true) => CodeFlags::COROUTINE,
             (false, false) => CodeFlags::empty(),
         };
-        let parameter_count = scope.symbols.values().filter(|symbol| symbol.usage.contains(Usage::PARAMETER)).count();
-        let body = self.code.finish(parameter_count as u16, scope.free.iter().cloned().collect());
+        let parameter_count = scope
+            .symbols
+            .values()
+            .filter(|symbol| symbol.usage.contains(Usage::PARAMETER))
+            .count();
+        let body = self
+            .code
+            .finish(parameter_count as u16, scope.free.iter().cloned().collect());
         Rc::new(Code {
             name,
             qualname,
@@ -151,25 +227,42 @@ impl<'a> Generator<'a> {
     }
 
     fn warn(&mut self, node: impl Ranged, message: String) {
-        self.warnings.push(Warning { message, position: self.source.position(node.range()) });
+        self.warnings.push(Warning {
+            message,
+            position: self.source.position(node.range()),
+        });
     }
 
     /// Makes sure that `count` more temporaries fit.
     fn reserve(&self, node: impl Ranged, count: usize) -> Result {
         let fits = usize::from(self.code.top) + count <= MAX_REGISTERS;
-        if fits { Ok(()) } else { self.fail(node, "expression is too complex to compile") }
+        if fits {
+            Ok(())
+        } else {
+            self.fail(node, "expression is too complex to compile")
+        }
     }
 
     /// Applies `op` to the temporaries from `base` up, which its result replaces.
     fn intrinsic(&mut self, op: Intrinsic, base: Reg) -> Reg {
         let count = self.code.top - base;
         let dst = self.code.result(base, None);
-        self.emit(Instr::Intrinsic { op, dst: Some(dst), base, count });
+        self.emit(Instr::Intrinsic {
+            op,
+            dst: Some(dst),
+            base,
+            count,
+        });
         dst
     }
 
     fn intrinsic_effect(&mut self, op: Intrinsic, base: Reg) {
-        self.emit(Instr::Intrinsic { op, dst: None, base, count: self.code.top - base });
+        self.emit(Instr::Intrinsic {
+            op,
+            dst: None,
+            base,
+            count: self.code.top - base,
+        });
         self.code.top = base;
     }
 

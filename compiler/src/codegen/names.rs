@@ -23,7 +23,11 @@ impl Generator<'_> {
     }
 
     pub(super) fn symbol(&self, mangled: &str) -> Symbol {
-        self.scopes[self.scope].symbols.get(mangled).copied().unwrap_or_default()
+        self.scopes[self.scope]
+            .symbols
+            .get(mangled)
+            .copied()
+            .unwrap_or_default()
     }
 
     /// The cell of a captured variable, in this frame or in the closure.
@@ -34,10 +38,15 @@ impl Generator<'_> {
             if let Some(&reg) = self.registers.get(&(owner, name.clone())) {
                 return CellRef::Local(reg);
             } else if owner == host {
-                let index = self.scopes[host].free.get_index_of(name).expect("scope analysis captured it");
+                let index = self.scopes[host]
+                    .free
+                    .get_index_of(name)
+                    .expect("scope analysis captured it");
                 return CellRef::Free(index as u16);
             }
-            owner = self.scopes[owner].parent.expect("a guest is inside its host");
+            owner = self.scopes[owner]
+                .parent
+                .expect("a guest is inside its host");
         }
     }
 
@@ -46,8 +55,14 @@ impl Generator<'_> {
         match self.symbol(&name).binding {
             Binding::Variable(owner) => {
                 let reg = self.registers[&(owner, name.clone())];
-                let captured = self.scopes[owner].symbols[&name].usage.contains(Usage::CAPTURED);
-                if captured { Place::Cell(CellRef::Local(reg)) } else { Place::Register(reg) }
+                let captured = self.scopes[owner].symbols[&name]
+                    .usage
+                    .contains(Usage::CAPTURED);
+                if captured {
+                    Place::Cell(CellRef::Local(reg))
+                } else {
+                    Place::Register(reg)
+                }
             }
             Binding::Free | Binding::ClassOrFree => Place::Cell(self.cell(&name)),
             Binding::Global | Binding::ClassOrGlobal => Place::Global(self.code.name(name)),
@@ -67,13 +82,19 @@ impl Generator<'_> {
 
     fn local_without(&self, name: &str, excluded: Usage) -> Option<Reg> {
         let name = self.mangle(name);
-        let Binding::Variable(owner) = self.symbol(&name).binding else { return None };
-        (!self.scopes[owner].symbols[&name].usage.intersects(excluded)).then(|| self.registers[&(owner, name)])
+        let Binding::Variable(owner) = self.symbol(&name).binding else {
+            return None;
+        };
+        (!self.scopes[owner].symbols[&name].usage.intersects(excluded))
+            .then(|| self.registers[&(owner, name)])
     }
 
     pub(super) fn load_name(&mut self, name: &str, local: Option<Reg>) -> Reg {
         let mark = self.code.top;
-        if matches!(self.symbol(&self.mangle(name)).binding, Binding::ClassOrFree | Binding::ClassOrGlobal) {
+        if matches!(
+            self.symbol(&self.mangle(name)).binding,
+            Binding::ClassOrFree | Binding::ClassOrGlobal
+        ) {
             self.load_through_class(name);
             return self.deliver(mark, local);
         }
@@ -81,7 +102,10 @@ impl Generator<'_> {
         let instr = match self.place(name) {
             Place::Register(reg) => {
                 self.emit(Instr::CheckBound { reg });
-                Instr::Move { dst, src: Src::read(reg) }
+                Instr::Move {
+                    dst,
+                    src: Src::read(reg),
+                }
             }
             Place::Cell(cell) => Instr::LoadCell { dst, cell },
             Place::Global(name) => Instr::LoadGlobal { dst, name },
@@ -110,7 +134,10 @@ impl Generator<'_> {
 
     pub(super) fn load_cell(&mut self, name: &str) -> Reg {
         let dst = self.code.temporary();
-        self.emit(Instr::LoadCell { dst, cell: self.cell(&name.into()) });
+        self.emit(Instr::LoadCell {
+            dst,
+            cell: self.cell(&name.into()),
+        });
         dst
     }
 

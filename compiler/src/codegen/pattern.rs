@@ -22,7 +22,10 @@ fn is_wildcard(pattern: &Pattern) -> bool {
 
 fn irrefutable(pattern: &Pattern) -> Option<&ast::PatternMatchAs> {
     match pattern {
-        Pattern::MatchAs(capture) => capture.pattern.as_deref().map_or(Some(capture), irrefutable),
+        Pattern::MatchAs(capture) => capture
+            .pattern
+            .as_deref()
+            .map_or(Some(capture), irrefutable),
         Pattern::MatchOr(alternatives) => alternatives.patterns.iter().find_map(irrefutable),
         _ => None,
     }
@@ -35,15 +38,30 @@ impl<'a> Generator<'a> {
             if case.guard.is_none() && index + 1 < matching.cases.len() {
                 self.refuse_irrefutable(&case.pattern)?;
             }
-            let mut captures = Captures { names: Vec::new(), base: subject + 1 };
+            let mut captures = Captures {
+                names: Vec::new(),
+                base: subject + 1,
+            };
             self.find_captures(&case.pattern, &mut captures.names)?;
             self.code.top = captures.base;
-            captures.names.iter().for_each(|_| _ = self.code.push_constant(Constant::None));
-            let (regs, failed, next) = (captures.base..self.code.top, self.code.label(), self.code.label());
+            captures
+                .names
+                .iter()
+                .for_each(|_| _ = self.code.push_constant(Constant::None));
+            let (regs, failed, next) = (
+                captures.base..self.code.top,
+                self.code.label(),
+                self.code.label(),
+            );
             self.pattern(&case.pattern, subject, &captures, failed)?;
-            regs.clone().zip(&captures.names).for_each(|(reg, name)| self.store_name(name, Src::take(reg)));
+            regs.clone()
+                .zip(&captures.names)
+                .for_each(|(reg, name)| self.store_name(name, Src::take(reg)));
             self.code.top = captures.base;
-            case.guard.as_deref().map(|guard| self.branch(guard, false, next)).transpose()?;
+            case.guard
+                .as_deref()
+                .map(|guard| self.branch(guard, false, next))
+                .transpose()?;
             self.emit(Instr::Clear { reg: subject });
             self.statements(&case.body)?;
             self.code.jump(done);
@@ -58,9 +76,14 @@ impl<'a> Generator<'a> {
 
     fn refuse_irrefutable(&self, pattern: &Pattern) -> Result {
         match irrefutable(pattern) {
-            Some(found @ ast::PatternMatchAs { name: Some(name), .. }) => {
-                self.fail(found, format!("name capture '{name}' makes remaining patterns unreachable"))
-            }
+            Some(
+                found @ ast::PatternMatchAs {
+                    name: Some(name), ..
+                },
+            ) => self.fail(
+                found,
+                format!("name capture '{name}' makes remaining patterns unreachable"),
+            ),
             Some(wildcard) => self.fail(wildcard, "wildcard makes remaining patterns unreachable"),
             None => Ok(()),
         }
@@ -70,9 +93,14 @@ impl<'a> Generator<'a> {
         let (inner, own): (Vec<&Pattern>, _) = match pattern {
             Pattern::MatchValue(_) | Pattern::MatchSingleton(_) => (Vec::new(), None),
             Pattern::MatchStar(star) => (Vec::new(), star.name.as_ref()),
-            Pattern::MatchAs(capture) => (capture.pattern.as_deref().into_iter().collect(), capture.name.as_ref()),
+            Pattern::MatchAs(capture) => (
+                capture.pattern.as_deref().into_iter().collect(),
+                capture.name.as_ref(),
+            ),
             Pattern::MatchSequence(sequence) => (sequence.patterns.iter().collect(), None),
-            Pattern::MatchMapping(mapping) => (mapping.patterns.iter().collect(), mapping.rest.as_ref()),
+            Pattern::MatchMapping(mapping) => {
+                (mapping.patterns.iter().collect(), mapping.rest.as_ref())
+            }
             Pattern::MatchClass(class) => (class_subpatterns(class), None),
             Pattern::MatchOr(alternatives) => {
                 let mut first = None;
@@ -85,24 +113,33 @@ impl<'a> Generator<'a> {
                     }
                 }
                 let first = first.unwrap_or_default();
-                return first.into_iter().try_for_each(|name| self.add_capture(pattern, name, names));
+                return first
+                    .into_iter()
+                    .try_for_each(|name| self.add_capture(pattern, name, names));
             }
         };
-        inner.into_iter().try_for_each(|inner| self.find_captures(inner, names))?;
+        inner
+            .into_iter()
+            .try_for_each(|inner| self.find_captures(inner, names))?;
         own.map_or(Ok(()), |name| self.add_capture(pattern, name, names))
     }
 
     fn add_capture(&self, pattern: &Pattern, name: &'a str, names: &mut Vec<&'a str>) -> Result {
         if names.contains(&name) {
-            return self.fail(pattern, format!("multiple assignments to name '{name}' in pattern"));
+            return self.fail(
+                pattern,
+                format!("multiple assignments to name '{name}' in pattern"),
+            );
         }
         names.push(name);
         self.reserve(pattern, names.len())
     }
 
     fn capture(&mut self, name: Option<&ast::Identifier>, src: Src, captures: &Captures) {
-        if let Some(index) =
-            captures.names.iter().position(|&captured| Some(captured) == name.map(|name| name.as_str()))
+        if let Some(index) = captures
+            .names
+            .iter()
+            .position(|&captured| Some(captured) == name.map(|name| name.as_str()))
         {
             let dst = captures.base + index as Reg;
             self.emit(Instr::Clear { reg: dst });
@@ -111,31 +148,61 @@ impl<'a> Generator<'a> {
     }
 
     /// Jumps to `failed` unless `subject` fits. Either way, the same temporaries are live as before.
-    fn pattern(&mut self, pattern: &'a Pattern, subject: Reg, captures: &Captures, failed: Label) -> Result {
+    fn pattern(
+        &mut self,
+        pattern: &'a Pattern,
+        subject: Reg,
+        captures: &Captures,
+        failed: Label,
+    ) -> Result {
         let (mark, lhs) = (self.code.top, Src::read(subject));
         self.at(pattern);
         match pattern {
-            Pattern::MatchValue(value) if value.value.is_f_string_expr() || value.value.is_t_string_expr() => {
-                return self.fail(pattern, "patterns may only match literals and attribute lookups");
+            Pattern::MatchValue(value)
+                if value.value.is_f_string_expr() || value.value.is_t_string_expr() =>
+            {
+                return self.fail(
+                    pattern,
+                    "patterns may only match literals and attribute lookups",
+                );
             }
             Pattern::MatchValue(value) => {
                 let rhs = self.operand(&value.value)?;
-                self.emit(Instr::JumpIfCompare { op: CompareOp::Eq, when: false, lhs, rhs, target: failed });
+                self.emit(Instr::JumpIfCompare {
+                    op: CompareOp::Eq,
+                    when: false,
+                    lhs,
+                    rhs,
+                    target: failed,
+                });
             }
             Pattern::MatchSingleton(singleton) => {
                 let rhs = self.code.constant(match singleton.value {
                     Singleton::None => Constant::None,
                     other => Constant::Bool(other == Singleton::True),
                 });
-                self.emit(Instr::JumpIfCompare { op: CompareOp::Is, when: false, lhs, rhs, target: failed });
+                self.emit(Instr::JumpIfCompare {
+                    op: CompareOp::Is,
+                    when: false,
+                    lhs,
+                    rhs,
+                    target: failed,
+                });
             }
             Pattern::MatchStar(star) => self.capture(star.name.as_ref(), lhs, captures),
             Pattern::MatchAs(capture) => {
-                capture.pattern.as_deref().map(|inner| self.pattern(inner, subject, captures, failed)).transpose()?;
+                capture
+                    .pattern
+                    .as_deref()
+                    .map(|inner| self.pattern(inner, subject, captures, failed))
+                    .transpose()?;
                 self.capture(capture.name.as_ref(), lhs, captures);
             }
             Pattern::MatchOr(alternatives) => {
-                let (last, others) = alternatives.patterns.split_last().expect("there are alternatives");
+                let (last, others) = alternatives
+                    .patterns
+                    .split_last()
+                    .expect("there are alternatives");
                 let matched = self.code.label();
                 for alternative in others {
                     let next = self.code.label();
@@ -147,8 +214,12 @@ impl<'a> Generator<'a> {
                 self.pattern(last, subject, captures, failed)?;
                 self.code.place(matched);
             }
-            Pattern::MatchSequence(sequence) => self.sequence_pattern(sequence, subject, captures, failed)?,
-            Pattern::MatchMapping(mapping) => self.mapping_pattern(mapping, subject, captures, failed)?,
+            Pattern::MatchSequence(sequence) => {
+                self.sequence_pattern(sequence, subject, captures, failed)?
+            }
+            Pattern::MatchMapping(mapping) => {
+                self.mapping_pattern(mapping, subject, captures, failed)?
+            }
             Pattern::MatchClass(class) => self.class_pattern(class, subject, captures, failed)?,
         }
         self.code.top = mark;
@@ -156,7 +227,12 @@ impl<'a> Generator<'a> {
     }
 
     /// Runs `test` with the temporaries from `base` up live, and clears them on both outcomes.
-    fn holding(&mut self, base: Reg, failed: Label, test: impl FnOnce(&mut Self, Label) -> Result) -> Result {
+    fn holding(
+        &mut self,
+        base: Reg,
+        failed: Label,
+        test: impl FnOnce(&mut Self, Label) -> Result,
+    ) -> Result {
         let (regs, mismatch, matched) = (base..self.code.top, self.code.label(), self.code.label());
         test(self, mismatch)?;
         for (place, target) in [(None, matched), (Some(mismatch), failed)] {
@@ -169,24 +245,54 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn items(&mut self, src: Src, patterns: &[&'a Pattern], captures: &Captures, failed: Label) -> Result {
+    fn items(
+        &mut self,
+        src: Src,
+        patterns: &[&'a Pattern],
+        captures: &Captures,
+        failed: Label,
+    ) -> Result {
         let base = self.code.top;
-        patterns.first().map(|first| self.reserve(first, patterns.len())).transpose()?;
+        patterns
+            .first()
+            .map(|first| self.reserve(first, patterns.len()))
+            .transpose()?;
         let regs: Vec<Reg> = patterns.iter().map(|_| self.code.temporary()).collect();
-        let star = patterns.iter().position(|pattern| pattern.is_match_star()).map(|position| position as u16);
+        let star = patterns
+            .iter()
+            .position(|pattern| pattern.is_match_star())
+            .map(|position| position as u16);
         let targets = self.code.unpack_targets(&regs);
-        self.emit(Instr::Unpack { src, targets, count: regs.len() as u16, star });
+        self.emit(Instr::Unpack {
+            src,
+            targets,
+            count: regs.len() as u16,
+            star,
+        });
         self.holding(base, failed, |this, failed| {
-            regs.iter().zip(patterns).try_for_each(|(&item, pattern)| this.pattern(pattern, item, captures, failed))
+            regs.iter()
+                .zip(patterns)
+                .try_for_each(|(&item, pattern)| this.pattern(pattern, item, captures, failed))
         })
     }
 
     /// Matches the items of the top temporary, a tuple or `None`.
-    fn extracted(&mut self, patterns: &[&'a Pattern], captures: &Captures, failed: Label) -> Result {
+    fn extracted(
+        &mut self,
+        patterns: &[&'a Pattern],
+        captures: &Captures,
+        failed: Label,
+    ) -> Result {
         let values = self.code.top - 1;
         self.holding(values, failed, |this, target| {
             let (lhs, rhs) = (Src::read(values), this.code.constant(Constant::None));
-            this.emit(Instr::JumpIfCompare { op: CompareOp::Is, when: true, lhs, rhs, target });
+            this.emit(Instr::JumpIfCompare {
+                op: CompareOp::Is,
+                when: true,
+                lhs,
+                rhs,
+                target,
+            });
             this.items(lhs, patterns, captures, target)
         })
     }
@@ -198,7 +304,11 @@ impl<'a> Generator<'a> {
         captures: &Captures,
         failed: Label,
     ) -> Result {
-        let stars = sequence.patterns.iter().filter(|pattern| pattern.is_match_star()).count();
+        let stars = sequence
+            .patterns
+            .iter()
+            .filter(|pattern| pattern.is_match_star())
+            .count();
         if stars > 1 {
             return self.fail(sequence, "multiple starred names in sequence pattern");
         }
@@ -208,18 +318,43 @@ impl<'a> Generator<'a> {
             && stars == 1
         {
             self.intrinsic(Intrinsic::IsSequence, length);
-            self.emit(Instr::JumpIf { when: false, src: Src::take(length), target: failed });
+            self.emit(Instr::JumpIf {
+                when: false,
+                src: Src::take(length),
+                target: failed,
+            });
             return Ok(());
         }
         self.intrinsic(Intrinsic::SequenceLength, length);
-        let op = if stars == 0 { CompareOp::Eq } else { CompareOp::Ge };
-        let rhs = self.code.constant(Constant::Int((sequence.patterns.len() - stars).into()));
-        self.emit(Instr::JumpIfCompare { op, when: false, lhs: Src::take(length), rhs, target: failed });
+        let op = if stars == 0 {
+            CompareOp::Eq
+        } else {
+            CompareOp::Ge
+        };
+        let rhs = self
+            .code
+            .constant(Constant::Int((sequence.patterns.len() - stars).into()));
+        self.emit(Instr::JumpIfCompare {
+            op,
+            when: false,
+            lhs: Src::take(length),
+            rhs,
+            target: failed,
+        });
         self.code.top = length;
-        match sequence.patterns.iter().position(|pattern| pattern.is_match_star() && is_wildcard(pattern)) {
+        match sequence
+            .patterns
+            .iter()
+            .position(|pattern| pattern.is_match_star() && is_wildcard(pattern))
+        {
             _ if sequence.patterns.iter().all(is_wildcard) => Ok(()),
             Some(star) => self.items_around(star, subject, &sequence.patterns, captures, failed),
-            None => self.items(Src::read(subject), &sequence.patterns.iter().collect::<Vec<_>>(), captures, failed),
+            None => self.items(
+                Src::read(subject),
+                &sequence.patterns.iter().collect::<Vec<_>>(),
+                captures,
+                failed,
+            ),
         }
     }
 
@@ -232,19 +367,38 @@ impl<'a> Generator<'a> {
         captures: &Captures,
         failed: Label,
     ) -> Result {
-        for (index, pattern) in patterns.iter().enumerate().filter(|(_, pattern)| !is_wildcard(pattern)) {
+        for (index, pattern) in patterns
+            .iter()
+            .enumerate()
+            .filter(|(_, pattern)| !is_wildcard(pattern))
+        {
             let item = if index < star {
                 self.code.push_constant(Constant::Int(index.into()))
             } else {
                 let length = self.code.push(Src::read(subject));
                 self.intrinsic(Intrinsic::SequenceLength, length);
-                let (lhs, rhs) =
-                    (Src::take(length), self.code.constant(Constant::Int((patterns.len() - index).into())));
-                self.emit(Instr::Binary { op: BinaryOp::Sub, in_place: false, dst: length, lhs, rhs });
+                let (lhs, rhs) = (
+                    Src::take(length),
+                    self.code
+                        .constant(Constant::Int((patterns.len() - index).into())),
+                );
+                self.emit(Instr::Binary {
+                    op: BinaryOp::Sub,
+                    in_place: false,
+                    dst: length,
+                    lhs,
+                    rhs,
+                });
                 length
             };
-            self.emit(Instr::LoadItem { dst: item, object: Src::read(subject), key: Src::take(item) });
-            self.holding(item, failed, |this, failed| this.pattern(pattern, item, captures, failed))?;
+            self.emit(Instr::LoadItem {
+                dst: item,
+                object: Src::read(subject),
+                key: Src::take(item),
+            });
+            self.holding(item, failed, |this, failed| {
+                this.pattern(pattern, item, captures, failed)
+            })?;
         }
         Ok(())
     }
@@ -257,17 +411,28 @@ impl<'a> Generator<'a> {
         failed: Label,
     ) -> Result {
         let mut seen = std::collections::HashSet::new();
-        for (key, constant) in mapping.keys.iter().filter_map(|key| Some((key, self.fold(key)?))) {
+        for (key, constant) in mapping
+            .keys
+            .iter()
+            .filter_map(|key| Some((key, self.fold(key)?)))
+        {
             let constant = match constant {
                 Constant::Bool(flag) => Constant::Int(flag.into()),
-                Constant::Float(float) | Constant::Complex(float, 0.0) if float == (float as i64) as f64 => {
+                Constant::Float(float) | Constant::Complex(float, 0.0)
+                    if float == (float as i64) as f64 =>
+                {
                     Constant::Int((float as i64).into())
                 }
                 other => other,
             };
             if !seen.insert(format!("{constant:?}")) {
-                return self
-                    .fail(mapping, format!("mapping pattern checks duplicate key ({})", crate::parse::unparse(key)));
+                return self.fail(
+                    mapping,
+                    format!(
+                        "mapping pattern checks duplicate key ({})",
+                        crate::parse::unparse(key)
+                    ),
+                );
             }
         }
         let keys = self.tuple(&mapping.keys, None)?;
@@ -278,7 +443,11 @@ impl<'a> Generator<'a> {
         };
         self.holding(keys, failed, |this, failed| {
             with_keys(this, Intrinsic::MatchKeys);
-            this.extracted(&mapping.patterns.iter().collect::<Vec<_>>(), captures, failed)?;
+            this.extracted(
+                &mapping.patterns.iter().collect::<Vec<_>>(),
+                captures,
+                failed,
+            )?;
             if mapping.rest.is_some() {
                 let rest = with_keys(this, Intrinsic::RemainingItems);
                 this.capture(mapping.rest.as_ref(), Src::take(rest), captures);
@@ -296,21 +465,42 @@ impl<'a> Generator<'a> {
     ) -> Result {
         let keywords = &class.arguments.keywords;
         for (index, keyword) in keywords.iter().enumerate() {
-            if keywords[..index].iter().any(|earlier| earlier.attr.id == keyword.attr.id) {
-                return self
-                    .fail(&keyword.pattern, format!("attribute name repeated in class pattern: {}", keyword.attr));
+            if keywords[..index]
+                .iter()
+                .any(|earlier| earlier.attr.id == keyword.attr.id)
+            {
+                return self.fail(
+                    &keyword.pattern,
+                    format!("attribute name repeated in class pattern: {}", keyword.attr),
+                );
             }
         }
         let base = self.code.push(Src::read(subject));
         self.push(&class.cls)?;
-        self.code.push_constant(Constant::Int(class.arguments.patterns.len().into()));
         self.code
-            .push_constant(Constant::Tuple(keywords.iter().map(|k| Constant::Str(k.attr.as_str().into())).collect()));
+            .push_constant(Constant::Int(class.arguments.patterns.len().into()));
+        self.code.push_constant(Constant::Tuple(
+            keywords
+                .iter()
+                .map(|k| Constant::Str(k.attr.as_str().into()))
+                .collect(),
+        ));
         self.intrinsic(Intrinsic::MatchClass, base);
         self.extracted(&class_subpatterns(class), captures, failed)
     }
 }
 
 fn class_subpatterns(class: &ast::PatternMatchClass) -> Vec<&Pattern> {
-    class.arguments.patterns.iter().chain(class.arguments.keywords.iter().map(|keyword| &keyword.pattern)).collect()
+    class
+        .arguments
+        .patterns
+        .iter()
+        .chain(
+            class
+                .arguments
+                .keywords
+                .iter()
+                .map(|keyword| &keyword.pattern),
+        )
+        .collect()
 }

@@ -21,7 +21,10 @@ impl<'a> Generator<'a> {
     }
 
     fn statement(&mut self, statement: &'a Stmt) -> Result {
-        if matches!(statement, Stmt::Pass(_) | Stmt::Try(_) | Stmt::Break(_) | Stmt::Continue(_)) {
+        if matches!(
+            statement,
+            Stmt::Pass(_) | Stmt::Try(_) | Stmt::Break(_) | Stmt::Continue(_)
+        ) {
             self.code.pass();
         }
         match statement {
@@ -29,7 +32,10 @@ impl<'a> Generator<'a> {
             Stmt::Assign(assignment) => self.assignment(&assignment.targets, &assignment.value),
             Stmt::AugAssign(assignment) => self.augmented_assignment(assignment),
             Stmt::AnnAssign(assignment) => self.annotated_assignment(assignment),
-            Stmt::Delete(deletion) => deletion.targets.iter().try_for_each(|target| self.delete(target)),
+            Stmt::Delete(deletion) => deletion
+                .targets
+                .iter()
+                .try_for_each(|target| self.delete(target)),
             Stmt::If(conditional) => self.if_statement(conditional),
             Stmt::While(repetition) => self.while_statement(repetition),
             Stmt::For(repetition) => self.for_statement(repetition),
@@ -37,8 +43,17 @@ impl<'a> Generator<'a> {
             Stmt::Return(exit) => self.return_statement(exit),
             Stmt::Raise(raise) => {
                 let base = self.code.top;
-                let count = self.push_all(raise.exc.as_deref().into_iter().chain(raise.cause.as_deref()))?;
-                self.emit(Instr::Raise { base, count: count as u8 });
+                let count = self.push_all(
+                    raise
+                        .exc
+                        .as_deref()
+                        .into_iter()
+                        .chain(raise.cause.as_deref()),
+                )?;
+                self.emit(Instr::Raise {
+                    base,
+                    count: count as u8,
+                });
                 Ok(())
             }
             Stmt::Assert(assertion) => self.assertion(assertion),
@@ -79,8 +94,15 @@ impl<'a> Generator<'a> {
     }
 
     fn assertion(&mut self, assertion: &'a ast::StmtAssert) -> Result {
-        if assertion.test.as_tuple_expr().is_some_and(|tuple| !tuple.is_empty()) {
-            self.warn(assertion, "assertion is always true, perhaps remove parentheses?".into());
+        if assertion
+            .test
+            .as_tuple_expr()
+            .is_some_and(|tuple| !tuple.is_empty())
+        {
+            self.warn(
+                assertion,
+                "assertion is always true, perhaps remove parentheses?".into(),
+            );
         }
         if self.options.optimize == 0 {
             let (base, holds) = (self.code.top, self.code.label());
@@ -99,10 +121,16 @@ impl<'a> Generator<'a> {
 
     fn if_statement(&mut self, conditional: &'a ast::StmtIf) -> Result {
         let done = self.code.label();
-        let others = conditional.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body));
-        for (test, body) in std::iter::once((Some(&*conditional.test), &conditional.body)).chain(others) {
+        let others = conditional
+            .elif_else_clauses
+            .iter()
+            .map(|clause| (clause.test.as_ref(), &clause.body));
+        for (test, body) in
+            std::iter::once((Some(&*conditional.test), &conditional.body)).chain(others)
+        {
             let next = self.code.label();
-            test.map(|test| self.branch(test, false, next)).transpose()?;
+            test.map(|test| self.branch(test, false, next))
+                .transpose()?;
             self.statements(body)?;
             self.code.jump(done);
             self.code.place(next);
@@ -120,8 +148,20 @@ impl<'a> Generator<'a> {
     fn for_statement(&mut self, repetition: &'a ast::StmtFor) -> Result {
         let iter = self.iterator(&repetition.iter, repetition.is_async)?;
         let (head, exhausted) = (self.code.here(), self.code.label());
-        self.next_item(iter, &repetition.target, &repetition.iter, repetition.is_async, exhausted)?;
-        self.loop_body(head, Some(iter), exhausted, &repetition.body, &repetition.orelse)
+        self.next_item(
+            iter,
+            &repetition.target,
+            &repetition.iter,
+            repetition.is_async,
+            exhausted,
+        )?;
+        self.loop_body(
+            head,
+            Some(iter),
+            exhausted,
+            &repetition.body,
+            &repetition.orelse,
+        )
     }
 
     /// A loop has one back edge, which `continue` jumps to, so that it has one counter and one trace.
@@ -134,7 +174,9 @@ impl<'a> Generator<'a> {
         orelse: &'a [Stmt],
     ) -> Result {
         let (next, done, position) = (self.code.label(), self.code.label(), self.code.position);
-        self.in_block(BlockKind::Loop { next, done, iter }, None, |this| this.statements(body))?;
+        self.in_block(BlockKind::Loop { next, done, iter }, None, |this| {
+            this.statements(body)
+        })?;
         self.code.place(next);
         self.code.position = position;
         self.emit(Instr::Loop { target: head });
@@ -173,7 +215,11 @@ impl<'a> Generator<'a> {
         if is_async {
             self.next_async_item(iter, exhausted);
         } else {
-            self.produce(iter + 1, local, |dst| Instr::ForIter { dst, iter, target: exhausted });
+            self.produce(iter + 1, local, |dst| Instr::ForIter {
+                dst,
+                iter,
+                target: exhausted,
+            });
         }
         if local.is_none() {
             self.assign(target, Src::take(iter + 1))?;
@@ -185,20 +231,32 @@ impl<'a> Generator<'a> {
     fn next_async_item(&mut self, iter: Reg, exhausted: Label) {
         let (raised, other, got) = (self.code.label(), self.code.label(), self.code.label());
         let item = self.code.push(Src::read(iter));
-        let outer = self.code.catch.replace(Catch { label: raised, exception: item });
+        let outer = self.code.catch.replace(Catch {
+            label: raised,
+            exception: item,
+        });
         self.intrinsic(Intrinsic::AsyncNext, item);
-        self.emit(Instr::YieldFrom { dst: item, iter: item });
+        self.emit(Instr::YieldFrom {
+            dst: item,
+            iter: item,
+        });
         self.code.catch = outer;
         self.code.jump(got);
 
         self.code.place(raised);
         let class = Src::take(self.intrinsic(Intrinsic::StopAsyncIteration, item + 1));
-        self.emit(Instr::JumpUnlessMatches { exception: item, class, target: other });
+        self.emit(Instr::JumpUnlessMatches {
+            exception: item,
+            class,
+            target: other,
+        });
         self.emit(Instr::Clear { reg: item });
         self.emit(Instr::Clear { reg: iter });
         self.code.jump(exhausted);
         self.code.place(other);
-        self.emit(Instr::Reraise { src: Src::take(item) });
+        self.emit(Instr::Reraise {
+            src: Src::take(item),
+        });
         self.code.place(got);
         self.code.top = item + 1;
     }
@@ -222,15 +280,23 @@ impl<'a> Generator<'a> {
     }
 
     fn import_from(&mut self, import: &ast::StmtImportFrom) {
-        let names = import.names.iter().map(|alias| Constant::Str(alias.name.as_str().into())).collect();
-        let module =
-            self.import_module(import.module.as_deref().unwrap_or_default(), Constant::Tuple(names), import.level);
+        let names = import
+            .names
+            .iter()
+            .map(|alias| Constant::Str(alias.name.as_str().into()))
+            .collect();
+        let module = self.import_module(
+            import.module.as_deref().unwrap_or_default(),
+            Constant::Tuple(names),
+            import.level,
+        );
         for alias in &import.names {
             let base = self.code.push(Src::read(module));
             if alias.name.as_str() == "*" {
                 self.intrinsic_effect(Intrinsic::ImportStar, base);
             } else {
-                self.code.push_constant(Constant::Str(self.mangle(&alias.name)));
+                self.code
+                    .push_constant(Constant::Str(self.mangle(&alias.name)));
                 self.intrinsic(Intrinsic::ImportFrom, base);
                 self.pop_to_name(alias.asname.as_ref().unwrap_or(&alias.name));
             }

@@ -53,7 +53,11 @@ impl<'a> Generator<'a> {
     ) -> Result {
         if self.blocks.len() >= MAX_BLOCKS {
             let message = "too many statically nested blocks".into();
-            return Err(crate::SyntaxError { kind: crate::ErrorKind::Syntax, message, position: self.code.position });
+            return Err(crate::SyntaxError {
+                kind: crate::ErrorKind::Syntax,
+                message,
+                position: self.code.position,
+            });
         }
         let outer = self.code.catch;
         self.code.catch = catch.or(outer);
@@ -68,10 +72,15 @@ impl<'a> Generator<'a> {
     pub(super) fn clean_up(&mut self, kind: BlockKind<'a>) -> Result {
         match kind {
             BlockKind::Loop { iter: None, .. } | BlockKind::Try | BlockKind::GroupHandler => {}
-            BlockKind::Loop { iter: Some(reg), .. } | BlockKind::Pending(reg) => self.emit(Instr::Clear { reg }),
+            BlockKind::Loop {
+                iter: Some(reg), ..
+            }
+            | BlockKind::Pending(reg) => self.emit(Instr::Clear { reg }),
             BlockKind::Finally(body) => self.statements(body)?,
             BlockKind::Handler(exception) => {
-                self.emit(Instr::LeaveExcept { saved: exception + 1 });
+                self.emit(Instr::LeaveExcept {
+                    saved: exception + 1,
+                });
                 self.emit(Instr::Clear { reg: exception });
             }
             BlockKind::ExceptionName(name) => {
@@ -79,7 +88,11 @@ impl<'a> Generator<'a> {
                 self.store_name(name, none);
                 self.delete_name(name);
             }
-            BlockKind::With { exit, is_async, item } => {
+            BlockKind::With {
+                exit,
+                is_async,
+                item,
+            } => {
                 self.at(item);
                 let reg = self.call_exit(exit, is_async, None);
                 self.emit(Instr::Clear { reg });
@@ -90,16 +103,28 @@ impl<'a> Generator<'a> {
     }
 
     /// Cleans up all but the outermost `depth` blocks, then emits `exit`.
-    fn unwind(&mut self, statement: TextRange, depth: usize, pending: Option<Reg>, exit: Instr) -> Result {
+    fn unwind(
+        &mut self,
+        statement: TextRange,
+        depth: usize,
+        pending: Option<Reg>,
+        exit: Instr,
+    ) -> Result {
         let (blocks, catch) = (self.blocks.clone(), self.code.catch);
         let has_clean_up = blocks.len() > depth;
         self.code.is_silent = true;
         for (index, block) in blocks.iter().enumerate().skip(depth).rev() {
             if matches!(block.kind, BlockKind::GroupHandler) {
-                return self.fail(statement, "'break', 'continue' and 'return' cannot appear in an except* block");
+                return self.fail(
+                    statement,
+                    "'break', 'continue' and 'return' cannot appear in an except* block",
+                );
             }
             self.blocks.truncate(index);
-            self.blocks.extend(pending.map(|reg| Block { kind: BlockKind::Pending(reg), outer: block.outer }));
+            self.blocks.extend(pending.map(|reg| Block {
+                kind: BlockKind::Pending(reg),
+                outer: block.outer,
+            }));
             self.code.catch = block.outer;
             self.clean_up(block.kind)?;
         }
@@ -111,13 +136,20 @@ impl<'a> Generator<'a> {
     }
 
     pub(super) fn leave_loop(&mut self, statement: &Stmt) -> Result {
-        let innermost = self.blocks.iter().enumerate().rev().find_map(|(depth, block)| match block.kind {
-            BlockKind::Loop { done, .. } if statement.is_break_stmt() => Some((depth, done)),
-            BlockKind::Loop { next, .. } => Some((depth + 1, next)),
-            _ => None,
-        });
+        let innermost = self
+            .blocks
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(depth, block)| match block.kind {
+                BlockKind::Loop { done, .. } if statement.is_break_stmt() => Some((depth, done)),
+                BlockKind::Loop { next, .. } => Some((depth + 1, next)),
+                _ => None,
+            });
         match innermost {
-            Some((depth, target)) => self.unwind(statement.range(), depth, None, Instr::Jump { target }),
+            Some((depth, target)) => {
+                self.unwind(statement.range(), depth, None, Instr::Jump { target })
+            }
             None if statement.is_break_stmt() => self.fail(statement, "'break' outside loop"),
             None => self.fail(statement, "'continue' not properly in loop"),
         }
@@ -132,11 +164,20 @@ impl<'a> Generator<'a> {
             self.code.pass();
         }
         let mut src = self.optional_operand(statement.value.as_deref())?;
-        let may_rebind = |block: &Block| matches!(block.kind, BlockKind::Finally(_) | BlockKind::ExceptionName(_));
+        let may_rebind = |block: &Block| {
+            matches!(
+                block.kind,
+                BlockKind::Finally(_) | BlockKind::ExceptionName(_)
+            )
+        };
         if matches!(src.operand(), Operand::Read(_)) && self.blocks.iter().any(may_rebind) {
             src = Src::take(self.code.push(src));
         }
-        let pending = if let Operand::Take(reg) = src.operand() { Some(reg) } else { None };
+        let pending = if let Operand::Take(reg) = src.operand() {
+            Some(reg)
+        } else {
+            None
+        };
         self.unwind(statement.range(), 0, pending, Instr::Return { src })
     }
 }

@@ -10,7 +10,11 @@ use crate::{ErrorKind, SyntaxError};
 const MAX_BRACKETS: usize = 200;
 const MAX_INDENTS: usize = 100;
 
-pub(super) fn check(source: &Source, tokens: &[Token], parse_error: Option<&ParseError>) -> Option<SyntaxError> {
+pub(super) fn check(
+    source: &Source,
+    tokens: &[Token],
+    parse_error: Option<&ParseError>,
+) -> Option<SyntaxError> {
     let mut open: Vec<&Token> = Vec::new();
     let mut indents = 0;
     for token in tokens {
@@ -25,7 +29,11 @@ pub(super) fn check(source: &Source, tokens: &[Token], parse_error: Option<&Pars
                 }
             }
             TokenKind::Indent if indents + 1 == MAX_INDENTS => {
-                return Some(source.error_of(ErrorKind::Indentation, token, "too many levels of indentation"));
+                return Some(source.error_of(
+                    ErrorKind::Indentation,
+                    token,
+                    "too many levels of indentation",
+                ));
             }
             TokenKind::Indent => indents += 1,
             TokenKind::Dedent => indents = indents.saturating_sub(1),
@@ -49,12 +57,20 @@ pub(super) fn check(source: &Source, tokens: &[Token], parse_error: Option<&Pars
 
 fn mismatch(source: &Source, opening: Option<&Token>, closing: &Token) -> Option<String> {
     let close = source.slice(closing);
-    let Some(opening) = opening else { return Some(format!("unmatched '{close}'")) };
+    let Some(opening) = opening else {
+        return Some(format!("unmatched '{close}'"));
+    };
     let open = source.slice(opening);
     if matches!((open, close), ("(", ")") | ("[", "]") | ("{", "}")) {
         return None;
     }
     let line = source.line(opening.start());
-    let place = if line == source.line(closing.start()) { String::new() } else { format!(" on line {line}") };
-    Some(format!("closing parenthesis '{close}' does not match opening parenthesis '{open}'{place}"))
+    let place = if line == source.line(closing.start()) {
+        String::new()
+    } else {
+        format!(" on line {line}")
+    };
+    Some(format!(
+        "closing parenthesis '{close}' does not match opening parenthesis '{open}'{place}"
+    ))
 }

@@ -9,11 +9,18 @@ use crate::parse::describe;
 use crate::source::Source;
 use crate::{CompileFlags, ErrorKind, MAX_NESTING, Options, SyntaxError};
 
-pub(super) fn collect(source: &Source, tree: &Mod, options: &Options) -> Result<Scopes, SyntaxError> {
+pub(super) fn collect(
+    source: &Source,
+    tree: &Mod,
+    options: &Options,
+) -> Result<Scopes, SyntaxError> {
     let mut collector = Collector {
         source,
         flags: options.flags,
-        scopes: Scopes { all: Vec::new(), by_node: Default::default() },
+        scopes: Scopes {
+            all: Vec::new(),
+            by_node: Default::default(),
+        },
         current: Scopes::MODULE,
         body: Scopes::MODULE_BODY,
         depth: 0,
@@ -48,7 +55,8 @@ struct Collector<'a> {
 
 impl Collector<'_> {
     fn fail(&mut self, node: impl Ranged, message: impl Into<String>) {
-        self.error.get_or_insert_with(|| self.source.error(node, message));
+        self.error
+            .get_or_insert_with(|| self.source.error(node, message));
     }
 
     fn scope(&mut self) -> &mut Scope {
@@ -61,7 +69,11 @@ impl Collector<'_> {
         }
         let id = ScopeId(self.scopes.all.len());
         let parent = (kind != ScopeKind::Module).then_some(self.current);
-        let host = if kind == ScopeKind::Comprehension { self.scope().host } else { id };
+        let host = if kind == ScopeKind::Comprehension {
+            self.scope().host
+        } else {
+            id
+        };
         if host != id {
             self.scopes[host].guests.push(id);
         }
@@ -111,9 +123,21 @@ impl Collector<'_> {
         if name == "__debug__" {
             self.fail(node, "cannot assign to __debug__");
         }
-        let before = self.note(name, if self.in_target { Usage::BOUND | Usage::ITERATION } else { Usage::BOUND });
+        let before = self.note(
+            name,
+            if self.in_target {
+                Usage::BOUND | Usage::ITERATION
+            } else {
+                Usage::BOUND
+            },
+        );
         if self.in_target && before.contains(Usage::WALRUS) {
-            self.fail(node, format!("comprehension inner loop cannot rebind assignment expression target '{name}'"));
+            self.fail(
+                node,
+                format!(
+                    "comprehension inner loop cannot rebind assignment expression target '{name}'"
+                ),
+            );
         }
     }
 
@@ -130,7 +154,10 @@ impl Collector<'_> {
 
     fn declare(&mut self, statement: &Stmt, names: &[ast::Identifier], usage: Usage, word: &str) {
         if usage == Usage::NONLOCAL && self.scope().kind == ScopeKind::Module {
-            return self.fail(statement, "nonlocal declaration not allowed at module level");
+            return self.fail(
+                statement,
+                "nonlocal declaration not allowed at module level",
+            );
         }
         for name in names {
             let before = self.note(name, usage);
@@ -141,13 +168,21 @@ impl Collector<'_> {
                 self.note_in(Scopes::MODULE, name, usage);
             }
             let problem = match before {
-                _ if before.contains(Usage::PARAMETER) => format!("name '{name}' is parameter and {word}"),
+                _ if before.contains(Usage::PARAMETER) => {
+                    format!("name '{name}' is parameter and {word}")
+                }
                 _ if (before | usage).contains(Usage::GLOBAL | Usage::NONLOCAL) => {
                     format!("name '{name}' is nonlocal and global")
                 }
-                _ if before.contains(Usage::READ) => format!("name '{name}' is used prior to {word} declaration"),
-                _ if before.contains(Usage::ANNOTATED) => format!("annotated name '{name}' can't be {word}"),
-                _ if before.contains(Usage::BOUND) => format!("name '{name}' is assigned to before {word} declaration"),
+                _ if before.contains(Usage::READ) => {
+                    format!("name '{name}' is used prior to {word} declaration")
+                }
+                _ if before.contains(Usage::ANNOTATED) => {
+                    format!("annotated name '{name}' can't be {word}")
+                }
+                _ if before.contains(Usage::BOUND) => {
+                    format!("name '{name}' is assigned to before {word} declaration")
+                }
                 _ => continue,
             };
             self.fail(statement, problem);
@@ -155,17 +190,28 @@ impl Collector<'_> {
     }
 
     fn defaults(&mut self, parameters: &ast::Parameters) {
-        for default in parameters.iter_non_variadic_params().filter_map(|parameter| parameter.default()) {
+        for default in parameters
+            .iter_non_variadic_params()
+            .filter_map(|parameter| parameter.default())
+        {
             self.visit_expr(default);
         }
     }
 
     fn parameters(&mut self, parameters: &ast::Parameters) {
-        let named = parameters.iter_non_variadic_params().map(|named| &named.parameter);
-        for parameter in named.chain(parameters.vararg.as_deref()).chain(parameters.kwarg.as_deref()) {
+        let named = parameters
+            .iter_non_variadic_params()
+            .map(|named| &named.parameter);
+        for parameter in named
+            .chain(parameters.vararg.as_deref())
+            .chain(parameters.kwarg.as_deref())
+        {
             let name = &parameter.name;
             if self.note(name, Usage::PARAMETER).contains(Usage::PARAMETER) {
-                self.fail(parameter, format!("duplicate argument '{name}' in function definition"));
+                self.fail(
+                    parameter,
+                    format!("duplicate argument '{name}' in function definition"),
+                );
             } else if name == "__debug__" {
                 self.fail(parameter, "cannot assign to __debug__");
             }
@@ -173,16 +219,33 @@ impl Collector<'_> {
     }
 
     /// Visits a definition inside the scope of its type parameters, if it has any.
-    fn generic(&mut self, params: Option<&ast::TypeParams>, inputs: &[&str], visit: impl FnOnce(&mut Self)) {
-        let Some(params) = params else { return visit(self) };
+    fn generic(
+        &mut self,
+        params: Option<&ast::TypeParams>,
+        inputs: &[&str],
+        visit: impl FnOnce(&mut Self),
+    ) {
+        let Some(params) = params else {
+            return visit(self);
+        };
         self.within(params, ScopeKind::TypeParams, |this| {
-            inputs.iter().for_each(|input| _ = this.note(input, Usage::PARAMETER));
+            inputs
+                .iter()
+                .for_each(|input| _ = this.note(input, Usage::PARAMETER));
             this.note(".type_params", Usage::BOUND);
             for param in params.iter() {
-                if this.note(param.name(), Usage::BOUND | Usage::TYPE_PARAM).contains(Usage::TYPE_PARAM) {
-                    this.fail(param, format!("duplicate type parameter '{}'", param.name()));
+                if this
+                    .note(param.name(), Usage::BOUND | Usage::TYPE_PARAM)
+                    .contains(Usage::TYPE_PARAM)
+                {
+                    this.fail(
+                        param,
+                        format!("duplicate type parameter '{}'", param.name()),
+                    );
                 }
-                let bound = param.as_type_var().and_then(|variable| variable.bound.as_deref());
+                let bound = param
+                    .as_type_var()
+                    .and_then(|variable| variable.bound.as_deref());
                 for lazy in bound.into_iter().chain(param.default()) {
                     this.within(lazy, ScopeKind::LazyValue, |this| this.visit_expr(lazy));
                 }
@@ -201,27 +264,40 @@ impl Collector<'_> {
     }
 
     fn function(&mut self, def: &ast::StmtFunctionDef) {
-        def.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
+        def.decorator_list
+            .iter()
+            .for_each(|decorator| self.visit_decorator(decorator));
         self.defaults(&def.parameters);
         self.bind(&def.name, def);
-        self.generic(def.type_params.as_deref(), &[".defaults", ".kwdefaults"], |this| {
-            let annotations = def.parameters.iter().filter_map(|parameter| parameter.annotation());
-            for annotation in annotations.chain(def.returns.as_deref()) {
-                this.annotation(def.parameters.range(), annotation);
-            }
-            this.within(def, ScopeKind::Function, |this| {
-                this.scope().is_async = def.is_async;
-                this.parameters(&def.parameters);
-                this.visit_body(&def.body);
-            });
-        });
+        self.generic(
+            def.type_params.as_deref(),
+            &[".defaults", ".kwdefaults"],
+            |this| {
+                let annotations = def
+                    .parameters
+                    .iter()
+                    .filter_map(|parameter| parameter.annotation());
+                for annotation in annotations.chain(def.returns.as_deref()) {
+                    this.annotation(def.parameters.range(), annotation);
+                }
+                this.within(def, ScopeKind::Function, |this| {
+                    this.scope().is_async = def.is_async;
+                    this.parameters(&def.parameters);
+                    this.visit_body(&def.body);
+                });
+            },
+        );
     }
 
     fn class(&mut self, def: &ast::StmtClassDef) {
-        def.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
+        def.decorator_list
+            .iter()
+            .for_each(|decorator| self.visit_decorator(decorator));
         self.bind(&def.name, def);
         self.generic(def.type_params.as_deref(), &[], |this| {
-            def.arguments.iter().for_each(|arguments| this.visit_arguments(arguments));
+            def.arguments
+                .iter()
+                .for_each(|arguments| this.visit_arguments(arguments));
             let outer_body = std::mem::replace(&mut this.body, def.range());
             this.within(def, ScopeKind::Class, |this| {
                 this.scope().private = Some(def.name.as_str().into());
@@ -238,12 +314,23 @@ impl Collector<'_> {
         match &*statement.target {
             Expr::Name(name) if statement.simple => {
                 let before = self.note(&name.id, Usage::ANNOTATED);
-                if before.intersects(Usage::GLOBAL | Usage::NONLOCAL) && self.scope().kind != ScopeKind::Module {
-                    let word = if before.contains(Usage::GLOBAL) { "global" } else { "nonlocal" };
-                    self.fail(statement, format!("annotated name '{}' can't be {word}", name.id));
+                if before.intersects(Usage::GLOBAL | Usage::NONLOCAL)
+                    && self.scope().kind != ScopeKind::Module
+                {
+                    let word = if before.contains(Usage::GLOBAL) {
+                        "global"
+                    } else {
+                        "nonlocal"
+                    };
+                    self.fail(
+                        statement,
+                        format!("annotated name '{}' can't be {word}", name.id),
+                    );
                 }
                 self.bind(&name.id, name);
-                if !self.scope().kind.is_function() && !self.flags.contains(CompileFlags::FUTURE_ANNOTATIONS) {
+                if !self.scope().kind.is_function()
+                    && !self.flags.contains(CompileFlags::FUTURE_ANNOTATIONS)
+                {
                     self.annotation(self.body, &statement.annotation);
                     let annotations = self.open(self.body, ScopeKind::Annotations);
                     self.note_in(annotations, REACHED_ANNOTATIONS, Usage::READ);
@@ -252,11 +339,23 @@ impl Collector<'_> {
             Expr::Name(_) if statement.value.is_none() => {}
             target => self.visit_expr(target),
         }
-        statement.value.iter().for_each(|value| self.visit_expr(value));
+        statement
+            .value
+            .iter()
+            .for_each(|value| self.visit_expr(value));
     }
 
-    fn comprehension(&mut self, node: &Expr, clauses: &[ast::Comprehension], results: &[Option<&Expr>]) {
-        let kind = if node.is_generator_expr() { ScopeKind::Generator } else { ScopeKind::Comprehension };
+    fn comprehension(
+        &mut self,
+        node: &Expr,
+        clauses: &[ast::Comprehension],
+        results: &[Option<&Expr>],
+    ) {
+        let kind = if node.is_generator_expr() {
+            ScopeKind::Generator
+        } else {
+            ScopeKind::Comprehension
+        };
         self.iterable(&clauses[0].iter);
         let outer = std::mem::replace(&mut self.comprehension, describe(node));
         self.within(node, kind, |this| {
@@ -271,12 +370,21 @@ impl Collector<'_> {
                 if index > 0 {
                     this.iterable(&clause.iter);
                 }
-                clause.ifs.iter().for_each(|condition| this.visit_expr(condition));
+                clause
+                    .ifs
+                    .iter()
+                    .for_each(|condition| this.visit_expr(condition));
                 if clause.is_async && !this.can_await() {
-                    this.fail(node, "asynchronous comprehension outside of an asynchronous function");
+                    this.fail(
+                        node,
+                        "asynchronous comprehension outside of an asynchronous function",
+                    );
                 }
             }
-            results.iter().flatten().for_each(|result| this.visit_expr(result));
+            results
+                .iter()
+                .flatten()
+                .for_each(|result| this.visit_expr(result));
         });
         self.comprehension = outer;
     }
@@ -292,31 +400,53 @@ impl Collector<'_> {
         let host = self.scope().host;
         let host = &mut self.scopes[host];
         host.is_async |= host.kind == ScopeKind::Generator
-            || host.kind == ScopeKind::Module && self.flags.contains(CompileFlags::ALLOW_TOP_LEVEL_AWAIT);
+            || host.kind == ScopeKind::Module
+                && self.flags.contains(CompileFlags::ALLOW_TOP_LEVEL_AWAIT);
         host.is_async
     }
 
     fn refuse_in_annotation(&mut self, expr: &Expr) {
         if self.scope().kind.is_annotation() {
-            self.fail(expr, format!("{} cannot be used within an annotation", describe(expr)));
+            self.fail(
+                expr,
+                format!("{} cannot be used within an annotation", describe(expr)),
+            );
         }
     }
 
     /// In a comprehension, `:=` binds in the function around it.
     fn walrus(&mut self, name: &ast::ExprName) {
         let mut owner = self.current;
-        while !self.in_iterable && matches!(self.scopes[owner].kind, ScopeKind::Comprehension | ScopeKind::Generator) {
-            if self.note_in(owner, &name.id, Usage::READ | Usage::WALRUS).contains(Usage::ITERATION) {
-                let message =
-                    format!("assignment expression cannot rebind comprehension iteration variable '{}'", name.id);
+        while !self.in_iterable
+            && matches!(
+                self.scopes[owner].kind,
+                ScopeKind::Comprehension | ScopeKind::Generator
+            )
+        {
+            if self
+                .note_in(owner, &name.id, Usage::READ | Usage::WALRUS)
+                .contains(Usage::ITERATION)
+            {
+                let message = format!(
+                    "assignment expression cannot rebind comprehension iteration variable '{}'",
+                    name.id
+                );
                 return self.fail(name, message);
             }
-            owner = self.scopes[owner].parent.expect("a comprehension is inside something");
+            owner = self.scopes[owner]
+                .parent
+                .expect("a comprehension is inside something");
         }
         if self.in_iterable {
-            self.fail(name, "assignment expression cannot be used in a comprehension iterable expression");
+            self.fail(
+                name,
+                "assignment expression cannot be used in a comprehension iterable expression",
+            );
         } else if owner != self.current && self.scopes[owner].kind == ScopeKind::Class {
-            self.fail(name, "assignment expression within a comprehension cannot be used in a class body");
+            self.fail(
+                name,
+                "assignment expression within a comprehension cannot be used in a class body",
+            );
         } else if name.id == "__debug__" {
             self.fail(name, "cannot assign to __debug__");
         }
@@ -343,18 +473,24 @@ impl Collector<'_> {
             Stmt::TypeAlias(alias) => {
                 self.visit_expr(&alias.name);
                 self.generic(alias.type_params.as_deref(), &[], |this| {
-                    this.within(&*alias.value, ScopeKind::LazyValue, |this| this.visit_expr(&alias.value));
+                    this.within(&*alias.value, ScopeKind::LazyValue, |this| {
+                        this.visit_expr(&alias.value)
+                    });
                 });
             }
             Stmt::Global(global) => self.declare(statement, &global.names, Usage::GLOBAL, "global"),
-            Stmt::Nonlocal(nonlocal) => self.declare(statement, &nonlocal.names, Usage::NONLOCAL, "nonlocal"),
+            Stmt::Nonlocal(nonlocal) => {
+                self.declare(statement, &nonlocal.names, Usage::NONLOCAL, "nonlocal")
+            }
             Stmt::For(ast::StmtFor { is_async: true, .. }) if !self.can_await() => {
                 self.fail(statement, "'async for' outside async function");
             }
             Stmt::With(ast::StmtWith { is_async: true, .. }) if !self.can_await() => {
                 self.fail(statement, "'async with' outside async function");
             }
-            Stmt::Return(_) if !self.scope().kind.is_function() => self.fail(statement, "'return' outside function"),
+            Stmt::Return(_) if !self.scope().kind.is_function() => {
+                self.fail(statement, "'return' outside function")
+            }
             _ => visitor::walk_stmt(self, statement),
         }
     }
@@ -371,37 +507,66 @@ impl Collector<'_> {
             Expr::Named(named) => {
                 self.refuse_in_annotation(expr);
                 self.visit_expr(&named.value);
-                named.target.as_name_expr().into_iter().for_each(|name| self.walrus(name));
+                named
+                    .target
+                    .as_name_expr()
+                    .into_iter()
+                    .for_each(|name| self.walrus(name));
             }
             Expr::Attribute(attribute) => {
-                let on_self = attribute.value.as_name_expr().is_some_and(|name| name.id == "self");
+                let on_self = attribute
+                    .value
+                    .as_name_expr()
+                    .is_some_and(|name| name.id == "self");
                 if on_self && attribute.ctx == ExprContext::Store {
                     self.self_attribute(&attribute.attr);
                 }
                 self.visit_expr(&attribute.value);
             }
             Expr::Lambda(lambda) => {
-                lambda.parameters.iter().for_each(|parameters| self.defaults(parameters));
+                lambda
+                    .parameters
+                    .iter()
+                    .for_each(|parameters| self.defaults(parameters));
                 self.within(lambda, ScopeKind::Lambda, |this| {
-                    lambda.parameters.iter().for_each(|parameters| this.parameters(parameters));
+                    lambda
+                        .parameters
+                        .iter()
+                        .for_each(|parameters| this.parameters(parameters));
                     this.visit_expr(&lambda.body);
                 });
             }
-            Expr::ListComp(ast::ExprListComp { elt, generators, .. })
-            | Expr::SetComp(ast::ExprSetComp { elt, generators, .. })
-            | Expr::Generator(ast::ExprGenerator { elt, generators, .. }) => {
+            Expr::ListComp(ast::ExprListComp {
+                elt, generators, ..
+            })
+            | Expr::SetComp(ast::ExprSetComp {
+                elt, generators, ..
+            })
+            | Expr::Generator(ast::ExprGenerator {
+                elt, generators, ..
+            }) => {
                 self.comprehension(expr, generators, &[Some(elt)]);
             }
-            Expr::DictComp(dict) => {
-                self.comprehension(expr, &dict.generators, &[dict.key.as_deref(), Some(&dict.value)])
-            }
+            Expr::DictComp(dict) => self.comprehension(
+                expr,
+                &dict.generators,
+                &[dict.key.as_deref(), Some(&dict.value)],
+            ),
             Expr::Yield(_) | Expr::YieldFrom(_) => {
                 self.refuse_in_annotation(expr);
-                let word = if expr.is_yield_expr() { "yield" } else { "yield from" };
+                let word = if expr.is_yield_expr() {
+                    "yield"
+                } else {
+                    "yield from"
+                };
                 match self.scopes[self.current].kind {
-                    ScopeKind::Module | ScopeKind::Class => self.fail(expr, format!("'{word}' outside function")),
+                    ScopeKind::Module | ScopeKind::Class => {
+                        self.fail(expr, format!("'{word}' outside function"))
+                    }
                     ScopeKind::Generator => self.fail(expr, "'yield' inside generator expression"),
-                    ScopeKind::Comprehension => self.fail(expr, format!("'yield' inside {}", self.comprehension)),
+                    ScopeKind::Comprehension => {
+                        self.fail(expr, format!("'yield' inside {}", self.comprehension))
+                    }
                     _ if self.scopes[self.current].is_async && expr.is_yield_from_expr() => {
                         self.fail(expr, "'yield from' inside async function");
                     }
@@ -412,7 +577,11 @@ impl Collector<'_> {
             Expr::Await(awaited) => {
                 self.refuse_in_annotation(expr);
                 if !self.can_await() {
-                    let place = if self.scope().kind.is_function() { "async function" } else { "function" };
+                    let place = if self.scope().kind.is_function() {
+                        "async function"
+                    } else {
+                        "function"
+                    };
                     self.fail(expr, format!("'await' outside {place}"));
                 }
                 self.visit_expr(&awaited.value);
@@ -432,7 +601,14 @@ impl<'a> Visitor<'a> for Collector<'_> {
     }
 
     fn visit_alias(&mut self, alias: &'a ast::Alias) {
-        match alias.asname.as_ref().unwrap_or(&alias.name).split('.').next().unwrap_or_default() {
+        match alias
+            .asname
+            .as_ref()
+            .unwrap_or(&alias.name)
+            .split('.')
+            .next()
+            .unwrap_or_default()
+        {
             "*" if self.scope().kind == ScopeKind::Module => {}
             "*" => self.fail(alias, "import * only allowed at module level"),
             "__debug__" => self.fail(alias, "cannot assign to __debug__"),
@@ -447,9 +623,15 @@ impl<'a> Visitor<'a> for Collector<'_> {
     }
 
     fn visit_pattern(&mut self, pattern: &'a Pattern) {
-        if let Pattern::MatchAs(ast::PatternMatchAs { name: Some(name), .. })
-        | Pattern::MatchStar(ast::PatternMatchStar { name: Some(name), .. })
-        | Pattern::MatchMapping(ast::PatternMatchMapping { rest: Some(name), .. }) = pattern
+        if let Pattern::MatchAs(ast::PatternMatchAs {
+            name: Some(name), ..
+        })
+        | Pattern::MatchStar(ast::PatternMatchStar {
+            name: Some(name), ..
+        })
+        | Pattern::MatchMapping(ast::PatternMatchMapping {
+            rest: Some(name), ..
+        }) = pattern
         {
             self.bind(name, name);
         }

@@ -149,13 +149,25 @@ impl std::ops::IndexMut<ScopeId> for Scopes {
 impl Scope {
     /// `__name` in class `C` means `_C__name`.
     pub fn mangle(&self, name: &str) -> Rc<str> {
-        let class = self.private.as_deref().unwrap_or_default().trim_start_matches('_');
+        let class = self
+            .private
+            .as_deref()
+            .unwrap_or_default()
+            .trim_start_matches('_');
         let is_private = name.starts_with("__") && !name.ends_with("__") && !name.contains('.');
-        if is_private && !class.is_empty() { format!("_{class}{name}").into() } else { name.into() }
+        if is_private && !class.is_empty() {
+            format!("_{class}{name}").into()
+        } else {
+            name.into()
+        }
     }
 }
 
-pub(crate) fn analyze(source: &Source, tree: &Mod, options: &Options) -> Result<Scopes, SyntaxError> {
+pub(crate) fn analyze(
+    source: &Source,
+    tree: &Mod,
+    options: &Options,
+) -> Result<Scopes, SyntaxError> {
     let mut scopes = collect::collect(source, tree, options)?;
     resolve::resolve(source, &mut scopes)?;
     Ok(scopes)

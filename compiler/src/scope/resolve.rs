@@ -2,22 +2,33 @@
 
 use std::rc::Rc;
 
-use super::{Binding, CLASS_CELL, NAMESPACE_CELL, REACHED_ANNOTATIONS, ScopeId, ScopeKind, Scopes, Usage};
+use super::{
+    Binding, CLASS_CELL, NAMESPACE_CELL, REACHED_ANNOTATIONS, ScopeId, ScopeKind, Scopes, Usage,
+};
 use crate::SyntaxError;
 use crate::source::Source;
 
 pub(super) fn resolve(source: &Source, scopes: &mut Scopes) -> Result<(), SyntaxError> {
     for id in (0..scopes.all.len()).map(ScopeId) {
         for index in 0..scopes[id].symbols.len() {
-            let (name, symbol) = scopes[id].symbols.get_index(index).expect("the index is in range");
+            let (name, symbol) = scopes[id]
+                .symbols
+                .get_index(index)
+                .expect("the index is in range");
             let (name, symbol) = (name.clone(), *symbol);
             if symbol.usage.contains(Usage::NONLOCAL) {
                 let owner = enclosing_owner(scopes, id, &name);
-                let usage = owner.and_then(|owner| scopes[owner].symbols.get(&name)).map(|symbol| symbol.usage);
+                let usage = owner
+                    .and_then(|owner| scopes[owner].symbols.get(&name))
+                    .map(|symbol| symbol.usage);
                 if owner.is_none() {
-                    return Err(source.error(symbol.declaration, format!("no binding for nonlocal '{name}' found")));
+                    return Err(source.error(
+                        symbol.declaration,
+                        format!("no binding for nonlocal '{name}' found"),
+                    ));
                 } else if usage.is_some_and(|usage| usage.contains(Usage::TYPE_PARAM)) {
-                    let message = format!("nonlocal binding not allowed for type parameter '{name}'");
+                    let message =
+                        format!("nonlocal binding not allowed for type parameter '{name}'");
                     return Err(source.error(symbol.declaration, message));
                 }
             }
@@ -34,9 +45,14 @@ fn bind(scopes: &mut Scopes, id: ScopeId, name: &Rc<str>, usage: Usage) -> Bindi
     if usage.contains(Usage::GLOBAL) {
         return Binding::Global;
     } else if owns(usage) {
-        return if kind.is_function() { Binding::Variable(id) } else { Binding::Namespace };
+        return if kind.is_function() {
+            Binding::Variable(id)
+        } else {
+            Binding::Namespace
+        };
     }
-    let class = visible_class(scopes, id).filter(|_| !is_class_cell(name) && !name.starts_with('.'));
+    let class =
+        visible_class(scopes, id).filter(|_| !is_class_cell(name) && !name.starts_with('.'));
     if let Some(class) = class {
         capture(scopes, id, class, &NAMESPACE_CELL.into());
         match scopes[class].symbols.get(name).map(|symbol| symbol.usage) {
@@ -47,10 +63,16 @@ fn bind(scopes: &mut Scopes, id: ScopeId, name: &Rc<str>, usage: Usage) -> Bindi
     }
     let host = scopes[id].host;
     match enclosing_owner(scopes, id, name) {
-        Some(owner) if scopes[owner].host == host && scopes[owner].kind.is_function() => Binding::Variable(owner),
+        Some(owner) if scopes[owner].host == host && scopes[owner].kind.is_function() => {
+            Binding::Variable(owner)
+        }
         Some(owner) if owner != host => {
             capture(scopes, id, owner, name);
-            if class.is_some() || kind == ScopeKind::Class { Binding::ClassOrFree } else { Binding::Free }
+            if class.is_some() || kind == ScopeKind::Class {
+                Binding::ClassOrFree
+            } else {
+                Binding::Free
+            }
         }
         _ if class.is_some() => Binding::ClassOrGlobal,
         _ if !kind.is_function() || scopes[host].kind == ScopeKind::Module => Binding::Namespace,
@@ -81,7 +103,11 @@ fn visible_class(scopes: &Scopes, mut id: ScopeId) -> Option<ScopeId> {
 fn enclosing_owner(scopes: &Scopes, mut id: ScopeId, name: &str) -> Option<ScopeId> {
     loop {
         id = scopes[id].parent?;
-        let usage = scopes[id].symbols.get(name).map(|symbol| symbol.usage).unwrap_or_default();
+        let usage = scopes[id]
+            .symbols
+            .get(name)
+            .map(|symbol| symbol.usage)
+            .unwrap_or_default();
         match scopes[id].kind {
             ScopeKind::Class if is_class_cell(name) => return Some(id),
             ScopeKind::Class | ScopeKind::Module => {}
@@ -102,6 +128,9 @@ fn capture(scopes: &mut Scopes, user: ScopeId, owner: ScopeId, name: &Rc<str>) {
     let mut function = scopes[user].host;
     while function != scopes[owner].host {
         scopes[function].free.insert(name.clone());
-        function = scopes[scopes[function].parent.expect("the owner encloses the user")].host;
+        function = scopes[scopes[function]
+            .parent
+            .expect("the owner encloses the user")]
+        .host;
     }
 }

@@ -24,7 +24,11 @@ impl Emitter<'_> {
             | Op::ShiftRightUnsigned
             | Op::ShiftRight => self.word_operation(ins),
             Op::MulHigh => {
-                let (a, b, dst) = (self.fetch(ins.args[0]), self.fetch(ins.args[1]), self.define());
+                let (a, b, dst) = (
+                    self.fetch(ins.args[0]),
+                    self.fetch(ins.args[1]),
+                    self.define(),
+                );
                 asm!(self; mov rax, Rq(a); mul Rq(b); mov Rq(dst), rdx);
             }
             // `div` faults unless the high word is below the divisor, so that is reduced first.
@@ -65,7 +69,10 @@ impl Emitter<'_> {
                 asm!(self; movzx Rd(dst), al);
             }
             Op::Guard | Op::GuardNot => {
-                let (failure, exit) = (self.compare(ins) ^ u8::from(ins.op == Op::Guard), self.exit(ins));
+                let (failure, exit) = (
+                    self.compare(ins) ^ u8::from(ins.op == Op::Guard),
+                    self.exit(ins),
+                );
                 self.exit_if(failure, exit);
             }
             _ => return None,
@@ -79,7 +86,10 @@ impl Emitter<'_> {
         let inherited = ins
             .exit
             .is_none()
-            .then(|| self.registers.inherit(Val(self.index as u32), ins.args[0], self.index))
+            .then(|| {
+                self.registers
+                    .inherit(Val(self.index as u32), ins.args[0], self.index)
+            })
             .flatten();
         let dst = inherited.unwrap_or_else(|| self.define());
         self.copy(dst, Location::Register(first));
@@ -87,7 +97,9 @@ impl Emitter<'_> {
     }
 
     fn word_operation(&mut self, ins: &Ins) {
-        let operand = self.immediate(ins.args[1]).ok_or_else(|| self.fetch(ins.args[1]));
+        let operand = self
+            .immediate(ins.args[1])
+            .ok_or_else(|| self.fetch(ins.args[1]));
         let dst = self.copy_of_first(ins);
         macro_rules! apply {
             ($mnemonic:ident) => {
@@ -128,17 +140,26 @@ impl Emitter<'_> {
             ; mov rdx, QWORD reciprocal as i64; mul rdx; shr rdx, shift as i8; xor rdx, rcx);
         match ins.op {
             Op::FloorDiv => asm!(self; mov Rq(dst), rdx),
-            _ => asm!(self; mov rax, QWORD divisor; imul rdx, rax; mov Rq(dst), Rq(dividend); sub Rq(dst), rdx),
+            _ => {
+                asm!(self; mov rax, QWORD divisor; imul rdx, rax; mov Rq(dst), Rq(dividend); sub Rq(dst), rdx)
+            }
         }
     }
 
     /// `idiv` rounds toward zero, so a negative remainder calls for a correction.
     fn division(&mut self, ins: &Ins) {
-        if let Some(divisor) = self.trace.known(ins.args[1]).filter(|&divisor| divisor > 0 && divisor.count_ones() > 1)
+        if let Some(divisor) = self
+            .trace
+            .known(ins.args[1])
+            .filter(|&divisor| divisor > 0 && divisor.count_ones() > 1)
         {
             return self.division_by_constant(ins, divisor);
         }
-        let (dividend, divisor, dst) = (self.fetch(ins.args[0]), self.fetch(ins.args[1]), self.define());
+        let (dividend, divisor, dst) = (
+            self.fetch(ins.args[0]),
+            self.fetch(ins.args[1]),
+            self.define(),
+        );
         asm!(self; mov rax, Rq(dividend); cqo; idiv Rq(divisor); mov rcx, rdx; sar rcx, 63);
         match ins.op {
             Op::FloorDiv => asm!(self; lea Rq(dst), [rax + rcx]),
@@ -159,7 +180,11 @@ impl Emitter<'_> {
         } else if let Some(immediate) = self.immediate(ins.args[1]) {
             asm!(self; cmp Rq(a), immediate);
         } else {
-            let b = if self.trace.known(ins.args[1]).is_some() { RCX } else { self.fetch(ins.args[1]) };
+            let b = if self.trace.known(ins.args[1]).is_some() {
+                RCX
+            } else {
+                self.fetch(ins.args[1])
+            };
             self.copy(b, self.registers.locate(ins.args[1]));
             asm!(self; cmp Rq(a), Rq(b));
         }

@@ -78,7 +78,12 @@ pub(crate) fn shared(enter: usize) -> (Vec<u8>, Shared) {
     dynasmrt::dynasm!(ops; .arch x64; mov rdi, rax; mov rsi, rsp; mov rax, QWORD exits::gather as *const () as i64; call rax);
     let leave = enter + ops.offset().0;
     dynasmrt::dynasm!(ops; .arch x64; add rsp, FRAME; pop r15; pop r14; pop r13; pop r12; pop rbp; pop rbx; ret);
-    let shared = Shared { enter, exit, leave, size: ops.offset().0 };
+    let shared = Shared {
+        enter,
+        exit,
+        leave,
+        size: ops.offset().0,
+    };
     (ops.finalize().expect("there are no labels"), shared)
 }
 
@@ -91,8 +96,20 @@ pub(crate) fn trace(
 ) -> Option<Compiled> {
     let (ops, registers) = (VecAssembler::new(0), Registers::new(trace));
     let (index, deferred, stubs, last_exit, starts, head) = Default::default();
-    let mut emitter =
-        Emitter { ops, trace, links, registers, index, deferred, base, shared, stubs, last_exit, starts, head };
+    let mut emitter = Emitter {
+        ops,
+        trace,
+        links,
+        registers,
+        index,
+        deferred,
+        base,
+        shared,
+        stubs,
+        last_exit,
+        starts,
+        head,
+    };
     let redirections = emitter.inherit(ways_in);
     for (index, ins) in trace.code.iter().enumerate() {
         emitter.index = index;
@@ -100,9 +117,20 @@ pub(crate) fn trace(
         emitter.instruction(ins);
         emitter.registers.finish(index);
     }
-    std::mem::take(&mut emitter.deferred).into_iter().for_each(|emit| emit(&mut emitter));
-    let code = emitter.ops.finalize().ok().filter(|_| !emitter.registers.has_overflowed())?;
-    Some(Compiled { code, stubs: emitter.stubs, redirections, starts: emitter.starts })
+    std::mem::take(&mut emitter.deferred)
+        .into_iter()
+        .for_each(|emit| emit(&mut emitter));
+    let code = emitter
+        .ops
+        .finalize()
+        .ok()
+        .filter(|_| !emitter.registers.has_overflowed())?;
+    Some(Compiled {
+        code,
+        stubs: emitter.stubs,
+        redirections,
+        starts: emitter.starts,
+    })
 }
 
 impl<'a> Emitter<'a> {
@@ -135,16 +163,29 @@ impl<'a> Emitter<'a> {
                 asm!(self; mov Rq(dst), rax);
             }
             Op::CallFloat => {
-                let (dst, args) = (self.define(), [0, 1].map(|index| self.registers.locate(ins.args[index])));
-                self.call(ins.imm as usize, &self.registers.at_risk(self.index, false), |this| {
-                    [(RAX, args[0]), (RCX, args[1])].into_iter().for_each(|(scratch, arg)| this.copy(scratch, arg));
-                    asm!(this; movq xmm0, rax; movq xmm1, rcx);
-                });
+                let (dst, args) = (
+                    self.define(),
+                    [0, 1].map(|index| self.registers.locate(ins.args[index])),
+                );
+                self.call(
+                    ins.imm as usize,
+                    &self.registers.at_risk(self.index, false),
+                    |this| {
+                        [(RAX, args[0]), (RCX, args[1])]
+                            .into_iter()
+                            .for_each(|(scratch, arg)| this.copy(scratch, arg));
+                        asm!(this; movq xmm0, rax; movq xmm1, rcx);
+                    },
+                );
                 self.copy(dst, Location::Register(XMM0 + 15));
             }
             Op::Step => {
                 let dst = self.define();
-                self.call(helpers::step as *const () as usize, &[], |this| asm!(this; mov rdi, rbx));
+                self.call(
+                    helpers::step as *const () as usize,
+                    &[],
+                    |this| asm!(this; mov rdi, rbx),
+                );
                 asm!(self; mov Rq(dst), rax; test rax, rax; mov eax, Stop::STEP.0 as i32);
                 self.jump_far(&[0x0F, 0x80 | EQUAL], self.shared.leave);
             }
@@ -155,17 +196,28 @@ impl<'a> Emitter<'a> {
                 self.jump_far(&[0x0F, 0x80 | EQUAL], self.shared.leave);
                 asm!(self; jmp rax);
             }
-            _ => self.arithmetic(ins).or_else(|| self.object_operation(ins)).expect("the trace is lowered"),
+            _ => self
+                .arithmetic(ins)
+                .or_else(|| self.object_operation(ins))
+                .expect("the trace is lowered"),
         }
     }
 
     fn equal(&mut self, ins: &Ins) {
-        let (a, b, dst) = (self.fetch(ins.args[0]), self.fetch(ins.args[1]), self.define());
+        let (a, b, dst) = (
+            self.fetch(ins.args[0]),
+            self.fetch(ins.args[1]),
+            self.define(),
+        );
         let (function, at_risk) = (ins.imm as usize, self.registers.at_risk(self.index, false));
         let done = self.ops.new_dynamic_label();
         let alike = self.out_of_line(move |this| {
             asm!(this; mov Rd(dst), 1; cmp Rq(a), Rq(b); je =>done);
-            this.call(function, &at_risk, |this| asm!(this; mov rax, Rq(b); mov Rq(RDI), Rq(a); mov Rq(RSI), rax));
+            this.call(
+                function,
+                &at_risk,
+                |this| asm!(this; mov rax, Rq(b); mov Rq(RDI), Rq(a); mov Rq(RSI), rax),
+            );
             asm!(this; mov Rq(dst), rax; jmp =>done);
         });
         asm!(self
@@ -182,9 +234,13 @@ impl<'a> Emitter<'a> {
             (Some(dst), Location::Register(src)) if src < XMM0 => asm!(self; movq Rx(dst), Rq(src)),
             (Some(dst), Location::Register(src)) => asm!(self; movaps Rx(dst), Rx(src - XMM0)),
             (_, Location::Spilled(slot)) => self.load_stack(dst, SPILLED + 8 * slot as i32),
-            (None, Location::Constant(bits)) if u32::try_from(bits).is_ok() => asm!(self; mov Rd(dst), bits as i32),
+            (None, Location::Constant(bits)) if u32::try_from(bits).is_ok() => {
+                asm!(self; mov Rd(dst), bits as i32)
+            }
             (None, Location::Constant(bits)) => asm!(self; mov Rq(dst), QWORD bits),
-            (Some(dst), Location::Constant(bits)) => asm!(self; mov rax, QWORD bits; movq Rx(dst), rax),
+            (Some(dst), Location::Constant(bits)) => {
+                asm!(self; mov rax, QWORD bits; movq Rx(dst), rax)
+            }
         }
     }
 
@@ -216,7 +272,9 @@ impl<'a> Emitter<'a> {
 
     fn assign(&mut self, val: Val) -> u8 {
         let (register, spill) = self.registers.assign(val);
-        spill.into_iter().for_each(|slot| self.store_stack(register, SPILLED + 8 * slot as i32));
+        spill
+            .into_iter()
+            .for_each(|slot| self.store_stack(register, SPILLED + 8 * slot as i32));
         register
     }
 
@@ -228,7 +286,11 @@ impl<'a> Emitter<'a> {
     /// Brings a value into a register, and keeps it there for the current instruction.
     fn fetch(&mut self, val: Val) -> u8 {
         let location = self.registers.locate(val);
-        let register = if let Location::Register(register) = location { register } else { self.assign(val) };
+        let register = if let Location::Register(register) = location {
+            register
+        } else {
+            self.assign(val)
+        };
         self.registers.pin(register);
         self.copy(register, location);
         register
@@ -240,10 +302,14 @@ impl<'a> Emitter<'a> {
 
     /// Calls a function, saving `at_risk` around it. Its result is in `rax` or `xmm15`.
     fn call(&mut self, function: usize, at_risk: &[u8], pass_arguments: impl FnOnce(&mut Self)) {
-        at_risk.iter().for_each(|&register| self.store_stack(register, SAVED + 8 * i32::from(register)));
+        at_risk
+            .iter()
+            .for_each(|&register| self.store_stack(register, SAVED + 8 * i32::from(register)));
         pass_arguments(self);
         asm!(self; mov rax, QWORD function as i64; call rax; movaps xmm15, xmm0);
-        at_risk.iter().for_each(|&register| self.load_stack(register, SAVED + 8 * i32::from(register)));
+        at_risk
+            .iter()
+            .for_each(|&register| self.load_stack(register, SAVED + 8 * i32::from(register)));
     }
 
     /// A label for code that is emitted after the main line.

@@ -4,7 +4,8 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 use minipy_tier2::helpers;
 use minipy_tier2::ir::{Ins, Op};
 use minipy_tier2::layout::{
-    self, COUNT_OFFSET, DOUBLE_BIAS, DOUBLE_ROTATION, NEXT_FREE_OFFSET, PAYLOAD_OFFSET, SHAPE_OFFSET,
+    self, COUNT_OFFSET, DOUBLE_BIAS, DOUBLE_ROTATION, NEXT_FREE_OFFSET, PAYLOAD_OFFSET,
+    SHAPE_OFFSET,
 };
 
 use super::Emitter;
@@ -33,7 +34,9 @@ impl Emitter<'_> {
                 }
             }
             Op::LoadPacked | Op::LoadDouble | Op::StorePacked => self.packed(ins),
-            Op::Store | Op::Store32 | Op::Store8 if let Some(value) = self.immediate(ins.args[1]) => {
+            Op::Store | Op::Store32 | Op::Store8
+                if let Some(value) = self.immediate(ins.args[1]) =>
+            {
                 let base = self.fetch(ins.args[0]);
                 match ins.op {
                     Op::Store32 => asm!(self; mov DWORD [Rq(base) + offset], value),
@@ -63,9 +66,13 @@ impl Emitter<'_> {
                 };
                 match (ins.op, index) {
                     (Op::LoadItem, Ok(offset)) => asm!(self; mov Rq(value), [Rq(base) + offset]),
-                    (Op::LoadItem, Err(index)) => asm!(self; mov Rq(value), [Rq(base) + Rq(index) * 8 + offset]),
+                    (Op::LoadItem, Err(index)) => {
+                        asm!(self; mov Rq(value), [Rq(base) + Rq(index) * 8 + offset])
+                    }
                     (_, Ok(offset)) => asm!(self; mov [Rq(base) + offset], Rq(value)),
-                    (_, Err(index)) => asm!(self; mov [Rq(base) + Rq(index) * 8 + offset], Rq(value)),
+                    (_, Err(index)) => {
+                        asm!(self; mov [Rq(base) + Rq(index) * 8 + offset], Rq(value))
+                    }
                 }
             }
             Op::GuardShape => {
@@ -74,7 +81,11 @@ impl Emitter<'_> {
             }
             Op::Retain | Op::Release => self.count(ins),
             Op::New => {
-                let (dst, size, done) = (self.define(), (ins.imm >> 32) as usize, self.ops.new_dynamic_label());
+                let (dst, size, done) = (
+                    self.define(),
+                    (ins.imm >> 32) as usize,
+                    self.ops.new_dynamic_label(),
+                );
                 let refill = self.slow_call(
                     helpers::allocate as *const () as usize,
                     Location::Constant(size as i64),
@@ -108,7 +119,9 @@ impl Emitter<'_> {
         if ins.op == Op::StorePacked {
             let value = self.fetch(ins.args[3]);
             return match ins.imm.abs() {
-                _ if value >= XMM0 => asm!(self; movsd QWORD [Rq(base) + Rq(index) * 8], Rx(value - XMM0)),
+                _ if value >= XMM0 => {
+                    asm!(self; movsd QWORD [Rq(base) + Rq(index) * 8], Rx(value - XMM0))
+                }
                 1 => asm!(self; mov [Rq(base) + Rq(index)], Rb(value)),
                 2 => asm!(self; mov [Rq(base) + Rq(index) * 2], Rw(value)),
                 4 => asm!(self; mov [Rq(base) + Rq(index) * 4], Rd(value)),
@@ -129,30 +142,48 @@ impl Emitter<'_> {
     }
 
     /// An out-of-line call of a function of one word, which comes back to `done`.
-    fn slow_call(&mut self, function: usize, argument: Location, dst: Option<u8>, done: DynamicLabel) -> DynamicLabel {
+    fn slow_call(
+        &mut self,
+        function: usize,
+        argument: Location,
+        dst: Option<u8>,
+        done: DynamicLabel,
+    ) -> DynamicLabel {
         let at_risk = self.registers.at_risk(self.index, false);
         self.out_of_line(move |this| {
             this.call(function, &at_risk, |this| this.copy(RDI, argument));
-            dst.into_iter().for_each(|dst| this.copy(dst, Location::Register(RAX)));
+            dst.into_iter()
+                .for_each(|dst| this.copy(dst, Location::Register(RAX)));
             asm!(this; jmp =>done);
         })
     }
 
     fn count(&mut self, ins: &Ins) {
-        let (object, done) = (self.readable(self.registers.locate(ins.args[0])), self.ops.new_dynamic_label());
+        let (object, done) = (
+            self.readable(self.registers.locate(ins.args[0])),
+            self.ops.new_dynamic_label(),
+        );
         if ins.imm == 0 {
             asm!(self; test Rb(object), POINTER_MASK; jnz =>done);
         }
         if ins.op == Op::Retain {
             asm!(self; inc DWORD [Rq(object) + COUNT_OFFSET]; =>done);
         } else {
-            let destroy = self.slow_call(helpers::DESTROY as usize, Location::Register(object), None, done);
+            let destroy = self.slow_call(
+                helpers::DESTROY as usize,
+                Location::Register(object),
+                None,
+                done,
+            );
             asm!(self; dec DWORD [Rq(object) + COUNT_OFFSET]; jz =>destroy; =>done);
         }
     }
 
     fn box_wide(&mut self, ins: &Ins) {
-        let (low, high) = (self.fetch(ins.args[0]), ins.args.get(1).map(|&high| self.fetch(high)));
+        let (low, high) = (
+            self.fetch(ins.args[0]),
+            ins.args.get(1).map(|&high| self.fetch(high)),
+        );
         let (dst, done) = (self.define(), self.ops.new_dynamic_label());
         let at_risk = self.registers.at_risk(self.index, false);
         let boxed = self.out_of_line(move |this| {
@@ -163,20 +194,26 @@ impl Emitter<'_> {
             asm!(this; mov Rq(dst), rax; jmp =>done);
         });
         asm!(self; mov rax, Rq(low); shr rax, 62);
-        high.into_iter().for_each(|high| asm!(self; or rax, Rq(high)));
+        high.into_iter()
+            .for_each(|high| asm!(self; or rax, Rq(high)));
         asm!(self; jnz =>boxed; lea Rq(dst), [Rq(low) + Rq(low) + 1]; =>done);
     }
 
     fn unbox_word(&mut self, ins: &Ins) {
         let (word, dst, exit) = (self.fetch(ins.args[0]), self.define(), self.exit(ins));
-        let (at_risk, done) = (self.registers.at_risk(self.index, true), self.ops.new_dynamic_label());
+        let (at_risk, done) = (
+            self.registers.at_risk(self.index, true),
+            self.ops.new_dynamic_label(),
+        );
         let function = match ins.op {
             Op::UnboxUnsigned => helpers::unbox_word::<0, 1>,
             Op::UnboxLow => helpers::unbox_word::<0, 2>,
             _ => helpers::unbox_word::<1, 2>,
         };
         let boxed = self.out_of_line(move |this| {
-            this.call(function as *const () as usize, &at_risk, |this| this.copy(RDI, Location::Register(word)));
+            this.call(function as *const () as usize, &at_risk, |this| {
+                this.copy(RDI, Location::Register(word))
+            });
             asm!(this; test rdx, rdx);
             this.exit_if(EQUAL, exit);
             asm!(this; mov Rq(dst), rax; jmp =>done);
@@ -189,13 +226,25 @@ impl Emitter<'_> {
     }
 
     fn tag(&mut self, ins: &Ins) {
-        let (number, dst, done) = (self.fetch(ins.args[0]), self.define(), self.ops.new_dynamic_label());
+        let (number, dst, done) = (
+            self.fetch(ins.args[0]),
+            self.define(),
+            self.ops.new_dynamic_label(),
+        );
         if ins.op == Op::BoxBool {
             return asm!(self; lea Rq(dst), [Rq(number) * 8 + layout::FALSE as i32]);
         }
-        let function =
-            if ins.op == Op::BoxInt { helpers::box_int as *const () } else { helpers::box_float as *const () };
-        let boxed = self.slow_call(function as usize, Location::Register(number), Some(dst), done);
+        let function = if ins.op == Op::BoxInt {
+            helpers::box_int as *const ()
+        } else {
+            helpers::box_float as *const ()
+        };
+        let boxed = self.slow_call(
+            function as usize,
+            Location::Register(number),
+            Some(dst),
+            done,
+        );
         if ins.op == Op::BoxInt {
             asm!(self; mov Rq(dst), Rq(number); add Rq(dst), Rq(dst); jo =>boxed; inc Rq(dst); =>done);
         } else {

@@ -40,16 +40,27 @@ impl TestFrame {
                     Datum::Object(object) => objects.push(object),
                 }
             }
-            data.push(match objects.is_empty() && ins.op.result() != minipy_tier2::ir::Type::Obj {
-                true => Datum::Word(calculate(ins, &words)?),
-                false => self.manipulate(thread, ins, &words, &objects)?,
-            });
+            data.push(
+                match objects.is_empty() && ins.op.result() != minipy_tier2::ir::Type::Obj {
+                    true => Datum::Word(calculate(ins, &words)?),
+                    false => self.manipulate(thread, ins, &words, &objects)?,
+                },
+            );
         }
         Some(())
     }
 
-    fn manipulate(&self, thread: &mut Thread, ins: &Ins, words: &[i64], objects: &[Value]) -> Option<Datum> {
-        let (cell, list) = (|| objects[0].exact::<CellObject>().unwrap(), || objects[0].exact::<List>().unwrap());
+    fn manipulate(
+        &self,
+        thread: &mut Thread,
+        ins: &Ins,
+        words: &[i64],
+        objects: &[Value],
+    ) -> Option<Datum> {
+        let (cell, list) = (
+            || objects[0].exact::<CellObject>().unwrap(),
+            || objects[0].exact::<List>().unwrap(),
+        );
         let made = match ins.op {
             Op::Const => Value::NONE,
             Op::LoadSlot => self.registers[ins.imm as usize].get(),
@@ -63,12 +74,16 @@ impl TestFrame {
             Op::LoadItem => list().items(thread)[words[1] as usize].clone(),
             Op::StoreLocal => self.registers[ins.imm as usize].replace(objects[0].clone()),
             Op::StoreObj | Op::InitObj => cell().0.replace(objects[1].clone()),
-            Op::StoreItem => {
-                list().edit(thread, |items| std::mem::replace(&mut items[words[1] as usize], objects[1].clone()))
-            }
+            Op::StoreItem => list().edit(thread, |items| {
+                std::mem::replace(&mut items[words[1] as usize], objects[1].clone())
+            }),
             // SAFETY: the generator calls only its own leaves, with what they take.
             Op::CallLeaf | Op::CallQuery => unsafe {
-                let result = std::mem::transmute::<i64, Leaf>(ins.imm)(thread, objects.as_ptr(), objects.len());
+                let result = std::mem::transmute::<i64, Leaf>(ins.imm)(
+                    thread,
+                    objects.as_ptr(),
+                    objects.len(),
+                );
                 (result != 0).then(|| Value::from_bits(result))?
             },
             _ => return inspect(ins, objects).map(Datum::Word),
@@ -86,14 +101,21 @@ impl TestFrame {
             while let Some(value) = pending.pop() {
                 let contents = match value.exact::<CellObject>() {
                     Some(cell) => Some(vec![cell.0.get()]),
-                    None => value.exact::<List>().map(|list| list.items(thread).to_vec()),
+                    None => value
+                        .exact::<List>()
+                        .map(|list| list.items(thread).to_vec()),
                 };
                 _ = match (contents, seen.iter().position(|&bits| bits == value.bits())) {
                     (_, Some(identity)) => write!(text, " #{identity}"),
                     (Some(contents), _) => {
                         seen.push(value.bits());
                         pending.extend(contents);
-                        write!(text, " #{}(count {:?}):", seen.len() - 1, value.reference_count())
+                        write!(
+                            text,
+                            " #{}(count {:?}):",
+                            seen.len() - 1,
+                            value.reference_count()
+                        )
                     }
                     _ if let Some(float) = value.exact_float() => write!(text, " {float:?}"),
                     _ => write!(text, " {}", ops::repr(thread, &value).ok().unwrap()),
@@ -114,7 +136,9 @@ fn inspect(ins: &Ins, objects: &[Value]) -> Option<i64> {
     let integer = || value.as_bool().is_none().then_some(value);
     match ins.op {
         Op::UnboxInt => integer()?.as_i64(),
-        Op::UnboxUnsigned => u64::try_from(double_word(integer()?)?).ok().map(|word| word as i64),
+        Op::UnboxUnsigned => u64::try_from(double_word(integer()?)?)
+            .ok()
+            .map(|word| word as i64),
         Op::UnboxLow => double_word(integer()?).map(|wide| wide as i64),
         Op::UnboxHigh => double_word(integer()?).map(|wide| (wide >> 64) as i64),
         Op::UnboxFloat => value.exact_float().map(|float| float.to_bits() as i64),
@@ -170,7 +194,11 @@ fn calculate(ins: &Ins, words: &[i64]) -> Option<i64> {
         Op::Guard | Op::GuardNot => (holds() == (ins.op == Op::Guard)).then_some(0)?,
         op => unimplemented!("{op:?}"),
     };
-    if ins.op.may_exit() { exact.try_into().ok() } else { Some(exact as i64) }
+    if ins.op.may_exit() {
+        exact.try_into().ok()
+    } else {
+        Some(exact as i64)
+    }
 }
 
 /// What `CallFloat` calls.

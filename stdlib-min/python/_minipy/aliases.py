@@ -18,7 +18,10 @@ def _show(argument: Any) -> str:
         return f"[{', '.join(map(_show, argument))}]"
     if hasattr(argument, "__origin__") and hasattr(argument, "__args__"):
         return repr(argument)
-    name, module = getattr(argument, "__qualname__", None), getattr(argument, "__module__", None)
+    name, module = (
+        getattr(argument, "__qualname__", None),
+        getattr(argument, "__module__", None),
+    )
     if name is None or module is None:
         return repr(argument)
     return str(name) if module == "builtins" else f"{module}.{name}"
@@ -42,7 +45,11 @@ def _parameters_in(arguments: Any) -> tuple[Any, ...]:
 
 def _spread(given: Any) -> Any:
     for item in given if isinstance(given, tuple) else (given,):
-        inner = None if isinstance(item, type) else getattr(item, "__typing_unpacked_tuple_args__", None)
+        inner = (
+            None
+            if isinstance(item, type)
+            else getattr(item, "__typing_unpacked_tuple_args__", None)
+        )
         if isinstance(inner, tuple) and not (inner and inner[-1] is ...):
             yield from inner
         else:
@@ -55,16 +62,25 @@ def _replace(arguments: Any, values: dict[int, Any]) -> Any:
             yield argument
             continue
         if isinstance(argument, (tuple, list)):
-            yield (list if isinstance(argument, list) else tuple)(_replace(argument, values))
+            yield (list if isinstance(argument, list) else tuple)(
+                _replace(argument, values)
+            )
             continue
         is_unpacked = getattr(argument, "__typing_is_unpacked_typevartuple__", False)
         if hasattr(argument, "__typing_subst__"):
             argument = argument.__typing_subst__(values[id(argument)])
-        elif isinstance(inner := getattr(argument, "__parameters__", None), tuple) and inner:
+        elif (
+            isinstance(inner := getattr(argument, "__parameters__", None), tuple)
+            and inner
+        ):
             filled: list[Any] = []
             for parameter in inner:
                 value = values.get(id(parameter), parameter)
-                filled += value if isinstance(value, tuple) and hasattr(type(parameter), "__iter__") else [value]
+                filled += (
+                    value
+                    if isinstance(value, tuple) and hasattr(type(parameter), "__iter__")
+                    else [value]
+                )
             argument = argument[tuple(filled)]
         yield from argument if is_unpacked else (argument,)
 
@@ -78,8 +94,15 @@ def _substitute(alias: Any, given: Any) -> tuple[Any, ...]:
             given = prepare(alias, given)
     if len(given) != len(parameters):
         excess = "many" if len(given) > len(parameters) else "few"
-        raise TypeError(f"Too {excess} arguments for {alias!r}; actual {len(given)}, expected {len(parameters)}")
-    return tuple(_replace(alias.__args__, {id(parameter): value for parameter, value in zip(parameters, given)}))
+        raise TypeError(
+            f"Too {excess} arguments for {alias!r}; actual {len(given)}, expected {len(parameters)}"
+        )
+    return tuple(
+        _replace(
+            alias.__args__,
+            {id(parameter): value for parameter, value in zip(parameters, given)},
+        )
+    )
 
 
 _OWN_ATTRIBUTES = frozenset(
@@ -98,7 +121,12 @@ class GenericAlias:
     __unpacked__: bool
 
     def __new__(cls, origin: Any, arguments: Any, /) -> Any:
-        return _alias(cls, origin, arguments if isinstance(arguments, tuple) else (arguments,), False)
+        return _alias(
+            cls,
+            origin,
+            arguments if isinstance(arguments, tuple) else (arguments,),
+            False,
+        )
 
     def __getattribute__(self, name: str) -> Any:
         if name in _OWN_ATTRIBUTES:
@@ -119,7 +147,9 @@ class GenericAlias:
         return self.__args__ if self.__unpacked__ and self.__origin__ is tuple else None
 
     def __getitem__(self, given: Any) -> Any:
-        return _alias(GenericAlias, self.__origin__, _substitute(self, given), self.__unpacked__)
+        return _alias(
+            GenericAlias, self.__origin__, _substitute(self, given), self.__unpacked__
+        )
 
     def __repr__(self) -> str:
         return f"{'*' * self.__unpacked__}{_show(self.__origin__)}[{', '.join(map(_show, self.__args__)) or '()'}]"
@@ -130,7 +160,11 @@ class GenericAlias:
     def __eq__(self, other: Any) -> Any:
         if not isinstance(other, GenericAlias):
             return NotImplemented
-        return (self.__unpacked__, self.__origin__, self.__args__) == (other.__unpacked__, other.__origin__, other.__args__)
+        return (self.__unpacked__, self.__origin__, self.__args__) == (
+            other.__unpacked__,
+            other.__origin__,
+            other.__args__,
+        )
 
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
         instance = self.__origin__(*args, **keywords)
@@ -155,7 +189,10 @@ class GenericAlias:
         return type(self), (self.__origin__, self.__args__)
 
     def __dir__(self) -> list[str]:
-        return list({*dir(self.__origin__), *_OWN_ATTRIBUTES} - {"__bases__", "__copy__", "__deepcopy__"})
+        return list(
+            {*dir(self.__origin__), *_OWN_ATTRIBUTES}
+            - {"__bases__", "__copy__", "__deepcopy__"}
+        )
 
     def __iter__(self) -> Any:
         return iter((_alias(GenericAlias, self.__origin__, self.__args__, True),))
@@ -177,7 +214,9 @@ def _alias(cls: Any, *fields: Any) -> Any:
 def _can_be_joined(value: Any) -> bool:
     if value is None or isinstance(value, (type, GenericAlias, Union)):
         return True
-    return "_typing" in sys.modules and type(value) is sys.modules["_typing"].TypeAliasType
+    return (
+        "_typing" in sys.modules and type(value) is sys.modules["_typing"].TypeAliasType
+    )
 
 
 def _is_hashable(value: Any) -> bool:
@@ -192,9 +231,20 @@ def _join(given: Any, check: bool) -> Any:
     members: list[Any] = []
     for item in given:
         if check and not _can_be_joined(item):
-            item = __import__("typing")._type_check(item, "Union[arg, ...]: each arg must be a type.")
-        for member in item.__args__ if type(item) is Union else (type(None) if item is None else item,):
-            if not any(member is known or _is_hashable(member) == _is_hashable(known) and member == known for known in members):
+            item = __import__("typing")._type_check(
+                item, "Union[arg, ...]: each arg must be a type."
+            )
+        for member in (
+            item.__args__
+            if type(item) is Union
+            else (type(None) if item is None else item,)
+        ):
+            if not any(
+                member is known
+                or _is_hashable(member) == _is_hashable(known)
+                and member == known
+                for known in members
+            ):
                 members.append(member)
     if not members:
         raise TypeError("Cannot take a Union of no types.")
@@ -206,7 +256,11 @@ def _join(given: Any, check: bool) -> Any:
 
 
 def union(left: Any, right: Any) -> Any:
-    return _join((left, right), False) if _can_be_joined(left) and _can_be_joined(right) else NotImplemented
+    return (
+        _join((left, right), False)
+        if _can_be_joined(left) and _can_be_joined(right)
+        else NotImplemented
+    )
 
 
 class Union:
@@ -250,7 +304,9 @@ class Union:
     def __eq__(self, other: Any) -> Any:
         if type(other) is not Union:
             return NotImplemented
-        return len(self.__args__) == len(other.__args__) and all(member in other.__args__ for member in self.__args__)
+        return len(self.__args__) == len(other.__args__) and all(
+            member in other.__args__ for member in self.__args__
+        )
 
     def __instancecheck__(self, instance: Any) -> bool:
         return isinstance(instance, self.__args__)

@@ -24,7 +24,9 @@ def as_bytes(data: Any) -> bytes:
     try:
         return memoryview(data).tobytes()
     except TypeError:
-        raise TypeError(f"a bytes-like object is required, not '{type_name(data)}'") from None
+        raise TypeError(
+            f"a bytes-like object is required, not '{type_name(data)}'"
+        ) from None
 
 
 def path_bytes(path: Any) -> bytes:

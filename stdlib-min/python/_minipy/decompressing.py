@@ -15,7 +15,9 @@ class Decompressor:
     def decompress(self, data: Any, max_length: int = -1) -> bytes:
         if self.eof:
             raise EOFError("End of stream already reached")
-        output, rest, self.eof = self._stream.run(self._pending + as_bytes(data), 0, index(max_length))
+        output, rest, self.eof = self._stream.run(
+            self._pending + as_bytes(data), 0, index(max_length)
+        )
         self._pending, self.unused_data = (b"", rest) if self.eof else (rest, b"")
         self.needs_input = not (self.eof or rest or len(output) == max_length)
         return bytes(output)

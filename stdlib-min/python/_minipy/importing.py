@@ -37,7 +37,9 @@ class LibraryLoader:
         return str(embedded_source(name).decode())
 
     def get_code(self, name: str) -> Any:
-        return compile(embedded_source(name), self.get_filename(name), "exec", dont_inherit=True)
+        return compile(
+            embedded_source(name), self.get_filename(name), "exec", dont_inherit=True
+        )
 
 
 class LibraryFolder:
@@ -74,7 +76,11 @@ class LibraryFinder:
         if "." in name or find_embedded(name) is None:
             return None
         # Searching an archive would need `zipimport` itself.
-        shadow = None if name == "zipimport" else external.PathFinder.find_spec(name, path, target)
+        shadow = (
+            None
+            if name == "zipimport"
+            else external.PathFinder.find_spec(name, path, target)
+        )
         return shadow if shadow and shadow.origin else LibraryFolder.find_spec(name)
 
 
@@ -85,11 +91,15 @@ def _open_archive(path: str) -> Any:
 
 
 def _is_archive(entry: str) -> bool:
-    return entry.endswith((".zip", ".pyz", ".whl")) or hasattr(sys.path_importer_cache.get(entry), "archive")
+    return entry.endswith((".zip", ".pyz", ".whl")) or hasattr(
+        sys.path_importer_cache.get(entry), "archive"
+    )
 
 
 def is_customized() -> bool:
-    return (sys.meta_path, sys.path_hooks) != _USUAL or any(_is_archive(str(entry)) for entry in sys.path)
+    return (sys.meta_path, sys.path_hooks) != _USUAL or any(
+        _is_archive(str(entry)) for entry in sys.path
+    )
 
 
 def find_and_load(name: str) -> Any:
@@ -127,17 +137,38 @@ _LOADER = LibraryLoader()
 bootstrap = _start("_frozen_importlib", "importlib._bootstrap")
 external = _start("_frozen_importlib_external", "importlib._bootstrap_external")
 # Nothing may be imported while `_setup` walks `sys.modules`.
-for _name in ("_thread", "_warnings", "_weakref", "_minipy.system", "_minipy.namespace"):
+for _name in (
+    "_thread",
+    "_warnings",
+    "_weakref",
+    "_minipy.system",
+    "_minipy.namespace",
+):
     __import__(_name)
 bootstrap._setup(sys, _imp)
 bootstrap._bootstrap_external = external
 external._set_bootstrap_module(bootstrap)
 external.SourceFileLoader.path_stats = _has_no_statistics
 _USUAL = (
-    [bootstrap.BuiltinImporter, bootstrap.FrozenImporter, LibraryFinder, external.PathFinder],
-    [LibraryFolder, _open_archive, external.FileFinder.path_hook(*external._get_supported_file_loaders())],
+    [
+        bootstrap.BuiltinImporter,
+        bootstrap.FrozenImporter,
+        LibraryFinder,
+        external.PathFinder,
+    ],
+    [
+        LibraryFolder,
+        _open_archive,
+        external.FileFinder.path_hook(*external._get_supported_file_loaders()),
+    ],
 )
-vars(sys).update(meta_path=_USUAL[0].copy(), path_hooks=_USUAL[1].copy(), path_importer_cache={})
+vars(sys).update(
+    meta_path=_USUAL[0].copy(), path_hooks=_USUAL[1].copy(), path_importer_cache={}
+)
 for _name, _module in list(sys.modules.items()):
-    if isinstance(_module, type(sys)) and _name != "__main__" and vars(_module).get("__spec__") is None:
+    if (
+        isinstance(_module, type(sys))
+        and _name != "__main__"
+        and vars(_module).get("__spec__") is None
+    ):
         add_spec(_name)

@@ -29,7 +29,9 @@ class Conversions:
         for character in line[1 : 1 + count].ljust(count):
             if character not in b"\r\n" and not 32 <= character <= 96:
                 raise Error("Illegal char")
-            number = number << 6 | (0 if character in b"\r\n" else (character - 32) & 63)
+            number = number << 6 | (
+                0 if character in b"\r\n" else (character - 32) & 63
+            )
         if line[1 + count :].strip(b" `\r\n"):
             raise Error("Trailing garbage")
         return (number >> (count * 6 - length * 8)).to_bytes(length)
@@ -40,8 +42,14 @@ class Conversions:
             raise Error("At most 45 bytes at once")
         padded = data + bytes(-len(data) % 3)
         number = int.from_bytes(padded)
-        digits = [len(data), *(number >> shift & 63 for shift in range(len(padded) * 8 - 6, -1, -6))]
-        return bytes(96 if backtick and not digit else 32 + digit for digit in digits) + b"\n"
+        digits = [
+            len(data),
+            *(number >> shift & 63 for shift in range(len(padded) * 8 - 6, -1, -6)),
+        ]
+        return (
+            bytes(96 if backtick and not digit else 32 + digit for digit in digits)
+            + b"\n"
+        )
 
     @staticmethod
     def a2b_qp(data: Any, header: bool = False) -> bytes:
@@ -62,7 +70,9 @@ class Conversions:
         return bytes(out)
 
     @staticmethod
-    def b2a_qp(data: Any, quotetabs: bool = False, istext: bool = True, header: bool = False) -> bytes:
+    def b2a_qp(
+        data: Any, quotetabs: bool = False, istext: bool = True, header: bool = False
+    ) -> bytes:
         data, out, position, column = as_bytes(data), bytearray(), 0, 0
         newline = b"\r\n" if data[: data.find(b"\n") + 1].endswith(b"\r\n") else b"\n"
         while position < len(data):
@@ -79,10 +89,26 @@ class Conversions:
             elif byte in b"\r\n":
                 is_quoted = not istext
             else:
-                is_lone_dot = byte == ord(".") and column == 0 and following in b"\r\n\0"
-                is_quoted = not 32 < byte < 127 or byte == ord("=") or header and byte == ord("_") or is_lone_dot
-            piece = b"=%02X" % byte if is_quoted else b"_" if header and byte == 32 else bytes([byte])
-            if column + len(piece) >= _LINE_LIMIT and (is_quoted or following not in (b"", b"\n")):
+                is_lone_dot = (
+                    byte == ord(".") and column == 0 and following in b"\r\n\0"
+                )
+                is_quoted = (
+                    not 32 < byte < 127
+                    or byte == ord("=")
+                    or header
+                    and byte == ord("_")
+                    or is_lone_dot
+                )
+            piece = (
+                b"=%02X" % byte
+                if is_quoted
+                else b"_"
+                if header and byte == 32
+                else bytes([byte])
+            )
+            if column + len(piece) >= _LINE_LIMIT and (
+                is_quoted or following not in (b"", b"\n")
+            ):
                 out += b"=" + newline
                 column = 0
             out += piece

@@ -48,17 +48,26 @@ def _dispatch(event: int, code: Any, offset: int, *args: Any) -> None:
     for tool in reversed(_TOOLS):
         if (callback := tool.callbacks.get(event)) is None or place in tool.disabled:
             continue
-        if switch & (tool.events | tool.local_events.get(id(code), (code, 0))[1]) and callback(code, offset, *args) is DISABLE:
+        if (
+            switch & (tool.events | tool.local_events.get(id(code), (code, 0))[1])
+            and callback(code, offset, *args) is DISABLE
+        ):
             if not event & _LOCAL:
                 del tool.callbacks[event]
-                raise ValueError(f"Cannot disable {_NAMES[event.bit_length() - 1]} events. Callback removed.")
+                raise ValueError(
+                    f"Cannot disable {_NAMES[event.bit_length() - 1]} events. Callback removed."
+                )
             tool.disabled[place] = code
 
 
 def _want(added: int = 0) -> None:
     """Asking for too much only costs time, so what is wanted shrinks only when no tool wants anything."""
     global _wanted
-    _wanted = _wanted | added if any(tool.events or tool.local_events for tool in _TOOLS) else 0
+    _wanted = (
+        _wanted | added
+        if any(tool.events or tool.local_events for tool in _TOOLS)
+        else 0
+    )
     set_monitor(_dispatch, _wanted | _AFTER_CALL if _wanted & events.CALL else _wanted)
 
 
@@ -75,9 +84,15 @@ def _tool_in_use(tool_id: int) -> _Tool:
 
 
 def _checked(event_set: int, allowed: int, kind: str) -> int:
-    if event_set & _AFTER_CALL and event_set & (events.CALL | _AFTER_CALL) != events.CALL | _AFTER_CALL:
+    if (
+        event_set & _AFTER_CALL
+        and event_set & (events.CALL | _AFTER_CALL) != events.CALL | _AFTER_CALL
+    ):
         raise ValueError("cannot set C_RETURN or C_RAISE events independently")
-    event_set = int(event_set & ~(_AFTER_CALL | events.BRANCH) | (_BRANCHES if event_set & events.BRANCH else 0))
+    event_set = int(
+        event_set & ~(_AFTER_CALL | events.BRANCH)
+        | (_BRANCHES if event_set & events.BRANCH else 0)
+    )
     if event_set & ~allowed:
         raise ValueError(f"invalid {kind} set {event_set:#x}")
     return event_set
@@ -117,7 +132,11 @@ def register_callback(tool_id: int, event: int, func: Any, /) -> Any:
     if not 0 < event <= events.BRANCH:
         raise ValueError(f"invalid event {event}")
     callbacks = _tool(tool_id).callbacks
-    covered = (events.BRANCH_LEFT, events.BRANCH_RIGHT) if event == events.BRANCH else (event,)
+    covered = (
+        (events.BRANCH_LEFT, events.BRANCH_RIGHT)
+        if event == events.BRANCH
+        else (event,)
+    )
     previous = callbacks.get(covered[0])
     callbacks.update(dict.fromkeys(covered, func))
     return previous
@@ -128,7 +147,9 @@ def get_events(tool_id: int, /) -> int:
 
 
 def set_events(tool_id: int, event_set: int, /) -> None:
-    _tool_in_use(tool_id).events = event_set = _checked(event_set, events.C_RETURN - 1, "event")
+    _tool_in_use(tool_id).events = event_set = _checked(
+        event_set, events.C_RETURN - 1, "event"
+    )
     _want(event_set)
 
 
@@ -151,6 +172,18 @@ def restart_events() -> None:
 
 
 MODULE = type(sys)("sys.monitoring")
-vars(MODULE).update(DEBUGGER_ID=0, COVERAGE_ID=1, PROFILER_ID=2, OPTIMIZER_ID=5, DISABLE=DISABLE, MISSING=MISSING, events=events)
-vars(MODULE).update((name, value) for name, value in globals().items() if name.endswith(("_events", "_tool_id")))
+vars(MODULE).update(
+    DEBUGGER_ID=0,
+    COVERAGE_ID=1,
+    PROFILER_ID=2,
+    OPTIMIZER_ID=5,
+    DISABLE=DISABLE,
+    MISSING=MISSING,
+    events=events,
+)
+vars(MODULE).update(
+    (name, value)
+    for name, value in globals().items()
+    if name.endswith(("_events", "_tool_id"))
+)
 vars(MODULE).update(get_tool=get_tool, register_callback=register_callback)

@@ -31,7 +31,11 @@ class SimpleNamespace:
             _BEING_SHOWN.discard(id(self))
 
     def __eq__(self, other: Any) -> Any:
-        return vars(self) == vars(other) if isinstance(other, SimpleNamespace) else NotImplemented
+        return (
+            vars(self) == vars(other)
+            if isinstance(other, SimpleNamespace)
+            else NotImplemented
+        )
 
     def __reduce__(self) -> Any:
         return type(self), (), vars(self)

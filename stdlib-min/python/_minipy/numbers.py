@@ -14,8 +14,14 @@ def from_hex(text: str) -> float:
         return float(text)
     digits, has_exponent, exponent = body.removeprefix("0x").partition("p")
     whole, _, fraction = digits.partition(".")
-    is_exponent_valid = not has_exponent or exponent.isascii() and _without_sign(exponent).isdigit()
-    if not (whole + fraction and _HEX_DIGITS.issuperset(whole + fraction) and is_exponent_valid):
+    is_exponent_valid = (
+        not has_exponent or exponent.isascii() and _without_sign(exponent).isdigit()
+    )
+    if not (
+        whole + fraction
+        and _HEX_DIGITS.issuperset(whole + fraction)
+        and is_exponent_valid
+    ):
         raise ValueError("invalid hexadecimal floating-point string")
     mantissa, scale = int(whole + fraction, 16), int(exponent or 0) - 4 * len(fraction)
     magnitude = mantissa.bit_length() + scale
@@ -24,7 +30,9 @@ def from_hex(text: str) -> float:
     try:
         if magnitude <= 1024:
             # Both conversions round correctly.
-            return sign * (float(mantissa << scale) if scale >= 0 else mantissa / (1 << -scale))
+            return sign * (
+                float(mantissa << scale) if scale >= 0 else mantissa / (1 << -scale)
+            )
     except OverflowError:
         pass
     raise OverflowError("hexadecimal value too large to represent as a float")

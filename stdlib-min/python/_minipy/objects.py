@@ -17,23 +17,35 @@ def _new_arguments(instance: Any) -> tuple[Any, Any]:
     if hasattr(cls, "__getnewargs_ex__"):
         pair = instance.__getnewargs_ex__()
         if not isinstance(pair, tuple):
-            raise TypeError(f"__getnewargs_ex__ should return a tuple, not '{type_name(pair)}'")
+            raise TypeError(
+                f"__getnewargs_ex__ should return a tuple, not '{type_name(pair)}'"
+            )
         if len(pair) != 2:
-            raise ValueError(f"__getnewargs_ex__ should return a tuple of len 2, not {len(pair)}")
+            raise ValueError(
+                f"__getnewargs_ex__ should return a tuple of len 2, not {len(pair)}"
+            )
         for item, place, kind in zip(pair, ("first", "second"), (tuple, dict)):
             if not isinstance(item, kind):
                 wanted = f"must be a {kind.__name__}, not '{type_name(item)}'"
-                raise TypeError(f"{place} item of the tuple returned by __getnewargs_ex__ {wanted}")
+                raise TypeError(
+                    f"{place} item of the tuple returned by __getnewargs_ex__ {wanted}"
+                )
         return pair[0], pair[1]
     if not hasattr(cls, "__getnewargs__"):
         return None, None
     if not isinstance(args := instance.__getnewargs__(), tuple):
-        raise TypeError(f"__getnewargs__ should return a tuple, not '{type_name(args)}'")
+        raise TypeError(
+            f"__getnewargs__ should return a tuple, not '{type_name(args)}'"
+        )
     return args, None
 
 
 def _qualified(cls: type) -> str:
-    return cls.__name__ if cls.__module__ == "builtins" or cls.__flags__ & _HEAP_TYPE else f"{cls.__module__}.{cls.__name__}"
+    return (
+        cls.__name__
+        if cls.__module__ == "builtins" or cls.__flags__ & _HEAP_TYPE
+        else f"{cls.__module__}.{cls.__name__}"
+    )
 
 
 def _reduce_by_new(instance: Any, copyreg: Any) -> Any:
@@ -41,13 +53,30 @@ def _reduce_by_new(instance: Any, copyreg: Any) -> Any:
     args, keywords = _new_arguments(instance)
     items = iter(instance) if isinstance(instance, list) else None
     pairs = iter(instance.items()) if isinstance(instance, dict) else None
-    if args is None and items is None and pairs is None and getattr(cls, "__getstate__") is object.__getstate__:
+    if (
+        args is None
+        and items is None
+        and pairs is None
+        and getattr(cls, "__getstate__") is object.__getstate__
+    ):
         # Nothing would carry what a native base class stores.
         if any(not base.__flags__ & _HEAP_TYPE for base in cls.__mro__[:-1]):
             raise TypeError(f"cannot pickle '{_qualified(cls)}' object")
     if keywords:
-        return copyreg.__newobj_ex__, (cls, args, keywords), instance.__getstate__(), items, pairs
-    return copyreg.__newobj__, (cls, *(args or ())), instance.__getstate__(), items, pairs
+        return (
+            copyreg.__newobj_ex__,
+            (cls, args, keywords),
+            instance.__getstate__(),
+            items,
+            pairs,
+        )
+    return (
+        copyreg.__newobj__,
+        (cls, *(args or ())),
+        instance.__getstate__(),
+        items,
+        pairs,
+    )
 
 
 def _copyreg() -> Any:
@@ -60,10 +89,16 @@ class Object:
 
     def __reduce_ex__(self, protocol: Any, /) -> Any:
         if not hasattr(type(protocol), "__index__"):
-            raise TypeError(f"'{type_name(protocol)}' object cannot be interpreted as an integer")
+            raise TypeError(
+                f"'{type_name(protocol)}' object cannot be interpreted as an integer"
+            )
         if type(self).__reduce__ is not object.__reduce__:
             return self.__reduce__()
-        return _reduce_by_new(self, _copyreg()) if protocol >= 2 else _copyreg()._reduce_ex(self, protocol)
+        return (
+            _reduce_by_new(self, _copyreg())
+            if protocol >= 2
+            else _copyreg()._reduce_ex(self, protocol)
+        )
 
     def __getstate__(self) -> Any:
         attributes = getattr(self, "__dict__", None)
@@ -71,7 +106,11 @@ class Object:
         names = type(self).__dict__.get("__slotnames__")
         if names is None:
             names = _copyreg()._slotnames(type(self))
-        slots = {name: value for name in names if (value := getattr(self, name, _MISSING)) is not _MISSING}
+        slots = {
+            name: value
+            for name in names
+            if (value := getattr(self, name, _MISSING)) is not _MISSING
+        }
         return (state, slots) if slots else state
 
 
@@ -92,19 +131,34 @@ class Record:
         if dict is not None and not isinstance(dict, type({})):
             raise TypeError(f"{name}() takes a dict as second arg, if any")
         if not least <= len(values) <= most:
-            size = f"a {least}" if least == most else f"an at least {least}" if len(values) < least else f"an at most {most}"
-            raise TypeError(f"{name}() takes {size}-sequence ({len(values)}-sequence given)")
+            size = (
+                f"a {least}"
+                if least == most
+                else f"an at least {least}"
+                if len(values) < least
+                else f"an at most {most}"
+            )
+            raise TypeError(
+                f"{name}() takes {size}-sequence ({len(values)}-sequence given)"
+            )
         rest = cls._attributes[len(values) :]
         if dict and not set(dict) <= set(rest):
             raise TypeError(f"{name}() got duplicate or unexpected field name(s)")
         return cls._of(cls, *values, *((dict or {}).get(field) for field in rest))
 
     def __repr__(self: Any) -> str:
-        fields = ", ".join(f"{name}={value!r}" for name, value in zip(self.__match_args__, self))
-        return f"{type(self).__module__}.{type(self).__name__}({fields})".removeprefix("builtins.")
+        fields = ", ".join(
+            f"{name}={value!r}" for name, value in zip(self.__match_args__, self)
+        )
+        return f"{type(self).__module__}.{type(self).__name__}({fields})".removeprefix(
+            "builtins."
+        )
 
     def __reduce__(self: Any) -> Any:
-        return type(self), (tuple(self), {name: getattr(self, name) for name in self._attributes[len(self) :]})
+        return type(self), (
+            tuple(self),
+            {name: getattr(self, name) for name in self._attributes[len(self) :]},
+        )
 
     def __replace__(self: Any, /, **changes: Any) -> Any:
         values = [changes.pop(name, getattr(self, name)) for name in self._attributes]
@@ -132,10 +186,18 @@ class Locals:
         return len(self.copy())
 
     def __eq__(self: Any, other: Any, /) -> Any:
-        return self.copy() == dict(other) if isinstance(other, (dict, type(self))) else NotImplemented
+        return (
+            self.copy() == dict(other)
+            if isinstance(other, (dict, type(self)))
+            else NotImplemented
+        )
 
     def __or__(self: Any, other: Any, /) -> Any:
-        return self.copy() | dict(other) if isinstance(other, (dict, type(self))) else NotImplemented
+        return (
+            self.copy() | dict(other)
+            if isinstance(other, (dict, type(self)))
+            else NotImplemented
+        )
 
     def __ror__(self: Any, other: Any, /) -> Any:
         return dict(other) | self.copy() if isinstance(other, dict) else NotImplemented
@@ -214,10 +276,14 @@ class Operators:
     @staticmethod
     def length_hint(container: Any, default: Any = 0, /) -> Any:
         if not isinstance(default, int):
-            raise TypeError(f"'{type_name(default)}' object cannot be interpreted as an integer")
+            raise TypeError(
+                f"'{type_name(default)}' object cannot be interpreted as an integer"
+            )
         for measure in (
             len,
-            lambda value: type(value).__length_hint__(value) if hasattr(type(value), "__length_hint__") else default,
+            lambda value: type(value).__length_hint__(value)
+            if hasattr(type(value), "__length_hint__")
+            else default,
         ):
             try:
                 hint: Any = measure(container)
@@ -227,7 +293,9 @@ class Operators:
         if hint is NotImplemented:
             return default
         if not isinstance(hint, int):
-            raise TypeError(f"__length_hint__ must be an integer, not {type_name(hint)}")
+            raise TypeError(
+                f"__length_hint__ must be an integer, not {type_name(hint)}"
+            )
         if hint < 0:
             raise ValueError("__length_hint__() should return >= 0")
         return hint

@@ -9,7 +9,9 @@ if TYPE_CHECKING:
 _being_shown: set[tuple[int, int]] = set()
 
 
-def _add(target: Any, sources: tuple[Any, ...], named: dict[str, Any], complaint: str) -> None:
+def _add(
+    target: Any, sources: tuple[Any, ...], named: dict[str, Any], complaint: str
+) -> None:
     if len(sources) > 1:
         raise TypeError(complaint.format(len(sources)))
     for source in (*sources, named):
@@ -26,7 +28,12 @@ class Ordered:
         _add(self, sources, named, "expected at most 1 argument, got {}")
 
     def update(self: Any, /, *sources: Any, **named: Any) -> None:
-        _add(self, sources, named, "update() takes at most 1 positional argument ({} given)")
+        _add(
+            self,
+            sources,
+            named,
+            "update() takes at most 1 positional argument ({} given)",
+        )
 
     def copy(self: Any) -> Any:
         duplicate = type(self)()
@@ -58,10 +65,18 @@ class Ordered:
         return outcome if outcome is NotImplemented else not outcome
 
     def __or__(self: Any, other: Any) -> Any:
-        return Ordered.__ior__(type(self)(self), other) if isinstance(other, dict) else NotImplemented
+        return (
+            Ordered.__ior__(type(self)(self), other)
+            if isinstance(other, dict)
+            else NotImplemented
+        )
 
     def __ror__(self: Any, other: Any) -> Any:
-        return Ordered.__ior__(type(self)(other), self) if isinstance(other, dict) else NotImplemented
+        return (
+            Ordered.__ior__(type(self)(other), self)
+            if isinstance(other, dict)
+            else NotImplemented
+        )
 
     def __ior__(self: Any, other: Any) -> Any:
         Ordered.update(self, other)

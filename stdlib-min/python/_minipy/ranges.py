@@ -18,7 +18,9 @@ def _identity(span: Any) -> tuple[Any, ...]:
 
 def _slice_index(value: Any) -> int:
     if not hasattr(type(value), "__index__"):
-        raise TypeError("slice indices must be integers or None or have an __index__ method")
+        raise TypeError(
+            "slice indices must be integers or None or have an __index__ method"
+        )
     return index(value)
 
 
@@ -33,7 +35,9 @@ def indices(cut: slice, length: Any) -> tuple[int, int, int]:
         if bound is None:
             return default
         position = _slice_index(bound)
-        return int(max(position + length, lowest) if position < 0 else min(position, highest))
+        return int(
+            max(position + length, lowest) if position < 0 else min(position, highest)
+        )
 
     first, last = (highest, lowest) if step < 0 else (lowest, highest)
     return clamp(cut.start, first), clamp(cut.stop, last), step
@@ -41,7 +45,11 @@ def indices(cut: slice, length: Any) -> tuple[int, int, int]:
 
 class Range:
     def count(self: Any, value: Any, /) -> int:
-        return int(value in self) if type(value) in (int, bool) else sum(1 for item in self if item == value)
+        return (
+            int(value in self)
+            if type(value) in (int, bool)
+            else sum(1 for item in self if item == value)
+        )
 
     def index(self: Any, value: Any, /) -> int:
         if type(value) in (int, bool):
@@ -70,9 +78,15 @@ class Long:
         length = _length(self)
         if isinstance(key, slice):
             start, stop, step = indices(key, length)
-            return range(self.start + start * self.step, self.start + stop * self.step, self.step * step)
+            return range(
+                self.start + start * self.step,
+                self.start + stop * self.step,
+                self.step * step,
+            )
         if not hasattr(type(key), "__index__"):
-            raise TypeError(f"range indices must be integers or slices, not {type_name(key)}")
+            raise TypeError(
+                f"range indices must be integers or slices, not {type_name(key)}"
+            )
         if not -length <= (position := index(key)) < length:
             raise IndexError("range object index out of range")
         return self.start + position % length * self.step
@@ -87,7 +101,11 @@ class Long:
         return iter(self[::-1])
 
     def __eq__(self, other: Any, /) -> Any:
-        return _identity(self) == _identity(other) if isinstance(other, range) else NotImplemented
+        return (
+            _identity(self) == _identity(other)
+            if isinstance(other, range)
+            else NotImplemented
+        )
 
     def __hash__(self) -> int:
         return hash(_identity(self))

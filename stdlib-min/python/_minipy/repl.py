@@ -31,7 +31,10 @@ def start(is_fresh: bool) -> None:
     vars(sys).setdefault("ps1", ">>> ")
     vars(sys).setdefault("ps2", "... ")
     if is_fresh and not sys.flags.quiet:
-        print(f'Python {sys.version} on {sys.platform}\nType "help" for more information.', file=sys.stderr)
+        print(
+            f'Python {sys.version} on {sys.platform}\nType "help" for more information.',
+            file=sys.stderr,
+        )
     if is_fresh and (path := _variable("PYTHONSTARTUP")):
         try:
             with open(path, "rb") as file:
@@ -53,11 +56,21 @@ def _pieces(source: str, filename: str) -> list[tuple[str, str]]:
     """Each with its mode. Of several statements that were pasted together, only the last shows its value."""
     *others, last = ast.parse(source, filename).body or [ast.Pass()]
     if not others or source.count("\n") == 1:
-        return [(source, "exec" if not source.strip() or isinstance(last, ast.Pass) else "single")]
+        return [
+            (
+                source,
+                "exec"
+                if not source.strip() or isinstance(last, ast.Pass)
+                else "single",
+            )
+        ]
     if not isinstance(last, ast.Expr) or last.col_offset:
         return [(source, "exec")]
     lines, cut = source.split("\n"), last.lineno - 1
-    return [("\n".join(lines[:cut]), "exec"), ("\n" * cut + "\n".join(lines[cut:]), "single")]
+    return [
+        ("\n".join(lines[:cut]), "exec"),
+        ("\n" * cut + "\n".join(lines[cut:]), "single"),
+    ]
 
 
 def _compile(source: str, name: str) -> list[Any]:
@@ -86,7 +99,12 @@ def converse() -> None:
     lines: list[str] = []
     while True:
         try:
-            print(getattr(sys, "ps2", "") if lines else prompt(), end="", file=sys.stderr, flush=True)
+            print(
+                getattr(sys, "ps2", "") if lines else prompt(),
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
             line = sys.stdin.readline()
         except KeyboardInterrupt:
             print("\nKeyboardInterrupt", file=sys.stderr)
@@ -120,7 +138,14 @@ def respond(source: str) -> None:
 def complete(word: str) -> list[str]:
     try:
         completer = __import__("rlcompleter").Completer(_NAMESPACE)
-        return sorted(set(itertools.takewhile(bool, (completer.complete(word, state) for state in itertools.count()))))
+        return sorted(
+            set(
+                itertools.takewhile(
+                    bool,
+                    (completer.complete(word, state) for state in itertools.count()),
+                )
+            )
+        )
     except Exception:
         return []  # An object's `__dir__` or `__getattr__` may raise anything.
 
@@ -141,7 +166,12 @@ def history() -> list[str]:
 
 def _remember(entry: str) -> None:
     try:
-        with open(_history_file(), "a", newline="", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        with open(
+            _history_file(),
+            "a",
+            newline="",
+            opener=lambda path, flags: os.open(path, flags, 0o600),
+        ) as file:
             file.write(entry.replace("\n", "\r\n") + "\n")
     except OSError:
         pass  # A session is of use without a history.

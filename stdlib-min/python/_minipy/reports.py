@@ -8,19 +8,32 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-UnraisableHookArgs = record("builtins.UnraisableHookArgs", 5, "exc_type exc_value exc_traceback err_msg object")
+UnraisableHookArgs = record(
+    "builtins.UnraisableHookArgs", 5, "exc_type exc_value exc_traceback err_msg object"
+)
 
 
 def display(error: Any, file: Any = None) -> None:
     if (file := file or getattr(sys, "stderr", None)) is not None:
         traceback = __import__("traceback")
-        colorize = __import__("_colorize").can_colorize(file=file) if getattr(file, "isatty", bool)() else False
-        traceback.print_exception(error, limit=traceback.BUILTIN_EXCEPTION_LIMIT, file=file, colorize=colorize)
+        colorize = (
+            __import__("_colorize").can_colorize(file=file)
+            if getattr(file, "isatty", bool)()
+            else False
+        )
+        traceback.print_exception(
+            error, limit=traceback.BUILTIN_EXCEPTION_LIMIT, file=file, colorize=colorize
+        )
         file.flush()
 
 
 def uncaught(error: BaseException) -> None:
-    vars(sys).update(last_exc=error, last_type=type(error), last_value=error, last_traceback=error.__traceback__)
+    vars(sys).update(
+        last_exc=error,
+        last_type=type(error),
+        last_value=error,
+        last_traceback=error.__traceback__,
+    )
     try:
         sys.excepthook(type(error), error, error.__traceback__)
     except Exception as failure:
@@ -41,14 +54,24 @@ def show_unraisable(report: Any) -> None:
         print(f"{report.err_msg or 'Exception ignored in'}: {shown}", file=file)
     elif report.err_msg is not None:
         print(f"{report.err_msg}:", file=file)
-    __import__("traceback").print_exception(report.exc_type, report.exc_value, report.exc_traceback, file=file, chain=False)
+    __import__("traceback").print_exception(
+        report.exc_type, report.exc_value, report.exc_traceback, file=file, chain=False
+    )
     file.flush()
 
 
 def unraisable(error: BaseException, message: str | None, culprit: Any) -> None:
     hook = getattr(sys, "unraisablehook", None) or show_unraisable
     try:
-        hook(UnraisableHookArgs((type(error), error, error.__traceback__, message, culprit)))
+        hook(
+            UnraisableHookArgs(
+                (type(error), error, error.__traceback__, message, culprit)
+            )
+        )
     except BaseException as failure:
         message = "Exception ignored in sys.unraisablehook"
-        show_unraisable(UnraisableHookArgs((type(failure), failure, failure.__traceback__, message, hook)))
+        show_unraisable(
+            UnraisableHookArgs(
+                (type(failure), failure, failure.__traceback__, message, hook)
+            )
+        )

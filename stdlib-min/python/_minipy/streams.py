@@ -27,7 +27,9 @@ def _checker(ability: str) -> Any:
 
 class Base:
     seek, truncate, fileno = map(_unsupported, ("seek", "truncate", "fileno"))
-    _checkReadable, _checkWritable, _checkSeekable = map(_checker, ("readable", "writable", "seekable"))
+    _checkReadable, _checkWritable, _checkSeekable = map(
+        _checker, ("readable", "writable", "seekable")
+    )
 
     def tell(self: Any) -> Any:
         return self.seek(0, 1)
@@ -57,7 +59,9 @@ class Base:
             count = ahead.find(b"\n") + 1 or len(ahead) or 1
             part = self.read(count if limit < 0 else min(count, limit - len(line)))
             if not isinstance(part, bytes):
-                raise OSError(f"read() should have returned a bytes object, not '{type_name(part)}'")
+                raise OSError(
+                    f"read() should have returned a bytes object, not '{type_name(part)}'"
+                )
             if not part:
                 break
             line += part
@@ -91,11 +95,15 @@ class Raw:
 def _fill(target: Any, read: Any) -> int:
     with memoryview(target) as view, view.cast("B") as space:
         if space.readonly:
-            raise TypeError(f"readinto() argument must be read-write bytes-like object, not {type_name(target)}")
+            raise TypeError(
+                f"readinto() argument must be read-write bytes-like object, not {type_name(target)}"
+            )
         if not isinstance(data := read(len(space)), bytes):
             raise TypeError("read() should return bytes")
         if len(data) > len(space):
-            raise ValueError(f"read() returned too much data: {len(space)} bytes requested, {len(data)} returned")
+            raise ValueError(
+                f"read() returned too much data: {len(space)} bytes requested, {len(data)} returned"
+            )
         space[: len(data)] = data
     return len(data)
 
@@ -111,16 +119,22 @@ class Buffered:
 
 
 class Text:
-    read, readline, write, detach = map(_unsupported, ("read", "readline", "write", "detach"))
+    read, readline, write, detach = map(
+        _unsupported, ("read", "readline", "write", "detach")
+    )
 
 
 def _restore_attributes(stream: Any, state: Any, length: int) -> None:
     if not isinstance(state, tuple) or len(state) < length:
-        raise TypeError(f"{type_name(stream)}.__setstate__ argument should be {length}-tuple, got {type_name(state)}")
+        raise TypeError(
+            f"{type_name(stream)}.__setstate__ argument should be {length}-tuple, got {type_name(state)}"
+        )
     if expect(state[length - 2], int, "the position in the state") < 0:
         raise ValueError("position value cannot be negative")
     if state[length - 1] is not None:
-        vars(stream).update(expect(state[length - 1], dict, "the last item of the state"))
+        vars(stream).update(
+            expect(state[length - 1], dict, "the last item of the state")
+        )
 
 
 class BytesIO:

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 
 def _record(name: str, hidden: dict[str, Any] = {}, /, **fields: Any) -> Any:
-    return record(f"sys.{name}", len(fields), " ".join(fields | hidden))((*fields.values(), *hidden.values()))
+    return record(f"sys.{name}", len(fields), " ".join(fields | hidden))(
+        (*fields.values(), *hidden.values())
+    )
 
 
 def _variable(name: str) -> str:
@@ -41,7 +43,9 @@ def _flags() -> Any:
         verbose=count("v"),
         bytes_warning=0,
         quiet=count("q"),
-        hash_randomization=int(isolated or count("E") or _variable("PYTHONHASHSEED") != "0"),
+        hash_randomization=int(
+            isolated or count("E") or _variable("PYTHONHASHSEED") != "0"
+        ),
         isolated=isolated,
         dev_mode="dev" in options,
         utf8_mode=1,
@@ -72,9 +76,13 @@ def _prefix() -> str:
 
 
 _MAKERS: dict[str, Any] = {
-    "version_info": lambda: _record("version_info", major=3, minor=14, micro=0, releaselevel="final", serial=0),
+    "version_info": lambda: _record(
+        "version_info", major=3, minor=14, micro=0, releaselevel="final", serial=0
+    ),
     "flags": _flags,
-    "monitoring": lambda: getattr(__import__("_minipy.monitoring"), "monitoring").MODULE,
+    "monitoring": lambda: getattr(
+        __import__("_minipy.monitoring"), "monitoring"
+    ).MODULE,
     "implementation": _implementation,
     "float_info": lambda: _record(
         "float_info",
@@ -91,7 +99,11 @@ _MAKERS: dict[str, Any] = {
         rounds=1,
     ),
     "int_info": lambda: _record(
-        "int_info", bits_per_digit=64, sizeof_digit=8, default_max_str_digits=4300, str_digits_check_threshold=640
+        "int_info",
+        bits_per_digit=64,
+        sizeof_digit=8,
+        default_max_str_digits=4300,
+        str_digits_check_threshold=640,
     ),
     "hash_info": lambda: _record(
         "hash_info",
@@ -105,24 +117,38 @@ _MAKERS: dict[str, Any] = {
         seed_bits=64,
         cutoff=0,
     ),
-    "thread_info": lambda: _record("thread_info", name="pthread", lock="mutex+cond", version=None),
+    "thread_info": lambda: _record(
+        "thread_info", name="pthread", lock="mutex+cond", version=None
+    ),
     "_xoptions": lambda: {
-        name: value if sign else True for name, sign, value in (option.partition("=") for option in vars(sys)["_extra_options"])
+        name: value if sign else True
+        for name, sign, value in (
+            option.partition("=") for option in vars(sys)["_extra_options"]
+        )
     },
-    "stdlib_module_names": lambda: getattr(__import__("_minipy.standard_names"), "standard_names").NAMES,
+    "stdlib_module_names": lambda: getattr(
+        __import__("_minipy.standard_names"), "standard_names"
+    ).NAMES,
     "copyright": lambda: "minipy is under the MIT licence. Its library is copyright the Python Software Foundation.",
-    **dict.fromkeys(("prefix", "exec_prefix", "base_prefix", "base_exec_prefix"), _prefix),
+    **dict.fromkeys(
+        ("prefix", "exec_prefix", "base_prefix", "base_exec_prefix"), _prefix
+    ),
     **{
         name: lambda name=name: getattr(__import__("_tracing"), name)
         for name in ("call_tracing", "_settraceallthreads", "_setprofileallthreads")
     },
-    **{name: lambda name=name: _from_importlib(name) for name in ("meta_path", "path_hooks", "path_importer_cache")},
+    **{
+        name: lambda name=name: _from_importlib(name)
+        for name in ("meta_path", "path_hooks", "path_importer_cache")
+    },
 }
 
 
 def make(name: str) -> Any:
     if name not in _MAKERS:
-        raise AttributeError(f"module 'sys' has no attribute '{name}'", name=name, obj=sys)
+        raise AttributeError(
+            f"module 'sys' has no attribute '{name}'", name=name, obj=sys
+        )
     return vars(sys).setdefault(name, _MAKERS[name]())
 
 
@@ -134,9 +160,14 @@ class Hooks:
     @staticmethod
     def excepthook(cls: Any, error: Any, traceback: Any, /) -> None:
         if not isinstance(error, BaseException):
-            print(f"TypeError: print_exception(): Exception expected for value, {type_name(error)} found", file=sys.stderr)
+            print(
+                f"TypeError: print_exception(): Exception expected for value, {type_name(error)} found",
+                file=sys.stderr,
+            )
         else:
-            _reports().display(error if error.__traceback__ else error.with_traceback(traceback))
+            _reports().display(
+                error if error.__traceback__ else error.with_traceback(traceback)
+            )
 
     @staticmethod
     def displayhook(value: Any, /) -> None:
@@ -151,7 +182,9 @@ class Hooks:
     @staticmethod
     def unraisablehook(report: Any, /) -> None:
         if type(report) is not _reports().UnraisableHookArgs:
-            raise TypeError("sys.unraisablehook argument type must be UnraisableHookArgs")
+            raise TypeError(
+                "sys.unraisablehook argument type must be UnraisableHookArgs"
+            )
         _reports().show_unraisable(report)
 
     @staticmethod
@@ -160,9 +193,13 @@ class Hooks:
             return None
         module, _, function = name.rpartition(".")
         try:
-            hook = getattr(__import__("importlib").import_module(module or "builtins"), function)
+            hook = getattr(
+                __import__("importlib").import_module(module or "builtins"), function
+            )
         except (ImportError, AttributeError, TypeError):
-            return __import__("warnings").warn(f'Ignoring unimportable $PYTHONBREAKPOINT: "{name}"', RuntimeWarning)
+            return __import__("warnings").warn(
+                f'Ignoring unimportable $PYTHONBREAKPOINT: "{name}"', RuntimeWarning
+            )
         return hook(*args, **keywords)
 
     @staticmethod

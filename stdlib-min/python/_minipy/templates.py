@@ -35,11 +35,21 @@ class Interpolation(_Frozen):
     __module__ = "string.templatelib"
     __slots__ = __match_args__ = ("value", "expression", "conversion", "format_spec")
 
-    def __new__(cls, value: Any, expression: str = "", conversion: str | None = None, format_spec: str = "") -> Any:
+    def __new__(
+        cls,
+        value: Any,
+        expression: str = "",
+        conversion: str | None = None,
+        format_spec: str = "",
+    ) -> Any:
         expect(expression, str, "Interpolation() argument 'expression'")
         expect(format_spec, str, "Interpolation() argument 'format_spec'")
-        if conversion is not None and expect(conversion, str, "Interpolation() argument 'conversion'") not in ("s", "a", "r"):
-            raise ValueError("Interpolation() argument 'conversion' must be one of 's', 'a' or 'r'")
+        if conversion is not None and expect(
+            conversion, str, "Interpolation() argument 'conversion'"
+        ) not in ("s", "a", "r"):
+            raise ValueError(
+                "Interpolation() argument 'conversion' must be one of 's', 'a' or 'r'"
+            )
         return cls._of(value, expression, conversion, format_spec)
 
     def __reduce__(self) -> Any:
@@ -61,7 +71,9 @@ class Template(_Frozen):
                 interpolations.append(part)
                 strings.append("")
             else:
-                raise TypeError(f"Template.__new__ *args need to be of type 'str' or 'Interpolation', got {type_name(part)}")
+                raise TypeError(
+                    f"Template.__new__ *args need to be of type 'str' or 'Interpolation', got {type_name(part)}"
+                )
         return cls._of(tuple(strings), tuple(interpolations))
 
     @property
@@ -72,13 +84,19 @@ class Template(_Frozen):
         return [f"{name}={getattr(self, name)!r}" for name in self.__slots__]
 
     def __iter__(self) -> Any:
-        parts = [part for pair in zip(self.strings, (*self.interpolations, "")) for part in pair]
+        parts = [
+            part
+            for pair in zip(self.strings, (*self.interpolations, ""))
+            for part in pair
+        ]
         return iter([part for part in parts if part != ""])
 
     def __add__(self, other: Any) -> Any:
         if not isinstance(other, Template):
             name = "string.templatelib.Template"
-            raise TypeError(f'can only concatenate {name} (not "{type_name(other)}") to {name}')
+            raise TypeError(
+                f'can only concatenate {name} (not "{type_name(other)}") to {name}'
+            )
         return Template(*self, *other)
 
     def __reduce__(self) -> Any:

@@ -41,7 +41,9 @@ class _LineKeeper(_Unparser):
         self.write(node.id.replace("@", _AT))
 
     def visit_alias(self, node: ast.alias) -> None:
-        self.write(node.name + (f" as {node.asname.replace('@', _AT)}" if node.asname else ""))
+        self.write(
+            node.name + (f" as {node.asname.replace('@', _AT)}" if node.asname else "")
+        )
 
 
 def source_of(tree: Any, root: type) -> tuple[str, list[int]]:

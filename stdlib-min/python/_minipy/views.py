@@ -9,7 +9,9 @@ if TYPE_CHECKING:
 
 def _position(items: Any, value: Any, start: Any, stop: Any, complaint: str) -> int:
     for position in range(*slice(index(start), index(stop)).indices(len(items))):
-        if position < len(items) and ((item := items[position]) is value or item == value):
+        if position < len(items) and (
+            (item := items[position]) is value or item == value
+        ):
             return position
     raise ValueError(complaint)
 
@@ -23,7 +25,9 @@ class View:
         def rows(prefix: tuple[int, ...]) -> Any:
             if len(prefix) == self.ndim:
                 return self[prefix]
-            return [rows((*prefix, position)) for position in range(self.shape[len(prefix)])]
+            return [
+                rows((*prefix, position)) for position in range(self.shape[len(prefix)])
+            ]
 
         return list(self) if self.ndim == 1 else rows(())
 
@@ -36,7 +40,9 @@ class View:
 
 def _require_text(array: Any, method: str) -> None:
     if array.typecode not in "uw":
-        raise ValueError(f"{method}() may only be called on unicode type arrays ('u' or 'w')")
+        raise ValueError(
+            f"{method}() may only be called on unicode type arrays ('u' or 'w')"
+        )
 
 
 # The item layouts that pickles of arrays name by number, as `struct` formats or codecs.
@@ -44,12 +50,18 @@ _MACHINE_FORMATS = (
     *"B b <H >H <h >h <I >I <i >i <Q >Q <q >q <f >f <d >d".split(),
     *("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"),
 )
-_NATIVE_FORMATS = dict(zip("BbHhIiLlQqfduw", (0, 1, 2, 4, 6, 8, 10, 12, 10, 12, 14, 16, 20, 20)))
+_NATIVE_FORMATS = dict(
+    zip("BbHhIiLlQqfduw", (0, 1, 2, 4, 6, 8, 10, 12, 10, 12, 14, 16, 20, 20))
+)
 
 
 class Array:
     def __repr__(self: Any) -> str:
-        items = f", {self.tounicode() if self.typecode in 'uw' else self.tolist()!r}" if self else ""
+        items = (
+            f", {self.tounicode() if self.typecode in 'uw' else self.tolist()!r}"
+            if self
+            else ""
+        )
         return f"{type(self).__name__}('{self.typecode}'{items})"
 
     def __reduce_ex__(self: Any, protocol: Any, /) -> Any:
@@ -57,7 +69,11 @@ class Array:
         if index(protocol) < 3:
             return type(self), (self.typecode, self.tolist()), state
         rebuild = __import__("array")._array_reconstructor
-        return rebuild, (type(self), self.typecode, _NATIVE_FORMATS[self.typecode], self.tobytes()), state
+        return (
+            rebuild,
+            (type(self), self.typecode, _NATIVE_FORMATS[self.typecode], self.tobytes()),
+            state,
+        )
 
     def __deepcopy__(self: Any, memo: Any, /) -> Any:
         return self[:]
@@ -91,12 +107,16 @@ class Array:
         return _position(self, value, start, stop, "array.index(x): x not in array")
 
     def remove(self: Any, value: Any, /) -> None:
-        del self[_position(self, value, 0, len(self), "array.remove(x): x not in array")]
+        del self[
+            _position(self, value, 0, len(self), "array.remove(x): x not in array")
+        ]
 
 
 class Functions:
     @staticmethod
-    def _array_reconstructor(cls: Any, typecode: str, layout: Any, data: bytes, /) -> Any:
+    def _array_reconstructor(
+        cls: Any, typecode: str, layout: Any, data: bytes, /
+    ) -> Any:
         array = __import__("array").array
         if not issubclass(expect(cls, type, "first argument", "a type object"), array):
             raise TypeError(f"{cls.__name__} is not a subtype of array.array")
@@ -115,5 +135,7 @@ class Functions:
         if len(data) % struct.calcsize(form):
             raise ValueError("string length is not a multiple of itemsize")
         return array.__new__(
-            cls, typecode if form[-1] in "fd" else form[-1], [item for (item,) in struct.iter_unpack(form, data)]
+            cls,
+            typecode if form[-1] in "fd" else form[-1],
+            [item for (item,) in struct.iter_unpack(form, data)],
         )

@@ -11,7 +11,11 @@ pub fn module() -> Namespace {
 }
 
 derived_class!(error_class, "binascii.Error", Exc::ValueError.class());
-derived_class!(incomplete_class, "binascii.Incomplete", Exc::Exception.class());
+derived_class!(
+    incomplete_class,
+    "binascii.Incomplete",
+    Exc::Exception.class()
+);
 
 const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
@@ -26,7 +30,10 @@ impl<'a> FromArg<'a> for Ascii<'a> {
     fn from_arg(thread: &mut Thread, value: &'a Value, function: &str) -> PyResult<Self> {
         match value.downcast::<Str>() {
             Some(text) if text.is_ascii() => Ok(Self(text.as_str().as_bytes().into())),
-            Some(_) => raise!(ValueError, "string argument should contain only ASCII characters"),
+            Some(_) => raise!(
+                ValueError,
+                "string argument should contain only ASCII characters"
+            ),
             None => Data::from_arg(thread, value, function).map(Self),
         }
     }
@@ -38,10 +45,21 @@ struct Conversions;
 impl Conversions {
     fn b2a_base64(data: Data, #[keyword] newline: Option<bool>) -> Vec<u8> {
         let group = |chunk: &[u8]| {
-            let bits = (0..3).fold(0, |bits, index| bits << 8 | chunk.get(index).map_or(0, |&byte| usize::from(byte)));
-            [0, 1, 2, 3].map(|index| if index > chunk.len() { b'=' } else { DIGITS[bits >> (18 - 6 * index) & 63] })
+            let bits = (0..3).fold(0, |bits, index| {
+                bits << 8 | chunk.get(index).map_or(0, |&byte| usize::from(byte))
+            });
+            [0, 1, 2, 3].map(|index| {
+                if index > chunk.len() {
+                    b'='
+                } else {
+                    DIGITS[bits >> (18 - 6 * index) & 63]
+                }
+            })
         };
-        data.chunks(3).flat_map(group).chain(newline.unwrap_or(true).then_some(b'\n')).collect()
+        data.chunks(3)
+            .flat_map(group)
+            .chain(newline.unwrap_or(true).then_some(b'\n'))
+            .collect()
     }
 
     fn a2b_base64(text: Ascii, #[keyword] strict_mode: Option<bool>) -> PyResult<Vec<u8>> {
@@ -49,15 +67,24 @@ impl Conversions {
             (Vec::new(), 0usize, 0usize, 0, strict_mode == Some(true));
         for (at, &byte) in text.0.iter().enumerate() {
             match memchr::memchr(byte, DIGITS) {
-                Some(_) if is_strict && pads > 0 => return fail("Discontinuous padding not allowed"),
+                Some(_) if is_strict && pads > 0 => {
+                    return fail("Discontinuous padding not allowed");
+                }
                 Some(digit) => {
                     (bits, count, pads) = (bits << 6 | digit, count + 1, 0);
-                    bytes.extend((count % 4 != 1).then_some((bits >> (2 * (count.wrapping_neg() % 4))) as u8));
+                    bytes.extend(
+                        (count % 4 != 1)
+                            .then_some((bits >> (2 * (count.wrapping_neg() % 4))) as u8),
+                    );
                 }
                 None if byte != b'=' && is_strict => return fail("Only base64 data is allowed"),
                 None if byte != b'=' => {}
                 None if is_strict && count % 4 == 0 => {
-                    return fail(if at == 0 { "Leading padding not allowed" } else { "Excess padding not allowed" });
+                    return fail(if at == 0 {
+                        "Leading padding not allowed"
+                    } else {
+                        "Excess padding not allowed"
+                    });
                 }
                 None if count % 4 >= 2 && count % 4 + pads >= 3 => {
                     return if is_strict && at + 1 < text.0.len() {
@@ -78,20 +105,38 @@ impl Conversions {
         }
     }
 
-    fn hexlify(thread: &mut Thread, data: Data, options: &[Value], keywords: Keywords) -> PyResult<Vec<u8>> {
+    fn hexlify(
+        thread: &mut Thread,
+        data: Data,
+        options: &[Value],
+        keywords: Keywords,
+    ) -> PyResult<Vec<u8>> {
         let hex = ops::get_attr(thread, &data.into_owned().into(), intern!("hex"))?;
         Ok(ops::plain_str(&keywords.call(thread, &hex, options)?).into())
     }
 
     fn unhexlify(text: Ascii) -> PyResult<Vec<u8>> {
         let digit = |byte: u8| {
-            char::from(byte).to_digit(16).map_or_else(|| fail("Non-hexadecimal digit found"), |digit| Ok(digit as u8))
+            char::from(byte).to_digit(16).map_or_else(
+                || fail("Non-hexadecimal digit found"),
+                |digit| Ok(digit as u8),
+            )
         };
-        let (pairs, []) = text.0.as_chunks() else { return fail("Odd-length string") };
-        pairs.iter().map(|&[high, low]| Ok(digit(high)? << 4 | digit(low)?)).collect()
+        let (pairs, []) = text.0.as_chunks() else {
+            return fail("Odd-length string");
+        };
+        pairs
+            .iter()
+            .map(|&[high, low]| Ok(digit(high)? << 4 | digit(low)?))
+            .collect()
     }
 
-    fn b2a_hex(thread: &mut Thread, data: Data, options: &[Value], keywords: Keywords) -> PyResult<Vec<u8>> {
+    fn b2a_hex(
+        thread: &mut Thread,
+        data: Data,
+        options: &[Value],
+        keywords: Keywords,
+    ) -> PyResult<Vec<u8>> {
         Self::hexlify(thread, data, options, keywords)
     }
     fn a2b_hex(text: Ascii) -> PyResult<Vec<u8>> {
@@ -107,7 +152,9 @@ impl Conversions {
 
     fn crc_hqx(data: Data, crc: IBig) -> u16 {
         data.iter().fold(low_bits(crc) as u16, |crc, &byte| {
-            (0..8).fold(crc ^ u16::from(byte) << 8, |crc, _| crc << 1 ^ ((crc >> 15) * 0x1021))
+            (0..8).fold(crc ^ u16::from(byte) << 8, |crc, _| {
+                crc << 1 ^ ((crc >> 15) * 0x1021)
+            })
         })
     }
 }

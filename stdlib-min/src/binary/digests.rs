@@ -51,16 +51,27 @@ impl Hash {
             (_, Some(..0 | 0x2000_0000..)) => raise!(ValueError, "digest length is out of range"),
             (State::Shake128(state), Some(length)) => state.finalize_boxed(length as usize).into(),
             (State::Shake256(state), Some(length)) => state.finalize_boxed(length as usize).into(),
-            _ => raise!(TypeError, "digest() takes a length for SHAKE, and only then"),
+            _ => raise!(
+                TypeError,
+                "digest() takes a length for SHAKE, and only then"
+            ),
         })
     }
 
     #[leaf]
     fn hexdigest(&self, thread: &mut Thread, #[named] length: Option<i64>) -> PyResult {
-        ops::call_method(thread, &self.digest(thread, length)?.into(), intern!("hex"), &[])
+        ops::call_method(
+            thread,
+            &self.digest(thread, length)?.into(),
+            intern!("hex"),
+            &[],
+        )
     }
     fn copy(&self, thread: &Thread) -> Ref<Self> {
-        Ref::new(Self { state: Guarded::new(self.state.get(thread).clone()), ..*self })
+        Ref::new(Self {
+            state: Guarded::new(self.state.get(thread).clone()),
+            ..*self
+        })
     }
     #[getter]
     fn name(&self) -> Name {
@@ -83,8 +94,13 @@ fn started(
     state: State,
     data: Option<&Value>,
 ) -> PyResult<Ref<Hash>> {
-    let hash = Ref::new(Hash { name: Str::intern(name), block_size, state: Guarded::new(Box::new(state)) });
-    data.map_or(Ok(()), |data| hash.update(thread, data)).map(|()| hash)
+    let hash = Ref::new(Hash {
+        name: Str::intern(name),
+        block_size,
+        state: Guarded::new(Box::new(state)),
+    });
+    data.map_or(Ok(()), |data| hash.update(thread, data))
+        .map(|()| hash)
 }
 
 fn fixed<T: DynDigest + Default + 'static>() -> State {

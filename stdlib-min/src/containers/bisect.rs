@@ -19,18 +19,27 @@ fn search(
     key: Option<&Value>,
     is_right: bool,
 ) -> PyResult<i64> {
-    let mut low @ 0.. = low.unwrap_or(0) else { raise!(ValueError, "lo must be non-negative") };
-    let mut high =
-        high.filter(|&high| high != -1).map_or_else(|| ops::length(thread, items).map(|length| length as i64), Ok)?;
+    let mut low @ 0.. = low.unwrap_or(0) else {
+        raise!(ValueError, "lo must be non-negative")
+    };
+    let mut high = high.filter(|&high| high != -1).map_or_else(
+        || ops::length(thread, items).map(|length| length as i64),
+        Ok,
+    )?;
     while low < high {
         let middle = low.midpoint(high);
-        let item = ops::get_item(thread, items, &middle.into()).and_then(|item| rank(thread, item, key))?;
+        let item = ops::get_item(thread, items, &middle.into())
+            .and_then(|item| rank(thread, item, key))?;
         let is_after = if is_right {
             !ops::holds(thread, CompareOp::Lt, wanted, &item)?
         } else {
             ops::holds(thread, CompareOp::Lt, &item, wanted)?
         };
-        (low, high) = if is_after { (middle + 1, high) } else { (low, middle) };
+        (low, high) = if is_after {
+            (middle + 1, high)
+        } else {
+            (low, middle)
+        };
     }
     Ok(low)
 }

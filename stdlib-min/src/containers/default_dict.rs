@@ -9,7 +9,12 @@ use minipy_vm::prelude::*;
 pub fn class() -> ClassRef {
     static MADE: Global<OnceCell<ClassRef>> = Global::new(OnceCell::new());
     MADE.get_or_init(|| {
-        Class::built_in("collections.defaultdict", &[Dict::class()], &[DefaultDict::NATIVES], &["default_factory"])
+        Class::built_in(
+            "collections.defaultdict",
+            &[Dict::class()],
+            &[DefaultDict::NATIVES],
+            &["default_factory"],
+        )
     })
 }
 
@@ -21,15 +26,26 @@ fn factory(this: &Obj<Dict>) -> PyResult<&Slot> {
 }
 
 fn like(thread: &mut Thread, this: &Obj<Dict>, contents: Value) -> PyResult {
-    ops::call(thread, &this.view().class().view(), &[factory(this)?.get().filled().into(), contents])
+    ops::call(
+        thread,
+        &this.view().class().view(),
+        &[factory(this)?.get().filled().into(), contents],
+    )
 }
 
 fn union(thread: &mut Thread, this: &Obj<Dict>, left: &Value, right: &Value) -> PyResult {
-    if left.downcast::<Dict>().and(right.downcast::<Dict>()).is_none() {
+    if left
+        .downcast::<Dict>()
+        .and(right.downcast::<Dict>())
+        .is_none()
+    {
         return Ok(Value::NOT_IMPLEMENTED);
     }
     let copy = like(thread, this, left.clone())?;
-    copy.downcast::<Dict>().map(|copy| copy.merge(thread, right)).transpose().map(|_| copy.clone())
+    copy.downcast::<Dict>()
+        .map(|copy| copy.merge(thread, right))
+        .transpose()
+        .map(|_| copy.clone())
 }
 
 struct DefaultDict;
@@ -48,7 +64,10 @@ impl DefaultDict {
         }
         factory(this)?.set(default_factory.cloned().unwrap_or(Value::EMPTY));
         let named = keywords.to_dict(thread);
-        items.into_iter().chain([named.as_value()]).try_for_each(|items| this.merge(thread, items))
+        items
+            .into_iter()
+            .chain([named.as_value()])
+            .try_for_each(|items| this.merge(thread, items))
     }
 
     #[leaf]
@@ -86,16 +105,26 @@ impl DefaultDict {
         let items = ops::call_method(thread, &this.view(), intern!("items"), &[])
             .and_then(|items| ops::iter(thread, &items))?;
         let args = Tuple::new(Vec::from_iter(factory(this)?.get().filled()));
-        Ok(Tuple::new([this.view().class().into(), args.into(), Value::NONE, Value::NONE, items]))
+        Ok(Tuple::new([
+            this.view().class().into(),
+            args.into(),
+            Value::NONE,
+            Value::NONE,
+            items,
+        ]))
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Dict>) -> PyResult<String> {
         let (make, plain) = (
             Value::from(factory(this)?.get().filled()),
-            Dict::class().lookup(thread, intern!("__repr__")).unwrap_or_default(),
+            Dict::class()
+                .lookup(thread, intern!("__repr__"))
+                .unwrap_or_default(),
         );
         let items = ops::plain_str(&ops::call(thread, &plain, &[this.into()])?);
-        let make = ops::container_repr(thread, &make, ["", ""], |thread| Ok(ops::repr(thread, &make)?.to_string()))?;
+        let make = ops::container_repr(thread, &make, ["", ""], |thread| {
+            Ok(ops::repr(thread, &make)?.to_string())
+        })?;
         Ok(format!("{}({make}, {items})", this.view().class().name()))
     }
 }

@@ -29,17 +29,35 @@ impl DequeIterator {
             raise!(RuntimeError, "deque mutated during iteration");
         }
         let mut items = self.deque.items.get(thread).iter();
-        let item = if self.is_reversed { items.nth_back(self.done.get()) } else { items.nth(self.done.get()) };
-        self.done.update(|done| if item.is_some() { done + 1 } else { usize::MAX });
+        let item = if self.is_reversed {
+            items.nth_back(self.done.get())
+        } else {
+            items.nth(self.done.get())
+        };
+        self.done
+            .update(|done| if item.is_some() { done + 1 } else { usize::MAX });
         Ok(item.cloned())
     }
 }
 
 #[natives]
 impl DequeIterator {
-    fn __new__(_class: &Value, deque: &Obj<Deque>, done: Option<i64>, is_reversed: Option<bool>) -> Ref<Self> {
-        let (done, is_reversed) = (Cell::new(done.unwrap_or(0) as usize), is_reversed.unwrap_or(false));
-        Ref::new(Self { deque: deque.to_ref(), done, version: deque.version.get(), is_reversed })
+    fn __new__(
+        _class: &Value,
+        deque: &Obj<Deque>,
+        done: Option<i64>,
+        is_reversed: Option<bool>,
+    ) -> Ref<Self> {
+        let (done, is_reversed) = (
+            Cell::new(done.unwrap_or(0) as usize),
+            is_reversed.unwrap_or(false),
+        );
+        Ref::new(Self {
+            deque: deque.to_ref(),
+            done,
+            version: deque.version.get(),
+            is_reversed,
+        })
     }
 
     fn __length_hint__(&self, thread: &Thread) -> usize {
@@ -51,7 +69,11 @@ impl DequeIterator {
     }
 
     fn __reduce__(&self) -> Value {
-        (Self::class(), (self.deque.clone(), self.done.get(), self.is_reversed)).into()
+        (
+            Self::class(),
+            (self.deque.clone(), self.done.get(), self.is_reversed),
+        )
+            .into()
     }
 }
 
@@ -63,17 +85,28 @@ impl Deque {
     }
 
     fn position(&self, thread: &Thread, index: i64) -> PyResult<usize> {
-        ops::position(index, self.__len__(thread)).ok_or_else(|| Exc::IndexError.error("deque index out of range"))
+        ops::position(index, self.__len__(thread))
+            .ok_or_else(|| Exc::IndexError.error("deque index out of range"))
     }
 
     fn as_list(&self, thread: &Thread) -> Value {
-        self.items.get(thread).iter().cloned().collect::<Vec<_>>().into()
+        self.items
+            .get(thread)
+            .iter()
+            .cloned()
+            .collect::<Vec<_>>()
+            .into()
     }
     fn is_overfull(&self, items: &VecDeque<Value>) -> bool {
         self.limit.get().is_some_and(|limit| items.len() > limit)
     }
 
-    fn search(&self, thread: &mut Thread, item: &Value, range: std::ops::Range<usize>) -> PyResult<Option<usize>> {
+    fn search(
+        &self,
+        thread: &mut Thread,
+        item: &Value,
+        range: std::ops::Range<usize>,
+    ) -> PyResult<Option<usize>> {
         let version = self.version.get();
         for index in range.start..range.end.min(self.__len__(thread)) {
             let is_found = ops::equal(thread, &self.items.get(thread)[index].clone(), item)?;
@@ -87,9 +120,11 @@ impl Deque {
     }
 
     fn compare(&self, thread: &mut Thread, op: CompareOp, other: &Value) -> PyResult {
-        other.downcast::<Self>().map_or(Ok(Value::NOT_IMPLEMENTED), |other| {
-            ops::compare(thread, op, &self.as_list(thread), &other.as_list(thread))
-        })
+        other
+            .downcast::<Self>()
+            .map_or(Ok(Value::NOT_IMPLEMENTED), |other| {
+                ops::compare(thread, op, &self.as_list(thread), &other.as_list(thread))
+            })
     }
 }
 
@@ -113,7 +148,9 @@ impl Deque {
                 .map_err(|_| Exc::ValueError.error("maxlen must be non-negative"))?,
         );
         self.clear(thread);
-        iterable.map_or(Ok(()), |items| ops::for_each(thread, items, |thread, item| self.append(thread, &item)))
+        iterable.map_or(Ok(()), |items| {
+            ops::for_each(thread, items, |thread, item| self.append(thread, &item))
+        })
     }
 
     #[leaf]
@@ -136,19 +173,27 @@ impl Deque {
 
     #[leaf]
     fn pop(&self, thread: &mut Thread) -> PyResult {
-        self.edit(thread).pop_back().ok_or_else(|| Exc::IndexError.error("pop from an empty deque"))
+        self.edit(thread)
+            .pop_back()
+            .ok_or_else(|| Exc::IndexError.error("pop from an empty deque"))
     }
     #[leaf]
     fn popleft(&self, thread: &mut Thread) -> PyResult {
-        self.edit(thread).pop_front().ok_or_else(|| Exc::IndexError.error("pop from an empty deque"))
+        self.edit(thread)
+            .pop_front()
+            .ok_or_else(|| Exc::IndexError.error("pop from an empty deque"))
     }
     #[leaf]
     fn extend(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
-        ops::collect(thread, items)?.iter().try_for_each(|item| self.append(thread, item))
+        ops::collect(thread, items)?
+            .iter()
+            .try_for_each(|item| self.append(thread, item))
     }
     #[leaf]
     fn extendleft(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
-        ops::collect(thread, items)?.iter().try_for_each(|item| self.appendleft(thread, item))
+        ops::collect(thread, items)?
+            .iter()
+            .try_for_each(|item| self.appendleft(thread, item))
     }
     #[leaf]
     fn clear(&self, thread: &mut Thread) {
@@ -168,11 +213,13 @@ impl Deque {
     }
     #[leaf]
     fn __setitem__(&self, thread: &mut Thread, index: i64, item: &Value) -> PyResult<()> {
-        self.position(thread, index).map(|position| self.items.get_mut(thread)[position] = item.clone())
+        self.position(thread, index)
+            .map(|position| self.items.get_mut(thread)[position] = item.clone())
     }
     #[leaf]
     fn __delitem__(&self, thread: &mut Thread, index: i64) -> PyResult<()> {
-        self.position(thread, index).map(|position| drop(self.edit(thread).remove(position)))
+        self.position(thread, index)
+            .map(|position| drop(self.edit(thread).remove(position)))
     }
     #[leaf]
     fn __iter__(this: &Obj<Self>) -> Ref<DequeIterator> {
@@ -219,13 +266,19 @@ impl Deque {
 
     fn __add__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
         if other.downcast::<Self>().is_none() {
-            raise!(TypeError, "can only concatenate deque (not \"{}\") to deque", other.type_name());
+            raise!(
+                TypeError,
+                "can only concatenate deque (not \"{}\") to deque",
+                other.type_name()
+            );
         }
-        Self::copy(thread, this).and_then(|copy| ops::binary(thread, BinaryOp::Add, true, &copy, other))
+        Self::copy(thread, this)
+            .and_then(|copy| ops::binary(thread, BinaryOp::Add, true, &copy, other))
     }
 
     fn __mul__(thread: &mut Thread, this: &Obj<Self>, times: i64) -> PyResult {
-        Self::copy(thread, this).and_then(|copy| ops::binary(thread, BinaryOp::Mul, true, &copy, &times.into()))
+        Self::copy(thread, this)
+            .and_then(|copy| ops::binary(thread, BinaryOp::Mul, true, &copy, &times.into()))
     }
 
     fn __imul__(thread: &mut Thread, this: &Obj<Self>, times: i64) -> PyResult {
@@ -234,7 +287,9 @@ impl Deque {
             BinaryOp::Mul,
             false,
             &this.as_list(thread),
-            &times.min(this.maxlen().map_or(times, |limit| limit as i64)).into(),
+            &times
+                .min(this.maxlen().map_or(times, |limit| limit as i64))
+                .into(),
         )?;
         this.clear(thread);
         Self::__iadd__(thread, this, &items)
@@ -248,8 +303,18 @@ impl Deque {
         Ok(count)
     }
 
-    fn index(&self, thread: &mut Thread, item: &Value, start: Option<&Value>, stop: Option<&Value>) -> PyResult<usize> {
-        let [start, stop] = [start, stop].map(|bound| bound.map(|bound| ops::clamped_index(thread, bound)).transpose());
+    fn index(
+        &self,
+        thread: &mut Thread,
+        item: &Value,
+        start: Option<&Value>,
+        stop: Option<&Value>,
+    ) -> PyResult<usize> {
+        let [start, stop] = [start, stop].map(|bound| {
+            bound
+                .map(|bound| ops::clamped_index(thread, bound))
+                .transpose()
+        });
         let range = Bounds(start?, stop?, 1).within(self.__len__(thread));
         self.search(thread, item, range.start as usize..range.stop as usize)?
             .ok_or_else(|| Exc::ValueError.error("deque.index(x): x not in deque"))
@@ -267,12 +332,17 @@ impl Deque {
         if self.maxlen() == Some(length) {
             raise!(IndexError, "deque already at its maximum size");
         }
-        self.edit(thread).insert(Bounds(Some(index), None, 1).within(length).start as usize, item.clone());
+        self.edit(thread).insert(
+            Bounds(Some(index), None, 1).within(length).start as usize,
+            item.clone(),
+        );
         Ok(())
     }
 
     fn __reduce__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<Ref<Tuple>> {
-        let args = this.maxlen().map_or(Tuple::new([]).into(), |limit| (Tuple::new([]), limit).into());
+        let args = this.maxlen().map_or(Tuple::new([]).into(), |limit| {
+            (Tuple::new([]), limit).into()
+        });
         Ok(Tuple::new([
             this.view().class().into(),
             args,
@@ -289,10 +359,19 @@ impl Deque {
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
         let (limit, items) = (
-            this.limit.get().map(|limit| format!(", maxlen={limit}")).unwrap_or_default(),
+            this.limit
+                .get()
+                .map(|limit| format!(", maxlen={limit}"))
+                .unwrap_or_default(),
             ops::collect(thread, &this.view())?,
         );
-        let listed = ops::container_repr(thread, &this.view(), ["[", "]"], |thread| ops::join_reprs(thread, &items))?;
-        Ok(if listed == "[...]" { listed } else { format!("{}({listed}{limit})", this.view().class().name()) })
+        let listed = ops::container_repr(thread, &this.view(), ["[", "]"], |thread| {
+            ops::join_reprs(thread, &items)
+        })?;
+        Ok(if listed == "[...]" {
+            listed
+        } else {
+            format!("{}({listed}{limit})", this.view().class().name())
+        })
     }
 }

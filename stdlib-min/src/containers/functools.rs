@@ -4,7 +4,9 @@ use minipy_vm::eval::callback_loop;
 use minipy_vm::prelude::*;
 
 pub fn module() -> Namespace {
-    Namespace::new("_functools").functions(Functions::NATIVES).classes([super::lru_cache::Cached::class()])
+    Namespace::new("_functools")
+        .functions(Functions::NATIVES)
+        .classes([super::lru_cache::Cached::class()])
 }
 
 /// A comparison function, and the object unless this is the key function itself.
@@ -37,11 +39,22 @@ impl Functions {
         Ref::new(Key(mycmp.clone(), Slot::default()))
     }
 
-    fn reduce(thread: &mut Thread, function: &Value, iterable: &Value, #[named] initial: Option<&Value>) -> PyResult {
+    fn reduce(
+        thread: &mut Thread,
+        function: &Value,
+        iterable: &Value,
+        #[named] initial: Option<&Value>,
+    ) -> PyResult {
         let items = ops::iter(thread, iterable)?;
-        let Some(mut total) = initial.map_or_else(|| ops::next(thread, &items), |given| Ok(Some(given.clone())))?
+        let Some(mut total) = initial.map_or_else(
+            || ops::next(thread, &items),
+            |given| Ok(Some(given.clone())),
+        )?
         else {
-            raise!(TypeError, "reduce() of empty iterable with no initial value")
+            raise!(
+                TypeError,
+                "reduce() of empty iterable with no initial value"
+            )
         };
         if items.class().next.is_some()
             && let Some(reduced) = callback_loop(thread, intern!("reduced"), function, &items)?
@@ -50,7 +63,9 @@ impl Functions {
         }
         while let Some(item) = ops::next(thread, &items)? {
             total = ops::call(thread, function, &[total, item])?;
-            minipy_vm::poll::is_pending().then(|| minipy_vm::poll::service(thread)).transpose()?;
+            minipy_vm::poll::is_pending()
+                .then(|| minipy_vm::poll::service(thread))
+                .transpose()?;
         }
         Ok(total)
     }

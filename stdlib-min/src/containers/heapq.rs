@@ -24,12 +24,16 @@ impl Heap<'_> {
     #[inline]
     fn precedes(self, thread: &mut Thread, a: usize, b: usize) -> PyResult<bool> {
         let items = self.0.items(thread);
-        self.plainly_outranks(&items[a], &items[b]).map_or_else(|| self.ask(thread, a, b), Ok)
+        self.plainly_outranks(&items[a], &items[b])
+            .map_or_else(|| self.ask(thread, a, b), Ok)
     }
 
     #[inline(never)]
     fn ask(self, thread: &mut Thread, a: usize, b: usize) -> PyResult<bool> {
-        let (length, [a, b]) = (self.length(thread), [a, b].map(|at| self.0.items(thread)[at].clone()));
+        let (length, [a, b]) = (
+            self.length(thread),
+            [a, b].map(|at| self.0.items(thread)[at].clone()),
+        );
         let answer = self.outranks(thread, &a, &b)?;
         if self.length(thread) == length {
             Ok(answer)
@@ -51,7 +55,8 @@ impl Heap<'_> {
         let (mut at, length) = (top, self.length(thread));
         while at < length / 2 {
             let left = 2 * at + 1;
-            let child = left + usize::from(left + 1 < length && !self.precedes(thread, left, left + 1)?);
+            let child =
+                left + usize::from(left + 1 < length && !self.precedes(thread, left, left + 1)?);
             self.0.edit(thread, |items| items.swap(at, child));
             at = child;
         }
@@ -76,9 +81,14 @@ impl Heap<'_> {
     fn plain_depth(self, items: &[Value], item: &Value) -> Option<usize> {
         let mut at = 0;
         while let Some(left) = items.get(2 * at + 1) {
-            items.get(4 * at + 3..4 * at + 7).into_iter().flatten().for_each(Value::prefetch);
-            let goes_right =
-                items.get(2 * at + 2).map_or(Some(false), |right| Some(!self.plainly_outranks(left, right)?))?;
+            items
+                .get(4 * at + 3..4 * at + 7)
+                .into_iter()
+                .flatten()
+                .for_each(Value::prefetch);
+            let goes_right = items.get(2 * at + 2).map_or(Some(false), |right| {
+                Some(!self.plainly_outranks(left, right)?)
+            })?;
             at = 2 * at + 1 + usize::from(goes_right);
         }
         while at > 0 && self.plainly_outranks(item, &items[at])? {
@@ -88,10 +98,15 @@ impl Heap<'_> {
     }
 
     fn push(self, thread: &mut Thread, item: &Value) -> PyResult<()> {
-        let (mut at, height) = (self.length(thread), self.plain_height(self.0.items(thread), item));
+        let (mut at, height) = (
+            self.length(thread),
+            self.plain_height(self.0.items(thread), item),
+        );
         height.is_none().then(|| thread.leave_leaf()).transpose()?;
         self.0.push(thread, item.clone())?;
-        let Some(height) = height else { return self.raise(thread, 0, at) };
+        let Some(height) = height else {
+            return self.raise(thread, 0, at);
+        };
         self.0.edit(thread, |items| {
             while at > height {
                 items.swap(at, (at - 1) / 2);
@@ -102,7 +117,11 @@ impl Heap<'_> {
     }
 
     fn pop(self, thread: &mut Thread) -> PyResult {
-        let depth = self.0.items(thread).split_last().and_then(|(last, rest)| self.plain_depth(rest, last));
+        let depth = self
+            .0
+            .items(thread)
+            .split_last()
+            .and_then(|(last, rest)| self.plain_depth(rest, last));
         depth.is_none().then(|| thread.leave_leaf()).transpose()?;
         match (self.0.edit(thread, Vec::pop), depth) {
             (Some(last), _) if self.length(thread) == 0 => Ok(last),
@@ -115,7 +134,9 @@ impl Heap<'_> {
     }
 
     fn replace(self, thread: &mut Thread, item: Value) -> PyResult {
-        let Some(first) = self.0.edit(thread, |items| Some(std::mem::replace(items.first_mut()?, item))) else {
+        let Some(first) = self.0.edit(thread, |items| {
+            Some(std::mem::replace(items.first_mut()?, item))
+        }) else {
             raise!(IndexError, "index out of range")
         };
         self.settle(thread, 0).map(|()| first)
@@ -123,13 +144,17 @@ impl Heap<'_> {
 
     fn push_pop(self, thread: &mut Thread, item: &Value) -> PyResult {
         match self.0.items(thread).first().cloned() {
-            Some(first) if self.outranks(thread, &first, item)? => self.replace(thread, item.clone()),
+            Some(first) if self.outranks(thread, &first, item)? => {
+                self.replace(thread, item.clone())
+            }
             _ => Ok(item.clone()),
         }
     }
 
     fn build(self, thread: &mut Thread) -> PyResult<()> {
-        (0..self.length(thread) / 2).rev().try_for_each(|top| self.settle(thread, top))
+        (0..self.length(thread) / 2)
+            .rev()
+            .try_for_each(|top| self.settle(thread, top))
     }
 }
 

@@ -47,30 +47,48 @@ fn boxed(step: impl FnMut(&mut Thread) -> Next + 'static) -> Step {
 }
 
 fn passes(thread: &mut Thread, test: &Value, item: &Value) -> PyResult<bool> {
-    let verdict = if test.is_none() { item.clone() } else { ops::call(thread, test, std::slice::from_ref(item))? };
+    let verdict = if test.is_none() {
+        item.clone()
+    } else {
+        ops::call(thread, test, std::slice::from_ref(item))?
+    };
     ops::truth(thread, &verdict)
 }
 
 /// The next item that `wanted` accepts.
-fn seek(thread: &mut Thread, source: &Value, mut wanted: impl FnMut(&mut Thread, &Value) -> PyResult<bool>) -> Next {
+fn seek(
+    thread: &mut Thread,
+    source: &Value,
+    mut wanted: impl FnMut(&mut Thread, &Value) -> PyResult<bool>,
+) -> Next {
     let mut last = None;
-    let found = ops::find(thread, source, |thread, item| wanted(thread, last.insert(item)))?;
+    let found = ops::find(thread, source, |thread, item| {
+        wanted(thread, last.insert(item))
+    })?;
     Ok(last.filter(|_| found))
 }
 
 fn count(value: i64, name: &str) -> PyResult<usize> {
-    let count = usize::try_from(value).map_err(|_| Exc::ValueError.error(format!("{name} must be non-negative")))?;
+    let count = usize::try_from(value)
+        .map_err(|_| Exc::ValueError.error(format!("{name} must be non-negative")))?;
     minipy_vm::memory::ensure_room(count.saturating_mul(size_of::<usize>())).map(|()| count)
 }
 
 fn flatten(outer: Value) -> impl FnMut(&mut Thread) -> Next {
     let mut inner: Option<Value> = None;
     move |thread| loop {
-        if let Some(item) = inner.as_ref().map(|inner| ops::next(thread, inner)).transpose()?.flatten() {
+        if let Some(item) = inner
+            .as_ref()
+            .map(|inner| ops::next(thread, inner))
+            .transpose()?
+            .flatten()
+        {
             return Ok(Some(item));
         }
         thread.leave_leaf()?;
-        let Some(iterable) = ops::next(thread, &outer)? else { return Ok(None) };
+        let Some(iterable) = ops::next(thread, &outer)? else {
+            return Ok(None);
+        };
         inner = Some(ops::iter(thread, &iterable)?);
     }
 }
@@ -83,8 +101,15 @@ fn selections(
     advance: impl Fn(&mut [usize]) -> Option<()>,
 ) -> impl FnMut(&mut Thread) -> Next {
     move |_| {
-        let Some(current) = &mut indices else { return Ok(None) };
-        let item = Tuple::new(current[..width].iter().enumerate().map(|(position, &index)| pick(position, index)));
+        let Some(current) = &mut indices else {
+            return Ok(None);
+        };
+        let item = Tuple::new(
+            current[..width]
+                .iter()
+                .enumerate()
+                .map(|(position, &index)| pick(position, index)),
+        );
         if advance(current).is_none() {
             indices = None;
         }
@@ -94,15 +119,24 @@ fn selections(
 
 /// Increasing indices, each at least `gap` above the one before.
 fn combine(pool: Vec<Value>, width: usize, gap: usize) -> impl FnMut(&mut Thread) -> Next {
-    let (size, first) = (pool.len(), (0..width).map(|position| position * gap).collect::<Vec<_>>());
+    let (size, first) = (
+        pool.len(),
+        (0..width)
+            .map(|position| position * gap)
+            .collect::<Vec<_>>(),
+    );
     selections(
         Some(first).filter(|first| first.last().is_none_or(|&last| last < size)),
         width,
         move |_, index| pool[index].clone(),
         move |indices| {
-            let position = (0..width).rfind(|&position| indices[position] + (width - 1 - position) * gap + 1 < size)?;
+            let position = (0..width)
+                .rfind(|&position| indices[position] + (width - 1 - position) * gap + 1 < size)?;
             let start = indices[position] + 1;
-            indices[position..].iter_mut().enumerate().for_each(|(offset, index)| *index = start + offset * gap);
+            indices[position..]
+                .iter_mut()
+                .enumerate()
+                .for_each(|(offset, index)| *index = start + offset * gap);
             Some(())
         },
     )
@@ -284,15 +318,27 @@ impl Groups {
     }
 
     fn peek(&self, thread: &mut Thread) -> Next {
-        self.read_ahead(thread).map(|()| self.ahead.borrow().as_ref().map(|(key, _)| key.clone()))
+        self.read_ahead(thread)
+            .map(|()| self.ahead.borrow().as_ref().map(|(key, _)| key.clone()))
     }
 
     fn next_with(&self, thread: &mut Thread, wanted: &Value) -> Next {
         self.read_ahead(thread)?;
-        let known = self.ahead.borrow().as_ref().map_or(Some(false), |(key, _)| ops::plainly_equal(wanted, key));
-        let ask = || self.peek(thread)?.map_or(Ok(false), |key| ops::equal(thread, wanted, &key));
+        let known = self
+            .ahead
+            .borrow()
+            .as_ref()
+            .map_or(Some(false), |(key, _)| ops::plainly_equal(wanted, key));
+        let ask = || {
+            self.peek(thread)?
+                .map_or(Ok(false), |key| ops::equal(thread, wanted, &key))
+        };
         let belongs = known.map_or_else(ask, Ok)?;
-        Ok(self.ahead.borrow_mut().take_if(|_| belongs).map(|(_, item)| item))
+        Ok(self
+            .ahead
+            .borrow_mut()
+            .take_if(|_| belongs)
+            .map(|(_, item)| item))
     }
 }
 
@@ -303,7 +349,11 @@ struct Repeat(Value, Cell<Option<usize>>);
 struct Tee(Value, Slot);
 /// An item and the next link, which are empty until some copy has come this far.
 #[derive(Default)]
-struct Link(Slot, Slot, /** Whether the source is being asked for this item. */ Cell<bool>);
+struct Link(
+    Slot,
+    Slot,
+    /** Whether the source is being asked for this item. */ Cell<bool>,
+);
 
 iterator!(Count, "itertools.count", [0, 1], natives: &[Count::NATIVES], subclassable: true);
 iterator!(Repeat, "itertools.repeat", [0], natives: &[Repeat::NATIVES], subclassable: true);
@@ -312,7 +362,8 @@ class!(Link, "itertools._tee_dataobject", [0, 1]);
 
 impl Count {
     fn step(&self, thread: &mut Thread) -> Next {
-        ops::binary(thread, BinaryOp::Add, false, &self.0.get(), &self.1).map(|after| Some(self.0.replace(after)))
+        ops::binary(thread, BinaryOp::Add, false, &self.0.get(), &self.1)
+            .map(|after| Some(self.0.replace(after)))
     }
 }
 
@@ -333,18 +384,29 @@ impl Count {
         if !start.into_iter().chain(step).all(is_number) {
             raise!(TypeError, "a number is required");
         }
-        Ok(class.make(Self(Slot::new(start.cloned().unwrap_or(0.into())), step.cloned().unwrap_or(1.into()))))
+        Ok(class.make(Self(
+            Slot::new(start.cloned().unwrap_or(0.into())),
+            step.cloned().unwrap_or(1.into()),
+        )))
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
         let shown = &[this.0.get(), this.1.clone()][..1 + usize::from(this.1.as_i64() != Some(1))];
-        Ok(format!("{}({})", this.view().class().name(), ops::join_reprs(thread, shown)?))
+        Ok(format!(
+            "{}({})",
+            this.view().class().name(),
+            ops::join_reprs(thread, shown)?
+        ))
     }
 }
 
 impl Repeat {
     fn step(&self, _: &Thread) -> Next {
-        Ok((self.1.replace(self.1.get().map(|left| left.saturating_sub(1))) != Some(0)).then(|| self.0.clone()))
+        Ok((self
+            .1
+            .replace(self.1.get().map(|left| left.saturating_sub(1)))
+            != Some(0))
+        .then(|| self.0.clone()))
     }
 }
 
@@ -353,23 +415,38 @@ impl Repeat {
     #[leaf]
     #[named]
     fn __new__(class: Subclass<Self>, object: &Value, times: Option<i64>) -> Ref<Self> {
-        class.make(Self(object.clone(), times.map(|times| times.max(0) as usize).into()))
+        class.make(Self(
+            object.clone(),
+            times.map(|times| times.max(0) as usize).into(),
+        ))
     }
 
     fn __length_hint__(&self) -> PyResult<usize> {
-        self.1.get().ok_or_else(|| Exc::TypeError.error("len() of unsized object"))
+        self.1
+            .get()
+            .ok_or_else(|| Exc::TypeError.error("len() of unsized object"))
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
-        let shown: Vec<_> = std::iter::once(this.0.clone()).chain(this.1.get().map(Value::from)).collect();
-        Ok(format!("{}({})", this.view().class().name(), ops::join_reprs(thread, &shown)?))
+        let shown: Vec<_> = std::iter::once(this.0.clone())
+            .chain(this.1.get().map(Value::from))
+            .collect();
+        Ok(format!(
+            "{}({})",
+            this.view().class().name(),
+            ops::join_reprs(thread, &shown)?
+        ))
     }
 }
 
 impl Tee {
     fn step(&self, thread: &mut Thread) -> Next {
         thread.check_stack()?;
-        let link = self.1.get().to_ref::<Link>().expect("only links are stored");
+        let link = self
+            .1
+            .get()
+            .to_ref::<Link>()
+            .expect("only links are stored");
         if link.1.get().is_empty() {
             if link.2.replace(true) {
                 raise!(RuntimeError, "cannot re-enter the tee iterator");
@@ -404,7 +481,10 @@ struct Functions;
 #[natives]
 impl Functions {
     fn tee(thread: &mut Thread, iterable: &Value, n: Option<i64>) -> PyResult<Ref<Tuple>> {
-        let (copies, first) = (count(n.unwrap_or(2), "n")?, Tee::__new__(thread, &Value::NONE, iterable)?);
+        let (copies, first) = (
+            count(n.unwrap_or(2), "n")?,
+            Tee::__new__(thread, &Value::NONE, iterable)?,
+        );
         Ok(Tuple::new((0..copies).map(|_| first.__copy__().into())))
     }
 }

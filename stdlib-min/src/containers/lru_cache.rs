@@ -29,14 +29,22 @@ impl Cached {
             }
             _ if keywords.is_empty() && !self.is_typed => Tuple::new(args.iter().cloned()).into(),
             _ => {
-                let named =
-                    keywords.iter().flat_map(|(name, value)| [Self::class().into(), name.into(), value.clone()]);
+                let named = keywords
+                    .iter()
+                    .flat_map(|(name, value)| [Self::class().into(), name.into(), value.clone()]);
                 let classes = args
                     .iter()
                     .chain(keywords.iter().map(|(_, value)| value))
                     .filter(|_| self.is_typed)
                     .map(|value| value.class().into());
-                Tuple::new(args.iter().cloned().chain(named).chain(classes).collect::<Vec<_>>()).into()
+                Tuple::new(
+                    args.iter()
+                        .cloned()
+                        .chain(named)
+                        .chain(classes)
+                        .collect::<Vec<_>>(),
+                )
+                .into()
             }
         }
     }
@@ -56,10 +64,26 @@ impl Cached {
         if !ops::is_callable(thread, user_function) {
             raise!(TypeError, "the first argument must be callable");
         }
-        let limit = maxsize.given().map(|size| ops::index(thread, size)).transpose()?.map(|size| size.max(0) as usize);
-        let (function, info_class, hits, misses) =
-            (user_function.clone(), cache_info_type.clone(), Cell::new(0), Cell::new(0));
-        Ok(class.make(Self { function, results: Dict::new(), limit, is_typed: typed, info_class, hits, misses }))
+        let limit = maxsize
+            .given()
+            .map(|size| ops::index(thread, size))
+            .transpose()?
+            .map(|size| size.max(0) as usize);
+        let (function, info_class, hits, misses) = (
+            user_function.clone(),
+            cache_info_type.clone(),
+            Cell::new(0),
+            Cell::new(0),
+        );
+        Ok(class.make(Self {
+            function,
+            results: Dict::new(),
+            limit,
+            is_typed: typed,
+            info_class,
+            hits,
+            misses,
+        }))
     }
 
     #[leaf]
@@ -77,22 +101,35 @@ impl Cached {
         thread.leave_leaf()?;
         self.misses.update(|count| count + 1);
         let result = keywords.call(thread, &self.function, args)?;
-        key.map(|key| self.results.set(thread, &key, result.clone())).transpose()?;
-        if self.limit.is_some_and(|limit| self.results.length(thread) > limit) {
+        key.map(|key| self.results.set(thread, &key, result.clone()))
+            .transpose()?;
+        if self
+            .limit
+            .is_some_and(|limit| self.results.length(thread) > limit)
+        {
             self.results.remove_first(thread);
         }
         Ok(result)
     }
 
     fn __get__(this: &Value, object: &Value, _class: Option<&Value>) -> Value {
-        if object.is_none() { this.clone() } else { Method::bind(this.clone(), object.clone()) }
+        if object.is_none() {
+            this.clone()
+        } else {
+            Method::bind(this.clone(), object.clone())
+        }
     }
 
     fn cache_info(&self, thread: &mut Thread) -> PyResult {
         ops::call(
             thread,
             &self.info_class,
-            &[self.hits.get().into(), self.misses.get().into(), self.limit.into(), self.results.length(thread).into()],
+            &[
+                self.hits.get().into(),
+                self.misses.get().into(),
+                self.limit.into(),
+                self.results.length(thread).into(),
+            ],
         )
     }
 

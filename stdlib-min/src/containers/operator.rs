@@ -74,7 +74,10 @@ impl ItemGetter {
         one_or_all(&self.0, |key| ops::get_item(thread, obj, key))
     }
     fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
-        Ok(format!("operator.itemgetter({})", ops::join_reprs(thread, &self.0)?))
+        Ok(format!(
+            "operator.itemgetter({})",
+            ops::join_reprs(thread, &self.0)?
+        ))
     }
     fn __reduce__(&self) -> Value {
         (Self::class(), Tuple::new(self.0.clone())).into()
@@ -87,18 +90,30 @@ impl AttributeGetter {
         let names = [std::slice::from_ref(attr), attrs].concat();
         let paths = names
             .iter()
-            .map(|name| Ok(ops::attribute_name(name)?.split('.').map(Str::intern).collect()))
+            .map(|name| {
+                Ok(ops::attribute_name(name)?
+                    .split('.')
+                    .map(Str::intern)
+                    .collect())
+            })
             .collect::<PyResult<_>>()?;
         Ok(class.make(Self(names, paths)))
     }
 
     #[leaf]
     fn __call__(&self, thread: &mut Thread, obj: &Value) -> PyResult {
-        one_or_all(&self.1, |path| path.iter().try_fold(obj.clone(), |owner, name| ops::get_attr(thread, &owner, name)))
+        one_or_all(&self.1, |path| {
+            path.iter().try_fold(obj.clone(), |owner, name| {
+                ops::get_attr(thread, &owner, name)
+            })
+        })
     }
 
     fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
-        Ok(format!("operator.attrgetter({})", ops::join_reprs(thread, &self.0)?))
+        Ok(format!(
+            "operator.attrgetter({})",
+            ops::join_reprs(thread, &self.0)?
+        ))
     }
     fn __reduce__(&self) -> Value {
         (Self::class(), Tuple::new(self.0.clone())).into()

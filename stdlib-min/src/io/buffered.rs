@@ -5,7 +5,10 @@ use std::cell::Cell;
 use minipy_vm::prelude::*;
 
 use super::file::FileIo;
-use super::{BUFFER_SIZE, buffered_base, check_open, close_wrapper, invoke, is_able, is_closed, limit, unsupported};
+use super::{
+    BUFFER_SIZE, buffered_base, check_open, close_wrapper, invoke, is_able, is_closed, limit,
+    unsupported,
+};
 
 #[derive(Default)]
 pub struct Buffered {
@@ -27,13 +30,22 @@ derived_class!(pub random, "_io.BufferedRandom", Buffered::class());
 
 /// Copies as much of `data` as fits.
 pub fn fill(thread: &mut Thread, buffer: &Value, data: &[u8]) -> PyResult<usize> {
-    with_writable(thread, buffer, |room| room.iter_mut().zip(data).map(|(place, &byte)| *place = byte).count())
+    with_writable(thread, buffer, |room| {
+        room.iter_mut()
+            .zip(data)
+            .map(|(place, &byte)| *place = byte)
+            .count()
+    })
 }
 
 impl Buffered {
     fn open(&self, thread: &mut Thread, is_able: bool, action: &str) -> PyResult {
         check_open(self.closed(thread)?)?;
-        if is_able { self.raw() } else { Err(unsupported(action)) }
+        if is_able {
+            self.raw()
+        } else {
+            Err(unsupported(action))
+        }
     }
 
     pub fn is_flushed(&self, thread: &Thread) -> bool {
@@ -41,7 +53,10 @@ impl Buffered {
     }
 
     fn unread<'a>(&'a self, thread: &'a Thread) -> &'a [u8] {
-        self.ahead.get(thread).get(self.taken.get()..).unwrap_or_default()
+        self.ahead
+            .get(thread)
+            .get(self.taken.get()..)
+            .unwrap_or_default()
     }
 
     fn take(&self, thread: &Thread, most: usize) -> Vec<u8> {
@@ -56,7 +71,9 @@ impl Buffered {
         if self.unread(thread).is_empty() {
             self.write_out(thread)?;
             let more = ops::call_method(thread, &raw, intern!("read"), &[self.size.get().into()])?;
-            let Some(more) = more.given() else { return Ok(None) };
+            let Some(more) = more.given() else {
+                return Ok(None);
+            };
             *self.ahead.get_mut(thread) = as_bytes(thread, more)?.into();
             self.taken.set(0);
         }
@@ -67,9 +84,13 @@ impl Buffered {
     fn rewind(&self, thread: &mut Thread) -> PyResult<()> {
         match self.take(thread, usize::MAX).len() as i64 {
             0 => Ok(()),
-            surplus => {
-                ops::call_method(thread, &self.raw()?, intern!("seek"), &[(-surplus).into(), 1.into()]).map(drop)
-            }
+            surplus => ops::call_method(
+                thread,
+                &self.raw()?,
+                intern!("seek"),
+                &[(-surplus).into(), 1.into()],
+            )
+            .map(drop),
         }
     }
 
@@ -79,10 +100,15 @@ impl Buffered {
             while !bytes.is_empty() {
                 let count = match raw.downcast::<FileIo>().filter(|_| raw.class().is_built_in) {
                     Some(file) => file.write(thread, (&bytes).into())?,
-                    None => ops::call_method(thread, &raw, intern!("write"), &[bytes.clone().into()])?.as_i64(),
+                    None => {
+                        ops::call_method(thread, &raw, intern!("write"), &[bytes.clone().into()])?
+                            .as_i64()
+                    }
                 };
                 match count {
-                    Some(count) if count as usize <= bytes.len() => drop(bytes.drain(..count as usize)),
+                    Some(count) if count as usize <= bytes.len() => {
+                        drop(bytes.drain(..count as usize))
+                    }
                     Some(count) => raise!(OSError, "raw write() returned invalid length {count}"),
                     None => return Err(std::io::Error::from_raw_os_error(libc::EAGAIN).into()),
                 }
@@ -108,11 +134,21 @@ impl Buffered {
     }
 
     #[named]
-    fn __init__(thread: &mut Thread, this: &Obj<Self>, raw: &Value, buffer_size: Option<i64>) -> PyResult<()> {
-        let (can_read, can_write) = (!this.view().is_instance(writer()), !this.view().is_instance(reader()));
-        for (is_needed, ability) in
-            [(can_read && can_write, "seekable"), (can_read, "readable"), (can_write, "writable")]
-        {
+    fn __init__(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        raw: &Value,
+        buffer_size: Option<i64>,
+    ) -> PyResult<()> {
+        let (can_read, can_write) = (
+            !this.view().is_instance(writer()),
+            !this.view().is_instance(reader()),
+        );
+        for (is_needed, ability) in [
+            (can_read && can_write, "seekable"),
+            (can_read, "readable"),
+            (can_write, "writable"),
+        ] {
             if is_needed && !is_able(thread, raw, ability)? {
                 return Err(unsupported(&format!("File or stream is not {ability}.")));
             }
@@ -133,7 +169,10 @@ impl Buffered {
         let unwritten = self.unwritten.get_mut(thread);
         unwritten.try_reserve(data.len())?;
         unwritten.extend_from_slice(&data);
-        (unwritten.len() > self.size.get()).then(|| self.write_out(thread)).transpose().map(|_| data.len())
+        (unwritten.len() > self.size.get())
+            .then(|| self.write_out(thread))
+            .transpose()
+            .map(|_| data.len())
     }
 
     fn read(&self, thread: &mut Thread, size: Maybe<i64>) -> PyResult<Option<Vec<u8>>> {
@@ -154,7 +193,10 @@ impl Buffered {
     }
 
     fn read1(&self, thread: &mut Thread, size: Option<i64>) -> PyResult<Vec<u8>> {
-        (size != Some(0)).then(|| self.refill(thread)).transpose().map(|_| self.take(thread, limit(size)))
+        (size != Some(0))
+            .then(|| self.refill(thread))
+            .transpose()
+            .map(|_| self.take(thread, limit(size)))
     }
 
     fn peek(&self, thread: &mut Thread, _size: Option<i64>) -> PyResult<Vec<u8>> {
@@ -163,7 +205,10 @@ impl Buffered {
 
     fn readline(&self, thread: &mut Thread, size: Maybe<i64>) -> PyResult<Vec<u8>> {
         let mut line = Vec::new();
-        while !line.ends_with(b"\n") && line.len() < limit(size) && self.refill(thread)? == Some(true) {
+        while !line.ends_with(b"\n")
+            && line.len() < limit(size)
+            && self.refill(thread)? == Some(true)
+        {
             let length = memchr::memchr(b'\n', self.unread(thread)).map_or(usize::MAX, |at| at + 1);
             line.extend(self.take(thread, length.min(limit(size) - line.len())));
         }
@@ -172,29 +217,49 @@ impl Buffered {
 
     fn flush(&self, thread: &mut Thread) -> PyResult<()> {
         self.open(thread, true, "")?;
-        if self.can_write.get() { self.write_out(thread).and_then(|()| self.rewind(thread)) } else { Ok(()) }
+        if self.can_write.get() {
+            self.write_out(thread).and_then(|()| self.rewind(thread))
+        } else {
+            Ok(())
+        }
     }
 
     fn tell(&self, thread: &mut Thread) -> PyResult<i64> {
-        let position = self.ask(thread, "tell").and_then(|position| ops::index(thread, &position))?;
+        let position = self
+            .ask(thread, "tell")
+            .and_then(|position| ops::index(thread, &position))?;
         Ok(position + self.unwritten.get(thread).len() as i64 - self.unread(thread).len() as i64)
     }
 
     fn seek(&self, thread: &mut Thread, offset: i64, whence: Option<i32>) -> PyResult {
-        let (can_seek, whence) = (is_able(thread, &self.raw()?, "seekable")?, whence.unwrap_or(0));
+        let (can_seek, whence) = (
+            is_able(thread, &self.raw()?, "seekable")?,
+            whence.unwrap_or(0),
+        );
         let raw = self.open(thread, can_seek, "File or stream is not seekable.")?;
         if !(0..=4).contains(&whence) {
             raise!(ValueError, "whence value {whence} unsupported");
         }
         self.write_out(thread)?;
-        let offset = offset.saturating_sub(if whence == 1 { self.unread(thread).len() as i64 } else { 0 });
-        ops::call_method(thread, &raw, intern!("seek"), &[offset.into(), whence.into()])
-            .inspect(|_| self.ahead.get_mut(thread).clear())
+        let offset = offset.saturating_sub(if whence == 1 {
+            self.unread(thread).len() as i64
+        } else {
+            0
+        });
+        ops::call_method(
+            thread,
+            &raw,
+            intern!("seek"),
+            &[offset.into(), whence.into()],
+        )
+        .inspect(|_| self.ahead.get_mut(thread).clear())
     }
 
     fn truncate(&self, thread: &mut Thread, size: Option<&Value>) -> PyResult {
         let raw = self.open(thread, self.can_write.get(), "truncate")?;
-        self.flush(thread).and_then(|()| ops::call_method(thread, &raw, intern!("truncate"), &[size.cloned().into()]))
+        self.flush(thread).and_then(|()| {
+            ops::call_method(thread, &raw, intern!("truncate"), &[size.cloned().into()])
+        })
     }
 
     fn close(thread: &mut Thread, this: &Obj<Self>) -> PyResult<()> {
@@ -220,7 +285,10 @@ impl Buffered {
     }
     #[getter]
     fn raw(&self) -> PyResult {
-        self.raw.get().filled().ok_or_else(|| Exc::ValueError.error("raw stream has been detached"))
+        self.raw
+            .get()
+            .filled()
+            .ok_or_else(|| Exc::ValueError.error("raw stream has been detached"))
     }
     #[getter]
     pub fn closed(&self, thread: &mut Thread) -> PyResult<bool> {
@@ -236,7 +304,15 @@ impl Buffered {
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
-        let name = this.name(thread).ok().map(|name| ops::repr(thread, &name)).transpose()?;
-        Ok(format!("<{}{}>", this.view().type_name(), name.map(|name| format!(" name={name}")).unwrap_or_default()))
+        let name = this
+            .name(thread)
+            .ok()
+            .map(|name| ops::repr(thread, &name))
+            .transpose()?;
+        Ok(format!(
+            "<{}{}>",
+            this.view().type_name(),
+            name.map(|name| format!(" name={name}")).unwrap_or_default()
+        ))
     }
 }

@@ -33,20 +33,38 @@ impl BytesIo {
 
     #[leaf]
     fn read(&self, thread: &Thread, size: Maybe<i64>) -> PyResult<Vec<u8>> {
-        let rest = self.contents.0.get(thread).get(self.tell()?..).unwrap_or_default();
+        let rest = self
+            .contents
+            .0
+            .get(thread)
+            .get(self.tell()?..)
+            .unwrap_or_default();
         let part = &rest[..rest.len().min(limit(size))];
         self.position.update(|position| position + part.len());
         Ok(part.into())
     }
 
     fn readline(&self, thread: &Thread, size: Maybe<i64>) -> PyResult<Vec<u8>> {
-        let end = memchr::memchr(b'\n', self.contents.0.get(thread).get(self.tell()?..).unwrap_or_default());
-        self.read(thread, end.map(|at| limit(size).min(at + 1) as i64).or(size))
+        let end = memchr::memchr(
+            b'\n',
+            self.contents
+                .0
+                .get(thread)
+                .get(self.tell()?..)
+                .unwrap_or_default(),
+        );
+        self.read(
+            thread,
+            end.map(|at| limit(size).min(at + 1) as i64).or(size),
+        )
     }
 
     #[leaf]
     fn write(&self, thread: &mut Thread, data: Data) -> PyResult<usize> {
-        let (span, bytes) = (self.tell()?..self.tell()?.saturating_add(data.len()), self.contents.0.resizable(thread)?);
+        let (span, bytes) = (
+            self.tell()?..self.tell()?.saturating_add(data.len()),
+            self.contents.0.resizable(thread)?,
+        );
         if !data.is_empty() {
             bytes.try_reserve(span.end.saturating_sub(bytes.len()))?;
             bytes.resize(bytes.len().max(span.end), 0);
@@ -65,15 +83,22 @@ impl BytesIo {
             (whence, _) => raise!(ValueError, "invalid whence ({whence}, should be 0, 1 or 2)"),
         };
         self.position.set(
-            (base as i64).checked_add(offset).ok_or_else(|| Exc::OverflowError.error("new position too large"))?.max(0)
-                as usize,
+            (base as i64)
+                .checked_add(offset)
+                .ok_or_else(|| Exc::OverflowError.error("new position too large"))?
+                .max(0) as usize,
         );
         self.tell()
     }
 
     fn truncate(&self, thread: &mut Thread, size: Maybe<i64>) -> PyResult<i64> {
         match size.unwrap_or(self.tell()? as i64) {
-            size @ 0.. => self.contents.0.resizable(thread).map(|bytes| bytes.truncate(size as usize)).map(|()| size),
+            size @ 0.. => self
+                .contents
+                .0
+                .resizable(thread)
+                .map(|bytes| bytes.truncate(size as usize))
+                .map(|()| size),
             size => raise!(ValueError, "negative size value {size}"),
         }
     }
@@ -92,7 +117,8 @@ impl BytesIo {
         self.tell().map(|_| self.contents.0.get(thread).into())
     }
     fn getbuffer(&self, thread: &mut Thread) -> PyResult<Ref<MemoryView>> {
-        self.tell().and_then(|_| MemoryView::of(thread, self.contents.as_value()))
+        self.tell()
+            .and_then(|_| MemoryView::of(thread, self.contents.as_value()))
     }
     #[leaf]
     fn tell(&self) -> PyResult<usize> {

@@ -21,7 +21,13 @@ class!(FileIo, "_io.FileIO", [], base: Some(raw_base), natives: &[FileIo::NATIVE
 
 /// `None` where a descriptor that does not block is not ready.
 fn unless_blocked<T>(outcome: PyResult<T>) -> PyResult<Option<T>> {
-    outcome.map(Some).or_else(|error| if error.is(Exc::BlockingIOError) { Ok(None) } else { Err(error) })
+    outcome.map(Some).or_else(|error| {
+        if error.is(Exc::BlockingIOError) {
+            Ok(None)
+        } else {
+            Err(error)
+        }
+    })
 }
 
 fn open_flags(mode: &str) -> PyResult<i32> {
@@ -33,21 +39,38 @@ fn open_flags(mode: &str) -> PyResult<i32> {
         "w" => (libc::O_WRONLY, libc::O_CREAT | libc::O_TRUNC),
         "x" => (libc::O_WRONLY, libc::O_CREAT | libc::O_EXCL),
         "a" => (libc::O_WRONLY, libc::O_CREAT | libc::O_APPEND),
-        _ => raise!(ValueError, "Must have exactly one of create/read/write/append mode and at most one plus"),
+        _ => raise!(
+            ValueError,
+            "Must have exactly one of create/read/write/append mode and at most one plus"
+        ),
     };
-    Ok(flags | libc::O_CLOEXEC | if mode.contains('+') { libc::O_RDWR } else { access })
+    Ok(flags
+        | libc::O_CLOEXEC
+        | if mode.contains('+') {
+            libc::O_RDWR
+        } else {
+            access
+        })
 }
 
 impl FileIo {
     fn fd_for(&self, is_able: PyResult<bool>, action: &str) -> PyResult<i32> {
-        if is_able? { self.fileno() } else { Err(unsupported(&format!("File not open for {action}"))) }
+        if is_able? {
+            self.fileno()
+        } else {
+            Err(unsupported(&format!("File not open for {action}")))
+        }
     }
 }
 
 #[natives]
 impl FileIo {
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
-        class.make(Self { fd: Cell::new(-1), flags: Cell::new(0), owns_fd: Cell::new(true) })
+        class.make(Self {
+            fd: Cell::new(-1),
+            flags: Cell::new(0),
+            owns_fd: Cell::new(true),
+        })
     }
 
     #[named]
@@ -59,24 +82,35 @@ impl FileIo {
         closefd: Option<bool>,
         opener: Maybe<&Value>,
     ) -> PyResult<()> {
-        let (flags, is_descriptor) = (open_flags(mode.unwrap_or("r"))?, ops::has_index(thread, file));
+        let (flags, is_descriptor) = (
+            open_flags(mode.unwrap_or("r"))?,
+            ops::has_index(thread, file),
+        );
         let fd = match opener {
             _ if is_descriptor => i32::from_arg(thread, file, "FileIO")?,
-            _ if closefd == Some(false) => raise!(ValueError, "Cannot use closefd=False with file name"),
+            _ if closefd == Some(false) => {
+                raise!(ValueError, "Cannot use closefd=False with file name")
+            }
             Some(opener) => ops::call(thread, opener, &[file.clone(), flags.into()])
                 .and_then(|fd| i32::from_arg(thread, &fd, "opener"))?,
             None => Path::from_arg(thread, file, "open")
-                .and_then(|path| Files::open(thread, path, flags, Some(0o666), None))? as i32,
+                .and_then(|path| Files::open(thread, path, flags, Some(0o666), None))?
+                as i32,
         };
         if fd < 0 {
             raise!(
                 ValueError,
                 "{}",
-                if is_descriptor { "negative file descriptor".into() } else { format!("opener returned {fd}") }
+                if is_descriptor {
+                    "negative file descriptor".into()
+                } else {
+                    format!("opener returned {fd}")
+                }
             );
         } else if files::status(thread, fd)?.st_mode & libc::S_IFMT == libc::S_IFDIR {
             (!is_descriptor).then(|| Plain::close(thread, fd));
-            return Err(PyErr::from(std::io::Error::from_raw_os_error(libc::EISDIR)).with("filename", file.clone()));
+            return Err(PyErr::from(std::io::Error::from_raw_os_error(libc::EISDIR))
+                .with("filename", file.clone()));
         }
         ops::set_attr(thread, &this.view(), intern!("name"), Some(file.clone()))?;
         this.fd.set(fd);
@@ -89,23 +123,41 @@ impl FileIo {
 
     fn close(thread: &mut Thread, this: &Obj<Self>) -> PyResult<()> {
         let (flushed, fd) = (
-            if this.view().class().is_built_in { Ok(()) } else { Base::close(thread, &this.view()) },
+            if this.view().class().is_built_in {
+                Ok(())
+            } else {
+                Base::close(thread, &this.view())
+            },
             this.fd.replace(-1),
         );
-        if fd >= 0 && this.owns_fd.get() { Plain::close(thread, fd).and(flushed) } else { flushed }
+        if fd >= 0 && this.owns_fd.get() {
+            Plain::close(thread, fd).and(flushed)
+        } else {
+            flushed
+        }
     }
 
     fn read(&self, thread: &mut Thread, size: Maybe<i64>) -> PyResult<Option<Vec<u8>>> {
-        let Some(size @ 0..) = size else { return self.readall(thread) };
-        unless_blocked(Files::read(thread, self.fd_for(self.readable(), "reading")?, size))
+        let Some(size @ 0..) = size else {
+            return self.readall(thread);
+        };
+        unless_blocked(Files::read(
+            thread,
+            self.fd_for(self.readable(), "reading")?,
+            size,
+        ))
     }
 
     fn readall(&self, thread: &mut Thread) -> PyResult<Option<Vec<u8>>> {
         let fd = self.fd_for(self.readable(), "reading")?;
         let expected = files::status(thread, fd)?.st_size.max(BUFFER_SIZE);
-        let Some(mut all) = self.read(thread, Some(expected))? else { return Ok(None) };
+        let Some(mut all) = self.read(thread, Some(expected))? else {
+            return Ok(None);
+        };
         while !all.is_empty()
-            && let Some(more) = self.read(thread, Some(BUFFER_SIZE))?.filter(|more| !more.is_empty())
+            && let Some(more) = self
+                .read(thread, Some(BUFFER_SIZE))?
+                .filter(|more| !more.is_empty())
         {
             all.try_reserve(more.len())?;
             all.extend(more);
@@ -115,11 +167,17 @@ impl FileIo {
 
     fn readinto(&self, thread: &mut Thread, buffer: &Value) -> PyResult<Option<usize>> {
         let size = with_writable(thread, buffer, |room| room.len())?;
-        self.read(thread, Some(size as i64))?.map(|data| super::buffered::fill(thread, buffer, &data)).transpose()
+        self.read(thread, Some(size as i64))?
+            .map(|data| super::buffered::fill(thread, buffer, &data))
+            .transpose()
     }
 
     pub fn write(&self, thread: &mut Thread, data: Data) -> PyResult<Option<i64>> {
-        unless_blocked(Files::write(thread, self.fd_for(self.writable(), "writing")?, data))
+        unless_blocked(Files::write(
+            thread,
+            self.fd_for(self.writable(), "writing")?,
+            data,
+        ))
     }
     fn seek(&self, thread: &mut Thread, position: i64, whence: Option<i32>) -> PyResult<i64> {
         Plain::lseek(thread, self.fileno()?, position, whence.unwrap_or(0))
@@ -129,7 +187,10 @@ impl FileIo {
     }
 
     fn truncate(&self, thread: &mut Thread, size: Maybe<i64>) -> PyResult<i64> {
-        let (fd, size) = (self.fd_for(self.writable(), "writing")?, size.map_or_else(|| self.tell(thread), Ok)?);
+        let (fd, size) = (
+            self.fd_for(self.writable(), "writing")?,
+            size.map_or_else(|| self.tell(thread), Ok)?,
+        );
         Plain::ftruncate(thread, fd, size).map(|()| size)
     }
 
@@ -143,10 +204,12 @@ impl FileIo {
         self.fileno().map(Process::isatty)
     }
     fn readable(&self) -> PyResult<bool> {
-        self.fileno().map(|_| self.flags.get() & libc::O_ACCMODE != libc::O_WRONLY)
+        self.fileno()
+            .map(|_| self.flags.get() & libc::O_ACCMODE != libc::O_WRONLY)
     }
     fn writable(&self) -> PyResult<bool> {
-        self.fileno().map(|_| self.flags.get() & libc::O_ACCMODE != libc::O_RDONLY)
+        self.fileno()
+            .map(|_| self.flags.get() & libc::O_ACCMODE != libc::O_RDONLY)
     }
     fn seekable(&self, thread: &mut Thread) -> PyResult<bool> {
         self.fileno().map(|_| self.tell(thread).is_ok())

@@ -45,7 +45,12 @@ fn io_base() -> ClassRef {
     MADE.get_or_init(|| Class::extensible("_io._IOBase", Object::class(), &[Base::NATIVES, REST]))
 }
 
-derived_class!(raw_base, "_io._RawIOBase", io_base(), in_python!("streams", "Raw", Plain: read readall readinto write));
+derived_class!(
+    raw_base,
+    "_io._RawIOBase",
+    io_base(),
+    in_python!("streams", "Raw", Plain: read readall readinto write)
+);
 derived_class!(
     buffered_base,
     "_io._BufferedIOBase",
@@ -63,7 +68,12 @@ derived_class!(
 fn unsupported_class() -> ClassRef {
     static MADE: Global<OnceCell<ClassRef>> = Global::new(OnceCell::new());
     MADE.get_or_init(|| {
-        Class::built_in("io.UnsupportedOperation", &[Exc::OSError.class(), Exc::ValueError.class()], &[], &[])
+        Class::built_in(
+            "io.UnsupportedOperation",
+            &[Exc::OSError.class(), Exc::ValueError.class()],
+            &[],
+            &[],
+        )
     })
 }
 
@@ -72,7 +82,11 @@ fn unsupported(message: &str) -> PyErr {
 }
 
 fn check_open(is_closed: bool) -> PyResult<()> {
-    if is_closed { Err(Exc::ValueError.error("I/O operation on closed file.")) } else { Ok(()) }
+    if is_closed {
+        Err(Exc::ValueError.error("I/O operation on closed file."))
+    } else {
+        Ok(())
+    }
 }
 
 fn invoke(thread: &mut Thread, stream: &Value, method: &str) -> PyResult {
@@ -84,18 +98,25 @@ fn is_able(thread: &mut Thread, stream: &Value, method: &str) -> PyResult<bool> 
 }
 
 fn is_closed(thread: &mut Thread, stream: &Value) -> PyResult<bool> {
-    match (stream.downcast::<file::FileIo>(), stream.downcast::<buffered::Buffered>()) {
+    match (
+        stream.downcast::<file::FileIo>(),
+        stream.downcast::<buffered::Buffered>(),
+    ) {
         (Some(file), _) => Ok(file.closed()),
         (_, Some(buffered)) => buffered.closed(thread),
-        _ => ops::get_attr(thread, stream, intern!("closed")).and_then(|closed| ops::truth(thread, &closed)),
+        _ => ops::get_attr(thread, stream, intern!("closed"))
+            .and_then(|closed| ops::truth(thread, &closed)),
     }
 }
 
 /// Whether the stream is a file of ours, perhaps buffered, and is open.
 #[inline]
 fn is_open_file(stream: &Value) -> bool {
-    let raw = stream.downcast::<buffered::Buffered>().map_or_else(|| stream.clone(), |buffered| buffered.raw.get());
-    raw.downcast::<file::FileIo>().is_some_and(|file| !file.closed())
+    let raw = stream
+        .downcast::<buffered::Buffered>()
+        .map_or_else(|| stream.clone(), |buffered| buffered.raw.get());
+    raw.downcast::<file::FileIo>()
+        .is_some_and(|file| !file.closed())
 }
 
 /// Flushes `stream`, and closes what it wraps even if that fails.
@@ -112,7 +133,8 @@ fn close_wrapper(thread: &mut Thread, stream: &Value, inner: &Value) -> PyResult
 
 /// A negative size is no limit.
 fn limit(size: Option<i64>) -> usize {
-    size.and_then(|size| size.try_into().ok()).unwrap_or(usize::MAX)
+    size.and_then(|size| size.try_into().ok())
+        .unwrap_or(usize::MAX)
 }
 
 struct Base;
@@ -121,7 +143,8 @@ struct Base;
 impl Base {
     #[getter]
     fn closed(thread: &Thread, this: &Value) -> bool {
-        this.own_attribute(thread, intern!("__IOBase_closed")).is_some()
+        this.own_attribute(thread, intern!("__IOBase_closed"))
+            .is_some()
     }
     fn __enter__(thread: &mut Thread, this: &Value) -> PyResult {
         check_open(is_closed(thread, this)?).map(|()| this.clone())
@@ -135,16 +158,29 @@ impl Base {
 
     fn __next__(thread: &mut Thread, this: &Value) -> PyResult {
         let line = ops::call_method(thread, this, intern!("readline"), &[])?;
-        if ops::length(thread, &line)? == 0 { Err(Exc::StopIteration.with_args([])) } else { Ok(line) }
+        if ops::length(thread, &line)? == 0 {
+            Err(Exc::StopIteration.with_args([]))
+        } else {
+            Ok(line)
+        }
     }
 
     fn __del__(thread: &mut Thread, this: &Value) -> PyResult<()> {
-        if is_closed(thread, this).unwrap_or(true) { Ok(()) } else { invoke(thread, this, "close").map(drop) }
+        if is_closed(thread, this).unwrap_or(true) {
+            Ok(())
+        } else {
+            invoke(thread, this, "close").map(drop)
+        }
     }
 
     fn close(thread: &mut Thread, this: &Value) -> PyResult<()> {
-        let flushed = if Self::closed(thread, this) { return Ok(()) } else { invoke(thread, this, "flush") };
-        ops::default_set_attr(thread, this, intern!("__IOBase_closed"), Some(Value::TRUE)).and(flushed.map(drop))
+        let flushed = if Self::closed(thread, this) {
+            return Ok(());
+        } else {
+            invoke(thread, this, "flush")
+        };
+        ops::default_set_attr(thread, this, intern!("__IOBase_closed"), Some(Value::TRUE))
+            .and(flushed.map(drop))
     }
 
     fn readlines(thread: &mut Thread, this: &Value, hint: Maybe<i64>) -> PyResult<Vec<Value>> {
@@ -159,7 +195,9 @@ impl Base {
 
     fn writelines(thread: &mut Thread, this: &Value, lines: &Value) -> PyResult<()> {
         check_open(is_closed(thread, this)?)?;
-        ops::for_each(thread, lines, |thread, line| minipy_vm::stream::write(thread, this, &line))
+        ops::for_each(thread, lines, |thread, line| {
+            minipy_vm::stream::write(thread, this, &line)
+        })
     }
 }
 
@@ -194,28 +232,51 @@ impl Open {
     ) -> PyResult {
         let (mode, buffering) = (mode.unwrap_or("r"), buffering.unwrap_or(-1));
         let is_binary = mode.contains('b');
-        let text_options = [("an encoding", encoding), ("an errors", errors), ("a newline", newline)];
-        if mode.chars().any(|c| !"rwxa+tb".contains(c) || mode.matches(c).count() > 1) {
+        let text_options = [
+            ("an encoding", encoding),
+            ("an errors", errors),
+            ("a newline", newline),
+        ];
+        if mode
+            .chars()
+            .any(|c| !"rwxa+tb".contains(c) || mode.matches(c).count() > 1)
+        {
             raise!(ValueError, "invalid mode: '{mode}'");
         } else if is_binary && mode.contains('t') {
             raise!(ValueError, "can't have text and binary mode at once");
         } else if mode.matches(['r', 'w', 'x', 'a']).count() > 1 {
-            raise!(ValueError, "must have exactly one of create/read/write/append mode");
-        } else if let Some((option, _)) = text_options.into_iter().find(|(_, given)| is_binary && given.is_some()) {
+            raise!(
+                ValueError,
+                "must have exactly one of create/read/write/append mode"
+            );
+        } else if let Some((option, _)) = text_options
+            .into_iter()
+            .find(|(_, given)| is_binary && given.is_some())
+        {
             raise!(ValueError, "binary mode doesn't take {option} argument");
         } else if buffering == 0 && !is_binary {
             raise!(ValueError, "can't have unbuffered text I/O");
         }
-        let file = if file.as_int().is_some() { file.clone() } else { ops::fspath(thread, file)? };
+        let file = if file.as_int().is_some() {
+            file.clone()
+        } else {
+            ops::fspath(thread, file)?
+        };
         let mut stream = ops::call(
             thread,
             &file::FileIo::class().view(),
-            &[file, mode.replace('t', "").into(), closefd.unwrap_or(true).into(), opener.cloned().into()],
+            &[
+                file,
+                mode.replace('t', "").into(),
+                closefd.unwrap_or(true).into(),
+                opener.cloned().into(),
+            ],
         )?;
         if buffering == 0 {
             return Ok(stream);
         }
-        let by_line = !is_binary && (buffering == 1 || buffering < 0 && is_able(thread, &stream, "isatty")?);
+        let by_line =
+            !is_binary && (buffering == 1 || buffering < 0 && is_able(thread, &stream, "isatty")?);
         let class = if mode.contains('+') {
             buffered::random()
         } else if mode.contains('r') {
@@ -226,13 +287,27 @@ impl Open {
         stream = ops::call(
             thread,
             &class.view(),
-            &[stream, if buffering > 1 { buffering.into() } else { BUFFER_SIZE }.into()],
+            &[
+                stream,
+                if buffering > 1 {
+                    buffering.into()
+                } else {
+                    BUFFER_SIZE
+                }
+                .into(),
+            ],
         )?;
         if !is_binary {
             stream = ops::call(
                 thread,
                 &text::TextFile::class().view(),
-                &[stream, encoding.into(), errors.into(), newline.into(), by_line.into()],
+                &[
+                    stream,
+                    encoding.into(),
+                    errors.into(),
+                    newline.into(),
+                    by_line.into(),
+                ],
             )?;
             stream.set_own_attribute(thread, intern!("mode"), mode.into());
         }
@@ -256,10 +331,18 @@ pub fn standard_stream(thread: &mut Thread, fd: i32, name: &str, is_unbuffered: 
     ) else {
         return Ok(Value::NONE);
     };
-    let raw = if writes_through { buffer.clone() } else { ops::get_attr(thread, &buffer, intern!("raw"))? };
+    let raw = if writes_through {
+        buffer.clone()
+    } else {
+        ops::get_attr(thread, &buffer, intern!("raw"))?
+    };
     raw.set_own_attribute(thread, intern!("name"), format!("<{name}>").into());
     let by_line = !is_unbuffered && (fd == 2 || crate::system::posix::Process::isatty(fd));
-    let errors = if fd == 2 { "backslashreplace" } else { "surrogateescape" };
+    let errors = if fd == 2 {
+        "backslashreplace"
+    } else {
+        "surrogateescape"
+    };
     let stream = ops::call(
         thread,
         &text::TextFile::class().view(),

@@ -24,7 +24,10 @@ impl Newlines {
                 .find(|known| *known == given)
                 .ok_or_else(|| Exc::ValueError.error(format!("illegal newline value: {given}")))
         };
-        newline.map(known).transpose().map(|setting| self.setting.set(setting))
+        newline
+            .map(known)
+            .transpose()
+            .map(|setting| self.setting.set(setting))
     }
 
     pub fn is_universal(&self) -> bool {
@@ -37,7 +40,9 @@ impl Newlines {
             Some(ending @ ("\n" | "\r" | "\r\n")) => {
                 memchr::memmem::find(text.as_bytes(), ending.as_bytes()).map(|at| at + ending.len())
             }
-            _ => match memchr::memchr2(b'\n', b'\r', text.as_bytes()).map(|at| (at, &text.as_bytes()[at..]))? {
+            _ => match memchr::memchr2(b'\n', b'\r', text.as_bytes())
+                .map(|at| (at, &text.as_bytes()[at..]))?
+            {
                 (_, b"\r") => None,
                 (at, rest) => Some(at + 1 + usize::from(rest.starts_with(b"\r\n"))),
             },
@@ -49,7 +54,8 @@ impl Newlines {
     pub fn plain_ending(&self, text: &str) -> Option<usize> {
         let at = memchr::memchr2(b'\n', b'\r', text.as_bytes())?;
         (text.as_bytes()[at] == b'\n' && self.replacement().is_none()).then(|| {
-            self.seen.update(|seen| seen | u8::from(self.is_universal()) << 1);
+            self.seen
+                .update(|seen| seen | u8::from(self.is_universal()) << 1);
             at
         })
     }
@@ -60,7 +66,11 @@ impl Newlines {
         }
         let count = |byte| memchr::memchr_iter(byte, text.as_bytes()).count();
         let returns = count(b'\r');
-        let pairs = if returns > 0 { text.matches("\r\n").count() } else { 0 };
+        let pairs = if returns > 0 {
+            text.matches("\r\n").count()
+        } else {
+            0
+        };
         self.seen.update(|seen| {
             seen | u8::from(returns > pairs)
                 | u8::from(seen & 2 == 0 && count(b'\n') > pairs) << 1
@@ -84,6 +94,10 @@ impl Newlines {
             .filter(|(bit, _)| self.seen.get() >> bit & 1 != 0)
             .map(|(_, ending)| Value::from(ending))
             .collect();
-        if seen.len() > 1 { Tuple::new(seen).into() } else { seen.first().cloned().into() }
+        if seen.len() > 1 {
+            Tuple::new(seen).into()
+        } else {
+            seen.first().cloned().into()
+        }
     }
 }

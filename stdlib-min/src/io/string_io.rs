@@ -26,8 +26,10 @@ struct Contents {
 impl Contents {
     fn characters(&mut self) -> PyResult<&mut Vec<char>> {
         if !self.tail.is_empty() {
-            self.characters.try_reserve(self.length - self.characters.len())?;
-            self.characters.extend(std::mem::take(&mut self.tail).chars());
+            self.characters
+                .try_reserve(self.length - self.characters.len())?;
+            self.characters
+                .extend(std::mem::take(&mut self.tail).chars());
         }
         Ok(&mut self.characters)
     }
@@ -38,7 +40,12 @@ class!(StringIo, "_io.StringIO", [], base: Some(text_base), subclassable: true, 
 
 impl StringIo {
     fn rest<'a>(&'a self, thread: &'a mut Thread) -> PyResult<&'a [char]> {
-        Ok(self.contents.get_mut(thread).characters()?.get(self.tell()?..).unwrap_or_default())
+        Ok(self
+            .contents
+            .get_mut(thread)
+            .characters()?
+            .get(self.tell()?..)
+            .unwrap_or_default())
     }
 }
 
@@ -49,28 +56,54 @@ impl StringIo {
     }
 
     #[named]
-    fn __init__(thread: &mut Thread, this: &Self, initial_value: Maybe<&str>, newline: Option<&Value>) -> PyResult<()> {
+    fn __init__(
+        thread: &mut Thread,
+        this: &Self,
+        initial_value: Maybe<&str>,
+        newline: Option<&Value>,
+    ) -> PyResult<()> {
         let newline = newline.map_or(Ok(Some("\n")), |given| {
-            given.given().map(|text| minipy_vm::FromArg::from_arg(thread, text, "StringIO")).transpose()
+            given
+                .given()
+                .map(|text| minipy_vm::FromArg::from_arg(thread, text, "StringIO"))
+                .transpose()
         })?;
         this.newlines.set(newline)?;
         this.is_closed.set(false);
         this._restore(thread, "", 0);
-        this.write(thread, initial_value.unwrap_or_default()).map(|_| this.position.set(0))
+        this.write(thread, initial_value.unwrap_or_default())
+            .map(|_| this.position.set(0))
     }
 
     /// Sets the contents, without translating their line endings.
     fn _restore(&self, thread: &mut Thread, text: &str, position: i64) {
-        *self.contents.get_mut(thread) =
-            Contents { characters: Vec::new(), tail: text.into(), length: text.chars().count() };
+        *self.contents.get_mut(thread) = Contents {
+            characters: Vec::new(),
+            tail: text.into(),
+            length: text.chars().count(),
+        };
         self.position.set(position as usize);
     }
 
     #[leaf]
     fn write(&self, thread: &mut Thread, text: &str) -> PyResult<usize> {
-        let (start, stored, contents) = (self.tell()?, self.newlines.incoming(text), self.contents.get_mut(thread));
-        let stored = self.newlines.replacement().map(|ending| stored.replace('\n', ending).into()).unwrap_or(stored);
-        let count = |text: &str| if text.is_ascii() { text.len() } else { text.chars().count() };
+        let (start, stored, contents) = (
+            self.tell()?,
+            self.newlines.incoming(text),
+            self.contents.get_mut(thread),
+        );
+        let stored = self
+            .newlines
+            .replacement()
+            .map(|ending| stored.replace('\n', ending).into())
+            .unwrap_or(stored);
+        let count = |text: &str| {
+            if text.is_ascii() {
+                text.len()
+            } else {
+                text.chars().count()
+            }
+        };
         let end = start.saturating_add(count(&stored));
         if start == contents.length {
             contents.tail.try_reserve(stored.len())?;
@@ -80,7 +113,10 @@ impl StringIo {
             let characters = contents.characters()?;
             characters.try_reserve(end.saturating_sub(characters.len()))?;
             characters.resize(characters.len().max(end), '\0');
-            characters[start..end].iter_mut().zip(stored.chars()).for_each(|(place, c)| *place = c);
+            characters[start..end]
+                .iter_mut()
+                .zip(stored.chars())
+                .for_each(|(place, c)| *place = c);
             contents.length = characters.len();
         }
         self.position.set(end);
@@ -104,19 +140,24 @@ impl StringIo {
             (Some(""), '\r') => rest.get(at + 1) != Some(&'\n'),
             (_, c) => c == '\n',
         };
-        let length = (0..rest.len().min(limit(size))).find(ends_line).map(|at| at as i64 + 1);
+        let length = (0..rest.len().min(limit(size)))
+            .find(ends_line)
+            .map(|at| at as i64 + 1);
         self.read(thread, length.or(size))
     }
 
     fn seek(&self, thread: &Thread, offset: i64, whence: Option<i32>) -> PyResult<usize> {
-        self.position.set(match (whence.unwrap_or(0), offset, self.tell()?) {
-            (0, 0.., _) => offset as usize,
-            (0, ..) => raise!(ValueError, "Negative seek position {offset}"),
-            (1, 0, here) => here,
-            (2, 0, _) => self.contents.get(thread).length,
-            (1 | 2, ..) => raise!(OSError, "Can't do nonzero cur-relative seeks"),
-            (whence, ..) => raise!(ValueError, "Invalid whence ({whence}, should be 0, 1 or 2)"),
-        });
+        self.position
+            .set(match (whence.unwrap_or(0), offset, self.tell()?) {
+                (0, 0.., _) => offset as usize,
+                (0, ..) => raise!(ValueError, "Negative seek position {offset}"),
+                (1, 0, here) => here,
+                (2, 0, _) => self.contents.get(thread).length,
+                (1 | 2, ..) => raise!(OSError, "Can't do nonzero cur-relative seeks"),
+                (whence, ..) => {
+                    raise!(ValueError, "Invalid whence ({whence}, should be 0, 1 or 2)")
+                }
+            });
         self.tell()
     }
 
@@ -141,7 +182,9 @@ impl StringIo {
     fn __del__(_this: &Value) {}
     fn flush(_this: &Value) {}
     fn getvalue(&self, thread: &Thread) -> PyResult<String> {
-        let Contents { characters, tail, .. } = self.contents.get(thread);
+        let Contents {
+            characters, tail, ..
+        } = self.contents.get(thread);
         self.tell().map(|_| String::from_iter(characters) + tail)
     }
     #[leaf]

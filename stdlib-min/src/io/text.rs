@@ -8,7 +8,10 @@ use minipy_vm::prelude::*;
 
 use super::buffered::Buffered;
 use super::newline::Newlines;
-use super::{check_open, close_wrapper, invoke, is_able, is_closed, is_open_file, limit, text_base, unsupported};
+use super::{
+    check_open, close_wrapper, invoke, is_able, is_closed, is_open_file, limit, text_base,
+    unsupported,
+};
 
 const CHUNK: usize = 8192;
 
@@ -46,14 +49,27 @@ impl TextFile {
     fn open(&self, thread: &mut Thread, is_able: bool, complaint: &str) -> PyResult {
         let buffer = self.buffer()?;
         check_open(is_closed(thread, &buffer)?)?;
-        if is_able { Ok(buffer) } else { Err(unsupported(complaint)) }
+        if is_able {
+            Ok(buffer)
+        } else {
+            Err(unsupported(complaint))
+        }
     }
 
     fn set_codec(&self, thread: &mut Thread, encoding: &str, errors: &str) -> PyResult<()> {
-        let encoding = if encoding == "locale" { "UTF-8" } else { encoding };
+        let encoding = if encoding == "locale" {
+            "UTF-8"
+        } else {
+            encoding
+        };
         self.native.set(Encoding::named(Some(encoding)));
         if self.native.get().is_none() {
-            let pair = import::call_in(thread, "_codecs", "_incremental_pair", &[encoding.into(), errors.into()])?;
+            let pair = import::call_in(
+                thread,
+                "_codecs",
+                "_incremental_pair",
+                &[encoding.into(), errors.into()],
+            )?;
             [&self.encoder, &self.decoder]
                 .into_iter()
                 .zip(ops::collect(thread, &pair)?)
@@ -72,7 +88,12 @@ impl TextFile {
         if is_at_start {
             invoke(thread, &self.encoder.get(), "reset")
         } else {
-            ops::call_method(thread, &self.encoder.get(), intern!("setstate"), &[0.into()])
+            ops::call_method(
+                thread,
+                &self.encoder.get(),
+                intern!("setstate"),
+                &[0.into()],
+            )
         }
     }
 
@@ -83,7 +104,11 @@ impl TextFile {
     /// Adds what `write` does to the unwritten bytes, if that is all there is to do. They are
     /// already encoded, provided that the encoding extends ASCII.
     #[inline]
-    pub(super) fn buffer_only(&self, thread: &mut Thread, write: impl FnOnce(&mut Vec<u8>) -> Option<()>) -> bool {
+    pub(super) fn buffer_only(
+        &self,
+        thread: &mut Thread,
+        write: impl FnOnce(&mut Vec<u8>) -> Option<()>,
+    ) -> bool {
         let is_plain = self.can_write.get()
             && !(self.can_read.get() || self.by_line.get() || self.writes_through.get())
             && self.native.get().is_some_and(Encoding::extends_ascii)
@@ -101,7 +126,8 @@ impl TextFile {
     /// The next line, if it has been read ahead and needs no translating.
     #[inline]
     pub(super) fn buffered_line(&self, thread: &mut Thread, keeps_ending: bool) -> Option<Value> {
-        let text = (self.can_read.get() && is_open_file(&self.buffer.get())).then(|| self.unread(thread))?;
+        let text = (self.can_read.get() && is_open_file(&self.buffer.get()))
+            .then(|| self.unread(thread))?;
         let ending = self.newlines.plain_ending(text)?;
         let line = text[..ending + usize::from(keeps_ending)].into();
         self.state.get_mut(thread).taken += ending + 1;
@@ -112,7 +138,9 @@ impl TextFile {
         let buffer = self.buffer.get();
         self.state.get(thread).unwritten.is_empty()
             && buffer.class().is_built_in
-            && buffer.downcast::<Buffered>().is_some_and(|buffer| buffer.is_flushed(thread))
+            && buffer
+                .downcast::<Buffered>()
+                .is_some_and(|buffer| buffer.is_flushed(thread))
     }
 
     fn write_out(&self, thread: &mut Thread) -> PyResult<()> {
@@ -131,11 +159,24 @@ impl TextFile {
         } else {
             intern!("read")
         };
-        let chunk = ops::call_method(thread, &buffer, method, &[CHUNK.into()][..usize::from(!to_end)])?;
+        let chunk = ops::call_method(
+            thread,
+            &buffer,
+            method,
+            &[CHUNK.into()][..usize::from(!to_end)],
+        )?;
         let mut bytes = std::mem::take(&mut self.state.get_mut(thread).undecoded);
-        let is_final = as_bytes(thread, &chunk).inspect(|chunk| bytes.extend_from_slice(chunk))?.is_empty() || to_end;
+        let is_final = as_bytes(thread, &chunk)
+            .inspect(|chunk| bytes.extend_from_slice(chunk))?
+            .is_empty()
+            || to_end;
         let (text, used) = match self.native.get() {
-            Some(encoding) => encoding.decode(thread, &bytes, Some(&ops::plain_str(&self.errors.get())), is_final)?,
+            Some(encoding) => encoding.decode(
+                thread,
+                &bytes,
+                Some(&ops::plain_str(&self.errors.get())),
+                is_final,
+            )?,
             None => (
                 ops::plain_str(&ops::call_method(
                     thread,
@@ -163,12 +204,19 @@ impl TextFile {
     /// How many bytes the first `count` characters to be given out have, once that is certain.
     fn measure(&self, text: &str, count: usize) -> Option<usize> {
         let is_merged = |at: usize| {
-            self.newlines.setting.get().is_none() && text[at..].starts_with('\n') && text[..at].ends_with('\r')
+            self.newlines.setting.get().is_none()
+                && text[at..].starts_with('\n')
+                && text[..at].ends_with('\r')
         };
-        let end = (count <= text.len())
-            .then(|| text.char_indices().map(|(at, _)| at).filter(|&at| !is_merged(at)).nth(count))?;
+        let end = (count <= text.len()).then(|| {
+            text.char_indices()
+                .map(|(at, _)| at)
+                .filter(|&at| !is_merged(at))
+                .nth(count)
+        })?;
         end.or_else(|| {
-            (!text.ends_with('\r') && !text.contains("\r\n") && text.chars().count() == count).then_some(text.len())
+            (!text.ends_with('\r') && !text.contains("\r\n") && text.chars().count() == count)
+                .then_some(text.len())
         })
     }
 
@@ -207,8 +255,12 @@ impl TextFile {
         this.by_line.set(line_buffering.unwrap_or(false));
         this.writes_through.set(write_through.unwrap_or(false));
         this.buffer.set(buffer.clone());
-        this.set_codec(thread, encoding.unwrap_or("locale"), errors.unwrap_or("strict"))
-            .inspect_err(|_| this.buffer.set(Value::EMPTY))
+        this.set_codec(
+            thread,
+            encoding.unwrap_or("locale"),
+            errors.unwrap_or("strict"),
+        )
+        .inspect_err(|_| this.buffer.set(Value::EMPTY))
     }
 
     fn reconfigure(
@@ -221,10 +273,18 @@ impl TextFile {
         #[keyword] write_through: Maybe<bool>,
     ) -> PyResult<()> {
         self.flush(thread)?;
-        newline.map(|newline| self.newlines.set(newline.given().map(ops::plain_str).as_deref())).transpose()?;
-        self.by_line.update(|before| line_buffering.unwrap_or(before));
-        self.writes_through.update(|before| write_through.unwrap_or(before));
-        let [known, handler] = [&self.encoding, &self.errors].map(|slot| ops::plain_str(&slot.get()));
+        newline
+            .map(|newline| {
+                self.newlines
+                    .set(newline.given().map(ops::plain_str).as_deref())
+            })
+            .transpose()?;
+        self.by_line
+            .update(|before| line_buffering.unwrap_or(before));
+        self.writes_through
+            .update(|before| write_through.unwrap_or(before));
+        let [known, handler] =
+            [&self.encoding, &self.errors].map(|slot| ops::plain_str(&slot.get()));
         encoding.or(errors).map_or(Ok(()), |_| {
             self.set_codec(
                 thread,
@@ -236,19 +296,35 @@ impl TextFile {
 
     #[leaf]
     fn write(&self, thread: &mut Thread, text: &Obj<Str>) -> PyResult<usize> {
-        let verbatim = self.native.get().filter(|_| text.len() < CHUNK).and_then(|encoding| encoding.verbatim(text));
-        if self.buffer_only(thread, |bytes| verbatim.map(|text| bytes.extend_from_slice(text))) {
+        let verbatim = self
+            .native
+            .get()
+            .filter(|_| text.len() < CHUNK)
+            .and_then(|encoding| encoding.verbatim(text));
+        if self.buffer_only(thread, |bytes| {
+            verbatim.map(|text| bytes.extend_from_slice(text))
+        }) {
             return Ok(text.length());
         }
         thread.leave_leaf()?;
         self.open(thread, self.can_write.get(), "not writable")?;
-        let written = self.newlines.replacement().map_or(text.to_ref(), |ending| Str::new(text.replace('\n', ending)));
+        let written = self
+            .newlines
+            .replacement()
+            .map_or(text.to_ref(), |ending| Str::new(text.replace('\n', ending)));
         let bytes = match self.native.get() {
             Some(encoding) if let Some(bytes) = encoding.verbatim(&written) => Data::from(bytes),
-            Some(encoding) => encoding.encode(thread, &written, Some(&ops::plain_str(&self.errors.get())))?.into(),
-            None => ops::call_method(thread, &self.encoder.get(), intern!("encode"), &[written.to_value()])
-                .and_then(|bytes| Ok(as_bytes(thread, &bytes)?.to_vec()))?
+            Some(encoding) => encoding
+                .encode(thread, &written, Some(&ops::plain_str(&self.errors.get())))?
                 .into(),
+            None => ops::call_method(
+                thread,
+                &self.encoder.get(),
+                intern!("encode"),
+                &[written.to_value()],
+            )
+            .and_then(|bytes| Ok(as_bytes(thread, &bytes)?.to_vec()))?
+            .into(),
         };
         self.forget_input(thread);
         let unwritten = &mut self.state.get_mut(thread).unwritten;
@@ -267,20 +343,36 @@ impl TextFile {
         while self.measure(self.unread(thread), limit(size)).is_none()
             && self.refill(thread, limit(size) == usize::MAX)?
         {}
-        Ok(self.take(thread, self.measure(self.unread(thread), limit(size)).unwrap_or(self.unread(thread).len())))
+        Ok(self.take(
+            thread,
+            self.measure(self.unread(thread), limit(size))
+                .unwrap_or(self.unread(thread).len()),
+        ))
     }
 
     #[leaf]
     fn __next__(thread: &mut Thread, this: &Obj<Self>) -> PyResult {
-        match this.view().class().is_built_in.then(|| this.buffered_line(thread, true)).flatten() {
+        match this
+            .view()
+            .class()
+            .is_built_in
+            .then(|| this.buffered_line(thread, true))
+            .flatten()
+        {
             Some(line) => Ok(line),
-            None => thread.leave_leaf().and_then(|()| super::Base::__next__(thread, &this.view())),
+            None => thread
+                .leave_leaf()
+                .and_then(|()| super::Base::__next__(thread, &this.view())),
         }
     }
 
     #[leaf]
     fn readline(&self, thread: &mut Thread, size: Option<i64>) -> PyResult {
-        if let Some(line) = size.is_none().then(|| self.buffered_line(thread, true)).flatten() {
+        if let Some(line) = size
+            .is_none()
+            .then(|| self.buffered_line(thread, true))
+            .flatten()
+        {
             return Ok(line);
         }
         thread.leave_leaf()?;
@@ -288,7 +380,10 @@ impl TextFile {
         let (mut searched, mut has_more) = (0, true);
         loop {
             let text = self.unread(thread);
-            let line_end = self.newlines.line_end(&text[searched..]).map(|end| searched + end);
+            let line_end = self
+                .newlines
+                .line_end(&text[searched..])
+                .map(|end| searched + end);
             if let Some(end) = self
                 .measure(&text[..line_end.unwrap_or(text.len())], limit(size))
                 .or(line_end)
@@ -304,7 +399,10 @@ impl TextFile {
     /// What has been read ahead is encoded again to learn its size.
     fn tell(&self, thread: &mut Thread) -> PyResult<i64> {
         self.flush(thread)?;
-        let (position, encoding) = (self.ask(thread, "tell")?, ops::plain_str(&self.encoding.get()));
+        let (position, encoding) = (
+            self.ask(thread, "tell")?,
+            ops::plain_str(&self.encoding.get()),
+        );
         let [ahead, mark] = [Str::new(self.unread(thread)), Str::new("")]
             .map(|text| codec::encode(thread, &text, Some(&encoding), Some("surrogateescape")));
         Ok(ops::index(thread, &position)?
@@ -314,7 +412,11 @@ impl TextFile {
     fn seek(&self, thread: &mut Thread, cookie: i64, whence: Option<i32>) -> PyResult {
         match whence.unwrap_or(0) {
             0 if cookie < 0 => raise!(ValueError, "negative seek position {cookie}"),
-            1 if cookie == 0 => return self.tell(thread).and_then(|here| self.seek(thread, here, None)),
+            1 if cookie == 0 => {
+                return self
+                    .tell(thread)
+                    .and_then(|here| self.seek(thread, here, None));
+            }
             whence @ (1 | 2) if cookie != 0 => {
                 return Err(unsupported(&format!(
                     "can't do nonzero {}-relative seeks",
@@ -324,24 +426,38 @@ impl TextFile {
             0 | 2 => self.flush(thread)?,
             whence => raise!(ValueError, "invalid whence ({whence}, should be 0, 1 or 2)"),
         };
-        let position =
-            ops::call_method(thread, &self.buffer()?, intern!("seek"), &[cookie.into(), whence.unwrap_or(0).into()])?;
+        let position = ops::call_method(
+            thread,
+            &self.buffer()?,
+            intern!("seek"),
+            &[cookie.into(), whence.unwrap_or(0).into()],
+        )?;
         self.forget_input(thread);
         if self.native.get().is_none() {
             let is_at_start = position.as_i64() == Some(0);
-            is_at_start.then(|| invoke(thread, &self.decoder.get(), "reset")).transpose()?;
+            is_at_start
+                .then(|| invoke(thread, &self.decoder.get(), "reset"))
+                .transpose()?;
             self.restart_encoder(thread, is_at_start)?;
         }
         Ok(position)
     }
 
     fn truncate(&self, thread: &mut Thread, size: Option<&Value>) -> PyResult {
-        self.flush(thread)
-            .and_then(|_| ops::call_method(thread, &self.buffer()?, intern!("truncate"), &[size.cloned().into()]))
+        self.flush(thread).and_then(|_| {
+            ops::call_method(
+                thread,
+                &self.buffer()?,
+                intern!("truncate"),
+                &[size.cloned().into()],
+            )
+        })
     }
 
     fn flush(&self, thread: &mut Thread) -> PyResult {
-        self.open(thread, true, "").and_then(|_| self.write_out(thread)).and_then(|()| self.ask(thread, "flush"))
+        self.open(thread, true, "")
+            .and_then(|_| self.write_out(thread))
+            .and_then(|()| self.ask(thread, "flush"))
     }
     fn close(thread: &mut Thread, this: &Obj<Self>) -> PyResult<()> {
         close_wrapper(thread, &this.view(), &this.buffer()?)
@@ -366,7 +482,10 @@ impl TextFile {
     }
     #[getter]
     fn buffer(&self) -> PyResult {
-        self.buffer.get().filled().ok_or_else(|| Exc::ValueError.error("underlying buffer has been detached"))
+        self.buffer
+            .get()
+            .filled()
+            .ok_or_else(|| Exc::ValueError.error("underlying buffer has been detached"))
     }
     #[getter]
     fn closed(&self, thread: &mut Thread) -> PyResult<bool> {

@@ -36,8 +36,14 @@ pub fn sum(terms: &[f64]) -> PyResult<f64> {
         (high, low) = two_sum(high, part);
     }
     // What looked like a tie is not one if a smaller part leans the same way.
-    let leans = parts.last().is_some_and(|next| next.signum() == low.signum());
-    Ok(if leans && high + 2.0 * low - high == 2.0 * low { high + 2.0 * low } else { high })
+    let leans = parts
+        .last()
+        .is_some_and(|next| next.signum() == low.signum());
+    Ok(if leans && high + 2.0 * low - high == 2.0 * low {
+        high + 2.0 * low
+    } else {
+        high
+    })
 }
 
 /// The dot product, in triple precision.
@@ -54,7 +60,9 @@ pub fn dot(pairs: impl Iterator<Item = (f64, f64)>) -> f64 {
 
 /// The Euclidean norm. One correction, from the exact residual, makes it as accurate as CPython's.
 pub fn norm(parts: &[f64]) -> f64 {
-    let largest = parts.iter().fold(0f64, |largest, part| largest.max(part.abs()));
+    let largest = parts
+        .iter()
+        .fold(0f64, |largest, part| largest.max(part.abs()));
     if parts.iter().any(|part| part.is_nan()) && largest.is_finite() {
         return f64::NAN;
     } else if largest == 0.0 || largest.is_infinite() || parts.len() == 1 {

@@ -65,12 +65,27 @@ pub fn gamma(x: f64) -> f64 {
         _ if x.is_nan() || x <= 0.0 && x.floor() == x => return f64::NAN,
         1.0..=23.0 if x.fract() == 0.0 => return (1..x as u32).map(f64::from).product(),
         _ if size < 1e-20 => return 1.0 / x,
-        _ if size > 200.0 => return if x < 0.0 { 0.0 / -sin_pi(size) } else { f64::INFINITY },
+        _ if size > 200.0 => {
+            return if x < 0.0 {
+                0.0 / -sin_pi(size)
+            } else {
+                f64::INFINITY
+            };
+        }
         _ => {}
     }
     let y = size + (G - 0.5);
-    let lost = if size > G - 0.5 { y - size - (G - 0.5) } else { y - (G - 0.5) - size } * G / y;
-    let powers = if size < 140.0 { [y.powf(size - 0.5), 1.0] } else { [y.powf(size / 2.0 - 0.25); 2] };
+    let lost = if size > G - 0.5 {
+        y - size - (G - 0.5)
+    } else {
+        y - (G - 0.5) - size
+    } * G
+        / y;
+    let powers = if size < 140.0 {
+        [y.powf(size - 0.5), 1.0]
+    } else {
+        [y.powf(size / 2.0 - 0.25); 2]
+    };
     if x < 0.0 {
         let reflected = -PI / sin_pi(size) / size * y.exp() / series(size);
         (reflected - lost * reflected) / powers[0] / powers[1]
@@ -94,7 +109,11 @@ pub fn log_gamma(x: f64) -> f64 {
         _ if size < 1e-20 => -size.ln(),
         _ => {
             let log = series(size).ln() - G + (size - 0.5) * ((size + G - 0.5).ln() - 1.0);
-            if x < 0.0 { PI.ln() - sin_pi(size).abs().ln() - size.ln() - log } else { log }
+            if x < 0.0 {
+                PI.ln() - sin_pi(size).abs().ln() - size.ln() - log
+            } else {
+                log
+            }
         }
     }
 }

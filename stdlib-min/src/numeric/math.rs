@@ -40,14 +40,22 @@ fn logarithm(thread: &mut Thread, x: &Value, log: fn(f64) -> f64) -> PyResult<f6
             let mantissa = number::int_to_float(&(&*int >> (int.bit_len() - 64)))? / 2f64.powi(64);
             Ok(log(mantissa) + log(2.0) * int.bit_len() as f64)
         }
-        _ => {
-            ops::real(thread, x).and_then(|x| checked(x, if x == 0.0 { f64::NAN } else { log(x) }, "a positive input"))
-        }
+        _ => ops::real(thread, x).and_then(|x| {
+            checked(
+                x,
+                if x == 0.0 { f64::NAN } else { log(x) },
+                "a positive input",
+            )
+        }),
     }
 }
 
 fn rounded(thread: &mut Thread, x: &Value, method: Name, round: fn(f64) -> f64) -> PyResult {
-    let custom = if x.exact_float().is_some() { None } else { ops::call_special(thread, x, method, &[])? };
+    let custom = if x.exact_float().is_some() {
+        None
+    } else {
+        ops::call_special(thread, x, method, &[])?
+    };
     custom
         .or_else(|| x.as_int().map(|int| int.into_owned().into()))
         .map_or_else(|| float_to_int(round(ops::real(thread, x)?)), Ok)
@@ -66,7 +74,9 @@ fn natural(int: &IBig, name: &str) -> PyResult<u64> {
     if *int < IBig::ZERO {
         raise!(ValueError, "{name} must be a non-negative integer");
     }
-    u32::try_from(int).map(u64::from).map_err(|_| Exc::OverflowError.error(format!("{name} is too large")))
+    u32::try_from(int)
+        .map(u64::from)
+        .map_err(|_| Exc::OverflowError.error(format!("{name} is too large")))
 }
 
 fn gcd(a: UBig, b: &UBig) -> UBig {
@@ -74,7 +84,10 @@ fn gcd(a: UBig, b: &UBig) -> UBig {
 }
 
 fn reals(thread: &mut Thread, values: &[Value]) -> PyResult<Vec<f64>> {
-    values.iter().map(|value| ops::real(thread, value)).collect()
+    values
+        .iter()
+        .map(|value| ops::real(thread, value))
+        .collect()
 }
 
 struct Math;
@@ -151,7 +164,15 @@ impl Math {
     }
     #[leaf]
     fn atanh(x: f64) -> PyResult<f64> {
-        checked(x, if x.abs() == 1.0 { f64::NAN } else { c_math::atanh(x) }, "a number between -1 and 1")
+        checked(
+            x,
+            if x.abs() == 1.0 {
+                f64::NAN
+            } else {
+                c_math::atanh(x)
+            },
+            "a number between -1 and 1",
+        )
     }
     #[leaf]
     fn erf(x: f64) -> f64 {
@@ -193,7 +214,18 @@ impl Math {
         let Some(exponent) = exponent.as_int() else {
             raise!(TypeError, "Expected an int as second argument to ldexp.")
         };
-        checked(x, libm::ldexp(x, exponent.into_owned().clamp((-9999).into(), 9999.into()).try_into().unwrap_or(0)), "")
+        checked(
+            x,
+            libm::ldexp(
+                x,
+                exponent
+                    .into_owned()
+                    .clamp((-9999).into(), 9999.into())
+                    .try_into()
+                    .unwrap_or(0),
+            ),
+            "",
+        )
     }
 
     #[leaf]
@@ -211,25 +243,38 @@ impl Math {
 
     fn nextafter(x: f64, y: f64, #[keyword] steps: Maybe<IBig>) -> PyResult<f64> {
         let rank = |x: f64| i128::from(x.abs().to_bits()) * x.signum() as i128;
-        match steps.map_or(1, |steps| i128::try_from(steps.clamp((-1).into(), u64::MAX.into())).unwrap_or(0)) {
+        match steps.map_or(1, |steps| {
+            i128::try_from(steps.clamp((-1).into(), u64::MAX.into())).unwrap_or(0)
+        }) {
             ..0 => raise!(ValueError, "steps must be a non-negative integer"),
             0 => Ok(x),
             _ if x.is_nan() || y.is_nan() => Ok(f64::NAN),
             steps if steps >= (rank(y) - rank(x)).abs() => Ok(y),
             steps => {
                 let rank = rank(x) + steps * (rank(y) - rank(x)).signum();
-                Ok(f64::from_bits(rank.unsigned_abs() as u64).copysign(if rank == 0 { x } else { rank as f64 }))
+                Ok(
+                    f64::from_bits(rank.unsigned_abs() as u64).copysign(if rank == 0 {
+                        x
+                    } else {
+                        rank as f64
+                    }),
+                )
             }
         }
     }
 
     fn sumprod(thread: &mut Thread, p: &Value, q: &Value) -> PyResult {
         let (p, q) = (ops::collect(thread, p)?, ops::collect(thread, q)?);
-        let is_plain =
-            |value: &Value| value.exact_float().is_some() || value.as_i64().is_some() && value.class().is_built_in;
+        let is_plain = |value: &Value| {
+            value.exact_float().is_some() || value.as_i64().is_some() && value.class().is_built_in
+        };
         if p.len() != q.len() {
             raise!(ValueError, "Inputs are not the same length");
-        } else if p.iter().chain(&q).all(is_plain) && p.iter().chain(&q).any(|value| value.exact_float().is_some()) {
+        } else if p.iter().chain(&q).all(is_plain)
+            && p.iter()
+                .chain(&q)
+                .any(|value| value.exact_float().is_some())
+        {
             let total = exact::dot(reals(thread, &p)?.into_iter().zip(reals(thread, &q)?));
             if total.is_finite() {
                 return Ok(total.into());
@@ -242,7 +287,11 @@ impl Math {
     }
     #[leaf]
     fn log1p(x: f64) -> PyResult<f64> {
-        checked(x, if x == -1.0 { f64::NAN } else { x.ln_1p() }, "argument value > -1")
+        checked(
+            x,
+            if x == -1.0 { f64::NAN } else { x.ln_1p() },
+            "argument value > -1",
+        )
     }
     #[leaf]
     fn fabs(x: f64) -> f64 {
@@ -274,7 +323,10 @@ impl Math {
     }
     #[leaf]
     fn modf(x: f64) -> (f64, f64) {
-        (if x.is_infinite() { 0.0 } else { x.fract() }.copysign(x), x.trunc())
+        (
+            if x.is_infinite() { 0.0 } else { x.fract() }.copysign(x),
+            x.trunc(),
+        )
     }
     #[leaf]
     fn log2(thread: &mut Thread, x: &Value) -> PyResult<f64> {
@@ -294,8 +346,12 @@ impl Math {
     }
     #[leaf]
     fn trunc(thread: &mut Thread, x: &Value) -> PyResult {
-        ops::call_special(thread, x, intern!("__trunc__"), &[])?
-            .ok_or_else(|| Exc::TypeError.error(format!("type {} doesn't define __trunc__ method", x.type_name())))
+        ops::call_special(thread, x, intern!("__trunc__"), &[])?.ok_or_else(|| {
+            Exc::TypeError.error(format!(
+                "type {} doesn't define __trunc__ method",
+                x.type_name()
+            ))
+        })
     }
     #[leaf]
     fn hypot(thread: &mut Thread, parts: &[Value]) -> PyResult<f64> {
@@ -333,12 +389,18 @@ impl Math {
     }
 
     fn dist(thread: &mut Thread, p: &Value, q: &Value) -> PyResult<f64> {
-        let [p, q] = [p, q].map(|point| ops::collect(thread, point).and_then(|point| reals(thread, &point)));
+        let [p, q] =
+            [p, q].map(|point| ops::collect(thread, point).and_then(|point| reals(thread, &point)));
         let (p, q) = (p?, q?);
         if p.len() != q.len() {
-            raise!(ValueError, "both points must have the same number of dimensions");
+            raise!(
+                ValueError,
+                "both points must have the same number of dimensions"
+            );
         }
-        Ok(norm(&p.iter().zip(q).map(|(p, q)| p - q).collect::<Vec<_>>()))
+        Ok(norm(
+            &p.iter().zip(q).map(|(p, q)| p - q).collect::<Vec<_>>(),
+        ))
     }
 
     #[leaf]
@@ -348,10 +410,15 @@ impl Math {
         #[keyword] rel_tol: Option<f64>,
         #[keyword] abs_tol: Option<f64>,
     ) -> PyResult<bool> {
-        if rel_tol.into_iter().chain(abs_tol).any(|tolerance| tolerance < 0.0) {
+        if rel_tol
+            .into_iter()
+            .chain(abs_tol)
+            .any(|tolerance| tolerance < 0.0)
+        {
             raise!(ValueError, "tolerances must be non-negative");
         }
-        let tolerance = (rel_tol.unwrap_or(1e-9) * a.abs().max(b.abs())).max(abs_tol.unwrap_or(0.0));
+        let tolerance =
+            (rel_tol.unwrap_or(1e-9) * a.abs().max(b.abs())).max(abs_tol.unwrap_or(0.0));
         Ok(a == b || a.is_finite() && b.is_finite() && (a - b).abs() <= tolerance)
     }
 
@@ -364,7 +431,12 @@ impl Math {
         }
         integers
             .iter()
-            .try_fold(UBig::ZERO, |so_far, int| Ok(gcd(so_far, &number::to_integer(thread, int)?.unsigned_abs())))
+            .try_fold(UBig::ZERO, |so_far, int| {
+                Ok(gcd(
+                    so_far,
+                    &number::to_integer(thread, int)?.unsigned_abs(),
+                ))
+            })
             .map(IBig::from)
     }
 
@@ -373,7 +445,12 @@ impl Math {
         let extend = |so_far: UBig, int: UBig| &so_far * &int / gcd(so_far, &int).max(UBig::ONE);
         integers
             .iter()
-            .try_fold(UBig::ONE, |so_far, int| Ok(extend(so_far, number::to_integer(thread, int)?.unsigned_abs())))
+            .try_fold(UBig::ONE, |so_far, int| {
+                Ok(extend(
+                    so_far,
+                    number::to_integer(thread, int)?.unsigned_abs(),
+                ))
+            })
             .map(IBig::from)
     }
 
@@ -394,19 +471,29 @@ impl Math {
     fn perm(n: IBig, k: Maybe<IBig>) -> PyResult<IBig> {
         let k = k.unwrap_or(n.clone());
         natural(&n.clone().min(IBig::ZERO), "n")?;
-        Ok(if k > n { IBig::ZERO } else { product(&(n - &k + 1), natural(&k, "k")?) })
+        Ok(if k > n {
+            IBig::ZERO
+        } else {
+            product(&(n - &k + 1), natural(&k, "k")?)
+        })
     }
 
     fn comb(n: IBig, k: IBig) -> PyResult<IBig> {
         let k = if k > n { k } else { (&n - &k).min(k) };
         let ordered = Self::perm(n, Some(k.clone()))?;
-        if ordered.is_zero() { Ok(ordered) } else { Ok(ordered / Self::factorial(k)?) }
+        if ordered.is_zero() {
+            Ok(ordered)
+        } else {
+            Ok(ordered / Self::factorial(k)?)
+        }
     }
 
     fn prod(thread: &mut Thread, factors: &Value, #[keyword] start: Option<&Value>) -> PyResult {
         let start = start.cloned().unwrap_or(1i64.into());
         ops::collect(thread, factors)?
             .iter()
-            .try_fold(start, |product, factor| ops::binary(thread, BinaryOp::Mul, false, &product, factor))
+            .try_fold(start, |product, factor| {
+                ops::binary(thread, BinaryOp::Mul, false, &product, factor)
+            })
     }
 }

@@ -21,11 +21,19 @@ class!(Random, "_random.Random", [], natives: &[Random::NATIVES], subclassable: 
 
 impl Twister {
     fn seeded(key: &[u32]) -> Self {
-        let (mut words, spread) =
-            (Box::new([19_650_218u32; N]), |word: u32, factor: u32| (word ^ word >> 30).wrapping_mul(factor));
-        (1..N).for_each(|at| words[at] = spread(words[at - 1], 1_812_433_253).wrapping_add(at as u32));
-        let (mut places, keys) =
-            ((1..N).cycle(), (0..).zip(key).map(|(index, word)| word.wrapping_add(index)).collect::<Vec<_>>());
+        let (mut words, spread) = (Box::new([19_650_218u32; N]), |word: u32, factor: u32| {
+            (word ^ word >> 30).wrapping_mul(factor)
+        });
+        (1..N).for_each(|at| {
+            words[at] = spread(words[at - 1], 1_812_433_253).wrapping_add(at as u32)
+        });
+        let (mut places, keys) = (
+            (1..N).cycle(),
+            (0..)
+                .zip(key)
+                .map(|(index, word)| word.wrapping_add(index))
+                .collect::<Vec<_>>(),
+        );
         let mut mix = |at: usize, factor, addend: u32| {
             words[at] = (words[at] ^ spread(words[at - 1], factor)).wrapping_add(addend);
             if at == N - 1 {
@@ -37,7 +45,9 @@ impl Twister {
             .take(N.max(key.len()))
             .zip(&mut places)
             .for_each(|(&addend, at)| mix(at, 1_664_525, addend));
-        places.take(N - 1).for_each(|at| mix(at, 1_566_083_941, (at as u32).wrapping_neg()));
+        places
+            .take(N - 1)
+            .for_each(|at| mix(at, 1_566_083_941, (at as u32).wrapping_neg()));
         words[0] = 1 << 31;
         Self { words, next: N }
     }
@@ -46,7 +56,8 @@ impl Twister {
     fn twist(&mut self) {
         for at in 0..N {
             let joined = self.words[at] & 1 << 31 | self.words[(at + 1) % N] & !(1 << 31);
-            self.words[at] = self.words[(at + 397) % N] ^ joined >> 1 ^ ((joined & 1) * 0x9908_B0DF);
+            self.words[at] =
+                self.words[(at + 397) % N] ^ joined >> 1 ^ ((joined & 1) * 0x9908_B0DF);
         }
         self.next = 0;
     }
@@ -78,13 +89,21 @@ impl Random {
         let bytes = match seed {
             Some(seed) => seed
                 .as_int()
-                .map_or_else(|| ops::hash(thread, seed).map(UBig::from), |int| Ok((&*int).unsigned_abs()))?
+                .map_or_else(
+                    || ops::hash(thread, seed).map(UBig::from),
+                    |int| Ok((&*int).unsigned_abs()),
+                )?
                 .to_le_bytes()
                 .into(),
             None => crate::system::posix::Process::urandom(thread, 32)?,
         };
-        let key: Vec<u32> =
-            bytes.chunks(4).map(|word| word.iter().rfold(0, |number, &byte| number << 8 | u32::from(byte))).collect();
+        let key: Vec<u32> = bytes
+            .chunks(4)
+            .map(|word| {
+                word.iter()
+                    .rfold(0, |number, &byte| number << 8 | u32::from(byte))
+            })
+            .collect();
         *self.0.get_mut(thread) = Twister::seeded(if key.is_empty() { &[0] } else { &key });
         Ok(())
     }
@@ -92,7 +111,8 @@ impl Random {
     #[leaf]
     fn random(&self, thread: &mut Thread) -> f64 {
         let state = self.0.get_mut(thread);
-        (u64::from(state.word() >> 5) << 26 | u64::from(state.word() >> 6)) as f64 / (1u64 << 53) as f64
+        (u64::from(state.word() >> 5) << 26 | u64::from(state.word() >> 6)) as f64
+            / (1u64 << 53) as f64
     }
 
     #[leaf]
@@ -104,7 +124,10 @@ impl Random {
             1..=32 => Ok(word(0).into()),
             0x2_0000_0000.. => Err(Exc::MemoryError.with_args([])),
             _ => Ok(IBig::from(UBig::from_le_bytes(
-                &(0..count).step_by(32).flat_map(|done| word(done).to_le_bytes()).collect::<Vec<_>>(),
+                &(0..count)
+                    .step_by(32)
+                    .flat_map(|done| word(done).to_le_bytes())
+                    .collect::<Vec<_>>(),
             ))
             .into()),
         }
@@ -112,16 +135,27 @@ impl Random {
 
     fn getstate(&self, thread: &Thread) -> Ref<Tuple> {
         let state = self.0.get(thread);
-        Tuple::new(state.words.iter().map(|&word| word.into()).chain([state.next.into()]).collect::<Vec<_>>())
+        Tuple::new(
+            state
+                .words
+                .iter()
+                .map(|&word| word.into())
+                .chain([state.next.into()])
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn setstate(&self, thread: &mut Thread, state: &Tuple) -> PyResult<()> {
         let numbers = state.iter().map(|number| {
-            u32::try_from(ops::index(thread, number)?).map_err(|_| Exc::OverflowError.error("state word out of range"))
+            u32::try_from(ops::index(thread, number)?)
+                .map_err(|_| Exc::OverflowError.error("state word out of range"))
         });
         match numbers.collect::<PyResult<Vec<_>>>()?.split_first_chunk() {
             Some((words, &[next])) if next as usize <= N => {
-                *self.0.get_mut(thread) = Twister { words: Box::new(*words), next: next as usize }
+                *self.0.get_mut(thread) = Twister {
+                    words: Box::new(*words),
+                    next: next as usize,
+                }
             }
             _ => raise!(ValueError, "state vector is the wrong size or invalid"),
         }

@@ -25,14 +25,21 @@ fn known(class: &Value, other: &Value) -> Option<bool> {
 }
 
 fn registered(class: &Value) -> Vec<Value> {
-    REGISTERED.borrow().get(&class.bits()).into_iter().flatten().map(|heir| heir.to_value()).collect()
+    REGISTERED
+        .borrow()
+        .get(&class.bits())
+        .into_iter()
+        .flatten()
+        .map(|heir| heir.to_value())
+        .collect()
 }
 
 fn decide(thread: &mut Thread, class: &Value, other: &Obj<Class>) -> PyResult<bool> {
     let verdict = ops::call_method(thread, class, intern!("__subclasshook__"), &[other.into()])?;
     if !verdict.is(&Value::NOT_IMPLEMENTED) {
         return verdict.as_bool().ok_or_else(|| {
-            Exc::AssertionError.error("__subclasshook__ must return either False, True, or NotImplemented")
+            Exc::AssertionError
+                .error("__subclasshook__ must return either False, True, or NotImplemented")
         });
     } else if other.mro().iter().any(|base| class.is(&base.view())) {
         return Ok(true);
@@ -44,7 +51,9 @@ fn decide(thread: &mut Thread, class: &Value, other: &Obj<Class>) -> PyResult<bo
     [&registered(class), subclasses.items(thread)]
         .concat()
         .iter()
-        .try_fold(false, |found, heir| Ok(found || ops::is_subclass(thread, &other.view(), heir)?))
+        .try_fold(false, |found, heir| {
+            Ok(found || ops::is_subclass(thread, &other.view(), heir)?)
+        })
 }
 
 struct Functions;
@@ -64,7 +73,8 @@ impl Functions {
                 .unwrap_or_default()
             {
                 candidates.extend(
-                    ops::find_attr(thread, &class.view(), ops::attribute_name(&name)?)?.map(|method| (name, method)),
+                    ops::find_attr(thread, &class.view(), ops::attribute_name(&name)?)?
+                        .map(|method| (name, method)),
                 );
             }
         }
@@ -77,16 +87,27 @@ impl Functions {
             }
         }
         class.dict().remove_str(thread, intern!("__abc_tpflags__"));
-        ops::set_attr(thread, &class.view(), intern!("__abstractmethods__"), Some(names.into()))
+        ops::set_attr(
+            thread,
+            &class.view(),
+            intern!("__abstractmethods__"),
+            Some(names.into()),
+        )
     }
 
     fn _abc_register(thread: &mut Thread, class: &Value, heir: &Value) -> PyResult {
-        let Some(heir_class) = heir.downcast::<Class>() else { raise!(TypeError, "Can only register classes") };
+        let Some(heir_class) = heir.downcast::<Class>() else {
+            raise!(TypeError, "Can only register classes")
+        };
         if !ops::is_subclass(thread, heir, class)? {
             if ops::is_subclass(thread, class, heir)? {
                 raise!(RuntimeError, "Refusing to create an inheritance cycle");
             }
-            REGISTERED.borrow_mut().entry(class.bits()).or_default().push(heir_class.forever());
+            REGISTERED
+                .borrow_mut()
+                .entry(class.bits())
+                .or_default()
+                .push(heir_class.forever());
             TOKEN.update(|token| token + 1);
         }
         Ok(heir.clone())
@@ -102,8 +123,13 @@ impl Functions {
         };
         let mut check = |other: &Value| match known(class, other) {
             Some(answer) => Ok(answer),
-            None => ops::call_method(thread, class, intern!("__subclasscheck__"), std::slice::from_ref(other))
-                .and_then(|answer| ops::truth(thread, &answer)),
+            None => ops::call_method(
+                thread,
+                class,
+                intern!("__subclasscheck__"),
+                std::slice::from_ref(other),
+            )
+            .and_then(|answer| ops::truth(thread, &answer)),
         };
         Ok(check(&claimed)? || !claimed.is(&actual) && check(&actual)?)
     }
@@ -114,7 +140,9 @@ impl Functions {
             raise!(TypeError, "issubclass() arg 1 must be a class")
         };
         let answer = known(class, other).map_or_else(|| decide(thread, class, candidate), Ok)?;
-        ANSWERS.borrow_mut().insert((class.bits(), other.bits()), (!answer).then(|| TOKEN.get()));
+        ANSWERS
+            .borrow_mut()
+            .insert((class.bits(), other.bits()), (!answer).then(|| TOKEN.get()));
         Ok(answer)
     }
 
@@ -131,6 +159,8 @@ impl Functions {
         REGISTERED.borrow_mut().remove(&class.bits());
     }
     fn _reset_caches(class: &Value) {
-        ANSWERS.borrow_mut().retain(|(owner, _), _| *owner != class.bits());
+        ANSWERS
+            .borrow_mut()
+            .retain(|(owner, _), _| *owner != class.bits());
     }
 }

@@ -12,8 +12,16 @@ use minipy_vm::{import, poll};
 
 /// `_runtime`: what the modules in `python` need to see of the inside.
 pub fn module() -> Namespace {
-    let classes = [WeakRef::class(), FrameLocals::class(), Member::class(), GetSet::class()];
-    Namespace::new("_runtime").functions(Runtime::NATIVES).functions(Interrupt::NATIVES).classes(classes)
+    let classes = [
+        WeakRef::class(),
+        FrameLocals::class(),
+        Member::class(),
+        GetSet::class(),
+    ];
+    Namespace::new("_runtime")
+        .functions(Runtime::NATIVES)
+        .functions(Interrupt::NATIVES)
+        .classes(classes)
 }
 
 pub struct Interrupt;
@@ -33,7 +41,12 @@ impl Runtime {
         memory::announcing(thread, generation, |thread| {
             let unreachable = memory::collect(thread);
             // What a finalizer kept alive is garbage again once it has run.
-            unreachable + if poll::run_finalizers(thread) { memory::collect(thread) } else { 0 }
+            unreachable
+                + if poll::run_finalizers(thread) {
+                    memory::collect(thread)
+                } else {
+                    0
+                }
         })
     }
 
@@ -92,7 +105,12 @@ impl Runtime {
     fn swap_context(thread: &mut Thread, context: &Value) -> Value {
         std::mem::replace(&mut thread.context, context.clone())
     }
-    fn report_unraisable(thread: &mut Thread, error: &Obj<Exception>, message: &str, object: &Value) {
+    fn report_unraisable(
+        thread: &mut Thread,
+        error: &Obj<Exception>,
+        message: &str,
+        object: &Value,
+    ) {
         minipy_vm::report::unraisable(thread, message, object.clone(), PyErr(error.to_ref()))
     }
 
@@ -119,6 +137,9 @@ impl Runtime {
         miniz_oxide::inflate::decompress_to_vec(import::frozen(name)?.source).ok()
     }
     fn embedded_names() -> Vec<Value> {
-        crate::LIBRARY.iter().map(|module| module.name.into()).collect()
+        crate::LIBRARY
+            .iter()
+            .map(|module| module.name.into())
+            .collect()
     }
 }

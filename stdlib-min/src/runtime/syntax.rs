@@ -15,14 +15,26 @@ struct Functions;
 #[natives]
 impl Functions {
     fn parse(thread: &mut Thread, text: &str, filename: &str, mode: i64) -> PyResult {
-        let (source, mode) = (Source::new(text), [Mode::Exec, Mode::Eval, Mode::Single][mode.clamp(0, 2) as usize]);
-        let tree =
-            minipy_compiler::parse(&source, mode).map_err(|error| import::syntax_error(error, filename, text))?;
-        let b = &mut Builder { classes: import::import_module(thread, "_ast")?, thread, source, depth: 0 };
+        let (source, mode) = (
+            Source::new(text),
+            [Mode::Exec, Mode::Eval, Mode::Single][mode.clamp(0, 2) as usize],
+        );
+        let tree = minipy_compiler::parse(&source, mode)
+            .map_err(|error| import::syntax_error(error, filename, text))?;
+        let b = &mut Builder {
+            classes: import::import_module(thread, "_ast")?,
+            thread,
+            source,
+            depth: 0,
+        };
         match &tree {
             ast::Mod::Expression(root) => node!(b, "Expression", None; root.body),
-            ast::Mod::Module(root) if mode == Mode::Single => node!(b, "Interactive", None; root.body[..]),
-            ast::Mod::Module(root) => node!(b, "Module", None; root.body[..], Value::from(Vec::<Value>::new())),
+            ast::Mod::Module(root) if mode == Mode::Single => {
+                node!(b, "Interactive", None; root.body[..])
+            }
+            ast::Mod::Module(root) => {
+                node!(b, "Module", None; root.body[..], Value::from(Vec::<Value>::new()))
+            }
         }
     }
 }
@@ -48,10 +60,16 @@ impl Builder<'_> {
         let class = ops::get_attr(self.thread, &self.classes, Str::intern(class))?;
         let (names, node) = (
             ops::get_attr(self.thread, &class, intern!("_fields"))?,
-            ops::call_method(self.thread, &class, intern!("__new__"), std::slice::from_ref(&class))?,
+            ops::call_method(
+                self.thread,
+                &class,
+                intern!("__new__"),
+                std::slice::from_ref(&class),
+            )?,
         );
-        for (name, value) in
-            ops::collect(self.thread, &names)?.iter().zip(fields.iter().cloned().chain(std::iter::repeat(Value::NONE)))
+        for (name, value) in ops::collect(self.thread, &names)?
+            .iter()
+            .zip(fields.iter().cloned().chain(std::iter::repeat(Value::NONE)))
         {
             node.set_own_attribute(self.thread, ops::attribute_name(name)?, value);
         }
@@ -59,23 +77,35 @@ impl Builder<'_> {
             .map(|range| self.source.position(range))
             .into_iter()
             .flat_map(|at| [at.line, at.column, at.end_line, at.end_column]);
-        [intern!("lineno"), intern!("col_offset"), intern!("end_lineno"), intern!("end_col_offset")]
-            .into_iter()
-            .zip(numbers)
-            .for_each(|(name, number)| node.set_own_attribute(self.thread, name, number.into()));
+        [
+            intern!("lineno"),
+            intern!("col_offset"),
+            intern!("end_lineno"),
+            intern!("end_col_offset"),
+        ]
+        .into_iter()
+        .zip(numbers)
+        .for_each(|(name, number)| node.set_own_attribute(self.thread, name, number.into()));
         Ok(node)
     }
 
     fn nested(&mut self, build: impl FnOnce(&mut Self) -> PyResult) -> PyResult {
         if self.depth > MAX_NESTING {
-            raise!(RecursionError, "maximum recursion depth exceeded during ast construction");
+            raise!(
+                RecursionError,
+                "maximum recursion depth exceeded during ast construction"
+            );
         }
         self.depth += 1;
         build(self).inspect(|_| self.depth -= 1)
     }
 
     fn list<T: Build>(&mut self, items: impl IntoIterator<Item = T>) -> PyResult {
-        Ok(items.into_iter().map(|item| item.build(self)).collect::<PyResult<Vec<_>>>()?.into())
+        Ok(items
+            .into_iter()
+            .map(|item| item.build(self))
+            .collect::<PyResult<Vec<_>>>()?
+            .into())
     }
 
     /// The `else` of an `if`, in which each `elif` is another.
@@ -97,24 +127,36 @@ impl Builder<'_> {
         let (mut values, mut pending) = (Vec::new(), None::<(String, TextRange)>);
         for element in elements.map(Some).chain([None]) {
             let (text, field) = match element {
-                Some(Ok(Element::Interpolation(field))) => {
-                    (field.debug_text.as_ref().map(|debug| (debug.as_str(), field.range)), Some(field))
+                Some(Ok(Element::Interpolation(field))) => (
+                    field
+                        .debug_text
+                        .as_ref()
+                        .map(|debug| (debug.as_str(), field.range)),
+                    Some(field),
+                ),
+                Some(Ok(Element::Literal(literal))) => {
+                    (Some((&*literal.value, literal.range)), None)
                 }
-                Some(Ok(Element::Literal(literal))) => (Some((&*literal.value, literal.range)), None),
                 Some(Err(literal)) => (Some((&*literal.value, literal.range)), None),
                 None => (None, None),
             };
             if let Some((text, range)) = text.filter(|(text, _)| !text.is_empty()) {
-                pending =
-                    Some(pending.map_or((text.into(), range), |(before, start)| (before + text, start.cover(range))));
+                pending = Some(pending.map_or((text.into(), range), |(before, start)| {
+                    (before + text, start.cover(range))
+                }));
             }
             if let Some((text, range)) = pending.take_if(|_| field.is_some() || element.is_none()) {
                 values.push(node!(self, "Constant", range; Value::from(text))?);
             }
             let Some(field) = field else { continue };
             let is_shown = field.debug_text.is_some() && field.format_spec.is_none();
-            let conversion =
-                Value::from(field.conversion.to_char().or(is_shown.then_some('r')).map_or(-1, |c| c as i64));
+            let conversion = Value::from(
+                field
+                    .conversion
+                    .to_char()
+                    .or(is_shown.then_some('r'))
+                    .map_or(-1, |c| c as i64),
+            );
             values.push(match class {
                 "Interpolation" => node!(self, class, field.range; field.expression, Value::from(self.source.slice(&*field.expression)), conversion, field.format_spec),
                 _ => node!(self, class, field.range; field.expression, conversion, field.format_spec),
@@ -179,7 +221,9 @@ fn pattern(b: &mut Builder, pattern: &Pattern) -> PyResult {
             node!(b, "MatchSingleton", at; Value::from((it.value != ast::Singleton::None).then_some(it.value == ast::Singleton::True)))
         }
         Pattern::MatchSequence(it) => node!(b, "MatchSequence", at; it.patterns[..]),
-        Pattern::MatchMapping(it) => node!(b, "MatchMapping", at; it.keys[..], it.patterns[..], it.rest),
+        Pattern::MatchMapping(it) => {
+            node!(b, "MatchMapping", at; it.keys[..], it.patterns[..], it.rest)
+        }
         Pattern::MatchStar(it) => node!(b, "MatchStar", at; it.name),
         Pattern::MatchAs(it) => node!(b, "MatchAs", at; it.pattern, it.name),
         Pattern::MatchOr(it) => node!(b, "MatchOr", at; it.patterns[..]),
@@ -191,15 +235,29 @@ fn pattern(b: &mut Builder, pattern: &Pattern) -> PyResult {
 }
 
 fn statement(b: &mut Builder, statement: &Stmt) -> PyResult {
-    let (at, kind) =
-        (statement.range(), |is_async, name: &str| if is_async { format!("Async{name}") } else { name.into() });
+    let (at, kind) = (statement.range(), |is_async, name: &str| {
+        if is_async {
+            format!("Async{name}")
+        } else {
+            name.into()
+        }
+    });
     let generics = |b: &mut Builder, parameters: &Option<Box<ast::TypeParams>>| {
         b.list(parameters.iter().flat_map(|all| &all.type_params))
     };
     // A definition starts on the line of its name, after any decorators.
     let own_line = |name: &ast::Identifier| {
         let before = &b.source.text[at.start().to_usize()..name.start().to_usize()];
-        at.add_start(((before.len() - before.rsplit('\n').next().unwrap_or_default().trim_start().len()) as u32).into())
+        at.add_start(
+            ((before.len()
+                - before
+                    .rsplit('\n')
+                    .next()
+                    .unwrap_or_default()
+                    .trim_start()
+                    .len()) as u32)
+                .into(),
+        )
     };
     match statement {
         Stmt::FunctionDef(it) => {
@@ -212,15 +270,21 @@ fn statement(b: &mut Builder, statement: &Stmt) -> PyResult {
         }
         Stmt::Return(it) => node!(b, "Return", at; it.value),
         Stmt::Delete(it) => node!(b, "Delete", at; it.targets[..]),
-        Stmt::TypeAlias(it) => node!(b, "TypeAlias", at; it.name, generics(b, &it.type_params)?, it.value),
+        Stmt::TypeAlias(it) => {
+            node!(b, "TypeAlias", at; it.name, generics(b, &it.type_params)?, it.value)
+        }
         Stmt::Assign(it) => node!(b, "Assign", at; it.targets[..], it.value),
         Stmt::AugAssign(it) => node!(b, "AugAssign", at; it.target, it.op, it.value),
         Stmt::AnnAssign(it) => {
             node!(b, "AnnAssign", at; it.target, it.annotation, it.value, Value::from(i64::from(it.simple)))
         }
-        Stmt::For(it) => node!(b, &kind(it.is_async, "For"), at; it.target, it.iter, it.body[..], it.orelse[..]),
+        Stmt::For(it) => {
+            node!(b, &kind(it.is_async, "For"), at; it.target, it.iter, it.body[..], it.orelse[..])
+        }
         Stmt::While(it) => node!(b, "While", at; it.test, it.body[..], it.orelse[..]),
-        Stmt::If(it) => node!(b, "If", at; it.test, it.body[..], b.alternatives(&it.elif_else_clauses, at)?),
+        Stmt::If(it) => {
+            node!(b, "If", at; it.test, it.body[..], b.alternatives(&it.elif_else_clauses, at)?)
+        }
         Stmt::With(it) => node!(b, &kind(it.is_async, "With"), at; it.items[..], it.body[..]),
         Stmt::Match(it) => node!(b, "Match", at; it.subject, it.cases[..]),
         Stmt::Raise(it) => node!(b, "Raise", at; it.exc, it.cause),
@@ -229,7 +293,9 @@ fn statement(b: &mut Builder, statement: &Stmt) -> PyResult {
         }
         Stmt::Assert(it) => node!(b, "Assert", at; it.test, it.msg),
         Stmt::Import(it) => node!(b, "Import", at; it.names[..]),
-        Stmt::ImportFrom(it) => node!(b, "ImportFrom", at; it.module, it.names[..], Value::from(it.level)),
+        Stmt::ImportFrom(it) => {
+            node!(b, "ImportFrom", at; it.module, it.names[..], Value::from(it.level))
+        }
         Stmt::Global(it) => node!(b, "Global", at; it.names[..]),
         Stmt::Nonlocal(it) => node!(b, "Nonlocal", at; it.names[..]),
         Stmt::Expr(it) => node!(b, "Expr", at; it.value),
@@ -263,7 +329,9 @@ fn expression(b: &mut Builder, expression: &Expr) -> PyResult {
         Expr::Yield(it) => node!(b, "Yield", at; it.value),
         Expr::YieldFrom(it) => node!(b, "YieldFrom", at; it.value),
         Expr::Compare(it) => node!(b, "Compare", at; it.left, it.ops[..], it.comparators[..]),
-        Expr::Call(it) => node!(b, "Call", at; it.func, it.arguments.args[..], it.arguments.keywords[..]),
+        Expr::Call(it) => {
+            node!(b, "Call", at; it.func, it.arguments.args[..], it.arguments.keywords[..])
+        }
         Expr::Attribute(it) => node!(b, "Attribute", at; it.value, it.attr, it.ctx),
         Expr::Subscript(it) => node!(b, "Subscript", at; it.value, it.slice, it.ctx),
         Expr::Starred(it) => node!(b, "Starred", at; it.value, it.ctx),
@@ -271,7 +339,9 @@ fn expression(b: &mut Builder, expression: &Expr) -> PyResult {
         Expr::List(it) => node!(b, "List", at; it.elts[..], it.ctx),
         Expr::Tuple(it) => node!(b, "Tuple", at; it.elts[..], it.ctx),
         Expr::Slice(it) => node!(b, "Slice", at; it.lower, it.upper, it.step),
-        Expr::TString(it) => node!(b, "TemplateStr", at; b.pieces("Interpolation", it.value.elements().map(Ok))?),
+        Expr::TString(it) => {
+            node!(b, "TemplateStr", at; b.pieces("Interpolation", it.value.elements().map(Ok))?)
+        }
         Expr::FString(it) => {
             let elements = it.value.iter().flat_map(|part| match part {
                 ast::FStringPart::Literal(literal) => vec![Err(literal)],
@@ -283,7 +353,9 @@ fn expression(b: &mut Builder, expression: &Expr) -> PyResult {
             node!(b, "Constant", at; Value::from(it.value.to_str()), Value::from(it.value.is_unicode().then_some("u")))
         }
         Expr::NoneLiteral(_) => node!(b, "Constant", at),
-        Expr::NumberLiteral(it) if let Some(small) = it.value.as_int().and_then(ast::Int::as_u64) => {
+        Expr::NumberLiteral(it)
+            if let Some(small) = it.value.as_int().and_then(ast::Int::as_u64) =>
+        {
             node!(b, "Constant", at; Value::from(small))
         }
         // The compiler knows what the other literals mean.

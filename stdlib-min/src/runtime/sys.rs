@@ -22,7 +22,12 @@ pub struct Settings {
 
 pub fn module(thread: &mut Thread, settings: &Settings) -> PyResult<Ref<Dict>> {
     const REST: &[NativeDef] = in_python!("system", "Hooks", Plain: excepthook displayhook unraisablehook breakpointhook getsizeof get_asyncgen_hooks);
-    let list = |texts: &[String]| texts.iter().map(|text| Value::from(&**text)).collect::<Vec<_>>();
+    let list = |texts: &[String]| {
+        texts
+            .iter()
+            .map(|text| Value::from(&**text))
+            .collect::<Vec<_>>()
+    };
     let mut sys = Namespace::new("sys")
         .functions(Sys::NATIVES)
         .functions(super::tracing::Tracing::NATIVES)
@@ -45,13 +50,22 @@ pub fn module(thread: &mut Thread, settings: &Settings) -> PyResult<Ref<Dict>> {
             ("_framework", ""),
             ("_letters", &settings.letters),
         ])
-        .values([("maxsize", i64::MAX), ("maxunicode", 0x10_FFFF), ("hexversion", 0x030E_00F0)])
-        .value("version", concat!("3.14.0 (minipy ", env!("CARGO_PKG_VERSION"), ") [Rust]"))
+        .values([
+            ("maxsize", i64::MAX),
+            ("maxunicode", 0x10_FFFF),
+            ("hexversion", 0x030E_00F0),
+        ])
+        .value(
+            "version",
+            concat!("3.14.0 (minipy ", env!("CARGO_PKG_VERSION"), ") [Rust]"),
+        )
         .value("dont_write_bytecode", settings.letters.contains('B'))
         .value("pycache_prefix", ());
     for (fd, name) in (0..).zip(["stdin", "stdout", "stderr"]) {
         let stream = standard_stream(thread, fd, name, settings.letters.contains('u'))?;
-        sys = sys.value(name, stream.clone()).value(&format!("__{name}__"), stream);
+        sys = sys
+            .value(name, stream.clone())
+            .value(&format!("__{name}__"), stream);
     }
     let sys = Dict::from_table(sys.table);
     for hook in REST.iter().filter(|def| def.name.ends_with("hook")) {
@@ -65,7 +79,9 @@ pub fn module(thread: &mut Thread, settings: &Settings) -> PyResult<Ref<Dict>> {
 }
 
 fn frame_at(thread: &Thread, depth: Option<i64>) -> Option<Frame> {
-    thread.visible_frames().nth(depth.unwrap_or(0).max(0) as usize)
+    thread
+        .visible_frames()
+        .nth(depth.unwrap_or(0).max(0) as usize)
 }
 
 struct Sys;
@@ -74,27 +90,38 @@ struct Sys;
 impl Sys {
     fn __getattr__(thread: &mut Thread, name: &Obj<Str>) -> PyResult {
         match name.as_str() {
-            "executable" | "_base_executable" => Ok(codec::from_os(std::env::current_exe()?.as_os_str()).into()),
-            "orig_argv" => {
-                Ok(std::env::args_os().map(|argument| codec::from_os(&argument).into()).collect::<Vec<Value>>().into())
+            "executable" | "_base_executable" => {
+                Ok(codec::from_os(std::env::current_exe()?.as_os_str()).into())
             }
+            "orig_argv" => Ok(std::env::args_os()
+                .map(|argument| codec::from_os(&argument).into())
+                .collect::<Vec<Value>>()
+                .into()),
             "builtin_module_names" => {
                 let written = crate::LIBRARY
                     .iter()
                     .filter(|module| module.is_built_in && !module.name.starts_with("_minipy"))
                     .map(|module| module.name);
-                let mut names: Vec<_> =
-                    crate::MODULES.iter().map(|(name, _)| *name).chain(written).chain(["builtins", "sys"]).collect();
+                let mut names: Vec<_> = crate::MODULES
+                    .iter()
+                    .map(|(name, _)| *name)
+                    .chain(written)
+                    .chain(["builtins", "sys"])
+                    .collect();
                 names.sort_unstable();
                 Ok(Tuple::new(names.into_iter().map(Value::from)).into())
             }
-            "__path__" | "__file__" | "__all__" => raise!(AttributeError, "module 'sys' has no attribute '{name}'"),
+            "__path__" | "__file__" | "__all__" => {
+                raise!(AttributeError, "module 'sys' has no attribute '{name}'")
+            }
             _ => import::call_internal(thread, "system", &["make"], Args::new(&[name.into()])),
         }
     }
 
     fn exit(status: Maybe<&Value>) -> PyResult<()> {
-        Err(status.map_or(Exc::SystemExit.with_args([]), |status| Exc::SystemExit.error(status.clone())))
+        Err(status.map_or(Exc::SystemExit.with_args([]), |status| {
+            Exc::SystemExit.error(status.clone())
+        }))
     }
     fn exception(thread: &Thread) -> Option<Ref<Exception>> {
         eval::handled_exception(thread)
@@ -142,7 +169,11 @@ impl Sys {
     }
 
     #[named]
-    fn set_asyncgen_hooks(thread: &mut Thread, firstiter: Option<&Value>, finalizer: Option<&Value>) {
+    fn set_asyncgen_hooks(
+        thread: &mut Thread,
+        firstiter: Option<&Value>,
+        finalizer: Option<&Value>,
+    ) {
         thread
             .async_hooks
             .iter_mut()
@@ -157,7 +188,10 @@ impl Sys {
     }
 
     fn _getframemodulename(thread: &Thread, #[named] depth: Option<i64>) -> Option<Value> {
-        frame_at(thread, depth)?.unit().globals.get_str(thread, intern!("__name__"))
+        frame_at(thread, depth)?
+            .unit()
+            .globals
+            .get_str(thread, intern!("__name__"))
     }
 
     fn _current_frames(thread: &Thread) -> Ref<Dict> {
@@ -176,14 +210,23 @@ impl Sys {
     }
 
     fn exc_info(thread: &Thread) -> Ref<Tuple> {
-        let parts = |error: Ref<Exception>| [error.as_value().class().into(), error.to_value(), error.traceback.get()];
+        let parts = |error: Ref<Exception>| {
+            [
+                error.as_value().class().into(),
+                error.to_value(),
+                error.traceback.get(),
+            ]
+        };
         Tuple::new(eval::handled_exception(thread).map_or([Value::NONE; 3], parts))
     }
 
     fn setrecursionlimit(thread: &mut Thread, limit: i32) -> PyResult<()> {
         let depth = thread.visible_frames().count();
         if limit < 1 {
-            raise!(ValueError, "recursion limit must be greater or equal than 1");
+            raise!(
+                ValueError,
+                "recursion limit must be greater or equal than 1"
+            );
         } else if depth >= limit as usize {
             raise!(
                 RecursionError,

@@ -41,17 +41,28 @@ fn stat_at(thread: &mut Thread, folder: i32, name: &CStr, flags: i32) -> PyResul
     // SAFETY: all zeros is a valid `stat`, the name ends with a zero, and the call only fills the structure in.
     unsafe {
         let mut status = std::mem::zeroed();
-        call(thread, || libc::fstatat(folder, name.as_ptr(), &mut status, flags)).map(|_| status)
+        call(thread, || {
+            libc::fstatat(folder, name.as_ptr(), &mut status, flags)
+        })
+        .map(|_| status)
     }
 }
 
 pub fn status(thread: &mut Thread, fd: i32) -> PyResult<libc::stat> {
-    stat_at(thread, if fd < 0 { -1 } else { fd }, c"", libc::AT_EMPTY_PATH)
+    stat_at(
+        thread,
+        if fd < 0 { -1 } else { fd },
+        c"",
+        libc::AT_EMPTY_PATH,
+    )
 }
 
 fn stat_result(file: libc::stat) -> Value {
-    let times =
-        [(file.st_atime, file.st_atime_nsec), (file.st_mtime, file.st_mtime_nsec), (file.st_ctime, file.st_ctime_nsec)];
+    let times = [
+        (file.st_atime, file.st_atime_nsec),
+        (file.st_mtime, file.st_mtime_nsec),
+        (file.st_ctime, file.st_ctime_nsec),
+    ];
     let numbers = [
         file.st_mode.into(),
         file.st_ino,
@@ -61,17 +72,28 @@ fn stat_result(file: libc::stat) -> Value {
         file.st_gid.into(),
         file.st_size as u64,
     ];
-    let whole = numbers.map(Value::from).into_iter().chain(times.map(|(seconds, _)| seconds.into()));
+    let whole = numbers
+        .map(Value::from)
+        .into_iter()
+        .chain(times.map(|(seconds, _)| seconds.into()));
     let precise = times.map(|(seconds, part)| (seconds as f64 + part as f64 * 1e-9).into());
     let exact = times.map(|(seconds, part)| (IBig::from(seconds) * 1_000_000_000i64 + part).into());
     Record::of(
         stat_class(),
-        whole.chain(precise).chain(exact).chain([file.st_blksize.into(), file.st_blocks.into(), file.st_rdev.into()]),
+        whole.chain(precise).chain(exact).chain([
+            file.st_blksize.into(),
+            file.st_blocks.into(),
+            file.st_rdev.into(),
+        ]),
     )
 }
 
 fn link_flag(follow_symlinks: Option<bool>) -> i32 {
-    if follow_symlinks == Some(false) { AT_SYMLINK_NOFOLLOW } else { 0 }
+    if follow_symlinks == Some(false) {
+        AT_SYMLINK_NOFOLLOW
+    } else {
+        0
+    }
 }
 
 /// A path, or a descriptor as a path to what it has open.
@@ -89,7 +111,9 @@ fn between(
     mut make: impl FnMut(&CStr, &CStr) -> i32 + Send,
 ) -> PyResult<()> {
     let second = &*to.name;
-    from.call(thread, |first| make(first, second)).map(drop).map_err(|error| error.with("filename2", to.given.clone()))
+    from.call(thread, |first| make(first, second))
+        .map(drop)
+        .map_err(|error| error.with("filename2", to.given.clone()))
 }
 
 pub struct Files;
@@ -106,14 +130,25 @@ impl Files {
     ) -> PyResult<i64> {
         // SAFETY: the name ends with a zero.
         path.call(thread, |name| unsafe {
-            libc::openat(dir_fd.unwrap_or(AT_FDCWD), name.as_ptr(), flags | libc::O_CLOEXEC, mode.unwrap_or(0o777))
+            libc::openat(
+                dir_fd.unwrap_or(AT_FDCWD),
+                name.as_ptr(),
+                flags | libc::O_CLOEXEC,
+                mode.unwrap_or(0o777),
+            )
         })
     }
 
     pub fn read(thread: &mut Thread, fd: i32, length: i64) -> PyResult<Vec<u8>> {
-        let mut bytes = zeroed(length.try_into().map_err(|_| std::io::Error::from_raw_os_error(libc::EINVAL))?)?;
+        let mut bytes = zeroed(
+            length
+                .try_into()
+                .map_err(|_| std::io::Error::from_raw_os_error(libc::EINVAL))?,
+        )?;
         // SAFETY: the buffer has this length.
-        let count = call(thread, || unsafe { libc::read(fd, bytes.as_mut_ptr().cast(), bytes.len()) as i64 })?;
+        let count = call(thread, || unsafe {
+            libc::read(fd, bytes.as_mut_ptr().cast(), bytes.len()) as i64
+        })?;
         bytes.truncate(count as usize);
         bytes.shrink_to_fit();
         Ok(bytes)
@@ -121,7 +156,9 @@ impl Files {
 
     pub fn write(thread: &mut Thread, fd: i32, data: Data) -> PyResult<i64> {
         // SAFETY: the buffer has this length.
-        call(thread, || unsafe { libc::write(fd, data.as_ptr().cast(), data.len()) as i64 })
+        call(thread, || unsafe {
+            libc::write(fd, data.as_ptr().cast(), data.len()) as i64
+        })
     }
 
     #[named]
@@ -135,9 +172,14 @@ impl Files {
             return i32::from_arg(thread, path, "stat").and_then(|fd| Self::fstat(thread, fd));
         }
         let path = Path::from_arg(thread, path, "stat")?;
-        stat_at(thread, dir_fd.unwrap_or(AT_FDCWD), &path.name, link_flag(follow_symlinks))
-            .map(stat_result)
-            .map_err(|error| path.blame(error))
+        stat_at(
+            thread,
+            dir_fd.unwrap_or(AT_FDCWD),
+            &path.name,
+            link_flag(follow_symlinks),
+        )
+        .map(stat_result)
+        .map_err(|error| path.blame(error))
     }
 
     #[named]
@@ -158,17 +200,33 @@ impl Files {
         #[keyword] effective_ids: Option<bool>,
         #[keyword] follow_symlinks: Option<bool>,
     ) -> bool {
-        let flags = link_flag(follow_symlinks) | if effective_ids == Some(true) { libc::AT_EACCESS } else { 0 };
+        let flags = link_flag(follow_symlinks)
+            | if effective_ids == Some(true) {
+                libc::AT_EACCESS
+            } else {
+                0
+            };
         // SAFETY: the name ends with a zero.
-        path.call(thread, |name| unsafe { libc::faccessat(dir_fd.unwrap_or(AT_FDCWD), name.as_ptr(), mode, flags) })
-            .is_ok()
+        path.call(thread, |name| unsafe {
+            libc::faccessat(dir_fd.unwrap_or(AT_FDCWD), name.as_ptr(), mode, flags)
+        })
+        .is_ok()
     }
 
     #[named]
-    fn mkdir(thread: &mut Thread, path: Path, mode: Option<i32>, #[keyword] dir_fd: Maybe<i32>) -> PyResult<()> {
+    fn mkdir(
+        thread: &mut Thread,
+        path: Path,
+        mode: Option<i32>,
+        #[keyword] dir_fd: Maybe<i32>,
+    ) -> PyResult<()> {
         // SAFETY: the name ends with a zero.
         path.call(thread, |name| unsafe {
-            libc::mkdirat(dir_fd.unwrap_or(AT_FDCWD), name.as_ptr(), mode.unwrap_or(0o777) as u32)
+            libc::mkdirat(
+                dir_fd.unwrap_or(AT_FDCWD),
+                name.as_ptr(),
+                mode.unwrap_or(0o777) as u32,
+            )
         })
         .map(drop)
     }
@@ -176,20 +234,30 @@ impl Files {
     #[named]
     fn mkfifo(thread: &mut Thread, path: Path, mode: Option<i32>) -> PyResult<()> {
         // SAFETY: the name ends with a zero.
-        path.call(thread, |name| unsafe { libc::mkfifo(name.as_ptr(), mode.unwrap_or(0o666) as u32) }).map(drop)
+        path.call(thread, |name| unsafe {
+            libc::mkfifo(name.as_ptr(), mode.unwrap_or(0o666) as u32)
+        })
+        .map(drop)
     }
 
     #[named]
     fn unlink(thread: &mut Thread, path: Path, #[keyword] dir_fd: Maybe<i32>) -> PyResult<()> {
         // SAFETY: the name ends with a zero.
-        path.call(thread, |name| unsafe { libc::unlinkat(dir_fd.unwrap_or(AT_FDCWD), name.as_ptr(), 0) }).map(drop)
+        path.call(thread, |name| unsafe {
+            libc::unlinkat(dir_fd.unwrap_or(AT_FDCWD), name.as_ptr(), 0)
+        })
+        .map(drop)
     }
 
     #[named]
     fn rmdir(thread: &mut Thread, path: Path, #[keyword] dir_fd: Maybe<i32>) -> PyResult<()> {
         // SAFETY: the name ends with a zero.
         path.call(thread, |name| unsafe {
-            libc::unlinkat(dir_fd.unwrap_or(AT_FDCWD), name.as_ptr(), libc::AT_REMOVEDIR)
+            libc::unlinkat(
+                dir_fd.unwrap_or(AT_FDCWD),
+                name.as_ptr(),
+                libc::AT_REMOVEDIR,
+            )
         })
         .map(drop)
     }
@@ -202,10 +270,18 @@ impl Files {
         #[keyword] dir_fd: Maybe<i32>,
         #[keyword] follow_symlinks: Option<bool>,
     ) -> PyResult<()> {
-        let (path, flags) = (path_or_descriptor(thread, path, "chmod")?, link_flag(follow_symlinks));
+        let (path, flags) = (
+            path_or_descriptor(thread, path, "chmod")?,
+            link_flag(follow_symlinks),
+        );
         // SAFETY: the name ends with a zero.
         path.call(thread, |name| unsafe {
-            libc::fchmodat(dir_fd.unwrap_or(AT_FDCWD), name.as_ptr(), mode as u32, flags)
+            libc::fchmodat(
+                dir_fd.unwrap_or(AT_FDCWD),
+                name.as_ptr(),
+                mode as u32,
+                flags,
+            )
         })
         .map(drop)
     }
@@ -219,10 +295,19 @@ impl Files {
         #[keyword] dir_fd: Maybe<i32>,
         #[keyword] follow_symlinks: Option<bool>,
     ) -> PyResult<()> {
-        let (path, flags) = (path_or_descriptor(thread, path, "chown")?, link_flag(follow_symlinks));
+        let (path, flags) = (
+            path_or_descriptor(thread, path, "chown")?,
+            link_flag(follow_symlinks),
+        );
         // SAFETY: the name ends with a zero.
         path.call(thread, |name| unsafe {
-            libc::fchownat(dir_fd.unwrap_or(AT_FDCWD), name.as_ptr(), uid as u32, gid as u32, flags)
+            libc::fchownat(
+                dir_fd.unwrap_or(AT_FDCWD),
+                name.as_ptr(),
+                uid as u32,
+                gid as u32,
+                flags,
+            )
         })
         .map(drop)
     }
@@ -237,13 +322,28 @@ impl Files {
         modified: Option<i64>,
     ) -> PyResult<()> {
         let split = |time: Option<i64>| {
-            time.map_or((0, libc::UTIME_NOW), |time| (time.div_euclid(1_000_000_000), time.rem_euclid(1_000_000_000)))
+            time.map_or((0, libc::UTIME_NOW), |time| {
+                (
+                    time.div_euclid(1_000_000_000),
+                    time.rem_euclid(1_000_000_000),
+                )
+            })
         };
-        let times = [accessed, modified].map(split).map(|(tv_sec, tv_nsec)| libc::timespec { tv_sec, tv_nsec });
-        let (path, flags) = (path_or_descriptor(thread, path, "utime")?, link_flag(Some(follow_symlinks)));
+        let times = [accessed, modified]
+            .map(split)
+            .map(|(tv_sec, tv_nsec)| libc::timespec { tv_sec, tv_nsec });
+        let (path, flags) = (
+            path_or_descriptor(thread, path, "utime")?,
+            link_flag(Some(follow_symlinks)),
+        );
         // SAFETY: the name ends with a zero, and there are two times.
         path.call(thread, |name| unsafe {
-            libc::utimensat(dir_fd.unwrap_or(AT_FDCWD), name.as_ptr(), times.as_ptr(), flags)
+            libc::utimensat(
+                dir_fd.unwrap_or(AT_FDCWD),
+                name.as_ptr(),
+                times.as_ptr(),
+                flags,
+            )
         })
         .map(drop)
     }
@@ -252,7 +352,9 @@ impl Files {
     fn truncate(thread: &mut Thread, path: &Value, length: i64) -> PyResult<()> {
         // SAFETY: the name ends with a zero.
         path_or_descriptor(thread, path, "truncate")?
-            .call(thread, |name| unsafe { libc::truncate(name.as_ptr(), length) })
+            .call(thread, |name| unsafe {
+                libc::truncate(name.as_ptr(), length)
+            })
             .map(drop)
     }
 
@@ -266,13 +368,17 @@ impl Files {
     ) -> PyResult<()> {
         let [source, target] = [src_dir_fd, dst_dir_fd].map(|folder| folder.unwrap_or(AT_FDCWD));
         // SAFETY: the names end with zeros.
-        between(thread, &src, &dst, |from, to| unsafe { libc::renameat(source, from.as_ptr(), target, to.as_ptr()) })
+        between(thread, &src, &dst, |from, to| unsafe {
+            libc::renameat(source, from.as_ptr(), target, to.as_ptr())
+        })
     }
 
     #[named]
     fn link(thread: &mut Thread, src: Path, dst: Path) -> PyResult<()> {
         // SAFETY: the names end with zeros.
-        between(thread, &src, &dst, |from, to| unsafe { libc::link(from.as_ptr(), to.as_ptr()) })
+        between(thread, &src, &dst, |from, to| unsafe {
+            libc::link(from.as_ptr(), to.as_ptr())
+        })
     }
 
     #[named]
@@ -291,7 +397,9 @@ impl Files {
 
     #[named]
     fn readlink(path: Path) -> PyResult {
-        std::fs::read_link(path.as_os()).map(|target| path.like(target.as_os_str())).map_err(|error| path.blame(error))
+        std::fs::read_link(path.as_os())
+            .map(|target| path.like(target.as_os_str()))
+            .map_err(|error| path.blame(error))
     }
 
     #[named]
@@ -304,14 +412,21 @@ impl Files {
     fn _entries(thread: &mut Thread, path: &Value) -> PyResult<Vec<Value>> {
         let path = path_or_descriptor(thread, path, "listdir")?;
         let describe = |entry: std::io::Result<std::fs::DirEntry>| {
-            let (kind, name) = entry.and_then(|entry| Ok((entry.file_type()?, entry.file_name())))?;
+            let (kind, name) =
+                entry.and_then(|entry| Ok((entry.file_type()?, entry.file_name())))?;
             let kinds = [
                 (kind.is_symlink(), libc::S_IFLNK),
                 (kind.is_dir(), libc::S_IFDIR),
                 (kind.is_file(), libc::S_IFREG),
                 (kind.is_fifo(), libc::S_IFIFO),
             ];
-            Ok((path.like(&name), kinds.into_iter().find_map(|(applies, bits)| applies.then_some(bits))).into())
+            Ok((
+                path.like(&name),
+                kinds
+                    .into_iter()
+                    .find_map(|(applies, bits)| applies.then_some(bits)),
+            )
+                .into())
         };
         std::fs::read_dir(path.as_os())
             .and_then(|entries| entries.map(describe).collect())

@@ -23,9 +23,11 @@ use constants;
 /// made again, unless the handler raises.
 fn call<T: Into<i64>>(thread: &mut Thread, mut make: impl FnMut() -> T + Send) -> PyResult<i64> {
     loop {
-        match thread
-            .blocking(|| Some(make().into()).filter(|&result| result != -1).ok_or_else(io::Error::last_os_error))
-        {
+        match thread.blocking(|| {
+            Some(make().into())
+                .filter(|&result| result != -1)
+                .ok_or_else(io::Error::last_os_error)
+        }) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => poll::service(thread)?,
             outcome => return Ok(outcome?),
         }
@@ -54,7 +56,9 @@ impl<'a> FromArg<'a> for Path {
         let given = ops::fspath(thread, value)?;
         let name = CString::new(ops::os_path(thread, &given)?.into_vec());
         Ok(Self {
-            name: name.map_err(|_| Exc::ValueError.error(format!("{function}: embedded null character in path")))?,
+            name: name.map_err(|_| {
+                Exc::ValueError.error(format!("{function}: embedded null character in path"))
+            })?,
             given,
         })
     }
@@ -63,10 +67,18 @@ impl<'a> FromArg<'a> for Path {
 impl Path {
     fn blame(&self, error: impl Into<PyErr>) -> PyErr {
         let error = error.into();
-        if error.is(Exc::OSError) { error.with("filename", self.given.clone()) } else { error }
+        if error.is(Exc::OSError) {
+            error.with("filename", self.given.clone())
+        } else {
+            error
+        }
     }
 
-    fn call<T: Into<i64>>(&self, thread: &mut Thread, mut make: impl FnMut(&CStr) -> T + Send) -> PyResult<i64> {
+    fn call<T: Into<i64>>(
+        &self,
+        thread: &mut Thread,
+        mut make: impl FnMut(&CStr) -> T + Send,
+    ) -> PyResult<i64> {
         let name = &*self.name;
         call(thread, || make(name)).map_err(|error| self.blame(error))
     }
@@ -77,7 +89,11 @@ impl Path {
 
     /// A name as the same type as this path.
     fn like(&self, name: &OsStr) -> Value {
-        if self.given.downcast::<Str>().is_some() { codec::from_os(name).into() } else { name.as_bytes().into() }
+        if self.given.downcast::<Str>().is_some() {
+            codec::from_os(name).into()
+        } else {
+            name.as_bytes().into()
+        }
     }
 }
 
@@ -89,5 +105,7 @@ pub fn errno_module() -> Namespace {
         EPFNOSUPPORT EAFNOSUPPORT EADDRINUSE EADDRNOTAVAIL ENETDOWN ENETUNREACH ENETRESET ECONNABORTED ECONNRESET ENOBUFS EISCONN ENOTCONN
         ESHUTDOWN ETOOMANYREFS ETIMEDOUT ECONNREFUSED EHOSTDOWN EHOSTUNREACH EALREADY EINPROGRESS ESTALE EDQUOT ECANCELED EOWNERDEAD ENOTRECOVERABLE);
     let names = Dict::of_constants(numbers.map(|(name, number)| (number.into(), name.into())));
-    Namespace::new("errno").values(numbers).value("errorcode", names)
+    Namespace::new("errno")
+        .values(numbers)
+        .value("errorcode", names)
 }

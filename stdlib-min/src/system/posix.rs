@@ -12,7 +12,11 @@ use super::{Path, call, constants};
 
 pub fn module() -> Namespace {
     let table = |numbers: &[(&str, i64)]| {
-        Dict::of_constants(numbers.iter().map(|&(name, number)| (name.into(), number.into())))
+        Dict::of_constants(
+            numbers
+                .iter()
+                .map(|&(name, number)| (name.into(), number.into())),
+        )
     };
     let signals = constants!(SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV SIGUSR2 SIGPIPE SIGALRM SIGTERM SIGCHLD
         SIGCONT SIGSTOP SIGTSTP SIGTTIN SIGTTOU SIGURG SIGXCPU SIGXFSZ SIGVTALRM SIGPROF SIGWINCH SIGIO SIGPWR SIGSYS ITIMER_REAL ITIMER_VIRTUAL ITIMER_PROF);
@@ -84,11 +88,18 @@ plain_calls! {
 }
 
 fn c_strings(thread: &mut Thread, items: &Value) -> PyResult<Vec<CString>> {
-    ops::collect(thread, items)?.iter().map(|item| Ok(Path::from_arg(thread, item, "execve")?.name)).collect()
+    ops::collect(thread, items)?
+        .iter()
+        .map(|item| Ok(Path::from_arg(thread, item, "execve")?.name))
+        .collect()
 }
 
 fn signal_number(signal: i32) -> PyResult<i32> {
-    if (1..=64).contains(&signal) { Ok(signal) } else { Err(Exc::ValueError.error("signal number out of range")) }
+    if (1..=64).contains(&signal) {
+        Ok(signal)
+    } else {
+        Err(Exc::ValueError.error("signal number out of range"))
+    }
 }
 
 fn seconds(time: libc::timeval) -> f64 {
@@ -115,7 +126,10 @@ impl Process {
         std::thread::available_parallelism().ok().map(usize::from)
     }
     fn _create_environ() -> Ref<Dict> {
-        Dict::of_constants(std::env::vars_os().map(|(name, value)| (name.into_vec().into(), value.into_vec().into())))
+        Dict::of_constants(
+            std::env::vars_os()
+                .map(|(name, value)| (name.into_vec().into(), value.into_vec().into())),
+        )
     }
 
     fn _exit(#[named] status: i32) {
@@ -143,10 +157,15 @@ impl Process {
     }
 
     pub fn urandom(thread: &mut Thread, size: i64) -> PyResult<Vec<u8>> {
-        let mut bytes = zeroed(size.try_into().map_err(|_| Exc::ValueError.error("negative argument not allowed"))?)?;
+        let mut bytes = zeroed(
+            size.try_into()
+                .map_err(|_| Exc::ValueError.error("negative argument not allowed"))?,
+        )?;
         for chunk in bytes.chunks_mut(256) {
             // SAFETY: the buffer has this length. A request this small is never cut short.
-            call(thread, || unsafe { libc::getrandom(chunk.as_mut_ptr().cast(), chunk.len(), 0) as i64 })?;
+            call(thread, || unsafe {
+                libc::getrandom(chunk.as_mut_ptr().cast(), chunk.len(), 0) as i64
+            })?;
         }
         Ok(bytes)
     }
@@ -154,37 +173,73 @@ impl Process {
     fn pipe(thread: &mut Thread) -> PyResult<(i32, i32)> {
         let mut ends = [0; 2];
         // SAFETY: there is room for two descriptors.
-        call(thread, || unsafe { libc::pipe2(ends.as_mut_ptr(), libc::O_CLOEXEC) }).map(|_| ends.into())
+        call(thread, || unsafe {
+            libc::pipe2(ends.as_mut_ptr(), libc::O_CLOEXEC)
+        })
+        .map(|_| ends.into())
     }
 
     /// Only for the commands whose argument is a number.
-    pub fn _fcntl(thread: &mut Thread, fd: i32, command: i32, argument: Option<i32>) -> PyResult<i64> {
+    pub fn _fcntl(
+        thread: &mut Thread,
+        fd: i32,
+        command: i32,
+        argument: Option<i32>,
+    ) -> PyResult<i64> {
         if !matches!(
             command,
-            libc::F_DUPFD..=libc::F_SETFL | libc::F_DUPFD_CLOEXEC | libc::F_SETPIPE_SZ | libc::F_GETPIPE_SZ
+            libc::F_DUPFD
+                ..=libc::F_SETFL | libc::F_DUPFD_CLOEXEC | libc::F_SETPIPE_SZ | libc::F_GETPIPE_SZ
         ) {
-            raise!(NotImplementedError, "minipy does not provide fcntl command {command}");
+            raise!(
+                NotImplementedError,
+                "minipy does not provide fcntl command {command}"
+            );
         }
         // SAFETY: these commands touch no memory of ours.
-        call(thread, || unsafe { libc::fcntl(fd, command, argument.unwrap_or(0)) })
+        call(thread, || unsafe {
+            libc::fcntl(fd, command, argument.unwrap_or(0))
+        })
     }
 
     fn _terminal_size(thread: &mut Thread, fd: i32) -> PyResult<(u16, u16)> {
-        let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
+        let mut size = libc::winsize {
+            ws_row: 0,
+            ws_col: 0,
+            ws_xpixel: 0,
+            ws_ypixel: 0,
+        };
         // SAFETY: this request fills in a `winsize`.
-        call(thread, || unsafe { libc::ioctl(fd, libc::TIOCGWINSZ, &mut size) }).map(|_| (size.ws_col, size.ws_row))
+        call(thread, || unsafe {
+            libc::ioctl(fd, libc::TIOCGWINSZ, &mut size)
+        })
+        .map(|_| (size.ws_col, size.ws_row))
     }
 
     /// Takes descriptors with their events, and gives the events that happened. A signal ends the wait.
     fn _poll(thread: &mut Thread, wanted: &Dict, milliseconds: i32) -> PyResult<Vec<Value>> {
         let entry = |(fd, events): (Value, Value)| {
-            Some(libc::pollfd { fd: fd.as_i64()? as i32, events: events.as_i64()? as i16, revents: 0 })
+            Some(libc::pollfd {
+                fd: fd.as_i64()? as i32,
+                events: events.as_i64()? as i16,
+                revents: 0,
+            })
         };
-        let mut entries: Vec<_> = wanted.snapshot(thread).into_iter().filter_map(entry).collect();
+        let mut entries: Vec<_> = wanted
+            .snapshot(thread)
+            .into_iter()
+            .filter_map(entry)
+            .collect();
         // SAFETY: there are this many entries.
-        thread.blocking(|| unsafe { libc::poll(entries.as_mut_ptr(), entries.len() as u64, milliseconds) });
+        thread.blocking(|| unsafe {
+            libc::poll(entries.as_mut_ptr(), entries.len() as u64, milliseconds)
+        });
         poll::service(thread)?;
-        Ok(entries.iter().filter(|entry| entry.revents != 0).map(|entry| (entry.fd, entry.revents).into()).collect())
+        Ok(entries
+            .iter()
+            .filter(|entry| entry.revents != 0)
+            .map(|entry| (entry.fd, entry.revents).into())
+            .collect())
     }
 
     fn _fork(thread: &mut Thread) -> PyResult<i32> {
@@ -196,11 +251,22 @@ impl Process {
         }
     }
 
-    fn _execve(thread: &mut Thread, path: Path, arguments: &Value, environment: &Value) -> PyResult<()> {
-        let lists = [c_strings(thread, arguments)?, c_strings(thread, environment)?];
-        let [arguments, environment] = lists
-            .each_ref()
-            .map(|list| list.iter().map(|text| text.as_ptr()).chain([std::ptr::null()]).collect::<Vec<_>>());
+    fn _execve(
+        thread: &mut Thread,
+        path: Path,
+        arguments: &Value,
+        environment: &Value,
+    ) -> PyResult<()> {
+        let lists = [
+            c_strings(thread, arguments)?,
+            c_strings(thread, environment)?,
+        ];
+        let [arguments, environment] = lists.each_ref().map(|list| {
+            list.iter()
+                .map(|text| text.as_ptr())
+                .chain([std::ptr::null()])
+                .collect::<Vec<_>>()
+        });
         // SAFETY: the strings end with zeros, and the lists with null pointers.
         unsafe { libc::execve(path.name.as_ptr(), arguments.as_ptr(), environment.as_ptr()) };
         Err(path.blame(std::io::Error::last_os_error()))
@@ -209,7 +275,10 @@ impl Process {
     fn waitpid(thread: &mut Thread, pid: i32, options: i32) -> PyResult<(i64, i32)> {
         let mut status = 0;
         // SAFETY: the call only fills in the status.
-        call(thread, || unsafe { libc::waitpid(pid, &mut status, options) }).map(|pid| (pid, status))
+        call(thread, || unsafe {
+            libc::waitpid(pid, &mut status, options)
+        })
+        .map(|pid| (pid, status))
     }
 
     fn _uname() -> Vec<Value> {
@@ -217,8 +286,18 @@ impl Process {
         unsafe {
             let mut names: libc::utsname = std::mem::zeroed();
             libc::uname(&mut names);
-            let text = |name: [i8; 65]| (*std::ffi::CStr::from_ptr(name.as_ptr()).to_string_lossy()).into();
-            [names.sysname, names.nodename, names.release, names.version, names.machine].map(text).into()
+            let text = |name: [i8; 65]| {
+                (*std::ffi::CStr::from_ptr(name.as_ptr()).to_string_lossy()).into()
+            };
+            [
+                names.sysname,
+                names.nodename,
+                names.release,
+                names.version,
+                names.machine,
+            ]
+            .map(text)
+            .into()
         }
     }
 
@@ -252,22 +331,46 @@ impl Process {
     }
 
     /// Gives the limits as they were.
-    fn _prlimit(thread: &mut Thread, resource: i32, soft: Option<i64>, hard: Option<i64>) -> PyResult<(i64, i64)> {
-        let new = soft.zip(hard).map(|(soft, hard)| libc::rlimit { rlim_cur: soft as u64, rlim_max: hard as u64 });
-        let mut old = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    fn _prlimit(
+        thread: &mut Thread,
+        resource: i32,
+        soft: Option<i64>,
+        hard: Option<i64>,
+    ) -> PyResult<(i64, i64)> {
+        let new = soft.zip(hard).map(|(soft, hard)| libc::rlimit {
+            rlim_cur: soft as u64,
+            rlim_max: hard as u64,
+        });
+        let mut old = libc::rlimit {
+            rlim_cur: 0,
+            rlim_max: 0,
+        };
         // SAFETY: the new limits are valid or null, and the call only fills in the old.
         call(thread, || unsafe {
-            libc::prlimit(0, resource as u32, new.as_ref().map_or(std::ptr::null(), std::ptr::from_ref), &mut old)
+            libc::prlimit(
+                0,
+                resource as u32,
+                new.as_ref().map_or(std::ptr::null(), std::ptr::from_ref),
+                &mut old,
+            )
         })?;
         Ok((old.rlim_cur as i64, old.rlim_max as i64))
     }
 
-    fn _setitimer(thread: &mut Thread, which: i32, delay: f64, interval: Option<f64>) -> PyResult<(f64, f64)> {
+    fn _setitimer(
+        thread: &mut Thread,
+        which: i32,
+        delay: f64,
+        interval: Option<f64>,
+    ) -> PyResult<(f64, f64)> {
         let time = |seconds: f64| libc::timeval {
             tv_sec: seconds as i64,
             tv_usec: ((seconds.fract() * 1e6).ceil() as i64).min(999_999),
         };
-        let new = libc::itimerval { it_value: time(delay), it_interval: time(interval.unwrap_or(0.0)) };
+        let new = libc::itimerval {
+            it_value: time(delay),
+            it_interval: time(interval.unwrap_or(0.0)),
+        };
         let mut old = new;
         // SAFETY: the call reads one timer and fills in the other.
         call(thread, || unsafe { libc::setitimer(which, &new, &mut old) })
@@ -287,9 +390,15 @@ impl Process {
     fn _signal(thread: &mut Thread, signal: i32, handler: &Value) -> PyResult {
         let before = Self::_getsignal(signal)?;
         if !thread.is_main {
-            raise!(ValueError, "signal only works in main thread of the main interpreter");
+            raise!(
+                ValueError,
+                "signal only works in main thread of the main interpreter"
+            );
         } else if !ops::is_callable(thread, handler) && !matches!(handler.as_i64(), Some(0 | 1)) {
-            raise!(TypeError, "signal handler must be signal.SIG_IGN, signal.SIG_DFL, or a callable object");
+            raise!(
+                TypeError,
+                "signal handler must be signal.SIG_IGN, signal.SIG_DFL, or a callable object"
+            );
         }
         Ok(signals::set_handler(signal, handler.clone()).map(|()| before)?)
     }

@@ -33,14 +33,23 @@ struct Sockets;
 impl Sockets {
     fn _open(thread: &mut Thread, family: i32, kind: i32, protocol: i32) -> PyResult<i64> {
         // SAFETY: the call touches no memory of ours.
-        call(thread, || unsafe { libc::socket(family, kind | libc::SOCK_CLOEXEC, protocol) })
+        call(thread, || unsafe {
+            libc::socket(family, kind | libc::SOCK_CLOEXEC, protocol)
+        })
     }
 
     fn _pair(thread: &mut Thread, family: i32, kind: i32, protocol: i32) -> PyResult<(i32, i32)> {
         let mut ends = [0; 2];
         // SAFETY: there is room for two descriptors.
-        call(thread, || unsafe { libc::socketpair(family, kind | libc::SOCK_CLOEXEC, protocol, ends.as_mut_ptr()) })
-            .map(|_| ends.into())
+        call(thread, || unsafe {
+            libc::socketpair(
+                family,
+                kind | libc::SOCK_CLOEXEC,
+                protocol,
+                ends.as_mut_ptr(),
+            )
+        })
+        .map(|_| ends.into())
     }
 
     fn _listen(thread: &mut Thread, fd: i32, backlog: i32) -> PyResult<i64> {
@@ -56,14 +65,23 @@ impl Sockets {
     fn _attach(thread: &mut Thread, fd: i32, address: Data, to_peer: bool) -> PyResult<i64> {
         // SAFETY: the address has this length.
         call(thread, || unsafe {
-            (if to_peer { libc::connect } else { libc::bind })(fd, address.as_ptr().cast(), address.len() as u32)
+            (if to_peer { libc::connect } else { libc::bind })(
+                fd,
+                address.as_ptr().cast(),
+                address.len() as u32,
+            )
         })
     }
 
     fn _address(thread: &mut Thread, fd: i32, of_peer: bool) -> PyResult<Vec<u8>> {
         // SAFETY: the buffer has this length.
         Ok(filling(thread, ADDRESS, |buffer, length| unsafe {
-            (if of_peer { libc::getpeername } else { libc::getsockname })(fd, buffer.cast(), length).into()
+            (if of_peer {
+                libc::getpeername
+            } else {
+                libc::getsockname
+            })(fd, buffer.cast(), length)
+            .into()
         })?
         .1)
     }
@@ -76,33 +94,79 @@ impl Sockets {
     }
 
     fn _send(thread: &mut Thread, fd: i32, data: Data, flags: i32, address: Data) -> PyResult<i64> {
-        let target = || if address.is_empty() { std::ptr::null() } else { address.as_ptr().cast() };
+        let target = || {
+            if address.is_empty() {
+                std::ptr::null()
+            } else {
+                address.as_ptr().cast()
+            }
+        };
         // SAFETY: the data and the address have these lengths.
         call(thread, || unsafe {
-            libc::sendto(fd, data.as_ptr().cast(), data.len(), flags, target(), address.len() as u32) as i64
+            libc::sendto(
+                fd,
+                data.as_ptr().cast(),
+                data.len(),
+                flags,
+                target(),
+                address.len() as u32,
+            ) as i64
         })
     }
 
-    fn _receive(thread: &mut Thread, fd: i32, size: i64, flags: i32) -> PyResult<(Vec<u8>, Vec<u8>)> {
-        let mut data = zeroed(size.try_into().map_err(|_| Exc::ValueError.error("negative buffersize in recv"))?)?;
+    fn _receive(
+        thread: &mut Thread,
+        fd: i32,
+        size: i64,
+        flags: i32,
+    ) -> PyResult<(Vec<u8>, Vec<u8>)> {
+        let mut data = zeroed(
+            size.try_into()
+                .map_err(|_| Exc::ValueError.error("negative buffersize in recv"))?,
+        )?;
         // SAFETY: both buffers have these lengths.
         let (count, address) = filling(thread, ADDRESS, |buffer, length| unsafe {
-            libc::recvfrom(fd, data.as_mut_ptr().cast(), data.len(), flags, buffer.cast(), length) as i64
+            libc::recvfrom(
+                fd,
+                data.as_mut_ptr().cast(),
+                data.len(),
+                flags,
+                buffer.cast(),
+                length,
+            ) as i64
         })?;
         Ok((data[..data.len().min(count as usize)].into(), address))
     }
 
-    fn _get_option(thread: &mut Thread, fd: i32, level: i32, name: i32, size: i32) -> PyResult<Vec<u8>> {
+    fn _get_option(
+        thread: &mut Thread,
+        fd: i32,
+        level: i32,
+        name: i32,
+        size: i32,
+    ) -> PyResult<Vec<u8>> {
         // SAFETY: the buffer has this length.
-        Ok(filling(thread, size.clamp(0, 1024) as usize, |buffer, length| unsafe {
-            libc::getsockopt(fd, level, name, buffer.cast(), length).into()
-        })?
+        Ok(filling(
+            thread,
+            size.clamp(0, 1024) as usize,
+            |buffer, length| unsafe {
+                libc::getsockopt(fd, level, name, buffer.cast(), length).into()
+            },
+        )?
         .1)
     }
 
-    fn _set_option(thread: &mut Thread, fd: i32, level: i32, name: i32, value: Data) -> PyResult<i64> {
+    fn _set_option(
+        thread: &mut Thread,
+        fd: i32,
+        level: i32,
+        name: i32,
+        value: Data,
+    ) -> PyResult<i64> {
         // SAFETY: the value has this length.
-        call(thread, || unsafe { libc::setsockopt(fd, level, name, value.as_ptr().cast(), value.len() as u32) })
+        call(thread, || unsafe {
+            libc::setsockopt(fd, level, name, value.as_ptr().cast(), value.len() as u32)
+        })
     }
 
     fn _resolve(thread: &mut Thread, host: &str) -> Vec<Value> {
@@ -126,7 +190,11 @@ impl Sockets {
     }
 
     fn inet_ntop(family: i32, packed: Data) -> PyResult<String> {
-        match (family, <[u8; 4]>::try_from(&*packed), <[u8; 16]>::try_from(&*packed)) {
+        match (
+            family,
+            <[u8; 4]>::try_from(&*packed),
+            <[u8; 16]>::try_from(&*packed),
+        ) {
             (libc::AF_INET, Ok(octets), _) => Ok(Ipv4Addr::from(octets).to_string()),
             (libc::AF_INET6, _, Ok(octets)) => Ok(Ipv6Addr::from(octets).to_string()),
             _ => raise!(ValueError, "invalid length of packed IP address string"),

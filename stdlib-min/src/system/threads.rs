@@ -54,7 +54,10 @@ impl Lock {
     }
 
     fn set_free(&self) -> bool {
-        std::mem::replace(&mut *self.is_held.lock().unwrap_or_else(PoisonError::into_inner), false)
+        std::mem::replace(
+            &mut *self.is_held.lock().unwrap_or_else(PoisonError::into_inner),
+            false,
+        )
     }
 }
 
@@ -65,11 +68,21 @@ impl Lock {
     }
 
     #[named]
-    fn acquire(thread: &mut Thread, this: &Self, blocking: Option<bool>, timeout: Option<f64>) -> PyResult<bool> {
+    fn acquire(
+        thread: &mut Thread,
+        this: &Self,
+        blocking: Option<bool>,
+        timeout: Option<f64>,
+    ) -> PyResult<bool> {
         let limit = match (blocking, timeout.filter(|&timeout| timeout != -1.0)) {
             (Some(false), None) => 0.0,
-            (Some(false), _) => raise!(ValueError, "can't specify a timeout for a non-blocking call"),
-            (_, Some(timeout)) if timeout > MAX_TIMEOUT => raise!(OverflowError, "timeout value is too large"),
+            (Some(false), _) => raise!(
+                ValueError,
+                "can't specify a timeout for a non-blocking call"
+            ),
+            (_, Some(timeout)) if timeout > MAX_TIMEOUT => {
+                raise!(OverflowError, "timeout value is too large")
+            }
             (_, timeout) => timeout.unwrap_or(MAX_TIMEOUT),
         };
         let Ok(limit) = Duration::try_from_secs_f64(limit) else {
@@ -109,7 +122,11 @@ impl Lock {
         self.set_free();
     }
     fn __repr__(this: &Obj<Self>) -> String {
-        format!("<{}locked _thread.lock object at {:#x}>", if this.locked() { "" } else { "un" }, this.address())
+        format!(
+            "<{}locked _thread.lock object at {:#x}>",
+            if this.locked() { "" } else { "un" },
+            this.address()
+        )
     }
 }
 
@@ -120,7 +137,12 @@ impl RLock {
     }
 
     #[named]
-    fn acquire(thread: &mut Thread, this: &Self, blocking: Option<bool>, timeout: Option<f64>) -> PyResult<bool> {
+    fn acquire(
+        thread: &mut Thread,
+        this: &Self,
+        blocking: Option<bool>,
+        timeout: Option<f64>,
+    ) -> PyResult<bool> {
         let is_ours = this._is_owned() || Lock::acquire(thread, &this.lock, blocking, timeout)?;
         if is_ours {
             this.owner.set(threads::current_id());
@@ -152,7 +174,11 @@ impl RLock {
         self.owner.get() == threads::current_id()
     }
     fn _recursion_count(&self) -> u64 {
-        if self._is_owned() { self.depth.get() } else { 0 }
+        if self._is_owned() {
+            self.depth.get()
+        } else {
+            0
+        }
     }
     fn locked(&self) -> bool {
         self.lock.locked()
@@ -171,7 +197,10 @@ impl RLock {
     }
 
     fn __repr__(this: &Obj<Self>) -> String {
-        let (prefix, name) = (if this.locked() { "" } else { "un" }, this.view().type_name());
+        let (prefix, name) = (
+            if this.locked() { "" } else { "un" },
+            this.view().type_name(),
+        );
         format!(
             "<{prefix}locked {name} object owner={} count={} at {:#x}>",
             this.owner.get(),
@@ -207,7 +236,12 @@ impl Local {
 
 #[natives]
 impl Local {
-    fn __new__(thread: &mut Thread, class: Subclass<Self>, args: &[Value], keywords: Keywords) -> Ref<Self> {
+    fn __new__(
+        thread: &mut Thread,
+        class: Subclass<Self>,
+        args: &[Value],
+        keywords: Keywords,
+    ) -> Ref<Self> {
         static COUNT: Global<Cell<u64>> = Global::new(Cell::new(0));
         let local = class.make(Self(
             COUNT.replace(COUNT.get() + 1),
@@ -219,10 +253,16 @@ impl Local {
     }
 
     fn __getattribute__(thread: &mut Thread, this: &Obj<Self>, name: &Value) -> PyResult {
-        Self::prepare(thread, this, name).and_then(|name| ops::default_get_attr(thread, &this.view(), name))
+        Self::prepare(thread, this, name)
+            .and_then(|name| ops::default_get_attr(thread, &this.view(), name))
     }
 
-    fn __setattr__(thread: &mut Thread, this: &Obj<Self>, name: &Value, value: Option<&Value>) -> PyResult<()> {
+    fn __setattr__(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        name: &Value,
+        value: Option<&Value>,
+    ) -> PyResult<()> {
         Self::prepare(thread, this, name)
             .and_then(|name| ops::default_set_attr(thread, &this.view(), name, value.cloned()))
     }
@@ -258,9 +298,12 @@ impl Threads {
         threads::spawn(thread, (stack as usize).max(LEAST_STACK), move |thread| {
             for step in [function, finish] {
                 match ops::call(thread, &step, &[]) {
-                    Err(error) if !error.is(Exc::SystemExit) => {
-                        report::unraisable(thread, "Exception ignored in thread started by", step, error)
-                    }
+                    Err(error) if !error.is(Exc::SystemExit) => report::unraisable(
+                        thread,
+                        "Exception ignored in thread started by",
+                        step,
+                        error,
+                    ),
                     _ => drop(step),
                 }
                 drop(std::mem::take(&mut thread.locals));

@@ -42,10 +42,19 @@ fn broken_down(seconds: i64, is_local: bool) -> PyResult<(libc::tm, String)> {
     // SAFETY: all zeros is a valid `tm`. A call that succeeds points its zone at a string.
     unsafe {
         let mut fields = std::mem::zeroed();
-        if (if is_local { libc::localtime_r } else { libc::gmtime_r })(&seconds, &mut fields).is_null() {
+        if (if is_local {
+            libc::localtime_r
+        } else {
+            libc::gmtime_r
+        })(&seconds, &mut fields)
+        .is_null()
+        {
             return Err(std::io::Error::last_os_error().into());
         }
-        Ok((fields, CStr::from_ptr(fields.tm_zone).to_string_lossy().into()))
+        Ok((
+            fields,
+            CStr::from_ptr(fields.tm_zone).to_string_lossy().into(),
+        ))
     }
 }
 
@@ -73,7 +82,9 @@ fn to_record(thread: &mut Thread, seconds: Option<&Value>, is_local: bool) -> Py
         .map_or(Ok(Time::time()), |seconds| ops::real(thread, seconds))
         .and_then(|seconds| ops::number::float_to_int(seconds.floor()))?;
     let (time, zone) = broken_down(
-        seconds.as_i64().ok_or_else(|| Exc::OverflowError.error("timestamp out of range for platform time_t"))?,
+        seconds.as_i64().ok_or_else(|| {
+            Exc::OverflowError.error("timestamp out of range for platform time_t")
+        })?,
         is_local,
     )?;
     let items = [
@@ -87,17 +98,43 @@ fn to_record(thread: &mut Thread, seconds: Option<&Value>, is_local: bool) -> Py
         time.tm_isdst,
     ];
     let year = std::iter::once((i64::from(time.tm_year) + 1900).into());
-    Ok(Record::of(struct_time(), year.chain(items.map(Value::from)).chain([zone.into(), time.tm_gmtoff.into()])))
+    Ok(Record::of(
+        struct_time(),
+        year.chain(items.map(Value::from))
+            .chain([zone.into(), time.tm_gmtoff.into()]),
+    ))
 }
 
 fn from_tuple(thread: &mut Thread, tuple: &Value) -> PyResult<libc::tm> {
-    let Some(items) = tuple.downcast::<Tuple>() else { raise!(TypeError, "Tuple or struct_time argument required") };
-    let numbers = items.iter().map(|item| i32::from_arg(thread, item, "time")).collect::<PyResult<Vec<_>>>()?;
-    let &[year, month, tm_mday, tm_hour, tm_min, tm_sec, weekday, day, tm_isdst] = &numbers[..] else {
+    let Some(items) = tuple.downcast::<Tuple>() else {
+        raise!(TypeError, "Tuple or struct_time argument required")
+    };
+    let numbers = items
+        .iter()
+        .map(|item| i32::from_arg(thread, item, "time"))
+        .collect::<PyResult<Vec<_>>>()?;
+    let &[
+        year,
+        month,
+        tm_mday,
+        tm_hour,
+        tm_min,
+        tm_sec,
+        weekday,
+        day,
+        tm_isdst,
+    ] = &numbers[..]
+    else {
         raise!(TypeError, "illegal time tuple argument")
     };
-    let Some(tm_year) = year.checked_sub(1900) else { raise!(OverflowError, "year out of range") };
-    let (tm_mon, tm_wday, tm_yday) = (month.saturating_sub(1), weekday.saturating_add(1) % 7, day.saturating_sub(1));
+    let Some(tm_year) = year.checked_sub(1900) else {
+        raise!(OverflowError, "year out of range")
+    };
+    let (tm_mon, tm_wday, tm_yday) = (
+        month.saturating_sub(1),
+        weekday.saturating_add(1) % 7,
+        day.saturating_sub(1),
+    );
     Ok(libc::tm {
         tm_year,
         tm_mon,
@@ -114,7 +151,10 @@ fn from_tuple(thread: &mut Thread, tuple: &Value) -> PyResult<libc::tm> {
 }
 
 fn nanoseconds(clock: i32) -> std::io::Result<i64> {
-    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    let mut now = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
     // SAFETY: the call only fills in the time.
     if unsafe { libc::clock_gettime(clock, &mut now) } == 0 {
         Ok(now.tv_sec * 1_000_000_000 + now.tv_nsec)
@@ -185,7 +225,10 @@ impl Time {
     }
 
     fn clock_getres(thread: &mut Thread, clock: i32) -> PyResult<f64> {
-        let mut tick = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        let mut tick = libc::timespec {
+            tv_sec: 0,
+            tv_nsec: 0,
+        };
         // SAFETY: the call only fills in the time.
         call(thread, || unsafe { libc::clock_getres(clock, &mut tick) })
             .map(|_| tick.tv_sec as f64 + tick.tv_nsec as f64 * 1e-9)
@@ -197,13 +240,19 @@ impl Time {
         } else if seconds > 9e9 {
             raise!(OverflowError, "timestamp out of range for platform time_t");
         }
-        let mut rest = libc::timespec { tv_sec: seconds as i64, tv_nsec: (seconds.fract() * 1e9) as i64 };
+        let mut rest = libc::timespec {
+            tv_sec: seconds as i64,
+            tv_nsec: (seconds.fract() * 1e9) as i64,
+        };
         // SAFETY: the call reads one time and fills in the other.
         call(thread, || unsafe { libc::nanosleep(&{ rest }, &mut rest) }).map(drop)
     }
 
     fn mktime(thread: &mut Thread, tuple: &Value) -> PyResult<f64> {
-        let mut fields = libc::tm { tm_wday: -1, ..from_tuple(thread, tuple)? };
+        let mut fields = libc::tm {
+            tm_wday: -1,
+            ..from_tuple(thread, tuple)?
+        };
         // SAFETY: the call reads and normalizes the fields.
         let seconds = unsafe { libc::mktime(&mut fields) };
         if fields.tm_wday == -1 {
@@ -214,7 +263,9 @@ impl Time {
     }
 
     fn strftime(thread: &mut Thread, format: &str, tuple: Option<&Value>) -> PyResult<String> {
-        let tuple = tuple.cloned().map_or_else(|| to_record(thread, None, true), Ok)?;
+        let tuple = tuple
+            .cloned()
+            .map_or_else(|| to_record(thread, None, true), Ok)?;
         let mut time = from_tuple(thread, &tuple)?;
         let fields = [
             (&mut time.tm_mon, 0..=11, "month"),
@@ -232,26 +283,42 @@ impl Time {
             (time.tm_sec, 0..=61, "seconds"),
             (time.tm_wday, 0..=6, "day of week"),
         ];
-        if let Some((.., name)) = counted.into_iter().chain(others).find(|(field, range, _)| !range.contains(field)) {
+        if let Some((.., name)) = counted
+            .into_iter()
+            .chain(others)
+            .find(|(field, range, _)| !range.contains(field))
+        {
             raise!(ValueError, "{name} out of range");
         }
         let zone = ops::find_attr(thread, &tuple, intern!("tm_zone"))?
             .and_then(|zone| CString::new(zone.downcast::<Str>()?.as_str()).ok());
         time.tm_zone = zone.as_ref().map_or(std::ptr::null(), |zone| zone.as_ptr());
-        time.tm_gmtoff =
-            ops::find_attr(thread, &tuple, intern!("tm_gmtoff"))?.and_then(|offset| offset.as_i64()).unwrap_or(0);
+        time.tm_gmtoff = ops::find_attr(thread, &tuple, intern!("tm_gmtoff"))?
+            .and_then(|offset| offset.as_i64())
+            .unwrap_or(0);
         let expand = |part: &str| {
-            let (part, mut text) = (CString::new(part).unwrap_or_default(), vec![0u8; 1024 + 64 * part.len()]);
+            let (part, mut text) = (
+                CString::new(part).unwrap_or_default(),
+                vec![0u8; 1024 + 64 * part.len()],
+            );
             // SAFETY: the buffer has this length, the fields are in range, and the zone is a string or null.
-            let length = unsafe { libc::strftime(text.as_mut_ptr().cast(), text.len(), part.as_ptr(), &time) };
+            let length = unsafe {
+                libc::strftime(text.as_mut_ptr().cast(), text.len(), part.as_ptr(), &time)
+            };
             codec::from_os(std::os::unix::ffi::OsStrExt::from_bytes(&text[..length]))
         };
-        Ok(format.split('\0').map(expand).collect::<Vec<_>>().join("\0"))
+        Ok(format
+            .split('\0')
+            .map(expand)
+            .collect::<Vec<_>>()
+            .join("\0"))
     }
 
     fn tzset(thread: &mut Thread) -> PyResult<()> {
         tzset();
         let module = import::import_module(thread, "time")?;
-        zone().into_iter().try_for_each(|(name, value)| ops::set_attr(thread, &module, Str::intern(name), Some(value)))
+        zone().into_iter().try_for_each(|(name, value)| {
+            ops::set_attr(thread, &module, Str::intern(name), Some(value))
+        })
     }
 }

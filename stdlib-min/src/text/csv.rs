@@ -52,7 +52,10 @@ struct Row<'a> {
 
 impl Row<'_> {
     fn end_field(&mut self, thread: &mut Thread, next: Place) -> PyResult<Place> {
-        let (text, is_quoted) = (std::mem::take(&mut self.field), std::mem::take(&mut self.is_quoted));
+        let (text, is_quoted) = (
+            std::mem::take(&mut self.field),
+            std::mem::take(&mut self.is_quoted),
+        );
         self.fields.push(match self.format.quoting {
             STRINGS | NOT_NULL if !is_quoted && text.is_empty() => Value::NONE,
             STRINGS | NON_NUMERIC if !is_quoted && !text.is_empty() => {
@@ -66,8 +69,13 @@ impl Row<'_> {
     /// `None` is the end of a line.
     fn advance(&mut self, thread: &mut Thread, place: Place, c: Option<char>) -> PyResult<Place> {
         use Place::*;
-        let (format, is) = (self.format, |special: Option<char>| c.is_some() && c == special);
-        let (is_ending, is_quote) = (matches!(c, Some('\n' | '\r')), is(format.quote) && format.quoting != NONE);
+        let (format, is) = (self.format, |special: Option<char>| {
+            c.is_some() && c == special
+        });
+        let (is_ending, is_quote) = (
+            matches!(c, Some('\n' | '\r')),
+            is(format.quote) && format.quoting != NONE,
+        );
         let next = match place {
             RowStart | Ending if c.is_none() => return Ok(RowStart),
             RowStart | Ending if is_ending => return Ok(Ending),
@@ -82,11 +90,21 @@ impl Row<'_> {
             QuotedEscape => Quoted,
             AfterEscapedEnding | Quoted if c.is_none() => return Ok(place),
             Quoted if is(format.escape) => return Ok(QuotedEscape),
-            Quoted if is_quote => return Ok(if format.doubles_quotes { AfterQuote } else { Field }),
+            Quoted if is_quote => {
+                return Ok(if format.doubles_quotes {
+                    AfterQuote
+                } else {
+                    Field
+                });
+            }
             Quoted => Quoted,
             AfterQuote if is_quote => Quoted,
-            _ if c.is_none() || is_ending => return self.end_field(thread, if is_ending { Ending } else { RowStart }),
-            RowStart | FieldStart if is_quote => return Ok(Quoted).inspect(|_| self.is_quoted = true),
+            _ if c.is_none() || is_ending => {
+                return self.end_field(thread, if is_ending { Ending } else { RowStart });
+            }
+            RowStart | FieldStart if is_quote => {
+                return Ok(Quoted).inspect(|_| self.is_quoted = true);
+            }
             _ if place != AfterQuote && is(format.escape) => return Ok(Escape),
             RowStart | FieldStart if c == Some(' ') && format.skips_space => return Ok(FieldStart),
             _ if is(format.delimiter) => return self.end_field(thread, FieldStart),
@@ -119,10 +137,13 @@ impl Format {
                 || matches!(c, '\n' | '\r')
                 || self.terminator.contains(c)
             {
-                if self.quoting == NONE || is_quote && !self.doubles_quotes || is_escape && !is_quote {
-                    line.push(
-                        self.escape.ok_or_else(|| PyErr::of(error_class(), "need to escape, but no escapechar set"))?,
-                    );
+                if self.quoting == NONE
+                    || is_quote && !self.doubles_quotes
+                    || is_escape && !is_quote
+                {
+                    line.push(self.escape.ok_or_else(|| {
+                        PyErr::of(error_class(), "need to escape, but no escapechar set")
+                    })?);
                 } else {
                     line.extend(is_quote.then_some(c));
                     is_quoted = true;
@@ -155,9 +176,14 @@ impl Format {
             .into_iter()
             .map(|name| ops::get_attr(thread, dialect, Str::intern(name)))
             .collect::<PyResult<Vec<_>>>()?;
-        let [delimiter, quote, escape] = [0, 1, 2].map(|index| options[index].downcast::<Str>()?.chars().next());
-        let [doubles_quotes, skips_space, is_strict] = [4, 5, 6].map(|index| options[index].is(&Value::TRUE));
-        let (terminator, quoting) = (ops::plain_str(&options[3]), ops::index(thread, &options[7])?);
+        let [delimiter, quote, escape] =
+            [0, 1, 2].map(|index| options[index].downcast::<Str>()?.chars().next());
+        let [doubles_quotes, skips_space, is_strict] =
+            [4, 5, 6].map(|index| options[index].is(&Value::TRUE));
+        let (terminator, quoting) = (
+            ops::plain_str(&options[3]),
+            ops::index(thread, &options[7])?,
+        );
         Ok(class.make(Self {
             delimiter,
             quote,
@@ -177,8 +203,15 @@ impl Format {
     }
 
     fn read(&self, thread: &mut Thread, lines: &Value, limit: i64) -> PyResult<Vec<Value>> {
-        let (mut row, mut place) =
-            (Row { format: self, fields: Vec::new(), field: String::new(), is_quoted: false }, Place::RowStart);
+        let (mut row, mut place) = (
+            Row {
+                format: self,
+                fields: Vec::new(),
+                field: String::new(),
+                is_quoted: false,
+            },
+            Place::RowStart,
+        );
         while let Some(line) = ops::next(thread, lines)? {
             let Some(line) = line.downcast::<Str>() else {
                 return Err(PyErr::of(
@@ -193,7 +226,10 @@ impl Format {
             for c in line.chars().map(Some).chain([None]) {
                 place = row.advance(thread, place, c)?;
                 if row.field.len() as i64 > limit && row.field.chars().count() as i64 > limit {
-                    return Err(PyErr::of(error_class(), format!("field larger than field limit ({limit})")));
+                    return Err(PyErr::of(
+                        error_class(),
+                        format!("field larger than field limit ({limit})"),
+                    ));
                 }
             }
             if place == Place::RowStart {
@@ -209,11 +245,16 @@ impl Format {
 
     fn line(&self, thread: &mut Thread, row: &Value) -> PyResult<String> {
         if !ops::is_iterable(thread, row) {
-            return Err(PyErr::of(error_class(), format!("iterable expected, not {}", row.type_name())));
+            return Err(PyErr::of(
+                error_class(),
+                format!("iterable expected, not {}", row.type_name()),
+            ));
         }
         let (fields, mut line) = (ops::collect(thread, row)?, String::new());
         for (index, field) in fields.iter().enumerate() {
-            let text = field.to_ref().map_or_else(|| ops::str(thread, field.given().unwrap_or(&"".into())), Ok)?;
+            let text = field
+                .to_ref()
+                .map_or_else(|| ops::str(thread, field.given().unwrap_or(&"".into())), Ok)?;
             let is_number = ops::has_index(thread, field)
                 || field.class().lookup(thread, intern!("__float__")).is_some()
                 || field.downcast::<Complex>().is_some();
@@ -224,10 +265,14 @@ impl Format {
                 NOT_NULL => !field.is_none(),
                 _ => false,
             };
-            let would_vanish =
-                text.is_empty() && (fields.len() == 1 || self.delimiter == Some(' ') && self.skips_space);
-            if would_vanish && (self.quoting == NONE || field.is_none() && self.quoting >= STRINGS) {
-                return Err(PyErr::of(error_class(), "single empty field record must be quoted"));
+            let would_vanish = text.is_empty()
+                && (fields.len() == 1 || self.delimiter == Some(' ') && self.skips_space);
+            if would_vanish && (self.quoting == NONE || field.is_none() && self.quoting >= STRINGS)
+            {
+                return Err(PyErr::of(
+                    error_class(),
+                    "single empty field record must be quoted",
+                ));
             }
             line.extend(self.delimiter.filter(|_| index > 0));
             self.write_field(&mut line, &text, is_quoted || would_vanish)?;

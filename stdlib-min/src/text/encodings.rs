@@ -10,19 +10,30 @@ pub fn module() -> Namespace {
 const UNMAPPED: &str = "character maps to <undefined>";
 
 fn known(name: &str) -> PyResult<Encoding> {
-    Encoding::named(Some(name)).ok_or_else(|| Exc::LookupError.error(format!("unknown encoding: {name}")))
+    Encoding::named(Some(name))
+        .ok_or_else(|| Exc::LookupError.error(format!("unknown encoding: {name}")))
 }
 
 fn mapped(thread: &mut Thread, mapping: &Value, point: u32) -> PyResult {
-    ops::get_item(thread, mapping, &point.into())
-        .or_else(|error| if error.is(Exc::LookupError) { Ok(Value::NONE) } else { Err(error) })
+    ops::get_item(thread, mapping, &point.into()).or_else(|error| {
+        if error.is(Exc::LookupError) {
+            Ok(Value::NONE)
+        } else {
+            Err(error)
+        }
+    })
 }
 
 struct Encodings;
 
 #[natives]
 impl Encodings {
-    fn _encode(thread: &mut Thread, name: &str, text: &Obj<Str>, errors: Maybe<&str>) -> PyResult<(Vec<u8>, usize)> {
+    fn _encode(
+        thread: &mut Thread,
+        name: &str,
+        text: &Obj<Str>,
+        errors: Maybe<&str>,
+    ) -> PyResult<(Vec<u8>, usize)> {
         Ok((known(name)?.encode(thread, text, errors)?, text.length()))
     }
 
@@ -33,7 +44,12 @@ impl Encodings {
         errors: Maybe<&str>,
         is_final: Option<bool>,
     ) -> PyResult<(String, usize)> {
-        known(name)?.decode(thread, &data, errors, is_final.unwrap_or(matches!(name, "ascii")))
+        known(name)?.decode(
+            thread,
+            &data,
+            errors,
+            is_final.unwrap_or(matches!(name, "ascii")),
+        )
     }
 
     fn charmap_build(table: &str) -> Ref<Dict> {
@@ -52,16 +68,34 @@ impl Encodings {
         errors: Maybe<&str>,
         mapping: Maybe<&Value>,
     ) -> PyResult<(String, usize)> {
-        let Some(mapping) = mapping else { return Self::_decode(thread, "latin-1", data, errors, None) };
-        Job { encoding: "charmap", errors }.decode(thread, &data, true, |thread, rest, text| {
+        let Some(mapping) = mapping else {
+            return Self::_decode(thread, "latin-1", data, errors, None);
+        };
+        Job {
+            encoding: "charmap",
+            errors,
+        }
+        .decode(thread, &data, true, |thread, rest, text| {
             let found = mapped(thread, mapping, rest[0].into())?;
             match (
                 found.downcast::<Str>().map(|text| text.as_str()),
-                found.as_i64().and_then(|point| to_char(point.try_into().ok()?)),
+                found
+                    .as_i64()
+                    .and_then(|point| to_char(point.try_into().ok()?)),
             ) {
-                _ if found.is_none() => return Ok(Err(Fault { length: 1, reason: UNMAPPED, is_cut_short: false })),
+                _ if found.is_none() => {
+                    return Ok(Err(Fault {
+                        length: 1,
+                        reason: UNMAPPED,
+                        is_cut_short: false,
+                    }));
+                }
                 (Some("\u{FFFE}"), _) | (_, Some('\u{FFFE}')) => {
-                    return Ok(Err(Fault { length: 1, reason: UNMAPPED, is_cut_short: false }));
+                    return Ok(Err(Fault {
+                        length: 1,
+                        reason: UNMAPPED,
+                        is_cut_short: false,
+                    }));
                 }
                 (Some(more), _) => text.push_str(more),
                 (_, Some(c)) => text.push(c),
@@ -77,13 +111,19 @@ impl Encodings {
         errors: Maybe<&str>,
         mapping: Maybe<&Value>,
     ) -> PyResult<(Vec<u8>, usize)> {
-        let Some(mapping) = mapping else { return Self::_encode(thread, "latin-1", text, errors) };
-        let bytes = Job { encoding: "charmap", errors }.encode(thread, text, UNMAPPED, true, |thread, c, bytes| {
+        let Some(mapping) = mapping else {
+            return Self::_encode(thread, "latin-1", text, errors);
+        };
+        let bytes = Job {
+            encoding: "charmap",
+            errors,
+        }
+        .encode(thread, text, UNMAPPED, true, |thread, c, bytes| {
             let found = mapped(thread, mapping, code_point(c))?;
             match found.as_i64().map(u8::try_from) {
-                Some(byte) => {
-                    bytes.push(byte.map_err(|_| Exc::TypeError.error("character mapping must be in range(256)"))?)
-                }
+                Some(byte) => bytes.push(byte.map_err(|_| {
+                    Exc::TypeError.error("character mapping must be in range(256)")
+                })?),
                 None if found.is_none() => return Ok(false),
                 None => bytes.extend_from_slice(&as_bytes(thread, &found)?),
             }

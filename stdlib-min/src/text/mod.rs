@@ -22,8 +22,15 @@ impl Formatter {
         while !rest.is_empty() {
             let (literal, field) = split_template(&mut rest)?;
             let [name, spec, conversion] = field
-                .map_or([Value::NONE; 3], |(name, spec, conversion)| [name.into(), spec.into(), conversion.into()]);
-            pieces.push(Value::from(Tuple::new([literal.into(), name, spec, conversion])));
+                .map_or([Value::NONE; 3], |(name, spec, conversion)| {
+                    [name.into(), spec.into(), conversion.into()]
+                });
+            pieces.push(Value::from(Tuple::new([
+                literal.into(),
+                name,
+                spec,
+                conversion,
+            ])));
         }
         ops::iter(thread, &pieces.into())
     }
@@ -32,7 +39,14 @@ impl Formatter {
         let (first, steps) = split_field_name(name)?;
         Ok((
             first.parse::<u32>().map_or(first.into(), Value::from),
-            ops::iter(thread, &steps.into_iter().map(Value::from).collect::<Vec<_>>().into())?,
+            ops::iter(
+                thread,
+                &steps
+                    .into_iter()
+                    .map(Value::from)
+                    .collect::<Vec<_>>()
+                    .into(),
+            )?,
         ))
     }
 }

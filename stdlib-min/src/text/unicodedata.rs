@@ -2,7 +2,9 @@
 
 use icu_normalizer::properties::{CanonicalCombiningClassMap, CanonicalDecomposition, Decomposed};
 use icu_normalizer::{ComposingNormalizer, DecomposingNormalizer};
-use icu_properties::props::{BidiClass, BidiMirrored, EastAsianWidth, GeneralCategory, NumericType};
+use icu_properties::props::{
+    BidiClass, BidiMirrored, EastAsianWidth, GeneralCategory, NumericType,
+};
 use icu_properties::{CodePointMapData, CodePointSetData, PropertyNamesShort};
 use minipy_vm::builtins::unicode;
 use minipy_vm::prelude::*;
@@ -16,13 +18,22 @@ pub fn module() -> Namespace {
 
 fn single(text: &str) -> PyResult<char> {
     text.parse().map_err(|_| {
-        Exc::TypeError
-            .error(format!("argument must be a unicode character, not a string of length {}", text.chars().count()))
+        Exc::TypeError.error(format!(
+            "argument must be a unicode character, not a string of length {}",
+            text.chars().count()
+        ))
     })
 }
 
-fn or_default(found: Option<impl Into<Value>>, default: Option<&Value>, complaint: &str) -> PyResult {
-    found.map(Into::into).or_else(|| default.cloned()).ok_or_else(|| Exc::ValueError.error(complaint))
+fn or_default(
+    found: Option<impl Into<Value>>,
+    default: Option<&Value>,
+    complaint: &str,
+) -> PyResult {
+    found
+        .map(Into::into)
+        .or_else(|| default.cloned())
+        .ok_or_else(|| Exc::ValueError.error(complaint))
 }
 
 macro_rules! short_name {
@@ -45,20 +56,31 @@ impl Characters {
         short_name!(EastAsianWidth, c)
     }
     fn bidirectional(c: &str) -> PyResult<Option<&'static str>> {
-        if Self::category(c)? == Some("Cn") { Ok(Some("")) } else { short_name!(BidiClass, c) }
+        if Self::category(c)? == Some("Cn") {
+            Ok(Some(""))
+        } else {
+            short_name!(BidiClass, c)
+        }
     }
     #[leaf]
     fn combining(c: &str) -> PyResult<u32> {
         Ok(CanonicalCombiningClassMap::new().get_u8(single(c)?).into())
     }
     fn mirrored(c: &str) -> PyResult<u32> {
-        Ok(CodePointSetData::new::<BidiMirrored>().contains(single(c)?).into())
+        Ok(CodePointSetData::new::<BidiMirrored>()
+            .contains(single(c)?)
+            .into())
     }
     fn name(c: &str, default: Option<&Value>) -> PyResult {
-        or_default(unicode_names2::name(single(c)?).map(|name| name.to_string()), default, "no such name")
+        or_default(
+            unicode_names2::name(single(c)?).map(|name| name.to_string()),
+            default,
+            "no such name",
+        )
     }
     fn lookup(name: &str) -> PyResult<char> {
-        unicode_names2::character(name).ok_or_else(|| Exc::KeyError.error(format!("undefined character name '{name}'")))
+        unicode_names2::character(name)
+            .ok_or_else(|| Exc::KeyError.error(format!("undefined character name '{name}'")))
     }
     fn decimal(c: &str, default: Option<&Value>) -> PyResult {
         or_default(unicode::decimal_value(single(c)?), default, "not a decimal")
@@ -68,9 +90,15 @@ impl Characters {
     }
 
     fn digit(c: &str, default: Option<&Value>) -> PyResult {
-        let is_digit = matches!(unicode::numeric_type(single(c)?), NumericType::Digit | NumericType::Decimal);
+        let is_digit = matches!(
+            unicode::numeric_type(single(c)?),
+            NumericType::Digit | NumericType::Decimal
+        );
         or_default(
-            Self::normalize("NFKC", c)?.chars().find_map(unicode::decimal_value).filter(|_| is_digit),
+            Self::normalize("NFKC", c)?
+                .chars()
+                .find_map(unicode::decimal_value)
+                .filter(|_| is_digit),
             default,
             "not a digit",
         )
@@ -80,10 +108,17 @@ impl Characters {
     fn decomposition(c: &str) -> PyResult<String> {
         match CanonicalDecomposition::new().decompose(single(c)?) {
             Decomposed::Singleton(only) => Ok(format!("{:04X}", u32::from(only))),
-            Decomposed::Expansion(first, second) => Ok(format!("{:04X} {:04X}", u32::from(first), u32::from(second))),
+            Decomposed::Expansion(first, second) => Ok(format!(
+                "{:04X} {:04X}",
+                u32::from(first),
+                u32::from(second)
+            )),
             Decomposed::Default if Self::is_normalized("NFKD", c)? => Ok(String::new()),
             Decomposed::Default => {
-                raise!(NotImplementedError, "minipy has only canonical decompositions; use normalize()")
+                raise!(
+                    NotImplementedError,
+                    "minipy has only canonical decompositions; use normalize()"
+                )
             }
         }
     }

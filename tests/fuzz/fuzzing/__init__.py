@@ -15,9 +15,19 @@ def mutate(random, original, pieces):
     for _ in range(random.choice([0, 1, 1, 1, 2, 4])):
         start = random.randint(0, len(original))
         end = start + random.choice([0, 0, 1, 1, 3])
-        elsewhere = original[random.randint(0, len(original)) :][: random.randint(1, 12)]
-        original = original[:start] + random.choice([random.choice(pieces)] * 3 + [original[:0], elsewhere]) + original[end:]
-    return original[: random.randint(0, len(original))] if random.random() < 0.05 else original
+        elsewhere = original[random.randint(0, len(original)) :][
+            : random.randint(1, 12)
+        ]
+        original = (
+            original[:start]
+            + random.choice([random.choice(pieces)] * 3 + [original[:0], elsewhere])
+            + original[end:]
+        )
+    return (
+        original[: random.randint(0, len(original))]
+        if random.random() < 0.05
+        else original
+    )
 
 
 def fuzz(make, attempt, refusals, count, compared=True):
@@ -42,4 +52,6 @@ def fuzz(make, attempt, refusals, count, compared=True):
             print(outcome * compared)
         elif compared and seed % 500 == 499:
             print(seed + 1, f"{digest:08x}")
-    assert count < 100 or not refusals or count // 20 < refused < count - count // 20, refused
+    assert count < 100 or not refusals or count // 20 < refused < count - count // 20, (
+        refused
+    )

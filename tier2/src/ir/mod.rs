@@ -53,7 +53,12 @@ pub struct Origin {
 
 impl Ins {
     pub fn new(op: Op, args: &[Val], imm: i64) -> Self {
-        Self { op, args: SmallVec::from_slice(args), imm, exit: None }
+        Self {
+            op,
+            args: SmallVec::from_slice(args),
+            imm,
+            exit: None,
+        }
     }
 
     /// The same instruction on other values.
@@ -87,7 +92,9 @@ impl Exit {
         }
         // The rest are passed only to be released.
         let rest = (0..).zip(unclaimed).filter(|(_, is_owned)| *is_owned);
-        prefix.code.extend(rest.map(|(index, _)| Ins::new(Op::InputOwned, &[], index)));
+        prefix
+            .code
+            .extend(rest.map(|(index, _)| Ins::new(Op::InputOwned, &[], index)));
         prefix
     }
 }
@@ -146,7 +153,14 @@ impl Trace {
 
     /// What an instruction needs: its arguments, and the values of its exit.
     pub fn uses<'a>(&'a self, ins: &'a Ins) -> impl Iterator<Item = Val> + 'a {
-        ins.args.iter().chain(ins.exit.iter().flat_map(|&exit| &self.exits[exit as usize].values)).copied()
+        ins.args
+            .iter()
+            .chain(
+                ins.exit
+                    .iter()
+                    .flat_map(|&exit| &self.exits[exit as usize].values),
+            )
+            .copied()
     }
 
     pub fn loop_head(&self) -> Option<usize> {
@@ -156,14 +170,20 @@ impl Trace {
 
     /// The variables of the loop, in the order of `Repeat`'s arguments.
     pub fn carries(&self) -> impl Iterator<Item = Val> {
-        (0..).zip(&self.code).filter(|(_, ins)| ins.op.is_carry()).map(|(index, _)| Val(index))
+        (0..)
+            .zip(&self.code)
+            .filter(|(_, ins)| ins.op.is_carry())
+            .map(|(index, _)| Val(index))
     }
 
     /// For each value, the index of the last instruction that needs it, or its own. One that every
     /// turn of the loop needs has an index past the end.
     pub fn last_uses(&self) -> Vec<usize> {
         let mut last: Vec<usize> = (0..self.code.len()).collect();
-        self.code.iter().enumerate().for_each(|(index, ins)| self.uses(ins).for_each(|val| last[val.index()] = index));
+        self.code
+            .iter()
+            .enumerate()
+            .for_each(|(index, ins)| self.uses(ins).for_each(|val| last[val.index()] = index));
         let head = self.loop_head().unwrap_or(0);
         for (ins, last) in self.code[..head].iter().zip(&mut last) {
             if ins.op.is_carry() {

@@ -195,7 +195,10 @@ operations! {
 
 impl Op {
     pub fn is_input(self) -> bool {
-        matches!(self, Self::Input | Self::InputOwned | Self::InputInt | Self::InputFloat)
+        matches!(
+            self,
+            Self::Input | Self::InputOwned | Self::InputInt | Self::InputFloat
+        )
     }
 
     pub fn is_carry(self) -> bool {
@@ -221,7 +224,15 @@ pub enum Cond {
 }
 
 impl Cond {
-    pub const ALL: [Self; 7] = [Self::Eq, Self::Lt, Self::Le, Self::Below, Self::FloatEq, Self::FloatLt, Self::FloatLe];
+    pub const ALL: [Self; 7] = [
+        Self::Eq,
+        Self::Lt,
+        Self::Le,
+        Self::Below,
+        Self::FloatEq,
+        Self::FloatLt,
+        Self::FloatLe,
+    ];
 
     pub fn of(imm: i64) -> Self {
         Self::ALL[imm as usize]

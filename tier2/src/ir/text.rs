@@ -11,7 +11,11 @@ fn has_condition(op: Op) -> bool {
 
 impl fmt::Display for Trace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let listed = |vals: &[Val]| vals.iter().map(|val| format!(" v{}", val.0)).collect::<String>();
+        let listed = |vals: &[Val]| {
+            vals.iter()
+                .map(|val| format!(" v{}", val.0))
+                .collect::<String>()
+        };
         for (index, ins) in self.code.iter().enumerate() {
             if ins.op.result() != Type::Void {
                 write!(f, "v{index} = ")?;
@@ -24,7 +28,11 @@ impl fmt::Display for Trace {
                 imm => write!(f, " #{imm}")?,
             }
             match ins.exit {
-                Some(exit) => writeln!(f, " exit[{}]", listed(&self.exits[exit as usize].values).trim_start())?,
+                Some(exit) => writeln!(
+                    f,
+                    " exit[{}]",
+                    listed(&self.exits[exit as usize].values).trim_start()
+                )?,
                 None => writeln!(f)?,
             }
         }
@@ -40,26 +48,45 @@ impl FromStr for Trace {
         let mut names = hashbrown::HashMap::new();
         for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
             let (name, rest) = line.split_once(" = ").unwrap_or(("", line));
-            let ins = parse_ins(rest, &names, &mut trace.exits).ok_or_else(|| format!("cannot read `{line}`"))?;
+            let ins = parse_ins(rest, &names, &mut trace.exits)
+                .ok_or_else(|| format!("cannot read `{line}`"))?;
             names.insert(name, trace.push(ins));
         }
         Ok(trace)
     }
 }
 
-fn parse_ins(text: &str, names: &hashbrown::HashMap<&str, Val>, exits: &mut Vec<Exit>) -> Option<Ins> {
-    let vals = |text: &str| text.split_whitespace().map(|name| names.get(name).copied()).collect::<Option<Vec<_>>>();
-    let (text, exit) = text.split_once(" exit[").map_or((text, None), |(text, exit)| (text, exit.strip_suffix(']')));
+fn parse_ins(
+    text: &str,
+    names: &hashbrown::HashMap<&str, Val>,
+    exits: &mut Vec<Exit>,
+) -> Option<Ins> {
+    let vals = |text: &str| {
+        text.split_whitespace()
+            .map(|name| names.get(name).copied())
+            .collect::<Option<Vec<_>>>()
+    };
+    let (text, exit) = text
+        .split_once(" exit[")
+        .map_or((text, None), |(text, exit)| (text, exit.strip_suffix(']')));
     let (text, imm) = text.split_once(" #").unwrap_or((text, "0"));
     let (name, args) = text.split_once(' ').unwrap_or((text, ""));
     let op = *Op::ALL.iter().find(|op| format!("{op:?}") == name)?;
     let imm = match op {
         Op::Float => imm.parse::<f64>().ok()?.to_bits() as i64,
-        _ if has_condition(op) => Cond::ALL.iter().position(|cond| format!("{cond:?}") == imm)? as i64,
+        _ if has_condition(op) => Cond::ALL
+            .iter()
+            .position(|cond| format!("{cond:?}") == imm)? as i64,
         _ => imm.parse().ok()?,
     };
     if let Some(exit) = exit {
-        exits.push(Exit { values: vals(exit)?, ..Exit::default() });
+        exits.push(Exit {
+            values: vals(exit)?,
+            ..Exit::default()
+        });
     }
-    Some(Ins { exit: exit.map(|_| exits.len() as u32 - 1), ..Ins::new(op, &vals(args)?, imm) })
+    Some(Ins {
+        exit: exit.map(|_| exits.len() as u32 - 1),
+        ..Ins::new(op, &vals(args)?, imm)
+    })
 }

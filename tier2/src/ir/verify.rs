@@ -12,14 +12,19 @@ pub fn verify(trace: &Trace, residual: bool) -> Result<(), String> {
         };
         let is_well_typed = match ins.op.signature() {
             Some(wanted) => wanted.len() == ins.args.len() && ins.args.iter().zip(wanted).all(fits),
-            None if ins.op == Op::Repeat => {
-                ins.args.iter().map(|&arg| trace[arg].op.result()).eq(trace.carries().map(|val| trace[val].op.result()))
-            }
+            None if ins.op == Op::Repeat => ins
+                .args
+                .iter()
+                .map(|&arg| trace[arg].op.result())
+                .eq(trace.carries().map(|val| trace[val].op.result())),
             None => ins.args.iter().all(|arg| fits((arg, &"O"))),
         };
         let problem = if trace.uses(ins).any(|val| val.index() >= index) {
             "uses a value before it is defined"
-        } else if trace.uses(ins).any(|val| val.index() < barrier && trace.known(val).is_none()) {
+        } else if trace
+            .uses(ins)
+            .any(|val| val.index() < barrier && trace.known(val).is_none())
+        {
             "uses a value from before a step"
         } else if !is_well_typed {
             "has the wrong arguments"

@@ -65,7 +65,11 @@ fn count_all(source: &Trace, endangered: Vec<Val>) -> (Trace, Vec<Val>) {
         endangered,
     };
     // Inputs are read first, before any call can reuse their memory, and before any exit.
-    let inputs = source.code.iter().rposition(|ins| ins.op.is_input()).map_or(0, |last| last + 1);
+    let inputs = source
+        .code
+        .iter()
+        .rposition(|ins| ins.op.is_input())
+        .map_or(0, |last| last + 1);
     for (index, ins) in source.code.iter().enumerate() {
         counter.copy.follow_origins();
         counter.instruction(index, ins);
@@ -91,11 +95,23 @@ impl Counter<'_> {
         loop {
             match (self.holds[val.index()], threat) {
                 (Hold::Free, _) => return false,
-                (Hold::Owned, threat) => return matches!(threat, Threat::Release(released) if released == val),
+                (Hold::Owned, threat) => {
+                    return matches!(threat, Threat::Release(released) if released == val);
+                }
                 (Hold::Inherited, _)
                 | (_, Threat::Anything)
-                | (Hold::Borrowed { place: Some(Place::Heap(_) | Place::Item), .. }, Threat::Leaf) => return true,
-                (Hold::Borrowed { place, .. }, Threat::Overwrite(written)) if place == Some(written) => return true,
+                | (
+                    Hold::Borrowed {
+                        place: Some(Place::Heap(_) | Place::Item),
+                        ..
+                    },
+                    Threat::Leaf,
+                ) => return true,
+                (Hold::Borrowed { place, .. }, Threat::Overwrite(written))
+                    if place == Some(written) =>
+                {
+                    return true;
+                }
                 (Hold::Borrowed { parent, .. }, _) => val = parent,
             }
         }
@@ -125,8 +141,15 @@ impl Counter<'_> {
 
     /// Provides the count that instruction `index` keeps of a value.
     fn give(&mut self, value: Val, index: usize, may_move: bool) {
-        let is_spent = may_move && self.holds[value.index()] == Hold::Owned && self.last_uses[value.index()] == index;
-        match self.live.iter().position(|&live| live == value).filter(|_| is_spent) {
+        let is_spent = may_move
+            && self.holds[value.index()] == Hold::Owned
+            && self.last_uses[value.index()] == index;
+        match self
+            .live
+            .iter()
+            .position(|&live| live == value)
+            .filter(|_| is_spent)
+        {
             Some(position) => {
                 self.live.remove(position);
                 self.protect(Threat::Release(value), index + 1);
@@ -136,7 +159,11 @@ impl Counter<'_> {
     }
 
     fn release_dead(&mut self, index: usize) {
-        while let Some(position) = self.live.iter().rposition(|val| self.last_uses[val.index()] <= index) {
+        while let Some(position) = self
+            .live
+            .iter()
+            .rposition(|val| self.last_uses[val.index()] <= index)
+        {
             let val = self.live.remove(position);
             if self.holds[val.index()] == Hold::Owned {
                 self.protect(Threat::Release(val), index + 1);
@@ -159,11 +186,17 @@ impl Counter<'_> {
                 self.protect(Threat::Anything, index)
             }
             Op::Loop => {
-                self.endangered.clone().into_iter().for_each(|val| self.own(val));
+                self.endangered
+                    .clone()
+                    .into_iter()
+                    .for_each(|val| self.own(val));
                 self.is_in_loop = true;
             }
             Op::CarryObj | Op::Repeat => {
-                let objects = ins.args.iter().filter(|&&arg| source[arg].op.result() == Type::Obj);
+                let objects = ins
+                    .args
+                    .iter()
+                    .filter(|&&arg| source[arg].op.result() == Type::Obj);
                 objects.for_each(|&arg| self.give(arg, index, true));
             }
             _ => {}
@@ -174,10 +207,14 @@ impl Counter<'_> {
         };
         self.copy.renamed.push(emitted);
         self.holds.push(match ins.op {
-            Op::LoadObj | Op::LoadItem => {
-                Hold::Borrowed { place: Some(source.place(ins)), parent: ins.args[ins.args.len() - 1] }
-            }
-            Op::LoadFixed => Hold::Borrowed { place: None, parent: ins.args[0] },
+            Op::LoadObj | Op::LoadItem => Hold::Borrowed {
+                place: Some(source.place(ins)),
+                parent: ins.args[ins.args.len() - 1],
+            },
+            Op::LoadFixed => Hold::Borrowed {
+                place: None,
+                parent: ins.args[0],
+            },
             Op::Input => Hold::Inherited,
             Op::InputOwned
             | Op::CarryObj
@@ -209,11 +246,10 @@ impl Counter<'_> {
         if let Some(index) = ins.exit {
             let mut exit = self.copy.exit(index);
             exit.owned = vec![false; exit.values.len()];
-            for owned in self
-                .live
-                .iter()
-                .filter(|val| self.holds[val.index()] == Hold::Owned && self.is_pointer[val.index()] != Some(false))
-            {
+            for owned in self.live.iter().filter(|val| {
+                self.holds[val.index()] == Hold::Owned
+                    && self.is_pointer[val.index()] != Some(false)
+            }) {
                 let owned = self.copy.renamed[owned.index()];
                 match exit.values.iter().position(|&val| val == owned) {
                     Some(position) => exit.owned[position] = true,
@@ -224,7 +260,9 @@ impl Counter<'_> {
                 }
             }
             let exits = &mut self.copy.out.exits;
-            let is_same = exits.last().is_some_and(|last| (&last.values, &last.owned) == (&exit.values, &exit.owned));
+            let is_same = exits
+                .last()
+                .is_some_and(|last| (&last.values, &last.owned) == (&exit.values, &exit.owned));
             if self.copy.last_exit.replace(index) != Some(index) || !is_same {
                 exits.push(exit);
             }
@@ -238,12 +276,30 @@ impl Counter<'_> {
         let overwrites = matches!(ins.op, Op::StoreObj | Op::StoreItem);
         if overwrites {
             let is_known = self.copy.source[ins.args[0]].op != Op::Offset;
-            self.protect(if is_known { Threat::Overwrite(place) } else { Threat::Anything }, index + 1);
+            self.protect(
+                if is_known {
+                    Threat::Overwrite(place)
+                } else {
+                    Threat::Anything
+                },
+                index + 1,
+            );
         }
         self.give(value, index, value != ins.args[0]);
-        let store = Ins { op: if place == Place::Item { Op::InitItem } else { Op::Store }, ..self.copy.translate(ins) };
+        let store = Ins {
+            op: if place == Place::Item {
+                Op::InitItem
+            } else {
+                Op::Store
+            },
+            ..self.copy.translate(ins)
+        };
         let load = Ins {
-            op: if place == Place::Item { Op::LoadItem } else { Op::LoadObj },
+            op: if place == Place::Item {
+                Op::LoadItem
+            } else {
+                Op::LoadObj
+            },
             args: store.args[..if place == Place::Item { 3 } else { 1 }].into(),
             ..store
         };

@@ -17,8 +17,15 @@ use crate::ir::{Effect, Exit, Ins, Origin, Trace, Val, verify};
 /// From a recording to the residual trace.
 pub fn optimize(recorded: &Trace, skip: Passes) -> Trace {
     debug_assert_eq!(verify(recorded, false), Ok(()), "{recorded}");
-    let peeled = if skip.contains(Passes::PEEL) { None } else { peel(recorded) };
-    let mut trace = partially_evaluate(peeled.as_ref().unwrap_or(recorded), !skip.contains(Passes::VIRTUALIZE));
+    let peeled = if skip.contains(Passes::PEEL) {
+        None
+    } else {
+        peel(recorded)
+    };
+    let mut trace = partially_evaluate(
+        peeled.as_ref().unwrap_or(recorded),
+        !skip.contains(Passes::VIRTUALIZE),
+    );
     if !skip.contains(Passes::SPECIALIZE) {
         trace = specialize(&trace);
     }
@@ -30,14 +37,21 @@ pub fn optimize(recorded: &Trace, skip: Passes) -> Trace {
 pub fn remove_dead_code(trace: &Trace) -> Trace {
     let mut needed = vec![false; trace.code.len()];
     for (index, ins) in trace.code.iter().enumerate().rev() {
-        needed[index] |= !matches!(ins.op.effect(), Effect::Constant | Effect::Pure | Effect::Read | Effect::Fresh);
+        needed[index] |= !matches!(
+            ins.op.effect(),
+            Effect::Constant | Effect::Pure | Effect::Read | Effect::Fresh
+        );
         if needed[index] {
             trace.uses(ins).for_each(|val| needed[val.index()] = true);
         }
     }
     let mut copy = Copier::new(trace);
     for (ins, is_needed) in trace.code.iter().zip(needed) {
-        let val = if is_needed { copy.emit(copy.translate(ins)) } else { Val(u32::MAX) };
+        let val = if is_needed {
+            copy.emit(copy.translate(ins))
+        } else {
+            Val(u32::MAX)
+        };
         copy.renamed.push(val);
     }
     copy.out
@@ -54,8 +68,16 @@ struct Copier<'a> {
 
 impl<'a> Copier<'a> {
     fn new(source: &'a Trace) -> Self {
-        let out = Trace { code: Vec::with_capacity(source.code.len()), ..Trace::default() };
-        Self { source, out, renamed: Vec::with_capacity(source.code.len()), last_exit: None }
+        let out = Trace {
+            code: Vec::with_capacity(source.code.len()),
+            ..Trace::default()
+        };
+        Self {
+            source,
+            out,
+            renamed: Vec::with_capacity(source.code.len()),
+            last_exit: None,
+        }
     }
 
     /// The instruction keeps the source's exit until it is emitted.
@@ -65,7 +87,14 @@ impl<'a> Copier<'a> {
 
     fn exit(&self, index: u32) -> Exit {
         let exit = &self.source.exits[index as usize];
-        Exit { values: exit.values.iter().map(|val| self.renamed[val.index()]).collect(), ..exit.clone() }
+        Exit {
+            values: exit
+                .values
+                .iter()
+                .map(|val| self.renamed[val.index()])
+                .collect(),
+            ..exit.clone()
+        }
     }
 
     /// What is written from now on stands for the same bytecode as the source's next instruction.
@@ -73,7 +102,10 @@ impl<'a> Copier<'a> {
         while let Some(origin) = self.source.origins.get(self.out.origins.len())
             && origin.start as usize <= self.renamed.len()
         {
-            self.out.origins.push(Origin { start: self.out.code.len() as u32, ..*origin });
+            self.out.origins.push(Origin {
+                start: self.out.code.len() as u32,
+                ..*origin
+            });
         }
     }
 

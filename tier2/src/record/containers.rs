@@ -27,50 +27,86 @@ impl Recorder<'_> {
     pub(super) fn container_instruction(&mut self, instr: Instr) -> Option<Then> {
         let result = match instr {
             Instr::BuildTuple { base, count, .. } if usize::from(count) <= MAX_ITEMS => {
-                let items: Vec<_> = self.window(base, count).iter().map(|item| item.val).collect();
+                let items: Vec<_> = self
+                    .window(base, count)
+                    .iter()
+                    .map(|item| item.val)
+                    .collect();
                 self.tuple(&items)
             }
-            Instr::BuildSlice { start, stop, step, .. } => {
+            Instr::BuildSlice {
+                start, stop, step, ..
+            } => {
                 let parts = [start, stop, step].map(|part| self.read(part).val);
                 self.allocate(shapes::SLICE, &parts)
             }
             Instr::BuildList { count: 0, .. } => self.empty_list(),
             Instr::BuildList { base, count, .. } if usize::from(count) <= MAX_LEAF_ARGUMENTS => {
-                self.build(base, count, leaf!(|_, items| Ok(List::cloning(items.iter()))))
+                self.build(
+                    base,
+                    count,
+                    leaf!(|_, items| Ok(List::cloning(items.iter()))),
+                )
             }
             Instr::BuildString { base, count, .. } if usize::from(count) <= MAX_LEAF_ARGUMENTS => {
                 self.build(base, count, leaf!(|_, pieces| Str::concatenate(pieces)))
             }
-            Instr::BuildSet { base, count, .. } if usize::from(count) <= MAX_LEAF_ARGUMENTS => {
-                self.build(base, count, leaf!(|thread, items| Set::of_items(thread, items)))
-            }
+            Instr::BuildSet { base, count, .. } if usize::from(count) <= MAX_LEAF_ARGUMENTS => self
+                .build(
+                    base,
+                    count,
+                    leaf!(|thread, items| Set::of_items(thread, items)),
+                ),
             Instr::BuildDict { base, count, .. } => {
-                let pairs: Vec<_> = self.window(base, 2 * count).iter().map(|item| item.val).collect();
+                let pairs: Vec<_> = self
+                    .window(base, 2 * count)
+                    .iter()
+                    .map(|item| item.val)
+                    .collect();
                 self.dict(&pairs)?
             }
-            Instr::Format { src, conversion: Conversion::None | Conversion::Str, spec: None, .. }
-                if let Some(text) = self.attempt(|this| {
-                    let text = this.read(src);
-                    this.guard_exact::<Str>(&text).map(|_| text.val)
-                }) =>
+            Instr::Format {
+                src,
+                conversion: Conversion::None | Conversion::Str,
+                spec: None,
+                ..
+            } if let Some(text) = self.attempt(|this| {
+                let text = this.read(src);
+                this.guard_exact::<Str>(&text).map(|_| text.val)
+            }) =>
             {
                 text
             }
-            Instr::Format { src, conversion, spec, .. } => {
+            Instr::Format {
+                src,
+                conversion,
+                spec,
+                ..
+            } => {
                 let (mut value, spec) = (
                     self.read(src),
-                    spec.map(|spec| self.read(spec)).unwrap_or_else(|| self.constant(intern!("").into())),
+                    spec.map(|spec| self.read(spec))
+                        .unwrap_or_else(|| self.constant(intern!("").into())),
                 );
                 let convert = match conversion {
                     Conversion::None => None,
-                    Conversion::Str => Some(leaf!(|thread, [value]| ops::str(thread, value).map(Value::from))),
-                    Conversion::Repr => Some(leaf!(|thread, [value]| ops::repr(thread, value).map(Value::from))),
+                    Conversion::Str => Some(leaf!(
+                        |thread, [value]| ops::str(thread, value).map(Value::from)
+                    )),
+                    Conversion::Repr => Some(leaf!(
+                        |thread, [value]| ops::repr(thread, value).map(Value::from)
+                    )),
                     Conversion::Ascii => return None,
                 };
-                value.val = convert.map_or(value.val, |convert| self.call_helper(Op::CallQuery, convert, &[&value]));
-                let helper =
-                    leaf!(|thread, [value, spec]| ops::format(thread, value, spec.downcast().unwrap_or(intern!("")))
-                        .map(Value::from));
+                value.val = convert.map_or(value.val, |convert| {
+                    self.call_helper(Op::CallQuery, convert, &[&value])
+                });
+                let helper = leaf!(|thread, [value, spec]| ops::format(
+                    thread,
+                    value,
+                    spec.downcast().unwrap_or(intern!(""))
+                )
+                .map(Value::from));
                 self.call_helper(Op::CallQuery, helper, &[&value, &spec])
             }
             Instr::ListAppend { list, src } => {
@@ -84,23 +120,39 @@ impl Recorder<'_> {
             Instr::LoadItem { object, key, .. } => {
                 let (object, key) = (self.read(object), self.read(key));
                 if plan::special(self.thread, &object.now, intern!("__getitem__")).is_some() {
-                    return self.inline_special(Some(instr), intern!("__getitem__"), &[&object, &key], Return::Store);
+                    return self.inline_special(
+                        Some(instr),
+                        intern!("__getitem__"),
+                        &[&object, &key],
+                        Return::Store,
+                    );
                 }
-                if let Some((dict, method)) =
-                    plan::missing(self.thread, &object.now).filter(|_| self.guard_shape(&object).is_some())
+                if let Some((dict, method)) = plan::missing(self.thread, &object.now)
+                    .filter(|_| self.guard_shape(&object).is_some())
                 {
-                    let is_missing = self.thread.as_leaf(|thread| dict.get(thread, &key.now)).ok()?.is_none();
+                    let is_missing = self
+                        .thread
+                        .as_leaf(|thread| dict.get(thread, &key.now))
+                        .ok()?
+                        .is_none();
                     let helper = leaf!(|thread, [dict, key]| {
                         Ok(dict
                             .downcast::<Dict>()
                             .map_or(Ok(None), |dict| dict.get(thread, key))?
                             .unwrap_or(Value::EMPTY))
                     });
-                    let (found, empty) =
-                        (self.call_helper(Op::CallQuery, helper, &[&object, &key]), self.trace.constant(&Value::EMPTY));
+                    let (found, empty) = (
+                        self.call_helper(Op::CallQuery, helper, &[&object, &key]),
+                        self.trace.constant(&Value::EMPTY),
+                    );
                     self.guard(Cond::Eq, found, empty, is_missing);
                     return match is_missing {
-                        true => self.inline_method(Some(instr), method, vec![object.val, key.val], Return::Store),
+                        true => self.inline_method(
+                            Some(instr),
+                            method,
+                            vec![object.val, key.val],
+                            Return::Store,
+                        ),
                         false => self.finish(instr, Some(found)),
                     };
                 }
@@ -126,17 +178,26 @@ impl Recorder<'_> {
                 let (object, key) = (self.read(object), self.read(key));
                 self.call_helper(
                     Op::CallLeaf,
-                    leaf!(|thread, [object, key]| ops::set_item(thread, object, key, None).map(Value::from)),
+                    leaf!(
+                        |thread, [object, key]| ops::set_item(thread, object, key, None)
+                            .map(Value::from)
+                    ),
                     &[&object, &key],
                 )
             }
-            Instr::Unpack { src, targets, count, star } => {
+            Instr::Unpack {
+                src,
+                targets,
+                count,
+                star,
+            } => {
                 let source = self.read(src);
                 let items = self.unpack(&source, count.into(), star.map(i64::from))?;
                 self.consume(instr);
                 let frame = self.frame;
-                for (item, &target) in
-                    items.into_iter().zip(&frame.unit().code.body().unpack_targets[targets as usize..])
+                for (item, &target) in items
+                    .into_iter()
+                    .zip(&frame.unit().code.body().unpack_targets[targets as usize..])
                 {
                     self.write(target, item);
                 }
@@ -147,7 +208,8 @@ impl Recorder<'_> {
                 self.get_iter(&iterable)
             }
             Instr::GetAwaitable { src, .. } => {
-                let awaited = Some(self.read(src)).filter(|awaited| awaited.now.shape_id() == shapes::COROUTINE)?;
+                let awaited = Some(self.read(src))
+                    .filter(|awaited| awaited.now.shape_id() == shapes::COROUTINE)?;
                 self.guard_shape(&awaited).map(|()| awaited.val)?
             }
             _ => return None,
@@ -171,7 +233,8 @@ impl Recorder<'_> {
         });
         let target = |target: i64| match target.cmp(&star.unwrap_or(count)) {
             Ordering::Equal => {
-                let [before, after] = [target, count - 1 - target].map(|count| self.constant(count.into()));
+                let [before, after] =
+                    [target, count - 1 - target].map(|count| self.constant(count.into()));
                 self.call_helper(Op::CallQuery, surplus, &[source, &before, &after])
             }
             side => {
@@ -209,12 +272,17 @@ impl Recorder<'_> {
     /// The items of a short list, whose length is guarded.
     pub(super) fn list_items(&mut self, value: &Traced) -> Option<Vec<Traced>> {
         let list = self.guard_exact::<List>(value)?;
-        let items = Some(list.items(self.thread)).filter(|items| items.len() <= MAX_ITEMS)?.to_vec();
+        let items = Some(list.items(self.thread))
+            .filter(|items| items.len() <= MAX_ITEMS)?
+            .to_vec();
         let sequence = self.known_sequence(value.val, true);
         self.expect_int(sequence.length, items.len() as i64);
         let load = |(index, now)| {
             let index = self.trace.int(index);
-            Traced { val: self.item(sequence, index), now }
+            Traced {
+                val: self.item(sequence, index),
+                now,
+            }
         };
         Some((0..).zip(items).map(load).collect())
     }
@@ -237,7 +305,12 @@ impl Recorder<'_> {
         let length = self.known_sequence(value.val, false).length;
         self.expect_int(length, tuple.len() as i64);
         let offsets = (Tuple::ITEMS_OFFSET..).step_by(8);
-        Some(offsets.zip(tuple.iter()).map(|(offset, now)| self.fixed_field(value, offset, now)).collect())
+        Some(
+            offsets
+                .zip(tuple.iter())
+                .map(|(offset, now)| self.fixed_field(value, offset, now))
+                .collect(),
+        )
     }
 
     /// The length of a built-in container.
@@ -246,9 +319,15 @@ impl Recorder<'_> {
             shapes::STR => return self.string_length(value),
             shapes::SET | shapes::FROZEN_SET => Set::LENGTH_OFFSET,
             _ if plan::measures_as::<Dict>(self.thread, &value.now) => Dict::LENGTH_OFFSET,
-            _ => return self.sequence(value).map(|it| it.length).or_else(|| Some(self.buffer(value)?.length)),
+            _ => {
+                return self
+                    .sequence(value)
+                    .map(|it| it.length)
+                    .or_else(|| Some(self.buffer(value)?.length));
+            }
         };
-        self.guard_shape(value).map(|()| self.trace.emit(Op::LoadVolatile, &[value.val], offset))
+        self.guard_shape(value)
+            .map(|()| self.trace.emit(Op::LoadVolatile, &[value.val], offset))
     }
 
     pub(super) fn sequence(&mut self, value: &Traced) -> Option<Sequence> {
@@ -260,8 +339,16 @@ impl Recorder<'_> {
     }
 
     pub(super) fn known_sequence(&mut self, object: Val, is_list: bool) -> Sequence {
-        let (op, offset) = if is_list { (Op::LoadInt, LENGTH) } else { (Op::LoadFixedInt, Tuple::LENGTH_OFFSET) };
-        Sequence { object, length: self.trace.emit(op, &[object], offset), is_list }
+        let (op, offset) = if is_list {
+            (Op::LoadInt, LENGTH)
+        } else {
+            (Op::LoadFixedInt, Tuple::LENGTH_OFFSET)
+        };
+        Sequence {
+            object,
+            length: self.trace.emit(op, &[object], offset),
+            is_list,
+        }
     }
 
     /// Guards that the key is an index within this length, and gives its position.
@@ -278,7 +365,10 @@ impl Recorder<'_> {
     }
 
     fn position(&mut self, object: &Traced, key: &Traced) -> Option<(Sequence, Val)> {
-        let (sequence, length) = (self.sequence(object)?, ops::items(self.thread, &object.now)?.len());
+        let (sequence, length) = (
+            self.sequence(object)?,
+            ops::items(self.thread, &object.now)?.len(),
+        );
         Some((sequence, self.index(key, sequence.length, length)?))
     }
 
@@ -294,22 +384,41 @@ impl Recorder<'_> {
             _ if key.now.exact::<Slice>().is_some() => this.load_slice(object, key),
             Some(text) => {
                 let length = this.narrow_length(object)?;
-                this.index(key, length, text.length()).map(|index| this.character_at(object.val, index))
+                this.index(key, length, text.length())
+                    .map(|index| this.character_at(object.val, index))
             }
             None => this.load_indexed(object, key),
         };
         let general = leaf!(|thread, [object, key]| ops::get_item(thread, object, key));
         self.attempt(inline)
-            .or_else(|| self.call_special(Op::CallQuery, intern!("__getitem__"), general, &[object, key]))
+            .or_else(|| {
+                self.call_special(
+                    Op::CallQuery,
+                    intern!("__getitem__"),
+                    general,
+                    &[object, key],
+                )
+            })
             .unwrap_or_else(|| self.call_helper(Op::CallQuery, general, &[object, key]))
     }
 
-    pub(super) fn item(&mut self, Sequence { object, is_list, .. }: Sequence, index: Val) -> Val {
+    pub(super) fn item(
+        &mut self,
+        Sequence {
+            object, is_list, ..
+        }: Sequence,
+        index: Val,
+    ) -> Val {
         match self.trace.known(index) {
-            Some(index @ 0..0x1000) if !is_list => {
-                self.trace.emit(Op::LoadFixed, &[object], Tuple::ITEMS_OFFSET + 8 * index as usize)
+            Some(index @ 0..0x1000) if !is_list => self.trace.emit(
+                Op::LoadFixed,
+                &[object],
+                Tuple::ITEMS_OFFSET + 8 * index as usize,
+            ),
+            _ if !is_list => {
+                self.trace
+                    .emit(Op::LoadItem, &[object, index, object], Tuple::ITEMS_OFFSET)
             }
-            _ if !is_list => self.trace.emit(Op::LoadItem, &[object, index, object], Tuple::ITEMS_OFFSET),
             _ => {
                 let items = self.trace.emit(Op::LoadInt, &[object], ITEMS);
                 self.trace.emit(Op::LoadItem, &[items, index, object], 0)
@@ -321,43 +430,68 @@ impl Recorder<'_> {
         let inline = |this: &mut Self| match this.guard_exact::<List>(object) {
             Some(_) if key.now.exact::<Slice>().is_some() => this.store_slice(object, key, value),
             Some(_) => {
-                let (index, items) =
-                    (this.position(object, key)?.1, this.trace.emit(Op::LoadInt, &[object.val], ITEMS));
-                Some(this.trace.emit(Op::StoreItem, &[items, index, object.val, value.val], 0))
+                let (index, items) = (
+                    this.position(object, key)?.1,
+                    this.trace.emit(Op::LoadInt, &[object.val], ITEMS),
+                );
+                Some(
+                    this.trace
+                        .emit(Op::StoreItem, &[items, index, object.val, value.val], 0),
+                )
             }
             None => this.store_packed(object, key, value),
         };
         // No trace reads a dict's entries itself.
-        let op = if object.now.downcast::<Dict>().is_some() { Op::CallQuery } else { Op::CallLeaf };
+        let op = if object.now.downcast::<Dict>().is_some() {
+            Op::CallQuery
+        } else {
+            Op::CallLeaf
+        };
         let general = leaf!(|thread, [object, key, value]| {
             ops::set_item(thread, object, key, Some(value.clone())).map(Value::from)
         });
         self.attempt(inline)
-            .or_else(|| self.call_special(op, intern!("__setitem__"), general, &[object, key, value]))
+            .or_else(|| {
+                self.call_special(op, intern!("__setitem__"), general, &[object, key, value])
+            })
             .unwrap_or_else(|| self.call_helper(Op::CallLeaf, general, &[object, key, value]))
     }
 
     pub(super) fn add_to_set(&mut self, set: &Traced, item: &Traced) -> Val {
-        let helper =
-            leaf!(|thread, [set, item]| set.as_set().map(|set| set.insert(thread, item)).transpose().map(Value::from));
+        let helper = leaf!(|thread, [set, item]| set
+            .as_set()
+            .map(|set| set.insert(thread, item))
+            .transpose()
+            .map(Value::from));
         self.call_helper(Op::CallQuery, helper, &[set, item])
     }
 
     /// `list.pop()`.
     pub(super) fn pop(&mut self, list: &Traced) -> Option<Val> {
-        self.guard_exact::<List>(list).filter(|list| !list.items(self.thread).is_empty())?;
-        let (sequence, empty) = (self.known_sequence(list.val, true), self.trace.constant(&Value::EMPTY));
+        self.guard_exact::<List>(list)
+            .filter(|list| !list.items(self.thread).is_empty())?;
+        let (sequence, empty) = (
+            self.known_sequence(list.val, true),
+            self.trace.constant(&Value::EMPTY),
+        );
         let last = self.with_constant(Op::Sub, sequence.length, 1);
         self.guard(Cond::Below, last, sequence.length, true);
-        let (item, items) = (self.item(sequence, last), self.trace.emit(Op::LoadInt, &[list.val], ITEMS));
-        self.trace.emit(Op::StoreItem, &[items, last, list.val, empty], 0);
+        let (item, items) = (
+            self.item(sequence, last),
+            self.trace.emit(Op::LoadInt, &[list.val], ITEMS),
+        );
+        self.trace
+            .emit(Op::StoreItem, &[items, last, list.val, empty], 0);
         self.trace.emit(Op::Store, &[list.val, last], LENGTH);
         Some(item)
     }
 
     pub(super) fn append(&mut self, list: &Traced, item: &Traced) -> Option<Val> {
         self.guard_shape(list)?;
-        let has_room = list.now.downcast::<List>()?.edit(self.thread, |items| items.len() < items.capacity());
+        let has_room = list
+            .now
+            .downcast::<List>()?
+            .edit(self.thread, |items| items.len() < items.capacity());
         if !has_room {
             let helper = leaf!(|thread, [list, item]| Ok(list
                 .downcast::<List>()
@@ -366,10 +500,11 @@ impl Recorder<'_> {
                 .into()));
             return Some(self.call_helper(Op::CallLeaf, helper, &[list, item]));
         }
-        let [items, length, capacity] =
-            [ITEMS, LENGTH, CAPACITY].map(|offset| self.trace.emit(Op::LoadInt, &[list.val], offset));
+        let [items, length, capacity] = [ITEMS, LENGTH, CAPACITY]
+            .map(|offset| self.trace.emit(Op::LoadInt, &[list.val], offset));
         self.guard(Cond::Below, length, capacity, true);
-        self.trace.emit(Op::InitItem, &[items, length, list.val, item.val], 0);
+        self.trace
+            .emit(Op::InitItem, &[items, length, list.val, item.val], 0);
         let longer = self.with_constant(Op::Add, length, 1);
         self.trace.emit(Op::Store, &[list.val, longer], LENGTH);
         Some(self.trace.constant(&Value::NONE))

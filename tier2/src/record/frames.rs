@@ -26,9 +26,13 @@ impl Recorder<'_> {
         let is_simple = code.flags.contains(CodeFlags::OPTIMIZED)
             && (matches!(returns, Return::Store | Return::Delegate)
                 || returns == Return::Entry && !code.flags.intersects(Unit::SUSPENDS));
-        let frame = (is_simple && self.frame.object.get().is_empty()).then(|| self.guard_returns(returns))??;
+        let frame = (is_simple && self.frame.object.get().is_empty())
+            .then(|| self.guard_returns(returns))??;
         let object = self.trace.emit(Op::LoadObj, &[frame], Frame::OBJECT_OFFSET);
-        self.guard_identity(&Traced { val: object, now: Value::EMPTY });
+        self.guard_identity(&Traced {
+            val: object,
+            now: Value::EMPTY,
+        });
         self.consume(Instr::Return { src });
         self.trace.emit(Op::Discard, &[], code.body().locals.len());
         if returns == Return::Delegate {
@@ -36,7 +40,8 @@ impl Recorder<'_> {
             self.set_state(frame, State::Finished);
         } else {
             let empty = self.trace.constant(&Value::EMPTY);
-            self.trace.emit(Op::StoreObj, &[frame, empty], Frame::FUNCTION_OFFSET);
+            self.trace
+                .emit(Op::StoreObj, &[frame, empty], Frame::FUNCTION_OFFSET);
             self.trace.set_thread_field(Thread::TOP_OFFSET, frame);
         }
         self.hand_back(frame, result.val, returns == Return::Delegate)
@@ -46,13 +51,25 @@ impl Recorder<'_> {
         let caller = self.frame.caller()?;
         if matches!(returns, Return::Truth | Return::Length) {
             result.val = self.answer(&result, returns, caller.instr())?;
-        } else if returns == Return::Comparison && matches!(caller.instr(), Instr::JumpIfCompare { .. }) {
-            let truth = result.now.as_bool().map(|_| self.trace.emit(Op::UnboxBool, &[result.val], 0))?;
+        } else if returns == Return::Comparison
+            && matches!(caller.instr(), Instr::JumpIfCompare { .. })
+        {
+            let truth = result
+                .now
+                .as_bool()
+                .map(|_| self.trace.emit(Op::UnboxBool, &[result.val], 0))?;
             self.expect_int(truth, result.now.is(&Value::TRUE).into());
-        } else if matches!(returns, Return::Init | Return::Operator | Return::Comparison) {
-            let (special, expected) =
-                if returns == Return::Init { (Value::NONE, true) } else { (Value::NOT_IMPLEMENTED, false) };
-            let special = (result.now.is(&special) == expected).then(|| self.trace.constant(&special))?;
+        } else if matches!(
+            returns,
+            Return::Init | Return::Operator | Return::Comparison
+        ) {
+            let (special, expected) = if returns == Return::Init {
+                (Value::NONE, true)
+            } else {
+                (Value::NOT_IMPLEMENTED, false)
+            };
+            let special =
+                (result.now.is(&special) == expected).then(|| self.trace.constant(&special))?;
             self.guard(Cond::Eq, result.val, special, expected);
         }
         if returns == Return::New {
@@ -70,7 +87,11 @@ impl Recorder<'_> {
             (Return::Operator | Return::Comparison | Return::New, instr) => self.consume(instr),
             _ => {}
         }
-        caller.instr().dst().into_iter().for_each(|dst| self.write(dst, result.val));
+        caller
+            .instr()
+            .dst()
+            .into_iter()
+            .for_each(|dst| self.write(dst, result.val));
         Some(Then::Switch)
     }
 
@@ -78,14 +99,21 @@ impl Recorder<'_> {
     fn answer(&mut self, result: &Traced, returns: Return, asking: Instr) -> Option<Val> {
         let (word, now) = match returns {
             Return::Length => self.integer(result).filter(|&(_, now)| now >= 0)?,
-            _ => result.now.as_bool().map(|now| (self.trace.emit(Op::UnboxBool, &[result.val], 0), now.into()))?,
+            _ => result
+                .now
+                .as_bool()
+                .map(|now| (self.trace.emit(Op::UnboxBool, &[result.val], 0), now.into()))?,
         };
         let zero = self.trace.int(0);
         (returns == Return::Length).then(|| self.guard(Cond::Le, zero, word, true));
         let truth = match asking {
-            Instr::Compare { op: CompareOp::In, .. } | Instr::Call { .. } => return Some(result.val),
+            Instr::Compare {
+                op: CompareOp::In, ..
+            }
+            | Instr::Call { .. } => return Some(result.val),
             Instr::Compare { .. } | Instr::Unary { .. } => {
-                self.trace.emit(Op::Compare, &[word, zero], Cond::Eq as usize)
+                self.trace
+                    .emit(Op::Compare, &[word, zero], Cond::Eq as usize)
             }
             _ => {
                 self.guard(Cond::Eq, word, zero, now == 0);
@@ -105,32 +133,45 @@ impl Recorder<'_> {
 
     fn set_state(&mut self, frame: Val, state: State) {
         let state = self.trace.int(state as i64);
-        self.trace.emit(Op::Store8, &[frame, state], Frame::STATE_OFFSET);
+        self.trace
+            .emit(Op::Store8, &[frame, state], Frame::STATE_OFFSET);
     }
 
     /// Completes the instruction of the frame's caller with `result`, and ends the trace.
     fn hand_back(&mut self, frame: Val, result: Val, consumes_iterator: bool) -> Option<Then> {
-        let caller = self.trace.emit(Op::LoadFrame, &[frame], Frame::PREVIOUS_OFFSET);
+        let caller = self
+            .trace
+            .emit(Op::LoadFrame, &[frame], Frame::PREVIOUS_OFFSET);
         self.trace.set_thread_field(Thread::FRAME_OFFSET, caller);
         if self.frame.returns.get() == Return::Entry {
-            let (thread, nowhere) = (self.trace.emit(Op::Thread, &[], 0), self.trace.int(NOWHERE.as_ptr() as i64));
-            self.trace.emit(Op::InitObj, &[thread, result], Thread::RETURNED_OFFSET);
+            let (thread, nowhere) = (
+                self.trace.emit(Op::Thread, &[], 0),
+                self.trace.int(NOWHERE.as_ptr() as i64),
+            );
+            self.trace
+                .emit(Op::InitObj, &[thread, result], Thread::RETURNED_OFFSET);
             self.trace.emit(Op::Jump, &[nowhere], 0);
             return Some(Then::Leave);
         }
-        let (instruction, size) =
-            (self.trace.emit(Op::LoadInt, &[caller], Frame::IP_OFFSET), self.trace.int(size_of::<Quick>() as i64));
+        let (instruction, size) = (
+            self.trace.emit(Op::LoadInt, &[caller], Frame::IP_OFFSET),
+            self.trace.int(size_of::<Quick>() as i64),
+        );
         let empty = self.trace.constant(&Value::EMPTY);
-        for (field, value) in [(Quick::ITERATOR_OFFSET, empty), (Quick::RESULT_OFFSET, result)]
-            .into_iter()
-            .skip(usize::from(!consumes_iterator))
+        for (field, value) in [
+            (Quick::ITERATOR_OFFSET, empty),
+            (Quick::RESULT_OFFSET, result),
+        ]
+        .into_iter()
+        .skip(usize::from(!consumes_iterator))
         {
             let offset = self.trace.emit(Op::Load32, &[instruction], field);
             let register = self.trace.emit(Op::Offset, &[caller, offset], 0);
             self.trace.emit(Op::StoreObj, &[register, value], 0);
         }
         let next = self.trace.emit(Op::Add, &[instruction, size], 0);
-        self.trace.emit(Op::Store, &[caller, next], Frame::IP_OFFSET);
+        self.trace
+            .emit(Op::Store, &[caller, next], Frame::IP_OFFSET);
         self.trace.emit(Op::Jump, &[next], 0);
         Some(Then::End)
     }
@@ -139,27 +180,46 @@ impl Recorder<'_> {
     fn absorb(&mut self, item: &Traced) -> Option<()> {
         let (fold, zero) = (self.frame.fold()?, self.trace.int(0));
         let frame = self.guard_returns(self.frame.returns.get())?;
-        let val = self.trace.emit(Op::LoadObj, &[frame], Frame::NAMESPACE_OFFSET);
+        let val = self
+            .trace
+            .emit(Op::LoadObj, &[frame], Frame::NAMESPACE_OFFSET);
         let place = Region::Named(Fold::class().address());
-        let kind = self.trace.emit(Op::Load8, &[val], place.at(FIRST_FIELD + std::mem::offset_of!(Fold, kind)));
+        let kind = self.trace.emit(
+            Op::Load8,
+            &[val],
+            place.at(FIRST_FIELD + std::mem::offset_of!(Fold, kind)),
+        );
         self.expect_int(kind, fold.kind as i64);
-        let total = Traced { val: self.trace.emit(Op::LoadObj, &[val], place.at(FIRST_FIELD)), now: fold.total.get() };
+        let total = Traced {
+            val: self.trace.emit(Op::LoadObj, &[val], place.at(FIRST_FIELD)),
+            now: fold.total.get(),
+        };
         let inline = |this: &mut Self| {
             let total = match fold.kind {
-                FoldKind::List | FoldKind::Tuple | FoldKind::Argument => return this.append(&total, item).map(drop),
-                FoldKind::Any | FoldKind::All => {
-                    return this
-                        .plain_truth(item)
-                        .map(|truth| this.guard(Cond::Eq, truth, zero, fold.kind == FoldKind::Any));
+                FoldKind::List | FoldKind::Tuple | FoldKind::Argument => {
+                    return this.append(&total, item).map(drop);
                 }
-                FoldKind::Sum if total.now.small_int().is_some() && item.now.exact_float().is_none() => {
+                FoldKind::Any | FoldKind::All => {
+                    return this.plain_truth(item).map(|truth| {
+                        this.guard(Cond::Eq, truth, zero, fold.kind == FoldKind::Any)
+                    });
+                }
+                FoldKind::Sum
+                    if total.now.small_int().is_some() && item.now.exact_float().is_none() =>
+                {
                     this.arithmetic(BinaryOp::Add, &total, item)?
                 }
                 FoldKind::Sum => this.add_float(val, &total, item)?,
                 FoldKind::Min | FoldKind::Max => {
-                    let op = if fold.kind == FoldKind::Min { CompareOp::Lt } else { CompareOp::Gt };
-                    let (wins, is_better) =
-                        (ops::plainly_holds(op, &item.now, &total.now)?, this.plain_comparison(op, item, &total)?);
+                    let op = if fold.kind == FoldKind::Min {
+                        CompareOp::Lt
+                    } else {
+                        CompareOp::Gt
+                    };
+                    let (wins, is_better) = (
+                        ops::plainly_holds(op, &item.now, &total.now)?,
+                        this.plain_comparison(op, item, &total)?,
+                    );
                     this.guard(Cond::Eq, is_better, zero, !wins);
                     if wins { item.val } else { return Some(()) }
                 }
@@ -168,15 +228,18 @@ impl Recorder<'_> {
                     return Some(());
                 }
             };
-            this.trace.emit(Op::StoreObj, &[val, total], place.at(FIRST_FIELD));
+            this.trace
+                .emit(Op::StoreObj, &[val, total], place.at(FIRST_FIELD));
             Some(())
         };
         self.attempt(inline).or_else(|| {
-            let helper =
-                leaf!(|thread, [fold, item]| match fold.downcast::<Fold>().map(|fold| fold.add(thread, item)) {
-                    Some(Ok(true)) => Ok(Value::NONE),
-                    _ => thread.leave_leaf().map(Value::from),
-                });
+            let helper = leaf!(|thread, [fold, item]| match fold
+                .downcast::<Fold>()
+                .map(|fold| fold.add(thread, item))
+            {
+                Some(Ok(true)) => Ok(Value::NONE),
+                _ => thread.leave_leaf().map(Value::from),
+            });
             self.trace.emit(Op::CallLeaf, &[val, item.val], helper);
             Some(())
         })
@@ -186,7 +249,8 @@ impl Recorder<'_> {
     /// [`Fold::add`] does, without a branch.
     fn add_float(&mut self, fold: Val, total: &Traced, item: &Traced) -> Option<Val> {
         let now = total.now.exact_float()? + item.now.exact_float()?;
-        let [a, b] = [self.number(total)?, self.number(item)?].map(|number| self.as_float(number).0);
+        let [a, b] =
+            [self.number(total)?, self.number(item)?].map(|number| self.as_float(number).0);
         let sum = self.trace.emit(Op::FloatAdd, &[a, b], 0);
         self.guard_between((sum, now), -1e300, 1e300)?;
         let mut minus = |x, y| self.trace.emit(Op::FloatSub, &[x, y], 0);
@@ -196,11 +260,13 @@ impl Recorder<'_> {
         let error = self.trace.emit(Op::FloatAdd, &errors, 0);
         let (words, index) = (
             self.trace.emit(Op::Bits, &[fold], 0),
-            self.trace.int(((FIRST_FIELD + std::mem::offset_of!(Fold, lost)) / 8) as i64),
+            self.trace
+                .int(((FIRST_FIELD + std::mem::offset_of!(Fold, lost)) / 8) as i64),
         );
         let lost = self.trace.emit(Op::LoadDouble, &[words, index, fold], 8);
         let lost = self.trace.emit(Op::FloatAdd, &[lost, error], 0);
-        self.trace.emit(Op::StorePacked, &[words, index, fold, lost], 8);
+        self.trace
+            .emit(Op::StorePacked, &[words, index, fold, lost], 8);
         Some(self.trace.emit(Op::BoxFloat, &[sum], 0))
     }
 
@@ -211,13 +277,14 @@ impl Recorder<'_> {
         }
         let item = item.val;
         let returns = self.frame.returns.get();
-        let known = self
-            .frame
-            .caller()
-            .filter(|_| matches!(returns, Return::Iterate | Return::Send) && self.resumed.pop().is_some());
+        let known = self.frame.caller().filter(|_| {
+            matches!(returns, Return::Iterate | Return::Send) && self.resumed.pop().is_some()
+        });
         let frame = (known.is_some() || matches!(returns, Return::Iterate | Return::Entry))
             .then(|| self.guard_returns(returns))??;
-        let caller = self.trace.emit(Op::LoadFrame, &[frame], Frame::PREVIOUS_OFFSET);
+        let caller = self
+            .trace
+            .emit(Op::LoadFrame, &[frame], Frame::PREVIOUS_OFFSET);
         if let Some(known) = known {
             let instruction = self.trace.emit(Op::LoadInt, &[caller], Frame::IP_OFFSET);
             self.expect_int(instruction, address(known.quick()) as i64);
@@ -225,20 +292,36 @@ impl Recorder<'_> {
         self.consume(Instr::Return { src });
         self.sync(address(self.frame.quick()) + size_of::<Quick>());
         self.set_state(frame, State::Suspended);
-        let Some(known) = known else { return self.hand_back(frame, item, false) };
+        let Some(known) = known else {
+            return self.hand_back(frame, item, false);
+        };
         self.trace.set_thread_field(Thread::FRAME_OFFSET, caller);
         self.frame = known;
         self.finish(known.instr(), Some(item)).map(|_| Then::Switch)
     }
 
     pub(super) fn delegate(&mut self, iter: Reg) -> Option<Then> {
-        let (iterator, sent) = (self.slot(iter), self.trace.thread_field(Op::LoadObj, Thread::SENT_OFFSET));
-        self.thread.sent.get().is_none().then(|| self.guard_identity(&Traced { val: sent, now: Value::NONE }))?;
-        self.resume(&iterator, Return::Delegate, None).map(|_| Then::Switch)
+        let (iterator, sent) = (
+            self.slot(iter),
+            self.trace.thread_field(Op::LoadObj, Thread::SENT_OFFSET),
+        );
+        self.thread.sent.get().is_none().then(|| {
+            self.guard_identity(&Traced {
+                val: sent,
+                now: Value::NONE,
+            })
+        })?;
+        self.resume(&iterator, Return::Delegate, None)
+            .map(|_| Then::Switch)
     }
 
     /// Enters a generator, which is in temporary `source`, in place of a call that folds it.
-    pub(super) fn start_fold(&mut self, kind: FoldKind, generator: &Traced, source: Reg) -> Option<Then> {
+    pub(super) fn start_fold(
+        &mut self,
+        kind: FoldKind,
+        generator: &Traced,
+        source: Reg,
+    ) -> Option<Then> {
         macro_rules! helpers {
             ($($kind:ident)*) => {
                 match kind { $(FoldKind::$kind => leaf!(|_, [source]| Ok(Fold::starting(FoldKind::$kind, source.small_int().unwrap_or(0) as Reg))),)* }
@@ -251,17 +334,26 @@ impl Recorder<'_> {
             &[&source],
         );
         let frame = self.resume(generator, Return::Fold, None)?;
-        self.trace.emit(Op::StoreObj, &[frame, fold], Frame::NAMESPACE_OFFSET);
+        self.trace
+            .emit(Op::StoreObj, &[frame, fold], Frame::NAMESPACE_OFFSET);
         Some(Then::Switch)
     }
 
     /// Continues a generator with what is sent, or else `None`. Gives its frame.
-    pub(super) fn resume(&mut self, iterator: &Traced, returns: Return, sent: Option<&Traced>) -> Option<Val> {
+    pub(super) fn resume(
+        &mut self,
+        iterator: &Traced,
+        returns: Return,
+        sent: Option<&Traced>,
+    ) -> Option<Val> {
         let resumed = iterator.now.downcast::<Generator>()?.0;
-        let state = Some(resumed.state.get()).filter(|state| matches!(state, State::Created | State::Suspended))?;
+        let state = Some(resumed.state.get())
+            .filter(|state| matches!(state, State::Created | State::Suspended))?;
         // Tier 1 goes down a chain of delegates in one step.
         (resumed.instr() == Instr::Resume).then(|| self.guard_shape(iterator))??;
-        sent.filter(|_| state == State::Created).into_iter().for_each(|sent| self.guard_identity(sent));
+        sent.filter(|_| state == State::Created)
+            .into_iter()
+            .for_each(|sent| self.guard_identity(sent));
         self.kept.push(resumed.unit().into());
         let frame = self.trace.emit(Op::LoadFrame, &[iterator.val], FIRST_FIELD);
         for (op, offset, expected) in [
@@ -274,17 +366,24 @@ impl Recorder<'_> {
         let depth = self.check_depth();
         self.sync(address(self.frame.quick()));
         let (caller, mode) = (self.trace.real_frame(), self.trace.int(returns as i64));
-        self.trace.emit(Op::Store, &[frame, caller], Frame::PREVIOUS_OFFSET);
-        self.trace.emit(Op::Store32, &[frame, depth], Frame::DEPTH_OFFSET);
-        self.trace.emit(Op::Store8, &[frame, mode], Frame::RETURNS_OFFSET);
+        self.trace
+            .emit(Op::Store, &[frame, caller], Frame::PREVIOUS_OFFSET);
+        self.trace
+            .emit(Op::Store32, &[frame, depth], Frame::DEPTH_OFFSET);
+        self.trace
+            .emit(Op::Store8, &[frame, mode], Frame::RETURNS_OFFSET);
         self.set_state(frame, State::Running);
         self.trace.set_thread_field(Thread::FRAME_OFFSET, frame);
-        let before = resumed.index().checked_sub(1).map(|index| resumed.unit().code.body().instrs[index]);
+        let before = resumed
+            .index()
+            .checked_sub(1)
+            .map(|index| resumed.unit().code.body().instrs[index]);
         if let Some(Instr::Yield { dst: Some(dst), .. }) = before {
             let sent = sent.map_or_else(|| self.trace.constant(&Value::NONE), |sent| sent.val);
             self.trace.emit(Op::StoreLocal, &[sent], dst.into());
         }
-        self.resumed.extend(matches!(returns, Return::Iterate | Return::Send).then_some(false));
+        self.resumed
+            .extend(matches!(returns, Return::Iterate | Return::Send).then_some(false));
         Some(frame)
     }
 }

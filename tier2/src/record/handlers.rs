@@ -12,7 +12,9 @@ impl Recorder<'_> {
         let (handled, change) = match instr {
             Instr::EnterExcept { exception, .. } => (self.slot(exception), 1),
             Instr::LeaveExcept { saved } => (self.slot(saved), -1),
-            Instr::JumpUnlessMatches { exception, class, .. } => {
+            Instr::JumpUnlessMatches {
+                exception, class, ..
+            } => {
                 let (exception, expected) = (self.slot(exception), self.read(class));
                 let is_match = exception_matches(&exception.now, &expected.now).ok()?;
                 self.guard_shape(&exception)?;
@@ -27,10 +29,15 @@ impl Recorder<'_> {
             _ => return None,
         };
         let frame = (self.inlined == 0).then(|| self.trace.real_frame())?;
-        let before = self.trace.emit(Op::LoadObj, &[frame], Frame::HANDLED_OFFSET);
-        self.trace.emit(Op::StoreObj, &[frame, handled.val], Frame::HANDLED_OFFSET);
-        let (counter, place) =
-            (self.trace.int(HANDLERS.as_ptr() as i64), Region::Named(HANDLERS.as_ptr().addr()).at(0));
+        let before = self
+            .trace
+            .emit(Op::LoadObj, &[frame], Frame::HANDLED_OFFSET);
+        self.trace
+            .emit(Op::StoreObj, &[frame, handled.val], Frame::HANDLED_OFFSET);
+        let (counter, place) = (
+            self.trace.int(HANDLERS.as_ptr() as i64),
+            Region::Named(HANDLERS.as_ptr().addr()).at(0),
+        );
         let count = self.trace.emit(Op::LoadInt, &[counter], place);
         let count = self.with_constant(Op::Add, count, change);
         self.trace.emit(Op::Store, &[counter, count], place);

@@ -44,7 +44,13 @@ impl Recording {
         let frame = trace.real_frame();
         let next = trace.emit(Op::LoadInt, &[frame], Frame::IP_OFFSET);
         trace.emit(Op::Jump, &[next], 0);
-        Self { trace, kept: Vec::new(), length: 0, ends_in_native: false, join: None }
+        Self {
+            trace,
+            kept: Vec::new(),
+            length: 0,
+            ends_in_native: false,
+            join: None,
+        }
     }
 }
 
@@ -104,10 +110,19 @@ impl<'t> Recorder<'t> {
     /// Runs and records instructions. There is no recording if an assumption broke meanwhile.
     /// `version` counts the traces that have been tried for the first instruction. With `shortest`, it
     /// stops at the first join after that many.
-    pub fn record(mut self, version: u32, shortest: Option<usize>) -> (Option<Recording>, PyResult<Flow>) {
+    pub fn record(
+        mut self,
+        version: u32,
+        shortest: Option<usize>,
+    ) -> (Option<Recording>, PyResult<Flow>) {
         let (epoch, mut length, mut join) = (EPOCH.get(), 0, None);
         let is_dispatch = matches!(self.frame.instr(), Instr::LoadMethod { .. });
-        self.is_general = version >= if is_dispatch { MAX_RECEIVERS } else { MAX_VERSIONS };
+        self.is_general = version
+            >= if is_dispatch {
+                MAX_RECEIVERS
+            } else {
+                MAX_VERSIONS
+            };
         let outcome = loop {
             let (instr, position) = (self.frame.instr(), address(self.frame.quick()));
             length += 1;
@@ -116,15 +131,23 @@ impl<'t> Recorder<'t> {
                 break outcome;
             }
             self.is_general = false;
-            let has_jumped = instr.target().is_some() && address(self.frame.quick()) != position + size_of::<Quick>();
+            let has_jumped = instr.target().is_some()
+                && address(self.frame.quick()) != position + size_of::<Quick>();
             let is_loop = matches!(instr, Instr::Loop { .. });
             // A generator usually goes round its loop once on the way to its next `yield`.
-            let is_back_edge =
-                is_loop && self.resumed.last_mut().is_none_or(|has_looped| std::mem::replace(has_looped, true));
+            let is_back_edge = is_loop
+                && self
+                    .resumed
+                    .last_mut()
+                    .is_none_or(|has_looped| std::mem::replace(has_looped, true));
             if has_jumped && !is_loop && shortest.is_some_and(|shortest| length >= shortest) {
                 join = Some(address(self.frame.quick()));
             }
-            if is_back_edge || length == MAX_TRACE_LENGTH || join.is_some() || self.is_deep_in_recursion() {
+            if is_back_edge
+                || length == MAX_TRACE_LENGTH
+                || join.is_some()
+                || self.is_deep_in_recursion()
+            {
                 let next = self.trace.emit(Op::Int, &[], address(self.frame.quick()));
                 self.trace.emit(Op::Sync, &[], address(self.frame.quick()));
                 self.trace.emit(Op::Jump, &[next], 0);
@@ -148,19 +171,37 @@ impl<'t> Recorder<'t> {
     /// Also tells whether the trace is complete.
     fn instruction(&mut self, instr: Instr, position: usize) -> (PyResult<Flow>, bool) {
         self.trace.emit(Op::At, &[], position);
-        let (start, inlined, frame, unit) =
-            (self.trace.code.len(), self.inlined, self.frame, self.frame.unit().to_ref());
-        if self.kept.last().is_none_or(|last| !last.is(unit.as_value())) {
+        let (start, inlined, frame, unit) = (
+            self.trace.code.len(),
+            self.inlined,
+            self.frame,
+            self.frame.unit().to_ref(),
+        );
+        if self
+            .kept
+            .last()
+            .is_none_or(|last| !last.is(unit.as_value()))
+        {
             self.kept.push(unit.to_value());
         }
-        OBSERVER.get().inspect(|observer| observer.recording(frame, self.is_general));
+        OBSERVER
+            .get()
+            .inspect(|observer| observer.recording(frame, self.is_general));
         let plan = Chore::Compiling.doing(|| self.translate(instr));
         let (reentries, raises, index) = (self.thread.reentries, self.thread.raises, frame.index());
         let outcome = eval::step(self.thread);
-        let running = self.thread.frame().filter(|_| matches!(outcome, Ok(Flow::Continue)));
-        let is_quiet = running.is_some() && (self.thread.reentries, self.thread.raises) == (reentries, raises);
+        let running = self
+            .thread
+            .frame()
+            .filter(|_| matches!(outcome, Ok(Flow::Continue)));
+        let is_quiet =
+            running.is_some() && (self.thread.reentries, self.thread.raises) == (reentries, raises);
         self.frame = running.unwrap_or(frame);
-        if let Some((observer, catcher)) = OBSERVER.get().zip(running).filter(|_| self.thread.raises != raises) {
+        if let Some((observer, catcher)) = OBSERVER
+            .get()
+            .zip(running)
+            .filter(|_| self.thread.raises != raises)
+        {
             observer.raised(position, catcher);
         }
         let jumped = || self.frame.index() != index + 1;
@@ -172,14 +213,20 @@ impl<'t> Recorder<'t> {
         match plan.filter(is_as_planned) {
             Some(Then::Continue | Then::Switch) => {}
             Some(Then::End | Then::Leave) => return (outcome, true),
-            Some(Then::Branch(condition, when)) => {
-                self.finish_branch(instr, condition, jumped() == when, instr.target() != Some(index as u32 + 1))
-            }
+            Some(Then::Branch(condition, when)) => self.finish_branch(
+                instr,
+                condition,
+                jumped() == when,
+                instr.target() != Some(index as u32 + 1),
+            ),
             Some(Then::Iterate(item)) => self.finish_iteration(instr, item, jumped(), position),
             None => {
                 self.trace.code.truncate(start);
                 self.inlined = inlined;
-                return (outcome, self.record_step(position, running.filter(|&running| running == frame)));
+                return (
+                    outcome,
+                    self.record_step(position, running.filter(|&running| running == frame)),
+                );
             }
         }
         (outcome, false)
@@ -189,7 +236,9 @@ impl<'t> Recorder<'t> {
     fn record_step(&mut self, position: usize, same_frame: Option<Frame>) -> bool {
         self.sync(position);
         let next = self.trace.emit(Op::Step, &[], 0);
-        let Some(frame) = same_frame else { return self.trace.emit(Op::Jump, &[next], 0) > next };
+        let Some(frame) = same_frame else {
+            return self.trace.emit(Op::Jump, &[next], 0) > next;
+        };
         self.trace.emit(Op::At, &[], 0);
         self.expect_int(next, address(frame.quick()) as i64);
         false
@@ -232,11 +281,23 @@ impl<'t> Recorder<'t> {
                 self.guard_filled(value);
                 None
             }
-            Instr::Unary { op: UnaryOp::Not, src, .. } | Instr::JumpIf { src, .. }
-                if let Some((_, returns)) = plan::truth_method(self.thread, &self.frame.read(src)) =>
+            Instr::Unary {
+                op: UnaryOp::Not,
+                src,
+                ..
+            }
+            | Instr::JumpIf { src, .. }
+                if let Some((_, returns)) =
+                    plan::truth_method(self.thread, &self.frame.read(src)) =>
             {
-                let (object, name) =
-                    (self.read(src), if returns == Return::Truth { intern!("__bool__") } else { intern!("__len__") });
+                let (object, name) = (
+                    self.read(src),
+                    if returns == Return::Truth {
+                        intern!("__bool__")
+                    } else {
+                        intern!("__len__")
+                    },
+                );
                 plan::constant(self.thread, object.now.class(), intern!("__bool__"))?;
                 return self.inline_special(Some(instr), name, &[&object], returns);
             }
@@ -247,26 +308,60 @@ impl<'t> Recorder<'t> {
                 let object = self.read(src);
                 return self.inline_special(Some(instr), name, &[&object], Return::Store);
             }
-            Instr::Compare { op: CompareOp::In | CompareOp::NotIn, lhs, rhs, .. }
-            | Instr::JumpIfCompare { op: CompareOp::In | CompareOp::NotIn, lhs, rhs, .. }
-                if plan::special(self.thread, &self.frame.read(rhs), intern!("__contains__")).is_some() =>
+            Instr::Compare {
+                op: CompareOp::In | CompareOp::NotIn,
+                lhs,
+                rhs,
+                ..
+            }
+            | Instr::JumpIfCompare {
+                op: CompareOp::In | CompareOp::NotIn,
+                lhs,
+                rhs,
+                ..
+            } if plan::special(self.thread, &self.frame.read(rhs), intern!("__contains__"))
+                .is_some() =>
             {
                 let (item, container) = (self.read(lhs), self.read(rhs));
-                return self.inline_special(Some(instr), intern!("__contains__"), &[&container, &item], Return::Truth);
+                return self.inline_special(
+                    Some(instr),
+                    intern!("__contains__"),
+                    &[&container, &item],
+                    Return::Truth,
+                );
             }
-            Instr::EnterExcept { .. } | Instr::LeaveExcept { .. } | Instr::JumpUnlessMatches { .. } => {
+            Instr::EnterExcept { .. }
+            | Instr::LeaveExcept { .. }
+            | Instr::JumpUnlessMatches { .. } => {
                 return self.handler_instruction(instr);
             }
             Instr::Unary { op, src, .. } => Some(self.unary(op, src)),
-            Instr::Binary { op, in_place, lhs, rhs, .. } => return self.binary(instr, op, in_place, lhs, rhs),
+            Instr::Binary {
+                op,
+                in_place,
+                lhs,
+                rhs,
+                ..
+            } => return self.binary(instr, op, in_place, lhs, rhs),
             Instr::Compare { op, lhs, rhs, .. } | Instr::JumpIfCompare { op, lhs, rhs, .. }
-                if let Some(method) =
-                    ops::leading_comparison(self.thread, op, &self.frame.read(lhs), &self.frame.read(rhs)) =>
+                if let Some(method) = ops::leading_comparison(
+                    self.thread,
+                    op,
+                    &self.frame.read(lhs),
+                    &self.frame.read(rhs),
+                ) =>
             {
-                return self.inline_operator(method, &ops::comparison_names(op), [lhs, rhs], Return::Comparison);
+                return self.inline_operator(
+                    method,
+                    &ops::comparison_names(op),
+                    [lhs, rhs],
+                    Return::Comparison,
+                );
             }
             Instr::Compare { op, lhs, rhs, .. } => Some(self.compare_value(op, lhs, rhs)),
-            Instr::JumpIfCompare { op, when, lhs, rhs, .. } => {
+            Instr::JumpIfCompare {
+                op, when, lhs, rhs, ..
+            } => {
                 return Some(Then::Branch(self.compare_truth(op, lhs, rhs), when));
             }
             Instr::JumpIf { when, src, .. } => return Some(Then::Branch(self.truth(src), when)),
@@ -276,7 +371,11 @@ impl<'t> Recorder<'t> {
             Instr::Yield { dst, src } => return self.yield_value(dst, src),
             Instr::YieldFrom { iter, .. } => return self.delegate(iter),
             Instr::ForIter { dst, iter, .. } => return self.for_iter(dst, iter),
-            _ => return self.object_instruction(instr).or_else(|| self.container_instruction(instr)),
+            _ => {
+                return self
+                    .object_instruction(instr)
+                    .or_else(|| self.container_instruction(instr));
+            }
         };
         self.finish(instr, result)
     }
@@ -292,7 +391,10 @@ impl<'t> Recorder<'t> {
 
     /// Whether the value probably came from a constant, so that a guard on its identity is free.
     fn is_constant(&self, value: &Traced) -> bool {
-        self.trace.code.iter().any(|ins| ins.op == Op::Const && ins.imm as u64 == value.now.bits())
+        self.trace
+            .code
+            .iter()
+            .any(|ins| ins.op == Op::Const && ins.imm as u64 == value.now.bits())
     }
 
     fn with_constant(&mut self, op: Op, a: Val, b: i64) -> Val {
@@ -301,7 +403,10 @@ impl<'t> Recorder<'t> {
     }
 
     fn fixed_field(&mut self, object: &Traced, offset: usize, now: &Value) -> Traced {
-        Traced { val: self.trace.emit(Op::LoadFixed, &[object.val], offset), now: now.clone() }
+        Traced {
+            val: self.trace.emit(Op::LoadFixed, &[object.val], offset),
+            now: now.clone(),
+        }
     }
 
     fn is_local(&self, reg: Reg) -> bool {
@@ -309,7 +414,10 @@ impl<'t> Recorder<'t> {
     }
 
     fn slot(&mut self, reg: Reg) -> Traced {
-        Traced { val: self.trace.emit(Op::LoadSlot, &[], reg.into()), now: self.frame.register(reg).get() }
+        Traced {
+            val: self.trace.emit(Op::LoadSlot, &[], reg.into()),
+            now: self.frame.register(reg).get(),
+        }
     }
 
     fn window(&mut self, base: Reg, count: u16) -> Vec<Traced> {
@@ -325,11 +433,22 @@ impl<'t> Recorder<'t> {
 
     /// Something else must keep the value alive until the next invalidation.
     fn constant(&mut self, now: Value) -> Traced {
-        Traced { val: self.trace.constant(&now), now }
+        Traced {
+            val: self.trace.constant(&now),
+            now,
+        }
     }
 
     fn write(&mut self, reg: Reg, value: Val) {
-        self.trace.emit(if self.is_local(reg) { Op::StoreLocal } else { Op::StoreTemp }, &[value], reg.into());
+        self.trace.emit(
+            if self.is_local(reg) {
+                Op::StoreLocal
+            } else {
+                Op::StoreTemp
+            },
+            &[value],
+            reg.into(),
+        );
     }
 
     fn kill(&mut self, reg: Reg) {
@@ -347,12 +466,20 @@ impl<'t> Recorder<'t> {
 
     fn finish(&mut self, instr: Instr, result: Option<Val>) -> Option<Then> {
         self.consume(instr);
-        instr.dst().zip(result).into_iter().for_each(|(dst, result)| self.write(dst, result));
+        instr
+            .dst()
+            .zip(result)
+            .into_iter()
+            .for_each(|(dst, result)| self.write(dst, result));
         Some(Then::Continue)
     }
 
     fn guard(&mut self, cond: Cond, a: Val, b: Val, holds: bool) {
-        self.trace.emit(if holds { Op::Guard } else { Op::GuardNot }, &[a, b], cond as usize);
+        self.trace.emit(
+            if holds { Op::Guard } else { Op::GuardNot },
+            &[a, b],
+            cond as usize,
+        );
     }
 
     fn expect_int(&mut self, val: Val, expected: i64) {
@@ -377,7 +504,9 @@ impl<'t> Recorder<'t> {
             (_, true) => return None,
             _ if self.number(value).is_some() => {}
             (Some(_), _) if value.now.exact::<Int>().is_none() => {
-                _ = self.trace.emit(Op::GuardShape, &[value.val], value.now.shape_id() as usize)
+                _ = self
+                    .trace
+                    .emit(Op::GuardShape, &[value.val], value.now.shape_id() as usize)
             }
             // An integer that is boxed now may be a virtual box in the trace.
             (Some(_), _) => return None,
@@ -393,7 +522,11 @@ impl<'t> Recorder<'t> {
     }
 
     fn call_helper(&mut self, op: Op, helper: usize, args: &[&Traced]) -> Val {
-        self.trace.emit(op, &args.iter().map(|arg| arg.val).collect::<Vec<_>>(), helper)
+        self.trace.emit(
+            op,
+            &args.iter().map(|arg| arg.val).collect::<Vec<_>>(),
+            helper,
+        )
     }
 
     /// A new object with these words after its header.
@@ -401,7 +534,11 @@ impl<'t> Recorder<'t> {
         let size = minipy_vm::memory::cells::cell_size(8 + 8 * fields.len());
         let object = self.trace.emit(Op::New, &[], size << 32 | shape as usize);
         for (offset, &field) in (8..).step_by(8).zip(fields) {
-            let op = if self.trace[field].op.result() == crate::ir::Type::Obj { Op::InitObj } else { Op::Store };
+            let op = if self.trace[field].op.result() == crate::ir::Type::Obj {
+                Op::InitObj
+            } else {
+                Op::Store
+            };
             self.trace.emit(op, &[object, field], offset);
         }
         object

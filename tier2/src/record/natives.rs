@@ -37,9 +37,17 @@ impl Recorder<'_> {
 
     /// Calls a leaf native directly, if that is this special method of the first argument's class.
     /// A plain dict is left to the `general` helper, which tries dicts before any method.
-    pub(super) fn call_special(&mut self, op: Op, name: Name, general: usize, args: &[&Traced]) -> Option<Val> {
+    pub(super) fn call_special(
+        &mut self,
+        op: Op,
+        name: Name,
+        general: usize,
+        args: &[&Traced],
+    ) -> Option<Val> {
         if args[0].now.exact::<Dict>().is_some() {
-            return self.guard_shape(args[0]).map(|()| self.call_helper(op, general, args));
+            return self
+                .guard_shape(args[0])
+                .map(|()| self.call_helper(op, general, args));
         }
         let method = plan::constant(self.thread, args[0].now.class(), name)??;
         method
@@ -59,7 +67,10 @@ impl Recorder<'_> {
 
     /// The shape of a new instance of the class, which is guarded, if that can be left unmade.
     fn blank_shape<T: Payload>(&mut self, value: &Traced) -> Option<&'static Shape> {
-        let class = value.now.downcast::<Class>().filter(|class| std::ptr::eq(class.layout, T::native()))?;
+        let class = value
+            .now
+            .downcast::<Class>()
+            .filter(|class| std::ptr::eq(class.layout, T::native()))?;
         let shape = plan::is_concrete(class).then(|| self.unmade_shape(class))??;
         self.guard_identity(value);
         Some(shape)
@@ -67,20 +78,28 @@ impl Recorder<'_> {
 
     /// `None` if the class has a `__del__`: an object that is never made would never be finalized.
     pub(super) fn unmade_shape(&self, class: &Class) -> Option<&'static Shape> {
-        plan::constant(self.thread, class, intern!("__del__"))?.is_none().then(|| class.instance_shape())
+        plan::constant(self.thread, class, intern!("__del__"))?
+            .is_none()
+            .then(|| class.instance_shape())
     }
 
     fn call_native(&mut self, op: Op, native: &Traced, args: &[&Traced]) -> Val {
-        let helper = leaf!(|thread, [native, args @ ..]| match native.exact::<Native>() {
-            Some(native) => (native.def.call)(thread, Args::new(args)),
-            None => unreachable!("it is a constant"),
-        });
+        let helper = leaf!(
+            |thread, [native, args @ ..]| match native.exact::<Native>() {
+                Some(native) => (native.def.call)(thread, Args::new(args)),
+                None => unreachable!("it is a constant"),
+            }
+        );
         self.call_helper(op, helper, &[&[native], args].concat())
     }
 
     /// `min` or `max` of a few numbers. Among integers the choice takes no branch, since it is often unpredictable.
     fn extreme(&mut self, name: &str, first: &Traced, rest: &[Traced]) -> Option<Val> {
-        let op = if name == "min" { CompareOp::Lt } else { CompareOp::Gt };
+        let op = if name == "min" {
+            CompareOp::Lt
+        } else {
+            CompareOp::Gt
+        };
         let best = rest.iter().try_fold(first.clone(), |best, other| {
             let is_taken = ops::satisfies(op, ops::number::order(&other.now, &best.now)?);
             let (is_better, zero) = (self.plain_comparison(op, other, &best)?, self.trace.int(0));
@@ -89,16 +108,27 @@ impl Recorder<'_> {
                 self.guard(Cond::Eq, is_better, zero, !is_taken);
                 return Some(winner.clone());
             };
-            let (mask, difference) =
-                (self.trace.emit(Op::Sub, &[zero, is_better], 0), self.trace.emit(Op::Xor, &[old, new], 0));
+            let (mask, difference) = (
+                self.trace.emit(Op::Sub, &[zero, is_better], 0),
+                self.trace.emit(Op::Xor, &[old, new], 0),
+            );
             let change = self.trace.emit(Op::And, &[mask, difference], 0);
             let chosen = self.trace.emit(Op::Xor, &[old, change], 0);
-            Some(Traced { val: self.trace.emit(Op::BoxInt, &[chosen], 0), now: winner.now.clone() })
+            Some(Traced {
+                val: self.trace.emit(Op::BoxInt, &[chosen], 0),
+                now: winner.now.clone(),
+            })
         });
         Some(best?.val)
     }
 
-    fn native_rule(&mut self, callee: &Traced, owner: &str, name: &str, args: &[Traced]) -> Option<Val> {
+    fn native_rule(
+        &mut self,
+        callee: &Traced,
+        owner: &str,
+        name: &str,
+        args: &[Traced],
+    ) -> Option<Val> {
         let (op, unboxed) = match (owner, name, args) {
             ("List", "append", [list, item]) => return self.append(list, item),
             ("List", "pop", [list]) if let Some(item) = self.pop(list) => return Some(item),
@@ -114,26 +144,38 @@ impl Recorder<'_> {
                         .map_or(Ok(None), |dict| dict.get(thread, key))?
                         .unwrap_or_else(|| default.clone()))
                 });
-                let default = default.first().cloned().unwrap_or_else(|| self.constant(Value::NONE));
+                let default = default
+                    .first()
+                    .cloned()
+                    .unwrap_or_else(|| self.constant(Value::NONE));
                 return Some(self.call_helper(Op::CallQuery, helper, &[dict, key, &default]));
             }
-            ("Functions", "len", [container]) if let Some(length) = self.length(container) => (Op::BoxInt, length),
+            ("Functions", "len", [container]) if let Some(length) = self.length(container) => {
+                (Op::BoxInt, length)
+            }
             ("Functions", "ord", [text]) if let Some(code) = self.code(text) => (Op::BoxInt, code),
-            ("Functions", "chr", [point]) if let Some(character) = self.chr(point) => return Some(character),
+            ("Functions", "chr", [point]) if let Some(character) = self.chr(point) => {
+                return Some(character);
+            }
             ("Str", _, [text])
                 if name.starts_with("is")
-                    && let Some(outcome) = self.tabulated(text, |thread, it| ops::call(thread, &callee.now, &[it])) =>
+                    && let Some(outcome) = self
+                        .tabulated(text, |thread, it| ops::call(thread, &callee.now, &[it])) =>
             {
                 (Op::BoxBool, outcome)
             }
-            ("class", "enumerate" | "zip" | "reversed", _) => return self.construct_iterator(name, args),
+            ("class", "enumerate" | "zip" | "reversed", _) => {
+                return self.construct_iterator(name, args);
+            }
             ("Functions", "next", [iterator, ..])
                 if args.len() <= 2
                     && let Some(item) = self.attempt(|this| this.step_known(iterator)?) =>
             {
                 return Some(item);
             }
-            ("Functions", "iter", [iterable]) if let Some(iterator) = self.attempt(|this| this.iterator(iterable)) => {
+            ("Functions", "iter", [iterable])
+                if let Some(iterator) = self.attempt(|this| this.iterator(iterable)) =>
+            {
                 return Some(iterator);
             }
             ("Functions", "min" | "max", [first, rest @ ..])
@@ -142,7 +184,9 @@ impl Recorder<'_> {
             {
                 return Some(best);
             }
-            ("Functions", "hasattr", [object, name]) if let Some(found) = self.probe_attribute(object, name) => {
+            ("Functions", "hasattr", [object, name])
+                if let Some(found) = self.probe_attribute(object, name) =>
+            {
                 return Some(self.trace.constant(&found.is_some().into()));
             }
             ("Functions", "getattr", [object, name, default])
@@ -154,7 +198,9 @@ impl Recorder<'_> {
             ("class", "dict", []) => return self.dict(&[]),
             ("class", "bool", [value]) => {
                 let (truth, zero) = (self.plain_truth(value)?, self.trace.int(0));
-                let is_false = self.trace.emit(Op::Compare, &[truth, zero], Cond::Eq as usize);
+                let is_false = self
+                    .trace
+                    .emit(Op::Compare, &[truth, zero], Cond::Eq as usize);
                 (Op::BoxBool, self.with_constant(Op::Xor, is_false, 1))
             }
             ("Functions", "divmod", [a, b])
@@ -164,34 +210,55 @@ impl Recorder<'_> {
                 return Some(self.tuple(&[parts[0]?, parts[1]?]));
             }
             ("Functions", "isinstance", [object, class]) => {
-                let classes =
-                    class.now.exact::<Tuple>().map_or(std::slice::from_ref(&class.now), |classes| classes.items());
+                let classes = class
+                    .now
+                    .exact::<Tuple>()
+                    .map_or(std::slice::from_ref(&class.now), |classes| classes.items());
                 let is_of = |class: &Value| {
-                    self.plain_class(class, intern!("__instancecheck__")).map(|class| object.now.is_instance(class))
+                    self.plain_class(class, intern!("__instancecheck__"))
+                        .map(|class| object.now.is_instance(class))
                 };
-                let answer = classes.iter().try_fold(false, |found, class| Some(is_of(class)? || found))?;
-                let is_settled = |name| plan::constant(self.thread, object.now.class(), name).is_some();
-                (ops::is_honest(self.thread, &object.now) && is_settled(intern!("__class__"))).then_some(())?;
+                let answer = classes
+                    .iter()
+                    .try_fold(false, |found, class| Some(is_of(class)? || found))?;
+                let is_settled =
+                    |name| plan::constant(self.thread, object.now.class(), name).is_some();
+                (ops::is_honest(self.thread, &object.now) && is_settled(intern!("__class__")))
+                    .then_some(())?;
                 self.guard_shape(object)?;
                 match class.now.exact::<Tuple>() {
                     None => self.guard_identity(class),
-                    Some(_) => self.tuple_items(class)?.iter().for_each(|class| self.guard_identity(class)),
+                    Some(_) => self
+                        .tuple_items(class)?
+                        .iter()
+                        .for_each(|class| self.guard_identity(class)),
                 }
                 return Some(self.trace.constant(&answer.into()));
             }
             ("Functions", "issubclass", [class, base])
-                if let Some(base_now) = self.plain_class(&base.now, intern!("__subclasscheck__"))
+                if let Some(base_now) =
+                    self.plain_class(&base.now, intern!("__subclasscheck__"))
                     && let Some(class_now) = class.now.downcast::<Class>() =>
             {
-                [class, base].into_iter().for_each(|it| self.guard_identity(it));
+                [class, base]
+                    .into_iter()
+                    .for_each(|it| self.guard_identity(it));
                 return Some(self.trace.constant(&class_now.is_subclass(base_now).into()));
             }
-            ("Tuple", "__new__", [class, items]) if let Some(shape) = self.blank_shape::<Tuple>(class) => {
-                let items: Vec<_> = self.tuple_items(items)?.iter().map(|item| item.val).collect();
+            ("Tuple", "__new__", [class, items])
+                if let Some(shape) = self.blank_shape::<Tuple>(class) =>
+            {
+                let items: Vec<_> = self
+                    .tuple_items(items)?
+                    .iter()
+                    .map(|item| item.val)
+                    .collect();
                 return (shape.capacity == 0 && (1..=MAX_ITEMS).contains(&items.len()))
                     .then(|| self.tuple_of_shape(shape.id, &items));
             }
-            ("Object", "__new__", [class]) if let Some(shape) = self.blank_shape::<Object>(class) => {
+            ("Object", "__new__", [class])
+                if let Some(shape) = self.blank_shape::<Object>(class) =>
+            {
                 let fields = vec![self.trace.constant(&Value::EMPTY); shape.capacity];
                 return (fields.len() <= MAX_FIELDS).then(|| self.allocate(shape.id, &fields));
             }
@@ -199,13 +266,21 @@ impl Recorder<'_> {
                 let number = self.number(x)?;
                 let (cond, val, zero, is_positive) = match number {
                     Number::Int(val, now) => (Cond::Le, val, self.trace.int(0), now >= 0),
-                    Number::Float(val, now) if now > 0.0 => (Cond::FloatLt, val, self.float(0.0), true),
+                    Number::Float(val, now) if now > 0.0 => {
+                        (Cond::FloatLt, val, self.float(0.0), true)
+                    }
                     Number::Float(val, now) => {
-                        return self.guard_between((val, now), f64::NEG_INFINITY, 0.0).map(|()| self.negate(number));
+                        return self
+                            .guard_between((val, now), f64::NEG_INFINITY, 0.0)
+                            .map(|()| self.negate(number));
                     }
                 };
                 self.guard(cond, zero, val, is_positive);
-                return Some(if is_positive { x.val } else { self.negate(number) });
+                return Some(if is_positive {
+                    x.val
+                } else {
+                    self.negate(number)
+                });
             }
             ("Math", "sqrt" | "sin" | "cos" | "exp", [x]) => {
                 let number = self.number(x)?;
@@ -225,17 +300,21 @@ impl Recorder<'_> {
                 (Op::BoxFloat, self.trace.emit(Op::Sqrt, &[x], 0))
             }
             ("class", "int", [text]) if self.guard_exact::<Str>(text).is_some() => {
-                let helper = leaf!(|thread, [text]| match minipy_vm::builtins::short_numeral(text) {
-                    Some(int) => Ok(int.into()),
-                    None => ops::call(thread, &Int::class().view(), std::slice::from_ref(text)),
-                });
+                let helper = leaf!(
+                    |thread, [text]| match minipy_vm::builtins::short_numeral(text) {
+                        Some(int) => Ok(int.into()),
+                        None => ops::call(thread, &Int::class().view(), std::slice::from_ref(text)),
+                    }
+                );
                 return Some(self.call_helper(Op::CallQuery, helper, &[text]));
             }
             ("class", "str", [value]) => {
                 let helper = leaf!(|thread, [value]| ops::str(thread, value).map(Value::from));
                 return Some(self.call_helper(Op::CallQuery, helper, &[value]));
             }
-            ("class", "float", [x]) => self.number(x).map(|number| (Op::BoxFloat, self.as_float(number).0))?,
+            ("class", "float", [x]) => self
+                .number(x)
+                .map(|number| (Op::BoxFloat, self.as_float(number).0))?,
             ("class", "int", [x]) => match self.number(x)? {
                 Number::Int(int, _) => (Op::BoxInt, int),
                 Number::Float(float, now) => self
@@ -243,11 +322,16 @@ impl Recorder<'_> {
                     .map(|()| (Op::BoxInt, self.trace.emit(Op::Truncate, &[float], 0)))?,
             },
             ("class", "type", [object]) => {
-                return self.guard_shape(object).map(|()| self.trace.constant(&object.now.class().to_value()));
+                return self
+                    .guard_shape(object)
+                    .map(|()| self.trace.constant(&object.now.class().to_value()));
             }
             ("class", "range", [_] | [_, _] | [_, _, _]) => {
                 let (zero, one) = (self.trace.int(0), self.trace.int(1));
-                let given: Vec<_> = args.iter().map(|arg| Some(self.integer(arg)?.0)).collect::<Option<_>>()?;
+                let given: Vec<_> = args
+                    .iter()
+                    .map(|arg| Some(self.integer(arg)?.0))
+                    .collect::<Option<_>>()?;
                 let fields = if let [stop] = given[..] {
                     [zero, stop, one]
                 } else {
@@ -291,7 +375,11 @@ impl Recorder<'_> {
                             | "abs"
                             | "pow"
                     );
-                let op = if is_opaque { Op::CallQuery } else { Op::CallLeaf };
+                let op = if is_opaque {
+                    Op::CallQuery
+                } else {
+                    Op::CallLeaf
+                };
                 return Some(self.call_native(op, callee, &args.iter().collect::<Vec<_>>()));
             }
             _ => return None,

@@ -38,11 +38,19 @@ impl Recorder<'_> {
     /// Unboxes an `int` that fits a word, a `bool` or a `float`.
     pub(super) fn number(&mut self, value: &Traced) -> Option<Number> {
         // The partial evaluator can index a virtual tuple only by a constant that it sees as one.
-        if let Some(int) = value.now.small_int().filter(|_| !self.is_general && self.trace.known(value.val).is_some()) {
+        if let Some(int) = value
+            .now
+            .small_int()
+            .filter(|_| !self.is_general && self.trace.known(value.val).is_some())
+        {
             return Some(Number::Int(self.trace.int(int), int));
         }
         let mut unbox = |op| self.trace.emit(op, &[value.val], 0);
-        match (value.now.small_int(), value.now.as_bool(), value.now.exact_float()) {
+        match (
+            value.now.small_int(),
+            value.now.as_bool(),
+            value.now.exact_float(),
+        ) {
             _ if self.is_general => None,
             (Some(int), ..) => Some(Number::Int(unbox(Op::UnboxInt), int)),
             (_, Some(bool), _) => Some(Number::Int(unbox(Op::UnboxBool), bool.into())),
@@ -52,7 +60,11 @@ impl Recorder<'_> {
 
     pub(super) fn integer(&mut self, value: &Traced) -> Option<(Val, i64)> {
         value.now.small_int()?;
-        if let Number::Int(val, now) = self.number(value)? { Some((val, now)) } else { None }
+        if let Number::Int(val, now) = self.number(value)? {
+            Some((val, now))
+        } else {
+            None
+        }
     }
 
     pub(super) fn as_float(&mut self, number: Number) -> (Val, f64) {
@@ -83,7 +95,12 @@ impl Recorder<'_> {
     }
 
     /// Guards that `low < val < high`, which a NaN is not.
-    pub(super) fn guard_between(&mut self, (val, now): (Val, f64), low: f64, high: f64) -> Option<()> {
+    pub(super) fn guard_between(
+        &mut self,
+        (val, now): (Val, f64),
+        low: f64,
+        high: f64,
+    ) -> Option<()> {
         let (low, high) = (low < now && now < high).then(|| (self.float(low), self.float(high)))?;
         self.guard(Cond::FloatLt, low, val, true);
         self.guard(Cond::FloatLt, val, high, true);
@@ -93,7 +110,9 @@ impl Recorder<'_> {
     pub(super) fn unary(&mut self, op: UnaryOp, src: Src) -> Val {
         if op == UnaryOp::Not {
             let (truth, zero) = (self.truth(src), self.trace.int(0));
-            let negation = self.trace.emit(Op::Compare, &[truth, zero], Cond::Eq as usize);
+            let negation = self
+                .trace
+                .emit(Op::Compare, &[truth, zero], Cond::Eq as usize);
             return self.trace.emit(Op::BoxBool, &[negation], 0);
         }
         let value = self.read(src);
@@ -103,15 +122,21 @@ impl Recorder<'_> {
                 let ones = self.trace.int(-1);
                 self.boxed(Op::Xor, int, ones)
             }
-            (UnaryOp::Neg, _) => {
-                self.call_helper(Op::CallQuery, leaf!(|thread, [a]| ops::unary(thread, UnaryOp::Neg, a)), &[&value])
-            }
-            (UnaryOp::Pos, _) => {
-                self.call_helper(Op::CallQuery, leaf!(|thread, [a]| ops::unary(thread, UnaryOp::Pos, a)), &[&value])
-            }
-            _ => {
-                self.call_helper(Op::CallQuery, leaf!(|thread, [a]| ops::unary(thread, UnaryOp::Invert, a)), &[&value])
-            }
+            (UnaryOp::Neg, _) => self.call_helper(
+                Op::CallQuery,
+                leaf!(|thread, [a]| ops::unary(thread, UnaryOp::Neg, a)),
+                &[&value],
+            ),
+            (UnaryOp::Pos, _) => self.call_helper(
+                Op::CallQuery,
+                leaf!(|thread, [a]| ops::unary(thread, UnaryOp::Pos, a)),
+                &[&value],
+            ),
+            _ => self.call_helper(
+                Op::CallQuery,
+                leaf!(|thread, [a]| ops::unary(thread, UnaryOp::Invert, a)),
+                &[&value],
+            ),
         }
     }
 
@@ -126,13 +151,33 @@ impl Recorder<'_> {
 
     fn boxed(&mut self, op: Op, a: Val, b: Val) -> Val {
         let result = self.trace.emit(op, &[a, b], 0);
-        self.trace.emit(if op.result() == crate::ir::Type::Int { Op::BoxInt } else { Op::BoxFloat }, &[result], 0)
+        self.trace.emit(
+            if op.result() == crate::ir::Type::Int {
+                Op::BoxInt
+            } else {
+                Op::BoxFloat
+            },
+            &[result],
+            0,
+        )
     }
 
-    pub(super) fn binary(&mut self, instr: Instr, op: BinaryOp, in_place: bool, lhs: Src, rhs: Src) -> Option<Then> {
+    pub(super) fn binary(
+        &mut self,
+        instr: Instr,
+        op: BinaryOp,
+        in_place: bool,
+        lhs: Src,
+        rhs: Src,
+    ) -> Option<Then> {
         let (a, b) = (self.read(lhs), self.read(rhs));
         if let Some(method) = ops::leading_operator(self.thread, op, in_place, &a.now, &b.now) {
-            return self.inline_operator(method, &ops::operator_names(op), [lhs, rhs], Return::Operator);
+            return self.inline_operator(
+                method,
+                &ops::operator_names(op),
+                [lhs, rhs],
+                Return::Operator,
+            );
         } else if op == BinaryOp::Add && a.now.exact::<Str>().is_some() {
             let sum = self.attempt(|this| this.concatenation(&a, &b, in_place));
             if sum.is_some() || in_place {
@@ -160,13 +205,18 @@ impl Recorder<'_> {
         returns: Return,
     ) -> Option<Then> {
         let [a, b] = operands.map(|src| self.read(src));
-        let is_stable = names.iter().all(|name| plan::constant(self.thread, a.now.class(), name).is_some());
-        self.guard_shape(&a).and(self.guard_shape(&b)).filter(|()| is_stable)?;
+        let is_stable = names
+            .iter()
+            .all(|name| plan::constant(self.thread, a.now.class(), name).is_some());
+        self.guard_shape(&a)
+            .and(self.guard_shape(&b))
+            .filter(|()| is_stable)?;
         self.inline_method(None, method, vec![a.val, b.val], returns)
     }
 
     pub(super) fn arithmetic(&mut self, op: BinaryOp, a: &Traced, b: &Traced) -> Option<Val> {
-        let is_simple = |value: &Traced| value.now.header().is_none() || value.now.exact_float().is_some();
+        let is_simple =
+            |value: &Traced| value.now.header().is_none() || value.now.exact_float().is_some();
         let gives_bool = matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor)
             && a.now.as_bool().and(b.now.as_bool()).is_some();
         (is_simple(a) && is_simple(b) && !gives_bool).then_some(())?;
@@ -174,9 +224,10 @@ impl Recorder<'_> {
             (Number::Int(x, a), Number::Int(y, b)) if op != BinaryOp::TrueDiv => {
                 self.integer_arithmetic(op, (x, a), (y, b))
             }
-            (a @ Number::Int(..), b @ Number::Int(..)) => {
-                self.as_exact_float(a).zip(self.as_exact_float(b)).and_then(|(a, b)| self.float_arithmetic(op, a, b))
-            }
+            (a @ Number::Int(..), b @ Number::Int(..)) => self
+                .as_exact_float(a)
+                .zip(self.as_exact_float(b))
+                .and_then(|(a, b)| self.float_arithmetic(op, a, b)),
             (a, b) => {
                 let (a, b) = (self.as_float(a), self.as_float(b));
                 self.float_arithmetic(op, a, b)
@@ -184,7 +235,12 @@ impl Recorder<'_> {
         }
     }
 
-    fn integer_arithmetic(&mut self, op: BinaryOp, (x, a): (Val, i64), (y, b): (Val, i64)) -> Option<Val> {
+    fn integer_arithmetic(
+        &mut self,
+        op: BinaryOp,
+        (x, a): (Val, i64),
+        (y, b): (Val, i64),
+    ) -> Option<Val> {
         machine_ints(op, a, b)?;
         let (op, y) = match op {
             BinaryOp::Add => (Op::IntAdd, y),
@@ -196,7 +252,14 @@ impl Recorder<'_> {
             BinaryOp::FloorDiv | BinaryOp::Mod if b > 0 => {
                 let zero = self.trace.int(0);
                 self.guard(Cond::Lt, zero, y, true);
-                (if op == BinaryOp::Mod { Op::FloorMod } else { Op::FloorDiv }, y)
+                (
+                    if op == BinaryOp::Mod {
+                        Op::FloorMod
+                    } else {
+                        Op::FloorDiv
+                    },
+                    y,
+                )
             }
             BinaryOp::RShift => self.guard_below(y, b, 64).map(|()| (Op::ShiftRight, y))?,
             BinaryOp::LShift => {
@@ -212,7 +275,12 @@ impl Recorder<'_> {
         Some(self.boxed(op, x, y))
     }
 
-    fn float_arithmetic(&mut self, op: BinaryOp, (x, a): (Val, f64), (y, b): (Val, f64)) -> Option<Val> {
+    fn float_arithmetic(
+        &mut self,
+        op: BinaryOp,
+        (x, a): (Val, f64),
+        (y, b): (Val, f64),
+    ) -> Option<Val> {
         let op = match op {
             BinaryOp::Add => Op::FloatAdd,
             BinaryOp::Sub => Op::FloatSub,
@@ -241,25 +309,46 @@ impl Recorder<'_> {
     }
 
     /// 1 or 0, for identity and for numbers.
-    pub(super) fn plain_comparison(&mut self, op: CompareOp, a: &Traced, b: &Traced) -> Option<Val> {
+    pub(super) fn plain_comparison(
+        &mut self,
+        op: CompareOp,
+        a: &Traced,
+        b: &Traced,
+    ) -> Option<Val> {
         let is_number = |value: &Traced| {
-            value.now.small_int().is_some() || value.now.as_bool().is_some() || value.now.exact_float().is_some()
+            value.now.small_int().is_some()
+                || value.now.as_bool().is_some()
+                || value.now.exact_float().is_some()
         };
         let (x, y, [eq, lt, le]) = match op {
             CompareOp::Is | CompareOp::IsNot => (a.val, b.val, [Cond::Eq; 3]),
             CompareOp::Eq | CompareOp::Ne
-                if [a, b].iter().all(|value| plan::equals_by_identity(self.thread, &value.now)) =>
+                if [a, b]
+                    .iter()
+                    .all(|value| plan::equals_by_identity(self.thread, &value.now)) =>
             {
-                self.guard_shape(a).and(self.guard_shape(b)).map(|()| (a.val, b.val, [Cond::Eq; 3]))?
+                self.guard_shape(a)
+                    .and(self.guard_shape(b))
+                    .map(|()| (a.val, b.val, [Cond::Eq; 3]))?
             }
             CompareOp::In | CompareOp::NotIn => {
                 let is_in = self.attempt(|this| this.character_in(a, b));
-                (is_in.or_else(|| self.attempt(|this| this.string_in(a, b)))?, self.trace.int(1), [Cond::Eq; 3])
+                (
+                    is_in.or_else(|| self.attempt(|this| this.string_in(a, b)))?,
+                    self.trace.int(1),
+                    [Cond::Eq; 3],
+                )
             }
-            _ if let Some((x, y)) = self.comparable_strings(op, a, b) => (x, y, [Cond::Eq, Cond::Lt, Cond::Le]),
+            _ if let Some((x, y)) = self.comparable_strings(op, a, b) => {
+                (x, y, [Cond::Eq, Cond::Lt, Cond::Le])
+            }
             // Nothing built in but itself is equal to `None`.
-            CompareOp::Eq | CompareOp::Ne if b.now.is_none() && a.now.shape_id() < shapes::FIRST_UNFIXED => {
-                self.guard_shape(a).and(self.guard_shape(b)).map(|()| (a.val, b.val, [Cond::Eq; 3]))?
+            CompareOp::Eq | CompareOp::Ne
+                if b.now.is_none() && a.now.shape_id() < shapes::FIRST_UNFIXED =>
+            {
+                self.guard_shape(a)
+                    .and(self.guard_shape(b))
+                    .map(|()| (a.val, b.val, [Cond::Eq; 3]))?
             }
             _ if !is_number(a) || !is_number(b) => return None,
             _ => match (self.number(a)?, self.number(b)?) {
@@ -280,11 +369,14 @@ impl Recorder<'_> {
         };
         let result = self.trace.emit(Op::Compare, &args, cond as usize);
         let zero = self.trace.int(0);
-        Some(if matches!(op, CompareOp::Ne | CompareOp::IsNot | CompareOp::NotIn) {
-            self.trace.emit(Op::Compare, &[result, zero], Cond::Eq as usize)
-        } else {
-            result
-        })
+        Some(
+            if matches!(op, CompareOp::Ne | CompareOp::IsNot | CompareOp::NotIn) {
+                self.trace
+                    .emit(Op::Compare, &[result, zero], Cond::Eq as usize)
+            } else {
+                result
+            },
+        )
     }
 
     pub(super) fn compare_value(&mut self, op: CompareOp, lhs: Src, rhs: Src) -> Val {
@@ -308,8 +400,11 @@ impl Recorder<'_> {
     pub(super) fn truth(&mut self, src: Src) -> Val {
         let value = self.read(src);
         self.plain_truth(&value).unwrap_or_else(|| {
-            let truth =
-                self.call_helper(Op::CallQuery, leaf!(|thread, [a]| ops::truth(thread, a).map(Value::from)), &[&value]);
+            let truth = self.call_helper(
+                Op::CallQuery,
+                leaf!(|thread, [a]| ops::truth(thread, a).map(Value::from)),
+                &[&value],
+            );
             self.trace.emit(Op::UnboxBool, &[truth], 0)
         })
     }
@@ -318,9 +413,16 @@ impl Recorder<'_> {
         if let Some(Number::Int(int, _)) = self.number(value) {
             return Some(int);
         }
-        let lacks = |name| matches!(plan::constant(self.thread, value.now.class(), name), Some(None));
+        let lacks = |name| {
+            matches!(
+                plan::constant(self.thread, value.now.class(), name),
+                Some(None)
+            )
+        };
         if value.now.is_none() || lacks(intern!("__bool__")) && lacks(intern!("__len__")) {
-            return self.guard_shape(value).map(|()| self.trace.int((!value.now.is_none()).into()));
+            return self
+                .guard_shape(value)
+                .map(|()| self.trace.int((!value.now.is_none()).into()));
         }
         self.length(value)
     }

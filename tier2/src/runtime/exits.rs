@@ -30,7 +30,9 @@ impl ExitState {
         Self {
             link: ExitLink::default(),
             heat: Cell::new(heat),
-            version: parent.filter(|parent| parent.position == position).map_or(1, |parent| parent.version + 1),
+            version: parent
+                .filter(|parent| parent.position == position)
+                .map_or(1, |parent| parent.version + 1),
             side_traces: side_traces.clone(),
             position,
             countdown: Cell::new(0),
@@ -42,7 +44,11 @@ impl ExitState {
     /// The start of a trace from here, and how many frames are inlined at its end.
     pub fn side_trace_prefix(&self) -> (Trace, usize) {
         let prefix = self.prefix.unpack();
-        let inlined = prefix.code.iter().filter(|ins| ins.op == Op::PushFrame).count();
+        let inlined = prefix
+            .code
+            .iter()
+            .filter(|ins| ins.op == Op::PushFrame)
+            .count();
         (prefix, inlined)
     }
 
@@ -53,11 +59,15 @@ impl ExitState {
             trace.emit(Op::Sync, &[], self.position);
             let nowhere = trace.int(0);
             trace.emit(Op::Jump, &[nowhere], 0);
-            PackedTrace::new(&optimize::insert_counts(&optimize::optimize(&trace, Passes::SPECIALIZE | Passes::PEEL)))
+            PackedTrace::new(&optimize::insert_counts(&optimize::optimize(
+                &trace,
+                Passes::SPECIALIZE | Passes::PEEL,
+            )))
         });
         let restorer = packed.unpack();
         // An exit that has become hot is about to get a side trace.
-        self.restorer.set(Some(packed).filter(|_| self.heat.get() > 0));
+        self.restorer
+            .set(Some(packed).filter(|_| self.heat.get() > 0));
         // SAFETY: the exit has just written its values, and the restorer has no guards.
         unsafe { interpreter::execute(&restorer, std::ptr::from_mut(thread) as usize) };
     }

@@ -26,17 +26,24 @@ pub(super) fn lay<'a>(lowered: &Trace, countdowns: impl Fn(usize) -> &'a Cell<i6
         if let Some(exit) = ins.exit.filter(|_| has_taken_item.is_none()) {
             let countdown = countdowns(exit as usize);
             countdown.set(exit.into());
-            let [address, one, period, zero] = [countdown.as_ptr() as i64, 1, period, 0].map(|int| out.int(int));
+            let [address, one, period, zero] =
+                [countdown.as_ptr() as i64, 1, period, 0].map(|int| out.int(int));
             let left = out.emit(Op::LoadInt, &[address], 0);
             let less = out.emit(Op::Sub, &[left, one], 0);
             let wrapped = out.emit(Op::FloorMod, &[less, period], 0);
             out.emit(Op::Store, &[address, wrapped], 0);
-            out.push(Ins { exit: ins.exit, ..Ins::new(Op::GuardNot, &[left, zero], Cond::Eq as i64) });
+            out.push(Ins {
+                exit: ins.exit,
+                ..Ins::new(Op::GuardNot, &[left, zero], Cond::Eq as i64)
+            });
         }
         renamed.push(out.push(ins.renaming(|arg| renamed[arg.index()])));
     }
     out.exits.clone_from(&lowered.exits);
-    out.exits.iter_mut().flat_map(|exit| &mut exit.values).for_each(|val| *val = renamed[val.index()]);
+    out.exits
+        .iter_mut()
+        .flat_map(|exit| &mut exit.values)
+        .for_each(|val| *val = renamed[val.index()]);
     out
 }
 

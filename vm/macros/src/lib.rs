@@ -18,7 +18,13 @@ use syn::{Attribute, FnArg, ImplItem, ImplItemFn, ItemImpl, parse_macro_input};
 pub fn natives(_arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut block = parse_macro_input!(item as ItemImpl);
     let owner = block.self_ty.clone();
-    let functions = block.items.iter_mut().filter_map(|item| if let ImplItem::Fn(f) = item { Some(f) } else { None });
+    let functions = block.items.iter_mut().filter_map(|item| {
+        if let ImplItem::Fn(f) = item {
+            Some(f)
+        } else {
+            None
+        }
+    });
     let definitions: Vec<_> = functions.map(|function| define(&owner, function)).collect();
     quote! {
         #block
@@ -30,7 +36,10 @@ pub fn natives(_arguments: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 fn take(attributes: &mut Vec<Attribute>, name: &str) -> Option<Attribute> {
-    attributes.iter().position(|attribute| attribute.path().is_ident(name)).map(|index| attributes.remove(index))
+    attributes
+        .iter()
+        .position(|attribute| attribute.path().is_ident(name))
+        .map(|index| attributes.remove(index))
 }
 
 fn python_name(parameter: &mut syn::PatType) -> String {
@@ -43,22 +52,48 @@ fn python_name(parameter: &mut syn::PatType) -> String {
             .to_token_stream()
             .to_string()
             .replace('"', ""),
-        None => parameter.pat.to_token_stream().to_string().trim_start_matches('_').trim_start_matches("r#").into(),
+        None => parameter
+            .pat
+            .to_token_stream()
+            .to_string()
+            .trim_start_matches('_')
+            .trim_start_matches("r#")
+            .into(),
     }
 }
 
 fn define(owner: &syn::Type, function: &mut ImplItemFn) -> proc_macro2::TokenStream {
     let ident = function.sig.ident.clone();
-    let roles =
-        [("getter", "Getter"), ("setter", "Setter"), ("classmethod", "ClassMethod"), ("staticmethod", "Static")];
-    let marked = roles.into_iter().find(|(mark, _)| take(&mut function.attrs, mark).is_some());
-    let role = marked.map_or(if ident == "__new__" { "Static" } else { "Plain" }, |(_, role)| role);
+    let roles = [
+        ("getter", "Getter"),
+        ("setter", "Setter"),
+        ("classmethod", "ClassMethod"),
+        ("staticmethod", "Static"),
+    ];
+    let marked = roles
+        .into_iter()
+        .find(|(mark, _)| take(&mut function.attrs, mark).is_some());
+    let role = marked.map_or(
+        if ident == "__new__" {
+            "Static"
+        } else {
+            "Plain"
+        },
+        |(_, role)| role,
+    );
     let name = match take(&mut function.attrs, "name") {
-        Some(given) => given.meta.require_name_value().expect("`#[name = \"…\"]`").value.to_token_stream(),
+        Some(given) => given
+            .meta
+            .require_name_value()
+            .expect("`#[name = \"…\"]`")
+            .value
+            .to_token_stream(),
         None if role == "Setter" => ident.to_string().replacen("set_", "", 1).to_token_stream(),
         None => ident.to_string().trim_start_matches("r#").to_token_stream(),
     };
-    function.attrs.extend((role == "Setter").then(|| syn::parse_quote!(#[allow(non_snake_case)])));
+    function
+        .attrs
+        .extend((role == "Setter").then(|| syn::parse_quote!(#[allow(non_snake_case)])));
     let reads_frames = take(&mut function.attrs, "frames").is_some();
     let leaf = take(&mut function.attrs, "leaf").is_some() || role == "Getter" && !reads_frames;
     let role = quote::format_ident!("{role}");
@@ -75,7 +110,8 @@ fn define(owner: &syn::Type, function: &mut ImplItemFn) -> proc_macro2::TokenStr
                 typed.ty.to_token_stream().to_string().replace(' ', ""),
                 take(&mut typed.attrs, "named").is_some()
                     || all_named
-                        && !["this", "class"].contains(&&*typed.pat.to_token_stream().to_string().replace('_', "")),
+                        && !["this", "class"]
+                            .contains(&&*typed.pat.to_token_stream().to_string().replace('_', "")),
                 take(&mut typed.attrs, "keyword").is_some(),
             ),
         };
@@ -90,14 +126,20 @@ fn define(owner: &syn::Type, function: &mut ImplItemFn) -> proc_macro2::TokenStr
                 arguments.push(quote!(bound.keywords));
             }
             _ => {
-                let (index, variable) = (names.len(), quote::format_ident!("argument{}", names.len()));
-                let convert = if written.starts_with("Maybe<") { quote!(convert_unless_none) } else { quote!(convert) };
+                let (index, variable) =
+                    (names.len(), quote::format_ident!("argument{}", names.len()));
+                let convert = if written.starts_with("Maybe<") {
+                    quote!(convert_unless_none)
+                } else {
+                    quote!(convert)
+                };
                 conversions.push(quote!(let #variable = bound.#convert(thread, #index)?;));
                 arguments.push(quote!(#variable));
                 names.push(name);
                 positional_only += usize::from(!named && !keyword);
                 positional += usize::from(!keyword);
-                required += usize::from(!written.starts_with("Option<") && !written.starts_with("Maybe<"));
+                required +=
+                    usize::from(!written.starts_with("Option<") && !written.starts_with("Maybe<"));
             }
         }
     }
@@ -117,7 +159,11 @@ fn define(owner: &syn::Type, function: &mut ImplItemFn) -> proc_macro2::TokenStr
     // Messages name a constructor by its class.
     let is_constructor = ident == "__new__" || ident == "__init__";
     let subject = if is_constructor {
-        owner.to_token_stream().to_string().to_lowercase().to_token_stream()
+        owner
+            .to_token_stream()
+            .to_string()
+            .to_lowercase()
+            .to_token_stream()
     } else {
         name.clone()
     };

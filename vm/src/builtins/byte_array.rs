@@ -6,7 +6,8 @@ use crate::prelude::*;
 
 impl ByteArray {
     fn replace(&self, thread: &mut Thread, start: i64, stop: i64, new: &[u8]) -> PyResult<()> {
-        self.0.splice(thread, Bounds(Some(start), Some(stop), 1), 1, new, "bytes")
+        self.0
+            .splice(thread, Bounds(Some(start), Some(stop), 1), 1, new, "bytes")
     }
 }
 
@@ -29,16 +30,30 @@ impl ByteArray {
     }
 
     #[leaf]
-    pub(crate) fn __setitem__(&self, thread: &mut Thread, key: &Value, value: &Value) -> PyResult<()> {
+    pub(crate) fn __setitem__(
+        &self,
+        thread: &mut Thread,
+        key: &Value,
+        value: &Value,
+    ) -> PyResult<()> {
         if let Some(slice) = key.exact::<Slice>() {
             if ops::number::is_real(value) || value.downcast::<Str>().is_some() {
-                raise!(TypeError, "can assign only bytes, buffers, or iterables of ints in range(0, 256)");
+                raise!(
+                    TypeError,
+                    "can assign only bytes, buffers, or iterables of ints in range(0, 256)"
+                );
             }
-            let (bounds, new) = (slice.bounds(thread)?, from_object(thread, "bytearray", value)?);
+            let (bounds, new) = (
+                slice.bounds(thread)?,
+                from_object(thread, "bytearray", value)?,
+            );
             return self.0.splice(thread, bounds, 1, &new, "bytes");
         }
-        let (index, byte, bytes) =
-            (item_index(thread, "bytearray", key)?, to_byte(thread, value, "byte")?, self.0.get_mut(thread));
+        let (index, byte, bytes) = (
+            item_index(thread, "bytearray", key)?,
+            to_byte(thread, value, "byte")?,
+            self.0.get_mut(thread),
+        );
         ops::position(index, bytes.len())
             .map(|position| bytes[position] = byte)
             .ok_or_else(|| Exc::IndexError.error("bytearray index out of range"))
@@ -46,8 +61,12 @@ impl ByteArray {
 
     fn __delitem__(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {
         match key.exact::<Slice>() {
-            Some(slice) => slice.bounds(thread).and_then(|bounds| self.0.splice(thread, bounds, 1, &[], "bytes")),
-            None => item_index(thread, "bytearray", key).and_then(|index| self.pop(thread, Some(index))).map(drop),
+            Some(slice) => slice
+                .bounds(thread)
+                .and_then(|bounds| self.0.splice(thread, bounds, 1, &[], "bytes")),
+            None => item_index(thread, "bytearray", key)
+                .and_then(|index| self.pop(thread, Some(index)))
+                .map(drop),
         }
     }
 
@@ -76,7 +95,8 @@ impl ByteArray {
     }
 
     fn extend(&self, thread: &mut Thread, more: &Value) -> PyResult<()> {
-        from_object(thread, "bytearray", more).and_then(|more| self.replace(thread, i64::MAX, i64::MAX, &more))
+        from_object(thread, "bytearray", more)
+            .and_then(|more| self.replace(thread, i64::MAX, i64::MAX, &more))
     }
 
     fn insert(&self, thread: &mut Thread, index: i64, byte: &Value) -> PyResult<()> {

@@ -14,10 +14,12 @@ pub(crate) struct AnyBytes;
 pub(crate) struct BytesOrder;
 
 pub(super) fn to_byte(thread: &mut Thread, value: &Value, noun: &str) -> PyResult<u8> {
-    let int = value
-        .small_int()
-        .map_or_else(|| ops::number::to_integer(thread, value).map(|int| int.try_into().unwrap_or(-1)), Ok)?;
-    int.try_into().map_err(|_| Exc::ValueError.error(format!("{noun} must be in range(0, 256)")))
+    let int = value.small_int().map_or_else(
+        || ops::number::to_integer(thread, value).map(|int| int.try_into().unwrap_or(-1)),
+        Ok,
+    )?;
+    int.try_into()
+        .map_err(|_| Exc::ValueError.error(format!("{noun} must be in range(0, 256)")))
 }
 
 /// The contents that a constructor's arguments describe.
@@ -29,29 +31,54 @@ pub(super) fn gather(
     errors: Option<&str>,
 ) -> PyResult<Vec<u8>> {
     match (source.and_then(Value::downcast::<Str>), source) {
-        (Some(_), _) if encoding.is_none() => raise!(TypeError, "string argument without an encoding"),
+        (Some(_), _) if encoding.is_none() => {
+            raise!(TypeError, "string argument without an encoding")
+        }
         (Some(text), _) => codec::encode(thread, text, encoding, errors),
         _ if encoding.or(errors).is_some() => {
-            raise!(TypeError, "{} without a string argument", if encoding.is_some() { "encoding" } else { "errors" })
+            raise!(
+                TypeError,
+                "{} without a string argument",
+                if encoding.is_some() {
+                    "encoding"
+                } else {
+                    "errors"
+                }
+            )
         }
         (_, None) => Ok(Vec::new()),
         (_, Some(count)) if ops::has_index(thread, count) => match ops::index(thread, count) {
             Err(error) if error.is(Exc::TypeError) => from_object(thread, kind, count),
-            count => zeroed(count?.try_into().map_err(|_| Exc::ValueError.error("negative count"))?),
+            count => zeroed(
+                count?
+                    .try_into()
+                    .map_err(|_| Exc::ValueError.error("negative count"))?,
+            ),
         },
         (_, Some(source)) => from_object(thread, kind, source),
     }
 }
 
 pub(super) fn from_object(thread: &mut Thread, kind: &str, source: &Value) -> PyResult<Vec<u8>> {
-    if source.class().lookup(thread, intern!("__buffer__")).is_some() {
-        return MemoryView::of(thread, source).and_then(|view| Ok(as_bytes(thread, view.as_value())?.into()));
+    if source
+        .class()
+        .lookup(thread, intern!("__buffer__"))
+        .is_some()
+    {
+        return MemoryView::of(thread, source)
+            .and_then(|view| Ok(as_bytes(thread, view.as_value())?.into()));
     } else if !ops::is_iterable(thread, source) || source.downcast::<Str>().is_some() {
-        raise!(TypeError, "cannot convert '{}' object to {kind}", source.type_name());
+        raise!(
+            TypeError,
+            "cannot convert '{}' object to {kind}",
+            source.type_name()
+        );
     }
     let (mut bytes, noun) = (Vec::new(), if kind == "bytes" { kind } else { "byte" });
-    ops::for_each(thread, source, |thread, item| to_byte(thread, &item, noun).map(|byte| bytes.push(byte)))
-        .map(|()| bytes)
+    ops::for_each(thread, source, |thread, item| {
+        to_byte(thread, &item, noun).map(|byte| bytes.push(byte))
+    })
+    .map(|()| bytes)
 }
 
 fn like(original: &Value, bytes: impl Into<Vec<u8>>) -> Value {
@@ -71,22 +98,48 @@ fn is_space(byte: &u8) -> bool {
 }
 
 fn separator(given: &[u8]) -> PyResult<&[u8]> {
-    if given.is_empty() { Err(Exc::ValueError.error("empty separator")) } else { Ok(given) }
+    if given.is_empty() {
+        Err(Exc::ValueError.error("empty separator"))
+    } else {
+        Ok(given)
+    }
 }
 
-fn trim(mut bytes: &[u8], stripped: Option<&[u8]>, left: bool, right: bool) -> std::ops::Range<usize> {
-    let is_stripped = |byte: &&u8| stripped.map_or_else(|| is_space(byte), |stripped| stripped.contains(byte));
-    let start = if left { bytes.iter().take_while(is_stripped).count() } else { 0 };
+fn trim(
+    mut bytes: &[u8],
+    stripped: Option<&[u8]>,
+    left: bool,
+    right: bool,
+) -> std::ops::Range<usize> {
+    let is_stripped =
+        |byte: &&u8| stripped.map_or_else(|| is_space(byte), |stripped| stripped.contains(byte));
+    let start = if left {
+        bytes.iter().take_while(is_stripped).count()
+    } else {
+        0
+    };
     bytes = &bytes[start..];
-    start..start + bytes.len() - if right { bytes.iter().rev().take_while(is_stripped).count() } else { 0 }
+    start
+        ..start + bytes.len()
+            - if right {
+                bytes.iter().rev().take_while(is_stripped).count()
+            } else {
+                0
+            }
 }
 
 fn words(mut rest: &[u8], most: usize) -> Vec<&[u8]> {
     let mut words = Vec::new();
     loop {
         rest = &rest[trim(rest, None, true, false)];
-        let end = rest.iter().position(is_space).filter(|_| words.len() < most).unwrap_or(rest.len());
-        let Some(word) = rest.split_off(..end).filter(|word| !word.is_empty()) else { return words };
+        let end = rest
+            .iter()
+            .position(is_space)
+            .filter(|_| words.len() < most)
+            .unwrap_or(rest.len());
+        let Some(word) = rest.split_off(..end).filter(|word| !word.is_empty()) else {
+            return words;
+        };
         words.push(word);
     }
 }
@@ -105,19 +158,31 @@ fn within<R>(
     let byte = match is_bytes_like(sought) {
         true => None,
         false if ops::has_index(thread, sought) => Some([to_byte(thread, sought, "byte")?]),
-        false => raise!(TypeError, "argument should be integer or bytes-like object, not '{}'", sought.type_name()),
+        false => raise!(
+            TypeError,
+            "argument should be integer or bytes-like object, not '{}'",
+            sought.type_name()
+        ),
     };
     let (bounds, bytes) = (search_bounds(thread, start, end)?, as_bytes(thread, this)?);
-    let sought = byte.as_ref().map_or_else(|| as_bytes(thread, sought), |byte| Ok(byte.into()))?;
+    let sought = byte
+        .as_ref()
+        .map_or_else(|| as_bytes(thread, sought), |byte| Ok(byte.into()))?;
     Ok(bounds(bytes.len()).map(|range| (range.start, search(&bytes[range], &sought))))
 }
 
 fn position(found: Option<(usize, Option<usize>)>) -> i64 {
-    found.and_then(|(start, at)| Some((start + at?) as i64)).unwrap_or(-1)
+    found
+        .and_then(|(start, at)| Some((start + at?) as i64))
+        .unwrap_or(-1)
 }
 
 fn required(index: i64) -> PyResult<i64> {
-    if index < 0 { Err(Exc::ValueError.error("subsection not found")) } else { Ok(index) }
+    if index < 0 {
+        Err(Exc::ValueError.error("subsection not found"))
+    } else {
+        Ok(index)
+    }
 }
 
 fn has_affix(
@@ -128,15 +193,21 @@ fn has_affix(
     name: &str,
     test: fn(&[u8], &[u8]) -> bool,
 ) -> PyResult<bool> {
-    affixes.downcast::<Tuple>().map_or(std::slice::from_ref(affixes), |tuple| tuple.items()).iter().try_fold(
-        false,
-        |found, affix| {
+    affixes
+        .downcast::<Tuple>()
+        .map_or(std::slice::from_ref(affixes), |tuple| tuple.items())
+        .iter()
+        .try_fold(false, |found, affix| {
             if !found && !is_bytes_like(affix) {
-                raise!(TypeError, "{name} first arg must be bytes or a tuple of bytes, not {}", affix.type_name());
+                raise!(
+                    TypeError,
+                    "{name} first arg must be bytes or a tuple of bytes, not {}",
+                    affix.type_name()
+                );
             }
-            Ok(found || within(thread, this, affix, start, end, test)?.is_some_and(|(_, fits)| fits))
-        },
-    )
+            Ok(found
+                || within(thread, this, affix, start, end, test)?.is_some_and(|(_, fits)| fits))
+        })
 }
 
 fn changed(thread: &Thread, this: &Value, change: impl FnOnce(&[u8]) -> Vec<u8>) -> PyResult {
@@ -149,21 +220,38 @@ fn recased(bytes: &[u8], upper: impl Fn(u8, Option<u8>) -> bool) -> Vec<u8> {
     bytes
         .iter()
         .zip(previous)
-        .map(|(&byte, before)| if upper(byte, before) { byte.to_ascii_uppercase() } else { byte.to_ascii_lowercase() })
+        .map(|(&byte, before)| {
+            if upper(byte, before) {
+                byte.to_ascii_uppercase()
+            } else {
+                byte.to_ascii_lowercase()
+            }
+        })
         .collect()
 }
 
 fn titled(bytes: &[u8]) -> Vec<u8> {
-    recased(bytes, |_, before| !before.is_some_and(|byte| byte.is_ascii_alphabetic()))
+    recased(bytes, |_, before| {
+        !before.is_some_and(|byte| byte.is_ascii_alphabetic())
+    })
 }
 
-fn justified(thread: &Thread, this: &Value, width: i64, fill: Option<Data>, align: char) -> PyResult {
+fn justified(
+    thread: &Thread,
+    this: &Value,
+    width: i64,
+    fill: Option<Data>,
+    align: char,
+) -> PyResult {
     let &[fill] = fill.as_deref().unwrap_or(b" ") else {
         raise!(TypeError, "argument 2 must be a byte string of length 1")
     };
     let bytes = as_bytes(thread, this)?;
     let (before, after) = margins(bytes.len(), width, align)?;
-    Ok(like(this, [&vec![fill; before], &*bytes, &vec![fill; after]].concat()))
+    Ok(like(
+        this,
+        [&vec![fill; before], &*bytes, &vec![fill; after]].concat(),
+    ))
 }
 
 fn is_all(thread: &Thread, this: &Value, test: fn(&u8) -> bool) -> PyResult<bool> {
@@ -190,7 +278,9 @@ impl AnyBytes {
     }
 
     fn __buffer__(thread: &mut Thread, this: &Value, _flags: i64) -> PyResult<Ref<MemoryView>> {
-        as_bytes(thread, this).map(drop).and_then(|()| MemoryView::of(thread, this))
+        as_bytes(thread, this)
+            .map(drop)
+            .and_then(|()| MemoryView::of(thread, this))
     }
 
     #[leaf]
@@ -200,8 +290,11 @@ impl AnyBytes {
                 .bounds(thread)
                 .and_then(|bounds| changed(thread, this, |bytes| select_items(bytes, bounds, 1)));
         }
-        let (kind, prefix) =
-            if this.downcast::<Bytes>().is_some() { ("byte", "") } else { ("bytearray", "bytearray ") };
+        let (kind, prefix) = if this.downcast::<Bytes>().is_some() {
+            ("byte", "")
+        } else {
+            ("bytearray", "bytearray ")
+        };
         let (index, bytes) = (item_index(thread, kind, key)?, as_bytes(thread, this)?);
         let Some(position) = ops::position(index, bytes.len()) else {
             raise!(IndexError, "{prefix}index out of range")
@@ -211,15 +304,23 @@ impl AnyBytes {
 
     #[leaf]
     fn __add__(thread: &Thread, this: &Value, other: &Value) -> PyResult {
-        let Ok(other) = as_bytes(thread, other) else { return Ok(Value::NOT_IMPLEMENTED) };
+        let Ok(other) = as_bytes(thread, other) else {
+            return Ok(Value::NOT_IMPLEMENTED);
+        };
         let bytes = as_bytes(thread, this)?;
         ensure_room(bytes.len() + other.len())?;
         Ok(like(this, [&bytes[..], &other].concat()))
     }
 
     fn __mul__(thread: &mut Thread, this: &Value, times: &Value) -> PyResult {
-        let times = ops::has_index(thread, times).then(|| ops::index(thread, times)).transpose()?;
-        or_decline(times.map(|times| Ok(like(this, repeat_bytes(&as_bytes(thread, this)?, times)?))).transpose())
+        let times = ops::has_index(thread, times)
+            .then(|| ops::index(thread, times))
+            .transpose()?;
+        or_decline(
+            times
+                .map(|times| Ok(like(this, repeat_bytes(&as_bytes(thread, this)?, times)?)))
+                .transpose(),
+        )
     }
 
     fn __rmul__(thread: &mut Thread, this: &Value, times: &Value) -> PyResult {
@@ -228,7 +329,10 @@ impl AnyBytes {
 
     fn __mod__(thread: &mut Thread, this: &Value, operand: &Value) -> PyResult {
         let template = codec::from_latin1(&as_bytes(thread, this)?);
-        Ok(like(this, to_latin1(&template::percent(thread, &template, operand, true)?)))
+        Ok(like(
+            this,
+            to_latin1(&template::percent(thread, &template, operand, true)?),
+        ))
     }
 
     fn __rmod__(_this: &Value, _other: &Value) -> Value {
@@ -236,54 +340,100 @@ impl AnyBytes {
     }
 
     fn __repr__(thread: &Thread, this: &Value) -> PyResult<String> {
-        let (bytes, is_array) = (as_bytes(thread, this)?, this.downcast::<ByteArray>().is_some());
-        let quote = if bytes.contains(&b'\'') && !bytes.contains(&b'"') { '"' } else { '\'' };
+        let (bytes, is_array) = (
+            as_bytes(thread, this)?,
+            this.downcast::<ByteArray>().is_some(),
+        );
+        let quote = if bytes.contains(&b'\'') && !bytes.contains(&b'"') {
+            '"'
+        } else {
+            '\''
+        };
         let mut text = format!("b{quote}");
         for &byte in bytes.iter() {
             let is_plain = byte == b'"' || byte == b'\'' && quote == '"' && !is_array;
-            if is_plain { text.push(byte.into()) } else { text.extend(byte.escape_ascii().map(char::from)) }
+            if is_plain {
+                text.push(byte.into())
+            } else {
+                text.extend(byte.escape_ascii().map(char::from))
+            }
         }
         text.push(quote);
-        Ok(if is_array { format!("{}({text})", this.class().name()) } else { text })
+        Ok(if is_array {
+            format!("{}({text})", this.class().name())
+        } else {
+            text
+        })
     }
 
     #[leaf]
     #[named]
-    fn decode(thread: &mut Thread, this: &Value, encoding: Option<&str>, errors: Option<&str>) -> PyResult {
+    fn decode(
+        thread: &mut Thread,
+        this: &Value,
+        encoding: Option<&str>,
+        errors: Option<&str>,
+    ) -> PyResult {
         let bytes = <Data as crate::FromArg>::from_arg(thread, this, "decode")?;
         codec::decode(thread, &bytes, encoding, errors)
     }
 
     #[named]
-    pub fn hex(thread: &Thread, this: &Value, sep: Option<&Value>, bytes_per_sep: Option<i32>) -> PyResult<String> {
+    pub fn hex(
+        thread: &Thread,
+        this: &Value,
+        sep: Option<&Value>,
+        bytes_per_sep: Option<i32>,
+    ) -> PyResult<String> {
         let (bytes, group) = (as_bytes(thread, this)?, bytes_per_sep.unwrap_or(1));
         let sep = sep
-            .map(|sep| sep.downcast::<Str>().map_or_else(|| as_bytes(thread, sep), |text| Ok(text.as_bytes().into())))
+            .map(|sep| {
+                sep.downcast::<Str>()
+                    .map_or_else(|| as_bytes(thread, sep), |text| Ok(text.as_bytes().into()))
+            })
             .transpose()?;
-        if sep.as_ref().is_some_and(|sep| sep.len() != 1 || !sep.is_ascii()) {
+        if sep
+            .as_ref()
+            .is_some_and(|sep| sep.len() != 1 || !sep.is_ascii())
+        {
             raise!(ValueError, "sep must be one ASCII character.");
         }
         let mut text = String::with_capacity(2 * bytes.len());
         for (index, byte) in bytes.iter().enumerate() {
-            let counted = if group < 0 { index } else { bytes.len() - index };
+            let counted = if group < 0 {
+                index
+            } else {
+                bytes.len() - index
+            };
             text.extend(
                 sep.as_ref()
                     .filter(|_| index > 0 && counted.is_multiple_of(group.unsigned_abs() as usize))
                     .map(|sep| char::from(sep[0])),
             );
-            text.extend([byte >> 4, byte & 15].map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])));
+            text.extend(
+                [byte >> 4, byte & 15]
+                    .map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])),
+            );
         }
         Ok(text)
     }
 
     #[classmethod]
     fn fromhex(thread: &mut Thread, class: &Value, string: &Value) -> PyResult {
-        let text =
-            string.downcast::<Str>().map_or_else(|| as_bytes(thread, string), |text| Ok(text.as_bytes().into()))?;
+        let text = string.downcast::<Str>().map_or_else(
+            || as_bytes(thread, string),
+            |text| Ok(text.as_bytes().into()),
+        )?;
         let digit = |at: usize| match text.get(at).map(|&digit| char::from(digit).to_digit(16)) {
             Some(Some(digit)) => Ok(digit as u8),
-            Some(None) => raise!(ValueError, "non-hexadecimal number found in fromhex() arg at position {at}"),
-            None => raise!(ValueError, "fromhex() arg must contain an even number of hexadecimal digits"),
+            Some(None) => raise!(
+                ValueError,
+                "non-hexadecimal number found in fromhex() arg at position {at}"
+            ),
+            None => raise!(
+                ValueError,
+                "fromhex() arg must contain an even number of hexadecimal digits"
+            ),
         };
         let (mut bytes, mut at) = (Vec::new(), 0);
         while let Some(spaces) = text[at..].iter().position(|byte| !is_space(byte)) {
@@ -360,7 +510,14 @@ impl AnyBytes {
         start: Option<&Value>,
         end: Option<&Value>,
     ) -> PyResult<bool> {
-        has_affix(thread, this, prefix, [start, end], "startswith", <[u8]>::starts_with)
+        has_affix(
+            thread,
+            this,
+            prefix,
+            [start, end],
+            "startswith",
+            <[u8]>::starts_with,
+        )
     }
     #[leaf]
     fn endswith(
@@ -370,30 +527,53 @@ impl AnyBytes {
         start: Option<&Value>,
         end: Option<&Value>,
     ) -> PyResult<bool> {
-        has_affix(thread, this, suffix, [start, end], "endswith", <[u8]>::ends_with)
+        has_affix(
+            thread,
+            this,
+            suffix,
+            [start, end],
+            "endswith",
+            <[u8]>::ends_with,
+        )
     }
     #[leaf]
     fn removeprefix(thread: &Thread, this: &Value, prefix: Data) -> PyResult {
-        changed(thread, this, |bytes| bytes.strip_prefix(&*prefix).unwrap_or(bytes).into())
+        changed(thread, this, |bytes| {
+            bytes.strip_prefix(&*prefix).unwrap_or(bytes).into()
+        })
     }
     #[leaf]
     fn removesuffix(thread: &Thread, this: &Value, suffix: Data) -> PyResult {
-        changed(thread, this, |bytes| bytes.strip_suffix(&*suffix).unwrap_or(bytes).into())
+        changed(thread, this, |bytes| {
+            bytes.strip_suffix(&*suffix).unwrap_or(bytes).into()
+        })
     }
     #[leaf]
     fn strip(thread: &Thread, this: &Value, set: Maybe<Data>) -> PyResult {
-        changed(thread, this, |bytes| bytes[trim(bytes, set.as_deref(), true, true)].into())
+        changed(thread, this, |bytes| {
+            bytes[trim(bytes, set.as_deref(), true, true)].into()
+        })
     }
     #[leaf]
     fn lstrip(thread: &Thread, this: &Value, set: Maybe<Data>) -> PyResult {
-        changed(thread, this, |bytes| bytes[trim(bytes, set.as_deref(), true, false)].into())
+        changed(thread, this, |bytes| {
+            bytes[trim(bytes, set.as_deref(), true, false)].into()
+        })
     }
     #[leaf]
     fn rstrip(thread: &Thread, this: &Value, set: Maybe<Data>) -> PyResult {
-        changed(thread, this, |bytes| bytes[trim(bytes, set.as_deref(), false, true)].into())
+        changed(thread, this, |bytes| {
+            bytes[trim(bytes, set.as_deref(), false, true)].into()
+        })
     }
     #[leaf]
-    fn replace(thread: &Thread, this: &Value, old: Data, new: Data, count: Option<i64>) -> PyResult {
+    fn replace(
+        thread: &Thread,
+        this: &Value,
+        old: Data,
+        new: Data,
+        count: Option<i64>,
+    ) -> PyResult {
         let bytes = as_bytes(thread, this)?;
         super::string::ensure_room_to_replace(&bytes, &old, &new, limit(count))?;
         Ok(like(this, bytes.replacen(&old, &new, limit(count))))
@@ -410,7 +590,11 @@ impl AnyBytes {
                 ))
             })
         };
-        let parts = parts.iter().enumerate().map(read).collect::<PyResult<Vec<_>>>()?;
+        let parts = parts
+            .iter()
+            .enumerate()
+            .map(read)
+            .collect::<PyResult<Vec<_>>>()?;
         let separator = as_bytes(thread, this)?;
         ensure_room(parts.iter().map(|part| part.len() + separator.len()).sum())?;
         Ok(like(this, parts.join(&separator[..])))
@@ -418,7 +602,12 @@ impl AnyBytes {
 
     #[leaf]
     #[named]
-    fn split(thread: &Thread, this: &Value, sep: Maybe<Data>, maxsplit: Option<i64>) -> PyResult<Vec<Value>> {
+    fn split(
+        thread: &Thread,
+        this: &Value,
+        sep: Maybe<Data>,
+        maxsplit: Option<i64>,
+    ) -> PyResult<Vec<Value>> {
         let bytes = as_bytes(thread, this)?;
         Ok(match &sep {
             Some(sep) => all_like(this, bytes.splitn_str(limit(maxsplit) + 1, separator(sep)?)),
@@ -428,7 +617,12 @@ impl AnyBytes {
 
     #[leaf]
     #[named]
-    fn rsplit(thread: &Thread, this: &Value, sep: Maybe<Data>, maxsplit: Option<i64>) -> PyResult<Vec<Value>> {
+    fn rsplit(
+        thread: &Thread,
+        this: &Value,
+        sep: Maybe<Data>,
+        maxsplit: Option<i64>,
+    ) -> PyResult<Vec<Value>> {
         let mirror = |bytes: &[u8]| bytes.iter().rev().copied().collect::<Vec<_>>();
         let parts = Self::split(
             thread,
@@ -436,17 +630,30 @@ impl AnyBytes {
             sep.map(|sep| mirror(&sep).into()),
             maxsplit,
         )?;
-        parts.iter().rev().map(|part| Ok(like(this, mirror(&as_bytes(thread, part)?)))).collect()
+        parts
+            .iter()
+            .rev()
+            .map(|part| Ok(like(this, mirror(&as_bytes(thread, part)?))))
+            .collect()
     }
 
     #[leaf]
-    fn splitlines(thread: &Thread, this: &Value, #[named] keepends: Option<bool>) -> PyResult<Vec<Value>> {
+    fn splitlines(
+        thread: &Thread,
+        this: &Value,
+        #[named] keepends: Option<bool>,
+    ) -> PyResult<Vec<Value>> {
         let (bytes, mut lines) = (as_bytes(thread, this)?, Vec::new());
         let mut rest = &*bytes;
         while !rest.is_empty() {
             let end = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
-            let next = rest.len().min(end + 1 + usize::from(rest[end..].starts_with(b"\r\n")));
-            lines.push(like(this, &rest[..if keepends == Some(true) { next } else { end }]));
+            let next = rest
+                .len()
+                .min(end + 1 + usize::from(rest[end..].starts_with(b"\r\n")));
+            lines.push(like(
+                this,
+                &rest[..if keepends == Some(true) { next } else { end }],
+            ));
             rest = &rest[next..];
         }
         Ok(lines)
@@ -457,7 +664,9 @@ impl AnyBytes {
         let bytes = as_bytes(thread, this)?;
         Ok(Tuple::new(all_like(
             this,
-            bytes.split_once_str(separator(&sep)?).map_or([&*bytes, &[], &[]], |(a, b)| [a, &sep, b]),
+            bytes
+                .split_once_str(separator(&sep)?)
+                .map_or([&*bytes, &[], &[]], |(a, b)| [a, &sep, b]),
         )))
     }
 
@@ -466,19 +675,32 @@ impl AnyBytes {
         let bytes = as_bytes(thread, this)?;
         Ok(Tuple::new(all_like(
             this,
-            bytes.rsplit_once_str(separator(&sep)?).map_or([&[], &[], &*bytes], |(a, b)| [a, &sep, b]),
+            bytes
+                .rsplit_once_str(separator(&sep)?)
+                .map_or([&[], &[], &*bytes], |(a, b)| [a, &sep, b]),
         )))
     }
 
     #[leaf]
-    fn translate(thread: &Thread, this: &Value, table: &Value, #[named] delete: Option<Data>) -> PyResult {
-        let table = table.given().map_or(Ok((0..=u8::MAX).collect()), |table| as_bytes(thread, table))?;
+    fn translate(
+        thread: &Thread,
+        this: &Value,
+        table: &Value,
+        #[named] delete: Option<Data>,
+    ) -> PyResult {
+        let table = table
+            .given()
+            .map_or(Ok((0..=u8::MAX).collect()), |table| as_bytes(thread, table))?;
         let Ok(table) = <&[u8; 256]>::try_from(&*table) else {
             raise!(ValueError, "translation table must be 256 characters long")
         };
         let deleted = delete.unwrap_or_default();
         changed(thread, this, |bytes| {
-            bytes.iter().filter(|byte| !deleted.contains(byte)).map(|&byte| table[usize::from(byte)]).collect()
+            bytes
+                .iter()
+                .filter(|byte| !deleted.contains(byte))
+                .map(|&byte| table[usize::from(byte)])
+                .collect()
         })
     }
 
@@ -487,7 +709,9 @@ impl AnyBytes {
         if from.len() != to.len() {
             raise!(ValueError, "maketrans arguments must have same length");
         }
-        Ok((0..=u8::MAX).map(|byte| memchr::memrchr(byte, &from).map_or(byte, |at| to[at])).collect())
+        Ok((0..=u8::MAX)
+            .map(|byte| memchr::memrchr(byte, &from).map_or(byte, |at| to[at]))
+            .collect())
     }
 
     fn ljust(thread: &Thread, this: &Value, width: i64, fill: Option<Data>) -> PyResult {
@@ -500,10 +724,16 @@ impl AnyBytes {
         justified(thread, this, width, fill, '^')
     }
     fn zfill(thread: &Thread, this: &Value, width: i64) -> PyResult {
-        Ok(like(this, to_latin1(&Str::new(codec::from_latin1(&as_bytes(thread, this)?)).zfill(width)?)))
+        Ok(like(
+            this,
+            to_latin1(&Str::new(codec::from_latin1(&as_bytes(thread, this)?)).zfill(width)?),
+        ))
     }
     fn expandtabs(thread: &Thread, this: &Value, #[named] tabsize: Option<i32>) -> PyResult {
-        Ok(like(this, to_latin1(&Str::new(codec::from_latin1(&as_bytes(thread, this)?)).expandtabs(tabsize)?)))
+        Ok(like(
+            this,
+            to_latin1(&Str::new(codec::from_latin1(&as_bytes(thread, this)?)).expandtabs(tabsize)?),
+        ))
     }
     #[leaf]
     fn lower(thread: &Thread, this: &Value) -> PyResult {
@@ -517,10 +747,14 @@ impl AnyBytes {
         changed(thread, this, titled)
     }
     fn swapcase(thread: &Thread, this: &Value) -> PyResult {
-        changed(thread, this, |bytes| recased(bytes, |byte, _| byte.is_ascii_lowercase()))
+        changed(thread, this, |bytes| {
+            recased(bytes, |byte, _| byte.is_ascii_lowercase())
+        })
     }
     fn capitalize(thread: &Thread, this: &Value) -> PyResult {
-        changed(thread, this, |bytes| recased(bytes, |_, before| before.is_none()))
+        changed(thread, this, |bytes| {
+            recased(bytes, |_, before| before.is_none())
+        })
     }
     #[leaf]
     fn isalpha(thread: &Thread, this: &Value) -> PyResult<bool> {
@@ -543,15 +777,18 @@ impl AnyBytes {
         Ok(as_bytes(thread, this)?.is_ascii())
     }
     fn islower(thread: &Thread, this: &Value) -> PyResult<bool> {
-        as_bytes(thread, this)
-            .map(|bytes| bytes.iter().any(u8::is_ascii_lowercase) && !bytes.iter().any(u8::is_ascii_uppercase))
+        as_bytes(thread, this).map(|bytes| {
+            bytes.iter().any(u8::is_ascii_lowercase) && !bytes.iter().any(u8::is_ascii_uppercase)
+        })
     }
     fn isupper(thread: &Thread, this: &Value) -> PyResult<bool> {
-        as_bytes(thread, this)
-            .map(|bytes| bytes.iter().any(u8::is_ascii_uppercase) && !bytes.iter().any(u8::is_ascii_lowercase))
+        as_bytes(thread, this).map(|bytes| {
+            bytes.iter().any(u8::is_ascii_uppercase) && !bytes.iter().any(u8::is_ascii_lowercase)
+        })
     }
     fn istitle(thread: &Thread, this: &Value) -> PyResult<bool> {
-        as_bytes(thread, this).map(|bytes| bytes.iter().any(u8::is_ascii_alphabetic) && titled(&bytes) == *bytes)
+        as_bytes(thread, this)
+            .map(|bytes| bytes.iter().any(u8::is_ascii_alphabetic) && titled(&bytes) == *bytes)
     }
 }
 
@@ -588,7 +825,11 @@ impl Bytes {
             .flatten()
         {
             Some(own) if own.downcast::<Self>().is_none() => {
-                raise!(TypeError, "__bytes__ returned non-bytes (type {})", own.type_name())
+                raise!(
+                    TypeError,
+                    "__bytes__ returned non-bytes (type {})",
+                    own.type_name()
+                )
             }
             Some(own) if class.is_exact() => return Ok(own),
             Some(own) => as_bytes(thread, &own)?.into(),
@@ -604,7 +845,11 @@ impl Bytes {
 
     #[leaf]
     fn __bytes__(this: &Obj<Self>) -> Value {
-        if this.view().class().is_built_in { this.into() } else { this.0.clone().into() }
+        if this.view().class().is_built_in {
+            this.into()
+        } else {
+            this.0.clone().into()
+        }
     }
     fn __getnewargs__(&self) -> (Vec<u8>,) {
         (self.0.clone(),)

@@ -1,7 +1,8 @@
 //! The methods of `type`.
 
 use super::r#type::{
-    add_implied_attributes, checked_bases, layout_base, linearize, most_derived, new_class, update_mro,
+    add_implied_attributes, checked_bases, layout_base, linearize, most_derived, new_class,
+    update_mro,
 };
 use crate::import;
 use crate::object::ClassRef;
@@ -13,8 +14,13 @@ fn tuple_of(classes: &[ClassRef]) -> Ref<Tuple> {
 
 impl Class {
     pub(crate) fn full_name(&self, thread: &Thread) -> String {
-        let (module, name) = (self.__module__(thread).to_ref::<Str>(), ops::plain_str(&self.qualname.get()));
-        module.filter(|module| module.as_str() != "builtins").map_or(name.clone(), |module| format!("{module}.{name}"))
+        let (module, name) = (
+            self.__module__(thread).to_ref::<Str>(),
+            ops::plain_str(&self.qualname.get()),
+        );
+        module
+            .filter(|module| module.as_str() != "builtins")
+            .map_or(name.clone(), |module| format!("{module}.{name}"))
     }
 
     /// By way of the bases, which a metaclass's `mro` may have left out of the order.
@@ -24,12 +30,18 @@ impl Class {
 
     /// An entry of a program's class, which it does not inherit.
     fn own(&self, thread: &Thread, name: Name) -> Option<Value> {
-        self.dict().get_str(thread, name).filter(|_| !self.is_built_in)
+        self.dict()
+            .get_str(thread, name)
+            .filter(|_| !self.is_built_in)
     }
 
     fn check_mutable(&self, name: &str) -> PyResult<()> {
         if self.is_sealed.get() {
-            raise!(TypeError, "cannot set '{name}' attribute of immutable type '{}'", self.display_name());
+            raise!(
+                TypeError,
+                "cannot set '{name}' attribute of immutable type '{}'",
+                self.display_name()
+            );
         }
         Ok(())
     }
@@ -38,14 +50,22 @@ impl Class {
         self.check_mutable(name)?;
         match value {
             Some(value) => self.dict().set_str(thread, name, value.clone()),
-            None => drop(self.dict().remove_str(thread, name).ok_or_else(|| Exc::AttributeError.error(name))?),
+            None => drop(
+                self.dict()
+                    .remove_str(thread, name)
+                    .ok_or_else(|| Exc::AttributeError.error(name))?,
+            ),
         }
         Ok(())
     }
 
     fn require_annotatable(&self, name: &str) -> PyResult<()> {
         if self.is_built_in {
-            raise!(AttributeError, "type object '{}' has no attribute '{name}'", self.display_name());
+            raise!(
+                AttributeError,
+                "type object '{}' has no attribute '{name}'",
+                self.display_name()
+            );
         }
         Ok(())
     }
@@ -53,47 +73,86 @@ impl Class {
 
 #[natives]
 impl Class {
-    fn __new__(thread: &mut Thread, class: Subclass<Self>, args: &[Value], keywords: Keywords) -> PyResult {
-        let [name, bases, namespace] = args else { raise!(TypeError, "type() takes 1 or 3 arguments") };
-        let (Some(name), Some(bases), Some(namespace)) =
-            (name.downcast::<Str>(), bases.downcast::<Tuple>(), namespace.downcast::<Dict>())
-        else {
-            raise!(TypeError, "type.__new__() arguments must be str, tuple and dict");
+    fn __new__(
+        thread: &mut Thread,
+        class: Subclass<Self>,
+        args: &[Value],
+        keywords: Keywords,
+    ) -> PyResult {
+        let [name, bases, namespace] = args else {
+            raise!(TypeError, "type() takes 1 or 3 arguments")
         };
-        for base in bases.iter().filter(|base| base.downcast::<Self>().is_none()) {
+        let (Some(name), Some(bases), Some(namespace)) = (
+            name.downcast::<Str>(),
+            bases.downcast::<Tuple>(),
+            namespace.downcast::<Dict>(),
+        ) else {
+            raise!(
+                TypeError,
+                "type.__new__() arguments must be str, tuple and dict"
+            );
+        };
+        for base in bases
+            .iter()
+            .filter(|base| base.downcast::<Self>().is_none())
+        {
             if ops::find_attr(thread, base, intern!("__mro_entries__"))?.is_some() {
-                raise!(TypeError, "type() doesn't support MRO entry resolution; use types.new_class()");
+                raise!(
+                    TypeError,
+                    "type() doesn't support MRO entry resolution; use types.new_class()"
+                );
             }
         }
         let winner = most_derived(class.0, bases)?;
-        let custom =
-            |thread: &Thread, name| winner.lookup(thread, name).filter(|method| method.exact::<Native>().is_none());
+        let custom = |thread: &Thread, name| {
+            winner
+                .lookup(thread, name)
+                .filter(|method| method.exact::<Native>().is_none())
+        };
         if !winner.is(class.0) && custom(thread, intern!("__new__")).is_some() {
             let new = ops::get_attr(thread, &winner.view(), intern!("__new__"))?;
             return keywords.call(thread, &new, &[&[winner.into()], args].concat());
         }
-        let names = if namespace.view().class().is_built_in { namespace.duplicate(thread) } else { Dict::new() };
+        let names = if namespace.view().class().is_built_in {
+            namespace.duplicate(thread)
+        } else {
+            Dict::new()
+        };
         if !namespace.view().class().is_built_in {
             names.merge(thread, &namespace.view())?;
         }
         let class = new_class(thread, winner, name, bases, names)?;
         add_implied_attributes(thread, class);
-        custom(thread, intern!("mro")).map(|_| update_mro(thread, class)).transpose()?;
+        custom(thread, intern!("mro"))
+            .map(|_| update_mro(thread, class))
+            .transpose()?;
         for (name, value) in class.dict().snapshot(thread) {
-            if let Err(error) =
-                ops::call_special(thread, &value, intern!("__set_name__"), &[class.into(), name.clone()])
-            {
+            if let Err(error) = ops::call_special(
+                thread,
+                &value,
+                intern!("__set_name__"),
+                &[class.into(), name.clone()],
+            ) {
                 let note = format!(
                     "Error calling __set_name__ on '{}' instance {} in '{}'",
                     value.type_name(),
                     ops::repr(thread, &name)?,
                     class.name()
                 );
-                return ops::call_method(thread, error.0.as_value(), intern!("add_note"), &[note.into()])
-                    .and(Err(error));
+                return ops::call_method(
+                    thread,
+                    error.0.as_value(),
+                    intern!("add_note"),
+                    &[note.into()],
+                )
+                .and(Err(error));
             }
         }
-        let hook = ops::get_attr(thread, Super::new(class, class.into()).as_value(), intern!("__init_subclass__"))?;
+        let hook = ops::get_attr(
+            thread,
+            Super::new(class, class.into()).as_value(),
+            intern!("__init_subclass__"),
+        )?;
         keywords.call(thread, &hook, &[]).map(|_| class.into())
     }
 
@@ -105,7 +164,12 @@ impl Class {
     }
 
     #[leaf]
-    fn __call__(thread: &mut Thread, this: &Obj<Self>, args: &[Value], keywords: Keywords) -> PyResult {
+    fn __call__(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        args: &[Value],
+        keywords: Keywords,
+    ) -> PyResult {
         Args::rejoin(args, keywords, |args| ops::construct(thread, this, args))
     }
 
@@ -115,7 +179,12 @@ impl Class {
     }
 
     fn __or__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
-        import::call_internal(thread, "aliases", &["union"], Args::new(&[this.clone(), other.clone()]))
+        import::call_internal(
+            thread,
+            "aliases",
+            &["union"],
+            Args::new(&[this.clone(), other.clone()]),
+        )
     }
 
     fn __ror__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
@@ -128,7 +197,9 @@ impl Class {
 
     fn __dir__(&self, thread: &mut Thread) -> PyResult<Vec<Value>> {
         let names = Dict::new();
-        self.mro().iter().try_for_each(|class| names.merge(thread, &class.dict().view()))?;
+        self.mro()
+            .iter()
+            .try_for_each(|class| names.merge(thread, &class.dict().view()))?;
         ops::collect(thread, names.as_value())
     }
 
@@ -138,9 +209,10 @@ impl Class {
     }
 
     fn __subclasscheck__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult<bool> {
-        other
-            .downcast::<Self>()
-            .map_or_else(|| ops::derives_from(thread, other, &this.view()), |other| Ok(other.is_subclass(this)))
+        other.downcast::<Self>().map_or_else(
+            || ops::derives_from(thread, other, &this.view()),
+            |other| Ok(other.is_subclass(this)),
+        )
     }
 
     fn __subclasses__(&self) -> Vec<Value> {
@@ -163,7 +235,8 @@ impl Class {
         if name.contains('\0') {
             raise!(ValueError, "type name must not contain null characters");
         }
-        self.check_mutable("__name__").map(|()| self.name.set(name.into()))
+        self.check_mutable("__name__")
+            .map(|()| self.name.set(name.into()))
     }
 
     #[getter]
@@ -173,7 +246,8 @@ impl Class {
 
     #[setter]
     fn set___qualname__(&self, name: &Obj<Str>) -> PyResult<()> {
-        self.check_mutable("__qualname__").map(|()| self.qualname.set(name.into()))
+        self.check_mutable("__qualname__")
+            .map(|()| self.qualname.set(name.into()))
     }
 
     #[getter]
@@ -191,8 +265,15 @@ impl Class {
         self.check_mutable("__bases__")?;
         let (bases, before) = (checked_bases(bases)?, self.bases());
         if bases.is_empty() {
-            raise!(TypeError, "can only assign non-empty tuple to {}.__bases__, not ()", self.name());
-        } else if bases.iter().any(|base| base.is_subclass(self.forever()) || base.descends_from(self)) {
+            raise!(
+                TypeError,
+                "can only assign non-empty tuple to {}.__bases__, not ()",
+                self.name()
+            );
+        } else if bases
+            .iter()
+            .any(|base| base.is_subclass(self.forever()) || base.descends_from(self))
+        {
             raise!(TypeError, "a __bases__ item causes an inheritance cycle");
         }
         let (new, old) = (layout_base(&bases)?, layout_base(before)?);
@@ -200,7 +281,12 @@ impl Class {
             || new.slot_count != old.slot_count
             || bases.iter().any(|base| base.has_dict && !self.has_dict)
         {
-            raise!(TypeError, "__bases__ assignment: '{}' object layout differs from '{}'", new.name(), old.name());
+            raise!(
+                TypeError,
+                "__bases__ assignment: '{}' object layout differs from '{}'",
+                new.name(),
+                old.name()
+            );
         }
         self.set_bases(bases);
         update_mro(thread, self.forever()).inspect_err(|_| {
@@ -228,7 +314,9 @@ impl Class {
             (10, !self.is_final.get()),
             (20, self.is_abstract.get()),
         ];
-        bits.into_iter().map(|(bit, is_set)| i64::from(is_set) << bit).sum()
+        bits.into_iter()
+            .map(|(bit, is_set)| i64::from(is_set) << bit)
+            .sum()
     }
 
     #[getter]
@@ -246,12 +334,17 @@ impl Class {
 
     #[getter]
     fn __itemsize__(&self) -> usize {
-        if std::ptr::eq(self.layout, Tuple::native()) { size_of::<Value>() } else { 0 }
+        if std::ptr::eq(self.layout, Tuple::native()) {
+            size_of::<Value>()
+        } else {
+            0
+        }
     }
 
     #[getter]
     fn __module__(&self, thread: &Thread) -> Value {
-        self.own(thread, intern!("__module__")).unwrap_or_else(|| self.module.into())
+        self.own(thread, intern!("__module__"))
+            .unwrap_or_else(|| self.module.into())
     }
 
     #[setter]
@@ -261,7 +354,10 @@ impl Class {
 
     #[getter]
     fn __doc__(&self, thread: &mut Thread) -> PyResult {
-        self.own(thread, intern!("__doc__")).map_or(Ok(Value::NONE), |doc| ops::bind(thread, doc, None, self.forever()))
+        self.own(thread, intern!("__doc__"))
+            .map_or(Ok(Value::NONE), |doc| {
+                ops::bind(thread, doc, None, self.forever())
+            })
     }
 
     #[setter]
@@ -271,7 +367,8 @@ impl Class {
 
     #[getter]
     fn __abstractmethods__(&self, thread: &Thread) -> PyResult {
-        self.own(thread, intern!("__abstractmethods__")).ok_or_else(|| Exc::AttributeError.error("__abstractmethods__"))
+        self.own(thread, intern!("__abstractmethods__"))
+            .ok_or_else(|| Exc::AttributeError.error("__abstractmethods__"))
     }
 
     #[setter]
@@ -287,7 +384,8 @@ impl Class {
 
     #[getter]
     fn __type_params__(&self, thread: &Thread) -> Value {
-        self.own(thread, intern!("__type_params__")).unwrap_or_else(|| Tuple::new([]).into())
+        self.own(thread, intern!("__type_params__"))
+            .unwrap_or_else(|| Tuple::new([]).into())
     }
 
     #[setter]
@@ -298,32 +396,48 @@ impl Class {
     #[getter]
     fn __annotate__(&self, thread: &Thread) -> PyResult<Option<Value>> {
         self.require_annotatable("__annotate__")?;
-        Ok(self.own(thread, intern!("__annotate__")).or_else(|| self.own(thread, intern!("__annotate_func__"))))
+        Ok(self
+            .own(thread, intern!("__annotate__"))
+            .or_else(|| self.own(thread, intern!("__annotate_func__"))))
     }
 
     #[setter]
     fn set___annotate__(&self, thread: &mut Thread, annotate: &Value) -> PyResult<()> {
-        annotate.given().and_then(|_| self.dict().remove_str(thread, intern!("__annotations_cache__")));
+        annotate.given().and_then(|_| {
+            self.dict()
+                .remove_str(thread, intern!("__annotations_cache__"))
+        });
         self.set_own(thread, intern!("__annotate_func__"), Some(annotate))
     }
 
     #[getter]
     fn __annotations__(&self, thread: &mut Thread) -> PyResult {
         self.require_annotatable("__annotations__")?;
-        if let Some(known) =
-            self.own(thread, intern!("__annotations__")).or_else(|| self.own(thread, intern!("__annotations_cache__")))
+        if let Some(known) = self
+            .own(thread, intern!("__annotations__"))
+            .or_else(|| self.own(thread, intern!("__annotations_cache__")))
         {
             return ops::bind(thread, known, None, self.forever());
         }
         let annotate = ops::get_attr(thread, &self.forever().view(), intern!("__annotate__"))?;
         let annotations = evaluate_annotations(thread, annotate.given())?;
-        self.set_own(thread, intern!("__annotations_cache__"), Some(&annotations)).map(|()| annotations)
+        self.set_own(thread, intern!("__annotations_cache__"), Some(&annotations))
+            .map(|()| annotations)
     }
 
     #[setter]
-    fn set___annotations__(&self, thread: &mut Thread, annotations: Option<&Value>) -> PyResult<()> {
-        let written = Some(intern!("__annotations__")).filter(|name| self.own(thread, name).is_some());
-        self.set_own(thread, written.unwrap_or(intern!("__annotations_cache__")), annotations)?;
+    fn set___annotations__(
+        &self,
+        thread: &mut Thread,
+        annotations: Option<&Value>,
+    ) -> PyResult<()> {
+        let written =
+            Some(intern!("__annotations__")).filter(|name| self.own(thread, name).is_some());
+        self.set_own(
+            thread,
+            written.unwrap_or(intern!("__annotations_cache__")),
+            annotations,
+        )?;
         [intern!("__annotate_func__"), intern!("__annotate__")]
             .into_iter()
             .for_each(|name| drop(self.dict().remove_str(thread, name)));

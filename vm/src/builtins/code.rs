@@ -7,7 +7,11 @@ use minipy_compiler::bytecode::{Code, CodeFlags, Constant, Local};
 use crate::prelude::*;
 
 fn names<'a>(names: impl Iterator<Item = &'a Rc<str>>) -> Ref<Tuple> {
-    Tuple::new(names.map(|name| Str::intern(name).into()).collect::<Vec<_>>())
+    Tuple::new(
+        names
+            .map(|name| Str::intern(name).into())
+            .collect::<Vec<_>>(),
+    )
 }
 
 impl Unit {
@@ -25,8 +29,12 @@ impl Unit {
 
     #[staticmethod]
     fn _loaded(thread: &Thread, filename: &Obj<Str>, stored: Data) -> PyResult<Ref<Self>> {
-        let Some(code) = crate::import::cache::unseal(stored.into_owned(), filename.as_bytes()) else {
-            raise!(ValueError, "bad marshal data (code is damaged, or is another version's)")
+        let Some(code) = crate::import::cache::unseal(stored.into_owned(), filename.as_bytes())
+        else {
+            raise!(
+                ValueError,
+                "bad marshal data (code is damaged, or is another version's)"
+            )
         };
         Ok(Self::new(thread, code, filename.to_ref(), Dict::new()))
     }
@@ -85,13 +93,19 @@ impl Unit {
     fn co_varnames(&self) -> Ref<Tuple> {
         let parameters = usize::from(self.code.parameter_count());
         names(
-            self.locals().filter(|(index, local)| *index < parameters || !local.is_cell).map(|(_, local)| &local.name),
+            self.locals()
+                .filter(|(index, local)| *index < parameters || !local.is_cell)
+                .map(|(_, local)| &local.name),
         )
     }
 
     #[getter]
     fn co_cellvars(&self) -> Ref<Tuple> {
-        names(self.locals().filter(|(_, local)| local.is_cell).map(|(_, local)| &local.name))
+        names(
+            self.locals()
+                .filter(|(_, local)| local.is_cell)
+                .map(|(_, local)| &local.name),
+        )
     }
 
     #[getter]
@@ -106,14 +120,23 @@ impl Unit {
 
     #[getter]
     fn co_consts(&self) -> Ref<Tuple> {
-        let constants = (0..self.code.body().constants.len() as u32).map(|index| self.constant(index).clone());
-        Tuple::new(self.code.doc.iter().map(|doc| self.realize(doc)).chain(constants).collect::<Vec<_>>())
+        let constants =
+            (0..self.code.body().constants.len() as u32).map(|index| self.constant(index).clone());
+        Tuple::new(
+            self.code
+                .doc
+                .iter()
+                .map(|doc| self.realize(doc))
+                .chain(constants)
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn co_positions(&self, thread: &mut Thread) -> PyResult {
         let positions = self.code.body().positions.get().iter();
-        let tuples =
-            positions.map(|at| Tuple::new([at.line, at.end_line, at.column, at.end_column].map(Value::from)).into());
+        let tuples = positions.map(|at| {
+            Tuple::new([at.line, at.end_line, at.column, at.end_column].map(Value::from)).into()
+        });
         ops::iter(thread, &tuples.collect::<Vec<Value>>().into())
     }
 
@@ -126,10 +149,15 @@ impl Unit {
                 Some(last) if lines.is_silent(index) || last.2 == position.line => last.1 = end,
                 _ => ranges.push((end - 2, end, position.line)),
             }
-            ranges.extend(lines.passed_after(index).map(|passed| (end, end, passed.line)));
+            ranges.extend(
+                lines
+                    .passed_after(index)
+                    .map(|passed| (end, end, passed.line)),
+            );
         }
-        let runs =
-            ranges.into_iter().map(|(start, end, line)| Tuple::new([start.into(), end.into(), line.into()]).into());
+        let runs = ranges
+            .into_iter()
+            .map(|(start, end, line)| Tuple::new([start.into(), end.into(), line.into()]).into());
         ops::iter(thread, &runs.collect::<Vec<Value>>().into())
     }
 
@@ -147,12 +175,23 @@ impl Unit {
         code.name = co_name.map_or(code.name, Rc::from);
         code.qualname = co_qualname.map_or(code.qualname, Rc::from);
         code.first_line = co_firstlineno.map_or(code.first_line, |line| line as u32);
-        code.flags = co_flags.map_or(code.flags, |flags| CodeFlags::from_bits_retain(flags as u32));
-        let structural = CodeFlags::OPTIMIZED | CodeFlags::VAR_ARGS | CodeFlags::VAR_KEYWORDS | Self::SUSPENDS;
+        code.flags = co_flags.map_or(code.flags, |flags| {
+            CodeFlags::from_bits_retain(flags as u32)
+        });
+        let structural =
+            CodeFlags::OPTIMIZED | CodeFlags::VAR_ARGS | CodeFlags::VAR_KEYWORDS | Self::SUSPENDS;
         if (code.flags ^ self.code.flags).intersects(structural) {
-            raise!(NotImplementedError, "minipy cannot change the flags that the bytecode depends on");
+            raise!(
+                NotImplementedError,
+                "minipy cannot change the flags that the bytecode depends on"
+            );
         }
-        Ok(Self::new(thread, code.into(), co_filename.map_or(self.filename.clone(), Obj::to_ref), self.globals.clone()))
+        Ok(Self::new(
+            thread,
+            code.into(),
+            co_filename.map_or(self.filename.clone(), Obj::to_ref),
+            self.globals.clone(),
+        ))
     }
 
     fn __eq__(&self, other: &Value) -> Value {
@@ -162,13 +201,17 @@ impl Unit {
                 (a, b) => format!("{a:?}") == format!("{b:?}"),
             };
             let (x, y) = (a.body(), b.body());
-            (&a.name, a.first_line, a.flags, a.arg_count) == (&b.name, b.first_line, b.flags, b.arg_count)
-                && (&x.instrs, &x.names, x.constants.len()) == (&y.instrs, &y.names, y.constants.len())
+            (&a.name, a.first_line, a.flags, a.arg_count)
+                == (&b.name, b.first_line, b.flags, b.arg_count)
+                && (&x.instrs, &x.names, x.constants.len())
+                    == (&y.instrs, &y.names, y.constants.len())
                 && x.constants.iter().zip(&y.constants).all(same_constant)
         }
-        other.exact::<Self>().map_or(Value::NOT_IMPLEMENTED, |other| {
-            (Rc::ptr_eq(&self.code, &other.code) || same(&self.code, &other.code)).into()
-        })
+        other
+            .exact::<Self>()
+            .map_or(Value::NOT_IMPLEMENTED, |other| {
+                (Rc::ptr_eq(&self.code, &other.code) || same(&self.code, &other.code)).into()
+            })
     }
 
     fn __hash__(&self) -> i64 {

@@ -49,11 +49,18 @@ iterator!(DictIterator, "dict_keyiterator", [dict], natives: &[DictIterator::NAT
 #[natives]
 impl DictIterator {
     pub fn __length_hint__(&self, thread: &Thread) -> usize {
-        if self.dict.length(thread) == self.length { self.remaining.get() } else { 0 }
+        if self.dict.length(thread) == self.length {
+            self.remaining.get()
+        } else {
+            0
+        }
     }
 
     fn __reduce__(&self, thread: &mut Thread) -> PyResult<(Value, (Vec<Value>,))> {
-        Ok((super::builtin(thread, "iter"), (ops::collect(thread, Ref::new(self.clone()).as_value())?,)))
+        Ok((
+            super::builtin(thread, "iter"),
+            (ops::collect(thread, Ref::new(self.clone()).as_value())?,),
+        ))
     }
 }
 
@@ -61,8 +68,18 @@ impl DictIterator {
     const EXHAUSTED: usize = usize::MAX;
 
     fn new(thread: &Thread, dict: &Obj<Dict>, part: Part, is_reversed: bool) -> Ref<Self> {
-        let (position, length) = (Cell::new(if is_reversed { Self::EXHAUSTED - 1 } else { 0 }), dict.length(thread));
-        Ref::new(Self { dict: dict.to_ref(), part, position, length, remaining: length.into(), is_reversed })
+        let (position, length) = (
+            Cell::new(if is_reversed { Self::EXHAUSTED - 1 } else { 0 }),
+            dict.length(thread),
+        );
+        Ref::new(Self {
+            dict: dict.to_ref(),
+            part,
+            position,
+            length,
+            remaining: length.into(),
+            is_reversed,
+        })
     }
 
     pub fn gives_items(&self) -> bool {
@@ -78,7 +95,9 @@ impl DictIterator {
     /// The value of the item that [`Self::next_key`] has just stepped over.
     #[inline]
     pub fn last_value(&self, thread: &Thread) -> Option<Value> {
-        self.dict.next_item(thread, &mut self.position.get().checked_sub(1)?).map(|(_, value)| value)
+        self.dict
+            .next_item(thread, &mut self.position.get().checked_sub(1)?)
+            .map(|(_, value)| value)
     }
 
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
@@ -105,8 +124,13 @@ impl DictIterator {
         if item.is_some() && self.remaining.get() == 0 {
             raise!(RuntimeError, "dictionary keys changed during iteration");
         }
-        self.remaining.update(|remaining| remaining.saturating_sub(1));
-        self.position.set(if item.is_some() { position } else { Self::EXHAUSTED });
+        self.remaining
+            .update(|remaining| remaining.saturating_sub(1));
+        self.position.set(if item.is_some() {
+            position
+        } else {
+            Self::EXHAUSTED
+        });
         Ok(item)
     }
 }
@@ -142,12 +166,14 @@ impl View {
         match Self::open(this)? {
             (dict, Part::Keys) => dict.__contains__(thread, item),
             (dict, Part::Items) => match item.downcast::<Tuple>().map(|pair| pair.items()) {
-                Some([key, value]) => {
-                    dict.get(thread, key)?.map_or(Ok(false), |found| ops::equal(thread, &found, value))
-                }
+                Some([key, value]) => dict
+                    .get(thread, key)?
+                    .map_or(Ok(false), |found| ops::equal(thread, &found, value)),
                 _ => Ok(false),
             },
-            _ => ops::find(thread, this, |thread, candidate| ops::equal(thread, &candidate, item)),
+            _ => ops::find(thread, this, |thread, candidate| {
+                ops::equal(thread, &candidate, item)
+            }),
         }
     }
 
@@ -162,14 +188,20 @@ impl View {
 
     fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<String> {
         let items = ops::collect(thread, this)?;
-        ops::container_repr(thread, this, [&format!("{}([", this.type_name()), "])"], |thread| {
-            ops::join_reprs(thread, &items)
-        })
+        ops::container_repr(
+            thread,
+            this,
+            [&format!("{}([", this.type_name()), "])"],
+            |thread| ops::join_reprs(thread, &items),
+        )
     }
 }
 
 /// The items of anything with a `keys` method.
-pub fn mapping_items(thread: &mut Thread, mapping: &Value) -> PyResult<Option<Vec<(Value, Value)>>> {
+pub fn mapping_items(
+    thread: &mut Thread,
+    mapping: &Value,
+) -> PyResult<Option<Vec<(Value, Value)>>> {
     let is_plain = |thread: &Thread| {
         mapping
             .class()
@@ -179,7 +211,9 @@ pub fn mapping_items(thread: &mut Thread, mapping: &Value) -> PyResult<Option<Ve
     if let Some(dict) = mapping.downcast::<Dict>().filter(|_| is_plain(thread)) {
         return Ok(Some(dict.snapshot(thread)));
     }
-    let Some(keys) = ops::find_attr(thread, mapping, intern!("keys"))? else { return Ok(None) };
+    let Some(keys) = ops::find_attr(thread, mapping, intern!("keys"))? else {
+        return Ok(None);
+    };
     let keys = ops::call(thread, &keys, &[])?;
     ops::collect(thread, &keys)?
         .into_iter()
@@ -194,7 +228,12 @@ impl Dict {
         class.make(Self(Guarded::default()))
     }
     #[leaf]
-    fn __init__(&self, thread: &mut Thread, other: Option<&Value>, keywords: Keywords) -> PyResult<()> {
+    fn __init__(
+        &self,
+        thread: &mut Thread,
+        other: Option<&Value>,
+        keywords: Keywords,
+    ) -> PyResult<()> {
         self.update(thread, other, keywords)
     }
     #[leaf]
@@ -240,13 +279,21 @@ impl Dict {
         *self.0.get_mut(thread) = DictTable::default()
     }
     fn popitem(&self, thread: &mut Thread) -> PyResult<(Value, Value)> {
-        self.remove_last(thread).ok_or_else(|| Exc::KeyError.error("popitem(): dictionary is empty"))
+        self.remove_last(thread)
+            .ok_or_else(|| Exc::KeyError.error("popitem(): dictionary is empty"))
     }
 
     #[leaf]
     fn __getitem__(thread: &mut Thread, this: &Obj<Self>, key: &Value) -> PyResult {
         let found = this.get(thread, key)?.map_or_else(
-            || ops::call_special(thread, &this.view(), intern!("__missing__"), std::slice::from_ref(key)),
+            || {
+                ops::call_special(
+                    thread,
+                    &this.view(),
+                    intern!("__missing__"),
+                    std::slice::from_ref(key),
+                )
+            },
             |value| Ok(Some(value)),
         )?;
         found.ok_or_else(|| Exc::KeyError.with_args([key.clone()]))
@@ -254,13 +301,20 @@ impl Dict {
 
     #[leaf]
     #[name = "get"]
-    fn get_or(&self, thread: &mut Thread, key: &Value, default: Option<&Value>) -> PyResult<Option<Value>> {
+    fn get_or(
+        &self,
+        thread: &mut Thread,
+        key: &Value,
+        default: Option<&Value>,
+    ) -> PyResult<Option<Value>> {
         Ok(self.get(thread, key)?.or_else(|| default.cloned()))
     }
 
     #[leaf]
     fn pop(&self, thread: &mut Thread, key: &Value, default: Option<&Value>) -> PyResult {
-        self.remove(thread, key)?.or_else(|| default.cloned()).ok_or_else(|| Exc::KeyError.with_args([key.clone()]))
+        self.remove(thread, key)?
+            .or_else(|| default.cloned())
+            .ok_or_else(|| Exc::KeyError.with_args([key.clone()]))
     }
 
     #[leaf]
@@ -270,25 +324,47 @@ impl Dict {
 
     /// If it fails halfway as a leaf, doing it all again comes to the same.
     #[leaf]
-    fn update(&self, thread: &mut Thread, other: Option<&Value>, keywords: Keywords) -> PyResult<()> {
+    fn update(
+        &self,
+        thread: &mut Thread,
+        other: Option<&Value>,
+        keywords: Keywords,
+    ) -> PyResult<()> {
         other.map(|other| self.merge(thread, other)).transpose()?;
-        keywords.iter().try_for_each(|(name, value)| self.set(thread, &name.view(), value.clone()))
+        keywords
+            .iter()
+            .try_for_each(|(name, value)| self.set(thread, &name.view(), value.clone()))
     }
 
     #[classmethod]
-    pub fn fromkeys(thread: &mut Thread, class: &Value, keys: &Value, value: Option<&Value>) -> PyResult {
+    pub fn fromkeys(
+        thread: &mut Thread,
+        class: &Value,
+        keys: &Value,
+        value: Option<&Value>,
+    ) -> PyResult {
         let dict = ops::call(thread, class, &[])?;
-        ops::for_each(thread, keys, |thread, key| ops::set_item(thread, &dict, &key, Some(value.cloned().into())))
-            .map(|()| dict)
+        ops::for_each(thread, keys, |thread, key| {
+            ops::set_item(thread, &dict, &key, Some(value.cloned().into()))
+        })
+        .map(|()| dict)
     }
 
     fn __or__(&self, thread: &mut Thread, other: &Value) -> PyResult {
         let copy = self.duplicate(thread);
-        or_decline(other.downcast::<Self>().map(|_| Self::__ior__(thread, &copy, other)).transpose())
+        or_decline(
+            other
+                .downcast::<Self>()
+                .map(|_| Self::__ior__(thread, &copy, other))
+                .transpose(),
+        )
     }
 
     fn __ror__(&self, thread: &mut Thread, other: &Value) -> PyResult {
-        let Some(copy) = other.downcast::<Self>().map(|other| other.duplicate(thread)) else {
+        let Some(copy) = other
+            .downcast::<Self>()
+            .map(|other| other.duplicate(thread))
+        else {
             return Ok(Value::NOT_IMPLEMENTED);
         };
         Self::__ior__(thread, &copy, self.duplicate(thread).as_value())
@@ -300,21 +376,35 @@ impl Dict {
 
     #[leaf]
     fn __eq__(&self, thread: &mut Thread, other: &Value) -> PyResult {
-        let Some(other) = other.downcast::<Self>() else { return Ok(Value::NOT_IMPLEMENTED) };
-        thread.check_stack()?;
-        let (same_length, items) = (self.length(thread) == other.length(thread), self.snapshot(thread));
-        let agrees = |same, (key, value)| {
-            Ok(same && other.get(thread, &key)?.map_or(Ok(false), |found| ops::equal(thread, &value, &found))?)
+        let Some(other) = other.downcast::<Self>() else {
+            return Ok(Value::NOT_IMPLEMENTED);
         };
-        items.into_iter().try_fold(same_length, agrees).map(Value::from)
+        thread.check_stack()?;
+        let (same_length, items) = (
+            self.length(thread) == other.length(thread),
+            self.snapshot(thread),
+        );
+        let agrees = |same, (key, value)| {
+            Ok(same
+                && other
+                    .get(thread, &key)?
+                    .map_or(Ok(false), |found| ops::equal(thread, &value, &found))?)
+        };
+        items
+            .into_iter()
+            .try_fold(same_length, agrees)
+            .map(Value::from)
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
         ops::container_repr(thread, &this.view(), ["{", "}"], |thread| {
-            let items = this
-                .snapshot(thread)
-                .into_iter()
-                .map(|(key, value)| Ok(format!("{}: {}", ops::repr(thread, &key)?, ops::repr(thread, &value)?)));
+            let items = this.snapshot(thread).into_iter().map(|(key, value)| {
+                Ok(format!(
+                    "{}: {}",
+                    ops::repr(thread, &key)?,
+                    ops::repr(thread, &value)?
+                ))
+            });
             Ok(items.collect::<PyResult<Vec<_>>>()?.join(", "))
         })
     }
@@ -326,7 +416,9 @@ impl Dict {
             *self.0.get_mut(thread) = source.0.get(thread).duplicate();
             return Ok(());
         } else if let Some(items) = mapping_items(thread, other)? {
-            return items.into_iter().try_for_each(|(key, value)| self.set(thread, &key, value));
+            return items
+                .into_iter()
+                .try_for_each(|(key, value)| self.set(thread, &key, value));
         }
         let mut numbers = 0..;
         ops::for_each(thread, other, |thread, pair| {
@@ -338,7 +430,10 @@ impl Dict {
             if !ops::is_iterable(thread, &pair) {
                 raise!(TypeError, "object is not iterable");
             }
-            match (&ops::collect(thread, &pair)?[..], numbers.next().unwrap_or(0)) {
+            match (
+                &ops::collect(thread, &pair)?[..],
+                numbers.next().unwrap_or(0),
+            ) {
                 ([key, value], _) => self.set(thread, key, value.clone()),
                 (items, number) => raise!(
                     ValueError,

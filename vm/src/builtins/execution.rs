@@ -12,7 +12,12 @@ const ONLY_AST: i32 = 0x400;
 /// Every flag that CPython's `compile` accepts.
 const KNOWN_FLAGS: i32 = 0x1FE_F610;
 
-fn source_text(thread: &mut Thread, source: &Value, filename: &str, function: &str) -> PyResult<String> {
+fn source_text(
+    thread: &mut Thread,
+    source: &Value,
+    filename: &str,
+    function: &str,
+) -> PyResult<String> {
     if let Some(text) = source.downcast::<Str>() {
         codec::encode(thread, text, None, None)?;
         return Ok(import::with_plain_newlines(text));
@@ -28,7 +33,10 @@ fn source_text(thread: &mut Thread, source: &Value, filename: &str, function: &s
 }
 
 fn inherited_flags(thread: &Thread) -> CompileFlags {
-    let flags = thread.visible_frames().next().map(|frame| frame.unit().code.flags & CodeFlags::FUTURE_ANNOTATIONS);
+    let flags = thread
+        .visible_frames()
+        .next()
+        .map(|frame| frame.unit().code.flags & CodeFlags::FUTURE_ANNOTATIONS);
     CompileFlags::from_bits_truncate(flags.unwrap_or_default().bits())
 }
 
@@ -40,38 +48,80 @@ fn run(
     locals: Option<&Value>,
     closure: Option<&Value>,
 ) -> PyResult {
-    let (function, caller) = (if mode == Mode::Eval { "eval" } else { "exec" }, thread.visible_frames().next());
-    let locals = locals.cloned().or_else(|| caller.filter(|_| globals.is_none()).map(|frame| frame.locals(thread)));
-    let Some(globals) = globals.map_or_else(|| caller.map(|frame| frame.unit().globals.clone()), Value::to_ref) else {
-        raise!(TypeError, "{function}() globals must be a dict, not {}", Value::from(globals.cloned()).type_name())
+    let (function, caller) = (
+        if mode == Mode::Eval { "eval" } else { "exec" },
+        thread.visible_frames().next(),
+    );
+    let locals = locals.cloned().or_else(|| {
+        caller
+            .filter(|_| globals.is_none())
+            .map(|frame| frame.locals(thread))
+    });
+    let Some(globals) = globals.map_or_else(
+        || caller.map(|frame| frame.unit().globals.clone()),
+        Value::to_ref,
+    ) else {
+        raise!(
+            TypeError,
+            "{function}() globals must be a dict, not {}",
+            Value::from(globals.cloned()).type_name()
+        )
     };
-    if let Some(other) =
-        locals.as_ref().filter(|locals| locals.class().lookup(thread, intern!("__getitem__")).is_none())
-    {
-        raise!(TypeError, "locals must be a mapping or None, not {}", other.type_name());
+    if let Some(other) = locals.as_ref().filter(|locals| {
+        locals
+            .class()
+            .lookup(thread, intern!("__getitem__"))
+            .is_none()
+    }) {
+        raise!(
+            TypeError,
+            "locals must be a mapping or None, not {}",
+            other.type_name()
+        );
     }
     let (code, filename) = match source.exact::<Unit>() {
         Some(unit) => (unit.code.clone(), unit.filename.clone()),
-        None if closure.is_some() => raise!(TypeError, "closure can only be used when source is a code object"),
+        None if closure.is_some() => raise!(
+            TypeError,
+            "closure can only be used when source is a code object"
+        ),
         None => {
             let text = source_text(thread, source, "<string>", function)?;
-            let text = if mode == Mode::Eval { text.trim_start_matches([' ', '\t']) } else { &text };
-            let options = Options { mode, flags: inherited_flags(thread), ..import::default_options() };
-            (import::compile(thread, text, "<string>", options)?, Str::new("<string>"))
+            let text = if mode == Mode::Eval {
+                text.trim_start_matches([' ', '\t'])
+            } else {
+                &text
+            };
+            let options = Options {
+                mode,
+                flags: inherited_flags(thread),
+                ..import::default_options()
+            };
+            (
+                import::compile(thread, text, "<string>", options)?,
+                Str::new("<string>"),
+            )
         }
     };
-    let cells = closure
-        .and_then(Value::exact::<Tuple>)
-        .filter(|cells| cells.iter().all(|cell| cell.exact::<CellObject>().is_some()));
+    let cells = closure.and_then(Value::exact::<Tuple>).filter(|cells| {
+        cells
+            .iter()
+            .all(|cell| cell.exact::<CellObject>().is_some())
+    });
     match (code.body().free_names.len(), closure) {
         (0, Some(_)) => raise!(TypeError, "cannot use a closure with this code object"),
         (wanted, _) if wanted != cells.map_or(0, |cells| cells.len()) => {
-            raise!(TypeError, "code object requires a closure of exactly length {wanted}")
+            raise!(
+                TypeError,
+                "code object requires a closure of exactly length {wanted}"
+            )
         }
         _ => {}
     }
     if globals.get_str(thread, intern!("__builtins__")).is_none() {
-        let builtins = caller.map_or(super::namespace().to_ref(), |frame| frame.unit().builtins.clone());
+        let builtins = caller.map_or(super::namespace().to_ref(), |frame| {
+            frame.unit().builtins.clone()
+        });
         globals.set_str(thread, intern!("__builtins__"), builtins.into());
     }
     let namespace = locals
@@ -119,26 +169,43 @@ impl Execution {
         #[name = "_feature_version"]
         _feature_version: Option<i32>,
     ) -> PyResult {
-        let (filename, flags) = (codec::from_os(&ops::os_path(thread, filename)?), flags.unwrap_or(0));
+        let (filename, flags) = (
+            codec::from_os(&ops::os_path(thread, filename)?),
+            flags.unwrap_or(0),
+        );
         let mode = match mode {
             _ if flags & !KNOWN_FLAGS != 0 => raise!(ValueError, "compile(): unrecognised flags"),
             "exec" => Mode::Exec,
             "eval" => Mode::Eval,
             "single" => Mode::Single,
-            _ => raise!(ValueError, "compile() mode must be 'exec', 'eval' or 'single'"),
+            _ => raise!(
+                ValueError,
+                "compile() mode must be 'exec', 'eval' or 'single'"
+            ),
         };
         let optimize = match optimize.unwrap_or(-1) {
             -1 => import::default_options().optimize,
             level @ 0..=2 => level as u8,
             _ => raise!(ValueError, "compile(): invalid optimize value"),
         };
-        let inherited = if dont_inherit == Some(true) { CompileFlags::empty() } else { inherited_flags(thread) };
-        let options = Options { mode, optimize, flags: CompileFlags::from_bits_truncate(flags as u32) | inherited };
+        let inherited = if dont_inherit == Some(true) {
+            CompileFlags::empty()
+        } else {
+            inherited_flags(thread)
+        };
+        let options = Options {
+            mode,
+            optimize,
+            flags: CompileFlags::from_bits_truncate(flags as u32) | inherited,
+        };
         let is_tree = source.class().lookup(thread, intern!("_fields")).is_some();
         let (text, positions) = match (is_tree, flags & ONLY_AST != 0) {
             (true, true) => return Ok(source.clone()),
             (true, false) => tree_source(thread, source, mode)?,
-            (false, false) => (source_text(thread, source, &filename, "compile")?, Vec::new()),
+            (false, false) => (
+                source_text(thread, source, &filename, "compile")?,
+                Vec::new(),
+            ),
             (false, true) => {
                 let text = source_text(thread, source, &filename, "compile")?;
                 return import::call_in(
@@ -165,17 +232,27 @@ impl Execution {
         fromlist: Maybe<&Value>,
         level: Option<i64>,
     ) -> PyResult {
-        let Ok(level) = level.unwrap_or(0).try_into() else { raise!(ValueError, "level must be >= 0") };
+        let Ok(level) = level.unwrap_or(0).try_into() else {
+            raise!(ValueError, "level must be >= 0")
+        };
         import::import(thread, name, globals, fromlist, level)
     }
 }
 
 /// A syntax tree is compiled by way of its text. The numbers are the lines that the text's stand for.
 fn tree_source(thread: &mut Thread, tree: &Value, mode: Mode) -> PyResult<(String, Vec<u32>)> {
-    let answer = import::call_in(thread, "_ast", "_source_of", &[tree.clone(), (mode as usize).into()])?;
+    let answer = import::call_in(
+        thread,
+        "_ast",
+        "_source_of",
+        &[tree.clone(), (mode as usize).into()],
+    )?;
     let parts = ops::unpack(thread, &answer, 2, None)?;
     Ok((
         ops::plain_str(&parts[0]),
-        ops::collect(thread, &parts[1])?.iter().map(|line| line.as_i64().unwrap_or(0) as u32).collect(),
+        ops::collect(thread, &parts[1])?
+            .iter()
+            .map(|line| line.as_i64().unwrap_or(0) as u32)
+            .collect(),
     ))
 }

@@ -6,36 +6,63 @@ use crate::ops::number::{self, float_to_int};
 use crate::prelude::*;
 
 pub(crate) fn parse_float(text: &str) -> Option<f64> {
-    text.parse().ok().or_else(|| without_underscores(&unicode::plain_numeral(text), u8::is_ascii_digit)?.parse().ok())
+    text.parse().ok().or_else(|| {
+        without_underscores(&unicode::plain_numeral(text), u8::is_ascii_digit)?
+            .parse()
+            .ok()
+    })
 }
 
 #[natives]
 impl Float {
     #[leaf]
-    fn __new__(thread: &mut Thread, class: Subclass<Self>, value: Option<&Value>, keywords: Keywords) -> PyResult {
+    fn __new__(
+        thread: &mut Thread,
+        class: Subclass<Self>,
+        value: Option<&Value>,
+        keywords: Keywords,
+    ) -> PyResult {
         keywords.refuse_unless_initialized(thread, class.0)?;
         let float = match value {
             None => 0.0,
             Some(own)
                 if !own.class().is_built_in
-                    && let Some(result) = ops::call_special(thread, own, intern!("__float__"), &[])? =>
+                    && let Some(result) =
+                        ops::call_special(thread, own, intern!("__float__"), &[])? =>
             {
                 let Some(float) = result.as_float() else {
-                    raise!(TypeError, "{}.__float__ returned non-float (type {})", own.type_name(), result.type_name())
+                    raise!(
+                        TypeError,
+                        "{}.__float__ returned non-float (type {})",
+                        own.type_name(),
+                        result.type_name()
+                    )
                 };
                 number::check_exact(thread, &result, "__float__", "float").map(|()| float)?
             }
-            Some(real) if real.as_float().is_some() || ops::has_index(thread, real) => ops::real(thread, real)?,
+            Some(real) if real.as_float().is_some() || ops::has_index(thread, real) => {
+                ops::real(thread, real)?
+            }
             Some(other) => match numeral(thread, other).map(|text| parse_float(&text)) {
                 Some(Some(float)) => float,
-                Some(None) => raise!(ValueError, "could not convert string to float: {}", ops::repr(thread, other)?),
+                Some(None) => raise!(
+                    ValueError,
+                    "could not convert string to float: {}",
+                    ops::repr(thread, other)?
+                ),
                 None => {
-                    raise!(TypeError, "float() argument must be a string or a real number, not '{}'", other.type_name())
+                    raise!(
+                        TypeError,
+                        "float() argument must be a string or a real number, not '{}'",
+                        other.type_name()
+                    )
                 }
             },
         };
         Ok(if class.is_exact() {
-            value.filter(|same| same.exact::<Self>().is_some()).map_or(float.into(), Value::clone)
+            value
+                .filter(|same| same.exact::<Self>().is_some())
+                .map_or(float.into(), Value::clone)
         } else {
             class.make(Self(float)).into()
         })
@@ -115,30 +142,51 @@ impl Float {
         if spec.is_empty() {
             ops::str(thread, this)
         } else {
-            format::Spec::parse(spec, "float")?.float(ops::real(thread, this)?).map(Str::new)
+            format::Spec::parse(spec, "float")?
+                .float(ops::real(thread, this)?)
+                .map(Str::new)
         }
     }
 
     #[leaf]
     fn __round__(thread: &mut Thread, this: f64, digits: Maybe<&Value>) -> PyResult {
-        Ok(Value::from(match digits.map(|digits| ops::clamped_index(thread, digits)).transpose()? {
-            None => return float_to_int(this.round_ties_even()),
-            Some(digits) if digits > 330 || !this.is_finite() => this,
-            // Both are exact, so the quotient is the nearest float.
-            Some(digits @ 0..)
-                if let Some(scaled @ ..0x20_0000_0000_0000) = format::scale(this.abs(), digits as usize) =>
+        Ok(Value::from(
+            match digits
+                .map(|digits| ops::clamped_index(thread, digits))
+                .transpose()?
             {
-                (scaled as f64 / 10u64.pow(digits as u32) as f64).copysign(this)
-            }
-            // Printing rounds the exact value, where scaling would round twice.
-            Some(digits @ 0..) => format!("{this:.*}", digits as usize).parse().unwrap_or(this),
-            Some(digits) => {
-                // A fraction breaks what would be a tie, and a tenth does that as well as any.
-                let tenths = float_to_int(this)?.as_int().unwrap_or_default().into_owned() * 10
-                    + if this.fract() == 0.0 { 0 } else { this.signum() as i32 };
-                number::int_to_float(&(Int::__round__(tenths, Some(IBig::from(digits) - 1)) / 10))?.copysign(this)
-            }
-        }))
+                None => return float_to_int(this.round_ties_even()),
+                Some(digits) if digits > 330 || !this.is_finite() => this,
+                // Both are exact, so the quotient is the nearest float.
+                Some(digits @ 0..)
+                    if let Some(scaled @ ..0x20_0000_0000_0000) =
+                        format::scale(this.abs(), digits as usize) =>
+                {
+                    (scaled as f64 / 10u64.pow(digits as u32) as f64).copysign(this)
+                }
+                // Printing rounds the exact value, where scaling would round twice.
+                Some(digits @ 0..) => format!("{this:.*}", digits as usize)
+                    .parse()
+                    .unwrap_or(this),
+                Some(digits) => {
+                    // A fraction breaks what would be a tie, and a tenth does that as well as any.
+                    let tenths = float_to_int(this)?
+                        .as_int()
+                        .unwrap_or_default()
+                        .into_owned()
+                        * 10
+                        + if this.fract() == 0.0 {
+                            0
+                        } else {
+                            this.signum() as i32
+                        };
+                    number::int_to_float(
+                        &(Int::__round__(tenths, Some(IBig::from(digits) - 1)) / 10),
+                    )?
+                    .copysign(this)
+                }
+            },
+        ))
     }
 
     fn as_integer_ratio(this: f64) -> PyResult<(IBig, IBig)> {
@@ -148,24 +196,43 @@ impl Float {
             raise!(OverflowError, "cannot convert Infinity to integer ratio");
         }
         let (mantissa, exponent) = number::decompose(this);
-        let shift = if mantissa == 0 { -exponent } else { mantissa.trailing_zeros() as i32 };
+        let shift = if mantissa == 0 {
+            -exponent
+        } else {
+            mantissa.trailing_zeros() as i32
+        };
         let power = |exponent: i32| IBig::ONE << exponent.max(0) as usize;
-        Ok((IBig::from(mantissa >> shift.min(63)) * power(exponent + shift), power(-exponent - shift)))
+        Ok((
+            IBig::from(mantissa >> shift.min(63)) * power(exponent + shift),
+            power(-exponent - shift),
+        ))
     }
 
     fn hex(this: f64) -> String {
-        let ((mantissa, exponent), sign) =
-            (number::decompose(this.abs()), if this.is_sign_negative() { "-" } else { "" });
+        let ((mantissa, exponent), sign) = (
+            number::decompose(this.abs()),
+            if this.is_sign_negative() { "-" } else { "" },
+        );
         match mantissa {
             _ if !this.is_finite() => format::float_repr(this),
             0 => format!("{sign}0x0.0p+0"),
-            _ => format!("{sign}0x{}.{:013x}p{:+}", mantissa >> 52, mantissa & ((1 << 52) - 1), exponent + 52),
+            _ => format!(
+                "{sign}0x{}.{:013x}p{:+}",
+                mantissa >> 52,
+                mantissa & ((1 << 52) - 1),
+                exponent + 52
+            ),
         }
     }
 
     #[classmethod]
     fn fromhex(thread: &mut Thread, class: &Value, text: &str) -> PyResult {
-        let float = crate::import::call_internal(thread, "numbers", &["from_hex"], Args::new(&[text.into()]))?;
+        let float = crate::import::call_internal(
+            thread,
+            "numbers",
+            &["from_hex"],
+            Args::new(&[text.into()]),
+        )?;
         ops::call(thread, class, &[float])
     }
 }

@@ -28,7 +28,10 @@ pub(crate) struct Spec {
 /// Takes the first character, if it is among these ASCII ones.
 #[inline(always)]
 pub(super) fn take(text: &mut &str, options: &str) -> Option<char> {
-    let first = text.bytes().next().filter(|&first| options.bytes().any(|option| option == first))?;
+    let first = text
+        .bytes()
+        .next()
+        .filter(|&first| options.bytes().any(|option| option == first))?;
     *text = &text[1..];
     Some(first.into())
 }
@@ -46,8 +49,12 @@ fn split_digits(text: &str) -> (&str, &str) {
 /// `magnitude * 10 ** places`, rounded to even, if a few words are enough to work that out.
 pub(super) fn scale(magnitude: f64, places: usize) -> Option<u64> {
     let (mantissa, exponent) = ops::number::decompose(magnitude);
-    let shift = u32::try_from(-exponent).ok().filter(|&shift| shift > 0)?.min(127);
-    let exact = u128::from(mantissa as u64) * u128::from(10u64.checked_pow(places.try_into().ok()?)?);
+    let shift = u32::try_from(-exponent)
+        .ok()
+        .filter(|&shift| shift > 0)?
+        .min(127);
+    let exact =
+        u128::from(mantissa as u64) * u128::from(10u64.checked_pow(places.try_into().ok()?)?);
     let is_odd = exact >> shift & 1;
     u64::try_from((exact + (1 << (shift - 1)) - 1 + is_odd) >> shift).ok()
 }
@@ -69,18 +76,27 @@ pub(super) fn take_count(text: &mut &str) -> PyResult<Option<usize>> {
 impl Spec {
     pub fn parse(whole: &str, class: &str) -> PyResult<Self> {
         let (mut spec, text) = (Self::default(), &mut { whole });
-        if whole.chars().nth(1).is_some_and(|second| matches!(second, '<' | '>' | '=' | '^')) {
+        if whole
+            .chars()
+            .nth(1)
+            .is_some_and(|second| matches!(second, '<' | '>' | '=' | '^'))
+        {
             spec.fill = take_any(text);
         }
         (spec.align, spec.sign) = (take(text, "<>=^"), take(text, "+- "));
-        (spec.no_negative_zero, spec.alternate) = (take(text, "z").is_some(), take(text, "#").is_some());
+        (spec.no_negative_zero, spec.alternate) =
+            (take(text, "z").is_some(), take(text, "#").is_some());
         spec.zero = take(text, "0").is_some();
         (spec.width, spec.grouping) = (take_count(text)?.unwrap_or(0), take(text, ",_"));
         if let Some((first, second)) = spec.grouping.zip(take(text, ",_")) {
             raise!(
                 ValueError,
                 "Cannot specify {}.",
-                if first == second { format!("'{first}' with '{first}'") } else { "both ',' and '_'".into() }
+                if first == second {
+                    format!("'{first}' with '{first}'")
+                } else {
+                    "both ',' and '_'".into()
+                }
             );
         } else if take(text, ".").is_some() {
             (spec.precision, spec.fraction_grouping) = (take_count(text)?, take(text, ",_"));
@@ -89,7 +105,9 @@ impl Spec {
             }
         }
         spec.code = take_any(text);
-        if let Some((separator, code)) = spec.grouping.zip(spec.code.or((class == "str").then_some('s')))
+        if let Some((separator, code)) = spec
+            .grouping
+            .zip(spec.code.or((class == "str").then_some('s')))
             && !"deEfFgG%".contains(code)
             && !(separator == '_' && "boxX".contains(code))
         {
@@ -98,7 +116,10 @@ impl Spec {
         if let Some(separator) = spec.fraction_grouping.filter(|_| spec.code == Some('n')) {
             raise!(ValueError, "Cannot specify '{separator}' with 'n'.");
         } else if !text.is_empty() {
-            raise!(ValueError, "Invalid format specifier '{whole}' for object of type '{class}'");
+            raise!(
+                ValueError,
+                "Invalid format specifier '{whole}' for object of type '{class}'"
+            );
         }
         Ok(spec)
     }
@@ -108,27 +129,45 @@ impl Spec {
     }
 
     fn unknown_code(self, class: &str) -> PyErr {
-        Exc::ValueError
-            .error(format!("Unknown format code '{}' for object of type '{class}'", self.code.unwrap_or(' ')))
+        Exc::ValueError.error(format!(
+            "Unknown format code '{}' for object of type '{class}'",
+            self.code.unwrap_or(' ')
+        ))
     }
 
     /// The prefix and the body come in two parts each.
     fn pad(self, prefix: [&str; 2], body: [&str; 2], default: char) -> String {
-        let size = prefix.iter().chain(&body).map(|part| part.len()).sum::<usize>();
+        let size = prefix
+            .iter()
+            .chain(&body)
+            .map(|part| part.len())
+            .sum::<usize>();
         let is_narrow = self.width == 0 || body[0].is_ascii();
-        let missing =
-            self.width.saturating_sub(if is_narrow { size } else { size - body[0].len() + body[0].chars().count() });
+        let missing = self.width.saturating_sub(if is_narrow {
+            size
+        } else {
+            size - body[0].len() + body[0].chars().count()
+        });
         let (before, between) = match self.align.unwrap_or(default) {
             '<' => (0, 0),
             '^' => (missing / 2, 0),
             '=' => (0, missing),
             _ => (missing, 0),
         };
-        let (mut text, fill) =
-            (String::with_capacity(size + missing), self.fill.unwrap_or(if self.zero { '0' } else { ' ' }));
-        for (count, parts) in [(before, &prefix[..]), (between, &body), (missing - before - between, &[])] {
+        let (mut text, fill) = (
+            String::with_capacity(size + missing),
+            self.fill.unwrap_or(if self.zero { '0' } else { ' ' }),
+        );
+        for (count, parts) in [
+            (before, &prefix[..]),
+            (between, &body),
+            (missing - before - between, &[]),
+        ] {
             (0..count).for_each(|_| text.push(fill));
-            parts.iter().filter(|part| !part.is_empty()).for_each(|part| text.push_str(part));
+            parts
+                .iter()
+                .filter(|part| !part.is_empty())
+                .for_each(|part| text.push_str(part));
         }
         text
     }
@@ -145,9 +184,19 @@ impl Spec {
             (self.align == Some('='), "'=' alignment"),
         ];
         if let Some((_, option)) = refused.into_iter().find(|(is_given, _)| *is_given) {
-            raise!(ValueError, "{option} not allowed in string format specifier");
+            raise!(
+                ValueError,
+                "{option} not allowed in string format specifier"
+            );
         }
-        Ok(self.pad([""; 2], [&text[..text.offset(self.precision.unwrap_or(usize::MAX).min(text.length()))], ""], '<'))
+        Ok(self.pad(
+            [""; 2],
+            [
+                &text[..text.offset(self.precision.unwrap_or(usize::MAX).min(text.length()))],
+                "",
+            ],
+            '<',
+        ))
     }
 
     fn number(self, is_negative: bool, prefix: &str, digits: &str, rest: &str) -> String {
@@ -163,29 +212,69 @@ impl Spec {
         };
         // Padding zeros are grouped too.
         let is_padded = self.is_filled_with_zeros() && self.align.unwrap_or('=') == '=';
-        let width = if is_padded { self.width.saturating_sub(sign.len() + prefix.len() + rest.len()) } else { 0 };
-        let (group, mut reversed) = (if matches!(self.code, Some('b' | 'o' | 'x' | 'X')) { 4 } else { 3 }, Vec::new());
-        for (index, digit) in digits.chars().rev().chain(std::iter::repeat('0')).enumerate() {
+        let width = if is_padded {
+            self.width
+                .saturating_sub(sign.len() + prefix.len() + rest.len())
+        } else {
+            0
+        };
+        let (group, mut reversed) = (
+            if matches!(self.code, Some('b' | 'o' | 'x' | 'X')) {
+                4
+            } else {
+                3
+            },
+            Vec::new(),
+        );
+        for (index, digit) in digits
+            .chars()
+            .rev()
+            .chain(std::iter::repeat('0'))
+            .enumerate()
+        {
             if index >= digits.len() && reversed.len() >= width {
                 break;
             }
-            reversed.extend((index > 0 && index % group == 0).then_some(separator).into_iter().chain([digit]));
+            reversed.extend(
+                (index > 0 && index % group == 0)
+                    .then_some(separator)
+                    .into_iter()
+                    .chain([digit]),
+            );
         }
-        self.pad([sign, prefix], [&reversed.into_iter().rev().collect::<String>(), rest], align)
+        self.pad(
+            [sign, prefix],
+            [&reversed.into_iter().rev().collect::<String>(), rest],
+            align,
+        )
     }
 
     pub fn integer(self, int: &IBig) -> PyResult<String> {
         match self.code {
-            Some('e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%') => self.float(ops::number::int_to_float(int)?),
-            _ if self.precision.is_some() => raise!(ValueError, "Precision not allowed in integer format specifier"),
+            Some('e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%') => {
+                self.float(ops::number::int_to_float(int)?)
+            }
+            _ if self.precision.is_some() => raise!(
+                ValueError,
+                "Precision not allowed in integer format specifier"
+            ),
             _ if self.no_negative_zero => {
-                raise!(ValueError, "Negative zero coercion (z) not allowed in integer format specifier")
+                raise!(
+                    ValueError,
+                    "Negative zero coercion (z) not allowed in integer format specifier"
+                )
             }
             Some('c') if self.sign.is_some() => {
-                raise!(ValueError, "Sign not allowed with integer format specifier 'c'")
+                raise!(
+                    ValueError,
+                    "Sign not allowed with integer format specifier 'c'"
+                )
             }
             Some('c') if self.alternate => {
-                raise!(ValueError, "Alternate form (#) not allowed with integer format specifier 'c'")
+                raise!(
+                    ValueError,
+                    "Alternate form (#) not allowed with integer format specifier 'c'"
+                )
             }
             _ => self.digits(int),
         }
@@ -195,7 +284,14 @@ impl Spec {
     pub fn digits(self, int: &IBig) -> PyResult<String> {
         if let (Ok(word), None) = (i64::try_from(int), self.precision) {
             let (prefix, bits, alphabet) = match self.code.unwrap_or('d') {
-                'd' => return Ok(self.number(word < 0, "", itoa::Buffer::new().format(word.unsigned_abs()), "")),
+                'd' => {
+                    return Ok(self.number(
+                        word < 0,
+                        "",
+                        itoa::Buffer::new().format(word.unsigned_abs()),
+                        "",
+                    ));
+                }
                 'b' => ("0b", 1, b"0123456789abcdef"),
                 'x' => ("0x", 4, b"0123456789abcdef"),
                 'X' => ("0X", 4, b"0123456789ABCDEF"),
@@ -231,13 +327,20 @@ impl Spec {
             _ => return Err(self.unknown_code("int")),
         };
         let digits = "0".repeat(self.precision.unwrap_or(0).saturating_sub(digits.len())) + &digits;
-        Ok(self.number(*int < IBig::ZERO, if self.alternate { prefix } else { "" }, &digits, ""))
+        Ok(self.number(
+            *int < IBig::ZERO,
+            if self.alternate { prefix } else { "" },
+            &digits,
+            "",
+        ))
     }
 
     pub fn float(self, float: f64) -> PyResult<String> {
         let (magnitude, precision) = (float.abs(), self.precision.unwrap_or(6));
         let mut text = match self.code.map(|code| code.to_ascii_lowercase()) {
-            Some(code) if !matches!(code, 'e' | 'f' | 'g' | 'n' | '%') => return Err(self.unknown_code("float")),
+            Some(code) if !matches!(code, 'e' | 'f' | 'g' | 'n' | '%') => {
+                return Err(self.unknown_code("float"));
+            }
             _ if !float.is_finite() => float_repr(magnitude),
             Some('f') => self.fixed(magnitude, precision),
             Some('%') => self.fixed(magnitude * 100.0, precision),
@@ -252,31 +355,54 @@ impl Spec {
         if self.code.is_some_and(|code| code.is_ascii_uppercase()) {
             text.make_ascii_uppercase();
         }
-        let is_zero = self.no_negative_zero && float.is_finite() && !text.contains(|c| matches!(c, '1'..='9'));
+        let is_zero = self.no_negative_zero
+            && float.is_finite()
+            && !text.contains(|c| matches!(c, '1'..='9'));
         let (digits, rest) = split_digits(&text);
         let mut rest = std::borrow::Cow::from(rest);
         if let Some((separator, fraction)) = self.fraction_grouping.zip(rest.strip_prefix('.')) {
             let count = fraction.bytes().take_while(u8::is_ascii_digit).count();
-            (3..count).step_by(3).rev().for_each(|at| rest.to_mut().insert(at + 1, separator));
+            (3..count)
+                .step_by(3)
+                .rev()
+                .for_each(|at| rest.to_mut().insert(at + 1, separator));
         }
-        Ok(self.number(float.is_sign_negative() && !float.is_nan() && !is_zero, "", digits, &rest))
+        Ok(self.number(
+            float.is_sign_negative() && !float.is_nan() && !is_zero,
+            "",
+            digits,
+            &rest,
+        ))
     }
 
     pub fn complex(self, Complex(real, imaginary): Complex) -> PyResult<String> {
         if self.is_filled_with_zeros() {
-            raise!(ValueError, "Zero padding is not allowed in complex format specifier");
+            raise!(
+                ValueError,
+                "Zero padding is not allowed in complex format specifier"
+            );
         } else if self.align == Some('=') {
-            raise!(ValueError, "Alignment flag is not allowed in complex format specifier");
+            raise!(
+                ValueError,
+                "Alignment flag is not allowed in complex format specifier"
+            );
         } else if self.code.is_some_and(|code| !"eEfFgGn".contains(code)) {
             return Err(self.unknown_code("complex"));
         }
         let part = |float, sign| {
-            let text =
-                Self { width: 0, sign, code: self.code.or(self.precision.and(Some('g'))), ..self }.float(float)?;
+            let text = Self {
+                width: 0,
+                sign,
+                code: self.code.or(self.precision.and(Some('g'))),
+                ..self
+            }
+            .float(float)?;
             PyResult::Ok(
                 text.strip_suffix(".0")
                     .filter(|_| self.code.is_none() && self.precision.is_none())
-                    .map_or(text.clone(), |whole| [whole, if self.alternate { "." } else { "" }].concat()),
+                    .map_or(text.clone(), |whole| {
+                        [whole, if self.alternate { "." } else { "" }].concat()
+                    }),
             )
         };
         let both = format!("{}{}j", part(real, self.sign)?, part(imaginary, Some('+'))?);
@@ -290,12 +416,20 @@ impl Spec {
 
     /// What follows the digits that Rust prints.
     fn tail(self, precision: usize) -> String {
-        if precision == 0 && self.alternate { ".".into() } else { "0".repeat(precision.saturating_sub(EXACT_DIGITS)) }
+        if precision == 0 && self.alternate {
+            ".".into()
+        } else {
+            "0".repeat(precision.saturating_sub(EXACT_DIGITS))
+        }
     }
 
     fn fixed(self, magnitude: f64, precision: usize) -> String {
         let Some(scaled) = scale(magnitude, precision) else {
-            return format!("{magnitude:.*}{}", precision.min(EXACT_DIGITS), self.tail(precision));
+            return format!(
+                "{magnitude:.*}{}",
+                precision.min(EXACT_DIGITS),
+                self.tail(precision)
+            );
         };
         let (mut buffer, mut text) = (itoa::Buffer::new(), String::with_capacity(24));
         let digits = buffer.format(scaled);
@@ -307,17 +441,29 @@ impl Spec {
     }
 
     fn scientific(self, magnitude: f64, precision: usize, trim: bool) -> String {
-        let (digits, exponent) = split_exponent(format!("{magnitude:.*e}", precision.min(EXACT_DIGITS)));
-        format!("{}e{exponent:+03}", trim_zeros(digits + &self.tail(precision), trim))
+        let (digits, exponent) =
+            split_exponent(format!("{magnitude:.*e}", precision.min(EXACT_DIGITS)));
+        format!(
+            "{}e{exponent:+03}",
+            trim_zeros(digits + &self.tail(precision), trim)
+        )
     }
 
     fn general(self, magnitude: f64, digits: usize) -> String {
-        let (_, exponent) = split_exponent(format!("{magnitude:.*e}", (digits - 1).min(EXACT_DIGITS)));
+        let (_, exponent) =
+            split_exponent(format!("{magnitude:.*e}", (digits - 1).min(EXACT_DIGITS)));
         if !(-4..digits as i32 - i32::from(self.code.is_none())).contains(&exponent) {
             return self.scientific(magnitude, digits - 1, !self.alternate);
         }
-        let text = trim_zeros(self.fixed(magnitude, (digits as i32 - 1 - exponent) as usize), !self.alternate);
-        if self.code.is_none() && !text.contains('.') { text + ".0" } else { text }
+        let text = trim_zeros(
+            self.fixed(magnitude, (digits as i32 - 1 - exponent) as usize),
+            !self.alternate,
+        );
+        if self.code.is_none() && !text.contains('.') {
+            text + ".0"
+        } else {
+            text
+        }
     }
 }
 
@@ -327,7 +473,11 @@ fn split_exponent(text: String) -> (String, i32) {
 }
 
 fn trim_zeros(text: String, trim: bool) -> String {
-    if trim && text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').into() } else { text }
+    if trim && text.contains('.') {
+        text.trim_end_matches('0').trim_end_matches('.').into()
+    } else {
+        text
+    }
 }
 
 /// The shortest text that reads back as this float. Of two that are as near, `zmij` picks the even
@@ -342,9 +492,14 @@ pub fn float_repr(float: f64) -> String {
             format!("{digits}e{exponent:+03}")
         }
         // Python turns to exponents one decade sooner.
-        text if let Some((sign, digits)) = text.split_once("0.0000").filter(|_| float.abs() < 1e-4) => {
+        text if let Some((sign, digits)) =
+            text.split_once("0.0000").filter(|_| float.abs() < 1e-4) =>
+        {
             let (first, rest) = digits.split_at(1);
-            format!("{sign}{first}{}{rest}e-05", if rest.is_empty() { "" } else { "." })
+            format!(
+                "{sign}{first}{}{rest}e-05",
+                if rest.is_empty() { "" } else { "." }
+            )
         }
         text => text.into(),
     }

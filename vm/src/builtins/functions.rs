@@ -16,9 +16,25 @@ pub(super) struct Functions;
 
 /// `None` if there are no items, or if comparing them takes more than [`ops::plain_order`].
 #[inline]
-fn plain_extreme<'a>(op: CompareOp, mut items: impl Iterator<Item = &'a Value>) -> Option<&'a Value> {
-    let (first, wanted) = (items.next()?, if op == CompareOp::Lt { Ordering::Less } else { Ordering::Greater });
-    items.try_fold(first, |best, item| Some(if ops::plain_order(item, best)? == wanted { item } else { best }))
+fn plain_extreme<'a>(
+    op: CompareOp,
+    mut items: impl Iterator<Item = &'a Value>,
+) -> Option<&'a Value> {
+    let (first, wanted) = (
+        items.next()?,
+        if op == CompareOp::Lt {
+            Ordering::Less
+        } else {
+            Ordering::Greater
+        },
+    );
+    items.try_fold(first, |best, item| {
+        Some(if ops::plain_order(item, best)? == wanted {
+            item
+        } else {
+            best
+        })
+    })
 }
 
 fn extreme(
@@ -31,35 +47,62 @@ fn extreme(
 ) -> PyResult {
     let plain = match args {
         _ if key.is_some() => None,
-        [items] if let Some(set) = items.plain_set() => plain_extreme(op, set.entries(thread).map(|entry| &entry.1)),
-        [items] => ops::plain_items(thread, items).and_then(|items| plain_extreme(op, items.iter())),
+        [items] if let Some(set) = items.plain_set() => {
+            plain_extreme(op, set.entries(thread).map(|entry| &entry.1))
+        }
+        [items] => {
+            ops::plain_items(thread, items).and_then(|items| plain_extreme(op, items.iter()))
+        }
         _ => plain_extreme(op, args.iter()).filter(|_| default.is_none()),
     };
     if let Some(best) = plain {
         return Ok(best.clone());
     }
-    let all = if let [items] = args { items.clone() } else { Tuple::new(args.iter().cloned()).into() };
+    let all = if let [items] = args {
+        items.clone()
+    } else {
+        Tuple::new(args.iter().cloned()).into()
+    };
     if args.is_empty() {
         raise!(TypeError, "{name} expected at least 1 argument, got 0");
     } else if args.len() > 1 && default.is_some() {
-        raise!(TypeError, "Cannot specify a default for {name}() with multiple positional arguments");
+        raise!(
+            TypeError,
+            "Cannot specify a default for {name}() with multiple positional arguments"
+        );
     }
-    let fallback =
-        || default.cloned().ok_or_else(|| Exc::ValueError.error(format!("{name}() iterable argument is empty")));
+    let fallback = || {
+        default
+            .cloned()
+            .ok_or_else(|| Exc::ValueError.error(format!("{name}() iterable argument is empty")))
+    };
     if let Some(key) = key.filter(|_| all.class().is_built_in)
-        && let Some(scan) =
-            callback_loop(thread, if op == CompareOp::Lt { intern!("least") } else { intern!("greatest") }, key, &all)?
+        && let Some(scan) = callback_loop(
+            thread,
+            if op == CompareOp::Lt {
+                intern!("least")
+            } else {
+                intern!("greatest")
+            },
+            key,
+            &all,
+        )?
     {
         let rest = ops::iter(thread, &all)?;
-        return ops::next(thread, &rest)?
-            .map_or_else(fallback, |first| ops::call(thread, &scan, &[key.clone(), rest, first]));
+        return ops::next(thread, &rest)?.map_or_else(fallback, |first| {
+            ops::call(thread, &scan, &[key.clone(), rest, first])
+        });
     }
     let mut best: Option<(Value, Value)> = None;
     let consider = |thread: &mut Thread, item: Value| {
         let rank = key.and_then(Value::given).map_or(Ok(item.clone()), |key| {
-            thread.leave_leaf().and_then(|()| ops::call(thread, key, std::slice::from_ref(&item)))
+            thread
+                .leave_leaf()
+                .and_then(|()| ops::call(thread, key, std::slice::from_ref(&item)))
         })?;
-        if best.as_ref().map_or(Ok(true), |(leading, _)| ops::holds(thread, op, &rank, leading))? {
+        if best.as_ref().map_or(Ok(true), |(leading, _)| {
+            ops::holds(thread, op, &rank, leading)
+        })? {
             best = Some((rank, item));
         }
         Ok(())
@@ -75,11 +118,17 @@ fn special(
     args: &[Value],
     complaint: impl FnOnce(String) -> String,
 ) -> PyResult {
-    ops::call_special(thread, value, name, args)?.ok_or_else(|| Exc::TypeError.error(complaint(value.type_name())))
+    ops::call_special(thread, value, name, args)?
+        .ok_or_else(|| Exc::TypeError.error(complaint(value.type_name())))
 }
 
 fn in_base(int: &IBig, code: char) -> PyResult<String> {
-    Spec { alternate: true, code: Some(code), ..Spec::default() }.digits(int)
+    Spec {
+        alternate: true,
+        code: Some(code),
+        ..Spec::default()
+    }
+    .digits(int)
 }
 
 /// `a.forward(b, …)` or `b.reflected(a, …)`, for the operators that are functions.
@@ -96,8 +145,8 @@ fn either_way(
     }
     for (receiver, name, other) in attempts {
         let args = [std::slice::from_ref(other), rest].concat();
-        if let result @ Some(_) =
-            ops::call_special(thread, receiver, name, &args)?.filter(|result| !result.is(&Value::NOT_IMPLEMENTED))
+        if let result @ Some(_) = ops::call_special(thread, receiver, name, &args)?
+            .filter(|result| !result.is(&Value::NOT_IMPLEMENTED))
         {
             return Ok(result);
         }
@@ -111,19 +160,38 @@ pub(super) fn modular_power(base: IBig, exponent: IBig, modulus: &IBig) -> PyRes
     } else if modulus.unsigned_abs().is_one() {
         return Ok(IBig::ZERO);
     }
-    if let (Ok(base), Ok(exponent), Ok(modulus)) =
-        (u64::try_from(&base), u64::try_from(&exponent), u32::try_from(modulus))
-    {
+    if let (Ok(base), Ok(exponent), Ok(modulus)) = (
+        u64::try_from(&base),
+        u64::try_from(&exponent),
+        u32::try_from(modulus),
+    ) {
         let (modulus, bits) = (u64::from(modulus), 0..u64::BITS - exponent.leading_zeros());
         let step = |(power, square), bit| {
-            (if exponent >> bit & 1 != 0 { power * square % modulus } else { power }, square * square % modulus)
+            (
+                if exponent >> bit & 1 != 0 {
+                    power * square % modulus
+                } else {
+                    power
+                },
+                square * square % modulus,
+            )
         };
         return Ok(bits.fold((1, base % modulus), step).0.into());
     }
     let ring = ConstDivisor::new(modulus.unsigned_abs());
-    let base = if exponent < IBig::ZERO { ring.reduce(base).inv() } else { Some(ring.reduce(base)) };
-    let Some(base) = base else { raise!(ValueError, "base is not invertible for the given modulus") };
-    Ok(number::int_divmod(&base.pow(&exponent.unsigned_abs()).residue().into(), modulus).1)
+    let base = if exponent < IBig::ZERO {
+        ring.reduce(base).inv()
+    } else {
+        Some(ring.reduce(base))
+    };
+    let Some(base) = base else {
+        raise!(ValueError, "base is not invertible for the given modulus")
+    };
+    Ok(number::int_divmod(
+        &base.pow(&exponent.unsigned_abs()).residue().into(),
+        modulus,
+    )
+    .1)
 }
 
 #[natives]
@@ -139,15 +207,21 @@ impl Functions {
     }
     #[leaf]
     fn abs(thread: &mut Thread, x: &Value) -> PyResult {
-        special(thread, x, intern!("__abs__"), &[], |class| format!("bad operand type for abs(): '{class}'"))
+        special(thread, x, intern!("__abs__"), &[], |class| {
+            format!("bad operand type for abs(): '{class}'")
+        })
     }
     #[leaf]
     fn all(thread: &mut Thread, items: &Value) -> PyResult<bool> {
-        Ok(Fold::new(FoldKind::All, true).over(thread, items)?.is(&Value::TRUE))
+        Ok(Fold::new(FoldKind::All, true)
+            .over(thread, items)?
+            .is(&Value::TRUE))
     }
     #[leaf]
     fn any(thread: &mut Thread, items: &Value) -> PyResult<bool> {
-        Ok(Fold::new(FoldKind::Any, false).over(thread, items)?.is(&Value::TRUE))
+        Ok(Fold::new(FoldKind::Any, false)
+            .over(thread, items)?
+            .is(&Value::TRUE))
     }
     fn ascii(thread: &mut Thread, value: &Value) -> PyResult<String> {
         ops::ascii(thread, value)
@@ -198,7 +272,12 @@ impl Functions {
     }
     #[leaf]
     fn setattr(thread: &mut Thread, object: &Value, name: &Value, value: &Value) -> PyResult<()> {
-        ops::set_attr(thread, object, ops::attribute_name(name)?, Some(value.clone()))
+        ops::set_attr(
+            thread,
+            object,
+            ops::attribute_name(name)?,
+            Some(value.clone()),
+        )
     }
     fn delattr(thread: &mut Thread, object: &Value, name: &Value) -> PyResult<()> {
         ops::set_attr(thread, object, ops::attribute_name(name)?, None)
@@ -240,7 +319,12 @@ impl Functions {
     }
 
     #[leaf]
-    fn getattr(thread: &mut Thread, object: &Value, name: &Value, default: Option<&Value>) -> PyResult {
+    fn getattr(
+        thread: &mut Thread,
+        object: &Value,
+        name: &Value,
+        default: Option<&Value>,
+    ) -> PyResult {
         let name = ops::attribute_name(name)?;
         match default {
             Some(default) => Ok(ops::find_attr(thread, object, name)?.unwrap_or(default.clone())),
@@ -250,10 +334,11 @@ impl Functions {
 
     fn dir(thread: &mut Thread, object: Option<&Value>) -> PyResult<Vec<Value>> {
         let names = match object {
-            Some(object) => {
-                special(thread, object, intern!("__dir__"), &[], |_| "object does not provide __dir__".into())?
-            }
-            None => Self::vars(thread, None).and_then(|own| ops::call_method(thread, &own, intern!("keys"), &[]))?,
+            Some(object) => special(thread, object, intern!("__dir__"), &[], |_| {
+                "object does not provide __dir__".into()
+            })?,
+            None => Self::vars(thread, None)
+                .and_then(|own| ops::call_method(thread, &own, intern!("keys"), &[]))?,
         };
         Self::sorted(thread, &names, None, None)
     }
@@ -267,8 +352,15 @@ impl Functions {
         let step = special(thread, iterator, intern!("__anext__"), &[], |class| {
             format!("'{class}' object is not an async iterator")
         })?;
-        let Some(default) = default else { return Ok(step) };
-        crate::import::call_internal(thread, "objects", &["NextOrDefault"], Args::new(&[step, default.clone()]))
+        let Some(default) = default else {
+            return Ok(step);
+        };
+        crate::import::call_internal(
+            thread,
+            "objects",
+            &["NextOrDefault"],
+            Args::new(&[step, default.clone()]),
+        )
     }
 
     fn vars(thread: &mut Thread, object: Option<&Value>) -> PyResult {
@@ -281,9 +373,10 @@ impl Functions {
 
     #[leaf]
     fn chr(thread: &mut Thread, point: &Value) -> PyResult<char> {
-        let point = point
-            .small_int()
-            .map_or_else(|| number::to_integer(thread, point).map(|int| int.try_into().unwrap_or(-1)), Ok)?;
+        let point = point.small_int().map_or_else(
+            || number::to_integer(thread, point).map(|int| int.try_into().unwrap_or(-1)),
+            Ok,
+        )?;
         u32::try_from(point)
             .ok()
             .and_then(to_char)
@@ -297,10 +390,16 @@ impl Functions {
             (_, bytes) if is_bytes_like(value) => {
                 bytes().map(|bytes| (bytes.len(), bytes.first().map(|&byte| byte.into())))?
             }
-            _ => raise!(TypeError, "ord() expected string of length 1, but {} found", value.type_name()),
+            _ => raise!(
+                TypeError,
+                "ord() expected string of length 1, but {} found",
+                value.type_name()
+            ),
         };
         first.filter(|_| length == 1).ok_or_else(|| {
-            Exc::TypeError.error(format!("ord() expected a character, but string of length {length} found"))
+            Exc::TypeError.error(format!(
+                "ord() expected a character, but string of length {length} found"
+            ))
         })
     }
 
@@ -312,7 +411,14 @@ impl Functions {
         {
             return Ok(pair);
         }
-        either_way(thread, [intern!("__divmod__"), intern!("__rdivmod__")], a, b, &[])?.ok_or_else(|| {
+        either_way(
+            thread,
+            [intern!("__divmod__"), intern!("__rdivmod__")],
+            a,
+            b,
+            &[],
+        )?
+        .ok_or_else(|| {
             Exc::TypeError.error(format!(
                 "unsupported operand type(s) for divmod(): '{}' and '{}'",
                 a.type_name(),
@@ -324,17 +430,33 @@ impl Functions {
     #[leaf]
     #[named]
     fn pow(thread: &mut Thread, base: &Value, exp: &Value, r#mod: Maybe<&Value>) -> PyResult {
-        let Some(modulus) = r#mod else { return ops::binary(thread, BinaryOp::Pow, false, base, exp) };
-        either_way(thread, [intern!("__pow__"), intern!("__rpow__")], base, exp, std::slice::from_ref(modulus))?
-            .ok_or_else(|| {
-                let [a, b, c] = [base, exp, modulus].map(Value::type_name);
-                Exc::TypeError.error(format!("unsupported operand type(s) for ** or pow(): '{a}', '{b}', '{c}'"))
-            })
+        let Some(modulus) = r#mod else {
+            return ops::binary(thread, BinaryOp::Pow, false, base, exp);
+        };
+        either_way(
+            thread,
+            [intern!("__pow__"), intern!("__rpow__")],
+            base,
+            exp,
+            std::slice::from_ref(modulus),
+        )?
+        .ok_or_else(|| {
+            let [a, b, c] = [base, exp, modulus].map(Value::type_name);
+            Exc::TypeError.error(format!(
+                "unsupported operand type(s) for ** or pow(): '{a}', '{b}', '{c}'"
+            ))
+        })
     }
 
     #[leaf]
-    fn round(thread: &mut Thread, #[named] number: &Value, #[named] ndigits: Option<&Value>) -> PyResult {
-        let args = ndigits.and_then(Value::given).map_or(&[][..], std::slice::from_ref);
+    fn round(
+        thread: &mut Thread,
+        #[named] number: &Value,
+        #[named] ndigits: Option<&Value>,
+    ) -> PyResult {
+        let args = ndigits
+            .and_then(Value::given)
+            .map_or(&[][..], std::slice::from_ref);
         special(thread, number, intern!("__round__"), args, |class| {
             format!("type {class} doesn't define __round__ method")
         })
@@ -383,9 +505,16 @@ impl Functions {
     fn sum(thread: &mut Thread, items: &Value, #[named] start: Option<&Value>) -> PyResult {
         let total = start.cloned().unwrap_or(0i64.into());
         if total.downcast::<Str>().is_some() {
-            raise!(TypeError, "sum() can't sum strings [use ''.join(seq) instead]");
+            raise!(
+                TypeError,
+                "sum() can't sum strings [use ''.join(seq) instead]"
+            );
         } else if is_bytes_like(&total) {
-            raise!(TypeError, "sum() can't sum {} [use b''.join(seq) instead]", total.class().layout.name);
+            raise!(
+                TypeError,
+                "sum() can't sum {} [use b''.join(seq) instead]",
+                total.class().layout.name
+            );
         }
         Fold::new(FoldKind::Sum, total).over(thread, items)
     }

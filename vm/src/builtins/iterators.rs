@@ -9,7 +9,11 @@ use crate::object::shapes;
 use crate::prelude::*;
 
 #[repr(C)]
-pub struct Enumerate(pub Value, pub Cell<i64>, /** Added to the count, once that has outgrown a word. */ Slot);
+pub struct Enumerate(
+    pub Value,
+    pub Cell<i64>,
+    /** Added to the count, once that has outgrown a word. */ Slot,
+);
 /// The iterators, and whether they must end together.
 #[repr(C)]
 pub struct Zip(pub Ref<Tuple>, pub Cell<bool>);
@@ -30,17 +34,24 @@ iterator!(Calls, "callable_iterator", [0, 1], natives: &[Calls::NATIVES]);
 
 fn iterators(thread: &mut Thread, iterables: &[Value]) -> PyResult<Ref<Tuple>> {
     let mut made = SmallVec::<[_; 4]>::with_capacity(iterables.len());
-    iterables.iter().try_for_each(|iterable| ops::iter(thread, iterable).map(|iterator| made.push(iterator)))?;
+    iterables
+        .iter()
+        .try_for_each(|iterable| ops::iter(thread, iterable).map(|iterator| made.push(iterator)))?;
     Ok(Tuple::new(made))
 }
 
 /// One item of each, or how many had one.
 #[inline(always)]
-fn next_of_each(thread: &mut Thread, iterators: &[Value]) -> PyResult<Result<SmallVec<[Value; 4]>, usize>> {
+fn next_of_each(
+    thread: &mut Thread,
+    iterators: &[Value],
+) -> PyResult<Result<SmallVec<[Value; 4]>, usize>> {
     thread.check_stack()?;
     let mut items = SmallVec::with_capacity(iterators.len());
     for iterator in iterators {
-        let Some(item) = ops::next(thread, iterator)? else { return Ok(Err(items.len())) };
+        let Some(item) = ops::next(thread, iterator)? else {
+            return Ok(Err(items.len()));
+        };
         items.push(item);
     }
     Ok(Ok(items))
@@ -49,7 +60,8 @@ fn next_of_each(thread: &mut Thread, iterators: &[Value]) -> PyResult<Result<Sma
 /// A generator that does the work of a `map` or a `filter` of a Python function, and keeps no state
 /// of its own; or else the iterable as it is.
 pub fn as_generator(thread: &mut Thread, iterable: &Value) -> PyResult {
-    let (name, function, source) = match (iterable.downcast::<Map>(), iterable.downcast::<Filter>()) {
+    let (name, function, source) = match (iterable.downcast::<Map>(), iterable.downcast::<Filter>())
+    {
         _ if !iterable.class().is_built_in => return Ok(iterable.clone()),
         (Some(map), _) if let [source] = map.1.0.items() => (intern!("mapped"), &map.0, source),
         (_, Some(filter)) => (intern!("filtered"), &filter.0, &filter.1),
@@ -57,12 +69,21 @@ pub fn as_generator(thread: &mut Thread, iterable: &Value) -> PyResult {
     };
     // A loop asks its source for `__iter__`, which `map` would not.
     let is_native = source.class().next.is_some();
-    let Some(generate) = is_native.then(|| callback_loop(thread, name, function, source)).transpose()?.flatten() else {
+    let Some(generate) = is_native
+        .then(|| callback_loop(thread, name, function, source))
+        .transpose()?
+        .flatten()
+    else {
         return Ok(iterable.clone());
     };
     // Each level takes a frame, where `map` would take none.
-    let is_last = |source: &Value| source.downcast::<Map>().is_none() && source.downcast::<Filter>().is_none();
-    let source = if source.downcast::<Filter>().is_some_and(|inner| is_last(&inner.1)) {
+    let is_last = |source: &Value| {
+        source.downcast::<Map>().is_none() && source.downcast::<Filter>().is_none()
+    };
+    let source = if source
+        .downcast::<Filter>()
+        .is_some_and(|inner| is_last(&inner.1))
+    {
         as_generator(thread, source)?
     } else {
         source.clone()
@@ -79,10 +100,18 @@ impl Enumerate {
         #[named] iterable: &Value,
         #[named] start: Option<&Value>,
     ) -> PyResult<Ref<Self>> {
-        let start = start.map_or(Ok(0.into()), |start| ops::number::to_integer(thread, start).map(Value::from))?;
+        let start = start.map_or(Ok(0.into()), |start| {
+            ops::number::to_integer(thread, start).map(Value::from)
+        })?;
         // The largest count overflows at once, which keeps compiled code from using it.
-        let (count, long) = start.as_i64().map_or((i64::MAX, start), |count| (count, Value::EMPTY));
-        Ok(class.make(Self(ops::iter(thread, iterable)?, Cell::new(count), Slot::new(long))))
+        let (count, long) = start
+            .as_i64()
+            .map_or((i64::MAX, start), |count| (count, Value::EMPTY));
+        Ok(class.make(Self(
+            ops::iter(thread, iterable)?,
+            Cell::new(count),
+            Slot::new(long),
+        )))
     }
 
     fn __reduce__(this: &Obj<Self>) -> Value {
@@ -97,11 +126,19 @@ impl Enumerate {
 
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         thread.check_stack()?;
-        let Some(item) = ops::next(thread, &self.0)? else { return Ok(None) };
+        let Some(item) = ops::next(thread, &self.0)? else {
+            return Ok(None);
+        };
         let count = self.count();
         match self.1.get().checked_add(1) {
             Some(after) => self.1.set(after),
-            None => self.2.set(ops::binary(thread, BinaryOp::Add, false, &count, &1.into())?),
+            None => self.2.set(ops::binary(
+                thread,
+                BinaryOp::Add,
+                false,
+                &count,
+                &1.into(),
+            )?),
         }
         Ok(Some((count, item).into()))
     }
@@ -116,7 +153,10 @@ impl Zip {
         iterables: &[Value],
         #[keyword] strict: Option<bool>,
     ) -> PyResult<Ref<Self>> {
-        Ok(class.make(Self(iterators(thread, iterables)?, strict.unwrap_or(false).into())))
+        Ok(class.make(Self(
+            iterators(thread, iterables)?,
+            strict.unwrap_or(false).into(),
+        )))
     }
 
     fn __reduce__(this: &Obj<Self>) -> Value {
@@ -129,7 +169,9 @@ impl Zip {
 
 impl Zip {
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
-        Ok(self.advance(thread, "zip")?.map(|items| Tuple::new(items).into()))
+        Ok(self
+            .advance(thread, "zip")?
+            .map(|items| Tuple::new(items).into()))
     }
 
     #[inline(always)]
@@ -145,9 +187,11 @@ impl Zip {
         let (index, comparison) = match next_of_each(thread, &self.0)? {
             Ok(items) => return Ok((!items.is_empty()).then_some(items)),
             Err(_) if !self.1.get() => return Ok(None),
-            Err(0) => match (1..self.0.len())
-                .find_map(|index| ops::next(thread, &self.0[index]).map(|item| item.and(Some(index))).transpose())
-            {
+            Err(0) => match (1..self.0.len()).find_map(|index| {
+                ops::next(thread, &self.0[index])
+                    .map(|item| item.and(Some(index)))
+                    .transpose()
+            }) {
                 Some(index) => (index?, "longer"),
                 None => return Ok(None),
             },
@@ -175,11 +219,21 @@ impl Map {
         if iterables.is_empty() {
             raise!(TypeError, "map() must have at least two arguments.");
         }
-        Ok(class.make(Self(function.clone(), Zip(iterators(thread, iterables)?, strict.unwrap_or(false).into()))))
+        Ok(class.make(Self(
+            function.clone(),
+            Zip(
+                iterators(thread, iterables)?,
+                strict.unwrap_or(false).into(),
+            ),
+        )))
     }
 
     fn __reduce__(this: &Obj<Self>) -> Value {
-        (this.view().class(), Tuple::new([std::slice::from_ref(&this.0), this.1.0.items()].concat()), this.1.1.get())
+        (
+            this.view().class(),
+            Tuple::new([std::slice::from_ref(&this.0), this.1.0.items()].concat()),
+            this.1.1.get(),
+        )
             .into()
     }
     fn __setstate__(&self, strict: bool) {
@@ -193,17 +247,29 @@ impl Map {
         if let [only] = self.1.0.items() {
             thread.check_stack()?;
             return ops::unless_stopped(
-                ops::next(thread, only)?.map(|item| ops::call(thread, &self.0, &[item])).transpose(),
+                ops::next(thread, only)?
+                    .map(|item| ops::call(thread, &self.0, &[item]))
+                    .transpose(),
             );
         }
-        ops::unless_stopped(self.1.advance(thread, "map")?.map(|args| ops::call(thread, &self.0, &args)).transpose())
+        ops::unless_stopped(
+            self.1
+                .advance(thread, "map")?
+                .map(|args| ops::call(thread, &self.0, &args))
+                .transpose(),
+        )
     }
 }
 
 #[natives]
 impl Filter {
     #[leaf]
-    fn __new__(thread: &mut Thread, class: Subclass<Self>, function: &Value, iterable: &Value) -> PyResult<Ref<Self>> {
+    fn __new__(
+        thread: &mut Thread,
+        class: Subclass<Self>,
+        function: &Value,
+        iterable: &Value,
+    ) -> PyResult<Ref<Self>> {
         Ok(class.make(Self(function.clone(), ops::iter(thread, iterable)?)))
     }
 
@@ -217,8 +283,11 @@ impl Filter {
         thread.check_stack()?;
         let mut last = None;
         let found = ops::find(thread, &self.1, |thread, item| {
-            let verdict =
-                if self.0.is_none() { item.clone() } else { ops::call(thread, &self.0, std::slice::from_ref(&item))? };
+            let verdict = if self.0.is_none() {
+                item.clone()
+            } else {
+                ops::call(thread, &self.0, std::slice::from_ref(&item))?
+            };
             last = Some(item);
             ops::truth(thread, &verdict)
         });
@@ -241,7 +310,12 @@ impl Calls {
     fn __reduce__(&self, thread: &Thread) -> (Value, Value) {
         (
             super::builtin(thread, "iter"),
-            self.0.get().filled().map_or((Tuple::new([]),).into(), |function| (function, self.1.clone()).into()),
+            self.0
+                .get()
+                .filled()
+                .map_or((Tuple::new([]),).into(), |function| {
+                    (function, self.1.clone()).into()
+                }),
         )
     }
 }
@@ -249,7 +323,12 @@ impl Calls {
 impl Calls {
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         thread.leave_leaf()?;
-        let item = match self.0.get().filled().map(|function| ops::call(thread, &function, &[])) {
+        let item = match self
+            .0
+            .get()
+            .filled()
+            .map(|function| ops::call(thread, &function, &[]))
+        {
             Some(Err(error)) if error.is(Exc::StopIteration) => self.1.clone(),
             Some(outcome) => outcome?,
             None => return Ok(None),

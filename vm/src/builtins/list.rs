@@ -13,7 +13,12 @@ impl List {
     }
 
     #[leaf]
-    fn __init__(thread: &mut Thread, this: &Obj<Self>, items: Option<&Value>, keywords: Keywords) -> PyResult<()> {
+    fn __init__(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        items: Option<&Value>,
+        keywords: Keywords,
+    ) -> PyResult<()> {
         keywords.refuse_unless_overridden(thread, this.view().class(), intern!("__new__"))?;
         let items = items.map(|items| ops::collect(thread, items)).transpose()?;
         this.edit(thread, |own| *own = items.unwrap_or_default());
@@ -21,7 +26,9 @@ impl List {
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
-        ops::container_repr(thread, &this.view(), ["[", "]"], |thread| ops::join_reprs(thread, &this.copy(thread)))
+        ops::container_repr(thread, &this.view(), ["[", "]"], |thread| {
+            ops::join_reprs(thread, &this.copy(thread))
+        })
     }
 
     #[leaf]
@@ -44,9 +51,13 @@ impl List {
         let range = slice.bounds(thread)?.within(self.items(thread).len());
         self.edit(thread, |items| {
             if range.step == 1 {
-                return drop(items.drain(range.start as usize..range.stop.max(range.start) as usize));
+                return drop(
+                    items.drain(range.start as usize..range.stop.max(range.start) as usize),
+                );
             }
-            range.indices().for_each(|index| items[index] = Value::EMPTY);
+            range
+                .indices()
+                .for_each(|index| items[index] = Value::EMPTY);
             items.retain(|item| !item.is_empty());
         });
         Ok(())
@@ -54,7 +65,11 @@ impl List {
 
     #[leaf]
     fn __reversed__(thread: &Thread, this: &Obj<Self>) -> Value {
-        Ref::new(super::resumable::Reversed::over(&this.view(), this.items(thread).len())).into()
+        Ref::new(super::resumable::Reversed::over(
+            &this.view(),
+            this.items(thread).len(),
+        ))
+        .into()
     }
 
     #[leaf]
@@ -64,11 +79,13 @@ impl List {
 
     fn __imul__(thread: &mut Thread, this: &Obj<Self>, times: &Value) -> PyResult {
         let repeated = Sequence::binary(thread, BinaryOp::Mul, &this.view(), times)?;
-        super::or_decline(Ok(repeated.and_then(|repeated| repeated.to_ref::<Self>()).map(|repeated| {
-            let items = repeated.edit(thread, std::mem::take);
-            this.edit(thread, |own| *own = items);
-            this
-        })))
+        super::or_decline(Ok(repeated
+            .and_then(|repeated| repeated.to_ref::<Self>())
+            .map(|repeated| {
+                let items = repeated.edit(thread, std::mem::take);
+                this.edit(thread, |own| *own = items);
+                this
+            })))
     }
 
     #[leaf]
@@ -108,7 +125,11 @@ impl List {
         if self.edit(thread, |items| items.capacity() == 0) {
             self.edit(thread, |items| std::mem::swap(items, &mut more));
         } else {
-            self.edit(thread, |items| items.try_reserve(more.len()).map(|()| items.append(&mut more)))?;
+            self.edit(thread, |items| {
+                items
+                    .try_reserve(more.len())
+                    .map(|()| items.append(&mut more))
+            })?;
         }
         crate::memory::pool::recycle(more);
         Ok(())
@@ -117,17 +138,22 @@ impl List {
     #[leaf]
     fn insert(&self, thread: &mut Thread, index: i64, item: &Value) {
         self.edit(thread, |items| {
-            items.insert(Bounds(Some(index), None, 1).within(items.len()).start as usize, item.clone())
+            items.insert(
+                Bounds(Some(index), None, 1).within(items.len()).start as usize,
+                item.clone(),
+            )
         });
     }
 
     #[leaf]
     #[inline]
     fn pop(&self, thread: &mut Thread, index: Option<i64>) -> PyResult {
-        self.edit(thread, |items| match ops::position(index.unwrap_or(-1), items.len()) {
-            Some(position) => Ok(items.remove(position)),
-            None if items.is_empty() => raise!(IndexError, "pop from empty list"),
-            None => raise!(IndexError, "pop index out of range"),
+        self.edit(thread, |items| {
+            match ops::position(index.unwrap_or(-1), items.len()) {
+                Some(position) => Ok(items.remove(position)),
+                None if items.is_empty() => raise!(IndexError, "pop from empty list"),
+                None => raise!(IndexError, "pop index out of range"),
+            }
         })
     }
 
@@ -136,7 +162,9 @@ impl List {
         let Some(position) = sequence::search(thread, &this.view(), item, 0..usize::MAX)? else {
             raise!(ValueError, "list.remove(x): x not in list")
         };
-        this.edit(thread, |items| drop((position < items.len()).then(|| items.remove(position))));
+        this.edit(thread, |items| {
+            drop((position < items.len()).then(|| items.remove(position)))
+        });
         Ok(())
     }
 
@@ -152,7 +180,11 @@ impl List {
         let outcome = sort(thread, &mut items, key, reverse);
         let intruders = self.edit(thread, |own| std::mem::replace(own, items));
         outcome.and_then(|()| {
-            if intruders.capacity() == 0 { Ok(()) } else { Err(Exc::ValueError.error("list modified during sort")) }
+            if intruders.capacity() == 0 {
+                Ok(())
+            } else {
+                Err(Exc::ValueError.error("list modified during sort"))
+            }
         })
     }
 }
@@ -164,7 +196,10 @@ impl List {
             raise!(TypeError, "must assign iterable to extended slice");
         }
         let bounds = slice.bounds(thread)?;
-        if let Some(source) = value.exact::<List>().filter(|source| !std::ptr::eq::<Self>(&***source, self)) {
+        if let Some(source) = value
+            .exact::<List>()
+            .filter(|source| !std::ptr::eq::<Self>(&***source, self))
+        {
             let range = bounds.within(self.items(thread).len());
             if range.step == 1 && range.length() == source.items(thread).len() {
                 self.copy_from(thread, range.start as usize, source);
@@ -178,11 +213,20 @@ impl List {
         let new = ops::collect(thread, value)?;
         let range = bounds.within(self.items(thread).len());
         if range.length() == new.len() {
-            self.edit(thread, |items| range.indices().zip(new).for_each(|(index, item)| items[index] = item));
+            self.edit(thread, |items| {
+                range
+                    .indices()
+                    .zip(new)
+                    .for_each(|(index, item)| items[index] = item)
+            });
         } else if range.step == 1 {
             let replaced = range.start as usize..range.stop.max(range.start) as usize;
             let more = new.len().saturating_sub(replaced.len());
-            self.edit(thread, |items| items.try_reserve(more).map(|()| drop(items.splice(replaced, new))))?;
+            self.edit(thread, |items| {
+                items
+                    .try_reserve(more)
+                    .map(|()| drop(items.splice(replaced, new)))
+            })?;
         } else {
             raise!(
                 ValueError,

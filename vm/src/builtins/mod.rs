@@ -87,7 +87,10 @@ pub fn namespace() -> &'static Obj<Dict> {
             .classes(classes)
             .classes(Exc::ALL.iter().map(|exception| exception.class()))
             .functions(in_python!("interactive", "Builtins", Plain: breakpoint help))
-            .values([("IOError", Exc::OSError.class()), ("EnvironmentError", Exc::OSError.class())])
+            .values([
+                ("IOError", Exc::OSError.class()),
+                ("EnvironmentError", Exc::OSError.class()),
+            ])
             .values([
                 ("NotImplemented", Value::NOT_IMPLEMENTED),
                 ("Ellipsis", Value::ELLIPSIS),

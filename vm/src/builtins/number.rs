@@ -17,13 +17,19 @@ pub static MAX_DIGITS: AtomicUsize = AtomicUsize::new(4300);
 
 /// Zero means no limit.
 fn max_digits() -> usize {
-    Some(MAX_DIGITS.load(Relaxed)).filter(|&most| most > 0).unwrap_or(usize::MAX / 4)
+    Some(MAX_DIGITS.load(Relaxed))
+        .filter(|&most| most > 0)
+        .unwrap_or(usize::MAX / 4)
 }
 
 /// An `int` leaves mixed arithmetic to the `float`.
 fn apply(op: BinaryOp, this: &Value, a: &Value, b: &Value) -> PyResult {
     let is_ours = this.as_float().is_some() || a.as_float().or(b.as_float()).is_none();
-    or_decline(if is_ours { number::binary(op, a, b) } else { Ok(None) })
+    or_decline(if is_ours {
+        number::binary(op, a, b)
+    } else {
+        Ok(None)
+    })
 }
 
 macro_rules! operators {
@@ -46,10 +52,14 @@ fn power(this: &Value, base: &Value, exponent: &Value, modulus: Option<&Value>) 
     match (base.as_int(), exponent.as_int(), modulus.map(Value::as_int)) {
         (.., None) => apply(BinaryOp::Pow, this, base, exponent),
         (Some(base), Some(exponent), Some(Some(modulus))) => {
-            super::functions::modular_power(base.into_owned(), exponent.into_owned(), &modulus).map(Value::from)
+            super::functions::modular_power(base.into_owned(), exponent.into_owned(), &modulus)
+                .map(Value::from)
         }
         _ if this.as_float().is_some() => {
-            raise!(TypeError, "pow() 3rd argument not allowed unless all arguments are integers")
+            raise!(
+                TypeError,
+                "pow() 3rd argument not allowed unless all arguments are integers"
+            )
         }
         _ => Ok(Value::NOT_IMPLEMENTED),
     }
@@ -64,16 +74,20 @@ impl<'a> crate::FromArg<'a> for IBig {
 
 pub(super) fn decimal(int: &IBig) -> PyResult<String> {
     let most = max_digits();
-    let text =
-        (int.bit_len() <= most * 4).then(|| int.to_string()).filter(|text| text.trim_start_matches('-').len() <= most);
+    let text = (int.bit_len() <= most * 4)
+        .then(|| int.to_string())
+        .filter(|text| text.trim_start_matches('-').len() <= most);
     text.ok_or_else(|| Exc::ValueError.error(format!("Exceeds the limit ({most} digits) for integer string conversion; use sys.set_int_max_str_digits() to increase the limit")))
 }
 
 /// The text without its underscores, if each is between two digits.
 pub(super) fn without_underscores(text: &str, is_digit: fn(&u8) -> bool) -> Option<String> {
     let bytes = text.as_bytes();
-    let is_placed = |(at, _)| at > 0 && is_digit(&bytes[at - 1]) && bytes.get(at + 1).is_some_and(is_digit);
-    text.match_indices('_').all(is_placed).then(|| text.replace('_', ""))
+    let is_placed =
+        |(at, _)| at > 0 && is_digit(&bytes[at - 1]) && bytes.get(at + 1).is_some_and(is_digit);
+    text.match_indices('_')
+        .all(is_placed)
+        .then(|| text.replace('_', ""))
 }
 
 fn parse_int(text: &str, base: u32) -> PyResult<Option<IBig>> {
@@ -83,13 +97,22 @@ fn parse_int(text: &str, base: u32) -> PyResult<Option<IBig>> {
     {
         return Ok(Some(word.into()));
     }
-    let Some(text) = without_underscores(&plain_numeral(text), u8::is_ascii_alphanumeric) else { return Ok(None) };
+    let Some(text) = without_underscores(&plain_numeral(text), u8::is_ascii_alphanumeric) else {
+        return Ok(None);
+    };
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
-    let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find(|&(prefix, radix)| {
-        (base == 0 || base == radix) && unsigned.get(..2).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
-    });
-    let (digits, radix) =
-        prefixed.map_or((unsigned, if base == 0 { 10 } else { base }), |(_, radix)| (&unsigned[2..], radix));
+    let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)]
+        .into_iter()
+        .find(|&(prefix, radix)| {
+            (base == 0 || base == radix)
+                && unsigned
+                    .get(..2)
+                    .is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+        });
+    let (digits, radix) = prefixed.map_or(
+        (unsigned, if base == 0 { 10 } else { base }),
+        |(_, radix)| (&unsigned[2..], radix),
+    );
     let most = max_digits();
     if digits.len() > most && !radix.is_power_of_two() {
         raise!(
@@ -98,7 +121,9 @@ fn parse_int(text: &str, base: u32) -> PyResult<Option<IBig>> {
             digits.len()
         );
     }
-    let magnitude = IBig::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with(['+', '-']));
+    let magnitude = IBig::from_str_radix(digits, radix)
+        .ok()
+        .filter(|_| !digits.starts_with(['+', '-']));
     Ok(magnitude
         .filter(|int| base != 0 || radix != 10 || int.is_zero() || !digits.starts_with('0'))
         .map(|int| if text.starts_with('-') { -int } else { int }))
@@ -111,17 +136,31 @@ pub(super) fn numeral<'a>(thread: &Thread, value: &'a Value) -> Option<std::borr
             as_bytes(thread, value)
                 .ok()?
                 .iter()
-                .map(|&byte| if byte.is_ascii() { char::from(byte) } else { '?' })
+                .map(|&byte| {
+                    if byte.is_ascii() {
+                        char::from(byte)
+                    } else {
+                        '?'
+                    }
+                })
                 .collect(),
         )
     };
-    value.downcast::<Str>().map(|text| text.as_str().into()).or_else(from_bytes)
+    value
+        .downcast::<Str>()
+        .map(|text| text.as_str().into())
+        .or_else(from_bytes)
 }
 
 /// A string of plain digits that fit a word.
 #[inline]
 pub fn short_numeral(value: &Value) -> Option<i64> {
-    value.exact::<Str>().filter(|text| text.len() < 20)?.trim_ascii_end().parse().ok()
+    value
+        .exact::<Str>()
+        .filter(|text| text.len() < 20)?
+        .trim_ascii_end()
+        .parse()
+        .ok()
 }
 
 fn convert_to_int(thread: &mut Thread, value: &Value, base: Option<i64>) -> PyResult {
@@ -131,17 +170,26 @@ fn convert_to_int(thread: &mut Thread, value: &Value, base: Option<i64>) -> PyRe
         && let Some(int) = ops::call_special(thread, value, intern!("__int__"), &[])?
     {
         let Some(exact) = int.as_int() else {
-            raise!(TypeError, "__int__ returned non-int (type {})", int.type_name())
+            raise!(
+                TypeError,
+                "__int__ returned non-int (type {})",
+                int.type_name()
+            )
         };
         return int
             .small_int()
-            .map_or_else(|| number::check_exact(thread, &int, "__int__", "int"), |_| Ok(()))
+            .map_or_else(
+                || number::check_exact(thread, &int, "__int__", "int"),
+                |_| Ok(()),
+            )
             .map(|()| exact.into_owned().into());
     } else if base.is_none() && ops::has_index(thread, value) {
         return to_integer(thread, value).map(Value::from);
     }
     match (numeral(thread, value), base) {
-        (_, Some(..=-1 | 1 | 37..)) => raise!(ValueError, "int() base must be >= 2 and <= 36, or 0"),
+        (_, Some(..=-1 | 1 | 37..)) => {
+            raise!(ValueError, "int() base must be >= 2 and <= 36, or 0")
+        }
         (Some(text), _) => match parse_int(&text, base.unwrap_or(10) as u32)? {
             Some(int) => Ok(int.into()),
             None => raise!(
@@ -151,7 +199,10 @@ fn convert_to_int(thread: &mut Thread, value: &Value, base: Option<i64>) -> PyRe
                 ops::repr(thread, value)?.as_str()
             ),
         },
-        (None, Some(_)) => raise!(TypeError, "int() can't convert non-string with explicit base"),
+        (None, Some(_)) => raise!(
+            TypeError,
+            "int() can't convert non-string with explicit base"
+        ),
         (None, None) => raise!(
             TypeError,
             "int() argument must be a string, a bytes-like object or a real number, not '{}'",
@@ -176,17 +227,25 @@ impl Int {
         value: Option<&Value>,
         #[named] base: Option<&Value>,
     ) -> PyResult {
-        let base = base.map(|base| ops::clamped_index(thread, base)).transpose()?;
+        let base = base
+            .map(|base| ops::clamped_index(thread, base))
+            .transpose()?;
         if base.is_some() && value.is_none() {
             raise!(TypeError, "int() missing string argument");
         }
         let int = value.map_or(Ok(0i64.into()), |value| convert_to_int(thread, value, base))?;
-        Ok(if class.is_exact() { int } else { class.make(Self(to_integer(thread, &int)?)).into() })
+        Ok(if class.is_exact() {
+            int
+        } else {
+            class.make(Self(to_integer(thread, &int)?)).into()
+        })
     }
 
     #[leaf]
     fn __index__(this: &Value) -> PyResult<IBig> {
-        this.as_int().map(|int| int.into_owned()).ok_or_else(|| Exc::TypeError.error("expected an int"))
+        this.as_int()
+            .map(|int| int.into_owned())
+            .ok_or_else(|| Exc::TypeError.error("expected an int"))
     }
     #[leaf]
     fn __int__(this: IBig) -> IBig {
@@ -243,21 +302,33 @@ impl Int {
         byteorder: Option<&str>,
         #[keyword] signed: Option<bool>,
     ) -> PyResult<Vec<u8>> {
-        let (is_little, is_negative, is_signed) = (is_little(byteorder)?, this < IBig::ZERO, signed == Some(true));
+        let (is_little, is_negative, is_signed) = (
+            is_little(byteorder)?,
+            this < IBig::ZERO,
+            signed == Some(true),
+        );
         let Ok(length) = usize::try_from(length.unwrap_or(1)) else {
             raise!(ValueError, "length argument must be non-negative")
         };
         let magnitude = if is_negative { !&this } else { this }.unsigned_abs();
         if is_negative && !is_signed {
             raise!(OverflowError, "can't convert negative int to unsigned");
-        } else if (magnitude.bit_len() + usize::from(is_signed && (is_negative || !magnitude.is_zero()))).div_ceil(8)
+        } else if (magnitude.bit_len()
+            + usize::from(is_signed && (is_negative || !magnitude.is_zero())))
+        .div_ceil(8)
             > length
         {
             raise!(OverflowError, "int too big to convert");
         }
         let mut bytes = zeroed(length)?;
-        bytes.iter_mut().zip(magnitude.to_le_bytes()).for_each(|(byte, digit)| *byte = digit);
-        bytes.iter_mut().filter(|_| is_negative).for_each(|byte| *byte = !*byte);
+        bytes
+            .iter_mut()
+            .zip(magnitude.to_le_bytes())
+            .for_each(|(byte, digit)| *byte = digit);
+        bytes
+            .iter_mut()
+            .filter(|_| is_negative)
+            .for_each(|byte| *byte = !*byte);
         (!is_little).then(|| bytes.reverse());
         Ok(bytes)
     }
@@ -272,18 +343,25 @@ impl Int {
         #[keyword] signed: Option<bool>,
     ) -> PyResult {
         let converted = ops::call_special(thread, bytes, intern!("__bytes__"), &[])?;
-        let bytes = super::bytes::from_object(thread, "bytes", converted.as_ref().unwrap_or(bytes))?;
+        let bytes =
+            super::bytes::from_object(thread, "bytes", converted.as_ref().unwrap_or(bytes))?;
         let int = IBig::from(if is_little(byteorder)? {
             dashu_int::UBig::from_le_bytes(&bytes)
         } else {
             dashu_int::UBig::from_be_bytes(&bytes)
         });
-        let int = Value::from(if signed == Some(true) && !bytes.is_empty() && int.bit(8 * bytes.len() - 1) {
-            int - (IBig::ONE << (8 * bytes.len()))
+        let int = Value::from(
+            if signed == Some(true) && !bytes.is_empty() && int.bit(8 * bytes.len() - 1) {
+                int - (IBig::ONE << (8 * bytes.len()))
+            } else {
+                int
+            },
+        );
+        if class.is(&Self::class().view()) {
+            Ok(int)
         } else {
-            int
-        });
-        if class.is(&Self::class().view()) { Ok(int) } else { ops::call(thread, class, &[int]) }
+            ops::call(thread, class, &[int])
+        }
     }
 
     #[leaf]
@@ -325,17 +403,23 @@ impl Int {
         if spec.is_empty() {
             ops::str(thread, this).map(Value::from)
         } else {
-            format::Spec::parse(spec, "int")?.integer(&Self::__index__(this)?).map(Value::from)
+            format::Spec::parse(spec, "int")?
+                .integer(&Self::__index__(this)?)
+                .map(Value::from)
         }
     }
 
     #[leaf]
     pub(super) fn __round__(this: IBig, digits: Maybe<IBig>) -> IBig {
-        let places =
-            usize::try_from(-digits.unwrap_or_default().min(IBig::ZERO)).unwrap_or(usize::MAX).min(this.bit_len() + 2);
+        let places = usize::try_from(-digits.unwrap_or_default().min(IBig::ZERO))
+            .unwrap_or(usize::MAX)
+            .min(this.bit_len() + 2);
         let unit = IBig::from(10).pow(places);
         let (quotient, remainder) = number::int_divmod(&this, &unit);
-        let rounds_up = (remainder * 2i32).cmp(&unit).then(quotient.bit(0).cmp(&false)).is_gt();
+        let rounds_up = (remainder * 2i32)
+            .cmp(&unit)
+            .then(quotient.bit(0).cmp(&false))
+            .is_gt();
         (quotient + u8::from(rounds_up)) * unit
     }
 }
@@ -355,6 +439,8 @@ impl Bool {
         let message = "Bitwise inversion '~' on bool is deprecated and will be removed in Python 3.16. This returns the bitwise inversion of the \
         underlying int object and is usually not what you expect from negating a bool. Use the 'not' operator for boolean negation or \
         ~int(x) if you really want the bitwise inversion of the underlying int.";
-        Exc::DeprecationWarning.warn(thread, message).map(|()| !i64::from(this))
+        Exc::DeprecationWarning
+            .warn(thread, message)
+            .map(|()| !i64::from(this))
     }
 }

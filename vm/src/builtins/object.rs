@@ -3,24 +3,43 @@
 use crate::prelude::*;
 
 fn has_own(thread: &Thread, class: &Class, name: Name) -> bool {
-    class.lookup(thread, name).is_some_and(|method| !ops::is_native_of(&method, Object::class()))
+    class
+        .lookup(thread, name)
+        .is_some_and(|method| !ops::is_native_of(&method, Object::class()))
 }
 
 #[natives]
 impl Object {
     #[leaf]
-    fn __new__(thread: &mut Thread, class: &Obj<Class>, args: &[Value], keywords: Keywords) -> PyResult<Ref<Self>> {
+    fn __new__(
+        thread: &mut Thread,
+        class: &Obj<Class>,
+        args: &[Value],
+        keywords: Keywords,
+    ) -> PyResult<Ref<Self>> {
         let has_arguments = !args.is_empty() || !keywords.is_empty();
         if !std::ptr::eq(class.layout, Self::native()) {
-            raise!(TypeError, "cannot create '{}' instances", class.display_name());
+            raise!(
+                TypeError,
+                "cannot create '{}' instances",
+                class.display_name()
+            );
         } else if has_arguments && has_own(thread, class, intern!("__new__")) {
-            raise!(TypeError, "object.__new__() takes exactly one argument (the type to instantiate)");
+            raise!(
+                TypeError,
+                "object.__new__() takes exactly one argument (the type to instantiate)"
+            );
         } else if has_arguments && !has_own(thread, class, intern!("__init__")) {
             raise!(TypeError, "{}() takes no arguments", class.name());
         }
-        let declared =
-            class.is_abstract.get().then(|| class.dict().get_str(thread, intern!("__abstractmethods__"))).flatten();
-        let unimplemented = declared.map(|names| ops::collect(thread, &names)).transpose()?;
+        let declared = class
+            .is_abstract
+            .get()
+            .then(|| class.dict().get_str(thread, intern!("__abstractmethods__")))
+            .flatten();
+        let unimplemented = declared
+            .map(|names| ops::collect(thread, &names))
+            .transpose()?;
         let mut names: Vec<_> = unimplemented.iter().flatten().map(ops::plain_str).collect();
         names.sort();
         if !names.is_empty() {
@@ -36,10 +55,22 @@ impl Object {
     }
 
     #[leaf]
-    fn __init__(thread: &mut Thread, this: &Value, args: &[Value], keywords: Keywords) -> PyResult<()> {
-        if (!args.is_empty() || !keywords.is_empty()) && has_own(thread, this.class(), intern!("__init__")) {
-            raise!(TypeError, "object.__init__() takes exactly one argument (the instance to initialize)");
-        } else if (!args.is_empty() || !keywords.is_empty()) && !has_own(thread, this.class(), intern!("__new__")) {
+    fn __init__(
+        thread: &mut Thread,
+        this: &Value,
+        args: &[Value],
+        keywords: Keywords,
+    ) -> PyResult<()> {
+        if (!args.is_empty() || !keywords.is_empty())
+            && has_own(thread, this.class(), intern!("__init__"))
+        {
+            raise!(
+                TypeError,
+                "object.__init__() takes exactly one argument (the instance to initialize)"
+            );
+        } else if (!args.is_empty() || !keywords.is_empty())
+            && !has_own(thread, this.class(), intern!("__new__"))
+        {
             raise!(
                 TypeError,
                 "{}.__init__() takes exactly one argument (the instance to initialize)",
@@ -59,14 +90,20 @@ impl Object {
             .filter(|own| own.downcast::<Dict>().is_some())
             .map(|own| names.merge(thread, &own))
             .transpose()?;
-        let class = ops::find_attr(thread, this, intern!("__class__"))?.and_then(|class| class.to_ref::<Class>());
-        class.iter().flat_map(|class| class.mro()).try_for_each(|class| names.merge(thread, &class.dict().view()))?;
+        let class = ops::find_attr(thread, this, intern!("__class__"))?
+            .and_then(|class| class.to_ref::<Class>());
+        class
+            .iter()
+            .flat_map(|class| class.mro())
+            .try_for_each(|class| names.merge(thread, &class.dict().view()))?;
         ops::collect(thread, names.as_value())
     }
 
     /// The object's own cell, and a list's or a string's contents.
     fn __sizeof__(thread: &Thread, this: &Value) -> usize {
-        let contents = ops::items(thread, this).map(size_of_val).or_else(|| Some(this.downcast::<Str>()?.len()));
+        let contents = ops::items(thread, this)
+            .map(size_of_val)
+            .or_else(|| Some(this.downcast::<Str>()?.len()));
         16 + size_of_val(this.attribute_slots()) + contents.unwrap_or(0)
     }
     #[leaf]
@@ -92,13 +129,22 @@ impl Object {
     }
     #[leaf]
     fn __setattr__(thread: &mut Thread, this: &Value, name: &Value, value: &Value) -> PyResult<()> {
-        ops::default_set_attr(thread, this, ops::attribute_name(name)?, Some(value.clone()))
+        ops::default_set_attr(
+            thread,
+            this,
+            ops::attribute_name(name)?,
+            Some(value.clone()),
+        )
     }
     fn __delattr__(thread: &mut Thread, this: &Value, name: &Value) -> PyResult<()> {
         ops::default_set_attr(thread, this, ops::attribute_name(name)?, None)
     }
     fn __repr__(thread: &mut Thread, this: &Value) -> String {
-        format!("<{} object at {:#x}>", this.class().full_name(thread), this.bits())
+        format!(
+            "<{} object at {:#x}>",
+            this.class().full_name(thread),
+            this.bits()
+        )
     }
     #[leaf]
     fn __str__(thread: &mut Thread, this: &Value) -> PyResult<Ref<Str>> {
@@ -110,12 +156,17 @@ impl Object {
     }
     #[leaf]
     fn __eq__(this: &Value, other: &Value) -> Value {
-        if this.is(other) { Value::TRUE } else { Value::NOT_IMPLEMENTED }
+        if this.is(other) {
+            Value::TRUE
+        } else {
+            Value::NOT_IMPLEMENTED
+        }
     }
 
     #[leaf]
     fn __ne__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
-        let equal = ops::call_special(thread, this, intern!("__eq__"), std::slice::from_ref(other))?;
+        let equal =
+            ops::call_special(thread, this, intern!("__eq__"), std::slice::from_ref(other))?;
         super::or_decline(
             equal
                 .filter(|equal| !equal.is(&Value::NOT_IMPLEMENTED))
@@ -126,7 +177,11 @@ impl Object {
 
     fn __format__(thread: &mut Thread, this: &Value, spec: &str) -> PyResult<Ref<Str>> {
         if !spec.is_empty() {
-            raise!(TypeError, "unsupported format string passed to {}.__format__", this.type_name());
+            raise!(
+                TypeError,
+                "unsupported format string passed to {}.__format__",
+                this.type_name()
+            );
         }
         ops::str(thread, this)
     }
@@ -139,9 +194,13 @@ impl Object {
 
     #[setter]
     fn set___class__(thread: &mut Thread, this: &Value, class: &Obj<Class>) -> PyResult<()> {
-        let is_fixed = |class: &Class| class.is_built_in && !std::ptr::eq(class.layout, Module::native());
+        let is_fixed =
+            |class: &Class| class.is_built_in && !std::ptr::eq(class.layout, Module::native());
         if is_fixed(this.class()) || is_fixed(class) {
-            raise!(TypeError, "__class__ assignment only supported for mutable types or ModuleType subclasses");
+            raise!(
+                TypeError,
+                "__class__ assignment only supported for mutable types or ModuleType subclasses"
+            );
         } else if !this.set_class(thread, class.forever()) {
             raise!(
                 TypeError,

@@ -13,7 +13,14 @@ class!(LongRange, "range", [], base: Some(Range::class), natives: &[LongRange::N
 iterator!(LongRangeIterator, "longrange_iterator", [], natives: &[LongRangeIterator::NATIVES]);
 
 fn remainder(thread: &mut Thread, parts: [IBig; 3]) -> PyResult<(Value, (Value,))> {
-    Ok((super::builtin(thread, "iter"), (ops::call(thread, &Range::class().view(), &parts.map(Value::from))?,)))
+    Ok((
+        super::builtin(thread, "iter"),
+        (ops::call(
+            thread,
+            &Range::class().view(),
+            &parts.map(Value::from),
+        )?,),
+    ))
 }
 
 #[natives]
@@ -31,13 +38,17 @@ impl RangeIterator {
 
     fn __reduce__(&self, thread: &mut Thread) -> PyResult<(Value, (Value,))> {
         let (start, step) = (IBig::from(self.next.get()), IBig::from(self.step));
-        remainder(thread, [start.clone(), start + &step * self.remaining.get(), step])
+        remainder(
+            thread,
+            [start.clone(), start + &step * self.remaining.get(), step],
+        )
     }
 
     fn __setstate__(&self, skipped: i64) {
         let skipped = self.remaining.get().min(skipped.max(0) as usize);
         self.remaining.update(|remaining| remaining - skipped);
-        self.next.update(|next| next.wrapping_add(self.step.wrapping_mul(skipped as i64)));
+        self.next
+            .update(|next| next.wrapping_add(self.step.wrapping_mul(skipped as i64)));
     }
 }
 
@@ -64,7 +75,8 @@ impl LongRange {
 impl LongRangeIterator {
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         let [next, stop, step] = self.0.get_mut(thread);
-        Ok(((&*stop - &*next).signum() == step.signum()).then(|| std::mem::replace(next, &*next + &*step).into()))
+        Ok(((&*stop - &*next).signum() == step.signum())
+            .then(|| std::mem::replace(next, &*next + &*step).into()))
     }
 }
 
@@ -79,15 +91,23 @@ impl Range {
         step: Option<&Value>,
     ) -> PyResult {
         let (zero, one) = (Value::from(0i64), Value::from(1i64));
-        let parts = [second.map_or(&zero, |_| first), second.unwrap_or(first), step.unwrap_or(&one)];
+        let parts = [
+            second.map_or(&zero, |_| first),
+            second.unwrap_or(first),
+            step.unwrap_or(&one),
+        ];
         match parts.map(Value::as_i64) {
             [.., Some(0)] => raise!(ValueError, "range() arg 3 must not be zero"),
-            [Some(start), Some(stop), Some(step)] => Ok(Ref::new(Self { start, stop, step }).into()),
+            [Some(start), Some(stop), Some(step)] => {
+                Ok(Ref::new(Self { start, stop, step }).into())
+            }
             _ => {
                 let [start, stop, step] = parts.map(|part| ops::number::to_integer(thread, part));
                 let parts = [start?, stop?, step?];
                 let [start, stop, step] = parts.clone().map(Value::from);
-                let fits = [&start, &stop, &step].iter().all(|part| part.as_i64().is_some());
+                let fits = [&start, &stop, &step]
+                    .iter()
+                    .all(|part| part.as_i64().is_some());
                 if fits {
                     Self::__new__(thread, _class, &start, Some(&stop), Some(&step))
                 } else {
@@ -99,12 +119,18 @@ impl Range {
 
     #[leaf]
     fn __getitem__(thread: &mut Thread, this: &Obj<Self>, key: &Value) -> PyResult {
-        let is_modest =
-            |value: &Value| value.is_none() || value.small_int().is_some_and(|int| int.unsigned_abs() < 1 << 30);
+        let is_modest = |value: &Value| {
+            value.is_none()
+                || value
+                    .small_int()
+                    .is_some_and(|int| int.unsigned_abs() < 1 << 30)
+        };
         let parts = [this.start, this.stop, this.step].map(Value::from);
         let is_simple = key
             .exact::<Slice>()
-            .map_or(this.length() <= i64::MAX as usize, |slice| parts.iter().chain([&slice.step]).all(is_modest));
+            .map_or(this.length() <= i64::MAX as usize, |slice| {
+                parts.iter().chain([&slice.step]).all(is_modest)
+            });
         if is_simple {
             this.item(thread, key)
         } else {
@@ -120,9 +146,14 @@ impl Range {
     #[leaf]
     fn __contains__(thread: &mut Thread, this: &Obj<Self>, item: &Value) -> PyResult<bool> {
         let Some(int) = item.as_i64().filter(|_| item.class().is_built_in) else {
-            return ops::find(thread, &this.view(), |thread, candidate| ops::equal(thread, &candidate, item));
+            return ops::find(thread, &this.view(), |thread, candidate| {
+                ops::equal(thread, &candidate, item)
+            });
         };
-        let (distance, step) = (i128::from(int) - i128::from(this.start), i128::from(this.step));
+        let (distance, step) = (
+            i128::from(int) - i128::from(this.start),
+            i128::from(this.step),
+        );
         Ok(distance % step == 0 && (0..this.length() as i128).contains(&(distance / step)))
     }
 
@@ -131,7 +162,11 @@ impl Range {
             "range({}, {}{})",
             self.start,
             self.stop,
-            if self.step == 1 { String::new() } else { format!(", {}", self.step) }
+            if self.step == 1 {
+                String::new()
+            } else {
+                format!(", {}", self.step)
+            }
         )
     }
 
@@ -145,7 +180,11 @@ impl Range {
     }
 
     fn __eq__(&self, other: &Value) -> Value {
-        other.exact::<Self>().map_or(Value::NOT_IMPLEMENTED, |other| (self.identity() == other.identity()).into())
+        other
+            .exact::<Self>()
+            .map_or(Value::NOT_IMPLEMENTED, |other| {
+                (self.identity() == other.identity()).into()
+            })
     }
     fn __hash__(&self, thread: &mut Thread) -> PyResult<i64> {
         let parts = [
@@ -201,20 +240,38 @@ impl Range {
     /// The same for all ranges with the same items.
     fn identity(&self) -> [i64; 3] {
         let length = self.length() as i64;
-        [length, self.start * length.min(1), if length > 1 { self.step } else { 0 }]
+        [
+            length,
+            self.start * length.min(1),
+            if length > 1 { self.step } else { 0 },
+        ]
     }
 }
 
 #[natives]
 impl Slice {
     #[leaf]
-    fn __new__(_class: Subclass<Self>, first: &Value, second: Option<&Value>, step: Option<&Value>) -> Ref<Self> {
-        let (start, stop) = second.map_or((Value::NONE, first.clone()), |stop| (first.clone(), stop.clone()));
-        Ref::new(Self { start, stop, step: step.cloned().into() })
+    fn __new__(
+        _class: Subclass<Self>,
+        first: &Value,
+        second: Option<&Value>,
+        step: Option<&Value>,
+    ) -> Ref<Self> {
+        let (start, stop) = second.map_or((Value::NONE, first.clone()), |stop| {
+            (first.clone(), stop.clone())
+        });
+        Ref::new(Self {
+            start,
+            stop,
+            step: step.cloned().into(),
+        })
     }
 
     fn indices(thread: &mut Thread, this: &Obj<Self>, length: &Value) -> PyResult {
-        let is_small = this.parts().iter().all(|part| part.is_none() || part.small_int().is_some());
+        let is_small = this
+            .parts()
+            .iter()
+            .all(|part| part.is_none() || part.small_int().is_some());
         let Some(length @ 0..) = length.small_int().filter(|_| is_small) else {
             return crate::import::call_internal(
                 thread,
@@ -241,7 +298,10 @@ impl Slice {
     }
 
     fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
-        Ok(format!("slice({})", ops::join_reprs(thread, &self.parts())?))
+        Ok(format!(
+            "slice({})",
+            ops::join_reprs(thread, &self.parts())?
+        ))
     }
 
     fn __eq__(&self, thread: &mut Thread, other: &Value) -> PyResult {
@@ -264,9 +324,11 @@ impl Slice {
 
 impl Slice {
     fn compare(&self, thread: &mut Thread, op: CompareOp, other: &Value) -> PyResult {
-        other.exact::<Self>().map_or(Ok(Value::NOT_IMPLEMENTED), |other| {
-            ops::compare(thread, op, &self.parts().into(), &other.parts().into())
-        })
+        other
+            .exact::<Self>()
+            .map_or(Ok(Value::NOT_IMPLEMENTED), |other| {
+                ops::compare(thread, op, &self.parts().into(), &other.parts().into())
+            })
     }
 
     fn parts(&self) -> Vec<Value> {

@@ -19,26 +19,47 @@ pub(crate) struct Indexed;
 
 /// The sequence unless it is exhausted, the next index, and the direction.
 fn progress(this: &Value) -> PyResult<(Option<Value>, i64, i64)> {
-    let of_indexer = |indexer: &ops::Indexer| (indexer.sequence.get().filled(), indexer.index.get(), indexer.step);
-    let forward = |sequence: Value, index: i64| (Some(sequence).filter(|_| index != i64::MAX), index, 1);
-    (this.downcast::<ListIterator>().map(|own| forward(own.0.to_value(), own.1.get())))
-        .or_else(|| this.downcast::<TupleIterator>().map(|own| forward(own.0.to_value(), own.1.get())))
-        .or_else(|| {
-            this.downcast::<Characters>().map(|own| forward(own.0.to_value(), own.0.index_at(own.1.get()) as i64))
-        })
-        .or_else(|| indexer(this).map(of_indexer))
-        .ok_or_else(|| Exc::TypeError.error("expected an iterator over a sequence"))
+    let of_indexer = |indexer: &ops::Indexer| {
+        (
+            indexer.sequence.get().filled(),
+            indexer.index.get(),
+            indexer.step,
+        )
+    };
+    let forward =
+        |sequence: Value, index: i64| (Some(sequence).filter(|_| index != i64::MAX), index, 1);
+    (this
+        .downcast::<ListIterator>()
+        .map(|own| forward(own.0.to_value(), own.1.get())))
+    .or_else(|| {
+        this.downcast::<TupleIterator>()
+            .map(|own| forward(own.0.to_value(), own.1.get()))
+    })
+    .or_else(|| {
+        this.downcast::<Characters>()
+            .map(|own| forward(own.0.to_value(), own.0.index_at(own.1.get()) as i64))
+    })
+    .or_else(|| indexer(this).map(of_indexer))
+    .ok_or_else(|| Exc::TypeError.error("expected an iterator over a sequence"))
 }
 
 pub fn indexer(this: &Value) -> Option<&ops::Indexer> {
-    this.downcast::<ops::Indexer>().map(|own| &**own).or_else(|| Some(&this.downcast::<Reversed>()?.0))
+    this.downcast::<ops::Indexer>()
+        .map(|own| &**own)
+        .or_else(|| Some(&this.downcast::<Reversed>()?.0))
 }
 
 #[natives]
 impl Indexed {
     fn __length_hint__(thread: &mut Thread, this: &Value) -> PyResult {
-        let (Some(sequence), index, step) = progress(this)? else { return Ok(0.into()) };
-        if sequence.class().lookup(thread, intern!("__len__")).is_none() {
+        let (Some(sequence), index, step) = progress(this)? else {
+            return Ok(0.into());
+        };
+        if sequence
+            .class()
+            .lookup(thread, intern!("__len__"))
+            .is_none()
+        {
             return Ok(Value::NOT_IMPLEMENTED);
         }
         let length = ops::length(thread, &sequence)? as i64;
@@ -54,7 +75,11 @@ impl Indexed {
 
     fn __reduce__(thread: &Thread, this: &Value) -> PyResult {
         let (sequence, index, step) = progress(this)?;
-        let maker = if step > 0 { builtin(thread, "iter") } else { this.class().into() };
+        let maker = if step > 0 {
+            builtin(thread, "iter")
+        } else {
+            this.class().into()
+        };
         Ok(sequence.map_or_else(
             || (maker.clone(), (Tuple::new([]),)).into(),
             |sequence| (maker.clone(), (sequence,), index).into(),
@@ -62,13 +87,25 @@ impl Indexed {
     }
 
     fn __setstate__(thread: &mut Thread, this: &Value, index: i64) -> PyResult<()> {
-        let (Some(sequence), _, step) = progress(this)? else { return Ok(()) };
+        let (Some(sequence), _, step) = progress(this)? else {
+            return Ok(());
+        };
         let length = ops::length(thread, &sequence).map_or(i64::MAX, |length| length as i64);
-        let index = if step > 0 { index.clamp(0, length) } else { index.clamp(-1, length - 1) };
-        let cell =
-            this.downcast::<ListIterator>().map(|own| &own.1).or_else(|| Some(&this.downcast::<TupleIterator>()?.1));
-        cell.or_else(|| Some(&indexer(this)?.index)).into_iter().for_each(|cell| cell.set(index));
-        this.downcast::<Characters>().into_iter().for_each(|own| own.1.set(own.0.offset(index as usize)));
+        let index = if step > 0 {
+            index.clamp(0, length)
+        } else {
+            index.clamp(-1, length - 1)
+        };
+        let cell = this
+            .downcast::<ListIterator>()
+            .map(|own| &own.1)
+            .or_else(|| Some(&this.downcast::<TupleIterator>()?.1));
+        cell.or_else(|| Some(&indexer(this)?.index))
+            .into_iter()
+            .for_each(|cell| cell.set(index));
+        this.downcast::<Characters>()
+            .into_iter()
+            .for_each(|own| own.1.set(own.0.offset(index as usize)));
         Ok(())
     }
 }
@@ -79,18 +116,28 @@ impl Reversed {
     fn __new__(thread: &mut Thread, class: Subclass<Self>, sequence: &Value) -> PyResult {
         let has = |thread: &Thread, name| sequence.class().lookup(thread, name);
         match has(thread, intern!("__reversed__")) {
-            Some(method) if !method.is_none() => ops::call_found(thread, method, sequence, Args::new(&[])),
-            None if has(thread, intern!("__getitem__")).is_some() => {
-                Ok(class.make(Self::over(sequence, ops::length(thread, sequence)?)).into())
+            Some(method) if !method.is_none() => {
+                ops::call_found(thread, method, sequence, Args::new(&[]))
             }
-            _ => raise!(TypeError, "'{}' object is not reversible", sequence.type_name()),
+            None if has(thread, intern!("__getitem__")).is_some() => Ok(class
+                .make(Self::over(sequence, ops::length(thread, sequence)?))
+                .into()),
+            _ => raise!(
+                TypeError,
+                "'{}' object is not reversible",
+                sequence.type_name()
+            ),
         }
     }
 }
 
 impl Reversed {
     pub fn over(sequence: &Value, length: usize) -> Self {
-        Self(ops::Indexer { sequence: Slot::new(sequence.clone()), index: Cell::new(length as i64 - 1), step: -1 })
+        Self(ops::Indexer {
+            sequence: Slot::new(sequence.clone()),
+            index: Cell::new(length as i64 - 1),
+            step: -1,
+        })
     }
 
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {

@@ -35,9 +35,17 @@ pub(super) fn item_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResu
     } else if kind == "array" {
         raise!(TypeError, "array indices must be integers");
     } else if kind == "string" {
-        raise!(TypeError, "string indices must be integers, not '{}'", key.type_name());
+        raise!(
+            TypeError,
+            "string indices must be integers, not '{}'",
+            key.type_name()
+        );
     }
-    raise!(TypeError, "{kind} indices must be integers or slices, not {}", key.type_name())
+    raise!(
+        TypeError,
+        "{kind} indices must be integers or slices, not {}",
+        key.type_name()
+    )
 }
 
 /// Where `item` first is, among the positions in `bounds`.
@@ -49,14 +57,31 @@ pub(crate) fn search(
     bounds: std::ops::Range<usize>,
 ) -> PyResult<Option<usize>> {
     // Between small integers, and between strings, no call is needed to tell them apart.
-    let (items, text) = (ops::items(thread, sequence).unwrap_or_default(), item.exact::<Str>());
-    let rest = items.get(bounds.start..bounds.end.min(items.len())).unwrap_or_default().iter();
+    let (items, text) = (
+        ops::items(thread, sequence).unwrap_or_default(),
+        item.exact::<Str>(),
+    );
+    let rest = items
+        .get(bounds.start..bounds.end.min(items.len()))
+        .unwrap_or_default()
+        .iter();
     let skipped = match text {
-        Some(text) => rest.take_while(|other| other.exact::<Str>().is_some_and(|other| !other.equals(text))).count(),
-        None => rest.take_while(|other| other.bits() & item.bits() & 1 != 0 && !other.is(item)).count(),
+        Some(text) => rest
+            .take_while(|other| {
+                other
+                    .exact::<Str>()
+                    .is_some_and(|other| !other.equals(text))
+            })
+            .count(),
+        None => rest
+            .take_while(|other| other.bits() & item.bits() & 1 != 0 && !other.is(item))
+            .count(),
     };
     for index in bounds.start + skipped..bounds.end {
-        let Some(candidate) = ops::items(thread, sequence).and_then(|items| items.get(index)) else { break };
+        let Some(candidate) = ops::items(thread, sequence).and_then(|items| items.get(index))
+        else {
+            break;
+        };
         if ops::plainly_equal(candidate, item)
             .ok_or_else(|| candidate.clone())
             .or_else(|candidate| ops::equal(thread, &candidate, item))?
@@ -74,12 +99,17 @@ pub(super) fn search_bounds(
     start: Option<&Value>,
     stop: Option<&Value>,
 ) -> PyResult<impl Fn(usize) -> Option<std::ops::Range<usize>> + use<>> {
-    let [start, stop] = [start, stop]
-        .map(|bound| bound.and_then(Value::given).map(|bound| ops::clamped_index(thread, bound)).transpose());
+    let [start, stop] = [start, stop].map(|bound| {
+        bound
+            .and_then(Value::given)
+            .map(|bound| ops::clamped_index(thread, bound))
+            .transpose()
+    });
     let bounds = Bounds(start?, stop?, 1);
     Ok(move |length: usize| {
         let range = bounds.within(length);
-        (range.start.max(bounds.0.unwrap_or(0)) <= range.stop).then_some(range.start as usize..range.stop as usize)
+        (range.start.max(bounds.0.unwrap_or(0)) <= range.stop)
+            .then_some(range.start as usize..range.stop as usize)
     })
 }
 
@@ -90,7 +120,10 @@ pub(super) fn index(
     start: Option<&Value>,
     stop: Option<&Value>,
 ) -> PyResult<usize> {
-    let (kind, length) = (Sequence::kind(sequence).unwrap_or_default(), Sequence::__len__(thread, sequence));
+    let (kind, length) = (
+        Sequence::kind(sequence).unwrap_or_default(),
+        Sequence::__len__(thread, sequence),
+    );
     let bounds = search_bounds(thread, start, stop)?(length).unwrap_or_default();
     search(thread, sequence, item, bounds)?
         .ok_or_else(|| Exc::ValueError.error(format!("{kind}.index(x): x not in {kind}")))
@@ -107,20 +140,37 @@ pub(super) fn count(thread: &mut Thread, sequence: &Value, item: &Value) -> PyRe
 impl Sequence {
     pub fn kind(value: &Value) -> Option<&'static str> {
         let layout = value.class().layout;
-        (shapes::STR..=shapes::LIST).contains(&layout.shape).then_some(layout.name)
+        (shapes::STR..=shapes::LIST)
+            .contains(&layout.shape)
+            .then_some(layout.name)
     }
 
-    pub fn binary(thread: &mut Thread, op: BinaryOp, a: &Value, b: &Value) -> PyResult<Option<Value>> {
-        if let (BinaryOp::Add, Some(first), Some(second)) = (op, a.exact::<List>(), b.exact::<List>()) {
+    pub fn binary(
+        thread: &mut Thread,
+        op: BinaryOp,
+        a: &Value,
+        b: &Value,
+    ) -> PyResult<Option<Value>> {
+        if let (BinaryOp::Add, Some(first), Some(second)) =
+            (op, a.exact::<List>(), b.exact::<List>())
+        {
             let (first, second) = (first.items(thread), second.items(thread));
             ensure_room(size_of_val(first) + size_of_val(second))?;
-            let item = |index: usize| first.get(index).unwrap_or_else(|| &second[index - first.len()]);
-            return Ok(Some(List::cloning((0..first.len() + second.len()).map(item))));
+            let item = |index: usize| {
+                first
+                    .get(index)
+                    .unwrap_or_else(|| &second[index - first.len()])
+            };
+            return Ok(Some(List::cloning(
+                (0..first.len() + second.len()).map(item),
+            )));
         }
         match (op, a.downcast::<Str>(), b.downcast::<Str>()) {
             (BinaryOp::Add, Some(a), Some(b)) => Str::sum(a, b).map(Some),
             (BinaryOp::Add, ..) if std::ptr::eq(a.class().layout, b.class().layout) => {
-                let Some((first, second)) = ops::items(thread, a).zip(ops::items(thread, b)) else { return Ok(None) };
+                let Some((first, second)) = ops::items(thread, a).zip(ops::items(thread, b)) else {
+                    return Ok(None);
+                };
                 // A tuple is then copied from the vector.
                 ensure_room(2 * (size_of_val(first) + size_of_val(second)))?;
                 Ok(Some(rebuild(a, [first, second].concat())))
@@ -139,7 +189,8 @@ impl Sequence {
             return Ok(None);
         }
         let times = ops::index(thread, times)?.max(0) as usize;
-        if times == 1 && (sequence.exact::<Str>().is_some() || sequence.exact::<Tuple>().is_some()) {
+        if times == 1 && (sequence.exact::<Str>().is_some() || sequence.exact::<Tuple>().is_some())
+        {
             return Ok(Some(sequence.clone()));
         }
         if let Some(text) = sequence.downcast::<Str>() {
@@ -169,19 +220,31 @@ impl Sequence {
                 _ => part.collect::<Vec<_>>().into(),
             });
         }
-        Ok(match (this.downcast::<Str>(), ops::items(thread, this).unwrap_or_default()) {
-            (Some(text), _) if range.step == 1 => {
-                text.part_between(range.start as usize, range.stop.max(range.start) as usize)
-            }
-            (Some(text), _) if text.is_narrow() => {
-                Str::of_ascii((0..range.length()).map(|step| text.as_bytes()[range.at(step) as usize]))
-            }
-            (Some(text), _) if range.length() == text.length() && range.step == -1 => {
-                text.chars().rev().collect::<String>().into()
-            }
-            (Some(text), _) => range.indices().map(|index| text.char_at(index)).collect::<String>().into(),
-            (None, items) => rebuild(this, range.indices().map(|index| items[index].clone()).collect()),
-        })
+        Ok(
+            match (
+                this.downcast::<Str>(),
+                ops::items(thread, this).unwrap_or_default(),
+            ) {
+                (Some(text), _) if range.step == 1 => {
+                    text.part_between(range.start as usize, range.stop.max(range.start) as usize)
+                }
+                (Some(text), _) if text.is_narrow() => Str::of_ascii(
+                    (0..range.length()).map(|step| text.as_bytes()[range.at(step) as usize]),
+                ),
+                (Some(text), _) if range.length() == text.length() && range.step == -1 => {
+                    text.chars().rev().collect::<String>().into()
+                }
+                (Some(text), _) => range
+                    .indices()
+                    .map(|index| text.char_at(index))
+                    .collect::<String>()
+                    .into(),
+                (None, items) => rebuild(
+                    this,
+                    range.indices().map(|index| items[index].clone()).collect(),
+                ),
+            },
+        )
     }
 }
 
@@ -190,7 +253,10 @@ impl Sequence {
     #[leaf]
     #[inline(always)]
     pub fn __len__(thread: &Thread, this: &Value) -> usize {
-        ops::items(thread, this).map_or_else(|| this.downcast::<Str>().map_or(0, |text| text.length()), <[Value]>::len)
+        ops::items(thread, this).map_or_else(
+            || this.downcast::<Str>().map_or(0, |text| text.length()),
+            <[Value]>::len,
+        )
     }
 
     #[leaf]
@@ -203,8 +269,14 @@ impl Sequence {
         {
             return Ok(Str::of_char(text.char_at(position)));
         }
-        let kind = if this.downcast::<Str>().is_some() { "string" } else { this.class().layout.name };
-        let Some(position) = ops::position(item_index(thread, kind, key)?, Self::__len__(thread, this)) else {
+        let kind = if this.downcast::<Str>().is_some() {
+            "string"
+        } else {
+            this.class().layout.name
+        };
+        let Some(position) =
+            ops::position(item_index(thread, kind, key)?, Self::__len__(thread, this))
+        else {
             raise!(IndexError, "{kind} index out of range")
         };
         Ok(this.downcast::<Str>().map_or_else(
@@ -218,7 +290,11 @@ impl Sequence {
         match (this.downcast::<Str>(), item.downcast::<Str>()) {
             (Some(text), Some(part)) => Ok(super::string::first_occurrence(text, part).is_some()),
             (Some(_), None) => {
-                raise!(TypeError, "'in <string>' requires string as left operand, not {}", item.type_name())
+                raise!(
+                    TypeError,
+                    "'in <string>' requires string as left operand, not {}",
+                    item.type_name()
+                )
             }
             (None, _) => Ok(search(thread, this, item, 0..usize::MAX)?.is_some()),
         }
@@ -226,9 +302,18 @@ impl Sequence {
 
     #[leaf]
     pub fn __iter__(this: &Value) -> Value {
-        (this.to_ref().map(|list| Ref::new(ListIterator(list, Cell::new(0))).into()))
-            .or_else(|| this.to_ref().map(|tuple| Ref::new(TupleIterator(tuple, Cell::new(0))).into()))
-            .unwrap_or_else(|| this.to_ref().map(|text| Ref::new(iterators::Characters(text, Cell::new(0)))).into())
+        (this
+            .to_ref()
+            .map(|list| Ref::new(ListIterator(list, Cell::new(0))).into()))
+        .or_else(|| {
+            this.to_ref()
+                .map(|tuple| Ref::new(TupleIterator(tuple, Cell::new(0))).into())
+        })
+        .unwrap_or_else(|| {
+            this.to_ref()
+                .map(|text| Ref::new(iterators::Characters(text, Cell::new(0))))
+                .into()
+        })
     }
 
     #[leaf]
@@ -272,10 +357,19 @@ impl Tuple {
         keywords: Keywords,
     ) -> PyResult<Ref<Self>> {
         keywords.refuse_unless_initialized(thread, class.0)?;
-        if let Some(same) = items.and_then(Value::exact::<Self>).filter(|_| class.is_exact()) {
+        if let Some(same) = items
+            .and_then(Value::exact::<Self>)
+            .filter(|_| class.is_exact())
+        {
             return Ok(same.to_ref());
         }
-        Ok(Self::of_class(class.0, items.map(|items| ops::collect(thread, items)).transpose()?.unwrap_or_default()))
+        Ok(Self::of_class(
+            class.0,
+            items
+                .map(|items| ops::collect(thread, items))
+                .transpose()?
+                .unwrap_or_default(),
+        ))
     }
 
     fn __getnewargs__(&self) -> (Ref<Self>,) {

@@ -16,14 +16,23 @@ pub(super) fn sort(
         return Ok(());
     }
     let keys = key.map(|key| keys_of(thread, key, items)).transpose()?;
-    let mut order: Vec<Pair> = keys.as_ref().unwrap_or(items).iter().zip(items.iter()).collect();
+    let mut order: Vec<Pair> = keys
+        .as_ref()
+        .unwrap_or(items)
+        .iter()
+        .zip(items.iter())
+        .collect();
     // Reversing before and after keeps equal items in their order.
     reverse.then(|| order.reverse());
     let mut less = |a: Pair, b: Pair| ops::holds(thread, CompareOp::Lt, a.0, b.0);
     let is_long = order.len() >= MIN_MERGED;
-    if rank(&mut order, Value::small_int).or_else(|| rank(&mut order, float_rank)).is_none() {
+    if rank(&mut order, Value::small_int)
+        .or_else(|| rank(&mut order, float_rank))
+        .is_none()
+    {
         // Most comparisons of strings and of tuples are decided by how they start.
-        let first = |key: &Value, rank: fn(&Value) -> Option<i64>| rank(key.exact::<Tuple>()?.first()?);
+        let first =
+            |key: &Value, rank: fn(&Value) -> Option<i64>| rank(key.exact::<Tuple>()?.first()?);
         let ranks = is_long.then(|| {
             rank(&mut order, prefix_rank).or_else(|| {
                 [Value::small_int, float_rank, prefix_rank]
@@ -32,8 +41,16 @@ pub(super) fn sort(
             })
         });
         let (mut rest, mut scratch) = (&mut order[..], Vec::new());
-        for tied in ranks.flatten().unwrap_or_default().chunk_by(|a, b| a.0 == b.0) {
-            merge_sort(rest.split_off_mut(..tied.len()).unwrap_or_default(), &mut scratch, &mut less)?;
+        for tied in ranks
+            .flatten()
+            .unwrap_or_default()
+            .chunk_by(|a, b| a.0 == b.0)
+        {
+            merge_sort(
+                rest.split_off_mut(..tied.len()).unwrap_or_default(),
+                &mut scratch,
+                &mut less,
+            )?;
         }
         merge_sort(rest, &mut scratch, &mut less)?;
     }
@@ -47,9 +64,15 @@ fn keys_of(thread: &mut Thread, key: &Value, items: &[Value]) -> PyResult<Vec<Va
     match crate::eval::callback_loop(thread, intern!("keys"), key, &list)? {
         Some(keys) => {
             let keys = ops::call(thread, &keys, &[key.clone(), list])?;
-            Ok(keys.exact::<List>().map(|keys| keys.edit(thread, std::mem::take)).unwrap_or_default())
+            Ok(keys
+                .exact::<List>()
+                .map(|keys| keys.edit(thread, std::mem::take))
+                .unwrap_or_default())
         }
-        None => items.iter().map(|item| ops::call(thread, key, std::slice::from_ref(item))).collect(),
+        None => items
+            .iter()
+            .map(|item| ops::call(thread, key, std::slice::from_ref(item)))
+            .collect(),
     }
 }
 
@@ -60,12 +83,20 @@ const MIN_MERGED: usize = 64;
 
 /// Sorts by the keys' ranks, if all have one, and gives those.
 #[inline]
-fn rank<'a>(order: &mut [Pair<'a>], rank: impl Fn(&Value) -> Option<i64>) -> Option<Vec<(i64, Pair<'a>)>> {
+fn rank<'a>(
+    order: &mut [Pair<'a>],
+    rank: impl Fn(&Value) -> Option<i64>,
+) -> Option<Vec<(i64, Pair<'a>)>> {
     rank(order.first()?.0)?;
     let mut ranked = Vec::with_capacity(order.len());
-    order.iter().try_for_each(|&pair| rank(pair.0).map(|rank| ranked.push((rank, pair))))?;
+    order
+        .iter()
+        .try_for_each(|&pair| rank(pair.0).map(|rank| ranked.push((rank, pair))))?;
     ranked.sort_by_key(|(rank, _)| *rank);
-    order.iter_mut().zip(&ranked).for_each(|(place, (_, pair))| *place = *pair);
+    order
+        .iter_mut()
+        .zip(&ranked)
+        .for_each(|(place, (_, pair))| *place = *pair);
     Some(ranked)
 }
 
@@ -81,7 +112,10 @@ fn prefix_rank(key: &Value) -> Option<i64> {
 }
 
 /// Finds the run that the items start with, makes it ascend, and gives its length.
-fn first_run<T: Copy>(items: &mut [T], less: &mut impl FnMut(T, T) -> PyResult<bool>) -> PyResult<usize> {
+fn first_run<T: Copy>(
+    items: &mut [T],
+    less: &mut impl FnMut(T, T) -> PyResult<bool>,
+) -> PyResult<usize> {
     let mut end = 1;
     while end < items.len() && !less(items[end], items[end - 1])? {
         end += 1;
@@ -111,12 +145,19 @@ fn first_run<T: Copy>(items: &mut [T], less: &mut impl FnMut(T, T) -> PyResult<b
 }
 
 /// Makes CPython's comparisons, in its order, so that a short list fails with the same message.
-fn insertion_sort<T: Copy>(items: &mut [T], less: &mut impl FnMut(T, T) -> PyResult<bool>) -> PyResult<()> {
+fn insertion_sort<T: Copy>(
+    items: &mut [T],
+    less: &mut impl FnMut(T, T) -> PyResult<bool>,
+) -> PyResult<()> {
     for next in first_run(items, less)?..items.len() {
         let (mut low, mut high) = (0, next);
         while low < high {
             let middle = low.midpoint(high);
-            (low, high) = if less(items[next], items[middle])? { (low, middle) } else { (middle + 1, high) };
+            (low, high) = if less(items[next], items[middle])? {
+                (low, middle)
+            } else {
+                (middle + 1, high)
+            };
         }
         items[low..=next].rotate_right(1);
     }
@@ -142,7 +183,11 @@ fn merge_sort<T: Copy>(
     let (mut left, mut right) = (0, middle);
     while left < middle {
         let from_right = right < items.len() && less(items[right], scratch[left])?;
-        items[left + right - middle] = if from_right { items[right] } else { scratch[left] };
+        items[left + right - middle] = if from_right {
+            items[right]
+        } else {
+            scratch[left]
+        };
         *if from_right { &mut right } else { &mut left } += 1;
     }
     Ok(())

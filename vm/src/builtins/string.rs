@@ -15,16 +15,26 @@ use crate::prelude::*;
 
 /// Occurrences are counted only if the result could be much longer than the text.
 #[inline]
-pub(super) fn ensure_room_to_replace(text: &[u8], old: &[u8], new: &[u8], most: usize) -> PyResult<()> {
+pub(super) fn ensure_room_to_replace(
+    text: &[u8],
+    old: &[u8],
+    new: &[u8],
+    most: usize,
+) -> PyResult<()> {
     match new.len().saturating_sub(old.len()) {
         growth if growth.saturating_mul(text.len()) < 1 << 26 => Ok(()),
-        growth => ensure_room(growth.saturating_mul(memmem::find_iter(text, old).take(most).count())),
+        growth => {
+            ensure_room(growth.saturating_mul(memmem::find_iter(text, old).take(most).count()))
+        }
     }
 }
 
 /// How much filling goes before and after something of this length.
 pub(super) fn margins(length: usize, width: i64, align: char) -> PyResult<(usize, usize)> {
-    let (width, missing) = (width.max(0) as usize, (width.max(0) as usize).saturating_sub(length));
+    let (width, missing) = (
+        width.max(0) as usize,
+        (width.max(0) as usize).saturating_sub(length),
+    );
     ensure_room(missing)?;
     let before = match align {
         '^' => missing / 2 + (missing & width & 1),
@@ -38,18 +48,26 @@ fn optional_text(value: Option<&Value>) -> PyResult<Option<&str>> {
     let check = |value| {
         Value::downcast::<Str>(value)
             .map(|text| text.as_str())
-            .ok_or_else(|| Exc::TypeError.error(format!("must be str or None, not {}", value.type_name())))
+            .ok_or_else(|| {
+                Exc::TypeError.error(format!("must be str or None, not {}", value.type_name()))
+            })
     };
     value.and_then(Value::given).map(check).transpose()
 }
 
 fn separator(text: &str) -> PyResult<&str> {
-    if text.is_empty() { Err(Exc::ValueError.error("empty separator")) } else { Ok(text) }
+    if text.is_empty() {
+        Err(Exc::ValueError.error("empty separator"))
+    } else {
+        Ok(text)
+    }
 }
 
 /// A negative limit is none.
 pub(super) fn limit(given: Option<i64>) -> usize {
-    given.and_then(|limit| usize::try_from(limit).ok()).unwrap_or(usize::MAX - 1)
+    given
+        .and_then(|limit| usize::try_from(limit).ok())
+        .unwrap_or(usize::MAX - 1)
 }
 
 /// Calls `visit` with the offset of each occurrence, up to a limit. The needle is not empty.
@@ -57,10 +75,13 @@ pub(super) fn limit(given: Option<i64>) -> usize {
 fn each_occurrence(text: &str, needle: &str, most: usize, visit: impl FnMut(usize)) {
     match *needle.as_bytes() {
         // Setting up a vector search costs more than looking through a few words.
-        [byte] if text.len() <= 24 => {
-            (0..text.len()).filter(|&at| text.as_bytes()[at] == byte).take(most).for_each(visit)
-        }
-        [byte] => memchr::memchr_iter(byte, text.as_bytes()).take(most).for_each(visit),
+        [byte] if text.len() <= 24 => (0..text.len())
+            .filter(|&at| text.as_bytes()[at] == byte)
+            .take(most)
+            .for_each(visit),
+        [byte] => memchr::memchr_iter(byte, text.as_bytes())
+            .take(most)
+            .for_each(visit),
         _ if text.len() <= 256 => {
             let mut from = 0;
             let next = || {
@@ -70,7 +91,9 @@ fn each_occurrence(text: &str, needle: &str, most: usize, visit: impl FnMut(usiz
             };
             std::iter::from_fn(next).take(most).for_each(visit);
         }
-        _ => memmem::find_iter(text.as_bytes(), needle).take(most).for_each(visit),
+        _ => memmem::find_iter(text.as_bytes(), needle)
+            .take(most)
+            .for_each(visit),
     }
 }
 
@@ -86,7 +109,8 @@ pub(super) fn first_occurrence(text: &str, needle: &str) -> Option<usize> {
 
 #[inline(always)]
 fn starts_with(text: &[u8], prefix: &[u8]) -> bool {
-    text.get(..prefix.len()).is_some_and(|start| same_bytes(start, prefix))
+    text.get(..prefix.len())
+        .is_some_and(|start| same_bytes(start, prefix))
 }
 
 fn is_ascii_space(byte: &u8) -> bool {
@@ -98,12 +122,22 @@ type Bound<'a> = Option<&'a Value>;
 impl Str {
     /// The part between two optional indices, with its start. `None` if that is past the end.
     #[inline(always)]
-    fn between(&self, thread: &mut Thread, start: Bound, end: Bound) -> PyResult<Option<(usize, &str)>> {
+    fn between(
+        &self,
+        thread: &mut Thread,
+        start: Bound,
+        end: Bound,
+    ) -> PyResult<Option<(usize, &str)>> {
         if start.or(end).is_none() {
             return Ok(Some((0, self)));
         }
         let range = search_bounds(thread, start, end)?(self.length());
-        Ok(range.map(|range| (range.start, &self[self.offset(range.start)..self.offset(range.end)])))
+        Ok(range.map(|range| {
+            (
+                range.start,
+                &self[self.offset(range.start)..self.offset(range.end)],
+            )
+        }))
     }
 
     fn locate(
@@ -113,9 +147,9 @@ impl Str {
         end: Bound,
         search: impl FnOnce(&str) -> Option<usize>,
     ) -> PyResult<i64> {
-        let found = self
-            .between(thread, start, end)?
-            .and_then(|(first, part)| search(part).map(|at| self.index_at(self.offset(first) + at)));
+        let found = self.between(thread, start, end)?.and_then(|(first, part)| {
+            search(part).map(|at| self.index_at(self.offset(first) + at))
+        });
         Ok(found.map_or(-1, |index| index as i64))
     }
 
@@ -130,33 +164,65 @@ impl Str {
         test: impl Fn(&str, &str) -> bool,
     ) -> PyResult<bool> {
         let part = self.between(thread, start, end)?;
-        affixes.downcast::<Tuple>().map_or(std::slice::from_ref(affixes), |tuple| tuple.items()).iter().try_fold(
-            false,
-            |found, affix| match affix.downcast::<Self>() {
+        affixes
+            .downcast::<Tuple>()
+            .map_or(std::slice::from_ref(affixes), |tuple| tuple.items())
+            .iter()
+            .try_fold(false, |found, affix| match affix.downcast::<Self>() {
                 Some(affix) => Ok(found || part.is_some_and(|(_, part)| test(part, affix))),
                 None if found => Ok(true),
                 None if affix.is(affixes) => {
-                    raise!(TypeError, "{name} first arg must be str or a tuple of str, not {}", affix.type_name())
+                    raise!(
+                        TypeError,
+                        "{name} first arg must be str or a tuple of str, not {}",
+                        affix.type_name()
+                    )
                 }
-                None => raise!(TypeError, "tuple for {name} must only contain str, not {}", affix.type_name()),
-            },
-        )
+                None => raise!(
+                    TypeError,
+                    "tuple for {name} must only contain str, not {}",
+                    affix.type_name()
+                ),
+            })
     }
 
     #[inline(always)]
     fn trimmed(this: &Obj<Self>, characters: Bound, left: bool, right: bool) -> PyResult {
         let characters = optional_text(characters)?;
-        let is_stripped = |c| characters.map_or_else(|| is_space(c), |characters| characters.chars().any(|it| it == c));
-        let rest = if left { this.trim_start_matches(is_stripped) } else { this };
-        let (start, size) =
-            (this.len() - rest.len(), if right { rest.trim_end_matches(is_stripped) } else { rest }.len());
-        Ok(if size == this.len() { Self::__str__(this) } else { this.part(start..start + size) })
+        let is_stripped = |c| {
+            characters.map_or_else(
+                || is_space(c),
+                |characters| characters.chars().any(|it| it == c),
+            )
+        };
+        let rest = if left {
+            this.trim_start_matches(is_stripped)
+        } else {
+            this
+        };
+        let (start, size) = (
+            this.len() - rest.len(),
+            if right {
+                rest.trim_end_matches(is_stripped)
+            } else {
+                rest
+            }
+            .len(),
+        );
+        Ok(if size == this.len() {
+            Self::__str__(this)
+        } else {
+            this.part(start..start + size)
+        })
     }
 
     fn justified(&self, width: i64, fill: Option<&str>, align: char) -> PyResult<String> {
         let fill = fill.unwrap_or(" ");
         if fill.chars().count() != 1 {
-            raise!(TypeError, "The fill character must be exactly one character long");
+            raise!(
+                TypeError,
+                "The fill character must be exactly one character long"
+            );
         }
         let (before, after) = margins(self.length(), width, align)?;
         Ok([&fill.repeat(before), self.as_str(), &fill.repeat(after)].concat())
@@ -167,7 +233,11 @@ impl Str {
     }
 
     /// `is_raised` is given each character and the one before it. The others become lower case.
-    fn recased(&self, is_raised: impl Fn(char, Option<char>) -> bool, raise: fn(&mut String, char)) -> Value {
+    fn recased(
+        &self,
+        is_raised: impl Fn(char, Option<char>) -> bool,
+        raise: fn(&mut String, char),
+    ) -> Value {
         if self.is_narrow() {
             let mut before = None;
             return Self::of_ascii(self.bytes().map(|byte| {
@@ -178,7 +248,8 @@ impl Str {
             }));
         }
         // A sigma's lower case depends on its neighbours, so it comes from the whole text's.
-        let (mut text, mut before, lowered) = (String::with_capacity(self.len()), None, self.to_lowercase());
+        let (mut text, mut before, lowered) =
+            (String::with_capacity(self.len()), None, self.to_lowercase());
         let mut lowered = lowered.chars();
         for c in self.chars() {
             let lower = lowered.by_ref().take(c.to_lowercase().len());
@@ -193,17 +264,34 @@ impl Str {
     }
 }
 
-fn push_translation(thread: &mut Thread, text: &mut String, table: &Value, c: char) -> PyResult<()> {
-    match ops::find_item(thread, table, &code_point(c).into())
-        .or_else(|error| if error.is(Exc::LookupError) { Ok(None) } else { Err(error) })?
-    {
+fn push_translation(
+    thread: &mut Thread,
+    text: &mut String,
+    table: &Value,
+    c: char,
+) -> PyResult<()> {
+    match ops::find_item(thread, table, &code_point(c).into()).or_else(|error| {
+        if error.is(Exc::LookupError) {
+            Ok(None)
+        } else {
+            Err(error)
+        }
+    })? {
         None => text.push(c),
         Some(dropped) if dropped.is_none() => {}
-        Some(ref found) if let Some(replacement) = found.downcast::<Str>() => text.push_str(replacement),
-        Some(found) if found.as_int().is_none() => {
-            raise!(TypeError, "character mapping must return integer, None or str")
+        Some(ref found) if let Some(replacement) = found.downcast::<Str>() => {
+            text.push_str(replacement)
         }
-        Some(found) => match found.as_i64().and_then(|point| to_char(point.try_into().ok()?)) {
+        Some(found) if found.as_int().is_none() => {
+            raise!(
+                TypeError,
+                "character mapping must return integer, None or str"
+            )
+        }
+        Some(found) => match found
+            .as_i64()
+            .and_then(|point| to_char(point.try_into().ok()?))
+        {
             Some(replacement) => text.push(replacement),
             None => raise!(ValueError, "character mapping must be in range(0x110000)"),
         },
@@ -212,7 +300,11 @@ fn push_translation(thread: &mut Thread, text: &mut String, table: &Value, c: ch
 }
 
 fn found(index: i64) -> PyResult<i64> {
-    if index < 0 { Err(Exc::ValueError.error("substring not found")) } else { Ok(index) }
+    if index < 0 {
+        Err(Exc::ValueError.error("substring not found"))
+    } else {
+        Ok(index)
+    }
 }
 
 #[natives]
@@ -228,24 +320,41 @@ impl Str {
         let text = match object {
             None => Self::new(""),
             Some(object) if encoding.or(errors).is_none() => ops::str(thread, object)?,
-            Some(text) if text.downcast::<Self>().is_some() => raise!(TypeError, "decoding str is not supported"),
+            Some(text) if text.downcast::<Self>().is_some() => {
+                raise!(TypeError, "decoding str is not supported")
+            }
             Some(other) if !is_bytes_like(other) => {
-                raise!(TypeError, "decoding to str: need a bytes-like object, {} found", other.type_name())
+                raise!(
+                    TypeError,
+                    "decoding to str: need a bytes-like object, {} found",
+                    other.type_name()
+                )
             }
             Some(bytes) => {
                 let bytes = as_bytes(thread, bytes)?.into_owned();
-                codec::decode(thread, &bytes, encoding, errors).and_then(|text| ops::str(thread, &text))?
+                codec::decode(thread, &bytes, encoding, errors)
+                    .and_then(|text| ops::str(thread, &text))?
             }
         };
-        Ok(if class.is_exact() { text } else { Self::of_class(class.0, &text) })
+        Ok(if class.is_exact() {
+            text
+        } else {
+            Self::of_class(class.0, &text)
+        })
     }
 
     #[leaf]
     fn __repr__(&self) -> String {
-        let quote = if self.contains('\'') && !self.contains('"') { '"' } else { '\'' };
+        let quote = if self.contains('\'') && !self.contains('"') {
+            '"'
+        } else {
+            '\''
+        };
         let mut text = String::with_capacity(self.len() + 2);
-        let plain =
-            self.bytes().take_while(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'\\' | b'\'')).count();
+        let plain = self
+            .bytes()
+            .take_while(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'\\' | b'\''))
+            .count();
         text.push(quote);
         text.push_str(&self[..plain]);
         for c in self[plain..].chars() {
@@ -262,7 +371,11 @@ impl Str {
 
     #[leaf]
     fn __str__(this: &Obj<Self>) -> Value {
-        if this.view().exact::<Self>().is_some() { this.into() } else { this.as_str().into() }
+        if this.view().exact::<Self>().is_some() {
+            this.into()
+        } else {
+            this.as_str().into()
+        }
     }
     #[leaf]
     fn __format__(thread: &mut Thread, this: &Obj<Self>, spec: &str) -> PyResult<Ref<Self>> {
@@ -278,7 +391,10 @@ impl Str {
     }
     fn __rmod__(&self, thread: &mut Thread, template: &Value) -> PyResult {
         super::or_decline(
-            template.downcast::<Self>().map(|template| template.__mod__(thread, &self.as_str().into())).transpose(),
+            template
+                .downcast::<Self>()
+                .map(|template| template.__mod__(thread, &self.as_str().into()))
+                .transpose(),
         )
     }
     fn __getnewargs__(&self) -> (&str,) {
@@ -286,13 +402,28 @@ impl Str {
     }
 
     #[leaf]
-    fn format(&self, thread: &mut Thread, positional: &[Value], keywords: Keywords) -> PyResult<String> {
+    fn format(
+        &self,
+        thread: &mut Thread,
+        positional: &[Value],
+        keywords: Keywords,
+    ) -> PyResult<String> {
         let named = keywords.to_dict(thread);
-        Fields { positional, named: named.as_value(), automatic: Some(0) }.fill(thread, self)
+        Fields {
+            positional,
+            named: named.as_value(),
+            automatic: Some(0),
+        }
+        .fill(thread, self)
     }
 
     fn format_map(&self, thread: &mut Thread, named: &Value) -> PyResult<String> {
-        Fields { positional: &[], named, automatic: Some(0) }.fill(thread, self)
+        Fields {
+            positional: &[],
+            named,
+            automatic: Some(0),
+        }
+        .fill(thread, self)
     }
 
     #[leaf]
@@ -303,18 +434,32 @@ impl Str {
             }
             return ops::collect(thread, items).and_then(|items| self.join(thread, &items.into()));
         };
-        if let Some(index) = pieces.iter().position(|piece| piece.downcast::<Self>().is_none()) {
-            raise!(TypeError, "sequence item {index}: expected str instance, {} found", pieces[index].type_name());
+        if let Some(index) = pieces
+            .iter()
+            .position(|piece| piece.downcast::<Self>().is_none())
+        {
+            raise!(
+                TypeError,
+                "sequence item {index}: expected str instance, {} found",
+                pieces[index].type_name()
+            );
         }
         Self::joined(pieces, self)
     }
 
     #[leaf]
-    fn split(&self, #[named] sep: Option<&Value>, #[named] maxsplit: Option<i64>) -> PyResult<Vec<Value>> {
+    fn split(
+        &self,
+        #[named] sep: Option<&Value>,
+        #[named] maxsplit: Option<i64>,
+    ) -> PyResult<Vec<Value>> {
         let (mut words, mut start) = (pool::vector(4), 0);
         if let Some(sep) = optional_text(sep)? {
             each_occurrence(self, separator(sep)?, limit(maxsplit), |at| {
-                pool::push(&mut words, self.part(std::mem::replace(&mut start, at + sep.len())..at));
+                pool::push(
+                    &mut words,
+                    self.part(std::mem::replace(&mut start, at + sep.len())..at),
+                );
             });
             pool::push(&mut words, self.part(start..self.len()));
             return Ok(words);
@@ -329,8 +474,10 @@ impl Str {
         }
         let mut rest = self.trim_start_matches(is_space);
         while !rest.is_empty() {
-            let (word, after) =
-                rest.split_once(is_space).filter(|_| words.len() < limit(maxsplit)).unwrap_or((rest, ""));
+            let (word, after) = rest
+                .split_once(is_space)
+                .filter(|_| words.len() < limit(maxsplit))
+                .unwrap_or((rest, ""));
             words.push(word.into());
             rest = after.trim_start_matches(is_space);
         }
@@ -338,11 +485,18 @@ impl Str {
     }
 
     #[leaf]
-    fn rsplit(&self, #[named] sep: Option<&Value>, #[named] maxsplit: Option<i64>) -> PyResult<Vec<Value>> {
+    fn rsplit(
+        &self,
+        #[named] sep: Option<&Value>,
+        #[named] maxsplit: Option<i64>,
+    ) -> PyResult<Vec<Value>> {
         let mirror = |value: &Value| {
-            value.downcast::<Self>().map_or(value.clone(), |text| text.chars().rev().collect::<String>().into())
+            value.downcast::<Self>().map_or(value.clone(), |text| {
+                text.chars().rev().collect::<String>().into()
+            })
         };
-        let mirrored = Self::new(self.chars().rev().collect::<String>()).split(sep.map(mirror).as_ref(), maxsplit)?;
+        let mirrored = Self::new(self.chars().rev().collect::<String>())
+            .split(sep.map(mirror).as_ref(), maxsplit)?;
         Ok(mirrored.iter().rev().map(mirror).collect())
     }
 
@@ -354,7 +508,10 @@ impl Str {
                 .match_indices(|c| matches!(c, '\n'..='\r' | '\x1c'..='\x1e' | '\u{85}' | '\u{2028}' | '\u{2029}'))
                 .next();
             let (end, next) = ending.map_or((rest.len(), rest.len()), |(at, ending)| {
-                (at, at + ending.len() + usize::from(rest[at..].starts_with("\r\n")))
+                (
+                    at,
+                    at + ending.len() + usize::from(rest[at..].starts_with("\r\n")),
+                )
             });
             lines.push(rest[..if keepends == Some(true) { next } else { end }].into());
             rest = &rest[next..];
@@ -365,16 +522,27 @@ impl Str {
     #[leaf]
     fn partition(&self, sep: &str) -> PyResult<Ref<Tuple>> {
         let around = |at| [&self[..at], sep, &self[at + sep.len()..]];
-        Ok(Tuple::new(first_occurrence(self, separator(sep)?).map_or([self.as_str(), "", ""], around).map(Value::from)))
+        Ok(Tuple::new(
+            first_occurrence(self, separator(sep)?)
+                .map_or([self.as_str(), "", ""], around)
+                .map(Value::from),
+        ))
     }
     #[leaf]
     fn rpartition(&self, sep: &str) -> PyResult<Ref<Tuple>> {
-        let parts = self.rsplit_once(separator(sep)?).map_or(["", "", self.as_str()], |(a, b)| [a, sep, b]);
+        let parts = self
+            .rsplit_once(separator(sep)?)
+            .map_or(["", "", self.as_str()], |(a, b)| [a, sep, b]);
         Ok(Tuple::new(parts.map(Value::from)))
     }
     #[leaf]
     fn replace(this: &Obj<Self>, old: &str, new: &str, #[named] count: Option<i64>) -> PyResult {
-        ensure_room_to_replace(this.as_bytes(), old.as_bytes(), new.as_bytes(), limit(count))?;
+        ensure_room_to_replace(
+            this.as_bytes(),
+            old.as_bytes(),
+            new.as_bytes(),
+            limit(count),
+        )?;
         if old.is_empty() {
             return Ok(this.replacen(old, new, limit(count)).into());
         }
@@ -383,27 +551,63 @@ impl Str {
             text.reserve(if done == 0 { this.len() + new.len() } else { 0 });
             text.extend([&this[std::mem::replace(&mut done, at + old.len())..at], new]);
         });
-        Ok(if done == 0 { Self::__str__(this) } else { (text + &this[done..]).into() })
+        Ok(if done == 0 {
+            Self::__str__(this)
+        } else {
+            (text + &this[done..]).into()
+        })
     }
     #[leaf]
-    fn find(&self, thread: &mut Thread, part: &str, start: Option<&Value>, end: Option<&Value>) -> PyResult<i64> {
+    fn find(
+        &self,
+        thread: &mut Thread,
+        part: &str,
+        start: Option<&Value>,
+        end: Option<&Value>,
+    ) -> PyResult<i64> {
         self.locate(thread, start, end, |text| first_occurrence(text, part))
     }
     #[leaf]
-    fn rfind(&self, thread: &mut Thread, part: &str, start: Option<&Value>, end: Option<&Value>) -> PyResult<i64> {
+    fn rfind(
+        &self,
+        thread: &mut Thread,
+        part: &str,
+        start: Option<&Value>,
+        end: Option<&Value>,
+    ) -> PyResult<i64> {
         self.locate(thread, start, end, |text| text.rfind(part))
     }
     #[leaf]
-    fn index(&self, thread: &mut Thread, part: &str, start: Option<&Value>, end: Option<&Value>) -> PyResult<i64> {
+    fn index(
+        &self,
+        thread: &mut Thread,
+        part: &str,
+        start: Option<&Value>,
+        end: Option<&Value>,
+    ) -> PyResult<i64> {
         found(self.find(thread, part, start, end)?)
     }
     #[leaf]
-    fn rindex(&self, thread: &mut Thread, part: &str, start: Option<&Value>, end: Option<&Value>) -> PyResult<i64> {
+    fn rindex(
+        &self,
+        thread: &mut Thread,
+        part: &str,
+        start: Option<&Value>,
+        end: Option<&Value>,
+    ) -> PyResult<i64> {
         found(self.rfind(thread, part, start, end)?)
     }
     #[leaf]
-    fn count(&self, thread: &mut Thread, part: &str, start: Option<&Value>, end: Option<&Value>) -> PyResult<usize> {
-        let Some((_, text)) = self.between(thread, start, end)? else { return Ok(0) };
+    fn count(
+        &self,
+        thread: &mut Thread,
+        part: &str,
+        start: Option<&Value>,
+        end: Option<&Value>,
+    ) -> PyResult<usize> {
+        let Some((_, text)) = self.between(thread, start, end)? else {
+            return Ok(0);
+        };
         Ok(match *part.as_bytes() {
             [] => text.chars().count() + 1,
             [byte] => memchr::memchr_iter(byte, text.as_bytes()).count(),
@@ -434,7 +638,9 @@ impl Str {
         start: Option<&Value>,
         end: Option<&Value>,
     ) -> PyResult<bool> {
-        self.has_affix(thread, suffix, start, end, "endswith", |text, suffix| text.ends_with(suffix))
+        self.has_affix(thread, suffix, start, end, "endswith", |text, suffix| {
+            text.ends_with(suffix)
+        })
     }
     #[leaf]
     fn removeprefix(&self, prefix: &str) -> Value {
@@ -473,7 +679,10 @@ impl Str {
     pub(super) fn zfill(&self, width: i64) -> PyResult<String> {
         let (sign, digits) = self.split_at(usize::from(self.starts_with(['+', '-'])));
         Ok(sign.to_owned()
-            + &Self::new(digits).rjust(width.max(1) - sign.len() as i64 - i64::from(width < 1), Some("0"))?)
+            + &Self::new(digits).rjust(
+                width.max(1) - sign.len() as i64 - i64::from(width < 1),
+                Some("0"),
+            )?)
     }
 
     #[leaf]
@@ -503,8 +712,16 @@ impl Str {
         let (size, mut column) = (tabsize.unwrap_or(8).max(0) as usize, 0);
         ensure_room(size.saturating_mul(self.matches('\t').count()))?;
         let widen = |c| {
-            let count = if c == '\t' { size - column % size.max(1) } else { 1 };
-            column = if matches!(c, '\n' | '\r') { 0 } else { column + count };
+            let count = if c == '\t' {
+                size - column % size.max(1)
+            } else {
+                1
+            };
+            column = if matches!(c, '\n' | '\r') {
+                0
+            } else {
+                column + count
+            };
             std::iter::repeat_n(if c == '\t' { ' ' } else { c }, count)
         };
         Ok(self.chars().flat_map(widen).collect())
@@ -512,7 +729,10 @@ impl Str {
 
     #[leaf]
     fn translate(&self, thread: &mut Thread, table: &Value) -> PyResult<String> {
-        let (mut text, is_plain) = (String::with_capacity(self.len()), table.exact::<Dict>().is_some());
+        let (mut text, is_plain) = (
+            String::with_capacity(self.len()),
+            table.exact::<Dict>().is_some(),
+        );
         // Where in the result an ASCII character was first translated.
         let mut known = [None::<(usize, usize)>; 128];
         for c in self.chars() {
@@ -523,7 +743,9 @@ impl Str {
                 Some(&mut Some((from, size))) => text.extend_from_within(from..from + size),
                 _ => {
                     push_translation(thread, &mut text, table, c)?;
-                    earlier.into_iter().for_each(|earlier| *earlier = Some((start, text.len() - start)));
+                    earlier
+                        .into_iter()
+                        .for_each(|earlier| *earlier = Some((start, text.len() - start)));
                 }
             }
         }
@@ -531,25 +753,48 @@ impl Str {
     }
 
     #[staticmethod]
-    fn maketrans(thread: &mut Thread, from: &Value, to: Option<&str>, dropped: Option<&str>) -> PyResult<Ref<Dict>> {
+    fn maketrans(
+        thread: &mut Thread,
+        from: &Value,
+        to: Option<&str>,
+        dropped: Option<&str>,
+    ) -> PyResult<Ref<Dict>> {
         let (table, point) = (Dict::new(), |c: char| Value::from(code_point(c)));
         let pairs = match (from.downcast::<Self>(), to) {
             (Some(from), Some(to)) if from.length() == to.chars().count() => {
                 from.chars().map(point).zip(to.chars().map(point)).collect()
             }
-            (Some(_), Some(_)) => raise!(ValueError, "the first two maketrans arguments must have equal length"),
+            (Some(_), Some(_)) => raise!(
+                ValueError,
+                "the first two maketrans arguments must have equal length"
+            ),
             (_, None) if let Some(mapping) = from.downcast::<Dict>() => mapping.snapshot(thread),
-            (_, None) => raise!(TypeError, "if you give only one argument to maketrans it must be a dict"),
-            _ => raise!(TypeError, "first maketrans argument must be a string if there is a second argument"),
+            (_, None) => raise!(
+                TypeError,
+                "if you give only one argument to maketrans it must be a dict"
+            ),
+            _ => raise!(
+                TypeError,
+                "first maketrans argument must be a string if there is a second argument"
+            ),
         };
-        for (key, value) in
-            pairs.into_iter().chain(dropped.unwrap_or_default().chars().map(|c| (point(c), Value::NONE)))
-        {
+        for (key, value) in pairs.into_iter().chain(
+            dropped
+                .unwrap_or_default()
+                .chars()
+                .map(|c| (point(c), Value::NONE)),
+        ) {
             let key = match key.downcast::<Self>().map(|text| text.parse()) {
                 Some(Ok(c)) => point(c),
-                Some(Err(_)) => raise!(ValueError, "string keys in translate table must be of length 1"),
+                Some(Err(_)) => raise!(
+                    ValueError,
+                    "string keys in translate table must be of length 1"
+                ),
                 None if key.as_int().is_some() => key,
-                None => raise!(TypeError, "keys in translate table must be strings or integers"),
+                None => raise!(
+                    TypeError,
+                    "keys in translate table must be strings or integers"
+                ),
             };
             table.set(thread, &key, value)?;
         }
@@ -576,7 +821,13 @@ impl Str {
     fn swapcase(&self) -> Value {
         self.recased(
             |c, _| !c.is_uppercase(),
-            |text, c| if c.is_lowercase() { text.extend(c.to_uppercase()) } else { text.push(c) },
+            |text, c| {
+                if c.is_lowercase() {
+                    text.extend(c.to_uppercase())
+                } else {
+                    text.push(c)
+                }
+            },
         )
     }
     #[leaf]
@@ -595,7 +846,10 @@ impl Str {
     fn istitle(&self) -> bool {
         let previous = std::iter::once(false).chain(self.chars().map(is_cased));
         self.contains(is_cased)
-            && self.chars().zip(previous).all(|(c, follows_cased)| !is_cased(c) || c.is_lowercase() == follows_cased)
+            && self
+                .chars()
+                .zip(previous)
+                .all(|(c, follows_cased)| !is_cased(c) || c.is_lowercase() == follows_cased)
     }
     #[leaf]
     fn isalpha(&self) -> bool {
@@ -631,10 +885,12 @@ impl Str {
     }
     #[leaf]
     fn islower(&self) -> bool {
-        self.contains(char::is_lowercase) && !self.contains(|c: char| c.is_uppercase() || is_title(c))
+        self.contains(char::is_lowercase)
+            && !self.contains(|c: char| c.is_uppercase() || is_title(c))
     }
     #[leaf]
     fn isupper(&self) -> bool {
-        self.contains(char::is_uppercase) && !self.contains(|c: char| c.is_lowercase() || is_title(c))
+        self.contains(char::is_uppercase)
+            && !self.contains(|c: char| c.is_lowercase() || is_title(c))
     }
 }

@@ -13,16 +13,30 @@ fn until_closing(text: &str, open: char, close: char) -> Option<(&str, &str)> {
 }
 
 /// The template of `bytes`, and its result, are Latin-1.
-pub(super) fn percent(thread: &mut Thread, mut template: &str, operand: &Value, is_bytes: bool) -> PyResult<String> {
+pub(super) fn percent(
+    thread: &mut Thread,
+    mut template: &str,
+    operand: &Value,
+    is_bytes: bool,
+) -> PyResult<String> {
     let tuple = operand.downcast::<Tuple>();
     let is_text = operand.downcast::<Str>().is_some() || is_bytes && is_bytes_like(operand);
     let is_mapping = tuple.is_none()
         && !is_text
         && operand.header().is_some()
-        && operand.class().lookup(thread, intern!("__getitem__")).is_some();
-    let mut values = tuple.map_or(std::slice::from_ref(operand), |tuple| tuple.items()).iter();
-    let mut next =
-        || values.next().cloned().ok_or_else(|| Exc::TypeError.error("not enough arguments for format string"));
+        && operand
+            .class()
+            .lookup(thread, intern!("__getitem__"))
+            .is_some();
+    let mut values = tuple
+        .map_or(std::slice::from_ref(operand), |tuple| tuple.items())
+        .iter();
+    let mut next = || {
+        values
+            .next()
+            .cloned()
+            .ok_or_else(|| Exc::TypeError.error("not enough arguments for format string"))
+    };
     let (mut output, whole) = (String::with_capacity(template.len() + 32), template);
     while let Some(at) = memchr::memchr(b'%', template.as_bytes()) {
         output.push_str(&template[..at]);
@@ -39,7 +53,11 @@ pub(super) fn percent(thread: &mut Thread, mut template: &str, operand: &Value, 
             if !is_mapping {
                 raise!(TypeError, "format requires a mapping");
             }
-            let key = if is_bytes { key.chars().map(|c| c as u8).collect::<Vec<_>>().into() } else { key.into() };
+            let key = if is_bytes {
+                key.chars().map(|c| c as u8).collect::<Vec<_>>().into()
+            } else {
+                key.into()
+            };
             (keyed, rest) = (Some(ops::get_item(thread, operand, &key)?), after);
             // The mapping is now no operand of a field without a key.
             _ = next();
@@ -60,12 +78,19 @@ pub(super) fn percent(thread: &mut Thread, mut template: &str, operand: &Value, 
             None => take_count(rest).map(|count| count.unwrap_or(0) as i64),
         };
         let width = count(&mut rest)?;
-        (spec.width, spec.align) = (width.unsigned_abs() as usize, spec.align.or((width < 0).then_some('<')));
-        spec.precision =
-            take(&mut rest, ".").map(|_| count(&mut rest)).transpose()?.map(|precision| precision.max(0) as usize);
+        (spec.width, spec.align) = (
+            width.unsigned_abs() as usize,
+            spec.align.or((width < 0).then_some('<')),
+        );
+        spec.precision = take(&mut rest, ".")
+            .map(|_| count(&mut rest))
+            .transpose()?
+            .map(|precision| precision.max(0) as usize);
         spec.zero &= spec.align.is_none();
         take(&mut rest, "hlL");
-        let Some(code) = rest.chars().next() else { raise!(ValueError, "incomplete format") };
+        let Some(code) = rest.chars().next() else {
+            raise!(ValueError, "incomplete format")
+        };
         template = &rest[code.len_utf8()..];
         match code {
             'b' | 's' | 'r' | 'c' if is_bytes => {
@@ -73,7 +98,8 @@ pub(super) fn percent(thread: &mut Thread, mut template: &str, operand: &Value, 
                 let text = bytes_as_text(thread, code, &keyed.map_or_else(&mut next, Ok)?)?;
                 output += &convert(thread, spec, 's', &text.into())?;
             }
-            's' | 'r' | 'a' | 'c' | 'd' | 'i' | 'u' | 'o' | 'x' | 'X' | 'e' | 'E' | 'f' | 'F' | 'g' | 'G' => {
+            's' | 'r' | 'a' | 'c' | 'd' | 'i' | 'u' | 'o' | 'x' | 'X' | 'e' | 'E' | 'f' | 'F'
+            | 'g' | 'G' => {
                 let value = keyed.map_or_else(&mut next, Ok)?;
                 let is_bare = spec.width == 0 && spec.precision.is_none() && spec.sign.is_none();
                 match (code, value.small_int()) {
@@ -113,7 +139,11 @@ fn bytes_as_text(thread: &mut Thread, code: char, value: &Value) -> PyResult<Str
     match as_bytes(thread, converted.as_ref().unwrap_or(value)) {
         Ok(bytes) if code != 'c' || bytes.len() == 1 => Ok(crate::codec::from_latin1(&bytes)),
         _ if code == 'c' => {
-            raise!(TypeError, "%c requires an integer in range(256) or a single byte, not {}", value.type_name())
+            raise!(
+                TypeError,
+                "%c requires an integer in range(256) or a single byte, not {}",
+                value.type_name()
+            )
         }
         _ => raise!(
             TypeError,
@@ -133,16 +163,35 @@ fn convert_text(thread: &mut Thread, conversion: char, value: &Value) -> PyResul
 }
 
 fn convert(thread: &mut Thread, spec: Spec, code: char, value: &Value) -> PyResult<String> {
-    let (is_decimal, is_index) = (matches!(code, 'd' | 'i' | 'u'), ops::has_index(thread, value));
-    let numeric = Spec { code: Some(if is_decimal { 'd' } else { code }), ..spec };
+    let (is_decimal, is_index) = (
+        matches!(code, 'd' | 'i' | 'u'),
+        ops::has_index(thread, value),
+    );
+    let numeric = Spec {
+        code: Some(if is_decimal { 'd' } else { code }),
+        ..spec
+    };
     match code {
         'e' | 'E' | 'f' | 'F' | 'g' | 'G' => numeric.float(ops::real(thread, value)?),
-        'c' if value.downcast::<Str>().is_some_and(|text| text.length() == 1) => {
+        'c' if value
+            .downcast::<Str>()
+            .is_some_and(|text| text.length() == 1) =>
+        {
             convert(thread, spec, 's', &ops::plain_str(value).into())
         }
-        'c' if !is_index => raise!(TypeError, "%c requires an int or a unicode character, not {}", value.type_name()),
-        's' | 'r' | 'a' => Spec { zero: false, sign: None, alternate: false, align: spec.align.or(Some('>')), ..spec }
-            .text(&*convert_text(thread, code, value)?),
+        'c' if !is_index => raise!(
+            TypeError,
+            "%c requires an int or a unicode character, not {}",
+            value.type_name()
+        ),
+        's' | 'r' | 'a' => Spec {
+            zero: false,
+            sign: None,
+            alternate: false,
+            align: spec.align.or(Some('>')),
+            ..spec
+        }
+        .text(&*convert_text(thread, code, value)?),
         _ if is_index => numeric.digits(&ops::number::to_integer(thread, value)?),
         _ if is_decimal && value.class().lookup(thread, intern!("__int__")).is_some() => {
             ops::call(thread, &Int::class().view(), std::slice::from_ref(value))
@@ -151,7 +200,11 @@ fn convert(thread: &mut Thread, spec: Spec, code: char, value: &Value) -> PyResu
         _ => raise!(
             TypeError,
             "%{code} format: {} is required, not {}",
-            if is_decimal { "a real number" } else { "an integer" },
+            if is_decimal {
+                "a real number"
+            } else {
+                "an integer"
+            },
             value.type_name()
         ),
     }
@@ -168,7 +221,10 @@ pub(super) struct Fields<'a> {
 pub type Piece<'a> = (&'a str, Option<(&'a str, &'a str, Option<char>)>);
 
 pub fn split_template<'a>(template: &mut &'a str) -> PyResult<Piece<'a>> {
-    let Some(start) = template.bytes().position(|byte| matches!(byte, b'{' | b'}')) else {
+    let Some(start) = template
+        .bytes()
+        .position(|byte| matches!(byte, b'{' | b'}'))
+    else {
         return Ok((std::mem::take(template), None));
     };
     let (through, rest) = template.split_at(start + 1);
@@ -188,9 +244,8 @@ pub fn split_template<'a>(template: &mut &'a str) -> PyResult<Piece<'a>> {
     let conversion = take(&mut rest, "!").and_then(|_| take_any(&mut rest));
     let (spec, after) = match take(&mut rest, "{}:") {
         Some('}') => ("", rest),
-        Some(':') => {
-            until_closing(rest, '{', '}').ok_or_else(|| Exc::ValueError.error("unmatched '{' in format spec"))?
-        }
+        Some(':') => until_closing(rest, '{', '}')
+            .ok_or_else(|| Exc::ValueError.error("unmatched '{' in format spec"))?,
         _ if rest.is_empty() => raise!(ValueError, "expected '}}' before end of string"),
         _ if conversion.is_some() => raise!(ValueError, "expected ':' after conversion specifier"),
         _ => raise!(ValueError, "unexpected '{{' in field name"),
@@ -206,16 +261,28 @@ pub fn split_field_name(name: &str) -> PyResult<(&str, Vec<(bool, Value)>)> {
     while !rest.is_empty() {
         let (is_attribute, (key, after)) = match take(&mut rest, ".[") {
             Some('.') => (true, rest.split_at(name_end(rest))),
-            Some(_) => {
-                (false, rest.split_once(']').ok_or_else(|| Exc::ValueError.error("Missing ']' in format string"))?)
-            }
-            None => raise!(ValueError, "Only '.' or '[' may follow ']' in format field specifier"),
+            Some(_) => (
+                false,
+                rest.split_once(']')
+                    .ok_or_else(|| Exc::ValueError.error("Missing ']' in format string"))?,
+            ),
+            None => raise!(
+                ValueError,
+                "Only '.' or '[' may follow ']' in format field specifier"
+            ),
         };
         if key.is_empty() {
             raise!(ValueError, "Empty attribute in format string");
         }
         let is_index = !is_attribute && key.bytes().all(|byte| byte.is_ascii_digit());
-        steps.push((is_attribute, if is_index { take_count(&mut { key })?.into() } else { key.into() }));
+        steps.push((
+            is_attribute,
+            if is_index {
+                take_count(&mut { key })?.into()
+            } else {
+                key.into()
+            },
+        ));
         rest = after;
     }
     Ok((first, steps))
@@ -226,12 +293,19 @@ impl Fields<'_> {
         self.fill_nested(thread, template, 0)
     }
 
-    fn fill_nested(&mut self, thread: &mut Thread, mut template: &str, depth: usize) -> PyResult<String> {
+    fn fill_nested(
+        &mut self,
+        thread: &mut Thread,
+        mut template: &str,
+        depth: usize,
+    ) -> PyResult<String> {
         let mut output = String::with_capacity(template.len() + 32);
         while !template.is_empty() {
             let (literal, field) = split_template(&mut template)?;
             output.push_str(literal);
-            let Some((name, spec, conversion)) = field else { continue };
+            let Some((name, spec, conversion)) = field else {
+                continue;
+            };
             if depth == 2 {
                 raise!(ValueError, "Max string recursion exceeded");
             }
@@ -241,7 +315,9 @@ impl Fields<'_> {
             }
             let spec = match spec {
                 "" => intern!("").to_ref(),
-                nested if nested.contains(['{', '}']) => Str::new(self.fill_nested(thread, nested, depth + 1)?),
+                nested if nested.contains(['{', '}']) => {
+                    Str::new(self.fill_nested(thread, nested, depth + 1)?)
+                }
                 plain => Str::new(plain),
             };
             output.push_str(&ops::format(thread, &value, &spec)?);
@@ -253,27 +329,37 @@ impl Fields<'_> {
         let (first, steps) = split_field_name(path)?;
         let index = match (first.parse::<usize>(), self.automatic) {
             (Ok(_), Some(1..)) => {
-                raise!(ValueError, "cannot switch from automatic field numbering to manual field specification")
+                raise!(
+                    ValueError,
+                    "cannot switch from automatic field numbering to manual field specification"
+                )
             }
             (Ok(index), _) => Some(index).inspect(|_| self.automatic = None),
             (Err(_), _) if !first.is_empty() => None,
             (Err(_), Some(next)) => self.automatic.replace(next + 1),
             (Err(_), None) => {
-                raise!(ValueError, "cannot switch from manual field specification to automatic field numbering")
+                raise!(
+                    ValueError,
+                    "cannot switch from manual field specification to automatic field numbering"
+                )
             }
         };
         let root = match index {
             Some(index) => self.positional.get(index).cloned().ok_or_else(|| {
-                Exc::IndexError.error(format!("Replacement index {index} out of range for positional args tuple"))
+                Exc::IndexError.error(format!(
+                    "Replacement index {index} out of range for positional args tuple"
+                ))
             })?,
             None => ops::get_item(thread, self.named, &first.into())?,
         };
-        steps.into_iter().try_fold(root, |value, (is_attribute, key)| {
-            if is_attribute {
-                ops::get_attr(thread, &value, ops::attribute_name(&key)?)
-            } else {
-                ops::get_item(thread, &value, &key)
-            }
-        })
+        steps
+            .into_iter()
+            .try_fold(root, |value, (is_attribute, key)| {
+                if is_attribute {
+                    ops::get_attr(thread, &value, ops::attribute_name(&key)?)
+                } else {
+                    ops::get_item(thread, &value, &key)
+                }
+            })
     }
 }

@@ -19,12 +19,17 @@ pub fn is_letter(c: char) -> bool {
 
 #[inline]
 pub fn is_alphanumeric(c: char) -> bool {
-    c.is_ascii_alphanumeric() || !c.is_ascii() && (is_letter(c) || numeric_type(c) != NumericType::None)
+    c.is_ascii_alphanumeric()
+        || !c.is_ascii() && (is_letter(c) || numeric_type(c) != NumericType::None)
 }
 
 #[inline]
 pub fn is_printable(c: char) -> bool {
-    matches!(c, ' '..='~') || !is_in(GeneralCategoryGroup::Other.union(GeneralCategoryGroup::Separator), c)
+    matches!(c, ' '..='~')
+        || !is_in(
+            GeneralCategoryGroup::Other.union(GeneralCategoryGroup::Separator),
+            c,
+        )
 }
 
 pub fn is_title(c: char) -> bool {
@@ -46,8 +51,10 @@ pub fn is_decimal(c: char) -> bool {
 
 /// Unicode keeps each script's digits together, from zero to nine.
 pub fn decimal_value(c: char) -> Option<u32> {
-    let run =
-        (0..=u32::from(c)).rev().take_while(|&point| char::from_u32(point).is_some_and(is_decimal)).count() as u32;
+    let run = (0..=u32::from(c))
+        .rev()
+        .take_while(|&point| char::from_u32(point).is_some_and(is_decimal))
+        .count() as u32;
     Some(run.checked_sub(1)? % 10)
 }
 
@@ -57,7 +64,13 @@ pub(crate) fn plain_numeral(text: &str) -> std::borrow::Cow<'_, str> {
     if text.is_ascii() {
         text.into()
     } else {
-        text.chars().map(|c| decimal_value(c).and_then(|digit| char::from_digit(digit, 10)).unwrap_or(c)).collect()
+        text.chars()
+            .map(|c| {
+                decimal_value(c)
+                    .and_then(|digit| char::from_digit(digit, 10))
+                    .unwrap_or(c)
+            })
+            .collect()
     }
 }
 
@@ -65,6 +78,11 @@ pub(super) fn push_title(text: &mut String, c: char) {
     let mut upper = c.to_uppercase();
     match icu_casemap::CaseMapper::new().simple_titlecase(c) {
         title if title != c || upper.len() == 1 || is_title(c) => text.push(title),
-        _ => text.extend(upper.next().into_iter().chain(upper.flat_map(char::to_lowercase))),
+        _ => text.extend(
+            upper
+                .next()
+                .into_iter()
+                .chain(upper.flat_map(char::to_lowercase)),
+        ),
     }
 }

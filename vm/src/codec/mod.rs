@@ -15,18 +15,38 @@ use crate::import;
 use crate::prelude::*;
 
 /// Gives a `str`, which may be of a subclass.
-pub fn decode(thread: &mut Thread, bytes: &[u8], encoding: Option<&str>, errors: Option<&str>) -> PyResult {
+pub fn decode(
+    thread: &mut Thread,
+    bytes: &[u8],
+    encoding: Option<&str>,
+    errors: Option<&str>,
+) -> PyResult {
     match Encoding::named(encoding) {
         Some(known) => Ok(known.decode(thread, bytes, errors, true)?.0.into()),
-        None => import::call_in(thread, "_codecs", "_decode_text", &[bytes.into(), encoding.into(), errors.into()]),
+        None => import::call_in(
+            thread,
+            "_codecs",
+            "_decode_text",
+            &[bytes.into(), encoding.into(), errors.into()],
+        ),
     }
 }
 
-pub fn encode(thread: &mut Thread, text: &Obj<Str>, encoding: Option<&str>, errors: Option<&str>) -> PyResult<Vec<u8>> {
+pub fn encode(
+    thread: &mut Thread,
+    text: &Obj<Str>,
+    encoding: Option<&str>,
+    errors: Option<&str>,
+) -> PyResult<Vec<u8>> {
     if let Some(known) = Encoding::named(encoding) {
         return known.encode(thread, text, errors);
     }
-    let encoded = import::call_in(thread, "_codecs", "_encode_text", &[text.into(), encoding.into(), errors.into()])?;
+    let encoded = import::call_in(
+        thread,
+        "_codecs",
+        "_encode_text",
+        &[text.into(), encoding.into(), errors.into()],
+    )?;
     Ok(as_bytes(thread, &encoded)?.into())
 }
 
@@ -35,7 +55,12 @@ pub fn from_os(name: &OsStr) -> String {
     let mut text = String::new();
     for chunk in name.as_bytes().utf8_chunks() {
         text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().filter_map(|&byte| recovery::escaped(byte)));
+        text.extend(
+            chunk
+                .invalid()
+                .iter()
+                .filter_map(|&byte| recovery::escaped(byte)),
+        );
     }
     text
 }
@@ -46,7 +71,10 @@ pub fn to_os(text: &str) -> PyResult<OsString> {
         match recovery::unescaped(c) {
             Some(byte) => bytes.push(byte),
             None if is_surrogate(c) => {
-                let job = Job { encoding: "utf-8", errors: None };
+                let job = Job {
+                    encoding: "utf-8",
+                    errors: None,
+                };
                 return Err(job.error(
                     Exc::UnicodeEncodeError,
                     text.into(),

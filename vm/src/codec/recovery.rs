@@ -25,20 +25,45 @@ pub(super) fn escaped(byte: u8) -> Option<char> {
 }
 
 pub(super) fn unescaped(c: char) -> Option<u8> {
-    (0xDC80..=0xDCFF).contains(&code_point(c)).then(|| code_point(c) as u8)
+    (0xDC80..=0xDCFF)
+        .contains(&code_point(c))
+        .then(|| code_point(c) as u8)
 }
 
 impl Job<'_> {
-    pub(super) fn error(self, class: Exc, object: Value, span: Range<usize>, reason: &str) -> PyErr {
-        let details = [self.encoding.into(), object, span.start.into(), span.end.into(), reason.into()];
+    pub(super) fn error(
+        self,
+        class: Exc,
+        object: Value,
+        span: Range<usize>,
+        reason: &str,
+    ) -> PyErr {
+        let details = [
+            self.encoding.into(),
+            object,
+            span.start.into(),
+            span.end.into(),
+            reason.into(),
+        ];
         let names = ["encoding", "object", "start", "end", "reason"].into_iter();
-        names.zip(details.clone()).fold(class.with_args(details), |error, (name, value)| error.with(name, value))
+        names
+            .zip(details.clone())
+            .fold(class.with_args(details), |error, (name, value)| {
+                error.with(name, value)
+            })
     }
 
     /// The handler's replacement, and where to go on.
     fn recover(self, thread: &mut Thread, error: PyErr) -> PyResult<(Value, usize)> {
-        let Some(handler) = self.errors.filter(|name| *name != "strict") else { return Err(error) };
-        let answer = import::call_in(thread, "_codecs", "_recover", &[handler.into(), error.0.into()])?;
+        let Some(handler) = self.errors.filter(|name| *name != "strict") else {
+            return Err(error);
+        };
+        let answer = import::call_in(
+            thread,
+            "_codecs",
+            "_recover",
+            &[handler.into(), error.0.into()],
+        )?;
         let parts = ops::unpack(thread, &answer, 2, None)?;
         Ok((parts[0].clone(), ops::index(thread, &parts[1])? as usize))
     }
@@ -71,8 +96,10 @@ impl Job<'_> {
                 }
                 _ => {
                     let object = object.get_or_insert_with(|| Value::from(input)).clone();
-                    let (replacement, next) =
-                        self.recover(thread, self.error(Exc::UnicodeDecodeError, object, span, fault.reason))?;
+                    let (replacement, next) = self.recover(
+                        thread,
+                        self.error(Exc::UnicodeDecodeError, object, span, fault.reason),
+                    )?;
                     text += &ops::plain_str(&replacement);
                     at = next;
                 }
@@ -94,7 +121,9 @@ impl Job<'_> {
         while let Some(c) = rest.next() {
             if put(thread, c, &mut bytes)? {
                 continue;
-            } else if let Some(byte) = unescaped(c).filter(|_| in_runs && self.errors == Some("surrogateescape")) {
+            } else if let Some(byte) =
+                unescaped(c).filter(|_| in_runs && self.errors == Some("surrogateescape"))
+            {
                 bytes.push(byte);
                 continue;
             }
@@ -109,9 +138,13 @@ impl Job<'_> {
             let error = || self.error(Exc::UnicodeEncodeError, text.into(), start..end, reason);
             let (replacement, next) = self.recover(thread, error())?;
             match replacement.downcast::<Str>() {
-                Some(replacement) => replacement
-                    .chars()
-                    .try_for_each(|c| if put(thread, c, &mut bytes)? { Ok(()) } else { Err(error()) })?,
+                Some(replacement) => replacement.chars().try_for_each(|c| {
+                    if put(thread, c, &mut bytes)? {
+                        Ok(())
+                    } else {
+                        Err(error())
+                    }
+                })?,
                 None => bytes.extend_from_slice(&as_bytes(thread, &replacement)?),
             }
             rest = text[text.offset(next.min(text.length()))..].chars();

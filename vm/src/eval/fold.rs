@@ -42,28 +42,45 @@ class!(Fold, "fold", [total]);
 
 impl Fold {
     pub fn new(kind: FoldKind, total: impl Into<Value>) -> Self {
-        Self { total: Slot::new(total), kind, source: 0, lost: Cell::new(0.0) }
+        Self {
+            total: Slot::new(total),
+            kind,
+            source: 0,
+            lost: Cell::new(0.0),
+        }
     }
 
     /// One with nothing added yet, for the generator in the caller's temporary `source`.
     #[inline]
     pub fn starting(kind: FoldKind, source: Reg) -> Value {
         let total = match kind {
-            FoldKind::List | FoldKind::Tuple | FoldKind::Argument => pool::vector::<Value>(8).into(),
+            FoldKind::List | FoldKind::Tuple | FoldKind::Argument => {
+                pool::vector::<Value>(8).into()
+            }
             FoldKind::Set => Ref::new(Set::empty()).into(),
             FoldKind::FrozenSet => Ref::new(FrozenSet(Set::empty())).into(),
             FoldKind::Sum => 0.into(),
             FoldKind::Any | FoldKind::All => (kind == FoldKind::All).into(),
             FoldKind::Min | FoldKind::Max => Value::EMPTY,
         };
-        Ref::new(Self { source, ..Self::new(kind, total) }).into()
+        Ref::new(Self {
+            source,
+            ..Self::new(kind, total)
+        })
+        .into()
     }
 
     /// The kind that this call stands for, and which of its arguments is the generator.
     pub fn of_call(callee: &Value, args: Args) -> Option<(FoldKind, usize)> {
         let (owner, name) = match (callee.exact::<Native>(), callee.exact::<Class>()) {
             (Some(native), _) => (native.def.owner, native.def.name),
-            (_, class) => ("class", class.filter(|class| class.is(class.layout.class()))?.layout.name),
+            (_, class) => (
+                "class",
+                class
+                    .filter(|class| class.is(class.layout.class()))?
+                    .layout
+                    .name,
+            ),
         };
         let kind = match (name, owner, args.positional(), args.names) {
             ("join", "Str", [_, _], None) | ("extend", "List", [_, _], None) => FoldKind::Argument,
@@ -80,7 +97,10 @@ impl Fold {
             _ => return None,
         };
         let index = args.positional().len() - 1;
-        args.values[index].exact::<Generator>().filter(|generator| !generator.is_finished()).map(|_| (kind, index))
+        args.values[index]
+            .exact::<Generator>()
+            .filter(|generator| !generator.is_finished())
+            .map(|_| (kind, index))
     }
 
     /// Tells whether more items are wanted. If it fails, it has changed nothing.
@@ -100,10 +120,16 @@ impl Fold {
         let total = self.total.get();
         match self.kind {
             FoldKind::List | FoldKind::Tuple | FoldKind::Argument => {
-                let push = |items: &mut Vec<Value>| items.try_reserve(1).map(|()| items.push(item.clone()));
-                total.exact::<List>().map_or(Ok(()), |list| list.edit(thread, push))?;
+                let push = |items: &mut Vec<Value>| {
+                    items.try_reserve(1).map(|()| items.push(item.clone()))
+                };
+                total
+                    .exact::<List>()
+                    .map_or(Ok(()), |list| list.edit(thread, push))?;
             }
-            FoldKind::Set | FoldKind::FrozenSet => total.as_set().map_or(Ok(()), |set| set.insert(thread, item))?,
+            FoldKind::Set | FoldKind::FrozenSet => total
+                .as_set()
+                .map_or(Ok(()), |set| set.insert(thread, item))?,
             FoldKind::Sum => self.total.set(self.sum(thread, &total, item)?),
             FoldKind::Any | FoldKind::All => {
                 let truth = Value::from(ops::truth(thread, item)?);
@@ -113,7 +139,11 @@ impl Fold {
                 }
             }
             FoldKind::Min | FoldKind::Max => {
-                let op = if self.kind == FoldKind::Min { CompareOp::Lt } else { CompareOp::Gt };
+                let op = if self.kind == FoldKind::Min {
+                    CompareOp::Lt
+                } else {
+                    CompareOp::Gt
+                };
                 if total.is_empty() || ops::holds(thread, op, item, &total)? {
                     self.total.set(item.clone());
                 }
@@ -124,28 +154,44 @@ impl Fold {
 
     #[inline]
     fn sum(&self, thread: &mut Thread, total: &Value, item: &Value) -> PyResult {
-        let terms = total.exact_float().zip(item.exact_float().or(item.small_int().map(|int| int as f64)));
+        let terms = total.exact_float().zip(
+            item.exact_float()
+                .or(item.small_int().map(|int| int as f64)),
+        );
         if let Some((sum, term)) = terms {
-            let error = if sum.abs() >= term.abs() { sum - (sum + term) + term } else { term - (sum + term) + sum };
+            let error = if sum.abs() >= term.abs() {
+                sum - (sum + term) + term
+            } else {
+                term - (sum + term) + sum
+            };
             self.lost.update(|lost| lost + error);
             return Ok((sum + term).into());
         }
         ops::inline_arithmetic(BinaryOp::Add, total, item).map_or_else(
-            || ops::binary(thread, BinaryOp::Add, false, &self.result(), item).inspect(|_| self.lost.set(0.0)),
+            || {
+                ops::binary(thread, BinaryOp::Add, false, &self.result(), item)
+                    .inspect(|_| self.lost.set(0.0))
+            },
             Ok,
         )
     }
 
     pub fn result(&self) -> Value {
         let (total, lost) = (self.total.get(), self.lost.get());
-        total.exact_float().filter(|_| lost != 0.0 && lost.is_finite()).map_or(total, |sum| (sum + lost).into())
+        total
+            .exact_float()
+            .filter(|_| lost != 0.0 && lost.is_finite())
+            .map_or(total, |sum| (sum + lost).into())
     }
 
     /// Adds all the items of an iterable, or as many as are wanted.
     pub fn over(self, thread: &mut Thread, iterable: &Value) -> PyResult {
         let iterable = &crate::builtins::as_generator(thread, iterable)?;
         let Some(generator) = iterable.exact::<Generator>() else {
-            return ops::find(thread, iterable, |thread, item| Ok(!self.add(thread, &item)?)).map(|_| self.result());
+            return ops::find(thread, iterable, |thread, item| {
+                Ok(!self.add(thread, &item)?)
+            })
+            .map(|_| self.result());
         };
         thread.leave_leaf()?;
         let fold = Ref::new(self);
@@ -165,20 +211,35 @@ impl Fold {
 /// Enters the generator in place of making the call, if the call would only fold it. The arguments
 /// start at temporary `first`, and stay there meanwhile.
 pub(super) fn start(thread: &mut Thread, callee: &Value, args: Args, first: Reg) -> PyResult<bool> {
-    let Some((kind, index)) = Fold::of_call(callee, args) else { return Ok(false) };
-    let generator = args.values[index].exact::<Generator>().expect("`of_call` has checked");
+    let Some((kind, index)) = Fold::of_call(callee, args) else {
+        return Ok(false);
+    };
+    let generator = args.values[index]
+        .exact::<Generator>()
+        .expect("`of_call` has checked");
     generator.activate(thread, Value::NONE, Return::Fold)?;
-    generator.0.namespace.set(Fold::starting(kind, first + index as Reg));
+    generator
+        .0
+        .namespace
+        .set(Fold::starting(kind, first + index as Reg));
     Ok(true)
 }
 
 /// The generator has had to suspend, because adding this item may fail, run Python code or be the end.
-pub(super) fn yielded(thread: &mut Thread, caller: Frame, held: Value, item: &Value) -> PyResult<Flow> {
+pub(super) fn yielded(
+    thread: &mut Thread,
+    caller: Frame,
+    held: Value,
+    item: &Value,
+) -> PyResult<Flow> {
     let fold = held.downcast::<Fold>().expect("the frame had one");
     thread.leave_leaf()?;
     let source = caller.register(fold.source).get();
     let wants_more = fold.add(thread, item)?;
-    match source.exact::<Generator>().filter(|generator| wants_more && !generator.is_finished()) {
+    match source
+        .exact::<Generator>()
+        .filter(|generator| wants_more && !generator.is_finished())
+    {
         Some(generator) => {
             generator.activate(thread, Value::NONE, Return::Fold)?;
             generator.0.namespace.set(held);
@@ -208,7 +269,8 @@ impl Frame {
     /// The fold that this generator's items go to.
     #[inline(always)]
     pub fn fold(self) -> Option<Ref<Fold>> {
-        matches!(self.returns.get(), Return::Fold | Return::Drain).then(|| self.namespace.peek().to_ref())?
+        matches!(self.returns.get(), Return::Fold | Return::Drain)
+            .then(|| self.namespace.peek().to_ref())?
     }
 
     /// Does all of a `yield`, if the item can be added without leaving the frame.

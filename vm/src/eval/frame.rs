@@ -119,8 +119,23 @@ impl Frame {
     #[inline(always)]
     unsafe fn write(address: usize, function: Ref<Function>, ip: *const Quick) -> Self {
         let (previous, depth, namespace, handled, object, is_advancing) = Default::default();
-        let (ip, returns, state) = (Cell::new(ip), Cell::new(Return::Store), Cell::new(State::Running));
-        let header = Header { previous, ip, function, depth, returns, state, is_advancing, namespace, handled, object };
+        let (ip, returns, state) = (
+            Cell::new(ip),
+            Cell::new(Return::Store),
+            Cell::new(State::Running),
+        );
+        let header = Header {
+            previous,
+            ip,
+            function,
+            depth,
+            returns,
+            state,
+            is_advancing,
+            namespace,
+            handled,
+            object,
+        };
         // SAFETY: the caller's promise.
         unsafe {
             (address as *mut Header).write(header);
@@ -142,7 +157,11 @@ impl Frame {
         rest: impl Iterator<Item = Value>,
         returns: Return,
     ) -> Self {
-        let (address, entrance, depth) = (thread.top, function.unit.entrance.get(), caller.depth.get() + 1);
+        let (address, entrance, depth) = (
+            thread.top,
+            function.unit.entrance.get(),
+            caller.depth.get() + 1,
+        );
         thread.top += entrance.frame_size as usize;
         // SAFETY: the caller's promise. The frame stack goes on for `OVERSHOOT` past its limit.
         unsafe {
@@ -151,7 +170,10 @@ impl Frame {
             frame.depth.set(depth);
             frame.returns.set(returns);
             thread.frame = Some(frame);
-            let (registers, end) = (frame.0.add(1).cast::<Value>().as_ptr(), thread.top as *mut Value);
+            let (registers, end) = (
+                frame.0.add(1).cast::<Value>().as_ptr(),
+                thread.top as *mut Value,
+            );
             registers.cast::<[Value; N]>().write(leading);
             // Volatile, or these short loops become long vectorized ones.
             let mut next = rest.fold(registers.add(N), |next, arg| {
@@ -159,7 +181,8 @@ impl Frame {
                 next.add(1)
             });
             loop {
-                (0..Self::OVERSHOOT / 8).for_each(|index| next.add(index).write_volatile(Value::EMPTY));
+                (0..Self::OVERSHOOT / 8)
+                    .for_each(|index| next.add(index).write_volatile(Value::EMPTY));
                 next = next.byte_add(Self::OVERSHOOT);
                 if next >= end {
                     return frame;
@@ -170,8 +193,15 @@ impl Frame {
 
     /// A frame on the frame stack, not yet linked, whose first registers are `args`.
     #[inline(always)]
-    pub(super) fn on_stack(thread: &mut Thread, function: Ref<Function>, args: &[Value]) -> PyResult<Self> {
-        let (ip, count) = (function.unit.first_instruction(thread), function.unit.register_count());
+    pub(super) fn on_stack(
+        thread: &mut Thread,
+        function: Ref<Function>,
+        args: &[Value],
+    ) -> PyResult<Self> {
+        let (ip, count) = (
+            function.unit.first_instruction(thread),
+            function.unit.register_count(),
+        );
         let (address, end) = (thread.top, thread.top + Self::register_offset(count));
         if end > thread.limit {
             raise!(RecursionError, "maximum recursion depth exceeded");
@@ -184,13 +214,22 @@ impl Frame {
     /// # Safety
     /// `address` has room for a frame of this function.
     #[inline(always)]
-    unsafe fn fill(address: usize, function: Ref<Function>, ip: *const Quick, args: &[Value]) -> Self {
-        let (registers, count) =
-            ((address + Self::register_offset(0)) as *mut Value, function.unit.register_count().into());
+    unsafe fn fill(
+        address: usize,
+        function: Ref<Function>,
+        ip: *const Quick,
+        args: &[Value],
+    ) -> Self {
+        let (registers, count) = (
+            (address + Self::register_offset(0)) as *mut Value,
+            function.unit.register_count().into(),
+        );
         assert!(args.len() <= count);
         // SAFETY: the caller's promise.
         unsafe {
-            args.iter().enumerate().for_each(|(index, arg)| registers.add(index).write_volatile(arg.clone()));
+            args.iter()
+                .enumerate()
+                .for_each(|(index, arg)| registers.add(index).write_volatile(arg.clone()));
             (args.len()..count).for_each(|index| registers.add(index).write_volatile(Value::EMPTY));
             Self::write(address, function, ip)
         }
@@ -199,7 +238,10 @@ impl Frame {
     /// A generator's frame, whose first registers are `args`.
     #[inline(always)]
     pub(crate) fn on_heap(thread: &Thread, function: Ref<Function>, args: &[Value]) -> Self {
-        let (ip, count) = (function.unit.first_instruction(thread), function.unit.register_count());
+        let (ip, count) = (
+            function.unit.first_instruction(thread),
+            function.unit.register_count(),
+        );
 
         let block = pool::take(Self::register_offset(count) / 8);
         // SAFETY: the block has the size of this function's frames.
@@ -239,7 +281,11 @@ impl Frame {
     #[inline]
     pub(crate) unsafe fn free(self) {
         let words = Self::register_offset(self.unit().register_count()) / 8;
-        self.object.peek().downcast::<FrameObject>().into_iter().for_each(|object| object.detach(self));
+        self.object
+            .peek()
+            .downcast::<FrameObject>()
+            .into_iter()
+            .for_each(|object| object.detach(self));
         if self.state.get() != State::Finished {
             self.clear_from(0);
         }
@@ -266,7 +312,9 @@ impl Frame {
     }
 
     pub(crate) fn clear_from(self, first: Reg) {
-        self.registers()[first.into()..].iter().for_each(|slot| slot.set(Value::EMPTY));
+        self.registers()[first.into()..]
+            .iter()
+            .for_each(|slot| slot.set(Value::EMPTY));
     }
 
     #[inline(always)]
@@ -349,7 +397,12 @@ impl Frame {
     #[inline(always)]
     pub fn registers(&self) -> &[Slot] {
         // SAFETY: that many registers follow the header.
-        unsafe { std::slice::from_raw_parts(self.0.add(1).cast().as_ptr(), self.unit().register_count().into()) }
+        unsafe {
+            std::slice::from_raw_parts(
+                self.0.add(1).cast().as_ptr(),
+                self.unit().register_count().into(),
+            )
+        }
     }
 
     #[inline(always)]
@@ -366,11 +419,22 @@ impl Frame {
     }
 
     #[inline(always)]
-    pub(super) fn take_window(&self, base: Reg, count: u16) -> impl ExactSizeIterator<Item = Value> {
-        self.registers()[base.into()..][..count.into()].iter().map(Slot::take)
+    pub(super) fn take_window(
+        &self,
+        base: Reg,
+        count: u16,
+    ) -> impl ExactSizeIterator<Item = Value> {
+        self.registers()[base.into()..][..count.into()]
+            .iter()
+            .map(Slot::take)
     }
 
-    pub(super) fn consuming<R>(&self, base: Reg, count: u16, with: impl FnOnce(&[Value]) -> R) -> R {
+    pub(super) fn consuming<R>(
+        &self,
+        base: Reg,
+        count: u16,
+        with: impl FnOnce(&[Value]) -> R,
+    ) -> R {
         let result = with(self.window(base, count));
         self.take_window(base, count).for_each(drop);
         result
@@ -393,33 +457,52 @@ impl Frame {
     /// Reads an operand, and consumes it if the instruction does.
     #[inline(always)]
     pub(super) fn fetch(&self, src: Src) -> Value {
-        if let Operand::Take(reg) = src.operand() { self.register(reg).take() } else { self.read(src) }
+        if let Operand::Take(reg) = src.operand() {
+            self.register(reg).take()
+        } else {
+            self.read(src)
+        }
     }
 
     pub fn cell(&self, cell: CellRef) -> Ref<CellObject> {
         let found = match cell {
             CellRef::Local(reg) => self.register(reg).peek().to_ref(),
-            CellRef::Free(index) => {
-                self.function.closure.downcast::<Tuple>().and_then(|cells| cells[usize::from(index)].to_ref())
-            }
+            CellRef::Free(index) => self
+                .function
+                .closure
+                .downcast::<Tuple>()
+                .and_then(|cells| cells[usize::from(index)].to_ref()),
         };
         found.expect("the compiler put a cell there")
     }
 
     /// What `locals()` gives.
     pub fn locals(self, thread: &mut Thread) -> Value {
-        let variables = |thread: &mut Thread| self.function.named_variables(thread, |reg| self.registers()[reg].get());
+        let variables = |thread: &mut Thread| {
+            self.function
+                .named_variables(thread, |reg| self.registers()[reg].get())
+        };
         if self.unit().is_function() {
             return variables(thread).into();
         }
-        let namespace = self.namespace.get().filled().unwrap_or_else(|| self.unit().globals.clone().into());
+        let namespace = self
+            .namespace
+            .get()
+            .filled()
+            .unwrap_or_else(|| self.unit().globals.clone().into());
         // The variables of an inlined comprehension are in registers even here.
-        let is_bound =
-            |(local, slot): (&minipy_compiler::bytecode::Local, &Slot)| local.is_hidden && !slot.peek().is_empty();
-        match namespace
-            .downcast::<Dict>()
-            .filter(|_| self.unit().code.body().locals.iter().zip(self.registers()).any(is_bound))
-        {
+        let is_bound = |(local, slot): (&minipy_compiler::bytecode::Local, &Slot)| {
+            local.is_hidden && !slot.peek().is_empty()
+        };
+        match namespace.downcast::<Dict>().filter(|_| {
+            self.unit()
+                .code
+                .body()
+                .locals
+                .iter()
+                .zip(self.registers())
+                .any(is_bound)
+        }) {
             Some(dict) => {
                 let (copy, own) = (dict.duplicate(thread), variables(thread));
                 _ = copy.merge(thread, own.as_value());
@@ -431,22 +514,34 @@ impl Frame {
 
     /// What `super()` means here.
     pub(crate) fn super_arguments(self) -> PyResult<(ClassRef, Value)> {
-        let (body, fail) =
-            (self.unit().code.body(), |problem: &str| Exc::RuntimeError.error(format!("super(): {problem}")));
+        let (body, fail) = (self.unit().code.body(), |problem: &str| {
+            Exc::RuntimeError.error(format!("super(): {problem}"))
+        });
         if self.unit().code.arg_count == 0 {
             return Err(fail("no arguments"));
         }
-        let first = if body.locals[0].is_cell { self.cell(CellRef::Local(0)).0.get() } else { self.register(0).get() };
+        let first = if body.locals[0].is_cell {
+            self.cell(CellRef::Local(0)).0.get()
+        } else {
+            self.register(0).get()
+        };
         let first = first.filled().ok_or_else(|| fail("arg[0] deleted"))?;
         let index = body
             .free_names
             .iter()
             .position(|name| &**name == "__class__")
             .ok_or_else(|| fail("__class__ cell not found"))?;
-        let class =
-            self.cell(CellRef::Free(index as u16)).0.get().filled().ok_or_else(|| fail("empty __class__ cell"))?;
+        let class = self
+            .cell(CellRef::Free(index as u16))
+            .0
+            .get()
+            .filled()
+            .ok_or_else(|| fail("empty __class__ cell"))?;
         let not_a_class = || fail(&format!("__class__ is not a type ({})", class.type_name()));
-        Ok((class.downcast::<Class>().ok_or_else(not_a_class)?.forever(), first))
+        Ok((
+            class.downcast::<Class>().ok_or_else(not_a_class)?.forever(),
+            first,
+        ))
     }
 }
 
@@ -455,7 +550,10 @@ impl Trace for Frame {
     fn trace(&self, visit: Visit) {
         if self.state.get() != State::Running {
             self.function.trace(visit);
-            self.registers().iter().chain([&self.handled, &self.object]).for_each(|slot| slot.trace(visit));
+            self.registers()
+                .iter()
+                .chain([&self.handled, &self.object])
+                .for_each(|slot| slot.trace(visit));
         }
     }
 }
@@ -464,22 +562,30 @@ impl Trace for Frame {
 pub(crate) fn replace_code(thread: &mut Thread, function: &Obj<Function>, unit: Ref<Unit>) {
     if !function.unit.instructions().is_empty() {
         let stacks = crate::threads::innermost_frames(thread).into_iter();
-        let running = stacks.flat_map(|(_, innermost)| std::iter::successors(innermost, |frame| frame.caller()));
+        let running = stacks
+            .flat_map(|(_, innermost)| std::iter::successors(innermost, |frame| frame.caller()));
         let suspends = function.unit.code.flags.intersects(Unit::SUSPENDS);
         let generators = if suspends {
             crate::memory::objects(|shape| std::ptr::eq(shape.kind, &Generator::native().kind))
         } else {
             Vec::new()
         };
-        let frames =
-            running.chain(generators.iter().filter_map(|generator| Some(generator.downcast::<Generator>()?.0)));
-        frames.filter(|frame| frame.function.is(function)).for_each(|frame| frame.unshare_function(thread));
+        let frames = running.chain(
+            generators
+                .iter()
+                .filter_map(|generator| Some(generator.downcast::<Generator>()?.0)),
+        );
+        frames
+            .filter(|frame| frame.function.is(function))
+            .for_each(|frame| frame.unshare_function(thread));
     }
     crate::watch::invalidate();
     // SAFETY: no frame uses the field any more, nor any cache or trace. Callers that are binding
     // arguments do not run Python code while they borrow it.
     drop(unsafe {
-        (&raw mut (*(function.address() as *mut Function).byte_add(size_of::<crate::object::Header>())).unit)
+        (&raw mut (*(function.address() as *mut Function)
+            .byte_add(size_of::<crate::object::Header>()))
+        .unit)
             .replace(unit)
     });
 }

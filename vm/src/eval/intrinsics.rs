@@ -17,17 +17,28 @@ pub fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Value]) -> 
     match (op, args) {
         (Intrinsic::ListExtend, [list, items]) => {
             if ops::plain_items(thread, items).is_none() && !ops::is_iterable(thread, items) {
-                raise!(TypeError, "Value after * must be an iterable, not {}", items.type_name());
+                raise!(
+                    TypeError,
+                    "Value after * must be an iterable, not {}",
+                    items.type_name()
+                );
             }
             known::<List>(list).extend(thread, items).map(|()| first)
         }
-        (Intrinsic::ListToTuple, [list]) => Ok(Tuple::new(known::<List>(list).edit(thread, std::mem::take)).into()),
-        (Intrinsic::SetUpdate, [set, items]) => known::<Set>(set).extend(thread, items).map(|()| first),
+        (Intrinsic::ListToTuple, [list]) => {
+            Ok(Tuple::new(known::<List>(list).edit(thread, std::mem::take)).into())
+        }
+        (Intrinsic::SetUpdate, [set, items]) => {
+            known::<Set>(set).extend(thread, items).map(|()| first)
+        }
         (Intrinsic::DictUpdate | Intrinsic::MergeKeywords, [dict, mapping, callee @ ..]) => {
             let (dict, kind) = (known::<Dict>(dict), || mapping.type_name());
             if let Some(source) = mapping.exact::<Dict>().filter(|_| dict.length(thread) == 0) {
                 return Ok(source.duplicate(thread).into());
-            } else if mapping.exact::<Dict>().is_some_and(|source| source.length(thread) == 0) {
+            } else if mapping
+                .exact::<Dict>()
+                .is_some_and(|source| source.length(thread) == 0)
+            {
                 return Ok(first);
             }
             let items = match (builtins::mapping_items(thread, mapping)?, callee) {
@@ -56,17 +67,23 @@ pub fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Value]) -> 
             Ok(first)
         }
 
-        (Intrinsic::ImportName, [name, from, level]) => import::import_statement(thread, frame, name, from, level),
-        (Intrinsic::ImportFrom, [module, name]) => import::import_from(thread, module, Str::intern(known::<Str>(name))),
+        (Intrinsic::ImportName, [name, from, level]) => {
+            import::import_statement(thread, frame, name, from, level)
+        }
+        (Intrinsic::ImportFrom, [module, name]) => {
+            import::import_from(thread, module, Str::intern(known::<Str>(name)))
+        }
         (Intrinsic::ImportStar, [module]) => {
             let namespace = frame.locals(thread);
             import::import_star(thread, module, &namespace).map(Value::from)
         }
 
-        (Intrinsic::BuildClass, []) => {
-            ops::find_item(thread, frame.unit().builtins.as_value(), &intern!("__build_class__").view())?
-                .ok_or_else(|| Exc::NameError.error("__build_class__ not found"))
-        }
+        (Intrinsic::BuildClass, []) => ops::find_item(
+            thread,
+            frame.unit().builtins.as_value(),
+            &intern!("__build_class__").view(),
+        )?
+        .ok_or_else(|| Exc::NameError.error("__build_class__ not found")),
         (Intrinsic::Display, [value]) => {
             let hook = crate::stream::current(thread, intern!("displayhook"))?;
             ops::call(thread, &hook, std::slice::from_ref(value))
@@ -75,22 +92,31 @@ pub fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Value]) -> 
             super::execute::exception_matches(exception, classes)?;
             import::call_internal(thread, "exceptions", &["split_caught"], Args::new(args))
         }
-        (Intrinsic::MergeRaised, _) => import::call_internal(thread, "exceptions", &["merge_raised"], Args::new(args)),
+        (Intrinsic::MergeRaised, _) => {
+            import::call_internal(thread, "exceptions", &["merge_raised"], Args::new(args))
+        }
         (Intrinsic::Interpolation, _) => {
             import::call_internal(thread, "templates", &["Interpolation"], Args::new(args))
         }
-        (Intrinsic::Template, _) => import::call_internal(thread, "templates", &["Template", "_of"], Args::new(args)),
+        (Intrinsic::Template, _) => {
+            import::call_internal(thread, "templates", &["Template", "_of"], Args::new(args))
+        }
         (Intrinsic::Namespace, []) => Ok(frame.locals(thread)),
         (Intrinsic::NamespaceOrCell | Intrinsic::NamespaceOrGlobal, [mapping, name, cell @ ..]) => {
             match (ops::find_item(thread, mapping, name)?, cell) {
                 (Some(found), _) => Ok(found),
-                (None, [cell]) => known::<CellObject>(cell).0.get().filled().ok_or_else(|| undefined(known(name))),
+                (None, [cell]) => known::<CellObject>(cell)
+                    .0
+                    .get()
+                    .filled()
+                    .ok_or_else(|| undefined(known(name))),
                 (None, _) => load_global(thread, frame.unit(), Str::intern(known::<Str>(name))),
             }
         }
         (Intrinsic::SetUpAnnotations, []) => {
             let (namespace, key) = (frame.locals(thread), intern!("__annotations__").to_value());
-            let annotations = ops::find_item(thread, &namespace, &key)?.unwrap_or_else(|| Dict::new().into());
+            let annotations =
+                ops::find_item(thread, &namespace, &key)?.unwrap_or_else(|| Dict::new().into());
             ops::set_item(thread, &namespace, &key, Some(annotations)).map(Value::from)
         }
 
@@ -99,17 +125,30 @@ pub fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Value]) -> 
         (Intrinsic::StopAsyncIteration, []) => Ok(Exc::StopAsyncIteration.class().into()),
         (Intrinsic::TypeOf, [value]) => Ok(value.class().into()),
         (Intrinsic::TracebackOf, [exception]) => Ok(known::<Exception>(exception).traceback.get()),
-        (Intrinsic::AsyncIter, [iterable]) => match ops::call_special(thread, iterable, intern!("__aiter__"), &[])? {
-            Some(iterator) if iterator.class().lookup(thread, intern!("__anext__")).is_some() => Ok(iterator),
-            Some(other) => raise!(
-                TypeError,
-                "'async for' received an object from __aiter__ that does not implement __anext__: {}",
-                other.type_name()
-            ),
-            None => {
-                raise!(TypeError, "'async for' requires an object with __aiter__ method, got {}", iterable.type_name())
+        (Intrinsic::AsyncIter, [iterable]) => {
+            match ops::call_special(thread, iterable, intern!("__aiter__"), &[])? {
+                Some(iterator)
+                    if iterator
+                        .class()
+                        .lookup(thread, intern!("__anext__"))
+                        .is_some() =>
+                {
+                    Ok(iterator)
+                }
+                Some(other) => raise!(
+                    TypeError,
+                    "'async for' received an object from __aiter__ that does not implement __anext__: {}",
+                    other.type_name()
+                ),
+                None => {
+                    raise!(
+                        TypeError,
+                        "'async for' requires an object with __aiter__ method, got {}",
+                        iterable.type_name()
+                    )
+                }
             }
-        },
+        }
         (Intrinsic::AsyncNext, [iterator]) => async_next(thread, iterator),
         (Intrinsic::IsSequence, [subject]) => {
             Ok((pattern_kind(thread, subject)? == Some(PatternKind::Sequence)).into())
@@ -122,12 +161,25 @@ pub fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Value]) -> 
         (Intrinsic::RemainingItems, [subject, keys]) => {
             let rest = Dict::new();
             rest.merge(thread, subject)?;
-            known::<Tuple>(keys).iter().try_for_each(|key| rest.remove(thread, key).map(drop)).map(|()| rest.into())
+            known::<Tuple>(keys)
+                .iter()
+                .try_for_each(|key| rest.remove(thread, key).map(drop))
+                .map(|()| rest.into())
         }
-        (Intrinsic::MatchClass, [subject, class, count, names]) => {
-            match_class(thread, subject, class, count.as_i64().unwrap_or(0) as usize, known(names))
-        }
-        (Intrinsic::TypeVar | Intrinsic::ParamSpec | Intrinsic::TypeVarTuple | Intrinsic::SetTypeParamDefault, _)
+        (Intrinsic::MatchClass, [subject, class, count, names]) => match_class(
+            thread,
+            subject,
+            class,
+            count.as_i64().unwrap_or(0) as usize,
+            known(names),
+        ),
+        (
+            Intrinsic::TypeVar
+            | Intrinsic::ParamSpec
+            | Intrinsic::TypeVarTuple
+            | Intrinsic::SetTypeParamDefault,
+            _,
+        )
         | (Intrinsic::SetTypeParams | Intrinsic::GenericBase | Intrinsic::TypeAlias, _) => {
             import::call_in(thread, "_typing", &format!("_make_{op:?}"), args)
         }

@@ -3,7 +3,9 @@
 use std::cell::Cell;
 use std::mem::offset_of;
 
-use minipy_compiler::bytecode::{BinaryOp, CellRef, CodeFlags, CompareOp, Instr, Operand, Reg, Src, UnaryOp};
+use minipy_compiler::bytecode::{
+    BinaryOp, CellRef, CodeFlags, CompareOp, Instr, Operand, Reg, Src, UnaryOp,
+};
 
 use super::eval_frame::Op;
 use super::{Frame, plan};
@@ -42,18 +44,21 @@ const MAX_MISSES: u8 = 200;
 static SPECIALIZED: Late<Vec<(Ref<Unit>, usize)>> = Late::new();
 
 /// The entries that have been pushed out of the caches of polymorphic instructions.
-static OVERFLOW: Global<[Cell<Evicted>; 2048]> = Global::new([const { Cell::new(((0, 0, 0), 0)) }; 2048]);
+static OVERFLOW: Global<[Cell<Evicted>; 2048]> =
+    Global::new([const { Cell::new(((0, 0, 0), 0)) }; 2048]);
 /// The instruction, the shape and operation, and the epoch; then the cached word.
 type Evicted = ((usize, u64, u64), u64);
 
 pub(crate) fn reset_instructions() {
     for (unit, index) in SPECIALIZED.take() {
         let quick = &unit.instructions()[index];
-        quick.op.set(if matches!(unit.code.body().instrs[index], Instr::Call { .. }) {
-            Op::Call
-        } else {
-            Op::Adaptive
-        });
+        quick.op.set(
+            if matches!(unit.code.body().instrs[index], Instr::Call { .. }) {
+                Op::Call
+            } else {
+                Op::Adaptive
+            },
+        );
         quick.flags.set(0);
     }
 }
@@ -79,7 +84,12 @@ impl Quick {
     pub(super) fn translate(thread: &Thread, unit: &Unit) -> Box<[Self]> {
         let heat = thread.tier2.map_or(u16::MAX, |tier2| tier2.threshold());
         let instrs = unit.code.body().instrs.iter().enumerate();
-        instrs.map(|(index, instr)| Self { heat: Cell::new(heat), ..Self::decode(unit, index, instr) }).collect()
+        instrs
+            .map(|(index, instr)| Self {
+                heat: Cell::new(heat),
+                ..Self::decode(unit, index, instr)
+            })
+            .collect()
     }
 
     fn decode(unit: &Unit, index: usize, source: &Instr) -> Self {
@@ -95,7 +105,8 @@ impl Quick {
             }
         };
         let is_constant = |src: Src| matches!(src.operand(), Operand::Const(_));
-        let distance = |target: u32| ((target as isize - index as isize) * size_of::<Self>() as isize) as u32;
+        let distance =
+            |target: u32| ((target as isize - index as isize) * size_of::<Self>() as isize) as u32;
         let dst = instr.dst().map_or(0, reg);
         let (op, flags, a, b, c) = match instr {
             Instr::Resume => (Op::Resume, 0, 0, 0, 0),
@@ -103,10 +114,24 @@ impl Quick {
             Instr::Clear { reg: cleared } => (Op::Clear, 0, reg(cleared), 0, 0),
             Instr::Jump { target } => (Op::Jump, 0, distance(target), 0, 0),
             Instr::Loop { target } => (Op::Loop, 0, distance(target), 0, 0),
-            Instr::JumpIf { when, src: test, target } => {
-                (Op::JumpIf, if when { 0 } else { NEGATED }, distance(target), src(test, 0), 0)
-            }
-            Instr::JumpIfCompare { op, when, lhs, rhs, target } => {
+            Instr::JumpIf {
+                when,
+                src: test,
+                target,
+            } => (
+                Op::JumpIf,
+                if when { 0 } else { NEGATED },
+                distance(target),
+                src(test, 0),
+                0,
+            ),
+            Instr::JumpIfCompare {
+                op,
+                when,
+                lhs,
+                rhs,
+                target,
+            } => {
                 let (op, is_negated) = match (op, when) {
                     (CompareOp::Lt, true) | (CompareOp::Ge, false) => (Op::JumpIfLt, false),
                     (CompareOp::Le, true) | (CompareOp::Gt, false) => (Op::JumpIfLe, false),
@@ -114,40 +139,97 @@ impl Quick {
                     (CompareOp::Ne, true) | (CompareOp::Eq, false) => (Op::JumpIfNe, false),
                     (CompareOp::Gt, true) | (CompareOp::Le, false) => (Op::JumpIfGt, false),
                     (CompareOp::Ge, true) | (CompareOp::Lt, false) => (Op::JumpIfGe, false),
-                    (CompareOp::Is | CompareOp::IsNot, _) => (Op::JumpIfIs, when != (op == CompareOp::Is)),
-                    (CompareOp::In | CompareOp::NotIn, _) => (Op::JumpIfIn, when != (op == CompareOp::In)),
+                    (CompareOp::Is | CompareOp::IsNot, _) => {
+                        (Op::JumpIfIs, when != (op == CompareOp::Is))
+                    }
+                    (CompareOp::In | CompareOp::NotIn, _) => {
+                        (Op::JumpIfIn, when != (op == CompareOp::In))
+                    }
                 };
-                (op, if is_negated { NEGATED } else { 0 }, distance(target), src(lhs, 0), src(rhs, 1))
+                (
+                    op,
+                    if is_negated { NEGATED } else { 0 },
+                    distance(target),
+                    src(lhs, 0),
+                    src(rhs, 1),
+                )
             }
-            Instr::LoadCell { cell: CellRef::Free(index), .. } => (Op::LoadFree, 0, dst, index.into(), 0),
-            Instr::LoadCell { cell: CellRef::Local(cell), .. } => (Op::LoadCell, 0, dst, reg(cell), 0),
-            Instr::Unary { op: UnaryOp::Not, src: operand, .. } => (Op::Not, 0, dst, src(operand, 0), 0),
-            Instr::Unary { op: UnaryOp::Neg, src: operand, .. } => (Op::Neg, 0, dst, src(operand, 0), 0),
+            Instr::LoadCell {
+                cell: CellRef::Free(index),
+                ..
+            } => (Op::LoadFree, 0, dst, index.into(), 0),
+            Instr::LoadCell {
+                cell: CellRef::Local(cell),
+                ..
+            } => (Op::LoadCell, 0, dst, reg(cell), 0),
+            Instr::Unary {
+                op: UnaryOp::Not,
+                src: operand,
+                ..
+            } => (Op::Not, 0, dst, src(operand, 0), 0),
+            Instr::Unary {
+                op: UnaryOp::Neg,
+                src: operand,
+                ..
+            } => (Op::Neg, 0, dst, src(operand, 0), 0),
             Instr::CheckBound { reg: local } => (Op::CheckBound, 0, 0, reg(local), 0),
-            Instr::StoreCell { cell: CellRef::Local(cell), src: value } => {
-                (Op::StoreCell, 0, 0, src(value, 0), reg(cell))
-            }
+            Instr::StoreCell {
+                cell: CellRef::Local(cell),
+                src: value,
+            } => (Op::StoreCell, 0, 0, src(value, 0), reg(cell)),
             Instr::Compare { lhs, rhs, .. } => (Op::Compare, 0, dst, src(lhs, 0), src(rhs, 1)),
-            Instr::BuildList { base, count, .. } => (Op::BuildList, 0, dst, reg(base), count.into()),
+            Instr::BuildList { base, count, .. } => {
+                (Op::BuildList, 0, dst, reg(base), count.into())
+            }
             Instr::BuildSlice { .. } => (Op::BuildSlice, 0, dst, 0, 0),
             Instr::GetIter { src: iterable, .. } => (Op::GetIter, 0, dst, src(iterable, 0), 0),
             Instr::Binary { op, lhs, rhs, .. } => (binary(op), 0, dst, src(lhs, 0), src(rhs, 1)),
-            Instr::LoadItem { object, key, .. } => (Op::LoadItem, 0, dst, src(object, 0), src(key, 1)),
-            Instr::StoreItem { object, key, src: value } if !is_constant(object) => {
+            Instr::LoadItem { object, key, .. } => {
+                (Op::LoadItem, 0, dst, src(object, 0), src(key, 1))
+            }
+            Instr::StoreItem {
+                object,
+                key,
+                src: value,
+            } if !is_constant(object) => {
                 (Op::StoreItem, 0, src(value, 0), src(object, 0), src(key, 1))
             }
-            Instr::BuildTuple { base, count, .. } => (Op::BuildTuple, 0, dst, reg(base), count.into()),
-            Instr::Unpack { src: from, targets, count, star: None } => {
-                (Op::Unpack, 0, targets, src(from, 0), count.into())
+            Instr::BuildTuple { base, count, .. } => {
+                (Op::BuildTuple, 0, dst, reg(base), count.into())
             }
-            Instr::ListAppend { list, src: item } => (Op::ListAppend, 0, reg(list), src(item, 0), 0),
-            Instr::ForIter { iter, target, .. } => (Op::ForIter, 0, dst, reg(iter), distance(target)),
-            Instr::Call { base, keywords: Some(_), .. } => (Op::CallNamed, 0, dst, reg(base), 0),
-            Instr::Call { base, argc, method: false, .. } => (Op::Call, 0, dst, reg(base), argc.into()),
-            Instr::Call { base, argc, .. } => (Op::CallMethod, 0, dst, reg(base), u32::from(argc) + 1),
+            Instr::Unpack {
+                src: from,
+                targets,
+                count,
+                star: None,
+            } => (Op::Unpack, 0, targets, src(from, 0), count.into()),
+            Instr::ListAppend { list, src: item } => {
+                (Op::ListAppend, 0, reg(list), src(item, 0), 0)
+            }
+            Instr::ForIter { iter, target, .. } => {
+                (Op::ForIter, 0, dst, reg(iter), distance(target))
+            }
+            Instr::Call {
+                base,
+                keywords: Some(_),
+                ..
+            } => (Op::CallNamed, 0, dst, reg(base), 0),
+            Instr::Call {
+                base,
+                argc,
+                method: false,
+                ..
+            } => (Op::Call, 0, dst, reg(base), argc.into()),
+            Instr::Call { base, argc, .. } => {
+                (Op::CallMethod, 0, dst, reg(base), u32::from(argc) + 1)
+            }
             Instr::MakeFunction { .. } => (Op::MakeFunction, 0, dst, 0, 0),
             Instr::Return { src: result } => (
-                if unit.code.flags.intersects(Unit::SUSPENDS) { Op::Finish } else { Op::Return },
+                if unit.code.flags.intersects(Unit::SUSPENDS) {
+                    Op::Finish
+                } else {
+                    Op::Return
+                },
                 0,
                 0,
                 src(result, 0),
@@ -155,29 +237,51 @@ impl Quick {
             ),
             Instr::GetAwaitable { src: awaited, .. } => (Op::Await, 0, dst, src(awaited, 0), 0),
             Instr::YieldFrom { iter, .. } => (Op::YieldFrom, 0, dst, reg(iter), 0),
-            Instr::Yield { dst: None, src: item } => (Op::Yield, 0, 0, src(item, 0), 0),
+            Instr::Yield {
+                dst: None,
+                src: item,
+            } => (Op::Yield, 0, 0, src(item, 0), 0),
             Instr::LoadGlobal { .. } | Instr::LoadName { .. } => (Op::Adaptive, 0, dst, 0, 0),
             Instr::StoreGlobal { src: value, .. } | Instr::StoreName { src: value, .. } => {
                 (Op::Adaptive, 0, 0, src(value, 1), 0)
             }
-            Instr::LoadAttr { object, .. } if !is_constant(object) => (Op::Adaptive, 0, dst, src(object, 0), 0),
-            Instr::LoadMethod { object, .. } if !is_constant(object) => (Op::Adaptive, 0, dst, src(object, 0), 1),
-            Instr::LoadSuper { base, method: true, .. } => (Op::Adaptive, 0, dst, reg(base), 0),
-            Instr::StoreAttr { object, src: value, .. } if !is_constant(object) => {
-                (Op::Adaptive, 0, src(value, 1), src(object, 0), 0)
+            Instr::LoadAttr { object, .. } if !is_constant(object) => {
+                (Op::Adaptive, 0, dst, src(object, 0), 0)
             }
+            Instr::LoadMethod { object, .. } if !is_constant(object) => {
+                (Op::Adaptive, 0, dst, src(object, 0), 1)
+            }
+            Instr::LoadSuper {
+                base, method: true, ..
+            } => (Op::Adaptive, 0, dst, reg(base), 0),
+            Instr::StoreAttr {
+                object, src: value, ..
+            } if !is_constant(object) => (Op::Adaptive, 0, src(value, 1), src(object, 0), 0),
             _ => (Op::Generic, 0, dst, 0, 0),
         };
         let (heat, shape, entry) = Default::default();
-        let quick =
-            Self { op: Cell::new(op), flags: Cell::new(flags), heat, a, b, c, words, shape, entry, instr: source };
+        let quick = Self {
+            op: Cell::new(op),
+            flags: Cell::new(flags),
+            heat,
+            a,
+            b,
+            c,
+            words,
+            shape,
+            entry,
+            instr: source,
+        };
         quick.become_variant(op, unit);
         quick
     }
 
     #[inline]
     fn become_variant(&self, op: Op, unit: &Unit) {
-        self.op.set(op.fitted(self, Frame::register_offset(unit.code.body().locals.len() as Reg) as u32));
+        self.op.set(op.fitted(
+            self,
+            Frame::register_offset(unit.code.body().locals.len() as Reg) as u32,
+        ));
     }
 
     pub(super) fn may_specialize(&self) -> bool {
@@ -194,10 +298,15 @@ impl Quick {
             return;
         }
         quick.flags.set(misses + 1);
-        if let Some(op) = (misses > 0).then(|| quick.fill_cache(thread, frame)).flatten() {
+        if let Some(op) = (misses > 0)
+            .then(|| quick.fill_cache(thread, frame))
+            .flatten()
+        {
             quick.become_variant(op, frame.unit());
             if matches!(before, Op::Adaptive | Op::Call) {
-                SPECIALIZED.borrow_mut().push((frame.unit().to_ref(), frame.index()));
+                SPECIALIZED
+                    .borrow_mut()
+                    .push((frame.unit().to_ref(), frame.index()));
             }
         }
     }
@@ -207,7 +316,11 @@ impl Quick {
         let address = std::ptr::from_ref(self) as usize;
         (
             &OVERFLOW[(address / 8 + shape as usize * 97) % OVERFLOW.len()],
-            (address, u64::from(shape) << 8 | self.op.get() as u64, EPOCH.get()),
+            (
+                address,
+                u64::from(shape) << 8 | self.op.get() as u64,
+                EPOCH.get(),
+            ),
         )
     }
 
@@ -232,55 +345,86 @@ impl Quick {
         let unit = frame.unit();
         let address = |slot: &Slot| std::ptr::from_ref(slot) as u64;
         let set = |op, words: &[u64]| {
-            self.words.iter().zip(words).for_each(|(cell, &word)| cell.set(word));
+            self.words
+                .iter()
+                .zip(words)
+                .for_each(|(cell, &word)| cell.set(word));
             Some(op)
         };
         // A module's unit is made for one run, so it never sees another namespace.
         let is_global = unit.code.flags.contains(CodeFlags::OPTIMIZED) || !frame.has_namespace();
         let is_global = is_global && unit.globals.as_value().class().is_built_in;
         match frame.instr() {
-            Instr::LoadGlobal { name, .. } | Instr::LoadName { name, .. } if is_global => {
-                set(Op::LoadGlobal, &[address(plan::global(thread, unit, unit.name(name)).slot()?)])
-            }
+            Instr::LoadGlobal { name, .. } | Instr::LoadName { name, .. } if is_global => set(
+                Op::LoadGlobal,
+                &[address(plan::global(thread, unit, unit.name(name)).slot()?)],
+            ),
             Instr::StoreGlobal { name, .. } | Instr::StoreName { name, .. } if is_global => {
-                let Binding::Variable(slot) = unit.globals.watch(thread, unit.name(name)) else { return None };
+                let Binding::Variable(slot) = unit.globals.watch(thread, unit.name(name)) else {
+                    return None;
+                };
                 set(Op::StoreGlobal, &[address(slot)])
             }
             Instr::LoadAttr { object, name, .. } | Instr::LoadMethod { object, name, .. } => {
                 let (object, is_call) = (frame.read(object), self.c == 1);
-                match plan::load(thread, &object, unit.name(name)).filter(|_| !object.shape().in_dict)? {
-                    plan::Load::Field { offset, .. } => self.remember(Op::LoadField, object.shape_id(), offset as u64),
-                    plan::Load::Shared(slot) => self.remember(Op::LoadShared, object.shape_id(), address(slot)),
+                match plan::load(thread, &object, unit.name(name))
+                    .filter(|_| !object.shape().in_dict)?
+                {
+                    plan::Load::Field { offset, .. } => {
+                        self.remember(Op::LoadField, object.shape_id(), offset as u64)
+                    }
+                    plan::Load::Shared(slot) => {
+                        self.remember(Op::LoadShared, object.shape_id(), address(slot))
+                    }
                     plan::Load::Method(slot) if is_call => {
                         self.remember(Op::LoadMethod, object.shape_id(), slot.bits())
                     }
-                    plan::Load::ClassMethod(function) if is_call => {
-                        set(Op::LoadClassMethod, &[function.address() as u64, object.bits()])
-                    }
-                    plan::Load::StaticMethod(function) => {
-                        set(Op::LoadStaticMethod, &[function.address() as u64, object.bits()])
-                    }
+                    plan::Load::ClassMethod(function) if is_call => set(
+                        Op::LoadClassMethod,
+                        &[function.address() as u64, object.bits()],
+                    ),
+                    plan::Load::StaticMethod(function) => set(
+                        Op::LoadStaticMethod,
+                        &[function.address() as u64, object.bits()],
+                    ),
                     plan::Load::Property(_) if !is_call => {
                         plan::constant(thread, object.class(), intern!("__getattr__"))?;
                         let getter = ops::property_getter(thread, &object, unit.name(name))?;
                         self.remember(Op::LoadProperty, object.shape_id(), getter.address() as u64)
                     }
-                    plan::Load::Own(binding) => set(Op::LoadOwn, &[address(binding.slot()?), object.bits()]),
+                    plan::Load::Own(binding) => {
+                        set(Op::LoadOwn, &[address(binding.slot()?), object.bits()])
+                    }
                     _ => None,
                 }
             }
             Instr::StoreAttr { object, name, .. } => {
                 let object = frame.read(object);
                 let store = plan::store(thread, &object, unit.name(name))?;
-                self.remember(Op::StoreField, object.shape_id(), u64::from(store.shape) << 32 | store.offset as u64)
+                self.remember(
+                    Op::StoreField,
+                    object.shape_id(),
+                    u64::from(store.shape) << 32 | store.offset as u64,
+                )
             }
-            Instr::Call { base, argc, method: false, .. } => {
+            Instr::Call {
+                base,
+                argc,
+                method: false,
+                ..
+            } => {
                 let (class, init) = plan::constructor(thread, &frame.register(base).get())?;
-                (init.unit.plain_arity == Some(argc + 1))
-                    .then(|| set(Op::Construct, &[class.address() as u64, init.address() as u64]))?
+                (init.unit.plain_arity == Some(argc + 1)).then(|| {
+                    set(
+                        Op::Construct,
+                        &[class.address() as u64, init.address() as u64],
+                    )
+                })?
             }
             Instr::LoadSuper { base, name, .. } => {
-                let [callee, class, object] = frame.window(base, 3) else { return None };
+                let [callee, class, object] = frame.window(base, 3) else {
+                    return None;
+                };
                 let method = plan::super_method(thread, callee, class, object, unit.name(name))?;
                 self.words[1].set(class.bits() ^ callee.bits());
                 self.remember(Op::LoadSuper, object.shape_id(), method.bits())

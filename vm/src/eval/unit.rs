@@ -41,15 +41,31 @@ pub struct Unit {
 class!(Unit = CODE, "code", [filename, globals, builtins, constants, callback_loops], natives: &[Unit::NATIVES], weakly_referable: true);
 
 impl Unit {
-    pub const SUSPENDS: CodeFlags = CodeFlags::GENERATOR.union(CodeFlags::COROUTINE).union(CodeFlags::ASYNC_GENERATOR);
+    pub const SUSPENDS: CodeFlags = CodeFlags::GENERATOR
+        .union(CodeFlags::COROUTINE)
+        .union(CodeFlags::ASYNC_GENERATOR);
 
     /// How the file names of hidden code start.
     pub const HIDDEN: &str = "<built-in ";
 
-    pub fn new(thread: &Thread, code: Rc<Code>, filename: Ref<Str>, globals: Ref<Dict>) -> Ref<Self> {
+    pub fn new(
+        thread: &Thread,
+        code: Rc<Code>,
+        filename: Ref<Str>,
+        globals: Ref<Dict>,
+    ) -> Ref<Self> {
         let given = globals.get_str(thread, intern!("__builtins__"));
-        let builtins = given.and_then(|given| given.to_ref().or_else(|| Some(given.downcast::<Module>()?.0.clone())));
-        Self::with_builtins(code, filename, globals, builtins.unwrap_or_else(|| crate::builtins::namespace().to_ref()))
+        let builtins = given.and_then(|given| {
+            given
+                .to_ref()
+                .or_else(|| Some(given.downcast::<Module>()?.0.clone()))
+        });
+        Self::with_builtins(
+            code,
+            filename,
+            globals,
+            builtins.unwrap_or_else(|| crate::builtins::namespace().to_ref()),
+        )
     }
 
     /// Whether its variables are in registers, and not in a namespace.
@@ -71,13 +87,20 @@ impl Unit {
         body.position(index.min(body.instrs.len() - 1)).line.into()
     }
 
-    fn with_builtins(code: Rc<Code>, filename: Ref<Str>, globals: Ref<Dict>, builtins: Ref<Dict>) -> Ref<Self> {
+    fn with_builtins(
+        code: Rc<Code>,
+        filename: Ref<Str>,
+        globals: Ref<Dict>,
+        builtins: Ref<Dict>,
+    ) -> Ref<Self> {
         let is_hidden = filename.starts_with(Self::HIDDEN);
         let arity = |suspends| {
-            Some(code.arg_count)
-                .filter(|&count| count == code.parameter_count() && code.flags.intersects(Self::SUSPENDS) == suspends)
+            Some(code.arg_count).filter(|&count| {
+                count == code.parameter_count() && code.flags.intersects(Self::SUSPENDS) == suspends
+            })
         };
-        let (plain_arity, generator_arity, register_count) = (arity(false), arity(true), code.register_count);
+        let (plain_arity, generator_arity, register_count) =
+            (arity(false), arity(true), code.register_count);
         let (constants, names, instructions) = Default::default();
         Ref::new(Self {
             code,
@@ -88,7 +111,11 @@ impl Unit {
             plain_arity,
             generator_arity,
             register_count,
-            entrance: Cell::new(Entrance { ip: std::ptr::null(), arity: u32::MAX, frame_size: 0 }),
+            entrance: Cell::new(Entrance {
+                ip: std::ptr::null(),
+                arity: u32::MAX,
+                frame_size: 0,
+            }),
             callback_loops: Slot::default(),
             constants,
             names,
@@ -109,12 +136,16 @@ impl Unit {
     /// Empty until the code has been prepared to run.
     #[inline(always)]
     pub fn instructions(&self) -> &[Quick] {
-        self.instructions.get().map_or(&[], |instructions| instructions)
+        self.instructions
+            .get()
+            .map_or(&[], |instructions| instructions)
     }
 
     #[inline(always)]
     pub fn first_instruction(&self, thread: &Thread) -> *const Quick {
-        self.instructions.get_or_init(|| self.prepare(thread)).as_ptr()
+        self.instructions
+            .get_or_init(|| self.prepare(thread))
+            .as_ptr()
     }
 
     #[cold]
@@ -130,15 +161,26 @@ impl Unit {
 
     #[inline(always)]
     pub fn constant(&self, index: u32) -> &Value {
-        &self
-            .constants
-            .get_or_init(|| self.code.body().constants.iter().map(|constant| self.realize(constant)).collect())
-            [index as usize]
+        &self.constants.get_or_init(|| {
+            self.code
+                .body()
+                .constants
+                .iter()
+                .map(|constant| self.realize(constant))
+                .collect()
+        })[index as usize]
     }
 
     #[inline(always)]
     pub fn name(&self, index: u32) -> Name {
-        self.names.get_or_init(|| self.code.body().names.iter().map(|name| Str::intern(name)).collect())[index as usize]
+        self.names.get_or_init(|| {
+            self.code
+                .body()
+                .names
+                .iter()
+                .map(|name| Str::intern(name))
+                .collect()
+        })[index as usize]
     }
 
     pub fn realize(&self, constant: &Constant) -> Value {
@@ -150,23 +192,31 @@ impl Unit {
             Constant::Float(float) => (*float).into(),
             Constant::Str(text) if text.len() <= 40 => Str::intern(text).into(),
             Constant::Str(text) => (**text).into(),
-            Constant::Tuple(items) => Tuple::new(items.iter().map(|item| self.realize(item))).into(),
-            Constant::FrozenSet(items) => {
-                Ref::new(FrozenSet(Set::of_constants(items.iter().map(|item| self.realize(item))))).into()
+            Constant::Tuple(items) => {
+                Tuple::new(items.iter().map(|item| self.realize(item))).into()
             }
+            Constant::FrozenSet(items) => Ref::new(FrozenSet(Set::of_constants(
+                items.iter().map(|item| self.realize(item)),
+            )))
+            .into(),
             Constant::Slice(parts) => {
                 let [start, stop, step] = parts.each_ref().map(|part| self.realize(part));
                 Ref::new(Slice { start, stop, step }).into()
             }
-            Constant::Code(code) => {
-                Self::with_builtins(code.clone(), self.filename.clone(), self.globals.clone(), self.builtins.clone())
-                    .into()
-            }
+            Constant::Code(code) => Self::with_builtins(
+                code.clone(),
+                self.filename.clone(),
+                self.globals.clone(),
+                self.builtins.clone(),
+            )
+            .into(),
             Constant::Complex(real, imaginary) => Complex(*real, *imaginary).into(),
             Constant::Bytes(bytes) => bytes.to_vec().into(),
-            Constant::CodePoints(points) => {
-                points.iter().filter_map(|&point| to_char(point)).collect::<String>().into()
-            }
+            Constant::CodePoints(points) => points
+                .iter()
+                .filter_map(|&point| to_char(point))
+                .collect::<String>()
+                .into(),
         }
     }
 }

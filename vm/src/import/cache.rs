@@ -15,13 +15,22 @@ use crate::prelude::*;
 
 fn location(source: &Path) -> Option<PathBuf> {
     let mut name = source.file_stem()?.to_owned();
-    name.push(format!(".minipy-314{}.pyc", ["", ".opt-1", ".opt-2"][usize::from(default_options().optimize)]));
+    name.push(format!(
+        ".minipy-314{}.pyc",
+        ["", ".opt-1", ".opt-2"][usize::from(default_options().optimize)]
+    ));
     Some(source.with_file_name("__pycache__").join(name))
 }
 
 fn digest(source: &[u8], stored: &[u8]) -> [u8; 16] {
     let mut hasher = SipHasher13::new();
-    (env!("CARGO_PKG_VERSION"), default_options().optimize, source, stored).hash(&mut hasher);
+    (
+        env!("CARGO_PKG_VERSION"),
+        default_options().optimize,
+        source,
+        stored,
+    )
+        .hash(&mut hasher);
     hasher.finish128().as_bytes()
 }
 
@@ -36,15 +45,25 @@ pub(crate) fn unseal(contents: Vec<u8>, source: &[u8]) -> Option<Rc<Code>> {
     (*known == digest(source, stored)).then(|| bytecode::load(&contents.leak()[16..]))?
 }
 
-pub(super) fn compile_module(thread: &mut Thread, path: &Path, filename: &str) -> PyResult<Rc<Code>> {
+pub(super) fn compile_module(
+    thread: &mut Thread,
+    path: &Path,
+    filename: &str,
+) -> PyResult<Rc<Code>> {
     let (source, cache) = (std::fs::read(path)?, location(path));
-    if let Some(code) = cache.as_ref().and_then(|cache| unseal(std::fs::read(cache).ok()?, &source)) {
+    if let Some(code) = cache
+        .as_ref()
+        .and_then(|cache| unseal(std::fs::read(cache).ok()?, &source))
+    {
         return Ok(code);
     }
     let code = decode_source(thread, &source, filename)
         .and_then(|text| compile(thread, &text, filename, default_options()))?;
     if let Some(cache) = cache
-        && !ops::truth(thread, &sys_attribute(thread, intern!("dont_write_bytecode")).into())?
+        && !ops::truth(
+            thread,
+            &sys_attribute(thread, intern!("dont_write_bytecode")).into(),
+        )?
     {
         // A write that fails, is cut short or races with another only leaves a cache that is ignored.
         _ = cache

@@ -35,7 +35,8 @@ pub(super) fn is_in_progress(name: &str) -> bool {
 fn wait_for_other_threads(thread: &mut Thread, name: &str) {
     let own = threads::current_id();
     let runner = |name: &str| IN_PROGRESS.borrow().get(name).copied();
-    let chain = || std::iter::successors(runner(name), |id| runner(WAITING.borrow().get(id)?)).take(100);
+    let chain =
+        || std::iter::successors(runner(name), |id| runner(WAITING.borrow().get(id)?)).take(100);
     while runner(name).is_some() && chain().all(|id| id != own) {
         WAITING.borrow_mut().insert(own, name.into());
         thread.blocking(|| std::thread::sleep(std::time::Duration::from_millis(1)));
@@ -46,8 +47,13 @@ fn wait_for_other_threads(thread: &mut Thread, name: &str) {
 /// Makes an empty module and lists it in `sys.modules`.
 pub fn add_module(thread: &mut Thread, name: &str, file: Option<&str>) -> Ref<Dict> {
     let globals = Dict::from_table(Module::initial_names(name.into(), Value::NONE));
-    file.into_iter().for_each(|file| globals.set_str(thread, intern!("__file__"), file.into()));
-    registry().modules.set_str(thread, &Str::new(name), Ref::new(Module(globals.clone())).into());
+    file.into_iter()
+        .for_each(|file| globals.set_str(thread, intern!("__file__"), file.into()));
+    registry().modules.set_str(
+        thread,
+        &Str::new(name),
+        Ref::new(Module(globals.clone())).into(),
+    );
     globals
 }
 
@@ -60,47 +66,85 @@ enum Location {
 }
 
 fn candidates(folders: &[Value], leaf: &str) -> Vec<PathBuf> {
-    let folders = folders.iter().filter_map(Value::downcast::<Str>).filter_map(|folder| to_os(folder).ok());
-    folders.filter_map(|folder| std::path::absolute(Path::new(&folder).join(leaf)).ok()).collect()
+    let folders = folders
+        .iter()
+        .filter_map(Value::downcast::<Str>)
+        .filter_map(|folder| to_os(folder).ok());
+    folders
+        .filter_map(|folder| std::path::absolute(Path::new(&folder).join(leaf)).ok())
+        .collect()
 }
 
 fn locate(name: &str, folders: &[Value], leaf: &str) -> Option<Location> {
-    let embedded = frozen(name)
-        .filter(|_| name == leaf || folders.iter().any(|folder| ops::plain_str(folder).starts_with(LIBRARY_FOLDER)));
-    if registry().natives.iter().any(|(known, _)| *known == name) || embedded.is_some_and(|module| module.is_built_in) {
+    let embedded = frozen(name).filter(|_| {
+        name == leaf
+            || folders
+                .iter()
+                .any(|folder| ops::plain_str(folder).starts_with(LIBRARY_FOLDER))
+    });
+    if registry().natives.iter().any(|(known, _)| *known == name)
+        || embedded.is_some_and(|module| module.is_built_in)
+    {
         return Some(Location::Embedded);
     }
     // In a virtual environment the library has a place in `sys.path`, and what follows cannot shadow it.
-    let library =
-        folders.iter().position(|folder| folder.downcast::<Str>().is_some_and(|it| it.as_str() == LIBRARY_FOLDER));
-    let candidates = candidates(&folders[..embedded.and(library).unwrap_or(folders.len())], leaf);
-    let sources =
-        |path: &PathBuf| [(path.join("__init__.py"), Some(path.clone())), (path.with_added_extension("py"), None)];
-    let source = candidates.iter().flat_map(sources).find(|(source, _)| source.is_file());
-    source.map(|(source, folder)| Location::Source(source, folder)).or(embedded.map(|_| Location::Embedded)).or_else(
-        || {
-            Some(candidates.into_iter().filter(|path| path.is_dir()).collect::<Vec<_>>())
-                .filter(|folders| !folders.is_empty())
-                .map(Location::Namespace)
-        },
-    )
+    let library = folders.iter().position(|folder| {
+        folder
+            .downcast::<Str>()
+            .is_some_and(|it| it.as_str() == LIBRARY_FOLDER)
+    });
+    let candidates = candidates(
+        &folders[..embedded.and(library).unwrap_or(folders.len())],
+        leaf,
+    );
+    let sources = |path: &PathBuf| {
+        [
+            (path.join("__init__.py"), Some(path.clone())),
+            (path.with_added_extension("py"), None),
+        ]
+    };
+    let source = candidates
+        .iter()
+        .flat_map(sources)
+        .find(|(source, _)| source.is_file());
+    source
+        .map(|(source, folder)| Location::Source(source, folder))
+        .or(embedded.map(|_| Location::Embedded))
+        .or_else(|| {
+            Some(
+                candidates
+                    .into_iter()
+                    .filter(|path| path.is_dir())
+                    .collect::<Vec<_>>(),
+            )
+            .filter(|folders| !folders.is_empty())
+            .map(Location::Namespace)
+        })
 }
 
 fn search_path(thread: &mut Thread, parent: Option<&Value>) -> PyResult<Vec<Value>> {
     let folders = parent.map_or(Ok(sys_attribute(thread, intern!("path"))), |parent| {
         ops::find_attr(thread, parent, intern!("__path__"))
     })?;
-    Ok(folders.map(|folders| ops::collect(thread, &folders)).transpose()?.unwrap_or_default())
+    Ok(folders
+        .map(|folders| ops::collect(thread, &folders))
+        .transpose()?
+        .unwrap_or_default())
 }
 
 #[cold]
 pub(super) fn not_found(thread: &mut Thread, name: &str) -> PyErr {
-    let (parent, leaf) = name.rsplit_once('.').map_or((None, name), |(parent, leaf)| (Some(parent), leaf));
+    let (parent, leaf) = name
+        .rsplit_once('.')
+        .map_or((None, name), |(parent, leaf)| (Some(parent), leaf));
     let package = parent.and_then(|parent| loaded(thread, &Str::new(parent)));
     let folders = search_path(thread, package.as_ref()).unwrap_or_default();
     let is_extension = |file: String| file.ends_with(".so") && file.split('.').next() == Some(leaf);
-    let mut files =
-        candidates(&folders, "").into_iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+    let mut files = candidates(&folders, "")
+        .into_iter()
+        .filter_map(|folder| folder.read_dir().ok())
+        .flatten()
+        .flatten();
     let reason = match parent {
         _ if files.any(|entry| is_extension(from_os(&entry.file_name()))) => {
             "; it is a C extension, which minipy cannot load".into()
@@ -115,7 +159,10 @@ pub(super) fn not_found(thread: &mut Thread, name: &str) -> PyErr {
         _ => String::new(),
     };
     let message = Value::from(format!("No module named '{name}'{reason}"));
-    Exc::ModuleNotFoundError.error(message.clone()).with("msg", message).with("name", name)
+    Exc::ModuleNotFoundError
+        .error(message.clone())
+        .with("msg", message)
+        .with("name", name)
 }
 
 pub(super) fn find_module(thread: &mut Thread, name: &str) -> PyResult<Option<Value>> {
@@ -123,50 +170,116 @@ pub(super) fn find_module(thread: &mut Thread, name: &str) -> PyResult<Option<Va
     let key = Str::new(name);
     if let Some(module) = loaded(thread, &key) {
         let message = || Value::from(format!("import of {name} halted; None in sys.modules"));
-        let halted = || Exc::ModuleNotFoundError.error(message()).with("msg", message()).with("name", name);
-        return if module.is_none() { Err(halted()) } else { Ok(Some(module)) };
+        let halted = || {
+            Exc::ModuleNotFoundError
+                .error(message())
+                .with("msg", message())
+                .with("name", name)
+        };
+        return if module.is_none() {
+            Err(halted())
+        } else {
+            Ok(Some(module))
+        };
     }
     thread.leave_leaf().and(thread.check_stack())?;
-    let (parent, leaf) = name.rsplit_once('.').map_or((None, name), |(parent, leaf)| (Some(parent), leaf));
-    let parent = parent.map(|parent| import_module(thread, parent)).transpose()?;
+    let (parent, leaf) = name
+        .rsplit_once('.')
+        .map_or((None, name), |(parent, leaf)| (Some(parent), leaf));
+    let parent = parent
+        .map(|parent| import_module(thread, parent))
+        .transpose()?;
     let has_importlib = sys_attribute(thread, intern!("meta_path")).is_some()
         && !name.starts_with("_minipy")
         && !is_in_progress("_minipy.importing");
     if parent.is_some() && loaded(thread, &key).is_some() {
         return find_module(thread, name);
-    } else if has_importlib && call_internal(thread, "importing", &["is_customized"], Args::new(&[]))?.is(&Value::TRUE)
+    } else if has_importlib
+        && call_internal(thread, "importing", &["is_customized"], Args::new(&[]))?.is(&Value::TRUE)
     {
-        return Ok(call_internal(thread, "importing", &["find_and_load"], Args::new(&[key.into()]))?.given().cloned());
+        return Ok(call_internal(
+            thread,
+            "importing",
+            &["find_and_load"],
+            Args::new(&[key.into()]),
+        )?
+        .given()
+        .cloned());
     }
-    let Some(location) = locate(name, &search_path(thread, parent.as_ref())?, leaf) else { return Ok(None) };
-    IN_PROGRESS.borrow_mut().insert(name.into(), threads::current_id());
+    let Some(location) = locate(name, &search_path(thread, parent.as_ref())?, leaf) else {
+        return Ok(None);
+    };
+    IN_PROGRESS
+        .borrow_mut()
+        .insert(name.into(), threads::current_id());
     let outcome = run_module(thread, name, location, has_importlib);
     IN_PROGRESS.borrow_mut().remove(name);
     outcome.inspect_err(|_| drop(registry().modules.remove_str(thread, &key)))?;
     let module = loaded(thread, &key).ok_or_else(|| Exc::KeyError.error(name))?;
-    parent.map(|parent| ops::set_attr(thread, &parent, Str::intern(leaf), Some(module.clone()))).transpose()?;
+    parent
+        .map(|parent| ops::set_attr(thread, &parent, Str::intern(leaf), Some(module.clone())))
+        .transpose()?;
     Ok(Some(module))
 }
 
-fn run_module(thread: &mut Thread, name: &str, location: Location, has_importlib: bool) -> PyResult<()> {
+fn run_module(
+    thread: &mut Thread,
+    name: &str,
+    location: Location,
+    has_importlib: bool,
+) -> PyResult<()> {
     let library = frozen(name).filter(|_| matches!(location, Location::Embedded));
     let in_library = |suffix| format!("{LIBRARY_FOLDER}{}{suffix}", name.replace('.', "/"));
     let (file, folders) = match (&location, library) {
-        (Location::Source(source, folder), _) => {
-            (Some(from_os(source.as_ref())), folder.iter().map(|folder| from_os(folder.as_ref())).collect())
+        (Location::Source(source, folder), _) => (
+            Some(from_os(source.as_ref())),
+            folder
+                .iter()
+                .map(|folder| from_os(folder.as_ref()))
+                .collect(),
+        ),
+        (Location::Namespace(folders), _) => (
+            None,
+            folders
+                .iter()
+                .map(|folder| from_os(folder.as_ref()))
+                .collect(),
+        ),
+        (_, Some(module)) if module.is_package => {
+            (Some(in_library("/__init__.py")), vec![in_library("")])
         }
-        (Location::Namespace(folders), _) => (None, folders.iter().map(|folder| from_os(folder.as_ref())).collect()),
-        (_, Some(module)) if module.is_package => (Some(in_library("/__init__.py")), vec![in_library("")]),
-        (_, module) => (module.filter(|module| !module.is_built_in).map(|_| in_library(".py")), Vec::new()),
+        (_, module) => (
+            module
+                .filter(|module| !module.is_built_in)
+                .map(|_| in_library(".py")),
+            Vec::new(),
+        ),
     };
     let globals = add_module(thread, name, file.as_deref());
-    let package = if folders.is_empty() { name.rsplit_once('.').map_or("", |(parent, _)| parent) } else { name };
+    let package = if folders.is_empty() {
+        name.rsplit_once('.').map_or("", |(parent, _)| parent)
+    } else {
+        name
+    };
     globals.set_str(thread, intern!("__package__"), package.into());
     if !folders.is_empty() {
-        globals.set_str(thread, intern!("__path__"), folders.into_iter().map(Value::from).collect::<Vec<_>>().into());
+        globals.set_str(
+            thread,
+            intern!("__path__"),
+            folders
+                .into_iter()
+                .map(Value::from)
+                .collect::<Vec<_>>()
+                .into(),
+        );
     }
     if has_importlib {
-        call_internal(thread, "importing", &["add_spec"], Args::new(&[name.into()]))?;
+        call_internal(
+            thread,
+            "importing",
+            &["add_spec"],
+            Args::new(&[name.into()]),
+        )?;
     }
     match (location, file) {
         (Location::Source(source, _), Some(file)) => {
@@ -186,10 +299,14 @@ pub fn load_embedded(thread: &mut Thread, name: &str, globals: &Obj<Dict>) -> Py
             .filter(|(_, value)| !value.is_none())
             .try_for_each(|(name, value)| globals.set(thread, &name, value));
     }
-    let Some((module, code)) = frozen(name).and_then(|module| Some((module, bytecode::load(module.code)?))) else {
+    let Some((module, code)) =
+        frozen(name).and_then(|module| Some((module, bytecode::load(module.code)?)))
+    else {
         raise!(ImportError, "No embedded module named '{name}'")
     };
-    let file = globals.get_str(thread, intern!("__file__")).filter(|_| !module.is_built_in);
+    let file = globals
+        .get_str(thread, intern!("__file__"))
+        .filter(|_| !module.is_built_in);
     let file = match file {
         _ if name.starts_with("importlib._bootstrap") => format!("<frozen {name}>"),
         Some(file) => ops::plain_str(&file),
@@ -200,8 +317,11 @@ pub fn load_embedded(thread: &mut Thread, name: &str, globals: &Obj<Dict>) -> Py
     EMBEDDED_DEPTH.update(|depth| depth - 1);
     outcome?;
     if module.is_built_in && !name.starts_with("_minipy") {
-        let is_own =
-            |value: &Value| value.downcast::<Function>().is_some_and(|function| function.unit.globals.is(globals));
+        let is_own = |value: &Value| {
+            value
+                .downcast::<Function>()
+                .is_some_and(|function| function.unit.globals.is(globals))
+        };
         for (name, function) in globals.snapshot(thread) {
             if is_own(&function) && !ops::plain_str(&name).starts_with('_') {
                 globals.set(thread, &name, Ref::new(Unbinding(function)).into())?;

@@ -44,12 +44,26 @@ struct Registry {
 static REGISTRY: Global<OnceCell<Registry>> = Global::new(OnceCell::new());
 
 /// Sets up importing, around the namespace of `sys`.
-pub fn start(thread: &mut Thread, sys: Ref<Dict>, natives: &'static [NativeModule], frozen: &'static [FrozenModule]) {
+pub fn start(
+    thread: &mut Thread,
+    sys: Ref<Dict>,
+    natives: &'static [NativeModule],
+    frozen: &'static [FrozenModule],
+) {
     let modules = Dict::new();
     sys.set_str(thread, intern!("modules"), modules.clone().into());
     modules.set_str(thread, intern!("sys"), Ref::new(Module(sys.clone())).into());
-    modules.set_str(thread, intern!("builtins"), Ref::new(Module(crate::builtins::namespace().to_ref())).into());
-    REGISTRY.get_or_init(|| Registry { sys: sys.leak(), modules: modules.leak(), natives, frozen });
+    modules.set_str(
+        thread,
+        intern!("builtins"),
+        Ref::new(Module(crate::builtins::namespace().to_ref())).into(),
+    );
+    REGISTRY.get_or_init(|| Registry {
+        sys: sys.leak(),
+        modules: modules.leak(),
+        natives,
+        frozen,
+    });
 }
 
 fn registry() -> &'static Registry {
@@ -66,7 +80,9 @@ pub fn loaded(thread: &Thread, name: &Obj<Str>) -> Option<Value> {
 
 pub fn frozen(name: &str) -> Option<&'static FrozenModule> {
     let all = registry().frozen;
-    all.binary_search_by_key(&name, |module| module.name).ok().map(|index| &all[index])
+    all.binary_search_by_key(&name, |module| module.name)
+        .ok()
+        .map(|index| &all[index])
 }
 
 pub fn import_module(thread: &mut Thread, name: &str) -> PyResult {
@@ -76,7 +92,8 @@ pub fn import_module(thread: &mut Thread, name: &str) -> PyResult {
 /// Calls a function of the library.
 pub fn call_in(thread: &mut Thread, module: &str, function: &str, args: &[Value]) -> PyResult {
     thread.leave_leaf()?;
-    import_module(thread, module).and_then(|module| ops::call_method(thread, &module, Str::intern(function), args))
+    import_module(thread, module)
+        .and_then(|module| ops::call_method(thread, &module, Str::intern(function), args))
 }
 
 /// Something from the package `_minipy`, which has the parts of the runtime that are in Python.
@@ -96,17 +113,29 @@ pub fn internal(thread: &mut Thread, module: &'static str, path: &[&str]) -> PyR
         },
         Ok,
     )?;
-    path.iter().try_fold(module, |owner, name| ops::get_attr(thread, &owner, Str::intern(name)))
+    path.iter().try_fold(module, |owner, name| {
+        ops::get_attr(thread, &owner, Str::intern(name))
+    })
 }
 
-pub fn call_internal(thread: &mut Thread, module: &'static str, path: &[&str], args: Args) -> PyResult {
+pub fn call_internal(
+    thread: &mut Thread,
+    module: &'static str,
+    path: &[&str],
+    args: Args,
+) -> PyResult {
     internal(thread, module, path).and_then(|function| ops::call_with(thread, &function, args))
 }
 
 /// Whether the class is a subclass of one of `collections.abc`, if that is in use at all.
-pub(crate) fn is_registered_as(thread: &mut Thread, class: &Obj<Class>, abstract_class: Name) -> PyResult<bool> {
+pub(crate) fn is_registered_as(
+    thread: &mut Thread,
+    class: &Obj<Class>,
+    abstract_class: Name,
+) -> PyResult<bool> {
     loaded(thread, intern!("_collections_abc")).map_or(Ok(false), |module| {
-        ops::get_attr(thread, &module, abstract_class).and_then(|base| ops::is_subclass(thread, &class.view(), &base))
+        ops::get_attr(thread, &module, abstract_class)
+            .and_then(|base| ops::is_subclass(thread, &class.view(), &base))
     })
 }
 
@@ -117,19 +146,44 @@ pub(crate) fn import_statement(
     from: &Value,
     level: &Value,
 ) -> PyResult {
-    let Some(hook) = ops::find_item(thread, frame.unit().builtins.as_value(), &intern!("__import__").view())? else {
+    let Some(hook) = ops::find_item(
+        thread,
+        frame.unit().builtins.as_value(),
+        &intern!("__import__").view(),
+    )?
+    else {
         raise!(ImportError, "__import__ not found")
     };
-    let (globals, locals) = (frame.unit().globals.to_value(), frame.namespace.get().filled().into());
-    ops::call(thread, &hook, &[name.clone(), globals, locals, from.clone(), level.clone()])
+    let (globals, locals) = (
+        frame.unit().globals.to_value(),
+        frame.namespace.get().filled().into(),
+    );
+    ops::call(
+        thread,
+        &hook,
+        &[name.clone(), globals, locals, from.clone(), level.clone()],
+    )
 }
 
 fn package_of(thread: &Thread, globals: Option<&Value>) -> Option<String> {
     let globals = globals?.downcast::<Dict>()?;
-    let text = |name| globals.get_str(thread, name)?.downcast::<Str>().map(ToString::to_string);
+    let text = |name| {
+        globals
+            .get_str(thread, name)?
+            .downcast::<Str>()
+            .map(ToString::to_string)
+    };
     let is_package = globals.get_str(thread, intern!("__path__")).is_some();
-    let from_name = |name: String| if is_package { Some(name) } else { Some(name.rsplit_once('.')?.0.into()) };
-    text(intern!("__package__")).or_else(|| from_name(text(intern!("__name__"))?)).filter(|package| !package.is_empty())
+    let from_name = |name: String| {
+        if is_package {
+            Some(name)
+        } else {
+            Some(name.rsplit_once('.')?.0.into())
+        }
+    };
+    text(intern!("__package__"))
+        .or_else(|| from_name(text(intern!("__name__"))?))
+        .filter(|package| !package.is_empty())
 }
 
 /// `__import__`.
@@ -143,23 +197,44 @@ pub(crate) fn import(
     let mut absolute = name.to_owned();
     if level > 0 {
         let Some(package) = package_of(thread, globals) else {
-            raise!(ImportError, "attempted relative import with no known parent package")
+            raise!(
+                ImportError,
+                "attempted relative import with no known parent package"
+            )
         };
         let Some(base) = package.rsplitn(level, '.').nth(level - 1) else {
-            raise!(ImportError, "attempted relative import beyond top-level package")
+            raise!(
+                ImportError,
+                "attempted relative import beyond top-level package"
+            )
         };
-        absolute = if name.is_empty() { base.into() } else { format!("{base}.{name}") };
+        absolute = if name.is_empty() {
+            base.into()
+        } else {
+            format!("{base}.{name}")
+        };
     } else if name.is_empty() {
         raise!(ValueError, "Empty module name");
     }
     let module = import_module(thread, &absolute)?;
-    let names = from.map(|names| ops::collect(thread, names)).transpose()?.unwrap_or_default();
+    let names = from
+        .map(|names| ops::collect(thread, names))
+        .transpose()?
+        .unwrap_or_default();
     if names.is_empty() {
         let tail = name.find('.').map_or(0, |dot| name.len() - dot);
-        return if tail == 0 { Ok(module) } else { import_module(thread, &absolute[..absolute.len() - tail]) };
+        return if tail == 0 {
+            Ok(module)
+        } else {
+            import_module(thread, &absolute[..absolute.len() - tail])
+        };
     } else if ops::find_attr(thread, &module, intern!("__path__"))?.is_some() {
         let is_star = names.iter().any(|name| ops::plain_str(name) == "*");
-        let listed = if is_star { ops::find_attr(thread, &module, intern!("__all__"))? } else { None };
+        let listed = if is_star {
+            ops::find_attr(thread, &module, intern!("__all__"))?
+        } else {
+            None
+        };
         for name in listed.map_or(Ok(names), |listed| ops::collect(thread, &listed))? {
             let name = ops::attribute_name(&name)?;
             if name.as_str() != "*" && ops::find_attr(thread, &module, name)?.is_none() {
@@ -174,16 +249,23 @@ pub(crate) fn import_from(thread: &mut Thread, module: &Value, name: Name) -> Py
     if let Some(value) = ops::find_attr(thread, module, name)? {
         return Ok(value);
     }
-    let [owner, file] =
-        [intern!("__name__"), intern!("__file__")].map(|name| ops::find_attr(thread, module, name).ok().flatten());
-    let (package, place) =
-        (ops::plain_str(&owner.clone().into()), file.as_ref().map_or("unknown location".into(), ops::plain_str));
+    let [owner, file] = [intern!("__name__"), intern!("__file__")]
+        .map(|name| ops::find_attr(thread, module, name).ok().flatten());
+    let (package, place) = (
+        ops::plain_str(&owner.clone().into()),
+        file.as_ref()
+            .map_or("unknown location".into(), ops::plain_str),
+    );
     loaded(thread, &Str::new(format!("{package}.{name}"))).ok_or_else(|| {
         let source = match load::is_in_progress(&package) {
-            true => format!("partially initialized module '{package}' (most likely due to a circular import)"),
+            true => format!(
+                "partially initialized module '{package}' (most likely due to a circular import)"
+            ),
             false => format!("'{package}'"),
         };
-        let message = Value::from(format!("cannot import name '{name}' from {source} ({place})"));
+        let message = Value::from(format!(
+            "cannot import name '{name}' from {source} ({place})"
+        ));
         Exc::ImportError
             .error(message.clone())
             .with("msg", message)
@@ -195,9 +277,12 @@ pub(crate) fn import_from(thread: &mut Thread, module: &Value, name: Name) -> Py
 
 pub(crate) fn import_star(thread: &mut Thread, module: &Value, namespace: &Value) -> PyResult<()> {
     let listed = ops::find_attr(thread, module, intern!("__all__"))?;
-    let names = listed.clone().map_or_else(|| ops::get_attr(thread, module, intern!("__dict__")), Ok)?;
-    for name in
-        ops::collect(thread, &names)?.iter().filter(|name| listed.is_some() || !ops::plain_str(name).starts_with('_'))
+    let names = listed
+        .clone()
+        .map_or_else(|| ops::get_attr(thread, module, intern!("__dict__")), Ok)?;
+    for name in ops::collect(thread, &names)?
+        .iter()
+        .filter(|name| listed.is_some() || !ops::plain_str(name).starts_with('_'))
     {
         let value = ops::get_attr(thread, module, ops::attribute_name(name)?)?;
         ops::set_item(thread, namespace, name, Some(value))?;

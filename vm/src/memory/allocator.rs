@@ -41,7 +41,10 @@ pub(super) fn pacing(collect: impl FnOnce() -> usize) -> usize {
     NEXT_COLLECTION.store(usize::MAX, Relaxed);
     super::mapped::make_way_for(COUNTED_BYTES.load(Relaxed));
     let freed = collect();
-    let (bytes, walked_in_vain) = (COUNTED_BYTES.load(Relaxed), cells::count().saturating_sub(freed));
+    let (bytes, walked_in_vain) = (
+        COUNTED_BYTES.load(Relaxed),
+        cells::count().saturating_sub(freed),
+    );
     let next = match freed {
         _ if freed > walked_in_vain / 2 => bytes + SLAB_BYTES,
         _ if freed > walked_in_vain / 8 => bytes + bytes / 4,
@@ -64,7 +67,8 @@ fn exceeds_machine(size: usize) -> bool {
         && unsafe {
             let mut machine: libc::sysinfo = std::mem::zeroed();
             libc::sysinfo(&mut machine) == 0
-                && size as u64 > (machine.totalram + machine.totalswap) * u64::from(machine.mem_unit)
+                && size as u64
+                    > (machine.totalram + machine.totalswap) * u64::from(machine.mem_unit)
         }
 }
 
@@ -82,7 +86,12 @@ fn spend_reserve() -> bool {
     if !reserve.is_null() {
         // SAFETY: `make_reserve` made it, and the swap has made it ours alone.
         unsafe { underlying!(dealloc(reserve, RESERVE_LAYOUT)) };
-        MAKE_RESERVE_BELOW.store(COUNTED_BYTES.load(Relaxed).saturating_sub(RESERVE_LAYOUT.size()), Relaxed);
+        MAKE_RESERVE_BELOW.store(
+            COUNTED_BYTES
+                .load(Relaxed)
+                .saturating_sub(RESERVE_LAYOUT.size()),
+            Relaxed,
+        );
         poll::request(Request::MEMORY_ERROR);
     }
     !reserve.is_null()
@@ -96,13 +105,21 @@ pub fn ensure_room(bytes: usize) -> PyResult<()> {
         // Otherwise the optimizer would take a block that is never used for granted.
         Ok(std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes)?)
     }
-    if bytes <= RESERVE_LAYOUT.size() / 4 { Ok(()) } else { probe(bytes) }
+    if bytes <= RESERVE_LAYOUT.size() / 4 {
+        Ok(())
+    } else {
+        probe(bytes)
+    }
 }
 
 /// Gets a block of this size from `attempt`, which gives null if it fails.
 #[inline(never)]
 fn obtain(size: usize, attempt: impl Fn() -> *mut u8) -> *mut u8 {
-    let mut block = if exceeds_machine(size) { null_mut() } else { attempt() };
+    let mut block = if exceeds_machine(size) {
+        null_mut()
+    } else {
+        attempt()
+    };
     if block.is_null() && size <= RESERVE_LAYOUT.size() / 2 && spend_reserve() {
         block = attempt();
     }
@@ -133,8 +150,16 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller keeps `GlobalAlloc`'s contract.
         let attempt = move || unsafe { underlying!(alloc(layout)) };
-        let small = if layout.size() < COUNTED_BLOCK { attempt() } else { null_mut() };
-        if small.is_null() { obtain(layout.size(), attempt) } else { small }
+        let small = if layout.size() < COUNTED_BLOCK {
+            attempt()
+        } else {
+            null_mut()
+        };
+        if small.is_null() {
+            obtain(layout.size(), attempt)
+        } else {
+            small
+        }
     }
 
     #[inline]
@@ -148,7 +173,9 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         discount(layout.size());
         // SAFETY: as above, and an attempt that fails leaves the block as it was.
-        let moved = obtain(size, move || unsafe { underlying!(realloc(block, layout, size)) });
+        let moved = obtain(size, move || unsafe {
+            underlying!(realloc(block, layout, size))
+        });
         if moved.is_null() && layout.size() >= COUNTED_BLOCK {
             COUNTED_BYTES.fetch_add(layout.size(), Relaxed);
         }

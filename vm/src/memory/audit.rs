@@ -43,7 +43,10 @@ fn dismantle(thread: &mut Thread) {
     thread.locals.clear();
     (thread.async_hooks, thread.context) = Default::default();
     for object in objects(|shape| shape.is_container()) {
-        object.attribute_slots().iter().for_each(|slot| slot.set(Value::EMPTY));
+        object
+            .attribute_slots()
+            .iter()
+            .for_each(|slot| slot.set(Value::EMPTY));
         if let Some(dict) = object.downcast::<Dict>() {
             *dict.0.get_mut(thread) = DictTable::default();
         } else if let Some(list) = object.downcast::<List>() {
@@ -63,16 +66,30 @@ fn report(problem: &str, is_wrong: fn(u32, u32) -> bool) -> Result<(), String> {
     cells::for_each_object(|object| all.push(unsafe { Value::view(object.as_ptr() as u64) }));
     let mut note = |bits: u64| *references.entry(bits).or_default() += 1;
     PERMANENT.borrow().iter().copied().for_each(&mut note);
-    all.iter().for_each(|object| object.trace_contents(&mut |child| note(child.bits())));
+    all.iter()
+        .for_each(|object| object.trace_contents(&mut |child| note(child.bits())));
 
     let mut faults = BTreeMap::<String, usize>::new();
     for object in all {
-        if is_wrong(object.reference_count().unwrap_or(0), references.remove(&object.bits()).unwrap_or(0)) {
+        if is_wrong(
+            object.reference_count().unwrap_or(0),
+            references.remove(&object.bits()).unwrap_or(0),
+        ) {
             *faults.entry(object.type_name()).or_default() += 1;
         }
     }
-    let freed = references.keys().filter(|&bits| bits & crate::word::POINTER_MASK == 0).count();
+    let freed = references
+        .keys()
+        .filter(|&bits| bits & crate::word::POINTER_MASK == 0)
+        .count();
     faults.extend((freed > 0).then(|| ("already freed".into(), freed)));
-    let listed: Vec<_> = faults.iter().map(|(class, number)| format!("{number} {class}")).collect();
-    if listed.is_empty() { Ok(()) } else { Err(format!("counts are {problem}: {}", listed.join(", "))) }
+    let listed: Vec<_> = faults
+        .iter()
+        .map(|(class, number)| format!("{number} {class}"))
+        .collect();
+    if listed.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("counts are {problem}: {}", listed.join(", ")))
+    }
 }

@@ -30,11 +30,17 @@ static SLABS: Late<Vec<(NonNull<u8>, usize)>> = Late::new();
 /// The cells that are in no slab.
 static SEPARATE: Late<HashSet<NonNull<Header>>> = Late::new();
 /// Under these, the free lists stay empty, so that every allocation comes to `refill`.
-const WITHOUT_SLABS: Stress = Stress::MALLOC.union(Stress::COLLECT).union(Stress::COLLECT_OFTEN);
+const WITHOUT_SLABS: Stress = Stress::MALLOC
+    .union(Stress::COLLECT)
+    .union(Stress::COLLECT_OFTEN);
 
 #[inline(always)]
 pub const fn cell_size(bytes: usize) -> usize {
-    if bytes < size_of::<FreeCell>() { size_of::<FreeCell>() } else { bytes.next_multiple_of(8) }
+    if bytes < size_of::<FreeCell>() {
+        size_of::<FreeCell>()
+    } else {
+        bytes.next_multiple_of(8)
+    }
 }
 
 #[inline(always)]
@@ -61,7 +67,12 @@ pub extern "C" fn refill(size: usize) -> NonNull<FreeCell> {
         super::collector::hasten(SEPARATE.borrow().len());
         let cell = allocate_separate(size).cast();
         // SAFETY: the cell is new, and no smaller than a free one.
-        unsafe { cell.write(FreeCell { header: Header::FREE, next: null_mut() }) };
+        unsafe {
+            cell.write(FreeCell {
+                header: Header::FREE,
+                next: null_mut(),
+            })
+        };
         return cell;
     }
     let slab = raw_allocate(SLAB_BYTES);
@@ -99,7 +110,10 @@ pub(crate) unsafe fn free(cell: NonNull<Header>, size: usize) {
             return free_separate(cell, size);
         }
         let next = free_list(size).replace(cell.as_ptr().cast());
-        cell.cast().write(FreeCell { header: Header::FREE, next });
+        cell.cast().write(FreeCell {
+            header: Header::FREE,
+            next,
+        });
     }
 }
 
@@ -114,7 +128,12 @@ unsafe fn free_separate(cell: NonNull<Header>, size: usize) {
 
 /// How many cells there are, free or not.
 pub(super) fn count() -> usize {
-    SLABS.borrow().iter().map(|&(_, size)| SLAB_BYTES / size).sum::<usize>() + SEPARATE.borrow().len()
+    SLABS
+        .borrow()
+        .iter()
+        .map(|&(_, size)| SLAB_BYTES / size)
+        .sum::<usize>()
+        + SEPARATE.borrow().len()
 }
 
 /// Visits every object. `visit` must not allocate or free any.

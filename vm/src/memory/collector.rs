@@ -48,15 +48,29 @@ pub fn callbacks() -> &'static Obj<List> {
 }
 
 /// Tells the callbacks of a collection. One that they start themselves does nothing.
-pub fn announcing(thread: &mut Thread, generation: i64, collect: impl FnOnce(&mut Thread) -> usize) -> usize {
+pub fn announcing(
+    thread: &mut Thread,
+    generation: i64,
+    collect: impl FnOnce(&mut Thread) -> usize,
+) -> usize {
     static IS_ANNOUNCING: Global<Cell<bool>> = Global::new(Cell::new(false));
     let announce = |thread: &mut Thread, phase: &str, collected: usize| {
         IS_ANNOUNCING.set(true);
         for callback in callbacks().items(thread).to_vec() {
-            let facts = [("generation", generation), ("collected", collected as i64), ("uncollectable", 0)];
-            let facts = Dict::of_constants(facts.map(|(name, number)| (name.into(), number.into())));
+            let facts = [
+                ("generation", generation),
+                ("collected", collected as i64),
+                ("uncollectable", 0),
+            ];
+            let facts =
+                Dict::of_constants(facts.map(|(name, number)| (name.into(), number.into())));
             if let Err(error) = ops::call(thread, &callback, &[phase.into(), facts.into()]) {
-                crate::report::unraisable(thread, "Exception ignored while calling GC callback", callback, error);
+                crate::report::unraisable(
+                    thread,
+                    "Exception ignored while calling GC callback",
+                    callback,
+                    error,
+                );
             }
         }
         IS_ANNOUNCING.set(false);
@@ -80,7 +94,9 @@ impl Node {
     }
 
     fn add(self, amount: u32) {
-        self.header().count.set(self.header().count.get().wrapping_add(amount));
+        self.header()
+            .count
+            .set(self.header().count.get().wrapping_add(amount));
     }
 
     fn is_marked(self) -> bool {
@@ -91,7 +107,12 @@ impl Node {
         if self.header().shape().is_container() {
             // SAFETY: the object is live, and the view takes no count.
             let object = unsafe { Value::view(self.0.as_ptr() as u64) };
-            object.trace_contents(&mut |child| child.header().into_iter().for_each(|child| visit(Node(child.into()))));
+            object.trace_contents(&mut |child| {
+                child
+                    .header()
+                    .into_iter()
+                    .for_each(|child| visit(Node(child.into())))
+            });
         }
     }
 }
@@ -128,7 +149,11 @@ struct Marker {
 
 impl Marker {
     fn new(restored: u32) -> Self {
-        Self { restored, pipeline: Pipeline::default(), stack: Vec::new() }
+        Self {
+            restored,
+            pipeline: Pipeline::default(),
+            stack: Vec::new(),
+        }
     }
 
     #[inline(always)]
@@ -136,7 +161,8 @@ impl Marker {
         node.add(added);
         if !node.is_marked() {
             node.add(MARKED);
-            self.stack.extend(node.header().shape().is_container().then_some(node));
+            self.stack
+                .extend(node.header().shape().is_container().then_some(node));
         }
     }
 
@@ -146,7 +172,10 @@ impl Marker {
         self.reach(root, added);
         while let Some(node) = self.stack.pop() {
             node.for_each_child(|child| {
-                self.pipeline.pass(child).into_iter().for_each(|child| self.reach(child, self.restored))
+                self.pipeline
+                    .pass(child)
+                    .into_iter()
+                    .for_each(|child| self.reach(child, self.restored))
             });
         }
     }
@@ -164,7 +193,9 @@ pub fn objects(is_wanted: impl Fn(&crate::object::Shape) -> bool) -> Vec<Value> 
     cells::for_each_object(|object| {
         if is_wanted(Node(object).header().shape()) {
             // SAFETY: the object is live, since no release is in progress.
-            found.push(Value::clone(&*unsafe { Value::view(object.as_ptr() as u64) }));
+            found.push(Value::clone(&*unsafe {
+                Value::view(object.as_ptr() as u64)
+            }));
         }
     });
     found
@@ -183,10 +214,16 @@ pub fn collect(_thread: &mut Thread) -> usize {
 }
 
 fn free_unreachable() -> usize {
-    let for_each_node = |visit: &mut dyn FnMut(Node)| cells::for_each_object(|object| visit(Node(object)));
+    let for_each_node =
+        |visit: &mut dyn FnMut(Node)| cells::for_each_object(|object| visit(Node(object)));
     let (mut pipeline, mut marker, mut garbage) = (Pipeline::default(), Marker::new(1), Vec::new());
     for_each_node(&mut |node| {
-        node.for_each_child(|child| pipeline.pass(child).into_iter().for_each(|child| child.add(u32::MAX)))
+        node.for_each_child(|child| {
+            pipeline
+                .pass(child)
+                .into_iter()
+                .for_each(|child| child.add(u32::MAX))
+        })
     });
     std::iter::from_fn(|| pipeline.take()).for_each(|child| child.add(u32::MAX));
     for_each_node(&mut |node| {
@@ -202,7 +239,9 @@ fn free_unreachable() -> usize {
             garbage.push(node);
         }
     });
-    garbage.iter().for_each(|node| node.for_each_child(|child| child.add(1)));
+    garbage
+        .iter()
+        .for_each(|node| node.for_each_child(|child| child.add(1)));
 
     // What a finalizer can reach lives on until the next collection.
     let mut marker = Marker::new(0);
@@ -232,8 +271,14 @@ fn free_unreachable() -> usize {
     garbage.iter().for_each(|node| node.add(1));
     // SAFETY: only garbage refers to garbage, and all contents are dropped before any cell is freed.
     unsafe {
-        let sizes: Vec<_> = garbage.iter().map(|node| release::drop_contents(node.0, node.header().shape())).collect();
-        garbage.iter().zip(sizes).for_each(|(node, size)| cells::free(node.0, size));
+        let sizes: Vec<_> = garbage
+            .iter()
+            .map(|node| release::drop_contents(node.0, node.header().shape()))
+            .collect();
+        garbage
+            .iter()
+            .zip(sizes)
+            .for_each(|(node, size)| cells::free(node.0, size));
     }
     garbage.len()
 }

@@ -19,7 +19,10 @@ pub unsafe fn unmap_as_heap_grows(data: &'static [u8]) {
 
 pub(super) fn make_way_for(heap: usize) {
     let data = DATA.get().as_ptr_range();
-    let (start, end) = (data.start.addr().next_multiple_of(PAGE), data.end.addr() / PAGE * PAGE);
+    let (start, end) = (
+        data.start.addr().next_multiple_of(PAGE),
+        data.end.addr() / PAGE * PAGE,
+    );
     if start < end && heap > NEXT_TRY.get() {
         NEXT_TRY.set(heap + GROWTH);
         // SAFETY: these pages were never written, so the next read gets the same bytes from the file.

@@ -12,7 +12,9 @@ mod weak;
 
 pub use allocator::{Allocator, ensure_room};
 pub use audit::{audit, note_permanent};
-pub use collector::{announcing, callbacks, collect, is_collector_enabled, objects, referents, set_collector_enabled};
+pub use collector::{
+    announcing, callbacks, collect, is_collector_enabled, objects, referents, set_collector_enabled,
+};
 pub use mapped::unmap_as_heap_grows;
 pub use release::{destroy, is_finalized};
 pub use trace::{Trace, Visit};

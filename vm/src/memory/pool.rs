@@ -18,12 +18,20 @@ struct Spares {
     count: Cell<usize>,
 }
 
-static SPARES: Global<[Spares; MAX_WORDS + 1]> =
-    Global::new([const { Spares { first: Cell::new(None), count: Cell::new(0) } }; _]);
+static SPARES: Global<[Spares; MAX_WORDS + 1]> = Global::new(
+    [const {
+        Spares {
+            first: Cell::new(None),
+            count: Cell::new(0),
+        }
+    }; _],
+);
 
 /// Keeps no spares from here on, by saying that there are enough.
 pub(crate) fn close() {
-    SPARES.iter().for_each(|spares| spares.count.set(MAX_SPARES));
+    SPARES
+        .iter()
+        .for_each(|spares| spares.count.set(MAX_SPARES));
 }
 
 fn layout(words: usize) -> Layout {
@@ -37,9 +45,13 @@ pub(crate) fn take(words: usize) -> NonNull<usize> {
     fn fresh(words: usize) -> NonNull<usize> {
         assert!(words > 0);
         // SAFETY: the size is not zero.
-        NonNull::new(unsafe { alloc(layout(words)) }.cast()).unwrap_or_else(|| handle_alloc_error(layout(words)))
+        NonNull::new(unsafe { alloc(layout(words)) }.cast())
+            .unwrap_or_else(|| handle_alloc_error(layout(words)))
     }
-    let Some((spares, block)) = SPARES.get(words).and_then(|spares| Some((spares, spares.first.get()?))) else {
+    let Some((spares, block)) = SPARES
+        .get(words)
+        .and_then(|spares| Some((spares, spares.first.get()?)))
+    else {
         return fresh(words);
     };
     // SAFETY: `give_back` wrote the link.
@@ -54,7 +66,10 @@ pub(crate) fn take(words: usize) -> NonNull<usize> {
 pub(crate) unsafe fn give_back(block: NonNull<usize>, words: usize) {
     // SAFETY: the caller's promise.
     unsafe {
-        match SPARES.get(words).filter(|spares| spares.count.get() < MAX_SPARES) {
+        match SPARES
+            .get(words)
+            .filter(|spares| spares.count.get() < MAX_SPARES)
+        {
             Some(spares) => {
                 block.cast().write(spares.first.replace(Some(block)));
                 spares.count.update(|count| count + 1);
@@ -75,13 +90,24 @@ pub fn vector<T>(capacity: usize) -> Vec<T> {
         return Vec::new();
     }
     // SAFETY: the block has the layout of that many items.
-    unsafe { Vec::from_raw_parts(take(capacity * const { words_of::<T>() }).as_ptr().cast(), 0, capacity) }
+    unsafe {
+        Vec::from_raw_parts(
+            take(capacity * const { words_of::<T>() }).as_ptr().cast(),
+            0,
+            capacity,
+        )
+    }
 }
 
 #[inline(always)]
 pub fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Vec<T> {
     let mut made = vector(items.len());
-    let written = made.spare_capacity_mut().iter_mut().zip(items).map(|(room, item)| _ = room.write(item)).count();
+    let written = made
+        .spare_capacity_mut()
+        .iter_mut()
+        .zip(items)
+        .map(|(room, item)| _ = room.write(item))
+        .count();
     // SAFETY: that many have just been written.
     unsafe { made.set_len(written) };
     made

@@ -63,7 +63,11 @@ pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
 #[inline(always)]
 unsafe fn is_weakly_held(object: NonNull<Header>) -> bool {
     // SAFETY: the caller's promise.
-    unsafe { object.as_ref() }.shape().class().has_weak_references.get()
+    unsafe { object.as_ref() }
+        .shape()
+        .class()
+        .has_weak_references
+        .get()
 }
 
 /// # Safety
@@ -72,7 +76,9 @@ unsafe fn is_weakly_held(object: NonNull<Header>) -> bool {
 unsafe fn destroy_exact<T: Payload>(object: NonNull<Header>) {
     // SAFETY: the caller's promise.
     unsafe {
-        let size = cells::cell_size(size_of::<Obj<T>>() + object.cast::<Obj<T>>().as_ref().trailing_bytes());
+        let size = cells::cell_size(
+            size_of::<Obj<T>>() + object.cast::<Obj<T>>().as_ref().trailing_bytes(),
+        );
         object.cast::<Obj<T>>().drop_in_place();
         cells::free(object, size);
     }
@@ -154,7 +160,10 @@ pub(super) unsafe fn drop_contents(object: NonNull<Header>, shape: &Shape) -> us
 pub(crate) unsafe fn queue_finalizer(object: NonNull<Header>, shape: &Shape) -> bool {
     // SAFETY: the caller's promise; the view takes no count.
     let value = unsafe { Value::view(object.as_ptr() as u64) };
-    let wanted = shape.kind.needs_finalizer.map_or(shape.class().has_finalizer.get(), |needs| needs(&value))
+    let wanted = shape
+        .kind
+        .needs_finalizer
+        .map_or(shape.class().has_finalizer.get(), |needs| needs(&value))
         && FINALIZED.borrow_mut().insert(object);
     if wanted {
         ANY_FINALIZED.set(true);
@@ -165,5 +174,7 @@ pub(crate) unsafe fn queue_finalizer(object: NonNull<Header>, shape: &Shape) -> 
 }
 
 pub fn is_finalized(object: &Value) -> bool {
-    object.header().is_some_and(|header| FINALIZED.borrow().contains(&NonNull::from(header)))
+    object
+        .header()
+        .is_some_and(|header| FINALIZED.borrow().contains(&NonNull::from(header)))
 }

@@ -62,6 +62,8 @@ impl<A: Trace, B: Trace> Trace for (A, B) {
 /// Contents that are in use are left out, which makes them roots.
 impl<T: Trace> Trace for std::cell::RefCell<T> {
     fn trace(&self, visit: Visit) {
-        self.try_borrow().into_iter().for_each(|inner| inner.trace(visit));
+        self.try_borrow()
+            .into_iter()
+            .for_each(|inner| inner.trace(visit));
     }
 }

@@ -24,10 +24,20 @@ static TABLE: Late<HashMap<u64, Vec<usize>>> = Late::new();
 
 /// Clears the references to an object that is about to be freed, and queues their callbacks.
 pub(super) fn clear(target: u64) {
-    for address in TABLE.borrow_mut().remove(&target).into_iter().flatten().rev() {
+    for address in TABLE
+        .borrow_mut()
+        .remove(&target)
+        .into_iter()
+        .flatten()
+        .rev()
+    {
         // SAFETY: a reference leaves the table before it is freed.
-        let (reference, count) =
-            unsafe { (&*(address as *const Obj<WeakRef>), (*(address as *const crate::object::Header)).count.get()) };
+        let (reference, count) = unsafe {
+            (
+                &*(address as *const Obj<WeakRef>),
+                (*(address as *const crate::object::Header)).count.get(),
+            )
+        };
         reference.target.set(0);
         if !reference.callback.peek().is_none() && count > 0 {
             FINALIZER_QUEUE.borrow_mut().push_back(reference.into());
@@ -63,7 +73,9 @@ impl WeakRef {
     ) -> PyResult<Ref<Self>> {
         let is_plain = |callback: &Value| callback.is_none();
         let shareable = |known: &Value| {
-            known.to_ref::<Self>().filter(|other| known.class().is_built_in && is_plain(&other.callback.peek()))
+            known
+                .to_ref::<Self>()
+                .filter(|other| known.class().is_built_in && is_plain(&other.callback.peek()))
         };
         if class.is_exact()
             && callback.is_none_or(is_plain)
@@ -71,7 +83,11 @@ impl WeakRef {
         {
             return Ok(shared);
         } else if !target.class().allows_weak_references {
-            raise!(TypeError, "cannot create weak reference to '{}' object", target.type_name());
+            raise!(
+                TypeError,
+                "cannot create weak reference to '{}' object",
+                target.type_name()
+            );
         }
         target.class().watch_deaths();
         let reference = class.make(Self {
@@ -79,7 +95,11 @@ impl WeakRef {
             callback: Slot::new(callback.cloned()),
             hash: Cell::new(None),
         });
-        TABLE.borrow_mut().entry(target.bits()).or_default().push(reference.address());
+        TABLE
+            .borrow_mut()
+            .entry(target.bits())
+            .or_default()
+            .push(reference.address());
         Ok(reference)
     }
 
@@ -89,8 +109,14 @@ impl WeakRef {
     }
 
     fn __repr__(this: &Obj<Self>) -> String {
-        let state = this.__call__().map(|target| format!("to '{}' at {:#x}", target.type_name(), target.bits()));
-        format!("<weakref at {:#x}; {}>", this.address(), state.as_deref().unwrap_or("dead"))
+        let state = this
+            .__call__()
+            .map(|target| format!("to '{}' at {:#x}", target.type_name(), target.bits()));
+        format!(
+            "<weakref at {:#x}; {}>",
+            this.address(),
+            state.as_deref().unwrap_or("dead")
+        )
     }
 
     #[staticmethod]
@@ -126,9 +152,13 @@ impl WeakRef {
     }
 
     fn __eq__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
-        let Some(other) = other.downcast::<Self>() else { return Ok(Value::NOT_IMPLEMENTED) };
+        let Some(other) = other.downcast::<Self>() else {
+            return Ok(Value::NOT_IMPLEMENTED);
+        };
         this.__call__()
             .zip(other.__call__())
-            .map_or(Ok(other.is(this).into()), |(a, b)| ops::compare(thread, CompareOp::Eq, &a, &b))
+            .map_or(Ok(other.is(this).into()), |(a, b)| {
+                ops::compare(thread, CompareOp::Eq, &a, &b)
+            })
     }
 }

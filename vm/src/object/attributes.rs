@@ -9,36 +9,54 @@ impl Value {
     /// The words after the payload.
     #[inline]
     pub fn attribute_slots(&self) -> &[Slot] {
-        let Some(header) = self.header() else { return &[] };
+        let Some(header) = self.header() else {
+            return &[];
+        };
         let shape = header.shape();
         // SAFETY: `Ref::allocate` put `capacity` values there, and no change of shape alters that.
         unsafe {
-            std::slice::from_raw_parts((self.bits() as usize + (shape.kind.end)(header)) as *const Slot, shape.capacity)
+            std::slice::from_raw_parts(
+                (self.bits() as usize + (shape.kind.end)(header)) as *const Slot,
+                shape.capacity,
+            )
         }
     }
 
     /// How far an attribute's word is from the start of any object with this one's shape.
     pub fn attribute_offset(&self, index: usize) -> Option<usize> {
         let is_fixed = self.downcast::<crate::types::Tuple>().is_none();
-        is_fixed.then(|| std::ptr::from_ref(&self.attribute_slots()[index]) as usize - self.bits() as usize)
+        is_fixed.then(|| {
+            std::ptr::from_ref(&self.attribute_slots()[index]) as usize - self.bits() as usize
+        })
     }
 
     pub(crate) fn trace_contents(&self, visit: Visit) {
         let Some(header) = self.header() else { return };
         // SAFETY: the shape's kind is the payload's.
         unsafe { (header.shape().kind.trace)(header, visit) };
-        self.attribute_slots().iter().for_each(|slot| visit(&slot.peek()));
+        self.attribute_slots()
+            .iter()
+            .for_each(|slot| visit(&slot.peek()));
     }
 
     fn reshape(&self, shape: &Shape) {
-        self.header().expect("only objects have attributes").shape.set(shape.id);
+        self.header()
+            .expect("only objects have attributes")
+            .shape
+            .set(shape.id);
     }
 
     #[inline]
     pub fn own_attribute(&self, thread: &Thread, name: Name) -> Option<Value> {
         match self.shape() {
-            shape if shape.in_dict => self.dict_slot().peek().downcast::<Dict>()?.get_str(thread, name),
-            shape => shape.find(name).map(|index| self.attribute_slots()[index].get()),
+            shape if shape.in_dict => self
+                .dict_slot()
+                .peek()
+                .downcast::<Dict>()?
+                .get_str(thread, name),
+            shape => shape
+                .find(name)
+                .map(|index| self.attribute_slots()[index].get()),
         }
     }
 
@@ -60,18 +78,25 @@ impl Value {
     pub fn remove_own_attribute(&self, thread: &mut Thread, name: Name) -> bool {
         let shape = self.shape();
         let mut others = shape.names.iter().filter(|other| !other.is(name));
-        match shape
-            .find(name)
-            .and_then(|index| Some((index, others.try_fold(shape.without_names(), |rest, it| rest.with(it))?)))
-        {
+        match shape.find(name).and_then(|index| {
+            Some((
+                index,
+                others.try_fold(shape.without_names(), |rest, it| rest.with(it))?,
+            ))
+        }) {
             Some((index, rest)) => {
                 let slots = &self.attribute_slots()[index..];
                 slots[0].take();
-                slots.windows(2).for_each(|pair| pair[0].set(pair[1].take()));
+                slots
+                    .windows(2)
+                    .for_each(|pair| pair[0].set(pair[1].take()));
                 self.reshape(rest);
                 true
             }
-            None => self.attribute_dict(thread).remove_str(thread, name).is_some(),
+            None => self
+                .attribute_dict(thread)
+                .remove_str(thread, name)
+                .is_some(),
         }
     }
 
@@ -85,16 +110,25 @@ impl Value {
         let shape = self.shape();
         if !shape.in_dict {
             let dict = Dict::new();
-            for (name, slot) in shape.names.iter().zip(&self.attribute_slots()[shape.class().slot_count..]) {
+            for (name, slot) in shape
+                .names
+                .iter()
+                .zip(&self.attribute_slots()[shape.class().slot_count..])
+            {
                 dict.set_str(thread, name, slot.take());
             }
             self.set_attribute_dict(dict);
         }
-        self.dict_slot().peek().to_ref().expect("the shape says that it is a dict")
+        self.dict_slot()
+            .peek()
+            .to_ref()
+            .expect("the shape says that it is a dict")
     }
 
     pub fn set_attribute_dict(&self, dict: Ref<Dict>) {
-        self.attribute_slots()[self.class().slot_count..].iter().for_each(|slot| slot.set(Value::EMPTY));
+        self.attribute_slots()[self.class().slot_count..]
+            .iter()
+            .for_each(|slot| slot.set(Value::EMPTY));
         self.dict_slot().set(dict.into());
         if !self.shape().in_dict {
             self.reshape(self.shape().dict_form());

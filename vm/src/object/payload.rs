@@ -20,8 +20,14 @@ pub struct Header {
 }
 
 impl Header {
-    #[expect(clippy::declare_interior_mutable_const, reason = "it is only ever copied into cells")]
-    pub(crate) const FREE: Self = Self { count: Cell::new(0), shape: Cell::new(0) };
+    #[expect(
+        clippy::declare_interior_mutable_const,
+        reason = "it is only ever copied into cells"
+    )]
+    pub(crate) const FREE: Self = Self {
+        count: Cell::new(0),
+        shape: Cell::new(0),
+    };
 
     pub(crate) fn is_free(&self) -> bool {
         self.shape.get() == 0
@@ -125,7 +131,10 @@ impl NativeClass {
 
     #[inline]
     pub fn class(&'static self) -> &'static Obj<Class> {
-        self.made.get().copied().unwrap_or_else(|| Class::from_native(self))
+        self.made
+            .get()
+            .copied()
+            .unwrap_or_else(|| Class::from_native(self))
     }
 }
 
@@ -240,7 +249,10 @@ impl<T: Payload> Ref<T> {
     #[inline]
     pub fn of_class(class: &Obj<Class>, payload: T) -> Self {
         let shape = class.instance_shape();
-        assert!(std::ptr::eq(shape.kind, &T::native().kind), "`Subclass` checks the layout");
+        assert!(
+            std::ptr::eq(shape.kind, &T::native().kind),
+            "`Subclass` checks the layout"
+        );
         Self::allocate(shape.id, shape.capacity, payload)
     }
 
@@ -251,8 +263,15 @@ impl<T: Payload> Ref<T> {
         let cell = cells::allocate(cells::cell_size(end + 8 * attributes));
         // SAFETY: the cell is large enough for the object and its attributes, and is ours.
         unsafe {
-            cell.cast().write(Obj { header: Header { count: Cell::new(1), shape: Cell::new(shape) }, payload });
-            (0..attributes).for_each(|index| cell.byte_add(end).cast().add(index).write(Value::EMPTY));
+            cell.cast().write(Obj {
+                header: Header {
+                    count: Cell::new(1),
+                    shape: Cell::new(shape),
+                },
+                payload,
+            });
+            (0..attributes)
+                .for_each(|index| cell.byte_add(end).cast().add(index).write(Value::EMPTY));
             Self(Value::from_bits(cell.as_ptr() as u64), PhantomData)
         }
     }

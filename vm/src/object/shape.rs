@@ -38,7 +38,8 @@ pub struct Shape {
 
 /// Shapes are never freed. `TABLE` points at the elements of `ALL`.
 static ALL: Late<Vec<Option<&'static Shape>>> = Late::new();
-static TABLE: Global<Cell<*const Option<&'static Shape>>> = Global::new(Cell::new(std::ptr::null()));
+static TABLE: Global<Cell<*const Option<&'static Shape>>> =
+    Global::new(Cell::new(std::ptr::null()));
 
 /// Past this many different next attributes, objects are being used as dicts.
 const MAX_TRANSITIONS: usize = 16;
@@ -50,7 +51,11 @@ impl Shape {
         unsafe { TABLE.get().add(id as usize).read().unwrap_unchecked() }
     }
 
-    pub(crate) fn root(class: &'static Obj<Class>, fixed: Option<ShapeId>, capacity: usize) -> &'static Self {
+    pub(crate) fn root(
+        class: &'static Obj<Class>,
+        fixed: Option<ShapeId>,
+        capacity: usize,
+    ) -> &'static Self {
         Self::register(class, fixed, capacity, Vec::new(), false)
     }
 
@@ -64,8 +69,11 @@ impl Shape {
         let mut all = ALL.borrow_mut();
         let id = fixed.unwrap_or(shapes::FIRST_UNFIXED.max(all.len() as ShapeId));
         let kind = &class.layout.kind;
-        let may_finalize =
-            Cell::new(kind.needs_finalizer.is_some() || class.has_finalizer.get() || class.has_weak_references.get());
+        let may_finalize = Cell::new(
+            kind.needs_finalizer.is_some()
+                || class.has_finalizer.get()
+                || class.has_weak_references.get(),
+        );
         let (transitions, dict_form) = Default::default();
         let shape = &*Box::leak(Box::new(Self {
             id,
@@ -99,7 +107,10 @@ impl Shape {
     /// The index of the attribute's word.
     #[inline]
     pub fn find(&self, name: Name) -> Option<usize> {
-        self.names.iter().position(|known| known.is(name)).map(|position| self.class.slot_count + position)
+        self.names
+            .iter()
+            .position(|known| known.is(name))
+            .map(|position| self.class.slot_count + position)
     }
 
     /// The shape after adding an attribute, if there is room for it.
@@ -112,7 +123,13 @@ impl Shape {
         if is_full || self.in_dict || transitions.len() == MAX_TRANSITIONS {
             return None;
         }
-        let next = Self::register(self.class, None, self.capacity, [&self.names[..], &[name]].concat(), false);
+        let next = Self::register(
+            self.class,
+            None,
+            self.capacity,
+            [&self.names[..], &[name]].concat(),
+            false,
+        );
         transitions.push((name, next));
         Some(next)
     }
@@ -122,14 +139,19 @@ impl Shape {
     }
 
     pub(super) fn dict_form(&self) -> &'static Self {
-        self.dict_form.get_or_init(|| Self::register(self.class, None, self.capacity, Vec::new(), true))
+        self.dict_form
+            .get_or_init(|| Self::register(self.class, None, self.capacity, Vec::new(), true))
     }
 
     /// The same layout under another class, for assigning `__class__`.
     pub(super) fn of_class(&self, class: &'static Obj<Class>) -> &'static Self {
-        let fits =
-            |shape: &&Self| shape.capacity == self.capacity && shape.in_dict == self.in_dict && shape.names.is_empty();
+        let fits = |shape: &&Self| {
+            shape.capacity == self.capacity
+                && shape.in_dict == self.in_dict
+                && shape.names.is_empty()
+        };
         let known = class.shapes.borrow().iter().copied().find(fits);
-        known.unwrap_or_else(|| Self::register(class, None, self.capacity, Vec::new(), self.in_dict))
+        known
+            .unwrap_or_else(|| Self::register(class, None, self.capacity, Vec::new(), self.in_dict))
     }
 }

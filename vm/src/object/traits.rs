@@ -43,25 +43,50 @@ impl Class {
     #[cold]
     fn find_traits(&self, thread: &Thread) {
         let lacks = |name| matches!(constant(thread, self, name), Some(None));
-        let inherits =
-            |name, base| constant(thread, self, name).flatten().is_some_and(|it| ops::is_native_of(&it, base));
-        let comparisons =
-            || [CompareOp::Eq, CompareOp::Ne, CompareOp::Lt, CompareOp::Le].into_iter().flat_map(ops::comparison_names);
+        let inherits = |name, base| {
+            constant(thread, self, name)
+                .flatten()
+                .is_some_and(|it| ops::is_native_of(&it, base))
+        };
+        let comparisons = || {
+            [CompareOp::Eq, CompareOp::Ne, CompareOp::Lt, CompareOp::Le]
+                .into_iter()
+                .flat_map(ops::comparison_names)
+        };
         let mut traits = Traits::empty();
-        traits.set(Traits::GETS_PLAINLY, inherits(intern!("__getattribute__"), Object::class()));
-        traits.set(Traits::ALWAYS_TRUE, lacks(intern!("__bool__")) && lacks(intern!("__len__")));
-        traits.set(Traits::HASHES_BY_IDENTITY, inherits(intern!("__hash__"), Object::class()));
+        traits.set(
+            Traits::GETS_PLAINLY,
+            inherits(intern!("__getattribute__"), Object::class()),
+        );
+        traits.set(
+            Traits::ALWAYS_TRUE,
+            lacks(intern!("__bool__")) && lacks(intern!("__len__")),
+        );
+        traits.set(
+            Traits::HASHES_BY_IDENTITY,
+            inherits(intern!("__hash__"), Object::class()),
+        );
         traits.set(
             Traits::EQUALS_BY_IDENTITY,
-            inherits(intern!("__eq__"), Object::class()) && inherits(intern!("__ne__"), Object::class()),
+            inherits(intern!("__eq__"), Object::class())
+                && inherits(intern!("__ne__"), Object::class()),
         );
         let core = self.layout.class();
         let is_core = (shapes::INT..=shapes::LIST).contains(&self.layout.shape);
-        traits.set(Traits::COMPARES_AS_CORE, is_core && comparisons().all(|name| inherits(name, core)));
+        traits.set(
+            Traits::COMPARES_AS_CORE,
+            is_core && comparisons().all(|name| inherits(name, core)),
+        );
         let has = |name| matches!(constant(thread, self, name), Some(Some(_)));
-        traits.set(Traits::GETS_AND_SETS, has(intern!("__get__")) && has(intern!("__set__")));
+        traits.set(
+            Traits::GETS_AND_SETS,
+            has(intern!("__get__")) && has(intern!("__set__")),
+        );
         traits.set(Traits::NO_DESCRIPTOR, lacks(intern!("__get__")));
-        traits.set(Traits::HASHES_AS_CORE, is_core && inherits(intern!("__hash__"), core));
+        traits.set(
+            Traits::HASHES_AS_CORE,
+            is_core && inherits(intern!("__hash__"), core),
+        );
         self.traits.set((EPOCH.get(), traits));
     }
 }

@@ -92,8 +92,15 @@ impl Value {
     /// The sum or the difference of two tagged integers, without untagging them, if it fits.
     #[inline(always)]
     pub(crate) fn add_tagged(a: &Self, b: &Self, subtract: bool) -> Option<Self> {
-        let (a, doubled) = ((a.bits() | word::INT_TAG) as i64, (b.bits() & !word::INT_TAG) as i64);
-        let tagged = if subtract { a.checked_sub(doubled) } else { a.checked_add(doubled) };
+        let (a, doubled) = (
+            (a.bits() | word::INT_TAG) as i64,
+            (b.bits() & !word::INT_TAG) as i64,
+        );
+        let tagged = if subtract {
+            a.checked_sub(doubled)
+        } else {
+            a.checked_add(doubled)
+        };
         // SAFETY: the result is odd, so it is a tagged integer.
         tagged.map(|tagged| unsafe { Self::from_bits(tagged as u64) })
     }
@@ -136,7 +143,16 @@ impl Value {
             None if self.bits() & word::DOUBLE_TAG != 0 => shapes::FLOAT,
             None => {
                 use shapes::{BOOL, ELLIPSIS, NONE, NOT_IMPLEMENTED};
-                [NONE, NONE, BOOL, BOOL, NOT_IMPLEMENTED, ELLIPSIS, NONE, NONE][(self.bits() >> 3 & 7) as usize]
+                [
+                    NONE,
+                    NONE,
+                    BOOL,
+                    BOOL,
+                    NOT_IMPLEMENTED,
+                    ELLIPSIS,
+                    NONE,
+                    NONE,
+                ][(self.bits() >> 3 & 7) as usize]
             }
         }
     }
@@ -162,17 +178,22 @@ impl Value {
     /// The object, if it is of one of the core classes and not of a subclass.
     #[inline(always)]
     pub fn exact<T: Payload>(&self) -> Option<&Obj<T>> {
-        let header = self.header().filter(|header| header.shape.get() == T::SHAPE)?;
+        let header = self
+            .header()
+            .filter(|header| header.shape.get() == T::SHAPE)?;
         // SAFETY: only objects with this payload get its shape.
         Some(unsafe { NonNull::from(header).cast().as_ref() })
     }
 
     #[inline(always)]
     pub fn downcast<T: Payload>(&self) -> Option<&Obj<T>> {
-        let is_ours =
-            |header: &&Header| header.shape.get() == T::SHAPE || std::ptr::eq(header.shape().kind, &T::native().kind);
+        let is_ours = |header: &&Header| {
+            header.shape.get() == T::SHAPE || std::ptr::eq(header.shape().kind, &T::native().kind)
+        };
         // SAFETY: a shape's kind says which payload its objects have.
-        self.header().filter(is_ours).map(|header| unsafe { NonNull::from(header).cast().as_ref() })
+        self.header()
+            .filter(is_ours)
+            .map(|header| unsafe { NonNull::from(header).cast().as_ref() })
     }
 
     pub fn to_ref<T: Payload>(&self) -> Option<Ref<T>> {
@@ -214,7 +235,10 @@ impl From<i64> for Value {
     #[inline(always)]
     fn from(int: i64) -> Self {
         // SAFETY: a tagged integer needs no count.
-        word::tag_int(int).map_or_else(|| Int::boxed(int.into()), |bits| unsafe { Self::from_bits(bits) })
+        word::tag_int(int).map_or_else(
+            || Int::boxed(int.into()),
+            |bits| unsafe { Self::from_bits(bits) },
+        )
     }
 }
 
@@ -229,7 +253,10 @@ impl From<f64> for Value {
     #[inline(always)]
     fn from(float: f64) -> Self {
         // SAFETY: a tagged float needs no count.
-        word::tag_double(float).map_or_else(|| Float::boxed(float), |bits| unsafe { Self::from_bits(bits) })
+        word::tag_double(float).map_or_else(
+            || Float::boxed(float),
+            |bits| unsafe { Self::from_bits(bits) },
+        )
     }
 }
 

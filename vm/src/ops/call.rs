@@ -37,7 +37,10 @@ fn call_object(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
 /// Whether calling this starts in Rust, so that there is no frame for the interpreter to enter.
 #[inline]
 pub(crate) fn runs_natively(callee: &Value) -> bool {
-    callee.exact::<Class>().is_some_and(|class| class.is_built_in) || callee.shape_id() == shapes::BUILTIN_METHOD
+    callee
+        .exact::<Class>()
+        .is_some_and(|class| class.is_built_in)
+        || callee.shape_id() == shapes::BUILTIN_METHOD
 }
 
 #[inline(always)]
@@ -55,7 +58,12 @@ pub fn call_found(thread: &mut Thread, method: Value, receiver: &Value, args: Ar
 }
 
 /// Calls a special method, if the receiver's class has it.
-pub fn call_special(thread: &mut Thread, receiver: &Value, name: Name, args: &[Value]) -> PyResult<Option<Value>> {
+pub fn call_special(
+    thread: &mut Thread,
+    receiver: &Value,
+    name: Name,
+    args: &[Value],
+) -> PyResult<Option<Value>> {
     receiver
         .class()
         .lookup(thread, name)
@@ -76,7 +84,9 @@ pub fn construct(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResul
         match class.instance_shape().id {
             shapes::TYPE => return Ok(only.class().into()),
             shapes::STR => return ops::str(thread, only).map(Value::from),
-            shapes::INT if let Some(int) = crate::builtins::short_numeral(only) => return Ok(int.into()),
+            shapes::INT if let Some(int) = crate::builtins::short_numeral(only) => {
+                return Ok(int.into());
+            }
             shapes::TUPLE if let Some(list) = only.exact::<List>() => {
                 return Ok(Tuple::new(list.items(thread).iter().cloned()).into());
             }
@@ -86,16 +96,29 @@ pub fn construct(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResul
     if class.is_built_in && !class.is(Class::class()) {
         return construct_built_in(thread, class, args);
     }
-    let new = class.lookup(thread, intern!("__new__")).expect("`object` has one");
-    let new = if new.exact::<Native>().is_some() { new } else { ops::bind(thread, new, None, class.forever())? };
+    let new = class
+        .lookup(thread, intern!("__new__"))
+        .expect("`object` has one");
+    let new = if new.exact::<Native>().is_some() {
+        new
+    } else {
+        ops::bind(thread, new, None, class.forever())?
+    };
     let instance = call_on(thread, &new, &class.view(), args)?;
     initialize(thread, class, &instance, args).map(|()| instance)
 }
 
 /// What `type.__call__` does with the result of `__new__`.
-pub(crate) fn initialize(thread: &mut Thread, class: &Obj<Class>, instance: &Value, args: Args) -> PyResult<()> {
-    let init =
-        instance.class().lookup(thread, intern!("__init__")).filter(|init| !ops::is_native_of(init, Object::class()));
+pub(crate) fn initialize(
+    thread: &mut Thread,
+    class: &Obj<Class>,
+    instance: &Value,
+    args: Args,
+) -> PyResult<()> {
+    let init = instance
+        .class()
+        .lookup(thread, intern!("__init__"))
+        .filter(|init| !ops::is_native_of(init, Object::class()));
     match init.filter(|_| instance.is_instance(class)) {
         Some(init) => check_init_result(&call_found(thread, init, instance, args)?),
         None => Ok(()),
@@ -103,7 +126,11 @@ pub(crate) fn initialize(thread: &mut Thread, class: &Obj<Class>, instance: &Val
 }
 
 fn construct_built_in(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResult {
-    let native = |name| class.lookup(thread, name).and_then(|method| Some(method.exact::<Native>()?.def));
+    let native = |name| {
+        class
+            .lookup(thread, name)
+            .and_then(|method| Some(method.exact::<Native>()?.def))
+    };
     let &(new, init) = class.constructors.get_or_init(|| {
         (
             native(intern!("__new__")).expect("`object` has one"),
@@ -112,18 +139,32 @@ fn construct_built_in(thread: &mut Thread, class: &Obj<Class>, args: Args) -> Py
     });
     let instance = args.with_first(&class.view(), |args| new.invoke(thread, args))?;
     let init = init.filter(|_| instance.is_instance(class));
-    init.map_or(Ok(Value::NONE), |init| args.with_first(&instance, |args| init.invoke(thread, args))).map(|_| instance)
+    init.map_or(Ok(Value::NONE), |init| {
+        args.with_first(&instance, |args| init.invoke(thread, args))
+    })
+    .map(|_| instance)
 }
 
 pub(crate) fn check_init_result(result: &Value) -> PyResult<()> {
     if !result.is_none() {
-        raise!(TypeError, "__init__() should return None, not '{}'", result.type_name());
+        raise!(
+            TypeError,
+            "__init__() should return None, not '{}'",
+            result.type_name()
+        );
     }
     Ok(())
 }
 
-pub fn call_unpacking(thread: &mut Thread, callee: &Value, positional: &Value, keywords: Option<&Value>) -> PyResult {
-    unpacking(thread, callee, positional, keywords, |thread, args| call_with(thread, callee, args))
+pub fn call_unpacking(
+    thread: &mut Thread,
+    callee: &Value,
+    positional: &Value,
+    keywords: Option<&Value>,
+) -> PyResult {
+    unpacking(thread, callee, positional, keywords, |thread, args| {
+        call_with(thread, callee, args)
+    })
 }
 
 /// Lends the arguments of `callee(*positional, **keywords)`, where `keywords` is a dict.
@@ -137,7 +178,9 @@ pub(crate) fn unpacking<R>(
     let keywords = keywords.filter(|keywords| ops::plain_length(thread, keywords) != Some(0));
     if let Some(values) = positional.exact::<Tuple>().filter(|_| keywords.is_none()) {
         return with(thread, Args::new(values));
-    } else if ops::plain_items(thread, positional).is_none() && !ops::is_iterable(thread, positional) {
+    } else if ops::plain_items(thread, positional).is_none()
+        && !ops::is_iterable(thread, positional)
+    {
         raise!(
             TypeError,
             "{} argument after * must be an iterable, not {}",
@@ -145,14 +188,26 @@ pub(crate) fn unpacking<R>(
             positional.type_name()
         );
     }
-    let named = keywords.and_then(Value::downcast::<Dict>).map(|dict| dict.snapshot(thread)).unwrap_or_default();
+    let named = keywords
+        .and_then(Value::downcast::<Dict>)
+        .map(|dict| dict.snapshot(thread))
+        .unwrap_or_default();
     let mut values = ops::collect(thread, positional)?;
-    if named.iter().any(|(name, _)| name.downcast::<Str>().is_none()) {
+    if named
+        .iter()
+        .any(|(name, _)| name.downcast::<Str>().is_none())
+    {
         raise!(TypeError, "keywords must be strings");
     }
     let names = (!named.is_empty()).then(|| Tuple::new(named.iter().map(|(name, _)| name.clone())));
     values.extend(named.into_iter().map(|(_, value)| value));
-    with(thread, Args { values: &values, names: names.as_deref() })
+    with(
+        thread,
+        Args {
+            values: &values,
+            names: names.as_deref(),
+        },
+    )
 }
 
 pub(crate) fn describe_callee(thread: &mut Thread, callee: &Value) -> PyResult<String> {
@@ -162,5 +217,9 @@ pub(crate) fn describe_callee(thread: &mut Thread, callee: &Value) -> PyResult<S
     let module = ops::find_attr(thread, callee, intern!("__module__"))?
         .map(|module| ops::plain_str(&module))
         .filter(|module| module != "builtins");
-    Ok(format!("{}{}()", module.map(|module| module + ".").unwrap_or_default(), ops::plain_str(&name)))
+    Ok(format!(
+        "{}{}()",
+        module.map(|module| module + ".").unwrap_or_default(),
+        ops::plain_str(&name)
+    ))
 }

@@ -42,8 +42,15 @@ fn distinct_but_equal(a: &Value, b: &Value, depth: u32) -> Option<bool> {
     /// Deeper tuples are left to `equal`, which checks the stack.
     const MAX_DEPTH: u32 = 4;
     fn items(value: &Value) -> Option<&[Value]> {
-        let named = || value.downcast::<Tuple>().filter(|_| value.class().is_known_to_have(Traits::COMPARES_AS_CORE));
-        value.exact::<Tuple>().or_else(named).map(|tuple| tuple.items())
+        let named = || {
+            value
+                .downcast::<Tuple>()
+                .filter(|_| value.class().is_known_to_have(Traits::COMPARES_AS_CORE))
+        };
+        value
+            .exact::<Tuple>()
+            .or_else(named)
+            .map(|tuple| tuple.items())
     }
     if let Some((a, b)) = a.exact::<Str>().zip(b.exact::<Str>()) {
         return Some(a.equals(b));
@@ -51,7 +58,9 @@ fn distinct_but_equal(a: &Value, b: &Value, depth: u32) -> Option<bool> {
         && let Some(b) = items(b)
     {
         for (a, b) in a.iter().zip(b).filter(|(a, b)| !a.is(b)) {
-            if a.bits() & b.bits() & 1 != 0 || !(depth < MAX_DEPTH).then(|| distinct_but_equal(a, b, depth + 1))?? {
+            if a.bits() & b.bits() & 1 != 0
+                || !(depth < MAX_DEPTH).then(|| distinct_but_equal(a, b, depth + 1))??
+            {
                 return Some(false);
             }
         }
@@ -59,8 +68,10 @@ fn distinct_but_equal(a: &Value, b: &Value, depth: u32) -> Option<bool> {
     } else if let Some((a, b)) = a.exact::<Bytes>().zip(b.exact::<Bytes>()) {
         return Some(a.0 == b.0);
     }
-    (a.shape_id() <= shapes::TUPLE && b.shape_id() <= shapes::TUPLE)
-        .then(|| a.shape_id().max(b.shape_id()) <= shapes::BOOL && number::order(a, b) == Some(Some(Ordering::Equal)))
+    (a.shape_id() <= shapes::TUPLE && b.shape_id() <= shapes::TUPLE).then(|| {
+        a.shape_id().max(b.shape_id()) <= shapes::BOOL
+            && number::order(a, b) == Some(Some(Ordering::Equal))
+    })
 }
 
 /// `a is b or a == b`.
@@ -78,13 +89,18 @@ pub fn plain_order(a: &Value, b: &Value) -> Option<Ordering> {
             return Some((a.bits() as i64).cmp(&(b.bits() as i64)));
         }
         match a.exact::<Str>() {
-            Some(a) => {
-                b.exact::<Str>().map(|b| a.bytes().next().cmp(&b.bytes().next()).then_with(|| a.as_str().cmp(b)))
-            }
+            Some(a) => b.exact::<Str>().map(|b| {
+                a.bytes()
+                    .next()
+                    .cmp(&b.bytes().next())
+                    .then_with(|| a.as_str().cmp(b))
+            }),
             None => number::inline_floats(a, b).and_then(|(a, b)| a.partial_cmp(&b)),
         }
     }
-    let Some((a, b)) = a.exact::<Tuple>().zip(b.exact::<Tuple>()) else { return of_scalars(a, b) };
+    let Some((a, b)) = a.exact::<Tuple>().zip(b.exact::<Tuple>()) else {
+        return of_scalars(a, b);
+    };
     for (a, b) in a.iter().zip(b.iter()).filter(|(a, b)| !a.is(b)) {
         let order = of_scalars(a, b).or_else(|| of_inner_tuples(a, b))?;
         if order.is_ne() {
@@ -95,8 +111,14 @@ pub fn plain_order(a: &Value, b: &Value) -> Option<Ordering> {
 
     fn of_inner_tuples(a: &Value, b: &Value) -> Option<Ordering> {
         let (a, b) = a.exact::<Tuple>().zip(b.exact::<Tuple>())?;
-        let mut orders = a.iter().zip(b.iter()).filter(|(a, b)| !a.is(b)).map(|(a, b)| of_scalars(a, b));
-        orders.find(|order| *order != Some(Ordering::Equal)).unwrap_or(Some(a.len().cmp(&b.len())))
+        let mut orders = a
+            .iter()
+            .zip(b.iter())
+            .filter(|(a, b)| !a.is(b))
+            .map(|(a, b)| of_scalars(a, b));
+        orders
+            .find(|order| *order != Some(Ordering::Equal))
+            .unwrap_or(Some(a.len().cmp(&b.len())))
     }
 }
 
@@ -121,13 +143,17 @@ pub fn holds(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyResu
         return contains(thread, b, a).map(|is_in| is_in == (op == CompareOp::In));
     } else if let Some(answer) = plainly_holds(op, a, b) {
         return Ok(answer);
-    } else if let Some((a, b)) =
-        a.plain_set().zip(b.plain_set()).filter(|_| !matches!(op, CompareOp::Is | CompareOp::IsNot))
+    } else if let Some((a, b)) = a
+        .plain_set()
+        .zip(b.plain_set())
+        .filter(|_| !matches!(op, CompareOp::Is | CompareOp::IsNot))
     {
         return a.compare(thread, op, b);
     }
     let result = compare(thread, op, a, b)?;
-    result.as_bool().map_or_else(|| ops::truth(thread, &result), Ok)
+    result
+        .as_bool()
+        .map_or_else(|| ops::truth(thread, &result), Ok)
 }
 
 /// The comparison of two sequences whose first unequal items are these.
@@ -140,7 +166,12 @@ fn first_difference(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) ->
 }
 
 /// The comparison of numbers, strings, tuples and lists. `None` if they are not of one such kind.
-pub fn compare_built_ins(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyResult<Option<Value>> {
+pub fn compare_built_ins(
+    thread: &mut Thread,
+    op: CompareOp,
+    a: &Value,
+    b: &Value,
+) -> PyResult<Option<Value>> {
     if let Some((a, b)) = a.downcast::<Tuple>().zip(b.downcast::<Tuple>()) {
         thread.check_stack()?;
         for (a, b) in a.iter().zip(b.iter()) {
@@ -157,16 +188,23 @@ pub fn compare_built_ins(thread: &mut Thread, op: CompareOp, a: &Value, b: &Valu
     {
         return Ok(Some(satisfies(op, order).into()));
     }
-    let lengths =
-        |thread: &Thread| ops::items(thread, a).zip(ops::items(thread, b)).map(|(a, b)| a.len().cmp(&b.len()));
+    let lengths = |thread: &Thread| {
+        ops::items(thread, a)
+            .zip(ops::items(thread, b))
+            .map(|(a, b)| a.len().cmp(&b.len()))
+    };
     let is_equality = matches!(op, CompareOp::Eq | CompareOp::Ne);
-    let Some(by_length) = lengths(thread).filter(|_| std::ptr::eq(a.class().layout, b.class().layout)) else {
+    let Some(by_length) =
+        lengths(thread).filter(|_| std::ptr::eq(a.class().layout, b.class().layout))
+    else {
         return Ok(None);
     };
     thread.check_stack()?;
     for index in (0..).take_while(|_| !is_equality || by_length.is_eq()) {
         let item = |sequence| ops::items(thread, sequence)?.get(index).cloned();
-        let Some((a, b)) = item(a).zip(item(b)) else { break };
+        let Some((a, b)) = item(a).zip(item(b)) else {
+            break;
+        };
         if !equal(thread, &a, &b)? {
             return first_difference(thread, op, &a, &b).map(Some);
         }
@@ -190,22 +228,31 @@ fn is_compared_by_identity(thread: &Thread, a: &Value, b: &Value) -> bool {
 pub fn compare(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyResult {
     match op {
         CompareOp::Is | CompareOp::IsNot => return Ok((a.is(b) == (op == CompareOp::Is)).into()),
-        CompareOp::In | CompareOp::NotIn => return Ok((contains(thread, b, a)? == (op == CompareOp::In)).into()),
-        CompareOp::Eq | CompareOp::Ne if is_compared_by_identity(thread, a, b) => return by_identity(op, a, b),
+        CompareOp::In | CompareOp::NotIn => {
+            return Ok((contains(thread, b, a)? == (op == CompareOp::In)).into());
+        }
+        CompareOp::Eq | CompareOp::Ne if is_compared_by_identity(thread, a, b) => {
+            return by_identity(op, a, b);
+        }
         _ if is_core(thread, a) && is_core(thread, b) => {
             if let Some(result) = compare_built_ins(thread, op, a, b)? {
                 return Ok(result);
             }
         }
         _ => {
-            if let Some(answer) = a.plain_set().zip(b.plain_set()).map(|(a, b)| a.compare(thread, op, b)) {
+            if let Some(answer) = a
+                .plain_set()
+                .zip(b.plain_set())
+                .map(|(a, b)| a.compare(thread, op, b))
+            {
                 return answer.map(Value::from);
             }
         }
     }
     let [forward, reflected] = comparison_names(op);
     if !right_goes_first(a, b) {
-        return attempt(thread, a, forward, b)?.map_or_else(|| compare_reflected(thread, op, a, b), Ok);
+        return attempt(thread, a, forward, b)?
+            .map_or_else(|| compare_reflected(thread, op, a, b), Ok);
     }
     match attempt(thread, b, reflected, a)? {
         Some(result) => Ok(result),
@@ -232,8 +279,16 @@ fn right_goes_first(a: &Value, b: &Value) -> bool {
 
 /// The Python function that [`compare`] would call, if only [`compare_reflected`] can follow it.
 #[inline]
-pub fn leading_comparison(thread: &Thread, op: CompareOp, a: &Value, b: &Value) -> Option<Ref<Function>> {
-    let is_rich = !matches!(op, CompareOp::Is | CompareOp::IsNot | CompareOp::In | CompareOp::NotIn);
+pub fn leading_comparison(
+    thread: &Thread,
+    op: CompareOp,
+    a: &Value,
+    b: &Value,
+) -> Option<Ref<Function>> {
+    let is_rich = !matches!(
+        op,
+        CompareOp::Is | CompareOp::IsNot | CompareOp::In | CompareOp::NotIn
+    );
     (is_rich && !a.class().is_built_in && !right_goes_first(a, b))
         .then(|| crate::eval::plan::special(thread, a, comparison_names(op)[0]))?
 }
@@ -246,7 +301,10 @@ pub fn compare_reflected(thread: &mut Thread, op: CompareOp, a: &Value, b: &Valu
 fn by_identity(op: CompareOp, a: &Value, b: &Value) -> PyResult {
     if !matches!(op, CompareOp::Eq | CompareOp::Ne) {
         let (symbol, left, right) = (op.symbol(), a.type_name(), b.type_name());
-        raise!(TypeError, "'{symbol}' not supported between instances of '{left}' and '{right}'");
+        raise!(
+            TypeError,
+            "'{symbol}' not supported between instances of '{left}' and '{right}'"
+        );
     }
     Ok((a.is(b) == (op == CompareOp::Eq)).into())
 }
@@ -260,12 +318,21 @@ pub fn contains(thread: &mut Thread, container: &Value, item: &Value) -> PyResul
         return Ok(crate::builtins::search(thread, container, item, 0..usize::MAX)?.is_some());
     } else if container.exact::<Str>().is_some() {
         return crate::builtins::Sequence::__contains__(thread, container, item);
-    } else if let Some(answer) =
-        ops::call_special(thread, container, intern!("__contains__"), std::slice::from_ref(item))?
-    {
+    } else if let Some(answer) = ops::call_special(
+        thread,
+        container,
+        intern!("__contains__"),
+        std::slice::from_ref(item),
+    )? {
         return ops::truth(thread, &answer);
     } else if !ops::is_iterable(thread, container) {
-        raise!(TypeError, "argument of type '{}' is not a container or iterable", container.type_name());
+        raise!(
+            TypeError,
+            "argument of type '{}' is not a container or iterable",
+            container.type_name()
+        );
     }
-    ops::find(thread, container, |thread, candidate| equal(thread, &candidate, item))
+    ops::find(thread, container, |thread, candidate| {
+        equal(thread, &candidate, item)
+    })
 }

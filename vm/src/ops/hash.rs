@@ -52,12 +52,21 @@ pub(crate) fn text_hash(text: &str) -> u64 {
         0x100..0x1_0000 => 2,
         _ => 4,
     };
-    bytes_hash(&text.chars().flat_map(|c| code_point(c).to_le_bytes().into_iter().take(width)).collect::<Vec<_>>())
+    bytes_hash(
+        &text
+            .chars()
+            .flat_map(|c| code_point(c).to_le_bytes().into_iter().take(width))
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// -1 is not a hash.
 fn signed(magnitude: u64, is_negative: bool) -> u64 {
-    if is_negative && magnitude != 0 { magnitude.max(2).wrapping_neg() } else { magnitude }
+    if is_negative && magnitude != 0 {
+        magnitude.max(2).wrapping_neg()
+    } else {
+        magnitude
+    }
 }
 
 /// The hash of a number or a string, whatever its class.
@@ -70,33 +79,56 @@ pub fn scalar_hash(value: &Value) -> Option<u64> {
             signed(int.unsigned_abs() % MODULUS, int < 0)
         });
     }
-    value.downcast::<Str>().map(|text| text.hash()).or_else(|| match value.as_float() {
-        Some(float) if float.is_nan() => Some(identity_hash(value)),
-        Some(float) if float.is_infinite() => Some(signed(314_159, float < 0.0)),
-        Some(float) => {
-            let (mantissa, exponent) = ops::number::decompose(float);
-            let scaled = u128::from(mantissa.unsigned_abs()) << exponent.rem_euclid(61);
-            Some(signed((scaled % u128::from(MODULUS)) as u64, mantissa < 0))
-        }
-        None => value.as_int().map(|int| signed((&*int).unsigned_abs() % MODULUS, *int < IBig::ZERO)),
-    })
+    value
+        .downcast::<Str>()
+        .map(|text| text.hash())
+        .or_else(|| match value.as_float() {
+            Some(float) if float.is_nan() => Some(identity_hash(value)),
+            Some(float) if float.is_infinite() => Some(signed(314_159, float < 0.0)),
+            Some(float) => {
+                let (mantissa, exponent) = ops::number::decompose(float);
+                let scaled = u128::from(mantissa.unsigned_abs()) << exponent.rem_euclid(61);
+                Some(signed((scaled % u128::from(MODULUS)) as u64, mantissa < 0))
+            }
+            None => value
+                .as_int()
+                .map(|int| signed((&*int).unsigned_abs() % MODULUS, *int < IBig::ZERO)),
+        })
 }
 
 pub fn identity_hash(value: &Value) -> u64 {
-    if value.is_none() { 0xFCA8_6420 } else { value.bits().rotate_right(4) & MODULUS }
+    if value.is_none() {
+        0xFCA8_6420
+    } else {
+        value.bits().rotate_right(4) & MODULUS
+    }
 }
 
 /// xxHash over the items' hashes.
 #[inline]
-pub fn tuple_hash<E>(items: &[Value], mut hash: impl FnMut(&Value) -> Result<u64, E>) -> Result<u64, E> {
-    const PRIMES: [u64; 3] = [11_400_714_785_074_694_791, 14_029_467_366_897_019_727, 2_870_177_450_012_600_261];
+pub fn tuple_hash<E>(
+    items: &[Value],
+    mut hash: impl FnMut(&Value) -> Result<u64, E>,
+) -> Result<u64, E> {
+    const PRIMES: [u64; 3] = [
+        11_400_714_785_074_694_791,
+        14_029_467_366_897_019_727,
+        2_870_177_450_012_600_261,
+    ];
     let mix = |state: u64, lane: u64| {
-        state.wrapping_add(lane.wrapping_mul(PRIMES[1])).rotate_left(31).wrapping_mul(PRIMES[0])
+        state
+            .wrapping_add(lane.wrapping_mul(PRIMES[1]))
+            .rotate_left(31)
+            .wrapping_mul(PRIMES[0])
     };
-    let state = items.iter().try_fold(PRIMES[2], |state, item| hash(item).map(|lane| mix(state, lane)))?;
-    Ok(Some(state.wrapping_add(items.len() as u64 ^ PRIMES[2] ^ 3_527_539))
-        .filter(|&hash| hash != u64::MAX)
-        .unwrap_or(1_546_275_796))
+    let state = items.iter().try_fold(PRIMES[2], |state, item| {
+        hash(item).map(|lane| mix(state, lane))
+    })?;
+    Ok(
+        Some(state.wrapping_add(items.len() as u64 ^ PRIMES[2] ^ 3_527_539))
+            .filter(|&hash| hash != u64::MAX)
+            .unwrap_or(1_546_275_796),
+    )
 }
 
 /// The hash of anything that can be a constant.
@@ -104,7 +136,9 @@ pub(crate) fn plain_hash(value: &Value) -> Option<u64> {
     match value.exact::<Tuple>() {
         Some(tuple) => tuple_hash(tuple, |item| plain_hash(item).ok_or(())).ok(),
         None if let Some(bytes) = value.downcast::<Bytes>() => Some(bytes_hash(&bytes.0)),
-        None if let Some(complex) = value.downcast::<Complex>() => Some(Complex::__hash__(complex) as u64),
+        None if let Some(complex) = value.downcast::<Complex>() => {
+            Some(Complex::__hash__(complex) as u64)
+        }
         None => scalar_hash(value).or_else(|| Some(identity_hash(value))),
     }
 }
@@ -112,7 +146,9 @@ pub(crate) fn plain_hash(value: &Value) -> Option<u64> {
 #[inline(always)]
 pub fn hash(thread: &mut Thread, value: &Value) -> PyResult<u64> {
     match (value.small_int(), value.exact::<Str>()) {
-        (Some(int @ -0x1000_0000_0000_0000..0x1000_0000_0000_0000), _) => Ok((int - i64::from(int == -1)) as u64),
+        (Some(int @ -0x1000_0000_0000_0000..0x1000_0000_0000_0000), _) => {
+            Ok((int - i64::from(int == -1)) as u64)
+        }
         (_, Some(text)) => Ok(text.hash()),
         _ => hash_object(thread, value),
     }
@@ -126,14 +162,21 @@ fn hash_object(thread: &mut Thread, value: &Value) -> PyResult<u64> {
     } else if value.class().has(thread, Traits::HASHES_BY_IDENTITY) {
         return Ok(identity_hash(value));
     } else if value.class().has(thread, Traits::HASHES_AS_CORE) {
-        return value
-            .downcast::<Tuple>()
-            .map_or_else(|| Ok(scalar_hash(value).unwrap_or_default()), |tuple| tuple.hash(thread));
+        return value.downcast::<Tuple>().map_or_else(
+            || Ok(scalar_hash(value).unwrap_or_default()),
+            |tuple| tuple.hash(thread),
+        );
     } else if let Some(bytes) = value.exact::<Bytes>() {
         return Ok(bytes_hash(&bytes.0));
     }
-    let result = match value.class().lookup(thread, intern!("__hash__")).filter(|method| !method.is_none()) {
-        Some(method) if ops::is_native_of(&method, Object::class()) => return Ok(identity_hash(value)),
+    let result = match value
+        .class()
+        .lookup(thread, intern!("__hash__"))
+        .filter(|method| !method.is_none())
+    {
+        Some(method) if ops::is_native_of(&method, Object::class()) => {
+            return Ok(identity_hash(value));
+        }
         Some(method) => ops::call_found(thread, method, value, Args::new(&[]))?,
         None => raise!(TypeError, "unhashable type: '{}'", value.type_name()),
     };
@@ -153,7 +196,10 @@ pub fn hash_key(thread: &mut Thread, key: &Value, role: &str) -> PyResult<u64> {
             return error;
         }
         let reason = ops::plain_str(&error.0.carried());
-        Exc::TypeError.error(format!("cannot use '{}' as a {role} ({reason})", key.type_name()))
+        Exc::TypeError.error(format!(
+            "cannot use '{}' as a {role} ({reason})",
+            key.type_name()
+        ))
     }
     match hash(thread, key) {
         Ok(hash) => Ok(hash),

@@ -19,12 +19,18 @@ iterator!(Indexer, "iterator", [sequence], natives: &[crate::builtins::Indexed::
 
 impl Indexer {
     pub fn forward(sequence: Value) -> Self {
-        Self { sequence: Slot::new(sequence), index: Cell::new(0), step: 1 }
+        Self {
+            sequence: Slot::new(sequence),
+            index: Cell::new(0),
+            step: 1,
+        }
     }
 
     pub(crate) fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         let (index, sequence) = (self.index.get(), self.sequence.get());
-        let Some(after) = index.checked_add(self.step) else { raise!(OverflowError, "iter index too large") };
+        let Some(after) = index.checked_add(self.step) else {
+            raise!(OverflowError, "iter index too large")
+        };
         let item = match (index >= 0 && !sequence.is_empty())
             .then(|| ops::get_item(thread, &sequence, &index.into()))
             .transpose()
@@ -42,7 +48,9 @@ impl Indexer {
 }
 
 pub fn is_iterable(thread: &Thread, value: &Value) -> bool {
-    [intern!("__iter__"), intern!("__getitem__")].into_iter().any(|name| value.class().lookup(thread, name).is_some())
+    [intern!("__iter__"), intern!("__getitem__")]
+        .into_iter()
+        .any(|name| value.class().lookup(thread, name).is_some())
 }
 
 pub fn iter(thread: &mut Thread, value: &Value) -> PyResult {
@@ -53,16 +61,28 @@ pub fn iter(thread: &mut Thread, value: &Value) -> PyResult {
     } else if value.class().next.is_some() {
         return Ok(value.clone());
     }
-    if value.class().lookup(thread, intern!("__iter__")).is_some_and(|method| method.is_none()) {
+    if value
+        .class()
+        .lookup(thread, intern!("__iter__"))
+        .is_some_and(|method| method.is_none())
+    {
         raise!(TypeError, "'{}' object is not iterable", value.type_name());
     }
     match ops::call_special(thread, value, intern!("__iter__"), &[])? {
         Some(iterator)
-            if iterator.class().next.is_some() || iterator.class().lookup(thread, intern!("__next__")).is_some() =>
+            if iterator.class().next.is_some()
+                || iterator
+                    .class()
+                    .lookup(thread, intern!("__next__"))
+                    .is_some() =>
         {
             Ok(iterator)
         }
-        Some(other) => raise!(TypeError, "iter() returned non-iterator of type '{}'", other.type_name()),
+        Some(other) => raise!(
+            TypeError,
+            "iter() returned non-iterator of type '{}'",
+            other.type_name()
+        ),
         None if is_iterable(thread, value) => Ok(Ref::new(Indexer::forward(value.clone())).into()),
         None => raise!(TypeError, "'{}' object is not iterable", value.type_name()),
     }
@@ -74,7 +94,11 @@ pub fn next(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>> {
         return step(iterator, thread);
     }
     match ops::call_special(thread, iterator, intern!("__next__"), &[]) {
-        Ok(None) => raise!(TypeError, "'{}' object is not an iterator", iterator.type_name()),
+        Ok(None) => raise!(
+            TypeError,
+            "'{}' object is not an iterator",
+            iterator.type_name()
+        ),
         other => unless_stopped(other),
     }
 }
@@ -82,7 +106,13 @@ pub fn next(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>> {
 /// An iterator that runs Python code ends when that raises `StopIteration`.
 #[inline]
 pub fn unless_stopped(step: PyResult<Option<Value>>) -> PyResult<Option<Value>> {
-    step.or_else(|error| if error.is(Exc::StopIteration) { Ok(None) } else { Err(error) })
+    step.or_else(|error| {
+        if error.is(Exc::StopIteration) {
+            Ok(None)
+        } else {
+            Err(error)
+        }
+    })
 }
 
 /// Whether any item passes the test.
@@ -94,7 +124,10 @@ pub fn find(
 ) -> PyResult<bool> {
     if ops::plain_items(thread, iterable).is_some() {
         for index in 0.. {
-            let Some(item) = ops::plain_items(thread, iterable).and_then(|items| items.get(index)).cloned() else {
+            let Some(item) = ops::plain_items(thread, iterable)
+                .and_then(|items| items.get(index))
+                .cloned()
+            else {
                 break;
             };
             if test(thread, item)? {
@@ -124,7 +157,10 @@ pub fn for_each(
     iterable: &Value,
     mut visit: impl FnMut(&mut Thread, Value) -> PyResult<()>,
 ) -> PyResult<()> {
-    find(thread, iterable, |thread, item| visit(thread, item).map(|()| false)).map(drop)
+    find(thread, iterable, |thread, item| {
+        visit(thread, item).map(|()| false)
+    })
+    .map(drop)
 }
 
 pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
@@ -149,15 +185,28 @@ pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
         expected @ ..64 => items = crate::memory::pool::vector(expected),
         expected => items.try_reserve_exact(expected)?,
     }
-    for_each(thread, iterable, |_, item| Ok(items.try_reserve(1).map(|()| items.push(item))?))?;
+    for_each(thread, iterable, |_, item| {
+        Ok(items.try_reserve(1).map(|()| items.push(item))?)
+    })?;
     Ok(items)
 }
 
 /// The values for `count` targets, of which the one at `star` takes the surplus.
-pub fn unpack(thread: &mut Thread, iterable: &Value, count: usize, star: Option<usize>) -> PyResult<Vec<Value>> {
-    if ops::plain_items(thread, iterable).is_none() && iterable.class().next.is_none() && !is_iterable(thread, iterable)
+pub fn unpack(
+    thread: &mut Thread,
+    iterable: &Value,
+    count: usize,
+    star: Option<usize>,
+) -> PyResult<Vec<Value>> {
+    if ops::plain_items(thread, iterable).is_none()
+        && iterable.class().next.is_none()
+        && !is_iterable(thread, iterable)
     {
-        raise!(TypeError, "cannot unpack non-iterable {} object", iterable.type_name());
+        raise!(
+            TypeError,
+            "cannot unpack non-iterable {} object",
+            iterable.type_name()
+        );
     }
     let mut items = crate::memory::pool::vector(count + 1);
     find(thread, iterable, |_, item| {
@@ -166,7 +215,10 @@ pub fn unpack(thread: &mut Thread, iterable: &Value, count: usize, star: Option<
     })?;
     match (star, items.len()) {
         (None, found) if found < count => {
-            raise!(ValueError, "not enough values to unpack (expected {count}, got {found})")
+            raise!(
+                ValueError,
+                "not enough values to unpack (expected {count}, got {found})"
+            )
         }
         (None, found) if found > count => {
             let known = ops::plain_items(thread, iterable)
@@ -175,11 +227,17 @@ pub fn unpack(thread: &mut Thread, iterable: &Value, count: usize, star: Option<
             raise!(
                 ValueError,
                 "too many values to unpack (expected {count}{})",
-                known.map(|length| format!(", got {length}")).unwrap_or_default()
+                known
+                    .map(|length| format!(", got {length}"))
+                    .unwrap_or_default()
             )
         }
         (Some(_), found) if found + 1 < count => {
-            raise!(ValueError, "not enough values to unpack (expected at least {}, got {found})", count - 1)
+            raise!(
+                ValueError,
+                "not enough values to unpack (expected at least {}, got {found})",
+                count - 1
+            )
         }
         (Some(star), found) => {
             let surplus = crate::memory::pool::collect(items.drain(star..star + found + 1 - count));

@@ -18,8 +18,12 @@ pub const MAX_EXACT: i64 = 1 << 53;
 #[inline(always)]
 pub fn inline_floats(a: &Value, b: &Value) -> Option<(f64, f64)> {
     let read = |value: &Value| {
-        word::untag_double(value.bits())
-            .or_else(|| value.small_int().filter(|int| int.abs() <= MAX_EXACT).map(|int| int as f64))
+        word::untag_double(value.bits()).or_else(|| {
+            value
+                .small_int()
+                .filter(|int| int.abs() <= MAX_EXACT)
+                .map(|int| int as f64)
+        })
     };
     Some((read(a)?, read(b)?))
 }
@@ -34,7 +38,9 @@ pub fn inline_arithmetic(op: BinaryOp, a: &Value, b: &Value) -> Option<Value> {
     }
     match a.small_int().zip(b.small_int()) {
         Some((a, b)) if op != TrueDiv => machine_ints(op, a, b).map(Value::from),
-        _ => inline_floats(a, b).and_then(|(a, b)| machine_floats(op, a, b)).map(Value::from),
+        _ => inline_floats(a, b)
+            .and_then(|(a, b)| machine_floats(op, a, b))
+            .map(Value::from),
     }
 }
 
@@ -45,8 +51,16 @@ pub fn machine_ints(op: BinaryOp, a: i64, b: i64) -> Option<i64> {
         Add => a.checked_add(b),
         Sub => a.checked_sub(b),
         Mul => a.checked_mul(b),
-        FloorDiv => a.checked_div(b).map(|quotient| quotient - i64::from(is_rounded_up())),
-        Mod => a.checked_rem(b).map(|remainder| if is_rounded_up() { remainder + b } else { remainder }),
+        FloorDiv => a
+            .checked_div(b)
+            .map(|quotient| quotient - i64::from(is_rounded_up())),
+        Mod => a.checked_rem(b).map(|remainder| {
+            if is_rounded_up() {
+                remainder + b
+            } else {
+                remainder
+            }
+        }),
         And => Some(a & b),
         Or => Some(a | b),
         Xor => Some(a ^ b),
@@ -113,7 +127,9 @@ pub fn binary(op: BinaryOp, a: &Value, b: &Value) -> PyResult<Option<Value>> {
         FloorDiv => float_divmod(a, b).0,
         Mod => float_divmod(a, b).1,
         Pow if a < 0.0 && a.is_finite() && b.is_finite() && b.fract() != 0.0 => {
-            return Complex(a, 0.0).power(Complex(b, 0.0)).map(|power| Some(power.into()));
+            return Complex(a, 0.0)
+                .power(Complex(b, 0.0))
+                .map(|power| Some(power.into()));
         }
         Pow => float_power(a, b)?,
         _ => match machine_floats(op, a, b) {
@@ -124,10 +140,16 @@ pub fn binary(op: BinaryOp, a: &Value, b: &Value) -> PyResult<Option<Value>> {
 }
 
 pub fn divmod(a: &Value, b: &Value) -> PyResult<Option<Value>> {
-    if let Some((a, b)) = a.header().and_then(|_| a.as_int().zip(b.as_int())).filter(|(_, b)| !b.is_zero()) {
+    if let Some((a, b)) = a
+        .header()
+        .and_then(|_| a.as_int().zip(b.as_int()))
+        .filter(|(_, b)| !b.is_zero())
+    {
         return Ok(Some(int_divmod(&a, &b).into()));
     }
-    Ok(binary(FloorDiv, a, b)?.zip(binary(Mod, a, b)?).map(Value::from))
+    Ok(binary(FloorDiv, a, b)?
+        .zip(binary(Mod, a, b)?)
+        .map(Value::from))
 }
 
 #[inline]
@@ -143,8 +165,13 @@ pub fn check_exact(thread: &mut Thread, result: &Value, method: &str, kind: &str
     let advice = format!(
         "The ability to return an instance of a strict subclass of {kind} is deprecated, and may be removed in a future version of Python."
     );
-    Exc::DeprecationWarning
-        .warn(thread, format!("{method} returned non-{kind} (type {}).  {advice}", result.type_name()))
+    Exc::DeprecationWarning.warn(
+        thread,
+        format!(
+            "{method} returned non-{kind} (type {}).  {advice}",
+            result.type_name()
+        ),
+    )
 }
 
 pub fn is_real(value: &Value) -> bool {
@@ -152,7 +179,10 @@ pub fn is_real(value: &Value) -> bool {
 }
 
 fn to_float(real: &Value) -> PyResult<f64> {
-    real.as_int().map_or(Ok(real.as_float().unwrap_or_default()), |int| int_to_float(&int))
+    real.as_int()
+        .map_or(Ok(real.as_float().unwrap_or_default()), |int| {
+            int_to_float(&int)
+        })
 }
 
 pub fn int_to_float(int: &IBig) -> PyResult<f64> {
@@ -176,9 +206,19 @@ pub fn float_to_int(float: f64) -> PyResult {
 
 /// A finite double as `mantissa * 2**exponent`.
 pub fn decompose(float: f64) -> (i64, i32) {
-    let (biased, fraction) = ((float.to_bits() >> 52 & 0x7FF) as i32, (float.to_bits() & ((1 << 52) - 1)) as i64);
-    let mantissa = if biased == 0 { fraction } else { fraction | 1 << 52 };
-    (if float < 0.0 { -mantissa } else { mantissa }, biased.max(1) - 1075)
+    let (biased, fraction) = (
+        (float.to_bits() >> 52 & 0x7FF) as i32,
+        (float.to_bits() & ((1 << 52) - 1)) as i64,
+    );
+    let mantissa = if biased == 0 {
+        fraction
+    } else {
+        fraction | 1 << 52
+    };
+    (
+        if float < 0.0 { -mantissa } else { mantissa },
+        biased.max(1) - 1075,
+    )
 }
 
 pub fn float_divmod(a: f64, b: f64) -> (f64, f64) {
@@ -206,7 +246,10 @@ fn float_power(a: f64, b: f64) -> PyResult<f64> {
     match a.powf(b) {
         result if result.is_finite() || !a.is_finite() || !b.is_finite() => Ok(result),
         _ if a == 0.0 => raise!(ZeroDivisionError, "zero to a negative power"),
-        _ => Err(Exc::OverflowError.with_args([34i64.into(), "Numerical result out of range".into()])),
+        _ => {
+            Err(Exc::OverflowError
+                .with_args([34i64.into(), "Numerical result out of range".into()]))
+        }
     }
 }
 
@@ -240,7 +283,9 @@ fn integers(op: BinaryOp, a: &IBig, b: &IBig) -> PyResult<Option<Value>> {
             return float_power(int_to_float(a)?, int_to_float(b)?).map(|power| Some(power.into()));
         }
         Pow if a.unsigned_abs() <= UBig::ONE => a.pow(count().min(2 + usize::from(b.bit(0)))),
-        Pow if count().saturating_mul(a.bit_len()) > MAX_BITS => return Err(Exc::MemoryError.with_args([])),
+        Pow if count().saturating_mul(a.bit_len()) > MAX_BITS => {
+            return Err(Exc::MemoryError.with_args([]));
+        }
         Pow => a.pow(count()),
         TrueDiv => return divide_exactly(a, b).map(|quotient| Some(quotient.into())),
         MatMul => return Ok(None),
@@ -251,8 +296,10 @@ fn integers(op: BinaryOp, a: &IBig, b: &IBig) -> PyResult<Option<Value>> {
 fn divide_exactly(a: &IBig, b: &IBig) -> PyResult<f64> {
     let (dividend, divisor) = (a.unsigned_abs(), b.unsigned_abs());
     let shift = (dividend.bit_len() as i64 - divisor.bit_len() as i64).max(-1021) - 55;
-    let (quotient, remainder) = (dividend << (-shift).max(0) as usize).div_rem(divisor << shift.max(0) as usize);
-    let mut bits = u64::try_from(&quotient).expect("at most 56 bits") | u64::from(!remainder.is_zero());
+    let (quotient, remainder) =
+        (dividend << (-shift).max(0) as usize).div_rem(divisor << shift.max(0) as usize);
+    let mut bits =
+        u64::try_from(&quotient).expect("at most 56 bits") | u64::from(!remainder.is_zero());
     let half = 1 << ((quotient.bit_len() as i64).max(-1021 - shift) - 54).max(0);
     if bits & half != 0 && bits & (3 * half - 1) != 0 {
         bits += half;
@@ -260,17 +307,29 @@ fn divide_exactly(a: &IBig, b: &IBig) -> PyResult<f64> {
     let scale = |exponent: i64| 2f64.powi(exponent.min(2000) as i32);
     let magnitude = (bits & !(2 * half - 1)) as f64 * scale(shift / 2) * scale(shift - shift / 2);
     if magnitude.is_infinite() {
-        raise!(OverflowError, "integer division result too large for a float");
+        raise!(
+            OverflowError,
+            "integer division result too large for a float"
+        );
     }
-    Ok(if a.sign() == b.sign() { magnitude } else { -magnitude })
+    Ok(if a.sign() == b.sign() {
+        magnitude
+    } else {
+        -magnitude
+    })
 }
 
 /// Compares two numbers exactly. The inner `None` is a NaN.
 #[inline]
 pub fn order(a: &Value, b: &Value) -> Option<Option<Ordering>> {
     fn mixed(int: &IBig, float: f64) -> Option<Ordering> {
-        let Ok(whole) = float_to_int(float) else { return 0f64.partial_cmp(&float) };
-        Some(int.cmp(&*whole.as_int()?).then(0f64.partial_cmp(&float.fract())?))
+        let Ok(whole) = float_to_int(float) else {
+            return 0f64.partial_cmp(&float);
+        };
+        Some(
+            int.cmp(&*whole.as_int()?)
+                .then(0f64.partial_cmp(&float.fract())?),
+        )
     }
     if let Some((a, b)) = a.small_int().zip(b.small_int()) {
         return Some(Some(a.cmp(&b)));
@@ -289,10 +348,20 @@ pub fn to_integer(thread: &mut Thread, value: &Value) -> PyResult<IBig> {
         return Ok(int.into_owned());
     }
     let Some(converted) = ops::call_special(thread, value, intern!("__index__"), &[])? else {
-        raise!(TypeError, "'{}' object cannot be interpreted as an integer", value.type_name())
+        raise!(
+            TypeError,
+            "'{}' object cannot be interpreted as an integer",
+            value.type_name()
+        )
     };
     let int = converted.as_int().map(std::borrow::Cow::into_owned);
-    let Some(int) = int else { raise!(TypeError, "__index__ returned non-int (type {})", converted.type_name()) };
+    let Some(int) = int else {
+        raise!(
+            TypeError,
+            "__index__ returned non-int (type {})",
+            converted.type_name()
+        )
+    };
     check_exact(thread, &converted, "__index__", "int").map(|()| int)
 }
 
@@ -311,15 +380,24 @@ pub fn clamped_index(thread: &mut Thread, value: &Value) -> PyResult<i64> {
     if let Some(small) = value.small_int() {
         return Ok(small);
     } else if value.class().lookup(thread, intern!("__index__")).is_none() {
-        raise!(TypeError, "slice indices must be integers or None or have an __index__ method");
+        raise!(
+            TypeError,
+            "slice indices must be integers or None or have an __index__ method"
+        );
     }
     let limit = IBig::from(i64::MAX);
-    Ok(to_integer(thread, value)?.clamp(-&limit, limit).try_into().unwrap_or_default())
+    Ok(to_integer(thread, value)?
+        .clamp(-&limit, limit)
+        .try_into()
+        .unwrap_or_default())
 }
 
 #[inline]
 pub fn real(thread: &mut Thread, value: &Value) -> PyResult<f64> {
-    if let Some(float) = value.as_float().or_else(|| value.small_int().map(|int| int as f64)) {
+    if let Some(float) = value
+        .as_float()
+        .or_else(|| value.small_int().map(|int| int as f64))
+    {
         return Ok(float);
     }
     match ops::call_special(thread, value, intern!("__float__"), &[])? {

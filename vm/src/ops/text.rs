@@ -5,16 +5,28 @@ use crate::prelude::*;
 /// Each level copies the text of those inside it, so the time grows with the square of this.
 const MAX_REPR_DEPTH: usize = 20_000;
 
-fn special_text(thread: &mut Thread, value: &Value, name: Name, args: &[Value]) -> PyResult<Ref<Str>> {
+fn special_text(
+    thread: &mut Thread,
+    value: &Value,
+    name: Name,
+    args: &[Value],
+) -> PyResult<Ref<Str>> {
     thread.check_stack()?;
     let text = ops::call_special(thread, value, name, args)?.expect("`object` has these methods");
-    text.to_ref().ok_or_else(|| Exc::TypeError.error(format!("{name} returned non-string (type {})", text.type_name())))
+    text.to_ref().ok_or_else(|| {
+        Exc::TypeError.error(format!(
+            "{name} returned non-string (type {})",
+            text.type_name()
+        ))
+    })
 }
 
 pub fn repr(thread: &mut Thread, value: &Value) -> PyResult<Ref<Str>> {
     match value.small_int() {
         Some(int) => Ok(Str::new(itoa::Buffer::new().format(int))),
-        None if let Some(float) = value.exact_float() => Ok(Str::new(crate::builtins::float_repr(float))),
+        None if let Some(float) = value.exact_float() => {
+            Ok(Str::new(crate::builtins::float_repr(float)))
+        }
         None => special_text(thread, value, intern!("__repr__"), &[]),
     }
 }
@@ -28,7 +40,16 @@ pub fn str(thread: &mut Thread, value: &Value) -> PyResult<Ref<Str>> {
 }
 
 pub fn ascii(thread: &mut Thread, value: &Value) -> PyResult<String> {
-    Ok(repr(thread, value)?.chars().map(|c| if c.is_ascii() { c.to_string() } else { escape(c) }).collect())
+    Ok(repr(thread, value)?
+        .chars()
+        .map(|c| {
+            if c.is_ascii() {
+                c.to_string()
+            } else {
+                escape(c)
+            }
+        })
+        .collect())
 }
 
 pub(crate) fn escape(character: char) -> String {
@@ -56,13 +77,17 @@ fn format_plain(value: &Value, spec: &str) -> Option<PyResult<String>> {
     Some(match (value.small_int(), value.exact_float()) {
         (Some(int), _) => Spec::parse(spec, "int").and_then(|spec| spec.integer(&int.into())),
         (_, Some(float)) => Spec::parse(spec, "float").and_then(|spec| spec.float(float)),
-        _ => value.exact::<Str>().map(|text| Spec::parse(spec, "str")?.text(text))?,
+        _ => value
+            .exact::<Str>()
+            .map(|text| Spec::parse(spec, "str")?.text(text))?,
     })
 }
 
 /// For messages about something that is nearly always a string.
 pub fn plain_str(value: &Value) -> String {
-    value.downcast::<Str>().map_or_else(|| "?".into(), ToString::to_string)
+    value
+        .downcast::<Str>()
+        .map_or_else(|| "?".into(), ToString::to_string)
 }
 
 pub fn join_reprs(thread: &mut Thread, items: &[Value]) -> PyResult<String> {
@@ -88,7 +113,10 @@ pub fn container_repr(
         return Ok(format!("{open}...{close}"));
     }
     if thread.in_repr.len() == MAX_REPR_DEPTH {
-        raise!(RecursionError, "maximum recursion depth exceeded while getting the repr of an object");
+        raise!(
+            RecursionError,
+            "maximum recursion depth exceeded while getting the repr of an object"
+        );
     }
     thread.in_repr.push(container.bits());
     let contents = contents(thread);
@@ -98,9 +126,13 @@ pub fn container_repr(
 
 /// `os.fspath`.
 pub fn fspath(thread: &mut Thread, path: &Value) -> PyResult {
-    let is_name = |value: &Value| value.downcast::<Str>().is_some() || value.downcast::<Bytes>().is_some();
-    match if is_name(path) { Some(path.clone()) } else { ops::call_special(thread, path, intern!("__fspath__"), &[])? }
-    {
+    let is_name =
+        |value: &Value| value.downcast::<Str>().is_some() || value.downcast::<Bytes>().is_some();
+    match if is_name(path) {
+        Some(path.clone())
+    } else {
+        ops::call_special(thread, path, intern!("__fspath__"), &[])?
+    } {
         Some(name) if is_name(&name) => Ok(name),
         Some(other) => raise!(
             TypeError,
@@ -108,7 +140,11 @@ pub fn fspath(thread: &mut Thread, path: &Value) -> PyResult {
             path.type_name(),
             other.type_name()
         ),
-        None => raise!(TypeError, "expected str, bytes or os.PathLike object, not {}", path.type_name()),
+        None => raise!(
+            TypeError,
+            "expected str, bytes or os.PathLike object, not {}",
+            path.type_name()
+        ),
     }
 }
 
@@ -116,6 +152,8 @@ pub fn os_path(thread: &mut Thread, path: &Value) -> PyResult<std::ffi::OsString
     let name = fspath(thread, path)?;
     match name.downcast::<Str>() {
         Some(text) => crate::codec::to_os(text),
-        None => Ok(std::os::unix::ffi::OsStringExt::from_vec(as_bytes(thread, &name)?.into())),
+        None => Ok(std::os::unix::ffi::OsStringExt::from_vec(
+            as_bytes(thread, &name)?.into(),
+        )),
     }
 }

@@ -31,7 +31,12 @@ pub(super) enum Event {
 }
 
 /// Calls the hooks, with `frame` as their caller.
-pub(super) fn emit(thread: &mut Thread, frame: Frame, event: Event, args: &[Value]) -> PyResult<()> {
+pub(super) fn emit(
+    thread: &mut Thread,
+    frame: Frame,
+    event: Event,
+    args: &[Value],
+) -> PyResult<()> {
     if !thread.is_traced || frame.unit().is_hidden {
         return Ok(());
     }
@@ -57,39 +62,78 @@ fn call_or_return(event: Event, args: &[Value]) -> Option<(Name, Value)> {
     }
 }
 
-fn tell_tracer(thread: &mut Thread, frame: &Obj<FrameObject>, event: Event, args: &[Value]) -> PyResult<()> {
-    let Some(global) = hooks::hook(thread, Hook::Tracer) else { return Ok(()) };
+fn tell_tracer(
+    thread: &mut Thread,
+    frame: &Obj<FrameObject>,
+    event: Event,
+    args: &[Value],
+) -> PyResult<()> {
+    let Some(global) = hooks::hook(thread, Hook::Tracer) else {
+        return Ok(());
+    };
     let news = match event {
-        Event::Line | Event::SameLine if !frame.progress().hides_lines.get() => Some((intern!("line"), Value::NONE)),
-        Event::Instruction if frame.progress().shows_opcodes.get() => Some((intern!("opcode"), Value::NONE)),
+        Event::Line | Event::SameLine if !frame.progress().hides_lines.get() => {
+            Some((intern!("line"), Value::NONE))
+        }
+        Event::Instruction if frame.progress().shows_opcodes.get() => {
+            Some((intern!("opcode"), Value::NONE))
+        }
         Event::Raise | Event::StopIteration => args[0].downcast::<Exception>().map(|error| {
-            let parts = [args[0].class().into(), args[0].clone(), error.traceback.get()];
+            let parts = [
+                args[0].class().into(),
+                args[0].clone(),
+                error.traceback.get(),
+            ];
             (intern!("exception"), Tuple::new(parts).into())
         }),
         _ => call_or_return(event, args),
     };
-    let Some((name, arg)) = news else { return Ok(()) };
-    let tracer = if name.is(intern!("call")) { global } else { frame.tracer.get() };
-    let next = tracer.given().map(|tracer| ops::call(thread, tracer, &[frame.into(), name.into(), arg])).transpose();
+    let Some((name, arg)) = news else {
+        return Ok(());
+    };
+    let tracer = if name.is(intern!("call")) {
+        global
+    } else {
+        frame.tracer.get()
+    };
+    let next = tracer
+        .given()
+        .map(|tracer| ops::call(thread, tracer, &[frame.into(), name.into(), arg]))
+        .transpose();
     let next = next.inspect_err(|_| {
         hooks::set_hook(thread, Hook::Tracer, None);
         frame.tracer.set(Value::NONE);
     })?;
-    next.filter(|next| !next.is_none()).into_iter().for_each(|next| frame.tracer.set(next));
+    next.filter(|next| !next.is_none())
+        .into_iter()
+        .for_each(|next| frame.tracer.set(next));
     Ok(())
 }
 
-fn tell_profiler(thread: &mut Thread, frame: &Obj<FrameObject>, event: Event, args: &[Value]) -> PyResult<()> {
-    let Some(profiler) = hooks::hook(thread, Hook::Profiler) else { return Ok(()) };
+fn tell_profiler(
+    thread: &mut Thread,
+    frame: &Obj<FrameObject>,
+    event: Event,
+    args: &[Value],
+) -> PyResult<()> {
+    let Some(profiler) = hooks::hook(thread, Hook::Profiler) else {
+        return Ok(());
+    };
     let news = match event {
         Event::Call => built_in_function(args).map(|callee| (intern!("c_call"), callee)),
         Event::NativeReturn => built_in_function(args).map(|callee| (intern!("c_return"), callee)),
-        Event::NativeRaise => built_in_function(args).map(|callee| (intern!("c_exception"), callee)),
+        Event::NativeRaise => {
+            built_in_function(args).map(|callee| (intern!("c_exception"), callee))
+        }
         _ => call_or_return(event, args),
     };
-    let Some((name, arg)) = news else { return Ok(()) };
+    let Some((name, arg)) = news else {
+        return Ok(());
+    };
     let outcome = ops::call(thread, &profiler, &[frame.into(), name.into(), arg]);
-    outcome.map(drop).inspect_err(|_| hooks::set_hook(thread, Hook::Profiler, None))
+    outcome
+        .map(drop)
+        .inspect_err(|_| hooks::set_hook(thread, Hook::Profiler, None))
 }
 
 /// The callee of a call, bound to its first argument if it is a method.
@@ -106,8 +150,17 @@ fn built_in_function(call: &[Value]) -> Option<Value> {
 
 fn tell_monitor(thread: &mut Thread, frame: Frame, event: Event, args: &[Value]) -> PyResult<()> {
     let bit = 1 << event as u32;
-    let Some((dispatch, _)) = MONITOR.borrow().clone().filter(|(_, wanted)| wanted & bit != 0) else { return Ok(()) };
+    let Some((dispatch, _)) = MONITOR
+        .borrow()
+        .clone()
+        .filter(|(_, wanted)| wanted & bit != 0)
+    else {
+        return Ok(());
+    };
     let place = [bit.into(), frame.unit().into(), (2 * frame.index()).into()];
-    let args: Vec<Value> = place.into_iter().chain(args.iter().filter_map(|arg| arg.clone().filled())).collect();
+    let args: Vec<Value> = place
+        .into_iter()
+        .chain(args.iter().filter_map(|arg| arg.clone().filled()))
+        .collect();
     ops::call(thread, &dispatch, &args).map(drop)
 }

@@ -36,7 +36,11 @@ pub fn set_hook(thread: &mut Thread, which: Hook, hook: Option<&Value>) {
 
 pub fn set_hook_everywhere(thread: &mut Thread, which: Hook, hook: Option<&Value>) {
     let threads = crate::threads::innermost_frames(thread);
-    MAIL.borrow_mut().extend(threads.into_iter().map(|(id, _)| (id, which, hook.cloned())));
+    MAIL.borrow_mut().extend(
+        threads
+            .into_iter()
+            .map(|(id, _)| (id, which, hook.cloned())),
+    );
     refresh(thread);
 }
 
@@ -65,7 +69,10 @@ pub(super) fn untraced<R>(thread: &mut Thread, call_hooks: impl FnOnce(&mut Thre
 
 /// Call when the thread's hooks may have changed, as they may while another thread runs.
 pub(crate) fn refresh(thread: &mut Thread) {
-    for (_, which, hook) in MAIL.borrow_mut().extract_if(.., |mail| mail.0 == crate::threads::current_id()) {
+    for (_, which, hook) in MAIL
+        .borrow_mut()
+        .extract_if(.., |mail| mail.0 == crate::threads::current_id())
+    {
         thread.hooks.set[which as usize] = hook;
     }
     let has_hooks = thread.hooks.set.iter().any(Option::is_some) || MONITOR.borrow().is_some();
@@ -77,6 +84,8 @@ pub(crate) fn refresh(thread: &mut Thread) {
         // Any trace that is running stops at this.
         watch::invalidate();
         thread.hooks.spell = watch::EPOCH.get();
-        thread.visible_frames().for_each(|frame| FrameObject::of(frame).progress().begin(thread, frame));
+        thread
+            .visible_frames()
+            .for_each(|frame| FrameObject::of(frame).progress().begin(thread, frame));
     }
 }

@@ -51,7 +51,11 @@ impl Progress {
         self.spell.set(thread.hooks.spell);
         if !self.is_shown.get() {
             let is_new_module = frame.index() == 0 && &*frame.unit().code.name == "<module>";
-            self.line.set(if is_new_module { 0 } else { frame.unit().line(frame.index()) });
+            self.line.set(if is_new_module {
+                0
+            } else {
+                frame.unit().line(frame.index())
+            });
             self.due.set((frame.index() == 0).then_some(Due::First));
             self.last.set(Some(frame.index()));
             self.native.take();
@@ -87,8 +91,12 @@ fn announce(thread: &mut Thread, frame: Frame) -> PyResult<Option<Value>> {
     let (progress, lines) = (object.progress(), frame.unit().code.body().lines.get());
     match progress.last.replace(Some(index)) {
         // A call that has folded a generator is made a second time.
-        Some(last) if last == index && matches!(frame.instr(), Instr::Call { .. }) => return Ok(None),
-        Some(last) if last != index || matches!(frame.instr(), Instr::Loop { .. }) => follow_edge(thread, frame, last)?,
+        Some(last) if last == index && matches!(frame.instr(), Instr::Call { .. }) => {
+            return Ok(None);
+        }
+        Some(last) if last != index || matches!(frame.instr(), Instr::Loop { .. }) => {
+            follow_edge(thread, frame, last)?
+        }
         _ => {}
     }
     if !lines.is_silent(index) && frame.instr() != Instr::Resume {
@@ -98,14 +106,28 @@ fn announce(thread: &mut Thread, frame: Frame) -> PyResult<Option<Value>> {
         emit(thread, frame, Event::Instruction, &[])?;
     }
     match frame.instr() {
-        Instr::Call { base, argc, method, .. } => {
-            let mut window =
-                (base..=base + argc + u16::from(method)).filter_map(|reg| frame.register(reg).get().filled());
-            start_call(thread, frame, [(); 2].map(|()| window.next().unwrap_or(Value::EMPTY)))?;
+        Instr::Call {
+            base, argc, method, ..
+        } => {
+            let mut window = (base..=base + argc + u16::from(method))
+                .filter_map(|reg| frame.register(reg).get().filled());
+            start_call(
+                thread,
+                frame,
+                [(); 2].map(|()| window.next().unwrap_or(Value::EMPTY)),
+            )?;
         }
         Instr::CallStar { base, .. } => {
-            let first = frame.register(base + 1).get().exact::<Tuple>().and_then(|args| args.first().cloned());
-            start_call(thread, frame, [frame.register(base).get(), first.unwrap_or(Value::EMPTY)])?;
+            let first = frame
+                .register(base + 1)
+                .get()
+                .exact::<Tuple>()
+                .and_then(|args| args.first().cloned());
+            start_call(
+                thread,
+                frame,
+                [frame.register(base).get(), first.unwrap_or(Value::EMPTY)],
+            )?;
         }
         Instr::Yield { src, .. } => yielding(thread, frame, &frame.read(src))?,
         Instr::Return { src } => {
@@ -119,20 +141,34 @@ fn announce(thread: &mut Thread, frame: Frame) -> PyResult<Option<Value>> {
 
 /// Tells that the frame has started or resumed, after those that delegate to it, unless that is known.
 fn enter(thread: &mut Thread, frame: Frame, thrown: Option<&Value>) -> PyResult<()> {
-    let is_news = |frame: &Frame| FrameObject::of(*frame).progress().spell.get() != thread.hooks.spell;
+    let is_news =
+        |frame: &Frame| FrameObject::of(*frame).progress().spell.get() != thread.hooks.spell;
     let entered: Vec<_> = delegators(frame).take_while(is_news).collect();
     entered.into_iter().rev().try_for_each(|frame| {
         FrameObject::of(frame).progress().begin(thread, frame);
         match thrown {
             Some(error) => emit(thread, frame, Event::Throw, std::slice::from_ref(error)),
-            None => emit(thread, frame, if frame.index() == 0 { Event::Start } else { Event::Resume }, &[]),
+            None => emit(
+                thread,
+                frame,
+                if frame.index() == 0 {
+                    Event::Start
+                } else {
+                    Event::Resume
+                },
+                &[],
+            ),
         }
     })
 }
 
 /// The frame, and those that a `yield` in it suspends too.
 fn delegators(frame: Frame) -> impl Iterator<Item = Frame> {
-    std::iter::successors(Some(frame), |frame| frame.caller().filter(|_| frame.returns.get() == Return::Delegate))
+    std::iter::successors(Some(frame), |frame| {
+        frame
+            .caller()
+            .filter(|_| frame.returns.get() == Return::Delegate)
+    })
 }
 
 /// Tells of what lies between instruction `last` and the frame's present one.
@@ -148,18 +184,30 @@ fn follow_edge(thread: &mut Thread, frame: Frame, last: usize) -> PyResult<()> {
             (true, false) => Event::BranchLeft,
             (true, true) => Event::BranchRight,
         };
-        emit(thread, frame, event, &[(2 * last).into(), (2 * frame.index()).into()])?;
+        emit(
+            thread,
+            frame,
+            event,
+            &[(2 * last).into(), (2 * frame.index()).into()],
+        )?;
     }
     if let Instr::Loop { .. } = instr {
         object.progress().due.set(Some(Due::Again));
     }
-    let mut passed = body.lines.get().passed_after(last).filter(|passed| passed.is_jumping == has_jumped);
+    let mut passed = body
+        .lines
+        .get()
+        .passed_after(last)
+        .filter(|passed| passed.is_jumping == has_jumped);
     passed.try_for_each(|passed| reach_line(thread, frame, passed.line.into()))
 }
 
 fn reach_line(thread: &mut Thread, frame: Frame, line: i64) -> PyResult<()> {
     let object = FrameObject::of(frame);
-    match (object.progress().line.replace(line) != line, object.progress().due.take()) {
+    match (
+        object.progress().line.replace(line) != line,
+        object.progress().due.take(),
+    ) {
         (false, None) => Ok(()),
         (false, Some(Due::Again)) => emit(thread, frame, Event::SameLine, &[]),
         _ => emit(thread, frame, Event::Line, &[line.into()]),
@@ -178,15 +226,21 @@ fn start_call(thread: &mut Thread, frame: Frame, call: [Value; 2]) -> PyResult<(
 fn finish_delegate(thread: &mut Thread, result: Value) -> PyResult<Flow> {
     let (raises, flow) = (thread.raises, step(thread)?);
     if let Some(caller) = thread.frame.filter(|_| thread.raises == raises) {
-        let stop = if result.is_none() { Exc::StopIteration.with_args([]) } else { Exc::StopIteration.error(result) };
-        emit(thread, caller, Event::StopIteration, &[stop.0.into()]).or_else(|error| unwind(thread, error, true))?;
+        let stop = if result.is_none() {
+            Exc::StopIteration.with_args([])
+        } else {
+            Exc::StopIteration.error(result)
+        };
+        emit(thread, caller, Event::StopIteration, &[stop.0.into()])
+            .or_else(|error| unwind(thread, error, true))?;
     }
     Ok(flow)
 }
 
 /// Call before the frame is suspended.
 pub(crate) fn yielding(thread: &mut Thread, frame: Frame, item: &Value) -> PyResult<()> {
-    delegators(frame).try_for_each(|frame| emit(thread, frame, Event::Yield, std::slice::from_ref(item)))?;
+    delegators(frame)
+        .try_for_each(|frame| emit(thread, frame, Event::Yield, std::slice::from_ref(item)))?;
     delegators(frame).for_each(|frame| FrameObject::of(frame).progress().spell.set(0));
     Ok(())
 }
@@ -197,11 +251,29 @@ pub(crate) fn raising(thread: &mut Thread, frame: Frame, error: PyErr, is_new: b
     let (object, exception) = (FrameObject::of(frame), [error.0.to_value()]);
     let told = enter(thread, frame, Some(&exception[0])).and_then(|()| {
         object.progress().last.set(None);
-        object.progress().native.take().map_or(Ok(()), |call| emit(thread, frame, Event::NativeRaise, &call))?;
-        emit(thread, frame, if is_new { Event::Raise } else { Event::Reraise }, &exception)
+        object.progress().native.take().map_or(Ok(()), |call| {
+            emit(thread, frame, Event::NativeRaise, &call)
+        })?;
+        emit(
+            thread,
+            frame,
+            if is_new { Event::Raise } else { Event::Reraise },
+            &exception,
+        )
     });
     let error = told.err().unwrap_or(error);
-    let is_handled = frame.unit().code.body().handler(frame.index() as u32).is_some();
-    let fate = if is_handled { Event::Handled } else { Event::Unwind };
-    emit(thread, frame, fate, &[error.0.to_value()]).err().unwrap_or(error)
+    let is_handled = frame
+        .unit()
+        .code
+        .body()
+        .handler(frame.index() as u32)
+        .is_some();
+    let fate = if is_handled {
+        Event::Handled
+    } else {
+        Event::Unwind
+    };
+    emit(thread, frame, fate, &[error.0.to_value()])
+        .err()
+        .unwrap_or(error)
 }

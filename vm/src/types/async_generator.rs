@@ -34,7 +34,11 @@ fn advance(
     opening: Value,
     purpose: Purpose,
 ) -> PyResult<Ref<Advance>> {
-    if let Some(hook) = thread.async_hooks[0].given().cloned().filter(|_| generator.0.state.get() == State::Created) {
+    if let Some(hook) = thread.async_hooks[0]
+        .given()
+        .cloned()
+        .filter(|_| generator.0.state.get() == State::Created)
+    {
         ops::call(thread, &hook, &[generator.into()])?;
     }
     Ok(Ref::new(Advance {
@@ -53,8 +57,14 @@ pub(crate) fn async_next(thread: &mut Thread, iterator: &Value) -> PyResult {
         return AsyncGenerator::__anext__(thread, generator).map(Value::from);
     }
     let next = ops::call_method(thread, iterator, intern!("__anext__"), &[])?;
-    let complaint = || format!("'async for' received an invalid object from __anext__: {}", next.type_name());
-    awaitable(thread, next.clone(), None).map_err(|cause| Exc::TypeError.error(complaint()).caused_by(cause))
+    let complaint = || {
+        format!(
+            "'async for' received an invalid object from __anext__: {}",
+            next.type_name()
+        )
+    };
+    awaitable(thread, next.clone(), None)
+        .map_err(|cause| Exc::TypeError.error(complaint()).caused_by(cause))
 }
 
 #[natives]
@@ -83,17 +93,32 @@ impl AsyncGenerator {
     }
 
     fn aclose(thread: &mut Thread, this: &Obj<Generator>) -> PyResult<Ref<Advance>> {
-        advance(thread, this, Exc::GeneratorExit.with_args([]).0.into(), Purpose::Close)
+        advance(
+            thread,
+            this,
+            Exc::GeneratorExit.with_args([]).0.into(),
+            Purpose::Close,
+        )
     }
 }
 
 impl Advance {
     /// Gives the opening, if this is the first step.
     fn begin(&self) -> PyResult<Option<Value>> {
-        let (opening, names) =
-            (self.opening.take().filled(), ["__anext__()/asend()", "aclose()/athrow()", "aclose()/athrow()"]);
+        let (opening, names) = (
+            self.opening.take().filled(),
+            [
+                "__anext__()/asend()",
+                "aclose()/athrow()",
+                "aclose()/athrow()",
+            ],
+        );
         if self.is_done.get() {
-            raise!(RuntimeError, "cannot reuse already awaited {}", names[self.purpose as usize]);
+            raise!(
+                RuntimeError,
+                "cannot reuse already awaited {}",
+                names[self.purpose as usize]
+            );
         } else if opening.is_some() && self.generator.0.is_advancing.replace(true) {
             self.is_done.set(true);
             raise!(
@@ -116,7 +141,9 @@ impl Advance {
             Ok(Resumed::Yielded(item)) => Ok(item),
             Ok(Resumed::Returned(_)) if is_closing => Err(Exc::StopIteration.with_args([])),
             Ok(Resumed::Returned(_)) => Err(Exc::StopAsyncIteration.with_args([])),
-            Err(error) if is_closing && error.is(Exc::GeneratorExit) => Err(Exc::StopIteration.with_args([])),
+            Err(error) if is_closing && error.is(Exc::GeneratorExit) => {
+                Err(Exc::StopIteration.with_args([]))
+            }
             Err(error) => Err(error),
         })
     }
@@ -129,13 +156,23 @@ impl Advance {
 
     pub(super) fn resume(&self, thread: &mut Thread, sent: Value) -> PyResult<Resumed> {
         let opening = self.begin()?;
-        match opening.as_ref().and_then(Value::to_ref).filter(|_| self.purpose != Purpose::Send) {
-            Some(_) if self.generator.is_finished() => self.end(Err(Exc::StopIteration.with_args([]))),
+        match opening
+            .as_ref()
+            .and_then(Value::to_ref)
+            .filter(|_| self.purpose != Purpose::Send)
+        {
+            Some(_) if self.generator.is_finished() => {
+                self.end(Err(Exc::StopIteration.with_args([])))
+            }
             Some(_) if !sent.is_none() => {
-                self.end(Err(Exc::RuntimeError.error("can't send non-None value to a just-started coroutine")))
+                self.end(Err(Exc::RuntimeError
+                    .error("can't send non-None value to a just-started coroutine")))
             }
             Some(exception) => self.settle(self.generator.inject(thread, PyErr(exception), false)),
-            None => self.settle(self.generator.resume(thread, opening.filter(|_| sent.is_none()).unwrap_or(sent))),
+            None => self.settle(
+                self.generator
+                    .resume(thread, opening.filter(|_| sent.is_none()).unwrap_or(sent)),
+            ),
         }
     }
 }
@@ -174,7 +211,9 @@ impl Advance {
         traceback: Maybe<&Value>,
     ) -> PyResult {
         let error = thrown(thread, exception, value, traceback)?;
-        self.begin().and_then(|_| self.settle(self.generator.inject(thread, error, true))).and_then(signal)
+        self.begin()
+            .and_then(|_| self.settle(self.generator.inject(thread, error, true)))
+            .and_then(signal)
     }
 
     fn close(&self, thread: &mut Thread) -> PyResult<()> {
@@ -184,9 +223,13 @@ impl Advance {
         match self.throw(thread, &Exc::GeneratorExit.class().view(), None, None) {
             Ok(_) => raise!(RuntimeError, "coroutine ignored GeneratorExit"),
             Err(error)
-                if [Exc::StopIteration, Exc::StopAsyncIteration, Exc::GeneratorExit]
-                    .into_iter()
-                    .any(|end| error.is(end)) =>
+                if [
+                    Exc::StopIteration,
+                    Exc::StopAsyncIteration,
+                    Exc::GeneratorExit,
+                ]
+                .into_iter()
+                .any(|end| error.is(end)) =>
             {
                 Ok(())
             }

@@ -75,12 +75,18 @@ pub fn zeroed(count: usize) -> PyResult<Vec<u8>> {
 
 impl Storage {
     pub fn new(bytes: Vec<u8>) -> Self {
-        Self { bytes: Guarded::new(bytes), views: Cell::new(0) }
+        Self {
+            bytes: Guarded::new(bytes),
+            views: Cell::new(0),
+        }
     }
 
     #[inline]
     pub fn of(value: &Value) -> Option<&Self> {
-        value.downcast::<ByteArray>().map(|array| &array.0).or_else(|| Some(&value.downcast::<Array>()?.storage))
+        value
+            .downcast::<ByteArray>()
+            .map(|array| &array.0)
+            .or_else(|| Some(&value.downcast::<Array>()?.storage))
     }
 
     #[inline]
@@ -96,7 +102,10 @@ impl Storage {
     #[inline]
     pub fn resizable<'a>(&'a self, thread: &'a mut Thread) -> PyResult<&'a mut Vec<u8>> {
         if self.views.get() > 0 {
-            raise!(BufferError, "Existing exports of data: object cannot be re-sized");
+            raise!(
+                BufferError,
+                "Existing exports of data: object cannot be re-sized"
+            );
         }
         Ok(self.bytes.get_mut(thread))
     }
@@ -104,7 +113,9 @@ impl Storage {
     #[inline]
     pub(crate) fn append(&self, thread: &mut Thread, more: &[u8]) -> PyResult<()> {
         let bytes = self.resizable(thread)?;
-        Ok(bytes.try_reserve(more.len()).map(|()| bytes.extend_from_slice(more))?)
+        Ok(bytes
+            .try_reserve(more.len())
+            .map(|()| bytes.extend_from_slice(more))?)
     }
 
     /// Replaces the items that `bounds` selects, each `size` bytes long. No items deletes them.
@@ -126,7 +137,10 @@ impl Storage {
         } else if range.step == 1 {
             let bytes = self.resizable(thread)?;
             bytes.try_reserve(new.len())?;
-            bytes.splice(range.start as usize * size..range.stop.max(range.start) as usize * size, new.iter().copied());
+            bytes.splice(
+                range.start as usize * size..range.stop.max(range.start) as usize * size,
+                new.iter().copied(),
+            );
         } else if new.is_empty() {
             let bytes = self.resizable(thread)?;
             let mut is_kept = vec![true; bytes.len() / size];
@@ -153,8 +167,16 @@ impl Storage {
 /// The items that `bounds` selects, each `size` bytes long.
 pub(crate) fn select_items(bytes: &[u8], bounds: Bounds, size: usize) -> Vec<u8> {
     match bounds.within(bytes.len() / size) {
-        Range { start, stop, step: 1 } => bytes[start as usize * size..stop.max(start) as usize * size].into(),
-        range => range.indices().flat_map(|index| &bytes[index * size..][..size]).copied().collect(),
+        Range {
+            start,
+            stop,
+            step: 1,
+        } => bytes[start as usize * size..stop.max(start) as usize * size].into(),
+        range => range
+            .indices()
+            .flat_map(|index| &bytes[index * size..][..size])
+            .copied()
+            .collect(),
     }
 }
 
@@ -172,7 +194,9 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        Storage::of(&self.0).into_iter().for_each(|storage| storage.views.update(|count| count - 1));
+        Storage::of(&self.0)
+            .into_iter()
+            .for_each(|storage| storage.views.update(|count| count - 1));
     }
 }
 
@@ -192,21 +216,29 @@ impl Window {
     /// All of its bytes, if they are together and in order.
     pub fn span(&self) -> Option<std::ops::Range<usize>> {
         let (rows, size) = (self.rows().len(), self.row_size());
-        (rows <= 1 || self.stride == size as isize)
-            .then(|| if rows == 0 { 0..0 } else { self.start..self.start + rows * size })
+        (rows <= 1 || self.stride == size as isize).then(|| {
+            if rows == 0 {
+                0..0
+            } else {
+                self.start..self.start + rows * size
+            }
+        })
     }
 }
 
 impl MemoryView {
     pub(crate) fn over(source: Value, window: Window) -> Ref<Self> {
-        Ref::new(Self { lease: Cell::new(Lease::new(&source)), source: Slot::new(source), window })
+        Ref::new(Self {
+            lease: Cell::new(Lease::new(&source)),
+            source: Slot::new(source),
+            window,
+        })
     }
 
     pub(crate) fn open(&self) -> PyResult {
-        self.source
-            .get()
-            .filled()
-            .ok_or_else(|| Exc::ValueError.error("operation forbidden on released memoryview object"))
+        self.source.get().filled().ok_or_else(|| {
+            Exc::ValueError.error("operation forbidden on released memoryview object")
+        })
     }
 
     /// All of the source's bytes.
@@ -220,7 +252,10 @@ impl MemoryView {
 
 #[inline]
 fn own_bytes<'a>(thread: &'a Thread, value: &'a Value) -> Option<&'a [u8]> {
-    value.downcast::<Bytes>().map(|bytes| &bytes.0[..]).or_else(|| Some(Storage::of(value)?.get(thread)))
+    value
+        .downcast::<Bytes>()
+        .map(|bytes| &bytes.0[..])
+        .or_else(|| Some(Storage::of(value)?.get(thread)))
 }
 
 /// Where compiled code finds the items of a `bytes`, a `bytearray` or an `array`, as offsets in the object.
@@ -241,13 +276,22 @@ impl ItemsLayout {
         sample.push(0);
         // SAFETY: a vector is three initialized words, as the sizes that `transmute` checks confirm.
         let words = unsafe { std::mem::transmute::<Vec<u8>, [usize; 3]>(std::ptr::read(&sample)) };
-        let bytes =
-            value.downcast::<Bytes>().map(|own| &own.0).or_else(|| Some(Storage::of(value)?.bytes.get(thread)))?;
+        let bytes = value
+            .downcast::<Bytes>()
+            .map(|own| &own.0)
+            .or_else(|| Some(Storage::of(value)?.bytes.get(thread)))?;
         let offset = |address: usize| address - value.bits() as usize;
-        let field =
-            |word| Some(offset(std::ptr::from_ref(bytes).addr()) + 8 * words.iter().position(|&it| it == word)?);
+        let field = |word| {
+            Some(
+                offset(std::ptr::from_ref(bytes).addr())
+                    + 8 * words.iter().position(|&it| it == word)?,
+            )
+        };
         let format = value.downcast::<Array>().map(|array| &array.format);
-        let (code, format) = (format.map(|it| offset((&raw const it.code).addr())), *format.unwrap_or(&Packed::BYTE));
+        let (code, format) = (
+            format.map(|it| offset((&raw const it.code).addr())),
+            *format.unwrap_or(&Packed::BYTE),
+        );
         Some(Self {
             pointer: field(sample.as_ptr().addr())?,
             size: field(1)?,
@@ -259,7 +303,9 @@ impl ItemsLayout {
 }
 
 pub fn is_bytes_like(value: &Value) -> bool {
-    value.downcast::<Bytes>().is_some() || Storage::of(value).is_some() || value.downcast::<MemoryView>().is_some()
+    value.downcast::<Bytes>().is_some()
+        || Storage::of(value).is_some()
+        || value.downcast::<MemoryView>().is_some()
 }
 
 #[inline]
@@ -268,24 +314,44 @@ pub fn as_bytes<'a>(thread: &'a Thread, value: &'a Value) -> PyResult<Data<'a>> 
         return Ok(bytes.into());
     }
     let Some(view) = value.downcast::<MemoryView>() else {
-        raise!(TypeError, "a bytes-like object is required, not '{}'", value.type_name())
+        raise!(
+            TypeError,
+            "a bytes-like object is required, not '{}'",
+            value.type_name()
+        )
     };
     let bytes = view.backing(thread)?;
-    Ok(view
-        .window
-        .span()
-        .map_or_else(|| view.window.rows().flat_map(|row| &bytes[row]).copied().collect(), |span| bytes[span].into()))
+    Ok(view.window.span().map_or_else(
+        || {
+            view.window
+                .rows()
+                .flat_map(|row| &bytes[row])
+                .copied()
+                .collect()
+        },
+        |span| bytes[span].into(),
+    ))
 }
 
 /// Lends the bytes of an object that can be written to.
-pub fn with_writable<R>(thread: &mut Thread, value: &Value, change: impl FnOnce(&mut [u8]) -> R) -> PyResult<R> {
-    let (source, span) =
-        match value.downcast::<MemoryView>().filter(|view| !view.window.is_read_only && view.window.span().is_some()) {
-            Some(view) => (view.open()?, view.window.span()),
-            None => (value.clone(), None),
-        };
+pub fn with_writable<R>(
+    thread: &mut Thread,
+    value: &Value,
+    change: impl FnOnce(&mut [u8]) -> R,
+) -> PyResult<R> {
+    let (source, span) = match value
+        .downcast::<MemoryView>()
+        .filter(|view| !view.window.is_read_only && view.window.span().is_some())
+    {
+        Some(view) => (view.open()?, view.window.span()),
+        None => (value.clone(), None),
+    };
     let Some(storage) = Storage::of(&source) else {
-        raise!(TypeError, "argument must be read-write bytes-like object, not {}", value.type_name())
+        raise!(
+            TypeError,
+            "argument must be read-write bytes-like object, not {}",
+            value.type_name()
+        )
     };
     let bytes = storage.get_mut(thread);
     let span = span.unwrap_or(0..bytes.len());

@@ -14,7 +14,11 @@ impl<'a> crate::FromArg<'a> for Complex {
             return Ok(Self(ops::real(thread, value)?, 0.0));
         };
         let Some(complex) = result.downcast::<Self>() else {
-            raise!(TypeError, "__complex__ returned non-complex (type {})", result.type_name())
+            raise!(
+                TypeError,
+                "__complex__ returned non-complex (type {})",
+                result.type_name()
+            )
         };
         ops::number::check_exact(thread, &result, "__complex__", "complex").map(|()| **complex)
     }
@@ -28,14 +32,24 @@ impl From<Complex> for Value {
 
 impl Complex {
     fn of(thread: &mut Thread, value: &Value) -> PyResult<Option<Self>> {
-        let real = ops::number::is_real(value).then(|| ops::real(thread, value)).transpose()?;
-        Ok(real.map(|real| Self(real, 0.0)).or_else(|| Some(**value.downcast::<Self>()?)))
+        let real = ops::number::is_real(value)
+            .then(|| ops::real(thread, value))
+            .transpose()?;
+        Ok(real
+            .map(|real| Self(real, 0.0))
+            .or_else(|| Some(**value.downcast::<Self>()?)))
     }
 
     fn parse(text: &str) -> Option<Self> {
         let text = unicode::plain_numeral(text);
-        let text = text.strip_prefix('(').and_then(|inside| inside.strip_suffix(')')).map_or(&*text, str::trim);
-        let Some(text) = text.strip_suffix(['j', 'J']).filter(|text| !text.contains(char::is_whitespace)) else {
+        let text = text
+            .strip_prefix('(')
+            .and_then(|inside| inside.strip_suffix(')'))
+            .map_or(&*text, str::trim);
+        let Some(text) = text
+            .strip_suffix(['j', 'J'])
+            .filter(|text| !text.contains(char::is_whitespace))
+        else {
             return Some(Self(parse_float(text)?, 0.0));
         };
         let sign = text
@@ -49,33 +63,58 @@ impl Complex {
         } else {
             parse_float(imaginary)
         };
-        Some(Self(if real.is_empty() { 0.0 } else { parse_float(real)? }, imaginary?))
+        Some(Self(
+            if real.is_empty() {
+                0.0
+            } else {
+                parse_float(real)?
+            },
+            imaginary?,
+        ))
     }
 
     fn build(thread: &mut Thread, real: Option<&Value>, imag: Option<&Value>) -> PyResult<Self> {
         let mut part = |value: &Value| match (value.downcast::<Str>(), imag) {
-            (Some(text), None) => {
-                Self::parse(text).ok_or_else(|| Exc::ValueError.error("complex() arg is a malformed string"))
-            }
-            _ if [intern!("__complex__"), intern!("__float__"), intern!("__index__")]
-                .iter()
-                .any(|name| value.class().lookup(thread, name).is_some()) =>
+            (Some(text), None) => Self::parse(text)
+                .ok_or_else(|| Exc::ValueError.error("complex() arg is a malformed string")),
+            _ if [
+                intern!("__complex__"),
+                intern!("__float__"),
+                intern!("__index__"),
+            ]
+            .iter()
+            .any(|name| value.class().lookup(thread, name).is_some()) =>
             {
                 <Self as crate::FromArg>::from_arg(thread, value, "complex")
             }
             (_, None) => {
-                raise!(TypeError, "complex() argument must be a string or a number, not {}", value.type_name())
+                raise!(
+                    TypeError,
+                    "complex() argument must be a string or a number, not {}",
+                    value.type_name()
+                )
             }
             _ => raise!(
                 TypeError,
                 "complex() argument '{}' must be a real number, not {}",
-                if imag.is_some_and(|imag| imag.is(value)) { "imag" } else { "real" },
+                if imag.is_some_and(|imag| imag.is(value)) {
+                    "imag"
+                } else {
+                    "real"
+                },
                 value.type_name()
             ),
         };
-        let (Self(a, b), second) = (real.map_or(Ok(Self(0.0, 0.0)), &mut part)?, imag.map(part).transpose()?);
-        Ok(second
-            .map_or(Self(a, b), |Self(c, d)| Self(if d == 0.0 { a } else { a - d }, if b == 0.0 { c } else { b + c })))
+        let (Self(a, b), second) = (
+            real.map_or(Ok(Self(0.0, 0.0)), &mut part)?,
+            imag.map(part).transpose()?,
+        );
+        Ok(second.map_or(Self(a, b), |Self(c, d)| {
+            Self(
+                if d == 0.0 { a } else { a - d },
+                if b == 0.0 { c } else { b + c },
+            )
+        }))
     }
 
     fn times(self, Self(c, d): Self) -> Self {
@@ -109,17 +148,25 @@ impl Complex {
 
     fn raised(self, Self(c, d): Self) -> PyResult<Self> {
         if d == 0.0 && c.fract() == 0.0 && c.abs() <= 100.0 {
-            let (count, squares) =
-                (c.abs() as u32, std::iter::successors(Some(self), |square| Some(square.times(*square))));
+            let (count, squares) = (
+                c.abs() as u32,
+                std::iter::successors(Some(self), |square| Some(square.times(*square))),
+            );
             let product = (0..7)
                 .zip(squares)
                 .filter(|(bit, _)| count >> bit & 1 != 0)
                 .fold(Self(1.0, 0.0), |product, (_, square)| product.times(square));
-            return if c < 0.0 { Self(1.0, 0.0).over(product) } else { Ok(product) };
+            return if c < 0.0 {
+                Self(1.0, 0.0).over(product)
+            } else {
+                Ok(product)
+            };
         }
         let (radius, angle) = (self.0.hypot(self.1), self.1.atan2(self.0));
-        let (length, phase) =
-            (radius.powf(c) / (angle * d).exp(), angle * c + if d == 0.0 { 0.0 } else { d * radius.ln() });
+        let (length, phase) = (
+            radius.powf(c) / (angle * d).exp(),
+            angle * c + if d == 0.0 { 0.0 } else { d * radius.ln() },
+        );
         Ok(Self(length * phase.cos(), length * phase.sin()))
     }
 
@@ -136,7 +183,9 @@ impl Complex {
 
     /// A real operand has no imaginary part, not even a zero whose sign could matter.
     fn apply(thread: &mut Thread, op: BinaryOp, a: &Value, b: &Value) -> PyResult {
-        let Some((x, y)) = Self::of(thread, a)?.zip(Self::of(thread, b)?) else { return Ok(Value::NOT_IMPLEMENTED) };
+        let Some((x, y)) = Self::of(thread, a)?.zip(Self::of(thread, b)?) else {
+            return Ok(Value::NOT_IMPLEMENTED);
+        };
         let (a_is_real, b_is_real) = (ops::number::is_real(a), ops::number::is_real(b));
         Ok(Value::from(match op {
             _ if let Some(result) = Self::arithmetic(op, a, b) => result,

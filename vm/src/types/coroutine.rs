@@ -53,26 +53,55 @@ impl Wrapper {
 }
 
 fn is_coroutine(value: &Value) -> bool {
-    let is_marked = |generator: &Obj<Generator>| generator.0.unit().code.flags.contains(CodeFlags::ITERABLE_COROUTINE);
+    let is_marked = |generator: &Obj<Generator>| {
+        generator
+            .0
+            .unit()
+            .code
+            .flags
+            .contains(CodeFlags::ITERABLE_COROUTINE)
+    };
     value.shape_id() == shapes::COROUTINE || value.exact().is_some_and(is_marked)
 }
 
 /// The iterator behind `await value`.
 pub(crate) fn awaitable(thread: &mut Thread, value: Value, origin: Option<Special>) -> PyResult {
     if value.shape_id() == shapes::COROUTINE
-        && value.downcast::<Generator>().is_some_and(|own| own.delegate().is_some())
+        && value
+            .downcast::<Generator>()
+            .is_some_and(|own| own.delegate().is_some())
     {
         raise!(RuntimeError, "coroutine is being awaited already");
     } else if is_coroutine(&value) {
         return Ok(value);
     }
-    match (ops::call_special(thread, &value, intern!("__await__"), &[])?, origin) {
-        (Some(iterator), _) if is_coroutine(&iterator) => raise!(TypeError, "__await__() returned a coroutine"),
-        (Some(iterator), _) if iterator.class().lookup(thread, intern!("__next__")).is_some() => Ok(iterator),
-        (Some(other), _) => raise!(TypeError, "__await__() returned non-iterator of type '{}'", other.type_name()),
+    match (
+        ops::call_special(thread, &value, intern!("__await__"), &[])?,
+        origin,
+    ) {
+        (Some(iterator), _) if is_coroutine(&iterator) => {
+            raise!(TypeError, "__await__() returned a coroutine")
+        }
+        (Some(iterator), _)
+            if iterator
+                .class()
+                .lookup(thread, intern!("__next__"))
+                .is_some() =>
+        {
+            Ok(iterator)
+        }
+        (Some(other), _) => raise!(
+            TypeError,
+            "__await__() returned non-iterator of type '{}'",
+            other.type_name()
+        ),
         (None, None) => raise!(TypeError, "'{}' object can't be awaited", value.type_name()),
         (None, Some(origin)) => {
-            let method = if origin == Special::AsyncEnter { "__aenter__" } else { "__aexit__" };
+            let method = if origin == Special::AsyncEnter {
+                "__aenter__"
+            } else {
+                "__aexit__"
+            };
             raise!(
                 TypeError,
                 "'async with' received an object from {method} that does not implement __await__: {}",

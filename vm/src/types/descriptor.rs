@@ -40,10 +40,19 @@ impl Property {
         if let Some(accessor) = accessor.get().given() {
             return ops::call(thread, accessor, args);
         }
-        let name = self.__name__(thread).ok().map(|name| ops::repr(thread, &name)).transpose()?;
-        let (name, class) =
-            (name.map(|name| format!("{name} ")).unwrap_or_default(), ops::plain_str(&args[0].class().qualname.get()));
-        raise!(AttributeError, "property {name}of '{class}' object has no {role}")
+        let name = self
+            .__name__(thread)
+            .ok()
+            .map(|name| ops::repr(thread, &name))
+            .transpose()?;
+        let (name, class) = (
+            name.map(|name| format!("{name} ")).unwrap_or_default(),
+            ops::plain_str(&args[0].class().qualname.get()),
+        );
+        raise!(
+            AttributeError,
+            "property {name}of '{class}' object has no {role}"
+        )
     }
 
     pub(crate) fn read(&self, thread: &mut Thread, object: &Value) -> PyResult {
@@ -51,10 +60,20 @@ impl Property {
     }
 
     fn with(thread: &mut Thread, this: &Obj<Self>, position: usize, accessor: &Value) -> PyResult {
-        let mut args = [this.getter.get(), this.setter.get(), this.deleter.get(), this.doc.get().filled().into()];
-        accessor.given().into_iter().for_each(|accessor| args[position] = accessor.clone());
+        let mut args = [
+            this.getter.get(),
+            this.setter.get(),
+            this.deleter.get(),
+            this.doc.get().filled().into(),
+        ];
+        accessor
+            .given()
+            .into_iter()
+            .for_each(|accessor| args[position] = accessor.clone());
         let copy = ops::call(thread, &this.view().class().view(), &args)?;
-        copy.downcast::<Self>().into_iter().for_each(|copy| copy.name.set(this.name.get()));
+        copy.downcast::<Self>()
+            .into_iter()
+            .for_each(|copy| copy.name.set(this.name.get()));
         Ok(copy)
     }
 }
@@ -63,7 +82,13 @@ impl Property {
 impl Property {
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
         let [getter, setter, deleter] = [(); 3].map(Slot::new);
-        class.make(Self { getter, setter, deleter, doc: Slot::default(), name: Slot::default() })
+        class.make(Self {
+            getter,
+            setter,
+            deleter,
+            doc: Slot::default(),
+            name: Slot::default(),
+        })
     }
 
     #[named]
@@ -82,21 +107,43 @@ impl Property {
         // A subclass's own docstring would hide the getter below.
         if !this.view().class().is_built_in && this.view().class().has_dict {
             let doc = this.__doc__(thread)?;
-            this.view().set_own_attribute(thread, intern!("__doc__"), doc);
+            this.view()
+                .set_own_attribute(thread, intern!("__doc__"), doc);
         }
         Ok(())
     }
 
-    fn __get__(thread: &mut Thread, this: &Obj<Self>, object: &Value, _class: Option<&Value>) -> PyResult {
-        if object.is_none() { Ok(this.into()) } else { this.read(thread, object) }
+    fn __get__(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        object: &Value,
+        _class: Option<&Value>,
+    ) -> PyResult {
+        if object.is_none() {
+            Ok(this.into())
+        } else {
+            this.read(thread, object)
+        }
     }
 
     fn __set__(&self, thread: &mut Thread, object: &Value, value: &Value) -> PyResult<()> {
-        self.apply(thread, &self.setter, "setter", &[object.clone(), value.clone()]).map(drop)
+        self.apply(
+            thread,
+            &self.setter,
+            "setter",
+            &[object.clone(), value.clone()],
+        )
+        .map(drop)
     }
 
     fn __delete__(&self, thread: &mut Thread, object: &Value) -> PyResult<()> {
-        self.apply(thread, &self.deleter, "deleter", std::slice::from_ref(object)).map(drop)
+        self.apply(
+            thread,
+            &self.deleter,
+            "deleter",
+            std::slice::from_ref(object),
+        )
+        .map(drop)
     }
 
     fn __set_name__(&self, _owner: &Value, name: &Value) {
@@ -119,17 +166,20 @@ impl Property {
     fn __isabstractmethod__(&self, thread: &mut Thread) -> PyResult<bool> {
         [&self.getter, &self.setter, &self.deleter]
             .iter()
-            .try_fold(false, |found, part| Ok(found || is_abstract(thread, &part.get())?))
+            .try_fold(false, |found, part| {
+                Ok(found || is_abstract(thread, &part.get())?)
+            })
     }
 
     #[getter]
     fn __name__(&self, thread: &mut Thread) -> PyResult {
-        let name = self
-            .name
-            .get()
-            .filled()
-            .map_or_else(|| ops::find_attr(thread, &self.getter.get(), intern!("__name__")), |name| Ok(Some(name)));
-        name?.ok_or_else(|| Exc::AttributeError.error("'property' object has no attribute '__name__'"))
+        let name = self.name.get().filled().map_or_else(
+            || ops::find_attr(thread, &self.getter.get(), intern!("__name__")),
+            |name| Ok(Some(name)),
+        );
+        name?.ok_or_else(|| {
+            Exc::AttributeError.error("'property' object has no attribute '__name__'")
+        })
     }
 
     #[setter]
@@ -139,10 +189,10 @@ impl Property {
 
     #[getter]
     fn __doc__(&self, thread: &mut Thread) -> PyResult {
-        self.doc
-            .get()
-            .filled()
-            .map_or_else(|| ops::find_attr(thread, &self.getter.get(), intern!("__doc__")).map(Value::from), Ok)
+        self.doc.get().filled().map_or_else(
+            || ops::find_attr(thread, &self.getter.get(), intern!("__doc__")).map(Value::from),
+            Ok,
+        )
     }
 
     #[setter]
@@ -170,8 +220,10 @@ impl Property {
 struct Wrapper;
 
 fn wrapped(this: &Value) -> PyResult<&Slot> {
-    let slot =
-        this.downcast::<ClassMethod>().map(|method| &method.0).or_else(|| Some(&this.downcast::<StaticMethod>()?.0));
+    let slot = this
+        .downcast::<ClassMethod>()
+        .map(|method| &method.0)
+        .or_else(|| Some(&this.downcast::<StaticMethod>()?.0));
     slot.ok_or_else(|| Exc::TypeError.error("expected a classmethod or a staticmethod"))
 }
 
@@ -179,7 +231,12 @@ fn wrapped(this: &Value) -> PyResult<&Slot> {
 impl Wrapper {
     fn __init__(thread: &mut Thread, this: &Value, function: &Value) -> PyResult<()> {
         rewrap(wrapped(this)?, function.clone());
-        for name in [intern!("__module__"), intern!("__name__"), intern!("__qualname__"), intern!("__doc__")] {
+        for name in [
+            intern!("__module__"),
+            intern!("__name__"),
+            intern!("__qualname__"),
+            intern!("__doc__"),
+        ] {
             ops::find_attr(thread, function, name)?
                 .into_iter()
                 .for_each(|value| this.set_own_attribute(thread, name, value));
@@ -203,7 +260,10 @@ impl Wrapper {
     }
 
     fn __getattr__(thread: &mut Thread, this: &Value, name: &str) -> PyResult {
-        let (is_forwarded, name) = (matches!(name, "__annotations__" | "__annotate__" | "__name__"), Str::intern(name));
+        let (is_forwarded, name) = (
+            matches!(name, "__annotations__" | "__annotate__" | "__name__"),
+            Str::intern(name),
+        );
         if is_forwarded {
             ops::get_attr(thread, &Self::__func__(this)?, name)
         } else {
@@ -212,7 +272,11 @@ impl Wrapper {
     }
 
     fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<String> {
-        Ok(format!("<{}({})>", this.class().layout.name, ops::repr(thread, &Self::__func__(this)?)?))
+        Ok(format!(
+            "<{}({})>",
+            this.class().layout.name,
+            ops::repr(thread, &Self::__func__(this)?)?
+        ))
     }
 }
 
@@ -224,7 +288,10 @@ impl ClassMethod {
 
     #[leaf]
     fn __get__(&self, object: &Value, class: Maybe<&Value>) -> Value {
-        Method::bind(self.0.get(), class.cloned().unwrap_or_else(|| object.class().into()))
+        Method::bind(
+            self.0.get(),
+            class.cloned().unwrap_or_else(|| object.class().into()),
+        )
     }
 }
 
@@ -250,17 +317,26 @@ impl Super {
     }
 
     /// The class of `object`, or itself if it is a class, and what follows `after` in its MRO.
-    pub fn search_path(after: &Obj<Class>, object: &Value) -> Option<(ClassRef, &'static [ClassRef])> {
+    pub fn search_path(
+        after: &Obj<Class>,
+        object: &Value,
+    ) -> Option<(ClassRef, &'static [ClassRef])> {
         let start = object
             .downcast::<Class>()
             .filter(|class| class.is_subclass(after))
             .map_or(object.class(), |class| class.forever());
-        start.mro().iter().position(|class| class.is(after)).map(|position| (start, &start.mro()[position + 1..]))
+        start
+            .mro()
+            .iter()
+            .position(|class| class.is(after))
+            .map(|position| (start, &start.mro()[position + 1..]))
     }
 
     /// As `search_path`, but a proxy may also claim its class.
     fn path(&self, thread: &mut Thread) -> PyResult<Option<(ClassRef, &'static [ClassRef])>> {
-        let (Some(after), object) = (self.0.get().to_ref::<Class>(), self.1.get()) else { return Ok(None) };
+        let (Some(after), object) = (self.0.get().to_ref::<Class>(), self.1.get()) else {
+            return Ok(None);
+        };
         if let path @ Some(_) = Self::search_path(&after, &object).filter(|_| !object.is_none()) {
             return Ok(path);
         } else if object.is_none() {
@@ -268,7 +344,9 @@ impl Super {
         }
         let claimed = ops::find_attr(thread, &object, intern!("__class__"))?;
         claimed
-            .and_then(|class| Self::search_path(&after, &class).filter(|(start, _)| class.is(&start.view())))
+            .and_then(|class| {
+                Self::search_path(&after, &class).filter(|(start, _)| class.is(&start.view()))
+            })
             .map(Some)
             .ok_or_else(|| {
                 let subject = object.downcast::<Class>().map_or_else(
@@ -289,7 +367,12 @@ impl Super {
         class.make(Self(Slot::new(()), Slot::new(())))
     }
 
-    fn __init__(&self, thread: &mut Thread, after: Option<&Obj<Class>>, object: Option<&Value>) -> PyResult<()> {
+    fn __init__(
+        &self,
+        thread: &mut Thread,
+        after: Option<&Obj<Class>>,
+        object: Option<&Value>,
+    ) -> PyResult<()> {
         let (after, object) = match (after, thread.frame()) {
             (Some(after), _) => (after.forever(), object.cloned().into()),
             (None, Some(frame)) => frame.super_arguments()?,
@@ -302,19 +385,37 @@ impl Super {
 
     fn __getattribute__(thread: &mut Thread, this: &Obj<Self>, name: &str) -> PyResult {
         let name = Str::intern(name);
-        if let Some((start, rest)) = this.path(thread)?.filter(|_| !name.is(intern!("__class__")))
-            && let Some(found) = rest.iter().find_map(|class| class.dict().get_str(thread, name))
+        if let Some((start, rest)) = this
+            .path(thread)?
+            .filter(|_| !name.is(intern!("__class__")))
+            && let Some(found) = rest
+                .iter()
+                .find_map(|class| class.dict().get_str(thread, name))
         {
-            return ops::bind(thread, found, Some(&this.1.get()).filter(|object| !object.is(&start.view())), start);
+            return ops::bind(
+                thread,
+                found,
+                Some(&this.1.get()).filter(|object| !object.is(&start.view())),
+                start,
+            );
         }
         ops::default_get_attr(thread, &this.view(), name)
     }
 
-    fn __get__(thread: &mut Thread, this: &Obj<Self>, object: &Value, _class: Option<&Value>) -> PyResult {
+    fn __get__(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        object: &Value,
+        _class: Option<&Value>,
+    ) -> PyResult {
         if object.is_none() || !this.1.peek().is_none() {
             return Ok(this.into());
         }
-        ops::call(thread, &this.view().class().view(), &[this.0.get(), object.clone()])
+        ops::call(
+            thread,
+            &this.view().class().view(),
+            &[this.0.get(), object.clone()],
+        )
     }
 
     #[getter]
@@ -333,10 +434,15 @@ impl Super {
     }
 
     fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
-        let object = self.__self_class__(thread)?.map_or("NULL".into(), |class| format!("<{} object>", class.name()));
+        let object = self
+            .__self_class__(thread)?
+            .map_or("NULL".into(), |class| format!("<{} object>", class.name()));
         Ok(format!(
             "<super: <class '{}'>, {object}>",
-            self.0.get().downcast::<Class>().map_or("NULL".into(), |class| class.name())
+            self.0
+                .get()
+                .downcast::<Class>()
+                .map_or("NULL".into(), |class| class.name())
         ))
     }
 }

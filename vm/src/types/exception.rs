@@ -39,15 +39,23 @@ impl Exception {
 impl Obj<Exception> {
     /// The value of a `StopIteration`; of others, the first argument.
     pub fn carried(&self) -> Value {
-        let assigned =
-            self.view().is_instance(Exc::StopIteration.class()).then(|| self.attribute_slots()[0].get().filled());
-        assigned.flatten().or_else(|| self.args().first().cloned()).into()
+        let assigned = self
+            .view()
+            .is_instance(Exc::StopIteration.class())
+            .then(|| self.attribute_slots()[0].get().filled());
+        assigned
+            .flatten()
+            .or_else(|| self.args().first().cloned())
+            .into()
     }
 }
 
 fn set_link(slot: &Slot, value: &Value, name: &str) -> PyResult<()> {
     if !value.is_none() && value.downcast::<Exception>().is_none() {
-        raise!(TypeError, "exception {name} must be None or derive from BaseException");
+        raise!(
+            TypeError,
+            "exception {name} must be None or derive from BaseException"
+        );
     }
     slot.set(value.clone());
     Ok(())
@@ -62,14 +70,20 @@ impl Exception {
     fn __reduce__(thread: &mut Thread, this: &Obj<Self>) -> Ref<Tuple> {
         let state = this.view().attribute_dict(thread);
         let count = 2 + usize::from(state.length(thread) > 0);
-        Tuple::new([this.view().class().into(), this.args().into(), state.into()].into_iter().take(count))
+        Tuple::new(
+            [this.view().class().into(), this.args().into(), state.into()]
+                .into_iter()
+                .take(count),
+        )
     }
 
     fn __setstate__(thread: &mut Thread, this: &Value, state: Maybe<&Dict>) -> PyResult<()> {
-        let items = state.map(|state| state.snapshot(thread)).unwrap_or_default();
-        items
-            .into_iter()
-            .try_for_each(|(name, value)| ops::set_attr(thread, this, ops::attribute_name(&name)?, Some(value)))
+        let items = state
+            .map(|state| state.snapshot(thread))
+            .unwrap_or_default();
+        items.into_iter().try_for_each(|(name, value)| {
+            ops::set_attr(thread, this, ops::attribute_name(&name)?, Some(value))
+        })
     }
 
     #[leaf]
@@ -86,7 +100,11 @@ impl Exception {
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
-        Ok(format!("{}({})", this.view().class().name(), ops::join_reprs(thread, &this.args())?))
+        Ok(format!(
+            "{}({})",
+            this.view().class().name(),
+            ops::join_reprs(thread, &this.args())?
+        ))
     }
 
     fn with_traceback(this: &Obj<Self>, traceback: &Value) -> PyResult {
@@ -94,7 +112,8 @@ impl Exception {
     }
 
     fn add_note(thread: &mut Thread, this: &Value, note: &Obj<Str>) -> PyResult<()> {
-        let notes = ops::find_attr(thread, this, intern!("__notes__"))?.unwrap_or_else(|| Vec::<Value>::new().into());
+        let notes = ops::find_attr(thread, this, intern!("__notes__"))?
+            .unwrap_or_else(|| Vec::<Value>::new().into());
         if notes.downcast::<List>().is_none() {
             raise!(TypeError, "Cannot add note: __notes__ is not a list");
         }
@@ -162,7 +181,12 @@ impl Traceback {
         tb_lineno: i64,
     ) -> PyResult<Ref<Self>> {
         let (frame, index) = (tb_frame.to_ref(), tb_lasti.max(0) as usize / 2);
-        let traceback = class.make(Self { frame, index, line: Some(tb_lineno), next: Slot::new(()) });
+        let traceback = class.make(Self {
+            frame,
+            index,
+            line: Some(tb_lineno),
+            next: Slot::new(()),
+        });
         Self::set_tb_next(&traceback, tb_next).map(|()| traceback)
     }
 
@@ -179,7 +203,11 @@ impl Traceback {
     #[setter]
     fn set_tb_next(this: &Obj<Self>, next: &Value) -> PyResult<()> {
         if !next.is_none() && next.downcast::<Self>().is_none() {
-            raise!(TypeError, "expected traceback object or None, got '{}'", next.type_name());
+            raise!(
+                TypeError,
+                "expected traceback object or None, got '{}'",
+                next.type_name()
+            );
         } else if std::iter::successors(next.to_ref::<Self>(), |entry| entry.next.get().to_ref())
             .any(|entry| entry.is(this))
         {
@@ -197,6 +225,7 @@ impl Traceback {
 
     #[getter]
     pub fn tb_lineno(&self) -> i64 {
-        self.line.unwrap_or_else(|| self.frame.function.unit.line(self.index))
+        self.line
+            .unwrap_or_else(|| self.frame.function.unit.line(self.index))
     }
 }

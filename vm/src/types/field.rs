@@ -54,7 +54,11 @@ impl Member {
             return Ok(this.into());
         }
         let unset = this.owner.is_built_in.then_some(Value::NONE);
-        this.slot(object)?.get().filled().or(unset).ok_or_else(|| ops::no_attribute(object, this.name))
+        this.slot(object)?
+            .get()
+            .filled()
+            .or(unset)
+            .ok_or_else(|| ops::no_attribute(object, this.name))
     }
 
     #[leaf]
@@ -77,7 +81,11 @@ impl Member {
 
     #[getter]
     fn __qualname__(&self) -> String {
-        format!("{}.{}", ops::plain_str(&self.owner.qualname.get()), self.name)
+        format!(
+            "{}.{}",
+            ops::plain_str(&self.owner.qualname.get()),
+            self.name
+        )
     }
 
     #[getter]
@@ -86,21 +94,38 @@ impl Member {
     }
 
     fn __repr__(&self) -> String {
-        format!("<member '{}' of '{}' objects>", self.name, self.owner.display_name())
+        format!(
+            "<member '{}' of '{}' objects>",
+            self.name,
+            self.owner.display_name()
+        )
     }
 }
 
 impl GetSet {
     /// Adds `__dict__` or `__weakref__` to the class that first gives its instances one.
     pub(crate) fn add_for_instances(table: &mut DictTable, owner: ClassRef, name: &str) {
-        let find = |role| Instance::NATIVES.iter().find(|def| def.name == name && def.role == role);
+        let find = |role| {
+            Instance::NATIVES
+                .iter()
+                .find(|def| def.name == name && def.role == role)
+        };
         let getter = find(Role::Getter).expect("it is one of the two");
-        table.set_str(Str::intern(name), Ref::new(Self { owner, getter, setter: find(Role::Setter) }).into());
+        table.set_str(
+            Str::intern(name),
+            Ref::new(Self {
+                owner,
+                getter,
+                setter: find(Role::Setter),
+            })
+            .into(),
+        );
     }
 
     #[inline]
     pub fn read(&self, thread: &mut Thread, object: &Value) -> PyResult {
-        self.getter.invoke(thread, Args::new(std::slice::from_ref(object)))
+        self.getter
+            .invoke(thread, Args::new(std::slice::from_ref(object)))
     }
 
     /// Whether this is `object.__class__`.
@@ -116,14 +141,22 @@ impl GetSet {
                 raise!(TypeError, "{name} may not be deleted")
             }
             Some(setter) => setter.invoke(thread, Args::new(args)).map(drop),
-            None => raise!(AttributeError, "attribute '{name}' of '{class}' objects is not writable"),
+            None => raise!(
+                AttributeError,
+                "attribute '{name}' of '{class}' objects is not writable"
+            ),
         }
     }
 }
 
 #[natives]
 impl GetSet {
-    fn __get__(thread: &mut Thread, this: &Obj<Self>, object: &Value, class: Maybe<&Value>) -> PyResult {
+    fn __get__(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        object: &Value,
+        class: Maybe<&Value>,
+    ) -> PyResult {
         if object.is_none() && class.is_some() {
             return Ok(this.into());
         }
@@ -154,7 +187,11 @@ impl GetSet {
     }
 
     fn __repr__(&self) -> String {
-        format!("<attribute '{}' of '{}' objects>", self.getter.name, self.owner.display_name())
+        format!(
+            "<attribute '{}' of '{}' objects>",
+            self.getter.name,
+            self.owner.display_name()
+        )
     }
 }
 
@@ -170,29 +207,41 @@ impl Instance {
     #[setter]
     fn set___dict__(this: &Value, dict: Option<&Value>) -> PyResult<()> {
         let given = dict.map_or_else(|| Some(Dict::new()), Value::to_ref);
-        let complaint =
-            || format!("__dict__ must be set to a dictionary, not a '{}'", Value::from(dict.cloned()).type_name());
-        given.map(|dict| this.set_attribute_dict(dict)).ok_or_else(|| Exc::TypeError.error(complaint()))
+        let complaint = || {
+            format!(
+                "__dict__ must be set to a dictionary, not a '{}'",
+                Value::from(dict.cloned()).type_name()
+            )
+        };
+        given
+            .map(|dict| this.set_attribute_dict(dict))
+            .ok_or_else(|| Exc::TypeError.error(complaint()))
     }
 
     #[getter]
     fn __weakref__(this: &Value) -> Option<Value> {
-        crate::memory::WeakRef::references_to(this).into_iter().next()
+        crate::memory::WeakRef::references_to(this)
+            .into_iter()
+            .next()
     }
 }
 
 #[natives]
 impl TupleField {
     fn __new__(class: Subclass<Self>, index: i64, doc: &Value) -> Ref<Self> {
-        class.make(Self { index: index as usize, doc: Slot::new(doc.clone()) })
+        class.make(Self {
+            index: index as usize,
+            doc: Slot::new(doc.clone()),
+        })
     }
 
     #[leaf]
     pub(crate) fn __get__(this: &Obj<Self>, object: &Value, _class: Option<&Value>) -> PyResult {
         match object.downcast::<Tuple>() {
-            Some(tuple) => {
-                tuple.get(this.index).cloned().ok_or_else(|| Exc::IndexError.error("tuple index out of range"))
-            }
+            Some(tuple) => tuple
+                .get(this.index)
+                .cloned()
+                .ok_or_else(|| Exc::IndexError.error("tuple index out of range")),
             None if object.is_none() => Ok(this.into()),
             None => raise!(
                 TypeError,
@@ -234,7 +283,11 @@ impl Record {
     pub fn of(class: ClassRef, values: impl IntoIterator<Item = Value>) -> Value {
         let mut values = values.into_iter();
         let record = Tuple::of_class(class, values.by_ref().take(class.fields.len()).collect());
-        record.attribute_slots().iter().zip(values).for_each(|(slot, value)| slot.set(value));
+        record
+            .attribute_slots()
+            .iter()
+            .zip(values)
+            .for_each(|(slot, value)| slot.set(value));
         record.into()
     }
 }
@@ -254,6 +307,11 @@ pub struct Generic;
 impl Generic {
     #[classmethod]
     fn __class_getitem__(thread: &mut Thread, class: &Value, key: &Value) -> PyResult {
-        crate::import::call_internal(thread, "aliases", &["GenericAlias"], Args::new(&[class.clone(), key.clone()]))
+        crate::import::call_internal(
+            thread,
+            "aliases",
+            &["GenericAlias"],
+            Args::new(&[class.clone(), key.clone()]),
+        )
     }
 }

@@ -35,10 +35,27 @@ impl FrameObject {
     pub fn of(frame: Frame) -> Ref<Self> {
         frame.object.get().to_ref().unwrap_or_else(|| {
             let (index, variables, caller) = (Cell::new(0), RefCell::default(), Slot::new(()));
-            let namespace = Slot::new(if frame.unit().is_function() { Value::EMPTY } else { frame.namespace.get() });
-            let (function, live, tracer) = (frame.function.clone(), Cell::new(Some(frame)), Slot::new(()));
+            let namespace = Slot::new(if frame.unit().is_function() {
+                Value::EMPTY
+            } else {
+                frame.namespace.get()
+            });
+            let (function, live, tracer) = (
+                frame.function.clone(),
+                Cell::new(Some(frame)),
+                Slot::new(()),
+            );
             let progress = OnceCell::new();
-            let object = Ref::new(Self { function, live, index, variables, caller, namespace, tracer, progress });
+            let object = Ref::new(Self {
+                function,
+                live,
+                index,
+                variables,
+                caller,
+                namespace,
+                tracer,
+                progress,
+            });
             frame.object.set(object.to_value());
             object
         })
@@ -56,7 +73,9 @@ impl FrameObject {
         if let Some(object) = owned.downcast::<Self>().filter(|_| is_shared) {
             object.detach(frame);
             let count = frame.unit().code.body().locals.len();
-            object.variables.replace(frame.registers()[..count].iter().map(Slot::take).collect());
+            object
+                .variables
+                .replace(frame.registers()[..count].iter().map(Slot::take).collect());
             object.caller.set(Self::caller_of(frame).into());
         }
     }
@@ -68,14 +87,23 @@ impl FrameObject {
     }
 
     fn caller_of(frame: Frame) -> Option<Ref<Self>> {
-        let first = frame.caller().filter(|_| frame.state.get() == State::Running);
-        std::iter::successors(first, |frame| frame.caller()).find(|frame| !frame.unit().is_hidden).map(Self::of)
+        let first = frame
+            .caller()
+            .filter(|_| frame.state.get() == State::Running);
+        std::iter::successors(first, |frame| frame.caller())
+            .find(|frame| !frame.unit().is_hidden)
+            .map(Self::of)
     }
 
     fn variable(&self, reg: usize) -> Value {
         match self.live.get() {
             Some(frame) => frame.registers()[reg].get(),
-            None => self.variables.borrow().get(reg).cloned().unwrap_or(Value::EMPTY),
+            None => self
+                .variables
+                .borrow()
+                .get(reg)
+                .cloned()
+                .unwrap_or(Value::EMPTY),
         }
     }
 
@@ -85,7 +113,9 @@ impl FrameObject {
 }
 
 fn switch(value: Option<&Value>) -> PyResult<bool> {
-    value.and_then(Value::as_bool).ok_or_else(|| Exc::TypeError.error("attribute value type must be bool"))
+    value
+        .and_then(Value::as_bool)
+        .ok_or_else(|| Exc::TypeError.error("attribute value type must be bool"))
 }
 
 #[natives]
@@ -108,14 +138,20 @@ impl FrameObject {
     #[getter]
     #[frames]
     fn f_back(&self) -> Value {
-        self.live.get().map_or_else(|| self.caller.get(), |frame| Self::caller_of(frame).into())
+        self.live
+            .get()
+            .map_or_else(|| self.caller.get(), |frame| Self::caller_of(frame).into())
     }
 
     #[getter]
     fn f_locals(this: &Obj<Self>) -> Value {
         match this.function.unit.code.flags.contains(CodeFlags::OPTIMIZED) {
             true => Ref::new(FrameLocals(this.to_ref())).into(),
-            false => this.namespace.get().filled().unwrap_or_else(|| this.f_globals().into()),
+            false => this
+                .namespace
+                .get()
+                .filled()
+                .unwrap_or_else(|| this.f_globals().into()),
         }
     }
 
@@ -128,7 +164,10 @@ impl FrameObject {
     #[getter]
     #[frames]
     fn f_lineno(&self) -> i64 {
-        let shown = self.progress.get().and_then(|progress| progress.shown_line());
+        let shown = self
+            .progress
+            .get()
+            .and_then(|progress| progress.shown_line());
         shown.unwrap_or_else(|| self.function.unit.line(self.index()))
     }
 
@@ -179,16 +218,33 @@ impl FrameObject {
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
-        let (unit, file) = (&this.function.unit, ops::repr(thread, this.function.unit.filename.as_value())?);
-        Ok(format!("<frame at {:#x}, file {file}, line {}, code {}>", this.address(), this.f_lineno(), unit.code.name))
+        let (unit, file) = (
+            &this.function.unit,
+            ops::repr(thread, this.function.unit.filename.as_value())?,
+        );
+        Ok(format!(
+            "<frame at {:#x}, file {file}, line {}, code {}>",
+            this.address(),
+            this.f_lineno(),
+            unit.code.name
+        ))
     }
 }
 
 #[natives]
 impl FrameLocals {
     fn copy(&self, thread: &mut Thread) -> PyResult<Ref<Dict>> {
-        let dict = self.0.function.named_variables(thread, |reg| self.0.variable(reg));
-        self.0.namespace.get().filled().map(|added| dict.merge(thread, &added)).transpose().map(|_| dict)
+        let dict = self
+            .0
+            .function
+            .named_variables(thread, |reg| self.0.variable(reg));
+        self.0
+            .namespace
+            .get()
+            .filled()
+            .map(|added| dict.merge(thread, &added))
+            .transpose()
+            .map(|_| dict)
     }
 
     /// The names that are not variables of the function.
@@ -202,17 +258,34 @@ impl FrameLocals {
     fn __setitem__(&self, thread: &mut Thread, name: &Value, value: &Value) -> PyResult<()> {
         let (function, text) = (&self.0.function, ops::plain_str(name));
         let body = function.unit.code.body();
-        let own = body.locals.iter().position(|local| *local.name == text && !local.is_hidden);
+        let own = body
+            .locals
+            .iter()
+            .position(|local| *local.name == text && !local.is_hidden);
         let free = || {
-            function.closure.downcast::<Tuple>()?.get(body.free_names.iter().position(|name| **name == text)?).cloned()
+            function
+                .closure
+                .downcast::<Tuple>()?
+                .get(body.free_names.iter().position(|name| **name == text)?)
+                .cloned()
         };
-        let cell = own.map_or_else(free, |reg| body.locals[reg].is_cell.then(|| self.0.variable(reg)));
-        match (cell.as_ref().and_then(Value::exact::<CellObject>), own, self.0.live.get()) {
+        let cell = own.map_or_else(free, |reg| {
+            body.locals[reg].is_cell.then(|| self.0.variable(reg))
+        });
+        match (
+            cell.as_ref().and_then(Value::exact::<CellObject>),
+            own,
+            self.0.live.get(),
+        ) {
             (Some(cell), ..) => cell.0.set(value.clone()),
             (_, Some(reg), Some(frame)) => frame.registers()[reg].set(value.clone()),
-            (_, Some(reg), None) => {
-                self.0.variables.borrow_mut().get_mut(reg).into_iter().for_each(|slot| *slot = value.clone())
-            }
+            (_, Some(reg), None) => self
+                .0
+                .variables
+                .borrow_mut()
+                .get_mut(reg)
+                .into_iter()
+                .for_each(|slot| *slot = value.clone()),
             (_, None, _) => ops::set_item(thread, &self._added(), name, Some(value.clone()))?,
         }
         Ok(())

@@ -24,8 +24,12 @@ class!(Function = FUNCTION, "function",
     natives: &[Function::NATIVES], has_dict: true, weakly_referable: true);
 
 impl Function {
-    pub fn new(unit: Ref<Unit>, [defaults, keyword_defaults, annotate, closure]: [Value; 4]) -> Ref<Self> {
-        let [defaults, keyword_defaults, annotate] = [defaults, keyword_defaults, annotate].map(Slot::new);
+    pub fn new(
+        unit: Ref<Unit>,
+        [defaults, keyword_defaults, annotate, closure]: [Value; 4],
+    ) -> Ref<Self> {
+        let [defaults, keyword_defaults, annotate] =
+            [defaults, keyword_defaults, annotate].map(Slot::new);
         let (name, qualname, doc, module, annotations, type_params) = Default::default();
         let function = Self {
             unit,
@@ -45,46 +49,92 @@ impl Function {
 
     /// As much of a copy as a frame needs.
     pub(crate) fn duplicate(&self) -> Ref<Self> {
-        let copy = Self::new(self.unit.clone(), [Value::NONE, Value::NONE, Value::NONE, self.closure.clone()]);
+        let copy = Self::new(
+            self.unit.clone(),
+            [Value::NONE, Value::NONE, Value::NONE, self.closure.clone()],
+        );
         copy.name.set(self.name.get());
         copy.qualname.set(self.qualname.get());
         copy
     }
 
     /// The bound variables of one of its frames, whose registers `read` gives.
-    pub(crate) fn named_variables(&self, thread: &mut Thread, read: impl Fn(usize) -> Value) -> Ref<Dict> {
+    pub(crate) fn named_variables(
+        &self,
+        thread: &mut Thread,
+        read: impl Fn(usize) -> Value,
+    ) -> Ref<Dict> {
         let (body, dict) = (self.unit.code.body(), Dict::new());
-        let contents = |cell: &Value| cell.exact::<CellObject>().map_or(cell.clone(), |cell| cell.0.get());
-        let own = (0..)
-            .zip(&body.locals)
-            .map(|(reg, local)| (&local.name, if local.is_cell { contents(&read(reg)) } else { read(reg) }));
-        let cells =
-            self.closure.downcast::<Tuple>().filter(|_| self.unit.is_function()).map_or(&[][..], |cells| cells.items());
+        let contents = |cell: &Value| {
+            cell.exact::<CellObject>()
+                .map_or(cell.clone(), |cell| cell.0.get())
+        };
+        let own = (0..).zip(&body.locals).map(|(reg, local)| {
+            (
+                &local.name,
+                if local.is_cell {
+                    contents(&read(reg))
+                } else {
+                    read(reg)
+                },
+            )
+        });
+        let cells = self
+            .closure
+            .downcast::<Tuple>()
+            .filter(|_| self.unit.is_function())
+            .map_or(&[][..], |cells| cells.items());
         let all = own.chain(body.free_names.iter().zip(cells.iter().map(contents)));
-        let is_shown =
-            |name: &str, value: &Value| !value.is_empty() && (self.unit.is_function() || !name.starts_with("__class"));
+        let is_shown = |name: &str, value: &Value| {
+            !value.is_empty() && (self.unit.is_function() || !name.starts_with("__class"))
+        };
         all.filter(|(name, value)| is_shown(name, value))
             .for_each(|(name, value)| dict.set_str(thread, Str::intern(name), value));
         dict
     }
 }
 
-fn set_checked<T: Payload>(slot: &Slot, value: Option<&Value>, name: &str, may_be_none: bool) -> PyResult<()> {
+fn set_checked<T: Payload>(
+    slot: &Slot,
+    value: Option<&Value>,
+    name: &str,
+    may_be_none: bool,
+) -> PyResult<()> {
     let value = Value::from(value.cloned());
     if value.downcast::<T>().is_none() && !(may_be_none && value.is_none()) {
-        raise!(TypeError, "{name} must be set to a {} object", T::native().name.replace("str", "string"));
+        raise!(
+            TypeError,
+            "{name} must be set to a {} object",
+            T::native().name.replace("str", "string")
+        );
     }
     slot.set(value);
     Ok(())
 }
 
 fn check_closure(unit: &Unit, closure: &Value) -> PyResult<()> {
-    let (cells, wanted) =
-        (closure.downcast::<Tuple>().map_or(&[][..], |cells| cells.items()), unit.code.body().free_names.len());
+    let (cells, wanted) = (
+        closure
+            .downcast::<Tuple>()
+            .map_or(&[][..], |cells| cells.items()),
+        unit.code.body().free_names.len(),
+    );
     if cells.len() != wanted {
-        raise!(ValueError, "{}() requires a code object with {} free vars, not {wanted}", unit.code.name, cells.len());
-    } else if let Some(other) = cells.iter().find(|cell| cell.exact::<CellObject>().is_none()) {
-        raise!(TypeError, "arg 5 (closure) expected cell, found {}", other.type_name());
+        raise!(
+            ValueError,
+            "{}() requires a code object with {} free vars, not {wanted}",
+            unit.code.name,
+            cells.len()
+        );
+    } else if let Some(other) = cells
+        .iter()
+        .find(|cell| cell.exact::<CellObject>().is_none())
+    {
+        raise!(
+            TypeError,
+            "arg 5 (closure) expected cell, found {}",
+            other.type_name()
+        );
     }
     Ok(())
 }
@@ -104,28 +154,57 @@ impl Function {
         kwdefaults: Maybe<&Obj<Dict>>,
     ) -> PyResult<Ref<Self>> {
         check_closure(code, &closure.into())?;
-        let unit = Unit::new(thread, code.code.clone(), code.filename.clone(), globals.to_ref());
-        let function = Self::new(unit, [argdefs.into(), kwdefaults.into(), Value::NONE, closure.into()]);
+        let unit = Unit::new(
+            thread,
+            code.code.clone(),
+            code.filename.clone(),
+            globals.to_ref(),
+        );
+        let function = Self::new(
+            unit,
+            [
+                argdefs.into(),
+                kwdefaults.into(),
+                Value::NONE,
+                closure.into(),
+            ],
+        );
         function.name.set(name.map_or(Value::EMPTY, Value::from));
         Ok(function)
     }
 
     #[leaf]
     fn __get__(this: &Value, receiver: &Value, _class: Option<&Value>) -> Value {
-        if receiver.is_none() { this.clone() } else { Method::bind(this.clone(), receiver.clone()) }
+        if receiver.is_none() {
+            this.clone()
+        } else {
+            Method::bind(this.clone(), receiver.clone())
+        }
     }
 
-    fn __call__(thread: &mut Thread, this: &Obj<Self>, args: &[Value], keywords: Keywords) -> PyResult {
+    fn __call__(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        args: &[Value],
+        keywords: Keywords,
+    ) -> PyResult {
         keywords.call(thread, &this.view(), args)
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
-        Ok(format!("<function {} at {:#x}>", ops::str(thread, &this.__qualname__())?, this.address()))
+        Ok(format!(
+            "<function {} at {:#x}>",
+            ops::str(thread, &this.__qualname__())?,
+            this.address()
+        ))
     }
 
     #[getter]
     pub fn __name__(&self) -> Value {
-        self.name.get().filled().unwrap_or_else(|| Str::intern(&self.unit.code.name).into())
+        self.name
+            .get()
+            .filled()
+            .unwrap_or_else(|| Str::intern(&self.unit.code.name).into())
     }
 
     #[setter]
@@ -135,7 +214,10 @@ impl Function {
 
     #[getter]
     pub fn __qualname__(&self) -> Value {
-        self.qualname.get().filled().unwrap_or_else(|| Str::intern(&self.unit.code.qualname).into())
+        self.qualname
+            .get()
+            .filled()
+            .unwrap_or_else(|| Str::intern(&self.unit.code.qualname).into())
     }
 
     #[setter]
@@ -156,7 +238,12 @@ impl Function {
         this.doc.set(this.__doc__());
         let unit = match code.globals.is(&this.unit.globals) {
             true => code.to_ref(),
-            false => Unit::new(thread, code.code.clone(), code.filename.clone(), this.unit.globals.clone()),
+            false => Unit::new(
+                thread,
+                code.code.clone(),
+                code.filename.clone(),
+                this.unit.globals.clone(),
+            ),
         };
         crate::eval::replace_code(thread, this, unit);
         Ok(())
@@ -205,13 +292,22 @@ impl Function {
     #[setter]
     fn set___annotate__(&self, annotate: &Value) {
         self.annotate.set(annotate.clone());
-        annotate.given().into_iter().for_each(|_| self.annotations.set(Value::EMPTY));
+        annotate
+            .given()
+            .into_iter()
+            .for_each(|_| self.annotations.set(Value::EMPTY));
     }
 
     #[getter]
     fn __annotations__(&self, thread: &mut Thread) -> PyResult {
-        if self.annotations.get().filled().is_none_or(|known| known.is_none()) {
-            self.annotations.set(evaluate_annotations(thread, self.annotate.get().given())?);
+        if self
+            .annotations
+            .get()
+            .filled()
+            .is_none_or(|known| known.is_none())
+        {
+            self.annotations
+                .set(evaluate_annotations(thread, self.annotate.get().given())?);
         }
         Ok(self.annotations.get())
     }
@@ -224,7 +320,10 @@ impl Function {
 
     #[getter]
     fn __type_params__(&self) -> Value {
-        self.type_params.get().filled().unwrap_or_else(|| Tuple::new([]).into())
+        self.type_params
+            .get()
+            .filled()
+            .unwrap_or_else(|| Tuple::new([]).into())
     }
 
     #[setter]
@@ -234,7 +333,17 @@ impl Function {
 
     #[getter]
     fn __doc__(&self) -> Value {
-        self.doc.get().filled().or_else(|| self.unit.code.doc.as_ref().map(|doc| self.unit.realize(doc))).into()
+        self.doc
+            .get()
+            .filled()
+            .or_else(|| {
+                self.unit
+                    .code
+                    .doc
+                    .as_ref()
+                    .map(|doc| self.unit.realize(doc))
+            })
+            .into()
     }
 
     #[setter]
@@ -244,7 +353,11 @@ impl Function {
 
     #[getter]
     fn __module__(&self, thread: &mut Thread) -> Value {
-        self.module.get().filled().or_else(|| self.unit.globals.get_str(thread, intern!("__name__"))).into()
+        self.module
+            .get()
+            .filled()
+            .or_else(|| self.unit.globals.get_str(thread, intern!("__name__")))
+            .into()
     }
 
     #[setter]
@@ -254,10 +367,16 @@ impl Function {
 }
 
 pub(crate) fn evaluate_annotations(thread: &mut Thread, annotate: Option<&Value>) -> PyResult {
-    let annotations =
-        annotate.map_or_else(|| Ok(Dict::new().into()), |annotate| ops::call(thread, annotate, &[1i64.into()]))?;
+    let annotations = annotate.map_or_else(
+        || Ok(Dict::new().into()),
+        |annotate| ops::call(thread, annotate, &[1i64.into()]),
+    )?;
     if annotations.downcast::<Dict>().is_none() {
-        raise!(TypeError, "__annotate__ returned non-dict of type '{}'", annotations.type_name());
+        raise!(
+            TypeError,
+            "__annotate__ returned non-dict of type '{}'",
+            annotations.type_name()
+        );
     }
     Ok(annotations)
 }

@@ -68,19 +68,29 @@ impl Generator {
     }
 
     pub(crate) fn finalize(thread: &mut Thread, this: &Obj<Self>) -> PyResult {
-        match (this.view().shape_id(), this.0.state.get(), thread.async_hooks[1].clone()) {
+        match (
+            this.view().shape_id(),
+            this.0.state.get(),
+            thread.async_hooks[1].clone(),
+        ) {
             (shapes::COROUTINE, State::Created, _) => {
                 let name = ops::plain_str(&this.0.function.__qualname__());
-                Exc::RuntimeWarning.warn(thread, format!("coroutine '{name}' was never awaited")).map(Value::from)
+                Exc::RuntimeWarning
+                    .warn(thread, format!("coroutine '{name}' was never awaited"))
+                    .map(Value::from)
             }
-            (shapes::ASYNC_GENERATOR, _, hook) if !hook.is_none() => ops::call(thread, &hook, &[this.into()]),
+            (shapes::ASYNC_GENERATOR, _, hook) if !hook.is_none() => {
+                ops::call(thread, &hook, &[this.into()])
+            }
             _ => this.close(thread),
         }
     }
 
     /// What it is delegating to.
     pub(super) fn delegate(&self) -> Option<Value> {
-        let (State::Suspended, Instr::YieldFrom { iter, .. }) = (self.0.state.get(), self.0.instr()) else {
+        let (State::Suspended, Instr::YieldFrom { iter, .. }) =
+            (self.0.state.get(), self.0.instr())
+        else {
             return None;
         };
         Some(self.0.register(iter).get())
@@ -89,14 +99,24 @@ impl Generator {
     /// Without a handler or a delegate, closing would only release the frame.
     fn needs_closing(this: &Value) -> bool {
         if this.shape_id() == shapes::COROUTINE
-            && this.downcast::<Self>().is_some_and(|own| own.0.state.get() == State::Created)
+            && this
+                .downcast::<Self>()
+                .is_some_and(|own| own.0.state.get() == State::Created)
         {
             return true;
         }
-        let frame =
-            this.downcast::<Self>().map(|generator| generator.0).filter(|frame| frame.state.get() == State::Suspended);
+        let frame = this
+            .downcast::<Self>()
+            .map(|generator| generator.0)
+            .filter(|frame| frame.state.get() == State::Suspended);
         frame.is_some_and(|frame| {
-            frame.unit().code.body().handler(frame.index() as u32).is_some() || frame.instr() != Instr::Resume
+            frame
+                .unit()
+                .code
+                .body()
+                .handler(frame.index() as u32)
+                .is_some()
+                || frame.instr() != Instr::Resume
         })
     }
 
@@ -109,10 +129,19 @@ impl Generator {
     }
 
     /// Sends a value to the frame, or to the innermost of those that it delegates to.
-    pub(crate) fn activate(&self, thread: &mut Thread, sent: Value, returns: Return) -> PyResult<()> {
+    pub(crate) fn activate(
+        &self,
+        thread: &mut Thread,
+        sent: Value,
+        returns: Return,
+    ) -> PyResult<()> {
         let (mut frame, is_new) = (self.0, self.0.state.get() == State::Created);
         if is_new && !sent.is_none() {
-            raise!(TypeError, "can't send non-None value to a just-started {}", self.kind());
+            raise!(
+                TypeError,
+                "can't send non-None value to a just-started {}",
+                self.kind()
+            );
         }
         self.link(thread, returns)?;
         if is_new {
@@ -125,22 +154,34 @@ impl Generator {
         }
         match frame.instr_in_place() {
             Instr::YieldFrom { .. } => thread.sent.set(sent),
-            _ => frame.sent_register().into_iter().for_each(|register| register.set(sent.clone())),
+            _ => frame
+                .sent_register()
+                .into_iter()
+                .for_each(|register| register.set(sent.clone())),
         }
         Ok(())
     }
 
     fn run(&self, thread: &mut Thread) -> PyResult<Resumed> {
-        eval::run_frame(thread)
-            .map(|value| if self.is_finished() { Resumed::Returned(value) } else { Resumed::Yielded(value) })
+        eval::run_frame(thread).map(|value| {
+            if self.is_finished() {
+                Resumed::Returned(value)
+            } else {
+                Resumed::Yielded(value)
+            }
+        })
     }
 
     pub(super) fn resume(&self, thread: &mut Thread, sent: Value) -> PyResult<Resumed> {
         thread.leave_leaf()?;
         match self.is_finished() {
-            true if self.kind() == "coroutine" => raise!(RuntimeError, "cannot reuse already awaited coroutine"),
+            true if self.kind() == "coroutine" => {
+                raise!(RuntimeError, "cannot reuse already awaited coroutine")
+            }
             true => Ok(Resumed::Returned(Value::NONE)),
-            false => self.activate(thread, sent, Return::Entry).and_then(|()| self.run(thread)),
+            false => self
+                .activate(thread, sent, Return::Entry)
+                .and_then(|()| self.run(thread)),
         }
     }
 
@@ -150,25 +191,48 @@ impl Generator {
             self.0.link(thread, Return::Entry)?;
             return eval::run_frame(thread).map(|value| (!self.is_finished()).then_some(value));
         }
-        Ok(if let Resumed::Yielded(item) = self.resume(thread, Value::NONE)? { Some(item) } else { None })
+        Ok(
+            if let Resumed::Yielded(item) = self.resume(thread, Value::NONE)? {
+                Some(item)
+            } else {
+                None
+            },
+        )
     }
 
     /// Raises `error` where the frame is suspended, which may be inside a delegate.
-    pub(super) fn inject(&self, thread: &mut Thread, mut error: PyErr, closes_delegate: bool) -> PyResult<Resumed> {
+    pub(super) fn inject(
+        &self,
+        thread: &mut Thread,
+        mut error: PyErr,
+        closes_delegate: bool,
+    ) -> PyResult<Resumed> {
         thread.check_stack()?;
         let frame = self.0;
         if self.is_finished() && self.kind() == "coroutine" {
             raise!(RuntimeError, "cannot reuse already awaited coroutine");
         } else if self.is_finished() {
             return Err(error);
-        } else if let (State::Suspended, Instr::YieldFrom { dst, iter }) = (frame.state.get(), frame.instr()) {
-            let (delegate, closing) = (frame.register(iter).get(), closes_delegate && error.is(Exc::GeneratorExit));
-            if let Some(method) =
-                ops::find_attr(thread, &delegate, if closing { intern!("close") } else { intern!("throw") })?
-            {
+        } else if let (State::Suspended, Instr::YieldFrom { dst, iter }) =
+            (frame.state.get(), frame.instr())
+        {
+            let (delegate, closing) = (
+                frame.register(iter).get(),
+                closes_delegate && error.is(Exc::GeneratorExit),
+            );
+            if let Some(method) = ops::find_attr(
+                thread,
+                &delegate,
+                if closing {
+                    intern!("close")
+                } else {
+                    intern!("throw")
+                },
+            )? {
                 frame.link(thread, Return::Entry)?;
                 let args = std::slice::from_ref(error.0.as_value());
-                let outcome = Resumed::of(ops::call(thread, &method, if closing { &[] } else { args }));
+                let outcome =
+                    Resumed::of(ops::call(thread, &method, if closing { &[] } else { args }));
                 thread.frame = frame.caller();
                 frame.state.set(State::Suspended);
                 match outcome {
@@ -213,7 +277,9 @@ impl Generator {
             return Ok(Value::NONE);
         }
         match self.inject(thread, Exc::GeneratorExit.with_args([]), true) {
-            Ok(Resumed::Yielded(_)) => raise!(RuntimeError, "{} ignored GeneratorExit", self.kind()),
+            Ok(Resumed::Yielded(_)) => {
+                raise!(RuntimeError, "{} ignored GeneratorExit", self.kind())
+            }
             Ok(Resumed::Returned(result)) => Ok(result),
             Err(error) if error.is(Exc::GeneratorExit) => Ok(Value::NONE),
             Err(error) => Err(error),
@@ -232,16 +298,23 @@ pub(super) fn thrown(
         let message = "the (type, exc, tb) signature of throw() is deprecated, use the single-arg signature instead.";
         Exc::DeprecationWarning.warn(thread, message)?;
     }
-    let class = exception.downcast::<Class>().filter(|class| class.is_subclass(Exception::class()));
+    let class = exception
+        .downcast::<Class>()
+        .filter(|class| class.is_subclass(Exception::class()));
     let instance = match (class, value.and_then(Value::given)) {
         _ if traceback.is_some_and(|traceback| traceback.downcast::<Traceback>().is_none()) => {
-            raise!(TypeError, "throw() third argument must be a traceback object")
+            raise!(
+                TypeError,
+                "throw() third argument must be a traceback object"
+            )
         }
         (Some(class), Some(value)) if value.is_instance(class) => value.clone(),
         (Some(_), Some(value)) => ops::call(
             thread,
             exception,
-            value.exact::<Tuple>().map_or(std::slice::from_ref(value), |args| args.items()),
+            value
+                .exact::<Tuple>()
+                .map_or(std::slice::from_ref(value), |args| args.items()),
         )?,
         (None, _) if exception.downcast::<Exception>().is_none() => {
             raise!(
@@ -250,11 +323,16 @@ pub(super) fn thrown(
                 exception.type_name()
             )
         }
-        (None, Some(_)) => raise!(TypeError, "instance exception may not have a separate value"),
+        (None, Some(_)) => raise!(
+            TypeError,
+            "instance exception may not have a separate value"
+        ),
         (_, None) => exception.clone(),
     };
     let instance = eval::instantiate(thread, &instance, "exceptions")?;
-    traceback.into_iter().for_each(|traceback| instance.traceback.set(traceback.clone()));
+    traceback
+        .into_iter()
+        .for_each(|traceback| instance.traceback.set(traceback.clone()));
     Ok(PyErr(instance))
 }
 
@@ -289,7 +367,11 @@ impl Named {
     }
 
     #[setter]
-    fn set___qualname__(thread: &mut Thread, this: &Generator, name: Option<&Value>) -> PyResult<()> {
+    fn set___qualname__(
+        thread: &mut Thread,
+        this: &Generator,
+        name: Option<&Value>,
+    ) -> PyResult<()> {
         this.0.unshare_function(thread);
         this.0.function.set___qualname__(name)
     }
@@ -341,10 +423,12 @@ state_attributes! {
 pub(crate) fn send_to(thread: &mut Thread, iterator: &Value, sent: Value) -> PyResult<Resumed> {
     match iterator.downcast::<Generator>() {
         Some(generator) => generator.resume(thread, sent),
-        None if let Some(advance) = iterator.downcast::<Advance>() => {
-            advance.resume(thread, sent).or_else(|error| Resumed::of(Err(error)))
+        None if let Some(advance) = iterator.downcast::<Advance>() => advance
+            .resume(thread, sent)
+            .or_else(|error| Resumed::of(Err(error))),
+        None if sent.is_none() => {
+            Resumed::of(ops::call_method(thread, iterator, intern!("__next__"), &[]))
         }
-        None if sent.is_none() => Resumed::of(ops::call_method(thread, iterator, intern!("__next__"), &[])),
         None => Resumed::of(ops::call_method(thread, iterator, intern!("send"), &[sent])),
     }
 }

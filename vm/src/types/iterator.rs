@@ -34,7 +34,11 @@ iterator!(RangeIterator = RANGE_ITERATOR, "range_iterator", [], natives: &[Range
 #[inline(always)]
 fn step_through(items: &[Value], index: &Cell<i64>) -> PyResult<Option<Value>> {
     let item = items.get(index.get() as usize).cloned();
-    index.set(if item.is_some() { index.get() + 1 } else { i64::MAX });
+    index.set(if item.is_some() {
+        index.get() + 1
+    } else {
+        i64::MAX
+    });
     Ok(item)
 }
 
@@ -54,14 +58,24 @@ impl TupleIterator {
 
 impl RangeIterator {
     pub fn over(range: &Range) -> Ref<Self> {
-        Ref::new(Self { next: range.start.into(), remaining: range.length().into(), step: range.step })
+        Ref::new(Self {
+            next: range.start.into(),
+            remaining: range.length().into(),
+            step: range.step,
+        })
     }
 
     #[inline(always)]
     pub fn step(&self, _: &Thread) -> PyResult<Option<Value>> {
-        let Some(remaining) = self.remaining.get().checked_sub(1) else { return Ok(None) };
+        let Some(remaining) = self.remaining.get().checked_sub(1) else {
+            return Ok(None);
+        };
         self.remaining.set(remaining);
-        Ok(Some(self.next.replace(self.next.get().wrapping_add(self.step)).into()))
+        Ok(Some(
+            self.next
+                .replace(self.next.get().wrapping_add(self.step))
+                .into(),
+        ))
     }
 }
 
@@ -75,7 +89,11 @@ impl BuiltinIterator {
 
     fn __next__(thread: &mut Thread, this: &Value) -> PyResult {
         let Some(step) = this.shape().class().layout.next else {
-            raise!(TypeError, "'{}' object is not a built-in iterator", this.type_name())
+            raise!(
+                TypeError,
+                "'{}' object is not a built-in iterator",
+                this.type_name()
+            )
         };
         step(this, thread)?.ok_or_else(|| Exc::StopIteration.with_args([]))
     }

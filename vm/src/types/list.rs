@@ -31,7 +31,11 @@ impl List {
     #[inline]
     pub fn payload(items: Vec<Value>) -> Self {
         let mut items = ManuallyDrop::new(items);
-        Self(Parts(items.as_mut_ptr().into(), items.len().into(), items.capacity().into()))
+        Self(Parts(
+            items.as_mut_ptr().into(),
+            items.len().into(),
+            items.capacity().into(),
+        ))
     }
 
     #[inline(always)]
@@ -60,7 +64,10 @@ impl List {
     pub fn copy_from(&self, _thread: &mut Thread, start: usize, source: &Self) {
         assert!(!std::ptr::eq(self, source));
         let (mut items, source) = (self.0.lend(), source.0.lend());
-        items[start..][..source.len()].iter_mut().zip(source.iter()).for_each(|(place, item)| *place = item.clone());
+        items[start..][..source.len()]
+            .iter_mut()
+            .zip(source.iter())
+            .for_each(|(place, item)| *place = item.clone());
     }
 
     #[inline(always)]

@@ -7,7 +7,9 @@ pub struct MappingProxy(pub Value);
 class!(MappingProxy, "mappingproxy", [0], natives: &[MappingProxy::NATIVES, Generic::NATIVES]);
 
 fn unwrapped(value: &Value) -> &Value {
-    value.downcast::<MappingProxy>().map_or(value, |proxy| &proxy.0)
+    value
+        .downcast::<MappingProxy>()
+        .map_or(value, |proxy| &proxy.0)
 }
 
 macro_rules! methods {

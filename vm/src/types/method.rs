@@ -23,7 +23,11 @@ class!(Native = NATIVE, "builtin_function_or_method", [], natives: &[Native::NAT
 impl Method {
     #[inline]
     pub fn shape_for(function: &Value) -> ShapeId {
-        if function.exact::<Native>().is_some() { shapes::BUILTIN_METHOD } else { shapes::METHOD }
+        if function.exact::<Native>().is_some() {
+            shapes::BUILTIN_METHOD
+        } else {
+            shapes::METHOD
+        }
     }
 
     #[inline]
@@ -34,13 +38,21 @@ impl Method {
 
 #[natives]
 impl Method {
-    fn __new__(thread: &Thread, class: Subclass<Self>, function: &Value, receiver: &Value) -> PyResult<Ref<Self>> {
+    fn __new__(
+        thread: &Thread,
+        class: Subclass<Self>,
+        function: &Value,
+        receiver: &Value,
+    ) -> PyResult<Ref<Self>> {
         if !ops::is_callable(thread, function) {
             raise!(TypeError, "first argument must be callable");
         } else if receiver.is_none() {
             raise!(TypeError, "instance must not be None");
         }
-        Ok(class.make(Self { function: function.clone(), receiver: receiver.clone() }))
+        Ok(class.make(Self {
+            function: function.clone(),
+            receiver: receiver.clone(),
+        }))
     }
 
     #[getter]
@@ -65,13 +77,22 @@ impl Method {
         ops::get_attr(thread, &self.function, Str::intern(name))
     }
 
-    fn __call__(thread: &mut Thread, this: &Obj<Self>, args: &[Value], keywords: Keywords) -> PyResult {
+    fn __call__(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        args: &[Value],
+        keywords: Keywords,
+    ) -> PyResult {
         keywords.call(thread, &this.view(), args)
     }
 
     fn __eq__(&self, thread: &mut Thread, other: &Value) -> PyResult {
-        let Some(other) = other.downcast::<Self>() else { return Ok(Value::NOT_IMPLEMENTED) };
-        Ok((other.receiver.is(&self.receiver) && ops::equal(thread, &self.function, &other.function)?).into())
+        let Some(other) = other.downcast::<Self>() else {
+            return Ok(Value::NOT_IMPLEMENTED);
+        };
+        Ok((other.receiver.is(&self.receiver)
+            && ops::equal(thread, &self.function, &other.function)?)
+        .into())
     }
 
     fn __hash__(&self, thread: &mut Thread) -> PyResult<i64> {
@@ -80,16 +101,26 @@ impl Method {
 
     fn __reduce__(&self, thread: &mut Thread) -> PyResult<(Option<Value>, (Value, Value))> {
         let name = ops::get_attr(thread, &self.function, intern!("__name__"))?;
-        Ok((crate::builtins::namespace().get_str(thread, intern!("getattr")), (self.receiver.clone(), name)))
+        Ok((
+            crate::builtins::namespace().get_str(thread, intern!("getattr")),
+            (self.receiver.clone(), name),
+        ))
     }
 
     fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
         if let Some(native) = self.function.exact::<Native>() {
             let (name, class) = (native.def.name, self.receiver.type_name());
-            return Ok(format!("<built-in method {name} of {class} object at {:#x}>", self.receiver.bits()));
+            return Ok(format!(
+                "<built-in method {name} of {class} object at {:#x}>",
+                self.receiver.bits()
+            ));
         }
         let name = ops::find_attr(thread, &self.function, intern!("__qualname__"))?;
-        Ok(format!("<bound method {} of {}>", ops::plain_str(&name.into()), ops::repr(thread, &self.receiver)?))
+        Ok(format!(
+            "<bound method {} of {}>",
+            ops::plain_str(&name.into()),
+            ops::repr(thread, &self.receiver)?
+        ))
     }
 }
 
@@ -119,11 +150,19 @@ impl BuiltinMethod {
 
 impl Native {
     pub fn function(def: &'static NativeDef, module: &'static str) -> Ref<Self> {
-        Ref::new(Self { def, owner: None, module: Some(module) })
+        Ref::new(Self {
+            def,
+            owner: None,
+            module: Some(module),
+        })
     }
 
     pub fn method(def: &'static NativeDef, owner: ClassRef) -> Ref<Self> {
-        Ref::new(Self { def, owner: Some(owner), module: None })
+        Ref::new(Self {
+            def,
+            owner: Some(owner),
+            module: None,
+        })
     }
 
     /// Whether it binds to an instance, as a function does.
@@ -151,7 +190,9 @@ impl Native {
 
     #[getter]
     fn __qualname__(&self) -> String {
-        self.owner.map_or(self.def.name.into(), |owner| format!("{}.{}", owner.name(), self.def.name))
+        self.owner.map_or(self.def.name.into(), |owner| {
+            format!("{}.{}", owner.name(), self.def.name)
+        })
     }
 
     #[getter]
@@ -164,7 +205,10 @@ impl Native {
         match (self.module, self.owner) {
             (Some(module), _) => crate::import::import_module(thread, module),
             (_, owner) if !self.is_method() => Ok(owner.into()),
-            _ => raise!(AttributeError, "'method_descriptor' object has no attribute '__self__'"),
+            _ => raise!(
+                AttributeError,
+                "'method_descriptor' object has no attribute '__self__'"
+            ),
         }
     }
 
@@ -175,7 +219,10 @@ impl Native {
             .into_iter()
             .find_map(|name| parameters.strip_prefix(name))
             .filter(|_| self.owner.is_some());
-        receiver.map_or_else(|| format!("({parameters})"), |rest| format!("($self{rest})"))
+        receiver.map_or_else(
+            || format!("({parameters})"),
+            |rest| format!("($self{rest})"),
+        )
     }
 
     /// Only the methods among natives are descriptors.
@@ -189,27 +236,45 @@ impl Native {
             call: Native::descriptor_get,
         };
         match (name, this.owner.filter(|_| this.is_method())) {
-            ("__get__", Some(_)) => Ok(Method::bind(Self::method(&GET, Self::class()).into(), this.into())),
+            ("__get__", Some(_)) => Ok(Method::bind(
+                Self::method(&GET, Self::class()).into(),
+                this.into(),
+            )),
             ("__objclass__", Some(owner)) => Ok(owner.into()),
             _ => Err(ops::no_attribute(&this.view(), Str::intern(name))),
         }
     }
 
-    fn __call__(thread: &mut Thread, this: &Obj<Self>, args: &[Value], keywords: Keywords) -> PyResult {
+    fn __call__(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        args: &[Value],
+        keywords: Keywords,
+    ) -> PyResult {
         keywords.call(thread, &this.view(), args)
     }
 
     fn __reduce__(&self, thread: &Thread) -> Value {
         let getattr = crate::builtins::namespace().get_str(thread, intern!("getattr"));
-        self.owner.map_or(self.def.name.into(), |owner| (getattr, (owner, self.def.name)).into())
+        self.owner.map_or(self.def.name.into(), |owner| {
+            (getattr, (owner, self.def.name)).into()
+        })
     }
 
     fn __repr__(&self) -> String {
         match self.owner {
             Some(owner) if self.def.name.starts_with("__") => {
-                format!("<slot wrapper '{}' of '{}' objects>", self.def.name, owner.display_name())
+                format!(
+                    "<slot wrapper '{}' of '{}' objects>",
+                    self.def.name,
+                    owner.display_name()
+                )
             }
-            Some(owner) => format!("<method '{}' of '{}' objects>", self.def.name, owner.display_name()),
+            Some(owner) => format!(
+                "<method '{}' of '{}' objects>",
+                self.def.name,
+                owner.display_name()
+            ),
             None => format!("<built-in function {}>", self.def.name),
         }
     }
@@ -253,6 +318,9 @@ impl Unbinding {
     }
 
     fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
-        Ok(format!("<built-in function {}>", ops::plain_str(&self.__reduce__(thread)?)))
+        Ok(format!(
+            "<built-in function {}>",
+            ops::plain_str(&self.__reduce__(thread)?)
+        ))
     }
 }

@@ -82,12 +82,33 @@ pub(crate) fn make_core_classes() {
     ]
     .into_iter()
     .for_each(|make| _ = make());
-    let coroutine =
-        &[Generator::NATIVES, Named::NATIVES, CoroutineState::NATIVES, coroutine::Coroutine::NATIVES, Generic::NATIVES];
-    Class::sibling("coroutine", Object::class(), Generator::native(), coroutine, shapes::COROUTINE);
-    let asynchronous =
-        &[async_generator::AsyncGenerator::NATIVES, Named::NATIVES, AsyncState::NATIVES, Generic::NATIVES];
-    Class::sibling("async_generator", Object::class(), Generator::native(), asynchronous, shapes::ASYNC_GENERATOR);
+    let coroutine = &[
+        Generator::NATIVES,
+        Named::NATIVES,
+        CoroutineState::NATIVES,
+        coroutine::Coroutine::NATIVES,
+        Generic::NATIVES,
+    ];
+    Class::sibling(
+        "coroutine",
+        Object::class(),
+        Generator::native(),
+        coroutine,
+        shapes::COROUTINE,
+    );
+    let asynchronous = &[
+        async_generator::AsyncGenerator::NATIVES,
+        Named::NATIVES,
+        AsyncState::NATIVES,
+        Generic::NATIVES,
+    ];
+    Class::sibling(
+        "async_generator",
+        Object::class(),
+        Generator::native(),
+        asynchronous,
+        shapes::ASYNC_GENERATOR,
+    );
     Class::sibling(
         "builtin_method",
         Native::class(),

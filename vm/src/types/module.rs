@@ -17,7 +17,10 @@ pub struct Namespace {
 
 impl Namespace {
     pub fn new(name: &'static str) -> Self {
-        Self { name, table: Module::initial_names(name.into(), Value::NONE) }
+        Self {
+            name,
+            table: Module::initial_names(name.into(), Value::NONE),
+        }
     }
 
     pub fn value(mut self, name: &str, value: impl Into<Value>) -> Self {
@@ -25,17 +28,28 @@ impl Namespace {
         self
     }
 
-    pub fn values<T: Into<Value>>(self, values: impl IntoIterator<Item = (&'static str, T)>) -> Self {
-        values.into_iter().fold(self, |this, (name, value)| this.value(name, value))
+    pub fn values<T: Into<Value>>(
+        self,
+        values: impl IntoIterator<Item = (&'static str, T)>,
+    ) -> Self {
+        values
+            .into_iter()
+            .fold(self, |this, (name, value)| this.value(name, value))
     }
 
     pub fn functions(self, natives: &'static [NativeDef]) -> Self {
         let module = self.name;
-        self.values(natives.iter().map(|def| (def.name, Native::function(def, module))))
+        self.values(
+            natives
+                .iter()
+                .map(|def| (def.name, Native::function(def, module))),
+        )
     }
 
     pub fn classes(self, classes: impl IntoIterator<Item = ClassRef>) -> Self {
-        classes.into_iter().fold(self, |this, class| this.value(&class.name(), class))
+        classes
+            .into_iter()
+            .fold(self, |this, class| this.value(&class.name(), class))
     }
 }
 
@@ -44,9 +58,13 @@ impl Module {
         let mut table = DictTable::default();
         table.set_str(intern!("__name__"), name);
         table.set_str(intern!("__doc__"), doc);
-        [intern!("__package__"), intern!("__loader__"), intern!("__spec__")]
-            .into_iter()
-            .for_each(|name| table.set_str(name, Value::NONE));
+        [
+            intern!("__package__"),
+            intern!("__loader__"),
+            intern!("__spec__"),
+        ]
+        .into_iter()
+        .for_each(|name| table.set_str(name, Value::NONE));
         table
     }
 }
@@ -59,7 +77,10 @@ impl Module {
 
     #[named]
     fn __init__(&self, thread: &mut Thread, name: &Obj<Str>, doc: Option<&Value>) -> PyResult<()> {
-        self.0.merge(thread, Dict::from_table(Self::initial_names(name.into(), doc.cloned().into())).as_value())
+        self.0.merge(
+            thread,
+            Dict::from_table(Self::initial_names(name.into(), doc.cloned().into())).as_value(),
+        )
     }
 
     fn __dir__(&self, thread: &mut Thread) -> PyResult {
@@ -81,19 +102,27 @@ impl Module {
 
     #[getter]
     fn __annotations__(&self, thread: &mut Thread) -> PyResult {
-        self.0.get_str(thread, intern!("__annotations__")).map(Ok).unwrap_or_else(|| {
-            let annotate = self.__annotate__(thread).filter(|annotate| !annotate.is_none());
-            evaluate_annotations(thread, annotate.as_ref())
-                .inspect(|found| self.0.set_str(thread, intern!("__annotations__"), found.clone()))
-        })
+        self.0
+            .get_str(thread, intern!("__annotations__"))
+            .map(Ok)
+            .unwrap_or_else(|| {
+                let annotate = self
+                    .__annotate__(thread)
+                    .filter(|annotate| !annotate.is_none());
+                evaluate_annotations(thread, annotate.as_ref()).inspect(|found| {
+                    self.0
+                        .set_str(thread, intern!("__annotations__"), found.clone())
+                })
+            })
     }
 
     #[setter]
     fn set___annotations__(&self, thread: &mut Thread, annotations: Option<&Value>) {
         self.0.remove_str(thread, intern!("__annotate__"));
         self.0.remove_str(thread, intern!("__annotations__"));
-        annotations
-            .into_iter()
-            .for_each(|annotations| self.0.set_str(thread, intern!("__annotations__"), annotations.clone()));
+        annotations.into_iter().for_each(|annotations| {
+            self.0
+                .set_str(thread, intern!("__annotations__"), annotations.clone())
+        });
     }
 }

@@ -38,7 +38,11 @@ impl From<IBig> for Value {
 impl From<u128> for Value {
     #[inline]
     fn from(int: u128) -> Self {
-        if int < 1 << 62 { (int as i64).into() } else { Ref::new(Int(int.into())).into() }
+        if int < 1 << 62 {
+            (int as i64).into()
+        } else {
+            Ref::new(Int(int.into())).into()
+        }
     }
 }
 
@@ -60,6 +64,7 @@ impl Value {
 
     #[inline]
     pub fn as_float(&self) -> Option<f64> {
-        self.exact_float().or_else(|| Some(self.downcast::<Float>()?.0))
+        self.exact_float()
+            .or_else(|| Some(self.downcast::<Float>()?.0))
     }
 }

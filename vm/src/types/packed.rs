@@ -11,7 +11,11 @@ pub struct Packed {
 }
 
 impl Packed {
-    pub const BYTE: Self = Self { code: b'B', size: 1, is_big_endian: false };
+    pub const BYTE: Self = Self {
+        code: b'B',
+        size: 1,
+        is_big_endian: false,
+    };
 
     /// The format as this machine's C compiler has it.
     pub fn native(code: u8) -> Option<Self> {
@@ -22,7 +26,11 @@ impl Packed {
             b'l' | b'L' | b'q' | b'Q' | b'n' | b'N' | b'P' | b'd' => 8,
             _ => return None,
         };
-        Some(Self { code, size, is_big_endian: false })
+        Some(Self {
+            code,
+            size,
+            is_big_endian: false,
+        })
     }
 
     pub fn is_float(self) -> bool {
@@ -45,8 +53,11 @@ impl Packed {
     /// Reads the item that `bytes` starts with.
     #[inline]
     pub fn unpack(self, bytes: &[u8]) -> PyResult {
-        let (bytes, shift_in, unused) =
-            (&bytes[..self.size], |bits: u64, &byte: &u8| bits << 8 | u64::from(byte), 64 - 8 * self.size);
+        let (bytes, shift_in, unused) = (
+            &bytes[..self.size],
+            |bits: u64, &byte: &u8| bits << 8 | u64::from(byte),
+            64 - 8 * self.size,
+        );
         let bits = match <[u8; 8]>::try_from(bytes) {
             _ if self.is_big_endian => bytes.iter().fold(0, shift_in),
             Ok(word) => u64::from_le_bytes(word),
@@ -60,7 +71,9 @@ impl Packed {
             b'c' => bytes.into(),
             b'u' | b'w' => to_char(bits as u32)
                 .ok_or_else(|| {
-                    Exc::ValueError.error(format!("character U+{bits:x} is not in range [U+0000; U+10ffff]"))
+                    Exc::ValueError.error(format!(
+                        "character U+{bits:x} is not in range [U+0000; U+10ffff]"
+                    ))
                 })?
                 .into(),
             b'a'..=b'z' => ((bits << unused) as i64 >> unused).into(),
@@ -78,22 +91,35 @@ impl Packed {
             b'?' => ops::truth(thread, value)?.into(),
             b'c' => match value.downcast::<Bytes>().map(|bytes| &bytes.0[..]) {
                 Some(&[byte]) => byte.into(),
-                Some(_) => raise!(OverflowError, "char format requires a bytes object of length 1"),
+                Some(_) => raise!(
+                    OverflowError,
+                    "char format requires a bytes object of length 1"
+                ),
                 None => raise!(TypeError, "char format requires a bytes object of length 1"),
             },
             b'u' | b'w' => match value.downcast::<Str>().filter(|text| text.length() == 1) {
                 Some(text) => code_point(text.char_at(0)).into(),
-                None => raise!(TypeError, "array item must be a unicode character, not {}", value.type_name()),
+                None => raise!(
+                    TypeError,
+                    "array item must be a unicode character, not {}",
+                    value.type_name()
+                ),
             },
             _ => self.integer_bits(thread, value)?,
         };
-        Ok(if self.is_big_endian { (bits << (64 - 8 * self.size)).to_be_bytes() } else { bits.to_le_bytes() })
+        Ok(if self.is_big_endian {
+            (bits << (64 - 8 * self.size)).to_be_bytes()
+        } else {
+            bits.to_le_bytes()
+        })
     }
 
     fn integer_bits(self, thread: &mut Thread, value: &Value) -> PyResult<u64> {
         let int = match value.small_int() {
             Some(small) => small.into(),
-            None => ops::number::to_integer(thread, value)?.try_into().unwrap_or(i128::MAX),
+            None => ops::number::to_integer(thread, value)?
+                .try_into()
+                .unwrap_or(i128::MAX),
         };
         let range = self.integer_range();
         if !range.contains(&int) {

@@ -103,9 +103,18 @@ impl SetTable {
     fn resize(&mut self, wanted: usize) {
         let count = (wanted + 1).next_power_of_two().max(MIN_SLOTS);
         let slots = pool::collect((0..count).map(|_| (0, Value::EMPTY)));
-        let fresh = Self { slots, length: 0, filled: 0, finger: self.finger, occupied: 0, hashes: 0 };
+        let fresh = Self {
+            slots,
+            length: 0,
+            filled: 0,
+            finger: self.finger,
+            occupied: 0,
+            hashes: 0,
+        };
         std::mem::replace(self, fresh).take_entries(|entry| {
-            let free = probes(entry.0, count).find(|&at| self.slots[at].1.is_empty()).expect("probing never ends");
+            let free = probes(entry.0, count)
+                .find(|&at| self.slots[at].1.is_empty())
+                .expect("probing never ends");
             self.place(free, entry);
         });
     }
@@ -121,7 +130,9 @@ impl Value {
     /// A `set` or a `frozenset` that is not of a subclass.
     #[inline(always)]
     pub fn plain_set(&self) -> Option<&Set> {
-        self.exact::<Set>().map(|set| &**set).or_else(|| Some(&self.exact::<FrozenSet>()?.0))
+        self.exact::<Set>()
+            .map(|set| &**set)
+            .or_else(|| Some(&self.exact::<FrozenSet>()?.0))
     }
 
     #[inline]
@@ -141,7 +152,10 @@ impl Set {
 
     pub fn of_items(thread: &mut Thread, items: &[Value]) -> PyResult {
         let set = Ref::new(Self::empty());
-        items.iter().try_for_each(|item| set.insert(thread, item)).map(|()| set.into())
+        items
+            .iter()
+            .try_for_each(|item| set.insert(thread, item))
+            .map(|()| set.into())
     }
 
     /// Constants hash and compare without running Python code.
@@ -151,9 +165,12 @@ impl Set {
         for key in keys {
             let hash = ops::plain_hash(&key).expect("constants are hashable");
             let is_place = |&at: &usize| {
-                table.slots[at].1.is_empty() || ops::plainly_equal(&table.slots[at].1, &key) == Some(true)
+                table.slots[at].1.is_empty()
+                    || ops::plainly_equal(&table.slots[at].1, &key) == Some(true)
             };
-            let at = probes(hash, table.slots.len()).find(is_place).expect("probing never ends");
+            let at = probes(hash, table.slots.len())
+                .find(is_place)
+                .expect("probing never ends");
             if table.slots[at].1.is_empty() {
                 table.fill(at, (hash, key));
             }
@@ -167,7 +184,12 @@ impl Set {
 
     /// The key's slot, or else the one that it would take.
     #[inline(always)]
-    fn locate(&self, thread: &mut Thread, hash: u64, key: &Value) -> PyResult<Result<usize, usize>> {
+    fn locate(
+        &self,
+        thread: &mut Thread,
+        hash: u64,
+        key: &Value,
+    ) -> PyResult<Result<usize, usize>> {
         // Most searches end at the first slot.
         let slots = &self.0.get(thread).slots;
         let at = hash as usize & slots.len().wrapping_sub(1);
@@ -195,7 +217,10 @@ impl Set {
                         let is_equal = ops::equal(thread, &candidate, key)?;
                         let slots = &self.0.get(thread).slots;
                         let is_taken = |at: usize| slots[at].0 != DELETED;
-                        if slots.len() != slot_count || !slots[at].1.is(&candidate) || reusable.is_some_and(is_taken) {
+                        if slots.len() != slot_count
+                            || !slots[at].1.is(&candidate)
+                            || reusable.is_some_and(is_taken)
+                        {
                             continue 'restart;
                         } else if is_equal {
                             return Ok(Ok(at));
@@ -213,7 +238,11 @@ impl Set {
         match ops::hash_key(thread, key, "set element") {
             Ok(hash) => Ok(self.locate(thread, hash, key)?.ok()),
             Err(_) if key.downcast::<Self>().is_some() => {
-                let frozen = ops::call(thread, &FrozenSet::class().view(), std::slice::from_ref(key))?;
+                let frozen = ops::call(
+                    thread,
+                    &FrozenSet::class().view(),
+                    std::slice::from_ref(key),
+                )?;
                 self.find(thread, &frozen)
             }
             Err(error) => Err(error),
@@ -246,17 +275,37 @@ impl Set {
     #[inline]
     pub fn compare(&self, thread: &mut Thread, op: CompareOp, other: &Self) -> PyResult<bool> {
         let order = Some(self.length(thread).cmp(&other.length(thread)));
-        let (part, whole) = if matches!(op, CompareOp::Gt | CompareOp::Ge) { (other, self) } else { (self, other) };
+        let (part, whole) = if matches!(op, CompareOp::Gt | CompareOp::Ge) {
+            (other, self)
+        } else {
+            (self, other)
+        };
         let table = part.0.get(thread);
-        let has_stranger = table.filled == table.length && table.hashes & !whole.0.get(thread).hashes != 0;
+        let has_stranger =
+            table.filled == table.length && table.hashes & !whole.0.get(thread).hashes != 0;
         let holds = !has_stranger
-            && ops::satisfies(if op == CompareOp::Ne { CompareOp::Eq } else { op }, order)
-            && part.all(thread, |thread, hash, key| Ok(whole.locate(thread, hash, key)?.is_ok()))?;
+            && ops::satisfies(
+                if op == CompareOp::Ne {
+                    CompareOp::Eq
+                } else {
+                    op
+                },
+                order,
+            )
+            && part.all(thread, |thread, hash, key| {
+                Ok(whole.locate(thread, hash, key)?.is_ok())
+            })?;
         Ok(holds != (op == CompareOp::Ne))
     }
 
     /// Adds those keys of `source` whose presence in `other` is `wanted`.
-    pub fn select(&self, thread: &mut Thread, source: &Self, other: &Self, wanted: bool) -> PyResult<()> {
+    pub fn select(
+        &self,
+        thread: &mut Thread,
+        source: &Self,
+        other: &Self,
+        wanted: bool,
+    ) -> PyResult<()> {
         let consider = |thread: &mut Thread, hash, key: &Value| {
             let may_be_there = other.0.get(thread).hashes & 1u64 << (hash % 64u64) != 0;
             if (may_be_there && other.locate(thread, hash, key)?.is_ok()) == wanted {
@@ -270,7 +319,10 @@ impl Set {
     /// Removes the keys of another set.
     pub fn subtract(&self, thread: &mut Thread, other: &Self) -> PyResult<()> {
         other.all(thread, |thread, hash, key| {
-            Ok(self.locate(thread, hash, key)?.map(|at| self.take(thread, at))).map(|_| true)
+            Ok(self
+                .locate(thread, hash, key)?
+                .map(|at| self.take(thread, at)))
+            .map(|_| true)
         })?;
         let table = self.0.get_mut(thread);
         if table.filled - table.length > table.slots.len().saturating_sub(1) / 4 {
@@ -280,14 +332,19 @@ impl Set {
     }
 
     /// Each key after its hash.
-    pub(crate) fn entries<'a>(&'a self, thread: &'a Thread) -> impl Iterator<Item = &'a (u64, Value)> {
+    pub(crate) fn entries<'a>(
+        &'a self,
+        thread: &'a Thread,
+    ) -> impl Iterator<Item = &'a (u64, Value)> {
         let table = self.0.get(thread);
-        std::iter::successors(table.next_live(0), |&at| table.next_live(at + 1)).map(|at| &table.slots[at])
+        std::iter::successors(table.next_live(0), |&at| table.next_live(at + 1))
+            .map(|at| &table.slots[at])
     }
 
     #[inline]
     pub fn insert(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {
-        ops::hash_key(thread, key, "set element").and_then(|hash| self.insert_hashed(thread, hash, key))
+        ops::hash_key(thread, key, "set element")
+            .and_then(|hash| self.insert_hashed(thread, hash, key))
     }
 
     #[inline]
@@ -303,7 +360,10 @@ impl Set {
     }
 
     pub fn delete(&self, thread: &mut Thread, key: &Value) -> PyResult<bool> {
-        Ok(self.find(thread, key)?.map(|at| self.take(thread, at)).is_some())
+        Ok(self
+            .find(thread, key)?
+            .map(|at| self.take(thread, at))
+            .is_some())
     }
 
     fn take(&self, thread: &mut Thread, at: usize) -> Value {
@@ -316,8 +376,9 @@ impl Set {
     pub fn take_any(&self, thread: &mut Thread) -> Option<Value> {
         let table = self.0.get_mut(thread);
         let count = table.slots.len();
-        let at =
-            (0..count).map(|step| (table.finger + step) & (count - 1)).find(|&at| !table.slots[at].1.is_empty())?;
+        let at = (0..count)
+            .map(|step| (table.finger + step) & (count - 1))
+            .find(|&at| !table.slots[at].1.is_empty())?;
         table.finger = at + 1;
         Some(self.take(thread, at))
     }
@@ -330,20 +391,30 @@ impl Set {
 
     pub fn extend(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
         let other = items.as_set().map(|other| other.0.get(thread));
-        let count =
-            other.map(|other| other.length).or(items.exact::<Dict>().map(|dict| dict.length(thread))).unwrap_or(0);
+        let count = other
+            .map(|other| other.length)
+            .or(items.exact::<Dict>().map(|dict| dict.length(thread)))
+            .unwrap_or(0);
         let table = self.0.get_mut(thread);
         if table.is_crowded_by(count) {
             table.resize((table.length + count) * 2);
         }
         let (is_fresh, slot_count) = (table.filled == 0, table.slots.len().max(MIN_SLOTS));
         match items.as_set().map(|other| (other, other.0.get(thread))) {
-            Some((_, other)) if is_fresh && other.filled == count && other.slots.len() == slot_count => {
-                let copy = SetTable { slots: pool::collect(other.slots.iter().cloned()), finger: 0, ..*other };
+            Some((_, other))
+                if is_fresh && other.filled == count && other.slots.len() == slot_count =>
+            {
+                let copy = SetTable {
+                    slots: pool::collect(other.slots.iter().cloned()),
+                    finger: 0,
+                    ..*other
+                };
                 *self.0.get_mut(thread) = copy;
             }
             Some((other, _)) => {
-                _ = other.all(thread, |thread, hash, key| self.insert_hashed(thread, hash, key).map(|()| true))?
+                _ = other.all(thread, |thread, hash, key| {
+                    self.insert_hashed(thread, hash, key).map(|()| true)
+                })?
             }
             None => ops::for_each(thread, items, |thread, item| self.insert(thread, &item))?,
         }

@@ -38,19 +38,28 @@ struct Singleton;
 #[natives]
 impl Singleton {
     fn __new__(class: &Obj<Class>) -> Option<Value> {
-        [Value::NOT_IMPLEMENTED, Value::ELLIPSIS].into_iter().find(|instance| instance.class().is(class))
+        [Value::NOT_IMPLEMENTED, Value::ELLIPSIS]
+            .into_iter()
+            .find(|instance| instance.class().is(class))
     }
 
     #[leaf]
     fn __bool__(this: &Value) -> PyResult<bool> {
         if this.is(&Value::NOT_IMPLEMENTED) {
-            raise!(TypeError, "NotImplemented should not be used in a boolean context");
+            raise!(
+                TypeError,
+                "NotImplemented should not be used in a boolean context"
+            );
         }
         Ok(!this.is_none())
     }
 
     fn __reduce__(this: &Value) -> Value {
-        if this.is_none() { (this.class(), Tuple::new([])).into() } else { Self::__repr__(this).into() }
+        if this.is_none() {
+            (this.class(), Tuple::new([])).into()
+        } else {
+            Self::__repr__(this).into()
+        }
     }
     fn __repr__(this: &Value) -> &'static str {
         if this.is_none() {
@@ -67,7 +76,10 @@ impl Singleton {
 impl CellObject {
     #[getter]
     fn cell_contents(&self) -> PyResult {
-        self.0.get().filled().ok_or_else(|| Exc::ValueError.error("Cell is empty"))
+        self.0
+            .get()
+            .filled()
+            .ok_or_else(|| Exc::ValueError.error("Cell is empty"))
     }
     #[setter]
     fn set_cell_contents(&self, contents: Option<&Value>) {
@@ -79,9 +91,16 @@ impl CellObject {
     }
 
     fn __repr__(this: &Obj<Self>) -> String {
-        let contents =
-            this.0.get().filled().map(|value| format!("{} object at {:#x}", value.type_name(), value.bits()));
-        format!("<cell at {:#x}: {}>", this.address(), contents.as_deref().unwrap_or("empty"))
+        let contents = this
+            .0
+            .get()
+            .filled()
+            .map(|value| format!("{} object at {:#x}", value.type_name(), value.bits()));
+        format!(
+            "<cell at {:#x}: {}>",
+            this.address(),
+            contents.as_deref().unwrap_or("empty")
+        )
     }
 }
 
@@ -90,7 +109,11 @@ impl Range {
     pub fn length(&self) -> usize {
         match self.step {
             1 | -1 => {
-                (if (self.start < self.stop) == (self.step == 1) { self.stop.abs_diff(self.start) } else { 0 }) as usize
+                (if (self.start < self.stop) == (self.step == 1) {
+                    self.stop.abs_diff(self.start)
+                } else {
+                    0
+                }) as usize
             }
             2.. if self.start < self.stop => {
                 ((self.stop.abs_diff(self.start) - 1) / self.step.unsigned_abs() + 1) as usize
@@ -104,7 +127,8 @@ impl Range {
 
     #[inline]
     pub fn at(&self, index: usize) -> i64 {
-        self.start.wrapping_add(self.step.wrapping_mul(index as i64))
+        self.start
+            .wrapping_add(self.step.wrapping_mul(index as i64))
     }
 
     #[inline(always)]
@@ -128,7 +152,11 @@ impl Slice {
         }
         match bound(thread, &self.step)? {
             Some(0) => raise!(ValueError, "slice step cannot be zero"),
-            step => Ok(Bounds(bound(thread, &self.start)?, bound(thread, &self.stop)?, step.unwrap_or(1))),
+            step => Ok(Bounds(
+                bound(thread, &self.start)?,
+                bound(thread, &self.stop)?,
+                step.unwrap_or(1),
+            )),
         }
     }
 }
@@ -140,9 +168,23 @@ impl Bounds {
     #[inline(always)]
     pub fn within(self, length: usize) -> Range {
         let (Self(start, stop, step), length) = (self, length as i64);
-        let (low, high) = if step < 0 { (-1, length - 1) } else { (0, length) };
-        let clamp = |index: i64| if index < 0 { (index + length).max(low) } else { index.min(high) };
+        let (low, high) = if step < 0 {
+            (-1, length - 1)
+        } else {
+            (0, length)
+        };
+        let clamp = |index: i64| {
+            if index < 0 {
+                (index + length).max(low)
+            } else {
+                index.min(high)
+            }
+        };
         let (first, last) = if step < 0 { (high, low) } else { (low, high) };
-        Range { start: start.map_or(first, clamp), stop: stop.map_or(last, clamp), step }
+        Range {
+            start: start.map_or(first, clamp),
+            stop: stop.map_or(last, clamp),
+            step,
+        }
     }
 }

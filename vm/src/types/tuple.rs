@@ -22,7 +22,12 @@ impl Payload for Tuple {
 
     fn native() -> &'static NativeClass {
         static NATIVE: NativeClass = NativeClass {
-            natives: &[Tuple::NATIVES, Sequence::NATIVES, Ordered::NATIVES, Generic::NATIVES],
+            natives: &[
+                Tuple::NATIVES,
+                Sequence::NATIVES,
+                Ordered::NATIVES,
+                Generic::NATIVES,
+            ],
             subclassable: true,
             ..NativeClass::new::<Tuple>("tuple", true)
         };
@@ -42,14 +47,19 @@ impl Tuple {
     #[inline]
     pub fn new(items: impl IntoIterator<Item = Value, IntoIter: ExactSizeIterator>) -> Ref<Self> {
         let items = items.into_iter();
-        if items.len() == 0 { Self::empty() } else { Self::with_shape(Self::SHAPE, 0, items) }
+        if items.len() == 0 {
+            Self::empty()
+        } else {
+            Self::with_shape(Self::SHAPE, 0, items)
+        }
     }
 
     #[inline]
     pub fn hash(&self, thread: &mut Thread) -> PyResult<u64> {
         if self.hash.get() == 0 {
             thread.check_stack()?;
-            self.hash.set(ops::tuple_hash(self, |item| ops::hash(thread, item))?);
+            self.hash
+                .set(ops::tuple_hash(self, |item| ops::hash(thread, item))?);
         }
         Ok(self.hash.get())
     }
@@ -57,7 +67,9 @@ impl Tuple {
     /// There is only one.
     fn empty() -> Ref<Self> {
         static EMPTY: Global<OnceCell<&Obj<Tuple>>> = Global::new(OnceCell::new());
-        EMPTY.get_or_init(|| Self::with_shape(Self::SHAPE, 0, std::iter::empty()).leak()).to_ref()
+        EMPTY
+            .get_or_init(|| Self::with_shape(Self::SHAPE, 0, std::iter::empty()).leak())
+            .to_ref()
     }
 
     pub fn of_class(class: &Class, items: Vec<Value>) -> Ref<Self> {
@@ -65,15 +77,35 @@ impl Tuple {
         if items.is_empty() && class.instance_shape().id == Self::SHAPE {
             return Self::empty();
         }
-        Self::with_shape(class.instance_shape().id, class.instance_shape().capacity, items.into_iter())
+        Self::with_shape(
+            class.instance_shape().id,
+            class.instance_shape().capacity,
+            items.into_iter(),
+        )
     }
 
     #[inline(always)]
-    fn with_shape(shape: ShapeId, attributes: usize, mut items: impl ExactSizeIterator<Item = Value>) -> Ref<Self> {
-        let tuple = Ref::allocate(shape, attributes, Self { length: items.len(), hash: Cell::new(0) });
+    fn with_shape(
+        shape: ShapeId,
+        attributes: usize,
+        mut items: impl ExactSizeIterator<Item = Value>,
+    ) -> Ref<Self> {
+        let tuple = Ref::allocate(
+            shape,
+            attributes,
+            Self {
+                length: items.len(),
+                hash: Cell::new(0),
+            },
+        );
         for index in 0..tuple.length {
             // SAFETY: the cell has room for `length` items, and nothing reads them before this ends.
-            unsafe { tuple.first_item().add(index).write(items.next().unwrap_or(Value::NONE)) };
+            unsafe {
+                tuple
+                    .first_item()
+                    .add(index)
+                    .write(items.next().unwrap_or(Value::NONE))
+            };
         }
         tuple
     }
@@ -102,7 +134,9 @@ impl Deref for Tuple {
 impl Drop for Tuple {
     fn drop(&mut self) {
         // SAFETY: as in `items`, and they are not used again.
-        unsafe { std::ptr::slice_from_raw_parts_mut(self.first_item(), self.length).drop_in_place() };
+        unsafe {
+            std::ptr::slice_from_raw_parts_mut(self.first_item(), self.length).drop_in_place()
+        };
     }
 }
 

@@ -19,9 +19,15 @@ class!(Scanner, "_json.Scanner", [hooks], natives: &[Scanner::NATIVES]);
 #[natives]
 impl Scanner {
     fn __new__(thread: &mut Thread, class: Subclass<Self>, context: &Value) -> PyResult<Ref<Self>> {
-        let is_strict =
-            ops::get_attr(thread, context, intern!("strict")).and_then(|strict| ops::truth(thread, &strict))?;
-        let names = ["object_hook", "object_pairs_hook", "parse_float", "parse_int", "parse_constant"];
+        let is_strict = ops::get_attr(thread, context, intern!("strict"))
+            .and_then(|strict| ops::truth(thread, &strict))?;
+        let names = [
+            "object_hook",
+            "object_pairs_hook",
+            "parse_float",
+            "parse_int",
+            "parse_constant",
+        ];
         Ok(class.make(Self {
             is_strict,
             keys: Box::new(std::array::from_fn(|_| Slot::default())),
@@ -32,7 +38,12 @@ impl Scanner {
         }))
     }
 
-    fn __call__(&self, thread: &mut Thread, #[named] string: &Obj<Str>, #[named] idx: i64) -> PyResult<(Value, usize)> {
+    fn __call__(
+        &self,
+        thread: &mut Thread,
+        #[named] string: &Obj<Str>,
+        #[named] idx: i64,
+    ) -> PyResult<(Value, usize)> {
         let mut reader = Reader::at(string, idx)?;
         Ok((reader.value(thread, self, 0)?, reader.index()))
     }
@@ -45,7 +56,11 @@ impl Scanner {
             return text.into();
         }
         let recent = &self.keys[ops::bytes_hash(text.as_bytes()) as usize % self.keys.len()];
-        if recent.get().exact::<Str>().is_none_or(|known| !same_bytes(known.as_bytes(), text.as_bytes())) {
+        if recent
+            .get()
+            .exact::<Str>()
+            .is_none_or(|known| !same_bytes(known.as_bytes(), text.as_bytes()))
+        {
             recent.set(text.into());
         }
         recent.get()
@@ -63,8 +78,14 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn at(text: &'a Obj<Str>, index: i64) -> PyResult<Self> {
-        let Ok(index) = usize::try_from(index) else { raise!(ValueError, "idx cannot be negative") };
-        Ok(Self { text, at: text.offset(index.min(text.length())), pending: Vec::new() })
+        let Ok(index) = usize::try_from(index) else {
+            raise!(ValueError, "idx cannot be negative")
+        };
+        Ok(Self {
+            text,
+            at: text.offset(index.min(text.length())),
+            pending: Vec::new(),
+        })
     }
 
     pub fn index(&self) -> usize {
@@ -95,11 +116,19 @@ impl<'a> Reader<'a> {
             thread,
             "json.decoder",
             "JSONDecodeError",
-            &[message.into(), self.text.into(), self.text.index_at(at).into()],
+            &[
+                message.into(),
+                self.text.into(),
+                self.text.index_at(at).into(),
+            ],
         );
         made.map_or_else(
             |failure| failure,
-            |error| error.to_ref().map_or_else(|| Exc::ValueError.error(message), PyErr),
+            |error| {
+                error
+                    .to_ref()
+                    .map_or_else(|| Exc::ValueError.error(message), PyErr)
+            },
         )
     }
 
@@ -131,22 +160,34 @@ impl<'a> Reader<'a> {
             let (c, size) = match *self.rest() {
                 [b'"', ..] => {
                     self.at += 1;
-                    return Ok(if text.is_empty() { plain.into() } else { (text + plain).into() });
+                    return Ok(if text.is_empty() {
+                        plain.into()
+                    } else {
+                        (text + plain).into()
+                    });
                 }
                 [] | [b'\\'] => {
-                    return Err(self.error(thread, "Unterminated string starting at", start.saturating_sub(1)));
+                    return Err(self.error(
+                        thread,
+                        "Unterminated string starting at",
+                        start.saturating_sub(1),
+                    ));
                 }
                 [b'\\', b'u', ..] => match (self.code_unit(self.at), self.code_unit(self.at + 6)) {
                     (Some(high @ 0xD800..0xDC00), Some(low @ 0xDC00..0xE000)) => {
                         (to_char(0x1_0000 + ((high & 0x3FF) << 10 | low & 0x3FF)), 12)
                     }
                     (Some(unit), _) => (to_char(unit), 6),
-                    (None, _) => return Err(self.error(thread, "Invalid \\uXXXX escape", self.at + 1)),
+                    (None, _) => {
+                        return Err(self.error(thread, "Invalid \\uXXXX escape", self.at + 1));
+                    }
                 },
-                [b'\\', escape, ..] => match b"\"\\/bfnrt".iter().position(|&known| known == escape) {
-                    Some(index) => (Some(b"\"\\/\x08\x0c\n\r\t"[index].into()), 2),
-                    None => return Err(self.error(thread, "Invalid \\escape", self.at)),
-                },
+                [b'\\', escape, ..] => {
+                    match b"\"\\/bfnrt".iter().position(|&known| known == escape) {
+                        Some(index) => (Some(b"\"\\/\x08\x0c\n\r\t"[index].into()), 2),
+                        None => return Err(self.error(thread, "Invalid \\escape", self.at)),
+                    }
+                }
                 [control, ..] if !is_strict => (Some(control.into()), 1),
                 _ => return Err(self.error(thread, "Invalid control character at", self.at)),
             };
@@ -159,18 +200,26 @@ impl<'a> Reader<'a> {
     fn value(&mut self, thread: &mut Thread, scanner: &Scanner, depth: usize) -> PyResult {
         match self.rest().first() {
             Some(b'{' | b'[') if depth >= MAX_DEPTH || thread.check_stack().is_err() => {
-                raise!(RecursionError, "maximum recursion depth exceeded while decoding a JSON document")
+                raise!(
+                    RecursionError,
+                    "maximum recursion depth exceeded while decoding a JSON document"
+                )
             }
             _ if self.eat("\"") => return Ok((*self.string(thread, scanner.is_strict)?).into()),
             _ if self.eat("{") => return self.object(thread, scanner, depth + 1),
             _ if self.eat("[") => return self.array(thread, scanner, depth + 1),
-            Some(b'-' | b'0'..=b'9') if let Some(number) = self.number(thread, scanner)? => return Ok(number),
+            Some(b'-' | b'0'..=b'9') if let Some(number) = self.number(thread, scanner)? => {
+                return Ok(number);
+            }
             _ if self.eat("null") => return Ok(Value::NONE),
             _ if self.eat("true") => return Ok(Value::TRUE),
             _ if self.eat("false") => return Ok(Value::FALSE),
             _ => {}
         }
-        let Some(word) = ["NaN", "Infinity", "-Infinity"].into_iter().find(|word| self.eat(word)) else {
+        let Some(word) = ["NaN", "Infinity", "-Infinity"]
+            .into_iter()
+            .find(|word| self.eat(word))
+        else {
             return Err(Exc::StopIteration.error(self.index()));
         };
         ops::call(thread, &scanner.hooks[4], &[word.into()])
@@ -179,18 +228,30 @@ impl<'a> Reader<'a> {
     fn number(&mut self, thread: &mut Thread, scanner: &Scanner) -> PyResult<Option<Value>> {
         let rest = self.rest();
         let digits = |from: usize| {
-            Some(from + rest.get(from..)?.iter().take_while(|byte| byte.is_ascii_digit()).count())
-                .filter(|&end| end > from)
+            Some(
+                from + rest
+                    .get(from..)?
+                    .iter()
+                    .take_while(|byte| byte.is_ascii_digit())
+                    .count(),
+            )
+            .filter(|&end| end > from)
         };
         let sign = usize::from(rest.starts_with(b"-"));
-        let Some(whole) = digits(sign).map(|end| if rest[sign] == b'0' { sign + 1 } else { end }) else {
+        let Some(whole) = digits(sign).map(|end| if rest[sign] == b'0' { sign + 1 } else { end })
+        else {
             return Ok(None);
         };
-        let end = digits(whole + 1).filter(|_| rest[whole] == b'.').unwrap_or(whole);
+        let end = digits(whole + 1)
+            .filter(|_| rest[whole] == b'.')
+            .unwrap_or(whole);
         let end = digits(end + 1 + usize::from(matches!(rest.get(end + 1), Some(b'+' | b'-'))))
             .filter(|_| matches!(rest[end], b'e' | b'E'))
             .unwrap_or(end);
-        let (text, hook) = (&self.text.as_str()[self.at..self.at + end], &scanner.hooks[2 + usize::from(end == whole)]);
+        let (text, hook) = (
+            &self.text.as_str()[self.at..self.at + end],
+            &scanner.hooks[2 + usize::from(end == whole)],
+        );
         self.at += end;
         let direct = if end == whole {
             text.parse::<i64>().ok().map(Value::from)
@@ -236,7 +297,8 @@ impl<'a> Reader<'a> {
     fn array(&mut self, thread: &mut Thread, scanner: &Scanner, depth: usize) -> PyResult {
         let mut items = Vec::new();
         self.members(thread, "]", "array", |this, thread| {
-            this.value(thread, scanner, depth).map(|item| pool::push(&mut items, item))
+            this.value(thread, scanner, depth)
+                .map(|item| pool::push(&mut items, item))
         })?;
         Ok(items.into())
     }
@@ -246,7 +308,11 @@ impl<'a> Reader<'a> {
         self.pending.reserve(16);
         self.members(thread, "}", "object", |this, thread| {
             if !this.eat("\"") {
-                return Err(this.error(thread, "Expecting property name enclosed in double quotes", this.at));
+                return Err(this.error(
+                    thread,
+                    "Expecting property name enclosed in double quotes",
+                    this.at,
+                ));
             }
             let key = scanner.key(&this.string(thread, scanner.is_strict)?);
             this.skip_space();
@@ -262,7 +328,11 @@ impl<'a> Reader<'a> {
         let (made, hook) = match scanner.hooks[1].given() {
             None => (Dict::of_pairs(thread, members)?, scanner.hooks[0].given()),
             hook => (
-                members.chunks(2).map(|pair| Tuple::new(pair.iter().cloned()).into()).collect::<Vec<Value>>().into(),
+                members
+                    .chunks(2)
+                    .map(|pair| Tuple::new(pair.iter().cloned()).into())
+                    .collect::<Vec<Value>>()
+                    .into(),
                 hook,
             ),
         };

@@ -36,9 +36,14 @@ fn push_quoted(out: &mut String, mut text: &str, is_ascii: bool) {
         out.push_str(&text[..at]);
         let mut rest = text[at..].chars();
         match rest.next().unwrap_or_default() {
-            c if let Some(index) = "\"\\\x08\x0c\n\r\t".find(c) => out.extend(['\\', b"\"\\bfnrt"[index].into()]),
+            c if let Some(index) = "\"\\\x08\x0c\n\r\t".find(c) => {
+                out.extend(['\\', b"\"\\bfnrt"[index].into()])
+            }
             c if is_surrogate(c) => _ = write!(out, "\\u{:04x}", code_point(c)),
-            c => c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(out, "\\u{unit:04x}")),
+            c => c
+                .encode_utf16(&mut [0; 2])
+                .iter()
+                .for_each(|unit| _ = write!(out, "\\u{unit:04x}")),
         }
         text = rest.as_str();
     }
@@ -63,10 +68,17 @@ impl Encoder {
         allow_nan: bool,
     ) -> PyResult<Ref<Self>> {
         if !markers.is_none() && markers.downcast::<Dict>().is_none() {
-            raise!(TypeError, "make_encoder() argument 1 must be dict or None, not {}", markers.type_name());
+            raise!(
+                TypeError,
+                "make_encoder() argument 1 must be dict or None, not {}",
+                markers.type_name()
+            );
         }
-        let (default, quote, separators) =
-            (default.clone(), encoder.clone(), [key_separator.to_ref(), item_separator.to_ref()]);
+        let (default, quote, separators) = (
+            default.clone(),
+            encoder.clone(),
+            [key_separator.to_ref(), item_separator.to_ref()],
+        );
         Ok(class.make(Self {
             checks_cycles: !markers.is_none(),
             default,
@@ -110,7 +122,8 @@ impl Writer<'_> {
     fn string(&mut self, thread: &mut Thread, text: &Obj<Str>) -> PyResult<()> {
         match self.encoder.quotes_ascii {
             Some(is_ascii) => push_quoted(&mut self.out, text, is_ascii),
-            None => match ops::call(thread, &self.encoder.quote, &[text.into()])?.downcast::<Str>() {
+            None => match ops::call(thread, &self.encoder.quote, &[text.into()])?.downcast::<Str>()
+            {
                 Some(text) => self.out += text,
                 None => raise!(TypeError, "encoder() must return a string"),
             },
@@ -131,7 +144,11 @@ impl Writer<'_> {
             match float {
                 _ if float.is_finite() => self.out += &float_repr(float),
                 _ if !self.encoder.allows_nan => {
-                    raise!(ValueError, "Out of range float values are not JSON compliant: {}", float_repr(float))
+                    raise!(
+                        ValueError,
+                        "Out of range float values are not JSON compliant: {}",
+                        float_repr(float)
+                    )
                 }
                 f64::INFINITY => self.out += "Infinity",
                 f64::NEG_INFINITY => self.out += "-Infinity",
@@ -149,14 +166,20 @@ impl Writer<'_> {
         if let Some(text) = value.downcast::<Str>() {
             return self.string(thread, text);
         }
-        let (is_array, is_object) = (ops::items(thread, value).is_some(), value.downcast::<Dict>().is_some());
+        let (is_array, is_object) = (
+            ops::items(thread, value).is_some(),
+            value.downcast::<Dict>().is_some(),
+        );
         if !is_array && !is_object && self.scalar(thread, value)? {
             return Ok(());
         }
         if self.encoder.checks_cycles && !self.note_entry(value.bits()) {
             raise!(ValueError, "Circular reference detected");
         } else if self.depth > 50_000 || thread.check_stack().is_err() {
-            raise!(RecursionError, "maximum recursion depth exceeded while encoding a JSON object");
+            raise!(
+                RecursionError,
+                "maximum recursion depth exceeded while encoding a JSON object"
+            );
         }
         self.depth += 1;
         if is_array {
@@ -195,7 +218,9 @@ impl Writer<'_> {
     #[inline]
     fn new_line(&mut self) {
         self.encoder.indent.iter().for_each(|indent| {
-            self.out.extend(std::iter::once("\n").chain(std::iter::repeat_n(indent.as_str(), self.level)))
+            self.out.extend(
+                std::iter::once("\n").chain(std::iter::repeat_n(indent.as_str(), self.level)),
+            )
         });
     }
 
@@ -225,24 +250,40 @@ impl Writer<'_> {
         let mut pairs = match dict.exact::<Dict>().map(|dict| dict.snapshot(thread)) {
             Some(pairs) if !self.encoder.sorts_keys => pairs,
             Some(mut pairs) if pairs.iter().all(|(key, _)| key.exact::<Str>().is_some()) => {
-                pairs.sort_unstable_by(|a, b| ops::plain_order(&a.0, &b.0).expect("strings are ordered"));
+                pairs.sort_unstable_by(|a, b| {
+                    ops::plain_order(&a.0, &b.0).expect("strings are ordered")
+                });
                 pairs
             }
             _ => {
                 let items = ops::call_method(thread, dict, intern!("items"), &[])?;
                 let items = ops::call(
                     thread,
-                    &builtin(thread, if self.encoder.sorts_keys { "sorted" } else { "list" }),
+                    &builtin(
+                        thread,
+                        if self.encoder.sorts_keys {
+                            "sorted"
+                        } else {
+                            "list"
+                        },
+                    ),
                     &[items],
                 )?;
                 let split = |thread: &mut Thread, pair| {
-                    ops::unpack(thread, &pair, 2, None).map(|pair| (pair[0].clone(), pair[1].clone()))
+                    ops::unpack(thread, &pair, 2, None)
+                        .map(|pair| (pair[0].clone(), pair[1].clone()))
                 };
-                ops::collect(thread, &items)?.into_iter().map(|pair| split(thread, pair)).collect::<PyResult<_>>()?
+                ops::collect(thread, &items)?
+                    .into_iter()
+                    .map(|pair| split(thread, pair))
+                    .collect::<PyResult<_>>()?
             }
         };
         pairs.retain(|(key, _)| {
-            !self.encoder.skips_keys || key.is_none() || key.downcast::<Str>().is_some() || ops::number::is_real(key)
+            !self.encoder.skips_keys
+                || key.is_none()
+                || key.downcast::<Str>().is_some()
+                || ops::number::is_real(key)
         });
         self.members(thread, ['{', '}'], pairs, |this, thread, (key, value)| {
             let start = this.out.len();
@@ -252,7 +293,11 @@ impl Writer<'_> {
                 let name = Str::new(this.out.split_off(start));
                 this.string(thread, &name)?;
             } else {
-                raise!(TypeError, "keys must be str, int, float, bool or None, not {}", key.class().name());
+                raise!(
+                    TypeError,
+                    "keys must be str, int, float, bool or None, not {}",
+                    key.class().name()
+                );
             }
             this.separate(0);
             this.value(thread, value)

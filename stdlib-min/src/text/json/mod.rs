@@ -17,17 +17,26 @@ pub fn module() -> Namespace {
 fn plain_length(bytes: &[u8], is_ascii: bool) -> usize {
     const ONES: u64 = u64::MAX / 0xFF;
     let (words, rest) = bytes.as_chunks::<8>();
-    for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).enumerate() {
+    for (index, word) in words
+        .iter()
+        .map(|word| u64::from_le_bytes(*word))
+        .enumerate()
+    {
         // A borrow or a carry can mark a byte wrongly only after one that is rightly marked.
         let below = |word: u64, bound: u8| word.wrapping_sub(ONES * u64::from(bound)) & !word;
         let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-        let high = if is_ascii { word | word.wrapping_add(ONES) } else { 0 };
+        let high = if is_ascii {
+            word | word.wrapping_add(ONES)
+        } else {
+            0
+        };
         let marks = (below(word, b' ') | equal(b'"') | equal(b'\\') | high) & (ONES << 7);
         if marks != 0 {
             return 8 * index + marks.trailing_zeros() as usize / 8;
         }
     }
-    let is_plain = |&&byte: &&u8| !(matches!(byte, ..b' ' | b'"' | b'\\') || is_ascii && byte > b'~');
+    let is_plain =
+        |&&byte: &&u8| !(matches!(byte, ..b' ' | b'"' | b'\\') || is_ascii && byte > b'~');
     8 * words.len() + rest.iter().take_while(is_plain).count()
 }
 
@@ -35,9 +44,17 @@ struct Strings;
 
 #[natives]
 impl Strings {
-    fn scanstring(thread: &mut Thread, text: &Obj<Str>, start: i64, strict: Option<bool>) -> PyResult<(Value, usize)> {
+    fn scanstring(
+        thread: &mut Thread,
+        text: &Obj<Str>,
+        start: i64,
+        strict: Option<bool>,
+    ) -> PyResult<(Value, usize)> {
         let mut reader = decode::Reader::at(text, start)?;
-        Ok(((*reader.string(thread, strict.unwrap_or(true))?).into(), reader.index()))
+        Ok((
+            (*reader.string(thread, strict.unwrap_or(true))?).into(),
+            reader.index(),
+        ))
     }
 
     #[leaf]

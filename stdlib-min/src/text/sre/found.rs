@@ -30,7 +30,10 @@ impl Groups<'_> {
         if group == 0 {
             Some(self.whole)
         } else {
-            self.marks.get(2 * group - 2)?.zip(*self.marks.get(2 * group - 1)?).filter(|(start, end)| start <= end)
+            self.marks
+                .get(2 * group - 2)?
+                .zip(*self.marks.get(2 * group - 1)?)
+                .filter(|(start, end)| start <= end)
         }
     }
 
@@ -39,13 +42,21 @@ impl Groups<'_> {
     }
 
     pub fn texts(&self, default: Option<&Value>) -> Ref<Tuple> {
-        Tuple::new((1..self.marks.len() / 2 + 1).map(|group| self.text_of(group).or_else(|| default.cloned()).into()))
+        Tuple::new(
+            (1..self.marks.len() / 2 + 1)
+                .map(|group| self.text_of(group).or_else(|| default.cloned()).into()),
+        )
     }
 
     pub fn fill(&self, thread: &Thread, out: &mut Vec<u8>, template: &[Value]) -> PyResult<()> {
         template.iter().try_for_each(|part| {
-            match part.small_int().map(|group| self.offsets(group as usize).unwrap_or_default()) {
-                Some((start, end)) => Ok(()).inspect(|()| out.extend_from_slice(&self.subject.bytes()[start..end])),
+            match part
+                .small_int()
+                .map(|group| self.offsets(group as usize).unwrap_or_default())
+            {
+                Some((start, end)) => {
+                    Ok(()).inspect(|()| out.extend_from_slice(&self.subject.bytes()[start..end]))
+                }
                 None => self.subject.append(thread, out, part),
             }
         })
@@ -54,7 +65,11 @@ impl Groups<'_> {
 
 impl Match {
     fn parts(&self) -> Groups<'_> {
-        Groups { subject: &self.subject, whole: self.whole, marks: &self.marks }
+        Groups {
+            subject: &self.subject,
+            whole: self.whole,
+            marks: &self.marks,
+        }
     }
 
     #[inline]
@@ -64,7 +79,11 @@ impl Match {
             Some(number) if number.exact::<Str>().is_none() && ops::has_index(thread, number) => {
                 Some(ops::clamped_index(thread, number)?)
             }
-            Some(name) => self.pattern.names.get(thread, name)?.and_then(|number| number.as_i64()),
+            Some(name) => self
+                .pattern
+                .names
+                .get(thread, name)?
+                .and_then(|number| number.as_i64()),
             None => Some(0),
         };
         number
@@ -94,8 +113,13 @@ impl Match {
     }
 
     fn expand(&self, thread: &mut Thread, #[named] template: &Value) -> PyResult {
-        let (mut out, template) = (Vec::new(), Pattern::template(thread, &self.pattern, template)?);
-        self.parts().fill(thread, &mut out, &template).map(|()| self.subject.finish(out))
+        let (mut out, template) = (
+            Vec::new(),
+            Pattern::template(thread, &self.pattern, template)?,
+        );
+        self.parts()
+            .fill(thread, &mut out, &template)
+            .map(|()| self.subject.finish(out))
     }
 
     #[leaf]
@@ -103,8 +127,13 @@ impl Match {
         if groups.len() <= 1 {
             return self.__getitem__(thread, groups.first());
         }
-        Ok(Tuple::new(groups.iter().map(|group| self.__getitem__(thread, Some(group))).collect::<PyResult<Vec<_>>>()?)
-            .into())
+        Ok(Tuple::new(
+            groups
+                .iter()
+                .map(|group| self.__getitem__(thread, Some(group)))
+                .collect::<PyResult<Vec<_>>>()?,
+        )
+        .into())
     }
 
     #[leaf]
@@ -117,7 +146,11 @@ impl Match {
     }
 
     #[leaf]
-    fn groupdict(&self, thread: &mut Thread, #[named] default: Option<&Value>) -> PyResult<Ref<Dict>> {
+    fn groupdict(
+        &self,
+        thread: &mut Thread,
+        #[named] default: Option<&Value>,
+    ) -> PyResult<Ref<Dict>> {
         let dict = Dict::new();
         for (name, number) in self.pattern.names.snapshot(thread) {
             let text = self.__getitem__(thread, Some(&number))?;

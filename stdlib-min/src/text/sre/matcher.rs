@@ -46,7 +46,15 @@ impl Matcher<'_> {
             first if first.is_ascii() || !self.is_wide => Some((first.into(), at + 1)),
             first => {
                 let end = at + first.leading_ones() as usize;
-                Some((code_point(str::from_utf8(self.text.get(at..end)?).ok()?.chars().next()?), end))
+                Some((
+                    code_point(
+                        str::from_utf8(self.text.get(at..end)?)
+                            .ok()?
+                            .chars()
+                            .next()?,
+                    ),
+                    end,
+                ))
             }
         }
     }
@@ -54,7 +62,9 @@ impl Matcher<'_> {
     /// Where the character that ends here starts.
     #[inline(always)]
     fn before(&self, at: usize) -> Option<usize> {
-        self.text[..at].iter().rposition(|&byte| !self.is_wide || byte & 0xC0 != 0x80)
+        self.text[..at]
+            .iter()
+            .rposition(|&byte| !self.is_wide || byte & 0xC0 != 0x80)
     }
 
     /// Matches one character, by the instruction at `pc`.
@@ -64,7 +74,10 @@ impl Matcher<'_> {
             byte if byte.is_ascii() || !self.is_wide => {
                 (self.tables.accepted(self.program, pc)[usize::from(byte)] != 0).then_some(at + 1)
             }
-            _ => self.after(at).filter(|&(point, _)| self.program.accepts(pc, point)).map(|(_, end)| end),
+            _ => self
+                .after(at)
+                .filter(|&(point, _)| self.program.accepts(pc, point))
+                .map(|(_, end)| end),
         }
     }
 
@@ -75,14 +88,21 @@ impl Matcher<'_> {
         loop {
             let rest = &self.text[at..self.text.len().min(at + (most - count))];
             let length = match self.program.word(pc) {
-                _ if self.is_wide => {
-                    rest.iter().take_while(|&&byte| byte.is_ascii() && table[usize::from(byte)] != 0).count()
-                }
+                _ if self.is_wide => rest
+                    .iter()
+                    .take_while(|&&byte| byte.is_ascii() && table[usize::from(byte)] != 0)
+                    .count(),
                 ANY => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
-                _ => rest.iter().take_while(|&&byte| table[usize::from(byte)] != 0).count(),
+                _ => rest
+                    .iter()
+                    .take_while(|&&byte| table[usize::from(byte)] != 0)
+                    .count(),
             };
             (at, count) = (at + length, count + length);
-            let Some(after) = (self.is_wide && count < most).then(|| self.single(pc, at)).flatten() else {
+            let Some(after) = (self.is_wide && count < most)
+                .then(|| self.single(pc, at))
+                .flatten()
+            else {
                 return (at, count);
             };
             (at, count) = (after, count + 1);
@@ -92,11 +112,15 @@ impl Matcher<'_> {
     fn is_at(&self, place: u32, at: usize) -> bool {
         let rest = &self.text[at..];
         let is_boundary = |is_unicode| {
-            let [before, after] = [at.wrapping_sub(1), at].map(|at| self.text.get(at).copied().unwrap_or(0));
+            let [before, after] =
+                [at.wrapping_sub(1), at].map(|at| self.text.get(at).copied().unwrap_or(0));
             if (before | after).is_ascii() {
                 return is_word(before.into(), false) != is_word(after.into(), false);
             }
-            let is_word_at = |at| self.after(at).is_some_and(|(point, _)| is_word(point, is_unicode));
+            let is_word_at = |at| {
+                self.after(at)
+                    .is_some_and(|(point, _)| is_word(point, is_unicode))
+            };
             self.before(at).is_some_and(is_word_at) != is_word_at(at)
         };
         match place {
@@ -111,15 +135,18 @@ impl Matcher<'_> {
     }
 
     fn group(&self, index: u32) -> Option<(usize, usize)> {
-        let [start, end] = [0, 1].map(|side| self.marks.get(2 * index as usize + side).copied().flatten());
+        let [start, end] =
+            [0, 1].map(|side| self.marks.get(2 * index as usize + side).copied().flatten());
         start.zip(end).filter(|(start, end)| start <= end)
     }
 
     /// Matches again what a group has matched.
     fn again(&self, op: u32, (mut from, end): (usize, usize), mut at: usize) -> Option<usize> {
         while from < end {
-            let ((wanted, after_wanted), (found, after_found)) = (self.after(from)?, self.after(at)?);
-            (from, at) = (folded(op, wanted) == folded(op, found)).then_some((after_wanted, after_found))?;
+            let ((wanted, after_wanted), (found, after_found)) =
+                (self.after(from)?, self.after(at)?);
+            (from, at) =
+                (folded(op, wanted) == folded(op, found)).then_some((after_wanted, after_found))?;
         }
         Some(at)
     }
@@ -131,18 +158,27 @@ impl Matcher<'_> {
     /// The first match that starts at or after `at`.
     pub fn search(&mut self, mut at: usize) -> PyResult<Option<(usize, usize)>> {
         let (program, tables) = (self.program, self.tables);
-        let body = if program.word(0) == INFO { program.skip(1) } else { 0 };
+        let body = if program.word(0) == INFO {
+            program.skip(1)
+        } else {
+            0
+        };
         if program.word(body) == AT && matches!(program.word(body + 1), 0 | 2) {
             return Ok(self.run(at)?.map(|end| (at, end)));
         }
         // A match that starts with an unbounded run would also have been found from earlier in that run.
-        let first = (body..).step_by(2).find(|&pc| program.word(pc) != MARK).unwrap_or(body);
-        let is_run =
-            program.word(first) == REPEAT_ONE && program.word(first + 3) == u32::MAX && self.forbidden_end.is_none();
+        let first = (body..)
+            .step_by(2)
+            .find(|&pc| program.word(pc) != MARK)
+            .unwrap_or(body);
+        let is_run = program.word(first) == REPEAT_ONE
+            && program.word(first + 3) == u32::MAX
+            && self.forbidden_end.is_none();
         let skips_runs = is_run && (first == body || !self.has_back_references);
         let opening = tables.opening(program, 0);
         while let Some(start) = opening.find(self.text, at) {
-            let is_inside_character = self.is_wide && self.text.get(start).is_some_and(|byte| byte & 0xC0 == 0x80);
+            let is_inside_character =
+                self.is_wide && self.text.get(start).is_some_and(|byte| byte & 0xC0 == 0x80);
             if !is_inside_character && let Some(end) = self.attempt(body, start, None, true)? {
                 return Ok(Some((start, end)));
             }
@@ -184,7 +220,13 @@ impl Matcher<'_> {
         self.tables.opening(self.program, pc).allows(self.text, at)
     }
 
-    fn advance(&mut self, mut pc: usize, mut at: usize, repeat: Option<&Repeat>, is_whole: bool) -> End {
+    fn advance(
+        &mut self,
+        mut pc: usize,
+        mut at: usize,
+        repeat: Option<&Repeat>,
+        is_whole: bool,
+    ) -> End {
         self.thread.check_stack()?;
         if minipy_vm::poll::is_pending() {
             minipy_vm::poll::service(self.thread)?;
@@ -194,17 +236,21 @@ impl Matcher<'_> {
             let next = match op {
                 SUCCESS => {
                     return Ok(Some(at).filter(|&end| {
-                        !is_whole || Some(end) != self.forbidden_end && (!self.must_reach_end || end == self.text.len())
+                        !is_whole
+                            || Some(end) != self.forbidden_end
+                                && (!self.must_reach_end || end == self.text.len())
                     }));
                 }
-                LITERAL if first < 128 => (self.text.get(at) == Some(&(first as u8))).then_some((pc + 2, at + 1)),
+                LITERAL if first < 128 => {
+                    (self.text.get(at) == Some(&(first as u8))).then_some((pc + 2, at + 1))
+                }
                 FAILURE => None,
                 INFO | JUMP => Some((self.program.skip(pc + 1), at)),
                 AT => self.is_at(first, at).then_some((pc + 2, at)),
                 ANY | ANY_ALL => self.single(pc, at).map(|after| (pc + 1, after)),
-                IN | IN_IGNORE | IN_UNI_IGNORE | IN_LOC_IGNORE => {
-                    self.single(pc, at).map(|after| (self.program.skip(pc + 1), after))
-                }
+                IN | IN_IGNORE | IN_UNI_IGNORE | IN_LOC_IGNORE => self
+                    .single(pc, at)
+                    .map(|after| (self.program.skip(pc + 1), after)),
                 MARK => {
                     self.mark(first as usize, at);
                     Some((pc + 2, at))
@@ -226,7 +272,10 @@ impl Matcher<'_> {
                 REPEAT_ONE | POSSESSIVE_REPEAT_ONE => {
                     let least = self.program.word(pc + 2) as usize;
                     let (end, count) = self.run_of(pc + 4, at, self.program.word(pc + 3) as usize);
-                    if op == REPEAT_ONE && count > least && !self.tables.is_exclusive(self.program, pc) {
+                    if op == REPEAT_ONE
+                        && count > least
+                        && !self.tables.is_exclusive(self.program, pc)
+                    {
                         return self.repeat_single(pc, (end, count), repeat, is_whole);
                     }
                     (count >= least).then(|| (self.program.skip(pc + 1), end))
@@ -239,21 +288,33 @@ impl Matcher<'_> {
                     return self.attempt(
                         self.program.skip(pc + 1),
                         at,
-                        Some(&Repeat { start: pc, count: 0, last: None, outer: repeat }),
+                        Some(&Repeat {
+                            start: pc,
+                            count: 0,
+                            last: None,
+                            outer: repeat,
+                        }),
                         is_whole,
                     );
                 }
-                MAX_UNTIL | MIN_UNTIL => return repeat.map_or(Ok(None), |repeat| self.until(pc, at, repeat, is_whole)),
+                MAX_UNTIL | MIN_UNTIL => {
+                    return repeat.map_or(Ok(None), |repeat| self.until(pc, at, repeat, is_whole));
+                }
                 ASSERT | ASSERT_NOT | ATOMIC_GROUP | POSSESSIVE_REPEAT => {
                     return self.enclosed(pc, at, repeat, is_whole);
                 }
                 GROUPREF_EXISTS => Some((
-                    if self.group(first).is_some() { pc + 3 } else { pc + 1 + self.program.word(pc + 2) as usize },
+                    if self.group(first).is_some() {
+                        pc + 3
+                    } else {
+                        pc + 1 + self.program.word(pc + 2) as usize
+                    },
                     at,
                 )),
-                GROUPREF | GROUPREF_IGNORE | GROUPREF_UNI_IGNORE | GROUPREF_LOC_IGNORE => {
-                    self.group(first).and_then(|span| self.again(op, span, at)).map(|after| (pc + 2, after))
-                }
+                GROUPREF | GROUPREF_IGNORE | GROUPREF_UNI_IGNORE | GROUPREF_LOC_IGNORE => self
+                    .group(first)
+                    .and_then(|span| self.again(op, span, at))
+                    .map(|after| (pc + 2, after)),
                 _ => self.single(pc, at).map(|after| (pc + 2, after)),
             };
             let Some(next) = next else { return Ok(None) };
@@ -267,7 +328,8 @@ impl Matcher<'_> {
         let index = index.min(last);
         self.trail.push((index, self.marks[index].replace(at)));
         if index % 2 == 1 {
-            self.trail.push((last, self.marks[last].replace(index / 2 + 1)));
+            self.trail
+                .push((last, self.marks[last].replace(index / 2 + 1)));
         }
     }
 
@@ -280,8 +342,12 @@ impl Matcher<'_> {
         is_whole: bool,
     ) -> End {
         let (program, tables) = (self.program, self.tables);
-        let (op, least, most, tail) =
-            (program.word(pc), program.word(pc + 2) as usize, program.word(pc + 3) as usize, program.skip(pc + 1));
+        let (op, least, most, tail) = (
+            program.word(pc),
+            program.word(pc + 2) as usize,
+            program.word(pc + 3) as usize,
+            program.skip(pc + 1),
+        );
         let opening = tables.opening(program, tail);
         while count >= least {
             if opening.allows(self.text, at)
@@ -292,7 +358,9 @@ impl Matcher<'_> {
             let retry = match op {
                 REPEAT_ONE if count > least && !self.is_wide => Some((at - 1, count - 1)),
                 REPEAT_ONE if count > least => self.before(at).map(|start| (start, count - 1)),
-                MIN_REPEAT_ONE if count < most => self.single(pc + 4, at).map(|after| (after, count + 1)),
+                MIN_REPEAT_ONE if count < most => {
+                    self.single(pc + 4, at).map(|after| (after, count + 1))
+                }
                 _ => None,
             };
             let Some(retry) = retry else { break };
@@ -309,14 +377,19 @@ impl Matcher<'_> {
         );
         for goes_again in [is_greedy, !is_greedy] {
             let end = match goes_again {
-                true if (repeat.count < least || repeat.count < most && repeat.last != Some(at))
+                true if (repeat.count < least
+                    || repeat.count < most && repeat.last != Some(at))
                     && self.may_start(repeat.start + 4, at) =>
                 {
                     let last = Some(at).filter(|_| repeat.count >= least);
                     self.attempt(
                         repeat.start + 4,
                         at,
-                        Some(&Repeat { count: repeat.count + 1, last, ..*repeat }),
+                        Some(&Repeat {
+                            count: repeat.count + 1,
+                            last,
+                            ..*repeat
+                        }),
                         is_whole,
                     )?
                 }
@@ -336,14 +409,18 @@ impl Matcher<'_> {
     fn enclosed(&mut self, pc: usize, at: usize, repeat: Option<&Repeat>, is_whole: bool) -> End {
         let (op, tail) = (self.program.word(pc), self.program.skip(pc + 1));
         let resumption = match op {
-            ATOMIC_GROUP => self.attempt(pc + 2, at, None, false)?.map(|after| (tail, after)),
+            ATOMIC_GROUP => self
+                .attempt(pc + 2, at, None, false)?
+                .map(|after| (tail, after)),
             POSSESSIVE_REPEAT => {
                 let (mut after, mut count) = (at, 0);
                 while count < self.program.word(pc + 3)
                     && let Some(end) = self.attempt(pc + 4, after, None, false)?
                 {
                     count += 1;
-                    if std::mem::replace(&mut after, end) == end && count >= self.program.word(pc + 2) {
+                    if std::mem::replace(&mut after, end) == end
+                        && count >= self.program.word(pc + 2)
+                    {
                         break;
                     }
                 }
@@ -351,12 +428,18 @@ impl Matcher<'_> {
             }
             _ => {
                 let distance = self.program.word(pc + 2) as usize;
-                let behind = at.checked_sub(distance).and_then(|start| match self.is_wide {
-                    true => std::iter::successors(Some(at), |&end| self.before(end)).nth(distance),
-                    false => Some(start),
-                });
-                let holds =
-                    behind.map(|start| self.attempt(pc + 3, start, None, false)).transpose()?.flatten().is_some();
+                let behind =
+                    at.checked_sub(distance)
+                        .and_then(|start| match self.is_wide {
+                            true => std::iter::successors(Some(at), |&end| self.before(end))
+                                .nth(distance),
+                            false => Some(start),
+                        });
+                let holds = behind
+                    .map(|start| self.attempt(pc + 3, start, None, false))
+                    .transpose()?
+                    .flatten()
+                    .is_some();
                 (holds == (op == ASSERT)).then_some((tail, at))
             }
         };

@@ -15,12 +15,14 @@ use program::{Program, ascii_lower, lower, upper};
 use tables::Tables;
 
 pub fn module() -> Namespace {
-    Namespace::new("_sre").functions(Functions::NATIVES).values([
-        ("MAGIC", 20_230_612),
-        ("CODESIZE", 4),
-        ("MAXREPEAT", u32::MAX),
-        ("MAXGROUPS", u32::MAX / 4),
-    ])
+    Namespace::new("_sre")
+        .functions(Functions::NATIVES)
+        .values([
+            ("MAGIC", 20_230_612),
+            ("CODESIZE", 4),
+            ("MAXREPEAT", u32::MAX),
+            ("MAXGROUPS", u32::MAX / 4),
+        ])
 }
 
 struct Pattern {
@@ -53,18 +55,28 @@ iterator!(Scanner, "_sre.SRE_Scanner", [], natives: &[Scanner::NATIVES]);
 impl Subject {
     #[inline]
     fn bytes(&self) -> &[u8] {
-        self.frozen
-            .downcast::<Str>()
-            .map_or_else(|| self.frozen.downcast::<Bytes>().map_or(&[][..], |bytes| &bytes.0), |text| text.as_bytes())
+        self.frozen.downcast::<Str>().map_or_else(
+            || {
+                self.frozen
+                    .downcast::<Bytes>()
+                    .map_or(&[][..], |bytes| &bytes.0)
+            },
+            |text| text.as_bytes(),
+        )
     }
 
     fn index(&self, offset: usize) -> usize {
-        self.frozen.downcast::<Str>().map_or(offset, |text| text.index_at(offset))
+        self.frozen
+            .downcast::<Str>()
+            .map_or(offset, |text| text.index_at(offset))
     }
 
     #[inline]
     fn part(&self, (start, end): (usize, usize)) -> Value {
-        self.frozen.downcast::<Str>().map_or_else(|| self.bytes()[start..end].into(), |text| text.part(start..end))
+        self.frozen.downcast::<Str>().map_or_else(
+            || self.bytes()[start..end].into(),
+            |text| text.part(start..end),
+        )
     }
 
     /// Adds a piece of text of this subject's kind.
@@ -72,7 +84,11 @@ impl Subject {
         match (self.frozen.downcast::<Str>(), piece.downcast::<Str>()) {
             (Some(_), Some(text)) => out.extend_from_slice(text.as_bytes()),
             _ if piece.is_none() => {}
-            (Some(_), None) => raise!(TypeError, "sequence item 0: expected str instance, {} found", piece.type_name()),
+            (Some(_), None) => raise!(
+                TypeError,
+                "sequence item 0: expected str instance, {} found",
+                piece.type_name()
+            ),
             (None, _) => out.extend_from_slice(&as_bytes(thread, piece)?),
         }
         Ok(())
@@ -106,34 +122,57 @@ impl Scanner {
     ) -> PyResult<Self> {
         let frozen = match (given.downcast::<Str>(), pattern.source.downcast::<Str>()) {
             (Some(_), None) if !pattern.source.is_none() => {
-                raise!(TypeError, "cannot use a bytes pattern on a string-like object")
+                raise!(
+                    TypeError,
+                    "cannot use a bytes pattern on a string-like object"
+                )
             }
             (None, _) if !is_bytes_like(given) => {
-                raise!(TypeError, "expected string or bytes-like object, got '{}'", given.type_name())
+                raise!(
+                    TypeError,
+                    "expected string or bytes-like object, got '{}'",
+                    given.type_name()
+                )
             }
-            (None, Some(_)) => raise!(TypeError, "cannot use a string pattern on a bytes-like object"),
-            (None, None) if given.downcast::<Bytes>().is_none() => as_bytes(thread, given)?.into_owned().into(),
+            (None, Some(_)) => raise!(
+                TypeError,
+                "cannot use a string pattern on a bytes-like object"
+            ),
+            (None, None) if given.downcast::<Bytes>().is_none() => {
+                as_bytes(thread, given)?.into_owned().into()
+            }
             _ => given.clone(),
         };
-        let mut subject = Subject { given: given.clone(), frozen, start: 0, end: 0 };
+        let mut subject = Subject {
+            given: given.clone(),
+            frozen,
+            start: 0,
+            end: 0,
+        };
         let offset = |index: i64| {
             given.downcast::<Str>().map_or_else(
                 || (index.max(0) as usize).min(subject.bytes().len()),
                 |text| text.offset((index.max(0) as usize).min(text.length())),
             )
         };
-        (subject.start, subject.end) = (offset(start.unwrap_or(0)), offset(end.unwrap_or(i64::MAX)));
+        (subject.start, subject.end) =
+            (offset(start.unwrap_or(0)), offset(end.unwrap_or(i64::MAX)));
         let next = (subject.start <= subject.end).then_some((subject.start, false));
         Ok(Self(pattern.to_ref(), subject, next.into()))
     }
 
     #[inline(always)]
     fn matcher<'a>(&'a self, thread: &'a mut Thread) -> Matcher<'a> {
-        let is_wide = self.1.frozen.downcast::<Str>().is_some_and(|text| !text.is_narrow());
+        let is_wide = self
+            .1
+            .frozen
+            .downcast::<Str>()
+            .is_some_and(|text| !text.is_narrow());
         Matcher {
             thread,
             program: Program(&self.0.code),
-            tables: self.0.tables[usize::from(is_wide)].get_or_init(|| Tables::new(Program(&self.0.code), is_wide)),
+            tables: self.0.tables[usize::from(is_wide)]
+                .get_or_init(|| Tables::new(Program(&self.0.code), is_wide)),
             trail: Default::default(),
             has_back_references: self.0.has_back_references,
             text: &self.1.bytes()[..self.1.end],
@@ -147,21 +186,34 @@ impl Scanner {
     /// The next match's span. Its groups are left in the matcher's marks.
     #[inline(always)]
     fn advance(&self, matcher: &mut Matcher, anchor: Anchor) -> PyResult<Option<Span>> {
-        let Some((from, was_empty)) = self.2.get() else { return Ok(None) };
-        (matcher.forbidden_end, matcher.must_reach_end) = (was_empty.then_some(from), anchor == Anchor::Both);
-        let whole =
-            if anchor == Anchor::Nowhere { matcher.search(from)? } else { matcher.run(from)?.map(|end| (from, end)) };
+        let Some((from, was_empty)) = self.2.get() else {
+            return Ok(None);
+        };
+        (matcher.forbidden_end, matcher.must_reach_end) =
+            (was_empty.then_some(from), anchor == Anchor::Both);
+        let whole = if anchor == Anchor::Nowhere {
+            matcher.search(from)?
+        } else {
+            matcher.run(from)?.map(|end| (from, end))
+        };
         self.2.set(whole.map(|(start, end)| (end, start == end)));
         Ok(whole)
     }
 
     fn found(&self, whole: Span, marks: Marks) -> Ref<Match> {
-        Ref::new(Match { pattern: self.0.clone(), subject: self.1.clone(), whole, marks })
+        Ref::new(Match {
+            pattern: self.0.clone(),
+            subject: self.1.clone(),
+            whole,
+            marks,
+        })
     }
 
     fn find(&self, thread: &mut Thread, anchor: Anchor) -> Found {
         let mut matcher = self.matcher(thread);
-        Ok(self.advance(&mut matcher, anchor)?.map(|whole| self.found(whole, matcher.marks)))
+        Ok(self
+            .advance(&mut matcher, anchor)?
+            .map(|whole| self.found(whole, matcher.marks)))
     }
 
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
@@ -177,9 +229,19 @@ impl Scanner {
     ) -> PyResult<Span> {
         let (mut done, mut matcher) = (0, self.matcher(thread));
         for _ in 0..limit.filter(|&limit| limit != 0).unwrap_or(i64::MAX) {
-            let Some(whole) = self.advance(&mut matcher, Anchor::Nowhere)? else { break };
-            let groups = Groups { subject: &self.1, whole, marks: &matcher.marks };
-            visit(matcher.thread, (std::mem::replace(&mut done, whole.1), whole.0), groups)?;
+            let Some(whole) = self.advance(&mut matcher, Anchor::Nowhere)? else {
+                break;
+            };
+            let groups = Groups {
+                subject: &self.1,
+                whole,
+                marks: &matcher.marks,
+            };
+            visit(
+                matcher.thread,
+                (std::mem::replace(&mut done, whole.1), whole.0),
+                groups,
+            )?;
             matcher.marks.fill(None);
             matcher.trail.clear();
         }
@@ -218,7 +280,9 @@ impl Functions {
             .into_iter()
             .map(|word| u32::try_from(word.as_i64()?).ok())
             .collect::<Option<Vec<_>>>();
-        let Some(code) = words else { raise!(OverflowError, "regular expression code size limit exceeded") };
+        let Some(code) = words else {
+            raise!(OverflowError, "regular expression code size limit exceeded")
+        };
         Ok(Ref::new(Pattern {
             source: source.clone(),
             flags,
@@ -270,7 +334,13 @@ impl Pattern {
 impl Pattern {
     #[leaf]
     #[named]
-    fn r#match(thread: &mut Thread, this: &Obj<Self>, string: &Value, pos: Option<i64>, endpos: Option<i64>) -> Found {
+    fn r#match(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        string: &Value,
+        pos: Option<i64>,
+        endpos: Option<i64>,
+    ) -> Found {
         Scanner::new(thread, this, string, pos, endpos)?.find(thread, Anchor::Start)
     }
     #[leaf]
@@ -286,15 +356,33 @@ impl Pattern {
     }
     #[leaf]
     #[named]
-    fn search(thread: &mut Thread, this: &Obj<Self>, string: &Value, pos: Option<i64>, endpos: Option<i64>) -> Found {
+    fn search(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        string: &Value,
+        pos: Option<i64>,
+        endpos: Option<i64>,
+    ) -> Found {
         Scanner::new(thread, this, string, pos, endpos)?.search(thread)
     }
     #[named]
-    fn finditer(thread: &Thread, this: &Obj<Self>, string: &Value, pos: Option<i64>, endpos: Option<i64>) -> PyResult {
+    fn finditer(
+        thread: &Thread,
+        this: &Obj<Self>,
+        string: &Value,
+        pos: Option<i64>,
+        endpos: Option<i64>,
+    ) -> PyResult {
         Ok(Ref::new(Scanner::new(thread, this, string, pos, endpos)?).into())
     }
     #[named]
-    fn scanner(thread: &Thread, this: &Obj<Self>, string: &Value, pos: Option<i64>, endpos: Option<i64>) -> PyResult {
+    fn scanner(
+        thread: &Thread,
+        this: &Obj<Self>,
+        string: &Value,
+        pos: Option<i64>,
+        endpos: Option<i64>,
+    ) -> PyResult {
         Self::finditer(thread, this, string, pos, endpos)
     }
 
@@ -322,7 +410,12 @@ impl Pattern {
 
     #[leaf]
     #[named]
-    fn split(thread: &mut Thread, this: &Obj<Self>, string: &Value, maxsplit: Option<i64>) -> PyResult<Vec<Value>> {
+    fn split(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        string: &Value,
+        maxsplit: Option<i64>,
+    ) -> PyResult<Vec<Value>> {
         let (mut parts, scanner) = (Vec::new(), Scanner::new(thread, this, string, None, None)?);
         let rest = scanner.each(thread, maxsplit, |_, before, found| {
             parts.push(scanner.1.part(before));
@@ -335,7 +428,13 @@ impl Pattern {
 
     #[leaf]
     #[named]
-    fn sub(thread: &mut Thread, this: &Obj<Self>, repl: &Value, string: &Value, count: Option<i64>) -> PyResult {
+    fn sub(
+        thread: &mut Thread,
+        this: &Obj<Self>,
+        repl: &Value,
+        string: &Value,
+        count: Option<i64>,
+    ) -> PyResult {
         Ok(Self::subn(thread, this, repl, string, count)?.0)
     }
 
@@ -347,16 +446,29 @@ impl Pattern {
         string: &Value,
         count: Option<i64>,
     ) -> PyResult<(Value, usize)> {
-        let template = (!ops::is_callable(thread, repl)).then(|| Self::template(thread, this, repl)).transpose()?;
-        template.is_none().then(|| thread.leave_leaf()).transpose()?;
-        let (mut out, mut replaced, scanner) = (Vec::new(), 0, Scanner::new(thread, this, string, None, None)?);
+        let template = (!ops::is_callable(thread, repl))
+            .then(|| Self::template(thread, this, repl))
+            .transpose()?;
+        template
+            .is_none()
+            .then(|| thread.leave_leaf())
+            .transpose()?;
+        let (mut out, mut replaced, scanner) = (
+            Vec::new(),
+            0,
+            Scanner::new(thread, this, string, None, None)?,
+        );
         let (start, end) = scanner.each(thread, count, |thread, (start, end), found| {
             out.extend_from_slice(&scanner.1.bytes()[start..end]);
             replaced += 1;
             match &template {
                 Some(template) => found.fill(thread, &mut out, template),
-                None => ops::call(thread, repl, &[scanner.found(found.whole, found.marks.into()).into()])
-                    .and_then(|piece| scanner.1.append(thread, &mut out, &piece)),
+                None => ops::call(
+                    thread,
+                    repl,
+                    &[scanner.found(found.whole, found.marks.into()).into()],
+                )
+                .and_then(|piece| scanner.1.append(thread, &mut out, &piece)),
             }
         })?;
         if replaced == 0 && scanner.1.frozen.class().is_built_in {
@@ -367,9 +479,13 @@ impl Pattern {
     }
 
     fn __eq__(&self, thread: &mut Thread, other: &Value) -> PyResult {
-        let Some(other) = other.downcast::<Self>() else { return Ok(Value::NOT_IMPLEMENTED) };
-        Ok((self.flags == other.flags && self.code == other.code && ops::equal(thread, &self.source, &other.source)?)
-            .into())
+        let Some(other) = other.downcast::<Self>() else {
+            return Ok(Value::NOT_IMPLEMENTED);
+        };
+        Ok((self.flags == other.flags
+            && self.code == other.code
+            && ops::equal(thread, &self.source, &other.source)?)
+        .into())
     }
 
     #[leaf]

@@ -18,11 +18,15 @@ opcodes!(0, FAILURE SUCCESS ANY ANY_ALL ASSERT ASSERT_NOT AT BRANCH CATEGORY CHA
     NOT_LITERAL_UNI_IGNORE RANGE_UNI_IGNORE);
 
 pub fn lower(point: u32) -> u32 {
-    char::from_u32(point).and_then(|c| c.to_lowercase().next()).map_or(point, u32::from)
+    char::from_u32(point)
+        .and_then(|c| c.to_lowercase().next())
+        .map_or(point, u32::from)
 }
 
 pub fn upper(point: u32) -> u32 {
-    char::from_u32(point).and_then(|c| c.to_uppercase().next()).map_or(point, u32::from)
+    char::from_u32(point)
+        .and_then(|c| c.to_uppercase().next())
+        .map_or(point, u32::from)
 }
 
 pub fn ascii_lower(point: u32) -> u32 {
@@ -31,8 +35,14 @@ pub fn ascii_lower(point: u32) -> u32 {
 
 #[inline]
 pub fn is_word(point: u32, is_unicode: bool) -> bool {
-    char::from_u32(point)
-        .is_some_and(|c| c == '_' || if is_unicode { unicode::is_alphanumeric(c) } else { c.is_ascii_alphanumeric() })
+    char::from_u32(point).is_some_and(|c| {
+        c == '_'
+            || if is_unicode {
+                unicode::is_alphanumeric(c)
+            } else {
+                c.is_ascii_alphanumeric()
+            }
+    })
 }
 
 /// The first word of the instructions that compare characters tells how case is ignored.
@@ -80,7 +90,9 @@ impl Program<'_> {
     #[inline]
     fn in_set(self, mut pc: usize, point: u32) -> bool {
         let mut outcome = true;
-        let has_bit = |bitmap: usize| self.word(bitmap + (point as usize & 255) / 32) >> (point % 32) & 1 != 0;
+        let has_bit = |bitmap: usize| {
+            self.word(bitmap + (point as usize & 255) / 32) >> (point % 32) & 1 != 0
+        };
         loop {
             let (first, range) = (self.word(pc + 1), self.word(pc + 1)..=self.word(pc + 2));
             let (is_found, size) = match self.word(pc) {
@@ -90,8 +102,12 @@ impl Program<'_> {
                 RANGE_UNI_IGNORE => (range.contains(&point) || range.contains(&upper(point)), 3),
                 CHARSET => (point < 256 && has_bit(pc + 1), 9),
                 BIGCHARSET => {
-                    let block = self.word(pc + 2 + (point as usize >> 10)).to_le_bytes()[point as usize >> 8 & 3];
-                    (point < 65536 && has_bit(pc + 66 + 8 * usize::from(block)), 66 + 8 * first as usize)
+                    let block = self.word(pc + 2 + (point as usize >> 10)).to_le_bytes()
+                        [point as usize >> 8 & 3];
+                    (
+                        point < 65536 && has_bit(pc + 66 + 8 * usize::from(block)),
+                        66 + 8 * first as usize,
+                    )
                 }
                 NEGATE => {
                     outcome = !outcome;
@@ -143,7 +159,8 @@ impl Program<'_> {
             }
             IN_IGNORE | IN_UNI_IGNORE => self.in_set(pc + 2, folded(op, point)),
             IN_LOC_IGNORE => {
-                self.in_set(pc + 2, ascii_lower(point)) || point < 128 && self.in_set(pc + 2, upper(point))
+                self.in_set(pc + 2, ascii_lower(point))
+                    || point < 128 && self.in_set(pc + 2, upper(point))
             }
             _ => false,
         }
@@ -151,9 +168,12 @@ impl Program<'_> {
 
     /// This does not tell instructions from operands, so it errs toward yes.
     pub fn may_refer_back(self) -> bool {
-        self.0
-            .iter()
-            .any(|&word| matches!(word, GROUPREF | GROUPREF_IGNORE | GROUPREF_LOC_IGNORE | GROUPREF_UNI_IGNORE))
+        self.0.iter().any(|&word| {
+            matches!(
+                word,
+                GROUPREF | GROUPREF_IGNORE | GROUPREF_LOC_IGNORE | GROUPREF_UNI_IGNORE
+            )
+        })
     }
 
     /// Whether such an instruction surely matches nothing beyond ASCII.

@@ -43,8 +43,13 @@ impl Tables {
     pub fn accepted(&self, program: Program, pc: usize) -> &ByteTable {
         self.accepted[pc.min(program.0.len())].get_or_init(|| {
             let may_be_wide = !program.is_ascii(pc);
-            let accepts =
-                |byte: usize| if self.is_wide && byte > 127 { may_be_wide } else { program.accepts(pc, byte as u32) };
+            let accepts = |byte: usize| {
+                if self.is_wide && byte > 127 {
+                    may_be_wide
+                } else {
+                    program.accepts(pc, byte as u32)
+                }
+            };
             Box::new(std::array::from_fn(|byte| accepts(byte).into()))
         })
     }
@@ -53,11 +58,18 @@ impl Tables {
     #[inline(always)]
     pub fn opening(&self, program: Program, pc: usize) -> &Opening {
         self.openings[pc.min(program.0.len())].get_or_init(|| {
-            let mut opening = Box::new(Opening { table: [0; 256], length: if pc == 0 { 8 } else { 1 }, firsts: None });
+            let mut opening = Box::new(Opening {
+                table: [0; 256],
+                length: if pc == 0 { 8 } else { 1 },
+                firsts: None,
+            });
             self.walk(program, pc, 0, &mut opening, &mut { FUEL });
-            let firsts: Vec<u8> = (0..=255).filter(|&byte| opening.table[usize::from(byte)] & 1 != 0).collect();
-            opening.firsts =
-                (1..=3).contains(&firsts.len()).then(|| std::array::from_fn(|index| firsts[index % firsts.len()]));
+            let firsts: Vec<u8> = (0..=255)
+                .filter(|&byte| opening.table[usize::from(byte)] & 1 != 0)
+                .collect();
+            opening.firsts = (1..=3)
+                .contains(&firsts.len())
+                .then(|| std::array::from_fn(|index| firsts[index % firsts.len()]));
             opening
         })
     }
@@ -67,8 +79,15 @@ impl Tables {
     #[inline(always)]
     pub fn is_exclusive(&self, program: Program, pc: usize) -> bool {
         *self.exclusive[pc.min(program.0.len())].get_or_init(|| {
-            let (own, next) = (self.accepted(program, pc + 4), self.opening(program, program.skip(pc + 1)));
-            next.length > 0 && own.iter().zip(&next.table).all(|(own, next)| own & next & 1 == 0)
+            let (own, next) = (
+                self.accepted(program, pc + 4),
+                self.opening(program, program.skip(pc + 1)),
+            );
+            next.length > 0
+                && own
+                    .iter()
+                    .zip(&next.table)
+                    .all(|(own, next)| own & next & 1 == 0)
         })
     }
 
@@ -88,7 +107,14 @@ impl Tables {
         }
     }
 
-    fn walk(&self, program: Program, mut pc: usize, mut position: usize, opening: &mut Opening, fuel: &mut usize) {
+    fn walk(
+        &self,
+        program: Program,
+        mut pc: usize,
+        mut position: usize,
+        opening: &mut Opening,
+        fuel: &mut usize,
+    ) {
         while position < opening.length {
             *fuel = fuel.saturating_sub(1);
             pc = match program.word(pc) {
@@ -138,14 +164,19 @@ impl Tables {
 impl Opening {
     #[inline(always)]
     pub fn allows(&self, text: &[u8], at: usize) -> bool {
-        self.length == 0 || text.get(at).is_some_and(|&byte| self.table[usize::from(byte)] & 1 != 0)
+        self.length == 0
+            || text
+                .get(at)
+                .is_some_and(|&byte| self.table[usize::from(byte)] & 1 != 0)
     }
 
     /// The first place from `at` on where all the positions fit, by Baeza-Yates and Gonnet's shift-and.
     #[inline]
     pub fn find(&self, text: &[u8], mut at: usize) -> Option<usize> {
         const STRETCH: usize = 64;
-        let Some(last) = self.length.checked_sub(1) else { return Some(at) };
+        let Some(last) = self.length.checked_sub(1) else {
+            return Some(at);
+        };
         let mut alive = 0u8;
         while at < text.len() {
             if let Some([a, b, c]) = self.firsts.filter(|_| alive == 0) {

@@ -21,22 +21,40 @@ impl Evaluator<'_> {
                 );
             }
             (Op::LoadSlot, None) => {
-                if let Some(known) = self.registers.get(&ins.imm).and_then(|register| register.value) {
+                if let Some(known) = self
+                    .registers
+                    .get(&ins.imm)
+                    .and_then(|register| register.value)
+                {
                     return Binding::Alias(known);
                 }
                 self.registers.insert(
                     ins.imm,
-                    Register { value: Some(val), loaded: Some(val), may_hold_pointer: true, is_written: false },
+                    Register {
+                        value: Some(val),
+                        loaded: Some(val),
+                        may_hold_pointer: true,
+                        is_written: false,
+                    },
                 );
                 let frame = self.out.real_frame();
-                return Binding::Dynamic(self.out.emit(Op::LoadObj, &[frame], Frame::register_offset(ins.imm as u16)));
+                return Binding::Dynamic(self.out.emit(
+                    Op::LoadObj,
+                    &[frame],
+                    Frame::register_offset(ins.imm as u16),
+                ));
             }
             (Op::StoreLocal | Op::StoreTemp | Op::KillTemp, Some(frame)) => {
                 frame.registers.remove(&ins.imm);
-                frame.registers.extend(stored.map(|stored| (ins.imm, stored)));
+                frame
+                    .registers
+                    .extend(stored.map(|stored| (ins.imm, stored)));
             }
             (Op::StoreLocal | Op::StoreTemp | Op::KillTemp, None) => {
-                let untouched = Register { may_hold_pointer: ins.op != Op::StoreTemp, ..Register::default() };
+                let untouched = Register {
+                    may_hold_pointer: ins.op != Op::StoreTemp,
+                    ..Register::default()
+                };
                 let register = self.registers.entry(ins.imm).or_insert(untouched);
                 (register.value, register.is_written) = (stored, true);
             }
@@ -46,19 +64,28 @@ impl Evaluator<'_> {
             }
             (Op::Function, None) => {
                 let frame = self.out.real_frame();
-                return Binding::Dynamic(self.out.emit(Op::LoadObj, &[frame], Frame::FUNCTION_OFFSET));
+                return Binding::Dynamic(self.out.emit(
+                    Op::LoadObj,
+                    &[frame],
+                    Frame::FUNCTION_OFFSET,
+                ));
             }
-            (Op::PushFrame, _) => self.frames.push(VirtualFrame { push: val, registers: BTreeMap::new() }),
+            (Op::PushFrame, _) => self.frames.push(VirtualFrame {
+                push: val,
+                registers: BTreeMap::new(),
+            }),
             (Op::PopFrame, _) => drop(self.frames.pop()),
             (Op::Sync, _) => self.sync(ins.imm),
             (Op::Discard, _) => {
                 (0..ins.imm).for_each(|local| {
-                    _ = self
-                        .registers
-                        .entry(local)
-                        .or_insert(Register { may_hold_pointer: true, ..Register::default() })
+                    _ = self.registers.entry(local).or_insert(Register {
+                        may_hold_pointer: true,
+                        ..Register::default()
+                    })
                 });
-                self.registers.values_mut().for_each(|register| register.value = None);
+                self.registers
+                    .values_mut()
+                    .for_each(|register| register.value = None);
                 self.sync(0);
             }
             _ => unreachable!("{:?} is not abstract", ins.op),
@@ -72,11 +99,13 @@ impl Evaluator<'_> {
             let number = register.loaded.and_then(|loaded| self.unboxed.get(&loaded));
             register.may_hold_pointer && !matches!(number, Some((Op::BoxInt | Op::BoxBool, _)))
         };
-        let all = self
-            .registers
-            .iter()
-            .filter(|(_, register)| register.value.map_or(is_owner(register), |value| Some(value) != register.loaded));
-        all.map(|(&reg, register)| (reg, register.value, is_owner(register))).collect()
+        let all = self.registers.iter().filter(|(_, register)| {
+            register
+                .value
+                .map_or(is_owner(register), |value| Some(value) != register.loaded)
+        });
+        all.map(|(&reg, register)| (reg, register.value, is_owner(register)))
+            .collect()
     }
 
     fn sync(&mut self, position: i64) {
@@ -116,22 +145,48 @@ impl Evaluator<'_> {
         let [count, returns] = [1, 2].map(|index| self.source[push.args[index]].imm);
         self.write_int(Op::Store, caller, Frame::IP_OFFSET, push.imm);
         let frame = self.out.thread_field(Op::LoadFrame, Thread::TOP_OFFSET);
-        let (size, one) = (self.out.int(Frame::register_offset(count as u16) as i64), self.out.int(1));
-        let (top, depth) =
-            (self.out.emit(Op::Offset, &[frame, size], 0), self.out.emit(Op::Load32, &[caller], Frame::DEPTH_OFFSET));
+        let (size, one) = (
+            self.out.int(Frame::register_offset(count as u16) as i64),
+            self.out.int(1),
+        );
+        let (top, depth) = (
+            self.out.emit(Op::Offset, &[frame, size], 0),
+            self.out.emit(Op::Load32, &[caller], Frame::DEPTH_OFFSET),
+        );
         let depth = self.out.emit(Op::Add, &[depth, one], 0);
         self.out.set_thread_field(Thread::TOP_OFFSET, top);
         self.out.set_thread_field(Thread::FRAME_OFFSET, frame);
-        self.out.emit(Op::Store, &[frame, caller], Frame::PREVIOUS_OFFSET);
-        self.out.emit(Op::Store32, &[frame, depth], Frame::DEPTH_OFFSET);
+        self.out
+            .emit(Op::Store, &[frame, caller], Frame::PREVIOUS_OFFSET);
+        self.out
+            .emit(Op::Store32, &[frame, depth], Frame::DEPTH_OFFSET);
         self.write_int(Op::Store8, frame, Frame::RETURNS_OFFSET, returns);
-        self.write_int(Op::Store8, frame, Frame::STATE_OFFSET, State::Running as i64);
-        self.write(Op::InitObj, frame, Frame::FUNCTION_OFFSET, Some(self.arg(push, 0)));
-        [Frame::NAMESPACE_OFFSET, Frame::HANDLED_OFFSET, Frame::OBJECT_OFFSET]
-            .into_iter()
-            .for_each(|offset| self.write(Op::InitObj, frame, offset, None));
+        self.write_int(
+            Op::Store8,
+            frame,
+            Frame::STATE_OFFSET,
+            State::Running as i64,
+        );
+        self.write(
+            Op::InitObj,
+            frame,
+            Frame::FUNCTION_OFFSET,
+            Some(self.arg(push, 0)),
+        );
+        [
+            Frame::NAMESPACE_OFFSET,
+            Frame::HANDLED_OFFSET,
+            Frame::OBJECT_OFFSET,
+        ]
+        .into_iter()
+        .for_each(|offset| self.write(Op::InitObj, frame, offset, None));
         (0..count).for_each(|reg| {
-            self.write(Op::InitObj, frame, Frame::register_offset(reg as u16), inlined.registers.get(&reg).copied())
+            self.write(
+                Op::InitObj,
+                frame,
+                Frame::register_offset(reg as u16),
+                inlined.registers.get(&reg).copied(),
+            )
         });
         frame
     }

@@ -79,11 +79,24 @@ struct Evaluator<'a> {
 pub fn partially_evaluate(source: &Trace, virtualize: bool) -> Trace {
     let (out, unboxed, carried, registers, frames, position) = Default::default();
     let bindings = vec![Binding::Static; source.code.len()];
-    let mut evaluator = Evaluator { source, out, virtualize, bindings, unboxed, carried, registers, frames, position };
+    let mut evaluator = Evaluator {
+        source,
+        out,
+        virtualize,
+        bindings,
+        unboxed,
+        carried,
+        registers,
+        frames,
+        position,
+    };
     for (index, ins) in (0..).zip(&source.code) {
         if ins.op == Op::At {
             let Trace { code, origins, .. } = &mut evaluator.out;
-            origins.push(Origin { start: code.len() as u32, at: origins.len() as u32 });
+            origins.push(Origin {
+                start: code.len() as u32,
+                at: origins.len() as u32,
+            });
         }
         evaluator.bindings[index as usize] = evaluator.evaluate(Val(index), ins);
     }
@@ -96,7 +109,11 @@ impl Evaluator<'_> {
     }
 
     fn original(&self, val: Val) -> Val {
-        if let Binding::Alias(original) = self.bindings[val.index()] { original } else { val }
+        if let Binding::Alias(original) = self.bindings[val.index()] {
+            original
+        } else {
+            val
+        }
     }
 
     fn known(&self, val: Val) -> Option<i64> {
@@ -104,7 +121,10 @@ impl Evaluator<'_> {
     }
 
     fn is_virtual(&self, val: Val) -> bool {
-        matches!(self.bindings[val.index()], Binding::Boxed(..) | Binding::Wide(..) | Binding::Object { .. })
+        matches!(
+            self.bindings[val.index()],
+            Binding::Boxed(..) | Binding::Wide(..) | Binding::Object { .. }
+        )
     }
 
     fn evaluate(&mut self, val: Val, ins: &Ins) -> Binding {
@@ -113,7 +133,9 @@ impl Evaluator<'_> {
             Effect::Abstract => self.frame_operation(val, ins),
             _ if ins.op == Op::Loop => self.enter_loop(),
             _ if ins.op == Op::Repeat => self.repeat(),
-            _ => self.virtual_operation(ins).unwrap_or_else(|| self.residualize(ins)),
+            _ => self
+                .virtual_operation(ins)
+                .unwrap_or_else(|| self.residualize(ins)),
         }
     }
 
@@ -128,17 +150,26 @@ impl Evaluator<'_> {
             Op::UnboxInt | Op::UnboxUnsigned | Op::UnboxLow | Op::UnboxHigh => {
                 return self.unbox_integer(ins.op, self.arg(ins, 0));
             }
-            Op::New => return Some(Binding::Object { header: ins.imm, fields: BTreeMap::new() }),
+            Op::New => {
+                return Some(Binding::Object {
+                    header: ins.imm,
+                    fields: BTreeMap::new(),
+                });
+            }
             // What has not been made is not `None`, nor any other singleton that is no bool.
             Op::GuardNot if Cond::of(ins.imm) == Cond::Eq && self.is_virtual(self.arg(ins, 0)) => {
-                let singletons =
-                    [Value::NONE, Value::EMPTY, Value::NOT_IMPLEMENTED].map(|value| Some(value.bits() as i64));
-                return singletons.contains(&self.known(self.arg(ins, 1))).then_some(Binding::Static);
+                let singletons = [Value::NONE, Value::EMPTY, Value::NOT_IMPLEMENTED]
+                    .map(|value| Some(value.bits() as i64));
+                return singletons
+                    .contains(&self.known(self.arg(ins, 1)))
+                    .then_some(Binding::Static);
             }
             _ => {}
         }
-        let (subject, operand) =
-            (ins.args.first().map(|_| self.arg(ins, 0))?, ins.args.get(1).map(|_| self.arg(ins, 1)));
+        let (subject, operand) = (
+            ins.args.first().map(|_| self.arg(ins, 0))?,
+            ins.args.get(1).map(|_| self.arg(ins, 1)),
+        );
         let known_operand = operand.and_then(|operand| self.known(operand));
         match (ins.op, &mut self.bindings[subject.index()]) {
             (Op::UnboxFloat, Binding::Boxed(Op::BoxFloat, number))
@@ -149,9 +180,14 @@ impl Evaluator<'_> {
             (
                 Op::LoadObj | Op::LoadInt | Op::LoadFixed | Op::LoadFixedInt | Op::LoadVolatile,
                 Binding::Object { fields, .. },
-            ) => fields.get(&ins.offset()).map(|field| Binding::Alias(field.1)),
+            ) => fields
+                .get(&ins.offset())
+                .map(|field| Binding::Alias(field.1)),
             (Op::LoadItem, Binding::Object { fields, .. }) => {
-                let offset = i32::try_from(known_operand?).ok()?.checked_mul(8)?.checked_add(ins.offset())?;
+                let offset = i32::try_from(known_operand?)
+                    .ok()?
+                    .checked_mul(8)?
+                    .checked_add(ins.offset())?;
                 fields.get(&offset).map(|field| Binding::Alias(field.1))
             }
             (Op::StoreObj | Op::InitObj | Op::Store, Binding::Object { fields, .. }) => {
@@ -170,7 +206,9 @@ impl Evaluator<'_> {
     /// A virtual integer can be taken in another of the three forms, under a guard that it fits.
     fn unbox_integer(&mut self, op: Op, val: Val) -> Option<Binding> {
         let (low, high, is_signed) = match self.bindings[val.index()] {
-            Binding::Boxed(boxing @ (Op::BoxInt | Op::BoxUnsigned), word) => (word, None, boxing == Op::BoxInt),
+            Binding::Boxed(boxing @ (Op::BoxInt | Op::BoxUnsigned), word) => {
+                (word, None, boxing == Op::BoxInt)
+            }
             Binding::Wide(low, high) => (low, Some(high), false),
             _ => return None,
         };
@@ -178,12 +216,18 @@ impl Evaluator<'_> {
         if op == Op::UnboxHigh {
             return Some(high.map_or(Binding::Dynamic(zero), Binding::Alias));
         }
-        let must_vanish = high.filter(|_| op != Op::UnboxLow).map(|high| (Cond::Eq, high));
-        for (cond, word) in
-            must_vanish.into_iter().chain((is_signed != (op == Op::UnboxInt)).then_some((Cond::Le, low)))
+        let must_vanish = high
+            .filter(|_| op != Op::UnboxLow)
+            .map(|high| (Cond::Eq, high));
+        for (cond, word) in must_vanish
+            .into_iter()
+            .chain((is_signed != (op == Op::UnboxInt)).then_some((Cond::Le, low)))
         {
             let (args, exit) = ([zero, self.reify(word)], Some(self.exit()));
-            self.out.push(Ins { exit, ..Ins::new(Op::Guard, &args, cond as i64) });
+            self.out.push(Ins {
+                exit,
+                ..Ins::new(Op::Guard, &args, cond as i64)
+            });
         }
         Some(Binding::Alias(low))
     }
@@ -200,30 +244,35 @@ impl Evaluator<'_> {
 
     /// The value in the residual trace, making it there if it was virtual.
     fn reify(&mut self, val: Val) -> Val {
-        let (made, fields) = match std::mem::replace(&mut self.bindings[val.index()], Binding::Static) {
-            Binding::Static => return self.out.push(self.source[val].clone()),
-            Binding::Alias(_) => unreachable!("`arg` looks through aliases"),
-            Binding::Dynamic(known) => (known, BTreeMap::new()),
-            Binding::Boxed(op, number) => {
-                let number = self.reify(number);
-                self.position.1 = None;
-                (self.out.emit(op, &[number], 0), BTreeMap::new())
-            }
-            Binding::Wide(low, high) => {
-                let words = [self.reify(low), self.reify(high)];
-                self.position.1 = None;
-                (self.out.emit(Op::BoxWide, &words, 0), BTreeMap::new())
-            }
-            Binding::Object { header, fields } => {
-                // An exit that was noted while the object was virtual would make a second one.
-                self.position.1 = None;
-                (self.out.push(Ins::new(Op::New, &[], header)), fields)
-            }
-        };
+        let (made, fields) =
+            match std::mem::replace(&mut self.bindings[val.index()], Binding::Static) {
+                Binding::Static => return self.out.push(self.source[val].clone()),
+                Binding::Alias(_) => unreachable!("`arg` looks through aliases"),
+                Binding::Dynamic(known) => (known, BTreeMap::new()),
+                Binding::Boxed(op, number) => {
+                    let number = self.reify(number);
+                    self.position.1 = None;
+                    (self.out.emit(op, &[number], 0), BTreeMap::new())
+                }
+                Binding::Wide(low, high) => {
+                    let words = [self.reify(low), self.reify(high)];
+                    self.position.1 = None;
+                    (self.out.emit(Op::BoxWide, &words, 0), BTreeMap::new())
+                }
+                Binding::Object { header, fields } => {
+                    // An exit that was noted while the object was virtual would make a second one.
+                    self.position.1 = None;
+                    (self.out.push(Ins::new(Op::New, &[], header)), fields)
+                }
+            };
         self.bindings[val.index()] = Binding::Dynamic(made);
         for (offset, field) in fields.into_values() {
             let field = self.reify(field);
-            let op = if self.out[field].op.result() == Type::Obj { Op::InitObj } else { Op::Store };
+            let op = if self.out[field].op.result() == Type::Obj {
+                Op::InitObj
+            } else {
+                Op::Store
+            };
             self.out.emit(op, &[made, field], offset as usize);
         }
         made

@@ -12,10 +12,18 @@ impl Evaluator<'_> {
         if let Some(exit) = self.position.1 {
             return exit;
         }
-        let mut writer =
-            ResumeWriter { evaluator: self, code: Trace::default(), values: Vec::new(), written: HashMap::new() };
+        let mut writer = ResumeWriter {
+            evaluator: self,
+            code: Trace::default(),
+            values: Vec::new(),
+            written: HashMap::new(),
+        };
         writer.write_state();
-        let exit = Exit { values: writer.values, owned: Vec::new(), resume: Rc::new(writer.code) };
+        let exit = Exit {
+            values: writer.values,
+            owned: Vec::new(),
+            resume: Rc::new(writer.code),
+        };
         self.out.exits.push(exit);
         *self.position.1.insert(self.out.exits.len() as u32 - 1)
     }
@@ -62,7 +70,9 @@ impl ResumeWriter<'_> {
         let (evaluator, binding) = (self.evaluator, &self.evaluator.bindings[val.index()]);
         let ins = match binding {
             Binding::Static | Binding::Alias(_) => evaluator.source[val].clone(),
-            Binding::Dynamic(known) if evaluator.out.known(*known).is_some() => evaluator.out[*known].clone(),
+            Binding::Dynamic(known) if evaluator.out.known(*known).is_some() => {
+                evaluator.out[*known].clone()
+            }
             Binding::Dynamic(known) => {
                 self.values.push(*known);
                 let op = match evaluator.out[*known].op.result() {
@@ -73,7 +83,9 @@ impl ResumeWriter<'_> {
                 Ins::new(op, &[], self.values.len() as i64 - 1)
             }
             Binding::Boxed(op, number) => Ins::new(*op, &[self.value(*number)], 0),
-            Binding::Wide(low, high) => Ins::new(Op::BoxWide, &[self.value(*low), self.value(*high)], 0),
+            Binding::Wide(low, high) => {
+                Ins::new(Op::BoxWide, &[self.value(*low), self.value(*high)], 0)
+            }
             Binding::Object { header, .. } => Ins::new(Op::New, &[], *header),
         };
         let made = self.code.push(ins);
@@ -81,7 +93,11 @@ impl ResumeWriter<'_> {
         if let Binding::Object { fields, .. } = binding {
             for &(offset, field) in fields.values() {
                 let field = self.value(field);
-                let op = if self.code[field].op.result() == Type::Obj { Op::InitObj } else { Op::Store };
+                let op = if self.code[field].op.result() == Type::Obj {
+                    Op::InitObj
+                } else {
+                    Op::Store
+                };
                 self.code.emit(op, &[made, field], offset as usize);
             }
         }

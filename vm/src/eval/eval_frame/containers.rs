@@ -15,8 +15,17 @@ impl Cursor {
 
     #[inline(always)]
     pub(super) fn build_slice(&mut self, _: &mut Thread) -> Fast {
-        let &Instr::BuildSlice { start, stop, step, .. } = self.quick().instr() else { return Err(Leave::Step) };
-        let (start, stop, step) = (self.frame.fetch(start), self.frame.fetch(stop), self.frame.fetch(step));
+        let &Instr::BuildSlice {
+            start, stop, step, ..
+        } = self.quick().instr()
+        else {
+            return Err(Leave::Step);
+        };
+        let (start, stop, step) = (
+            self.frame.fetch(start),
+            self.frame.fetch(stop),
+            self.frame.fetch(step),
+        );
         self.finish(Ref::new(Slice { start, stop, step }).into())
     }
 
@@ -39,7 +48,11 @@ impl Cursor {
     }
 
     #[inline(always)]
-    pub(super) fn store_item(&mut self, thread: &mut Thread, [value, object, key]: Operands) -> Fast {
+    pub(super) fn store_item(
+        &mut self,
+        thread: &mut Thread,
+        [value, object, key]: Operands,
+    ) -> Fast {
         let sequence = self.peek(object);
         let Some((list, index)) = sequence.exact::<List>().zip(self.peek(key).small_int()) else {
             return self.aside(thread, Self::store_other_item);
@@ -62,10 +75,17 @@ impl Cursor {
         ops::plain_items(thread, &self.peek(quick.b))
             .filter(|items| items.len() == quick.c as usize)
             .ok_or(Leave::Step)?;
-        let (source, targets) =
-            (self.fetch(quick.b), &self.frame.unit().code.body().unpack_targets[quick.a as usize..]);
-        for (item, &target) in ops::plain_items(thread, &source).unwrap_or_default().iter().zip(targets) {
-            self.register(Frame::register_offset(target) as u32).set(item.clone());
+        let (source, targets) = (
+            self.fetch(quick.b),
+            &self.frame.unit().code.body().unpack_targets[quick.a as usize..],
+        );
+        for (item, &target) in ops::plain_items(thread, &source)
+            .unwrap_or_default()
+            .iter()
+            .zip(targets)
+        {
+            self.register(Frame::register_offset(target) as u32)
+                .set(item.clone());
         }
         self.next();
         Ok(())
@@ -74,7 +94,10 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn list_append(&mut self, thread: &mut Thread) -> Fast {
         let list = self.register(self.quick().a).peek();
-        let (list, item) = (list.exact::<List>().ok_or(Leave::Step)?, self.fetch(self.quick().b));
+        let (list, item) = (
+            list.exact::<List>().ok_or(Leave::Step)?,
+            self.fetch(self.quick().b),
+        );
         list.push(thread, item).map_err(|error| {
             self.frame.ip.set(self.ip);
             Leave::raise(error)
@@ -94,7 +117,11 @@ impl Cursor {
             self.frame.ip.set(self.ip);
             match (iterator.exact::<Generator>(), iterator.class().next) {
                 (Some(generator), _) => {
-                    return self.resume(thread, Some(generator.0).filter(|frame| frame.is_ready()), Return::Iterate);
+                    return self.resume(
+                        thread,
+                        Some(generator.0).filter(|frame| frame.is_ready()),
+                        Return::Iterate,
+                    );
                 }
                 (None, step) => step.ok_or(Leave::Step)?(&iterator, thread),
             }
@@ -116,7 +143,14 @@ impl Cursor {
             return self.call_out(thread, ops::get_item);
         }
         let method = self.special(thread, intern!("__getitem__"), 2)?;
-        self.enter(thread, method, [self.fetch(quick.b), self.fetch(quick.c)], 0, 0, Return::Store)
+        self.enter(
+            thread,
+            method,
+            [self.fetch(quick.b), self.fetch(quick.c)],
+            0,
+            0,
+            Return::Store,
+        )
     }
 
     #[inline(always)]
@@ -124,13 +158,22 @@ impl Cursor {
         let quick = self.quick();
         if self.peek(quick.b).class().is_built_in {
             self.frame.ip.set(self.ip);
-            ops::set_item(thread, &self.fetch(quick.b), &self.fetch(quick.c), Some(self.fetch(quick.a)))
-                .map_err(Leave::raise)?;
+            ops::set_item(
+                thread,
+                &self.fetch(quick.b),
+                &self.fetch(quick.c),
+                Some(self.fetch(quick.a)),
+            )
+            .map_err(Leave::raise)?;
             self.next();
             return Self::poll();
         }
         let method = self.special(thread, intern!("__setitem__"), 3)?;
-        let args = [self.fetch(quick.b), self.fetch(quick.c), self.fetch(quick.a)];
+        let args = [
+            self.fetch(quick.b),
+            self.fetch(quick.c),
+            self.fetch(quick.a),
+        ];
         self.enter(thread, method, args, 0, 0, Return::Discard)
     }
 }

@@ -11,7 +11,10 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn current(thread: &Thread) -> Self {
         let frame = thread.frame.expect("a frame is running");
-        Self { frame, ip: frame.ip.get() }
+        Self {
+            frame,
+            ip: frame.ip.get(),
+        }
     }
 
     #[inline(always)]
@@ -45,7 +48,13 @@ impl Cursor {
 
     #[inline(always)]
     pub(super) fn slot(&self, operand: Operand) -> &'static Slot {
-        Self::slot_at(if operand.is_constant() { self.ip as usize } else { self.frame.address() } + operand.offset())
+        Self::slot_at(
+            if operand.is_constant() {
+                self.ip as usize
+            } else {
+                self.frame.address()
+            } + operand.offset(),
+        )
     }
 
     #[inline(always)]
@@ -57,7 +66,11 @@ impl Cursor {
     pub(super) fn fetch(&self, operand: impl Into<Operand>) -> Value {
         let operand = operand.into();
         if operand.is_taken() {
-            self.slot(Operand { kind: Kind::Taken, ..operand }).take()
+            self.slot(Operand {
+                kind: Kind::Taken,
+                ..operand
+            })
+            .take()
         } else {
             self.slot(operand).get()
         }
@@ -68,20 +81,30 @@ impl Cursor {
     pub(super) fn consume(&self, operand: impl Into<Operand>) {
         let operand = operand.into();
         if operand.is_taken() {
-            self.slot(Operand { kind: Kind::Taken, ..operand }).set(Value::EMPTY);
+            self.slot(Operand {
+                kind: Kind::Taken,
+                ..operand
+            })
+            .set(Value::EMPTY);
         }
     }
 
     /// Runs a handler in a function of its own, which takes and gives the cursor in registers.
     #[inline(always)]
-    pub(super) fn aside(&mut self, thread: &mut Thread, handler: impl Fn(&mut Self, &mut Thread) -> Fast) -> Fast {
+    pub(super) fn aside(
+        &mut self,
+        thread: &mut Thread,
+        handler: impl Fn(&mut Self, &mut Thread) -> Fast,
+    ) -> Fast {
         #[inline(never)]
         fn apart(
             mut at: Cursor,
             thread: &mut Thread,
             handler: impl Fn(&mut Cursor, &mut Thread) -> Fast,
         ) -> Result<Cursor, Leave> {
-            handler(&mut at, thread).map(|()| at).inspect_err(|&reason| at.save_unless_ended(reason))
+            handler(&mut at, thread)
+                .map(|()| at)
+                .inspect_err(|&reason| at.save_unless_ended(reason))
         }
         match apart(*self, thread, handler) {
             Ok(moved) => {
@@ -163,7 +186,11 @@ impl Cursor {
 
     #[inline(always)]
     pub(super) fn poll() -> Fast {
-        if poll::is_pending() { rarely(Leave::Poll) } else { Ok(()) }
+        if poll::is_pending() {
+            rarely(Leave::Poll)
+        } else {
+            Ok(())
+        }
     }
 
     #[inline(always)]
@@ -198,7 +225,12 @@ impl Cursor {
 
     /// The Python function that is this special method of an operand, if it can be entered with `count` arguments.
     #[inline(always)]
-    pub(super) fn special(self, thread: &Thread, name: Name, count: u32) -> Result<Ref<Function>, Leave> {
+    pub(super) fn special(
+        self,
+        thread: &Thread,
+        name: Name,
+        count: u32,
+    ) -> Result<Ref<Function>, Leave> {
         let method = plan::special(thread, &self.peek(self.quick().b), name).ok_or(Leave::Step)?;
         Self::check_room(thread, self.frame, &method, count)?;
         self.frame.ip.set(self.ip);
@@ -213,7 +245,11 @@ impl Cursor {
         operation: impl FnOnce(&mut Thread, &Value, &Value) -> PyResult,
     ) -> Fast {
         self.frame.ip.set(self.ip);
-        let result = operation(thread, &self.fetch(self.quick().b), &self.fetch(self.quick().c));
+        let result = operation(
+            thread,
+            &self.fetch(self.quick().b),
+            &self.fetch(self.quick().c),
+        );
         self.finish(result.map_err(Leave::raise)?)
     }
 }

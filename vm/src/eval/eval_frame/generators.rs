@@ -9,7 +9,9 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn await_coroutine(&mut self) -> Fast {
         let awaited = self.peek(self.quick().b);
-        let is_new = awaited.downcast::<Generator>().is_some_and(|awaited| awaited.0.state.get() == State::Created);
+        let is_new = awaited
+            .downcast::<Generator>()
+            .is_some_and(|awaited| awaited.0.state.get() == State::Created);
         if awaited.shape_id() == shapes::COROUTINE && is_new {
             self.finish(self.fetch(self.quick().b))
         } else {
@@ -19,18 +21,31 @@ impl Cursor {
 
     #[inline(always)]
     pub(super) fn delegate(&mut self, thread: &mut Thread) -> Fast {
-        let inner = self.register(self.quick().b).peek().downcast::<Generator>().map(|generator| generator.0);
+        let inner = self
+            .register(self.quick().b)
+            .peek()
+            .downcast::<Generator>()
+            .map(|generator| generator.0);
         self.resume(
             thread,
-            inner.filter(|inner| inner.state.get() == State::Created && thread.sent.peek().is_none()),
+            inner.filter(|inner| {
+                inner.state.get() == State::Created && thread.sent.peek().is_none()
+            }),
             Return::Delegate,
         )
     }
 
     #[inline(always)]
-    pub(super) fn resume(&mut self, thread: &mut Thread, generator: Option<Frame>, returns: Return) -> Fast {
+    pub(super) fn resume(
+        &mut self,
+        thread: &mut Thread,
+        generator: Option<Frame>,
+        returns: Return,
+    ) -> Fast {
         self.frame.ip.set(self.ip);
-        or_step(generator)?.link(thread, returns).map_err(Leave::raise)?;
+        or_step(generator)?
+            .link(thread, returns)
+            .map_err(Leave::raise)?;
         *self = Self::current(thread);
         Ok(())
     }
@@ -39,14 +54,22 @@ impl Cursor {
     pub(super) fn finish_generator(&mut self, thread: &mut Thread) -> Fast {
         let returns = self.frame.returns.get();
         let is_simple = matches!(returns, Return::Delegate | Return::Iterate | Return::Fold);
-        let caller = or_step(self.frame.caller().filter(|_| is_simple && self.frame.object.peek().is_empty()))?;
+        let caller = or_step(
+            self.frame
+                .caller()
+                .filter(|_| is_simple && self.frame.object.peek().is_empty()),
+        )?;
         let (result, held) = (self.fetch(self.quick().b), self.frame.namespace.take());
         for local in 0..self.quick().c {
-            self.register(Frame::register_offset(local as u16) as u32).set(Value::EMPTY);
+            self.register(Frame::register_offset(local as u16) as u32)
+                .set(Value::EMPTY);
         }
         self.frame.state.set(State::Finished);
         thread.frame = Some(caller);
-        *self = Self { frame: caller, ip: caller.ip.get() };
+        *self = Self {
+            frame: caller,
+            ip: caller.ip.get(),
+        };
         if returns == Return::Fold {
             fold::ended(thread, caller, &held).map_err(Leave::raise)?;
             self.ip = caller.ip.get();
@@ -79,7 +102,8 @@ impl Cursor {
         }
         *self = Self::current(thread);
         if returns == Return::Send {
-            (0..=self.quick().c).for_each(|index| self.register(self.quick().b + 8 * index).set(Value::EMPTY));
+            (0..=self.quick().c)
+                .for_each(|index| self.register(self.quick().b + 8 * index).set(Value::EMPTY));
             return self.finish_releasing(item);
         }
         self.finish(item)

@@ -36,7 +36,9 @@ pub(crate) fn run_frame(thread: &mut Thread) -> PyResult {
 /// returns or yields.
 #[inline(never)]
 pub(crate) fn eval_frame(thread: &mut Thread) -> PyResult {
-    thread.check_stack().or_else(|error| unwind(thread, error, true))?;
+    thread
+        .check_stack()
+        .or_else(|error| unwind(thread, error, true))?;
     if thread.is_traced
         && let Flow::Exit(result) = crate::tracing::run(thread)?
     {
@@ -65,8 +67,11 @@ pub(crate) fn eval_frame(thread: &mut Thread) -> PyResult {
 /// As [`step`], by the fast path if there is one.
 pub fn step_quickly(thread: &mut Thread) -> PyResult<Flow> {
     let mut at = Cursor::current(thread);
-    let outcome =
-        if matches!(at.quick().op.get(), Op::Resume | Op::Loop) { Err(Leave::Step) } else { at.run(thread, false) };
+    let outcome = if matches!(at.quick().op.get(), Op::Resume | Op::Loop) {
+        Err(Leave::Step)
+    } else {
+        at.run(thread, false)
+    };
     at.save_unless_ended(outcome.err().unwrap_or(Leave::Step));
     outcome.map_or_else(|reason| leave(thread, reason), |()| Ok(Flow::Continue))
 }
@@ -130,14 +135,19 @@ fn leave(thread: &mut Thread, reason: Leave) -> PyResult<Flow> {
             step(thread)
         }
         Leave::Hot => match thread.tier2 {
-            Some(tier2) if frame().quick().entry.get() == 0 && crate::import::is_loading_library() => {
+            Some(tier2)
+                if frame().quick().entry.get() == 0 && crate::import::is_loading_library() =>
+            {
                 Ok(Flow::Continue).inspect(|_| frame().quick().heat.set(tier2.threshold().max(1)))
             }
             Some(tier2) => tier2.enter(thread),
             None => Ok(Flow::Continue).inspect(|_| frame().quick().heat.set(u16::MAX)),
         },
-        Leave::Poll => poll::service(thread).or_else(|error| unwind(thread, error, true)).map(|()| Flow::Continue),
-        Leave::Raise => unwind(thread, RAISED.take().expect("`Leave::raise` left it"), true).map(|()| Flow::Continue),
+        Leave::Poll => poll::service(thread)
+            .or_else(|error| unwind(thread, error, true))
+            .map(|()| Flow::Continue),
+        Leave::Raise => unwind(thread, RAISED.take().expect("`Leave::raise` left it"), true)
+            .map(|()| Flow::Continue),
     }
 }
 

@@ -51,7 +51,8 @@ impl Operand {
 
     #[inline(always)]
     pub fn is_taken(self) -> bool {
-        self.kind == Kind::Taken || matches!(self.kind, Kind::Any | Kind::Register) && self.bits & TAKE != 0
+        self.kind == Kind::Taken
+            || matches!(self.kind, Kind::Any | Kind::Register) && self.bits & TAKE != 0
     }
 
     #[inline(always)]
@@ -74,6 +75,9 @@ impl Operand {
 impl From<u32> for Operand {
     #[inline(always)]
     fn from(bits: u32) -> Self {
-        Self { bits, kind: Kind::Any }
+        Self {
+            bits,
+            kind: Kind::Any,
+        }
     }
 }

@@ -44,13 +44,19 @@ impl Cursor {
     #[inline(always)]
     fn check_comparison(&self, thread: &Thread, op: CompareOp) -> Fast {
         let (a, b) = (self.peek(self.quick().b), self.peek(self.quick().c));
-        if ops::leading_comparison(thread, op, &a, &b).is_some() { Err(Leave::Step) } else { Ok(()) }
+        if ops::leading_comparison(thread, op, &a, &b).is_some() {
+            Err(Leave::Step)
+        } else {
+            Ok(())
+        }
     }
 
     #[inline(always)]
     pub(super) fn compare(&mut self, thread: &mut Thread) -> Fast {
         let quick = self.quick();
-        let &Instr::Compare { op, .. } = quick.instr() else { return Err(Leave::Step) };
+        let &Instr::Compare { op, .. } = quick.instr() else {
+            return Err(Leave::Step);
+        };
         if let Some(answer) = ops::plainly_holds(op, &self.peek(quick.b), &self.peek(quick.c)) {
             self.consume(quick.b);
             self.consume(quick.c);
@@ -64,15 +70,20 @@ impl Cursor {
     pub(super) fn jump_if_in(&mut self, thread: &mut Thread) -> Fast {
         let quick = self.quick();
         let item = self.fetch(quick.b);
-        let is_in =
-            self.calling(|thread, container| ops::contains(thread, container, &item), thread, self.fetch(quick.c))?;
+        let is_in = self.calling(
+            |thread, container| ops::contains(thread, container, &item),
+            thread,
+            self.fetch(quick.c),
+        )?;
         self.branch_on(is_in)
     }
 
     #[inline(always)]
     fn jump_if_holds(&mut self, thread: &mut Thread) -> Fast {
         let quick = self.quick();
-        let &Instr::JumpIfCompare { op, when, .. } = quick.instr() else { return Err(Leave::Step) };
+        let &Instr::JumpIfCompare { op, when, .. } = quick.instr() else {
+            return Err(Leave::Step);
+        };
         if let Some(holds) = ops::plainly_holds(op, &self.peek(quick.b), &self.peek(quick.c)) {
             self.consume(quick.b);
             self.consume(quick.c);
@@ -80,7 +91,8 @@ impl Cursor {
         }
         self.check_comparison(thread, op)?;
         self.frame.ip.set(self.ip);
-        let holds = ops::holds(thread, op, &self.fetch(quick.b), &self.fetch(quick.c)).map_err(Leave::raise)?;
+        let holds = ops::holds(thread, op, &self.fetch(quick.b), &self.fetch(quick.c))
+            .map_err(Leave::raise)?;
         self.branch(holds == when)
     }
 
@@ -88,12 +100,22 @@ impl Cursor {
     pub(super) fn negate(&mut self) -> Fast {
         let operand = self.peek(self.quick().b);
         let float = || word::untag_double(operand.bits()).map(|float| Value::from(-float));
-        self.finish(or_step(operand.small_int().map(|int| Value::from(-int)).or_else(float))?)
+        self.finish(or_step(
+            operand
+                .small_int()
+                .map(|int| Value::from(-int))
+                .or_else(float),
+        )?)
     }
 
     /// `op` is the instruction's, or its opposite if it jumps on failure. No NaN is a single word.
     #[inline(always)]
-    pub(super) fn jump_if_ordered(&mut self, thread: &mut Thread, op: CompareOp, [_, lhs, rhs]: Operands) -> Fast {
+    pub(super) fn jump_if_ordered(
+        &mut self,
+        thread: &mut Thread,
+        op: CompareOp,
+        [_, lhs, rhs]: Operands,
+    ) -> Fast {
         let (a, b) = (self.peek(lhs).bits(), self.peek(rhs).bits());
         if a & b & word::INT_TAG != 0 {
             self.branch(ops::relates(op, a as i64, b as i64))
@@ -113,7 +135,12 @@ impl Cursor {
     }
 
     #[inline(always)]
-    pub(super) fn arithmetic(&mut self, thread: &mut Thread, op: BinaryOp, [dst, lhs, rhs]: Operands) -> Fast {
+    pub(super) fn arithmetic(
+        &mut self,
+        thread: &mut Thread,
+        op: BinaryOp,
+        [dst, lhs, rhs]: Operands,
+    ) -> Fast {
         match ops::inline_arithmetic(op, &self.peek(lhs), &self.peek(rhs)) {
             Some(result) => self.finish_in(dst, result),
             None => {
@@ -132,19 +159,43 @@ impl Cursor {
 
     #[inline(always)]
     fn other_arithmetic(&mut self, thread: &mut Thread) -> Fast {
-        let &Instr::Binary { op, in_place, dst, lhs, rhs } = self.quick().instr() else { return Err(Leave::Step) };
-        let (quick, a, b) = (self.quick(), self.peek(self.quick().b), self.peek(self.quick().c));
+        let &Instr::Binary {
+            op,
+            in_place,
+            dst,
+            lhs,
+            rhs,
+        } = self.quick().instr()
+        else {
+            return Err(Leave::Step);
+        };
+        let (quick, a, b) = (
+            self.quick(),
+            self.peek(self.quick().b),
+            self.peek(self.quick().c),
+        );
         self.frame.ip.set(self.ip);
         if let Some(joined) = crate::eval::execute::concatenate(self.frame, op, dst, lhs, rhs) {
             self.finish(joined.map_err(Leave::raise)?)
         } else if let Some(method) = ops::leading_operator(thread, op, in_place, &a, &b) {
             Self::check_room(thread, self.frame, &method, 2)?;
-            self.enter(thread, method, [Value::clone(&a), Value::clone(&b)], 0, 0, Return::Operator)
+            self.enter(
+                thread,
+                method,
+                [Value::clone(&a), Value::clone(&b)],
+                0,
+                0,
+                Return::Operator,
+            )
         } else {
             if let Some((a, b)) = ops::number::double_word(&a).zip(ops::number::double_word(&b)) {
-                quick.flags.update(|width| width.max(1 + u8::from((a | b) >> 64 != 0)));
+                quick
+                    .flags
+                    .update(|width| width.max(1 + u8::from((a | b) >> 64 != 0)));
             }
-            self.call_out(thread, |thread, a, b| ops::binary(thread, op, in_place, a, b))
+            self.call_out(thread, |thread, a, b| {
+                ops::binary(thread, op, in_place, a, b)
+            })
         }
     }
 }

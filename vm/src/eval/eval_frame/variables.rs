@@ -9,7 +9,11 @@ use crate::prelude::*;
 impl Cursor {
     #[inline(always)]
     pub(super) fn check_bound(&mut self) -> Fast {
-        if self.peek(self.quick().b).is_empty() { Err(Leave::Step) } else { self.branch(false) }
+        if self.peek(self.quick().b).is_empty() {
+            Err(Leave::Step)
+        } else {
+            self.branch(false)
+        }
     }
 
     #[inline(always)]
@@ -26,11 +30,19 @@ impl Cursor {
 
     #[inline(always)]
     pub(super) fn load_property(&mut self, thread: &mut Thread) -> Fast {
-        let getter =
-            Self::cached_function(self.probe(self.quick().b.into())?.1).to_ref::<Function>().ok_or(Leave::Step)?;
+        let getter = Self::cached_function(self.probe(self.quick().b.into())?.1)
+            .to_ref::<Function>()
+            .ok_or(Leave::Step)?;
         Self::check_room(thread, self.frame, &getter, 1)?;
         self.frame.ip.set(self.ip);
-        self.enter(thread, getter, [self.fetch(self.quick().b)], 0, 0, Return::Store)
+        self.enter(
+            thread,
+            getter,
+            [self.fetch(self.quick().b)],
+            0,
+            0,
+            Return::Store,
+        )
     }
 
     #[inline(always)]
@@ -41,7 +53,10 @@ impl Cursor {
             .closure
             .exact::<Tuple>()
             .and_then(|cells| cells.get(self.quick().b as usize)?.exact::<CellObject>());
-        self.finish(cell.and_then(|cell| cell.0.get().filled()).ok_or(Leave::Step)?)
+        self.finish(
+            cell.and_then(|cell| cell.0.get().filled())
+                .ok_or(Leave::Step)?,
+        )
     }
 
     #[inline(always)]
@@ -66,11 +81,16 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn probe(&self, object: Operand) -> Result<(View, u64), Leave> {
         let (object, quick) = (self.peek(object), self.quick());
-        if object.header().is_some_and(|header| header.shape.get() == quick.shape.get()) {
+        if object
+            .header()
+            .is_some_and(|header| header.shape.get() == quick.shape.get())
+        {
             return Ok((object, quick.words[0].get()));
         }
         std::hint::cold_path();
-        quick.recall(object.shape_id()).map_or_else(|| rarely(Leave::Miss), |word| Ok((object, word)))
+        quick
+            .recall(object.shape_id())
+            .map_or_else(|| rarely(Leave::Miss), |word| Ok((object, word)))
     }
 
     #[inline(always)]
@@ -84,7 +104,11 @@ impl Cursor {
 
     /// `LoadMethod` of an attribute that is not a method leaves no receiver.
     #[inline(always)]
-    pub(super) fn finish_attribute(&mut self, [dst, object, is_call]: Operands, value: Value) -> Fast {
+    pub(super) fn finish_attribute(
+        &mut self,
+        [dst, object, is_call]: Operands,
+        value: Value,
+    ) -> Fast {
         self.consume(object);
         if !is_call.is_zero() {
             self.register(dst.bits + 8).fill(Value::EMPTY);
@@ -101,13 +125,20 @@ impl Cursor {
 
     #[inline(always)]
     pub(super) fn load_shared(&mut self, operands: Operands) -> Fast {
-        self.finish_attribute(operands, Self::slot_at(self.probe(operands[1])?.1 as usize).get())
+        self.finish_attribute(
+            operands,
+            Self::slot_at(self.probe(operands[1])?.1 as usize).get(),
+        )
     }
 
     /// Checks that the object is the one module or class that the cache is for.
     #[inline(always)]
     pub(super) fn owner(&self) -> Fast {
-        if self.peek(self.quick().b).is(&self.cached_value(1)) { Ok(()) } else { rarely(Leave::Miss) }
+        if self.peek(self.quick().b).is(&self.cached_value(1)) {
+            Ok(())
+        } else {
+            rarely(Leave::Miss)
+        }
     }
 
     #[inline(always)]
@@ -137,13 +168,23 @@ impl Cursor {
     pub(super) fn finish_method(&mut self, [dst, object, _]: Operands, function: u64) -> Fast {
         let method = Self::cached_function(function);
         self.register(dst.bits + 8).fill(self.fetch(object));
-        self.finish_in(Operand { kind: Kind::Dead, ..dst }, method)
+        self.finish_in(
+            Operand {
+                kind: Kind::Dead,
+                ..dst
+            },
+            method,
+        )
     }
 
     #[inline(always)]
     pub(super) fn load_super(&mut self) -> Fast {
         let quick = self.quick();
-        let (callee, class, object) = (self.register(quick.b), self.register(quick.b + 8), self.register(quick.b + 16));
+        let (callee, class, object) = (
+            self.register(quick.b),
+            self.register(quick.b + 8),
+            self.register(quick.b + 16),
+        );
         let method = quick
             .recall(object.peek().shape_id())
             .filter(|_| callee.bits() ^ class.bits() == quick.words[1].get())

@@ -37,7 +37,10 @@ impl Dict {
     /// From keys and values in turn.
     pub fn of_pairs(thread: &mut Thread, items: &[Value]) -> PyResult {
         let dict = Self::from_table(DictTable::with_capacity(items.len() / 2));
-        items.chunks_exact(2).try_for_each(|pair| dict.set(thread, &pair[0], pair[1].clone())).map(|()| dict.into())
+        items
+            .chunks_exact(2)
+            .try_for_each(|pair| dict.set(thread, &pair[0], pair[1].clone()))
+            .map(|()| dict.into())
     }
 
     /// Constants hash and compare without running Python code.
@@ -45,7 +48,12 @@ impl Dict {
         let mut table = DictTable::default();
         for (key, value) in items {
             let hash = ops::plain_hash(&key).expect("constants are hashable");
-            table.put(table.find(hash, |other| ops::plainly_equal(other, &key) == Some(true)), hash, &key, value);
+            table.put(
+                table.find(hash, |other| ops::plainly_equal(other, &key) == Some(true)),
+                hash,
+                &key,
+                value,
+            );
         }
         Self::from_table(table)
     }
@@ -67,37 +75,55 @@ impl Dict {
     #[inline(always)]
     fn locate(&self, thread: &mut Thread, key: &Value) -> PyResult<(u64, Option<usize>)> {
         let (hash, mut is_sure) = (ops::hash_key(thread, key, "dict key")?, true);
-        let found = self
-            .0
-            .get(thread)
-            .find(hash, |candidate| ops::plainly_equal(candidate, key).unwrap_or_else(|| std::mem::take(&mut is_sure)));
-        if is_sure { Ok((hash, found)) } else { self.locate_by_asking(thread, hash, key) }
+        let found = self.0.get(thread).find(hash, |candidate| {
+            ops::plainly_equal(candidate, key).unwrap_or_else(|| std::mem::take(&mut is_sure))
+        });
+        if is_sure {
+            Ok((hash, found))
+        } else {
+            self.locate_by_asking(thread, hash, key)
+        }
     }
 
     #[inline(never)]
-    fn locate_by_asking(&self, thread: &mut Thread, hash: u64, key: &Value) -> PyResult<(u64, Option<usize>)> {
+    fn locate_by_asking(
+        &self,
+        thread: &mut Thread,
+        hash: u64,
+        key: &Value,
+    ) -> PyResult<(u64, Option<usize>)> {
         // `__eq__` may change the dict, so it is asked between searches, not during one.
         let mut unequal: Vec<Value> = Vec::new();
         loop {
             let mut undecided = None;
             let found = self.0.get(thread).find(hash, |candidate| {
                 ops::plainly_equal(candidate, key).unwrap_or_else(|| {
-                    undecided =
-                        Some(candidate.clone()).filter(|candidate| !unequal.iter().any(|known| known.is(candidate)));
+                    undecided = Some(candidate.clone())
+                        .filter(|candidate| !unequal.iter().any(|known| known.is(candidate)));
                     undecided.is_some()
                 })
             });
             match undecided {
                 None => return Ok((hash, found)),
                 Some(candidate) if !ops::equal(thread, &candidate, key)? => unequal.push(candidate),
-                Some(equal) => return Ok((hash, self.0.get(thread).find(hash, |candidate| candidate.is(&equal)))),
+                Some(equal) => {
+                    return Ok((
+                        hash,
+                        self.0
+                            .get(thread)
+                            .find(hash, |candidate| candidate.is(&equal)),
+                    ));
+                }
             }
         }
     }
 
     #[inline]
     pub fn get(&self, thread: &mut Thread, key: &Value) -> PyResult<Option<Value>> {
-        Ok(self.locate(thread, key)?.1.map(|at| self.0.get(thread).entries[at].value.get()))
+        Ok(self
+            .locate(thread, key)?
+            .1
+            .map(|at| self.0.get(thread).entries[at].value.get()))
     }
 
     pub fn set(&self, thread: &mut Thread, key: &Value, value: Value) -> PyResult<()> {
@@ -117,7 +143,9 @@ impl Dict {
     pub fn increment(&self, thread: &mut Thread, key: &Value) -> PyResult<bool> {
         let ((hash, found), table) = (self.locate(thread, key)?, self.0.get_mut(thread));
         let count = found.and_then(|at| table.entries[at].value.peek().small_int());
-        Ok(count.map(|count| table.put(found, hash, key, (count + 1).into())).is_some())
+        Ok(count
+            .map(|count| table.put(found, hash, key, (count + 1).into()))
+            .is_some())
     }
 
     /// The key's value, which `default` becomes if it has none.
@@ -129,7 +157,9 @@ impl Dict {
             thread.leave_leaf()?;
         }
         self.0.get(thread).ensure_room_to_push()?;
-        self.0.get_mut(thread).push(hash, key.clone(), default.clone());
+        self.0
+            .get_mut(thread)
+            .push(hash, key.clone(), default.clone());
         Ok(default)
     }
 
@@ -137,20 +167,40 @@ impl Dict {
         if self.0.get(thread).watch.get().is_some() {
             thread.leave_leaf()?;
         }
-        Ok(self.locate(thread, key)?.1.map(|at| self.0.get_mut(thread).remove(at).1))
+        Ok(self
+            .locate(thread, key)?
+            .1
+            .map(|at| self.0.get_mut(thread).remove(at).1))
     }
 
     /// Makes the key the last, or else the first. Gives its value, if it has one.
-    pub fn move_to_end(&self, thread: &mut Thread, key: &Value, last: bool) -> PyResult<Option<Value>> {
-        let (hash, Some(at)) = self.locate(thread, key)? else { return Ok(None) };
+    pub fn move_to_end(
+        &self,
+        thread: &mut Thread,
+        key: &Value,
+        last: bool,
+    ) -> PyResult<Option<Value>> {
+        let (hash, Some(at)) = self.locate(thread, key)? else {
+            return Ok(None);
+        };
         if self.0.get(thread).watch.get().is_some() {
             thread.leave_leaf()?;
         }
         let table = self.0.get_mut(thread);
         let found = table.entries[at].value.get();
-        if at != if last { table.entries.len() - 1 } else { table.first } {
+        if at
+            != if last {
+                table.entries.len() - 1
+            } else {
+                table.first
+            }
+        {
             let (key, value) = table.remove(at);
-            if last { table.push(hash, key, value) } else { table.push_front(hash, key, value) }
+            if last {
+                table.push(hash, key, value)
+            } else {
+                table.push_front(hash, key, value)
+            }
         }
         Ok(Some(found))
     }
@@ -162,7 +212,11 @@ impl Dict {
 
     pub fn remove_last(&self, thread: &mut Thread) -> Option<(Value, Value)> {
         let table = self.0.get_mut(thread);
-        table.entries.len().checked_sub(1).map(|last| table.remove(last))
+        table
+            .entries
+            .len()
+            .checked_sub(1)
+            .map(|last| table.remove(last))
     }
 
     #[inline]
@@ -184,7 +238,8 @@ impl Dict {
     #[inline]
     pub fn next_item(&self, thread: &Thread, position: &mut usize) -> Option<(Value, Value)> {
         let table = self.0.get(thread);
-        let at = ((*position).max(table.first)..table.entries.len()).find(|&at| !table.entries[at].key.is_empty())?;
+        let at = ((*position).max(table.first)..table.entries.len())
+            .find(|&at| !table.entries[at].key.is_empty())?;
         *position = at + 1;
         Some((table.entries[at].key.clone(), table.entries[at].value.get()))
     }
@@ -192,8 +247,13 @@ impl Dict {
     /// The last item before `position`, which moves to it.
     pub fn previous_item(&self, thread: &Thread, position: &mut usize) -> Option<(Value, Value)> {
         let entries = &self.0.get(thread).entries;
-        *position = entries[..entries.len().min(*position)].iter().rposition(|entry| !entry.key.is_empty())?;
-        Some((entries[*position].key.clone(), entries[*position].value.get()))
+        *position = entries[..entries.len().min(*position)]
+            .iter()
+            .rposition(|entry| !entry.key.is_empty())?;
+        Some((
+            entries[*position].key.clone(),
+            entries[*position].value.get(),
+        ))
     }
 
     pub fn snapshot(&self, thread: &Thread) -> Vec<(Value, Value)> {
@@ -222,7 +282,9 @@ impl Dict {
     fn watched<'a>(&'a self, thread: &'a Thread, name: Name) -> (&'a Watch, Option<&'static Slot>) {
         let table = self.0.get(thread);
         // SAFETY: the watch invalidates before the entry moves or dies.
-        let slot = table.find_str(name).map(|at| unsafe { &*std::ptr::from_ref(&table.entries[at].value) });
+        let slot = table
+            .find_str(name)
+            .map(|at| unsafe { &*std::ptr::from_ref(&table.entries[at].value) });
         (table.watch.get_or_init(Box::default), slot)
     }
 }

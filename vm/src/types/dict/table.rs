@@ -31,7 +31,11 @@ const UNINDEXED: usize = 8;
 
 impl Entry {
     fn deleted() -> Self {
-        Self { hash: u64::MAX, key: Value::EMPTY, value: Slot::default() }
+        Self {
+            hash: u64::MAX,
+            key: Value::EMPTY,
+            value: Slot::default(),
+        }
     }
 }
 
@@ -39,7 +43,10 @@ impl Entry {
 /// integers together. The stride is well mixed, because Python's hashes of integers are not.
 #[inline(always)]
 fn probes(hash: u64, slot_count: usize) -> (impl Iterator<Item = usize>, u32) {
-    let (mixed, mask) = ((hash ^ hash >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15), slot_count - 1);
+    let (mixed, mask) = (
+        (hash ^ hash >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15),
+        slot_count - 1,
+    );
     let stride = (mixed >> (64 - slot_count.trailing_zeros())) as usize | 1;
     (
         (0usize..).map(move |step| (hash as usize).wrapping_add(step * stride) & mask),
@@ -75,13 +82,21 @@ impl DictTable {
 
     #[inline]
     pub(super) fn find_str(&self, name: &Obj<Str>) -> Option<usize> {
-        self.find(name.hash(), |key| key.is(&name.view()) || key.downcast::<Str>().is_some_and(|key| key.equals(name)))
+        self.find(name.hash(), |key| {
+            key.is(&name.view()) || key.downcast::<Str>().is_some_and(|key| key.equals(name))
+        })
     }
 
     #[inline(always)]
     pub(super) fn put(&mut self, found: Option<usize>, hash: u64, key: &Value, value: Value) {
-        let Some(at) = found else { return self.push(hash, key.clone(), value) };
-        if let Some(watch) = self.watch.get().filter(|_| self.entries[at].value.bits() != value.bits()) {
+        let Some(at) = found else {
+            return self.push(hash, key.clone(), value);
+        };
+        if let Some(watch) = self
+            .watch
+            .get()
+            .filter(|_| self.entries[at].value.bits() != value.bits())
+        {
             watch.reassigning(hash);
         }
         self.entries[at].value.set(value);
@@ -91,35 +106,58 @@ impl DictTable {
     #[inline(always)]
     pub(super) fn ensure_room_to_push(&self) -> PyResult<()> {
         let is_full = self.entries.len() == self.entries.capacity() || self.room == 0;
-        if is_full { ensure_room(2 * size_of_val(&self.entries[..])) } else { Ok(()) }
+        if is_full {
+            ensure_room(2 * size_of_val(&self.entries[..]))
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn push(&mut self, hash: u64, key: Value, value: Value) {
         let is_full = self.entries.len() == self.entries.capacity();
         if let Some(watch) = self.watch.get() {
-            if is_full { watch.moving() } else { watch.adding_or_removing(hash) }
+            if is_full {
+                watch.moving()
+            } else {
+                watch.adding_or_removing(hash)
+            }
         }
         if is_full && self.length < self.entries.len() / 2 {
             self.entries.retain(|entry| !entry.key.is_empty());
             self.first = 0;
             self.rebuild();
         }
-        pool::push(&mut self.entries, Entry { hash, key, value: Slot::new(value) });
+        pool::push(
+            &mut self.entries,
+            Entry {
+                hash,
+                key,
+                value: Slot::new(value),
+            },
+        );
         self.length += 1;
         self.link(self.entries.len() - 1);
     }
 
     /// Adds an entry before all others. Making room for many at once keeps that cheap.
     pub(super) fn push_front(&mut self, hash: u64, key: Value, value: Value) {
-        self.watch.get().into_iter().for_each(|watch| watch.moving());
+        self.watch
+            .get()
+            .into_iter()
+            .for_each(|watch| watch.moving());
         if self.first == 0 {
             self.entries.retain(|entry| !entry.key.is_empty());
             self.first = self.length / 2 + 1;
-            self.entries.splice(..0, std::iter::repeat_with(Entry::deleted).take(self.first));
+            self.entries
+                .splice(..0, std::iter::repeat_with(Entry::deleted).take(self.first));
             self.rebuild();
         }
         self.first -= 1;
-        self.entries[self.first] = Entry { hash, key, value: Slot::new(value) };
+        self.entries[self.first] = Entry {
+            hash,
+            key,
+            value: Slot::new(value),
+        };
         self.length += 1;
         self.link(self.first);
     }
@@ -129,7 +167,9 @@ impl DictTable {
         if self.room > 0 {
             self.room -= 1;
             let (mut places, tag) = probes(self.entries[at].hash, self.index.len());
-            let free = places.find(|&place| self.index[place] == 0).expect("probing never ends");
+            let free = places
+                .find(|&place| self.index[place] == 0)
+                .expect("probing never ends");
             self.index[free] = tag | (at as u32 + 1);
         } else if self.entries.len() > UNINDEXED || !self.index.is_empty() {
             self.rebuild();
@@ -139,7 +179,15 @@ impl DictTable {
     #[inline(never)]
     fn rebuild(&mut self) {
         let count = self.entries.len();
-        self.index = vec![0; if count > UNINDEXED { (count * 2).next_power_of_two() } else { 0 }].into();
+        self.index = vec![
+            0;
+            if count > UNINDEXED {
+                (count * 2).next_power_of_two()
+            } else {
+                0
+            }
+        ]
+        .into();
         self.room = (self.index.len() / 3 * 2).saturating_sub(count - self.length);
         if self.room > 0 {
             for at in self.first..count {
@@ -152,10 +200,15 @@ impl DictTable {
 
     pub(super) fn remove(&mut self, at: usize) -> (Value, Value) {
         let Entry { hash, key, value } = std::mem::replace(&mut self.entries[at], Entry::deleted());
-        self.watch.get().into_iter().for_each(|watch| watch.adding_or_removing(hash));
+        self.watch
+            .get()
+            .into_iter()
+            .for_each(|watch| watch.adding_or_removing(hash));
         self.length -= 1;
         while self.entries.pop_if(|last| last.key.is_empty()).is_some() {}
-        self.first = (self.first..self.entries.len()).find(|&at| !self.entries[at].key.is_empty()).unwrap_or(0);
+        self.first = (self.first..self.entries.len())
+            .find(|&at| !self.entries[at].key.is_empty())
+            .unwrap_or(0);
         (key, value.take())
     }
 
@@ -179,7 +232,10 @@ impl DictTable {
 
 impl Drop for DictTable {
     fn drop(&mut self) {
-        self.watch.get().into_iter().for_each(|watch| watch.moving());
+        self.watch
+            .get()
+            .into_iter()
+            .for_each(|watch| watch.moving());
         pool::recycle(std::mem::take(&mut self.entries));
     }
 }

@@ -52,7 +52,11 @@ impl Payload for Str {
 
     #[inline(always)]
     fn trailing_bytes(&self) -> usize {
-        if self.room() == 0 { size_of::<Spilled>() } else { self.room() }
+        if self.room() == 0 {
+            size_of::<Spilled>()
+        } else {
+            self.room()
+        }
     }
 }
 
@@ -63,12 +67,20 @@ const MAX_INLINE_WIDE: usize = 32;
 
 #[inline(always)]
 fn fits_inline(size: usize, length: usize) -> bool {
-    size <= if size == length { MAX_INLINE_NARROW } else { MAX_INLINE_WIDE }
+    size <= if size == length {
+        MAX_INLINE_NARROW
+    } else {
+        MAX_INLINE_WIDE
+    }
 }
 
 #[inline(always)]
 fn count_characters(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.chars().count() }
+    if text.is_ascii() {
+        text.len()
+    } else {
+        text.chars().count()
+    }
 }
 
 /// Short strings are compared as two words that may overlap, which is quicker than a call.
@@ -91,7 +103,10 @@ pub fn same_bytes(a: &[u8], b: &[u8]) -> bool {
 fn summarize(text: &str, length: usize) -> usize {
     let byte = |byte: Option<&u8>| usize::from(*byte.unwrap_or(&0));
     let (first, last) = (byte(text.as_bytes().first()), byte(text.as_bytes().last()));
-    length << Str::LENGTH_SHIFT | last << 16 | first << Str::FIRST_BYTE_SHIFT | usize::from(length == text.len())
+    length << Str::LENGTH_SHIFT
+        | last << 16
+        | first << Str::FIRST_BYTE_SHIFT
+        | usize::from(length == text.len())
 }
 
 /// Writes `text` at `place`, and gives its end.
@@ -106,7 +121,9 @@ unsafe fn put(place: *mut u8, text: &str) -> *mut u8 {
         // SAFETY: the caller's promise.
         unsafe {
             place.copy_from_nonoverlapping(text.as_ptr(), N);
-            place.add(text.len() - N).copy_from_nonoverlapping(text.as_ptr().add(text.len() - N), N);
+            place
+                .add(text.len() - N)
+                .copy_from_nonoverlapping(text.as_ptr().add(text.len() - N), N);
         }
     }
     // SAFETY: the caller's promise.
@@ -142,16 +159,34 @@ impl Str {
     /// The text of a subclass's instance is always spilled, so that its attributes have fixed places.
     pub fn of_class(class: &Class, text: &Self) -> Ref<Self> {
         assert!(std::ptr::eq(class.layout, Self::native()));
-        Self::spilling(class.instance_shape().id, class.instance_shape().capacity, text.length(), text.to_string())
+        Self::spilling(
+            class.instance_shape().id,
+            class.instance_shape().capacity,
+            text.length(),
+            text.to_string(),
+        )
     }
 
     #[inline(never)]
     fn spilling(shape: ShapeId, attributes: usize, length: usize, mut text: String) -> Ref<Self> {
         let (summary, extent) = (summarize(&text, length), text.len() << 8);
-        let made =
-            Ref::allocate(shape, attributes, Self { summary, start: text.as_mut_ptr(), extent, hash: Cell::new(0) });
+        let made = Ref::allocate(
+            shape,
+            attributes,
+            Self {
+                summary,
+                start: text.as_mut_ptr(),
+                extent,
+                hash: Cell::new(0),
+            },
+        );
         // SAFETY: the cell has room for it, and nothing has read it yet.
-        unsafe { made.trailer().cast::<Spilled>().write(Spilled { text, offsets: OnceCell::new() }) };
+        unsafe {
+            made.trailer().cast::<Spilled>().write(Spilled {
+                text,
+                offsets: OnceCell::new(),
+            })
+        };
         made
     }
 
@@ -160,8 +195,16 @@ impl Str {
     #[inline(always)]
     unsafe fn filled(size: usize, length: usize, fill: impl FnOnce(*mut u8)) -> Ref<Self> {
         let extent = size << 8 | size.max(1).next_multiple_of(8);
-        let made =
-            Ref::allocate(Self::SHAPE, 0, Self { summary: 0, start: std::ptr::null_mut(), extent, hash: Cell::new(0) });
+        let made = Ref::allocate(
+            Self::SHAPE,
+            0,
+            Self {
+                summary: 0,
+                start: std::ptr::null_mut(),
+                extent,
+                hash: Cell::new(0),
+            },
+        );
         fill(made.trailer());
         // SAFETY: nothing else refers to the new object.
         let text = unsafe { &mut *((made.address() + 8) as *mut Self) };
@@ -186,12 +229,19 @@ impl Str {
         if size == 1 {
             return Self::of_char(bytes.next().unwrap_or(0).into());
         } else if !fits_inline(size, size) {
-            return Self::spilling(Self::SHAPE, 0, size, String::from_utf8(bytes.collect()).expect("it is ASCII"))
-                .into();
+            return Self::spilling(
+                Self::SHAPE,
+                0,
+                size,
+                String::from_utf8(bytes.collect()).expect("it is ASCII"),
+            )
+            .into();
         }
         // SAFETY: it fits, and each byte is written.
         unsafe {
-            Self::filled(size, size, |place| (0..size).for_each(|at| place.add(at).write(bytes.next().unwrap_or(0))))
+            Self::filled(size, size, |place| {
+                (0..size).for_each(|at| place.add(at).write(bytes.next().unwrap_or(0)))
+            })
         }
         .into()
     }
@@ -202,10 +252,15 @@ impl Str {
         let (size, length) = (first.len() + second.len(), first.length() + second.length());
         if !fits_inline(size, length) {
             ensure_room(size)?;
-            return Ok(Self::spilling(Self::SHAPE, 0, length, [first.as_str(), second].concat()).into());
+            return Ok(
+                Self::spilling(Self::SHAPE, 0, length, [first.as_str(), second].concat()).into(),
+            );
         }
         // SAFETY: they fit, and are all that is written.
-        Ok(unsafe { Self::filled(size, length, |place| _ = put(put(place, first), second)) }.into())
+        Ok(
+            unsafe { Self::filled(size, length, |place| _ = put(put(place, first), second)) }
+                .into(),
+        )
     }
 
     pub fn concatenate(pieces: &[Value]) -> PyResult {
@@ -218,13 +273,25 @@ impl Str {
         let pieces = pieces.iter().filter_map(Value::downcast::<Self>);
         let (count, size, length) = pieces
             .clone()
-            .fold((0usize, 0, 0), |(count, size, length), it| (count + 1, size + it.len(), length + it.length()));
+            .fold((0usize, 0, 0), |(count, size, length), it| {
+                (count + 1, size + it.len(), length + it.length())
+            });
         let gaps = count.saturating_sub(1);
-        let (size, length) = (size + gaps * separator.len(), length + gaps * count_characters(separator));
+        let (size, length) = (
+            size + gaps * separator.len(),
+            length + gaps * count_characters(separator),
+        );
         // SAFETY: the place has room for `size` bytes, which is what these add up to.
         let fill = |mut place: *mut u8| unsafe {
             for (index, piece) in pieces.enumerate() {
-                place = put(if index > 0 { put(place, separator) } else { place }, piece);
+                place = put(
+                    if index > 0 {
+                        put(place, separator)
+                    } else {
+                        place
+                    },
+                    piece,
+                );
             }
         };
         if fits_inline(size, length) {
@@ -274,7 +341,8 @@ impl Str {
 
     #[inline(always)]
     pub fn equals(&self, other: &Self) -> bool {
-        self.summary == other.summary && (std::ptr::eq(self, other) || same_bytes(self.as_bytes(), other.as_bytes()))
+        self.summary == other.summary
+            && (std::ptr::eq(self, other) || same_bytes(self.as_bytes(), other.as_bytes()))
     }
 
     #[inline(always)]
@@ -285,7 +353,9 @@ impl Str {
     #[inline(always)]
     pub fn as_str(&self) -> &str {
         // SAFETY: these describe UTF-8 that this object owns.
-        unsafe { str::from_utf8_unchecked(std::slice::from_raw_parts(self.start, self.extent >> 8)) }
+        unsafe {
+            str::from_utf8_unchecked(std::slice::from_raw_parts(self.start, self.extent >> 8))
+        }
     }
 
     /// In characters.
@@ -305,24 +375,44 @@ impl Str {
     /// The byte offset of the character at `index`, which may be the length.
     #[inline]
     pub fn offset(&self, index: usize) -> usize {
-        if self.is_narrow() || index == 0 { index } else { self.wide_offset(index) }
+        if self.is_narrow() || index == 0 {
+            index
+        } else {
+            self.wide_offset(index)
+        }
     }
 
     fn wide_offset(&self, index: usize) -> usize {
         if index == self.length() {
             return self.len();
         }
-        let (start, steps) = self.offsets().map_or((0, index), |offsets| (offsets[index / STRIDE], index % STRIDE));
-        if self.as_bytes()[start..].first_chunk::<STRIDE>().is_some_and(|chunk| chunk.is_ascii()) && steps <= STRIDE {
+        let (start, steps) = self.offsets().map_or((0, index), |offsets| {
+            (offsets[index / STRIDE], index % STRIDE)
+        });
+        if self.as_bytes()[start..]
+            .first_chunk::<STRIDE>()
+            .is_some_and(|chunk| chunk.is_ascii())
+            && steps <= STRIDE
+        {
             return start + steps;
         }
-        start + self[start..].chars().take(steps).map(char::len_utf8).sum::<usize>()
+        start
+            + self[start..]
+                .chars()
+                .take(steps)
+                .map(char::len_utf8)
+                .sum::<usize>()
     }
 
     fn offsets(&self) -> Option<&[usize]> {
         // SAFETY: it is part of this object.
         let offsets = unsafe { &(*self.spilled()?).offsets };
-        Some(offsets.get_or_init(|| self.char_indices().step_by(STRIDE).map(|(at, _)| at).collect()))
+        Some(offsets.get_or_init(|| {
+            self.char_indices()
+                .step_by(STRIDE)
+                .map(|(at, _)| at)
+                .collect()
+        }))
     }
 
     /// The inverse of [`Self::offset`].
@@ -338,13 +428,21 @@ impl Str {
 
     #[inline]
     pub fn char_at(&self, index: usize) -> char {
-        self[self.offset(index)..].chars().next().expect("the index is in range")
+        self[self.offset(index)..]
+            .chars()
+            .next()
+            .expect("the index is in range")
     }
 
     /// `target += suffix`, in place, if nothing else can see the string and it can grow.
     pub(crate) fn append_in_place(target: &mut Value, suffix: &Self) -> bool {
-        let Some(string) = target.unique::<Self>() else { return false };
-        let (size, length) = (string.len() + suffix.len(), string.length() + suffix.length());
+        let Some(string) = target.unique::<Self>() else {
+            return false;
+        };
+        let (size, length) = (
+            string.len() + suffix.len(),
+            string.length() + suffix.length(),
+        );
         match string.spilled() {
             Some(spilled) => {
                 // SAFETY: it is part of the object, which is ours alone.

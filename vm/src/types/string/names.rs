@@ -31,12 +31,18 @@ impl Str {
     }
 
     fn intern_hashed(text: &str, hash: u64) -> Name {
-        let known =
-            INTERNED.borrow().find(spread(hash), |name| super::same_bytes(name.as_bytes(), text.as_bytes())).copied();
+        let known = INTERNED
+            .borrow()
+            .find(spread(hash), |name| {
+                super::same_bytes(name.as_bytes(), text.as_bytes())
+            })
+            .copied();
         known.unwrap_or_else(|| {
             let name = Self::new(text).leak();
             name.hash.set(hash);
-            INTERNED.borrow_mut().insert_unique(spread(hash), name, |name| spread(name.hash()));
+            INTERNED
+                .borrow_mut()
+                .insert_unique(spread(hash), name, |name| spread(name.hash()));
             name
         })
     }
@@ -44,13 +50,17 @@ impl Str {
     /// As `intern`, but quick for a string that was asked about lately.
     #[inline]
     pub fn intern_object(text: &Self) -> Name {
-        static RECENT: Global<[Cell<Option<Name>>; 256]> = Global::new([const { Cell::new(None) }; 256]);
+        static RECENT: Global<[Cell<Option<Name>>; 256]> =
+            Global::new([const { Cell::new(None) }; 256]);
         let recent = &RECENT[text.hash() as usize % RECENT.len()];
-        recent.get().filter(|name| name.equals(text)).unwrap_or_else(|| {
-            let name = Self::intern_hashed(text, text.hash());
-            recent.set(Some(name));
-            name
-        })
+        recent
+            .get()
+            .filter(|name| name.equals(text))
+            .unwrap_or_else(|| {
+                let name = Self::intern_hashed(text, text.hash());
+                recent.set(Some(name));
+                name
+            })
     }
 
     /// The shared strings of one ASCII character.

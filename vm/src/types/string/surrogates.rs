@@ -6,7 +6,11 @@ const SURROGATE_SHIFT: u32 = 0xD_0000;
 
 #[inline]
 pub fn to_char(point: u32) -> Option<char> {
-    char::from_u32(if (0xD800..0xE000).contains(&point) { point + SURROGATE_SHIFT } else { point })
+    char::from_u32(if (0xD800..0xE000).contains(&point) {
+        point + SURROGATE_SHIFT
+    } else {
+        point
+    })
 }
 
 #[inline]
