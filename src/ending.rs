@@ -1,9 +1,9 @@
 //! What happens between the end of the program and the end of the process.
 
 use minipy_explain::Session;
+use minipy_vm::heap::stress::Stress;
 use minipy_vm::prelude::*;
-use minipy_vm::stress::Stress;
-use minipy_vm::{import, memory, poll, report, signals, stream};
+use minipy_vm::{heap, import, runtime::poll, runtime::report, runtime::signals, runtime::stream};
 
 /// CPython's status when standard output cannot be flushed at the end.
 const OUTPUT_LOST: i32 = 120;
@@ -26,7 +26,7 @@ pub fn finish(
         (intern!("atexit"), intern!("_run_exitfuncs")),
     ] {
         if let Some(Err(error)) = import::loaded(thread, module)
-            .map(|module| ops::call_method(thread, &module, function, &[]))
+            .map(|module| protocol::call_method(thread, &module, function, &[]))
         {
             report::unraisable(
                 thread,
@@ -65,7 +65,7 @@ pub fn finish(
 
 /// The exit status, unless the stress mode that checks counts finds a fault.
 pub fn audited(thread: &mut Thread, status: i32) -> i32 {
-    let Some(Err(faults)) = Stress::COUNTS.is_on().then(|| memory::audit(thread)) else {
+    let Some(Err(faults)) = Stress::COUNTS.is_on().then(|| heap::audit(thread)) else {
         return status;
     };
     eprintln!("minipy: internal error: {faults}");
@@ -77,11 +77,11 @@ fn exit_status(thread: &mut Thread, error: &PyErr) -> i32 {
         report::uncaught(thread, error);
         return 1;
     }
-    match ops::get_attr(thread, error.0.as_value(), intern!("code")).unwrap_or_default() {
+    match protocol::get_attr(thread, error.0.as_value(), intern!("code")).unwrap_or_default() {
         code if code.is_none() => 0,
         code if code.as_int().is_some() => code.as_i64().map_or(-1, |status| status as i32),
         message => {
-            let text = ops::str(thread, &message)
+            let text = protocol::str(thread, &message)
                 .map(|text| format!("{text}\n"))
                 .unwrap_or_default();
             _ = stream::current(thread, intern!("stderr"))

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use minipy_vm::builtins::MAX_DIGITS;
 use minipy_vm::codec::{from_os, to_os};
-use minipy_vm::{import, ops};
+use minipy_vm::{import, protocol};
 
 use crate::cli::{Invocation, Program, TIER2_OPTIONS};
 
@@ -64,7 +64,7 @@ pub fn read(invocation: &mut Invocation) -> Result<(), String> {
         .variable("PYTHONHASHSEED")
         .filter(|seed| seed != "random")
     {
-        ops::seed_hashes(seed.parse().or(Err(
+        protocol::seed_hashes(seed.parse().or(Err(
             "PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]",
         ))?);
     }

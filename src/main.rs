@@ -14,12 +14,12 @@ use cli::{Invocation, Request, Tier2Mode};
 use minipy_explain::Session;
 use minipy_tier2::Backend;
 use minipy_vm::codec::from_os;
+use minipy_vm::heap::stress::Stress;
 use minipy_vm::prelude::*;
-use minipy_vm::stress::Stress;
-use minipy_vm::{import, memory};
+use minipy_vm::{heap, import};
 
 #[global_allocator]
-static ALLOCATOR: memory::Allocator = memory::Allocator;
+static ALLOCATOR: heap::Allocator = heap::Allocator;
 
 const USAGE_ERROR: i32 = 2;
 

@@ -6,9 +6,9 @@ use std::path::Path;
 use minipy_compiler::bytecode;
 use minipy_explain::Session;
 use minipy_vm::codec::from_os;
-use minipy_vm::eval::Unit;
+use minipy_vm::interp::Unit;
 use minipy_vm::prelude::*;
-use minipy_vm::{import, report};
+use minipy_vm::{import, runtime::report};
 
 use crate::cli::{Invocation, Program};
 use crate::environment::absolute;
@@ -123,7 +123,7 @@ fn keep_for_tracebacks(thread: &mut Thread, code: Value, text: Value) -> PyResul
         .map(drop);
     }
     let sys = import::import_module(thread, "sys")?;
-    ops::set_attr(
+    protocol::set_attr(
         thread,
         &sys,
         intern!("_command"),
@@ -145,9 +145,9 @@ fn is_archive(bytes: &[u8]) -> bool {
 fn run_application(thread: &mut Thread, invocation: &Invocation, location: &Path) -> PyResult<()> {
     let path = Value::from(import::sys_attribute(thread, intern!("path")));
     if !invocation.has("PI") {
-        ops::call_method(thread, &path, intern!("pop"), &[0.into()])?;
+        protocol::call_method(thread, &path, intern!("pop"), &[0.into()])?;
     }
-    ops::call_method(
+    protocol::call_method(
         thread,
         &path,
         intern!("insert"),

@@ -29,11 +29,11 @@ pub fn activate(thread: &mut Thread, prefix: &Path) -> PyResult<()> {
         Value::from(from_os(packages.as_os_str())),
     );
     for name in [intern!("prefix"), intern!("exec_prefix")] {
-        ops::set_attr(thread, &sys, name, Some(from_os(prefix.as_os_str()).into()))?;
+        protocol::set_attr(thread, &sys, name, Some(from_os(prefix.as_os_str()).into()))?;
     }
     // The library comes first, so that an old backport of one of its modules is not taken for it.
-    let path = ops::get_attr(thread, &sys, intern!("path"))?;
-    ops::call_method(
+    let path = protocol::get_attr(thread, &sys, intern!("path"))?;
+    protocol::call_method(
         thread,
         &path,
         intern!("extend"),

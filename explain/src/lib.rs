@@ -32,8 +32,8 @@ use std::time::Instant;
 use minipy_compiler::bytecode::Code;
 use minipy_tier2::observer::{Compilation, OBSERVER, Observer};
 use minipy_vm::Thread;
-use minipy_vm::eval::Frame;
-use minipy_vm::profiling::{PROFILER, Profiler};
+use minipy_vm::interp::Frame;
+use minipy_vm::runtime::profiling::{PROFILER, Profiler};
 use perf_map::PerfMap;
 
 /// Where the report goes.

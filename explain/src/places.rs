@@ -5,8 +5,8 @@ use std::ops::{Index, RangeInclusive};
 use std::rc::Rc;
 
 use minipy_compiler::bytecode::{Body, Code, Constant, Instr, Position};
-use minipy_vm::eval::{Frame, Quick, Unit};
 use minipy_vm::import::LIBRARY_FOLDER;
+use minipy_vm::interp::{Frame, Quick, Unit};
 use minipy_vm::{Ref, Thread};
 
 /// Frames that are searched for the user's own code.

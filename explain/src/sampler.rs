@@ -14,8 +14,8 @@ use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 use std::time::Duration;
 
 use minipy_vm::Thread;
-use minipy_vm::poll::{self, Request};
-use minipy_vm::profiling::{self, Chore};
+use minipy_vm::runtime::poll::{self, Request};
+use minipy_vm::runtime::profiling::{self, Chore};
 
 /// The kernel looks at such timers only on its own ticks, and says how many periods have passed.
 pub const PERIOD: Duration = Duration::from_millis(1);

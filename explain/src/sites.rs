@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use minipy_compiler::bytecode::{Access, Instr, Reg};
-use minipy_vm::eval::Frame;
+use minipy_vm::interp::Frame;
 use minipy_vm::prelude::*;
 
 use crate::places::Place;

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 
 use minipy_vm::prelude::*;
-use minipy_vm::threads::Unlocked;
+use minipy_vm::runtime::lock::Unlocked;
 use minipy_vm::{Late, import};
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
@@ -29,11 +29,11 @@ impl Console<'_, '_> {
             let answer =
                 import::call_internal(thread, "repl", &[function], Args::new(argument.as_slice()));
             let texts = answer.and_then(|answer| match answer.exact::<List>() {
-                Some(_) => ops::collect(thread, &answer),
+                Some(_) => protocol::collect(thread, &answer),
                 None => Ok(answer.given().cloned().into_iter().collect()),
             });
             texts
-                .map(|texts| texts.iter().map(ops::plain_str).collect())
+                .map(|texts| texts.iter().map(protocol::plain_str).collect())
                 .map_err(|error| _ = RAISED.replace(Some(error)))
                 .ok()
         })

@@ -65,7 +65,7 @@ pub fn install(thread: &mut Thread, settings: &Settings) -> PyResult<()> {
     #[expect(unsafe_code, reason = "only this crate knows where the bytes are")]
     // SAFETY: `include_bytes!` puts them in a read-only part of the executable.
     unsafe {
-        minipy_vm::memory::unmap_as_heap_grows(CODES);
+        minipy_vm::heap::unmap_as_heap_grows(CODES);
     }
     for def in io::console::Console::NATIVES {
         minipy_vm::builtins::namespace().set_str(
@@ -83,8 +83,8 @@ pub fn install(thread: &mut Thread, settings: &Settings) -> PyResult<()> {
     // `_io` takes it from here, since a program may have replaced the built-in one.
     sys.set_str(thread, intern!("_open"), open);
     let interrupt = Native::function(&runtime::Interrupt::NATIVES[0], "_signal");
-    if minipy_vm::signals::handler(libc::SIGINT).as_i64() == Some(0) {
-        minipy_vm::signals::set_handler(libc::SIGINT, interrupt.into())?;
+    if minipy_vm::runtime::signals::handler(libc::SIGINT).as_i64() == Some(0) {
+        minipy_vm::runtime::signals::set_handler(libc::SIGINT, interrupt.into())?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-use minipy_vm::memory::{self, cells};
+use minipy_vm::heap::{self, cells};
 use minipy_vm::prelude::*;
 
 pub use crate::runtime::step;
@@ -61,7 +61,7 @@ pub struct Unboxed {
 /// `bits` are those of a live value.
 pub unsafe extern "C" fn unbox_word<const WORD: u32, const WORDS: u32>(bits: u64) -> Unboxed {
     // SAFETY: the caller's promise.
-    let int = ops::number::double_word(&*unsafe { Value::view(bits) })
+    let int = protocol::number::double_word(&*unsafe { Value::view(bits) })
         .filter(|int| int.leading_zeros() >= 128 - 64 * WORDS);
     Unboxed {
         word: (int.unwrap_or(0) >> (64 * WORD)) as u64,
@@ -76,4 +76,4 @@ pub extern "C" fn allocate(size: usize) -> usize {
 
 /// # Safety
 /// The object's count has just reached zero.
-pub const DESTROY: unsafe extern "C" fn(NonNull<minipy_vm::object::Header>) = memory::destroy;
+pub const DESTROY: unsafe extern "C" fn(NonNull<minipy_vm::heap::Header>) = heap::destroy;

@@ -3,8 +3,8 @@
 
 use std::cell::RefCell;
 
-use minipy_vm::eval::Quick;
-use minipy_vm::ops::number::double_word;
+use minipy_vm::interp::Quick;
+use minipy_vm::protocol::number::double_word;
 use minipy_vm::{Thread, Value};
 
 use crate::helpers::{self, Leaf};
@@ -210,7 +210,7 @@ unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Option<i64> {
             Op::BoxFloat => helpers::box_float(a as u64) as i64,
             Op::BoxBool => Value::from(a != 0).bits() as i64,
             Op::CarryObj | Op::CarryInt | Op::CarryFloat => a,
-            Op::Poll => return (!minipy_vm::poll::is_pending()).then_some(0),
+            Op::Poll => return (!minipy_vm::runtime::poll::is_pending()).then_some(0),
             Op::LoadObj | Op::LoadInt | Op::LoadFrame | Op::LoadVolatile => field.read(),
             Op::LoadPacked | Op::LoadDouble => {
                 let (mut bytes, unused) = ([0; 8], 64 - 8 * size);

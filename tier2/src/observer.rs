@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use minipy_vm::Global;
-use minipy_vm::eval::Frame;
+use minipy_vm::interp::Frame;
 
 use crate::ir::Trace;
 use crate::{ExitLink, MachineCode};

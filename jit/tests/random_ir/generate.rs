@@ -4,9 +4,9 @@
 use fastrand::Rng;
 use minipy_tier2::helpers::Leaf;
 use minipy_tier2::ir::{Cond, Op, Region, Trace, Val};
-use minipy_vm::object::shapes;
+use minipy_vm::heap::word::PAYLOAD_OFFSET;
 use minipy_vm::prelude::*;
-use minipy_vm::word::PAYLOAD_OFFSET;
+use minipy_vm::runtime::shapes;
 
 use crate::model::{REGISTERS, TestFrame, angle, new_cell};
 

@@ -13,8 +13,8 @@ use minipy_jit::X86Backend;
 use minipy_tier2::ir::{Exit, Ins, Op, Trace, Val};
 use minipy_tier2::optimize::{insert_counts, optimize};
 use minipy_tier2::{Backend, Entry, ExitLink, Interpreter, Passes, Stop};
-use minipy_vm::eval::{Frame, Quick};
-use minipy_vm::{Thread, memory};
+use minipy_vm::interp::{Frame, Quick};
+use minipy_vm::{Thread, heap};
 
 /// A bytecode instruction without a trace. Jumping to it stops the run.
 static NOWHERE: [usize; size_of::<Quick>() / 8] = [0; _];
@@ -134,8 +134,8 @@ impl Run<'_> {
 }
 
 fn live_objects(thread: &mut Thread) -> usize {
-    memory::collect(thread);
-    memory::objects(|_| true).len()
+    heap::collect(thread);
+    heap::objects(|_| true).len()
 }
 
 /// Gives the share of the work that traces did.

@@ -5,9 +5,9 @@ use std::fmt::Write;
 
 use minipy_tier2::helpers::Leaf;
 use minipy_tier2::ir::{Cond, Ins, Op, Trace};
-use minipy_vm::eval::Frame;
-use minipy_vm::ops::number::double_word;
+use minipy_vm::interp::Frame;
 use minipy_vm::prelude::*;
+use minipy_vm::protocol::number::double_word;
 
 pub const REGISTERS: usize = 48;
 
@@ -93,7 +93,7 @@ impl TestFrame {
 
     /// Everything that the registers reach, with the identities and counts of the mutable objects.
     pub fn describe(&self, thread: &mut Thread) -> String {
-        minipy_vm::memory::collect(thread);
+        minipy_vm::heap::collect(thread);
         let (mut text, mut seen) = (String::new(), Vec::new());
         for (number, register) in self.registers.iter().enumerate() {
             _ = write!(text, "\nr{number} =");
@@ -118,7 +118,7 @@ impl TestFrame {
                         )
                     }
                     _ if let Some(float) = value.exact_float() => write!(text, " {float:?}"),
-                    _ => write!(text, " {}", ops::repr(thread, &value).ok().unwrap()),
+                    _ => write!(text, " {}", protocol::repr(thread, &value).ok().unwrap()),
                 };
             }
         }

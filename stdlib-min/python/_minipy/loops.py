@@ -1,4 +1,4 @@
-"""The loops of the natives that call a function for each item. See `eval::callback_loop`."""
+"""The loops of the natives that call a function for each item. See `interp::callback_loop`."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -111,8 +111,8 @@ impl Conversions {
         options: &[Value],
         keywords: Keywords,
     ) -> PyResult<Vec<u8>> {
-        let hex = ops::get_attr(thread, &data.into_owned().into(), intern!("hex"))?;
-        Ok(ops::plain_str(&keywords.call(thread, &hex, options)?).into())
+        let hex = protocol::get_attr(thread, &data.into_owned().into(), intern!("hex"))?;
+        Ok(protocol::plain_str(&keywords.call(thread, &hex, options)?).into())
     }
 
     fn unhexlify(text: Ascii) -> PyResult<Vec<u8>> {

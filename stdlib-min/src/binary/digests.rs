@@ -60,7 +60,7 @@ impl Hash {
 
     #[leaf]
     fn hexdigest(&self, thread: &mut Thread, #[named] length: Option<i64>) -> PyResult {
-        ops::call_method(
+        protocol::call_method(
             thread,
             &self.digest(thread, length)?.into(),
             intern!("hex"),

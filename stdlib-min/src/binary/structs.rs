@@ -172,7 +172,9 @@ impl Layout {
                 b'e' | b'f' | b'd' => error("required argument is not a float"),
                 b'c' => error(failure.0.carried()),
                 b'?' => failure,
-                _ if !ops::has_index(thread, value) => error("required argument is not an integer"),
+                _ if !protocol::has_index(thread, value) => {
+                    error("required argument is not an integer")
+                }
                 _ if failure.is(Exc::OverflowError) => error(failure.0.carried()),
                 _ => failure,
             })?;
@@ -181,7 +183,7 @@ impl Layout {
                 .unpack(&item)?
                 .as_float()
                 .is_some_and(f64::is_infinite)
-            && ops::real(thread, value)?.is_finite()
+            && protocol::real(thread, value)?.is_finite()
         {
             raise!(
                 OverflowError,
@@ -264,7 +266,7 @@ impl Layout {
                 self.size
             )));
         }
-        ops::iter(
+        protocol::iter(
             thread,
             &bytes
                 .chunks(self.size)

@@ -7,7 +7,7 @@ pub fn module() -> Namespace {
 }
 
 fn rank(thread: &mut Thread, item: Value, key: Option<&Value>) -> PyResult {
-    key.map_or(Ok(item.clone()), |key| ops::call(thread, key, &[item]))
+    key.map_or(Ok(item.clone()), |key| protocol::call(thread, key, &[item]))
 }
 
 fn search(
@@ -23,17 +23,17 @@ fn search(
         raise!(ValueError, "lo must be non-negative")
     };
     let mut high = high.filter(|&high| high != -1).map_or_else(
-        || ops::length(thread, items).map(|length| length as i64),
+        || protocol::length(thread, items).map(|length| length as i64),
         Ok,
     )?;
     while low < high {
         let middle = low.midpoint(high);
-        let item = ops::get_item(thread, items, &middle.into())
+        let item = protocol::get_item(thread, items, &middle.into())
             .and_then(|item| rank(thread, item, key))?;
         let is_after = if is_right {
-            !ops::holds(thread, CompareOp::Lt, wanted, &item)?
+            !protocol::holds(thread, CompareOp::Lt, wanted, &item)?
         } else {
-            ops::holds(thread, CompareOp::Lt, &item, wanted)?
+            protocol::holds(thread, CompareOp::Lt, &item, wanted)?
         };
         (low, high) = if is_after {
             (middle + 1, high)
@@ -58,7 +58,7 @@ macro_rules! sides {
             #[named]
             fn $insert(thread: &mut Thread, a: &Value, x: &Value, lo: Option<i64>, hi: Maybe<i64>, #[keyword] key: Maybe<&Value>) -> PyResult<()> {
                 let place = rank(thread, x.clone(), key).and_then(|wanted| search(thread, a, &wanted, lo, hi, key, $is_right))?;
-                ops::call_method(thread, a, intern!("insert"), &[place.into(), x.clone()]).map(drop)
+                protocol::call_method(thread, a, intern!("insert"), &[place.into(), x.clone()]).map(drop)
             }
         )*}
     };

@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 
 use minipy_vm::Global;
-use minipy_vm::object::ClassRef;
 use minipy_vm::prelude::*;
+use minipy_vm::runtime::ClassRef;
 
 pub fn class() -> ClassRef {
     static MADE: Global<OnceCell<ClassRef>> = Global::new(OnceCell::new());
@@ -26,7 +26,7 @@ fn factory(this: &Obj<Dict>) -> PyResult<&Slot> {
 }
 
 fn like(thread: &mut Thread, this: &Obj<Dict>, contents: Value) -> PyResult {
-    ops::call(
+    protocol::call(
         thread,
         &this.view().class().view(),
         &[factory(this)?.get().filled().into(), contents],
@@ -59,7 +59,7 @@ impl DefaultDict {
         items: Option<&Value>,
         keywords: Keywords,
     ) -> PyResult<()> {
-        if default_factory.is_some_and(|given| !ops::is_callable(thread, given)) {
+        if default_factory.is_some_and(|given| !protocol::is_callable(thread, given)) {
             raise!(TypeError, "first argument must be callable or None");
         }
         factory(this)?.set(default_factory.cloned().unwrap_or(Value::EMPTY));
@@ -79,11 +79,11 @@ impl DefaultDict {
         if make.exact::<Class>().is_none() {
             thread.leave_leaf()?;
         }
-        let value = ops::call(thread, &make, &[])?;
+        let value = protocol::call(thread, &make, &[])?;
         if this.view().class().is_built_in {
             this.set(thread, key, value.clone())
         } else {
-            ops::set_item(thread, &this.view(), key, Some(value.clone()))
+            protocol::set_item(thread, &this.view(), key, Some(value.clone()))
         }
         .map(|()| value)
     }
@@ -102,8 +102,8 @@ impl DefaultDict {
     }
 
     fn __reduce__(thread: &mut Thread, this: &Obj<Dict>) -> PyResult<Ref<Tuple>> {
-        let items = ops::call_method(thread, &this.view(), intern!("items"), &[])
-            .and_then(|items| ops::iter(thread, &items))?;
+        let items = protocol::call_method(thread, &this.view(), intern!("items"), &[])
+            .and_then(|items| protocol::iter(thread, &items))?;
         let args = Tuple::new(Vec::from_iter(factory(this)?.get().filled()));
         Ok(Tuple::new([
             this.view().class().into(),
@@ -121,9 +121,9 @@ impl DefaultDict {
                 .lookup(thread, intern!("__repr__"))
                 .unwrap_or_default(),
         );
-        let items = ops::plain_str(&ops::call(thread, &plain, &[this.into()])?);
-        let make = ops::container_repr(thread, &make, ["", ""], |thread| {
-            Ok(ops::repr(thread, &make)?.to_string())
+        let items = protocol::plain_str(&protocol::call(thread, &plain, &[this.into()])?);
+        let make = protocol::container_repr(thread, &make, ["", ""], |thread| {
+            Ok(protocol::repr(thread, &make)?.to_string())
         })?;
         Ok(format!("{}({make}, {items})", this.view().class().name()))
     }

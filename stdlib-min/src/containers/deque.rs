@@ -85,7 +85,7 @@ impl Deque {
     }
 
     fn position(&self, thread: &Thread, index: i64) -> PyResult<usize> {
-        ops::position(index, self.__len__(thread))
+        protocol::position(index, self.__len__(thread))
             .ok_or_else(|| Exc::IndexError.error("deque index out of range"))
     }
 
@@ -109,7 +109,7 @@ impl Deque {
     ) -> PyResult<Option<usize>> {
         let version = self.version.get();
         for index in range.start..range.end.min(self.__len__(thread)) {
-            let is_found = ops::equal(thread, &self.items.get(thread)[index].clone(), item)?;
+            let is_found = protocol::equal(thread, &self.items.get(thread)[index].clone(), item)?;
             if self.version.get() != version {
                 raise!(RuntimeError, "deque mutated during iteration");
             } else if is_found {
@@ -123,7 +123,7 @@ impl Deque {
         other
             .downcast::<Self>()
             .map_or(Ok(Value::NOT_IMPLEMENTED), |other| {
-                ops::compare(thread, op, &self.as_list(thread), &other.as_list(thread))
+                protocol::compare(thread, op, &self.as_list(thread), &other.as_list(thread))
             })
     }
 }
@@ -149,7 +149,7 @@ impl Deque {
         );
         self.clear(thread);
         iterable.map_or(Ok(()), |items| {
-            ops::for_each(thread, items, |thread, item| self.append(thread, &item))
+            protocol::for_each(thread, items, |thread, item| self.append(thread, &item))
         })
     }
 
@@ -185,13 +185,13 @@ impl Deque {
     }
     #[leaf]
     fn extend(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
-        ops::collect(thread, items)?
+        protocol::collect(thread, items)?
             .iter()
             .try_for_each(|item| self.append(thread, item))
     }
     #[leaf]
     fn extendleft(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
-        ops::collect(thread, items)?
+        protocol::collect(thread, items)?
             .iter()
             .try_for_each(|item| self.appendleft(thread, item))
     }
@@ -257,7 +257,7 @@ impl Deque {
     }
 
     fn copy(thread: &mut Thread, this: &Obj<Self>) -> PyResult {
-        ops::call(
+        protocol::call(
             thread,
             &this.view().class().view(),
             &[this.into(), this.maxlen().into()][..1 + usize::from(this.maxlen().is_some())],
@@ -273,16 +273,16 @@ impl Deque {
             );
         }
         Self::copy(thread, this)
-            .and_then(|copy| ops::binary(thread, BinaryOp::Add, true, &copy, other))
+            .and_then(|copy| protocol::binary(thread, BinaryOp::Add, true, &copy, other))
     }
 
     fn __mul__(thread: &mut Thread, this: &Obj<Self>, times: i64) -> PyResult {
         Self::copy(thread, this)
-            .and_then(|copy| ops::binary(thread, BinaryOp::Mul, true, &copy, &times.into()))
+            .and_then(|copy| protocol::binary(thread, BinaryOp::Mul, true, &copy, &times.into()))
     }
 
     fn __imul__(thread: &mut Thread, this: &Obj<Self>, times: i64) -> PyResult {
-        let items = ops::binary(
+        let items = protocol::binary(
             thread,
             BinaryOp::Mul,
             false,
@@ -312,7 +312,7 @@ impl Deque {
     ) -> PyResult<usize> {
         let [start, stop] = [start, stop].map(|bound| {
             bound
-                .map(|bound| ops::clamped_index(thread, bound))
+                .map(|bound| protocol::clamped_index(thread, bound))
                 .transpose()
         });
         let range = Bounds(start?, stop?, 1).within(self.__len__(thread));
@@ -346,8 +346,8 @@ impl Deque {
         Ok(Tuple::new([
             this.view().class().into(),
             args,
-            ops::call_method(thread, &this.view(), intern!("__getstate__"), &[])?,
-            ops::iter(thread, &this.view())?,
+            protocol::call_method(thread, &this.view(), intern!("__getstate__"), &[])?,
+            protocol::iter(thread, &this.view())?,
         ]))
     }
 
@@ -363,10 +363,10 @@ impl Deque {
                 .get()
                 .map(|limit| format!(", maxlen={limit}"))
                 .unwrap_or_default(),
-            ops::collect(thread, &this.view())?,
+            protocol::collect(thread, &this.view())?,
         );
-        let listed = ops::container_repr(thread, &this.view(), ["[", "]"], |thread| {
-            ops::join_reprs(thread, &items)
+        let listed = protocol::container_repr(thread, &this.view(), ["[", "]"], |thread| {
+            protocol::join_reprs(thread, &items)
         })?;
         Ok(if listed == "[...]" {
             listed

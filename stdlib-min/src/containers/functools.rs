@@ -1,6 +1,6 @@
 //! `_functools`. `partial` is the library's own, which tier 2 can see through.
 
-use minipy_vm::eval::callback_loop;
+use minipy_vm::interp::callback_loop;
 use minipy_vm::prelude::*;
 
 pub fn module() -> Namespace {
@@ -19,8 +19,8 @@ macro_rules! comparisons {
         #[natives]
         impl Key {
             $(fn $name(&self, thread: &mut Thread, other: &Self) -> PyResult {
-                let order = ops::call(thread, &self.0, &[self.obj()?, other.obj()?])?;
-                ops::compare(thread, CompareOp::$op, &order, &0.into())
+                let order = protocol::call(thread, &self.0, &[self.obj()?, other.obj()?])?;
+                protocol::compare(thread, CompareOp::$op, &order, &0.into())
             })*
 
             #[leaf] fn __call__(&self, #[named] obj: &Value) -> Ref<Self> { Ref::new(Self(self.0.clone(), Slot::new(obj.clone()))) }
@@ -45,9 +45,9 @@ impl Functions {
         iterable: &Value,
         #[named] initial: Option<&Value>,
     ) -> PyResult {
-        let items = ops::iter(thread, iterable)?;
+        let items = protocol::iter(thread, iterable)?;
         let Some(mut total) = initial.map_or_else(
-            || ops::next(thread, &items),
+            || protocol::next(thread, &items),
             |given| Ok(Some(given.clone())),
         )?
         else {
@@ -59,12 +59,12 @@ impl Functions {
         if items.class().next.is_some()
             && let Some(reduced) = callback_loop(thread, intern!("reduced"), function, &items)?
         {
-            return ops::call(thread, &reduced, &[function.clone(), items, total]);
+            return protocol::call(thread, &reduced, &[function.clone(), items, total]);
         }
-        while let Some(item) = ops::next(thread, &items)? {
-            total = ops::call(thread, function, &[total, item])?;
-            minipy_vm::poll::is_pending()
-                .then(|| minipy_vm::poll::service(thread))
+        while let Some(item) = protocol::next(thread, &items)? {
+            total = protocol::call(thread, function, &[total, item])?;
+            minipy_vm::runtime::poll::is_pending()
+                .then(|| minipy_vm::runtime::poll::service(thread))
                 .transpose()?;
         }
         Ok(total)

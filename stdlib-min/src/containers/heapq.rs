@@ -18,7 +18,7 @@ impl Heap<'_> {
     #[inline]
     fn outranks(self, thread: &mut Thread, a: &Value, b: &Value) -> PyResult<bool> {
         let (a, b) = if self.1 { (b, a) } else { (a, b) };
-        ops::holds(thread, CompareOp::Lt, a, b)
+        protocol::holds(thread, CompareOp::Lt, a, b)
     }
 
     #[inline]
@@ -65,7 +65,7 @@ impl Heap<'_> {
 
     #[inline(always)]
     fn plainly_outranks(self, a: &Value, b: &Value) -> Option<bool> {
-        ops::plain_order(a, b).map(|order| if self.1 { order.is_gt() } else { order.is_lt() })
+        protocol::plain_order(a, b).map(|order| if self.1 { order.is_gt() } else { order.is_lt() })
     }
 
     /// Where `raise` would leave an item that was added at the end, if finding out runs no Python code.

@@ -23,7 +23,7 @@ macro_rules! iterators {
                 }
                 thread.check_stack()?;
                 let mut step = self.0.try_borrow_mut().map_err(|_| Exc::ValueError.error("iterator already executing"))?;
-                ops::unless_stopped(step(thread))
+                protocol::unless_stopped(step(thread))
             }
         }
 
@@ -50,9 +50,9 @@ fn passes(thread: &mut Thread, test: &Value, item: &Value) -> PyResult<bool> {
     let verdict = if test.is_none() {
         item.clone()
     } else {
-        ops::call(thread, test, std::slice::from_ref(item))?
+        protocol::call(thread, test, std::slice::from_ref(item))?
     };
-    ops::truth(thread, &verdict)
+    protocol::truth(thread, &verdict)
 }
 
 /// The next item that `wanted` accepts.
@@ -62,7 +62,7 @@ fn seek(
     mut wanted: impl FnMut(&mut Thread, &Value) -> PyResult<bool>,
 ) -> Next {
     let mut last = None;
-    let found = ops::find(thread, source, |thread, item| {
+    let found = protocol::find(thread, source, |thread, item| {
         wanted(thread, last.insert(item))
     })?;
     Ok(last.filter(|_| found))
@@ -71,7 +71,7 @@ fn seek(
 fn count(value: i64, name: &str) -> PyResult<usize> {
     let count = usize::try_from(value)
         .map_err(|_| Exc::ValueError.error(format!("{name} must be non-negative")))?;
-    minipy_vm::memory::ensure_room(count.saturating_mul(size_of::<usize>())).map(|()| count)
+    minipy_vm::heap::ensure_room(count.saturating_mul(size_of::<usize>())).map(|()| count)
 }
 
 fn flatten(outer: Value) -> impl FnMut(&mut Thread) -> Next {
@@ -79,17 +79,17 @@ fn flatten(outer: Value) -> impl FnMut(&mut Thread) -> Next {
     move |thread| loop {
         if let Some(item) = inner
             .as_ref()
-            .map(|inner| ops::next(thread, inner))
+            .map(|inner| protocol::next(thread, inner))
             .transpose()?
             .flatten()
         {
             return Ok(Some(item));
         }
         thread.leave_leaf()?;
-        let Some(iterable) = ops::next(thread, &outer)? else {
+        let Some(iterable) = protocol::next(thread, &outer)? else {
             return Ok(None);
         };
-        inner = Some(ops::iter(thread, &iterable)?);
+        inner = Some(protocol::iter(thread, &iterable)?);
     }
 }
 
@@ -144,96 +144,96 @@ fn combine(pool: Vec<Value>, width: usize, gap: usize) -> impl FnMut(&mut Thread
 
 iterators! {
     Cycle "itertools.cycle"(thread, iterable: &Value) leaf {
-        let (mut source, mut seen) = (Some(ops::iter(thread, iterable)?), VecDeque::new());
+        let (mut source, mut seen) = (Some(protocol::iter(thread, iterable)?), VecDeque::new());
         move |thread| {
-            let fresh = source.as_ref().map(|source| ops::next(thread, source)).transpose()?.flatten();
+            let fresh = source.as_ref().map(|source| protocol::next(thread, source)).transpose()?.flatten();
             source.take_if(|_| fresh.is_none());
             Ok(fresh.or_else(|| seen.pop_front()).inspect(|item| seen.push_back(item.clone())))
         }
     };
-    Chain "itertools.chain"(thread, iterables: &[Value]) leaf { flatten(ops::iter(thread, &iterables.to_vec().into())?) }
+    Chain "itertools.chain"(thread, iterables: &[Value]) leaf { flatten(protocol::iter(thread, &iterables.to_vec().into())?) }
     with {
         #[classmethod]
         fn from_iterable(thread: &mut Thread, class: Subclass<Self>, iterables: &Value) -> PyResult<Ref<Self>> {
-            Ok(class.make(Self(boxed(flatten(ops::iter(thread, iterables)?)))))
+            Ok(class.make(Self(boxed(flatten(protocol::iter(thread, iterables)?)))))
         }
     };
     Accumulate "itertools.accumulate"(thread, #[named] iterable: &Value, #[named] func: Option<&Value>, #[keyword] initial: Option<&Value>) {
-        let (source, combine, mut total) = (ops::iter(thread, iterable)?, func.and_then(Value::given).cloned(), None::<Value>);
+        let (source, combine, mut total) = (protocol::iter(thread, iterable)?, func.and_then(Value::given).cloned(), None::<Value>);
         let mut initial = initial.and_then(Value::given).cloned();
         move |thread| {
-            let Some(item) = initial.take().map_or_else(|| ops::next(thread, &source), |first| Ok(Some(first)))? else { return Ok(None) };
+            let Some(item) = initial.take().map_or_else(|| protocol::next(thread, &source), |first| Ok(Some(first)))? else { return Ok(None) };
             total = Some(match (total.take(), &combine) {
                 (None, _) => item,
-                (Some(total), Some(combine)) => ops::call(thread, combine, &[total, item])?,
-                (Some(total), None) => ops::binary(thread, BinaryOp::Add, false, &total, &item)?,
+                (Some(total), Some(combine)) => protocol::call(thread, combine, &[total, item])?,
+                (Some(total), None) => protocol::binary(thread, BinaryOp::Add, false, &total, &item)?,
             });
             Ok(total.clone())
         }
     };
     Compress "itertools.compress"(thread, #[named] data: &Value, #[named] selectors: &Value) {
-        let (source, selectors) = (ops::iter(thread, data)?, ops::iter(thread, selectors)?);
+        let (source, selectors) = (protocol::iter(thread, data)?, protocol::iter(thread, selectors)?);
         move |thread| loop {
-            let Some(item) = ops::next(thread, &source)? else { return Ok(None) };
-            let Some(selector) = ops::next(thread, &selectors)? else { return Ok(None) };
-            if ops::truth(thread, &selector)? {
+            let Some(item) = protocol::next(thread, &source)? else { return Ok(None) };
+            let Some(selector) = protocol::next(thread, &selectors)? else { return Ok(None) };
+            if protocol::truth(thread, &selector)? {
                 return Ok(Some(item));
             }
         }
     };
     FilterFalse "itertools.filterfalse"(thread, test: &Value, iterable: &Value) {
-        let (test, source) = (test.clone(), ops::iter(thread, iterable)?);
+        let (test, source) = (test.clone(), protocol::iter(thread, iterable)?);
         move |thread| seek(thread, &source, |thread, item| Ok(!passes(thread, &test, item)?))
     };
     DropWhile "itertools.dropwhile"(thread, test: &Value, iterable: &Value) {
-        let (mut test, source) = (Some(test.clone()), ops::iter(thread, iterable)?);
+        let (mut test, source) = (Some(test.clone()), protocol::iter(thread, iterable)?);
         move |thread| {
             let test = test.take();
             seek(thread, &source, |thread, item| test.as_ref().map_or(Ok(true), |test| Ok(!passes(thread, test, item)?)))
         }
     };
     TakeWhile "itertools.takewhile"(thread, test: &Value, iterable: &Value) {
-        let (test, mut source) = (test.clone(), Some(ops::iter(thread, iterable)?));
+        let (test, mut source) = (test.clone(), Some(protocol::iter(thread, iterable)?));
         move |thread| {
-            let Some(item) = source.as_ref().map(|source| ops::next(thread, source)).transpose()?.flatten() else { return Ok(None) };
+            let Some(item) = source.as_ref().map(|source| protocol::next(thread, source)).transpose()?.flatten() else { return Ok(None) };
             let is_taken = passes(thread, &test, &item)?;
             source.take_if(|_| !is_taken);
             Ok(is_taken.then_some(item))
         }
     };
     StarMap "itertools.starmap"(thread, function: &Value, iterable: &Value) {
-        let (function, source) = (function.clone(), ops::iter(thread, iterable)?);
-        move |thread| ops::next(thread, &source)?.map(|args| ops::call_unpacking(thread, &function, &args, None)).transpose()
+        let (function, source) = (function.clone(), protocol::iter(thread, iterable)?);
+        move |thread| protocol::next(thread, &source)?.map(|args| protocol::call_unpacking(thread, &function, &args, None)).transpose()
     };
     ISlice "itertools.islice"(thread, iterable: &Value, first: &Value, second: Option<&Value>, step: Option<&Value>) leaf {
-        let [start, stop, step] = [second.and(Some(first)), second.or(Some(first)), step].map(|bound| bound.and_then(Value::given).map(|bound| ops::index(thread, bound).unwrap_or(-1)));
+        let [start, stop, step] = [second.and(Some(first)), second.or(Some(first)), step].map(|bound| bound.and_then(Value::given).map(|bound| protocol::index(thread, bound).unwrap_or(-1)));
         let (mut wanted, stop, step, mut position) = (start.unwrap_or(0), stop.unwrap_or(i64::MAX), step.unwrap_or(1), 0);
         if wanted < 0 || stop < 0 || step < 1 {
             raise!(ValueError, "Indices for islice() must be None or an integer: 0 <= x <= sys.maxsize.");
         }
-        let source = ops::iter(thread, iterable)?;
+        let source = protocol::iter(thread, iterable)?;
         move |thread| {
-            while position < wanted && ops::next(thread, &source)?.is_some() {
+            while position < wanted && protocol::next(thread, &source)?.is_some() {
                 position += 1;
             }
             if position != wanted || position >= stop {
                 return Ok(None);
             }
-            ops::next(thread, &source).inspect(|_| (position, wanted) = (position + 1, wanted.saturating_add(step).min(stop)))
+            protocol::next(thread, &source).inspect(|_| (position, wanted) = (position + 1, wanted.saturating_add(step).min(stop)))
         }
     };
     Pairwise "itertools.pairwise"(thread, iterable: &Value) {
-        let (source, mut previous) = (ops::iter(thread, iterable)?, None);
+        let (source, mut previous) = (protocol::iter(thread, iterable)?, None);
         move |thread| {
-            let Some(first) = previous.take().map_or_else(|| ops::next(thread, &source), |item| Ok(Some(item)))? else { return Ok(None) };
-            previous = ops::next(thread, &source)?;
+            let Some(first) = previous.take().map_or_else(|| protocol::next(thread, &source), |item| Ok(Some(item)))? else { return Ok(None) };
+            previous = protocol::next(thread, &source)?;
             Ok(previous.clone().map(|second| (first, second).into()))
         }
     };
     Batched "itertools.batched"(thread, #[named] iterable: &Value, #[named] n: i64, #[keyword] strict: Option<bool>) {
-        let source = if n < 1 { raise!(ValueError, "n must be at least one") } else { ops::iter(thread, iterable)? };
+        let source = if n < 1 { raise!(ValueError, "n must be at least one") } else { protocol::iter(thread, iterable)? };
         move |thread| {
-            let batch: Vec<_> = (0..n).map_while(|_| ops::next(thread, &source).transpose()).collect::<PyResult<_>>()?;
+            let batch: Vec<_> = (0..n).map_while(|_| protocol::next(thread, &source).transpose()).collect::<PyResult<_>>()?;
             if strict == Some(true) && (1..n).contains(&(batch.len() as i64)) {
                 raise!(ValueError, "batched(): incomplete batch");
             }
@@ -241,16 +241,16 @@ iterators! {
         }
     };
     ZipLongest "itertools.zip_longest"(thread, iterables: &[Value], #[keyword] fillvalue: Option<&Value>) {
-        let (sources, fill): (Vec<_>, Value) = (iterables.iter().map(|iterable| ops::iter(thread, iterable)).collect::<PyResult<_>>()?, fillvalue.cloned().into());
+        let (sources, fill): (Vec<_>, Value) = (iterables.iter().map(|iterable| protocol::iter(thread, iterable)).collect::<PyResult<_>>()?, fillvalue.cloned().into());
         let mut sources: Vec<_> = sources.into_iter().map(Some).collect();
         move |thread| {
-            let items: Vec<_> = sources.iter().map(|source| source.as_ref().map_or(Ok(None), |source| ops::next(thread, source))).collect::<PyResult<_>>()?;
+            let items: Vec<_> = sources.iter().map(|source| source.as_ref().map_or(Ok(None), |source| protocol::next(thread, source))).collect::<PyResult<_>>()?;
             sources.iter_mut().zip(&items).for_each(|(source, item)| drop(source.take_if(|_| item.is_none())));
             Ok(items.iter().any(Option::is_some).then(|| Tuple::new(items.into_iter().map(|item| item.unwrap_or(fill.clone()))).into()))
         }
     };
     GroupBy "itertools.groupby"(thread, #[named] iterable: &Value, #[named] key: Option<&Value>) {
-        let groups = Rc::new(Groups { source: ops::iter(thread, iterable)?, key: key.cloned().into(), ahead: RefCell::default(), number: 0.into() });
+        let groups = Rc::new(Groups { source: protocol::iter(thread, iterable)?, key: key.cloned().into(), ahead: RefCell::default(), number: 0.into() });
         let mut current: Option<Value> = None;
         move |thread| {
             while current.as_ref().map(|key| groups.next_with(thread, key)).transpose()?.flatten().is_some() {}
@@ -262,7 +262,7 @@ iterators! {
         }
     };
     Product "itertools.product"(thread, iterables: &[Value], #[keyword] repeat: Option<i64>) leaf {
-        let pools: Vec<_> = iterables.iter().map(|iterable| ops::collect(thread, iterable)).collect::<PyResult<_>>()?;
+        let pools: Vec<_> = iterables.iter().map(|iterable| protocol::collect(thread, iterable)).collect::<PyResult<_>>()?;
         let width = count(repeat.unwrap_or(1).saturating_mul(pools.len() as i64), "repeat")?;
         let pools: Vec<Rc<[Value]>> = pools.into_iter().map(Rc::from).collect();
         let pools: Vec<_> = pools.into_iter().cycle().take(width).collect();
@@ -277,8 +277,8 @@ iterators! {
         })
     };
     Permutations "itertools.permutations"(thread, #[named] iterable: &Value, #[named] r: Option<&Value>) leaf {
-        let pool = ops::collect(thread, iterable)?;
-        let width = r.and_then(Value::given).map_or(Ok(pool.len()), |r| count(ops::index(thread, r)?, "r"))?;
+        let pool = protocol::collect(thread, iterable)?;
+        let width = r.and_then(Value::given).map_or(Ok(pool.len()), |r| count(protocol::index(thread, r)?, "r"))?;
         selections((width <= pool.len()).then(|| (0..pool.len()).collect()), width, move |_, index| pool[index].clone(), move |indices| {
             // The next permutation in order, after skipping those that differ only in the unused tail.
             indices[width..].reverse();
@@ -288,8 +288,8 @@ iterators! {
             Some(())
         })
     };
-    Combinations "itertools.combinations"(thread, #[named] iterable: &Value, #[named] r: i64) leaf { combine(ops::collect(thread, iterable)?, count(r, "r")?, 1) };
-    Multisets "itertools.combinations_with_replacement"(thread, #[named] iterable: &Value, #[named] r: i64) leaf { combine(ops::collect(thread, iterable)?, count(r, "r")?, 0) };
+    Combinations "itertools.combinations"(thread, #[named] iterable: &Value, #[named] r: i64) leaf { combine(protocol::collect(thread, iterable)?, count(r, "r")?, 1) };
+    Multisets "itertools.combinations_with_replacement"(thread, #[named] iterable: &Value, #[named] r: i64) leaf { combine(protocol::collect(thread, iterable)?, count(r, "r")?, 0) };
 }
 
 /// What a `groupby` shares with its groups.
@@ -305,12 +305,12 @@ impl Groups {
     #[inline]
     fn read_ahead(&self, thread: &mut Thread) -> PyResult<()> {
         if self.ahead.borrow().is_none()
-            && let Some(item) = ops::next(thread, &self.source)?
+            && let Some(item) = protocol::next(thread, &self.source)?
         {
             let key = if self.key.is_none() {
                 item.clone()
             } else {
-                ops::call(thread, &self.key, std::slice::from_ref(&item))?
+                protocol::call(thread, &self.key, std::slice::from_ref(&item))?
             };
             self.ahead.replace(Some((key, item)));
         }
@@ -328,10 +328,10 @@ impl Groups {
             .ahead
             .borrow()
             .as_ref()
-            .map_or(Some(false), |(key, _)| ops::plainly_equal(wanted, key));
+            .map_or(Some(false), |(key, _)| protocol::plainly_equal(wanted, key));
         let ask = || {
             self.peek(thread)?
-                .map_or(Ok(false), |key| ops::equal(thread, wanted, &key))
+                .map_or(Ok(false), |key| protocol::equal(thread, wanted, &key))
         };
         let belongs = known.map_or_else(ask, Ok)?;
         Ok(self
@@ -362,7 +362,7 @@ class!(Link, "itertools._tee_dataobject", [0, 1]);
 
 impl Count {
     fn step(&self, thread: &mut Thread) -> Next {
-        ops::binary(thread, BinaryOp::Add, false, &self.0.get(), &self.1)
+        protocol::binary(thread, BinaryOp::Add, false, &self.0.get(), &self.1)
             .map(|after| Some(self.0.replace(after)))
     }
 }
@@ -377,7 +377,7 @@ impl Count {
         step: Option<&Value>,
     ) -> PyResult<Ref<Self>> {
         let is_number = |value: &Value| {
-            ops::has_index(thread, value)
+            protocol::has_index(thread, value)
                 || value.downcast::<Complex>().is_some()
                 || value.class().lookup(thread, intern!("__float__")).is_some()
         };
@@ -395,7 +395,7 @@ impl Count {
         Ok(format!(
             "{}({})",
             this.view().class().name(),
-            ops::join_reprs(thread, shown)?
+            protocol::join_reprs(thread, shown)?
         ))
     }
 }
@@ -434,7 +434,7 @@ impl Repeat {
         Ok(format!(
             "{}({})",
             this.view().class().name(),
-            ops::join_reprs(thread, &shown)?
+            protocol::join_reprs(thread, &shown)?
         ))
     }
 }
@@ -451,7 +451,7 @@ impl Tee {
             if link.2.replace(true) {
                 raise!(RuntimeError, "cannot re-enter the tee iterator");
             }
-            let item = ops::next(thread, &self.0);
+            let item = protocol::next(thread, &self.0);
             link.2.set(false);
             let Some(item) = item? else { return Ok(None) };
             link.0.set(item);
@@ -464,7 +464,7 @@ impl Tee {
 #[natives]
 impl Tee {
     fn __new__(thread: &mut Thread, _class: &Value, iterable: &Value) -> PyResult<Ref<Self>> {
-        let source = ops::iter(thread, iterable)?;
+        let source = protocol::iter(thread, iterable)?;
         Ok(source
             .downcast::<Self>()
             .map(|other| other.__copy__())

@@ -61,12 +61,12 @@ impl Cached {
         typed: bool,
         cache_info_type: &Value,
     ) -> PyResult<Ref<Self>> {
-        if !ops::is_callable(thread, user_function) {
+        if !protocol::is_callable(thread, user_function) {
             raise!(TypeError, "the first argument must be callable");
         }
         let limit = maxsize
             .given()
-            .map(|size| ops::index(thread, size))
+            .map(|size| protocol::index(thread, size))
             .transpose()?
             .map(|size| size.max(0) as usize);
         let (function, info_class, hits, misses) = (
@@ -121,7 +121,7 @@ impl Cached {
     }
 
     fn cache_info(&self, thread: &mut Thread) -> PyResult {
-        ops::call(
+        protocol::call(
             thread,
             &self.info_class,
             &[
@@ -140,7 +140,7 @@ impl Cached {
     }
 
     fn __reduce__(thread: &mut Thread, this: &Value) -> PyResult {
-        ops::get_attr(thread, this, intern!("__qualname__"))
+        protocol::get_attr(thread, this, intern!("__qualname__"))
     }
     fn __copy__(this: &Value) -> Value {
         this.clone()

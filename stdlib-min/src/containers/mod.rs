@@ -33,25 +33,28 @@ impl Collections {
             counts
                 .class()
                 .lookup(thread, name)
-                .is_some_and(|method| ops::is_native_of(&method, Dict::class()))
+                .is_some_and(|method| protocol::is_native_of(&method, Dict::class()))
         };
         let plain = counts
             .downcast::<Dict>()
             .filter(|_| is_inherited(intern!("get")) && is_inherited(intern!("__setitem__")));
-        ops::for_each(thread, items, |thread, item| {
+        protocol::for_each(thread, items, |thread, item| {
             if plain.map_or(Ok(false), |dict| dict.increment(thread, &item))? {
                 return Ok(());
             }
             let before = match plain {
                 Some(dict) => dict.get(thread, &item)?.unwrap_or(0.into()),
-                None => {
-                    ops::call_method(thread, counts, intern!("get"), &[item.clone(), 0.into()])?
-                }
+                None => protocol::call_method(
+                    thread,
+                    counts,
+                    intern!("get"),
+                    &[item.clone(), 0.into()],
+                )?,
             };
-            let after = ops::binary(thread, BinaryOp::Add, false, &before, &1.into())?;
+            let after = protocol::binary(thread, BinaryOp::Add, false, &before, &1.into())?;
             match plain {
                 Some(dict) => dict.set(thread, &item, after),
-                None => ops::set_item(thread, counts, &item, Some(after)),
+                None => protocol::set_item(thread, counts, &item, Some(after)),
             }
         })
     }

@@ -1,7 +1,7 @@
 //! `_operator`. The library's own versions stand for the functions that are not here.
 
-use minipy_vm::ops::UnaryOp;
 use minipy_vm::prelude::*;
+use minipy_vm::protocol::UnaryOp;
 
 pub fn module() -> Namespace {
     Namespace::new("_operator")
@@ -16,10 +16,10 @@ macro_rules! operators {
     ($($plain:ident $in_place:ident $op:ident)*; $($test:ident $comparison:ident)*; $($prefix:ident $unary:ident)*; $($rest:item)*) => {
         #[natives]
         impl Operators {
-            $(#[leaf] fn $plain(thread: &mut Thread, a: &Value, b: &Value) -> PyResult { ops::binary(thread, BinaryOp::$op, false, a, b) }
-            fn $in_place(thread: &mut Thread, a: &Value, b: &Value) -> PyResult { ops::binary(thread, BinaryOp::$op, true, a, b) })*
-            $(#[leaf] fn $test(thread: &mut Thread, a: &Value, b: &Value) -> PyResult { ops::compare(thread, CompareOp::$comparison, a, b) })*
-            $(#[leaf] fn $prefix(thread: &mut Thread, a: &Value) -> PyResult { ops::unary(thread, UnaryOp::$unary, a) })*
+            $(#[leaf] fn $plain(thread: &mut Thread, a: &Value, b: &Value) -> PyResult { protocol::binary(thread, BinaryOp::$op, false, a, b) }
+            fn $in_place(thread: &mut Thread, a: &Value, b: &Value) -> PyResult { protocol::binary(thread, BinaryOp::$op, true, a, b) })*
+            $(#[leaf] fn $test(thread: &mut Thread, a: &Value, b: &Value) -> PyResult { protocol::compare(thread, CompareOp::$comparison, a, b) })*
+            $(#[leaf] fn $prefix(thread: &mut Thread, a: &Value) -> PyResult { protocol::unary(thread, UnaryOp::$unary, a) })*
             $($rest)*
         }
     };
@@ -32,10 +32,10 @@ operators! {
     neg Neg pos Pos invert Invert inv Invert not_ Not;
     #[leaf] fn truth(a: bool) -> bool { a }
     #[leaf] fn index(a: IBig) -> IBig { a }
-    #[leaf] fn contains(thread: &mut Thread, a: &Value, b: &Value) -> PyResult<bool> { ops::contains(thread, a, b) }
-    #[leaf] fn getitem(thread: &mut Thread, a: &Value, b: &Value) -> PyResult { ops::get_item(thread, a, b) }
-    fn setitem(thread: &mut Thread, a: &Value, b: &Value, c: &Value) -> PyResult<()> { ops::set_item(thread, a, b, Some(c.clone())) }
-    fn delitem(thread: &mut Thread, a: &Value, b: &Value) -> PyResult<()> { ops::set_item(thread, a, b, None) }
+    #[leaf] fn contains(thread: &mut Thread, a: &Value, b: &Value) -> PyResult<bool> { protocol::contains(thread, a, b) }
+    #[leaf] fn getitem(thread: &mut Thread, a: &Value, b: &Value) -> PyResult { protocol::get_item(thread, a, b) }
+    fn setitem(thread: &mut Thread, a: &Value, b: &Value, c: &Value) -> PyResult<()> { protocol::set_item(thread, a, b, Some(c.clone())) }
+    fn delitem(thread: &mut Thread, a: &Value, b: &Value) -> PyResult<()> { protocol::set_item(thread, a, b, None) }
 
     /// Takes as long whichever bytes differ.
     fn _compare_digest(thread: &Thread, a: &Value, b: &Value) -> PyResult<bool> {
@@ -71,12 +71,12 @@ impl ItemGetter {
     }
     #[leaf]
     fn __call__(&self, thread: &mut Thread, obj: &Value) -> PyResult {
-        one_or_all(&self.0, |key| ops::get_item(thread, obj, key))
+        one_or_all(&self.0, |key| protocol::get_item(thread, obj, key))
     }
     fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
         Ok(format!(
             "operator.itemgetter({})",
-            ops::join_reprs(thread, &self.0)?
+            protocol::join_reprs(thread, &self.0)?
         ))
     }
     fn __reduce__(&self) -> Value {
@@ -91,7 +91,7 @@ impl AttributeGetter {
         let paths = names
             .iter()
             .map(|name| {
-                Ok(ops::attribute_name(name)?
+                Ok(protocol::attribute_name(name)?
                     .split('.')
                     .map(Str::intern)
                     .collect())
@@ -104,7 +104,7 @@ impl AttributeGetter {
     fn __call__(&self, thread: &mut Thread, obj: &Value) -> PyResult {
         one_or_all(&self.1, |path| {
             path.iter().try_fold(obj.clone(), |owner, name| {
-                ops::get_attr(thread, &owner, name)
+                protocol::get_attr(thread, &owner, name)
             })
         })
     }
@@ -112,7 +112,7 @@ impl AttributeGetter {
     fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
         Ok(format!(
             "operator.attrgetter({})",
-            ops::join_reprs(thread, &self.0)?
+            protocol::join_reprs(thread, &self.0)?
         ))
     }
     fn __reduce__(&self) -> Value {

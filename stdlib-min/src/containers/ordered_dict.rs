@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 
 use minipy_vm::builtins::Part;
-use minipy_vm::object::ClassRef;
 use minipy_vm::prelude::*;
+use minipy_vm::runtime::ClassRef;
 use minipy_vm::{Global, NativeDef};
 
 pub fn class() -> ClassRef {
@@ -63,10 +63,10 @@ impl OrderedDict {
         default: Option<&Value>,
     ) -> PyResult {
         let default = Value::from(default.cloned());
-        if ops::contains(thread, &this.view(), key)? {
-            return ops::get_item(thread, &this.view(), key);
+        if protocol::contains(thread, &this.view(), key)? {
+            return protocol::get_item(thread, &this.view(), key);
         }
-        ops::set_item(thread, &this.view(), key, Some(default.clone())).map(|()| default)
+        protocol::set_item(thread, &this.view(), key, Some(default.clone())).map(|()| default)
     }
 
     #[classmethod]

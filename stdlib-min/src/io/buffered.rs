@@ -70,7 +70,8 @@ impl Buffered {
         let raw = self.open(thread, self.can_read.get(), "read")?;
         if self.unread(thread).is_empty() {
             self.write_out(thread)?;
-            let more = ops::call_method(thread, &raw, intern!("read"), &[self.size.get().into()])?;
+            let more =
+                protocol::call_method(thread, &raw, intern!("read"), &[self.size.get().into()])?;
             let Some(more) = more.given() else {
                 return Ok(None);
             };
@@ -84,7 +85,7 @@ impl Buffered {
     fn rewind(&self, thread: &mut Thread) -> PyResult<()> {
         match self.take(thread, usize::MAX).len() as i64 {
             0 => Ok(()),
-            surplus => ops::call_method(
+            surplus => protocol::call_method(
                 thread,
                 &self.raw()?,
                 intern!("seek"),
@@ -100,10 +101,13 @@ impl Buffered {
             while !bytes.is_empty() {
                 let count = match raw.downcast::<FileIo>().filter(|_| raw.class().is_built_in) {
                     Some(file) => file.write(thread, (&bytes).into())?,
-                    None => {
-                        ops::call_method(thread, &raw, intern!("write"), &[bytes.clone().into()])?
-                            .as_i64()
-                    }
+                    None => protocol::call_method(
+                        thread,
+                        &raw,
+                        intern!("write"),
+                        &[bytes.clone().into()],
+                    )?
+                    .as_i64(),
                 };
                 match count {
                     Some(count) if count as usize <= bytes.len() => {
@@ -227,7 +231,7 @@ impl Buffered {
     fn tell(&self, thread: &mut Thread) -> PyResult<i64> {
         let position = self
             .ask(thread, "tell")
-            .and_then(|position| ops::index(thread, &position))?;
+            .and_then(|position| protocol::index(thread, &position))?;
         Ok(position + self.unwritten.get(thread).len() as i64 - self.unread(thread).len() as i64)
     }
 
@@ -246,7 +250,7 @@ impl Buffered {
         } else {
             0
         });
-        ops::call_method(
+        protocol::call_method(
             thread,
             &raw,
             intern!("seek"),
@@ -258,7 +262,7 @@ impl Buffered {
     fn truncate(&self, thread: &mut Thread, size: Option<&Value>) -> PyResult {
         let raw = self.open(thread, self.can_write.get(), "truncate")?;
         self.flush(thread).and_then(|()| {
-            ops::call_method(thread, &raw, intern!("truncate"), &[size.cloned().into()])
+            protocol::call_method(thread, &raw, intern!("truncate"), &[size.cloned().into()])
         })
     }
 
@@ -296,18 +300,18 @@ impl Buffered {
     }
     #[getter]
     fn name(&self, thread: &mut Thread) -> PyResult {
-        ops::get_attr(thread, &self.raw()?, intern!("name"))
+        protocol::get_attr(thread, &self.raw()?, intern!("name"))
     }
     #[getter]
     fn mode(&self, thread: &mut Thread) -> PyResult {
-        ops::get_attr(thread, &self.raw()?, intern!("mode"))
+        protocol::get_attr(thread, &self.raw()?, intern!("mode"))
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
         let name = this
             .name(thread)
             .ok()
-            .map(|name| ops::repr(thread, &name))
+            .map(|name| protocol::repr(thread, &name))
             .transpose()?;
         Ok(format!(
             "<{}{}>",

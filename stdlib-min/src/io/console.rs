@@ -1,7 +1,7 @@
 //! `print` and `input`.
 
 use minipy_vm::prelude::*;
-use minipy_vm::stream;
+use minipy_vm::runtime::stream;
 
 use super::text::TextFile;
 
@@ -88,13 +88,13 @@ impl Console {
                 (index > 0)
                     .then(|| stream::write(thread, &file, sep))
                     .transpose()?;
-                let text = ops::str(thread, value)?;
+                let text = protocol::str(thread, value)?;
                 stream::write(thread, &file, text.as_value())?;
             }
             stream::write(thread, &file, end)?;
         }
         if flushes {
-            ops::call_method(thread, &file, intern!("flush"), &[]).map(drop)
+            protocol::call_method(thread, &file, intern!("flush"), &[]).map(drop)
         } else {
             Ok(())
         }
@@ -129,7 +129,14 @@ impl Console {
             .transpose()?;
         // As in CPython, a stream that cannot be flushed does not stop the reading.
         _ = stream::flush(thread, intern!("stdout"));
-        match ops::plain_str(&ops::call_method(thread, &file, intern!("readline"), &[])?).as_str() {
+        match protocol::plain_str(&protocol::call_method(
+            thread,
+            &file,
+            intern!("readline"),
+            &[],
+        )?)
+        .as_str()
+        {
             "" => raise!(EOFError, "EOF when reading a line"),
             line => Ok(line.strip_suffix('\n').unwrap_or(line).into()),
         }

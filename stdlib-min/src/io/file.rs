@@ -84,14 +84,14 @@ impl FileIo {
     ) -> PyResult<()> {
         let (flags, is_descriptor) = (
             open_flags(mode.unwrap_or("r"))?,
-            ops::has_index(thread, file),
+            protocol::has_index(thread, file),
         );
         let fd = match opener {
             _ if is_descriptor => i32::from_arg(thread, file, "FileIO")?,
             _ if closefd == Some(false) => {
                 raise!(ValueError, "Cannot use closefd=False with file name")
             }
-            Some(opener) => ops::call(thread, opener, &[file.clone(), flags.into()])
+            Some(opener) => protocol::call(thread, opener, &[file.clone(), flags.into()])
                 .and_then(|fd| i32::from_arg(thread, &fd, "opener"))?,
             None => Path::from_arg(thread, file, "open")
                 .and_then(|path| Files::open(thread, path, flags, Some(0o666), None))?
@@ -112,7 +112,7 @@ impl FileIo {
             return Err(PyErr::from(std::io::Error::from_raw_os_error(libc::EISDIR))
                 .with("filename", file.clone()));
         }
-        ops::set_attr(thread, &this.view(), intern!("name"), Some(file.clone()))?;
+        protocol::set_attr(thread, &this.view(), intern!("name"), Some(file.clone()))?;
         this.fd.set(fd);
         this.flags.set(flags);
         this.owns_fd.set(closefd.unwrap_or(true));
@@ -243,16 +243,16 @@ impl FileIo {
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
-        let identity = match ops::find_attr(thread, &this.view(), intern!("name"))? {
+        let identity = match protocol::find_attr(thread, &this.view(), intern!("name"))? {
             _ if this.closed() => return Ok(format!("<{} [closed]>", this.view().type_name())),
-            Some(name) => format!("name={}", ops::repr(thread, &name)?),
+            Some(name) => format!("name={}", protocol::repr(thread, &name)?),
             None => format!("fd={}", this.fd.get()),
         };
         Ok(format!(
             "<{} {identity} mode='{}' closefd={}>",
             this.view().type_name(),
             this.mode(),
-            ops::repr(thread, &this.closefd().into())?
+            protocol::repr(thread, &this.closefd().into())?
         ))
     }
 }

@@ -10,8 +10,8 @@ mod text;
 
 use std::cell::OnceCell;
 
-use minipy_vm::object::ClassRef;
 use minipy_vm::prelude::*;
+use minipy_vm::runtime::ClassRef;
 use minipy_vm::{Global, NativeDef};
 
 pub const BUFFER_SIZE: i64 = 128 << 10;
@@ -90,11 +90,11 @@ fn check_open(is_closed: bool) -> PyResult<()> {
 }
 
 fn invoke(thread: &mut Thread, stream: &Value, method: &str) -> PyResult {
-    ops::call_method(thread, stream, Str::intern(method), &[])
+    protocol::call_method(thread, stream, Str::intern(method), &[])
 }
 
 fn is_able(thread: &mut Thread, stream: &Value, method: &str) -> PyResult<bool> {
-    invoke(thread, stream, method).and_then(|answer| ops::truth(thread, &answer))
+    invoke(thread, stream, method).and_then(|answer| protocol::truth(thread, &answer))
 }
 
 fn is_closed(thread: &mut Thread, stream: &Value) -> PyResult<bool> {
@@ -104,8 +104,8 @@ fn is_closed(thread: &mut Thread, stream: &Value) -> PyResult<bool> {
     ) {
         (Some(file), _) => Ok(file.closed()),
         (_, Some(buffered)) => buffered.closed(thread),
-        _ => ops::get_attr(thread, stream, intern!("closed"))
-            .and_then(|closed| ops::truth(thread, &closed)),
+        _ => protocol::get_attr(thread, stream, intern!("closed"))
+            .and_then(|closed| protocol::truth(thread, &closed)),
     }
 }
 
@@ -157,8 +157,8 @@ impl Base {
     }
 
     fn __next__(thread: &mut Thread, this: &Value) -> PyResult {
-        let line = ops::call_method(thread, this, intern!("readline"), &[])?;
-        if ops::length(thread, &line)? == 0 {
+        let line = protocol::call_method(thread, this, intern!("readline"), &[])?;
+        if protocol::length(thread, &line)? == 0 {
             Err(Exc::StopIteration.with_args([]))
         } else {
             Ok(line)
@@ -179,14 +179,14 @@ impl Base {
         } else {
             invoke(thread, this, "flush")
         };
-        ops::default_set_attr(thread, this, intern!("__IOBase_closed"), Some(Value::TRUE))
+        protocol::default_set_attr(thread, this, intern!("__IOBase_closed"), Some(Value::TRUE))
             .and(flushed.map(drop))
     }
 
     fn readlines(thread: &mut Thread, this: &Value, hint: Maybe<i64>) -> PyResult<Vec<Value>> {
         let (mut lines, mut room) = (Vec::new(), limit(hint.filter(|&hint| hint > 0)));
-        ops::find(thread, this, |thread, line| {
-            room = room.saturating_sub(ops::length(thread, &line)?);
+        protocol::find(thread, this, |thread, line| {
+            room = room.saturating_sub(protocol::length(thread, &line)?);
             lines.push(line);
             Ok(room == 0)
         })?;
@@ -195,8 +195,8 @@ impl Base {
 
     fn writelines(thread: &mut Thread, this: &Value, lines: &Value) -> PyResult<()> {
         check_open(is_closed(thread, this)?)?;
-        ops::for_each(thread, lines, |thread, line| {
-            minipy_vm::stream::write(thread, this, &line)
+        protocol::for_each(thread, lines, |thread, line| {
+            minipy_vm::runtime::stream::write(thread, this, &line)
         })
     }
 }
@@ -260,9 +260,9 @@ impl Open {
         let file = if file.as_int().is_some() {
             file.clone()
         } else {
-            ops::fspath(thread, file)?
+            protocol::fspath(thread, file)?
         };
-        let mut stream = ops::call(
+        let mut stream = protocol::call(
             thread,
             &file::FileIo::class().view(),
             &[
@@ -284,7 +284,7 @@ impl Open {
         } else {
             buffered::writer()
         };
-        stream = ops::call(
+        stream = protocol::call(
             thread,
             &class.view(),
             &[
@@ -298,7 +298,7 @@ impl Open {
             ],
         )?;
         if !is_binary {
-            stream = ops::call(
+            stream = protocol::call(
                 thread,
                 &text::TextFile::class().view(),
                 &[
@@ -334,7 +334,7 @@ pub fn standard_stream(thread: &mut Thread, fd: i32, name: &str, is_unbuffered: 
     let raw = if writes_through {
         buffer.clone()
     } else {
-        ops::get_attr(thread, &buffer, intern!("raw"))?
+        protocol::get_attr(thread, &buffer, intern!("raw"))?
     };
     raw.set_own_attribute(thread, intern!("name"), format!("<{name}>").into());
     let by_line = !is_unbuffered && (fd == 2 || crate::system::posix::Process::isatty(fd));
@@ -343,7 +343,7 @@ pub fn standard_stream(thread: &mut Thread, fd: i32, name: &str, is_unbuffered: 
     } else {
         "surrogateescape"
     };
-    let stream = ops::call(
+    let stream = protocol::call(
         thread,
         &text::TextFile::class().view(),
         &[

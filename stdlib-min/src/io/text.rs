@@ -72,7 +72,7 @@ impl TextFile {
             )?;
             [&self.encoder, &self.decoder]
                 .into_iter()
-                .zip(ops::collect(thread, &pair)?)
+                .zip(protocol::collect(thread, &pair)?)
                 .for_each(|(slot, codec)| slot.set(codec));
             if self.tell(thread).is_ok_and(|position| position != 0) {
                 self.restart_encoder(thread, false)?;
@@ -88,7 +88,7 @@ impl TextFile {
         if is_at_start {
             invoke(thread, &self.encoder.get(), "reset")
         } else {
-            ops::call_method(
+            protocol::call_method(
                 thread,
                 &self.encoder.get(),
                 intern!("setstate"),
@@ -146,7 +146,7 @@ impl TextFile {
     fn write_out(&self, thread: &mut Thread) -> PyResult<()> {
         match std::mem::take(&mut self.state.get_mut(thread).unwritten) {
             bytes if bytes.is_empty() => Ok(()),
-            bytes => minipy_vm::stream::write(thread, &self.buffer()?, &bytes.into()),
+            bytes => minipy_vm::runtime::stream::write(thread, &self.buffer()?, &bytes.into()),
         }
     }
 
@@ -154,12 +154,13 @@ impl TextFile {
     fn refill(&self, thread: &mut Thread, to_end: bool) -> PyResult<bool> {
         self.write_out(thread)?;
         let buffer = self.buffer()?;
-        let method = if !to_end && ops::find_attr(thread, &buffer, intern!("read1"))?.is_some() {
+        let method = if !to_end && protocol::find_attr(thread, &buffer, intern!("read1"))?.is_some()
+        {
             intern!("read1")
         } else {
             intern!("read")
         };
-        let chunk = ops::call_method(
+        let chunk = protocol::call_method(
             thread,
             &buffer,
             method,
@@ -174,11 +175,11 @@ impl TextFile {
             Some(encoding) => encoding.decode(
                 thread,
                 &bytes,
-                Some(&ops::plain_str(&self.errors.get())),
+                Some(&protocol::plain_str(&self.errors.get())),
                 is_final,
             )?,
             None => (
-                ops::plain_str(&ops::call_method(
+                protocol::plain_str(&protocol::call_method(
                     thread,
                     &self.decoder.get(),
                     intern!("decode"),
@@ -276,7 +277,7 @@ impl TextFile {
         newline
             .map(|newline| {
                 self.newlines
-                    .set(newline.given().map(ops::plain_str).as_deref())
+                    .set(newline.given().map(protocol::plain_str).as_deref())
             })
             .transpose()?;
         self.by_line
@@ -284,7 +285,7 @@ impl TextFile {
         self.writes_through
             .update(|before| write_through.unwrap_or(before));
         let [known, handler] =
-            [&self.encoding, &self.errors].map(|slot| ops::plain_str(&slot.get()));
+            [&self.encoding, &self.errors].map(|slot| protocol::plain_str(&slot.get()));
         encoding.or(errors).map_or(Ok(()), |_| {
             self.set_codec(
                 thread,
@@ -315,9 +316,13 @@ impl TextFile {
         let bytes = match self.native.get() {
             Some(encoding) if let Some(bytes) = encoding.verbatim(&written) => Data::from(bytes),
             Some(encoding) => encoding
-                .encode(thread, &written, Some(&ops::plain_str(&self.errors.get())))?
+                .encode(
+                    thread,
+                    &written,
+                    Some(&protocol::plain_str(&self.errors.get())),
+                )?
                 .into(),
-            None => ops::call_method(
+            None => protocol::call_method(
                 thread,
                 &self.encoder.get(),
                 intern!("encode"),
@@ -401,11 +406,11 @@ impl TextFile {
         self.flush(thread)?;
         let (position, encoding) = (
             self.ask(thread, "tell")?,
-            ops::plain_str(&self.encoding.get()),
+            protocol::plain_str(&self.encoding.get()),
         );
         let [ahead, mark] = [Str::new(self.unread(thread)), Str::new("")]
             .map(|text| codec::encode(thread, &text, Some(&encoding), Some("surrogateescape")));
-        Ok(ops::index(thread, &position)?
+        Ok(protocol::index(thread, &position)?
             - (ahead?.len() - mark?.len() + self.state.get(thread).undecoded.len()) as i64)
     }
 
@@ -426,7 +431,7 @@ impl TextFile {
             0 | 2 => self.flush(thread)?,
             whence => raise!(ValueError, "invalid whence ({whence}, should be 0, 1 or 2)"),
         };
-        let position = ops::call_method(
+        let position = protocol::call_method(
             thread,
             &self.buffer()?,
             intern!("seek"),
@@ -445,7 +450,7 @@ impl TextFile {
 
     fn truncate(&self, thread: &mut Thread, size: Option<&Value>) -> PyResult {
         self.flush(thread).and_then(|_| {
-            ops::call_method(
+            protocol::call_method(
                 thread,
                 &self.buffer()?,
                 intern!("truncate"),
@@ -493,7 +498,7 @@ impl TextFile {
     }
     #[getter]
     fn name(&self, thread: &mut Thread) -> PyResult {
-        ops::get_attr(thread, &self.buffer()?, intern!("name"))
+        protocol::get_attr(thread, &self.buffer()?, intern!("name"))
     }
     #[getter]
     fn encoding(&self) -> Option<Value> {
@@ -519,8 +524,8 @@ impl TextFile {
     fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<String> {
         let mut text = format!("<{}", this.type_name());
         for name in [intern!("name"), intern!("mode"), intern!("encoding")] {
-            if let Ok(value) = ops::get_attr(thread, this, name) {
-                text += &format!(" {name}={}", ops::repr(thread, &value)?);
+            if let Ok(value) = protocol::get_attr(thread, this, name) {
+                text += &format!(" {name}={}", protocol::repr(thread, &value)?);
             }
         }
         Ok(text + ">")

@@ -5,8 +5,8 @@ use std::f64::consts;
 use dashu_int::UBig;
 use dashu_int::ops::{BitTest, Gcd, SquareRoot, UnsignedAbs};
 use minipy_vm::builtins::float_repr;
-use minipy_vm::ops::number::{self, float_to_int};
 use minipy_vm::prelude::*;
+use minipy_vm::protocol::number::{self, float_to_int};
 
 use super::exact::{self, norm};
 use super::gamma;
@@ -40,7 +40,7 @@ fn logarithm(thread: &mut Thread, x: &Value, log: fn(f64) -> f64) -> PyResult<f6
             let mantissa = number::int_to_float(&(&*int >> (int.bit_len() - 64)))? / 2f64.powi(64);
             Ok(log(mantissa) + log(2.0) * int.bit_len() as f64)
         }
-        _ => ops::real(thread, x).and_then(|x| {
+        _ => protocol::real(thread, x).and_then(|x| {
             checked(
                 x,
                 if x == 0.0 { f64::NAN } else { log(x) },
@@ -54,11 +54,11 @@ fn rounded(thread: &mut Thread, x: &Value, method: Name, round: fn(f64) -> f64) 
     let custom = if x.exact_float().is_some() {
         None
     } else {
-        ops::call_special(thread, x, method, &[])?
+        protocol::call_special(thread, x, method, &[])?
     };
     custom
         .or_else(|| x.as_int().map(|int| int.into_owned().into()))
-        .map_or_else(|| float_to_int(round(ops::real(thread, x)?)), Ok)
+        .map_or_else(|| float_to_int(round(protocol::real(thread, x)?)), Ok)
 }
 
 /// `low * (low + 1) * … * high`, by halves, so that the factors have similar sizes.
@@ -86,7 +86,7 @@ fn gcd(a: UBig, b: &UBig) -> UBig {
 fn reals(thread: &mut Thread, values: &[Value]) -> PyResult<Vec<f64>> {
     values
         .iter()
-        .map(|value| ops::real(thread, value))
+        .map(|value| protocol::real(thread, value))
         .collect()
 }
 
@@ -264,7 +264,7 @@ impl Math {
     }
 
     fn sumprod(thread: &mut Thread, p: &Value, q: &Value) -> PyResult {
-        let (p, q) = (ops::collect(thread, p)?, ops::collect(thread, q)?);
+        let (p, q) = (protocol::collect(thread, p)?, protocol::collect(thread, q)?);
         let is_plain = |value: &Value| {
             value.exact_float().is_some() || value.as_i64().is_some() && value.class().is_built_in
         };
@@ -281,8 +281,8 @@ impl Math {
             }
         }
         p.iter().zip(&q).try_fold(0.into(), |total, (a, b)| {
-            ops::binary(thread, BinaryOp::Mul, false, a, b)
-                .and_then(|term| ops::binary(thread, BinaryOp::Add, false, &total, &term))
+            protocol::binary(thread, BinaryOp::Mul, false, a, b)
+                .and_then(|term| protocol::binary(thread, BinaryOp::Add, false, &total, &term))
         })
     }
     #[leaf]
@@ -346,7 +346,7 @@ impl Math {
     }
     #[leaf]
     fn trunc(thread: &mut Thread, x: &Value) -> PyResult {
-        ops::call_special(thread, x, intern!("__trunc__"), &[])?.ok_or_else(|| {
+        protocol::call_special(thread, x, intern!("__trunc__"), &[])?.ok_or_else(|| {
             Exc::TypeError.error(format!(
                 "type {} doesn't define __trunc__ method",
                 x.type_name()
@@ -358,15 +358,16 @@ impl Math {
         Ok(norm(&reals(thread, parts)?))
     }
     fn fsum(thread: &mut Thread, terms: &Value) -> PyResult<f64> {
-        exact::sum(&ops::collect(thread, terms).and_then(|terms| reals(thread, &terms))?)
+        exact::sum(&protocol::collect(thread, terms).and_then(|terms| reals(thread, &terms))?)
     }
 
     #[leaf]
     fn log(thread: &mut Thread, x: &Value, base: Option<&Value>) -> PyResult {
         let log = Value::from(logarithm(thread, x, f64::ln)?);
         base.map_or(Ok(log.clone()), |base| {
-            logarithm(thread, base, f64::ln)
-                .and_then(|base| ops::binary(thread, BinaryOp::TrueDiv, false, &log, &base.into()))
+            logarithm(thread, base, f64::ln).and_then(|base| {
+                protocol::binary(thread, BinaryOp::TrueDiv, false, &log, &base.into())
+            })
         })
     }
 
@@ -389,8 +390,8 @@ impl Math {
     }
 
     fn dist(thread: &mut Thread, p: &Value, q: &Value) -> PyResult<f64> {
-        let [p, q] =
-            [p, q].map(|point| ops::collect(thread, point).and_then(|point| reals(thread, &point)));
+        let [p, q] = [p, q]
+            .map(|point| protocol::collect(thread, point).and_then(|point| reals(thread, &point)));
         let (p, q) = (p?, q?);
         if p.len() != q.len() {
             raise!(
@@ -490,10 +491,10 @@ impl Math {
 
     fn prod(thread: &mut Thread, factors: &Value, #[keyword] start: Option<&Value>) -> PyResult {
         let start = start.cloned().unwrap_or(1i64.into());
-        ops::collect(thread, factors)?
+        protocol::collect(thread, factors)?
             .iter()
             .try_fold(start, |product, factor| {
-                ops::binary(thread, BinaryOp::Mul, false, &product, factor)
+                protocol::binary(thread, BinaryOp::Mul, false, &product, factor)
             })
     }
 }

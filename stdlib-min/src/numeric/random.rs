@@ -90,7 +90,7 @@ impl Random {
             Some(seed) => seed
                 .as_int()
                 .map_or_else(
-                    || ops::hash(thread, seed).map(UBig::from),
+                    || protocol::hash(thread, seed).map(UBig::from),
                     |int| Ok((&*int).unsigned_abs()),
                 )?
                 .to_le_bytes()
@@ -147,7 +147,7 @@ impl Random {
 
     fn setstate(&self, thread: &mut Thread, state: &Tuple) -> PyResult<()> {
         let numbers = state.iter().map(|number| {
-            u32::try_from(ops::index(thread, number)?)
+            u32::try_from(protocol::index(thread, number)?)
                 .map_err(|_| Exc::OverflowError.error("state word out of range"))
         });
         match numbers.collect::<PyResult<Vec<_>>>()?.split_first_chunk() {

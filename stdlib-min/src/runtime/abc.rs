@@ -3,8 +3,8 @@
 use std::cell::Cell;
 
 use hashbrown::HashMap;
-use minipy_vm::object::ClassRef;
 use minipy_vm::prelude::*;
+use minipy_vm::runtime::ClassRef;
 use minipy_vm::{Global, Late};
 
 pub fn module() -> Namespace {
@@ -35,7 +35,8 @@ fn registered(class: &Value) -> Vec<Value> {
 }
 
 fn decide(thread: &mut Thread, class: &Value, other: &Obj<Class>) -> PyResult<bool> {
-    let verdict = ops::call_method(thread, class, intern!("__subclasshook__"), &[other.into()])?;
+    let verdict =
+        protocol::call_method(thread, class, intern!("__subclasshook__"), &[other.into()])?;
     if !verdict.is(&Value::NOT_IMPLEMENTED) {
         return verdict.as_bool().ok_or_else(|| {
             Exc::AssertionError
@@ -44,7 +45,7 @@ fn decide(thread: &mut Thread, class: &Value, other: &Obj<Class>) -> PyResult<bo
     } else if other.mro().iter().any(|base| class.is(&base.view())) {
         return Ok(true);
     }
-    let subclasses = ops::call_method(thread, class, intern!("__subclasses__"), &[])?;
+    let subclasses = protocol::call_method(thread, class, intern!("__subclasses__"), &[])?;
     let Some(subclasses) = subclasses.downcast::<List>() else {
         raise!(TypeError, "__subclasses__() must return a list")
     };
@@ -52,7 +53,7 @@ fn decide(thread: &mut Thread, class: &Value, other: &Obj<Class>) -> PyResult<bo
         .concat()
         .iter()
         .try_fold(false, |found, heir| {
-            Ok(found || ops::is_subclass(thread, &other.view(), heir)?)
+            Ok(found || protocol::is_subclass(thread, &other.view(), heir)?)
         })
 }
 
@@ -67,27 +68,27 @@ impl Functions {
     fn _abc_init(thread: &mut Thread, class: &Obj<Class>) -> PyResult<()> {
         let mut candidates = class.dict().snapshot(thread);
         for base in class.bases() {
-            for name in ops::find_attr(thread, &base.view(), intern!("__abstractmethods__"))?
-                .map(|names| ops::collect(thread, &names))
+            for name in protocol::find_attr(thread, &base.view(), intern!("__abstractmethods__"))?
+                .map(|names| protocol::collect(thread, &names))
                 .transpose()?
                 .unwrap_or_default()
             {
                 candidates.extend(
-                    ops::find_attr(thread, &class.view(), ops::attribute_name(&name)?)?
+                    protocol::find_attr(thread, &class.view(), protocol::attribute_name(&name)?)?
                         .map(|method| (name, method)),
                 );
             }
         }
         let names = Ref::new(FrozenSet(Set::empty()));
         for (name, method) in candidates {
-            if ops::find_attr(thread, &method, intern!("__isabstractmethod__"))?
-                .map_or(Ok(false), |flag| ops::truth(thread, &flag))?
+            if protocol::find_attr(thread, &method, intern!("__isabstractmethod__"))?
+                .map_or(Ok(false), |flag| protocol::truth(thread, &flag))?
             {
                 names.0.insert(thread, &name)?;
             }
         }
         class.dict().remove_str(thread, intern!("__abc_tpflags__"));
-        ops::set_attr(
+        protocol::set_attr(
             thread,
             &class.view(),
             intern!("__abstractmethods__"),
@@ -99,8 +100,8 @@ impl Functions {
         let Some(heir_class) = heir.downcast::<Class>() else {
             raise!(TypeError, "Can only register classes")
         };
-        if !ops::is_subclass(thread, heir, class)? {
-            if ops::is_subclass(thread, class, heir)? {
+        if !protocol::is_subclass(thread, heir, class)? {
+            if protocol::is_subclass(thread, class, heir)? {
                 raise!(RuntimeError, "Refusing to create an inheritance cycle");
             }
             REGISTERED
@@ -116,20 +117,20 @@ impl Functions {
     #[leaf]
     fn _abc_instancecheck(thread: &mut Thread, class: &Value, instance: &Value) -> PyResult<bool> {
         let actual = instance.class().to_value();
-        let claimed = if ops::is_honest(thread, instance) {
+        let claimed = if protocol::is_honest(thread, instance) {
             actual.clone()
         } else {
-            ops::get_attr(thread, instance, intern!("__class__"))?
+            protocol::get_attr(thread, instance, intern!("__class__"))?
         };
         let mut check = |other: &Value| match known(class, other) {
             Some(answer) => Ok(answer),
-            None => ops::call_method(
+            None => protocol::call_method(
                 thread,
                 class,
                 intern!("__subclasscheck__"),
                 std::slice::from_ref(other),
             )
-            .and_then(|answer| ops::truth(thread, &answer)),
+            .and_then(|answer| protocol::truth(thread, &answer)),
         };
         Ok(check(&claimed)? || !claimed.is(&actual) && check(&actual)?)
     }

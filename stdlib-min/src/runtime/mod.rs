@@ -5,10 +5,10 @@ pub mod syntax;
 pub mod sys;
 pub mod tracing;
 
-use minipy_vm::memory::{self, WeakRef};
-use minipy_vm::object::{Shape, shapes};
+use minipy_vm::heap::{self, WeakRef};
 use minipy_vm::prelude::*;
-use minipy_vm::{import, poll};
+use minipy_vm::runtime::{Shape, shapes};
+use minipy_vm::{import, runtime::poll};
 
 /// `_runtime`: what the modules in `python` need to see of the inside.
 pub fn module() -> Namespace {
@@ -38,12 +38,12 @@ struct Runtime;
 #[natives]
 impl Runtime {
     fn collect(thread: &mut Thread, generation: i64) -> usize {
-        memory::announcing(thread, generation, |thread| {
-            let unreachable = memory::collect(thread);
+        heap::announcing(thread, generation, |thread| {
+            let unreachable = heap::collect(thread);
             // What a finalizer kept alive is garbage again once it has run.
             unreachable
                 + if poll::run_finalizers(thread) {
-                    memory::collect(thread)
+                    heap::collect(thread)
                 } else {
                     0
                 }
@@ -51,7 +51,7 @@ impl Runtime {
     }
 
     fn collection_callbacks() -> Value {
-        memory::callbacks().to_value()
+        heap::callbacks().to_value()
     }
 
     fn unnamed_classes() -> Ref<Dict> {
@@ -75,28 +75,28 @@ impl Runtime {
     }
 
     fn set_collecting(enabled: bool) {
-        memory::set_collector_enabled(enabled)
+        heap::set_collector_enabled(enabled)
     }
     fn compiled_runs(thread: &Thread) -> usize {
         thread.tier2.map_or(0, |tier2| tier2.runs())
     }
     fn are_hashes_seeded() -> bool {
-        ops::are_hashes_seeded()
+        protocol::are_hashes_seeded()
     }
     fn is_collecting() -> bool {
-        memory::is_collector_enabled()
+        heap::is_collector_enabled()
     }
     fn containers() -> Vec<Value> {
-        memory::objects(|shape| shape.is_container())
+        heap::objects(|shape| shape.is_container())
     }
     fn is_container(object: &Value) -> bool {
         object.shape().is_container()
     }
     fn is_finalized(object: &Value) -> bool {
-        memory::is_finalized(object)
+        heap::is_finalized(object)
     }
     fn referents(thread: &mut Thread, object: &Value) -> Vec<Value> {
-        memory::referents(thread, object)
+        heap::referents(thread, object)
     }
     #[leaf]
     fn current_context(thread: &Thread) -> Value {
@@ -111,7 +111,12 @@ impl Runtime {
         message: &str,
         object: &Value,
     ) {
-        minipy_vm::report::unraisable(thread, message, object.clone(), PyErr(error.to_ref()))
+        minipy_vm::runtime::report::unraisable(
+            thread,
+            message,
+            object.clone(),
+            PyErr(error.to_ref()),
+        )
     }
 
     /// Makes a class of tuples with named items. Its names are kept for good, as the class is.

@@ -57,21 +57,21 @@ use node;
 
 impl Builder<'_> {
     fn node(&mut self, class: &str, range: Option<TextRange>, fields: &[Value]) -> PyResult {
-        let class = ops::get_attr(self.thread, &self.classes, Str::intern(class))?;
+        let class = protocol::get_attr(self.thread, &self.classes, Str::intern(class))?;
         let (names, node) = (
-            ops::get_attr(self.thread, &class, intern!("_fields"))?,
-            ops::call_method(
+            protocol::get_attr(self.thread, &class, intern!("_fields"))?,
+            protocol::call_method(
                 self.thread,
                 &class,
                 intern!("__new__"),
                 std::slice::from_ref(&class),
             )?,
         );
-        for (name, value) in ops::collect(self.thread, &names)?
+        for (name, value) in protocol::collect(self.thread, &names)?
             .iter()
             .zip(fields.iter().cloned().chain(std::iter::repeat(Value::NONE)))
         {
-            node.set_own_attribute(self.thread, ops::attribute_name(name)?, value);
+            node.set_own_attribute(self.thread, protocol::attribute_name(name)?, value);
         }
         let numbers = range
             .map(|range| self.source.position(range))

@@ -3,9 +3,9 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use minipy_vm::builtins::MAX_DIGITS;
-use minipy_vm::eval::Frame;
+use minipy_vm::interp::Frame;
 use minipy_vm::prelude::*;
-use minipy_vm::{NativeDef, codec, eval, import, threads};
+use minipy_vm::{NativeDef, codec, import, interp, runtime::lock};
 
 use crate::io::standard_stream;
 
@@ -124,7 +124,7 @@ impl Sys {
         }))
     }
     fn exception(thread: &Thread) -> Option<Ref<Exception>> {
-        eval::handled_exception(thread)
+        interp::handled_exception(thread)
     }
     #[leaf]
     fn intern(text: &str) -> Name {
@@ -150,7 +150,7 @@ impl Sys {
         MAX_DIGITS.load(Relaxed)
     }
     fn getswitchinterval() -> f64 {
-        threads::SWITCH_INTERVAL.load(Relaxed) as f64 / 1e6
+        lock::SWITCH_INTERVAL.load(Relaxed) as f64 / 1e6
     }
     fn is_finalizing(thread: &Thread) -> bool {
         thread.is_ending
@@ -196,7 +196,7 @@ impl Sys {
 
     fn _current_frames(thread: &Thread) -> Ref<Dict> {
         Dict::of_constants(
-            threads::innermost_frames(thread)
+            lock::innermost_frames(thread)
                 .into_iter()
                 .filter_map(|(id, frame)| Some((id.into(), FrameObject::of(frame?).into()))),
         )
@@ -217,7 +217,7 @@ impl Sys {
                 error.traceback.get(),
             ]
         };
-        Tuple::new(eval::handled_exception(thread).map_or([Value::NONE; 3], parts))
+        Tuple::new(interp::handled_exception(thread).map_or([Value::NONE; 3], parts))
     }
 
     fn setrecursionlimit(thread: &mut Thread, limit: i32) -> PyResult<()> {
@@ -249,7 +249,7 @@ impl Sys {
         if seconds <= 0.0 {
             raise!(ValueError, "switch interval must be strictly positive");
         }
-        threads::SWITCH_INTERVAL.store((seconds * 1e6).max(1.0) as u64, Relaxed);
+        lock::SWITCH_INTERVAL.store((seconds * 1e6).max(1.0) as u64, Relaxed);
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Setting tracers and profilers.
 
+use minipy_vm::interp::tracing::{self, Hook};
 use minipy_vm::prelude::*;
-use minipy_vm::tracing::{self, Hook};
 
 /// Part of `sys`.
 pub struct Tracing;

@@ -4,8 +4,8 @@ use std::ffi::CStr;
 use std::os::unix::fs::FileTypeExt;
 
 use libc::{AT_FDCWD, AT_SYMLINK_NOFOLLOW};
-use minipy_vm::object::ClassRef;
 use minipy_vm::prelude::*;
+use minipy_vm::runtime::ClassRef;
 use minipy_vm::{FromArg, Global};
 
 use super::{Path, call};

@@ -11,7 +11,7 @@ use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use minipy_vm::prelude::*;
-use minipy_vm::{FromArg, codec, poll};
+use minipy_vm::{FromArg, codec, runtime::poll};
 
 /// The constants of `libc` with these names.
 macro_rules! constants {
@@ -53,8 +53,8 @@ pub struct Path {
 
 impl<'a> FromArg<'a> for Path {
     fn from_arg(thread: &mut Thread, value: &'a Value, function: &str) -> PyResult<Self> {
-        let given = ops::fspath(thread, value)?;
-        let name = CString::new(ops::os_path(thread, &given)?.into_vec());
+        let given = protocol::fspath(thread, value)?;
+        let name = CString::new(protocol::os_path(thread, &given)?.into_vec());
         Ok(Self {
             name: name.map_err(|_| {
                 Exc::ValueError.error(format!("{function}: embedded null character in path"))

@@ -5,7 +5,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::sync::atomic::Ordering::Relaxed;
 
 use minipy_vm::prelude::*;
-use minipy_vm::{FromArg, codec, poll, report, signals, threads};
+use minipy_vm::{FromArg, codec, runtime::lock, runtime::poll, runtime::report, runtime::signals};
 
 use super::files::{Files, stat_class};
 use super::{Path, call, constants};
@@ -88,7 +88,7 @@ plain_calls! {
 }
 
 fn c_strings(thread: &mut Thread, items: &Value) -> PyResult<Vec<CString>> {
-    ops::collect(thread, items)?
+    protocol::collect(thread, items)?
         .iter()
         .map(|item| Ok(Path::from_arg(thread, item, "execve")?.name))
         .collect()
@@ -111,7 +111,7 @@ pub struct Process;
 #[natives]
 impl Process {
     fn fspath(thread: &mut Thread, #[named] path: &Value) -> PyResult {
-        ops::fspath(thread, path)
+        protocol::fspath(thread, path)
     }
     fn getcwd() -> PyResult<String> {
         Ok(codec::from_os(std::env::current_dir()?.as_os_str()))
@@ -246,7 +246,7 @@ impl Process {
         // SAFETY: this thread holds the lock, so no other is changing anything that the child uses.
         match unsafe { libc::fork() } {
             -1 => Err(std::io::Error::last_os_error().into()),
-            0 => Ok(0).inspect(|_| threads::forget_others(thread)),
+            0 => Ok(0).inspect(|_| lock::forget_others(thread)),
             child => Ok(child),
         }
     }
@@ -394,7 +394,9 @@ impl Process {
                 ValueError,
                 "signal only works in main thread of the main interpreter"
             );
-        } else if !ops::is_callable(thread, handler) && !matches!(handler.as_i64(), Some(0 | 1)) {
+        } else if !protocol::is_callable(thread, handler)
+            && !matches!(handler.as_i64(), Some(0 | 1))
+        {
             raise!(
                 TypeError,
                 "signal handler must be signal.SIG_IGN, signal.SIG_DFL, or a callable object"

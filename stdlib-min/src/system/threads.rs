@@ -5,7 +5,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use minipy_vm::prelude::*;
-use minipy_vm::{Global, poll, report, threads};
+use minipy_vm::{Global, runtime::lock, runtime::poll, runtime::report};
 
 pub fn module() -> Namespace {
     Namespace::new("_thread")
@@ -145,7 +145,7 @@ impl RLock {
     ) -> PyResult<bool> {
         let is_ours = this._is_owned() || Lock::acquire(thread, &this.lock, blocking, timeout)?;
         if is_ours {
-            this.owner.set(threads::current_id());
+            this.owner.set(lock::current_id());
             this.depth.update(|depth| depth + 1);
         }
         Ok(is_ours)
@@ -171,7 +171,7 @@ impl RLock {
         self.__enter__(thread).map(|_| self.depth.set(depth as u64))
     }
     fn _is_owned(&self) -> bool {
-        self.owner.get() == threads::current_id()
+        self.owner.get() == lock::current_id()
     }
     fn _recursion_count(&self) -> u64 {
         if self._is_owned() {
@@ -226,11 +226,11 @@ impl Local {
 
     fn prepare(thread: &mut Thread, this: &Obj<Self>, name: &Value) -> PyResult<Name> {
         if Self::attach(thread, this) && !this.view().class().is_built_in {
-            let init = ops::default_get_attr(thread, &this.view(), intern!("__init__"))?;
-            ops::call_unpacking(thread, &init, &this.1, Some(&this.2))?;
+            let init = protocol::default_get_attr(thread, &this.view(), intern!("__init__"))?;
+            protocol::call_unpacking(thread, &init, &this.1, Some(&this.2))?;
             Self::attach(thread, this);
         }
-        ops::attribute_name(name)
+        protocol::attribute_name(name)
     }
 }
 
@@ -254,7 +254,7 @@ impl Local {
 
     fn __getattribute__(thread: &mut Thread, this: &Obj<Self>, name: &Value) -> PyResult {
         Self::prepare(thread, this, name)
-            .and_then(|name| ops::default_get_attr(thread, &this.view(), name))
+            .and_then(|name| protocol::default_get_attr(thread, &this.view(), name))
     }
 
     fn __setattr__(
@@ -264,7 +264,7 @@ impl Local {
         value: Option<&Value>,
     ) -> PyResult<()> {
         Self::prepare(thread, this, name)
-            .and_then(|name| ops::default_set_attr(thread, &this.view(), name, value.cloned()))
+            .and_then(|name| protocol::default_set_attr(thread, &this.view(), name, value.cloned()))
     }
 
     fn __delattr__(thread: &mut Thread, this: &Obj<Self>, name: &Value) -> PyResult<()> {
@@ -278,13 +278,13 @@ struct Threads;
 impl Threads {
     #[leaf]
     fn get_ident() -> u64 {
-        threads::current_id()
+        lock::current_id()
     }
     fn allocate_lock() -> Ref<Lock> {
         Ref::new(Lock::default())
     }
     fn _count(thread: &Thread) -> usize {
-        threads::innermost_frames(thread).len() - 1
+        lock::innermost_frames(thread).len() - 1
     }
 
     fn get_native_id() -> i32 {
@@ -295,9 +295,9 @@ impl Threads {
     /// `finish` is called once the thread's own storage has been released.
     fn _start(thread: &Thread, function: &Value, finish: &Value, stack: i64) -> PyResult<u64> {
         let (function, finish) = (function.clone(), finish.clone());
-        threads::spawn(thread, (stack as usize).max(LEAST_STACK), move |thread| {
+        lock::spawn(thread, (stack as usize).max(LEAST_STACK), move |thread| {
             for step in [function, finish] {
-                match ops::call(thread, &step, &[]) {
+                match protocol::call(thread, &step, &[]) {
                     Err(error) if !error.is(Exc::SystemExit) => report::unraisable(
                         thread,
                         "Exception ignored in thread started by",

@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::ffi::{CStr, CString};
 
-use minipy_vm::object::ClassRef;
 use minipy_vm::prelude::*;
+use minipy_vm::runtime::ClassRef;
 use minipy_vm::{FromArg, Global, codec, import};
 
 use super::{call, constants};
@@ -79,8 +79,8 @@ fn zone() -> [(&'static str, Value); 4] {
 
 fn to_record(thread: &mut Thread, seconds: Option<&Value>, is_local: bool) -> PyResult {
     let seconds = seconds
-        .map_or(Ok(Time::time()), |seconds| ops::real(thread, seconds))
-        .and_then(|seconds| ops::number::float_to_int(seconds.floor()))?;
+        .map_or(Ok(Time::time()), |seconds| protocol::real(thread, seconds))
+        .and_then(|seconds| protocol::number::float_to_int(seconds.floor()))?;
     let (time, zone) = broken_down(
         seconds.as_i64().ok_or_else(|| {
             Exc::OverflowError.error("timestamp out of range for platform time_t")
@@ -290,10 +290,10 @@ impl Time {
         {
             raise!(ValueError, "{name} out of range");
         }
-        let zone = ops::find_attr(thread, &tuple, intern!("tm_zone"))?
+        let zone = protocol::find_attr(thread, &tuple, intern!("tm_zone"))?
             .and_then(|zone| CString::new(zone.downcast::<Str>()?.as_str()).ok());
         time.tm_zone = zone.as_ref().map_or(std::ptr::null(), |zone| zone.as_ptr());
-        time.tm_gmtoff = ops::find_attr(thread, &tuple, intern!("tm_gmtoff"))?
+        time.tm_gmtoff = protocol::find_attr(thread, &tuple, intern!("tm_gmtoff"))?
             .and_then(|offset| offset.as_i64())
             .unwrap_or(0);
         let expand = |part: &str| {
@@ -318,7 +318,7 @@ impl Time {
         tzset();
         let module = import::import_module(thread, "time")?;
         zone().into_iter().try_for_each(|(name, value)| {
-            ops::set_attr(thread, &module, Str::intern(name), Some(value))
+            protocol::set_attr(thread, &module, Str::intern(name), Some(value))
         })
     }
 }

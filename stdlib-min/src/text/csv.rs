@@ -59,7 +59,7 @@ impl Row<'_> {
         self.fields.push(match self.format.quoting {
             STRINGS | NOT_NULL if !is_quoted && text.is_empty() => Value::NONE,
             STRINGS | NON_NUMERIC if !is_quoted && !text.is_empty() => {
-                ops::call(thread, &Float::class().view(), &[text.into()])?
+                protocol::call(thread, &Float::class().view(), &[text.into()])?
             }
             _ => text.into(),
         });
@@ -174,15 +174,15 @@ impl Format {
         ];
         let options = names
             .into_iter()
-            .map(|name| ops::get_attr(thread, dialect, Str::intern(name)))
+            .map(|name| protocol::get_attr(thread, dialect, Str::intern(name)))
             .collect::<PyResult<Vec<_>>>()?;
         let [delimiter, quote, escape] =
             [0, 1, 2].map(|index| options[index].downcast::<Str>()?.chars().next());
         let [doubles_quotes, skips_space, is_strict] =
             [4, 5, 6].map(|index| options[index].is(&Value::TRUE));
         let (terminator, quoting) = (
-            ops::plain_str(&options[3]),
-            ops::index(thread, &options[7])?,
+            protocol::plain_str(&options[3]),
+            protocol::index(thread, &options[7])?,
         );
         Ok(class.make(Self {
             delimiter,
@@ -212,7 +212,7 @@ impl Format {
             },
             Place::RowStart,
         );
-        while let Some(line) = ops::next(thread, lines)? {
+        while let Some(line) = protocol::next(thread, lines)? {
             let Some(line) = line.downcast::<Str>() else {
                 return Err(PyErr::of(
                     error_class(),
@@ -244,18 +244,19 @@ impl Format {
     }
 
     fn line(&self, thread: &mut Thread, row: &Value) -> PyResult<String> {
-        if !ops::is_iterable(thread, row) {
+        if !protocol::is_iterable(thread, row) {
             return Err(PyErr::of(
                 error_class(),
                 format!("iterable expected, not {}", row.type_name()),
             ));
         }
-        let (fields, mut line) = (ops::collect(thread, row)?, String::new());
+        let (fields, mut line) = (protocol::collect(thread, row)?, String::new());
         for (index, field) in fields.iter().enumerate() {
-            let text = field
-                .to_ref()
-                .map_or_else(|| ops::str(thread, field.given().unwrap_or(&"".into())), Ok)?;
-            let is_number = ops::has_index(thread, field)
+            let text = field.to_ref().map_or_else(
+                || protocol::str(thread, field.given().unwrap_or(&"".into())),
+                Ok,
+            )?;
+            let is_number = protocol::has_index(thread, field)
                 || field.class().lookup(thread, intern!("__float__")).is_some()
                 || field.downcast::<Complex>().is_some();
             let is_quoted = match self.quoting {

@@ -15,7 +15,7 @@ fn known(name: &str) -> PyResult<Encoding> {
 }
 
 fn mapped(thread: &mut Thread, mapping: &Value, point: u32) -> PyResult {
-    ops::get_item(thread, mapping, &point.into()).or_else(|error| {
+    protocol::get_item(thread, mapping, &point.into()).or_else(|error| {
         if error.is(Exc::LookupError) {
             Ok(Value::NONE)
         } else {

@@ -32,14 +32,14 @@ impl Formatter {
                 conversion,
             ])));
         }
-        ops::iter(thread, &pieces.into())
+        protocol::iter(thread, &pieces.into())
     }
 
     fn formatter_field_name_split(thread: &mut Thread, name: &str) -> PyResult<(Value, Value)> {
         let (first, steps) = split_field_name(name)?;
         Ok((
             first.parse::<u32>().map_or(first.into(), Value::from),
-            ops::iter(
+            protocol::iter(
                 thread,
                 &steps
                     .into_iter()

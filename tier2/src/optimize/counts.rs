@@ -5,8 +5,8 @@
 //! chain that leads to it, at the release of an object in that chain, or at a leaf call. An *owned*
 //! value is released after its last use, unless that use is a store, which takes over the count.
 
-use minipy_vm::eval::{Frame, State};
-use minipy_vm::word;
+use minipy_vm::heap::word;
+use minipy_vm::interp::{Frame, State};
 
 use super::Copier;
 use crate::ir::{Effect, Ins, Op, Place, Trace, Type, Val};

@@ -4,8 +4,8 @@
 //! passed already. A load that is found, or that follows a store, reads nothing new.
 
 use hashbrown::HashMap;
-use minipy_vm::object::{Shape, shapes};
-use minipy_vm::word;
+use minipy_vm::heap::word;
+use minipy_vm::runtime::{Shape, shapes};
 
 use super::{Copier, range};
 use crate::interpreter::{compute, inspect};

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use minipy_compiler::bytecode::{CodeFlags, Instr, Reg};
-use minipy_vm::eval::{Fold, Frame, Return, plan};
+use minipy_vm::interp::{Fold, Frame, Return, plan};
 use minipy_vm::prelude::*;
 
 use super::objects::{FIRST_FIELD, SECOND_FIELD};
@@ -278,7 +278,7 @@ impl Recorder<'_> {
 
     fn call_leaf(&mut self, callee: &Traced, args: &[Traced], names: Option<Value>) -> Option<Val> {
         let names = self.constant(names.into());
-        let helper = leaf!(|thread, [callee, names, values @ ..]| ops::call_with(
+        let helper = leaf!(|thread, [callee, names, values @ ..]| protocol::call_with(
             thread,
             callee,
             Args {
@@ -315,7 +315,8 @@ impl Recorder<'_> {
         for index in bound.len()..count + usize::from(code.keyword_only_count) {
             let name = Str::intern(&code.body().locals[index].name);
             let is_ours = |(given, _): &(&Value, _)| {
-                index >= code.positional_only_count.into() && ops::plain_str(given) == name.as_str()
+                index >= code.positional_only_count.into()
+                    && protocol::plain_str(given) == name.as_str()
             };
             bound.push(match keywords.iter().position(is_ours) {
                 Some(position) => keywords.remove(position).1.val,
@@ -344,7 +345,7 @@ impl Recorder<'_> {
                     self.trace.emit(
                         Op::CallQuery,
                         &args,
-                        leaf!(|thread, [dict, name]| ops::get_item(thread, dict, name)),
+                        leaf!(|thread, [dict, name]| protocol::get_item(thread, dict, name)),
                     )
                 }
             });

@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 
 use minipy_compiler::bytecode::{Conversion, Instr, Reg};
-use minipy_vm::eval::{Return, plan};
-use minipy_vm::object::shapes;
+use minipy_vm::interp::{Return, plan};
 use minipy_vm::prelude::*;
+use minipy_vm::runtime::shapes;
 
 use super::{MAX_ITEMS, Recorder, Then, Traced};
 use crate::helpers::{MAX_LEAF_ARGUMENTS, leaf};
@@ -91,17 +91,18 @@ impl Recorder<'_> {
                 let convert = match conversion {
                     Conversion::None => None,
                     Conversion::Str => Some(leaf!(
-                        |thread, [value]| ops::str(thread, value).map(Value::from)
+                        |thread, [value]| protocol::str(thread, value).map(Value::from)
                     )),
-                    Conversion::Repr => Some(leaf!(
-                        |thread, [value]| ops::repr(thread, value).map(Value::from)
-                    )),
+                    Conversion::Repr => Some(leaf!(|thread, [value]| protocol::repr(
+                        thread, value
+                    )
+                    .map(Value::from))),
                     Conversion::Ascii => return None,
                 };
                 value.val = convert.map_or(value.val, |convert| {
                     self.call_helper(Op::CallQuery, convert, &[&value])
                 });
-                let helper = leaf!(|thread, [value, spec]| ops::format(
+                let helper = leaf!(|thread, [value, spec]| protocol::format(
                     thread,
                     value,
                     spec.downcast().unwrap_or(intern!(""))
@@ -179,7 +180,7 @@ impl Recorder<'_> {
                 self.call_helper(
                     Op::CallLeaf,
                     leaf!(
-                        |thread, [object, key]| ops::set_item(thread, object, key, None)
+                        |thread, [object, key]| protocol::set_item(thread, object, key, None)
                             .map(Value::from)
                     ),
                     &[&object, &key],
@@ -226,7 +227,7 @@ impl Recorder<'_> {
         }
         let surplus = leaf!(|thread, [source, before, after]| {
             let (items, [before, after]) = (
-                ops::items(thread, source).unwrap_or_default(),
+                protocol::items(thread, source).unwrap_or_default(),
                 [before, after].map(|count| count.small_int().unwrap_or(0) as usize),
             );
             Ok(List::cloning(items[before..items.len() - after].iter()))
@@ -331,7 +332,7 @@ impl Recorder<'_> {
     }
 
     pub(super) fn sequence(&mut self, value: &Traced) -> Option<Sequence> {
-        let is_plain = ops::plain_items(self.thread, &value.now).is_some()
+        let is_plain = protocol::plain_items(self.thread, &value.now).is_some()
             || plan::reads_as::<List>(self.thread, &value.now)
             || plan::reads_as::<Tuple>(self.thread, &value.now);
         is_plain.then(|| self.guard_shape(value))??;
@@ -353,7 +354,7 @@ impl Recorder<'_> {
 
     /// Guards that the key is an index within this length, and gives its position.
     pub(super) fn index(&mut self, key: &Traced, length: Val, length_now: usize) -> Option<Val> {
-        ops::position(key.now.small_int()?, length_now)?;
+        protocol::position(key.now.small_int()?, length_now)?;
         let (mut index, now) = self.integer(key)?;
         if now < 0 {
             let zero = self.trace.int(0);
@@ -367,7 +368,7 @@ impl Recorder<'_> {
     fn position(&mut self, object: &Traced, key: &Traced) -> Option<(Sequence, Val)> {
         let (sequence, length) = (
             self.sequence(object)?,
-            ops::items(self.thread, &object.now)?.len(),
+            protocol::items(self.thread, &object.now)?.len(),
         );
         Some((sequence, self.index(key, sequence.length, length)?))
     }
@@ -389,7 +390,7 @@ impl Recorder<'_> {
             }
             None => this.load_indexed(object, key),
         };
-        let general = leaf!(|thread, [object, key]| ops::get_item(thread, object, key));
+        let general = leaf!(|thread, [object, key]| protocol::get_item(thread, object, key));
         self.attempt(inline)
             .or_else(|| {
                 self.call_special(
@@ -448,7 +449,7 @@ impl Recorder<'_> {
             Op::CallLeaf
         };
         let general = leaf!(|thread, [object, key, value]| {
-            ops::set_item(thread, object, key, Some(value.clone())).map(Value::from)
+            protocol::set_item(thread, object, key, Some(value.clone())).map(Value::from)
         });
         self.attempt(inline)
             .or_else(|| {

@@ -5,7 +5,7 @@
 //! resumed itself does a trace go on in the caller.
 
 use minipy_compiler::bytecode::{CodeFlags, Instr, Reg, Src};
-use minipy_vm::eval::{Fold, FoldKind, Frame, Quick, Return, State, plan};
+use minipy_vm::interp::{Fold, FoldKind, Frame, Quick, Return, State, plan};
 use minipy_vm::prelude::*;
 
 use super::objects::FIRST_FIELD;
@@ -217,7 +217,7 @@ impl Recorder<'_> {
                         CompareOp::Gt
                     };
                     let (wins, is_better) = (
-                        ops::plainly_holds(op, &item.now, &total.now)?,
+                        protocol::plainly_holds(op, &item.now, &total.now)?,
                         this.plain_comparison(op, item, &total)?,
                     );
                     this.guard(Cond::Eq, is_better, zero, !wins);

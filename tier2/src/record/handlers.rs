@@ -1,7 +1,7 @@
 //! `except` blocks. Raising is left to tier 1, so the frame that handles an exception is a real one.
 
 use minipy_compiler::bytecode::Instr;
-use minipy_vm::eval::{Frame, HANDLERS, exception_matches};
+use minipy_vm::interp::{Frame, HANDLERS, exception_matches};
 use minipy_vm::prelude::*;
 
 use super::{Recorder, Then};

@@ -2,9 +2,9 @@
 
 use minipy_compiler::bytecode::{Instr, Reg};
 use minipy_vm::builtins::{Characters, DictIterator, Enumerate, Zip, indexer};
-use minipy_vm::eval::{Quick, Return, plan};
-use minipy_vm::object::shapes;
+use minipy_vm::interp::{Quick, Return, plan};
 use minipy_vm::prelude::*;
+use minipy_vm::runtime::shapes;
 
 use super::objects::{FIRST_FIELD, SECOND_FIELD, THIRD_FIELD};
 use super::{Recorder, Then, Traced};
@@ -22,7 +22,7 @@ impl Recorder<'_> {
         self.iterator(iterable).unwrap_or_else(|| {
             self.call_helper(
                 Op::CallQuery,
-                leaf!(|thread, [iterable]| ops::iter(thread, iterable)),
+                leaf!(|thread, [iterable]| protocol::iter(thread, iterable)),
                 &[iterable],
             )
         })
@@ -154,7 +154,7 @@ impl Recorder<'_> {
                 Op::CallLeaf
             };
             let helper = leaf!(|thread, [iterator]| Ok(
-                ops::next(thread, iterator)?.unwrap_or(Value::EMPTY)
+                protocol::next(thread, iterator)?.unwrap_or(Value::EMPTY)
             ));
             return Some(Then::Iterate(self.call_helper(op, helper, &[&iterator])));
         };

@@ -18,11 +18,11 @@ mod strings;
 mod wide;
 
 use minipy_compiler::bytecode::{Instr, Operand, Reg, Src, UnaryOp};
-use minipy_vm::eval::{self, Flow, Frame, Quick, Return, plan};
+use minipy_vm::interp::{self, Flow, Frame, Quick, Return, plan};
 
 use minipy_vm::prelude::*;
-use minipy_vm::profiling::Chore;
-use minipy_vm::watch::EPOCH;
+use minipy_vm::runtime::profiling::Chore;
+use minipy_vm::runtime::watch::EPOCH;
 
 use crate::ir::{Cond, Op, Trace, Val};
 use crate::observer::OBSERVER;
@@ -189,7 +189,7 @@ impl<'t> Recorder<'t> {
             .inspect(|observer| observer.recording(frame, self.is_general));
         let plan = Chore::Compiling.doing(|| self.translate(instr));
         let (reentries, raises, index) = (self.thread.reentries, self.thread.raises, frame.index());
-        let outcome = eval::step(self.thread);
+        let outcome = interp::step(self.thread);
         let running = self
             .thread
             .frame()
@@ -344,7 +344,7 @@ impl<'t> Recorder<'t> {
                 ..
             } => return self.binary(instr, op, in_place, lhs, rhs),
             Instr::Compare { op, lhs, rhs, .. } | Instr::JumpIfCompare { op, lhs, rhs, .. }
-                if let Some(method) = ops::leading_comparison(
+                if let Some(method) = protocol::leading_comparison(
                     self.thread,
                     op,
                     &self.frame.read(lhs),
@@ -353,7 +353,7 @@ impl<'t> Recorder<'t> {
             {
                 return self.inline_operator(
                     method,
-                    &ops::comparison_names(op),
+                    &protocol::comparison_names(op),
                     [lhs, rhs],
                     Return::Comparison,
                 );
@@ -531,7 +531,7 @@ impl<'t> Recorder<'t> {
 
     /// A new object with these words after its header.
     fn allocate(&mut self, shape: u32, fields: &[Val]) -> Val {
-        let size = minipy_vm::memory::cells::cell_size(8 + 8 * fields.len());
+        let size = minipy_vm::heap::cells::cell_size(8 + 8 * fields.len());
         let object = self.trace.emit(Op::New, &[], size << 32 | shape as usize);
         for (offset, &field) in (8..).step_by(8).zip(fields) {
             let op = if self.trace[field].op.result() == crate::ir::Type::Obj {
@@ -546,5 +546,5 @@ impl<'t> Recorder<'t> {
 }
 
 /// The most words that an inline allocation can have after its header.
-const MAX_FIELDS: usize = minipy_vm::memory::cells::MAX_SLAB_CELL / 8 - 1;
+const MAX_FIELDS: usize = minipy_vm::heap::cells::MAX_SLAB_CELL / 8 - 1;
 const MAX_ITEMS: usize = MAX_FIELDS - 2;

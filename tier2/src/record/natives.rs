@@ -1,8 +1,8 @@
 //! The built-in functions and classes that are recorded inline.
 
-use minipy_vm::eval::plan;
-use minipy_vm::object::{ClassRef, Shape, shapes};
+use minipy_vm::interp::plan;
 use minipy_vm::prelude::*;
+use minipy_vm::runtime::{ClassRef, Shape, shapes};
 
 use super::numbers::Number;
 use super::{MAX_FIELDS, MAX_ITEMS, Recorder, Traced};
@@ -61,7 +61,7 @@ impl Recorder<'_> {
     /// A class whose metaclass leaves this check to `type`.
     fn plain_class(&self, value: &Value, check: Name) -> Option<ClassRef> {
         plan::constant(self.thread, value.class(), check)?
-            .filter(|method| ops::is_native_of(method, Class::class()))?;
+            .filter(|method| protocol::is_native_of(method, Class::class()))?;
         Some(value.downcast::<Class>()?.forever())
     }
 
@@ -101,7 +101,7 @@ impl Recorder<'_> {
             CompareOp::Gt
         };
         let best = rest.iter().try_fold(first.clone(), |best, other| {
-            let is_taken = ops::satisfies(op, ops::number::order(&other.now, &best.now)?);
+            let is_taken = protocol::satisfies(op, protocol::number::order(&other.now, &best.now)?);
             let (is_better, zero) = (self.plain_comparison(op, other, &best)?, self.trace.int(0));
             let winner = if is_taken { other } else { &best };
             let Some(((old, _), (new, _))) = self.integer(&best).zip(self.integer(other)) else {
@@ -159,8 +159,9 @@ impl Recorder<'_> {
             }
             ("Str", _, [text])
                 if name.starts_with("is")
-                    && let Some(outcome) = self
-                        .tabulated(text, |thread, it| ops::call(thread, &callee.now, &[it])) =>
+                    && let Some(outcome) = self.tabulated(text, |thread, it| {
+                        protocol::call(thread, &callee.now, &[it])
+                    }) =>
             {
                 (Op::BoxBool, outcome)
             }
@@ -223,7 +224,7 @@ impl Recorder<'_> {
                     .try_fold(false, |found, class| Some(is_of(class)? || found))?;
                 let is_settled =
                     |name| plan::constant(self.thread, object.now.class(), name).is_some();
-                (ops::is_honest(self.thread, &object.now) && is_settled(intern!("__class__")))
+                (protocol::is_honest(self.thread, &object.now) && is_settled(intern!("__class__")))
                     .then_some(())?;
                 self.guard_shape(object)?;
                 match class.now.exact::<Tuple>() {
@@ -303,13 +304,14 @@ impl Recorder<'_> {
                 let helper = leaf!(
                     |thread, [text]| match minipy_vm::builtins::short_numeral(text) {
                         Some(int) => Ok(int.into()),
-                        None => ops::call(thread, &Int::class().view(), std::slice::from_ref(text)),
+                        None =>
+                            protocol::call(thread, &Int::class().view(), std::slice::from_ref(text)),
                     }
                 );
                 return Some(self.call_helper(Op::CallQuery, helper, &[text]));
             }
             ("class", "str", [value]) => {
-                let helper = leaf!(|thread, [value]| ops::str(thread, value).map(Value::from));
+                let helper = leaf!(|thread, [value]| protocol::str(thread, value).map(Value::from));
                 return Some(self.call_helper(Op::CallQuery, helper, &[value]));
             }
             ("class", "float", [x]) => self

@@ -1,11 +1,11 @@
 //! Arithmetic, comparison and truth.
 
 use minipy_compiler::bytecode::{Instr, Src};
-use minipy_vm::eval::{Return, plan};
-use minipy_vm::object::shapes;
-use minipy_vm::ops::UnaryOp;
-use minipy_vm::ops::number::{MAX_EXACT, machine_ints};
+use minipy_vm::interp::{Return, plan};
 use minipy_vm::prelude::*;
+use minipy_vm::protocol::UnaryOp;
+use minipy_vm::protocol::number::{MAX_EXACT, machine_ints};
+use minipy_vm::runtime::shapes;
 
 use super::{Recorder, Then, Traced};
 use crate::helpers::leaf;
@@ -124,17 +124,17 @@ impl Recorder<'_> {
             }
             (UnaryOp::Neg, _) => self.call_helper(
                 Op::CallQuery,
-                leaf!(|thread, [a]| ops::unary(thread, UnaryOp::Neg, a)),
+                leaf!(|thread, [a]| protocol::unary(thread, UnaryOp::Neg, a)),
                 &[&value],
             ),
             (UnaryOp::Pos, _) => self.call_helper(
                 Op::CallQuery,
-                leaf!(|thread, [a]| ops::unary(thread, UnaryOp::Pos, a)),
+                leaf!(|thread, [a]| protocol::unary(thread, UnaryOp::Pos, a)),
                 &[&value],
             ),
             _ => self.call_helper(
                 Op::CallQuery,
-                leaf!(|thread, [a]| ops::unary(thread, UnaryOp::Invert, a)),
+                leaf!(|thread, [a]| protocol::unary(thread, UnaryOp::Invert, a)),
                 &[&value],
             ),
         }
@@ -171,10 +171,11 @@ impl Recorder<'_> {
         rhs: Src,
     ) -> Option<Then> {
         let (a, b) = (self.read(lhs), self.read(rhs));
-        if let Some(method) = ops::leading_operator(self.thread, op, in_place, &a.now, &b.now) {
+        if let Some(method) = protocol::leading_operator(self.thread, op, in_place, &a.now, &b.now)
+        {
             return self.inline_operator(
                 method,
-                &ops::operator_names(op),
+                &protocol::operator_names(op),
                 [lhs, rhs],
                 Return::Operator,
             );
@@ -188,8 +189,8 @@ impl Recorder<'_> {
         let result = inline.or_else(|| self.attempt(|this| this.arithmetic(op, &a, &b))).unwrap_or_else(|| {
 
             let (call, helper) = match in_place {
-                true => (Op::CallLeaf, per_operator!(op, BinaryOp, [Add Sub Mul MatMul TrueDiv FloorDiv Mod Pow LShift RShift And Or Xor], |thread, op, a, b| ops::binary(thread, op, true, a, b))),
-                false => (Op::CallQuery, per_operator!(op, BinaryOp, [Add Sub Mul MatMul TrueDiv FloorDiv Mod Pow LShift RShift And Or Xor], |thread, op, a, b| ops::binary(thread, op, false, a, b))),
+                true => (Op::CallLeaf, per_operator!(op, BinaryOp, [Add Sub Mul MatMul TrueDiv FloorDiv Mod Pow LShift RShift And Or Xor], |thread, op, a, b| protocol::binary(thread, op, true, a, b))),
+                false => (Op::CallQuery, per_operator!(op, BinaryOp, [Add Sub Mul MatMul TrueDiv FloorDiv Mod Pow LShift RShift And Or Xor], |thread, op, a, b| protocol::binary(thread, op, false, a, b))),
             };
             self.call_helper(call, helper, &[&a, &b])
         });
@@ -383,14 +384,14 @@ impl Recorder<'_> {
         let (a, b) = (self.read(lhs), self.read(rhs));
         match self.plain_comparison(op, &a, &b) {
             Some(truth) => self.trace.emit(Op::BoxBool, &[truth], 0),
-            None => self.call_helper(Op::CallQuery, per_operator!(op, CompareOp, [Lt Le Eq Ne Gt Ge Is IsNot In NotIn], |thread, op, a, b| ops::compare(thread, op, a, b)), &[&a, &b]),
+            None => self.call_helper(Op::CallQuery, per_operator!(op, CompareOp, [Lt Le Eq Ne Gt Ge Is IsNot In NotIn], |thread, op, a, b| protocol::compare(thread, op, a, b)), &[&a, &b]),
         }
     }
 
     pub(super) fn compare_truth(&mut self, op: CompareOp, lhs: Src, rhs: Src) -> Val {
         let (a, b) = (self.read(lhs), self.read(rhs));
         self.plain_comparison(op, &a, &b).unwrap_or_else(|| {
-            let helper = per_operator!(op, CompareOp, [Lt Le Eq Ne Gt Ge Is IsNot In NotIn], |thread, op, a, b| ops::holds(thread, op, a, b).map(Value::from));
+            let helper = per_operator!(op, CompareOp, [Lt Le Eq Ne Gt Ge Is IsNot In NotIn], |thread, op, a, b| protocol::holds(thread, op, a, b).map(Value::from));
             let truth = self.call_helper(Op::CallQuery, helper, &[&a, &b]);
             self.trace.emit(Op::UnboxBool, &[truth], 0)
         })
@@ -402,7 +403,7 @@ impl Recorder<'_> {
         self.plain_truth(&value).unwrap_or_else(|| {
             let truth = self.call_helper(
                 Op::CallQuery,
-                leaf!(|thread, [a]| ops::truth(thread, a).map(Value::from)),
+                leaf!(|thread, [a]| protocol::truth(thread, a).map(Value::from)),
                 &[&value],
             );
             self.trace.emit(Op::UnboxBool, &[truth], 0)

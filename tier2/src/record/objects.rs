@@ -1,11 +1,11 @@
 //! Variables outside the frame, and attributes.
 
 use minipy_compiler::bytecode::{CellRef, CodeFlags, Instr, Intrinsic, Reg, Special};
-use minipy_vm::eval::{Return, plan};
-use minipy_vm::object::shapes;
+use minipy_vm::heap::word::SHAPE_OFFSET;
+use minipy_vm::interp::{Return, plan};
 use minipy_vm::prelude::*;
-use minipy_vm::watch::Binding;
-use minipy_vm::word::SHAPE_OFFSET;
+use minipy_vm::runtime::shapes;
+use minipy_vm::runtime::watch::Binding;
 
 use super::{Recorder, Then, Traced};
 use crate::helpers::leaf;
@@ -157,7 +157,7 @@ impl Recorder<'_> {
                     },
                 );
                 let method = plan::constant(self.thread, object.now.class(), name)?
-                    .filter(ops::binds_receiver)?;
+                    .filter(protocol::binds_receiver)?;
                 let method = self
                     .guard_shape(&object)
                     .map(|()| self.trace.constant(&method))?;
@@ -178,7 +178,7 @@ impl Recorder<'_> {
                 match op {
                     $(Intrinsic::$name => leaf!(|thread, args| {
                         let frame = thread.frame().expect("a frame is running");
-                        minipy_vm::eval::intrinsics::run(thread, frame, Intrinsic::$name, args)
+                        minipy_vm::interp::intrinsics::run(thread, frame, Intrinsic::$name, args)
                     }),)*
                     _ => return None,
                 }
@@ -187,7 +187,7 @@ impl Recorder<'_> {
         let helper = helpers!(ListExtend ListToTuple TracebackOf DictUpdate MergeKeywords IsSequence SequenceLength MatchKeys MatchClass TypeOf);
         let args = self.window(base, count);
         if op == Intrinsic::MergeKeywords {
-            let length = (ops::plain_length(self.thread, &args[0].now) == Some(0))
+            let length = (protocol::plain_length(self.thread, &args[0].now) == Some(0))
                 .then(|| self.length(&args[0]))??;
             self.expect_int(length, 0);
         }
@@ -346,7 +346,7 @@ impl Recorder<'_> {
             }
             Some(plan::Load::Property(_)) => {
                 plan::constant(self.thread, object.now.class(), intern!("__getattr__"))?;
-                let getter = ops::property_getter(self.thread, &object.now, name)
+                let getter = protocol::property_getter(self.thread, &object.now, name)
                     .filter(|_| matches!(instr, Instr::LoadAttr { .. }))?;
                 return self.inline_method(Some(instr), getter, vec![object.val], Return::Store);
             }
@@ -356,7 +356,7 @@ impl Recorder<'_> {
                     .now
                     .class()
                     .lookup(self.thread, name)
-                    .is_some_and(|found| ops::binds_receiver(&found)) =>
+                    .is_some_and(|found| protocol::binds_receiver(&found)) =>
             {
                 return None;
             }
@@ -364,7 +364,11 @@ impl Recorder<'_> {
                 let name = self.constant(name.into());
                 self.call_helper(
                     Op::CallQuery,
-                    leaf!(|thread, [object, name]| ops::get_attr(thread, object, name_of(name))),
+                    leaf!(|thread, [object, name]| protocol::get_attr(
+                        thread,
+                        object,
+                        name_of(name)
+                    )),
                     &[object, &name],
                 )
             }
@@ -425,7 +429,7 @@ impl Recorder<'_> {
                     .emit(Op::Store32, &[object.val, shape], SHAPE_OFFSET as usize);
             }
             None => {
-                let helper = leaf!(|thread, [object, name, value]| ops::set_attr(
+                let helper = leaf!(|thread, [object, name, value]| protocol::set_attr(
                     thread,
                     object,
                     name_of(name),

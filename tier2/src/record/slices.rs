@@ -1,7 +1,7 @@
 //! Slices of lists and strings. The trace works out the bounds, and the slice itself is never made.
 
-use minipy_vm::object::shapes;
 use minipy_vm::prelude::*;
+use minipy_vm::runtime::shapes;
 
 use super::objects::{FIRST_FIELD, SECOND_FIELD, THIRD_FIELD};
 use super::{Recorder, Traced};
@@ -58,7 +58,7 @@ impl Recorder<'_> {
             (self.trace.int(0), 0),
             (
                 self.length(object)?,
-                ops::plain_length(self.thread, &object.now)? as i64,
+                protocol::plain_length(self.thread, &object.now)? as i64,
             ),
         );
         let mut edge = |part: &Traced, default| {
@@ -129,8 +129,11 @@ impl Recorder<'_> {
             )
         });
         Some(direct.unwrap_or_else(|| {
-            let helper =
-                leaf!(|thread, [object, parts @ ..]| ops::get_slice(thread, object, slice(parts)));
+            let helper = leaf!(|thread, [object, parts @ ..]| protocol::get_slice(
+                thread,
+                object,
+                slice(parts)
+            ));
             self.call_helper(
                 Op::CallQuery,
                 helper,

@@ -160,9 +160,9 @@ impl Recorder<'_> {
         let is_immutable = container.now.exact::<Tuple>().is_some()
             || container.now.exact::<FrozenSet>().is_some();
         let is_of_strings = |thread: &mut Thread| {
-            ops::length(thread, &container.now).is_ok_and(|length| length <= 128)
+            protocol::length(thread, &container.now).is_ok_and(|length| length <= 128)
                 && matches!(
-                    ops::find(thread, &container.now, |_, it| Ok(it
+                    protocol::find(thread, &container.now, |_, it| Ok(it
                         .exact::<Str>()
                         .is_none())),
                     Ok(false)
@@ -174,7 +174,7 @@ impl Recorder<'_> {
                 || is_immutable && is_of_strings(self.thread));
         is_fit.then(|| self.guard_identity(container))?;
         self.tabulated(item, |thread, character| {
-            ops::contains(thread, &container.now, &character).map(Value::from)
+            protocol::contains(thread, &container.now, &character).map(Value::from)
         })
     }
 

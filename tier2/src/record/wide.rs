@@ -3,8 +3,8 @@
 //! Such a value is tagged or boxed by chance, so what the instruction has seen before decides how it
 //! is recorded, and the unboxing accepts either form.
 
-use minipy_vm::ops::number::{double_word, double_words};
 use minipy_vm::prelude::*;
+use minipy_vm::protocol::number::{double_word, double_words};
 
 use super::{Recorder, Traced};
 use crate::ir::{Cond, Op, Val};

@@ -8,11 +8,11 @@ use std::rc::Rc;
 
 use exits::ExitState;
 use minipy_vm::Global;
-use minipy_vm::eval::{self, Flow, Tier2};
+use minipy_vm::heap::stress::Stress;
+use minipy_vm::interp::{self, Flow, Tier2};
 use minipy_vm::prelude::*;
-use minipy_vm::profiling::{self, Chore};
-use minipy_vm::stress::Stress;
-use minipy_vm::watch::{self, EPOCH};
+use minipy_vm::runtime::profiling::{self, Chore};
+use minipy_vm::runtime::watch::{self, EPOCH};
 
 use crate::backend::MAX_EXIT_VALUES;
 use crate::ir::Trace;
@@ -67,7 +67,7 @@ pub fn install(thread: &mut Thread, backend: Box<dyn Backend>, params: Params) {
 pub unsafe extern "C" fn step(thread: *mut Thread) -> usize {
     // SAFETY: the caller's promise.
     let (thread, epoch) = (unsafe { &mut *thread }, EPOCH.get());
-    match (eval::step_quickly(thread), thread.frame()) {
+    match (interp::step_quickly(thread), thread.frame()) {
         (Ok(Flow::Continue), Some(frame)) if EPOCH.get() == epoch => {
             std::ptr::from_ref(frame.quick()) as usize
         }

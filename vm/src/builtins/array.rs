@@ -19,7 +19,7 @@ impl Array {
         index: i64,
         complaint: &str,
     ) -> PyResult<std::ops::Range<usize>> {
-        let position = ops::position(index, self.__len__(thread))
+        let position = protocol::position(index, self.__len__(thread))
             .ok_or_else(|| Exc::IndexError.error(complaint))?;
         Ok(position * self.format.size..(position + 1) * self.format.size)
     }
@@ -54,7 +54,7 @@ impl Array {
             return Ok(Value::NOT_IMPLEMENTED);
         };
         let (own, others) = (self.tolist(thread)?, other.tolist(thread)?);
-        ops::compare(thread, op, &own.into(), &others.into())
+        protocol::compare(thread, op, &own.into(), &others.into())
     }
 }
 
@@ -112,7 +112,7 @@ impl Array {
                 array.frombytes(thread, bytes.into())?;
             }
             Some(items) => {
-                ops::for_each(thread, items, |thread, item| array.append(thread, &item))?
+                protocol::for_each(thread, items, |thread, item| array.append(thread, &item))?
             }
             None => {}
         }
@@ -197,11 +197,13 @@ impl Array {
     }
 
     #[leaf]
-    fn __iter__(this: &Value) -> Ref<ops::Indexer> {
-        Ref::new(ops::Indexer::forward(this.clone()))
+    fn __iter__(this: &Value) -> Ref<protocol::Indexer> {
+        Ref::new(protocol::Indexer::forward(this.clone()))
     }
     fn __contains__(thread: &mut Thread, this: &Value, item: &Value) -> PyResult<bool> {
-        ops::find(thread, this, |thread, own| ops::equal(thread, &own, item))
+        protocol::find(thread, this, |thread, own| {
+            protocol::equal(thread, &own, item)
+        })
     }
     fn __buffer__(thread: &mut Thread, this: &Obj<Self>, _flags: i64) -> PyResult<Ref<MemoryView>> {
         MemoryView::of(thread, &this.view())
@@ -227,8 +229,8 @@ impl Array {
     }
 
     fn __mul__(&self, thread: &mut Thread, times: &Value) -> PyResult {
-        let times = ops::has_index(thread, times)
-            .then(|| ops::index(thread, times))
+        let times = protocol::has_index(thread, times)
+            .then(|| protocol::index(thread, times))
             .transpose()?;
         or_decline(
             times
@@ -275,7 +277,7 @@ impl Array {
             Some(_) => self
                 .bytes_of_like(thread, items, "extend with")
                 .and_then(|more| self.frombytes(thread, more.into())),
-            None => ops::for_each(thread, items, |thread, item| self.append(thread, &item)),
+            None => protocol::for_each(thread, items, |thread, item| self.append(thread, &item)),
         }
     }
 

@@ -37,7 +37,7 @@ impl ByteArray {
         value: &Value,
     ) -> PyResult<()> {
         if let Some(slice) = key.exact::<Slice>() {
-            if ops::number::is_real(value) || value.downcast::<Str>().is_some() {
+            if protocol::number::is_real(value) || value.downcast::<Str>().is_some() {
                 raise!(
                     TypeError,
                     "can assign only bytes, buffers, or iterables of ints in range(0, 256)"
@@ -54,7 +54,7 @@ impl ByteArray {
             to_byte(thread, value, "byte")?,
             self.0.get_mut(thread),
         );
-        ops::position(index, bytes.len())
+        protocol::position(index, bytes.len())
             .map(|position| bytes[position] = byte)
             .ok_or_else(|| Exc::IndexError.error("bytearray index out of range"))
     }
@@ -84,7 +84,7 @@ impl ByteArray {
     }
 
     fn __reduce__(thread: &mut Thread, this: &Obj<Self>) -> PyResult {
-        let state = ops::call_method(thread, &this.view(), intern!("__getstate__"), &[])?;
+        let state = protocol::call_method(thread, &this.view(), intern!("__getstate__"), &[])?;
         Ok((this.view().class(), (this.0.get(thread),), state).into())
     }
 
@@ -105,7 +105,7 @@ impl ByteArray {
 
     #[leaf]
     fn pop(&self, thread: &mut Thread, index: Option<i64>) -> PyResult<usize> {
-        match ops::position(index.unwrap_or(-1), self.0.get(thread).len()) {
+        match protocol::position(index.unwrap_or(-1), self.0.get(thread).len()) {
             Some(position) => Ok(self.0.resizable(thread)?.remove(position).into()),
             None if self.0.get(thread).is_empty() => raise!(IndexError, "pop from empty bytearray"),
             None => raise!(IndexError, "pop index out of range"),

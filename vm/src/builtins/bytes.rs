@@ -7,7 +7,7 @@ use super::sequence::{item_index, search_bounds};
 use super::string::{limit, margins};
 use super::{or_decline, template};
 use crate::codec;
-use crate::memory::ensure_room;
+use crate::heap::ensure_room;
 use crate::prelude::*;
 
 pub(crate) struct AnyBytes;
@@ -15,7 +15,7 @@ pub(crate) struct BytesOrder;
 
 pub(super) fn to_byte(thread: &mut Thread, value: &Value, noun: &str) -> PyResult<u8> {
     let int = value.small_int().map_or_else(
-        || ops::number::to_integer(thread, value).map(|int| int.try_into().unwrap_or(-1)),
+        || protocol::number::to_integer(thread, value).map(|int| int.try_into().unwrap_or(-1)),
         Ok,
     )?;
     int.try_into()
@@ -47,14 +47,16 @@ pub(super) fn gather(
             )
         }
         (_, None) => Ok(Vec::new()),
-        (_, Some(count)) if ops::has_index(thread, count) => match ops::index(thread, count) {
-            Err(error) if error.is(Exc::TypeError) => from_object(thread, kind, count),
-            count => zeroed(
-                count?
-                    .try_into()
-                    .map_err(|_| Exc::ValueError.error("negative count"))?,
-            ),
-        },
+        (_, Some(count)) if protocol::has_index(thread, count) => {
+            match protocol::index(thread, count) {
+                Err(error) if error.is(Exc::TypeError) => from_object(thread, kind, count),
+                count => zeroed(
+                    count?
+                        .try_into()
+                        .map_err(|_| Exc::ValueError.error("negative count"))?,
+                ),
+            }
+        }
         (_, Some(source)) => from_object(thread, kind, source),
     }
 }
@@ -67,7 +69,7 @@ pub(super) fn from_object(thread: &mut Thread, kind: &str, source: &Value) -> Py
     {
         return MemoryView::of(thread, source)
             .and_then(|view| Ok(as_bytes(thread, view.as_value())?.into()));
-    } else if !ops::is_iterable(thread, source) || source.downcast::<Str>().is_some() {
+    } else if !protocol::is_iterable(thread, source) || source.downcast::<Str>().is_some() {
         raise!(
             TypeError,
             "cannot convert '{}' object to {kind}",
@@ -75,7 +77,7 @@ pub(super) fn from_object(thread: &mut Thread, kind: &str, source: &Value) -> Py
         );
     }
     let (mut bytes, noun) = (Vec::new(), if kind == "bytes" { kind } else { "byte" });
-    ops::for_each(thread, source, |thread, item| {
+    protocol::for_each(thread, source, |thread, item| {
         to_byte(thread, &item, noun).map(|byte| bytes.push(byte))
     })
     .map(|()| bytes)
@@ -157,7 +159,7 @@ fn within<R>(
 ) -> PyResult<Option<(usize, R)>> {
     let byte = match is_bytes_like(sought) {
         true => None,
-        false if ops::has_index(thread, sought) => Some([to_byte(thread, sought, "byte")?]),
+        false if protocol::has_index(thread, sought) => Some([to_byte(thread, sought, "byte")?]),
         false => raise!(
             TypeError,
             "argument should be integer or bytes-like object, not '{}'",
@@ -269,8 +271,8 @@ impl AnyBytes {
         Ok(as_bytes(thread, this)?.len())
     }
     #[leaf]
-    fn __iter__(this: &Value) -> Ref<ops::Indexer> {
-        Ref::new(ops::Indexer::forward(this.clone()))
+    fn __iter__(this: &Value) -> Ref<protocol::Indexer> {
+        Ref::new(protocol::Indexer::forward(this.clone()))
     }
     #[leaf]
     fn __contains__(thread: &mut Thread, this: &Value, part: &Value) -> PyResult<bool> {
@@ -296,7 +298,7 @@ impl AnyBytes {
             ("bytearray", "bytearray ")
         };
         let (index, bytes) = (item_index(thread, kind, key)?, as_bytes(thread, this)?);
-        let Some(position) = ops::position(index, bytes.len()) else {
+        let Some(position) = protocol::position(index, bytes.len()) else {
             raise!(IndexError, "{prefix}index out of range")
         };
         Ok(usize::from(bytes[position]).into())
@@ -313,8 +315,8 @@ impl AnyBytes {
     }
 
     fn __mul__(thread: &mut Thread, this: &Value, times: &Value) -> PyResult {
-        let times = ops::has_index(thread, times)
-            .then(|| ops::index(thread, times))
+        let times = protocol::has_index(thread, times)
+            .then(|| protocol::index(thread, times))
             .transpose()?;
         or_decline(
             times
@@ -440,7 +442,7 @@ impl AnyBytes {
             bytes.push(digit(at + spaces)? << 4 | digit(at + spaces + 1)?);
             at += spaces + 2;
         }
-        ops::call(thread, class, &[bytes.into()])
+        protocol::call(thread, class, &[bytes.into()])
     }
 
     #[leaf]
@@ -581,7 +583,7 @@ impl AnyBytes {
 
     #[leaf]
     fn join(thread: &mut Thread, this: &Value, parts: &Value) -> PyResult {
-        let parts = ops::collect(thread, parts)?;
+        let parts = protocol::collect(thread, parts)?;
         let read = |(index, part): (usize, _)| {
             as_bytes(thread, part).map_err(|_| {
                 Exc::TypeError.error(format!(
@@ -799,7 +801,7 @@ macro_rules! comparisons {
             $(#[leaf] fn $name(thread: &Thread, this: &Value, other: &Value) -> PyResult {
                 let applies = other.downcast::<Bytes>().is_some() || this.downcast::<ByteArray>().is_some();
                 let Some(other) = as_bytes(thread, other).ok().filter(|_| applies) else { return Ok(Value::NOT_IMPLEMENTED) };
-                Ok(ops::satisfies(CompareOp::$op, as_bytes(thread, this)?.partial_cmp(&other)).into())
+                Ok(protocol::satisfies(CompareOp::$op, as_bytes(thread, this)?.partial_cmp(&other)).into())
             })*
         }
     };
@@ -820,7 +822,7 @@ impl Bytes {
     ) -> PyResult {
         let convertible = source.filter(|_| encoding.or(errors).is_none());
         let bytes = match convertible
-            .map(|source| ops::call_special(thread, source, intern!("__bytes__"), &[]))
+            .map(|source| protocol::call_special(thread, source, intern!("__bytes__"), &[]))
             .transpose()?
             .flatten()
         {
@@ -840,7 +842,7 @@ impl Bytes {
 
     #[leaf]
     pub(crate) fn __hash__(&self) -> i64 {
-        ops::bytes_hash(&self.0) as i64
+        protocol::bytes_hash(&self.0) as i64
     }
 
     #[leaf]

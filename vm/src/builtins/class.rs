@@ -5,8 +5,8 @@ use super::r#type::{
     update_mro,
 };
 use crate::import;
-use crate::object::ClassRef;
 use crate::prelude::*;
+use crate::runtime::ClassRef;
 
 fn tuple_of(classes: &[ClassRef]) -> Ref<Tuple> {
     Tuple::new(classes.iter().map(|class| class.to_value()))
@@ -16,7 +16,7 @@ impl Class {
     pub(crate) fn full_name(&self, thread: &Thread) -> String {
         let (module, name) = (
             self.__module__(thread).to_ref::<Str>(),
-            ops::plain_str(&self.qualname.get()),
+            protocol::plain_str(&self.qualname.get()),
         );
         module
             .filter(|module| module.as_str() != "builtins")
@@ -96,7 +96,7 @@ impl Class {
             .iter()
             .filter(|base| base.downcast::<Self>().is_none())
         {
-            if ops::find_attr(thread, base, intern!("__mro_entries__"))?.is_some() {
+            if protocol::find_attr(thread, base, intern!("__mro_entries__"))?.is_some() {
                 raise!(
                     TypeError,
                     "type() doesn't support MRO entry resolution; use types.new_class()"
@@ -110,7 +110,7 @@ impl Class {
                 .filter(|method| method.exact::<Native>().is_none())
         };
         if !winner.is(class.0) && custom(thread, intern!("__new__")).is_some() {
-            let new = ops::get_attr(thread, &winner.view(), intern!("__new__"))?;
+            let new = protocol::get_attr(thread, &winner.view(), intern!("__new__"))?;
             return keywords.call(thread, &new, &[&[winner.into()], args].concat());
         }
         let names = if namespace.view().class().is_built_in {
@@ -127,7 +127,7 @@ impl Class {
             .map(|_| update_mro(thread, class))
             .transpose()?;
         for (name, value) in class.dict().snapshot(thread) {
-            if let Err(error) = ops::call_special(
+            if let Err(error) = protocol::call_special(
                 thread,
                 &value,
                 intern!("__set_name__"),
@@ -136,10 +136,10 @@ impl Class {
                 let note = format!(
                     "Error calling __set_name__ on '{}' instance {} in '{}'",
                     value.type_name(),
-                    ops::repr(thread, &name)?,
+                    protocol::repr(thread, &name)?,
                     class.name()
                 );
-                return ops::call_method(
+                return protocol::call_method(
                     thread,
                     error.0.as_value(),
                     intern!("add_note"),
@@ -148,7 +148,7 @@ impl Class {
                 .and(Err(error));
             }
         }
-        let hook = ops::get_attr(
+        let hook = protocol::get_attr(
             thread,
             Super::new(class, class.into()).as_value(),
             intern!("__init_subclass__"),
@@ -170,7 +170,9 @@ impl Class {
         args: &[Value],
         keywords: Keywords,
     ) -> PyResult {
-        Args::rejoin(args, keywords, |args| ops::construct(thread, this, args))
+        Args::rejoin(args, keywords, |args| {
+            protocol::construct(thread, this, args)
+        })
     }
 
     #[classmethod]
@@ -200,17 +202,17 @@ impl Class {
         self.mro()
             .iter()
             .try_for_each(|class| names.merge(thread, &class.dict().view()))?;
-        ops::collect(thread, names.as_value())
+        protocol::collect(thread, names.as_value())
     }
 
     #[leaf]
     fn __instancecheck__(thread: &mut Thread, this: &Obj<Self>, object: &Value) -> PyResult<bool> {
-        ops::is_instance_of_class(thread, object, this)
+        protocol::is_instance_of_class(thread, object, this)
     }
 
     fn __subclasscheck__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult<bool> {
         other.downcast::<Self>().map_or_else(
-            || ops::derives_from(thread, other, &this.view()),
+            || protocol::derives_from(thread, other, &this.view()),
             |other| Ok(other.is_subclass(this)),
         )
     }
@@ -356,7 +358,7 @@ impl Class {
     fn __doc__(&self, thread: &mut Thread) -> PyResult {
         self.own(thread, intern!("__doc__"))
             .map_or(Ok(Value::NONE), |doc| {
-                ops::bind(thread, doc, None, self.forever())
+                protocol::bind(thread, doc, None, self.forever())
             })
     }
 
@@ -374,10 +376,10 @@ impl Class {
     #[setter]
     fn set___abstractmethods__(&self, thread: &mut Thread, names: Option<&Value>) -> PyResult<()> {
         self.set_own(thread, intern!("__abstractmethods__"), names)?;
-        let is_abstract = names.map_or(Ok(false), |names| ops::truth(thread, names))?;
+        let is_abstract = names.map_or(Ok(false), |names| protocol::truth(thread, names))?;
         // A class that has had instances may be in a cache.
         if !self.is_abstract.replace(is_abstract) && is_abstract && self.has_been_planned.get() {
-            crate::watch::invalidate();
+            crate::runtime::watch::invalidate();
         }
         Ok(())
     }
@@ -417,9 +419,9 @@ impl Class {
             .own(thread, intern!("__annotations__"))
             .or_else(|| self.own(thread, intern!("__annotations_cache__")))
         {
-            return ops::bind(thread, known, None, self.forever());
+            return protocol::bind(thread, known, None, self.forever());
         }
-        let annotate = ops::get_attr(thread, &self.forever().view(), intern!("__annotate__"))?;
+        let annotate = protocol::get_attr(thread, &self.forever().view(), intern!("__annotate__"))?;
         let annotations = evaluate_annotations(thread, annotate.given())?;
         self.set_own(thread, intern!("__annotations_cache__"), Some(&annotations))
             .map(|()| annotations)

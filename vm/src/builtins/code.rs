@@ -137,7 +137,7 @@ impl Unit {
         let tuples = positions.map(|at| {
             Tuple::new([at.line, at.end_line, at.column, at.end_column].map(Value::from)).into()
         });
-        ops::iter(thread, &tuples.collect::<Vec<Value>>().into())
+        protocol::iter(thread, &tuples.collect::<Vec<Value>>().into())
     }
 
     /// A silent instruction has the line before it, and a line without instructions has an empty range.
@@ -158,7 +158,7 @@ impl Unit {
         let runs = ranges
             .into_iter()
             .map(|(start, end, line)| Tuple::new([start.into(), end.into(), line.into()]).into());
-        ops::iter(thread, &runs.collect::<Vec<Value>>().into())
+        protocol::iter(thread, &runs.collect::<Vec<Value>>().into())
     }
 
     /// The bytecode is not CPython's, so only what describes it can be replaced.

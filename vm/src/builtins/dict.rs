@@ -59,7 +59,10 @@ impl DictIterator {
     fn __reduce__(&self, thread: &mut Thread) -> PyResult<(Value, (Vec<Value>,))> {
         Ok((
             super::builtin(thread, "iter"),
-            (ops::collect(thread, Ref::new(self.clone()).as_value())?,),
+            (protocol::collect(
+                thread,
+                Ref::new(self.clone()).as_value(),
+            )?,),
         ))
     }
 }
@@ -168,11 +171,11 @@ impl View {
             (dict, Part::Items) => match item.downcast::<Tuple>().map(|pair| pair.items()) {
                 Some([key, value]) => dict
                     .get(thread, key)?
-                    .map_or(Ok(false), |found| ops::equal(thread, &found, value)),
+                    .map_or(Ok(false), |found| protocol::equal(thread, &found, value)),
                 _ => Ok(false),
             },
-            _ => ops::find(thread, this, |thread, candidate| {
-                ops::equal(thread, &candidate, item)
+            _ => protocol::find(thread, this, |thread, candidate| {
+                protocol::equal(thread, &candidate, item)
             }),
         }
     }
@@ -187,12 +190,12 @@ impl View {
     }
 
     fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<String> {
-        let items = ops::collect(thread, this)?;
-        ops::container_repr(
+        let items = protocol::collect(thread, this)?;
+        protocol::container_repr(
             thread,
             this,
             [&format!("{}([", this.type_name()), "])"],
-            |thread| ops::join_reprs(thread, &items),
+            |thread| protocol::join_reprs(thread, &items),
         )
     }
 }
@@ -206,18 +209,18 @@ pub fn mapping_items(
         mapping
             .class()
             .lookup(thread, intern!("__iter__"))
-            .is_some_and(|method| ops::is_native_of(&method, Dict::class()))
+            .is_some_and(|method| protocol::is_native_of(&method, Dict::class()))
     };
     if let Some(dict) = mapping.downcast::<Dict>().filter(|_| is_plain(thread)) {
         return Ok(Some(dict.snapshot(thread)));
     }
-    let Some(keys) = ops::find_attr(thread, mapping, intern!("keys"))? else {
+    let Some(keys) = protocol::find_attr(thread, mapping, intern!("keys"))? else {
         return Ok(None);
     };
-    let keys = ops::call(thread, &keys, &[])?;
-    ops::collect(thread, &keys)?
+    let keys = protocol::call(thread, &keys, &[])?;
+    protocol::collect(thread, &keys)?
         .into_iter()
-        .map(|key| ops::get_item(thread, mapping, &key).map(|value| Some((key, value))))
+        .map(|key| protocol::get_item(thread, mapping, &key).map(|value| Some((key, value))))
         .collect()
 }
 
@@ -287,7 +290,7 @@ impl Dict {
     fn __getitem__(thread: &mut Thread, this: &Obj<Self>, key: &Value) -> PyResult {
         let found = this.get(thread, key)?.map_or_else(
             || {
-                ops::call_special(
+                protocol::call_special(
                     thread,
                     &this.view(),
                     intern!("__missing__"),
@@ -343,9 +346,9 @@ impl Dict {
         keys: &Value,
         value: Option<&Value>,
     ) -> PyResult {
-        let dict = ops::call(thread, class, &[])?;
-        ops::for_each(thread, keys, |thread, key| {
-            ops::set_item(thread, &dict, &key, Some(value.cloned().into()))
+        let dict = protocol::call(thread, class, &[])?;
+        protocol::for_each(thread, keys, |thread, key| {
+            protocol::set_item(thread, &dict, &key, Some(value.cloned().into()))
         })
         .map(|()| dict)
     }
@@ -388,7 +391,7 @@ impl Dict {
             Ok(same
                 && other
                     .get(thread, &key)?
-                    .map_or(Ok(false), |found| ops::equal(thread, &value, &found))?)
+                    .map_or(Ok(false), |found| protocol::equal(thread, &value, &found))?)
         };
         items
             .into_iter()
@@ -397,12 +400,12 @@ impl Dict {
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
-        ops::container_repr(thread, &this.view(), ["{", "}"], |thread| {
+        protocol::container_repr(thread, &this.view(), ["{", "}"], |thread| {
             let items = this.snapshot(thread).into_iter().map(|(key, value)| {
                 Ok(format!(
                     "{}: {}",
-                    ops::repr(thread, &key)?,
-                    ops::repr(thread, &value)?
+                    protocol::repr(thread, &key)?,
+                    protocol::repr(thread, &value)?
                 ))
             });
             Ok(items.collect::<PyResult<Vec<_>>>()?.join(", "))
@@ -421,17 +424,17 @@ impl Dict {
                 .try_for_each(|(key, value)| self.set(thread, &key, value));
         }
         let mut numbers = 0..;
-        ops::for_each(thread, other, |thread, pair| {
+        protocol::for_each(thread, other, |thread, pair| {
             if let Some([key, value]) = pair.exact::<Tuple>().map(|pair| pair.items()) {
                 numbers.next();
                 return self.set(thread, key, value.clone());
             }
             thread.leave_leaf()?;
-            if !ops::is_iterable(thread, &pair) {
+            if !protocol::is_iterable(thread, &pair) {
                 raise!(TypeError, "object is not iterable");
             }
             match (
-                &ops::collect(thread, &pair)?[..],
+                &protocol::collect(thread, &pair)?[..],
                 numbers.next().unwrap_or(0),
             ) {
                 ([key, value], _) => self.set(thread, key, value.clone()),

@@ -79,7 +79,7 @@ fn fill(this: &Obj<Exception>, class: Exc, values: &[Option<&Value>]) -> PyResul
 fn reduce_with(thread: &mut Thread, this: &Obj<Exception>, names: &[&str]) -> PyResult {
     let state = this.view().attribute_dict(thread).duplicate(thread);
     for name in names.iter().map(|name| Str::intern(name)) {
-        let value = ops::get_attr(thread, &this.view(), name)?;
+        let value = protocol::get_attr(thread, &this.view(), name)?;
         value
             .given()
             .into_iter()
@@ -104,7 +104,7 @@ struct KeyError;
 impl KeyError {
     fn __str__(thread: &mut Thread, this: &Exception) -> PyResult<Ref<Str>> {
         if let [key] = this.args().items() {
-            ops::repr(thread, key)
+            protocol::repr(thread, key)
         } else {
             this.__str__(thread)
         }
@@ -277,14 +277,14 @@ impl OsError {
         }
         let mut message = format!(
             "[Errno {}] {}",
-            ops::str(thread, &number.into())?,
-            ops::str(thread, &text.into())?
+            protocol::str(thread, &number.into())?,
+            protocol::str(thread, &text.into())?
         );
         for (separator, name) in [": ", " -> "]
             .into_iter()
             .zip([first, second].into_iter().map_while(|name| name))
         {
-            message += &format!("{separator}{}", ops::repr(thread, &name)?);
+            message += &format!("{separator}{}", protocol::repr(thread, &name)?);
         }
         Ok(Str::new(message))
     }

@@ -4,7 +4,7 @@ use minipy_compiler::bytecode::CodeFlags;
 use minipy_compiler::{CompileFlags, Mode, Options};
 
 use crate::prelude::*;
-use crate::{codec, eval, import};
+use crate::{codec, import, interp};
 
 pub(super) struct Execution;
 
@@ -131,7 +131,7 @@ fn run(
         Unit::new(thread, code, filename, globals),
         [Value::NONE, Value::NONE, Value::NONE, cells.into()],
     );
-    eval::run_body(thread, &body, namespace)
+    interp::run_body(thread, &body, namespace)
 }
 
 #[natives]
@@ -170,7 +170,7 @@ impl Execution {
         _feature_version: Option<i32>,
     ) -> PyResult {
         let (filename, flags) = (
-            codec::from_os(&ops::os_path(thread, filename)?),
+            codec::from_os(&protocol::os_path(thread, filename)?),
             flags.unwrap_or(0),
         );
         let mode = match mode {
@@ -247,10 +247,10 @@ fn tree_source(thread: &mut Thread, tree: &Value, mode: Mode) -> PyResult<(Strin
         "_source_of",
         &[tree.clone(), (mode as usize).into()],
     )?;
-    let parts = ops::unpack(thread, &answer, 2, None)?;
+    let parts = protocol::unpack(thread, &answer, 2, None)?;
     Ok((
-        ops::plain_str(&parts[0]),
-        ops::collect(thread, &parts[1])?
+        protocol::plain_str(&parts[0]),
+        protocol::collect(thread, &parts[1])?
             .iter()
             .map(|line| line.as_i64().unwrap_or(0) as u32)
             .collect(),

@@ -2,8 +2,8 @@
 
 use super::number::{numeral, without_underscores};
 use super::{format, unicode};
-use crate::ops::number::{self, float_to_int};
 use crate::prelude::*;
+use crate::protocol::number::{self, float_to_int};
 
 pub(crate) fn parse_float(text: &str) -> Option<f64> {
     text.parse().ok().or_else(|| {
@@ -28,7 +28,7 @@ impl Float {
             Some(own)
                 if !own.class().is_built_in
                     && let Some(result) =
-                        ops::call_special(thread, own, intern!("__float__"), &[])? =>
+                        protocol::call_special(thread, own, intern!("__float__"), &[])? =>
             {
                 let Some(float) = result.as_float() else {
                     raise!(
@@ -40,15 +40,15 @@ impl Float {
                 };
                 number::check_exact(thread, &result, "__float__", "float").map(|()| float)?
             }
-            Some(real) if real.as_float().is_some() || ops::has_index(thread, real) => {
-                ops::real(thread, real)?
+            Some(real) if real.as_float().is_some() || protocol::has_index(thread, real) => {
+                protocol::real(thread, real)?
             }
             Some(other) => match numeral(thread, other).map(|text| parse_float(&text)) {
                 Some(Some(float)) => float,
                 Some(None) => raise!(
                     ValueError,
                     "could not convert string to float: {}",
-                    ops::repr(thread, other)?
+                    protocol::repr(thread, other)?
                 ),
                 None => {
                     raise!(
@@ -70,7 +70,7 @@ impl Float {
 
     #[classmethod]
     fn from_number(thread: &mut Thread, class: &Value, number: f64) -> PyResult {
-        ops::call(thread, class, &[number.into()])
+        protocol::call(thread, class, &[number.into()])
     }
     #[staticmethod]
     fn __getformat__(_kind: &str) -> &'static str {
@@ -140,10 +140,10 @@ impl Float {
     #[leaf]
     fn __format__(thread: &mut Thread, this: &Value, spec: &str) -> PyResult<Ref<Str>> {
         if spec.is_empty() {
-            ops::str(thread, this)
+            protocol::str(thread, this)
         } else {
             format::Spec::parse(spec, "float")?
-                .float(ops::real(thread, this)?)
+                .float(protocol::real(thread, this)?)
                 .map(Str::new)
         }
     }
@@ -152,7 +152,7 @@ impl Float {
     fn __round__(thread: &mut Thread, this: f64, digits: Maybe<&Value>) -> PyResult {
         Ok(Value::from(
             match digits
-                .map(|digits| ops::clamped_index(thread, digits))
+                .map(|digits| protocol::clamped_index(thread, digits))
                 .transpose()?
             {
                 None => return float_to_int(this.round_ties_even()),
@@ -233,6 +233,6 @@ impl Float {
             &["from_hex"],
             Args::new(&[text.into()]),
         )?;
-        ops::call(thread, class, &[float])
+        protocol::call(thread, class, &[float])
     }
 }

@@ -48,7 +48,7 @@ fn split_digits(text: &str) -> (&str, &str) {
 
 /// `magnitude * 10 ** places`, rounded to even, if a few words are enough to work that out.
 pub(super) fn scale(magnitude: f64, places: usize) -> Option<u64> {
-    let (mantissa, exponent) = ops::number::decompose(magnitude);
+    let (mantissa, exponent) = protocol::number::decompose(magnitude);
     let shift = u32::try_from(-exponent)
         .ok()
         .filter(|&shift| shift > 0)?
@@ -252,7 +252,7 @@ impl Spec {
     pub fn integer(self, int: &IBig) -> PyResult<String> {
         match self.code {
             Some('e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%') => {
-                self.float(ops::number::int_to_float(int)?)
+                self.float(protocol::number::int_to_float(int)?)
             }
             _ if self.precision.is_some() => raise!(
                 ValueError,

@@ -8,13 +8,13 @@ use dashu_int::ops::UnsignedAbs;
 use super::as_generator;
 use super::format::Spec;
 use super::iterators::Calls;
-use crate::eval::{Fold, FoldKind, callback_loop};
-use crate::ops::number;
+use crate::interp::{Fold, FoldKind, callback_loop};
 use crate::prelude::*;
+use crate::protocol::number;
 
 pub(super) struct Functions;
 
-/// `None` if there are no items, or if comparing them takes more than [`ops::plain_order`].
+/// `None` if there are no items, or if comparing them takes more than [`protocol::plain_order`].
 #[inline]
 fn plain_extreme<'a>(
     op: CompareOp,
@@ -29,7 +29,7 @@ fn plain_extreme<'a>(
         },
     );
     items.try_fold(first, |best, item| {
-        Some(if ops::plain_order(item, best)? == wanted {
+        Some(if protocol::plain_order(item, best)? == wanted {
             item
         } else {
             best
@@ -51,7 +51,7 @@ fn extreme(
             plain_extreme(op, set.entries(thread).map(|entry| &entry.1))
         }
         [items] => {
-            ops::plain_items(thread, items).and_then(|items| plain_extreme(op, items.iter()))
+            protocol::plain_items(thread, items).and_then(|items| plain_extreme(op, items.iter()))
         }
         _ => plain_extreme(op, args.iter()).filter(|_| default.is_none()),
     };
@@ -88,9 +88,9 @@ fn extreme(
             &all,
         )?
     {
-        let rest = ops::iter(thread, &all)?;
-        return ops::next(thread, &rest)?.map_or_else(fallback, |first| {
-            ops::call(thread, &scan, &[key.clone(), rest, first])
+        let rest = protocol::iter(thread, &all)?;
+        return protocol::next(thread, &rest)?.map_or_else(fallback, |first| {
+            protocol::call(thread, &scan, &[key.clone(), rest, first])
         });
     }
     let mut best: Option<(Value, Value)> = None;
@@ -98,16 +98,16 @@ fn extreme(
         let rank = key.and_then(Value::given).map_or(Ok(item.clone()), |key| {
             thread
                 .leave_leaf()
-                .and_then(|()| ops::call(thread, key, std::slice::from_ref(&item)))
+                .and_then(|()| protocol::call(thread, key, std::slice::from_ref(&item)))
         })?;
         if best.as_ref().map_or(Ok(true), |(leading, _)| {
-            ops::holds(thread, op, &rank, leading)
+            protocol::holds(thread, op, &rank, leading)
         })? {
             best = Some((rank, item));
         }
         Ok(())
     };
-    as_generator(thread, &all).and_then(|all| ops::for_each(thread, &all, consider))?;
+    as_generator(thread, &all).and_then(|all| protocol::for_each(thread, &all, consider))?;
     best.map_or_else(fallback, |(_, item)| Ok(item))
 }
 
@@ -118,7 +118,7 @@ fn special(
     args: &[Value],
     complaint: impl FnOnce(String) -> String,
 ) -> PyResult {
-    ops::call_special(thread, value, name, args)?
+    protocol::call_special(thread, value, name, args)?
         .ok_or_else(|| Exc::TypeError.error(complaint(value.type_name())))
 }
 
@@ -145,7 +145,7 @@ fn either_way(
     }
     for (receiver, name, other) in attempts {
         let args = [std::slice::from_ref(other), rest].concat();
-        if let result @ Some(_) = ops::call_special(thread, receiver, name, &args)?
+        if let result @ Some(_) = protocol::call_special(thread, receiver, name, &args)?
             .filter(|result| !result.is(&Value::NOT_IMPLEMENTED))
         {
             return Ok(result);
@@ -224,7 +224,7 @@ impl Functions {
             .is(&Value::TRUE))
     }
     fn ascii(thread: &mut Thread, value: &Value) -> PyResult<String> {
-        ops::ascii(thread, value)
+        protocol::ascii(thread, value)
     }
     #[leaf]
     fn bin(int: IBig) -> PyResult<String> {
@@ -240,15 +240,15 @@ impl Functions {
     }
     #[leaf]
     fn callable(thread: &Thread, value: &Value) -> bool {
-        ops::is_callable(thread, value)
+        protocol::is_callable(thread, value)
     }
     #[leaf]
     fn format(thread: &mut Thread, value: &Value, spec: Option<&Obj<Str>>) -> PyResult<Ref<Str>> {
-        ops::format(thread, value, spec.unwrap_or(intern!("")))
+        protocol::format(thread, value, spec.unwrap_or(intern!("")))
     }
     #[leaf]
     fn hash(thread: &mut Thread, value: &Value) -> PyResult<i64> {
-        Ok(ops::hash(thread, value)? as i64)
+        Ok(protocol::hash(thread, value)? as i64)
     }
     #[leaf]
     fn id(value: &Value) -> u64 {
@@ -256,31 +256,31 @@ impl Functions {
     }
     #[leaf]
     fn len(thread: &mut Thread, value: &Value) -> PyResult<usize> {
-        ops::length(thread, value)
+        protocol::length(thread, value)
     }
     #[leaf]
     fn repr(thread: &mut Thread, value: &Value) -> PyResult<Ref<Str>> {
-        ops::repr(thread, value)
+        protocol::repr(thread, value)
     }
     #[leaf]
     fn isinstance(thread: &mut Thread, object: &Value, classes: &Value) -> PyResult<bool> {
-        ops::is_instance(thread, object, classes)
+        protocol::is_instance(thread, object, classes)
     }
     #[leaf]
     fn hasattr(thread: &mut Thread, object: &Value, name: &Value) -> PyResult<bool> {
-        Ok(ops::find_attr(thread, object, ops::attribute_name(name)?)?.is_some())
+        Ok(protocol::find_attr(thread, object, protocol::attribute_name(name)?)?.is_some())
     }
     #[leaf]
     fn setattr(thread: &mut Thread, object: &Value, name: &Value, value: &Value) -> PyResult<()> {
-        ops::set_attr(
+        protocol::set_attr(
             thread,
             object,
-            ops::attribute_name(name)?,
+            protocol::attribute_name(name)?,
             Some(value.clone()),
         )
     }
     fn delattr(thread: &mut Thread, object: &Value, name: &Value) -> PyResult<()> {
-        ops::set_attr(thread, object, ops::attribute_name(name)?, None)
+        protocol::set_attr(thread, object, protocol::attribute_name(name)?, None)
     }
     fn globals(thread: &mut Thread) -> Option<Ref<Dict>> {
         thread.frame().map(|frame| frame.unit().globals.clone())
@@ -315,7 +315,7 @@ impl Functions {
 
     #[leaf]
     fn issubclass(thread: &mut Thread, subclass: &Value, classes: &Value) -> PyResult<bool> {
-        ops::is_subclass(thread, subclass, classes)
+        protocol::is_subclass(thread, subclass, classes)
     }
 
     #[leaf]
@@ -325,10 +325,12 @@ impl Functions {
         name: &Value,
         default: Option<&Value>,
     ) -> PyResult {
-        let name = ops::attribute_name(name)?;
+        let name = protocol::attribute_name(name)?;
         match default {
-            Some(default) => Ok(ops::find_attr(thread, object, name)?.unwrap_or(default.clone())),
-            None => ops::get_attr(thread, object, name),
+            Some(default) => {
+                Ok(protocol::find_attr(thread, object, name)?.unwrap_or(default.clone()))
+            }
+            None => protocol::get_attr(thread, object, name),
         }
     }
 
@@ -338,7 +340,7 @@ impl Functions {
                 "object does not provide __dir__".into()
             })?,
             None => Self::vars(thread, None)
-                .and_then(|own| ops::call_method(thread, &own, intern!("keys"), &[]))?,
+                .and_then(|own| protocol::call_method(thread, &own, intern!("keys"), &[]))?,
         };
         Self::sorted(thread, &names, None, None)
     }
@@ -365,7 +367,7 @@ impl Functions {
 
     fn vars(thread: &mut Thread, object: Option<&Value>) -> PyResult {
         let found = object
-            .map(|object| ops::find_attr(thread, object, intern!("__dict__")))
+            .map(|object| protocol::find_attr(thread, object, intern!("__dict__")))
             .transpose()?
             .unwrap_or_else(|| Self::locals(thread));
         found.ok_or_else(|| Exc::TypeError.error("vars() argument must have __dict__ attribute"))
@@ -431,7 +433,7 @@ impl Functions {
     #[named]
     fn pow(thread: &mut Thread, base: &Value, exp: &Value, r#mod: Maybe<&Value>) -> PyResult {
         let Some(modulus) = r#mod else {
-            return ops::binary(thread, BinaryOp::Pow, false, base, exp);
+            return protocol::binary(thread, BinaryOp::Pow, false, base, exp);
         };
         either_way(
             thread,
@@ -464,11 +466,11 @@ impl Functions {
 
     #[leaf]
     fn iter(thread: &mut Thread, source: &Value, sentinel: Option<&Value>) -> PyResult {
-        if sentinel.is_some() && !ops::is_callable(thread, source) {
+        if sentinel.is_some() && !protocol::is_callable(thread, source) {
             raise!(TypeError, "iter(v, w): v must be callable");
         }
         sentinel.map_or_else(
-            || ops::iter(thread, source),
+            || protocol::iter(thread, source),
             |sentinel| Ok(Ref::new(Calls(Slot::new(source.clone()), sentinel.clone())).into()),
         )
     }
@@ -476,9 +478,9 @@ impl Functions {
     #[leaf]
     fn next(thread: &mut Thread, iterator: &Value, default: Option<&Value>) -> PyResult {
         match default {
-            Some(default) => Ok(ops::next(thread, iterator)?.unwrap_or(default.clone())),
+            Some(default) => Ok(protocol::next(thread, iterator)?.unwrap_or(default.clone())),
             None if iterator.exact::<Generator>().is_some() => {
-                ops::call_method(thread, iterator, intern!("send"), &[Value::NONE])
+                protocol::call_method(thread, iterator, intern!("send"), &[Value::NONE])
             }
             None if let Some(step) = iterator.class().next => {
                 step(iterator, thread)?.ok_or_else(|| Exc::StopIteration.with_args([]))
@@ -497,7 +499,7 @@ impl Functions {
         #[keyword] reverse: Option<bool>,
     ) -> PyResult<Vec<Value>> {
         key.map(|_| thread.leave_leaf()).transpose()?;
-        let mut items = ops::collect(thread, items)?;
+        let mut items = protocol::collect(thread, items)?;
         super::sort::sort(thread, &mut items, key, reverse).map(|()| items)
     }
 

@@ -4,9 +4,9 @@ use std::cell::Cell;
 
 use smallvec::SmallVec;
 
-use crate::eval::callback_loop;
-use crate::object::shapes;
+use crate::interp::callback_loop;
 use crate::prelude::*;
+use crate::runtime::shapes;
 
 #[repr(C)]
 pub struct Enumerate(
@@ -34,9 +34,9 @@ iterator!(Calls, "callable_iterator", [0, 1], natives: &[Calls::NATIVES]);
 
 fn iterators(thread: &mut Thread, iterables: &[Value]) -> PyResult<Ref<Tuple>> {
     let mut made = SmallVec::<[_; 4]>::with_capacity(iterables.len());
-    iterables
-        .iter()
-        .try_for_each(|iterable| ops::iter(thread, iterable).map(|iterator| made.push(iterator)))?;
+    iterables.iter().try_for_each(|iterable| {
+        protocol::iter(thread, iterable).map(|iterator| made.push(iterator))
+    })?;
     Ok(Tuple::new(made))
 }
 
@@ -49,7 +49,7 @@ fn next_of_each(
     thread.check_stack()?;
     let mut items = SmallVec::with_capacity(iterators.len());
     for iterator in iterators {
-        let Some(item) = ops::next(thread, iterator)? else {
+        let Some(item) = protocol::next(thread, iterator)? else {
             return Ok(Err(items.len()));
         };
         items.push(item);
@@ -88,7 +88,7 @@ pub fn as_generator(thread: &mut Thread, iterable: &Value) -> PyResult {
     } else {
         source.clone()
     };
-    ops::call(thread, &generate, &[function.clone(), source])
+    protocol::call(thread, &generate, &[function.clone(), source])
 }
 
 #[natives]
@@ -101,14 +101,14 @@ impl Enumerate {
         #[named] start: Option<&Value>,
     ) -> PyResult<Ref<Self>> {
         let start = start.map_or(Ok(0.into()), |start| {
-            ops::number::to_integer(thread, start).map(Value::from)
+            protocol::number::to_integer(thread, start).map(Value::from)
         })?;
         // The largest count overflows at once, which keeps compiled code from using it.
         let (count, long) = start
             .as_i64()
             .map_or((i64::MAX, start), |count| (count, Value::EMPTY));
         Ok(class.make(Self(
-            ops::iter(thread, iterable)?,
+            protocol::iter(thread, iterable)?,
             Cell::new(count),
             Slot::new(long),
         )))
@@ -126,13 +126,13 @@ impl Enumerate {
 
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         thread.check_stack()?;
-        let Some(item) = ops::next(thread, &self.0)? else {
+        let Some(item) = protocol::next(thread, &self.0)? else {
             return Ok(None);
         };
         let count = self.count();
         match self.1.get().checked_add(1) {
             Some(after) => self.1.set(after),
-            None => self.2.set(ops::binary(
+            None => self.2.set(protocol::binary(
                 thread,
                 BinaryOp::Add,
                 false,
@@ -188,7 +188,7 @@ impl Zip {
             Ok(items) => return Ok((!items.is_empty()).then_some(items)),
             Err(_) if !self.1.get() => return Ok(None),
             Err(0) => match (1..self.0.len()).find_map(|index| {
-                ops::next(thread, &self.0[index])
+                protocol::next(thread, &self.0[index])
                     .map(|item| item.and(Some(index)))
                     .transpose()
             }) {
@@ -246,16 +246,16 @@ impl Map {
         thread.leave_leaf()?;
         if let [only] = self.1.0.items() {
             thread.check_stack()?;
-            return ops::unless_stopped(
-                ops::next(thread, only)?
-                    .map(|item| ops::call(thread, &self.0, &[item]))
+            return protocol::unless_stopped(
+                protocol::next(thread, only)?
+                    .map(|item| protocol::call(thread, &self.0, &[item]))
                     .transpose(),
             );
         }
-        ops::unless_stopped(
+        protocol::unless_stopped(
             self.1
                 .advance(thread, "map")?
-                .map(|args| ops::call(thread, &self.0, &args))
+                .map(|args| protocol::call(thread, &self.0, &args))
                 .transpose(),
         )
     }
@@ -270,7 +270,7 @@ impl Filter {
         function: &Value,
         iterable: &Value,
     ) -> PyResult<Ref<Self>> {
-        Ok(class.make(Self(function.clone(), ops::iter(thread, iterable)?)))
+        Ok(class.make(Self(function.clone(), protocol::iter(thread, iterable)?)))
     }
 
     fn __reduce__(this: &Obj<Self>) -> Value {
@@ -282,16 +282,16 @@ impl Filter {
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         thread.check_stack()?;
         let mut last = None;
-        let found = ops::find(thread, &self.1, |thread, item| {
+        let found = protocol::find(thread, &self.1, |thread, item| {
             let verdict = if self.0.is_none() {
                 item.clone()
             } else {
-                ops::call(thread, &self.0, std::slice::from_ref(&item))?
+                protocol::call(thread, &self.0, std::slice::from_ref(&item))?
             };
             last = Some(item);
-            ops::truth(thread, &verdict)
+            protocol::truth(thread, &verdict)
         });
-        ops::unless_stopped(found.map(|found| last.filter(|_| found)))
+        protocol::unless_stopped(found.map(|found| last.filter(|_| found)))
     }
 }
 
@@ -327,13 +327,13 @@ impl Calls {
             .0
             .get()
             .filled()
-            .map(|function| ops::call(thread, &function, &[]))
+            .map(|function| protocol::call(thread, &function, &[]))
         {
             Some(Err(error)) if error.is(Exc::StopIteration) => self.1.clone(),
             Some(outcome) => outcome?,
             None => return Ok(None),
         };
-        let is_last = self.0.peek().is_empty() || ops::equal(thread, &item, &self.1)?;
+        let is_last = self.0.peek().is_empty() || protocol::equal(thread, &item, &self.1)?;
         is_last.then(|| self.0.take());
         Ok((!is_last).then_some(item))
     }

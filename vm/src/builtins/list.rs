@@ -20,14 +20,16 @@ impl List {
         keywords: Keywords,
     ) -> PyResult<()> {
         keywords.refuse_unless_overridden(thread, this.view().class(), intern!("__new__"))?;
-        let items = items.map(|items| ops::collect(thread, items)).transpose()?;
+        let items = items
+            .map(|items| protocol::collect(thread, items))
+            .transpose()?;
         this.edit(thread, |own| *own = items.unwrap_or_default());
         Ok(())
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
-        ops::container_repr(thread, &this.view(), ["[", "]"], |thread| {
-            ops::join_reprs(thread, &this.copy(thread))
+        protocol::container_repr(thread, &this.view(), ["[", "]"], |thread| {
+            protocol::join_reprs(thread, &this.copy(thread))
         })
     }
 
@@ -121,7 +123,7 @@ impl List {
 
     #[leaf]
     pub fn extend(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
-        let mut more = ops::collect(thread, items)?;
+        let mut more = protocol::collect(thread, items)?;
         if self.edit(thread, |items| items.capacity() == 0) {
             self.edit(thread, |items| std::mem::swap(items, &mut more));
         } else {
@@ -131,7 +133,7 @@ impl List {
                     .map(|()| items.append(&mut more))
             })?;
         }
-        crate::memory::pool::recycle(more);
+        crate::heap::pool::recycle(more);
         Ok(())
     }
 
@@ -149,7 +151,7 @@ impl List {
     #[inline]
     fn pop(&self, thread: &mut Thread, index: Option<i64>) -> PyResult {
         self.edit(thread, |items| {
-            match ops::position(index.unwrap_or(-1), items.len()) {
+            match protocol::position(index.unwrap_or(-1), items.len()) {
                 Some(position) => Ok(items.remove(position)),
                 None if items.is_empty() => raise!(IndexError, "pop from empty list"),
                 None => raise!(IndexError, "pop index out of range"),
@@ -192,7 +194,7 @@ impl List {
 impl List {
     #[inline(always)]
     pub fn set_slice(&self, thread: &mut Thread, slice: &Slice, value: &Value) -> PyResult<()> {
-        if ops::plain_items(thread, value).is_none() && !ops::is_iterable(thread, value) {
+        if protocol::plain_items(thread, value).is_none() && !protocol::is_iterable(thread, value) {
             raise!(TypeError, "must assign iterable to extended slice");
         }
         let bounds = slice.bounds(thread)?;
@@ -210,7 +212,7 @@ impl List {
     }
 
     fn splice(&self, thread: &mut Thread, bounds: Bounds, value: &Value) -> PyResult<()> {
-        let new = ops::collect(thread, value)?;
+        let new = protocol::collect(thread, value)?;
         let range = bounds.within(self.items(thread).len());
         if range.length() == new.len() {
             self.edit(thread, |items| {
@@ -239,7 +241,7 @@ impl List {
     }
 
     fn assigned_position(&self, thread: &mut Thread, key: &Value) -> PyResult<usize> {
-        ops::position(item_index(thread, "list", key)?, self.items(thread).len())
+        protocol::position(item_index(thread, "list", key)?, self.items(thread).len())
             .ok_or_else(|| Exc::IndexError.error("list assignment index out of range"))
     }
 }

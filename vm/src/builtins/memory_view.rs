@@ -8,8 +8,9 @@ impl MemoryView {
         if let Some(view) = object.downcast::<Self>() {
             return view.with(view.window.clone());
         } else if !is_bytes_like(object) {
-            let lent = ops::call_special(thread, object, intern!("__buffer__"), &[0x11C.into()])?
-                .and_then(|view| view.to_ref());
+            let lent =
+                protocol::call_special(thread, object, intern!("__buffer__"), &[0x11C.into()])?
+                    .and_then(|view| view.to_ref());
             return lent.ok_or_else(|| {
                 Exc::TypeError.error(format!(
                     "memoryview: a bytes-like object is required, not '{}'",
@@ -86,7 +87,10 @@ impl MemoryView {
                 NotImplementedError,
                 "multi-dimensional slicing is not implemented"
             );
-        } else if !indices.iter().all(|index| ops::has_index(thread, index)) {
+        } else if !indices
+            .iter()
+            .all(|index| protocol::has_index(thread, index))
+        {
             raise!(TypeError, "memoryview: invalid slice key");
         } else if indices.len() < shape.len() {
             raise!(
@@ -104,7 +108,8 @@ impl MemoryView {
         indices.iter().zip(self.steps()).enumerate().try_fold(
             self.window.start,
             |at, (axis, (index, step))| {
-                let position = ops::position(ops::clamped_index(thread, index)?, shape[axis]);
+                let position =
+                    protocol::position(protocol::clamped_index(thread, index)?, shape[axis]);
                 let position = position.ok_or_else(|| {
                     Exc::IndexError.error(format!("index out of bounds on dimension {}", axis + 1))
                 })?;
@@ -214,9 +219,9 @@ impl MemoryView {
         )
     }
 
-    fn __iter__(this: &Obj<Self>) -> PyResult<Ref<ops::Indexer>> {
+    fn __iter__(this: &Obj<Self>) -> PyResult<Ref<protocol::Indexer>> {
         this.__len__()
-            .map(|_| Ref::new(ops::Indexer::forward(this.into())))
+            .map(|_| Ref::new(protocol::Indexer::forward(this.into())))
     }
 
     fn __eq__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
@@ -232,7 +237,7 @@ impl MemoryView {
         };
         let (own, others) = (Self::items(thread, this)?, Self::items(thread, &other)?);
         Ok((this.window.shape == other.window.shape
-            && ops::equal(thread, &own.into(), &others.into())?)
+            && protocol::equal(thread, &own.into(), &others.into())?)
         .into())
     }
 
@@ -245,7 +250,7 @@ impl MemoryView {
                 "memoryview: hashing is restricted to formats 'B', 'b' or 'c'"
             );
         }
-        ops::hash(thread, &this.open()?)
+        protocol::hash(thread, &this.open()?)
             .and_then(|_| Ok(Bytes(as_bytes(thread, &this.view())?.into()).__hash__()))
     }
 
@@ -324,11 +329,11 @@ impl MemoryView {
             )
         };
         let extents = shape.map_or(Ok(vec![(span.len() / format.size).into()]), |shape| {
-            ops::collect(thread, shape)
+            protocol::collect(thread, shape)
         })?;
         let shape = extents
             .iter()
-            .map(|extent| Ok(ops::index(thread, extent)? as usize))
+            .map(|extent| Ok(protocol::index(thread, extent)? as usize))
             .collect::<PyResult<Vec<_>>>()?;
         if format.size > 1 && self.window.format.size > 1 {
             raise!(

@@ -6,8 +6,8 @@ use dashu_int::ops::{BitTest, UnsignedAbs};
 
 use super::unicode::plain_numeral;
 use super::{format, or_decline};
-use crate::ops::number::{self, to_integer};
 use crate::prelude::*;
+use crate::protocol::number::{self, to_integer};
 
 pub(crate) struct Arithmetic;
 pub(crate) struct Bitwise;
@@ -167,7 +167,7 @@ fn convert_to_int(thread: &mut Thread, value: &Value, base: Option<i64>) -> PyRe
     if let Some(int) = short_numeral(value).filter(|_| base.is_none()) {
         return Ok(int.into());
     } else if base.is_none()
-        && let Some(int) = ops::call_special(thread, value, intern!("__int__"), &[])?
+        && let Some(int) = protocol::call_special(thread, value, intern!("__int__"), &[])?
     {
         let Some(exact) = int.as_int() else {
             raise!(
@@ -183,7 +183,7 @@ fn convert_to_int(thread: &mut Thread, value: &Value, base: Option<i64>) -> PyRe
                 |_| Ok(()),
             )
             .map(|()| exact.into_owned().into());
-    } else if base.is_none() && ops::has_index(thread, value) {
+    } else if base.is_none() && protocol::has_index(thread, value) {
         return to_integer(thread, value).map(Value::from);
     }
     match (numeral(thread, value), base) {
@@ -196,7 +196,7 @@ fn convert_to_int(thread: &mut Thread, value: &Value, base: Option<i64>) -> PyRe
                 ValueError,
                 "invalid literal for int() with base {}: {:.200}",
                 base.unwrap_or(10),
-                ops::repr(thread, value)?.as_str()
+                protocol::repr(thread, value)?.as_str()
             ),
         },
         (None, Some(_)) => raise!(
@@ -228,7 +228,7 @@ impl Int {
         #[named] base: Option<&Value>,
     ) -> PyResult {
         let base = base
-            .map(|base| ops::clamped_index(thread, base))
+            .map(|base| protocol::clamped_index(thread, base))
             .transpose()?;
         if base.is_some() && value.is_none() {
             raise!(TypeError, "int() missing string argument");
@@ -342,7 +342,7 @@ impl Int {
         byteorder: Option<&str>,
         #[keyword] signed: Option<bool>,
     ) -> PyResult {
-        let converted = ops::call_special(thread, bytes, intern!("__bytes__"), &[])?;
+        let converted = protocol::call_special(thread, bytes, intern!("__bytes__"), &[])?;
         let bytes =
             super::bytes::from_object(thread, "bytes", converted.as_ref().unwrap_or(bytes))?;
         let int = IBig::from(if is_little(byteorder)? {
@@ -360,7 +360,7 @@ impl Int {
         if class.is(&Self::class().view()) {
             Ok(int)
         } else {
-            ops::call(thread, class, &[int])
+            protocol::call(thread, class, &[int])
         }
     }
 
@@ -401,7 +401,7 @@ impl Int {
     #[leaf]
     fn __format__(thread: &mut Thread, this: &Value, spec: &str) -> PyResult {
         if spec.is_empty() {
-            ops::str(thread, this).map(Value::from)
+            protocol::str(thread, this).map(Value::from)
         } else {
             format::Spec::parse(spec, "int")?
                 .integer(&Self::__index__(this)?)

@@ -5,7 +5,7 @@ use crate::prelude::*;
 fn has_own(thread: &Thread, class: &Class, name: Name) -> bool {
     class
         .lookup(thread, name)
-        .is_some_and(|method| !ops::is_native_of(&method, Object::class()))
+        .is_some_and(|method| !protocol::is_native_of(&method, Object::class()))
 }
 
 #[natives]
@@ -38,9 +38,13 @@ impl Object {
             .then(|| class.dict().get_str(thread, intern!("__abstractmethods__")))
             .flatten();
         let unimplemented = declared
-            .map(|names| ops::collect(thread, &names))
+            .map(|names| protocol::collect(thread, &names))
             .transpose()?;
-        let mut names: Vec<_> = unimplemented.iter().flatten().map(ops::plain_str).collect();
+        let mut names: Vec<_> = unimplemented
+            .iter()
+            .flatten()
+            .map(protocol::plain_str)
+            .collect();
         names.sort();
         if !names.is_empty() {
             let plural = if names.len() == 1 { "" } else { "s" };
@@ -86,22 +90,22 @@ impl Object {
     }
     fn __dir__(thread: &mut Thread, this: &Value) -> PyResult<Vec<Value>> {
         let names = Dict::new();
-        ops::find_attr(thread, this, intern!("__dict__"))?
+        protocol::find_attr(thread, this, intern!("__dict__"))?
             .filter(|own| own.downcast::<Dict>().is_some())
             .map(|own| names.merge(thread, &own))
             .transpose()?;
-        let class = ops::find_attr(thread, this, intern!("__class__"))?
+        let class = protocol::find_attr(thread, this, intern!("__class__"))?
             .and_then(|class| class.to_ref::<Class>());
         class
             .iter()
             .flat_map(|class| class.mro())
             .try_for_each(|class| names.merge(thread, &class.dict().view()))?;
-        ops::collect(thread, names.as_value())
+        protocol::collect(thread, names.as_value())
     }
 
     /// The object's own cell, and a list's or a string's contents.
     fn __sizeof__(thread: &Thread, this: &Value) -> usize {
-        let contents = ops::items(thread, this)
+        let contents = protocol::items(thread, this)
             .map(size_of_val)
             .or_else(|| Some(this.downcast::<Str>()?.len()));
         16 + size_of_val(this.attribute_slots()) + contents.unwrap_or(0)
@@ -125,19 +129,19 @@ impl Object {
     #[classmethod]
     fn __init_subclass__(_class: &Value) {}
     fn __getattribute__(thread: &mut Thread, this: &Value, name: &Value) -> PyResult {
-        ops::default_get_attr(thread, this, ops::attribute_name(name)?)
+        protocol::default_get_attr(thread, this, protocol::attribute_name(name)?)
     }
     #[leaf]
     fn __setattr__(thread: &mut Thread, this: &Value, name: &Value, value: &Value) -> PyResult<()> {
-        ops::default_set_attr(
+        protocol::default_set_attr(
             thread,
             this,
-            ops::attribute_name(name)?,
+            protocol::attribute_name(name)?,
             Some(value.clone()),
         )
     }
     fn __delattr__(thread: &mut Thread, this: &Value, name: &Value) -> PyResult<()> {
-        ops::default_set_attr(thread, this, ops::attribute_name(name)?, None)
+        protocol::default_set_attr(thread, this, protocol::attribute_name(name)?, None)
     }
     fn __repr__(thread: &mut Thread, this: &Value) -> String {
         format!(
@@ -148,11 +152,11 @@ impl Object {
     }
     #[leaf]
     fn __str__(thread: &mut Thread, this: &Value) -> PyResult<Ref<Str>> {
-        ops::repr(thread, this)
+        protocol::repr(thread, this)
     }
     #[leaf]
     fn __hash__(this: &Value) -> i64 {
-        ops::identity_hash(this) as i64
+        protocol::identity_hash(this) as i64
     }
     #[leaf]
     fn __eq__(this: &Value, other: &Value) -> Value {
@@ -166,11 +170,11 @@ impl Object {
     #[leaf]
     fn __ne__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
         let equal =
-            ops::call_special(thread, this, intern!("__eq__"), std::slice::from_ref(other))?;
+            protocol::call_special(thread, this, intern!("__eq__"), std::slice::from_ref(other))?;
         super::or_decline(
             equal
                 .filter(|equal| !equal.is(&Value::NOT_IMPLEMENTED))
-                .map(|equal| ops::truth(thread, &equal).map(|equal| !equal))
+                .map(|equal| protocol::truth(thread, &equal).map(|equal| !equal))
                 .transpose(),
         )
     }
@@ -183,7 +187,7 @@ impl Object {
                 this.type_name()
             );
         }
-        ops::str(thread, this)
+        protocol::str(thread, this)
     }
 
     #[getter]

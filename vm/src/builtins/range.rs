@@ -15,7 +15,7 @@ iterator!(LongRangeIterator, "longrange_iterator", [], natives: &[LongRangeItera
 fn remainder(thread: &mut Thread, parts: [IBig; 3]) -> PyResult<(Value, (Value,))> {
     Ok((
         super::builtin(thread, "iter"),
-        (ops::call(
+        (protocol::call(
             thread,
             &Range::class().view(),
             &parts.map(Value::from),
@@ -102,7 +102,8 @@ impl Range {
                 Ok(Ref::new(Self { start, stop, step }).into())
             }
             _ => {
-                let [start, stop, step] = parts.map(|part| ops::number::to_integer(thread, part));
+                let [start, stop, step] =
+                    parts.map(|part| protocol::number::to_integer(thread, part));
                 let parts = [start?, stop?, step?];
                 let [start, stop, step] = parts.clone().map(Value::from);
                 let fits = [&start, &stop, &step]
@@ -146,8 +147,8 @@ impl Range {
     #[leaf]
     fn __contains__(thread: &mut Thread, this: &Obj<Self>, item: &Value) -> PyResult<bool> {
         let Some(int) = item.as_i64().filter(|_| item.class().is_built_in) else {
-            return ops::find(thread, &this.view(), |thread, candidate| {
-                ops::equal(thread, &candidate, item)
+            return protocol::find(thread, &this.view(), |thread, candidate| {
+                protocol::equal(thread, &candidate, item)
             });
         };
         let (distance, step) = (
@@ -192,7 +193,7 @@ impl Range {
             (self.length() > 0).then_some(self.start).into(),
             (self.length() > 1).then_some(self.step).into(),
         ];
-        Ok(ops::hash(thread, Tuple::new(parts).as_value())? as i64)
+        Ok(protocol::hash(thread, Tuple::new(parts).as_value())? as i64)
     }
     #[leaf]
     fn __bool__(&self) -> bool {
@@ -231,7 +232,7 @@ impl Range {
             })
             .into());
         }
-        let position = ops::position(item_index(thread, "range", key)?, self.length());
+        let position = protocol::position(item_index(thread, "range", key)?, self.length());
         position
             .map(|position| self.at(position).into())
             .ok_or_else(|| Exc::IndexError.error("range object index out of range"))
@@ -288,7 +289,7 @@ impl Slice {
         (Self::class(), Tuple::new(self.parts())).into()
     }
     fn __hash__(&self, thread: &mut Thread) -> PyResult<i64> {
-        Ok(ops::hash(thread, Tuple::new(self.parts()).as_value())? as i64)
+        Ok(protocol::hash(thread, Tuple::new(self.parts()).as_value())? as i64)
     }
     fn __lt__(&self, thread: &mut Thread, other: &Value) -> PyResult {
         self.compare(thread, CompareOp::Lt, other)
@@ -300,7 +301,7 @@ impl Slice {
     fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
         Ok(format!(
             "slice({})",
-            ops::join_reprs(thread, &self.parts())?
+            protocol::join_reprs(thread, &self.parts())?
         ))
     }
 
@@ -327,7 +328,7 @@ impl Slice {
         other
             .exact::<Self>()
             .map_or(Ok(Value::NOT_IMPLEMENTED), |other| {
-                ops::compare(thread, op, &self.parts().into(), &other.parts().into())
+                protocol::compare(thread, op, &self.parts().into(), &other.parts().into())
             })
     }
 

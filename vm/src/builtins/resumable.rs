@@ -11,7 +11,7 @@ pub fn builtin(thread: &Thread, name: &str) -> Value {
 }
 
 #[repr(transparent)]
-pub(super) struct Reversed(ops::Indexer);
+pub(super) struct Reversed(protocol::Indexer);
 
 iterator!(Reversed, "reversed", [0], natives: &[Reversed::NATIVES, Indexed::NATIVES], subclassable: true);
 
@@ -19,7 +19,7 @@ pub(crate) struct Indexed;
 
 /// The sequence unless it is exhausted, the next index, and the direction.
 fn progress(this: &Value) -> PyResult<(Option<Value>, i64, i64)> {
-    let of_indexer = |indexer: &ops::Indexer| {
+    let of_indexer = |indexer: &protocol::Indexer| {
         (
             indexer.sequence.get().filled(),
             indexer.index.get(),
@@ -43,8 +43,8 @@ fn progress(this: &Value) -> PyResult<(Option<Value>, i64, i64)> {
     .ok_or_else(|| Exc::TypeError.error("expected an iterator over a sequence"))
 }
 
-pub fn indexer(this: &Value) -> Option<&ops::Indexer> {
-    this.downcast::<ops::Indexer>()
+pub fn indexer(this: &Value) -> Option<&protocol::Indexer> {
+    this.downcast::<protocol::Indexer>()
         .map(|own| &**own)
         .or_else(|| Some(&this.downcast::<Reversed>()?.0))
 }
@@ -62,7 +62,7 @@ impl Indexed {
         {
             return Ok(Value::NOT_IMPLEMENTED);
         }
-        let length = ops::length(thread, &sequence)? as i64;
+        let length = protocol::length(thread, &sequence)? as i64;
         Ok(if step > 0 {
             (length - index).max(0)
         } else if index < length {
@@ -90,7 +90,7 @@ impl Indexed {
         let (Some(sequence), _, step) = progress(this)? else {
             return Ok(());
         };
-        let length = ops::length(thread, &sequence).map_or(i64::MAX, |length| length as i64);
+        let length = protocol::length(thread, &sequence).map_or(i64::MAX, |length| length as i64);
         let index = if step > 0 {
             index.clamp(0, length)
         } else {
@@ -117,10 +117,10 @@ impl Reversed {
         let has = |thread: &Thread, name| sequence.class().lookup(thread, name);
         match has(thread, intern!("__reversed__")) {
             Some(method) if !method.is_none() => {
-                ops::call_found(thread, method, sequence, Args::new(&[]))
+                protocol::call_found(thread, method, sequence, Args::new(&[]))
             }
             None if has(thread, intern!("__getitem__")).is_some() => Ok(class
-                .make(Self::over(sequence, ops::length(thread, sequence)?))
+                .make(Self::over(sequence, protocol::length(thread, sequence)?))
                 .into()),
             _ => raise!(
                 TypeError,
@@ -133,7 +133,7 @@ impl Reversed {
 
 impl Reversed {
     pub fn over(sequence: &Value, length: usize) -> Self {
-        Self(ops::Indexer {
+        Self(protocol::Indexer {
             sequence: Slot::new(sequence.clone()),
             index: Cell::new(length as i64 - 1),
             step: -1,

@@ -3,9 +3,9 @@
 use std::cell::Cell;
 
 use super::{iterators, or_decline};
-use crate::memory::ensure_room;
-use crate::object::shapes;
+use crate::heap::ensure_room;
 use crate::prelude::*;
+use crate::runtime::shapes;
 
 pub(crate) struct Sequence;
 pub(crate) struct Ordered;
@@ -24,8 +24,8 @@ fn rebuild(like: &Value, items: Vec<Value>) -> Value {
 pub(super) fn item_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResult<i64> {
     if let Some(index) = key.small_int() {
         return Ok(index);
-    } else if ops::has_index(thread, key) {
-        return ops::index(thread, key).map_err(|error| {
+    } else if protocol::has_index(thread, key) {
+        return protocol::index(thread, key).map_err(|error| {
             if error.is(Exc::OverflowError) {
                 Exc::IndexError.error("cannot fit 'int' into an index-sized integer")
             } else {
@@ -58,7 +58,7 @@ pub(crate) fn search(
 ) -> PyResult<Option<usize>> {
     // Between small integers, and between strings, no call is needed to tell them apart.
     let (items, text) = (
-        ops::items(thread, sequence).unwrap_or_default(),
+        protocol::items(thread, sequence).unwrap_or_default(),
         item.exact::<Str>(),
     );
     let rest = items
@@ -78,13 +78,13 @@ pub(crate) fn search(
             .count(),
     };
     for index in bounds.start + skipped..bounds.end {
-        let Some(candidate) = ops::items(thread, sequence).and_then(|items| items.get(index))
+        let Some(candidate) = protocol::items(thread, sequence).and_then(|items| items.get(index))
         else {
             break;
         };
-        if ops::plainly_equal(candidate, item)
+        if protocol::plainly_equal(candidate, item)
             .ok_or_else(|| candidate.clone())
-            .or_else(|candidate| ops::equal(thread, &candidate, item))?
+            .or_else(|candidate| protocol::equal(thread, &candidate, item))?
         {
             return Ok(Some(index));
         }
@@ -102,7 +102,7 @@ pub(super) fn search_bounds(
     let [start, stop] = [start, stop].map(|bound| {
         bound
             .and_then(Value::given)
-            .map(|bound| ops::clamped_index(thread, bound))
+            .map(|bound| protocol::clamped_index(thread, bound))
             .transpose()
     });
     let bounds = Bounds(start?, stop?, 1);
@@ -168,7 +168,9 @@ impl Sequence {
         match (op, a.downcast::<Str>(), b.downcast::<Str>()) {
             (BinaryOp::Add, Some(a), Some(b)) => Str::sum(a, b).map(Some),
             (BinaryOp::Add, ..) if std::ptr::eq(a.class().layout, b.class().layout) => {
-                let Some((first, second)) = ops::items(thread, a).zip(ops::items(thread, b)) else {
+                let Some((first, second)) =
+                    protocol::items(thread, a).zip(protocol::items(thread, b))
+                else {
                     return Ok(None);
                 };
                 // A tuple is then copied from the vector.
@@ -185,10 +187,10 @@ impl Sequence {
     }
 
     fn repeat(thread: &mut Thread, sequence: &Value, times: &Value) -> PyResult<Option<Value>> {
-        if !ops::has_index(thread, times) {
+        if !protocol::has_index(thread, times) {
             return Ok(None);
         }
-        let times = ops::index(thread, times)?.max(0) as usize;
+        let times = protocol::index(thread, times)?.max(0) as usize;
         if times == 1 && (sequence.exact::<Str>().is_some() || sequence.exact::<Tuple>().is_some())
         {
             return Ok(Some(sequence.clone()));
@@ -197,7 +199,10 @@ impl Sequence {
             ensure_room(text.len().saturating_mul(times))?;
             return Ok(Some(text.repeat(times).into()));
         }
-        let (items, mut repeated) = (ops::items(thread, sequence).unwrap_or_default(), Vec::new());
+        let (items, mut repeated) = (
+            protocol::items(thread, sequence).unwrap_or_default(),
+            Vec::new(),
+        );
         repeated.try_reserve_exact(items.len().saturating_mul(times))?;
         match items {
             [] => {}
@@ -210,7 +215,7 @@ impl Sequence {
     #[inline(always)]
     pub fn slice(thread: &mut Thread, this: &Value, slice: &Slice) -> PyResult {
         let range = slice.bounds(thread)?.within(Self::__len__(thread, this));
-        if let Some(items) = ops::plain_items(thread, this) {
+        if let Some(items) = protocol::plain_items(thread, this) {
             let (start, count) = (range.start as usize, range.length());
             let part = (0..count).map(|step| items[range.at(step) as usize].clone());
             return Ok(match range.step {
@@ -223,7 +228,7 @@ impl Sequence {
         Ok(
             match (
                 this.downcast::<Str>(),
-                ops::items(thread, this).unwrap_or_default(),
+                protocol::items(thread, this).unwrap_or_default(),
             ) {
                 (Some(text), _) if range.step == 1 => {
                     text.part_between(range.start as usize, range.stop.max(range.start) as usize)
@@ -253,7 +258,7 @@ impl Sequence {
     #[leaf]
     #[inline(always)]
     pub fn __len__(thread: &Thread, this: &Value) -> usize {
-        ops::items(thread, this).map_or_else(
+        protocol::items(thread, this).map_or_else(
             || this.downcast::<Str>().map_or(0, |text| text.length()),
             <[Value]>::len,
         )
@@ -265,7 +270,7 @@ impl Sequence {
             return Self::slice(thread, this, slice);
         }
         if let Some((text, index)) = this.exact::<Str>().zip(key.small_int())
-            && let Some(position) = ops::position(index, text.length())
+            && let Some(position) = protocol::position(index, text.length())
         {
             return Ok(Str::of_char(text.char_at(position)));
         }
@@ -275,12 +280,12 @@ impl Sequence {
             this.class().layout.name
         };
         let Some(position) =
-            ops::position(item_index(thread, kind, key)?, Self::__len__(thread, this))
+            protocol::position(item_index(thread, kind, key)?, Self::__len__(thread, this))
         else {
             raise!(IndexError, "{kind} index out of range")
         };
         Ok(this.downcast::<Str>().map_or_else(
-            || ops::items(thread, this).unwrap_or_default()[position].clone(),
+            || protocol::items(thread, this).unwrap_or_default()[position].clone(),
             |text| Str::of_char(text.char_at(position)),
         ))
     }
@@ -333,13 +338,13 @@ macro_rules! comparisons {
         #[natives]
         impl Ordered {
             $(#[leaf] fn $name(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
-                or_decline(ops::compare_built_ins(thread, CompareOp::$op, this, other))
+                or_decline(protocol::compare_built_ins(thread, CompareOp::$op, this, other))
             })*
 
             #[leaf]
             fn __hash__(thread: &mut Thread, this: &Value) -> PyResult<i64> {
                 let tuple = this.downcast::<Tuple>().map(|tuple| tuple.hash(thread)).transpose()?;
-                Ok(tuple.or_else(|| ops::scalar_hash(this)).unwrap_or_default() as i64)
+                Ok(tuple.or_else(|| protocol::scalar_hash(this)).unwrap_or_default() as i64)
             }
         }
     };
@@ -366,7 +371,7 @@ impl Tuple {
         Ok(Self::of_class(
             class.0,
             items
-                .map(|items| ops::collect(thread, items))
+                .map(|items| protocol::collect(thread, items))
                 .transpose()?
                 .unwrap_or_default(),
         ))
@@ -377,8 +382,8 @@ impl Tuple {
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
-        ops::container_repr(thread, &this.view(), ["(", ")"], |thread| {
-            Ok(ops::join_reprs(thread, this)? + if this.len() == 1 { "," } else { "" })
+        protocol::container_repr(thread, &this.view(), ["(", ")"], |thread| {
+            Ok(protocol::join_reprs(thread, this)? + if this.len() == 1 { "," } else { "" })
         })
     }
 

@@ -26,7 +26,10 @@ impl SetIterator {
     fn __reduce__(&self, thread: &mut Thread) -> PyResult<(Value, (Vec<Value>,))> {
         Ok((
             super::builtin(thread, "iter"),
-            (ops::collect(thread, Ref::new(self.clone()).as_value())?,),
+            (protocol::collect(
+                thread,
+                Ref::new(self.clone()).as_value(),
+            )?,),
         ))
     }
 }
@@ -90,7 +93,7 @@ fn select(
             .extend(thread, items)
             .and_then(|()| set.subtract(thread, other)),
         Some(source) => set.select(thread, source, other, wanted),
-        None => ops::for_each(thread, items, |thread, item| {
+        None => protocol::for_each(thread, items, |thread, item| {
             if other.contains(thread, &item)? == wanted {
                 set.insert(thread, &item)
             } else {
@@ -121,12 +124,12 @@ fn includes(
 ) -> PyResult {
     let is_set = |value: &Value| value.as_set().is_some() || View::is_set_like(value);
     let test = || {
-        Ok(
-            lengths(&ops::length(thread, whole)?, &ops::length(thread, part)?)
-                && !ops::find(thread, part, |thread, item| {
-                    Ok(!ops::contains(thread, whole, &item)?)
-                })?,
-        )
+        Ok(lengths(
+            &protocol::length(thread, whole)?,
+            &protocol::length(thread, part)?,
+        ) && !protocol::find(thread, part, |thread, item| {
+            Ok(!protocol::contains(thread, whole, &item)?)
+        })?)
     };
     or_decline((is_set(whole) && is_set(part)).then(test).transpose())
 }
@@ -181,8 +184,8 @@ impl AnySet {
         contents(this)?;
         Ok((
             this.class(),
-            (ops::collect(thread, this)?,),
-            ops::call_method(thread, this, intern!("__getstate__"), &[])?,
+            (protocol::collect(thread, this)?,),
+            protocol::call_method(thread, this, intern!("__getstate__"), &[])?,
         )
             .into())
     }
@@ -207,12 +210,12 @@ impl AnySet {
     }
 
     fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<String> {
-        let (name, items) = (this.class().name(), ops::collect(thread, this)?);
+        let (name, items) = (this.class().name(), protocol::collect(thread, this)?);
         if thread.in_repr.contains(&this.bits()) {
             return Ok(format!("{name}(...)"));
         }
-        let listed = ops::container_repr(thread, this, ["{", "}"], |thread| {
-            ops::join_reprs(thread, &items)
+        let listed = protocol::container_repr(thread, this, ["{", "}"], |thread| {
+            protocol::join_reprs(thread, &items)
         })?;
         Ok(if items.is_empty() {
             format!("{name}()")
@@ -278,8 +281,8 @@ impl AnySet {
     }
     #[leaf]
     fn isdisjoint(thread: &mut Thread, this: &Value, other: &Value) -> PyResult<bool> {
-        Ok(!ops::find(thread, other, |thread, item| {
-            ops::contains(thread, this, &item)
+        Ok(!protocol::find(thread, other, |thread, item| {
+            protocol::contains(thread, this, &item)
         })?)
     }
     #[leaf]
@@ -376,7 +379,7 @@ impl Set {
     fn difference_update(&self, thread: &mut Thread, others: &[Value]) -> PyResult<()> {
         others.iter().try_for_each(|other| match other.as_set() {
             Some(other) => self.subtract(thread, other),
-            None => ops::collect(thread, other)?
+            None => protocol::collect(thread, other)?
                 .iter()
                 .try_for_each(|item| self.discard(thread, item)),
         })
@@ -394,13 +397,15 @@ impl Set {
 
     fn symmetric_difference_update(&self, thread: &mut Thread, other: &Value) -> PyResult<()> {
         let other = to_set(thread, other)?;
-        ops::collect(thread, &other)?.iter().try_for_each(|item| {
-            if self.delete(thread, item)? {
-                Ok(())
-            } else {
-                self.insert(thread, item)
-            }
-        })
+        protocol::collect(thread, &other)?
+            .iter()
+            .try_for_each(|item| {
+                if self.delete(thread, item)? {
+                    Ok(())
+                } else {
+                    self.insert(thread, item)
+                }
+            })
     }
 
     fn __ior__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {

@@ -24,7 +24,7 @@ pub(super) fn sort(
         .collect();
     // Reversing before and after keeps equal items in their order.
     reverse.then(|| order.reverse());
-    let mut less = |a: Pair, b: Pair| ops::holds(thread, CompareOp::Lt, a.0, b.0);
+    let mut less = |a: Pair, b: Pair| protocol::holds(thread, CompareOp::Lt, a.0, b.0);
     let is_long = order.len() >= MIN_MERGED;
     if rank(&mut order, Value::small_int)
         .or_else(|| rank(&mut order, float_rank))
@@ -61,9 +61,9 @@ pub(super) fn sort(
 
 fn keys_of(thread: &mut Thread, key: &Value, items: &[Value]) -> PyResult<Vec<Value>> {
     let list = List::cloning(items.iter());
-    match crate::eval::callback_loop(thread, intern!("keys"), key, &list)? {
+    match crate::interp::callback_loop(thread, intern!("keys"), key, &list)? {
         Some(keys) => {
-            let keys = ops::call(thread, &keys, &[key.clone(), list])?;
+            let keys = protocol::call(thread, &keys, &[key.clone(), list])?;
             Ok(keys
                 .exact::<List>()
                 .map(|keys| keys.edit(thread, std::mem::take))
@@ -71,7 +71,7 @@ fn keys_of(thread: &mut Thread, key: &Value, items: &[Value]) -> PyResult<Vec<Va
         }
         None => items
             .iter()
-            .map(|item| ops::call(thread, key, std::slice::from_ref(item)))
+            .map(|item| protocol::call(thread, key, std::slice::from_ref(item)))
             .collect(),
     }
 }

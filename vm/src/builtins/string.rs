@@ -9,8 +9,8 @@ use super::sequence::search_bounds;
 use super::template::{Fields, percent};
 use super::unicode::*;
 use crate::codec;
-use crate::memory::ensure_room;
-use crate::memory::pool;
+use crate::heap::ensure_room;
+use crate::heap::pool;
 use crate::prelude::*;
 
 /// Occurrences are counted only if the result could be much longer than the text.
@@ -270,7 +270,7 @@ fn push_translation(
     table: &Value,
     c: char,
 ) -> PyResult<()> {
-    match ops::find_item(thread, table, &code_point(c).into()).or_else(|error| {
+    match protocol::find_item(thread, table, &code_point(c).into()).or_else(|error| {
         if error.is(Exc::LookupError) {
             Ok(None)
         } else {
@@ -319,7 +319,7 @@ impl Str {
     ) -> PyResult<Ref<Self>> {
         let text = match object {
             None => Self::new(""),
-            Some(object) if encoding.or(errors).is_none() => ops::str(thread, object)?,
+            Some(object) if encoding.or(errors).is_none() => protocol::str(thread, object)?,
             Some(text) if text.downcast::<Self>().is_some() => {
                 raise!(TypeError, "decoding str is not supported")
             }
@@ -333,7 +333,7 @@ impl Str {
             Some(bytes) => {
                 let bytes = as_bytes(thread, bytes)?.into_owned();
                 codec::decode(thread, &bytes, encoding, errors)
-                    .and_then(|text| ops::str(thread, &text))?
+                    .and_then(|text| protocol::str(thread, &text))?
             }
         };
         Ok(if class.is_exact() {
@@ -362,7 +362,7 @@ impl Str {
                 '\\' | '\n' | '\r' | '\t' => text.extend(c.escape_default()),
                 _ if c == quote => text.extend(['\\', c]),
                 _ if is_printable(c) => text.push(c),
-                _ => text.push_str(&ops::escape(c)),
+                _ => text.push_str(&protocol::escape(c)),
             }
         }
         text.push(quote);
@@ -380,7 +380,7 @@ impl Str {
     #[leaf]
     fn __format__(thread: &mut Thread, this: &Obj<Self>, spec: &str) -> PyResult<Ref<Self>> {
         if spec.is_empty() {
-            ops::str(thread, &this.view())
+            protocol::str(thread, &this.view())
         } else {
             Spec::parse(spec, "str")?.text(this).map(Self::new)
         }
@@ -428,11 +428,12 @@ impl Str {
 
     #[leaf]
     fn join(&self, thread: &mut Thread, items: &Value) -> PyResult {
-        let Some(pieces) = ops::plain_items(thread, items) else {
-            if !ops::is_iterable(thread, items) {
+        let Some(pieces) = protocol::plain_items(thread, items) else {
+            if !protocol::is_iterable(thread, items) {
                 raise!(TypeError, "can only join an iterable");
             }
-            return ops::collect(thread, items).and_then(|items| self.join(thread, &items.into()));
+            return protocol::collect(thread, items)
+                .and_then(|items| self.join(thread, &items.into()));
         };
         if let Some(index) = pieces
             .iter()

@@ -58,7 +58,7 @@ pub(super) fn percent(
             } else {
                 key.into()
             };
-            (keyed, rest) = (Some(ops::get_item(thread, operand, &key)?), after);
+            (keyed, rest) = (Some(protocol::get_item(thread, operand, &key)?), after);
             // The mapping is now no operand of a field without a key.
             _ = next();
         }
@@ -128,13 +128,13 @@ pub(super) fn percent(
 
 fn bytes_as_text(thread: &mut Thread, code: char, value: &Value) -> PyResult<String> {
     let converted = match code {
-        'r' => return ops::ascii(thread, value),
-        'c' if ops::has_index(thread, value) => {
-            return u8::try_from(ops::clamped_index(thread, value)?)
+        'r' => return protocol::ascii(thread, value),
+        'c' if protocol::has_index(thread, value) => {
+            return u8::try_from(protocol::clamped_index(thread, value)?)
                 .map(|byte| char::from(byte).into())
                 .map_err(|_| Exc::OverflowError.error("%c arg not in range(256)"));
         }
-        _ => ops::call_special(thread, value, intern!("__bytes__"), &[])?,
+        _ => protocol::call_special(thread, value, intern!("__bytes__"), &[])?,
     };
     match as_bytes(thread, converted.as_ref().unwrap_or(value)) {
         Ok(bytes) if code != 'c' || bytes.len() == 1 => Ok(crate::codec::from_latin1(&bytes)),
@@ -155,9 +155,9 @@ fn bytes_as_text(thread: &mut Thread, code: char, value: &Value) -> PyResult<Str
 
 fn convert_text(thread: &mut Thread, conversion: char, value: &Value) -> PyResult<Ref<Str>> {
     match conversion {
-        's' => ops::str(thread, value),
-        'r' => ops::repr(thread, value),
-        'a' => ops::ascii(thread, value).map(Str::new),
+        's' => protocol::str(thread, value),
+        'r' => protocol::repr(thread, value),
+        'a' => protocol::ascii(thread, value).map(Str::new),
         _ => raise!(ValueError, "Unknown conversion specifier {conversion}"),
     }
 }
@@ -165,19 +165,19 @@ fn convert_text(thread: &mut Thread, conversion: char, value: &Value) -> PyResul
 fn convert(thread: &mut Thread, spec: Spec, code: char, value: &Value) -> PyResult<String> {
     let (is_decimal, is_index) = (
         matches!(code, 'd' | 'i' | 'u'),
-        ops::has_index(thread, value),
+        protocol::has_index(thread, value),
     );
     let numeric = Spec {
         code: Some(if is_decimal { 'd' } else { code }),
         ..spec
     };
     match code {
-        'e' | 'E' | 'f' | 'F' | 'g' | 'G' => numeric.float(ops::real(thread, value)?),
+        'e' | 'E' | 'f' | 'F' | 'g' | 'G' => numeric.float(protocol::real(thread, value)?),
         'c' if value
             .downcast::<Str>()
             .is_some_and(|text| text.length() == 1) =>
         {
-            convert(thread, spec, 's', &ops::plain_str(value).into())
+            convert(thread, spec, 's', &protocol::plain_str(value).into())
         }
         'c' if !is_index => raise!(
             TypeError,
@@ -192,9 +192,9 @@ fn convert(thread: &mut Thread, spec: Spec, code: char, value: &Value) -> PyResu
             ..spec
         }
         .text(&*convert_text(thread, code, value)?),
-        _ if is_index => numeric.digits(&ops::number::to_integer(thread, value)?),
+        _ if is_index => numeric.digits(&protocol::number::to_integer(thread, value)?),
         _ if is_decimal && value.class().lookup(thread, intern!("__int__")).is_some() => {
-            ops::call(thread, &Int::class().view(), std::slice::from_ref(value))
+            protocol::call(thread, &Int::class().view(), std::slice::from_ref(value))
                 .and_then(|int| convert(thread, spec, code, &int))
         }
         _ => raise!(
@@ -320,7 +320,7 @@ impl Fields<'_> {
                 }
                 plain => Str::new(plain),
             };
-            output.push_str(&ops::format(thread, &value, &spec)?);
+            output.push_str(&protocol::format(thread, &value, &spec)?);
         }
         Ok(output)
     }
@@ -350,15 +350,15 @@ impl Fields<'_> {
                     "Replacement index {index} out of range for positional args tuple"
                 ))
             })?,
-            None => ops::get_item(thread, self.named, &first.into())?,
+            None => protocol::get_item(thread, self.named, &first.into())?,
         };
         steps
             .into_iter()
             .try_fold(root, |value, (is_attribute, key)| {
                 if is_attribute {
-                    ops::get_attr(thread, &value, ops::attribute_name(&key)?)
+                    protocol::get_attr(thread, &value, protocol::attribute_name(&key)?)
                 } else {
-                    ops::get_item(thread, &value, &key)
+                    protocol::get_item(thread, &value, &key)
                 }
             })
     }

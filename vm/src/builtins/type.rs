@@ -1,6 +1,6 @@
 //! The making of classes.
-use crate::object::ClassRef;
 use crate::prelude::*;
+use crate::runtime::ClassRef;
 
 /// Room for attributes that no method of the class is seen to set.
 const SPARE_ATTRIBUTES: usize = 1;
@@ -15,15 +15,17 @@ pub(super) fn build_class(
     let (written, mut resolved) = (Value::from(Tuple::new(bases.iter().cloned())), Vec::new());
     for base in bases {
         match base.downcast::<Class>().map_or_else(
-            || ops::find_attr(thread, base, intern!("__mro_entries__")),
+            || protocol::find_attr(thread, base, intern!("__mro_entries__")),
             |_| Ok(None),
         )? {
-            Some(entries) => match ops::call(thread, &entries, std::slice::from_ref(&written))?
-                .downcast::<Tuple>()
-            {
-                Some(entries) => resolved.extend(entries.iter().cloned()),
-                None => raise!(TypeError, "__mro_entries__ must return a tuple"),
-            },
+            Some(entries) => {
+                match protocol::call(thread, &entries, std::slice::from_ref(&written))?
+                    .downcast::<Tuple>()
+                {
+                    Some(entries) => resolved.extend(entries.iter().cloned()),
+                    None => raise!(TypeError, "__mro_entries__ must return a tuple"),
+                }
+            }
             None => resolved.push(base.clone()),
         }
     }
@@ -42,9 +44,9 @@ pub(super) fn build_class(
         metaclass = most_derived(given.forever(), &bases)?.into();
     }
     let (mut args, options) = (vec![name.clone(), bases.into()], Value::from(options));
-    let namespace = match ops::find_attr(thread, &metaclass, intern!("__prepare__"))? {
+    let namespace = match protocol::find_attr(thread, &metaclass, intern!("__prepare__"))? {
         Some(prepare) => {
-            ops::call_unpacking(thread, &prepare, &args.clone().into(), Some(&options))?
+            protocol::call_unpacking(thread, &prepare, &args.clone().into(), Some(&options))?
         }
         None => Dict::new().into(),
     };
@@ -62,7 +64,7 @@ pub(super) fn build_class(
             namespace.type_name()
         );
     }
-    crate::eval::run_body(thread, body, Some(namespace.clone()))?;
+    crate::interp::run_body(thread, body, Some(namespace.clone()))?;
     let cell = namespace.downcast::<Dict>().and_then(|names| {
         names
             .get_str(thread, intern!("__classcell__"))?
@@ -70,7 +72,7 @@ pub(super) fn build_class(
     });
     was_resolved
         .then(|| {
-            ops::set_item(
+            protocol::set_item(
                 thread,
                 &namespace,
                 &intern!("__orig_bases__").into(),
@@ -79,7 +81,7 @@ pub(super) fn build_class(
         })
         .transpose()?;
     args.push(namespace);
-    let class = ops::call_unpacking(thread, &metaclass, &args.into(), Some(&options))?;
+    let class = protocol::call_unpacking(thread, &metaclass, &args.into(), Some(&options))?;
     match cell
         .map(|cell| cell.0.get())
         .filter(|held| class.downcast::<Class>().is_some() && !held.is(&class))
@@ -88,8 +90,8 @@ pub(super) fn build_class(
         Some(held) => {
             let defining = format!(
                 "defining {} as {}",
-                ops::repr(thread, name)?,
-                ops::repr(thread, &class)?
+                protocol::repr(thread, name)?,
+                protocol::repr(thread, &class)?
             );
             if held.is_empty() {
                 raise!(
@@ -100,7 +102,7 @@ pub(super) fn build_class(
             raise!(
                 TypeError,
                 "__class__ set to {} {defining}",
-                ops::repr(thread, &held)?
+                protocol::repr(thread, &held)?
             )
         }
     }
@@ -177,7 +179,7 @@ fn declared_slots(
     let names = if slots.downcast::<Str>().is_some() {
         vec![slots]
     } else {
-        ops::collect(thread, &slots)?
+        protocol::collect(thread, &slots)?
     };
     let mangle = |name: Name| match name.starts_with("__") && !name.ends_with("__") {
         true => Str::intern(&format!("_{}{name}", class_name.trim_start_matches('_'))),
@@ -227,7 +229,7 @@ pub(super) fn new_class(
         raise!(
             TypeError,
             "__classcell__ must be a nonlocal cell, not {}",
-            ops::repr(thread, &other.class().view())?
+            protocol::repr(thread, &other.class().view())?
         );
     }
     let slots = declared_slots(thread, &dict, name)?;
@@ -348,7 +350,8 @@ pub(super) fn checked_bases(given: &[Value]) -> PyResult<Vec<ClassRef>> {
 
 /// Asks the metaclass for the order, if it has an opinion or the bases have changed.
 pub(super) fn update_mro(thread: &mut Thread, class: ClassRef) -> PyResult<()> {
-    let order = ops::call_special(thread, &class.view(), intern!("mro"), &[])?.unwrap_or_default();
+    let order =
+        protocol::call_special(thread, &class.view(), intern!("mro"), &[])?.unwrap_or_default();
     let check = |entry: &Value| match entry.downcast::<Class>() {
         Some(base) if layout_base(&[class, base.forever()]).is_ok_and(|found| found.is(class)) => {
             Ok(base.forever())
@@ -364,7 +367,7 @@ pub(super) fn update_mro(thread: &mut Thread, class: ClassRef) -> PyResult<()> {
             entry.type_name()
         ),
     };
-    let order: Vec<_> = ops::collect(thread, &order)?
+    let order: Vec<_> = protocol::collect(thread, &order)?
         .iter()
         .map(check)
         .collect::<PyResult<_>>()?;

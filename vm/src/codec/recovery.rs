@@ -64,8 +64,11 @@ impl Job<'_> {
             "_recover",
             &[handler.into(), error.0.into()],
         )?;
-        let parts = ops::unpack(thread, &answer, 2, None)?;
-        Ok((parts[0].clone(), ops::index(thread, &parts[1])? as usize))
+        let parts = protocol::unpack(thread, &answer, 2, None)?;
+        Ok((
+            parts[0].clone(),
+            protocol::index(thread, &parts[1])? as usize,
+        ))
     }
 
     /// `step` decodes some of the bytes and tells how many. Gives the text, and how much input it took.
@@ -100,7 +103,7 @@ impl Job<'_> {
                         thread,
                         self.error(Exc::UnicodeDecodeError, object, span, fault.reason),
                     )?;
-                    text += &ops::plain_str(&replacement);
+                    text += &protocol::plain_str(&replacement);
                     at = next;
                 }
             }

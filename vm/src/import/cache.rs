@@ -60,7 +60,7 @@ pub(super) fn compile_module(
     let code = decode_source(thread, &source, filename)
         .and_then(|text| compile(thread, &text, filename, default_options()))?;
     if let Some(cache) = cache
-        && !ops::truth(
+        && !protocol::truth(
             thread,
             &sys_attribute(thread, intern!("dont_write_bytecode")).into(),
         )?

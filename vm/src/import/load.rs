@@ -9,7 +9,7 @@ use minipy_compiler::bytecode;
 use super::{call_internal, frozen, import_module, loaded, registry, run_code, sys_attribute};
 use crate::codec::{from_os, to_os};
 use crate::prelude::*;
-use crate::{Global, Late, threads};
+use crate::{Global, Late, runtime::lock};
 
 /// What `__file__` starts with in the embedded library.
 pub const LIBRARY_FOLDER: &str = "<minipy>/";
@@ -33,7 +33,7 @@ pub(super) fn is_in_progress(name: &str) -> bool {
 
 /// Waits while another thread runs the module, unless that thread is waiting for this one.
 fn wait_for_other_threads(thread: &mut Thread, name: &str) {
-    let own = threads::current_id();
+    let own = lock::current_id();
     let runner = |name: &str| IN_PROGRESS.borrow().get(name).copied();
     let chain =
         || std::iter::successors(runner(name), |id| runner(WAITING.borrow().get(id)?)).take(100);
@@ -80,7 +80,7 @@ fn locate(name: &str, folders: &[Value], leaf: &str) -> Option<Location> {
         name == leaf
             || folders
                 .iter()
-                .any(|folder| ops::plain_str(folder).starts_with(LIBRARY_FOLDER))
+                .any(|folder| protocol::plain_str(folder).starts_with(LIBRARY_FOLDER))
     });
     if registry().natives.iter().any(|(known, _)| *known == name)
         || embedded.is_some_and(|module| module.is_built_in)
@@ -124,10 +124,10 @@ fn locate(name: &str, folders: &[Value], leaf: &str) -> Option<Location> {
 
 fn search_path(thread: &mut Thread, parent: Option<&Value>) -> PyResult<Vec<Value>> {
     let folders = parent.map_or(Ok(sys_attribute(thread, intern!("path"))), |parent| {
-        ops::find_attr(thread, parent, intern!("__path__"))
+        protocol::find_attr(thread, parent, intern!("__path__"))
     })?;
     Ok(folders
-        .map(|folders| ops::collect(thread, &folders))
+        .map(|folders| protocol::collect(thread, &folders))
         .transpose()?
         .unwrap_or_default())
 }
@@ -151,7 +151,7 @@ pub(super) fn not_found(thread: &mut Thread, name: &str) -> PyErr {
         }
         Some(parent) if folders.is_empty() => format!("; '{parent}' is not a package"),
         None if super::internal(thread, "standard_names", &["NAMES"])
-            .and_then(|names| ops::contains(thread, &names, &name.into()))
+            .and_then(|names| protocol::contains(thread, &names, &name.into()))
             .unwrap_or(false) =>
         {
             "; minipy does not provide this part of the standard library".into()
@@ -211,13 +211,13 @@ pub(super) fn find_module(thread: &mut Thread, name: &str) -> PyResult<Option<Va
     };
     IN_PROGRESS
         .borrow_mut()
-        .insert(name.into(), threads::current_id());
+        .insert(name.into(), lock::current_id());
     let outcome = run_module(thread, name, location, has_importlib);
     IN_PROGRESS.borrow_mut().remove(name);
     outcome.inspect_err(|_| drop(registry().modules.remove_str(thread, &key)))?;
     let module = loaded(thread, &key).ok_or_else(|| Exc::KeyError.error(name))?;
     parent
-        .map(|parent| ops::set_attr(thread, &parent, Str::intern(leaf), Some(module.clone())))
+        .map(|parent| protocol::set_attr(thread, &parent, Str::intern(leaf), Some(module.clone())))
         .transpose()?;
     Ok(Some(module))
 }
@@ -309,7 +309,7 @@ pub fn load_embedded(thread: &mut Thread, name: &str, globals: &Obj<Dict>) -> Py
         .filter(|_| !module.is_built_in);
     let file = match file {
         _ if name.starts_with("importlib._bootstrap") => format!("<frozen {name}>"),
-        Some(file) => ops::plain_str(&file),
+        Some(file) => protocol::plain_str(&file),
         None => format!("{}{name}>", Unit::HIDDEN),
     };
     EMBEDDED_DEPTH.update(|depth| depth + 1);
@@ -323,7 +323,7 @@ pub fn load_embedded(thread: &mut Thread, name: &str, globals: &Obj<Dict>) -> Py
                 .is_some_and(|function| function.unit.globals.is(globals))
         };
         for (name, function) in globals.snapshot(thread) {
-            if is_own(&function) && !ops::plain_str(&name).starts_with('_') {
+            if is_own(&function) && !protocol::plain_str(&name).starts_with('_') {
                 globals.set(thread, &name, Ref::new(Unbinding(function)).into())?;
             }
         }

@@ -15,7 +15,7 @@ pub use load::{LIBRARY_FOLDER, add_module, load_embedded};
 pub use source::{OPTIMIZE, compile, decode_source, default_options, run_code, syntax_error};
 pub(crate) use {load::is_loading_library, source::with_plain_newlines};
 
-use crate::eval::Frame;
+use crate::interp::Frame;
 use crate::prelude::*;
 use crate::{Global, Late};
 
@@ -93,7 +93,7 @@ pub fn import_module(thread: &mut Thread, name: &str) -> PyResult {
 pub fn call_in(thread: &mut Thread, module: &str, function: &str, args: &[Value]) -> PyResult {
     thread.leave_leaf()?;
     import_module(thread, module)
-        .and_then(|module| ops::call_method(thread, &module, Str::intern(function), args))
+        .and_then(|module| protocol::call_method(thread, &module, Str::intern(function), args))
 }
 
 /// Something from the package `_minipy`, which has the parts of the runtime that are in Python.
@@ -106,7 +106,7 @@ pub fn internal(thread: &mut Thread, module: &'static str, path: &[&str]) -> PyR
         || {
             import_module(thread, &format!("_minipy.{module}")).inspect(|made| {
                 LOADED.borrow_mut().entry(module).or_insert_with(|| {
-                    crate::memory::note_permanent(made);
+                    crate::heap::note_permanent(made);
                     made.clone()
                 });
             })
@@ -114,7 +114,7 @@ pub fn internal(thread: &mut Thread, module: &'static str, path: &[&str]) -> PyR
         Ok,
     )?;
     path.iter().try_fold(module, |owner, name| {
-        ops::get_attr(thread, &owner, Str::intern(name))
+        protocol::get_attr(thread, &owner, Str::intern(name))
     })
 }
 
@@ -124,7 +124,7 @@ pub fn call_internal(
     path: &[&str],
     args: Args,
 ) -> PyResult {
-    internal(thread, module, path).and_then(|function| ops::call_with(thread, &function, args))
+    internal(thread, module, path).and_then(|function| protocol::call_with(thread, &function, args))
 }
 
 /// Whether the class is a subclass of one of `collections.abc`, if that is in use at all.
@@ -134,8 +134,8 @@ pub(crate) fn is_registered_as(
     abstract_class: Name,
 ) -> PyResult<bool> {
     loaded(thread, intern!("_collections_abc")).map_or(Ok(false), |module| {
-        ops::get_attr(thread, &module, abstract_class)
-            .and_then(|base| ops::is_subclass(thread, &class.view(), &base))
+        protocol::get_attr(thread, &module, abstract_class)
+            .and_then(|base| protocol::is_subclass(thread, &class.view(), &base))
     })
 }
 
@@ -146,7 +146,7 @@ pub(crate) fn import_statement(
     from: &Value,
     level: &Value,
 ) -> PyResult {
-    let Some(hook) = ops::find_item(
+    let Some(hook) = protocol::find_item(
         thread,
         frame.unit().builtins.as_value(),
         &intern!("__import__").view(),
@@ -158,7 +158,7 @@ pub(crate) fn import_statement(
         frame.unit().globals.to_value(),
         frame.namespace.get().filled().into(),
     );
-    ops::call(
+    protocol::call(
         thread,
         &hook,
         &[name.clone(), globals, locals, from.clone(), level.clone()],
@@ -218,7 +218,7 @@ pub(crate) fn import(
     }
     let module = import_module(thread, &absolute)?;
     let names = from
-        .map(|names| ops::collect(thread, names))
+        .map(|names| protocol::collect(thread, names))
         .transpose()?
         .unwrap_or_default();
     if names.is_empty() {
@@ -228,16 +228,16 @@ pub(crate) fn import(
         } else {
             import_module(thread, &absolute[..absolute.len() - tail])
         };
-    } else if ops::find_attr(thread, &module, intern!("__path__"))?.is_some() {
-        let is_star = names.iter().any(|name| ops::plain_str(name) == "*");
+    } else if protocol::find_attr(thread, &module, intern!("__path__"))?.is_some() {
+        let is_star = names.iter().any(|name| protocol::plain_str(name) == "*");
         let listed = if is_star {
-            ops::find_attr(thread, &module, intern!("__all__"))?
+            protocol::find_attr(thread, &module, intern!("__all__"))?
         } else {
             None
         };
-        for name in listed.map_or(Ok(names), |listed| ops::collect(thread, &listed))? {
-            let name = ops::attribute_name(&name)?;
-            if name.as_str() != "*" && ops::find_attr(thread, &module, name)?.is_none() {
+        for name in listed.map_or(Ok(names), |listed| protocol::collect(thread, &listed))? {
+            let name = protocol::attribute_name(&name)?;
+            if name.as_str() != "*" && protocol::find_attr(thread, &module, name)?.is_none() {
                 load::find_module(thread, &format!("{absolute}.{name}"))?;
             }
         }
@@ -246,15 +246,15 @@ pub(crate) fn import(
 }
 
 pub(crate) fn import_from(thread: &mut Thread, module: &Value, name: Name) -> PyResult {
-    if let Some(value) = ops::find_attr(thread, module, name)? {
+    if let Some(value) = protocol::find_attr(thread, module, name)? {
         return Ok(value);
     }
     let [owner, file] = [intern!("__name__"), intern!("__file__")]
-        .map(|name| ops::find_attr(thread, module, name).ok().flatten());
+        .map(|name| protocol::find_attr(thread, module, name).ok().flatten());
     let (package, place) = (
-        ops::plain_str(&owner.clone().into()),
+        protocol::plain_str(&owner.clone().into()),
         file.as_ref()
-            .map_or("unknown location".into(), ops::plain_str),
+            .map_or("unknown location".into(), protocol::plain_str),
     );
     loaded(thread, &Str::new(format!("{package}.{name}"))).ok_or_else(|| {
         let source = match load::is_in_progress(&package) {
@@ -276,16 +276,17 @@ pub(crate) fn import_from(thread: &mut Thread, module: &Value, name: Name) -> Py
 }
 
 pub(crate) fn import_star(thread: &mut Thread, module: &Value, namespace: &Value) -> PyResult<()> {
-    let listed = ops::find_attr(thread, module, intern!("__all__"))?;
-    let names = listed
-        .clone()
-        .map_or_else(|| ops::get_attr(thread, module, intern!("__dict__")), Ok)?;
-    for name in ops::collect(thread, &names)?
+    let listed = protocol::find_attr(thread, module, intern!("__all__"))?;
+    let names = listed.clone().map_or_else(
+        || protocol::get_attr(thread, module, intern!("__dict__")),
+        Ok,
+    )?;
+    for name in protocol::collect(thread, &names)?
         .iter()
-        .filter(|name| listed.is_some() || !ops::plain_str(name).starts_with('_'))
+        .filter(|name| listed.is_some() || !protocol::plain_str(name).starts_with('_'))
     {
-        let value = ops::get_attr(thread, module, ops::attribute_name(name)?)?;
-        ops::set_item(thread, namespace, name, Some(value))?;
+        let value = protocol::get_attr(thread, module, protocol::attribute_name(name)?)?;
+        protocol::set_item(thread, namespace, name, Some(value))?;
     }
     Ok(())
 }

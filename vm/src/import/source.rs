@@ -7,7 +7,7 @@ use minipy_compiler::bytecode::{Code, Position};
 use minipy_compiler::{ErrorKind, Options, SyntaxError};
 
 use crate::prelude::*;
-use crate::{codec, eval};
+use crate::{codec, interp};
 
 pub fn syntax_error(error: SyntaxError, filename: &str, text: &str) -> PyErr {
     let class = match error.kind {
@@ -68,8 +68,8 @@ pub fn compile(
     filename: &str,
     options: Options,
 ) -> PyResult<Rc<Code>> {
-    let compiled =
-        crate::profiling::Chore::Compiling.doing(|| minipy_compiler::compile(text, &options));
+    let compiled = crate::runtime::profiling::Chore::Compiling
+        .doing(|| minipy_compiler::compile(text, &options));
     let compiled = compiled.map_err(|error| syntax_error(error, filename, text))?;
     for warning in compiled.warnings {
         let args = [
@@ -156,8 +156,8 @@ pub fn decode_source(thread: &mut Thread, whole: &[u8], filename: &str) -> PyRes
             )
         }
         (Some(encoding), _) => match codec::decode(thread, bytes, Some(&encoding), None) {
-            Ok(text) => return Ok(with_plain_newlines(&ops::plain_str(&text))),
-            Err(error) => (ops::str(thread, error.0.as_value())?.to_string(), 1),
+            Ok(text) => return Ok(with_plain_newlines(&protocol::plain_str(&text))),
+            Err(error) => (protocol::str(thread, error.0.as_value())?.to_string(), 1),
         },
     };
     let error = SyntaxError {
@@ -198,5 +198,5 @@ pub fn run_code(
         Unit::new(thread, code, Str::new(filename), globals),
         [Value::NONE; 4],
     );
-    eval::run_body(thread, &function, namespace)
+    interp::run_body(thread, &function, namespace)
 }

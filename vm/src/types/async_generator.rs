@@ -4,9 +4,9 @@ use std::cell::Cell;
 
 use super::coroutine::awaitable;
 use super::generator::thrown;
-use crate::eval::State;
-use crate::object::shapes;
+use crate::interp::State;
 use crate::prelude::*;
+use crate::runtime::shapes;
 
 pub(super) struct AsyncGenerator;
 
@@ -39,7 +39,7 @@ fn advance(
         .cloned()
         .filter(|_| generator.0.state.get() == State::Created)
     {
-        ops::call(thread, &hook, &[generator.into()])?;
+        protocol::call(thread, &hook, &[generator.into()])?;
     }
     Ok(Ref::new(Advance {
         generator: generator.to_ref(),
@@ -56,7 +56,7 @@ pub(crate) fn async_next(thread: &mut Thread, iterator: &Value) -> PyResult {
     {
         return AsyncGenerator::__anext__(thread, generator).map(Value::from);
     }
-    let next = ops::call_method(thread, iterator, intern!("__anext__"), &[])?;
+    let next = protocol::call_method(thread, iterator, intern!("__anext__"), &[])?;
     let complaint = || {
         format!(
             "'async for' received an invalid object from __anext__: {}",

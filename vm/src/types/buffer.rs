@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use crate::builtins::{AnyBytes, BytesOrder};
-use crate::memory::ensure_room;
+use crate::heap::ensure_room;
 use crate::prelude::*;
 
 pub struct Bytes(pub Vec<u8>);

@@ -10,8 +10,9 @@ class!(Complex, "complex", [], natives: &[Complex::NATIVES], subclassable: true,
 
 impl<'a> crate::FromArg<'a> for Complex {
     fn from_arg(thread: &mut Thread, value: &'a Value, _: &str) -> PyResult<Self> {
-        let Some(result) = ops::call_special(thread, value, intern!("__complex__"), &[])? else {
-            return Ok(Self(ops::real(thread, value)?, 0.0));
+        let Some(result) = protocol::call_special(thread, value, intern!("__complex__"), &[])?
+        else {
+            return Ok(Self(protocol::real(thread, value)?, 0.0));
         };
         let Some(complex) = result.downcast::<Self>() else {
             raise!(
@@ -20,7 +21,7 @@ impl<'a> crate::FromArg<'a> for Complex {
                 result.type_name()
             )
         };
-        ops::number::check_exact(thread, &result, "__complex__", "complex").map(|()| **complex)
+        protocol::number::check_exact(thread, &result, "__complex__", "complex").map(|()| **complex)
     }
 }
 
@@ -32,8 +33,8 @@ impl From<Complex> for Value {
 
 impl Complex {
     fn of(thread: &mut Thread, value: &Value) -> PyResult<Option<Self>> {
-        let real = ops::number::is_real(value)
-            .then(|| ops::real(thread, value))
+        let real = protocol::number::is_real(value)
+            .then(|| protocol::real(thread, value))
             .transpose()?;
         Ok(real
             .map(|real| Self(real, 0.0))
@@ -186,7 +187,7 @@ impl Complex {
         let Some((x, y)) = Self::of(thread, a)?.zip(Self::of(thread, b)?) else {
             return Ok(Value::NOT_IMPLEMENTED);
         };
-        let (a_is_real, b_is_real) = (ops::number::is_real(a), ops::number::is_real(b));
+        let (a_is_real, b_is_real) = (protocol::number::is_real(a), protocol::number::is_real(b));
         Ok(Value::from(match op {
             _ if let Some(result) = Self::arithmetic(op, a, b) => result,
             BinaryOp::Add => Self(x.0 + y.0, if a_is_real { y.1 } else { x.1 }),
@@ -213,11 +214,11 @@ macro_rules! methods {
     same.map_or_else(|| Self::build(thread, real, imag).map(|complex| class.make(complex)), Ok)
 }
 
-#[classmethod] fn from_number(thread: &mut Thread, class: &Value, number: Complex) -> PyResult { ops::call(thread, class, &[number.into()]) }
+#[classmethod] fn from_number(thread: &mut Thread, class: &Value, number: Complex) -> PyResult { protocol::call(thread, class, &[number.into()]) }
 
 #[leaf]
 fn __eq__(&self, other: &Value) -> PyResult {
-    let as_real = || ops::number::order(&self.0.into(), other).map(|order| self.1 == 0.0 && order.is_some_and(std::cmp::Ordering::is_eq));
+    let as_real = || protocol::number::order(&self.0.into(), other).map(|order| self.1 == 0.0 && order.is_some_and(std::cmp::Ordering::is_eq));
     or_decline(Ok(other.downcast::<Self>().map(|other| **other == *self).or_else(as_real)))
 }
 
@@ -228,7 +229,7 @@ fn __pow__(thread: &mut Thread, this: &Value, other: &Value, modulus: Maybe<&Val
 #[leaf] fn __rpow__(thread: &mut Thread, this: &Value, other: &Value, modulus: Maybe<&Value>) -> PyResult { Self::__pow__(thread, other, this, modulus) }
 
 fn __format__(thread: &mut Thread, this: &Obj<Self>, spec: &str) -> PyResult<Ref<Str>> {
-    if spec.is_empty() { ops::str(thread, &this.view()) } else { Spec::parse(spec, "complex")?.complex(**this).map(Str::new) }
+    if spec.is_empty() { protocol::str(thread, &this.view()) } else { Spec::parse(spec, "complex")?.complex(**this).map(Str::new) }
 }
 
 fn __getnewargs__(&self) -> (f64, f64) { (self.0, self.1) }
@@ -246,7 +247,7 @@ fn __getnewargs__(&self) -> (f64, f64) { (self.0, self.1) }
 
             #[leaf]
             pub(crate) fn __hash__(this: &Obj<Self>) -> i64 {
-                let [real, imaginary] = [this.0, this.1].map(|part| ops::scalar_hash(&part.into()).filter(|_| !part.is_nan()).unwrap_or(ops::identity_hash(&this.view())));
+                let [real, imaginary] = [this.0, this.1].map(|part| protocol::scalar_hash(&part.into()).filter(|_| !part.is_nan()).unwrap_or(protocol::identity_hash(&this.view())));
                 real.wrapping_add(imaginary.wrapping_mul(1_000_003)).min(u64::MAX - 1) as i64
             }
 

@@ -2,8 +2,8 @@
 
 use minipy_compiler::bytecode::{CodeFlags, Special};
 
-use crate::object::shapes;
 use crate::prelude::*;
+use crate::runtime::shapes;
 
 pub(super) struct Coroutine;
 
@@ -76,7 +76,7 @@ pub(crate) fn awaitable(thread: &mut Thread, value: Value, origin: Option<Specia
         return Ok(value);
     }
     match (
-        ops::call_special(thread, &value, intern!("__await__"), &[])?,
+        protocol::call_special(thread, &value, intern!("__await__"), &[])?,
         origin,
     ) {
         (Some(iterator), _) if is_coroutine(&iterator) => {

@@ -1,7 +1,7 @@
 //! The descriptors that programs make: `property`, `classmethod`, `staticmethod`; and `super`.
 
-use crate::object::ClassRef;
 use crate::prelude::*;
+use crate::runtime::ClassRef;
 
 pub struct Property {
     pub getter: Slot,
@@ -26,28 +26,28 @@ class!(Super, "super", [0, 1], natives: &[Super::NATIVES], subclassable: true);
 /// Caches rely on what a descriptor wraps, so initializing one again must reset them.
 fn rewrap(slot: &Slot, function: Value) {
     if !slot.replace(function).is_none() {
-        crate::watch::invalidate();
+        crate::runtime::watch::invalidate();
     }
 }
 
 fn is_abstract(thread: &mut Thread, function: &Value) -> PyResult<bool> {
-    ops::find_attr(thread, function, intern!("__isabstractmethod__"))?
-        .map_or(Ok(false), |flag| ops::truth(thread, &flag))
+    protocol::find_attr(thread, function, intern!("__isabstractmethod__"))?
+        .map_or(Ok(false), |flag| protocol::truth(thread, &flag))
 }
 
 impl Property {
     fn apply(&self, thread: &mut Thread, accessor: &Slot, role: &str, args: &[Value]) -> PyResult {
         if let Some(accessor) = accessor.get().given() {
-            return ops::call(thread, accessor, args);
+            return protocol::call(thread, accessor, args);
         }
         let name = self
             .__name__(thread)
             .ok()
-            .map(|name| ops::repr(thread, &name))
+            .map(|name| protocol::repr(thread, &name))
             .transpose()?;
         let (name, class) = (
             name.map(|name| format!("{name} ")).unwrap_or_default(),
-            ops::plain_str(&args[0].class().qualname.get()),
+            protocol::plain_str(&args[0].class().qualname.get()),
         );
         raise!(
             AttributeError,
@@ -70,7 +70,7 @@ impl Property {
             .given()
             .into_iter()
             .for_each(|accessor| args[position] = accessor.clone());
-        let copy = ops::call(thread, &this.view().class().view(), &args)?;
+        let copy = protocol::call(thread, &this.view().class().view(), &args)?;
         copy.downcast::<Self>()
             .into_iter()
             .for_each(|copy| copy.name.set(this.name.get()));
@@ -174,7 +174,7 @@ impl Property {
     #[getter]
     fn __name__(&self, thread: &mut Thread) -> PyResult {
         let name = self.name.get().filled().map_or_else(
-            || ops::find_attr(thread, &self.getter.get(), intern!("__name__")),
+            || protocol::find_attr(thread, &self.getter.get(), intern!("__name__")),
             |name| Ok(Some(name)),
         );
         name?.ok_or_else(|| {
@@ -190,7 +190,7 @@ impl Property {
     #[getter]
     fn __doc__(&self, thread: &mut Thread) -> PyResult {
         self.doc.get().filled().map_or_else(
-            || ops::find_attr(thread, &self.getter.get(), intern!("__doc__")).map(Value::from),
+            || protocol::find_attr(thread, &self.getter.get(), intern!("__doc__")).map(Value::from),
             Ok,
         )
     }
@@ -237,7 +237,7 @@ impl Wrapper {
             intern!("__qualname__"),
             intern!("__doc__"),
         ] {
-            ops::find_attr(thread, function, name)?
+            protocol::find_attr(thread, function, name)?
                 .into_iter()
                 .for_each(|value| this.set_own_attribute(thread, name, value));
         }
@@ -265,9 +265,9 @@ impl Wrapper {
             Str::intern(name),
         );
         if is_forwarded {
-            ops::get_attr(thread, &Self::__func__(this)?, name)
+            protocol::get_attr(thread, &Self::__func__(this)?, name)
         } else {
-            Err(ops::no_attribute(this, name))
+            Err(protocol::no_attribute(this, name))
         }
     }
 
@@ -275,7 +275,7 @@ impl Wrapper {
         Ok(format!(
             "<{}({})>",
             this.class().layout.name,
-            ops::repr(thread, &Self::__func__(this)?)?
+            protocol::repr(thread, &Self::__func__(this)?)?
         ))
     }
 }
@@ -342,7 +342,7 @@ impl Super {
         } else if object.is_none() {
             return Ok(None);
         }
-        let claimed = ops::find_attr(thread, &object, intern!("__class__"))?;
+        let claimed = protocol::find_attr(thread, &object, intern!("__class__"))?;
         claimed
             .and_then(|class| {
                 Self::search_path(&after, &class).filter(|(start, _)| class.is(&start.view()))
@@ -392,14 +392,14 @@ impl Super {
                 .iter()
                 .find_map(|class| class.dict().get_str(thread, name))
         {
-            return ops::bind(
+            return protocol::bind(
                 thread,
                 found,
                 Some(&this.1.get()).filter(|object| !object.is(&start.view())),
                 start,
             );
         }
-        ops::default_get_attr(thread, &this.view(), name)
+        protocol::default_get_attr(thread, &this.view(), name)
     }
 
     fn __get__(
@@ -411,7 +411,7 @@ impl Super {
         if object.is_none() || !this.1.peek().is_none() {
             return Ok(this.into());
         }
-        ops::call(
+        protocol::call(
             thread,
             &this.view().class().view(),
             &[this.0.get(), object.clone()],

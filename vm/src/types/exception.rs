@@ -82,7 +82,7 @@ impl Exception {
             .map(|state| state.snapshot(thread))
             .unwrap_or_default();
         items.into_iter().try_for_each(|(name, value)| {
-            ops::set_attr(thread, this, ops::attribute_name(&name)?, Some(value))
+            protocol::set_attr(thread, this, protocol::attribute_name(&name)?, Some(value))
         })
     }
 
@@ -94,8 +94,8 @@ impl Exception {
     pub fn __str__(&self, thread: &mut Thread) -> PyResult<Ref<Str>> {
         match self.args().items() {
             [] => Ok(Str::new("")),
-            [only] => ops::str(thread, only),
-            _ => ops::str(thread, &self.args.get()),
+            [only] => protocol::str(thread, only),
+            _ => protocol::str(thread, &self.args.get()),
         }
     }
 
@@ -103,7 +103,7 @@ impl Exception {
         Ok(format!(
             "{}({})",
             this.view().class().name(),
-            ops::join_reprs(thread, &this.args())?
+            protocol::join_reprs(thread, &this.args())?
         ))
     }
 
@@ -112,13 +112,13 @@ impl Exception {
     }
 
     fn add_note(thread: &mut Thread, this: &Value, note: &Obj<Str>) -> PyResult<()> {
-        let notes = ops::find_attr(thread, this, intern!("__notes__"))?
+        let notes = protocol::find_attr(thread, this, intern!("__notes__"))?
             .unwrap_or_else(|| Vec::<Value>::new().into());
         if notes.downcast::<List>().is_none() {
             raise!(TypeError, "Cannot add note: __notes__ is not a list");
         }
-        ops::call_method(thread, &notes, intern!("append"), &[note.into()])?;
-        ops::set_attr(thread, this, intern!("__notes__"), Some(notes))
+        protocol::call_method(thread, &notes, intern!("append"), &[note.into()])?;
+        protocol::set_attr(thread, this, intern!("__notes__"), Some(notes))
     }
 
     #[getter]
@@ -143,7 +143,7 @@ impl Exception {
     }
     #[setter]
     fn set_args(&self, thread: &mut Thread, args: &Value) -> PyResult<()> {
-        ops::collect(thread, args).map(|args| self.args.set(Tuple::new(args).into()))
+        protocol::collect(thread, args).map(|args| self.args.set(Tuple::new(args).into()))
     }
     #[setter]
     fn set___context__(&self, context: &Value) -> PyResult<()> {

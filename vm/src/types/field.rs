@@ -1,7 +1,7 @@
 //! The descriptors for what is stored inside an object: slots, native getters and tuple items.
 
-use crate::object::ClassRef;
 use crate::prelude::*;
+use crate::runtime::ClassRef;
 use crate::{NativeDef, Role};
 
 /// An attribute word, which `__slots__` or a built-in class declares.
@@ -58,7 +58,7 @@ impl Member {
             .get()
             .filled()
             .or(unset)
-            .ok_or_else(|| ops::no_attribute(object, this.name))
+            .ok_or_else(|| protocol::no_attribute(object, this.name))
     }
 
     #[leaf]
@@ -83,7 +83,7 @@ impl Member {
     fn __qualname__(&self) -> String {
         format!(
             "{}.{}",
-            ops::plain_str(&self.owner.qualname.get()),
+            protocol::plain_str(&self.owner.qualname.get()),
             self.name
         )
     }
@@ -220,9 +220,7 @@ impl Instance {
 
     #[getter]
     fn __weakref__(this: &Value) -> Option<Value> {
-        crate::memory::WeakRef::references_to(this)
-            .into_iter()
-            .next()
+        crate::heap::WeakRef::references_to(this).into_iter().next()
     }
 }
 

@@ -4,9 +4,9 @@ use std::cell::{Cell, OnceCell, RefCell};
 
 use minipy_compiler::bytecode::CodeFlags;
 
-use crate::eval::{Frame, State};
+use crate::interp::tracing::Progress;
+use crate::interp::{Frame, State};
 use crate::prelude::*;
-use crate::tracing::Progress;
 
 /// A frame owns its object. When the frame ends, the object takes over its variables.
 pub struct FrameObject {
@@ -220,7 +220,7 @@ impl FrameObject {
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
         let (unit, file) = (
             &this.function.unit,
-            ops::repr(thread, this.function.unit.filename.as_value())?,
+            protocol::repr(thread, this.function.unit.filename.as_value())?,
         );
         Ok(format!(
             "<frame at {:#x}, file {file}, line {}, code {}>",
@@ -256,7 +256,7 @@ impl FrameLocals {
     }
 
     fn __setitem__(&self, thread: &mut Thread, name: &Value, value: &Value) -> PyResult<()> {
-        let (function, text) = (&self.0.function, ops::plain_str(name));
+        let (function, text) = (&self.0.function, protocol::plain_str(name));
         let body = function.unit.code.body();
         let own = body
             .locals
@@ -286,7 +286,7 @@ impl FrameLocals {
                 .get_mut(reg)
                 .into_iter()
                 .for_each(|slot| *slot = value.clone()),
-            (_, None, _) => ops::set_item(thread, &self._added(), name, Some(value.clone()))?,
+            (_, None, _) => protocol::set_item(thread, &self._added(), name, Some(value.clone()))?,
         }
         Ok(())
     }

@@ -194,7 +194,7 @@ impl Function {
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
         Ok(format!(
             "<function {} at {:#x}>",
-            ops::str(thread, &this.__qualname__())?,
+            protocol::str(thread, &this.__qualname__())?,
             this.address()
         ))
     }
@@ -245,7 +245,7 @@ impl Function {
                 this.unit.globals.clone(),
             ),
         };
-        crate::eval::replace_code(thread, this, unit);
+        crate::interp::replace_code(thread, this, unit);
         Ok(())
     }
 
@@ -369,7 +369,7 @@ impl Function {
 pub(crate) fn evaluate_annotations(thread: &mut Thread, annotate: Option<&Value>) -> PyResult {
     let annotations = annotate.map_or_else(
         || Ok(Dict::new().into()),
-        |annotate| ops::call(thread, annotate, &[1i64.into()]),
+        |annotate| protocol::call(thread, annotate, &[1i64.into()]),
     )?;
     if annotations.downcast::<Dict>().is_none() {
         raise!(

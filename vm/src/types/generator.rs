@@ -3,9 +3,10 @@
 use minipy_compiler::bytecode::{CodeFlags, Instr};
 
 use super::async_generator::Advance;
-use crate::eval::{self, Frame, Return, State};
-use crate::object::{Kind, shapes};
+use crate::heap::Kind;
+use crate::interp::{self, Frame, Return, State};
 use crate::prelude::*;
+use crate::runtime::shapes;
 
 /// A coroutine has the same payload under another class.
 pub struct Generator(pub Frame);
@@ -74,13 +75,13 @@ impl Generator {
             thread.async_hooks[1].clone(),
         ) {
             (shapes::COROUTINE, State::Created, _) => {
-                let name = ops::plain_str(&this.0.function.__qualname__());
+                let name = protocol::plain_str(&this.0.function.__qualname__());
                 Exc::RuntimeWarning
                     .warn(thread, format!("coroutine '{name}' was never awaited"))
                     .map(Value::from)
             }
             (shapes::ASYNC_GENERATOR, _, hook) if !hook.is_none() => {
-                ops::call(thread, &hook, &[this.into()])
+                protocol::call(thread, &hook, &[this.into()])
             }
             _ => this.close(thread),
         }
@@ -163,7 +164,7 @@ impl Generator {
     }
 
     fn run(&self, thread: &mut Thread) -> PyResult<Resumed> {
-        eval::run_frame(thread).map(|value| {
+        interp::run_frame(thread).map(|value| {
             if self.is_finished() {
                 Resumed::Returned(value)
             } else {
@@ -189,7 +190,7 @@ impl Generator {
         if self.0.is_ready() {
             thread.leave_leaf()?;
             self.0.link(thread, Return::Entry)?;
-            return eval::run_frame(thread).map(|value| (!self.is_finished()).then_some(value));
+            return interp::run_frame(thread).map(|value| (!self.is_finished()).then_some(value));
         }
         Ok(
             if let Resumed::Yielded(item) = self.resume(thread, Value::NONE)? {
@@ -220,7 +221,7 @@ impl Generator {
                 frame.register(iter).get(),
                 closes_delegate && error.is(Exc::GeneratorExit),
             );
-            if let Some(method) = ops::find_attr(
+            if let Some(method) = protocol::find_attr(
                 thread,
                 &delegate,
                 if closing {
@@ -231,8 +232,11 @@ impl Generator {
             )? {
                 frame.link(thread, Return::Entry)?;
                 let args = std::slice::from_ref(error.0.as_value());
-                let outcome =
-                    Resumed::of(ops::call(thread, &method, if closing { &[] } else { args }));
+                let outcome = Resumed::of(protocol::call(
+                    thread,
+                    &method,
+                    if closing { &[] } else { args },
+                ));
                 thread.frame = frame.caller();
                 frame.state.set(State::Suspended);
                 match outcome {
@@ -250,7 +254,7 @@ impl Generator {
             }
         }
         self.link(thread, Return::Entry)?;
-        eval::unwind(thread, error, true).and_then(|()| self.run(thread))
+        interp::unwind(thread, error, true).and_then(|()| self.run(thread))
     }
 }
 
@@ -309,7 +313,7 @@ pub(super) fn thrown(
             )
         }
         (Some(class), Some(value)) if value.is_instance(class) => value.clone(),
-        (Some(_), Some(value)) => ops::call(
+        (Some(_), Some(value)) => protocol::call(
             thread,
             exception,
             value
@@ -329,7 +333,7 @@ pub(super) fn thrown(
         ),
         (_, None) => exception.clone(),
     };
-    let instance = eval::instantiate(thread, &instance, "exceptions")?;
+    let instance = interp::instantiate(thread, &instance, "exceptions")?;
     traceback
         .into_iter()
         .for_each(|traceback| instance.traceback.set(traceback.clone()));
@@ -345,7 +349,7 @@ impl Named {
         format!(
             "<{} object {} at {:#x}>",
             this.view().type_name(),
-            ops::plain_str(&Self::__qualname__(this)),
+            protocol::plain_str(&Self::__qualname__(this)),
             this.address()
         )
     }
@@ -426,9 +430,17 @@ pub(crate) fn send_to(thread: &mut Thread, iterator: &Value, sent: Value) -> PyR
         None if let Some(advance) = iterator.downcast::<Advance>() => advance
             .resume(thread, sent)
             .or_else(|error| Resumed::of(Err(error))),
-        None if sent.is_none() => {
-            Resumed::of(ops::call_method(thread, iterator, intern!("__next__"), &[]))
-        }
-        None => Resumed::of(ops::call_method(thread, iterator, intern!("send"), &[sent])),
+        None if sent.is_none() => Resumed::of(protocol::call_method(
+            thread,
+            iterator,
+            intern!("__next__"),
+            &[],
+        )),
+        None => Resumed::of(protocol::call_method(
+            thread,
+            iterator,
+            intern!("send"),
+            &[sent],
+        )),
     }
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::mem::ManuallyDrop;
 
 use crate::builtins::{Ordered, Sequence};
-use crate::memory::{Trace, Visit, ensure_room, pool};
+use crate::heap::{Trace, Visit, ensure_room, pool};
 use crate::prelude::*;
 
 pub struct List(Parts);

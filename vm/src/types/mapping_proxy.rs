@@ -17,15 +17,15 @@ macro_rules! methods {
         #[natives]
         impl MappingProxy {
             $(fn $method(&self, thread: &mut Thread, args: &[Value]) -> PyResult {
-                ops::call_method(thread, &self.0, intern!(stringify!($method)), args)
+                protocol::call_method(thread, &self.0, intern!(stringify!($method)), args)
             })*
 
             $(fn $comparison(&self, thread: &mut Thread, other: &Value) -> PyResult {
-                ops::compare(thread, CompareOp::$op, &self.0, other)
+                protocol::compare(thread, CompareOp::$op, &self.0, other)
             })*
 
             fn __new__(thread: &Thread, class: Subclass<Self>, #[named] mapping: &Value) -> PyResult<Ref<Self>> {
-                if mapping.class().lookup(thread, intern!("__getitem__")).is_none() || ops::items(thread, mapping).is_some() {
+                if mapping.class().lookup(thread, intern!("__getitem__")).is_none() || protocol::items(thread, mapping).is_some() {
                     raise!(TypeError, "mappingproxy() argument must be a mapping, not {}", mapping.type_name());
                 }
                 Ok(class.make(Self(mapping.clone())))
@@ -33,28 +33,28 @@ macro_rules! methods {
 
             #[leaf]
             fn __getitem__(&self, thread: &mut Thread, key: &Value) -> PyResult {
-                ops::get_item(thread, &self.0, key)
+                protocol::get_item(thread, &self.0, key)
             }
 
             #[leaf]
             fn __contains__(&self, thread: &mut Thread, key: &Value) -> PyResult<bool> {
-                ops::contains(thread, &self.0, key)
+                protocol::contains(thread, &self.0, key)
             }
 
             fn __iter__(&self, thread: &mut Thread) -> PyResult {
-                ops::iter(thread, &self.0)
+                protocol::iter(thread, &self.0)
             }
 
             fn __hash__(&self, thread: &mut Thread) -> PyResult<i64> {
-                Ok(ops::hash(thread, &self.0)? as i64)
+                Ok(protocol::hash(thread, &self.0)? as i64)
             }
 
             fn __or__(&self, thread: &mut Thread, other: &Value) -> PyResult {
-                ops::binary(thread, BinaryOp::Or, false, &self.0, unwrapped(other))
+                protocol::binary(thread, BinaryOp::Or, false, &self.0, unwrapped(other))
             }
 
             fn __ror__(&self, thread: &mut Thread, other: &Value) -> PyResult {
-                ops::binary(thread, BinaryOp::Or, false, unwrapped(other), &self.0)
+                protocol::binary(thread, BinaryOp::Or, false, unwrapped(other), &self.0)
             }
 
             fn __ior__(&self, _other: &Value) -> PyResult {
@@ -62,11 +62,11 @@ macro_rules! methods {
             }
 
             fn __str__(&self, thread: &mut Thread) -> PyResult<Ref<Str>> {
-                ops::str(thread, &self.0)
+                protocol::str(thread, &self.0)
             }
 
             fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
-                Ok(format!("mappingproxy({})", ops::repr(thread, &self.0)?))
+                Ok(format!("mappingproxy({})", protocol::repr(thread, &self.0)?))
             }
         }
     };

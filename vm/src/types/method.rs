@@ -1,7 +1,7 @@
 //! Functions written in Rust, and functions bound to a receiver.
 
-use crate::object::{ClassRef, ShapeId, shapes};
 use crate::prelude::*;
+use crate::runtime::{ClassRef, ShapeId, shapes};
 use crate::{NativeDef, Role};
 
 /// With a native function, this payload has a class of its own.
@@ -44,7 +44,7 @@ impl Method {
         function: &Value,
         receiver: &Value,
     ) -> PyResult<Ref<Self>> {
-        if !ops::is_callable(thread, function) {
+        if !protocol::is_callable(thread, function) {
             raise!(TypeError, "first argument must be callable");
         } else if receiver.is_none() {
             raise!(TypeError, "instance must not be None");
@@ -67,14 +67,14 @@ impl Method {
 
     #[getter]
     fn __doc__(&self, thread: &mut Thread) -> PyResult {
-        ops::get_attr(thread, &self.function, intern!("__doc__"))
+        protocol::get_attr(thread, &self.function, intern!("__doc__"))
     }
 
     fn __getattr__(&self, thread: &mut Thread, name: &str) -> PyResult {
         if name == "__get__" {
             raise!(AttributeError, "'method' object has no attribute '__get__'");
         }
-        ops::get_attr(thread, &self.function, Str::intern(name))
+        protocol::get_attr(thread, &self.function, Str::intern(name))
     }
 
     fn __call__(
@@ -91,16 +91,19 @@ impl Method {
             return Ok(Value::NOT_IMPLEMENTED);
         };
         Ok((other.receiver.is(&self.receiver)
-            && ops::equal(thread, &self.function, &other.function)?)
+            && protocol::equal(thread, &self.function, &other.function)?)
         .into())
     }
 
     fn __hash__(&self, thread: &mut Thread) -> PyResult<i64> {
-        Ok(((ops::hash(thread, &self.function)? ^ ops::identity_hash(&self.receiver)) >> 2) as i64)
+        Ok(
+            ((protocol::hash(thread, &self.function)? ^ protocol::identity_hash(&self.receiver))
+                >> 2) as i64,
+        )
     }
 
     fn __reduce__(&self, thread: &mut Thread) -> PyResult<(Option<Value>, (Value, Value))> {
-        let name = ops::get_attr(thread, &self.function, intern!("__name__"))?;
+        let name = protocol::get_attr(thread, &self.function, intern!("__name__"))?;
         Ok((
             crate::builtins::namespace().get_str(thread, intern!("getattr")),
             (self.receiver.clone(), name),
@@ -115,11 +118,11 @@ impl Method {
                 self.receiver.bits()
             ));
         }
-        let name = ops::find_attr(thread, &self.function, intern!("__qualname__"))?;
+        let name = protocol::find_attr(thread, &self.function, intern!("__qualname__"))?;
         Ok(format!(
             "<bound method {} of {}>",
-            ops::plain_str(&name.into()),
-            ops::repr(thread, &self.receiver)?
+            protocol::plain_str(&name.into()),
+            protocol::repr(thread, &self.receiver)?
         ))
     }
 }
@@ -241,7 +244,7 @@ impl Native {
                 this.into(),
             )),
             ("__objclass__", Some(owner)) => Ok(owner.into()),
-            _ => Err(ops::no_attribute(&this.view(), Str::intern(name))),
+            _ => Err(protocol::no_attribute(&this.view(), Str::intern(name))),
         }
     }
 
@@ -297,30 +300,30 @@ impl Unbinding {
 
     fn __getattr__(thread: &mut Thread, this: &Obj<Self>, name: &str) -> PyResult {
         match name {
-            "__name__" | "__qualname__" => ops::get_attr(thread, &this.0, intern!("__name__")),
+            "__name__" | "__qualname__" => protocol::get_attr(thread, &this.0, intern!("__name__")),
             "__wrapped__" => Ok(this.0.clone()),
-            _ => Err(ops::no_attribute(&this.view(), Str::intern(name))),
+            _ => Err(protocol::no_attribute(&this.view(), Str::intern(name))),
         }
     }
 
     #[getter]
     fn __module__(&self, thread: &mut Thread) -> PyResult {
-        ops::get_attr(thread, &self.0, intern!("__module__"))
+        protocol::get_attr(thread, &self.0, intern!("__module__"))
     }
 
     #[getter]
     fn __doc__(&self, thread: &mut Thread) -> PyResult {
-        ops::get_attr(thread, &self.0, intern!("__doc__"))
+        protocol::get_attr(thread, &self.0, intern!("__doc__"))
     }
 
     fn __reduce__(&self, thread: &mut Thread) -> PyResult {
-        ops::get_attr(thread, &self.0, intern!("__name__"))
+        protocol::get_attr(thread, &self.0, intern!("__name__"))
     }
 
     fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
         Ok(format!(
             "<built-in function {}>",
-            ops::plain_str(&self.__reduce__(thread)?)
+            protocol::plain_str(&self.__reduce__(thread)?)
         ))
     }
 }

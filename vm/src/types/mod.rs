@@ -46,8 +46,8 @@ pub use simple::*;
 pub use string::*;
 pub use tuple::*;
 
-pub use crate::eval::Unit;
-use crate::object::shapes;
+pub use crate::interp::Unit;
+use crate::runtime::shapes;
 use crate::{Class, Payload};
 
 /// Objects with a fixed shape are made without asking for their class, so it must exist first.

@@ -1,8 +1,8 @@
 //! Modules, and the making of native ones.
 
 use crate::NativeDef;
-use crate::object::ClassRef;
 use crate::prelude::*;
+use crate::runtime::ClassRef;
 
 pub struct Module(pub Ref<Dict>);
 
@@ -85,8 +85,8 @@ impl Module {
 
     fn __dir__(&self, thread: &mut Thread) -> PyResult {
         match self.0.get_str(thread, intern!("__dir__")) {
-            Some(hook) => ops::call(thread, &hook, &[]),
-            None => ops::collect(thread, self.0.as_value()).map(Value::from),
+            Some(hook) => protocol::call(thread, &hook, &[]),
+            None => protocol::collect(thread, self.0.as_value()).map(Value::from),
         }
     }
 

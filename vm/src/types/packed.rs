@@ -85,10 +85,10 @@ impl Packed {
     #[inline]
     pub fn pack(self, thread: &mut Thread, value: &Value) -> PyResult<[u8; 8]> {
         let bits = match self.code {
-            b'd' => ops::real(thread, value)?.to_bits(),
-            b'f' => (ops::real(thread, value)? as f32).to_bits().into(),
-            b'e' => to_half(ops::real(thread, value)?).into(),
-            b'?' => ops::truth(thread, value)?.into(),
+            b'd' => protocol::real(thread, value)?.to_bits(),
+            b'f' => (protocol::real(thread, value)? as f32).to_bits().into(),
+            b'e' => to_half(protocol::real(thread, value)?).into(),
+            b'?' => protocol::truth(thread, value)?.into(),
             b'c' => match value.downcast::<Bytes>().map(|bytes| &bytes.0[..]) {
                 Some(&[byte]) => byte.into(),
                 Some(_) => raise!(
@@ -117,7 +117,7 @@ impl Packed {
     fn integer_bits(self, thread: &mut Thread, value: &Value) -> PyResult<u64> {
         let int = match value.small_int() {
             Some(small) => small.into(),
-            None => ops::number::to_integer(thread, value)?
+            None => protocol::number::to_integer(thread, value)?
                 .try_into()
                 .unwrap_or(i128::MAX),
         };
@@ -137,6 +137,6 @@ impl Packed {
 
 /// Rounds to half precision first, because `half` goes by way of `f32` and would round twice.
 fn to_half(float: f64) -> u16 {
-    let unit = 2f64.powi((ops::number::decompose(float).1 + 42).clamp(-24, 6));
+    let unit = 2f64.powi((protocol::number::decompose(float).1 + 42).clamp(-24, 6));
     half::f16::from_f64((float / unit).round_ties_even() * unit).to_bits()
 }

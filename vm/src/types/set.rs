@@ -1,6 +1,6 @@
 //! `set` and `frozenset`. Scripts print sets of numbers, so the table probes and grows as CPython's.
 
-use crate::memory::{Trace, Visit, ensure_room, pool};
+use crate::heap::{Trace, Visit, ensure_room, pool};
 use crate::prelude::*;
 
 pub struct Set(pub Guarded<SetTable>);
@@ -163,10 +163,10 @@ impl Set {
         let mut table = SetTable::default();
         table.resize(0);
         for key in keys {
-            let hash = ops::plain_hash(&key).expect("constants are hashable");
+            let hash = protocol::plain_hash(&key).expect("constants are hashable");
             let is_place = |&at: &usize| {
                 table.slots[at].1.is_empty()
-                    || ops::plainly_equal(&table.slots[at].1, &key) == Some(true)
+                    || protocol::plainly_equal(&table.slots[at].1, &key) == Some(true)
             };
             let at = probes(hash, table.slots.len())
                 .find(is_place)
@@ -214,7 +214,7 @@ impl Set {
                     (DELETED, _) => reusable = Some(at),
                     (other, candidate) if *other == hash => {
                         let candidate = candidate.clone();
-                        let is_equal = ops::equal(thread, &candidate, key)?;
+                        let is_equal = protocol::equal(thread, &candidate, key)?;
                         let slots = &self.0.get(thread).slots;
                         let is_taken = |at: usize| slots[at].0 != DELETED;
                         if slots.len() != slot_count
@@ -235,10 +235,10 @@ impl Set {
     /// The key's slot. A set is looked for as the frozen set that equals it.
     #[inline]
     fn find(&self, thread: &mut Thread, key: &Value) -> PyResult<Option<usize>> {
-        match ops::hash_key(thread, key, "set element") {
+        match protocol::hash_key(thread, key, "set element") {
             Ok(hash) => Ok(self.locate(thread, hash, key)?.ok()),
             Err(_) if key.downcast::<Self>().is_some() => {
-                let frozen = ops::call(
+                let frozen = protocol::call(
                     thread,
                     &FrozenSet::class().view(),
                     std::slice::from_ref(key),
@@ -284,7 +284,7 @@ impl Set {
         let has_stranger =
             table.filled == table.length && table.hashes & !whole.0.get(thread).hashes != 0;
         let holds = !has_stranger
-            && ops::satisfies(
+            && protocol::satisfies(
                 if op == CompareOp::Ne {
                     CompareOp::Eq
                 } else {
@@ -343,7 +343,7 @@ impl Set {
 
     #[inline]
     pub fn insert(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {
-        ops::hash_key(thread, key, "set element")
+        protocol::hash_key(thread, key, "set element")
             .and_then(|hash| self.insert_hashed(thread, hash, key))
     }
 
@@ -416,7 +416,7 @@ impl Set {
                     self.insert_hashed(thread, hash, key).map(|()| true)
                 })?
             }
-            None => ops::for_each(thread, items, |thread, item| self.insert(thread, &item))?,
+            None => protocol::for_each(thread, items, |thread, item| self.insert(thread, &item))?,
         }
         Ok(())
     }

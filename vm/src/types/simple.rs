@@ -147,7 +147,7 @@ impl Slice {
             if part.is_none() || part.small_int().is_some() {
                 Ok(part.small_int())
             } else {
-                ops::clamped_index(thread, part).map(Some)
+                protocol::clamped_index(thread, part).map(Some)
             }
         }
         match bound(thread, &self.step)? {

@@ -6,9 +6,10 @@ use std::ops::Deref;
 use crate::Global;
 
 use crate::builtins::{Ordered, Sequence};
-use crate::memory::{Trace, Visit};
-use crate::object::{NativeClass, ShapeId, shapes};
+use crate::heap::NativeClass;
+use crate::heap::{Trace, Visit};
 use crate::prelude::*;
+use crate::runtime::{ShapeId, shapes};
 
 #[repr(C)]
 pub struct Tuple {
@@ -58,8 +59,9 @@ impl Tuple {
     pub fn hash(&self, thread: &mut Thread) -> PyResult<u64> {
         if self.hash.get() == 0 {
             thread.check_stack()?;
-            self.hash
-                .set(ops::tuple_hash(self, |item| ops::hash(thread, item))?);
+            self.hash.set(protocol::tuple_hash(self, |item| {
+                protocol::hash(thread, item)
+            })?);
         }
         Ok(self.hash.get())
     }

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use minipy_vm::heap::pool;
 use minipy_vm::import;
-use minipy_vm::memory::pool;
 use minipy_vm::prelude::*;
 
 pub struct Scanner {
@@ -19,8 +19,8 @@ class!(Scanner, "_json.Scanner", [hooks], natives: &[Scanner::NATIVES]);
 #[natives]
 impl Scanner {
     fn __new__(thread: &mut Thread, class: Subclass<Self>, context: &Value) -> PyResult<Ref<Self>> {
-        let is_strict = ops::get_attr(thread, context, intern!("strict"))
-            .and_then(|strict| ops::truth(thread, &strict))?;
+        let is_strict = protocol::get_attr(thread, context, intern!("strict"))
+            .and_then(|strict| protocol::truth(thread, &strict))?;
         let names = [
             "object_hook",
             "object_pairs_hook",
@@ -33,7 +33,7 @@ impl Scanner {
             keys: Box::new(std::array::from_fn(|_| Slot::default())),
             hooks: names
                 .into_iter()
-                .map(|name| ops::get_attr(thread, context, Str::intern(name)))
+                .map(|name| protocol::get_attr(thread, context, Str::intern(name)))
                 .collect::<PyResult<_>>()?,
         }))
     }
@@ -55,7 +55,7 @@ impl Scanner {
         if text.len() > MAX_SHARED {
             return text.into();
         }
-        let recent = &self.keys[ops::bytes_hash(text.as_bytes()) as usize % self.keys.len()];
+        let recent = &self.keys[protocol::bytes_hash(text.as_bytes()) as usize % self.keys.len()];
         if recent
             .get()
             .exact::<Str>()
@@ -222,7 +222,7 @@ impl<'a> Reader<'a> {
         else {
             return Err(Exc::StopIteration.error(self.index()));
         };
-        ops::call(thread, &scanner.hooks[4], &[word.into()])
+        protocol::call(thread, &scanner.hooks[4], &[word.into()])
     }
 
     fn number(&mut self, thread: &mut Thread, scanner: &Scanner) -> PyResult<Option<Value>> {
@@ -260,7 +260,7 @@ impl<'a> Reader<'a> {
         };
         direct
             .filter(|number| hook.is(&number.class().view()))
-            .map_or_else(|| ops::call(thread, hook, &[text.into()]), Ok)
+            .map_or_else(|| protocol::call(thread, hook, &[text.into()]), Ok)
             .map(Some)
     }
 
@@ -338,7 +338,7 @@ impl<'a> Reader<'a> {
         };
         self.pending.truncate(first);
         match hook {
-            Some(hook) => ops::call(thread, hook, &[made]),
+            Some(hook) => protocol::call(thread, hook, &[made]),
             None => Ok(made),
         }
     }

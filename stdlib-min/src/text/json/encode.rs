@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use minipy_vm::builtins::{builtin, float_repr};
-use minipy_vm::memory::pool;
+use minipy_vm::heap::pool;
 use minipy_vm::prelude::*;
 
 pub struct Encoder {
@@ -122,7 +122,8 @@ impl Writer<'_> {
     fn string(&mut self, thread: &mut Thread, text: &Obj<Str>) -> PyResult<()> {
         match self.encoder.quotes_ascii {
             Some(is_ascii) => push_quoted(&mut self.out, text, is_ascii),
-            None => match ops::call(thread, &self.encoder.quote, &[text.into()])?.downcast::<Str>()
+            None => match protocol::call(thread, &self.encoder.quote, &[text.into()])?
+                .downcast::<Str>()
             {
                 Some(text) => self.out += text,
                 None => raise!(TypeError, "encoder() must return a string"),
@@ -155,7 +156,7 @@ impl Writer<'_> {
                 _ => self.out += "NaN",
             }
         } else if let Some(int) = value.as_int() {
-            self.out += &ops::repr(thread, &int.into_owned().into())?;
+            self.out += &protocol::repr(thread, &int.into_owned().into())?;
         } else {
             return Ok(false);
         }
@@ -167,7 +168,7 @@ impl Writer<'_> {
             return self.string(thread, text);
         }
         let (is_array, is_object) = (
-            ops::items(thread, value).is_some(),
+            protocol::items(thread, value).is_some(),
             value.downcast::<Dict>().is_some(),
         );
         if !is_array && !is_object && self.scalar(thread, value)? {
@@ -183,12 +184,12 @@ impl Writer<'_> {
         }
         self.depth += 1;
         if is_array {
-            let items = ops::collect(thread, value)?;
+            let items = protocol::collect(thread, value)?;
             self.members(thread, ['[', ']'], items, Self::value)?;
         } else if is_object {
             self.object(thread, value)?;
         } else {
-            ops::call(thread, &self.encoder.default, std::slice::from_ref(value))
+            protocol::call(thread, &self.encoder.default, std::slice::from_ref(value))
                 .and_then(|stand_in| self.value(thread, &stand_in))?;
         }
         self.depth -= 1;
@@ -251,13 +252,13 @@ impl Writer<'_> {
             Some(pairs) if !self.encoder.sorts_keys => pairs,
             Some(mut pairs) if pairs.iter().all(|(key, _)| key.exact::<Str>().is_some()) => {
                 pairs.sort_unstable_by(|a, b| {
-                    ops::plain_order(&a.0, &b.0).expect("strings are ordered")
+                    protocol::plain_order(&a.0, &b.0).expect("strings are ordered")
                 });
                 pairs
             }
             _ => {
-                let items = ops::call_method(thread, dict, intern!("items"), &[])?;
-                let items = ops::call(
+                let items = protocol::call_method(thread, dict, intern!("items"), &[])?;
+                let items = protocol::call(
                     thread,
                     &builtin(
                         thread,
@@ -270,10 +271,10 @@ impl Writer<'_> {
                     &[items],
                 )?;
                 let split = |thread: &mut Thread, pair| {
-                    ops::unpack(thread, &pair, 2, None)
+                    protocol::unpack(thread, &pair, 2, None)
                         .map(|pair| (pair[0].clone(), pair[1].clone()))
                 };
-                ops::collect(thread, &items)?
+                protocol::collect(thread, &items)?
                     .into_iter()
                     .map(|pair| split(thread, pair))
                     .collect::<PyResult<_>>()?
@@ -283,7 +284,7 @@ impl Writer<'_> {
             !self.encoder.skips_keys
                 || key.is_none()
                 || key.downcast::<Str>().is_some()
-                || ops::number::is_real(key)
+                || protocol::number::is_real(key)
         });
         self.members(thread, ['{', '}'], pairs, |this, thread, (key, value)| {
             let start = this.out.len();

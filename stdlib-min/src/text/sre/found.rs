@@ -76,8 +76,10 @@ impl Match {
     fn number(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<usize> {
         let number = match group {
             Some(number) if let Some(number) = number.small_int() => Some(number),
-            Some(number) if number.exact::<Str>().is_none() && ops::has_index(thread, number) => {
-                Some(ops::clamped_index(thread, number)?)
+            Some(number)
+                if number.exact::<Str>().is_none() && protocol::has_index(thread, number) =>
+            {
+                Some(protocol::clamped_index(thread, number)?)
             }
             Some(name) => self
                 .pattern
@@ -163,7 +165,7 @@ impl Match {
         Ok(format!(
             "<re.Match object; span={:?}, match={:.50}>",
             self.span(thread, None)?,
-            ops::repr(thread, &self.parts().text_of(0).into())?.as_str()
+            protocol::repr(thread, &self.parts().text_of(0).into())?.as_str()
         ))
     }
 

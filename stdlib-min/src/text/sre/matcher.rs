@@ -228,8 +228,8 @@ impl Matcher<'_> {
         is_whole: bool,
     ) -> End {
         self.thread.check_stack()?;
-        if minipy_vm::poll::is_pending() {
-            minipy_vm::poll::service(self.thread)?;
+        if minipy_vm::runtime::poll::is_pending() {
+            minipy_vm::runtime::poll::service(self.thread)?;
         }
         loop {
             let (op, first) = (self.program.word(pc), self.program.word(pc + 1));

@@ -276,7 +276,7 @@ impl Functions {
         names: &Obj<Dict>,
         by_index: &Obj<Tuple>,
     ) -> PyResult {
-        let words = ops::collect(thread, code)?
+        let words = protocol::collect(thread, code)?
             .into_iter()
             .map(|word| u32::try_from(word.as_i64()?).ok())
             .collect::<Option<Vec<_>>>();
@@ -326,7 +326,7 @@ impl Pattern {
             None => as_bytes(thread, template)?.into_owned().into(),
         };
         import::call_in(thread, "re", "_compile_template", &[this.into(), template])
-            .and_then(|parts| ops::collect(thread, &parts))
+            .and_then(|parts| protocol::collect(thread, &parts))
     }
 }
 
@@ -446,7 +446,7 @@ impl Pattern {
         string: &Value,
         count: Option<i64>,
     ) -> PyResult<(Value, usize)> {
-        let template = (!ops::is_callable(thread, repl))
+        let template = (!protocol::is_callable(thread, repl))
             .then(|| Self::template(thread, this, repl))
             .transpose()?;
         template
@@ -463,7 +463,7 @@ impl Pattern {
             replaced += 1;
             match &template {
                 Some(template) => found.fill(thread, &mut out, template),
-                None => ops::call(
+                None => protocol::call(
                     thread,
                     repl,
                     &[scanner.found(found.whole, found.marks.into()).into()],
@@ -484,13 +484,13 @@ impl Pattern {
         };
         Ok((self.flags == other.flags
             && self.code == other.code
-            && ops::equal(thread, &self.source, &other.source)?)
+            && protocol::equal(thread, &self.source, &other.source)?)
         .into())
     }
 
     #[leaf]
     fn __hash__(&self, thread: &mut Thread) -> PyResult<i64> {
-        Ok((ops::hash(thread, &self.source)? >> 2) as i64 ^ self.flags)
+        Ok((protocol::hash(thread, &self.source)? >> 2) as i64 ^ self.flags)
     }
     fn __copy__(this: &Value) -> Value {
         this.clone()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use minipy_vm::eval::{Frame, State};
+use minipy_vm::interp::{Frame, State};
 use minipy_vm::{Thread, Value};
 
 use super::{Binding, Evaluator, Register, VirtualFrame};

@@ -1,7 +1,7 @@
 //! The head and the end of a peeled loop. The registers that a turn writes stay out of the frame
 //! from one turn to the next, and numbers stay unboxed.
 
-use minipy_vm::eval::Frame;
+use minipy_vm::interp::Frame;
 
 use super::{BOXES, Binding, Evaluator, Register};
 use crate::ir::{Ins, Op, Val};

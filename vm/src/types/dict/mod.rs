@@ -5,7 +5,7 @@ mod table;
 pub use table::DictTable;
 
 use crate::prelude::*;
-use crate::watch::{Binding, Watch};
+use crate::runtime::watch::{Binding, Watch};
 
 pub struct Dict(pub Guarded<DictTable>);
 
@@ -24,7 +24,7 @@ impl Dict {
     pub fn values_named(&self, thread: &Thread, names: &[Value]) -> Option<Ref<Tuple>> {
         let entries = &self.0.get(thread).entries;
         let is_named = |(entry, name): (&table::Entry, _)| {
-            !entry.key.is_empty() && ops::plainly_equal(&entry.key, name) == Some(true)
+            !entry.key.is_empty() && protocol::plainly_equal(&entry.key, name) == Some(true)
         };
         (entries.len() == names.len() && entries.iter().zip(names).all(is_named))
             .then(|| Tuple::new(entries.iter().map(|entry| entry.value.get())))
@@ -47,9 +47,11 @@ impl Dict {
     pub fn of_constants(items: impl IntoIterator<Item = (Value, Value)>) -> Ref<Self> {
         let mut table = DictTable::default();
         for (key, value) in items {
-            let hash = ops::plain_hash(&key).expect("constants are hashable");
+            let hash = protocol::plain_hash(&key).expect("constants are hashable");
             table.put(
-                table.find(hash, |other| ops::plainly_equal(other, &key) == Some(true)),
+                table.find(hash, |other| {
+                    protocol::plainly_equal(other, &key) == Some(true)
+                }),
                 hash,
                 &key,
                 value,
@@ -74,9 +76,9 @@ impl Dict {
     /// Returns the key's hash and its entry.
     #[inline(always)]
     fn locate(&self, thread: &mut Thread, key: &Value) -> PyResult<(u64, Option<usize>)> {
-        let (hash, mut is_sure) = (ops::hash_key(thread, key, "dict key")?, true);
+        let (hash, mut is_sure) = (protocol::hash_key(thread, key, "dict key")?, true);
         let found = self.0.get(thread).find(hash, |candidate| {
-            ops::plainly_equal(candidate, key).unwrap_or_else(|| std::mem::take(&mut is_sure))
+            protocol::plainly_equal(candidate, key).unwrap_or_else(|| std::mem::take(&mut is_sure))
         });
         if is_sure {
             Ok((hash, found))
@@ -97,7 +99,7 @@ impl Dict {
         loop {
             let mut undecided = None;
             let found = self.0.get(thread).find(hash, |candidate| {
-                ops::plainly_equal(candidate, key).unwrap_or_else(|| {
+                protocol::plainly_equal(candidate, key).unwrap_or_else(|| {
                     undecided = Some(candidate.clone())
                         .filter(|candidate| !unequal.iter().any(|known| known.is(candidate)));
                     undecided.is_some()
@@ -105,7 +107,9 @@ impl Dict {
             });
             match undecided {
                 None => return Ok((hash, found)),
-                Some(candidate) if !ops::equal(thread, &candidate, key)? => unequal.push(candidate),
+                Some(candidate) if !protocol::equal(thread, &candidate, key)? => {
+                    unequal.push(candidate)
+                }
                 Some(equal) => {
                     return Ok((
                         hash,
@@ -257,7 +261,7 @@ impl Dict {
     }
 
     pub fn snapshot(&self, thread: &Thread) -> Vec<(Value, Value)> {
-        let (mut position, mut items) = (0, crate::memory::pool::vector(self.length(thread)));
+        let (mut position, mut items) = (0, crate::heap::pool::vector(self.length(thread)));
         items.extend(std::iter::from_fn(|| self.next_item(thread, &mut position)));
         items
     }

@@ -2,9 +2,9 @@
 
 use std::cell::OnceCell;
 
-use crate::memory::{Trace, Visit, ensure_room, pool};
+use crate::heap::{Trace, Visit, ensure_room, pool};
 use crate::prelude::*;
-use crate::watch::Watch;
+use crate::runtime::watch::Watch;
 
 /// A deleted entry has an empty key, and a hash that nothing has.
 pub(super) struct Entry {

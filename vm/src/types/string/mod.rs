@@ -11,11 +11,12 @@ pub use names::Name;
 pub use surrogates::*;
 
 use crate::builtins::{Ordered, Sequence};
-use crate::memory::cells::MAX_SLAB_CELL;
-use crate::memory::ensure_room;
-use crate::memory::{Trace, Visit};
-use crate::object::{NativeClass, ShapeId, shapes};
+use crate::heap::NativeClass;
+use crate::heap::cells::MAX_SLAB_CELL;
+use crate::heap::ensure_room;
+use crate::heap::{Trace, Visit};
 use crate::prelude::*;
+use crate::runtime::{ShapeId, shapes};
 
 /// Short text follows this in the same cell. Otherwise a [`Spilled`] does.
 #[repr(C)]
@@ -367,7 +368,7 @@ impl Str {
     #[inline]
     pub fn hash(&self) -> u64 {
         if self.hash.get() == 0 {
-            self.hash.set(ops::text_hash(self));
+            self.hash.set(protocol::text_hash(self));
         }
         self.hash.get()
     }

@@ -27,7 +27,7 @@ static ASCII: Global<LazyCell<[Name; 128]>> = Global::new(LazyCell::new(|| {
 
 impl Str {
     pub fn intern(text: &str) -> Name {
-        Self::intern_hashed(text, ops::text_hash(text))
+        Self::intern_hashed(text, protocol::text_hash(text))
     }
 
     fn intern_hashed(text: &str, hash: u64) -> Name {

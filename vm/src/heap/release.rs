@@ -1,0 +1,181 @@
+//! What happens when a count reaches zero. It never runs Python code, and its recursion is bounded.
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+
+use hashbrown::HashSet;
+
+use super::{cells, weak};
+use crate::heap::Header;
+use crate::prelude::*;
+use crate::runtime::poll::{self, Request};
+use crate::runtime::{Shape, shapes};
+use crate::{Global, Late};
+
+const MAX_DEPTH: u32 = 64;
+
+static DEPTH: Global<Cell<u32>> = Global::new(Cell::new(0));
+/// Dead objects that were found too deep in a chain of releases.
+static POSTPONED: Late<Vec<NonNull<Header>>> = Late::new();
+static ANY_POSTPONED: Global<Cell<bool>> = Global::new(Cell::new(false));
+/// Objects kept alive until their finalizer has run.
+pub(crate) static FINALIZER_QUEUE: Late<std::collections::VecDeque<Value>> = Late::new();
+/// Live objects whose finalizer has been queued, which happens once.
+static FINALIZED: Late<HashSet<NonNull<Header>>> = Late::new();
+static ANY_FINALIZED: Global<Cell<bool>> = Global::new(Cell::new(false));
+
+/// # Safety
+/// `object` is live, and its count has just reached zero.
+#[inline(never)]
+pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
+    // SAFETY: nothing else refers to the object, and a fixed shape tells its payload.
+    unsafe {
+        match object.as_ref().shape.get() {
+            shapes::FLOAT => destroy_exact::<Float>(object),
+            shapes::INT => destroy_exact::<Int>(object),
+            shapes::BYTES => destroy_exact::<Bytes>(object),
+            shapes::TUPLE_ITERATOR => destroy_exact::<TupleIterator>(object),
+            shapes::CELL => nested(object, destroy_exact::<CellObject>),
+            shapes::SET if !is_weakly_held(object) => nested(object, destroy_exact::<Set>),
+            shapes::DICT => nested(object, destroy_exact::<Dict>),
+            shapes::RANGE => destroy_exact::<Range>(object),
+            shapes::RANGE_ITERATOR => destroy_exact::<RangeIterator>(object),
+            shapes::STR => destroy_exact::<Str>(object),
+            shapes::LIST_ITERATOR => destroy_exact::<ListIterator>(object),
+            shapes::TUPLE => nested(object, destroy_exact::<Tuple>),
+            shapes::LIST => nested(object, destroy_exact::<List>),
+            shapes::SLICE => nested(object, destroy_exact::<Slice>),
+            shapes::GENERATOR | shapes::COROUTINE
+                if object.cast::<Obj<Generator>>().as_ref().is_finished()
+                    && !ANY_FINALIZED.get()
+                    && !is_weakly_held(object) =>
+            {
+                nested(object, destroy_exact::<Generator>)
+            }
+            _ => nested(object, destroy_any),
+        }
+    }
+}
+
+/// Whether any instance of the object's class has had a weak reference.
+///
+/// # Safety
+/// The object is live.
+#[inline(always)]
+unsafe fn is_weakly_held(object: NonNull<Header>) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { object.as_ref() }
+        .shape()
+        .class()
+        .has_weak_references
+        .get()
+}
+
+/// # Safety
+/// As for [`destroy`], and the object has this payload and no attributes.
+#[inline(never)]
+unsafe fn destroy_exact<T: Payload>(object: NonNull<Header>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let size = cells::cell_size(
+            size_of::<Obj<T>>() + object.cast::<Obj<T>>().as_ref().trailing_bytes(),
+        );
+        object.cast::<Obj<T>>().drop_in_place();
+        cells::free(object, size);
+    }
+}
+
+/// # Safety
+/// As for [`destroy`].
+#[inline(never)]
+unsafe fn destroy_any(object: NonNull<Header>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let shape = object.as_ref().shape();
+        if !(shape.may_finalize.get() && queue_finalizer(object, shape)) {
+            cells::free(object, drop_contents(object, shape));
+        }
+    }
+}
+
+/// Destroys an object that may release others, or postpones that if too many are in progress.
+///
+/// # Safety
+/// As for `destroy_now`.
+#[inline(always)]
+unsafe fn nested(object: NonNull<Header>, destroy_now: unsafe fn(NonNull<Header>)) {
+    let depth = DEPTH.get();
+    if depth == MAX_DEPTH {
+        return postpone(object);
+    }
+    DEPTH.set(depth + 1);
+    // SAFETY: the caller's promise.
+    unsafe { destroy_now(object) };
+    if ANY_POSTPONED.get() && depth == 0 {
+        destroy_postponed();
+    }
+    DEPTH.set(depth);
+}
+
+#[cold]
+fn postpone(object: NonNull<Header>) {
+    ANY_POSTPONED.set(true);
+    POSTPONED.borrow_mut().push(object);
+}
+
+#[cold]
+fn destroy_postponed() {
+    while let Some(object) = { POSTPONED.borrow_mut().pop() } {
+        // SAFETY: it was dead when it was postponed.
+        unsafe { destroy_any(object) };
+    }
+    ANY_POSTPONED.set(false);
+}
+
+/// Returns the size of the cell.
+///
+/// # Safety
+/// The object is unreachable, and is not used again except to free its cell.
+#[inline(always)]
+pub(super) unsafe fn drop_contents(object: NonNull<Header>, shape: &Shape) -> usize {
+    // SAFETY: the shape describes the object's layout.
+    unsafe {
+        if shape.may_finalize.get() && shape.class().has_weak_references.get() {
+            weak::clear(object.as_ptr() as u64);
+        }
+        let payload_end = (shape.kind.drop)(object);
+        let attributes = object.byte_add(payload_end).cast::<Value>();
+        (0..shape.capacity).for_each(|index| attributes.add(index).drop_in_place());
+        if shape.may_finalize.get() && ANY_FINALIZED.get() {
+            FINALIZED.borrow_mut().remove(&object);
+            ANY_FINALIZED.set(!FINALIZED.borrow().is_empty());
+        }
+        cells::cell_size(payload_end + 8 * shape.capacity)
+    }
+}
+
+/// Revives the object if it has clean-up to run.
+///
+/// # Safety
+/// `object` is live and has this shape.
+pub(crate) unsafe fn queue_finalizer(object: NonNull<Header>, shape: &Shape) -> bool {
+    // SAFETY: the caller's promise; the view takes no count.
+    let value = unsafe { Value::view(object.as_ptr() as u64) };
+    let wanted = shape
+        .kind
+        .needs_finalizer
+        .map_or(shape.class().has_finalizer.get(), |needs| needs(&value))
+        && FINALIZED.borrow_mut().insert(object);
+    if wanted {
+        ANY_FINALIZED.set(true);
+        FINALIZER_QUEUE.borrow_mut().push_back(Value::clone(&value));
+        poll::request(Request::FINALIZE);
+    }
+    wanted
+}
+
+pub fn is_finalized(object: &Value) -> bool {
+    object
+        .header()
+        .is_some_and(|header| FINALIZED.borrow().contains(&NonNull::from(header)))
+}

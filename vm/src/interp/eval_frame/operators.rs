@@ -1,0 +1,204 @@
+//! Arithmetic, comparison and truth.
+
+use minipy_compiler::bytecode::Instr;
+
+use super::operand::Operands;
+use super::{Cursor, Fast, Leave, or_step};
+use crate::heap::word;
+use crate::interp::Return;
+use crate::interp::quick::NEGATED;
+use crate::prelude::*;
+
+impl Cursor {
+    #[inline(always)]
+    fn branch_on(&mut self, holds: bool) -> Fast {
+        self.branch(holds != (self.quick().flags.get() == NEGATED))
+    }
+
+    #[inline(always)]
+    pub(super) fn jump_if(&mut self, thread: &mut Thread, [_, test, _]: Operands) -> Fast {
+        let value = self.peek(test);
+        if value.is(&Value::TRUE) {
+            self.branch_on(true)
+        } else if value.is(&Value::FALSE) || value.is_none() {
+            self.branch_on(false)
+        } else if let Some(int) = value.small_int() {
+            self.branch_on(int != 0)
+        } else {
+            self.aside(thread, Self::jump_if_object)
+        }
+    }
+
+    #[inline(always)]
+    fn jump_if_object(&mut self, thread: &mut Thread) -> Fast {
+        let test = self.quick().b;
+        let truth = match protocol::plain_truth(thread, &self.peek(test)) {
+            Some(truth) => truth,
+            None => self.calling(protocol::truth, thread, Value::clone(&self.peek(test)))?,
+        };
+        self.consume(test);
+        self.branch_on(truth)
+    }
+
+    /// Leaves a comparison that starts with a Python method to the full definition, which enters that.
+    #[inline(always)]
+    fn check_comparison(&self, thread: &Thread, op: CompareOp) -> Fast {
+        let (a, b) = (self.peek(self.quick().b), self.peek(self.quick().c));
+        if protocol::leading_comparison(thread, op, &a, &b).is_some() {
+            Err(Leave::Step)
+        } else {
+            Ok(())
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn compare(&mut self, thread: &mut Thread) -> Fast {
+        let quick = self.quick();
+        let &Instr::Compare { op, .. } = quick.instr() else {
+            return Err(Leave::Step);
+        };
+        if let Some(answer) = protocol::plainly_holds(op, &self.peek(quick.b), &self.peek(quick.c))
+        {
+            self.consume(quick.b);
+            self.consume(quick.c);
+            return self.finish(answer.into());
+        }
+        self.check_comparison(thread, op)?;
+        self.call_out(thread, |thread, a, b| protocol::compare(thread, op, a, b))
+    }
+
+    #[inline(always)]
+    pub(super) fn jump_if_in(&mut self, thread: &mut Thread) -> Fast {
+        let quick = self.quick();
+        let item = self.fetch(quick.b);
+        let is_in = self.calling(
+            |thread, container| protocol::contains(thread, container, &item),
+            thread,
+            self.fetch(quick.c),
+        )?;
+        self.branch_on(is_in)
+    }
+
+    #[inline(always)]
+    fn jump_if_holds(&mut self, thread: &mut Thread) -> Fast {
+        let quick = self.quick();
+        let &Instr::JumpIfCompare { op, when, .. } = quick.instr() else {
+            return Err(Leave::Step);
+        };
+        if let Some(holds) = protocol::plainly_holds(op, &self.peek(quick.b), &self.peek(quick.c)) {
+            self.consume(quick.b);
+            self.consume(quick.c);
+            return self.branch(holds == when);
+        }
+        self.check_comparison(thread, op)?;
+        self.frame.ip.set(self.ip);
+        let holds = protocol::holds(thread, op, &self.fetch(quick.b), &self.fetch(quick.c))
+            .map_err(Leave::raise)?;
+        self.branch(holds == when)
+    }
+
+    #[inline(always)]
+    pub(super) fn negate(&mut self) -> Fast {
+        let operand = self.peek(self.quick().b);
+        let float = || word::untag_double(operand.bits()).map(|float| Value::from(-float));
+        self.finish(or_step(
+            operand
+                .small_int()
+                .map(|int| Value::from(-int))
+                .or_else(float),
+        )?)
+    }
+
+    /// `op` is the instruction's, or its opposite if it jumps on failure. No NaN is a single word.
+    #[inline(always)]
+    pub(super) fn jump_if_ordered(
+        &mut self,
+        thread: &mut Thread,
+        op: CompareOp,
+        [_, lhs, rhs]: Operands,
+    ) -> Fast {
+        let (a, b) = (self.peek(lhs).bits(), self.peek(rhs).bits());
+        if a & b & word::INT_TAG != 0 {
+            self.branch(protocol::relates(op, a as i64, b as i64))
+        } else if let (Some(a), Some(b)) = (word::untag_double(a), word::untag_double(b)) {
+            self.branch(protocol::relates(op, a, b))
+        } else {
+            self.aside(thread, Self::jump_if_holds)
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn jump_if_is(&mut self, [_, lhs, rhs]: Operands) -> Fast {
+        let is_same = self.peek(lhs).is(&self.peek(rhs));
+        self.consume(lhs);
+        self.consume(rhs);
+        self.branch_on(is_same)
+    }
+
+    #[inline(always)]
+    pub(super) fn arithmetic(
+        &mut self,
+        thread: &mut Thread,
+        op: BinaryOp,
+        [dst, lhs, rhs]: Operands,
+    ) -> Fast {
+        match protocol::inline_arithmetic(op, &self.peek(lhs), &self.peek(rhs)) {
+            Some(result) => self.finish_in(dst, result),
+            None => {
+                std::hint::cold_path();
+                self.aside(thread, Self::other_arithmetic)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn not(&mut self, thread: &Thread) -> Fast {
+        let truth = or_step(protocol::plain_truth(thread, &self.peek(self.quick().b)))?;
+        self.consume(self.quick().b);
+        self.finish((!truth).into())
+    }
+
+    #[inline(always)]
+    fn other_arithmetic(&mut self, thread: &mut Thread) -> Fast {
+        let &Instr::Binary {
+            op,
+            in_place,
+            dst,
+            lhs,
+            rhs,
+        } = self.quick().instr()
+        else {
+            return Err(Leave::Step);
+        };
+        let (quick, a, b) = (
+            self.quick(),
+            self.peek(self.quick().b),
+            self.peek(self.quick().c),
+        );
+        self.frame.ip.set(self.ip);
+        if let Some(joined) = crate::interp::execute::concatenate(self.frame, op, dst, lhs, rhs) {
+            self.finish(joined.map_err(Leave::raise)?)
+        } else if let Some(method) = protocol::leading_operator(thread, op, in_place, &a, &b) {
+            Self::check_room(thread, self.frame, &method, 2)?;
+            self.enter(
+                thread,
+                method,
+                [Value::clone(&a), Value::clone(&b)],
+                0,
+                0,
+                Return::Operator,
+            )
+        } else {
+            if let Some((a, b)) =
+                protocol::number::double_word(&a).zip(protocol::number::double_word(&b))
+            {
+                quick
+                    .flags
+                    .update(|width| width.max(1 + u8::from((a | b) >> 64 != 0)));
+            }
+            self.call_out(thread, |thread, a, b| {
+                protocol::binary(thread, op, in_place, a, b)
+            })
+        }
+    }
+}

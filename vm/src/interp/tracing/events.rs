@@ -1,0 +1,166 @@
+//! What can happen in a frame, and what each kind of hook is told of it.
+
+use super::hooks::{self, Hook, MONITOR};
+use crate::interp::Frame;
+use crate::prelude::*;
+use crate::runtime::shapes;
+
+/// In the order of the bits of `sys.monitoring.events`, and with the arguments of its callbacks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Event {
+    Start,
+    Resume,
+    Return,
+    Yield,
+    Call,
+    Line,
+    Instruction,
+    Jump,
+    BranchLeft,
+    BranchRight,
+    StopIteration,
+    Raise,
+    Handled,
+    Unwind,
+    Throw,
+    Reraise,
+    NativeReturn,
+    NativeRaise,
+    /// A loop on one line has come round. Only a tracer is told.
+    SameLine = 31,
+}
+
+/// Calls the hooks, with `frame` as their caller.
+pub(super) fn emit(
+    thread: &mut Thread,
+    frame: Frame,
+    event: Event,
+    args: &[Value],
+) -> PyResult<()> {
+    if !thread.is_traced || frame.unit().is_hidden {
+        return Ok(());
+    }
+    let (object, running) = (FrameObject::of(frame), thread.frame.replace(frame));
+    object.progress().is_shown.set(true);
+    let outcome = hooks::untraced(thread, |thread| {
+        tell_tracer(thread, &object, event, args)?;
+        tell_profiler(thread, &object, event, args)?;
+        tell_monitor(thread, frame, event, args)
+    });
+    object.progress().is_shown.set(false);
+    thread.frame = running;
+    outcome
+}
+
+/// The events that tracers and profilers share.
+fn call_or_return(event: Event, args: &[Value]) -> Option<(Name, Value)> {
+    match event {
+        Event::Start | Event::Resume | Event::Throw => Some((intern!("call"), Value::NONE)),
+        Event::Return | Event::Yield => Some((intern!("return"), args[0].clone())),
+        Event::Unwind => Some((intern!("return"), Value::NONE)),
+        _ => None,
+    }
+}
+
+fn tell_tracer(
+    thread: &mut Thread,
+    frame: &Obj<FrameObject>,
+    event: Event,
+    args: &[Value],
+) -> PyResult<()> {
+    let Some(global) = hooks::hook(thread, Hook::Tracer) else {
+        return Ok(());
+    };
+    let news = match event {
+        Event::Line | Event::SameLine if !frame.progress().hides_lines.get() => {
+            Some((intern!("line"), Value::NONE))
+        }
+        Event::Instruction if frame.progress().shows_opcodes.get() => {
+            Some((intern!("opcode"), Value::NONE))
+        }
+        Event::Raise | Event::StopIteration => args[0].downcast::<Exception>().map(|error| {
+            let parts = [
+                args[0].class().into(),
+                args[0].clone(),
+                error.traceback.get(),
+            ];
+            (intern!("exception"), Tuple::new(parts).into())
+        }),
+        _ => call_or_return(event, args),
+    };
+    let Some((name, arg)) = news else {
+        return Ok(());
+    };
+    let tracer = if name.is(intern!("call")) {
+        global
+    } else {
+        frame.tracer.get()
+    };
+    let next = tracer
+        .given()
+        .map(|tracer| protocol::call(thread, tracer, &[frame.into(), name.into(), arg]))
+        .transpose();
+    let next = next.inspect_err(|_| {
+        hooks::set_hook(thread, Hook::Tracer, None);
+        frame.tracer.set(Value::NONE);
+    })?;
+    next.filter(|next| !next.is_none())
+        .into_iter()
+        .for_each(|next| frame.tracer.set(next));
+    Ok(())
+}
+
+fn tell_profiler(
+    thread: &mut Thread,
+    frame: &Obj<FrameObject>,
+    event: Event,
+    args: &[Value],
+) -> PyResult<()> {
+    let Some(profiler) = hooks::hook(thread, Hook::Profiler) else {
+        return Ok(());
+    };
+    let news = match event {
+        Event::Call => built_in_function(args).map(|callee| (intern!("c_call"), callee)),
+        Event::NativeReturn => built_in_function(args).map(|callee| (intern!("c_return"), callee)),
+        Event::NativeRaise => {
+            built_in_function(args).map(|callee| (intern!("c_exception"), callee))
+        }
+        _ => call_or_return(event, args),
+    };
+    let Some((name, arg)) = news else {
+        return Ok(());
+    };
+    let outcome = protocol::call(thread, &profiler, &[frame.into(), name.into(), arg]);
+    outcome
+        .map(drop)
+        .inspect_err(|_| hooks::set_hook(thread, Hook::Profiler, None))
+}
+
+/// The callee of a call, bound to its first argument if it is a method.
+fn built_in_function(call: &[Value]) -> Option<Value> {
+    let [callee, first] = call else { return None };
+    match callee.exact::<Native>() {
+        Some(native) if native.owner.is_some() && !first.is_empty() => {
+            Some(Method::bind(callee.clone(), first.clone()))
+        }
+        Some(_) => Some(callee.clone()),
+        None => (callee.shape_id() == shapes::BUILTIN_METHOD).then(|| callee.clone()),
+    }
+}
+
+fn tell_monitor(thread: &mut Thread, frame: Frame, event: Event, args: &[Value]) -> PyResult<()> {
+    let bit = 1 << event as u32;
+    let Some((dispatch, _)) = MONITOR
+        .borrow()
+        .clone()
+        .filter(|(_, wanted)| wanted & bit != 0)
+    else {
+        return Ok(());
+    };
+    let place = [bit.into(), frame.unit().into(), (2 * frame.index()).into()];
+    let args: Vec<Value> = place
+        .into_iter()
+        .chain(args.iter().filter_map(|arg| arg.clone().filled()))
+        .collect();
+    protocol::call(thread, &dispatch, &args).map(drop)
+}

@@ -1,0 +1,91 @@
+//! Setting the hooks, which switches a thread into tracing and out of it.
+
+use crate::prelude::*;
+use crate::runtime::poll::{self, Request};
+use crate::{Late, runtime::watch};
+
+#[derive(Clone, Copy)]
+pub enum Hook {
+    Tracer,
+    Profiler,
+}
+
+/// Those of one thread.
+#[derive(Default)]
+pub struct Hooks {
+    set: [Option<Value>; 2],
+    /// One of them is running, and is not itself traced.
+    is_busy: bool,
+    /// The epoch in which tracing last began.
+    pub(super) spell: u64,
+}
+
+/// The function that serves `sys.monitoring`, and the events that any tool wants.
+pub(super) static MONITOR: Late<Option<(Value, u32)>> = Late::new();
+/// Hooks for the threads with these ids, which each sets for itself when it next runs.
+static MAIL: Late<Vec<(u64, Hook, Option<Value>)>> = Late::new();
+
+pub fn hook(thread: &Thread, which: Hook) -> Option<Value> {
+    thread.hooks.set[which as usize].clone()
+}
+
+pub fn set_hook(thread: &mut Thread, which: Hook, hook: Option<&Value>) {
+    thread.hooks.set[which as usize] = hook.cloned();
+    refresh(thread);
+}
+
+pub fn set_hook_everywhere(thread: &mut Thread, which: Hook, hook: Option<&Value>) {
+    let threads = crate::runtime::lock::innermost_frames(thread);
+    MAIL.borrow_mut().extend(
+        threads
+            .into_iter()
+            .map(|(id, _)| (id, which, hook.cloned())),
+    );
+    refresh(thread);
+}
+
+pub fn set_monitor(thread: &mut Thread, dispatch: &Value, wanted: u32) {
+    MONITOR.replace((wanted != 0).then(|| (dispatch.clone(), wanted)));
+    refresh(thread);
+}
+
+/// Traces a call that a hook makes.
+pub fn call_traced(thread: &mut Thread, function: &Value, args: &[Value]) -> PyResult {
+    let was_busy = std::mem::take(&mut thread.hooks.is_busy);
+    refresh(thread);
+    let outcome = protocol::call(thread, function, args);
+    thread.hooks.is_busy = was_busy;
+    refresh(thread);
+    outcome
+}
+
+pub(super) fn untraced<R>(thread: &mut Thread, call_hooks: impl FnOnce(&mut Thread) -> R) -> R {
+    (thread.hooks.is_busy, thread.is_traced) = (true, false);
+    let outcome = call_hooks(thread);
+    (thread.hooks.is_busy, thread.is_traced) = (false, true);
+    refresh(thread);
+    outcome
+}
+
+/// Call when the thread's hooks may have changed, as they may while another thread runs.
+pub(crate) fn refresh(thread: &mut Thread) {
+    for (_, which, hook) in MAIL
+        .borrow_mut()
+        .extract_if(.., |mail| mail.0 == crate::runtime::lock::current_id())
+    {
+        thread.hooks.set[which as usize] = hook;
+    }
+    let has_hooks = thread.hooks.set.iter().any(Option::is_some) || MONITOR.borrow().is_some();
+    let was_traced = std::mem::replace(&mut thread.is_traced, has_hooks && !thread.hooks.is_busy);
+    if thread.is_traced {
+        poll::request(Request::TRACE);
+    }
+    if thread.is_traced && !was_traced {
+        // Any trace that is running stops at this.
+        watch::invalidate();
+        thread.hooks.spell = watch::EPOCH.get();
+        thread
+            .visible_frames()
+            .for_each(|frame| FrameObject::of(frame).progress().begin(thread, frame));
+    }
+}

@@ -1,0 +1,160 @@
+//! Turning values into text.
+
+use crate::prelude::*;
+
+/// Each level copies the text of those inside it, so the time grows with the square of this.
+const MAX_REPR_DEPTH: usize = 20_000;
+
+fn special_text(
+    thread: &mut Thread,
+    value: &Value,
+    name: Name,
+    args: &[Value],
+) -> PyResult<Ref<Str>> {
+    thread.check_stack()?;
+    let text =
+        protocol::call_special(thread, value, name, args)?.expect("`object` has these methods");
+    text.to_ref().ok_or_else(|| {
+        Exc::TypeError.error(format!(
+            "{name} returned non-string (type {})",
+            text.type_name()
+        ))
+    })
+}
+
+pub fn repr(thread: &mut Thread, value: &Value) -> PyResult<Ref<Str>> {
+    match value.small_int() {
+        Some(int) => Ok(Str::new(itoa::Buffer::new().format(int))),
+        None if let Some(float) = value.exact_float() => {
+            Ok(Str::new(crate::builtins::float_repr(float)))
+        }
+        None => special_text(thread, value, intern!("__repr__"), &[]),
+    }
+}
+
+pub fn str(thread: &mut Thread, value: &Value) -> PyResult<Ref<Str>> {
+    match value.exact::<Str>() {
+        Some(text) => Ok(text.to_ref()),
+        None if value.header().is_none() => repr(thread, value),
+        None => special_text(thread, value, intern!("__str__"), &[]),
+    }
+}
+
+pub fn ascii(thread: &mut Thread, value: &Value) -> PyResult<String> {
+    Ok(repr(thread, value)?
+        .chars()
+        .map(|c| {
+            if c.is_ascii() {
+                c.to_string()
+            } else {
+                escape(c)
+            }
+        })
+        .collect())
+}
+
+pub(crate) fn escape(character: char) -> String {
+    match code_point(character) {
+        point @ ..0x100 => format!("\\x{point:02x}"),
+        point @ ..0x10000 => format!("\\u{point:04x}"),
+        point => format!("\\U{point:08x}"),
+    }
+}
+
+pub fn format(thread: &mut Thread, value: &Value, spec: &Obj<Str>) -> PyResult<Ref<Str>> {
+    if spec.is_empty() && value.class().is_built_in {
+        return str(thread, value);
+    }
+    match format_plain(value, spec) {
+        Some(text) => text.map(Str::new),
+        None => special_text(thread, value, intern!("__format__"), &[spec.into()]),
+    }
+}
+
+/// The `__format__` of an exact `int`, `float` or `str`, for a spec that is not empty.
+#[inline]
+fn format_plain(value: &Value, spec: &str) -> Option<PyResult<String>> {
+    use crate::builtins::Spec;
+    Some(match (value.small_int(), value.exact_float()) {
+        (Some(int), _) => Spec::parse(spec, "int").and_then(|spec| spec.integer(&int.into())),
+        (_, Some(float)) => Spec::parse(spec, "float").and_then(|spec| spec.float(float)),
+        _ => value
+            .exact::<Str>()
+            .map(|text| Spec::parse(spec, "str")?.text(text))?,
+    })
+}
+
+/// For messages about something that is nearly always a string.
+pub fn plain_str(value: &Value) -> String {
+    value
+        .downcast::<Str>()
+        .map_or_else(|| "?".into(), ToString::to_string)
+}
+
+pub fn join_reprs(thread: &mut Thread, items: &[Value]) -> PyResult<String> {
+    let mut text = String::new();
+    for item in items {
+        text.push_str(if text.is_empty() { "" } else { ", " });
+        match item.small_int() {
+            Some(int) => text.push_str(itoa::Buffer::new().format(int)),
+            None => text.push_str(&repr(thread, item)?),
+        }
+    }
+    Ok(text)
+}
+
+/// A container's `repr`, which shows `...` where the container is inside itself.
+pub fn container_repr(
+    thread: &mut Thread,
+    container: &Value,
+    [open, close]: [&str; 2],
+    contents: impl FnOnce(&mut Thread) -> PyResult<String>,
+) -> PyResult<String> {
+    if thread.in_repr.contains(&container.bits()) {
+        return Ok(format!("{open}...{close}"));
+    }
+    if thread.in_repr.len() == MAX_REPR_DEPTH {
+        raise!(
+            RecursionError,
+            "maximum recursion depth exceeded while getting the repr of an object"
+        );
+    }
+    thread.in_repr.push(container.bits());
+    let contents = contents(thread);
+    thread.in_repr.pop();
+    Ok([open, &contents?, close].concat())
+}
+
+/// `os.fspath`.
+pub fn fspath(thread: &mut Thread, path: &Value) -> PyResult {
+    let is_name =
+        |value: &Value| value.downcast::<Str>().is_some() || value.downcast::<Bytes>().is_some();
+    match if is_name(path) {
+        Some(path.clone())
+    } else {
+        protocol::call_special(thread, path, intern!("__fspath__"), &[])?
+    } {
+        Some(name) if is_name(&name) => Ok(name),
+        Some(other) => raise!(
+            TypeError,
+            "expected {}.__fspath__() to return str or bytes, not {}",
+            path.type_name(),
+            other.type_name()
+        ),
+        None => raise!(
+            TypeError,
+            "expected str, bytes or os.PathLike object, not {}",
+            path.type_name()
+        ),
+    }
+}
+
+pub fn os_path(thread: &mut Thread, path: &Value) -> PyResult<std::ffi::OsString> {
+    let name = fspath(thread, path)?;
+    match name.downcast::<Str>() {
+        Some(text) => crate::codec::to_os(text),
+        None => Ok(std::os::unix::ffi::OsStringExt::from_vec(
+            as_bytes(thread, &name)?.into(),
+        )),
+    }
+}

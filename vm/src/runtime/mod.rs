@@ -1,0 +1,23 @@
+//! Classes, shapes, assumptions, errors, thread state, the global lock, signals and polling.
+
+mod attributes;
+mod class;
+mod crash;
+mod error;
+pub mod lock;
+pub mod poll;
+pub mod profiling;
+pub mod report;
+mod shape;
+pub mod signals;
+pub mod stream;
+pub(crate) mod suggestion;
+mod thread;
+mod traits;
+pub mod watch;
+
+pub use class::{Class, ClassRef};
+pub use error::{Exc, PyErr, PyResult};
+pub use shape::{Shape, ShapeId, shapes};
+pub use thread::{Thread, run};
+pub use traits::Traits;

@@ -1,0 +1,140 @@
+//! Work that waits for a safe point. Each loop, in every tier, tests one word.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use crate::heap::{self, release::FINALIZER_QUEUE};
+use crate::types::Generator;
+use crate::{PyResult, Thread, intern, protocol, runtime::report, runtime::signals};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy)]
+    pub struct Request: u32 {
+        const SIGNAL = 1;
+        const SWITCH = 8;
+        const FINALIZE = 2;
+        const COLLECT = 4;
+        const SAMPLE = 16;
+        /// Stays set while the running thread is traced.
+        const TRACE = 32;
+        const MEMORY_ERROR = 64;
+    }
+}
+
+pub static POLL_WORD: AtomicU32 = AtomicU32::new(0);
+
+pub fn request(what: Request) {
+    POLL_WORD.fetch_or(what.bits(), Relaxed);
+}
+
+#[inline(always)]
+pub fn is_pending() -> bool {
+    POLL_WORD.load(Relaxed) != 0
+}
+
+#[cold]
+pub fn service(thread: &mut Thread) -> PyResult<()> {
+    if thread.in_leaf {
+        let urgent = Request::SIGNAL | Request::MEMORY_ERROR;
+        return if POLL_WORD.load(Relaxed) & urgent.bits() == 0 {
+            Ok(())
+        } else {
+            thread.leave_leaf()
+        };
+    }
+    let requests = Request::from_bits_retain(POLL_WORD.swap(
+        if thread.is_traced {
+            Request::TRACE.bits()
+        } else {
+            0
+        },
+        Relaxed,
+    ));
+    if let Some(profiler) = crate::runtime::profiling::PROFILER
+        .get()
+        .filter(|_| requests.contains(Request::SAMPLE))
+    {
+        profiler.collect_samples(thread);
+    }
+    if requests.contains(Request::MEMORY_ERROR) {
+        // A collection needs memory too.
+        request(requests - Request::MEMORY_ERROR - Request::COLLECT);
+        return Err(crate::Exc::MemoryError.with_args([]));
+    }
+    if requests.contains(Request::COLLECT) && heap::is_collector_enabled() {
+        heap::announcing(thread, 2, heap::collect);
+    }
+    run_finalizers(thread);
+    if requests.contains(Request::SIGNAL) && !thread.is_main {
+        request(Request::SIGNAL);
+        thread.blocking(std::thread::yield_now);
+    } else if requests.contains(Request::SWITCH) {
+        thread.blocking(|| ());
+    }
+    if requests.contains(Request::SIGNAL) && thread.is_main {
+        signals::run_handlers(thread)
+    } else {
+        Ok(())
+    }
+}
+
+/// Tells whether there were any.
+pub fn run_finalizers(thread: &mut Thread) -> bool {
+    // A finalizer polls too. Leaving the queue to the outermost call keeps them in order.
+    if FINALIZER_QUEUE.borrow().is_empty() || std::mem::replace(&mut thread.is_finalizing, true) {
+        return false;
+    }
+    while let Some(object) = { FINALIZER_QUEUE.borrow_mut().pop_front() } {
+        let outcome = match object.downcast::<Generator>() {
+            Some(generator) => Generator::finalize(thread, generator).map(Some),
+            None if let Some(reference) = object.downcast::<heap::WeakRef>() => protocol::call(
+                thread,
+                &reference.callback.replace(crate::Value::NONE),
+                std::slice::from_ref(&object),
+            )
+            .map(Some),
+            None => protocol::call_special(thread, &object, intern!("__del__"), &[]),
+        };
+        if let Err(error) = outcome {
+            report::finalizer_failed(thread, &object, error);
+        }
+    }
+    thread.is_finalizing = false;
+    true
+}
+
+/// Runs finalizers as the program ends: those of the script's own variables, then those of other
+/// objects, and last those that flush files, which the others may write to. Nothing is freed.
+pub fn finalize_everything(thread: &mut Thread, namespace: &crate::types::Dict) {
+    thread.is_ending = true;
+    let is_file = |value: &crate::Value| {
+        value
+            .class()
+            .mro()
+            .iter()
+            .any(|class| class.module == "_io")
+    };
+    let own = namespace
+        .snapshot(thread)
+        .into_iter()
+        .map(|(_, value)| value)
+        .filter(|value| !is_file(value))
+        .collect();
+    let (files, others) = heap::objects(|shape| shape.class().has_finalizer.get())
+        .into_iter()
+        .partition::<Vec<_>, _>(is_file);
+    for objects in [own, others] {
+        for header in objects
+            .iter()
+            .filter_map(crate::Value::header)
+            .filter(|header| header.shape().may_finalize.get())
+        {
+            // SAFETY: the value keeps the object alive.
+            unsafe { heap::release::queue_finalizer(header.into(), header.shape()) };
+        }
+        run_finalizers(thread);
+    }
+    // A text file flushes the buffer under it, so the order does not matter.
+    files
+        .iter()
+        .for_each(|file| drop(protocol::call_method(thread, file, intern!("flush"), &[])));
+}
