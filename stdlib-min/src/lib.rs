@@ -8,8 +8,10 @@
 mod binary;
 mod containers;
 mod io;
+mod modules;
 mod numeric;
 mod runtime;
+mod support;
 #[expect(unsafe_code, reason = "it makes the system calls")]
 mod system;
 mod text;

@@ -71,6 +71,15 @@ def _from_importlib(name: str) -> Any:
     return vars(sys)[name]
 
 
+def _jit() -> Any:
+    module = type(sys)(
+        "sys._jit", "About CPython's experimental JIT, not minipy's own."
+    )
+    for name in ("is_available", "is_enabled", "is_active"):
+        setattr(module, name, lambda: False)
+    return module
+
+
 def _prefix() -> str:
     return sys.executable.rsplit("/", 2)[0]
 
@@ -80,6 +89,7 @@ _MAKERS: dict[str, Any] = {
         "version_info", major=3, minor=14, micro=0, releaselevel="final", serial=0
     ),
     "flags": _flags,
+    "_jit": _jit,
     "monitoring": lambda: getattr(
         __import__("_minipy.monitoring"), "monitoring"
     ).MODULE,
