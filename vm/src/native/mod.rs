@@ -42,10 +42,8 @@ impl<'a> Args<'a> {
             &many
         };
         // SAFETY: the words are those of values that are borrowed for as long as the call lasts.
-        call(Args {
-            values: unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) },
-            ..self
-        })
+        let values = unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) };
+        call(Args { values, ..self })
     }
 
     #[inline(always)]

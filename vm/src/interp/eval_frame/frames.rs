@@ -42,14 +42,8 @@ impl Cursor {
         {
             callee.fill(Value::EMPTY);
             // SAFETY: the temporary has given up its count.
-            self.enter(
-                thread,
-                unsafe { function.assume_owned() },
-                [],
-                first,
-                count,
-                Return::Store,
-            )?;
+            let function = unsafe { function.assume_owned() };
+            self.enter(thread, function, [], first, count, Return::Store)?;
             // A function starts with a `Resume`, which is cheaper to run here than to dispatch.
             return if may_go_on {
                 self.warm().map(|()| self.next())
