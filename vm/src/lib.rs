@@ -15,7 +15,8 @@ pub mod types;
 pub use heap::{Global, Guarded, Late, Obj, Payload, Ref, Slot, Value};
 pub use minipy_macros::natives;
 pub use native::{
-    Args, FromArg, IntoResult, Keywords, Maybe, NativeDef, Role, Signature, Subclass,
+    Args, Effects, FromArg, IntoResult, Keywords, Maybe, NativeDef, NativeId, Role, Signature,
+    Subclass,
 };
 pub use runtime::{Class, Exc, PyErr, PyResult, Thread, run};
 
@@ -24,8 +25,8 @@ pub mod prelude {
     pub use crate::protocol::{BinaryOp, CompareOp};
     pub use crate::types::*;
     pub use crate::{
-        Args, Class, Exc, Guarded, Keywords, Maybe, Obj, Payload, PyErr, PyResult, Ref, Slot,
-        Subclass, Thread, Value,
+        Args, Class, Effects, Exc, Guarded, Keywords, Maybe, Obj, Payload, PyErr, PyResult, Ref,
+        Slot, Subclass, Thread, Value,
     };
     pub use crate::{class, derived_class, in_python, intern, iterator, natives, protocol, raise};
 }

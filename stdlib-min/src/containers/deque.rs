@@ -21,7 +21,7 @@ pub struct DequeIterator {
 }
 
 class!(Deque, "collections.deque", [items], natives: &[Deque::NATIVES, Generic::NATIVES], subclassable: true, hashable: false);
-iterator!(DequeIterator, "collections._deque_iterator", [deque], natives: &[DequeIterator::NATIVES]);
+iterator!(DequeIterator, "collections._deque_iterator", [deque], natives: &[DequeIterator::NATIVES], step_effects: Effects::ChangesReceiver);
 
 impl DequeIterator {
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
@@ -128,7 +128,7 @@ impl Deque {
     }
 }
 
-#[natives]
+#[natives(leaf(changes_receiver))]
 impl Deque {
     #[leaf]
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {

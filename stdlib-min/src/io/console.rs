@@ -30,7 +30,7 @@ fn push_plain(bytes: &mut Vec<u8>, value: &Value) -> Option<()> {
 
 pub struct Console;
 
-#[natives]
+#[natives(leaf(io))]
 impl Console {
     #[leaf]
     fn print(

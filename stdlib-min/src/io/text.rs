@@ -232,7 +232,7 @@ impl TextFile {
     }
 }
 
-#[natives]
+#[natives(leaf(io))]
 impl TextFile {
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
         class.make(Self::default())

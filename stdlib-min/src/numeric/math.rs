@@ -92,17 +92,20 @@ fn reals(thread: &mut Thread, values: &[Value]) -> PyResult<Vec<f64>> {
 
 struct Math;
 
-#[natives]
+#[natives(leaf(pure))]
 impl Math {
     #[leaf]
+    #[id(Sqrt)]
     fn sqrt(x: f64) -> PyResult<f64> {
         checked(x, x.sqrt(), "a nonnegative input")
     }
     #[leaf]
+    #[id(Sin)]
     fn sin(x: f64) -> PyResult<f64> {
         checked(x, x.sin(), "a finite input")
     }
     #[leaf]
+    #[id(Cos)]
     fn cos(x: f64) -> PyResult<f64> {
         checked(x, x.cos(), "a finite input")
     }
@@ -139,6 +142,7 @@ impl Math {
         x.tanh()
     }
     #[leaf]
+    #[id(Exp)]
     fn exp(x: f64) -> PyResult<f64> {
         checked(x, x.exp(), "")
     }

@@ -1,7 +1,7 @@
 //! Making iterators, and stepping those whose insides are known.
 
 use minipy_compiler::bytecode::{Instr, Reg};
-use minipy_vm::builtins::{Characters, DictIterator, Enumerate, Zip, indexer};
+use minipy_vm::builtins::{Characters, DictIterator, Enumerate, Reversed, Zip, indexer};
 use minipy_vm::interp::{Quick, Return, plan};
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::shapes;
@@ -92,10 +92,14 @@ impl Recorder<'_> {
     }
 
     /// The calls that make an iterator from others.
-    pub(super) fn construct_iterator(&mut self, name: &str, args: &[Traced]) -> Option<Val> {
+    pub(super) fn construct_iterator(
+        &mut self,
+        class: &Obj<Class>,
+        args: &[Traced],
+    ) -> Option<Val> {
         let zero = self.trace.int(0);
-        let (class, fields) = match (name, args) {
-            ("enumerate", [iterable, start @ ..]) if start.len() <= 1 => {
+        let (class, fields) = match args {
+            [iterable, start @ ..] if class.is(Enumerate::class()) && start.len() <= 1 => {
                 let start = start
                     .first()
                     .map_or(Some(zero), |start| Some(self.integer(start)?.0))?;
@@ -108,14 +112,14 @@ impl Recorder<'_> {
                     ],
                 )
             }
-            ("zip", [_, ..]) if args.len() <= MAX_ZIPPED => {
+            [_, ..] if class.is(Zip::class()) && args.len() <= MAX_ZIPPED => {
                 let iterators: Vec<_> = args
                     .iter()
                     .map(|iterable| self.get_iter(iterable))
                     .collect();
                 (Zip::class(), vec![self.tuple(&iterators), zero])
             }
-            ("reversed", [range]) => {
+            [range] if class.is(Reversed::class()) => {
                 let ([start, length, step], one) = (self.range_parts(range)?, self.trace.int(1));
                 let steps = self.trace.emit(Op::Sub, &[length, one], 0);
                 let distance = self.trace.emit(Op::Mul, &[steps, step], 0);
@@ -143,11 +147,7 @@ impl Recorder<'_> {
             return Some(Then::Continue);
         }
         let Some(item) = self.attempt(|this| this.step_known(&iterator)) else {
-            let name = iterator.now.class().layout.name;
-            let is_opaque = matches!(
-                name,
-                "dict_keyiterator" | "set_iterator" | "collections._deque_iterator"
-            );
+            let is_opaque = iterator.now.class().layout.step_effects == Effects::ChangesReceiver;
             let op = if is_opaque && self.guard_shape(&iterator).is_some() {
                 Op::CallQuery
             } else {

@@ -1,5 +1,7 @@
 //! The built-in functions and classes that are recorded inline.
 
+use minipy_vm::NativeId;
+use minipy_vm::builtins::{Enumerate, Reversed, Zip};
 use minipy_vm::interp::plan;
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::{ClassRef, Shape, shapes};
@@ -23,15 +25,12 @@ extern "C" fn exponential(x: f64, _: f64) -> f64 {
 
 impl Recorder<'_> {
     pub(super) fn known_native(&mut self, callee: &Traced, args: &[Traced]) -> Option<Val> {
-        let (owner, name) = match (callee.now.exact::<Native>(), callee.now.exact::<Class>()) {
-            _ if self.is_general => return None,
-            (Some(native), _) => (native.def.owner, native.def.name),
-            (_, Some(class)) if class.is(class.layout.class()) => ("class", class.layout.name),
-            _ => return None,
-        };
+        if self.is_general {
+            return None;
+        }
         self.attempt(|this| {
             this.guard_identity(callee);
-            this.native_rule(callee, owner, name, args)
+            this.native_rule(callee, args)
         })
     }
 
@@ -52,7 +51,7 @@ impl Recorder<'_> {
         let method = plan::constant(self.thread, args[0].now.class(), name)??;
         method
             .exact::<Native>()
-            .filter(|native| native.def.leaf && native.is_method())
+            .filter(|native| native.def.effects.is_leaf() && native.is_method())
             .and(self.guard_shape(args[0]))?;
         let method = self.constant(method);
         Some(self.call_native(op, &method, args))
@@ -94,8 +93,8 @@ impl Recorder<'_> {
     }
 
     /// `min` or `max` of a few numbers. Among integers the choice takes no branch, since it is often unpredictable.
-    fn extreme(&mut self, name: &str, first: &Traced, rest: &[Traced]) -> Option<Val> {
-        let op = if name == "min" {
+    fn extreme(&mut self, id: Option<NativeId>, first: &Traced, rest: &[Traced]) -> Option<Val> {
+        let op = if id == Some(NativeId::Min) {
             CompareOp::Lt
         } else {
             CompareOp::Gt
@@ -122,20 +121,20 @@ impl Recorder<'_> {
         Some(best?.val)
     }
 
-    fn native_rule(
-        &mut self,
-        callee: &Traced,
-        owner: &str,
-        name: &str,
-        args: &[Traced],
-    ) -> Option<Val> {
-        let (op, unboxed) = match (owner, name, args) {
-            ("List", "append", [list, item]) => return self.append(list, item),
-            ("List", "pop", [list]) if let Some(item) = self.pop(list) => return Some(item),
-            ("Set", "add", [set, item]) if self.guard_exact::<Set>(set).is_some() => {
+    fn native_rule(&mut self, callee: &Traced, args: &[Traced]) -> Option<Val> {
+        let def = callee.now.exact::<Native>().map(|native| native.def);
+        let id = def.and_then(|def| def.id);
+        let effects = def.map_or(Effects::Anything, |def| def.effects);
+        let is = |class: ClassRef| callee.now.is(&class.view());
+        let (op, unboxed) = match (id, args) {
+            (Some(NativeId::ListAppend), [list, item]) => return self.append(list, item),
+            (Some(NativeId::ListPop), [list]) if let Some(item) = self.pop(list) => {
+                return Some(item);
+            }
+            (Some(NativeId::SetAdd), [set, item]) if self.guard_exact::<Set>(set).is_some() => {
                 return Some(self.add_to_set(set, item));
             }
-            ("Dict", "get", [dict, key, default @ ..])
+            (Some(NativeId::DictGet), [dict, key, default @ ..])
                 if default.len() <= 1 && self.guard_exact::<Dict>(dict).is_some() =>
             {
                 let helper = leaf!(|thread, [dict, key, default]| {
@@ -150,67 +149,69 @@ impl Recorder<'_> {
                     .unwrap_or_else(|| self.constant(Value::NONE));
                 return Some(self.call_helper(Op::CallQuery, helper, &[dict, key, &default]));
             }
-            ("Functions", "len", [container]) if let Some(length) = self.length(container) => {
+            (Some(NativeId::Len), [container]) if let Some(length) = self.length(container) => {
                 (Op::BoxInt, length)
             }
-            ("Functions", "ord", [text]) if let Some(code) = self.code(text) => (Op::BoxInt, code),
-            ("Functions", "chr", [point]) if let Some(character) = self.chr(point) => {
+            (Some(NativeId::Ord), [text]) if let Some(code) = self.code(text) => (Op::BoxInt, code),
+            (Some(NativeId::Chr), [point]) if let Some(character) = self.chr(point) => {
                 return Some(character);
             }
-            ("Str", _, [text])
-                if name.starts_with("is")
-                    && let Some(outcome) = self.tabulated(text, |thread, it| {
-                        protocol::call(thread, &callee.now, &[it])
+            (_, [text])
+                if effects == Effects::Pure
+                    && let Some(outcome) = self.attempt(|this| {
+                        this.tabulated(text, |thread, it| {
+                            protocol::call(thread, &callee.now, &[it])
+                        })
                     }) =>
             {
                 (Op::BoxBool, outcome)
             }
-            ("class", "enumerate" | "zip" | "reversed", _) => {
-                return self.construct_iterator(name, args);
+            _ if is(Enumerate::class()) || is(Zip::class()) || is(Reversed::class()) => {
+                return self.construct_iterator(callee.now.exact()?, args);
             }
-            ("Functions", "next", [iterator, ..])
+            (Some(NativeId::Next), [iterator, ..])
                 if args.len() <= 2
                     && let Some(item) = self.attempt(|this| this.step_known(iterator)?) =>
             {
                 return Some(item);
             }
-            ("Functions", "iter", [iterable])
+            (Some(NativeId::Iter), [iterable])
                 if let Some(iterator) = self.attempt(|this| this.iterator(iterable)) =>
             {
                 return Some(iterator);
             }
-            ("Functions", "min" | "max", [first, rest @ ..])
+            (Some(NativeId::Min | NativeId::Max), [first, rest @ ..])
                 if (1..=3).contains(&rest.len())
-                    && let Some(best) = self.attempt(|this| this.extreme(name, first, rest)) =>
+                    && let Some(best) = self.attempt(|this| this.extreme(id, first, rest)) =>
             {
                 return Some(best);
             }
-            ("Functions", "hasattr", [object, name])
+            (Some(NativeId::HasAttr), [object, name])
                 if let Some(found) = self.probe_attribute(object, name) =>
             {
                 return Some(self.trace.constant(&found.is_some().into()));
             }
-            ("Functions", "getattr", [object, name, default])
+            (Some(NativeId::GetAttr), [object, name, default])
                 if let Some(found) = self.probe_attribute(object, name) =>
             {
                 return Some(found.unwrap_or(default.val));
             }
-            ("class", "list", []) => return Some(self.empty_list()),
-            ("class", "dict", []) => return self.dict(&[]),
-            ("class", "bool", [value]) => {
+            (_, []) if is(List::class()) => return Some(self.empty_list()),
+            (_, []) if is(Dict::class()) => return self.dict(&[]),
+            (_, [value]) if is(Bool::class()) => {
                 let (truth, zero) = (self.plain_truth(value)?, self.trace.int(0));
                 let is_false = self
                     .trace
                     .emit(Op::Compare, &[truth, zero], Cond::Eq as usize);
                 (Op::BoxBool, self.with_constant(Op::Xor, is_false, 1))
             }
-            ("Functions", "divmod", [a, b])
+            (Some(NativeId::DivMod), [a, b])
                 if self.integer(a).is_some() && self.integer(b).is_some_and(|it| it.1 > 0) =>
             {
                 let parts = [BinaryOp::FloorDiv, BinaryOp::Mod].map(|op| self.arithmetic(op, a, b));
                 return Some(self.tuple(&[parts[0]?, parts[1]?]));
             }
-            ("Functions", "isinstance", [object, class]) => {
+            (Some(NativeId::IsInstance), [object, class]) => {
                 let classes = class
                     .now
                     .exact::<Tuple>()
@@ -236,7 +237,7 @@ impl Recorder<'_> {
                 }
                 return Some(self.trace.constant(&answer.into()));
             }
-            ("Functions", "issubclass", [class, base])
+            (Some(NativeId::IsSubclass), [class, base])
                 if let Some(base_now) =
                     self.plain_class(&base.now, intern!("__subclasscheck__"))
                     && let Some(class_now) = class.now.downcast::<Class>() =>
@@ -246,7 +247,7 @@ impl Recorder<'_> {
                     .for_each(|it| self.guard_identity(it));
                 return Some(self.trace.constant(&class_now.is_subclass(base_now).into()));
             }
-            ("Tuple", "__new__", [class, items])
+            (Some(NativeId::TupleNew), [class, items])
                 if let Some(shape) = self.blank_shape::<Tuple>(class) =>
             {
                 let items: Vec<_> = self
@@ -257,13 +258,13 @@ impl Recorder<'_> {
                 return (shape.capacity == 0 && (1..=MAX_ITEMS).contains(&items.len()))
                     .then(|| self.tuple_of_shape(shape.id, &items));
             }
-            ("Object", "__new__", [class])
+            (Some(NativeId::ObjectNew), [class])
                 if let Some(shape) = self.blank_shape::<Object>(class) =>
             {
                 let fields = vec![self.trace.constant(&Value::EMPTY); shape.capacity];
                 return (fields.len() <= MAX_FIELDS).then(|| self.allocate(shape.id, &fields));
             }
-            ("Functions", "abs", [x]) if x.now.as_bool().is_none() => {
+            (Some(NativeId::Abs), [x]) if x.now.as_bool().is_none() => {
                 let number = self.number(x)?;
                 let (cond, val, zero, is_positive) = match number {
                     Number::Int(val, now) => (Cond::Le, val, self.trace.int(0), now >= 0),
@@ -283,13 +284,13 @@ impl Recorder<'_> {
                     self.negate(number)
                 });
             }
-            ("Math", "sqrt" | "sin" | "cos" | "exp", [x]) => {
+            (Some(NativeId::Sqrt | NativeId::Sin | NativeId::Cos | NativeId::Exp), [x]) => {
                 let number = self.number(x)?;
                 let (x, now) = self.as_float(number);
-                if name != "sqrt" {
-                    let function = if name == "sin" {
+                if id != Some(NativeId::Sqrt) {
+                    let function = if id == Some(NativeId::Sin) {
                         sine
-                    } else if name == "cos" {
+                    } else if id == Some(NativeId::Cos) {
                         cosine
                     } else {
                         exponential
@@ -300,7 +301,7 @@ impl Recorder<'_> {
                 self.guard(Cond::FloatLe, zero, x, true);
                 (Op::BoxFloat, self.trace.emit(Op::Sqrt, &[x], 0))
             }
-            ("class", "int", [text]) if self.guard_exact::<Str>(text).is_some() => {
+            (_, [text]) if is(Int::class()) && self.guard_exact::<Str>(text).is_some() => {
                 let helper = leaf!(
                     |thread, [text]| match minipy_vm::builtins::short_numeral(text) {
                         Some(int) => Ok(int.into()),
@@ -310,25 +311,25 @@ impl Recorder<'_> {
                 );
                 return Some(self.call_helper(Op::CallQuery, helper, &[text]));
             }
-            ("class", "str", [value]) => {
+            (_, [value]) if is(Str::class()) => {
                 let helper = leaf!(|thread, [value]| protocol::str(thread, value).map(Value::from));
                 return Some(self.call_helper(Op::CallQuery, helper, &[value]));
             }
-            ("class", "float", [x]) => self
+            (_, [x]) if is(Float::class()) => self
                 .number(x)
                 .map(|number| (Op::BoxFloat, self.as_float(number).0))?,
-            ("class", "int", [x]) => match self.number(x)? {
+            (_, [x]) if is(Int::class()) => match self.number(x)? {
                 Number::Int(int, _) => (Op::BoxInt, int),
                 Number::Float(float, now) => self
                     .guard_between((float, now), -4e18, 4e18)
                     .map(|()| (Op::BoxInt, self.trace.emit(Op::Truncate, &[float], 0)))?,
             },
-            ("class", "type", [object]) => {
+            (_, [object]) if is(Class::class()) => {
                 return self
                     .guard_shape(object)
                     .map(|()| self.trace.constant(&object.now.class().to_value()));
             }
-            ("class", "range", [_] | [_, _] | [_, _, _]) => {
+            (_, [_] | [_, _] | [_, _, _]) if is(Range::class()) => {
                 let (zero, one) = (self.trace.int(0), self.trace.int(1));
                 let given: Vec<_> = args
                     .iter()
@@ -342,41 +343,9 @@ impl Recorder<'_> {
                 self.guard(Cond::Eq, fields[2], zero, false);
                 return Some(self.allocate(shapes::RANGE, &fields));
             }
-            _ if args.len() < MAX_LEAF_ARGUMENTS && callee.now.exact::<Native>()?.def.leaf => {
+            _ if args.len() < MAX_LEAF_ARGUMENTS && effects.is_leaf() => {
                 // These change nothing that a trace reads itself.
-                let is_opaque = matches!(
-                    owner,
-                    "Str"
-                        | "Math"
-                        | "Int"
-                        | "Float"
-                        | "Dict"
-                        | "Set"
-                        | "AnySet"
-                        | "Deque"
-                        | "Pattern"
-                        | "Match"
-                        | "TextFile"
-                        | "Console"
-                ) || owner == "Functions"
-                    && matches!(
-                        name,
-                        "len"
-                            | "ord"
-                            | "chr"
-                            | "min"
-                            | "max"
-                            | "sum"
-                            | "hash"
-                            | "round"
-                            | "getattr"
-                            | "hasattr"
-                            | "isinstance"
-                            | "id"
-                            | "repr"
-                            | "abs"
-                            | "pow"
-                    );
+                let is_opaque = effects != Effects::Leaf;
                 let op = if is_opaque {
                     Op::CallQuery
                 } else {

@@ -44,7 +44,7 @@ pub struct DictIterator {
 class!(Keys, "dict_keys", [0], natives: &[AnySet::NATIVES, View::NATIVES], hashable: false);
 class!(Values, "dict_values", [0], natives: &[View::NATIVES]);
 class!(Items, "dict_items", [0], natives: &[AnySet::NATIVES, View::NATIVES], hashable: false);
-iterator!(DictIterator, "dict_keyiterator", [dict], natives: &[DictIterator::NATIVES]);
+iterator!(DictIterator, "dict_keyiterator", [dict], natives: &[DictIterator::NATIVES], step_effects: Effects::ChangesReceiver);
 
 #[natives]
 impl DictIterator {
@@ -224,7 +224,7 @@ pub fn mapping_items(
         .collect()
 }
 
-#[natives]
+#[natives(leaf(changes_receiver))]
 impl Dict {
     #[leaf]
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
@@ -304,6 +304,7 @@ impl Dict {
 
     #[leaf]
     #[name = "get"]
+    #[id(DictGet)]
     fn get_or(
         &self,
         thread: &mut Thread,

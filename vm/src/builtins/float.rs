@@ -13,7 +13,7 @@ pub(crate) fn parse_float(text: &str) -> Option<f64> {
     })
 }
 
-#[natives]
+#[natives(leaf(pure))]
 impl Float {
     #[leaf]
     fn __new__(

@@ -205,19 +205,22 @@ impl Functions {
     ) -> PyResult {
         super::r#type::build_class(thread, body, name, bases, keywords)
     }
-    #[leaf]
+    #[leaf(pure)]
+    #[id(Abs)]
     fn abs(thread: &mut Thread, x: &Value) -> PyResult {
         special(thread, x, intern!("__abs__"), &[], |class| {
             format!("bad operand type for abs(): '{class}'")
         })
     }
     #[leaf]
+    #[id(All)]
     fn all(thread: &mut Thread, items: &Value) -> PyResult<bool> {
         Ok(Fold::new(FoldKind::All, true)
             .over(thread, items)?
             .is(&Value::TRUE))
     }
     #[leaf]
+    #[id(Any)]
     fn any(thread: &mut Thread, items: &Value) -> PyResult<bool> {
         Ok(Fold::new(FoldKind::Any, false)
             .over(thread, items)?
@@ -246,27 +249,31 @@ impl Functions {
     fn format(thread: &mut Thread, value: &Value, spec: Option<&Obj<Str>>) -> PyResult<Ref<Str>> {
         protocol::format(thread, value, spec.unwrap_or(intern!("")))
     }
-    #[leaf]
+    #[leaf(reads)]
     fn hash(thread: &mut Thread, value: &Value) -> PyResult<i64> {
         Ok(protocol::hash(thread, value)? as i64)
     }
-    #[leaf]
+    #[leaf(pure)]
     fn id(value: &Value) -> u64 {
         value.bits()
     }
-    #[leaf]
+    /// Return the number of items in a container.
+    #[leaf(pure)]
+    #[id(Len)]
     fn len(thread: &mut Thread, value: &Value) -> PyResult<usize> {
         protocol::length(thread, value)
     }
-    #[leaf]
+    #[leaf(reads)]
     fn repr(thread: &mut Thread, value: &Value) -> PyResult<Ref<Str>> {
         protocol::repr(thread, value)
     }
-    #[leaf]
+    #[leaf(reads)]
+    #[id(IsInstance)]
     fn isinstance(thread: &mut Thread, object: &Value, classes: &Value) -> PyResult<bool> {
         protocol::is_instance(thread, object, classes)
     }
-    #[leaf]
+    #[leaf(reads)]
+    #[id(HasAttr)]
     fn hasattr(thread: &mut Thread, object: &Value, name: &Value) -> PyResult<bool> {
         Ok(protocol::find_attr(thread, object, protocol::attribute_name(name)?)?.is_some())
     }
@@ -288,7 +295,8 @@ impl Functions {
     fn locals(thread: &mut Thread) -> Option<Value> {
         thread.frame().map(|frame| frame.locals(thread))
     }
-    #[leaf]
+    #[leaf(reads)]
+    #[id(Min)]
     fn min(
         thread: &mut Thread,
         args: &[Value],
@@ -297,7 +305,8 @@ impl Functions {
     ) -> PyResult {
         extreme(thread, "min", CompareOp::Lt, args, key, default)
     }
-    #[leaf]
+    #[leaf(reads)]
+    #[id(Max)]
     fn max(
         thread: &mut Thread,
         args: &[Value],
@@ -314,11 +323,13 @@ impl Functions {
     }
 
     #[leaf]
+    #[id(IsSubclass)]
     fn issubclass(thread: &mut Thread, subclass: &Value, classes: &Value) -> PyResult<bool> {
         protocol::is_subclass(thread, subclass, classes)
     }
 
-    #[leaf]
+    #[leaf(reads)]
+    #[id(GetAttr)]
     fn getattr(
         thread: &mut Thread,
         object: &Value,
@@ -373,7 +384,8 @@ impl Functions {
         found.ok_or_else(|| Exc::TypeError.error("vars() argument must have __dict__ attribute"))
     }
 
-    #[leaf]
+    #[leaf(pure)]
+    #[id(Chr)]
     fn chr(thread: &mut Thread, point: &Value) -> PyResult<char> {
         let point = point.small_int().map_or_else(
             || number::to_integer(thread, point).map(|int| int.try_into().unwrap_or(-1)),
@@ -385,7 +397,8 @@ impl Functions {
             .ok_or_else(|| Exc::ValueError.error("chr() arg not in range(0x110000)"))
     }
 
-    #[leaf]
+    #[leaf(pure)]
+    #[id(Ord)]
     fn ord(thread: &Thread, value: &Value) -> PyResult<u32> {
         let (length, first) = match (value.downcast::<Str>(), || as_bytes(thread, value)) {
             (Some(text), _) => (text.length(), text.chars().next().map(code_point)),
@@ -406,6 +419,7 @@ impl Functions {
     }
 
     #[leaf]
+    #[id(DivMod)]
     fn divmod(thread: &mut Thread, a: &Value, b: &Value) -> PyResult {
         if a.header().is_none()
             && b.header().is_none()
@@ -429,7 +443,7 @@ impl Functions {
         })
     }
 
-    #[leaf]
+    #[leaf(pure)]
     #[named]
     fn pow(thread: &mut Thread, base: &Value, exp: &Value, r#mod: Maybe<&Value>) -> PyResult {
         let Some(modulus) = r#mod else {
@@ -450,7 +464,7 @@ impl Functions {
         })
     }
 
-    #[leaf]
+    #[leaf(pure)]
     fn round(
         thread: &mut Thread,
         #[named] number: &Value,
@@ -465,6 +479,7 @@ impl Functions {
     }
 
     #[leaf]
+    #[id(Iter)]
     fn iter(thread: &mut Thread, source: &Value, sentinel: Option<&Value>) -> PyResult {
         if sentinel.is_some() && !protocol::is_callable(thread, source) {
             raise!(TypeError, "iter(v, w): v must be callable");
@@ -476,6 +491,7 @@ impl Functions {
     }
 
     #[leaf]
+    #[id(Next)]
     fn next(thread: &mut Thread, iterator: &Value, default: Option<&Value>) -> PyResult {
         match default {
             Some(default) => Ok(protocol::next(thread, iterator)?.unwrap_or(default.clone())),
@@ -492,6 +508,7 @@ impl Functions {
     }
 
     #[leaf]
+    #[id(Sorted)]
     fn sorted(
         thread: &mut Thread,
         items: &Value,
@@ -503,7 +520,8 @@ impl Functions {
         super::sort::sort(thread, &mut items, key, reverse).map(|()| items)
     }
 
-    #[leaf]
+    #[leaf(reads)]
+    #[id(Sum)]
     fn sum(thread: &mut Thread, items: &Value, #[named] start: Option<&Value>) -> PyResult {
         let total = start.cloned().unwrap_or(0i64.into());
         if total.downcast::<Str>().is_some() {

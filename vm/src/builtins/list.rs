@@ -90,7 +90,9 @@ impl List {
             })))
     }
 
+    /// Add an item at the end of the list.
     #[leaf]
+    #[id(ListAppend)]
     fn append(&self, thread: &mut Thread, item: &Value) -> PyResult<()> {
         self.push(thread, item.clone())
     }
@@ -122,6 +124,7 @@ impl List {
     }
 
     #[leaf]
+    #[id(ListExtend)]
     pub fn extend(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
         let mut more = protocol::collect(thread, items)?;
         if self.edit(thread, |items| items.capacity() == 0) {
@@ -149,6 +152,7 @@ impl List {
 
     #[leaf]
     #[inline]
+    #[id(ListPop)]
     fn pop(&self, thread: &mut Thread, index: Option<i64>) -> PyResult {
         self.edit(thread, |items| {
             match protocol::position(index.unwrap_or(-1), items.len()) {

@@ -40,7 +40,7 @@ pub use iterators::{Characters, Enumerate, Zip, as_generator};
 pub(crate) use number::{Arithmetic, Bitwise};
 pub use number::{MAX_DIGITS, short_numeral};
 pub(crate) use resumable::Indexed;
-pub use resumable::{builtin, indexer};
+pub use resumable::{Reversed, builtin, indexer};
 pub(crate) use sequence::{Ordered, Sequence, search};
 pub(crate) use set::AnySet;
 pub use template::{split_field_name, split_template};

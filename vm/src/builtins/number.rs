@@ -33,7 +33,7 @@ fn apply(op: BinaryOp, this: &Value, a: &Value, b: &Value) -> PyResult {
 }
 
 macro_rules! operators {
-    ($owner:ident: $($forward:ident $reflected:ident $op:ident)* $(; $($extra:item)*)?) => { #[natives] impl $owner { $($($extra)*)?
+    ($owner:ident: $($forward:ident $reflected:ident $op:ident)* $(; $($extra:item)*)?) => { #[natives(leaf(pure))] impl $owner { $($($extra)*)?
             $(#[leaf] fn $forward(this: &Value, other: &Value) -> PyResult { apply(BinaryOp::$op, this, this, other) }
             #[leaf] fn $reflected(this: &Value, other: &Value) -> PyResult { apply(BinaryOp::$op, this, other, this) })*
         }
@@ -218,7 +218,7 @@ fn is_little(byteorder: Option<&str>) -> PyResult<bool> {
     }
 }
 
-#[natives]
+#[natives(leaf(pure))]
 impl Int {
     #[leaf]
     fn __new__(

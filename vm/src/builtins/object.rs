@@ -11,6 +11,7 @@ fn has_own(thread: &Thread, class: &Class, name: Name) -> bool {
 #[natives]
 impl Object {
     #[leaf]
+    #[id(ObjectNew)]
     fn __new__(
         thread: &mut Thread,
         class: &Obj<Class>,
@@ -59,6 +60,7 @@ impl Object {
     }
 
     #[leaf]
+    #[id(ObjectInit)]
     fn __init__(
         thread: &mut Thread,
         this: &Value,
@@ -190,8 +192,10 @@ impl Object {
         protocol::str(thread, this)
     }
 
+    /// The class of the object.
     #[getter]
     #[leaf]
+    #[id(ObjectClass)]
     fn __class__(this: &Value) -> Value {
         this.class().into()
     }

@@ -11,7 +11,7 @@ pub fn builtin(thread: &Thread, name: &str) -> Value {
 }
 
 #[repr(transparent)]
-pub(super) struct Reversed(protocol::Indexer);
+pub struct Reversed(protocol::Indexer);
 
 iterator!(Reversed, "reversed", [0], natives: &[Reversed::NATIVES, Indexed::NATIVES], subclassable: true);
 

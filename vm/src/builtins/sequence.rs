@@ -355,6 +355,7 @@ comparisons!(__lt__ Lt __le__ Le __eq__ Eq __ne__ Ne __gt__ Gt __ge__ Ge);
 #[natives]
 impl Tuple {
     #[leaf]
+    #[id(TupleNew)]
     fn __new__(
         thread: &mut Thread,
         class: Subclass<Self>,

@@ -15,7 +15,7 @@ struct SetIterator {
     length: usize,
 }
 
-iterator!(SetIterator, "set_iterator", [set], natives: &[SetIterator::NATIVES]);
+iterator!(SetIterator, "set_iterator", [set], natives: &[SetIterator::NATIVES], step_effects: Effects::ChangesReceiver);
 
 #[natives]
 impl SetIterator {
@@ -152,7 +152,7 @@ impl AnySet {
     }
 }
 
-#[natives]
+#[natives(leaf(reads))]
 impl AnySet {
     #[leaf]
     fn __len__(thread: &Thread, this: &Value) -> PyResult<usize> {
@@ -329,7 +329,7 @@ impl AnySet {
     }
 }
 
-#[natives]
+#[natives(leaf(changes_receiver))]
 impl Set {
     #[leaf]
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
@@ -346,6 +346,7 @@ impl Set {
     }
 
     #[leaf]
+    #[id(SetAdd)]
     fn add(&self, thread: &mut Thread, item: &Value) -> PyResult<()> {
         self.insert(thread, item)
     }

@@ -307,7 +307,7 @@ fn found(index: i64) -> PyResult<i64> {
     }
 }
 
-#[natives]
+#[natives(leaf(pure))]
 impl Str {
     #[leaf]
     fn __new__(
@@ -427,6 +427,7 @@ impl Str {
     }
 
     #[leaf]
+    #[id(StrJoin)]
     fn join(&self, thread: &mut Thread, items: &Value) -> PyResult {
         let Some(pieces) = protocol::plain_items(thread, items) else {
             if !protocol::is_iterable(thread, items) {

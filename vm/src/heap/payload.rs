@@ -12,7 +12,7 @@ use std::ptr::NonNull;
 use super::Value;
 use crate::heap::{Trace, Visit, cells};
 use crate::runtime::{Class, Shape, ShapeId};
-use crate::{Global, NativeDef, PyResult, Thread};
+use crate::{Effects, Global, NativeDef, PyResult, Thread};
 
 #[repr(C)]
 pub struct Header {
@@ -105,6 +105,8 @@ pub struct NativeClass {
     pub base: Option<fn() -> &'static Obj<Class>>,
     pub natives: &'static [&'static [NativeDef]],
     pub next: Option<Next>,
+    /// What `next` may change.
+    pub step_effects: Effects,
     pub subclassable: bool,
     /// Instances take arbitrary attributes.
     pub has_dict: bool,
@@ -122,6 +124,7 @@ impl NativeClass {
             base: None,
             natives: &[],
             next: None,
+            step_effects: Effects::Leaf,
             subclassable: false,
             has_dict: false,
             hashable: true,

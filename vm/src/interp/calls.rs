@@ -3,6 +3,7 @@
 use minipy_compiler::bytecode::{FunctionParts, Instr, Intrinsic, Reg};
 
 use super::{Flow, Frame, Return, State, bind, fold, plan};
+use crate::NativeId;
 use crate::prelude::*;
 use crate::runtime::shapes;
 
@@ -334,7 +335,7 @@ pub(super) fn return_value(thread: &mut Thread, frame: Frame, result: Value) -> 
                 base, argc, method, ..
             },
         ) => match caller.register(base).peek().exact::<Native>() {
-            Some(native) if native.def.name == "next" && argc == 2 => {
+            Some(native) if native.def.id == Some(NativeId::Next) && argc == 2 => {
                 end_call(caller, caller.register(base + u16::from(method) + 2).get())
             }
             _ => Resumed::Returned(result).into_result().map(Flow::Exit),

@@ -9,6 +9,7 @@ use minipy_compiler::bytecode::Reg;
 
 use super::calls::end_call;
 use super::{Flow, Frame, Return};
+use crate::NativeId;
 use crate::heap::pool;
 use crate::prelude::*;
 
@@ -26,6 +27,35 @@ pub enum FoldKind {
     All,
     Min,
     Max,
+}
+
+impl FoldKind {
+    fn of_native(id: NativeId, args: Args) -> Option<Self> {
+        Some(match (id, args.positional(), args.names) {
+            (NativeId::StrJoin | NativeId::ListExtend, [_, _], None) => Self::Argument,
+            (NativeId::Sorted, [_], _) => Self::Argument,
+            (NativeId::Sum, [_], None) => Self::Sum,
+            (NativeId::Any, [_], None) => Self::Any,
+            (NativeId::All, [_], None) => Self::All,
+            (NativeId::Min, [_], None) => Self::Min,
+            (NativeId::Max, [_], None) => Self::Max,
+            _ => return None,
+        })
+    }
+
+    fn of_class(class: &Obj<Class>) -> Option<Self> {
+        if class.is(List::class()) {
+            Some(Self::List)
+        } else if class.is(Tuple::class()) {
+            Some(Self::Tuple)
+        } else if class.is(Set::class()) {
+            Some(Self::Set)
+        } else if class.is(FrozenSet::class()) {
+            Some(Self::FrozenSet)
+        } else {
+            None
+        }
+    }
 }
 
 #[repr(C)]
@@ -72,35 +102,17 @@ impl Fold {
 
     /// The kind that this call stands for, and which of its arguments is the generator.
     pub fn of_call(callee: &Value, args: Args) -> Option<(FoldKind, usize)> {
-        let (owner, name) = match (callee.exact::<Native>(), callee.exact::<Class>()) {
-            (Some(native), _) => (native.def.owner, native.def.name),
-            (_, class) => (
-                "class",
-                class
-                    .filter(|class| class.is(class.layout.class()))?
-                    .layout
-                    .name,
-            ),
+        let generator = args.positional().last()?.exact::<Generator>()?;
+        if generator.is_finished() {
+            return None;
+        }
+        let count = args.positional().len();
+        let kind = match callee.exact::<Native>() {
+            Some(native) => FoldKind::of_native(native.def.id?, args)?,
+            None if count == 1 && args.names.is_none() => FoldKind::of_class(callee.exact()?)?,
+            None => return None,
         };
-        let kind = match (name, owner, args.positional(), args.names) {
-            ("join", "Str", [_, _], None) | ("extend", "List", [_, _], None) => FoldKind::Argument,
-            ("sorted", "Functions", [_], _) => FoldKind::Argument,
-            ("tuple", "class", [_], None) => FoldKind::Tuple,
-            ("list", "class", [_], None) => FoldKind::List,
-            ("set", "class", [_], None) => FoldKind::Set,
-            ("frozenset", "class", [_], None) => FoldKind::FrozenSet,
-            ("sum", "Functions", [_], None) => FoldKind::Sum,
-            ("any", "Functions", [_], None) => FoldKind::Any,
-            ("all", "Functions", [_], None) => FoldKind::All,
-            ("min", "Functions", [_], None) => FoldKind::Min,
-            ("max", "Functions", [_], None) => FoldKind::Max,
-            _ => return None,
-        };
-        let index = args.positional().len() - 1;
-        args.values[index]
-            .exact::<Generator>()
-            .filter(|generator| !generator.is_finished())
-            .map(|_| (kind, index))
+        Some((kind, count - 1))
     }
 
     /// Tells whether more items are wanted. If it fails, it has changed nothing.

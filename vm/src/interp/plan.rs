@@ -2,6 +2,7 @@
 //! Tier 1's caches and tier 2's traces are both made from these answers.
 
 use super::Return;
+use crate::NativeId;
 use crate::prelude::*;
 use crate::runtime::watch::Binding;
 use crate::runtime::{ClassRef, ShapeId, Traits};
@@ -90,8 +91,10 @@ pub fn length_method(thread: &Thread, callee: &Value, args: &[Value]) -> Option<
     let ([object], def) = (args, callee.exact::<Native>()?.def) else {
         return None;
     };
-    ((def.name, def.owner) == ("len", "Functions"))
-        .then(|| special(thread, object, intern!("__len__")))?
+    if def.id != Some(NativeId::Len) {
+        return None;
+    }
+    special(thread, object, intern!("__len__"))
 }
 
 /// If the call is `next` or `send` on a generator that has not finished, the index of what it sends, if anything.
@@ -101,9 +104,9 @@ pub fn resumption(callee: &Value, args: &[Value]) -> Option<Option<usize>> {
     args.first()?
         .exact::<Generator>()
         .filter(|generator| !generator.is_finished())?;
-    match (def.name, def.owner, args.len()) {
-        ("next", "Functions", 1 | 2) => Some(None),
-        ("send", "Generator", 2) => Some(Some(1)),
+    match (def.id?, args.len()) {
+        (NativeId::Next, 1 | 2) => Some(None),
+        (NativeId::GeneratorSend, 2) => Some(Some(1)),
         _ => None,
     }
 }

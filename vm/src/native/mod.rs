@@ -1,6 +1,12 @@
 //! Functions written in Rust: how they are described, and how arguments reach them. See [`natives`].
 
+mod effects;
+mod id;
+
 use std::marker::PhantomData;
+
+pub use effects::Effects;
+pub use id::NativeId;
 
 use crate::prelude::*;
 
@@ -97,13 +103,14 @@ pub enum Role {
 }
 
 pub struct NativeDef {
-    /// The Rust type that defines it. With the name, that identifies it; an address would not.
-    pub owner: &'static str,
     pub name: &'static str,
+    pub id: Option<NativeId>,
     pub role: Role,
-    pub leaf: bool,
+    pub effects: Effects,
     /// As Python would write them.
     pub parameters: &'static str,
+    /// Empty if it has none.
+    pub doc: &'static str,
     pub call: fn(&mut Thread, Args) -> PyResult,
 }
 
@@ -113,11 +120,12 @@ pub struct NativeDef {
 macro_rules! in_python {
     ($module:literal, $class:literal $(, $role:ident: $($name:ident)+)+) => {
         &[$($($crate::NativeDef {
-            owner: $class,
             name: stringify!($name),
+            id: None,
             role: $crate::Role::$role,
-            leaf: false,
+            effects: $crate::Effects::Anything,
             parameters: "*args, **kwargs",
+            doc: "",
             call: |thread, args| $crate::import::call_internal(thread, $module, &[$class, stringify!($name)], args),
         },)+)+]
     };
@@ -127,9 +135,14 @@ macro_rules! in_python {
 pub type Maybe<T> = Option<T>;
 
 impl NativeDef {
+    /// The value of `__doc__`.
+    pub fn docstring(&self) -> Option<&'static str> {
+        Some(self.doc).filter(|doc| !doc.is_empty())
+    }
+
     #[inline(always)]
     pub fn invoke(&self, thread: &mut Thread, args: Args) -> PyResult {
-        if !self.leaf {
+        if !self.effects.is_leaf() {
             thread.leave_leaf()?;
         }
         (self.call)(thread, args)

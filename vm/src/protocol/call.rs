@@ -1,5 +1,6 @@
 //! Calling anything.
 
+use crate::NativeId;
 use crate::interp::call_function;
 use crate::prelude::*;
 use crate::runtime::shapes;
@@ -134,7 +135,7 @@ fn construct_built_in(thread: &mut Thread, class: &Obj<Class>, args: Args) -> Py
     let &(new, init) = class.constructors.get_or_init(|| {
         (
             native(intern!("__new__")).expect("`object` has one"),
-            native(intern!("__init__")).filter(|init| init.owner != "Object"),
+            native(intern!("__init__")).filter(|init| init.id != Some(NativeId::ObjectInit)),
         )
     });
     let instance = args.with_first(&class.view(), |args| new.invoke(thread, args))?;

@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 use crate::runtime::ClassRef;
-use crate::{NativeDef, Role};
+use crate::{NativeDef, NativeId, Role};
 
 /// An attribute word, which `__slots__` or a built-in class declares.
 pub struct Member {
@@ -130,7 +130,7 @@ impl GetSet {
 
     /// Whether this is `object.__class__`.
     pub fn gives_class(&self) -> bool {
-        (self.getter.name, self.getter.owner) == ("__class__", "Object")
+        self.getter.id == Some(NativeId::ObjectClass)
     }
 
     fn write(&self, thread: &mut Thread, args: &[Value]) -> PyResult<()> {
@@ -174,6 +174,11 @@ impl GetSet {
     #[getter]
     fn __name__(&self) -> &'static str {
         self.getter.name
+    }
+
+    #[getter]
+    fn __doc__(&self) -> Option<&'static str> {
+        self.getter.docstring()
     }
 
     #[getter]

@@ -260,6 +260,7 @@ impl Generator {
 
 #[natives]
 impl Generator {
+    #[id(GeneratorSend)]
     pub(super) fn send(&self, thread: &mut Thread, value: &Value) -> PyResult {
         self.resume(thread, value.clone())?.into_result()
     }

@@ -148,6 +148,11 @@ impl BuiltinMethod {
     }
 
     #[getter]
+    fn __doc__(thread: &mut Thread, this: &Method) -> PyResult {
+        this.__doc__(thread)
+    }
+
+    #[getter]
     fn __module__(_this: &Method) {}
 }
 
@@ -204,6 +209,11 @@ impl Native {
     }
 
     #[getter]
+    fn __doc__(&self) -> Option<&'static str> {
+        self.def.docstring()
+    }
+
+    #[getter]
     fn __self__(&self, thread: &mut Thread) -> PyResult {
         match (self.module, self.owner) {
             (Some(module), _) => crate::import::import_module(thread, module),
@@ -231,11 +241,12 @@ impl Native {
     /// Only the methods among natives are descriptors.
     fn __getattr__(this: &Obj<Self>, name: &str) -> PyResult {
         const GET: NativeDef = NativeDef {
-            owner: "Native",
             name: "__get__",
+            id: None,
             role: Role::Plain,
-            leaf: true,
+            effects: Effects::Pure,
             parameters: "self, instance, owner=None, /",
+            doc: "Bind the method to an instance.",
             call: Native::descriptor_get,
         };
         match (name, this.owner.filter(|_| this.is_method())) {

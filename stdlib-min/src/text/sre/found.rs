@@ -95,7 +95,7 @@ impl Match {
     }
 }
 
-#[natives]
+#[natives(leaf(reads))]
 impl Match {
     #[leaf]
     fn __getitem__(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult {

@@ -330,7 +330,7 @@ impl Pattern {
     }
 }
 
-#[natives]
+#[natives(leaf(reads))]
 impl Pattern {
     #[leaf]
     #[named]

@@ -1,0 +1,25 @@
+//! The natives that the interpreter or the recorder has a rule for.
+
+macro_rules! native_ids {
+    ($($id:ident)*) => {
+        /// Exactly one native declares each, as in `#[id(Len)]`. An address would not identify it,
+        /// because linkers merge functions that have the same code.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum NativeId {
+            $($id,)*
+        }
+
+        impl NativeId {
+            pub const ALL: &[Self] = &[$(Self::$id),*];
+        }
+    };
+}
+
+native_ids! {
+    // Built-in functions.
+    Abs All Any Chr DivMod GetAttr HasAttr IsInstance IsSubclass Iter Len Max Min Next Ord Sorted Sum
+    // Attributes of built-in types.
+    DictGet GeneratorSend ListAppend ListExtend ListPop ObjectClass ObjectInit ObjectNew SetAdd StrJoin TupleNew
+    // Functions of `math`.
+    Cos Exp Sin Sqrt
+}
