@@ -11,7 +11,9 @@ mod io;
 mod modules;
 mod numeric;
 mod runtime;
-mod support;
+pub mod support;
+#[expect(unsafe_code, reason = "it makes the system calls that `rustix` lacks")]
+pub mod syscall;
 #[expect(unsafe_code, reason = "it makes the system calls")]
 mod system;
 mod text;
@@ -85,8 +87,6 @@ pub fn install(thread: &mut Thread, settings: &Settings) -> PyResult<()> {
     // `_io` takes it from here, since a program may have replaced the built-in one.
     sys.set_str(thread, intern!("_open"), open);
     let interrupt = Native::function(&runtime::Interrupt::NATIVES[0], "_signal");
-    if minipy_vm::runtime::signals::handler(libc::SIGINT).as_i64() == Some(0) {
-        minipy_vm::runtime::signals::set_handler(libc::SIGINT, interrupt.into())?;
-    }
+    minipy_vm::runtime::signals::install_defaults(interrupt.into())?;
     Ok(())
 }

@@ -233,7 +233,7 @@ impl Sys {
                 "cannot set the recursion limit to {limit} at the recursion depth {depth}: the limit is too low"
             );
         }
-        thread.recursion_limit = limit as usize;
+        lock::set_recursion_limit(thread, limit as usize);
         Ok(())
     }
 

@@ -1,1 +1,3 @@
 //! What several modules share.
+pub mod mutex;
+pub mod path;

@@ -2,7 +2,6 @@
 
 use std::ffi::CString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::sync::atomic::Ordering::Relaxed;
 
 use minipy_vm::prelude::*;
 use minipy_vm::{FromArg, codec, runtime::lock, runtime::poll, runtime::report, runtime::signals};
@@ -243,6 +242,7 @@ impl Process {
     }
 
     fn _fork(thread: &mut Thread) -> PyResult<i32> {
+        lock::prepare_fork(thread);
         // SAFETY: this thread holds the lock, so no other is changing anything that the child uses.
         match unsafe { libc::fork() } {
             -1 => Err(std::io::Error::last_os_error().into()),
@@ -381,7 +381,7 @@ impl Process {
         signal_number(signal).map(signals::handler)
     }
     fn _set_wakeup_fd(fd: i32) -> i32 {
-        signals::WAKEUP_FD.swap(fd, Relaxed)
+        signals::set_wakeup_fd(fd, signals::WhenFull::Warn)
     }
     fn _note_signal(signal: i32) -> PyResult<()> {
         signal_number(signal).map(|signal| signals::note(signal))

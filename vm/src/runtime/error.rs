@@ -182,6 +182,12 @@ impl From<std::io::Error> for PyErr {
     }
 }
 
+impl From<rustix::io::Errno> for PyErr {
+    fn from(error: rustix::io::Errno) -> Self {
+        std::io::Error::from(error).into()
+    }
+}
+
 impl From<std::collections::TryReserveError> for PyErr {
     fn from(_: std::collections::TryReserveError) -> Self {
         crate::heap::allocator::HAS_REFUSED.store(false, std::sync::atomic::Ordering::Relaxed);

@@ -1,80 +1,55 @@
-//! Python threads, and the one lock that lets them run in turn.
+//! Python threads, which run one at a time under the global lock.
 //!
-//! The lock is handed on in order of arrival. A thread that has waited for [`SWITCH_INTERVAL`] asks
-//! for it through the poll word, so a program with one thread pays nothing.
+//! A thread lets go of the lock when it blocks, or when another asks through the poll word. A
+//! program with one thread pays nothing.
 
+use std::cell::Cell;
+use std::os::unix::thread::JoinHandleExt;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::thread::JoinHandle;
 
-use crate::interp::Frame;
+use crate::interp::{Frame, tracing};
 use crate::prelude::*;
-use crate::runtime::poll::{self, Request};
 use crate::runtime::profiling::PROFILER;
-use crate::{Late, interp::tracing};
+pub use crate::runtime::turns::SWITCH_INTERVAL;
+use crate::runtime::{signals, turns};
+use crate::{Global, Late};
 
-/// In microseconds.
-pub static SWITCH_INTERVAL: AtomicU64 = AtomicU64::new(5000);
+/// The id and the state of each thread that has begun to run Python code and has not ended.
+static LISTED: Late<Vec<(u64, NonNull<Thread>)>> = Late::new();
+/// The threads that [`spawn`] has started and that have not ended, whether or not they are listed yet.
+static SPAWNED: Late<Vec<JoinHandle<()>>> = Late::new();
+/// How many of those are still being set up by the system, and have not yet asked for the lock.
+static BEING_BORN: AtomicUsize = AtomicUsize::new(0);
+/// The thread that ended last. The system may still be taking it down.
+static DYING: Late<Option<JoinHandle<()>>> = Late::new();
 
-struct Tickets {
-    serving: u64,
-    next: u64,
-}
-
-/// The main thread starts with ticket 0.
-static TICKETS: Mutex<Tickets> = Mutex::new(Tickets {
-    serving: 0,
-    next: 1,
-});
-static TURN: Condvar = Condvar::new();
-static ALL: Late<Vec<(u64, NonNull<Thread>)>> = Late::new();
-
-fn tickets() -> MutexGuard<'static, Tickets> {
-    TICKETS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn acquire() {
-    let mut state = tickets();
-    let ticket = state.next;
-    state.next += 1;
-    while state.serving != ticket {
-        let waited = TURN.wait_timeout(state, Duration::from_micros(SWITCH_INTERVAL.load(Relaxed)));
-        let (woken, outcome) = waited.unwrap_or_else(PoisonError::into_inner);
-        state = woken;
-        if outcome.timed_out() && state.serving + 1 == ticket {
-            poll::request(Request::SWITCH);
-        }
-    }
-}
-
-fn release() {
-    let mut state = tickets();
-    state.serving += 1;
-    if state.serving != state.next {
-        TURN.notify_all();
-    }
-}
+/// Some other thread may want the lock, and may have it.
+static IS_SHARED: Global<Cell<bool>> = Global::new(Cell::new(false));
+static GENERATION: Global<Cell<u64>> = Global::new(Cell::new(0));
+static HAVE_OTHERS_STOPPED: Global<Cell<bool>> = Global::new(Cell::new(false));
+static RECURSION_LIMIT: Global<Cell<usize>> = Global::new(Cell::new(1000));
 
 impl Thread {
     /// Lets other threads run during `wait`, which being `Send` keeps away from every value.
     pub fn blocking<R>(&mut self, wait: impl FnOnce() -> R + Send) -> R {
         self.reentries += 1;
-        if ALL.borrow().len() == 1 && STARTING.load(Relaxed) == 0 {
+        if !IS_SHARED.get() {
             return wait();
         }
-        release();
+        turns::release();
         let result = wait();
-        acquire_for(self);
+        resume(self);
         result
     }
 
-    /// As `blocking`, for a wait that now and then needs Python code run.
+    /// Lets other threads run during `wait`, which now and then needs Python code run.
     pub fn blocking_between_calls<R>(&mut self, wait: impl FnOnce(&mut Unlocked) -> R + Send) -> R {
         self.reentries += 1;
-        release();
+        turns::release();
         let result = wait(&mut Unlocked(self));
-        acquire_for(self);
+        resume(self);
         result
     }
 }
@@ -85,65 +60,82 @@ pub struct Unlocked<'t>(&'t mut Thread);
 impl Unlocked<'_> {
     /// Being `Send`, the result has no values in it.
     pub fn locked<R: Send>(&mut self, call: impl FnOnce(&mut Thread) -> R) -> R {
-        acquire_for(self.0);
+        resume(self.0);
         let result = call(self.0);
-        release();
+        turns::release();
         result
     }
 }
 
-fn acquire_for(thread: &mut Thread) {
-    acquire();
+/// Takes the lock back, and catches up with what other threads have changed.
+fn resume(thread: &mut Thread) {
+    turns::acquire();
+    thread.recursion_limit = RECURSION_LIMIT.get();
     tracing::refresh(thread);
+    if thread.is_main {
+        signals::renew_request();
+    }
 }
 
-/// How many threads have been spawned and are not yet listed.
-static STARTING: AtomicU64 = AtomicU64::new(0);
+pub(super) fn recursion_limit() -> usize {
+    RECURSION_LIMIT.get()
+}
+
+/// Sets it for every thread.
+pub fn set_recursion_limit(thread: &mut Thread, limit: usize) {
+    RECURSION_LIMIT.set(limit);
+    thread.recursion_limit = limit;
+}
 
 pub fn current_id() -> u64 {
     // SAFETY: the call has no preconditions.
     unsafe { libc::pthread_self() }
 }
 
+/// Not so for a thread that has ended, or that a `fork` has left behind.
+pub fn is_running(id: u64) -> bool {
+    LISTED.borrow().iter().any(|&(listed, _)| listed == id)
+        || SPAWNED
+            .borrow()
+            .iter()
+            .any(|handle| handle.as_pthread_t() == id)
+}
+
+/// Goes up each time that all other threads vanish, and leave locked whatever they held.
+pub fn generation() -> u64 {
+    GENERATION.get()
+}
+
 pub(crate) fn while_listed<R>(thread: &mut Thread, body: impl FnOnce(&mut Thread) -> R) -> R {
-    ALL.borrow_mut()
-        .push((current_id(), NonNull::from(&mut *thread)));
-    PROFILER
-        .get()
-        .inspect(|profiler| profiler.thread_starts(thread));
+    let id = current_id();
+    LISTED.borrow_mut().push((id, NonNull::from(&mut *thread)));
+    if let Some(profiler) = PROFILER.get() {
+        profiler.thread_starts(thread);
+    }
+
     let result = body(thread);
-    PROFILER.get().inspect(|profiler| profiler.thread_ends());
-    ALL.borrow_mut().retain(|(id, _)| *id != current_id());
+
+    if let Some(profiler) = PROFILER.get() {
+        profiler.thread_ends();
+    }
+    LISTED.borrow_mut().retain(|&(listed, _)| listed != id);
     result
 }
 
 /// The state of the calling thread, for code that was not handed it.
 pub(crate) fn current() -> Option<NonNull<Thread>> {
-    ALL.try_borrow()
-        .ok()?
-        .iter()
-        .find(|(id, _)| *id == current_id())
-        .map(|&(_, thread)| thread)
+    let listed = LISTED.try_borrow().ok()?;
+    let &(_, thread) = listed.iter().find(|&&(id, _)| id == current_id())?;
+    Some(thread)
 }
 
 /// Each thread's id and innermost frame.
 pub fn innermost_frames(_thread: &Thread) -> Vec<(u64, Option<Frame>)> {
-    // SAFETY: a listed thread is alive, and all but the caller are waiting for the lock or blocked.
-    ALL.borrow()
-        .iter()
-        .map(|&(id, thread)| (id, unsafe { (*thread.as_ptr()).frame }))
-        .collect()
-}
-
-/// In the child of a `fork`, only the thread that made the call goes on.
-pub fn forget_others(thread: &mut Thread) {
-    ALL.borrow_mut().retain(|(id, _)| *id == current_id());
-    STARTING.store(0, Relaxed);
-    *tickets() = Tickets {
-        serving: 0,
-        next: 1,
+    let innermost = |&(id, thread): &(u64, NonNull<Thread>)| {
+        // SAFETY: a listed thread is alive, and all but the caller are waiting for the lock or blocked.
+        (id, unsafe { (*thread.as_ptr()).frame })
     };
-    thread.is_main = true;
+    LISTED.borrow().iter().map(innermost).collect()
 }
 
 /// Starts a thread with about `stack` bytes of stack, and gives its id.
@@ -152,31 +144,95 @@ pub fn spawn(
     stack: usize,
     body: impl FnOnce(&mut Thread) + 'static,
 ) -> PyResult<u64> {
-    use std::os::unix::thread::JoinHandleExt;
-
     struct UnderLock<T>(T);
     // SAFETY: the contents are used and dropped only by a holder of the lock.
     unsafe impl<T> Send for UnderLock<T> {}
 
-    let inherited = UnderLock((body, parent.tier2, parent.recursion_limit));
+    if HAVE_OTHERS_STOPPED.get() {
+        raise!(
+            PythonFinalizationError,
+            "can't create new thread at interpreter shutdown"
+        );
+    }
     let refused = |_| Exc::RuntimeError.error("can't start new thread");
     let frames = Thread::reserve_frames(stack).map_err(refused)?;
-    let started = std::thread::Builder::new()
-        .stack_size(stack)
-        .spawn(move || {
-            acquire();
-            STARTING.fetch_sub(1, Relaxed);
-            let inherited = inherited;
-            let (body, tier2, recursion_limit) = inherited.0;
-            Thread::enter(frames, |thread| {
-                (thread.tier2, thread.recursion_limit) = (tier2, recursion_limit);
-                tracing::refresh(thread);
-                body(thread);
-            });
+    let inherited = UnderLock((body, parent.tier2));
 
-            release();
+    let life = move || {
+        BEING_BORN.fetch_sub(1, SeqCst);
+        turns::acquire();
+        // Naming the whole makes the closure capture the wrapper, and not its fields.
+        let inherited = inherited;
+        let (body, tier2) = inherited.0;
+        Thread::enter(frames, |thread| {
+            thread.tier2 = tier2;
+            tracing::refresh(thread);
+            body(thread);
         });
-    let handle = started.map_err(refused)?;
-    STARTING.fetch_add(1, Relaxed);
-    Ok(handle.as_pthread_t())
+        retire();
+        turns::release();
+    };
+
+    BEING_BORN.fetch_add(1, SeqCst);
+    match std::thread::Builder::new().stack_size(stack).spawn(life) {
+        Ok(handle) => {
+            let id = handle.as_pthread_t();
+            SPAWNED.borrow_mut().push(handle);
+            IS_SHARED.set(true);
+            Ok(id)
+        }
+        Err(error) => {
+            BEING_BORN.fetch_sub(1, SeqCst);
+            Err(refused(error))
+        }
+    }
+}
+
+/// The last thing that a spawned thread does under the lock.
+fn retire() {
+    await_exits();
+    let mut spawned = SPAWNED.borrow_mut();
+    let own = spawned
+        .iter()
+        .position(|handle| handle.as_pthread_t() == current_id());
+    *DYING.borrow_mut() = own.map(|index| spawned.swap_remove(index));
+}
+
+/// Waits until the threads that have ended are gone from the system too. They need no lock for that.
+pub fn await_exits() {
+    if let Some(handle) = DYING.take() {
+        handle.join().expect("a panic ends the process");
+    }
+}
+
+/// Call just before `fork`. A thread that the system is setting up or taking down may hold locks of
+/// the allocator or of Rust's library, which nothing would release in the child.
+pub fn prepare_fork(_thread: &mut Thread) {
+    await_exits();
+    while BEING_BORN.load(SeqCst) > 0 {
+        std::thread::yield_now();
+    }
+}
+
+/// In the child of a `fork`, only the thread that made the call goes on.
+pub fn forget_others(thread: &mut Thread) {
+    LISTED.borrow_mut().retain(|&(id, _)| id == current_id());
+    // The C library has already taken back what these handles stand for.
+    std::mem::forget(SPAWNED.take());
+    turns::forget_waiters();
+    signals::forget_pending();
+    IS_SHARED.set(false);
+    GENERATION.update(|count| count + 1);
+    thread.is_main = true;
+}
+
+/// Keeps the lock for good, so that daemon threads do not run while the program is finalized.
+pub fn stop_others(_thread: &mut Thread) {
+    HAVE_OTHERS_STOPPED.set(true);
+    IS_SHARED.set(false);
+    GENERATION.update(|count| count + 1);
+}
+
+pub fn have_others_stopped() -> bool {
+    HAVE_OTHERS_STOPPED.get()
 }

@@ -14,6 +14,7 @@ pub mod stream;
 pub(crate) mod suggestion;
 mod thread;
 mod traits;
+mod turns;
 pub mod watch;
 
 pub use class::{Class, ClassRef};

@@ -10,9 +10,10 @@ bitflags::bitflags! {
     #[derive(Clone, Copy)]
     pub struct Request: u32 {
         const SIGNAL = 1;
-        const SWITCH = 8;
         const FINALIZE = 2;
         const COLLECT = 4;
+        /// Another thread has waited long enough for the global lock.
+        const SWITCH = 8;
         const SAMPLE = 16;
         /// Stays set while the running thread is traced.
         const TRACE = 32;
@@ -31,27 +32,23 @@ pub fn is_pending() -> bool {
     POLL_WORD.load(Relaxed) != 0
 }
 
+/// Does whatever has been requested.
 #[cold]
 pub fn service(thread: &mut Thread) -> PyResult<()> {
     if thread.in_leaf {
         let urgent = Request::SIGNAL | Request::MEMORY_ERROR;
-        return if POLL_WORD.load(Relaxed) & urgent.bits() == 0 {
-            Ok(())
-        } else {
-            thread.leave_leaf()
-        };
+        if POLL_WORD.load(Relaxed) & urgent.bits() != 0 {
+            thread.leave_leaf()?;
+        }
+        return Ok(());
     }
-    let requests = Request::from_bits_retain(POLL_WORD.swap(
-        if thread.is_traced {
-            Request::TRACE.bits()
-        } else {
-            0
-        },
-        Relaxed,
-    ));
-    if let Some(profiler) = crate::runtime::profiling::PROFILER
-        .get()
-        .filter(|_| requests.contains(Request::SAMPLE))
+
+    let mut standing = Request::empty();
+    standing.set(Request::TRACE, thread.is_traced);
+    let requests = Request::from_bits_retain(POLL_WORD.swap(standing.bits(), Relaxed));
+
+    if requests.contains(Request::SAMPLE)
+        && let Some(profiler) = crate::runtime::profiling::PROFILER.get()
     {
         profiler.collect_samples(thread);
     }
@@ -64,17 +61,14 @@ pub fn service(thread: &mut Thread) -> PyResult<()> {
         heap::announcing(thread, 2, heap::collect);
     }
     run_finalizers(thread);
-    if requests.contains(Request::SIGNAL) && !thread.is_main {
-        request(Request::SIGNAL);
-        thread.blocking(std::thread::yield_now);
-    } else if requests.contains(Request::SWITCH) {
+    if requests.contains(Request::SWITCH) {
+        // The lock is let go of, and asked for again from the back of the queue.
         thread.blocking(|| ());
     }
-    if requests.contains(Request::SIGNAL) && thread.is_main {
-        signals::run_handlers(thread)
-    } else {
-        Ok(())
+    if requests.contains(Request::SIGNAL) {
+        signals::run_handlers(thread)?;
     }
+    Ok(())
 }
 
 /// Tells whether there were any.

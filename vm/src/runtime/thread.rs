@@ -17,6 +17,7 @@ pub struct Thread {
     /// The next free byte of the frame stack, and its end.
     pub(crate) top: usize,
     pub(crate) limit: usize,
+    /// A copy of the limit that all threads share, renewed whenever this one gets the lock.
     pub recursion_limit: usize,
 
     /// What the generator about to continue its `yield from` was sent.
@@ -114,7 +115,7 @@ impl Thread {
                 frame: None,
                 top,
                 limit: top + stack - Frame::OVERSHOOT,
-                recursion_limit: 1000,
+                recursion_limit: crate::runtime::lock::recursion_limit(),
                 sent: Slot::new(()),
                 returned: Slot::default(),
                 in_leaf: false,
