@@ -180,8 +180,9 @@ macro_rules! derived_class {
     };
 }
 
-/// An object on the heap. It is only ever seen by reference.
-#[repr(C)]
+/// An object on the heap. It is only ever seen by reference. Its size is rounded up to whole words,
+/// since its attributes follow it.
+#[repr(C, align(8))]
 pub struct Obj<T> {
     header: Header,
     payload: T,
