@@ -82,7 +82,7 @@ fn exit_status(thread: &mut Thread, error: &PyErr) -> i32 {
         code if code.as_int().is_some() => code.as_i64().map_or(-1, |status| status as i32),
         message => {
             let text = protocol::str(thread, &message)
-                .map(|text| format!("{text}\n"))
+                .map(|text| text!("{text}\n"))
                 .unwrap_or_default();
             _ = stream::current(thread, intern!("stderr"))
                 .and_then(|file| stream::write(thread, &file, &text.into()));

@@ -11,7 +11,7 @@ use minipy_vm::{import, protocol};
 use crate::cli::{Invocation, Program, TIER2_OPTIONS};
 
 pub fn absolute(name: &str) -> PathBuf {
-    to_os(name)
+    to_os(minipy_vm::types::Text::new(name))
         .ok()
         .and_then(|name| std::path::absolute(name).ok())
         .unwrap_or_default()
@@ -22,7 +22,7 @@ impl Invocation {
     pub fn variable(&self, name: &str) -> Option<String> {
         std::env::var_os(name)
             .filter(|value| !value.is_empty() && !self.has("EI"))
-            .map(|value| from_os(&value))
+            .map(|value| from_os(&value).to_string())
     }
 
     fn is_switched_on(&self, name: &str) -> bool {
@@ -145,6 +145,6 @@ fn search_path(invocation: &Invocation) -> Vec<String> {
     first
         .into_iter()
         .chain(listed)
-        .map(|folder| from_os(folder.as_os_str()))
+        .map(|folder| from_os(folder.as_os_str()).to_string())
         .collect()
 }

@@ -28,7 +28,7 @@ fn main() {
         cli::parse(
             std::env::args_os()
                 .skip(1)
-                .map(|argument| from_os(&argument)),
+                .map(|argument| from_os(&argument).to_string()),
         )
     }) {
         // A reader such as `head` may have gone.

@@ -101,7 +101,7 @@ fn run_main(
     if invocation.disassemble {
         return Ok(io::stdout().write_all(bytecode::disassemble(&code).as_bytes())?);
     }
-    session.inspect(|session| session.loaded(&filename, &text, &code));
+    session.inspect(|session| session.loaded(&filename.to_str_lossy(), &text, &code));
     if matches!(invocation.program, Program::Command(_)) {
         let unit = Unit::new(thread, code.clone(), Str::new(&*filename), globals.to_ref());
         keep_for_tracebacks(thread, unit.into(), text.into())?;

@@ -85,7 +85,7 @@ impl Places {
         self.at(address).or_else(|| {
             let (is_main, file) = (
                 self.main_code.contains(&Rc::as_ptr(&unit.code)),
-                unit.filename.as_str(),
+                unit.filename.to_str().unwrap_or("?"),
             );
             let is_library = file.starts_with(LIBRARY_FOLDER) || file.contains("/site-packages/");
             if is_main || is_library || !file.starts_with('<') {
@@ -130,7 +130,7 @@ impl Places {
     }
 
     pub fn file(&self, place: Place) -> &str {
-        self[place.function].unit.filename.as_str()
+        self[place.function].unit.filename.to_str().unwrap_or("?")
     }
 
     pub fn name(&self, place: Place) -> &str {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use minipy_compiler::bytecode::Reg;
+use minipy_vm::types::Text;
 use minipy_vm::{Thread, codec, import};
 
 use crate::Evidence;
@@ -40,13 +41,13 @@ impl<'a> Sources<'a> {
             .map(|&place| places.file(place))
         {
             files.entry(name).or_insert_with(|| {
-                let path = codec::to_os(name)
+                let path = codec::to_os(Text::new(name))
                     .ok()
                     .filter(|path| std::path::Path::new(path).is_file());
                 let bytes = path
                     .and_then(|path| std::fs::read(path).ok())
                     .unwrap_or_default();
-                lines(&import::decode_source(thread, &bytes, name).unwrap_or_default())
+                lines(&import::decode_source(thread, &bytes, Text::new(name)).unwrap_or_default())
             });
         }
         Self { places, files }

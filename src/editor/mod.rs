@@ -33,7 +33,12 @@ impl Console<'_, '_> {
                 None => Ok(answer.given().cloned().into_iter().collect()),
             });
             texts
-                .map(|texts| texts.iter().map(protocol::plain_str).collect())
+                .map(|texts| {
+                    texts
+                        .iter()
+                        .map(|text| protocol::plain_str(text).to_string())
+                        .collect()
+                })
                 .map_err(|error| _ = RAISED.replace(Some(error)))
                 .ok()
         })

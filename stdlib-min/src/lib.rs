@@ -16,7 +16,6 @@ pub mod support;
 pub mod syscall;
 #[expect(unsafe_code, reason = "it makes the system calls")]
 mod system;
-mod text;
 
 use minipy_vm::import::{self, FrozenModule, NativeModule};
 use minipy_vm::prelude::*;
@@ -28,30 +27,30 @@ const MODULES: &[NativeModule] = &[
     ("_bisect", containers::bisect::module),
     ("_collections", containers::module),
     ("_compressors", binary::compression::module),
-    ("_csv_rows", text::csv::module),
+    ("_csv_rows", modules::csv::module),
     ("_digests", binary::digests::module),
-    ("_encodings", text::encodings::module),
+    ("_encodings", modules::codecs::module),
     ("_functools", containers::functools::module),
     ("_heapq", containers::heapq::module),
-    ("_json", text::json::module),
+    ("_json", modules::json::module),
     ("_operator", containers::operator::module),
     ("_posix", system::posix::module),
     ("_random", numeric::random::module),
     ("_runtime", runtime::module),
     ("_sockets", system::socket::module),
-    ("_sre", text::sre::module),
+    ("_sre", modules::sre::module),
     ("_streams", io::module),
-    ("_string", text::string_module),
+    ("_string", modules::string::module),
     ("_struct", binary::structs::module),
     ("_syntax", runtime::syntax::module),
     ("_threads", system::threads::module),
     ("_tracing", runtime::tracing::module),
-    ("binascii", binary::ascii::module),
+    ("binascii", modules::binascii::module),
     ("errno", system::errno_module),
     ("itertools", containers::itertools::module),
     ("math", numeric::math::module),
     ("time", system::time::module),
-    ("unicodedata", text::unicodedata::module),
+    ("unicodedata", modules::unicodedata::module),
 ];
 
 static CODES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/codes"));

@@ -3,7 +3,6 @@
 extern crate self as minipy_vm;
 
 pub mod builtins;
-pub mod codec;
 pub mod heap;
 pub mod import;
 pub mod interp;
@@ -19,6 +18,7 @@ pub use native::{
     Subclass,
 };
 pub use runtime::{Class, Exc, PyErr, PyResult, Thread, run};
+pub use types::string::{codec, format, unicode};
 
 /// What nearly every file of natives needs.
 pub mod prelude {
@@ -28,5 +28,7 @@ pub mod prelude {
         Args, Class, Effects, Exc, Guarded, Keywords, Maybe, Obj, Payload, PyErr, PyResult, Ref,
         Slot, Subclass, Thread, Value,
     };
-    pub use crate::{class, derived_class, in_python, intern, iterator, natives, protocol, raise};
+    pub use crate::{
+        class, derived_class, in_python, intern, iterator, natives, protocol, raise, text,
+    };
 }

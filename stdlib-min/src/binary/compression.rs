@@ -197,7 +197,8 @@ impl Functions {
 
     #[leaf]
     fn adler32(data: Data, value: Option<IBig>) -> u32 {
-        let mut sum = adler2::Adler32::from_checksum(value.map_or(1, super::ascii::low_bits));
+        let mut sum =
+            adler2::Adler32::from_checksum(value.map_or(1, crate::modules::binascii::low_bits));
         sum.write_slice(&data);
         sum.checksum()
     }

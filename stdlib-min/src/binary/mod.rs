@@ -1,6 +1,5 @@
 //! Binary data.
 
-pub mod ascii;
 pub mod compression;
 pub mod digests;
 pub mod structs;

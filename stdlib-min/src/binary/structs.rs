@@ -95,7 +95,7 @@ impl Layout {
     fn of(thread: &Thread, format: &Value) -> PyResult<Rc<Self>> {
         static KNOWN: Late<HashMap<String, Rc<Layout>>> = Late::new();
         let format = match (format.downcast::<Str>(), format.downcast::<Bytes>()) {
-            (Some(text), _) => text.as_str().into(),
+            (Some(text), _) => text.utf8()?.into(),
             (_, Some(_)) => {
                 std::borrow::Cow::Owned(minipy_vm::codec::from_latin1(&as_bytes(thread, format)?))
             }

@@ -114,7 +114,7 @@ impl DefaultDict {
         ]))
     }
 
-    fn __repr__(thread: &mut Thread, this: &Obj<Dict>) -> PyResult<String> {
+    fn __repr__(thread: &mut Thread, this: &Obj<Dict>) -> PyResult<TextBuf> {
         let (make, plain) = (
             Value::from(factory(this)?.get().filled()),
             Dict::class()
@@ -123,8 +123,8 @@ impl DefaultDict {
         );
         let items = protocol::plain_str(&protocol::call(thread, &plain, &[this.into()])?);
         let make = protocol::container_repr(thread, &make, ["", ""], |thread| {
-            Ok(protocol::repr(thread, &make)?.to_string())
+            Ok(protocol::repr(thread, &make)?.as_text().into())
         })?;
-        Ok(format!("{}({make}, {items})", this.view().class().name()))
+        Ok(text!("{}({make}, {items})", this.view().class().name()))
     }
 }

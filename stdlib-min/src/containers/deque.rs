@@ -357,7 +357,7 @@ impl Deque {
         items.rotate_right(steps.unwrap_or(1).rem_euclid(items.len().max(1) as i64) as usize);
     }
 
-    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
+    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<TextBuf> {
         let (limit, items) = (
             this.limit
                 .get()
@@ -371,7 +371,7 @@ impl Deque {
         Ok(if listed == "[...]" {
             listed
         } else {
-            format!("{}({listed}{limit})", this.view().class().name())
+            text!("{}({listed}{limit})", this.view().class().name())
         })
     }
 }

@@ -134,11 +134,9 @@ impl Console {
             &file,
             intern!("readline"),
             &[],
-        )?)
-        .as_str()
-        {
-            "" => raise!(EOFError, "EOF when reading a line"),
-            line => Ok(line.strip_suffix('\n').unwrap_or(line).into()),
+        )?) {
+            line if line.is_empty() => raise!(EOFError, "EOF when reading a line"),
+            line => Ok(line.strip_suffix('\n').unwrap_or(&line).into()),
         }
     }
 }

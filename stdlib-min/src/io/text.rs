@@ -175,7 +175,7 @@ impl TextFile {
             Some(encoding) => encoding.decode(
                 thread,
                 &bytes,
-                Some(&protocol::plain_str(&self.errors.get())),
+                Some(protocol::plain_str(&self.errors.get()).utf8()?),
                 is_final,
             )?,
             None => (
@@ -191,7 +191,7 @@ impl TextFile {
         let state = self.state.get_mut(thread);
         state.ahead.drain(..std::mem::take(&mut state.taken));
         state.ahead.try_reserve(text.len())?;
-        state.ahead += &text;
+        state.ahead += text.utf8()?;
         state.undecoded = bytes.split_off(used);
         Ok(!is_final)
     }
@@ -276,8 +276,12 @@ impl TextFile {
         self.flush(thread)?;
         newline
             .map(|newline| {
-                self.newlines
-                    .set(newline.given().map(protocol::plain_str).as_deref())
+                self.newlines.set(
+                    newline
+                        .given()
+                        .map(|it| protocol::plain_str(it).to_string())
+                        .as_deref(),
+                )
             })
             .transpose()?;
         self.by_line
@@ -285,7 +289,7 @@ impl TextFile {
         self.writes_through
             .update(|before| write_through.unwrap_or(before));
         let [known, handler] =
-            [&self.encoding, &self.errors].map(|slot| protocol::plain_str(&slot.get()));
+            [&self.encoding, &self.errors].map(|slot| protocol::plain_str(&slot.get()).to_string());
         encoding.or(errors).map_or(Ok(()), |_| {
             self.set_codec(
                 thread,
@@ -319,7 +323,7 @@ impl TextFile {
                 .encode(
                     thread,
                     &written,
-                    Some(&protocol::plain_str(&self.errors.get())),
+                    Some(protocol::plain_str(&self.errors.get()).utf8()?),
                 )?
                 .into(),
             None => protocol::call_method(
@@ -335,7 +339,7 @@ impl TextFile {
         let unwritten = &mut self.state.get_mut(thread).unwritten;
         unwritten.try_reserve(bytes.len())?;
         unwritten.extend_from_slice(&bytes);
-        if self.by_line.get() && text.contains(['\n', '\r']) {
+        if self.by_line.get() && (text.contains('\n') || text.contains('\r')) {
             self.flush(thread)?;
         } else if unwritten.len() >= CHUNK || self.writes_through.get() {
             self.write_out(thread)?;
@@ -406,7 +410,7 @@ impl TextFile {
         self.flush(thread)?;
         let (position, encoding) = (
             self.ask(thread, "tell")?,
-            protocol::plain_str(&self.encoding.get()),
+            protocol::plain_str(&self.encoding.get()).to_string(),
         );
         let [ahead, mark] = [Str::new(self.unread(thread)), Str::new("")]
             .map(|text| codec::encode(thread, &text, Some(&encoding), Some("surrogateescape")));

@@ -121,9 +121,18 @@ impl Runtime {
 
     /// Makes a class of tuples with named items. Its names are kept for good, as the class is.
     fn record(name: &str, length: i64, names: &str) -> Value {
-        let names: Vec<&'static str> = Str::intern(names).as_str().split_whitespace().collect();
+        let names: Vec<&'static str> = Str::intern(names)
+            .to_str()
+            .unwrap_or_default()
+            .split_whitespace()
+            .collect();
         let length = names.len().min(length as usize);
-        Class::record(Str::intern(name).as_str(), names.leak(), length).into()
+        Class::record(
+            Str::intern(name).to_str().unwrap_or_default(),
+            names.leak(),
+            length,
+        )
+        .into()
     }
 
     /// Makes a class that stands for a native one refuse changes, and perhaps subclasses.

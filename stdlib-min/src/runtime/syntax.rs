@@ -14,7 +14,7 @@ struct Functions;
 
 #[natives]
 impl Functions {
-    fn parse(thread: &mut Thread, text: &str, filename: &str, mode: i64) -> PyResult {
+    fn parse(thread: &mut Thread, text: &str, filename: &Text, mode: i64) -> PyResult {
         let (source, mode) = (
             Source::new(text),
             [Mode::Exec, Mode::Eval, Mode::Single][mode.clamp(0, 2) as usize],

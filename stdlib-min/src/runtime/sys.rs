@@ -89,7 +89,7 @@ struct Sys;
 #[natives]
 impl Sys {
     fn __getattr__(thread: &mut Thread, name: &Obj<Str>) -> PyResult {
-        match name.as_str() {
+        match name.to_str().unwrap_or_default() {
             "executable" | "_base_executable" => {
                 Ok(codec::from_os(std::env::current_exe()?.as_os_str()).into())
             }
@@ -127,7 +127,7 @@ impl Sys {
         interp::handled_exception(thread)
     }
     #[leaf]
-    fn intern(text: &str) -> Name {
+    fn intern(text: &Text) -> Name {
         Str::intern(text)
     }
     /// Values that are not on the heap have the count of CPython's immortal objects.

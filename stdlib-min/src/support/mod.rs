@@ -1,3 +1,4 @@
 //! What several modules share.
+pub mod base64;
 pub mod mutex;
 pub mod path;

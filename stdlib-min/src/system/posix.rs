@@ -112,7 +112,7 @@ impl Process {
     fn fspath(thread: &mut Thread, #[named] path: &Value) -> PyResult {
         protocol::fspath(thread, path)
     }
-    fn getcwd() -> PyResult<String> {
+    fn getcwd() -> PyResult<TextBuf> {
         Ok(codec::from_os(std::env::current_dir()?.as_os_str()))
     }
     fn getcwdb() -> PyResult<Vec<u8>> {

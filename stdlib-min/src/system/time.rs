@@ -262,7 +262,7 @@ impl Time {
         }
     }
 
-    fn strftime(thread: &mut Thread, format: &str, tuple: Option<&Value>) -> PyResult<String> {
+    fn strftime(thread: &mut Thread, format: &Text, tuple: Option<&Value>) -> PyResult<TextBuf> {
         let tuple = tuple
             .cloned()
             .map_or_else(|| to_record(thread, None, true), Ok)?;
@@ -291,14 +291,15 @@ impl Time {
             raise!(ValueError, "{name} out of range");
         }
         let zone = protocol::find_attr(thread, &tuple, intern!("tm_zone"))?
-            .and_then(|zone| CString::new(zone.downcast::<Str>()?.as_str()).ok());
+            .and_then(|zone| CString::new(zone.downcast::<Str>()?.as_bytes()).ok());
         time.tm_zone = zone.as_ref().map_or(std::ptr::null(), |zone| zone.as_ptr());
         time.tm_gmtoff = protocol::find_attr(thread, &tuple, intern!("tm_gmtoff"))?
             .and_then(|offset| offset.as_i64())
             .unwrap_or(0);
-        let expand = |part: &str| {
+        let expand = |part: &Text| {
             let (part, mut text) = (
-                CString::new(part).unwrap_or_default(),
+                CString::new(codec::to_os(part).unwrap_or_default().into_encoded_bytes())
+                    .unwrap_or_default(),
                 vec![0u8; 1024 + 64 * part.len()],
             );
             // SAFETY: the buffer has this length, the fields are in range, and the zone is a string or null.
@@ -307,11 +308,7 @@ impl Time {
             };
             codec::from_os(std::os::unix::ffi::OsStrExt::from_bytes(&text[..length]))
         };
-        Ok(format
-            .split('\0')
-            .map(expand)
-            .collect::<Vec<_>>()
-            .join("\0"))
+        Ok(TextBuf::joined(format.split('\0').map(expand), '\0'))
     }
 
     fn tzset(thread: &mut Thread) -> PyResult<()> {

@@ -316,7 +316,7 @@ impl Recorder<'_> {
             let name = Str::intern(&code.body().locals[index].name);
             let is_ours = |(given, _): &(&Value, _)| {
                 index >= code.positional_only_count.into()
-                    && protocol::plain_str(given) == name.as_str()
+                    && *protocol::plain_str(given) == *name.as_text()
             };
             bound.push(match keywords.iter().position(is_ours) {
                 Some(position) => keywords.remove(position).1.val,

@@ -13,14 +13,14 @@ fn tuple_of(classes: &[ClassRef]) -> Ref<Tuple> {
 }
 
 impl Class {
-    pub(crate) fn full_name(&self, thread: &Thread) -> String {
+    pub(crate) fn full_name(&self, thread: &Thread) -> TextBuf {
         let (module, name) = (
             self.__module__(thread).to_ref::<Str>(),
             protocol::plain_str(&self.qualname.get()),
         );
         module
-            .filter(|module| module.as_str() != "builtins")
-            .map_or(name.clone(), |module| format!("{module}.{name}"))
+            .filter(|module| module.as_text() != "builtins")
+            .map_or(name.clone(), |module| text!("{module}.{name}"))
     }
 
     /// By way of the bases, which a metaclass's `mro` may have left out of the order.
@@ -35,7 +35,7 @@ impl Class {
             .filter(|_| !self.is_built_in)
     }
 
-    fn check_mutable(&self, name: &str) -> PyResult<()> {
+    fn check_mutable(&self, name: impl std::fmt::Display) -> PyResult<()> {
         if self.is_sealed.get() {
             raise!(
                 TypeError,
@@ -193,8 +193,8 @@ impl Class {
         Self::__or__(thread, other, this)
     }
 
-    fn __repr__(&self, thread: &mut Thread) -> String {
-        format!("<class '{}'>", self.full_name(thread))
+    fn __repr__(&self, thread: &mut Thread) -> TextBuf {
+        text!("<class '{}'>", self.full_name(thread))
     }
 
     fn __dir__(&self, thread: &mut Thread) -> PyResult<Vec<Value>> {

@@ -218,8 +218,8 @@ impl Unit {
         (Str::intern(&self.code.name).hash() ^ u64::from(self.code.first_line)) as i64
     }
 
-    fn __repr__(this: &Obj<Self>) -> String {
-        format!(
+    fn __repr__(this: &Obj<Self>) -> TextBuf {
+        text!(
             "<code object {} at {:#x}, file \"{}\", line {}>",
             this.code.name,
             this.address(),

@@ -189,7 +189,7 @@ impl View {
         Ok(Ref::new(MappingProxy(Self::open(this)?.0.into())))
     }
 
-    fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<String> {
+    fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<TextBuf> {
         let items = protocol::collect(thread, this)?;
         protocol::container_repr(
             thread,
@@ -400,16 +400,16 @@ impl Dict {
             .map(Value::from)
     }
 
-    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
+    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<TextBuf> {
         protocol::container_repr(thread, &this.view(), ["{", "}"], |thread| {
             let items = this.snapshot(thread).into_iter().map(|(key, value)| {
-                Ok(format!(
+                Ok(text!(
                     "{}: {}",
                     protocol::repr(thread, &key)?,
                     protocol::repr(thread, &value)?
                 ))
             });
-            Ok(items.collect::<PyResult<Vec<_>>>()?.join(", "))
+            Ok(TextBuf::joined(items.collect::<PyResult<Vec<_>>>()?, ", "))
         })
     }
 }

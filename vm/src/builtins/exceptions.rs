@@ -275,7 +275,7 @@ impl OsError {
         if first.is_none() && (number.is_none() || text.is_none()) {
             return this.__str__(thread);
         }
-        let mut message = format!(
+        let mut message = text!(
             "[Errno {}] {}",
             protocol::str(thread, &number.into())?,
             protocol::str(thread, &text.into())?
@@ -284,7 +284,7 @@ impl OsError {
             .into_iter()
             .zip([first, second].into_iter().map_while(|name| name))
         {
-            message += &format!("{separator}{}", protocol::repr(thread, &name)?);
+            message.push_text(text!("{separator}{}", protocol::repr(thread, &name)?));
         }
         Ok(Str::new(message))
     }

@@ -15,12 +15,11 @@ const KNOWN_FLAGS: i32 = 0x1FE_F610;
 fn source_text(
     thread: &mut Thread,
     source: &Value,
-    filename: &str,
+    filename: &Text,
     function: &str,
 ) -> PyResult<String> {
     if let Some(text) = source.downcast::<Str>() {
-        codec::encode(thread, text, None, None)?;
-        return Ok(import::with_plain_newlines(text));
+        return Ok(import::with_plain_newlines(text.utf8()?));
     }
     let Ok(bytes) = as_bytes(thread, source).map(Vec::from) else {
         raise!(
@@ -86,7 +85,7 @@ fn run(
             "closure can only be used when source is a code object"
         ),
         None => {
-            let text = source_text(thread, source, "<string>", function)?;
+            let text = source_text(thread, source, Text::new("<string>"), function)?;
             let text = if mode == Mode::Eval {
                 text.trim_start_matches([' ', '\t'])
             } else {
@@ -98,7 +97,7 @@ fn run(
                 ..import::default_options()
             };
             (
-                import::compile(thread, text, "<string>", options)?,
+                import::compile(thread, text, Text::new("<string>"), options)?,
                 Str::new("<string>"),
             )
         }
@@ -249,7 +248,7 @@ fn tree_source(thread: &mut Thread, tree: &Value, mode: Mode) -> PyResult<(Strin
     )?;
     let parts = protocol::unpack(thread, &answer, 2, None)?;
     Ok((
-        protocol::plain_str(&parts[0]),
+        protocol::plain_str(&parts[0]).utf8()?.into(),
         protocol::collect(thread, &parts[1])?
             .iter()
             .map(|line| line.as_i64().unwrap_or(0) as u32)

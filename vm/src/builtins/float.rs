@@ -1,9 +1,9 @@
 //! The methods of `float`.
 
 use super::number::{numeral, without_underscores};
-use super::{format, unicode};
 use crate::prelude::*;
 use crate::protocol::number::{self, float_to_int};
+use crate::{format, unicode};
 
 pub(crate) fn parse_float(text: &str) -> Option<f64> {
     text.parse().ok().or_else(|| {
@@ -138,7 +138,7 @@ impl Float {
     }
 
     #[leaf]
-    fn __format__(thread: &mut Thread, this: &Value, spec: &str) -> PyResult<Ref<Str>> {
+    fn __format__(thread: &mut Thread, this: &Value, spec: &Text) -> PyResult<Ref<Str>> {
         if spec.is_empty() {
             protocol::str(thread, this)
         } else {

@@ -6,8 +6,8 @@ use dashu_int::fast_div::ConstDivisor;
 use dashu_int::ops::UnsignedAbs;
 
 use super::as_generator;
-use super::format::Spec;
 use super::iterators::Calls;
+use crate::format::Spec;
 use crate::interp::{Fold, FoldKind, callback_loop};
 use crate::prelude::*;
 use crate::protocol::number;
@@ -122,13 +122,8 @@ fn special(
         .ok_or_else(|| Exc::TypeError.error(complaint(value.type_name())))
 }
 
-fn in_base(int: &IBig, code: char) -> PyResult<String> {
-    Spec {
-        alternate: true,
-        code: Some(code),
-        ..Spec::default()
-    }
-    .digits(int)
+fn in_base(int: &IBig, code: char) -> PyResult<TextBuf> {
+    Spec::with_prefix(code).digits(int)
 }
 
 /// `a.forward(b, …)` or `b.reflected(a, …)`, for the operators that are functions.
@@ -230,15 +225,15 @@ impl Functions {
         protocol::ascii(thread, value)
     }
     #[leaf]
-    fn bin(int: IBig) -> PyResult<String> {
+    fn bin(int: IBig) -> PyResult<TextBuf> {
         in_base(&int, 'b')
     }
     #[leaf]
-    fn oct(int: IBig) -> PyResult<String> {
+    fn oct(int: IBig) -> PyResult<TextBuf> {
         in_base(&int, 'o')
     }
     #[leaf]
-    fn hex(int: IBig) -> PyResult<String> {
+    fn hex(int: IBig) -> PyResult<TextBuf> {
         in_base(&int, 'x')
     }
     #[leaf]
@@ -386,14 +381,14 @@ impl Functions {
 
     #[leaf(pure)]
     #[id(Chr)]
-    fn chr(thread: &mut Thread, point: &Value) -> PyResult<char> {
+    fn chr(thread: &mut Thread, point: &Value) -> PyResult<CodePoint> {
         let point = point.small_int().map_or_else(
             || number::to_integer(thread, point).map(|int| int.try_into().unwrap_or(-1)),
             Ok,
         )?;
         u32::try_from(point)
             .ok()
-            .and_then(to_char)
+            .and_then(CodePoint::new)
             .ok_or_else(|| Exc::ValueError.error("chr() arg not in range(0x110000)"))
     }
 
@@ -401,7 +396,7 @@ impl Functions {
     #[id(Ord)]
     fn ord(thread: &Thread, value: &Value) -> PyResult<u32> {
         let (length, first) = match (value.downcast::<Str>(), || as_bytes(thread, value)) {
-            (Some(text), _) => (text.length(), text.chars().next().map(code_point)),
+            (Some(text), _) => (text.length(), text.first().map(u32::from)),
             (_, bytes) if is_bytes_like(value) => {
                 bytes().map(|bytes| (bytes.len(), bytes.first().map(|&byte| byte.into())))?
             }

@@ -297,11 +297,11 @@ impl Filter {
 
 impl Characters {
     fn step(&self, _: &Thread) -> PyResult<Option<Value>> {
-        Ok(self.0[self.1.get()..]
-            .chars()
-            .next()
-            .inspect(|next| self.1.set(self.1.get() + next.len_utf8()))
-            .map(Str::of_char))
+        let Some((next, size)) = CodePoint::first_in(&self.0.as_bytes()[self.1.get()..]) else {
+            return Ok(None);
+        };
+        self.1.set(self.1.get() + size);
+        Ok(Some(Str::of_char(next)))
     }
 }
 

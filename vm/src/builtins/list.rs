@@ -27,7 +27,7 @@ impl List {
         Ok(())
     }
 
-    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
+    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<TextBuf> {
         protocol::container_repr(thread, &this.view(), ["[", "]"], |thread| {
             protocol::join_reprs(thread, &this.copy(thread))
         })

@@ -1,6 +1,5 @@
 //! The methods of `memoryview`.
 
-use super::AnyBytes;
 use crate::prelude::*;
 
 impl MemoryView {
@@ -286,12 +285,12 @@ impl MemoryView {
 
     #[named]
     fn hex(
-        thread: &Thread,
+        thread: &mut Thread,
         this: &Value,
         sep: Option<&Value>,
         bytes_per_sep: Option<i32>,
     ) -> PyResult<String> {
-        AnyBytes::hex(thread, this, sep, bytes_per_sep)
+        to_hex(thread, this, sep, bytes_per_sep)
     }
 
     fn toreadonly(&self) -> PyResult<Ref<Self>> {

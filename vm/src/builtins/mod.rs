@@ -3,15 +3,12 @@
 #![forbid(unsafe_code)]
 
 mod array;
-mod byte_array;
-mod bytes;
 mod class;
 mod code;
 mod dict;
 mod exceptions;
 mod execution;
 mod float;
-mod format;
 mod functions;
 mod iterators;
 mod list;
@@ -23,30 +20,24 @@ mod resumable;
 mod sequence;
 mod set;
 mod sort;
-mod string;
-mod template;
 mod r#type;
-pub mod unicode;
 
 use std::cell::OnceCell;
 
-pub(crate) use bytes::{AnyBytes, BytesOrder};
 pub use dict::{DictIterator, Part, mapping_items};
 pub(crate) use exceptions::exception_details;
 pub(crate) use float::parse_float;
-pub(crate) use format::Spec;
-pub use format::float_repr;
 pub use iterators::{Characters, Enumerate, Zip, as_generator};
-pub(crate) use number::{Arithmetic, Bitwise};
+pub(crate) use number::{Arithmetic, Bitwise, decimal};
 pub use number::{MAX_DIGITS, short_numeral};
 pub(crate) use resumable::Indexed;
 pub use resumable::{Reversed, builtin, indexer};
-pub(crate) use sequence::{Ordered, Sequence, search};
+pub(crate) use sequence::{Ordered, Sequence, item_index, search, search_bounds};
 pub(crate) use set::AnySet;
-pub use template::{split_field_name, split_template};
 pub(crate) use r#type::linearize;
 
 use crate::Global;
+pub use crate::format::float_repr;
 use crate::prelude::*;
 
 pub fn namespace() -> &'static Obj<Dict> {

@@ -4,10 +4,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use dashu_int::ops::{BitTest, UnsignedAbs};
 
-use super::unicode::plain_numeral;
-use super::{format, or_decline};
+use super::or_decline;
+use crate::format;
 use crate::prelude::*;
 use crate::protocol::number::{self, to_integer};
+use crate::unicode::plain_numeral;
 
 pub(crate) struct Arithmetic;
 pub(crate) struct Bitwise;
@@ -72,7 +73,7 @@ impl<'a> crate::FromArg<'a> for IBig {
     }
 }
 
-pub(super) fn decimal(int: &IBig) -> PyResult<String> {
+pub(crate) fn decimal(int: &IBig) -> PyResult<String> {
     let most = max_digits();
     let text = (int.bit_len() <= most * 4)
         .then(|| int.to_string())
@@ -148,7 +149,7 @@ pub(super) fn numeral<'a>(thread: &Thread, value: &'a Value) -> Option<std::borr
     };
     value
         .downcast::<Str>()
-        .map(|text| text.as_str().into())
+        .map(|text| text.to_str().unwrap_or("?").into())
         .or_else(from_bytes)
 }
 
@@ -158,6 +159,7 @@ pub fn short_numeral(value: &Value) -> Option<i64> {
     value
         .exact::<Str>()
         .filter(|text| text.len() < 20)?
+        .to_str()?
         .trim_ascii_end()
         .parse()
         .ok()
@@ -196,7 +198,7 @@ fn convert_to_int(thread: &mut Thread, value: &Value, base: Option<i64>) -> PyRe
                 ValueError,
                 "invalid literal for int() with base {}: {:.200}",
                 base.unwrap_or(10),
-                protocol::repr(thread, value)?.as_str()
+                protocol::repr(thread, value)?
             ),
         },
         (None, Some(_)) => raise!(
@@ -343,8 +345,7 @@ impl Int {
         #[keyword] signed: Option<bool>,
     ) -> PyResult {
         let converted = protocol::call_special(thread, bytes, intern!("__bytes__"), &[])?;
-        let bytes =
-            super::bytes::from_object(thread, "bytes", converted.as_ref().unwrap_or(bytes))?;
+        let bytes = bytes_from_object(thread, converted.as_ref().unwrap_or(bytes))?;
         let int = IBig::from(if is_little(byteorder)? {
             dashu_int::UBig::from_le_bytes(&bytes)
         } else {
@@ -399,7 +400,7 @@ impl Int {
     }
 
     #[leaf]
-    fn __format__(thread: &mut Thread, this: &Value, spec: &str) -> PyResult {
+    fn __format__(thread: &mut Thread, this: &Value, spec: &Text) -> PyResult {
         if spec.is_empty() {
             protocol::str(thread, this).map(Value::from)
         } else {

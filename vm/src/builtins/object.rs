@@ -53,7 +53,7 @@ impl Object {
                 TypeError,
                 "Can't instantiate abstract class {} without an implementation for abstract method{plural} '{}'",
                 class.name(),
-                names.join("', '")
+                TextBuf::joined(&names, "', '")
             );
         }
         Ok(Ref::of_class(class, Self))
@@ -145,8 +145,8 @@ impl Object {
     fn __delattr__(thread: &mut Thread, this: &Value, name: &Value) -> PyResult<()> {
         protocol::default_set_attr(thread, this, protocol::attribute_name(name)?, None)
     }
-    fn __repr__(thread: &mut Thread, this: &Value) -> String {
-        format!(
+    fn __repr__(thread: &mut Thread, this: &Value) -> TextBuf {
+        text!(
             "<{} object at {:#x}>",
             this.class().full_name(thread),
             this.bits()
@@ -181,7 +181,7 @@ impl Object {
         )
     }
 
-    fn __format__(thread: &mut Thread, this: &Value, spec: &str) -> PyResult<Ref<Str>> {
+    fn __format__(thread: &mut Thread, this: &Value, spec: &Text) -> PyResult<Ref<Str>> {
         if !spec.is_empty() {
             raise!(
                 TypeError,

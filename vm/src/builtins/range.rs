@@ -298,8 +298,8 @@ impl Slice {
         self.compare(thread, CompareOp::Le, other)
     }
 
-    fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
-        Ok(format!(
+    fn __repr__(&self, thread: &mut Thread) -> PyResult<TextBuf> {
+        Ok(text!(
             "slice({})",
             protocol::join_reprs(thread, &self.parts())?
         ))

@@ -21,7 +21,7 @@ fn rebuild(like: &Value, items: Vec<Value>) -> Value {
 }
 
 #[inline]
-pub(super) fn item_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResult<i64> {
+pub(crate) fn item_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResult<i64> {
     if let Some(index) = key.small_int() {
         return Ok(index);
     } else if protocol::has_index(thread, key) {
@@ -94,7 +94,7 @@ pub(crate) fn search(
 
 /// Gives, for a length, the part that `find` and its like search. `None` if it starts past its end.
 #[inline]
-pub(super) fn search_bounds(
+pub(crate) fn search_bounds(
     thread: &mut Thread,
     start: Option<&Value>,
     stop: Option<&Value>,
@@ -180,7 +180,7 @@ impl Sequence {
             (BinaryOp::Mul, ..) if Self::kind(a).is_some() => Self::repeat(thread, a, b),
             (BinaryOp::Mul, ..) if Self::kind(b).is_some() => Self::repeat(thread, b, a),
             (BinaryOp::Mod, Some(template), _) => {
-                super::template::percent(thread, template, b, false).map(|text| Some(text.into()))
+                crate::format::percent(thread, template, b).map(|text| Some(text.into()))
             }
             _ => Ok(None),
         }
@@ -237,12 +237,12 @@ impl Sequence {
                     (0..range.length()).map(|step| text.as_bytes()[range.at(step) as usize]),
                 ),
                 (Some(text), _) if range.length() == text.length() && range.step == -1 => {
-                    text.chars().rev().collect::<String>().into()
+                    text.code_points().rev().collect::<TextBuf>().into()
                 }
                 (Some(text), _) => range
                     .indices()
                     .map(|index| text.char_at(index))
-                    .collect::<String>()
+                    .collect::<TextBuf>()
                     .into(),
                 (None, items) => rebuild(
                     this,
@@ -293,7 +293,7 @@ impl Sequence {
     #[leaf]
     pub fn __contains__(thread: &mut Thread, this: &Value, item: &Value) -> PyResult<bool> {
         match (this.downcast::<Str>(), item.downcast::<Str>()) {
-            (Some(text), Some(part)) => Ok(super::string::first_occurrence(text, part).is_some()),
+            (Some(text), Some(part)) => Ok(text.contains(part)),
             (Some(_), None) => {
                 raise!(
                     TypeError,
@@ -382,9 +382,13 @@ impl Tuple {
         (Self::new(self.iter().cloned()),)
     }
 
-    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
+    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<TextBuf> {
         protocol::container_repr(thread, &this.view(), ["(", ")"], |thread| {
-            Ok(protocol::join_reprs(thread, this)? + if this.len() == 1 { "," } else { "" })
+            let mut items = protocol::join_reprs(thread, this)?;
+            if this.len() == 1 {
+                items.push(',');
+            }
+            Ok(items)
         })
     }
 

@@ -209,20 +209,20 @@ impl AnySet {
         })
     }
 
-    fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<String> {
+    fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<TextBuf> {
         let (name, items) = (this.class().name(), protocol::collect(thread, this)?);
         if thread.in_repr.contains(&this.bits()) {
-            return Ok(format!("{name}(...)"));
+            return Ok(text!("{name}(...)"));
         }
         let listed = protocol::container_repr(thread, this, ["{", "}"], |thread| {
             protocol::join_reprs(thread, &items)
         })?;
         Ok(if items.is_empty() {
-            format!("{name}()")
+            text!("{name}()")
         } else if this.exact::<Set>().is_some() {
             listed
         } else {
-            format!("{name}({listed})")
+            text!("{name}({listed})")
         })
     }
 

@@ -232,11 +232,11 @@ pub(super) fn new_class(
             protocol::repr(thread, &other.class().view())?
         );
     }
-    let slots = declared_slots(thread, &dict, name)?;
-    let declares = |name| {
+    let slots = declared_slots(thread, &dict, name.utf8()?)?;
+    let declares = |name: &str| {
         slots
             .as_ref()
-            .is_none_or(|slots| slots.iter().any(|slot| slot.as_str() == name))
+            .is_none_or(|slots| slots.iter().any(|slot| slot.as_text() == name))
     };
     let (had_dict, had_weak) = (
         bases.iter().any(|base| base.has_dict),
@@ -269,11 +269,11 @@ pub(super) fn new_class(
     let members: Vec<_> = slots
         .into_iter()
         .flatten()
-        .filter(|slot| !matches!(slot.as_str(), "__dict__" | "__weakref__"))
+        .filter(|slot| !matches!(slot.as_bytes(), b"__dict__" | b"__weakref__"))
         .collect();
     if let Some(member) = members.iter().find(|member| {
         dict.get_str(thread, member).is_some()
-            && !matches!(member.as_str(), "__qualname__" | "__classcell__")
+            && !matches!(member.as_bytes(), b"__qualname__" | b"__classcell__")
     }) {
         raise!(
             ValueError,

@@ -48,7 +48,7 @@ pub(crate) fn unseal(contents: Vec<u8>, source: &[u8]) -> Option<Rc<Code>> {
 pub(super) fn compile_module(
     thread: &mut Thread,
     path: &Path,
-    filename: &str,
+    filename: &Text,
 ) -> PyResult<Rc<Code>> {
     let (source, cache) = (std::fs::read(path)?, location(path));
     if let Some(code) = cache

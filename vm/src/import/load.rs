@@ -45,7 +45,7 @@ fn wait_for_other_threads(thread: &mut Thread, name: &str) {
 }
 
 /// Makes an empty module and lists it in `sys.modules`.
-pub fn add_module(thread: &mut Thread, name: &str, file: Option<&str>) -> Ref<Dict> {
+pub fn add_module(thread: &mut Thread, name: &str, file: Option<&Text>) -> Ref<Dict> {
     let globals = Dict::from_table(Module::initial_names(name.into(), Value::NONE));
     file.into_iter()
         .for_each(|file| globals.set_str(thread, intern!("__file__"), file.into()));
@@ -91,7 +91,7 @@ fn locate(name: &str, folders: &[Value], leaf: &str) -> Option<Location> {
     let library = folders.iter().position(|folder| {
         folder
             .downcast::<Str>()
-            .is_some_and(|it| it.as_str() == LIBRARY_FOLDER)
+            .is_some_and(|it| it.as_text() == LIBRARY_FOLDER)
     });
     let candidates = candidates(
         &folders[..embedded.and(library).unwrap_or(folders.len())],
@@ -139,7 +139,8 @@ pub(super) fn not_found(thread: &mut Thread, name: &str) -> PyErr {
         .map_or((None, name), |(parent, leaf)| (Some(parent), leaf));
     let package = parent.and_then(|parent| loaded(thread, &Str::new(parent)));
     let folders = search_path(thread, package.as_ref()).unwrap_or_default();
-    let is_extension = |file: String| file.ends_with(".so") && file.split('.').next() == Some(leaf);
+    let is_extension =
+        |file: TextBuf| file.ends_with(".so") && file.split('.').next() == Some(Text::new(leaf));
     let mut files = candidates(&folders, "")
         .into_iter()
         .filter_map(|folder| folder.read_dir().ok())
@@ -229,7 +230,7 @@ fn run_module(
     has_importlib: bool,
 ) -> PyResult<()> {
     let library = frozen(name).filter(|_| matches!(location, Location::Embedded));
-    let in_library = |suffix| format!("{LIBRARY_FOLDER}{}{suffix}", name.replace('.', "/"));
+    let in_library = |suffix| text!("{LIBRARY_FOLDER}{}{suffix}", name.replace('.', "/"));
     let (file, folders) = match (&location, library) {
         (Location::Source(source, folder), _) => (
             Some(from_os(source.as_ref())),
@@ -308,9 +309,9 @@ pub fn load_embedded(thread: &mut Thread, name: &str, globals: &Obj<Dict>) -> Py
         .get_str(thread, intern!("__file__"))
         .filter(|_| !module.is_built_in);
     let file = match file {
-        _ if name.starts_with("importlib._bootstrap") => format!("<frozen {name}>"),
+        _ if name.starts_with("importlib._bootstrap") => text!("<frozen {name}>"),
         Some(file) => protocol::plain_str(&file),
-        None => format!("{}{name}>", Unit::HIDDEN),
+        None => text!("{}{name}>", Unit::HIDDEN),
     };
     EMBEDDED_DEPTH.update(|depth| depth + 1);
     let outcome = run_code(thread, code, &file, globals.to_ref(), None);

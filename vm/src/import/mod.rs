@@ -237,7 +237,7 @@ pub(crate) fn import(
         };
         for name in listed.map_or(Ok(names), |listed| protocol::collect(thread, &listed))? {
             let name = protocol::attribute_name(&name)?;
-            if name.as_str() != "*" && protocol::find_attr(thread, &module, name)?.is_none() {
+            if name.as_text() != "*" && protocol::find_attr(thread, &module, name)?.is_none() {
                 load::find_module(thread, &format!("{absolute}.{name}"))?;
             }
         }
@@ -256,16 +256,14 @@ pub(crate) fn import_from(thread: &mut Thread, module: &Value, name: Name) -> Py
         file.as_ref()
             .map_or("unknown location".into(), protocol::plain_str),
     );
-    loaded(thread, &Str::new(format!("{package}.{name}"))).ok_or_else(|| {
-        let source = match load::is_in_progress(&package) {
-            true => format!(
+    loaded(thread, &Str::new(text!("{package}.{name}"))).ok_or_else(|| {
+        let source = match load::is_in_progress(&package.to_str_lossy()) {
+            true => text!(
                 "partially initialized module '{package}' (most likely due to a circular import)"
             ),
-            false => format!("'{package}'"),
+            false => text!("'{package}'"),
         };
-        let message = Value::from(format!(
-            "cannot import name '{name}' from {source} ({place})"
-        ));
+        let message = Value::from(text!("cannot import name '{name}' from {source} ({place})"));
         Exc::ImportError
             .error(message.clone())
             .with("msg", message)

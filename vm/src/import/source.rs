@@ -9,7 +9,7 @@ use minipy_compiler::{ErrorKind, Options, SyntaxError};
 use crate::prelude::*;
 use crate::{codec, interp};
 
-pub fn syntax_error(error: SyntaxError, filename: &str, text: &str) -> PyErr {
+pub fn syntax_error(error: SyntaxError, filename: &Text, text: &str) -> PyErr {
     let class = match error.kind {
         ErrorKind::Recursion => return Exc::RecursionError.error(error.message),
         ErrorKind::Indentation => Exc::IndentationError,
@@ -65,7 +65,7 @@ pub fn default_options() -> Options {
 pub fn compile(
     thread: &mut Thread,
     text: &str,
-    filename: &str,
+    filename: &Text,
     options: Options,
 ) -> PyResult<Rc<Code>> {
     let compiled = crate::runtime::profiling::Chore::Compiling
@@ -126,7 +126,7 @@ fn declared_encoding(bytes: &[u8]) -> Option<String> {
 }
 
 /// Source is UTF-8, unless a coding line says otherwise.
-pub fn decode_source(thread: &mut Thread, whole: &[u8], filename: &str) -> PyResult<String> {
+pub fn decode_source(thread: &mut Thread, whole: &[u8], filename: &Text) -> PyResult<String> {
     let bytes = whole.strip_prefix(BYTE_ORDER_MARK).unwrap_or(whole);
     // Editors add to the name, as in `utf-8-unix`.
     let is_utf8 =
@@ -156,7 +156,7 @@ pub fn decode_source(thread: &mut Thread, whole: &[u8], filename: &str) -> PyRes
             )
         }
         (Some(encoding), _) => match codec::decode(thread, bytes, Some(&encoding), None) {
-            Ok(text) => return Ok(with_plain_newlines(&protocol::plain_str(&text))),
+            Ok(text) => return Ok(with_plain_newlines(protocol::plain_str(&text).utf8()?)),
             Err(error) => (protocol::str(thread, error.0.as_value())?.to_string(), 1),
         },
     };
@@ -183,7 +183,7 @@ pub(crate) fn with_plain_newlines(text: &str) -> String {
 pub fn run_code(
     thread: &mut Thread,
     code: Rc<Code>,
-    filename: &str,
+    filename: &Text,
     globals: Ref<Dict>,
     namespace: Option<Value>,
 ) -> PyResult {

@@ -151,7 +151,7 @@ fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()> {
     for (keyword, value) in args.keywords().iter() {
         match (
             (code.positional_only_count.into()..named)
-                .find(|&index| parameter(index) == keyword.as_str()),
+                .find(|&index| parameter(index) == keyword.as_text()),
             &others,
         ) {
             (Some(index), _) if slots[index].replace(value.clone()).is_empty() => {}
@@ -161,11 +161,11 @@ fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()> {
                 name()
             ),
             (None, Some(others)) => others.set_str(thread, keyword, value.clone()),
-            (None, None) if (0..named).any(|index| parameter(index) == keyword.as_str()) => {
+            (None, None) if (0..named).any(|index| parameter(index) == keyword.as_text()) => {
                 let is_given = |name: &&str| {
                     args.keywords()
                         .iter()
-                        .any(|(keyword, _)| keyword.as_str() == *name)
+                        .any(|(keyword, _)| keyword.as_text() == *name)
                 };
                 let all = (0..code.positional_only_count.into())
                     .map(parameter)
@@ -180,7 +180,7 @@ fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()> {
             }
             (None, None) => {
                 let hint = crate::runtime::suggestion::did_you_mean(
-                    keyword,
+                    &keyword.to_str_lossy(),
                     (code.positional_only_count.into()..named).map(parameter),
                 );
                 raise!(

@@ -52,7 +52,7 @@ fn copy_for(thread: &mut Thread, name: Name, owner: &Unit) -> PyResult {
     if let Some(copy) = copies.get_str(thread, name) {
         return Ok(copy);
     }
-    let original = crate::import::internal(thread, "loops", &[name])?;
+    let original = crate::import::internal(thread, "loops", &[name.utf8()?])?;
     let Some(Function { unit, .. }) = original.downcast::<Function>().map(|original| &**original)
     else {
         return Ok(original);

@@ -214,8 +214,8 @@ impl Unit {
             Constant::Bytes(bytes) => bytes.to_vec().into(),
             Constant::CodePoints(points) => points
                 .iter()
-                .filter_map(|&point| to_char(point))
-                .collect::<String>()
+                .filter_map(|&point| CodePoint::new(point))
+                .collect::<TextBuf>()
                 .into(),
         }
     }

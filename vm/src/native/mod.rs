@@ -217,7 +217,7 @@ fn bind_keywords<'a>(
     args: Args<'a>,
 ) -> PyResult<()> {
     for (name, value) in args.keywords().iter() {
-        match names.iter().position(|known| *known == name.as_str()) {
+        match names.iter().position(|known| **known == *name.as_text()) {
             Some(index) if given[index].replace(value).is_none() => {}
             Some(_) => raise!(
                 TypeError,
@@ -228,7 +228,7 @@ fn bind_keywords<'a>(
             }
             None => {
                 let hint = crate::runtime::suggestion::did_you_mean(
-                    name,
+                    &name.to_str_lossy(),
                     names.iter().copied().filter(|name| !name.is_empty()),
                 );
                 raise!(
@@ -341,7 +341,8 @@ from_arg! {
         None => as_bytes(thread, value).map(|bytes| Data::Owned(bytes.into())),
     };
     [] f64 => |thread, value, _| protocol::real(thread, value);
-    [] &'a str => |_, value, function| expect::<Str>(value, function).map(|text| text.as_str());
+    [] &'a str => |_, value, function| expect::<Str>(value, function)?.utf8();
+    [] &'a Text => |_, value, function| Ok(expect::<Str>(value, function)?.as_text());
     [T: Payload] &'a Obj<T> => |_, value, function| expect(value, function);
     [T: Payload] &'a T => |_, value, function| expect(value, function).map(|object| &**object);
     [T: Payload] Subclass<T> => |_, value, function| Subclass::check(expect(value, function)?);

@@ -80,11 +80,11 @@ pub fn no_attribute(object: &Value, name: Name) -> PyErr {
     describing(
         object,
         name,
-        format!("'{}' object has no attribute '{name}'", object.type_name()),
+        text!("'{}' object has no attribute '{name}'", object.type_name()),
     )
 }
 
-fn describing(object: &Value, name: Name, message: String) -> PyErr {
+fn describing(object: &Value, name: Name, message: TextBuf) -> PyErr {
     Exc::AttributeError
         .error(message)
         .with("name", name)
@@ -96,7 +96,7 @@ fn missing(thread: &Thread, object: &Value, name: Name) -> PyErr {
         describing(
             object,
             name,
-            format!(
+            text!(
                 "type object '{}' has no attribute '{name}'",
                 class.display_name()
             ),
@@ -108,7 +108,7 @@ fn missing(thread: &Thread, object: &Value, name: Name) -> PyErr {
         describing(
             object,
             name,
-            format!(
+            text!(
                 "module '{}' has no attribute '{name}'",
                 protocol::plain_str(&module)
             ),

@@ -211,16 +211,16 @@ pub(crate) fn unpacking<R>(
     )
 }
 
-pub(crate) fn describe_callee(thread: &mut Thread, callee: &Value) -> PyResult<String> {
+pub(crate) fn describe_callee(thread: &mut Thread, callee: &Value) -> PyResult<TextBuf> {
     let Some(name) = protocol::find_attr(thread, callee, intern!("__qualname__"))? else {
-        return Ok(protocol::str(thread, callee)?.to_string());
+        return Ok(protocol::str(thread, callee)?.as_text().into());
     };
     let module = protocol::find_attr(thread, callee, intern!("__module__"))?
         .map(|module| protocol::plain_str(&module))
         .filter(|module| module != "builtins");
-    Ok(format!(
+    Ok(text!(
         "{}{}()",
-        module.map(|module| module + ".").unwrap_or_default(),
+        module.map(|module| text!("{module}.")).unwrap_or_default(),
         protocol::plain_str(&name)
     ))
 }

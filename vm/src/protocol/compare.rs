@@ -93,7 +93,7 @@ pub fn plain_order(a: &Value, b: &Value) -> Option<Ordering> {
                 a.bytes()
                     .next()
                     .cmp(&b.bytes().next())
-                    .then_with(|| a.as_str().cmp(b))
+                    .then_with(|| a.as_text().cmp(b))
             }),
             None => number::inline_floats(a, b).and_then(|(a, b)| a.partial_cmp(&b)),
         }
@@ -183,7 +183,7 @@ pub fn compare_built_ins(
     } else if let Some(order) = a
         .downcast::<Str>()
         .zip(b.downcast::<Str>())
-        .map(|(a, b)| Some(a.as_str().cmp(b)))
+        .map(|(a, b)| Some(a.as_text().cmp(b)))
         .or_else(|| number::order(a, b))
     {
         return Ok(Some(satisfies(op, order).into()));

@@ -43,19 +43,19 @@ pub fn bytes_hash(bytes: &[u8]) -> u64 {
 }
 
 /// CPython hashes a string's characters at the width of the widest.
-pub(crate) fn text_hash(text: &str) -> u64 {
+pub(crate) fn text_hash(text: &Text) -> u64 {
     if !are_hashes_seeded() {
         return bytes_hash(text.as_bytes());
     }
-    let width = match text.chars().map(code_point).max().unwrap_or(0) {
+    let width = match text.code_points().map(u32::from).max().unwrap_or(0) {
         ..0x100 => 1,
         0x100..0x1_0000 => 2,
         _ => 4,
     };
     bytes_hash(
         &text
-            .chars()
-            .flat_map(|c| code_point(c).to_le_bytes().into_iter().take(width))
+            .code_points()
+            .flat_map(|c| u32::from(c).to_le_bytes().into_iter().take(width))
             .collect::<Vec<_>>(),
     )
 }

@@ -41,24 +41,14 @@ pub fn str(thread: &mut Thread, value: &Value) -> PyResult<Ref<Str>> {
 }
 
 pub fn ascii(thread: &mut Thread, value: &Value) -> PyResult<String> {
-    Ok(repr(thread, value)?
-        .chars()
-        .map(|c| {
-            if c.is_ascii() {
-                c.to_string()
-            } else {
-                escape(c)
-            }
-        })
-        .collect())
-}
-
-pub(crate) fn escape(character: char) -> String {
-    match code_point(character) {
-        point @ ..0x100 => format!("\\x{point:02x}"),
-        point @ ..0x10000 => format!("\\u{point:04x}"),
-        point => format!("\\U{point:08x}"),
+    let mut text = String::new();
+    for character in repr(thread, value)?.code_points() {
+        match character.to_ascii() {
+            Some(byte) => text.push(byte.into()),
+            None => text += &character.escaped().to_string(),
+        }
     }
+    Ok(text)
 }
 
 pub fn format(thread: &mut Thread, value: &Value, spec: &Obj<Str>) -> PyResult<Ref<Str>> {
@@ -73,8 +63,8 @@ pub fn format(thread: &mut Thread, value: &Value, spec: &Obj<Str>) -> PyResult<R
 
 /// The `__format__` of an exact `int`, `float` or `str`, for a spec that is not empty.
 #[inline]
-fn format_plain(value: &Value, spec: &str) -> Option<PyResult<String>> {
-    use crate::builtins::Spec;
+fn format_plain(value: &Value, spec: &Text) -> Option<PyResult<TextBuf>> {
+    use crate::format::Spec;
     Some(match (value.small_int(), value.exact_float()) {
         (Some(int), _) => Spec::parse(spec, "int").and_then(|spec| spec.integer(&int.into())),
         (_, Some(float)) => Spec::parse(spec, "float").and_then(|spec| spec.float(float)),
@@ -85,19 +75,19 @@ fn format_plain(value: &Value, spec: &str) -> Option<PyResult<String>> {
 }
 
 /// For messages about something that is nearly always a string.
-pub fn plain_str(value: &Value) -> String {
+pub fn plain_str(value: &Value) -> TextBuf {
     value
         .downcast::<Str>()
-        .map_or_else(|| "?".into(), ToString::to_string)
+        .map_or_else(|| "?".into(), Into::into)
 }
 
-pub fn join_reprs(thread: &mut Thread, items: &[Value]) -> PyResult<String> {
-    let mut text = String::new();
+pub fn join_reprs(thread: &mut Thread, items: &[Value]) -> PyResult<TextBuf> {
+    let mut text = TextBuf::new();
     for item in items {
-        text.push_str(if text.is_empty() { "" } else { ", " });
+        text.push_text(if text.is_empty() { "" } else { ", " });
         match item.small_int() {
-            Some(int) => text.push_str(itoa::Buffer::new().format(int)),
-            None => text.push_str(&repr(thread, item)?),
+            Some(int) => text.push_text(itoa::Buffer::new().format(int)),
+            None => text.push_text(&repr(thread, item)?),
         }
     }
     Ok(text)
@@ -108,10 +98,10 @@ pub fn container_repr(
     thread: &mut Thread,
     container: &Value,
     [open, close]: [&str; 2],
-    contents: impl FnOnce(&mut Thread) -> PyResult<String>,
-) -> PyResult<String> {
+    contents: impl FnOnce(&mut Thread) -> PyResult<TextBuf>,
+) -> PyResult<TextBuf> {
     if thread.in_repr.contains(&container.bits()) {
-        return Ok(format!("{open}...{close}"));
+        return Ok(text!("{open}...{close}"));
     }
     if thread.in_repr.len() == MAX_REPR_DEPTH {
         raise!(
@@ -122,7 +112,12 @@ pub fn container_repr(
     thread.in_repr.push(container.bits());
     let contents = contents(thread);
     thread.in_repr.pop();
-    Ok([open, &contents?, close].concat())
+    let contents = contents?;
+    let mut text = TextBuf::with_capacity(open.len() + contents.len() + close.len());
+    text.push_text(open);
+    text.push_text(contents);
+    text.push_text(close);
+    Ok(text)
 }
 
 /// `os.fspath`.

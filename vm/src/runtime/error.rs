@@ -12,7 +12,7 @@ pub type PyResult<T = Value> = Result<T, PyErr>;
 #[macro_export]
 macro_rules! raise {
     ($class:ident, $($message:tt)*) => {
-        return Err($crate::Exc::$class.error(format!($($message)*)))
+        return Err($crate::Exc::$class.error($crate::text!($($message)*)))
     };
 }
 

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 
-use crate::builtins::{AnyBytes, BytesOrder};
 use crate::heap::ensure_room;
 use crate::prelude::*;
 

@@ -1,7 +1,9 @@
 //! `complex`.
 
-use crate::builtins::{Spec, float_repr, or_decline, parse_float, unicode};
+use crate::builtins::{float_repr, or_decline, parse_float};
+use crate::format::Spec;
 use crate::prelude::*;
+use crate::unicode;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Complex(pub f64, pub f64);
@@ -76,7 +78,9 @@ impl Complex {
 
     fn build(thread: &mut Thread, real: Option<&Value>, imag: Option<&Value>) -> PyResult<Self> {
         let mut part = |value: &Value| match (value.downcast::<Str>(), imag) {
-            (Some(text), None) => Self::parse(text)
+            (Some(text), None) => text
+                .to_str()
+                .and_then(Self::parse)
                 .ok_or_else(|| Exc::ValueError.error("complex() arg is a malformed string")),
             _ if [
                 intern!("__complex__"),
@@ -228,7 +232,7 @@ fn __pow__(thread: &mut Thread, this: &Value, other: &Value, modulus: Maybe<&Val
 }
 #[leaf] fn __rpow__(thread: &mut Thread, this: &Value, other: &Value, modulus: Maybe<&Value>) -> PyResult { Self::__pow__(thread, other, this, modulus) }
 
-fn __format__(thread: &mut Thread, this: &Obj<Self>, spec: &str) -> PyResult<Ref<Str>> {
+fn __format__(thread: &mut Thread, this: &Obj<Self>, spec: &Text) -> PyResult<Ref<Str>> {
     if spec.is_empty() { protocol::str(thread, &this.view()) } else { Spec::parse(spec, "complex")?.complex(**this).map(Str::new) }
 }
 

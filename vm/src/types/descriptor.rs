@@ -259,9 +259,12 @@ impl Wrapper {
         is_abstract(thread, &Self::__func__(this)?)
     }
 
-    fn __getattr__(thread: &mut Thread, this: &Value, name: &str) -> PyResult {
+    fn __getattr__(thread: &mut Thread, this: &Value, name: &Text) -> PyResult {
         let (is_forwarded, name) = (
-            matches!(name, "__annotations__" | "__annotate__" | "__name__"),
+            matches!(
+                name.as_bytes(),
+                b"__annotations__" | b"__annotate__" | b"__name__"
+            ),
             Str::intern(name),
         );
         if is_forwarded {
@@ -271,8 +274,8 @@ impl Wrapper {
         }
     }
 
-    fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<String> {
-        Ok(format!(
+    fn __repr__(thread: &mut Thread, this: &Value) -> PyResult<TextBuf> {
+        Ok(text!(
             "<{}({})>",
             this.class().layout.name,
             protocol::repr(thread, &Self::__func__(this)?)?
@@ -383,7 +386,7 @@ impl Super {
         self.path(thread).map(drop)
     }
 
-    fn __getattribute__(thread: &mut Thread, this: &Obj<Self>, name: &str) -> PyResult {
+    fn __getattribute__(thread: &mut Thread, this: &Obj<Self>, name: &Text) -> PyResult {
         let name = Str::intern(name);
         if let Some((start, rest)) = this
             .path(thread)?

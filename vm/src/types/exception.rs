@@ -99,8 +99,8 @@ impl Exception {
         }
     }
 
-    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
-        Ok(format!(
+    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<TextBuf> {
+        Ok(text!(
             "{}({})",
             this.view().class().name(),
             protocol::join_reprs(thread, &this.args())?

@@ -28,7 +28,7 @@ class!(Member, "member_descriptor", [], natives: &[Member::NATIVES]);
 class!(GetSet, "getset_descriptor", [], natives: &[GetSet::NATIVES]);
 class!(TupleField, "collections._tuplegetter", [doc], natives: &[TupleField::NATIVES]);
 
-fn check_owner(name: &str, owner: ClassRef, object: &Value) -> PyResult<()> {
+fn check_owner(name: impl std::fmt::Display, owner: ClassRef, object: &Value) -> PyResult<()> {
     if !object.is_instance(owner) {
         raise!(
             TypeError,

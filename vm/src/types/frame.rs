@@ -217,12 +217,12 @@ impl FrameObject {
         }
     }
 
-    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
+    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<TextBuf> {
         let (unit, file) = (
             &this.function.unit,
             protocol::repr(thread, this.function.unit.filename.as_value())?,
         );
-        Ok(format!(
+        Ok(text!(
             "<frame at {:#x}, file {file}, line {}, code {}>",
             this.address(),
             this.f_lineno(),

@@ -191,8 +191,8 @@ impl Function {
         keywords.call(thread, &this.view(), args)
     }
 
-    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<String> {
-        Ok(format!(
+    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<TextBuf> {
+        Ok(text!(
             "<function {} at {:#x}>",
             protocol::str(thread, &this.__qualname__())?,
             this.address()

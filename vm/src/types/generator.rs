@@ -346,8 +346,8 @@ pub(super) struct Named;
 
 #[natives]
 impl Named {
-    fn __repr__(this: &Obj<Generator>) -> String {
-        format!(
+    fn __repr__(this: &Obj<Generator>) -> TextBuf {
+        text!(
             "<{} object {} at {:#x}>",
             this.view().type_name(),
             protocol::plain_str(&Self::__qualname__(this)),

@@ -65,8 +65,8 @@ macro_rules! methods {
                 protocol::str(thread, &self.0)
             }
 
-            fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
-                Ok(format!("mappingproxy({})", protocol::repr(thread, &self.0)?))
+            fn __repr__(&self, thread: &mut Thread) -> PyResult<TextBuf> {
+                Ok(text!("mappingproxy({})", protocol::repr(thread, &self.0)?))
             }
         }
     };

@@ -70,7 +70,7 @@ impl Method {
         protocol::get_attr(thread, &self.function, intern!("__doc__"))
     }
 
-    fn __getattr__(&self, thread: &mut Thread, name: &str) -> PyResult {
+    fn __getattr__(&self, thread: &mut Thread, name: &Text) -> PyResult {
         if name == "__get__" {
             raise!(AttributeError, "'method' object has no attribute '__get__'");
         }
@@ -110,16 +110,16 @@ impl Method {
         ))
     }
 
-    fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
+    fn __repr__(&self, thread: &mut Thread) -> PyResult<TextBuf> {
         if let Some(native) = self.function.exact::<Native>() {
             let (name, class) = (native.def.name, self.receiver.type_name());
-            return Ok(format!(
+            return Ok(text!(
                 "<built-in method {name} of {class} object at {:#x}>",
                 self.receiver.bits()
             ));
         }
         let name = protocol::find_attr(thread, &self.function, intern!("__qualname__"))?;
-        Ok(format!(
+        Ok(text!(
             "<bound method {} of {}>",
             protocol::plain_str(&name.into()),
             protocol::repr(thread, &self.receiver)?
@@ -134,17 +134,17 @@ pub(super) struct BuiltinMethod;
 impl BuiltinMethod {
     #[getter]
     fn __name__(thread: &mut Thread, this: &Method) -> PyResult {
-        this.__getattr__(thread, "__name__")
+        this.__getattr__(thread, intern!("__name__"))
     }
 
     #[getter]
     fn __qualname__(thread: &mut Thread, this: &Method) -> PyResult {
-        this.__getattr__(thread, "__qualname__")
+        this.__getattr__(thread, intern!("__qualname__"))
     }
 
     #[getter]
     fn __text_signature__(thread: &mut Thread, this: &Method) -> PyResult {
-        this.__getattr__(thread, "__text_signature__")
+        this.__getattr__(thread, intern!("__text_signature__"))
     }
 
     #[getter]
@@ -239,7 +239,7 @@ impl Native {
     }
 
     /// Only the methods among natives are descriptors.
-    fn __getattr__(this: &Obj<Self>, name: &str) -> PyResult {
+    fn __getattr__(this: &Obj<Self>, name: &Text) -> PyResult {
         const GET: NativeDef = NativeDef {
             name: "__get__",
             id: None,
@@ -249,12 +249,12 @@ impl Native {
             doc: "Bind the method to an instance.",
             call: Native::descriptor_get,
         };
-        match (name, this.owner.filter(|_| this.is_method())) {
-            ("__get__", Some(_)) => Ok(Method::bind(
+        match (name.as_bytes(), this.owner.filter(|_| this.is_method())) {
+            (b"__get__", Some(_)) => Ok(Method::bind(
                 Self::method(&GET, Self::class()).into(),
                 this.into(),
             )),
-            ("__objclass__", Some(owner)) => Ok(owner.into()),
+            (b"__objclass__", Some(owner)) => Ok(owner.into()),
             _ => Err(protocol::no_attribute(&this.view(), Str::intern(name))),
         }
     }
@@ -309,10 +309,12 @@ impl Unbinding {
         keywords.call(thread, &self.0, args)
     }
 
-    fn __getattr__(thread: &mut Thread, this: &Obj<Self>, name: &str) -> PyResult {
-        match name {
-            "__name__" | "__qualname__" => protocol::get_attr(thread, &this.0, intern!("__name__")),
-            "__wrapped__" => Ok(this.0.clone()),
+    fn __getattr__(thread: &mut Thread, this: &Obj<Self>, name: &Text) -> PyResult {
+        match name.as_bytes() {
+            b"__name__" | b"__qualname__" => {
+                protocol::get_attr(thread, &this.0, intern!("__name__"))
+            }
+            b"__wrapped__" => Ok(this.0.clone()),
             _ => Err(protocol::no_attribute(&this.view(), Str::intern(name))),
         }
     }

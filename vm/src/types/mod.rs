@@ -2,6 +2,7 @@
 
 mod async_generator;
 mod buffer;
+mod bytes;
 mod complex;
 mod coroutine;
 mod descriptor;
@@ -20,11 +21,12 @@ mod number;
 mod packed;
 mod set;
 mod simple;
-mod string;
+pub(crate) mod string;
 mod tuple;
 
 pub(crate) use async_generator::async_next;
 pub use buffer::*;
+pub use bytes::*;
 pub use complex::*;
 pub(crate) use coroutine::awaitable;
 pub use descriptor::*;
@@ -43,7 +45,7 @@ pub use number::*;
 pub use packed::*;
 pub use set::*;
 pub use simple::*;
-pub use string::*;
+pub use string::{CodePoint, CodePoints, Name, Needle, Str, Text, TextBuf, same_bytes};
 pub use tuple::*;
 
 pub use crate::interp::Unit;

@@ -69,7 +69,7 @@ impl Packed {
             b'e' => half::f16::from_bits(bits as u16).to_f64().into(),
             b'?' => (bits != 0).into(),
             b'c' => bytes.into(),
-            b'u' | b'w' => to_char(bits as u32)
+            b'u' | b'w' => CodePoint::new(bits as u32)
                 .ok_or_else(|| {
                     Exc::ValueError.error(format!(
                         "character U+{bits:x} is not in range [U+0000; U+10ffff]"
@@ -98,7 +98,7 @@ impl Packed {
                 None => raise!(TypeError, "char format requires a bytes object of length 1"),
             },
             b'u' | b'w' => match value.downcast::<Str>().filter(|text| text.length() == 1) {
-                Some(text) => code_point(text.char_at(0)).into(),
+                Some(text) => u32::from(text.char_at(0)).into(),
                 None => raise!(
                     TypeError,
                     "array item must be a unicode character, not {}",

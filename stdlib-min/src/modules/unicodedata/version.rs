@@ -1,0 +1,143 @@
+//! What one version of Unicode says about characters.
+
+use minipy_vm::prelude::*;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::decompose_canonical;
+
+use super::record::Record;
+use super::tables;
+
+const UNASSIGNED: &str = "Cn";
+const HANGUL_SYLLABLES: std::ops::RangeInclusive<char> = '\u{AC00}'..='\u{D7A3}';
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Version {
+    Current,
+    /// Version 3.2, to which international domain names are tied.
+    Old,
+}
+
+#[derive(Clone, Copy)]
+pub enum Form {
+    Composed,
+    CompatibleComposed,
+    Decomposed,
+    CompatibleDecomposed,
+}
+
+impl Form {
+    pub fn named(name: &Text) -> PyResult<Self> {
+        match name.as_bytes() {
+            b"NFC" => Ok(Self::Composed),
+            b"NFKC" => Ok(Self::CompatibleComposed),
+            b"NFD" => Ok(Self::Decomposed),
+            b"NFKD" => Ok(Self::CompatibleDecomposed),
+            _ => raise!(ValueError, "invalid normalization form"),
+        }
+    }
+
+    fn apply(self, characters: impl Iterator<Item = char>, output: &mut TextBuf) {
+        match self {
+            Self::Composed => output.extend(characters.nfc()),
+            Self::CompatibleComposed => output.extend(characters.nfkc()),
+            Self::Decomposed => output.extend(characters.nfd()),
+            Self::CompatibleDecomposed => output.extend(characters.nfkd()),
+        }
+    }
+}
+
+pub fn label(index: u8) -> &'static str {
+    tables::LABELS[usize::from(index)]
+}
+
+impl Version {
+    pub fn record(self, character: CodePoint) -> &'static Record {
+        let number = match self {
+            Self::Current => tables::CURRENT.get(character),
+            Self::Old => tables::VERSION_3_2.get(character),
+        };
+        &tables::RECORDS[number]
+    }
+
+    /// `None` for a surrogate, and for a character that this version does not have.
+    fn assigned(self, character: CodePoint) -> Option<char> {
+        let is_assigned = label(self.record(character).category) != UNASSIGNED;
+        character.to_char().filter(|_| is_assigned)
+    }
+
+    pub fn name(self, character: CodePoint) -> Option<String> {
+        Some(unicode_names2::name(self.assigned(character)?)?.to_string())
+    }
+
+    /// Only the current version has aliases, and names for sequences.
+    pub fn look_up(self, name: &str) -> Option<TextBuf> {
+        let Some(character) = unicode_names2::character(name) else {
+            return named_sequence(name).filter(|_| self == Self::Current);
+        };
+        let is_proper = || {
+            let proper = Self::Current.name(character.into());
+            proper.is_some_and(|proper| proper.eq_ignore_ascii_case(name))
+        };
+        (self == Self::Current || is_proper()).then(|| TextBuf::from_iter([character]))
+    }
+
+    /// As in `<compat> 0020 0308`.
+    pub fn decomposition(self, character: CodePoint) -> String {
+        let Some(character) = self.assigned(character) else {
+            return String::new();
+        };
+        let spell = |part: u32| format!("{part:04X}");
+        let key = u32::from(character);
+
+        let mut words = Vec::new();
+        if HANGUL_SYLLABLES.contains(&character) {
+            decompose_canonical(character, |part| words.push(spell(part.into())));
+        } else if let Ok(index) =
+            tables::DECOMPOSITIONS.binary_search_by_key(&key, |it| it.character)
+        {
+            let entry = &tables::DECOMPOSITIONS[index];
+            let tag = tables::TAGS[usize::from(entry.tag)];
+            if !tag.is_empty() {
+                words.push(tag.into());
+            }
+            let parts = &tables::PARTS[entry.start.into()..][..entry.length.into()];
+            words.extend(parts.iter().copied().map(spell));
+        }
+        words.join(" ")
+    }
+
+    /// Unicode promises that text keeps its normal form in all later versions. So the crate may have
+    /// any later one, as long as it is given no character that this version lacks.
+    pub fn normalize(self, form: Form, text: &Text) -> TextBuf {
+        let mut output = TextBuf::with_capacity(text.len());
+        let mut characters = text.code_points().peekable();
+        while characters.peek().is_some() {
+            let known = std::iter::from_fn(|| {
+                let character = self.assigned(*characters.peek()?)?;
+                characters.next();
+                Some(self.uncorrected(character))
+            });
+            form.apply(known, &mut output);
+            output.extend(characters.next());
+        }
+        output
+    }
+
+    /// The few exceptions to that promise are corrections that came after version 3.2.
+    fn uncorrected(self, character: char) -> char {
+        let mistakes: &[_] = match self {
+            Self::Current => &[],
+            Self::Old => &tables::UNCORRECTED,
+        };
+        let mistake = mistakes.iter().find(|(original, _)| *original == character);
+        mistake.map_or(character, |&(_, decomposed)| decomposed)
+    }
+}
+
+fn named_sequence(name: &str) -> Option<TextBuf> {
+    let mut entries = tables::NAMED_SEQUENCES
+        .lines()
+        .filter_map(|line| line.split_once(';'));
+    let (_, sequence) = entries.find(|(known, _)| known.eq_ignore_ascii_case(name))?;
+    Some(sequence.into())
+}

@@ -1,0 +1,115 @@
+//! Turning text into bytes and back. The common encodings are here, and the rest in `_codecs`.
+
+#![forbid(unsafe_code)]
+
+mod recovery;
+mod standard;
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use recovery::{Decoder, Encoder, Replacement};
+pub use standard::{ByteOrder, Encoding};
+
+use crate::import;
+use crate::prelude::*;
+
+/// Whether the names of encodings and error handlers are looked up even when they are not needed,
+/// as they are under `-X dev`.
+pub static CHECKS_NAMES: AtomicBool = AtomicBool::new(false);
+
+#[inline]
+fn check_names(thread: &mut Thread, encoding: Option<&str>, errors: Option<&str>) -> PyResult<()> {
+    let mut names = encoding.into_iter().chain(errors);
+    if names.any(|name| name.as_bytes().contains(&0)) {
+        raise!(ValueError, "embedded null character");
+    }
+    if CHECKS_NAMES.load(Ordering::Relaxed) {
+        for (name, lookup) in [(encoding, "lookup"), (errors, "lookup_error")] {
+            if let Some(name) = name {
+                import::call_in(thread, "_codecs", lookup, &[name.into()])?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Gives a `str`, which may be of a subclass.
+pub fn decode(
+    thread: &mut Thread,
+    bytes: &[u8],
+    encoding: Option<&str>,
+    errors: Option<&str>,
+) -> PyResult {
+    check_names(thread, encoding, errors)?;
+    match Encoding::named(encoding) {
+        Some(Encoding::Utf8) if let Ok(valid) = str::from_utf8(bytes) => Ok(valid.into()),
+        Some(known) => Ok(known.decode(thread, bytes, errors, true)?.0.into()),
+        None if bytes.is_empty() => Ok("".into()),
+        None => {
+            let arguments = [bytes.into(), encoding.into(), errors.into()];
+            import::call_in(thread, "_codecs", "_decode_text", &arguments)
+        }
+    }
+}
+
+pub fn encode(
+    thread: &mut Thread,
+    text: &Obj<Str>,
+    encoding: Option<&str>,
+    errors: Option<&str>,
+) -> PyResult<Vec<u8>> {
+    check_names(thread, encoding, errors)?;
+    if let Some(known) = Encoding::named(encoding) {
+        return known.encode(thread, text, errors);
+    }
+    let arguments = [text.into(), encoding.into(), errors.into()];
+    let encoded = import::call_in(thread, "_codecs", "_encode_text", &arguments)?;
+    Ok(as_bytes(thread, &encoded)?.into())
+}
+
+/// Bytes that are not UTF-8 become lone surrogates, which [`to_os`] turns back.
+pub fn from_os(name: &OsStr) -> TextBuf {
+    let mut text = TextBuf::with_capacity(name.len());
+    for chunk in name.as_bytes().utf8_chunks() {
+        text.push_text(chunk.valid());
+        text.extend(chunk.invalid().iter().copied().map(recovery::escaped));
+    }
+    text
+}
+
+pub fn to_os(text: &Text) -> PyResult<OsString> {
+    let mut bytes = Vec::with_capacity(text.len());
+    let mut offset = 0;
+    for (valid, surrogate) in text.runs() {
+        bytes.extend_from_slice(valid.as_bytes());
+        offset += valid.len();
+        if let Some(surrogate) = surrogate {
+            let byte = recovery::unescaped(surrogate);
+            bytes.push(byte.ok_or_else(|| surrogate_error(text, offset))?);
+            offset += surrogate.size();
+        }
+    }
+    Ok(OsString::from_vec(bytes))
+}
+
+/// The error of encoding as UTF-8 the surrogates that start at this byte offset.
+#[cold]
+pub(super) fn surrogate_error(text: &Text, offset: usize) -> PyErr {
+    let (before, rest) = text.split_at(offset);
+    let start = before.count_characters();
+    let count = rest
+        .code_points()
+        .take_while(|it| it.is_surrogate())
+        .count();
+    let failure = recovery::Failure {
+        span: start..start + count,
+        reason: standard::NO_SURROGATES,
+    };
+    failure.error(Exc::UnicodeEncodeError, "utf-8", text.into())
+}
+
+pub fn from_latin1(bytes: &[u8]) -> String {
+    bytes.iter().copied().map(char::from).collect()
+}

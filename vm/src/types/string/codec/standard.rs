@@ -1,0 +1,338 @@
+//! The encodings whose numbers are code points.
+
+use super::recovery::{Decoder, Encoder, Replacement, unescaped};
+use crate::prelude::*;
+
+pub(super) const NO_SURROGATES: &str = "surrogates not allowed";
+const BEYOND_ASCII: &str = "ordinal not in range(128)";
+const BYTE_ORDER_MARK: char = '\u{FEFF}';
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Encoding {
+    Utf8,
+    Ascii,
+    Latin1,
+    Utf16(ByteOrder),
+    Utf32(ByteOrder),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ByteOrder {
+    Little,
+    Big,
+}
+
+/// Bytes at the start of the input that are not a character.
+struct Fault {
+    size: usize,
+    reason: &'static str,
+    /// More input could put it right.
+    is_cut_short: bool,
+}
+
+impl Fault {
+    fn invalid(size: usize, reason: &'static str) -> Self {
+        Self {
+            size,
+            reason,
+            is_cut_short: false,
+        }
+    }
+
+    fn cut_short(size: usize, reason: &'static str) -> Self {
+        Self {
+            size,
+            reason,
+            is_cut_short: true,
+        }
+    }
+}
+
+impl Encoding {
+    /// Knows only the usual spellings. The others are aliases in the `encodings` package.
+    pub fn named(name: Option<&str>) -> Option<Self> {
+        let Some(name) = name.filter(|&name| name != "utf-8") else {
+            return Some(Self::Utf8);
+        };
+        let mut buffer = [0; "iso-8859-1".len()];
+        let normal = buffer.get_mut(..name.len())?;
+        for (place, byte) in normal.iter_mut().zip(name.bytes()) {
+            *place = if byte == b'_' {
+                b'-'
+            } else {
+                byte.to_ascii_lowercase()
+            };
+        }
+        Some(match &*normal {
+            b"utf8" | b"utf-8" => Self::Utf8,
+            b"ascii" | b"us-ascii" => Self::Ascii,
+            b"latin1" | b"latin-1" | b"iso-8859-1" | b"iso8859-1" => Self::Latin1,
+            b"utf-16-le" => Self::Utf16(ByteOrder::Little),
+            b"utf-16-be" => Self::Utf16(ByteOrder::Big),
+            b"utf-32-le" => Self::Utf32(ByteOrder::Little),
+            b"utf-32-be" => Self::Utf32(ByteOrder::Big),
+            _ => return None,
+        })
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Utf8 => "utf-8",
+            Self::Ascii => "ascii",
+            Self::Latin1 => "latin-1",
+            Self::Utf16(ByteOrder::Little) => "utf-16-le",
+            Self::Utf16(ByteOrder::Big) => "utf-16-be",
+            Self::Utf32(ByteOrder::Little) => "utf-32-le",
+            Self::Utf32(ByteOrder::Big) => "utf-32-be",
+        }
+    }
+
+    /// Whether each ASCII character is its own byte, and no other's.
+    pub fn extends_ascii(self) -> bool {
+        self.unit_size() == 1
+    }
+
+    /// Every character takes a multiple of this many bytes.
+    pub fn unit_size(self) -> usize {
+        match self {
+            Self::Utf8 | Self::Ascii | Self::Latin1 => 1,
+            Self::Utf16(_) => 2,
+            Self::Utf32(_) => 4,
+        }
+    }
+
+    /// The text's own bytes, if they are also its encoding.
+    #[inline]
+    pub fn verbatim(self, text: &Str) -> Option<&[u8]> {
+        let is_same = match self {
+            Self::Utf8 => text.to_str().is_some(),
+            Self::Ascii | Self::Latin1 => text.is_narrow(),
+            Self::Utf16(_) | Self::Utf32(_) => false,
+        };
+        is_same.then(|| text.as_bytes())
+    }
+
+    pub fn byte_order_mark(self) -> Vec<u8> {
+        let mut mark = Vec::new();
+        self.put(BYTE_ORDER_MARK.into(), &mut mark);
+        mark
+    }
+}
+
+/// Encoding.
+impl Encoding {
+    pub fn encode(
+        self,
+        thread: &mut Thread,
+        text: &Obj<Str>,
+        errors: Option<&str>,
+    ) -> PyResult<Vec<u8>> {
+        match self.verbatim(text) {
+            Some(bytes) => Ok(bytes.into()),
+            None => self.encode_as(thread, self.name(), text, errors),
+        }
+    }
+
+    /// Errors call the encoding by `name`.
+    pub fn encode_as(
+        self,
+        thread: &mut Thread,
+        name: &str,
+        text: &Obj<Str>,
+        errors: Option<&str>,
+    ) -> PyResult<Vec<u8>> {
+        let reason = match self {
+            Self::Ascii => BEYOND_ASCII,
+            Self::Latin1 => "ordinal not in range(256)",
+            _ => NO_SURROGATES,
+        };
+        let escapes = self.extends_ascii() && errors == Some("surrogateescape");
+        let passes = reason == NO_SURROGATES && errors == Some("surrogatepass");
+
+        let mut encoder = Encoder::new(name, text, errors, reason);
+        while let Some(character) = encoder.rest().first() {
+            if self.has(character) || passes {
+                self.put(character, &mut encoder.output);
+            } else if escapes && let Some(byte) = unescaped(character) {
+                encoder.output.push(byte);
+            } else {
+                self.replace_culprits(thread, &mut encoder)?;
+                continue;
+            }
+            encoder.skip(character.size());
+        }
+        Ok(encoder.output)
+    }
+
+    #[inline]
+    fn has(self, character: CodePoint) -> bool {
+        match self {
+            Self::Ascii => character.is_ascii(),
+            Self::Latin1 => u8::try_from(u32::from(character)).is_ok(),
+            _ => !character.is_surrogate(),
+        }
+    }
+
+    #[inline]
+    fn put(self, character: CodePoint, output: &mut Vec<u8>) {
+        let number = u32::from(character);
+        match self {
+            Self::Utf8 => output.extend_from_slice(character.spelled().as_ref().as_bytes()),
+            Self::Ascii | Self::Latin1 => output.push(number as u8),
+            Self::Utf16(ByteOrder::Little) => {
+                output.extend(character.utf16_units().flat_map(u16::to_le_bytes));
+            }
+            Self::Utf16(ByteOrder::Big) => {
+                output.extend(character.utf16_units().flat_map(u16::to_be_bytes));
+            }
+            Self::Utf32(ByteOrder::Little) => output.extend(number.to_le_bytes()),
+            Self::Utf32(ByteOrder::Big) => output.extend(number.to_be_bytes()),
+        }
+    }
+
+    #[cold]
+    fn replace_culprits(self, thread: &mut Thread, encoder: &mut Encoder) -> PyResult<()> {
+        // UTF-16 and UTF-32 report one character at a time, and the others a whole run.
+        let most = if self.extends_ascii() { usize::MAX } else { 1 };
+        let rest = encoder.rest().code_points().take(most);
+        let count = rest.take_while(|&it| !self.has(it)).count();
+
+        let is_allowed = |it: CodePoint| it.is_ascii() || self == Self::Latin1 && self.has(it);
+        match encoder.reject(thread, count)? {
+            Replacement::Bytes(bytes) if bytes.len().is_multiple_of(self.unit_size()) => {
+                encoder.output.extend(bytes);
+            }
+            Replacement::Text(text) if text.code_points().all(is_allowed) => {
+                for character in text.code_points() {
+                    self.put(character, &mut encoder.output);
+                }
+            }
+            _ => return Err(encoder.error()),
+        }
+        Ok(())
+    }
+}
+
+/// Decoding.
+impl Encoding {
+    /// Gives the text, and how many bytes it came from. Unless they are final, a character that is
+    /// cut short at their end is left for later.
+    pub fn decode(
+        self,
+        thread: &mut Thread,
+        bytes: &[u8],
+        errors: Option<&str>,
+        is_final: bool,
+    ) -> PyResult<(TextBuf, usize)> {
+        self.decode_from(thread, bytes, 0, errors, is_final)
+    }
+
+    /// As [`Self::decode`], after skipping `start` bytes.
+    pub fn decode_from(
+        self,
+        thread: &mut Thread,
+        bytes: &[u8],
+        start: usize,
+        errors: Option<&str>,
+        is_final: bool,
+    ) -> PyResult<(TextBuf, usize)> {
+        let mut decoder = Decoder::new(self.name(), bytes, errors);
+        decoder.at = start;
+        while !decoder.rest().is_empty() {
+            let (rest, output) = decoder.parts();
+            match self.take(rest, output) {
+                Ok(size) => decoder.at += size,
+                Err(fault) if fault.is_cut_short && !is_final => break,
+                Err(fault) => decoder.reject(thread, fault.size, fault.reason)?,
+            }
+        }
+        Ok(decoder.finish())
+    }
+
+    /// Decodes one or more characters, and tells how many bytes they were.
+    #[inline]
+    fn take(self, rest: &[u8], output: &mut TextBuf) -> Result<usize, Fault> {
+        let (character, size) = match self {
+            Self::Utf8 => return take_utf8(rest, output),
+            Self::Ascii => return take_ascii(rest, output),
+            Self::Latin1 => {
+                output.extend(rest.iter().copied());
+                return Ok(rest.len());
+            }
+            Self::Utf16(order) => first_of_utf16(rest, order)?,
+            Self::Utf32(order) => (first_of_utf32(rest, order)?, self.unit_size()),
+        };
+        output.push(character);
+        Ok(size)
+    }
+}
+
+fn take_ascii(rest: &[u8], output: &mut TextBuf) -> Result<usize, Fault> {
+    let size = bstr::ByteSlice::find_non_ascii_byte(rest).unwrap_or(rest.len());
+    if size == 0 {
+        return Err(Fault::invalid(1, BEYOND_ASCII));
+    }
+    take_utf8(&rest[..size], output)
+}
+
+fn take_utf8(rest: &[u8], output: &mut TextBuf) -> Result<usize, Fault> {
+    const BAD_CONTINUATION: &str = "invalid continuation byte";
+
+    let error = match str::from_utf8(rest) {
+        Ok(valid) => {
+            output.push_text(valid);
+            return Ok(valid.len());
+        }
+        Err(error) if error.valid_up_to() > 0 => {
+            return take_utf8(&rest[..error.valid_up_to()], output);
+        }
+        Err(error) => error,
+    };
+    Err(match (error.error_len(), rest) {
+        (None, _) => Fault::cut_short(rest.len(), "unexpected end of data"),
+        (_, [..0xC2 | 0xF5.., ..]) => Fault::invalid(1, "invalid start byte"),
+        // The start of a surrogate, which `surrogatepass` may yet want whole.
+        (Some(size), [0xED, 0xA0..=0xBF]) => Fault::cut_short(size, BAD_CONTINUATION),
+        (Some(size), _) => Fault::invalid(size, BAD_CONTINUATION),
+    })
+}
+
+fn first_of_utf16(rest: &[u8], order: ByteOrder) -> Result<(CodePoint, usize), Fault> {
+    let mut units = rest.as_chunks().0.iter().map(|&unit| match order {
+        ByteOrder::Little => CodePoint::from(u16::from_le_bytes(unit)),
+        ByteOrder::Big => CodePoint::from(u16::from_be_bytes(unit)),
+    });
+
+    let Some(first) = units.next() else {
+        return Err(Fault::cut_short(rest.len(), "truncated data"));
+    };
+    if !first.is_surrogate() {
+        return Ok((first, 2));
+    }
+    if !first.is_high_surrogate() {
+        return Err(Fault::invalid(2, "illegal encoding"));
+    }
+    let Some(second) = units.next() else {
+        return Err(Fault::cut_short(rest.len(), "unexpected end of data"));
+    };
+    match first.paired_with(second) {
+        Some(character) => Ok((character, 4)),
+        None => Err(Fault::invalid(2, "illegal UTF-16 surrogate")),
+    }
+}
+
+fn first_of_utf32(rest: &[u8], order: ByteOrder) -> Result<CodePoint, Fault> {
+    let Some(&unit) = rest.first_chunk() else {
+        return Err(Fault::cut_short(rest.len(), "truncated data"));
+    };
+    let number = match order {
+        ByteOrder::Little => u32::from_le_bytes(unit),
+        ByteOrder::Big => u32::from_be_bytes(unit),
+    };
+    let reason = match CodePoint::new(number) {
+        Some(character) if !character.is_surrogate() => return Ok(character),
+        Some(_) => "code point in surrogate code point range(0xd800, 0xe000)",
+        None => "code point not in range(0x110000)",
+    };
+    Err(Fault::invalid(unit.len(), reason))
+}

@@ -1,0 +1,103 @@
+//! Cutting a string into words and lines, and trimming it.
+
+use std::ops::Range;
+
+use super::search::Ends;
+use crate::heap::pool;
+use crate::prelude::*;
+use crate::unicode::{is_line_break, is_space};
+
+/// The runs between white space, from the first. After `most` of them, the rest is one more.
+#[inline]
+pub fn words(text: &Str, most: usize) -> Vec<Value> {
+    let mut words = pool::vector(4);
+    if text.is_narrow() && most == usize::MAX {
+        let mut start = 0;
+        for word in text.as_bytes().split(|&byte| is_ascii_space(byte)) {
+            if !word.is_empty() {
+                pool::push(&mut words, text.part(start..start + word.len()));
+            }
+            start += word.len() + 1;
+        }
+        return words;
+    }
+
+    let mut rest = text.trim_start_matches(is_space);
+    while !rest.is_empty() {
+        let after = if words.len() < most {
+            rest.trim_start_matches(|character| !is_space(character))
+        } else {
+            Text::EMPTY
+        };
+        pool::push(&mut words, rest[..rest.len() - after.len()].into());
+        rest = after.trim_start_matches(is_space);
+    }
+    words
+}
+
+#[inline(always)]
+fn is_ascii_space(byte: u8) -> bool {
+    is_space((byte & 0x7F).into())
+}
+
+/// The runs between white space, from the last. After `most` of them, the rest is one more.
+pub fn words_backward(text: &Str, most: usize) -> Vec<Value> {
+    let mut words = Vec::new();
+    let mut rest = text.trim_end_matches(is_space);
+    while !rest.is_empty() {
+        let before = if words.len() < most {
+            rest.trim_end_matches(|character| !is_space(character))
+        } else {
+            Text::EMPTY
+        };
+        words.push(rest[before.len()..].into());
+        rest = before.trim_end_matches(is_space);
+    }
+    words
+}
+
+pub fn lines(text: &Str, keeps_ends: bool) -> Vec<Value> {
+    let mut lines = Vec::new();
+    let mut start = 0;
+    while start < text.len() {
+        let ending = next_line_break(text.as_bytes(), start);
+        let end = if keeps_ends { ending.end } else { ending.start };
+        lines.push(text.part(start..end));
+        start = ending.end;
+    }
+    lines
+}
+
+/// It is empty at the end of the text.
+fn next_line_break(bytes: &[u8], mut at: usize) -> Range<usize> {
+    // U+0085 starts with the first of these, and U+2028 and U+2029 with the second.
+    let may_break = |&byte: &u8| matches!(byte, ..b' ' | 0xC2 | 0xE2);
+    while let Some(distance) = bytes[at..].iter().position(may_break) {
+        at += distance;
+        match CodePoint::first_in(&bytes[at..]) {
+            _ if bytes[at..].starts_with(b"\r\n") => return at..at + 2,
+            Some((character, size)) if is_line_break(character) => return at..at + size,
+            _ => at += 1,
+        }
+    }
+    bytes.len()..bytes.len()
+}
+
+/// The bytes that are left without these characters, or else without white space, at the ends.
+#[inline(always)]
+pub fn trim(text: &Text, characters: Option<&Text>, ends: Ends) -> Range<usize> {
+    let is_stripped = |character| match characters {
+        None => is_space(character),
+        Some(characters) => characters.code_points().any(|it| it == character),
+    };
+
+    let mut rest = text;
+    if ends != Ends::Right {
+        rest = rest.trim_start_matches(is_stripped);
+    }
+    let start = text.len() - rest.len();
+    if ends != Ends::Left {
+        rest = rest.trim_end_matches(is_stripped);
+    }
+    start..start + rest.len()
+}

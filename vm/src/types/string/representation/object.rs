@@ -1,0 +1,525 @@
+//! The `str` object: its text, with a table that keeps indexing O(1) when that is not ASCII.
+
+use std::cell::{Cell, OnceCell};
+use std::ops::{Deref, Range};
+
+use super::TextBuf;
+use crate::builtins::{Ordered, Sequence};
+use crate::heap::cells::MAX_SLAB_CELL;
+use crate::heap::{NativeClass, Trace, Visit, ensure_room};
+use crate::prelude::*;
+use crate::runtime::{ShapeId, shapes};
+
+/// Short text follows this in the same cell. Otherwise a [`Spilled`] does.
+#[repr(C)]
+pub struct Str {
+    /// From the top: the length in characters, the last byte, the first, and whether it is ASCII.
+    /// Most unequal strings differ in this one word.
+    summary: usize,
+    start: *mut u8,
+    /// The size in bytes, above a byte that says how many there is room for in the cell. That is zero
+    /// if they are spilled.
+    extent: usize,
+    /// Zero until computed.
+    pub(super) hash: Cell<u64>,
+}
+
+struct Spilled {
+    text: TextBuf,
+    /// The byte offset of every `STRIDE`th character.
+    offsets: OnceCell<Box<[usize]>>,
+}
+
+impl Payload for Str {
+    const SHAPE: ShapeId = shapes::STR;
+
+    #[inline(always)]
+    fn native() -> &'static NativeClass {
+        static NATIVE: NativeClass = NativeClass {
+            natives: &[Str::NATIVES, Sequence::NATIVES, Ordered::NATIVES],
+            subclassable: true,
+            ..NativeClass::new::<Str>("str", false)
+        };
+        &NATIVE
+    }
+
+    #[inline(always)]
+    fn trailing_bytes(&self) -> usize {
+        if self.room() == 0 {
+            size_of::<Spilled>()
+        } else {
+            self.room()
+        }
+    }
+}
+
+const HEADER_SIZE: usize = size_of::<Obj<Str>>() - size_of::<Str>();
+const LAST_BYTE_SHIFT: u32 = 16;
+const SIZE_SHIFT: u32 = 8;
+const STRIDE: usize = 16;
+const MAX_INLINE_NARROW: usize = MAX_SLAB_CELL - size_of::<Obj<Str>>();
+/// Inline text has no table of offsets, so a character is found by counting.
+const MAX_INLINE_WIDE: usize = 32;
+
+#[inline(always)]
+fn fits_inline(size: usize, length: usize) -> bool {
+    if size == length {
+        size <= MAX_INLINE_NARROW
+    } else {
+        size <= MAX_INLINE_WIDE
+    }
+}
+
+#[inline]
+fn summarize(text: &Text, length: usize) -> usize {
+    let first = *text.as_bytes().first().unwrap_or(&0);
+    let last = *text.as_bytes().last().unwrap_or(&0);
+    length << Str::LENGTH_SHIFT
+        | usize::from(last) << LAST_BYTE_SHIFT
+        | usize::from(first) << Str::FIRST_BYTE_SHIFT
+        | usize::from(length == text.len())
+}
+
+/// Writes `text` at `place`, and gives its end.
+///
+/// # Safety
+/// There is room for it there, apart from `text` itself.
+#[inline(always)]
+unsafe fn put(place: *mut u8, text: &Text) -> *mut u8 {
+    /// Copies `N` to `2 * N` bytes as two words that may overlap, which is quicker than a call.
+    #[inline(always)]
+    unsafe fn ends<const N: usize>(place: *mut u8, bytes: &[u8]) {
+        let last = bytes.len() - N;
+        // SAFETY: the caller's promise.
+        unsafe {
+            place.copy_from_nonoverlapping(bytes.as_ptr(), N);
+            let place = place.add(last);
+            place.copy_from_nonoverlapping(bytes.as_ptr().add(last), N);
+        }
+    }
+
+    let bytes = text.as_bytes();
+    // SAFETY: the caller's promise.
+    unsafe {
+        match bytes.len() {
+            17.. => place.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()),
+            8.. => ends::<8>(place, bytes),
+            4.. => ends::<4>(place, bytes),
+            2.. => ends::<2>(place, bytes),
+            1 => ends::<1>(place, bytes),
+            0 => {}
+        }
+        place.add(bytes.len())
+    }
+}
+
+/// Making strings.
+impl Str {
+    /// Long text that is already owned is not copied.
+    #[inline]
+    pub fn new(text: impl AsRef<Text> + Into<TextBuf>) -> Ref<Self> {
+        let length = text.as_ref().count_characters();
+        if text.as_ref().len() > MAX_INLINE_NARROW {
+            Self::spilling(Self::SHAPE, 0, length, text.into())
+        } else {
+            Self::copying(text.as_ref(), length)
+        }
+    }
+
+    /// The text of a subclass's instance is always spilled, so that its attributes have fixed places.
+    pub fn of_class(class: &Class, text: &Self) -> Ref<Self> {
+        assert!(std::ptr::eq(class.layout, Self::native()));
+        let shape = class.instance_shape();
+        Self::spilling(shape.id, shape.capacity, text.length(), text.into())
+    }
+
+    #[inline(never)]
+    fn spilling(shape: ShapeId, attributes: usize, length: usize, mut text: TextBuf) -> Ref<Self> {
+        let payload = Self {
+            summary: summarize(&text, length),
+            start: text.0.as_mut_ptr(),
+            extent: text.len() << SIZE_SHIFT,
+            hash: Cell::new(0),
+        };
+        let made = Ref::allocate(shape, attributes, payload);
+        let spilled = Spilled {
+            text,
+            offsets: OnceCell::new(),
+        };
+        // SAFETY: the cell has room for it, and nothing has read it yet.
+        unsafe { made.trailer().cast::<Spilled>().write(spilled) };
+        made
+    }
+
+    /// # Safety
+    /// The size fits inline, and `fill` writes exactly that many bytes of generalized UTF-8 at the
+    /// address that it is given. They are `length` characters.
+    #[inline(always)]
+    unsafe fn filled(size: usize, length: usize, fill: impl FnOnce(*mut u8)) -> Ref<Self> {
+        let room = size.max(1).next_multiple_of(size_of::<usize>());
+        let payload = Self {
+            summary: 0,
+            start: std::ptr::null_mut(),
+            extent: size << SIZE_SHIFT | room,
+            hash: Cell::new(0),
+        };
+        let made = Ref::allocate(Self::SHAPE, 0, payload);
+        fill(made.trailer());
+
+        // SAFETY: nothing else refers to the new object.
+        let text = unsafe { &mut *((made.address() + HEADER_SIZE) as *mut Self) };
+        text.start = text.trailer();
+        text.summary = summarize(text, length);
+        made
+    }
+
+    /// The text has `length` characters.
+    #[inline]
+    pub(super) fn copying(text: &Text, length: usize) -> Ref<Self> {
+        if !fits_inline(text.len(), length) {
+            return Self::spilling(Self::SHAPE, 0, length, text.into());
+        }
+        // SAFETY: it fits, and is all that is written.
+        unsafe {
+            Self::filled(text.len(), length, |place| {
+                put(place, text);
+            })
+        }
+    }
+
+    /// ASCII text from the low seven bits of each byte.
+    #[inline(always)]
+    pub fn of_ascii(bytes: impl ExactSizeIterator<Item = u8>) -> Value {
+        let size = bytes.len();
+        let mut bytes = bytes.map(|byte| byte & 0x7F);
+        if size == 1 {
+            return Self::of_char(bytes.next().unwrap_or(0));
+        }
+        if !fits_inline(size, size) {
+            let text = TextBuf(bytes.collect());
+            return Self::spilling(Self::SHAPE, 0, text.len(), text).into();
+        }
+
+        // SAFETY: it fits, and each byte is written.
+        let made = unsafe {
+            Self::filled(size, size, |place| {
+                for at in 0..size {
+                    place.add(at).write(bytes.next().unwrap_or(0));
+                }
+            })
+        };
+        made.into()
+    }
+
+    /// `first + second`.
+    #[inline]
+    pub fn sum(first: &Self, second: &Self) -> PyResult {
+        let size = first.len() + second.len();
+        let length = first.length() + second.length();
+        if !fits_inline(size, length) {
+            ensure_room(size)?;
+            let text = TextBuf([first.as_bytes(), second.as_bytes()].concat());
+            return Ok(Self::spilling(Self::SHAPE, 0, length, text).into());
+        }
+
+        // SAFETY: they fit, and are all that is written.
+        let made = unsafe {
+            Self::filled(size, length, |place| {
+                put(put(place, first), second);
+            })
+        };
+        Ok(made.into())
+    }
+
+    pub fn concatenate(pieces: &[Value]) -> PyResult {
+        Self::joined(pieces, Text::EMPTY)
+    }
+
+    /// Those of the pieces that are strings, with the separator between each two.
+    #[inline]
+    pub fn joined(pieces: &[Value], separator: &Text) -> PyResult {
+        let pieces = pieces.iter().filter_map(Value::downcast::<Self>);
+        let mut count = 0usize;
+        let mut size = 0;
+        let mut length = 0;
+        for piece in pieces.clone() {
+            count += 1;
+            size += piece.len();
+            length += piece.length();
+        }
+        let gaps = count.saturating_sub(1);
+        size += gaps * separator.len();
+        length += gaps * separator.count_characters();
+
+        // SAFETY: the place has room for `size` bytes, which is what these add up to.
+        let fill = |mut place: *mut u8| unsafe {
+            for (index, piece) in pieces.enumerate() {
+                if index > 0 {
+                    place = put(place, separator);
+                }
+                place = put(place, piece);
+            }
+        };
+        if fits_inline(size, length) {
+            // SAFETY: it fits, and `fill` writes whole strings that add up to it.
+            return Ok(unsafe { Self::filled(size, length, fill) }.into());
+        }
+
+        ensure_room(size)?;
+        let mut text = TextBuf::with_capacity(size);
+        fill(text.0.as_mut_ptr());
+        // SAFETY: that much text has just been written.
+        unsafe { text.0.set_len(size) };
+        Ok(Self::spilling(Self::SHAPE, 0, length, text).into())
+    }
+
+    /// The text between two byte offsets.
+    #[inline]
+    pub fn part(&self, offsets: Range<usize>) -> Value {
+        let text = &self[offsets];
+        if self.is_narrow() && text.len() != 1 {
+            Self::copying(text, text.len()).into()
+        } else {
+            text.into()
+        }
+    }
+
+    /// The characters from `start` up to `end`.
+    #[inline]
+    pub fn part_between(&self, start: usize, end: usize) -> Value {
+        let text = &self[self.offset(start)..self.offset(end)];
+        if text.len() == 1 {
+            text.into()
+        } else {
+            Self::copying(text, end - start).into()
+        }
+    }
+
+    /// `target += suffix`, in place, if nothing else can see the string and it can grow.
+    pub(crate) fn append_in_place(target: &mut Value, suffix: &Self) -> bool {
+        let Some(string) = target.unique::<Self>() else {
+            return false;
+        };
+        let size = string.len() + suffix.len();
+        let length = string.length() + suffix.length();
+
+        if let Some(spilled) = string.spilled() {
+            // SAFETY: it is part of the object, which is ours alone.
+            let Spilled { text, offsets } = unsafe { &mut *spilled };
+            if text.0.try_reserve(suffix.len()).is_err() {
+                return false;
+            }
+            text.push_text(suffix);
+            offsets.take();
+            string.start = text.0.as_mut_ptr();
+        } else if size <= string.room() && fits_inline(size, length) {
+            // SAFETY: there is room after the text, and the suffix is another object's.
+            unsafe { put(string.start.add(string.len()), suffix) };
+        } else {
+            return false;
+        }
+
+        string.extent = size << SIZE_SHIFT | string.room();
+        string.summary = summarize(string, length);
+        string.hash.set(0);
+        true
+    }
+}
+
+/// Reading strings.
+impl Str {
+    pub const LENGTH_SHIFT: u32 = 24;
+    pub const FIRST_BYTE_SHIFT: u32 = 8;
+    /// Where in the object the address of the text is.
+    pub const START_OFFSET: usize = HEADER_SIZE + std::mem::offset_of!(Self, start);
+
+    #[inline(always)]
+    fn room(&self) -> usize {
+        self.extent & ((1 << SIZE_SHIFT) - 1)
+    }
+
+    #[inline(always)]
+    fn trailer(&self) -> *mut u8 {
+        (std::ptr::from_ref(self) as usize + size_of::<Self>()) as *mut u8
+    }
+
+    #[inline(always)]
+    fn spilled(&self) -> Option<*mut Spilled> {
+        (self.room() == 0).then(|| self.trailer().cast())
+    }
+
+    #[inline(always)]
+    pub fn equals(&self, other: &Self) -> bool {
+        self.summary == other.summary
+            && (std::ptr::eq(self, other) || same_bytes(self.as_bytes(), other.as_bytes()))
+    }
+
+    /// Whether it is ASCII, so that each byte is a character.
+    #[inline(always)]
+    pub fn is_narrow(&self) -> bool {
+        self.summary & 1 != 0
+    }
+
+    #[inline(always)]
+    pub fn as_text(&self) -> &Text {
+        // SAFETY: these describe generalized UTF-8 that this object owns.
+        unsafe {
+            let bytes = std::slice::from_raw_parts(self.start, self.extent >> SIZE_SHIFT);
+            Text::from_bytes_unchecked(bytes)
+        }
+    }
+
+    /// As [`Text::to_str`], with nothing to check for ASCII.
+    #[inline(always)]
+    pub fn to_str(&self) -> Option<&str> {
+        if !self.is_narrow() {
+            return self.as_text().to_str();
+        }
+        // SAFETY: ASCII is UTF-8.
+        Some(unsafe { str::from_utf8_unchecked(self.as_bytes()) })
+    }
+
+    /// As [`Text::utf8`], with nothing to check for ASCII.
+    #[inline(always)]
+    pub fn utf8(&self) -> PyResult<&str> {
+        match self.to_str() {
+            Some(valid) => Ok(valid),
+            None => self.as_text().utf8(),
+        }
+    }
+
+    /// In characters.
+    #[inline]
+    pub fn length(&self) -> usize {
+        self.summary >> Self::LENGTH_SHIFT
+    }
+
+    #[inline]
+    pub fn hash(&self) -> u64 {
+        if self.hash.get() == 0 {
+            self.hash.set(protocol::text_hash(self));
+        }
+        self.hash.get()
+    }
+
+    /// The byte offset of the character at `index`, which may be the length.
+    #[inline]
+    pub fn offset(&self, index: usize) -> usize {
+        if self.is_narrow() || index == 0 {
+            index
+        } else {
+            self.wide_offset(index)
+        }
+    }
+
+    fn wide_offset(&self, index: usize) -> usize {
+        if index == self.length() {
+            return self.len();
+        }
+        let (mut offset, steps) = match self.offsets() {
+            Some(offsets) => (offsets[index / STRIDE], index % STRIDE),
+            None => (0, index),
+        };
+
+        let bytes = self.as_bytes();
+        let ahead = bytes[offset..].first_chunk::<STRIDE>();
+        if steps <= STRIDE && ahead.is_some_and(|ahead| ahead.is_ascii()) {
+            return offset + steps;
+        }
+        for _ in 0..steps {
+            offset += bytes[offset].leading_ones().max(1) as usize;
+        }
+        offset
+    }
+
+    fn offsets(&self) -> Option<&[usize]> {
+        // SAFETY: it is part of this object.
+        let offsets = unsafe { &(*self.spilled()?).offsets };
+        Some(offsets.get_or_init(|| {
+            let bytes = self.as_bytes();
+            let starts = (0..bytes.len()).filter(|&at| CodePoint::starts_at(bytes[at]));
+            starts.step_by(STRIDE).collect()
+        }))
+    }
+
+    /// The inverse of [`Self::offset`].
+    #[inline]
+    pub fn index_at(&self, offset: usize) -> usize {
+        if self.is_narrow() {
+            return offset;
+        }
+        let offsets = self.offsets().unwrap_or(&[0]);
+        let stride = offsets.partition_point(|&start| start <= offset) - 1;
+        stride * STRIDE + self[offsets[stride]..offset].count_characters()
+    }
+
+    #[inline]
+    pub fn char_at(&self, index: usize) -> CodePoint {
+        let rest = &self.as_bytes()[self.offset(index)..];
+        CodePoint::first_in(rest).expect("the index is in range").0
+    }
+}
+
+impl Drop for Str {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(spilled) = self.spilled() {
+            // SAFETY: a `Str` is only ever dropped in its cell, where this follows it.
+            unsafe { spilled.drop_in_place() };
+        }
+    }
+}
+
+impl Trace for Str {
+    fn trace(&self, _: Visit) {}
+}
+
+impl Deref for Str {
+    type Target = Text;
+
+    #[inline(always)]
+    fn deref(&self) -> &Text {
+        self.as_text()
+    }
+}
+
+impl From<&Text> for Value {
+    fn from(text: &Text) -> Self {
+        match *text.as_bytes() {
+            [byte] => Str::of_char(byte),
+            _ => Str::copying(text, text.count_characters()).into(),
+        }
+    }
+}
+
+impl From<&str> for Value {
+    #[inline]
+    fn from(text: &str) -> Self {
+        Text::new(text).into()
+    }
+}
+
+impl From<TextBuf> for Value {
+    fn from(text: TextBuf) -> Self {
+        Str::new(text).into()
+    }
+}
+
+impl From<String> for Value {
+    #[inline]
+    fn from(text: String) -> Self {
+        TextBuf::from(text).into()
+    }
+}
+
+impl From<CodePoint> for Value {
+    fn from(character: CodePoint) -> Self {
+        Str::of_char(character)
+    }
+}
+
+impl From<char> for Value {
+    fn from(character: char) -> Self {
+        Str::of_char(character)
+    }
+}

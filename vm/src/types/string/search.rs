@@ -1,0 +1,246 @@
+//! Comparing, finding and measuring runs of bytes, for `str` and `bytes` alike.
+//!
+//! One character's bytes never occur in the middle of another's, so text is searched as bytes too.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use crate::heap::ensure_room;
+use crate::prelude::*;
+
+/// Up to this size, preparing a search for several bytes costs more than it saves.
+const MAX_SHORT_HAYSTACK: usize = 256;
+/// Up to this size, a plain loop finds a byte sooner than a vector search is set up.
+const MAX_TINY_HAYSTACK: usize = 24;
+
+/// Short runs are compared as two words that may overlap, which is quicker than a call.
+#[inline]
+pub fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    fn ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+
+    a.len() == b.len()
+        && match a.len() {
+            ..2 => ends::<1>(a, b),
+            2..4 => ends::<2>(a, b),
+            4..8 => ends::<4>(a, b),
+            8..=16 => ends::<8>(a, b),
+            _ => a == b,
+        }
+}
+
+#[inline(always)]
+pub fn starts_with(haystack: &[u8], prefix: &[u8]) -> bool {
+    let start = haystack.get(..prefix.len());
+    start.is_some_and(|start| same_bytes(start, prefix))
+}
+
+#[inline(always)]
+pub fn ends_with(haystack: &[u8], suffix: &[u8]) -> bool {
+    let start = haystack.len().checked_sub(suffix.len());
+    start.is_some_and(|start| same_bytes(&haystack[start..], suffix))
+}
+
+#[inline]
+pub fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    match *needle {
+        [byte] => memchr::memchr(byte, haystack),
+        [first, ..] if haystack.len() <= MAX_SHORT_HAYSTACK => {
+            memchr::memchr_iter(first, haystack).find(|&at| starts_with(&haystack[at..], needle))
+        }
+        _ => memmem::find(haystack, needle),
+    }
+}
+
+#[inline]
+pub fn rfind(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    match *needle {
+        [byte] => memchr::memrchr(byte, haystack),
+        _ => memmem::rfind(haystack, needle),
+    }
+}
+
+/// Calls `visit` with the offset of each occurrence, up to `most` of them. The needle is not empty.
+#[inline(always)]
+pub fn each_occurrence(haystack: &[u8], needle: &[u8], most: usize, mut visit: impl FnMut(usize)) {
+    match *needle {
+        [byte] if haystack.len() <= MAX_TINY_HAYSTACK => {
+            let offsets = (0..haystack.len()).filter(|&at| haystack[at] == byte);
+            offsets.take(most).for_each(visit);
+        }
+        [byte] => {
+            let offsets = memchr::memchr_iter(byte, haystack);
+            offsets.take(most).for_each(visit);
+        }
+        _ if haystack.len() <= MAX_SHORT_HAYSTACK => {
+            let mut from = 0;
+            for _ in 0..most {
+                let Some(distance) = find(&haystack[from..], needle) else {
+                    break;
+                };
+                visit(from + distance);
+                from += distance + needle.len();
+            }
+        }
+        _ => {
+            let offsets = memmem::find_iter(haystack, needle);
+            offsets.take(most).for_each(visit);
+        }
+    }
+}
+
+/// The needle is not empty.
+#[inline]
+pub fn count(haystack: &[u8], needle: &[u8]) -> usize {
+    if let [byte] = *needle {
+        return memchr::memchr_iter(byte, haystack).count();
+    }
+    let mut count = 0;
+    each_occurrence(haystack, needle, usize::MAX, |_| count += 1);
+    count
+}
+
+/// The `count` of `replace`, or the `maxsplit` of `split`. A negative one is no limit.
+#[inline]
+pub fn limit(given: Option<i64>) -> usize {
+    let limit = given.and_then(|limit| usize::try_from(limit).ok());
+    limit.unwrap_or(usize::MAX)
+}
+
+#[inline]
+pub fn check_separator(separator: &[u8]) -> PyResult<()> {
+    if separator.is_empty() {
+        raise!(ValueError, "empty separator");
+    }
+    Ok(())
+}
+
+/// Calls `visit` with each stretch between separators, from the first.
+#[inline(always)]
+pub fn split(
+    haystack: &[u8],
+    separator: &[u8],
+    most: usize,
+    mut visit: impl FnMut(Range<usize>),
+) -> PyResult<()> {
+    check_separator(separator)?;
+    let mut start = 0;
+    each_occurrence(haystack, separator, most, |at| {
+        visit(start..at);
+        start = at + separator.len();
+    });
+    visit(start..haystack.len());
+    Ok(())
+}
+
+/// Calls `visit` with each stretch between separators, from the last.
+pub fn rsplit(
+    haystack: &[u8],
+    separator: &[u8],
+    most: usize,
+    mut visit: impl FnMut(Range<usize>),
+) -> PyResult<()> {
+    check_separator(separator)?;
+    let mut end = haystack.len();
+    for _ in 0..most {
+        let Some(at) = rfind(&haystack[..end], separator) else {
+            break;
+        };
+        visit(at + separator.len()..end);
+        end = at;
+    }
+    visit(0..end);
+    Ok(())
+}
+
+#[inline]
+pub fn ensure_room_to_replace(
+    haystack: &[u8],
+    old: &[u8],
+    new: &[u8],
+    most: usize,
+) -> PyResult<()> {
+    // Counting the occurrences is worthwhile only if the result could be larger than this.
+    const MODEST_GROWTH: usize = 1 << 26;
+
+    let growth = new.len().saturating_sub(old.len());
+    if growth.saturating_mul(haystack.len()) < MODEST_GROWTH {
+        return Ok(());
+    }
+    let occurrences = memmem::find_iter(haystack, old).take(most).count();
+    ensure_room(growth.saturating_mul(occurrences))
+}
+
+/// Which ends `strip` and its like work on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ends {
+    Left,
+    Right,
+    Both,
+}
+
+/// Where `ljust`, `center` and `rjust` put what they pad.
+#[derive(Clone, Copy)]
+pub enum Placement {
+    Left,
+    Center,
+    Right,
+}
+
+impl Placement {
+    /// How much filling goes before and after something of this length.
+    pub fn margins(self, length: usize, width: i64) -> PyResult<(usize, usize)> {
+        let width = width.max(0) as usize;
+        let missing = width.saturating_sub(length);
+        ensure_room(missing)?;
+        let before = match self {
+            Self::Left => 0,
+            // An odd one out goes on the left only if the width is odd too.
+            Self::Center => missing / 2 + (missing & width & 1),
+            Self::Right => missing,
+        };
+        Ok((before, missing - before))
+    }
+}
+
+/// Follows the column through some text, for `expandtabs`.
+pub struct TabStops {
+    interval: usize,
+    column: usize,
+}
+
+impl TabStops {
+    /// Makes sure that there is room to expand the tabs of `text`.
+    pub fn new(text: &[u8], interval: Option<i32>) -> PyResult<Self> {
+        let interval = interval.unwrap_or(8).max(0) as usize;
+        ensure_room(interval.saturating_mul(count(text, b"\t")))?;
+        Ok(Self {
+            interval,
+            column: 0,
+        })
+    }
+
+    /// Steps over a character. If it is a tab, tells how many spaces it stands for.
+    pub fn advance(&mut self, character: CodePoint) -> Option<usize> {
+        match character.to_ascii() {
+            Some(b'\t') => {
+                let spaces = self.interval - self.column % self.interval.max(1);
+                self.column += spaces;
+                return Some(spaces);
+            }
+            Some(b'\n' | b'\r') => self.column = 0,
+            _ => self.column += 1,
+        }
+        None
+    }
+}
+
+/// The items that `join` is given, as a list.
+pub fn pieces_to_join(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
+    if !protocol::is_iterable(thread, iterable) {
+        raise!(TypeError, "can only join an iterable");
+    }
+    protocol::collect(thread, iterable)
+}
