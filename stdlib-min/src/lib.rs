@@ -6,10 +6,8 @@
 #![deny(unsafe_code)]
 
 mod binary;
-mod containers;
 mod io;
 mod modules;
-mod numeric;
 mod runtime;
 pub mod support;
 #[expect(unsafe_code, reason = "it makes the system calls that `rustix` lacks")]
@@ -19,36 +17,41 @@ mod system;
 
 use minipy_vm::import::{self, FrozenModule, NativeModule};
 use minipy_vm::prelude::*;
-pub use runtime::sys::Settings;
+pub use modules::sys::Settings;
 
 const MODULES: &[NativeModule] = &[
-    ("_abc", runtime::abc::module),
-    ("_array", binary::array_module),
-    ("_bisect", containers::bisect::module),
-    ("_collections", containers::module),
+    ("_abc", modules::abc::module),
+    ("_array", modules::array::module),
+    ("_bisect", modules::bisect::module),
+    ("_collections", modules::collections::module),
     ("_compressors", binary::compression::module),
     ("_csv_rows", modules::csv::module),
     ("_digests", binary::digests::module),
     ("_encodings", modules::codecs::module),
-    ("_functools", containers::functools::module),
-    ("_heapq", containers::heapq::module),
+    ("_functools", modules::functools::module),
+    ("_heapq", modules::heapq::module),
     ("_json", modules::json::module),
-    ("_operator", containers::operator::module),
+    ("_operator", modules::operator::module),
     ("_posix", system::posix::module),
-    ("_random", numeric::random::module),
-    ("_runtime", runtime::module),
+    ("_random", modules::random::module),
+    ("_runtime", modules::runtime::module),
     ("_sockets", system::socket::module),
     ("_sre", modules::sre::module),
     ("_streams", io::module),
     ("_string", modules::string::module),
-    ("_struct", binary::structs::module),
+    ("_struct", modules::r#struct::module),
     ("_syntax", runtime::syntax::module),
     ("_threads", system::threads::module),
-    ("_tracing", runtime::tracing::module),
+    ("_tracing", modules::tracing::module),
+    ("_unnamed_types", modules::types::module),
+    ("_weak_references", modules::weakref::module),
     ("binascii", modules::binascii::module),
+    ("cmath", modules::cmath::module),
     ("errno", system::errno_module),
-    ("itertools", containers::itertools::module),
-    ("math", numeric::math::module),
+    ("gc", modules::gc::module),
+    ("itertools", modules::itertools::module),
+    ("marshal", modules::marshal::module),
+    ("math", modules::math::module),
     ("time", system::time::module),
     ("unicodedata", modules::unicodedata::module),
 ];
@@ -63,7 +66,7 @@ const fn part(all: &'static [u8], range: std::ops::Range<usize>) -> &'static [u8
 
 /// Makes `sys` and its streams, and the library importable.
 pub fn install(thread: &mut Thread, settings: &Settings) -> PyResult<()> {
-    let sys = runtime::sys::module(thread, settings)?;
+    let sys = modules::sys::module(thread, settings)?;
     import::start(thread, sys.clone(), MODULES, LIBRARY);
     #[expect(unsafe_code, reason = "only this crate knows where the bytes are")]
     // SAFETY: `include_bytes!` puts them in a read-only part of the executable.
@@ -85,7 +88,7 @@ pub fn install(thread: &mut Thread, settings: &Settings) -> PyResult<()> {
     minipy_vm::builtins::namespace().set_str(thread, intern!("open"), open.clone());
     // `_io` takes it from here, since a program may have replaced the built-in one.
     sys.set_str(thread, intern!("_open"), open);
-    let interrupt = Native::function(&runtime::Interrupt::NATIVES[0], "_signal");
+    let interrupt = Native::function(&modules::runtime::Interrupt::NATIVES[0], "_signal");
     minipy_vm::runtime::signals::install_defaults(interrupt.into())?;
     Ok(())
 }

@@ -119,54 +119,6 @@ class Module:
         return str(__import__("_frozen_importlib")._module_repr(self))
 
 
-class Record:
-    """A tuple with named fields, such as `os.stat_result`. Fields past its length are attributes only."""
-
-    def __new__(cls: Any, sequence: Any, dict: Any = None) -> Any:
-        try:
-            values = list(sequence)
-        except TypeError:
-            raise TypeError("constructor requires a sequence") from None
-        name, least, most = _qualified(cls), cls.n_sequence_fields, cls.n_fields
-        if dict is not None and not isinstance(dict, type({})):
-            raise TypeError(f"{name}() takes a dict as second arg, if any")
-        if not least <= len(values) <= most:
-            size = (
-                f"a {least}"
-                if least == most
-                else f"an at least {least}"
-                if len(values) < least
-                else f"an at most {most}"
-            )
-            raise TypeError(
-                f"{name}() takes {size}-sequence ({len(values)}-sequence given)"
-            )
-        rest = cls._attributes[len(values) :]
-        if dict and not set(dict) <= set(rest):
-            raise TypeError(f"{name}() got duplicate or unexpected field name(s)")
-        return cls._of(cls, *values, *((dict or {}).get(field) for field in rest))
-
-    def __repr__(self: Any) -> str:
-        fields = ", ".join(
-            f"{name}={value!r}" for name, value in zip(self.__match_args__, self)
-        )
-        return f"{type(self).__module__}.{type(self).__name__}({fields})".removeprefix(
-            "builtins."
-        )
-
-    def __reduce__(self: Any) -> Any:
-        return type(self), (
-            tuple(self),
-            {name: getattr(self, name) for name in self._attributes[len(self) :]},
-        )
-
-    def __replace__(self: Any, /, **changes: Any) -> Any:
-        values = [changes.pop(name, getattr(self, name)) for name in self._attributes]
-        if changes:
-            raise TypeError(f"got unexpected field name(s): {list(changes)!r}")
-        return self._of(type(self), *values)
-
-
 class Locals:
     """`frame.f_locals` of a function. `copy` reads the variables and `__setitem__` writes one."""
 
@@ -270,32 +222,3 @@ class NextOrDefault:
 
     def close(self) -> Any:
         return self._resume("close")
-
-
-class Operators:
-    @staticmethod
-    def length_hint(container: Any, default: Any = 0, /) -> Any:
-        if not isinstance(default, int):
-            raise TypeError(
-                f"'{type_name(default)}' object cannot be interpreted as an integer"
-            )
-        for measure in (
-            len,
-            lambda value: type(value).__length_hint__(value)
-            if hasattr(type(value), "__length_hint__")
-            else default,
-        ):
-            try:
-                hint: Any = measure(container)
-                break
-            except TypeError:
-                hint = NotImplemented
-        if hint is NotImplemented:
-            return default
-        if not isinstance(hint, int):
-            raise TypeError(
-                f"__length_hint__ must be an integer, not {type_name(hint)}"
-            )
-        if hint < 0:
-            raise ValueError("__length_hint__() should return >= 0")
-        return hint

@@ -42,7 +42,9 @@ fn io_base() -> ClassRef {
     static MADE: Global<OnceCell<ClassRef>> = Global::new(OnceCell::new());
     const REST: &[NativeDef] = in_python!("streams", "Base", Plain: seek tell truncate fileno flush isatty readable writable seekable
         readline _checkClosed _checkReadable _checkWritable _checkSeekable);
-    MADE.get_or_init(|| Class::extensible("_io._IOBase", Object::class(), &[Base::NATIVES, REST]))
+    MADE.get_or_init(|| {
+        Class::extensible("_io._IOBase", Object::class(), &[Base::NATIVES, REST], &[])
+    })
 }
 
 derived_class!(

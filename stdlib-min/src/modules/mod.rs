@@ -3,10 +3,29 @@
 //! A `.py` file here is the module of that name. One in a folder `_minipy` is part of that package,
 //! which holds the helpers that native code loads on first use.
 
+pub mod abc;
+pub mod array;
 pub mod binascii;
+pub mod bisect;
+pub mod cmath;
 pub mod codecs;
+pub mod collections;
 pub mod csv;
+pub mod functools;
+pub mod gc;
+pub mod heapq;
+pub mod itertools;
 pub mod json;
+pub mod marshal;
+pub mod math;
+pub mod operator;
+pub mod random;
+pub mod runtime;
 pub mod sre;
 pub mod string;
+pub mod r#struct;
+pub mod sys;
+pub mod tracing;
+pub mod types;
 pub mod unicodedata;
+pub mod weakref;

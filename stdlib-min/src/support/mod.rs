@@ -1,4 +1,5 @@
 //! What several modules share.
 pub mod base64;
+pub mod interrupts;
 pub mod mutex;
 pub mod path;

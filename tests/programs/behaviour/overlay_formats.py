@@ -48,9 +48,12 @@ for make in (ipaddress.ip_address, ipaddress.ip_interface):
 print(ipaddress.ip_network("fe80::/64").exploded, hasattr(json.JSONDecodeError, "_from_serde"))
 
 with tempfile.NamedTemporaryFile("w") as file:
-    file.write('machine "" login a password ""\nmachine other login b password')
+    file.write('machine one login "" password ""\nmachine other login b password')
     file.flush()
     show("netrc", lambda: netrc.netrc(file.name).hosts)
+    file.write(' c "" machine unreached')
+    file.flush()
+    show("empty token", lambda: netrc.netrc(file.name).hosts)
 
 with warnings.catch_warnings(action="ignore"):
     import nturl2path

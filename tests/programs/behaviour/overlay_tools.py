@@ -64,7 +64,7 @@ captured = doctest._SpoofOut()
 captured.write("kept")
 show("truncate", captured.truncate)
 with mock.patch("inspect.getsourcefile", side_effect=OSError):
-    show("no source", doctest.DocTestFinder().find, Classless)
+    show("no source", doctest.DocTestFinder().find, show)
 
 show("script's loader", importlib._bootstrap_external._bless_my_loader, {"__name__": "__main__", "__spec__": None})
 print(subprocess.CalledProcessError(None, "x"), subprocess.CalledProcessError("3", "x"))

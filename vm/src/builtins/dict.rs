@@ -12,18 +12,27 @@ pub enum Part {
     Items,
 }
 
-derived_class!(ordered_keys, "odict_keys", Keys::class());
-derived_class!(ordered_values, "odict_values", Values::class());
-derived_class!(ordered_items, "odict_items", Items::class());
-
 impl Part {
-    /// A view of an `OrderedDict`.
-    pub fn ordered_view(self, dict: &Obj<Dict>) -> Value {
+    pub fn view_class(self) -> crate::runtime::ClassRef {
         match self {
-            Self::Keys => Ref::of_class(ordered_keys(), Keys(dict.to_ref())).into(),
-            Self::Values => Ref::of_class(ordered_values(), Values(dict.to_ref())).into(),
-            Self::Items => Ref::of_class(ordered_items(), Items(dict.to_ref())).into(),
+            Self::Keys => Keys::class(),
+            Self::Values => Values::class(),
+            Self::Items => Items::class(),
         }
+    }
+
+    /// `class` derives from [`Self::view_class`].
+    pub fn view(self, class: &Obj<Class>, dict: &Obj<Dict>) -> Value {
+        match self {
+            Self::Keys => Ref::of_class(class, Keys(dict.to_ref())).into(),
+            Self::Values => Ref::of_class(class, Values(dict.to_ref())).into(),
+            Self::Items => Ref::of_class(class, Items(dict.to_ref())).into(),
+        }
+    }
+
+    /// The dict that a view is of, and which part it shows.
+    pub fn of_view(view: &Value) -> Option<(&Obj<Dict>, Self)> {
+        View::open(view).ok()
     }
 }
 
@@ -278,7 +287,7 @@ impl Dict {
     fn copy(&self, thread: &Thread) -> Ref<Self> {
         self.duplicate(thread)
     }
-    fn clear(&self, thread: &mut Thread) {
+    pub fn clear(&self, thread: &mut Thread) {
         *self.0.get_mut(thread) = DictTable::default()
     }
     fn popitem(&self, thread: &mut Thread) -> PyResult<(Value, Value)> {

@@ -247,3 +247,27 @@ pub fn unpack(
     }
     Ok(items)
 }
+
+/// The object's length, or else its estimate of that, or else `default`.
+pub fn length_hint(thread: &mut Thread, value: &Value, default: usize) -> PyResult<usize> {
+    if value.class().lookup(thread, intern!("__len__")).is_some() {
+        match protocol::length(thread, value) {
+            Err(error) if error.is(Exc::TypeError) => {}
+            length => return length,
+        }
+    }
+
+    let hint = match protocol::call_special(thread, value, intern!("__length_hint__"), &[]) {
+        Ok(Some(hint)) if !hint.is(&Value::NOT_IMPLEMENTED) => hint,
+        Err(error) if !error.is(Exc::TypeError) => return Err(error),
+        _ => return Ok(default),
+    };
+    if hint.as_int().is_none() {
+        let found = hint.type_name();
+        raise!(TypeError, "__length_hint__ must be an integer, not {found}");
+    }
+    let Ok(hint) = usize::try_from(protocol::index(thread, &hint)?) else {
+        raise!(ValueError, "__length_hint__() should return >= 0")
+    };
+    Ok(hint)
+}

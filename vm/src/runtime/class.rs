@@ -213,7 +213,6 @@ impl Class {
 
     /// A class of tuples whose items have names. Those past the first `length` are attributes only.
     pub fn record(name: &'static str, names: &'static [&'static str], length: usize) -> ClassRef {
-        const METHODS: &[NativeDef] = in_python!("objects", "Record", Static: __new__, Plain: __repr__ __reduce__ __replace__);
         let (fields, members) = names.split_at(length);
         let blank = Self::blank(Tuple::native(), vec![Tuple::class()], false, members.len());
         let class = Self {
@@ -222,7 +221,8 @@ impl Class {
             is_final: Cell::new(true),
             ..blank
         }
-        .into_built_in(name, &[METHODS, Record::NATIVES]);
+        .into_built_in(name, Record::METHODS);
+        class.is_sealed.set(false);
         Self::complete(class, Tuple::class().mro(), None, None, 0)
     }
 
@@ -243,9 +243,11 @@ impl Class {
         name: &'static str,
         base: ClassRef,
         natives: &'static [&'static [NativeDef]],
+        members: &'static [&'static str],
     ) -> ClassRef {
-        let blank = Self::blank(base.layout, vec![base], true, 0);
+        let blank = Self::blank(base.layout, vec![base], true, members.len());
         let class = Self {
+            members,
             allows_weak_references: true,
             ..blank
         }
@@ -405,31 +407,8 @@ impl Class {
                     .into(),
                 );
             }
-            for (index, name) in self
-                .fields
-                .iter()
-                .enumerate()
-                .filter(|(_, name)| !name.is_empty())
-            {
-                table.set_str(
-                    Str::intern(name),
-                    Ref::new(TupleField {
-                        index,
-                        doc: Slot::new(()),
-                    })
-                    .into(),
-                );
-            }
             if !self.fields.is_empty() {
-                let names =
-                    |names: &[&str]| Value::from(Tuple::new(names.iter().map(|&name| name.into())));
-                table.set_str(intern!("__match_args__"), names(self.fields));
-                table.set_str(intern!("_attributes"), names(self.members));
-                table.set_str(intern!("n_sequence_fields"), self.fields.len().into());
-                table.set_str(
-                    intern!("n_fields"),
-                    (self.fields.len() + self.members.len()).into(),
-                );
+                Record::describe(self, &mut table);
             }
             if !self.layout.hashable {
                 table.set_str(intern!("__hash__"), Value::NONE);

@@ -278,31 +278,6 @@ impl TupleField {
     }
 }
 
-/// The instances of a [`Class::record`].
-pub struct Record;
-
-impl Record {
-    /// `values` are for the items and then the other attributes.
-    pub fn of(class: ClassRef, values: impl IntoIterator<Item = Value>) -> Value {
-        let mut values = values.into_iter();
-        let record = Tuple::of_class(class, values.by_ref().take(class.fields.len()).collect());
-        record
-            .attribute_slots()
-            .iter()
-            .zip(values)
-            .for_each(|(slot, value)| slot.set(value));
-        record.into()
-    }
-}
-
-#[natives]
-impl Record {
-    #[staticmethod]
-    fn _of(class: Subclass<Tuple>, values: &[Value]) -> Value {
-        Self::of(class.0, values.iter().cloned())
-    }
-}
-
 /// For the classes that annotations subscript.
 pub struct Generic;
 

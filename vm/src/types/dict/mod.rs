@@ -142,6 +142,34 @@ impl Dict {
         Ok(())
     }
 
+    /// As [`Self::get`], for a key whose hash is known.
+    pub fn get_hashed(
+        &self,
+        thread: &mut Thread,
+        hash: u64,
+        key: &Value,
+    ) -> PyResult<Option<Value>> {
+        let (_, found) = self.locate_by_asking(thread, hash, key)?;
+        Ok(found.map(|at| self.0.get(thread).entries[at].value.get()))
+    }
+
+    /// As [`Self::set`], for a key whose hash is known.
+    pub fn set_hashed(
+        &self,
+        thread: &mut Thread,
+        hash: u64,
+        key: &Value,
+        value: Value,
+    ) -> PyResult<()> {
+        thread.leave_leaf()?;
+        let (_, found) = self.locate_by_asking(thread, hash, key)?;
+        if found.is_none() {
+            self.0.get(thread).ensure_room_to_push()?;
+        }
+        self.0.get_mut(thread).put(found, hash, key, value);
+        Ok(())
+    }
+
     /// Adds one to the key's value, if that is a small integer, and tells whether it was.
     #[inline]
     pub fn increment(&self, thread: &mut Thread, key: &Value) -> PyResult<bool> {

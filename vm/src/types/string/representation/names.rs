@@ -63,6 +63,15 @@ impl Str {
         name
     }
 
+    /// Whether this very object is the interned one.
+    pub fn is_interned(&self) -> bool {
+        let is_same = |name: &Name| std::ptr::eq(&***name, self);
+        INTERNED
+            .borrow()
+            .find(spread(self.hash()), is_same)
+            .is_some()
+    }
+
     /// The shared strings of one ASCII character.
     pub fn characters() -> &'static [Name; 128] {
         &ASCII

@@ -1,0 +1,217 @@
+//! `_abc`. Classes are never freed, so the tables hold plain references.
+
+use std::cell::Cell;
+
+use hashbrown::HashMap;
+use minipy_vm::prelude::*;
+use minipy_vm::runtime::ClassRef;
+use minipy_vm::{Global, Late};
+
+pub fn module() -> Namespace {
+    Namespace::new("_abc").functions(Abstract::NATIVES)
+}
+
+/// Counts registrations, each of which may turn a no into a yes.
+static TOKEN: Global<Cell<u64>> = Global::new(Cell::new(0));
+/// The classes registered with each abstract class, by its address.
+static REGISTERED: Late<HashMap<u64, Vec<ClassRef>>> = Late::new();
+/// Whether a class is a subclass, by the addresses of the abstract class and of that one.
+static ANSWERS: Late<HashMap<(u64, u64), Answer>> = Late::new();
+
+#[derive(Clone, Copy)]
+enum Answer {
+    Yes,
+    No { token: u64 },
+}
+
+#[inline]
+fn known_answer(class: &Value, candidate: &Value) -> Option<bool> {
+    match *ANSWERS.borrow().get(&(class.bits(), candidate.bits()))? {
+        Answer::Yes => Some(true),
+        Answer::No { token } if token == TOKEN.get() => Some(false),
+        Answer::No { .. } => None,
+    }
+}
+
+fn registered(class: &Value) -> Vec<Value> {
+    match REGISTERED.borrow().get(&class.bits()) {
+        Some(heirs) => heirs.iter().map(|heir| heir.to_value()).collect(),
+        None => Vec::new(),
+    }
+}
+
+fn derives_from_any(thread: &mut Thread, candidate: &Value, classes: &[Value]) -> PyResult<bool> {
+    for class in classes {
+        if protocol::is_subclass(thread, candidate, class)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn decide(thread: &mut Thread, class: &Value, candidate: &Obj<Class>) -> PyResult<bool> {
+    let hook = intern!("__subclasshook__");
+    let verdict = protocol::call_method(thread, class, hook, &[candidate.into()])?;
+    if let Some(verdict) = verdict.as_bool() {
+        return Ok(verdict);
+    }
+    if !verdict.is(&Value::NOT_IMPLEMENTED) {
+        raise!(
+            AssertionError,
+            "__subclasshook__ must return either False, True, or NotImplemented"
+        );
+    }
+
+    if candidate.mro().iter().any(|base| class.is(&base.view())) {
+        return Ok(true);
+    }
+    let candidate = candidate.to_value();
+    let registered = registered(class);
+    if registered.iter().any(|heir| heir.is(&candidate))
+        || derives_from_any(thread, &candidate, &registered)?
+    {
+        return Ok(true);
+    }
+
+    let subclasses = protocol::call_method(thread, class, intern!("__subclasses__"), &[])?;
+    let Some(subclasses) = subclasses.downcast::<List>() else {
+        raise!(TypeError, "__subclasses__() must return a list")
+    };
+    let subclasses = subclasses.items(thread).to_vec();
+    derives_from_any(thread, &candidate, &subclasses)
+}
+
+/// Asks through the class's `__subclasscheck__`, which a metaclass may replace.
+fn ask(thread: &mut Thread, class: &Value, candidate: &Value) -> PyResult<bool> {
+    let arguments = std::slice::from_ref(candidate);
+    let answer = protocol::call_method(thread, class, intern!("__subclasscheck__"), arguments)?;
+    protocol::truth(thread, &answer)
+}
+
+fn is_abstract(thread: &mut Thread, method: &Value) -> PyResult<bool> {
+    match protocol::find_attr(thread, method, intern!("__isabstractmethod__"))? {
+        Some(flag) => protocol::truth(thread, &flag),
+        None => Ok(false),
+    }
+}
+
+struct Abstract;
+
+#[natives]
+impl Abstract {
+    /// Return a number that changes whenever a class is registered with an abstract class.
+    fn get_cache_token() -> u64 {
+        TOKEN.get()
+    }
+
+    /// Work out a new class's abstract methods.
+    fn _abc_init(thread: &mut Thread, class: &Obj<Class>) -> PyResult<()> {
+        let names = Ref::new(FrozenSet(Set::empty()));
+        for (name, method) in class.dict().snapshot(thread) {
+            if is_abstract(thread, &method)? {
+                names.0.insert(thread, &name)?;
+            }
+        }
+
+        let attribute = intern!("__abstractmethods__");
+        for base in class.bases() {
+            let Some(inherited) = protocol::find_attr(thread, &base.view(), attribute)? else {
+                continue;
+            };
+            protocol::for_each(thread, &inherited, |thread, name| {
+                let method = protocol::attribute_name(&name)?;
+                if let Some(method) = protocol::find_attr(thread, &class.view(), method)?
+                    && is_abstract(thread, &method)?
+                {
+                    names.0.insert(thread, &name)?;
+                }
+                Ok(())
+            })?;
+        }
+
+        class.dict().remove_str(thread, intern!("__abc_tpflags__"));
+        protocol::set_attr(thread, &class.view(), attribute, Some(names.into()))
+    }
+
+    /// Make a class a virtual subclass of an abstract one.
+    fn _abc_register(thread: &mut Thread, class: &Value, subclass: &Value) -> PyResult {
+        let Some(heir) = subclass.downcast::<Class>() else {
+            raise!(TypeError, "Can only register classes")
+        };
+        if protocol::is_subclass(thread, subclass, class)? {
+            return Ok(subclass.clone());
+        }
+        if protocol::is_subclass(thread, class, subclass)? {
+            raise!(RuntimeError, "Refusing to create an inheritance cycle");
+        }
+
+        let mut registered = REGISTERED.borrow_mut();
+        let heirs = registered.entry(class.bits()).or_default();
+        heirs.push(heir.forever());
+        TOKEN.update(|token| token + 1);
+        Ok(subclass.clone())
+    }
+
+    /// Return isinstance(instance, class), for an abstract class.
+    #[leaf]
+    fn _abc_instancecheck(thread: &mut Thread, class: &Value, instance: &Value) -> PyResult<bool> {
+        let actual = instance.class().to_value();
+        if !protocol::is_honest(thread, instance)
+            && let Some(claimed) = protocol::find_attr(thread, instance, intern!("__class__"))?
+            && !claimed.is(&actual)
+        {
+            return Ok(known_answer(class, &claimed) == Some(true)
+                || ask(thread, class, &claimed)?
+                || ask(thread, class, &actual)?);
+        }
+
+        match known_answer(class, &actual) {
+            Some(answer) => Ok(answer),
+            None => ask(thread, class, &actual),
+        }
+    }
+
+    /// Return issubclass(subclass, class), for an abstract class.
+    #[leaf]
+    fn _abc_subclasscheck(thread: &mut Thread, class: &Value, subclass: &Value) -> PyResult<bool> {
+        let Some(candidate) = subclass.downcast::<Class>() else {
+            raise!(TypeError, "issubclass() arg 1 must be a class")
+        };
+        if let Some(answer) = known_answer(class, subclass) {
+            return Ok(answer);
+        }
+
+        // A hook may register a class, and so outdate the answer before it is given.
+        let token = TOKEN.get();
+        let is_subclass = decide(thread, class, candidate)?;
+        let answer = if is_subclass {
+            Answer::Yes
+        } else {
+            Answer::No { token }
+        };
+        let pair = (class.bits(), subclass.bits());
+        ANSWERS.borrow_mut().insert(pair, answer);
+        Ok(is_subclass)
+    }
+
+    /// Return the registered classes, two empty sets where CPython shows its caches, and the token.
+    fn _get_dump(thread: &mut Thread, class: &Value) -> PyResult<Ref<Tuple>> {
+        Ok(Tuple::new([
+            Set::of_items(thread, &registered(class))?,
+            Set::of_items(thread, &[])?,
+            Set::of_items(thread, &[])?,
+            TOKEN.get().into(),
+        ]))
+    }
+
+    /// Forget the classes that are registered with an abstract class.
+    fn _reset_registry(class: &Value) {
+        REGISTERED.borrow_mut().remove(&class.bits());
+    }
+
+    /// Forget the answers that an abstract class has given.
+    fn _reset_caches(class: &Value) {
+        let mut answers = ANSWERS.borrow_mut();
+        answers.retain(|&(owner, _), _| owner != class.bits());
+    }
+}

@@ -1,0 +1,63 @@
+//! `_functools`. `partial` is the library's own, which tier 2 can see through.
+
+mod key_wrapper;
+mod lru_cache;
+
+use minipy_vm::interp::callback_loop;
+use minipy_vm::prelude::*;
+
+use crate::support::interrupts;
+use key_wrapper::KeyWrapper;
+
+pub fn module() -> Namespace {
+    Namespace::new("_functools")
+        .functions(Functools::NATIVES)
+        .classes([lru_cache::Cached::class()])
+}
+
+struct Functools;
+
+#[natives]
+impl Functools {
+    /// Turn a function that compares two items into a key function.
+    fn cmp_to_key(#[named] mycmp: &Value) -> Ref<KeyWrapper> {
+        KeyWrapper::new(mycmp.clone(), Value::EMPTY)
+    }
+
+    /// Combine the items into one, from left to right, with a function of two arguments.
+    fn reduce(
+        thread: &mut Thread,
+        function: &Value,
+        iterable: &Value,
+        #[named] initial: Option<&Value>,
+    ) -> PyResult {
+        let items = match protocol::iter(thread, iterable) {
+            Err(error) if error.is(Exc::TypeError) => {
+                raise!(TypeError, "reduce() arg 2 must support iteration")
+            }
+            items => items?,
+        };
+        let first = match initial {
+            Some(initial) => Some(initial.clone()),
+            None => protocol::next(thread, &items)?,
+        };
+        let Some(mut total) = first else {
+            raise!(
+                TypeError,
+                "reduce() of empty iterable with no initial value"
+            )
+        };
+
+        // A loop in Python would call the `__iter__` of any other iterator again.
+        if items.class().next.is_some()
+            && let Some(reduced) = callback_loop(thread, intern!("reduced"), function, &items)?
+        {
+            return protocol::call(thread, &reduced, &[function.clone(), items, total]);
+        }
+        while let Some(item) = protocol::next(thread, &items)? {
+            total = protocol::call(thread, function, &[total, item])?;
+            interrupts::allow(thread)?;
+        }
+        Ok(total)
+    }
+}

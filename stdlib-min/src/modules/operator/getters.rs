@@ -1,0 +1,112 @@
+//! `itemgetter` and `attrgetter`.
+
+use minipy_vm::prelude::*;
+
+/// What `get` finds for the one key, or a tuple of what it finds for each.
+#[inline]
+fn one_or_all<T>(keys: &[T], mut get: impl FnMut(&T) -> PyResult) -> PyResult {
+    if let [only] = keys {
+        return get(only);
+    }
+    let found: Vec<Value> = keys.iter().map(get).collect::<PyResult<_>>()?;
+    Ok(Tuple::new(found).into())
+}
+
+fn call_repr(thread: &mut Thread, getter: &Value, arguments: &[Value]) -> PyResult<TextBuf> {
+    let arguments = protocol::container_repr(thread, getter, ["(", ")"], |thread| {
+        protocol::join_reprs(thread, arguments)
+    })?;
+    Ok(text!("{}{arguments}", getter.type_name()))
+}
+
+pub struct ItemGetter {
+    keys: Vec<Value>,
+}
+
+class!(ItemGetter, "operator.itemgetter", [keys], natives: &[ItemGetter::NATIVES]);
+
+#[natives]
+impl ItemGetter {
+    /// Make a function that returns obj[item], or a tuple of several such.
+    fn __new__(class: Subclass<Self>, item: &Value, items: &[Value]) -> Ref<Self> {
+        let keys = [std::slice::from_ref(item), items].concat();
+        class.make(Self { keys })
+    }
+
+    /// Return the object's item, or items.
+    #[leaf]
+    fn __call__(&self, thread: &mut Thread, obj: &Value) -> PyResult {
+        one_or_all(&self.keys, |key| protocol::get_item(thread, obj, key))
+    }
+
+    /// How it is called, for inspect.
+    #[getter]
+    fn __text_signature__(&self) -> &'static str {
+        "(obj, /)"
+    }
+
+    /// Return repr(self).
+    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<TextBuf> {
+        call_repr(thread, &this.view(), &this.keys)
+    }
+
+    /// Return what pickle needs to rebuild it.
+    fn __reduce__(&self) -> Value {
+        (Self::class(), Tuple::new(self.keys.clone())).into()
+    }
+}
+
+pub struct AttributeGetter {
+    /// As they were given, with their dots.
+    names: Vec<Value>,
+    /// The parts of each.
+    paths: Vec<Vec<Name>>,
+}
+
+class!(AttributeGetter, "operator.attrgetter", [names], natives: &[AttributeGetter::NATIVES]);
+
+fn follow(thread: &mut Thread, object: &Value, path: &[Name]) -> PyResult {
+    let mut found = object.clone();
+    for name in path {
+        found = protocol::get_attr(thread, &found, name)?;
+    }
+    Ok(found)
+}
+
+#[natives]
+impl AttributeGetter {
+    /// Make a function that returns obj.attr, or a tuple of several such. A name may have dots.
+    fn __new__(class: Subclass<Self>, attr: &Value, attrs: &[Value]) -> PyResult<Ref<Self>> {
+        let names = [std::slice::from_ref(attr), attrs].concat();
+        let mut paths = Vec::with_capacity(names.len());
+        for name in &names {
+            let Some(name) = name.downcast::<Str>() else {
+                raise!(TypeError, "attribute name must be a string")
+            };
+            paths.push(name.split('.').map(Str::intern).collect());
+        }
+        Ok(class.make(Self { names, paths }))
+    }
+
+    /// Return the object's attribute, or attributes.
+    #[leaf]
+    fn __call__(&self, thread: &mut Thread, obj: &Value) -> PyResult {
+        one_or_all(&self.paths, |path| follow(thread, obj, path))
+    }
+
+    /// How it is called, for inspect.
+    #[getter]
+    fn __text_signature__(&self) -> &'static str {
+        "(obj, /)"
+    }
+
+    /// Return repr(self).
+    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<TextBuf> {
+        call_repr(thread, &this.view(), &this.names)
+    }
+
+    /// Return what pickle needs to rebuild it.
+    fn __reduce__(&self) -> Value {
+        (Self::class(), Tuple::new(self.names.clone())).into()
+    }
+}

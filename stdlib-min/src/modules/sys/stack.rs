@@ -1,0 +1,54 @@
+//! The functions of `sys` that look at the calls in progress.
+
+use minipy_vm::interp::{self, Frame};
+use minipy_vm::prelude::*;
+use minipy_vm::runtime::lock;
+
+fn frame_at(thread: &Thread, depth: Option<i64>) -> Option<Frame> {
+    let depth = depth.unwrap_or(0).max(0);
+    thread.visible_frames().nth(depth as usize)
+}
+
+pub struct Stack;
+
+#[natives]
+impl Stack {
+    /// Return the exception that is being handled, or None.
+    fn exception(thread: &Thread) -> Option<Ref<Exception>> {
+        interp::handled_exception(thread)
+    }
+
+    /// Return the class, the value and the traceback of the exception that is being handled.
+    fn exc_info(thread: &Thread) -> (Value, Value, Value) {
+        let Some(error) = interp::handled_exception(thread) else {
+            return (Value::NONE, Value::NONE, Value::NONE);
+        };
+        let class = error.as_value().class().into();
+        (class, error.to_value(), error.traceback.get())
+    }
+
+    /// Return the frame that is so many calls out from the caller's.
+    fn _getframe(thread: &Thread, depth: Option<i64>) -> PyResult<Ref<FrameObject>> {
+        let Some(frame) = frame_at(thread, depth) else {
+            raise!(ValueError, "call stack is not deep enough")
+        };
+        Ok(FrameObject::of(frame))
+    }
+
+    /// Return the name of the module of the frame that is so many calls out, or None.
+    fn _getframemodulename(thread: &Thread, #[named] depth: Option<i64>) -> Option<Value> {
+        let frame = frame_at(thread, depth)?;
+        frame.unit().globals.get_str(thread, intern!("__name__"))
+    }
+
+    /// Return each thread's innermost frame, by the thread's id.
+    fn _current_frames(thread: &Thread) -> Ref<Dict> {
+        let mut frames = Vec::new();
+        for (id, frame) in lock::innermost_frames(thread) {
+            if let Some(frame) = frame {
+                frames.push((id.into(), FrameObject::of(frame).into()));
+            }
+        }
+        Dict::of_constants(frames)
+    }
+}

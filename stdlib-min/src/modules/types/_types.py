@@ -1,0 +1,38 @@
+"""The built-in classes that have no name in `builtins`."""
+
+import sys
+
+import _unnamed_types as _native
+
+from _minipy import aliases as _aliases
+from _minipy import namespace as _namespace
+
+AsyncGeneratorType = _native.AsyncGeneratorType
+CellType = _native.CellType
+CodeType = _native.CodeType
+CoroutineType = _native.CoroutineType
+FrameType = _native.FrameType
+FunctionType = LambdaType = _native.FunctionType
+GeneratorType = _native.GeneratorType
+GetSetDescriptorType = _native.GetSetDescriptorType
+MappingProxyType = _native.MappingProxyType
+MemberDescriptorType = _native.MemberDescriptorType
+MethodType = _native.MethodType
+TracebackType = _native.TracebackType
+
+GenericAlias = _aliases.GenericAlias
+SimpleNamespace = _namespace.SimpleNamespace
+UnionType = _aliases.Union
+
+EllipsisType = type(...)
+ModuleType = type(sys)
+NoneType = type(None)
+NotImplementedType = type(NotImplemented)
+
+# One class stands for all native functions, and another for those that are bound.
+BuiltinFunctionType = BuiltinMethodType = type(len)
+MethodDescriptorType = WrapperDescriptorType = type(len)
+MethodWrapperType = type(object().__str__)
+ClassMethodDescriptorType = classmethod
+
+del sys

@@ -1,6 +1,0 @@
-//! Numbers.
-
-mod exact;
-mod gamma;
-pub mod math;
-pub mod random;
