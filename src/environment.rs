@@ -4,147 +4,211 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
+use minipy_stdlib::StreamSettings;
 use minipy_vm::builtins::MAX_DIGITS;
-use minipy_vm::codec::{from_os, to_os};
-use minipy_vm::{import, protocol};
+use minipy_vm::codec::{CHECKS_NAMES, from_os};
+use minipy_vm::import;
+use minipy_vm::prelude::*;
 
-use crate::cli::{Invocation, Program, TIER2_OPTIONS};
+use crate::invocation::{Invocation, Program, absolute};
 
-pub fn absolute(name: &str) -> PathBuf {
-    to_os(minipy_vm::types::Text::new(name))
-        .ok()
-        .and_then(|name| std::path::absolute(name).ok())
-        .unwrap_or_default()
-}
+/// The options that a variable can give.
+const TIER2_OPTIONS: [&str; 5] = [
+    "--tier2",
+    "--tier2-threshold",
+    "--tier2-dump",
+    "--tier2-skip",
+    "--tier2-perf-map",
+];
 
-impl Invocation {
-    /// An empty variable counts as absent.
-    pub fn variable(&self, name: &str) -> Option<String> {
-        std::env::var_os(name)
-            .filter(|value| !value.is_empty() && !self.has("EI"))
-            .map(|value| from_os(&value).to_string())
-    }
-
-    fn is_switched_on(&self, name: &str) -> bool {
-        self.variable(name).is_some_and(|value| value != "0")
-    }
-
-    /// The value of `-X name` or `-X name=value`.
-    fn extra_option(&self, name: &str) -> Option<&str> {
-        let options = self
-            .settings
-            .extra_options
-            .iter()
-            .map(|option| option.split_once('=').unwrap_or((option, "")));
-        options
-            .rev()
-            .find_map(|(given, value)| (given == name).then_some(value))
-    }
-}
+const HIGHEST_OPTIMIZATION: usize = 2;
+const LOWEST_DIGIT_LIMIT: usize = 640;
 
 /// Completes the invocation, and sets what must be set before the runtime starts.
 pub fn read(invocation: &mut Invocation) -> Result<(), String> {
     read_letters(invocation);
     read_tier2_options(invocation)?;
     invocation.settings.path = search_path(invocation);
-    let mut filters: Vec<String> = invocation
-        .extra_option("dev")
-        .map(|_| "default".into())
-        .into_iter()
-        .collect();
-    filters.extend(
-        invocation
-            .variable("PYTHONWARNINGS")
-            .unwrap_or_default()
-            .split_terminator(',')
-            .map(String::from),
-    );
-    invocation.settings.warning_options.splice(..0, filters);
-    if let Some(seed) = invocation
-        .variable("PYTHONHASHSEED")
-        .filter(|seed| seed != "random")
-    {
-        protocol::seed_hashes(seed.parse().or(Err(
-            "PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]",
-        ))?);
-    }
-    if let Some(limit) = invocation.extra_option("int_max_str_digits") {
-        let limit = limit
-            .parse()
-            .ok()
-            .filter(|&limit| limit == 0 || limit >= 640);
-        MAX_DIGITS.store(
-            limit.ok_or(
-                "-X int_max_str_digits: invalid limit; must be >= 640 or 0 for unlimited.",
-            )?,
-            Relaxed,
-        );
-    }
+    invocation.settings.warning_options = warning_filters(invocation);
+    invocation.settings.pycache_prefix = pycache_prefix(invocation);
+    invocation.settings.streams = stream_settings(invocation);
+
+    seed_hashes(invocation)?;
+    limit_digits(invocation)?;
+    CHECKS_NAMES.store(invocation.extra_option("dev").is_some(), Relaxed);
+    BYTES_WARNING.store(invocation.has('b'), Relaxed);
     import::OPTIMIZE.store(
-        invocation.settings.letters.matches('O').count().min(2) as u8,
+        invocation.count('O').min(HIGHEST_OPTIMIZATION) as u8,
         Relaxed,
     );
     Ok(())
 }
 
+fn is_switched_on(invocation: &Invocation, variable: &str) -> bool {
+    invocation
+        .variable(variable)
+        .is_some_and(|value| value != "0")
+}
+
 fn read_letters(invocation: &mut Invocation) {
-    for (name, letter) in [
+    for (variable, letter) in [
         ("PYTHONUNBUFFERED", 'u'),
         ("PYTHONDONTWRITEBYTECODE", 'B'),
         ("PYTHONSAFEPATH", 'P'),
     ] {
-        if invocation.is_switched_on(name) {
+        if is_switched_on(invocation, variable) {
             invocation.settings.letters.push(letter);
         }
     }
-    if invocation.is_switched_on("PYTHONINSPECT")
-        && !invocation.has("i")
+    if is_switched_on(invocation, "PYTHONINSPECT")
+        && !invocation.has('i')
         && std::io::stdin().is_terminal()
     {
         invocation.settings.letters.push('i');
     }
-    let level = invocation
-        .variable("PYTHONOPTIMIZE")
-        .map_or(0, |level| level.parse::<u8>().unwrap_or(1));
-    let letters = &mut invocation.settings.letters;
-    letters.push_str(&"O".repeat(usize::from(level).saturating_sub(letters.matches('O').count())));
+    if let Some(level) = invocation.variable("PYTHONOPTIMIZE") {
+        let level: u8 = level.to_str_lossy().parse().unwrap_or(1);
+        while invocation.count('O') < level.into() {
+            invocation.settings.letters.push('O');
+        }
+    }
 }
 
 /// `--tier2-threshold` has `MINIPY_TIER2_THRESHOLD`, and so on. The option wins.
 fn read_tier2_options(invocation: &mut Invocation) -> Result<(), String> {
     for option in TIER2_OPTIONS {
-        let name = format!("MINIPY{}", option[1..].to_uppercase().replace('-', "_"));
-        if let Some(value) = invocation
-            .variable(&name)
-            .filter(|_| !invocation.given.iter().any(|given| given == option))
+        let name = option
+            .replace("--", "MINIPY_")
+            .replace('-', "_")
+            .to_uppercase();
+        if !invocation.has_long(option)
+            && let Some(value) = invocation.variable(&name)
         {
-            invocation
-                .long_option(&format!("{option}={value}"))
-                .map_err(|_| format!("invalid value in {name}={value}"))?;
+            let added = invocation.add_long_option(&text!("{option}={value}"));
+            added.map_err(|_| format!("invalid value in {name}={value}"))?;
         }
     }
-    invocation.perf_map |=
-        invocation.extra_option("perf").is_some() || invocation.is_switched_on("PYTHONPERFSUPPORT");
+    if invocation.extra_option("perf").is_some() || is_switched_on(invocation, "PYTHONPERFSUPPORT")
+    {
+        invocation.perf_map = true;
+    }
     Ok(())
 }
 
-fn search_path(invocation: &Invocation) -> Vec<String> {
-    let first = match &invocation.program {
-        _ if invocation.has("PI") => None,
-        Program::File(name) => absolute(name)
-            .canonicalize()
-            .ok()
-            .and_then(|file| file.parent().map(PathBuf::from)),
+fn search_path(invocation: &Invocation) -> Vec<TextBuf> {
+    let mut folders = Vec::new();
+    if !invocation.has_safe_path() {
+        folders.extend(program_folder(&invocation.program));
+    }
+    if let Some(listed) = invocation.variable("PYTHONPATH") {
+        for folder in listed.split(':') {
+            folders.push(if folder.is_empty() {
+                absolute(".")
+            } else {
+                absolute(folder)
+            });
+        }
+    }
+    folders
+        .iter()
+        .map(|folder| from_os(folder.as_os_str()))
+        .collect()
+}
+
+fn program_folder(program: &Program) -> Option<PathBuf> {
+    match program {
+        Program::File(name) => Some(absolute(name).canonicalize().ok()?.parent()?.into()),
         Program::Module(_) => Some(absolute(".")),
         Program::Command(_) | Program::Stdin => Some(PathBuf::new()),
+    }
+}
+
+/// `sys.warnoptions`, in which a later filter wins.
+fn warning_filters(invocation: &Invocation) -> Vec<TextBuf> {
+    let mut filters: Vec<TextBuf> = Vec::new();
+    let mut add = |filter: &Text| {
+        if !filter.is_empty() && !filters.iter().any(|known| **known == *filter) {
+            filters.push(filter.into());
+        }
     };
-    let listed = invocation.variable("PYTHONPATH").unwrap_or_default();
-    let listed = listed
-        .split_terminator(':')
-        .map(|folder| absolute(if folder.is_empty() { "." } else { folder }));
-    first
-        .into_iter()
-        .chain(listed)
-        .map(|folder| from_os(folder.as_os_str()).to_string())
-        .collect()
+
+    if invocation.extra_option("dev").is_some() {
+        add(Text::new("default"));
+    }
+    for filter in invocation
+        .variable("PYTHONWARNINGS")
+        .unwrap_or_default()
+        .split(',')
+    {
+        add(filter);
+    }
+    for filter in &invocation.settings.warning_options {
+        add(filter);
+    }
+    match invocation.count('b') {
+        0 => {}
+        1 => add(Text::new("default::BytesWarning")),
+        _ => add(Text::new("error::BytesWarning")),
+    }
+    filters
+}
+
+/// The option wins even if it is empty, which switches the prefix off.
+fn pycache_prefix(invocation: &Invocation) -> Option<TextBuf> {
+    match invocation.extra_option("pycache_prefix") {
+        Some(prefix) if prefix.is_empty() => None,
+        Some(prefix) => Some(prefix.into()),
+        None => invocation.variable("PYTHONPYCACHEPREFIX"),
+    }
+}
+
+fn stream_settings(invocation: &Invocation) -> StreamSettings {
+    StreamSettings {
+        is_unbuffered: invocation.has('u'),
+        encoding: invocation
+            .variable("PYTHONIOENCODING")
+            .unwrap_or_default()
+            .to_string(),
+        warns_of_default_encoding: invocation.extra_option("warn_default_encoding").is_some()
+            || invocation.variable("PYTHONWARNDEFAULTENCODING").is_some(),
+    }
+}
+
+fn seed_hashes(invocation: &Invocation) -> Result<(), String> {
+    let Some(seed) = invocation
+        .variable("PYTHONHASHSEED")
+        .filter(|seed| seed != "random")
+    else {
+        return Ok(());
+    };
+    let Ok(seed) = seed.to_str_lossy().parse() else {
+        return Err(
+            "PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]".into(),
+        );
+    };
+    protocol::seed_hashes(seed);
+    Ok(())
+}
+
+fn limit_digits(invocation: &Invocation) -> Result<(), String> {
+    let variable = invocation.variable("PYTHONINTMAXSTRDIGITS");
+    let sources = [
+        ("PYTHONINTMAXSTRDIGITS", variable.as_deref()),
+        (
+            "-X int_max_str_digits",
+            invocation.extra_option("int_max_str_digits"),
+        ),
+    ];
+    for (source, limit) in sources {
+        match limit.map(|limit| limit.to_str_lossy().parse()) {
+            None => {}
+            Some(Ok(limit @ (0 | LOWEST_DIGIT_LIMIT..))) => MAX_DIGITS.store(limit, Relaxed),
+            Some(_) => {
+                return Err(format!(
+                    "{source}: invalid limit; must be >= {LOWEST_DIGIT_LIMIT} or 0 for unlimited."
+                ));
+            }
+        }
+    }
+    Ok(())
 }

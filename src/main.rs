@@ -4,87 +4,103 @@ mod cli;
 mod editor;
 mod ending;
 mod environment;
+mod invocation;
 mod program;
+mod status;
 mod venv;
 
+use std::convert::Infallible;
 use std::io::Write;
-use std::process::exit;
 
-use cli::{Invocation, Request, Tier2Mode};
+use cli::Request;
+use invocation::{Invocation, Tier2Mode};
 use minipy_explain::Session;
+use minipy_jit::X86Backend;
 use minipy_tier2::Backend;
 use minipy_vm::codec::from_os;
 use minipy_vm::heap::stress::Stress;
 use minipy_vm::prelude::*;
 use minipy_vm::{heap, import};
+use status::{FAILURE, USAGE_ERROR, fail};
 
 #[global_allocator]
 static ALLOCATOR: heap::Allocator = heap::Allocator;
 
-const USAGE_ERROR: i32 = 2;
-
 fn main() {
-    match Stress::validate().and_then(|()| {
-        cli::parse(
-            std::env::args_os()
-                .skip(1)
-                .map(|argument| from_os(&argument).to_string()),
-        )
-    }) {
-        // A reader such as `head` may have gone.
-        Ok(Request::Help) => _ = writeln!(std::io::stdout(), "{}\n{}", cli::USAGE, cli::OPTIONS),
-        Ok(Request::Version) => {
-            _ = writeln!(
-                std::io::stdout(),
-                "Python 3.14 (minipy {})",
-                env!("CARGO_PKG_VERSION")
+    match read_request() {
+        Ok(Request::Help) => show(&format!("{}\n{}", cli::USAGE, cli::OPTIONS)),
+        Ok(Request::Version) => show(concat!(
+            "Python 3.14 (minipy ",
+            env!("CARGO_PKG_VERSION"),
+            ")"
+        )),
+        Ok(Request::Run(invocation)) => start(*invocation),
+        Err(message) => {
+            let usage = cli::USAGE;
+            fail(
+                USAGE_ERROR,
+                format!("{message}\n{usage}\nTry `minipy -h' for more information."),
             )
         }
-        Ok(Request::Run(invocation)) => start(*invocation),
-        Err(message) => fail(
-            USAGE_ERROR,
-            format!(
-                "{message}\n{}\nTry `minipy -h' for more information.",
-                cli::USAGE
-            ),
-        ),
     }
 }
 
-fn fail(status: i32, message: String) -> ! {
-    eprintln!("{message}");
-    exit(status)
+fn read_request() -> Result<Request, String> {
+    Stress::validate()?;
+    let arguments = std::env::args_os().skip(1);
+    cli::parse(arguments.map(|argument| from_os(&argument)))
+}
+
+fn show(text: &str) {
+    // A reader such as `head` may have gone.
+    writeln!(std::io::stdout(), "{text}").ok();
 }
 
 fn start(mut invocation: Invocation) -> ! {
-    environment::read(&mut invocation)
-        .unwrap_or_else(|message| fail(1, format!("minipy: {message}")));
-    let is_observed = invocation.explain.is_some() || invocation.perf_map;
-    let mut jit = (invocation.tier2 == Tier2Mode::On)
-        .then(minipy_jit::X86Backend::new)
-        .flatten();
-    jit.iter_mut()
-        .for_each(|jit| jit.spares_addresses = is_observed);
-    let session = is_observed.then(|| {
-        let machine_code = jit.as_ref().map(|jit| jit.addresses()).unwrap_or_default();
-        Session::start(
-            invocation.explain.clone(),
-            invocation.perf_map,
-            machine_code,
-        )
-        .unwrap_or_else(|error| fail(USAGE_ERROR, format!("minipy: {error}")))
-    });
-    let backend: Option<Box<dyn Backend>> = match invocation.tier2 {
-        Tier2Mode::Interp => Some(Box::new(minipy_tier2::Interpreter::default())),
-        _ => jit.map(|jit| Box::new(jit) as _),
+    if let Err(message) = environment::read(&mut invocation) {
+        fail(FAILURE, format!("minipy: {message}"));
+    }
+
+    let mut jit = match invocation.tier2 {
+        Tier2Mode::On => X86Backend::new(),
+        Tier2Mode::Off | Tier2Mode::Interp => None,
     };
-    let Err(error) = minipy_vm::run::<std::convert::Infallible>(|thread| {
-        exit(run(thread, &invocation, backend, session))
+    let session = observe(&invocation, jit.as_mut());
+    let backend: Option<Box<dyn Backend>> = match jit {
+        Some(jit) => Some(Box::new(jit)),
+        None if invocation.tier2 == Tier2Mode::Interp => {
+            Some(Box::new(minipy_tier2::Interpreter::default()))
+        }
+        None => None,
+    };
+
+    let Err(error) = minipy_vm::run::<Infallible>(|thread| {
+        std::process::exit(run(thread, &invocation, backend, session))
     });
     fail(
-        1,
+        FAILURE,
         format!("minipy: cannot reserve the frame stack: {error}"),
     )
+}
+
+/// Starts the session that `--explain` and `--tier2-perf-map` need.
+fn observe(invocation: &Invocation, jit: Option<&mut X86Backend>) -> Option<&'static Session> {
+    if invocation.explain.is_none() && !invocation.perf_map {
+        return None;
+    }
+    let mut machine_code = Default::default();
+    if let Some(jit) = jit {
+        jit.spares_addresses = true;
+        machine_code = jit.addresses();
+    }
+    match Session::start(
+        invocation.explain.clone(),
+        invocation.perf_map,
+        machine_code,
+    ) {
+        Ok(session) => Some(session),
+        Err(error) => fail(USAGE_ERROR, format!("minipy: {error}")),
+    }
 }
 
 /// Returns the exit status.
@@ -94,17 +110,25 @@ fn run(
     backend: Option<Box<dyn Backend>>,
     session: Option<&Session>,
 ) -> i32 {
-    backend
-        .into_iter()
-        .for_each(|backend| minipy_tier2::install(thread, backend, invocation.params));
-    let installed = minipy_stdlib::install(thread, &invocation.settings);
-    let globals = import::add_module(thread, "__main__", None);
-    globals.set_str(
-        thread,
-        intern!("__builtins__"),
-        import::loaded(thread, intern!("builtins")).into(),
-    );
-    let outcome = installed.and_then(|()| program::run(thread, invocation, &globals, session));
+    if let Some(backend) = backend {
+        minipy_tier2::install(thread, backend, invocation.params);
+    }
+    if let Err(error) = minipy_stdlib::install(thread, &invocation.settings) {
+        // There may be no `sys.stderr` to show a traceback on.
+        fail(
+            FAILURE,
+            format!(
+                "minipy: cannot start: {}",
+                minipy_vm::runtime::report::summary(thread, &error)
+            ),
+        );
+    }
+
+    let globals = import::add_module(thread, intern!("__main__"));
+    let builtins = import::loaded(thread, intern!("builtins"));
+    globals.set_str(thread, intern!("__builtins__"), builtins.into());
+
+    let outcome = program::run(thread, invocation, &globals, session);
     let status = ending::finish(thread, outcome, &globals, session);
     drop(globals);
     ending::audited(thread, status)

@@ -6,13 +6,13 @@ use std::path::Path;
 use minipy_compiler::bytecode;
 use minipy_explain::Session;
 use minipy_vm::codec::from_os;
-use minipy_vm::interp::Unit;
+use minipy_vm::import;
 use minipy_vm::prelude::*;
-use minipy_vm::{import, runtime::report};
+use minipy_vm::runtime::{report, stream};
 
-use crate::cli::{Invocation, Program};
-use crate::environment::absolute;
-use crate::{USAGE_ERROR, editor, fail, venv};
+use crate::invocation::{Invocation, Program, absolute};
+use crate::status::{USAGE_ERROR, fail};
+use crate::{editor, venv};
 
 pub fn run(
     thread: &mut Thread,
@@ -20,144 +20,200 @@ pub fn run(
     globals: &Obj<Dict>,
     session: Option<&Session>,
 ) -> PyResult<()> {
-    if let Some(prefix) = invocation
-        .variable("VIRTUAL_ENV")
-        .filter(|_| !invocation.has("S"))
+    if !invocation.has('S')
+        && let Some(prefix) = invocation.variable("VIRTUAL_ENV")
     {
         venv::activate(thread, &absolute(&prefix))?;
     }
-    // Only `importlib` can look inside an archive.
-    if invocation
-        .variable("PYTHONPATH")
-        .is_some_and(|listed| listed.split(':').any(|entry| absolute(entry).is_file()))
-    {
-        import::internal(thread, "importing", &[])?;
+
+    let wants_prompt = invocation.has('i');
+    if matches!(invocation.program, Program::Stdin) && (wants_prompt || io::stdin().is_terminal()) {
+        call_repl(thread, "greet")?;
+        return interact(thread);
     }
-    if matches!(invocation.program, Program::Stdin)
-        && (invocation.has("i") || io::stdin().is_terminal())
-    {
-        return interact(thread, true);
-    }
-    let outcome = run_main(thread, invocation, globals, session);
-    if !invocation.has("i") {
+
+    let main = Main {
+        invocation,
+        globals,
+        session,
+    };
+    let outcome = main.run(thread);
+    if !wants_prompt {
         return outcome;
     }
-    outcome.unwrap_or_else(|error| report::uncaught(thread, &error));
-    interact(thread, false)
+    if let Err(error) = outcome {
+        report::uncaught(thread, &error)?;
+    }
+    interact(thread)
 }
 
-fn interact(thread: &mut Thread, is_fresh: bool) -> PyResult<()> {
-    import::call_internal(thread, "repl", &["start"], Args::new(&[is_fresh.into()]))?;
-    match io::stdin().is_terminal()
-        && io::stdout().is_terminal()
-        && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
-    {
-        true => editor::converse(thread),
-        false => import::call_internal(thread, "repl", &["converse"], Args::new(&[])).map(drop),
-    }
+fn call_repl(thread: &mut Thread, function: &str) -> PyResult<()> {
+    import::call_internal(thread, "repl", &[function], Args::new(&[])).map(drop)
 }
 
-fn run_main(
-    thread: &mut Thread,
-    invocation: &Invocation,
-    globals: &Obj<Dict>,
-    session: Option<&Session>,
-) -> PyResult<()> {
-    let (filename, source) = match &invocation.program {
-        Program::Module(name) => {
-            return import::call_in(thread, "runpy", "_run_module_as_main", &[(**name).into()])
-                .map(drop);
-        }
-        Program::Command(command) => ("<string>".into(), Ok(command.clone().into_bytes())),
-        Program::File(name) => match std::fs::read(absolute(name)) {
-            Err(error) if error.kind() == io::ErrorKind::IsADirectory => {
-                return run_application(thread, invocation, &absolute(name));
-            }
-            Ok(bytes) if is_archive(&bytes) => {
-                return run_application(thread, invocation, &absolute(name));
-            }
-            source => (from_os(absolute(name).as_os_str()), source),
-        },
-        Program::Stdin => {
-            let mut source = Vec::new();
-            (
-                "<stdin>".into(),
-                io::stdin().read_to_end(&mut source).map(|_| source),
-            )
-        }
-    };
-    let source = source.unwrap_or_else(|error| {
-        let number = error.raw_os_error().unwrap_or_default();
-        fail(
-            USAGE_ERROR,
-            format!(
-                "minipy: can't open file '{filename}': [Errno {number}] {}",
-                report::describe_errno(number)
-            ),
-        )
-    });
-    let text = import::decode_source(thread, &source, &filename)?;
-    let code = import::compile(thread, &text, &filename, import::default_options())?;
-    if invocation.disassemble {
-        return Ok(io::stdout().write_all(bytecode::disassemble(&code).as_bytes())?);
-    }
-    session.inspect(|session| session.loaded(&filename.to_str_lossy(), &text, &code));
-    if matches!(invocation.program, Program::Command(_)) {
-        let unit = Unit::new(thread, code.clone(), Str::new(&*filename), globals.to_ref());
-        keep_for_tracebacks(thread, unit.into(), text.into())?;
+fn interact(thread: &mut Thread) -> PyResult<()> {
+    let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
+    if io::stdin().is_terminal() && io::stdout().is_terminal() && !is_dumb {
+        editor::converse(thread)
     } else {
-        globals.set_str(thread, intern!("__file__"), (*filename).into());
+        call_repl(thread, "converse")
     }
-    import::run_code(thread, code, &filename, globals.to_ref(), None).map(drop)
+}
+
+/// The module `__main__`, before it has run.
+struct Main<'a> {
+    invocation: &'a Invocation,
+    globals: &'a Obj<Dict>,
+    session: Option<&'a Session>,
+}
+
+impl Main<'_> {
+    fn run(&self, thread: &mut Thread) -> PyResult<()> {
+        match &self.invocation.program {
+            Program::Module(name) => run_module(thread, &[Value::from(&**name)]),
+            Program::Command(command) => self.run_source(
+                thread,
+                Text::new("<string>"),
+                dedent(command.utf8()?).as_bytes(),
+            ),
+            Program::File(name) => {
+                let path = absolute(name);
+                match std::fs::read(&path) {
+                    Err(error) if error.kind() == io::ErrorKind::IsADirectory => {
+                        self.run_application(thread, &path)
+                    }
+                    Ok(bytes) if is_archive(&bytes) => self.run_application(thread, &path),
+                    source => self.run_file(thread, &from_os(path.as_os_str()), source),
+                }
+            }
+            Program::Stdin => {
+                let mut source = Vec::new();
+                let outcome = io::stdin().read_to_end(&mut source);
+                self.run_file(thread, Text::new("<stdin>"), outcome.and(Ok(source)))
+            }
+        }
+    }
+
+    fn run_file(
+        &self,
+        thread: &mut Thread,
+        filename: &Text,
+        source: io::Result<Vec<u8>>,
+    ) -> PyResult<()> {
+        let source = source.unwrap_or_else(|error| {
+            let number = error.raw_os_error().unwrap_or_default();
+            let reason = report::describe_errno(number);
+            fail(
+                USAGE_ERROR,
+                format!("minipy: can't open file '{filename}': [Errno {number}] {reason}"),
+            )
+        });
+        self.globals
+            .set_str(thread, intern!("__file__"), filename.into());
+        self.globals
+            .set_str(thread, intern!("__cached__"), Value::NONE);
+        let outcome = self.run_source(thread, filename, &source);
+
+        // The script's output need not wait for its threads. Any error comes back at the last flush.
+        stream::flush(thread, intern!("stderr")).ok();
+        stream::flush(thread, intern!("stdout")).ok();
+        outcome
+    }
+
+    fn run_source(&self, thread: &mut Thread, filename: &Text, source: &[u8]) -> PyResult<()> {
+        let text = import::decode_source(thread, source, filename)?;
+        let code = import::compile(thread, &text, filename, import::default_options())?;
+        if self.invocation.disassemble {
+            return Ok(io::stdout().write_all(bytecode::disassemble(&code).as_bytes())?);
+        }
+
+        if let Some(session) = self.session {
+            session.loaded(&filename.to_str_lossy(), &text, &code);
+        }
+        if matches!(self.invocation.program, Program::Command(_)) {
+            let unit = Unit::new(
+                thread,
+                code.clone(),
+                Str::new(filename),
+                self.globals.to_ref(),
+            );
+            keep_for_tracebacks(thread, unit.into(), text.into())?;
+        }
+        import::provide_specs_for(thread, source)?;
+        import::run_code(thread, code, filename, self.globals.to_ref(), None).map(drop)
+    }
+
+    /// Runs the `__main__.py` of a folder or a zip file, which takes the place of the script's folder in `sys.path`.
+    fn run_application(&self, thread: &mut Thread, location: &Path) -> PyResult<()> {
+        let path = Value::from(import::sys_attribute(thread, intern!("path")));
+        if !self.invocation.has_safe_path() {
+            protocol::call_method(thread, &path, intern!("pop"), &[0.into()])?;
+        }
+        let entry = from_os(location.as_os_str()).into();
+        protocol::call_method(thread, &path, intern!("insert"), &[0.into(), entry])?;
+
+        let alters_argv = false;
+        run_module(thread, &["__main__".into(), alters_argv.into()])
+    }
+}
+
+/// Removes the margin that all lines of a command share, as when it is indented within a shell script.
+fn dedent(command: &str) -> String {
+    fn indentation(line: &str) -> &str {
+        &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+    }
+    let is_blank = |line: &str| indentation(line) == line;
+
+    let indentations = command
+        .split('\n')
+        .filter(|line| !is_blank(line))
+        .map(indentation);
+    let margin = indentations.reduce(|margin, other| {
+        let shared = margin
+            .bytes()
+            .zip(other.bytes())
+            .take_while(|(a, b)| a == b);
+        &margin[..shared.count()]
+    });
+    let Some(margin) = margin.filter(|margin| !margin.is_empty()) else {
+        return command.into();
+    };
+
+    let lines = command.split('\n').map(|line| {
+        if is_blank(line) {
+            ""
+        } else {
+            &line[margin.len()..]
+        }
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn run_module(thread: &mut Thread, args: &[Value]) -> PyResult<()> {
+    import::call_in(thread, "runpy", "_run_module_as_main", args).map(drop)
 }
 
 /// `linecache` takes the command from `sys` when it is imported, which most commands never cause.
 fn keep_for_tracebacks(thread: &mut Thread, code: Value, text: Value) -> PyResult<()> {
     if import::loaded(thread, intern!("linecache")).is_some() {
-        return import::call_in(
+        import::call_in(
             thread,
             "linecache",
             "_register_code",
             &[code, text, "<string>".into()],
-        )
-        .map(drop);
+        )?;
+    } else {
+        import::set_sys_attribute(thread, intern!("_command"), (code, text).into());
     }
-    let sys = import::import_module(thread, "sys")?;
-    protocol::set_attr(
-        thread,
-        &sys,
-        intern!("_command"),
-        Some(Tuple::new([code, text]).into()),
-    )
+    Ok(())
 }
 
 /// A zip file is known by the record near its end. No source has a null byte.
 fn is_archive(bytes: &[u8]) -> bool {
-    bytes.contains(&0)
-        && bytes
-            .windows(4)
-            .rev()
-            .take(1 << 17)
-            .any(|window| window == b"PK\x05\x06")
-}
+    const END_RECORD: &[u8] = b"PK\x05\x06";
+    /// A comment of up to 64 KiB may follow the record.
+    const SEARCHED: usize = 128 << 10;
 
-/// Runs the `__main__.py` of a folder or a zip file, which takes the place of the script's folder in `sys.path`.
-fn run_application(thread: &mut Thread, invocation: &Invocation, location: &Path) -> PyResult<()> {
-    let path = Value::from(import::sys_attribute(thread, intern!("path")));
-    if !invocation.has("PI") {
-        protocol::call_method(thread, &path, intern!("pop"), &[0.into()])?;
-    }
-    protocol::call_method(
-        thread,
-        &path,
-        intern!("insert"),
-        &[0.into(), from_os(location.as_os_str()).into()],
-    )?;
-    import::call_in(
-        thread,
-        "runpy",
-        "_run_module_as_main",
-        &["__main__".into(), false.into()],
-    )
-    .map(drop)
+    let mut candidates = bytes.windows(END_RECORD.len()).rev().take(SEARCHED);
+    bytes.contains(&0) && candidates.any(|candidate| candidate == END_RECORD)
 }

@@ -214,3 +214,27 @@ fn a_bytecode_cache_is_used_only_while_it_is_whole_and_current() {
     std::fs::write(&cache, &whole[..whole.len() - 3]).unwrap();
     assert_eq!(answer(&second), ("2\n".into(), true));
 }
+
+// In CPython, the child waits for that lock for ever.
+#[test]
+fn the_child_of_a_fork_can_use_a_file_that_another_thread_had_locked() {
+    let source = "
+import io, os, threading, warnings
+warnings.simplefilter('ignore')
+inside, may_leave, parent = threading.Event(), threading.Event(), os.getpid()
+class Slow(io.RawIOBase):
+    def writable(self): return True
+    def write(self, data):
+        if os.getpid() == parent:
+            inside.set()
+            may_leave.wait()
+        return len(data)
+file = io.BufferedWriter(Slow(), 4)
+threading.Thread(target=file.write, args=(b'too long to hold',)).start()
+inside.wait()
+if (child := os.fork()) == 0:
+    os._exit(file.write(b'child'))
+print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+may_leave.set()";
+    assert_eq!(run("fork_beside_writer", source).1, "5\n");
+}

@@ -63,17 +63,12 @@ impl ConditionalEventHandler for PythonKeys {
         match *event.get(0)? {
             KeyEvent(KeyCode::Enter, Modifiers::NONE)
             | KeyEvent(KeyCode::Char('J'), Modifiers::CTRL) => {
-                let deeper = if line.trim_end().ends_with(':') {
-                    INDENT
-                } else {
-                    ""
-                };
-                Some(
-                    match after.contains('\n') || is_unfinished(&without_margins(context.line())) {
-                        true => Cmd::Insert(1, format!("\n{MARGIN}{indentation}{deeper}")),
-                        false => Cmd::AcceptLine,
-                    },
-                )
+                if !after.contains('\n') && !is_unfinished(&without_margins(context.line())) {
+                    return Some(Cmd::AcceptLine);
+                }
+                let opens_block = line.trim_end().ends_with(':');
+                let deeper = if opens_block { INDENT } else { "" };
+                Some(Cmd::Insert(1, format!("\n{MARGIN}{indentation}{deeper}")))
             }
             KeyEvent(KeyCode::Tab, Modifiers::NONE) if line == indentation => {
                 Some(Cmd::Insert(1, INDENT.into()))

@@ -21,6 +21,18 @@ static RAISED: Late<Option<PyErr>> = Late::new();
 /// Other threads run while the user types, so the lock is taken only for each call of Python code.
 struct Console<'a, 't>(RefCell<&'a mut Unlocked<'t>>);
 
+fn texts_of(thread: &mut Thread, answer: &Value) -> PyResult<Vec<String>> {
+    let values = match answer.exact::<List>() {
+        Some(_) => protocol::collect(thread, answer)?,
+        None if answer.is_none() => Vec::new(),
+        None => vec![answer.clone()],
+    };
+    Ok(values
+        .iter()
+        .map(|text| protocol::plain_str(text).to_string())
+        .collect())
+}
+
 impl Console<'_, '_> {
     /// Calls a function that gives a string, a list of them or `None`. `None` here means that it raised.
     fn call(&self, function: &str, argument: Option<&str>) -> Option<Vec<String>> {
@@ -28,19 +40,13 @@ impl Console<'_, '_> {
             let argument = argument.map(Value::from);
             let answer =
                 import::call_internal(thread, "repl", &[function], Args::new(argument.as_slice()));
-            let texts = answer.and_then(|answer| match answer.exact::<List>() {
-                Some(_) => protocol::collect(thread, &answer),
-                None => Ok(answer.given().cloned().into_iter().collect()),
-            });
-            texts
-                .map(|texts| {
-                    texts
-                        .iter()
-                        .map(|text| protocol::plain_str(text).to_string())
-                        .collect()
-                })
-                .map_err(|error| _ = RAISED.replace(Some(error)))
-                .ok()
+            match answer.and_then(|answer| texts_of(thread, &answer)) {
+                Ok(texts) => Some(texts),
+                Err(error) => {
+                    RAISED.replace(Some(error));
+                    None
+                }
+            }
         })
     }
 }
@@ -57,11 +63,8 @@ impl Completer for &Console<'_, '_> {
         let start = line[..cursor]
             .trim_end_matches(|c: char| c.is_alphanumeric() || "._".contains(c))
             .len();
-        Ok((
-            start,
-            self.call("complete", Some(&line[start..cursor]))
-                .unwrap_or_default(),
-        ))
+        let choices = self.call("complete", Some(&line[start..cursor]));
+        Ok((start, choices.unwrap_or_default()))
     }
 }
 
@@ -82,7 +85,10 @@ pub fn converse(thread: &mut Thread) -> PyResult<()> {
     let outcome =
         thread.blocking_between_calls(|unlocked| read_and_run(&Console(RefCell::new(unlocked))));
     outcome.map_err(|error| Exc::OSError.error(error.to_string()))?;
-    RAISED.take().map_or(Ok(()), Err)
+    match RAISED.take() {
+        Some(error) => Err(error),
+        None => Ok(()),
+    }
 }
 
 fn read_and_run(console: &Console) -> rustyline::Result<()> {

@@ -4,6 +4,9 @@
 //! beside the source that it was made from, and only what has changed is compiled again.
 
 mod overlay;
+#[path = "../src/modules/zlib/ffi.rs"]
+#[expect(dead_code, reason = "this only compresses")]
+mod zlib;
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -195,14 +198,13 @@ impl Compiled {
     }
 
     fn make(&self, name: &str, source: &str) -> Result<()> {
-        const COMPRESSION_LEVEL: u8 = 6;
-
         let compiled =
             compile(source, &Options::default()).map_err(|error| format!("{name}: {error:?}"))?;
         fs::write(&self.code, bytecode::store(&compiled.code))?;
 
-        let compressed =
-            miniz_oxide::deflate::compress_to_vec(source.as_bytes(), COMPRESSION_LEVEL);
+        let compressed = zlib::Stream::deflating(&zlib::DeflateOptions::default())
+            .and_then(|stream| stream.finish(source.as_bytes()))
+            .map_err(|failure| format!("{name}: {failure:?}"))?;
         fs::write(&self.compressed_source, compressed)?;
 
         // Last, since it vouches for the other two.

@@ -86,7 +86,7 @@ impl Runtime {
         import::load_embedded(thread, name, namespace)
     }
     fn embedded_source(name: &str) -> Option<Vec<u8>> {
-        miniz_oxide::inflate::decompress_to_vec(import::frozen(name)?.source).ok()
+        super::zlib::expand_source(import::frozen(name)?.source)
     }
     fn embedded_names() -> Vec<Value> {
         crate::LIBRARY

@@ -225,7 +225,7 @@ impl Execution {
     #[named]
     fn __import__(
         thread: &mut Thread,
-        name: &str,
+        name: &Text,
         globals: Maybe<&Value>,
         _locals: Option<&Value>,
         fromlist: Maybe<&Value>,

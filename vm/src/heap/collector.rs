@@ -201,6 +201,14 @@ pub fn objects(is_wanted: impl Fn(&crate::runtime::Shape) -> bool) -> Vec<Value>
     found
 }
 
+/// Every object that has a finalizer which has not been queued yet.
+pub fn finalizable_objects() -> Vec<Value> {
+    let mut found =
+        objects(|shape| shape.class().has_finalizer.get() || shape.kind.needs_finalizer.is_some());
+    found.retain(release::awaits_finalizer);
+    found
+}
+
 /// What the object refers to directly.
 pub fn referents(_thread: &mut Thread, object: &Value) -> Vec<Value> {
     let mut found = Vec::new();
@@ -248,16 +256,19 @@ fn free_unreachable() -> usize {
     // What a finalizer can reach lives on until the next collection.
     let mut marker = Marker::new(0);
     let mut any_kept = false;
+    let already_queued = release::FINALIZER_QUEUE.borrow().len();
     for node in &garbage {
         let shape = node.header().shape();
         // SAFETY: the node is live.
-        if shape.may_finalize.get() && unsafe { release::queue_finalizer(node.0, shape) } {
+        if shape.may_finalize.get() && unsafe { release::queue_finalizer(node.0) } {
             marker.start(*node, 0);
             any_kept = true;
         }
     }
     if any_kept {
         marker.finish();
+        let kept = garbage.iter().filter(|node| node.is_marked());
+        super::order::order_queue(already_queued, kept.map(|node| node.0.as_ptr() as u64));
         garbage.retain(|node| !node.is_marked());
         for_each_node(&mut |node| node.header().count.update(|count| count & !MARKED));
     }

@@ -6,6 +6,7 @@ pub mod cells;
 mod collector;
 mod global;
 mod mapped;
+mod order;
 mod payload;
 pub mod pool;
 pub(crate) mod release;
@@ -18,12 +19,14 @@ pub mod word;
 pub use allocator::{Allocator, ensure_room};
 pub use audit::{audit, note_permanent};
 pub use collector::{
-    announcing, callbacks, collect, is_collector_enabled, objects, referents, set_collector_enabled,
+    announcing, callbacks, collect, finalizable_objects, is_collector_enabled, objects, referents,
+    set_collector_enabled,
 };
 pub use global::{Global, Guarded, Late};
 pub use mapped::unmap_as_heap_grows;
+pub use order::{Layer, order_for_finalizing};
 pub use payload::{Header, Kind, NativeClass, Next, Obj, Payload, Ref};
-pub use release::{destroy, is_finalized};
+pub use release::{awaits_finalizer, destroy, finalize_early, is_finalized};
 pub use trace::{Trace, Visit};
 pub use value::{Slot, Value, View};
 pub use weak::WeakRef;

@@ -92,7 +92,7 @@ unsafe fn destroy_any(object: NonNull<Header>) {
     // SAFETY: the caller's promise.
     unsafe {
         let shape = object.as_ref().shape();
-        if !(shape.may_finalize.get() && queue_finalizer(object, shape)) {
+        if !(shape.may_finalize.get() && queue_finalizer(object)) {
             cells::free(object, drop_contents(object, shape));
         }
     }
@@ -157,21 +157,37 @@ pub(super) unsafe fn drop_contents(object: NonNull<Header>, shape: &Shape) -> us
 /// Revives the object if it has clean-up to run.
 ///
 /// # Safety
-/// `object` is live and has this shape.
-pub(crate) unsafe fn queue_finalizer(object: NonNull<Header>, shape: &Shape) -> bool {
+/// `object` is live.
+pub(crate) unsafe fn queue_finalizer(object: NonNull<Header>) -> bool {
     // SAFETY: the caller's promise; the view takes no count.
     let value = unsafe { Value::view(object.as_ptr() as u64) };
-    let wanted = shape
-        .kind
-        .needs_finalizer
-        .map_or(shape.class().has_finalizer.get(), |needs| needs(&value))
-        && FINALIZED.borrow_mut().insert(object);
+    let wanted = has_clean_up(&value) && FINALIZED.borrow_mut().insert(object);
     if wanted {
         ANY_FINALIZED.set(true);
         FINALIZER_QUEUE.borrow_mut().push_back(Value::clone(&value));
         poll::request(Request::FINALIZE);
     }
     wanted
+}
+
+fn has_clean_up(object: &Value) -> bool {
+    match object.shape().kind.needs_finalizer {
+        Some(needs_finalizer) => needs_finalizer(object),
+        None => object.class().has_finalizer.get(),
+    }
+}
+
+/// Whether the object has a finalizer that has not been queued yet.
+pub fn awaits_finalizer(object: &Value) -> bool {
+    has_clean_up(object) && !is_finalized(object)
+}
+
+/// Queues the finalizer of an object that is still in use, unless it has none or that has run.
+pub fn finalize_early(object: &Value) {
+    if let Some(header) = object.header() {
+        // SAFETY: the value keeps the object alive.
+        unsafe { queue_finalizer(header.into()) };
+    }
 }
 
 pub fn is_finalized(object: &Value) -> bool {

@@ -1,36 +1,33 @@
-//! The bytecode of imported modules, kept in `__pycache__`.
+//! The bytecode of imported modules, kept in `__pycache__` or under `sys.pycache_prefix`.
 //!
 //! A file is a digest, and then what [`bytecode::store`] makes. The digest covers that, the source
 //! and the options, so one comparison rules out a cache that is stale, damaged or another version's.
 
+use std::fs::{self, File};
 use std::hash::Hash;
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use minipy_compiler::bytecode::{self, Code};
 use siphasher::sip128::{Hasher128, SipHasher13};
 
-use super::{compile, decode_source, default_options, sys_attribute};
+use super::registry::sys_attribute;
+use super::source::{compile, decode_source, default_options};
+use crate::codec::{from_os, to_os};
 use crate::prelude::*;
 
-fn location(source: &Path) -> Option<PathBuf> {
-    let mut name = source.file_stem()?.to_owned();
-    name.push(format!(
-        ".minipy-314{}.pyc",
-        ["", ".opt-1", ".opt-2"][usize::from(default_options().optimize)]
-    ));
-    Some(source.with_file_name("__pycache__").join(name))
-}
+/// `sys.implementation.cache_tag`.
+const TAG: &str = "minipy-314";
+const DIGEST_SIZE: usize = 16;
 
-fn digest(source: &[u8], stored: &[u8]) -> [u8; 16] {
+fn digest(source: &[u8], stored: &[u8]) -> [u8; DIGEST_SIZE] {
     let mut hasher = SipHasher13::new();
-    (
-        env!("CARGO_PKG_VERSION"),
-        default_options().optimize,
-        source,
-        stored,
-    )
-        .hash(&mut hasher);
+    env!("CARGO_PKG_VERSION").hash(&mut hasher);
+    default_options().optimize.hash(&mut hasher);
+    source.hash(&mut hasher);
+    stored.hash(&mut hasher);
     hasher.finish128().as_bytes()
 }
 
@@ -41,35 +38,108 @@ pub(crate) fn seal(code: &Code, source: &[u8]) -> Vec<u8> {
 
 pub(crate) fn unseal(contents: Vec<u8>, source: &[u8]) -> Option<Rc<Code>> {
     let (known, stored) = contents.split_first_chunk()?;
+    if *known != digest(source, stored) {
+        return None;
+    }
     // The code refers into the bytes for its parts that are not yet decoded.
-    (*known == digest(source, stored)).then(|| bytecode::load(&contents.leak()[16..]))?
+    bytecode::load(&contents.leak()[DIGEST_SIZE..])
+}
+
+/// The file of a module.
+pub(super) struct Source {
+    pub bytes: Vec<u8>,
+    permissions: u32,
+}
+
+impl Source {
+    pub fn read(path: &Path) -> PyResult<Self> {
+        Self::try_read(path)
+            .map_err(|error| PyErr::from(error).with("filename", from_os(path.as_os_str())))
+    }
+
+    fn try_read(path: &Path) -> io::Result<Self> {
+        let mut file = File::open(path)?;
+        let permissions = file.metadata()?.mode();
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        Ok(Self { bytes, permissions })
+    }
+}
+
+/// Where the bytecode of a source file is kept. The file's path is absolute.
+pub(super) fn location(thread: &Thread, source: &Path) -> Option<PathBuf> {
+    let mut name = source.file_stem()?.to_owned();
+    name.push(match default_options().optimize {
+        0 => format!(".{TAG}.pyc"),
+        level => format!(".{TAG}.opt-{level}.pyc"),
+    });
+
+    let folder = source.parent()?;
+    let prefix =
+        sys_attribute(thread, intern!("pycache_prefix")).and_then(|prefix| prefix.to_ref::<Str>());
+    let folder = match prefix {
+        Some(prefix) => PathBuf::from(to_os(&prefix).ok()?).join(folder.strip_prefix("/").ok()?),
+        None => folder.join("__pycache__"),
+    };
+    Some(folder.join(name))
+}
+
+/// The code object of a source file, for `importlib`.
+pub fn compile_file(thread: &mut Thread, filename: &Obj<Str>) -> PyResult<Ref<Unit>> {
+    let path = PathBuf::from(to_os(filename)?);
+    let source = Source::read(&path)?;
+    let cache = location(thread, &std::path::absolute(path)?);
+    let code = compile_module(thread, source, cache.as_deref(), filename)?;
+    Ok(Unit::new(thread, code, filename.to_ref(), Dict::new()))
 }
 
 pub(super) fn compile_module(
     thread: &mut Thread,
-    path: &Path,
+    source: Source,
+    cache: Option<&Path>,
     filename: &Text,
 ) -> PyResult<Rc<Code>> {
-    let (source, cache) = (std::fs::read(path)?, location(path));
-    if let Some(code) = cache
-        .as_ref()
-        .and_then(|cache| unseal(std::fs::read(cache).ok()?, &source))
+    if let Some(cache) = cache
+        && let Ok(contents) = fs::read(cache)
+        && let Some(code) = unseal(contents, &source.bytes)
     {
         return Ok(code);
     }
-    let code = decode_source(thread, &source, filename)
-        .and_then(|text| compile(thread, &text, filename, default_options()))?;
+
+    let text = decode_source(thread, &source.bytes, filename)?;
+    let code = compile(thread, &text, filename, default_options())?;
+
+    let is_forbidden = Value::from(sys_attribute(thread, intern!("dont_write_bytecode")));
     if let Some(cache) = cache
-        && !protocol::truth(
-            thread,
-            &sys_attribute(thread, intern!("dont_write_bytecode")).into(),
-        )?
+        && !protocol::truth(thread, &is_forbidden)?
     {
-        // A write that fails, is cut short or races with another only leaves a cache that is ignored.
-        _ = cache
-            .parent()
-            .map_or(Ok(()), std::fs::create_dir_all)
-            .and_then(|()| std::fs::write(&cache, seal(&code, &source)));
+        // Without a cache, the next import is only slower.
+        replace_file(cache, &seal(&code, &source.bytes), source.permissions).ok();
     }
     Ok(code)
+}
+
+/// Writes a new file and renames it, so that no link is followed and no reader sees half of it.
+fn replace_file(path: &Path, contents: &[u8], source_permissions: u32) -> io::Result<()> {
+    const OWNER_WRITES: u32 = 0o200;
+    const NONE_EXECUTES: u32 = 0o666;
+
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    let temporary = path.with_added_extension(std::process::id().to_string());
+    let permissions = (source_permissions | OWNER_WRITES) & NONE_EXECUTES;
+    let mut file = File::options()
+        .write(true)
+        .create_new(true)
+        .mode(permissions)
+        .open(&temporary)?;
+
+    let outcome = file
+        .write_all(contents)
+        .and_then(|()| fs::rename(&temporary, path));
+    if outcome.is_err() {
+        fs::remove_file(&temporary)?;
+    }
+    outcome
 }

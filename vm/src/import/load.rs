@@ -1,23 +1,20 @@
-//! Finding a module, and running it.
+//! Running a module that has been found, and calling into the modules that minipy itself needs.
+//!
+//! The two go together: importing calls `_minipy.importing`, which is imported like any other.
 
 use std::cell::Cell;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use hashbrown::HashMap;
 use minipy_compiler::bytecode;
 
-use super::{call_internal, frozen, import_module, loaded, registry, run_code, sys_attribute};
-use crate::codec::{from_os, to_os};
+use super::find::{LIBRARY_FOLDER, Location, has_extension, locate, search_path, split_name};
+use super::registry::{add_module, frozen, loaded, modules, native, sys_attribute};
+use super::source::run_code;
+use super::{cache, locks};
+use crate::codec::from_os;
 use crate::prelude::*;
-use crate::{Global, Late, runtime::lock};
-
-/// What `__file__` starts with in the embedded library.
-pub const LIBRARY_FOLDER: &str = "<minipy>/";
-
-/// The modules that are being run, each with its thread.
-static IN_PROGRESS: Late<HashMap<String, u64>> = Late::new();
-/// The module that each waiting thread wants.
-static WAITING: Late<HashMap<u64, String>> = Late::new();
+use crate::{Global, Late};
 
 /// How many embedded modules are being run.
 static EMBEDDED_DEPTH: Global<Cell<usize>> = Global::new(Cell::new(0));
@@ -27,306 +24,341 @@ pub(crate) fn is_loading_library() -> bool {
     EMBEDDED_DEPTH.get() > 0
 }
 
-pub(super) fn is_in_progress(name: &str) -> bool {
-    IN_PROGRESS.borrow().contains_key(name)
+pub fn import_module(thread: &mut Thread, name: &(impl AsRef<Text> + ?Sized)) -> PyResult {
+    let name = name.as_ref();
+    find_module(thread, name)?.ok_or_else(|| not_found(thread, name))
 }
 
-/// Waits while another thread runs the module, unless that thread is waiting for this one.
-fn wait_for_other_threads(thread: &mut Thread, name: &str) {
-    let own = lock::current_id();
-    let runner = |name: &str| IN_PROGRESS.borrow().get(name).copied();
-    let chain =
-        || std::iter::successors(runner(name), |id| runner(WAITING.borrow().get(id)?)).take(100);
-    while runner(name).is_some() && chain().all(|id| id != own) {
-        WAITING.borrow_mut().insert(own, name.into());
-        thread.blocking(|| std::thread::sleep(std::time::Duration::from_millis(1)));
-        WAITING.borrow_mut().remove(&own);
-    }
+/// Calls a function of the library.
+pub fn call_in(thread: &mut Thread, module: &str, function: &str, args: &[Value]) -> PyResult {
+    thread.leave_leaf()?;
+    let module = import_module(thread, module)?;
+    protocol::call_method(thread, &module, Str::intern(function), args)
 }
 
-/// Makes an empty module and lists it in `sys.modules`.
-pub fn add_module(thread: &mut Thread, name: &str, file: Option<&Text>) -> Ref<Dict> {
-    let globals = Dict::from_table(Module::initial_names(name.into(), Value::NONE));
-    file.into_iter()
-        .for_each(|file| globals.set_str(thread, intern!("__file__"), file.into()));
-    registry().modules.set_str(
-        thread,
-        &Str::new(name),
-        Ref::new(Module(globals.clone())).into(),
-    );
-    globals
-}
+/// Something from the package `_minipy`, which has the parts of the runtime that are in Python.
+pub fn internal(thread: &mut Thread, module: &'static str, path: &[&str]) -> PyResult {
+    // They define classes, so they must run once, whatever becomes of `sys.modules`.
+    static LOADED: Late<HashMap<&'static str, Value>> = Late::new();
 
-enum Location {
-    /// The source, and the folder if it is a package.
-    Source(PathBuf, Option<PathBuf>),
-    Embedded,
-    /// The folders of a package without `__init__.py`.
-    Namespace(Vec<PathBuf>),
-}
-
-fn candidates(folders: &[Value], leaf: &str) -> Vec<PathBuf> {
-    let folders = folders
-        .iter()
-        .filter_map(Value::downcast::<Str>)
-        .filter_map(|folder| to_os(folder).ok());
-    folders
-        .filter_map(|folder| std::path::absolute(Path::new(&folder).join(leaf)).ok())
-        .collect()
-}
-
-fn locate(name: &str, folders: &[Value], leaf: &str) -> Option<Location> {
-    let embedded = frozen(name).filter(|_| {
-        name == leaf
-            || folders
-                .iter()
-                .any(|folder| protocol::plain_str(folder).starts_with(LIBRARY_FOLDER))
-    });
-    if registry().natives.iter().any(|(known, _)| *known == name)
-        || embedded.is_some_and(|module| module.is_built_in)
-    {
-        return Some(Location::Embedded);
-    }
-    // In a virtual environment the library has a place in `sys.path`, and what follows cannot shadow it.
-    let library = folders.iter().position(|folder| {
-        folder
-            .downcast::<Str>()
-            .is_some_and(|it| it.as_text() == LIBRARY_FOLDER)
-    });
-    let candidates = candidates(
-        &folders[..embedded.and(library).unwrap_or(folders.len())],
-        leaf,
-    );
-    let sources = |path: &PathBuf| {
-        [
-            (path.join("__init__.py"), Some(path.clone())),
-            (path.with_added_extension("py"), None),
-        ]
-    };
-    let source = candidates
-        .iter()
-        .flat_map(sources)
-        .find(|(source, _)| source.is_file());
-    source
-        .map(|(source, folder)| Location::Source(source, folder))
-        .or(embedded.map(|_| Location::Embedded))
-        .or_else(|| {
-            Some(
-                candidates
-                    .into_iter()
-                    .filter(|path| path.is_dir())
-                    .collect::<Vec<_>>(),
-            )
-            .filter(|folders| !folders.is_empty())
-            .map(Location::Namespace)
-        })
-}
-
-fn search_path(thread: &mut Thread, parent: Option<&Value>) -> PyResult<Vec<Value>> {
-    let folders = parent.map_or(Ok(sys_attribute(thread, intern!("path"))), |parent| {
-        protocol::find_attr(thread, parent, intern!("__path__"))
-    })?;
-    Ok(folders
-        .map(|folders| protocol::collect(thread, &folders))
-        .transpose()?
-        .unwrap_or_default())
-}
-
-#[cold]
-pub(super) fn not_found(thread: &mut Thread, name: &str) -> PyErr {
-    let (parent, leaf) = name
-        .rsplit_once('.')
-        .map_or((None, name), |(parent, leaf)| (Some(parent), leaf));
-    let package = parent.and_then(|parent| loaded(thread, &Str::new(parent)));
-    let folders = search_path(thread, package.as_ref()).unwrap_or_default();
-    let is_extension =
-        |file: TextBuf| file.ends_with(".so") && file.split('.').next() == Some(Text::new(leaf));
-    let mut files = candidates(&folders, "")
-        .into_iter()
-        .filter_map(|folder| folder.read_dir().ok())
-        .flatten()
-        .flatten();
-    let reason = match parent {
-        _ if files.any(|entry| is_extension(from_os(&entry.file_name()))) => {
-            "; it is a C extension, which minipy cannot load".into()
+    thread.leave_leaf()?;
+    let known = LOADED.borrow().get(module).cloned();
+    let mut found = match known {
+        Some(known) => known,
+        None => {
+            let made = import_module(thread, &format!("_minipy.{module}"))?;
+            if LOADED.borrow_mut().try_insert(module, made.clone()).is_ok() {
+                crate::heap::note_permanent(&made);
+            }
+            made
         }
-        Some(parent) if folders.is_empty() => format!("; '{parent}' is not a package"),
-        None if super::internal(thread, "standard_names", &["NAMES"])
-            .and_then(|names| protocol::contains(thread, &names, &name.into()))
-            .unwrap_or(false) =>
-        {
-            "; minipy does not provide this part of the standard library".into()
-        }
-        _ => String::new(),
     };
-    let message = Value::from(format!("No module named '{name}'{reason}"));
+    for name in path {
+        found = protocol::get_attr(thread, &found, Str::intern(name))?;
+    }
+    Ok(found)
+}
+
+pub fn call_internal(
+    thread: &mut Thread,
+    module: &'static str,
+    path: &[&str],
+    args: Args,
+) -> PyResult {
+    let function = internal(thread, module, path)?;
+    protocol::call_with(thread, &function, args)
+}
+
+/// Whether the class is a subclass of one of `collections.abc`, if that is in use at all.
+pub(crate) fn is_registered_as(
+    thread: &mut Thread,
+    class: &Obj<Class>,
+    abstract_class: Name,
+) -> PyResult<bool> {
+    let Some(module) = loaded(thread, intern!("_collections_abc")) else {
+        return Ok(false);
+    };
+    let base = protocol::get_attr(thread, &module, abstract_class)?;
+    protocol::is_subclass(thread, &class.view(), &base)
+}
+
+/// Loads `importlib` if the source could tell that modules have no specs without it.
+pub fn provide_specs_for(thread: &mut Thread, source: &[u8]) -> PyResult<()> {
+    let mentions = |name: &[u8]| memchr::memmem::find(source, name).is_some();
+    if !has_importlib(thread) && (mentions(b"__spec__") || mentions(b"__loader__")) {
+        internal(thread, "importing", &[])?;
+    }
+    Ok(())
+}
+
+fn has_importlib(thread: &Thread) -> bool {
+    sys_attribute(thread, intern!("meta_path")).is_some()
+        && !locks::is_held(Text::new("_minipy.importing"))
+}
+
+fn missing(name: &Text, message: TextBuf) -> PyErr {
+    let message = Value::from(message);
     Exc::ModuleNotFoundError
         .error(message.clone())
         .with("msg", message)
         .with("name", name)
 }
 
-pub(super) fn find_module(thread: &mut Thread, name: &str) -> PyResult<Option<Value>> {
-    wait_for_other_threads(thread, name);
-    let key = Str::new(name);
-    if let Some(module) = loaded(thread, &key) {
-        let message = || Value::from(format!("import of {name} halted; None in sys.modules"));
-        let halted = || {
-            Exc::ModuleNotFoundError
-                .error(message())
-                .with("msg", message())
-                .with("name", name)
-        };
-        return if module.is_none() {
-            Err(halted())
-        } else {
-            Ok(Some(module))
-        };
-    }
-    thread.leave_leaf().and(thread.check_stack())?;
-    let (parent, leaf) = name
-        .rsplit_once('.')
-        .map_or((None, name), |(parent, leaf)| (Some(parent), leaf));
-    let parent = parent
-        .map(|parent| import_module(thread, parent))
-        .transpose()?;
-    let has_importlib = sys_attribute(thread, intern!("meta_path")).is_some()
-        && !name.starts_with("_minipy")
-        && !is_in_progress("_minipy.importing");
-    if parent.is_some() && loaded(thread, &key).is_some() {
-        return find_module(thread, name);
-    } else if has_importlib
-        && call_internal(thread, "importing", &["is_customized"], Args::new(&[]))?.is(&Value::TRUE)
-    {
-        return Ok(call_internal(
-            thread,
-            "importing",
-            &["find_and_load"],
-            Args::new(&[key.into()]),
-        )?
-        .given()
-        .cloned());
-    }
-    let Some(location) = locate(name, &search_path(thread, parent.as_ref())?, leaf) else {
-        return Ok(None);
+#[cold]
+fn not_found(thread: &mut Thread, name: &Text) -> PyErr {
+    let (package_name, leaf) = split_name(name);
+    let package = package_name.and_then(|package| loaded(thread, &Str::new(package)));
+    let path = search_path(thread, package.as_ref()).unwrap_or_default();
+
+    let reason = match (path, package_name) {
+        (None, Some(package)) => text!("; '{package}' is not a package"),
+        (Some(path), _) if has_extension(thread, &path, leaf) => {
+            "; it is a C extension, which minipy cannot load".into()
+        }
+        (_, None) if is_standard(thread, name) => {
+            "; minipy does not provide this part of the standard library".into()
+        }
+        _ => TextBuf::new(),
     };
-    IN_PROGRESS
-        .borrow_mut()
-        .insert(name.into(), lock::current_id());
-    let outcome = run_module(thread, name, location, has_importlib);
-    IN_PROGRESS.borrow_mut().remove(name);
-    outcome.inspect_err(|_| drop(registry().modules.remove_str(thread, &key)))?;
-    let module = loaded(thread, &key).ok_or_else(|| Exc::KeyError.error(name))?;
-    parent
-        .map(|parent| protocol::set_attr(thread, &parent, Str::intern(leaf), Some(module.clone())))
-        .transpose()?;
+    missing(name, text!("No module named '{name}'{reason}"))
+}
+
+fn is_standard(thread: &mut Thread, name: &Text) -> bool {
+    let Ok(names) = internal(thread, "standard_names", &["NAMES"]) else {
+        return false;
+    };
+    protocol::contains(thread, &names, &name.into()).unwrap_or(false)
+}
+
+/// The entry in `sys.modules`, where `None` forbids the import.
+fn listed(thread: &Thread, name: &Obj<Str>) -> PyResult<Option<Value>> {
+    match loaded(thread, name) {
+        Some(module) if module.is_none() => Err(missing(
+            name,
+            text!("import of {name} halted; None in sys.modules"),
+        )),
+        module => Ok(module),
+    }
+}
+
+/// Imports a module and its packages. Gives `None` if only the module itself does not exist.
+pub(super) fn find_module(thread: &mut Thread, name: &Text) -> PyResult<Option<Value>> {
+    let name = Str::new(name);
+    locks::wait_for(thread, &name)?;
+    if let Some(module) = listed(thread, &name)? {
+        return Ok(Some(module));
+    }
+
+    thread.leave_leaf()?;
+    thread.check_stack()?;
+    let package = match split_name(&name) {
+        (Some(package), _) => Some(import_module(thread, package)?),
+        (None, _) => None,
+    };
+
+    let has_lock = locks::acquire(thread, &name)?;
+    let module = find_and_load(thread, &name, package.as_ref());
+    if has_lock {
+        locks::release(&name);
+    }
+    module
+}
+
+fn find_and_load(
+    thread: &mut Thread,
+    name: &Obj<Str>,
+    package: Option<&Value>,
+) -> PyResult<Option<Value>> {
+    // Its package, or another thread, may have imported it meanwhile.
+    if let Some(module) = listed(thread, name)? {
+        return Ok(Some(module));
+    }
+    if uses_importlib(thread, name)
+        && call_importing(thread, "is_customized", &[])?.is(&Value::TRUE)
+    {
+        return load_by_importlib(thread, name);
+    }
+
+    let outcome = match locate(thread, name, package)? {
+        None => return Ok(None),
+        Some(Location::Elsewhere) => return load_by_importlib(thread, name),
+        Some(Location::Source { file, is_package }) => run_source(thread, name, &file, is_package),
+        Some(Location::Embedded) => run_embedded(thread, name),
+    };
+
+    // The module may have put something else in its place. That goes last, after what it imported.
+    let module = modules().remove_str(thread, name);
+    outcome?;
+    let module = module.ok_or_else(|| Exc::KeyError.error(name))?;
+    modules().set_str(thread, name, module.clone());
+
+    attach(thread, name, &module)?;
     Ok(Some(module))
 }
 
-fn run_module(
-    thread: &mut Thread,
-    name: &str,
-    location: Location,
-    has_importlib: bool,
-) -> PyResult<()> {
-    let library = frozen(name).filter(|_| matches!(location, Location::Embedded));
-    let in_library = |suffix| text!("{LIBRARY_FOLDER}{}{suffix}", name.replace('.', "/"));
-    let (file, folders) = match (&location, library) {
-        (Location::Source(source, folder), _) => (
-            Some(from_os(source.as_ref())),
-            folder
-                .iter()
-                .map(|folder| from_os(folder.as_ref()))
-                .collect(),
-        ),
-        (Location::Namespace(folders), _) => (
-            None,
-            folders
-                .iter()
-                .map(|folder| from_os(folder.as_ref()))
-                .collect(),
-        ),
-        (_, Some(module)) if module.is_package => {
-            (Some(in_library("/__init__.py")), vec![in_library("")])
-        }
-        (_, module) => (
-            module
-                .filter(|module| !module.is_built_in)
-                .map(|_| in_library(".py")),
-            Vec::new(),
-        ),
+fn uses_importlib(thread: &Thread, name: &Text) -> bool {
+    has_importlib(thread) && !name.starts_with("_minipy")
+}
+
+fn call_importing(thread: &mut Thread, function: &str, args: &[Value]) -> PyResult {
+    call_internal(thread, "importing", &[function], Args::new(args))
+}
+
+fn load_by_importlib(thread: &mut Thread, name: &Obj<Str>) -> PyResult<Option<Value>> {
+    let module = call_importing(thread, "find_and_load", &[name.into()])?;
+    Ok(module.given().cloned())
+}
+
+/// Makes a module an attribute of whatever is now listed as its package.
+fn attach(thread: &mut Thread, name: &Text, module: &Value) -> PyResult<()> {
+    let (Some(package_name), leaf) = split_name(name) else {
+        return Ok(());
     };
-    let globals = add_module(thread, name, file.as_deref());
-    let package = if folders.is_empty() {
-        name.rsplit_once('.').map_or("", |(parent, _)| parent)
-    } else {
-        name
+    let Some(package) = loaded(thread, &Str::new(package_name)) else {
+        return Ok(());
     };
-    globals.set_str(thread, intern!("__package__"), package.into());
-    if !folders.is_empty() {
-        globals.set_str(
-            thread,
-            intern!("__path__"),
-            folders
-                .into_iter()
-                .map(Value::from)
-                .collect::<Vec<_>>()
-                .into(),
-        );
-    }
-    if has_importlib {
-        call_internal(
-            thread,
-            "importing",
-            &["add_spec"],
-            Args::new(&[name.into()]),
-        )?;
-    }
-    match (location, file) {
-        (Location::Source(source, _), Some(file)) => {
-            let code = super::cache::compile_module(thread, &source, &file)?;
-            run_code(thread, code, &file, globals, None).map(drop)
+    match protocol::set_attr(thread, &package, Str::intern(leaf), Some(module.clone())) {
+        Err(error) if error.is(Exc::AttributeError) => {
+            let message =
+                text!("Cannot set an attribute on '{package_name}' for child module '{leaf}'");
+            Exc::ImportWarning.warn(thread, message)
         }
-        (Location::Embedded, _) => load_embedded(thread, name, &globals),
-        _ => Ok(()),
+        outcome => outcome,
     }
 }
 
-/// Fills the namespace of a module that is part of minipy.
-pub fn load_embedded(thread: &mut Thread, name: &str, globals: &Obj<Dict>) -> PyResult<()> {
-    if let Some((_, make)) = registry().natives.iter().find(|(known, _)| *known == name) {
-        let contents = Dict::from_table(make().table).snapshot(thread).into_iter();
-        return contents
-            .filter(|(_, value)| !value.is_none())
-            .try_for_each(|(name, value)| globals.set(thread, &name, value));
+/// Where a module comes from, as its attributes say.
+#[derive(Default)]
+struct Origin {
+    /// Its folder, if it is a package.
+    folder: Option<TextBuf>,
+    file: Option<TextBuf>,
+    cache: Option<TextBuf>,
+}
+
+/// Lists a new module, and has `fill` run its code.
+fn initialize(
+    thread: &mut Thread,
+    name: &Obj<Str>,
+    origin: Origin,
+    fill: impl FnOnce(&mut Thread, &Obj<Dict>) -> PyResult<()>,
+) -> PyResult<()> {
+    let globals = add_module(thread, name);
+    let package = match (&origin.folder, split_name(name)) {
+        (Some(_), _) => name.as_text(),
+        (None, (package, _)) => package.unwrap_or_default(),
+    };
+    globals.set_str(thread, intern!("__package__"), package.into());
+    if let Some(folder) = origin.folder {
+        globals.set_str(
+            thread,
+            intern!("__path__"),
+            vec![Value::from(folder)].into(),
+        );
     }
+    if let Some(file) = origin.file {
+        globals.set_str(thread, intern!("__file__"), file.into());
+    }
+    if let Some(cache) = origin.cache {
+        globals.set_str(thread, intern!("__cached__"), cache.into());
+    }
+    if uses_importlib(thread, name) {
+        call_importing(thread, "add_spec", &[name.into()])?;
+    }
+
+    let outcome = fill(thread, &globals);
+    let mark = intern!("_initializing");
+    if let Some(spec) = globals.get_str(thread, intern!("__spec__"))
+        && spec.own_attribute(thread, mark).is_some()
+    {
+        spec.set_own_attribute(thread, mark, Value::FALSE);
+    }
+    outcome
+}
+
+fn run_source(thread: &mut Thread, name: &Obj<Str>, file: &Path, is_package: bool) -> PyResult<()> {
+    let filename = from_os(file.as_os_str());
+    let source = cache::Source::read(file)?;
+    provide_specs_for(thread, &source.bytes)?;
+
+    let cache = cache::location(thread, file);
+    let origin = Origin {
+        folder: file
+            .parent()
+            .filter(|_| is_package)
+            .map(|folder| from_os(folder.as_os_str())),
+        file: Some(filename.clone()),
+        cache: cache.as_ref().map(|cache| from_os(cache.as_os_str())),
+    };
+    initialize(thread, name, origin, |thread, globals| {
+        let code = cache::compile_module(thread, source, cache.as_deref(), &filename)?;
+        run_code(thread, code, &filename, globals.to_ref(), None).map(drop)
+    })
+}
+
+fn run_embedded(thread: &mut Thread, name: &Obj<Str>) -> PyResult<()> {
+    let stem = || text!("{LIBRARY_FOLDER}{}", name.replace('.', '/'));
+    let mut origin = Origin::default();
+    match frozen(name) {
+        Some(module) if module.is_package => {
+            origin.folder = Some(stem());
+            origin.file = Some(text!("{}/__init__.py", stem()));
+        }
+        Some(module) if !module.is_built_in => origin.file = Some(text!("{}.py", stem())),
+        _ => {}
+    }
+    initialize(thread, name, origin, |thread, globals| {
+        load_embedded(thread, name, globals)
+    })
+}
+
+/// Fills the namespace of a module that is part of minipy.
+pub fn load_embedded(
+    thread: &mut Thread,
+    name: &(impl AsRef<Text> + ?Sized),
+    globals: &Obj<Dict>,
+) -> PyResult<()> {
+    let name = name.as_ref();
+    if let Some(make) = native(name) {
+        for (key, value) in Dict::from_table(make().table).snapshot(thread) {
+            // A new namespace has `None` for the attributes that the importer has just set.
+            if !value.is_none() {
+                globals.set(thread, &key, value)?;
+            }
+        }
+        return Ok(());
+    }
+
     let Some((module, code)) =
         frozen(name).and_then(|module| Some((module, bytecode::load(module.code)?)))
     else {
         raise!(ImportError, "No embedded module named '{name}'")
     };
-    let file = globals
-        .get_str(thread, intern!("__file__"))
-        .filter(|_| !module.is_built_in);
-    let file = match file {
+    let file = match globals.get_str(thread, intern!("__file__")) {
         _ if name.starts_with("importlib._bootstrap") => text!("<frozen {name}>"),
-        Some(file) => protocol::plain_str(&file),
-        None => text!("{}{name}>", Unit::HIDDEN),
+        Some(file) if !module.is_built_in => protocol::plain_str(&file),
+        _ => text!("{}{name}>", Unit::HIDDEN),
     };
+
     EMBEDDED_DEPTH.update(|depth| depth + 1);
     let outcome = run_code(thread, code, &file, globals.to_ref(), None);
     EMBEDDED_DEPTH.update(|depth| depth - 1);
     outcome?;
+
     if module.is_built_in && !name.starts_with("_minipy") {
-        let is_own = |value: &Value| {
-            value
-                .downcast::<Function>()
-                .is_some_and(|function| function.unit.globals.is(globals))
-        };
-        for (name, function) in globals.snapshot(thread) {
-            if is_own(&function) && !protocol::plain_str(&name).starts_with('_') {
-                globals.set(thread, &name, Ref::new(Unbinding(function)).into())?;
-            }
+        stop_binding(thread, globals)?;
+    }
+    Ok(())
+}
+
+/// The public functions stand for CPython's native ones, which do not become methods in a class.
+fn stop_binding(thread: &mut Thread, globals: &Obj<Dict>) -> PyResult<()> {
+    for (name, value) in globals.snapshot(thread) {
+        let is_own = value
+            .downcast::<Function>()
+            .is_some_and(|function| function.unit.globals.is(globals));
+        if is_own && !protocol::plain_str(&name).starts_with('_') {
+            globals.set(thread, &name, Ref::new(Unbinding(value)).into())?;
         }
     }
     Ok(())

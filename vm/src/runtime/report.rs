@@ -3,60 +3,84 @@
 use crate::prelude::*;
 use crate::{import, runtime::stream};
 
+/// The program may have lowered the recursion limit below what formatting needs.
+const EXTRA_DEPTH: usize = 200;
+
 /// As in `No such file or directory`.
 pub fn describe_errno(number: i32) -> String {
-    std::io::Error::from_raw_os_error(number)
-        .to_string()
-        .split(" (os error")
-        .next()
-        .unwrap_or_default()
-        .into()
+    let mut text = std::io::Error::from_raw_os_error(number).to_string();
+    if let Some(suffix) = text.find(" (os error") {
+        text.truncate(suffix);
+    }
+    text
 }
 
-/// Passes the exception to `sys.excepthook`.
-pub fn uncaught(thread: &mut Thread, error: &PyErr) {
-    _ = stream::flush(thread, intern!("stdout"));
-    report(thread, "uncaught", &[error.0.to_value()]);
+/// The last line of the exception's traceback.
+pub fn summary(thread: &mut Thread, error: &PyErr) -> TextBuf {
+    let exception = error.0.as_value();
+    let message =
+        protocol::str(thread, exception).unwrap_or_else(|_| Str::new("<exception str() failed>"));
+    text!("{}: {message}", exception.type_name())
+}
+
+/// Passes the exception to `sys.excepthook`. Fails only with a `SystemExit` that the hook raises.
+pub fn uncaught(thread: &mut Thread, error: &PyErr) -> PyResult<()> {
+    // If this fails, so will the last flush, which says so.
+    stream::flush(thread, intern!("stdout")).ok();
+    match call_reports(thread, "uncaught", &[error.0.to_value()]) {
+        Err(exit) if exit.is(Exc::SystemExit) => return Err(exit),
+        Err(_) => eprintln!("{}", summary(thread, error)),
+        Ok(_) => {}
+    }
+    Ok(())
 }
 
 /// For an error that there is no caller to raise in. Passes it to `sys.unraisablehook`.
-pub fn unraisable(thread: &mut Thread, message: &str, object: Value, error: PyErr) {
-    report(
-        thread,
-        "unraisable",
-        &[error.0.into(), message.into(), object],
-    );
+pub fn unraisable(thread: &mut Thread, message: impl Into<Value>, object: Value, error: PyErr) {
+    let args = [error.0.to_value(), message.into(), object];
+    if call_reports(thread, "unraisable", &args).is_err() {
+        eprintln!("{}", summary(thread, &error));
+    }
+}
+
+/// As [`unraisable`], with a message that ends in the `repr` of the subject.
+pub fn unraisable_about(thread: &mut Thread, message: &str, subject: &Value, error: PyErr) {
+    let message = match protocol::repr(thread, subject) {
+        Ok(shown) => text!("{message} {shown}"),
+        Err(_) => text!("{message} {}", subject.type_name()),
+    };
+    unraisable(thread, message, Value::NONE, error);
 }
 
 pub(crate) fn finalizer_failed(thread: &mut Thread, object: &Value, error: PyErr) {
-    let (action, subject) = match (
-        object.downcast::<Generator>(),
-        object.class().lookup(thread, intern!("__del__")),
-    ) {
-        (Some(_), _) => ("closing generator", object.clone()),
-        (_, Some(method)) => ("calling deallocator", method),
-        _ => ("calling weakref callback", object.clone()),
-    };
-    let subject = protocol::repr(thread, &subject)
-        .map_or_else(|_| object.type_name(), |text| text.to_string());
-    unraisable(
-        thread,
-        &format!("Exception ignored while {action} {subject}"),
-        Value::NONE,
-        error,
-    );
+    if object.downcast::<Generator>().is_some() {
+        unraisable_about(
+            thread,
+            "Exception ignored while closing generator",
+            object,
+            error,
+        );
+    } else if let Some(method) = object.class().lookup(thread, intern!("__del__")) {
+        unraisable_about(
+            thread,
+            "Exception ignored while calling deallocator",
+            &method,
+            error,
+        );
+    } else {
+        unraisable_about(
+            thread,
+            "Exception ignored while calling weakref callback",
+            object,
+            error,
+        );
+    }
 }
 
-fn report(thread: &mut Thread, function: &str, args: &[Value]) {
-    // The program may have lowered the limit below what formatting needs.
+fn call_reports(thread: &mut Thread, function: &str, args: &[Value]) -> PyResult {
     let limit = thread.recursion_limit;
-    thread.recursion_limit += 200;
-    if import::call_internal(thread, "reports", &[function], Args::new(args)).is_err() {
-        let text = protocol::str(thread, &args[0]).map_or_else(
-            |_| "<exception str() failed>".into(),
-            |text| text.to_string(),
-        );
-        eprintln!("{}: {text}", args[0].type_name());
-    }
+    thread.recursion_limit += EXTRA_DEPTH;
+    let outcome = import::call_internal(thread, "reports", &[function], Args::new(args));
     thread.recursion_limit = limit;
+    outcome
 }

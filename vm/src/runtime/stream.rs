@@ -5,26 +5,23 @@ use crate::prelude::*;
 
 /// One of the attributes of `sys` that programs may replace.
 pub fn current(thread: &mut Thread, name: Name) -> PyResult {
-    import::sys_attribute(thread, name)
-        .ok_or_else(|| Exc::RuntimeError.error(format!("lost sys.{name}")))
+    let Some(value) = import::sys_attribute(thread, name) else {
+        raise!(RuntimeError, "lost sys.{name}")
+    };
+    Ok(value)
 }
 
 pub fn write(thread: &mut Thread, file: &Value, text: &Value) -> PyResult<()> {
-    protocol::call_method(thread, file, intern!("write"), std::slice::from_ref(text)).map(drop)
+    protocol::call_method(thread, file, intern!("write"), std::slice::from_ref(text))?;
+    Ok(())
 }
 
 /// Does nothing if the stream is missing or closed.
 pub fn flush(thread: &mut Thread, name: Name) -> PyResult<()> {
-    let Some(file) = import::sys_attribute(thread, name).filter(|file| !file.is_none()) else {
-        return Ok(());
-    };
-    let is_closed = protocol::find_attr(thread, &file, intern!("closed"))
-        .ok()
-        .flatten()
-        .is_some_and(|closed| closed.is(&Value::TRUE));
-    if is_closed {
-        Ok(())
-    } else {
-        protocol::call_method(thread, &file, intern!("flush"), &[]).map(drop)
+    let file = Value::from(import::sys_attribute(thread, name));
+    let closed = protocol::get_attr(thread, &file, intern!("closed"));
+    if !file.is_none() && !closed.is_ok_and(|closed| closed.is(&Value::TRUE)) {
+        protocol::call_method(thread, &file, intern!("flush"), &[])?;
     }
+    Ok(())
 }

@@ -3,6 +3,8 @@
 use minipy_vm::FromArg;
 use minipy_vm::prelude::*;
 
+use crate::modules::zlib::{Checksum, Zlib};
+
 pub fn module() -> Namespace {
     Namespace::new("binascii")
         .functions(Conversions::NATIVES)
@@ -144,10 +146,8 @@ impl Conversions {
     }
 
     #[leaf]
-    fn crc32(data: Data, crc: Option<IBig>) -> u32 {
-        let mut hasher = crc32fast::Hasher::new_with_initial(low_bits(crc.unwrap_or_default()));
-        hasher.update(&data);
-        hasher.finalize()
+    fn crc32(data: Data, crc: Option<Checksum>) -> u32 {
+        Zlib::crc32(data, crc)
     }
 
     fn crc_hqx(data: Data, crc: IBig) -> u16 {
@@ -159,6 +159,6 @@ impl Conversions {
     }
 }
 
-pub fn low_bits(int: IBig) -> u32 {
+fn low_bits(int: IBig) -> u32 {
     (int & IBig::from(u32::MAX)).try_into().unwrap_or(0)
 }

@@ -98,11 +98,6 @@ def _text_codec(encoding: str, alternative: str) -> Any:
     return codec
 
 
-def _incremental_pair(encoding: str, errors: str) -> tuple[Any, Any]:
-    codec = _text_codec(encoding, "")
-    return codec.incrementalencoder(errors), codec.incrementaldecoder(errors)
-
-
 def _apply(
     function: Any, value: Any, errors: str | None, action: str, encoding: str
 ) -> Any:

@@ -68,7 +68,5 @@ def create_dynamic(spec: Any, file: Any = None, /) -> Any:
 
 def source_hash(key: int, source: bytes) -> bytes:
     return bytes(
-        __import__("_digests")
-        .sha256(key.to_bytes(8, signed=True) + source)
-        .digest()[:8]
+        __import__("_sha2").sha256(key.to_bytes(8, signed=True) + source).digest()[:8]
     )

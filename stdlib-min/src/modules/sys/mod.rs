@@ -7,29 +7,31 @@ use minipy_vm::interp::tracing::{self, Hook};
 use minipy_vm::prelude::*;
 use minipy_vm::{NativeDef, codec, import};
 
-use crate::io::standard_stream;
+use crate::modules::io::StreamSettings;
 
 /// What the command line and the environment have chosen.
 #[derive(Default)]
 pub struct Settings {
-    pub argv: Vec<String>,
-    pub path: Vec<String>,
-    pub warning_options: Vec<String>,
-    pub extra_options: Vec<String>,
+    pub argv: Vec<TextBuf>,
+    pub path: Vec<TextBuf>,
+    pub warning_options: Vec<TextBuf>,
+    pub extra_options: Vec<TextBuf>,
     /// The single-letter options that were given.
     pub letters: String,
+    pub pycache_prefix: Option<TextBuf>,
+    pub streams: StreamSettings,
 }
 
 const IN_PYTHON: &[NativeDef] = in_python!("hooks", "Hooks", Plain: excepthook displayhook unraisablehook breakpointhook getsizeof get_asyncgen_hooks);
 
-fn list_of(texts: &[String]) -> Vec<Value> {
+fn list_of(texts: &[TextBuf]) -> Vec<Value> {
     texts.iter().map(|text| Value::from(&**text)).collect()
 }
 
-pub fn module(thread: &mut Thread, settings: &Settings) -> PyResult<Ref<Dict>> {
+pub fn module(thread: &mut Thread, settings: &Settings) -> Ref<Dict> {
     const VERSION: &str = concat!("3.14.0 (minipy ", env!("CARGO_PKG_VERSION"), ") [Rust]");
 
-    let mut sys = Namespace::new("sys")
+    let sys = Namespace::new("sys")
         .functions(Sys::NATIVES)
         .functions(limits::Limits::NATIVES)
         .functions(stack::Stack::NATIVES)
@@ -50,13 +52,7 @@ pub fn module(thread: &mut Thread, settings: &Settings) -> PyResult<Ref<Dict>> {
         .value("_extra_options", list_of(&settings.extra_options))
         .value("_letters", &*settings.letters)
         .value("dont_write_bytecode", settings.letters.contains('B'))
-        .value("pycache_prefix", ());
-    for (fd, name) in (0..).zip(["stdin", "stdout", "stderr"]) {
-        let stream = standard_stream(thread, fd, name, settings.letters.contains('u'))?;
-        sys = sys
-            .value(name, stream.clone())
-            .value(&format!("__{name}__"), stream);
-    }
+        .value("pycache_prefix", settings.pycache_prefix.as_deref());
 
     let sys = Dict::from_table(sys.table);
     for name in [
@@ -68,7 +64,7 @@ pub fn module(thread: &mut Thread, settings: &Settings) -> PyResult<Ref<Dict>> {
         let original = sys.get_str(thread, Str::intern(name));
         sys.set_str(thread, Str::intern(&format!("__{name}__")), original.into());
     }
-    Ok(sys)
+    sys
 }
 
 fn builtin_module_names() -> Ref<Tuple> {

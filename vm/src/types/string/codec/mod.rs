@@ -20,7 +20,11 @@ use crate::prelude::*;
 pub static CHECKS_NAMES: AtomicBool = AtomicBool::new(false);
 
 #[inline]
-fn check_names(thread: &mut Thread, encoding: Option<&str>, errors: Option<&str>) -> PyResult<()> {
+pub fn check_names(
+    thread: &mut Thread,
+    encoding: Option<&str>,
+    errors: Option<&str>,
+) -> PyResult<()> {
     let mut names = encoding.into_iter().chain(errors);
     if names.any(|name| name.as_bytes().contains(&0)) {
         raise!(ValueError, "embedded null character");

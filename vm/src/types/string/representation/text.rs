@@ -135,6 +135,11 @@ impl TextBuf {
     }
 
     #[inline]
+    pub fn try_reserve(&mut self, bytes: usize) -> Result<(), std::collections::TryReserveError> {
+        self.0.try_reserve(bytes)
+    }
+
+    #[inline]
     pub fn push(&mut self, character: impl Into<CodePoint>) {
         let character = character.into();
         match character.to_ascii() {

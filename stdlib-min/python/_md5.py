@@ -1,3 +1,0 @@
-"""The digests that `hashlib` looks for under this name."""
-
-from _digests import md5  # noqa: F401

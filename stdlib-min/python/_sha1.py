@@ -1,3 +1,0 @@
-"""The digests that `hashlib` looks for under this name."""
-
-from _digests import sha1  # noqa: F401

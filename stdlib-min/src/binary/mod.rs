@@ -1,4 +1,0 @@
-//! Binary data.
-
-pub mod compression;
-pub mod digests;

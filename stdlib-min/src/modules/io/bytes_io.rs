@@ -1,0 +1,279 @@
+//! `BytesIO`.
+
+use std::cell::Cell;
+
+use minipy_vm::FromArg;
+use minipy_vm::prelude::*;
+
+use super::any_stream::{append, copy_into, room_in};
+use super::base::{IoBase, buffered_base};
+use super::errors::closed_file;
+use super::pickling::{restore_attributes, restored_position, saved_attributes, state_items};
+use super::size::{Size, limit, line_length};
+
+pub struct BytesIo {
+    contents: Ref<ByteArray>,
+    /// It may be past the end.
+    position: Cell<usize>,
+    is_closed: Cell<bool>,
+}
+
+class!(BytesIo, "_io.BytesIO", [], base: Some(buffered_base), natives: &[BytesIo::NATIVES], subclassable: true, has_dict: true);
+
+impl BytesIo {
+    #[inline]
+    fn check_open(&self) -> PyResult<()> {
+        if self.is_closed.get() {
+            return Err(closed_file());
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn rest<'a>(&'a self, thread: &'a Thread) -> PyResult<&'a [u8]> {
+        let position = self.tell()?;
+        Ok(self
+            .contents
+            .0
+            .get(thread)
+            .get(position..)
+            .unwrap_or_default())
+    }
+
+    #[inline]
+    fn take(&self, thread: &Thread, most: usize) -> PyResult<Vec<u8>> {
+        let rest = self.rest(thread)?;
+        let part = &rest[..rest.len().min(most)];
+        self.position.update(|position| position + part.len());
+        Ok(part.to_vec())
+    }
+}
+
+#[natives]
+impl BytesIo {
+    /// Make an empty stream.
+    fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
+        class.make(Self {
+            contents: Ref::new(ByteArray::default()),
+            position: Cell::new(0),
+            is_closed: Cell::new(false),
+        })
+    }
+
+    /// Start a stream of bytes in memory.
+    fn __init__(&self, thread: &mut Thread, #[named] initial_bytes: Maybe<Data>) -> PyResult<()> {
+        *self.contents.0.resizable(thread)? = initial_bytes.unwrap_or_default().into();
+        self.position.set(0);
+        Ok(())
+    }
+
+    /// Read `size` bytes, or all that are left.
+    #[leaf]
+    fn read(&self, thread: &Thread, size: Maybe<Size>) -> PyResult<Vec<u8>> {
+        self.take(thread, limit(size))
+    }
+
+    /// Read as `read` does.
+    fn read1(&self, thread: &Thread, size: Maybe<Size>) -> PyResult<Vec<u8>> {
+        self.read(thread, size)
+    }
+
+    /// Fill a buffer, and return how many bytes were read.
+    fn readinto(&self, thread: &mut Thread, buffer: &Value) -> PyResult<usize> {
+        let room = room_in(thread, buffer)?;
+        let data = self.take(thread, room)?;
+        copy_into(thread, buffer, &data)
+    }
+
+    /// Read one line with its ending, or at most `size` bytes of it.
+    #[leaf]
+    fn readline(&self, thread: &Thread, size: Maybe<Size>) -> PyResult<Vec<u8>> {
+        let limit = limit(size);
+        let length = line_length(self.rest(thread)?, limit);
+        self.take(thread, length.unwrap_or(limit))
+    }
+
+    /// Read a list of the lines, stopping once their total size reaches `hint`.
+    fn readlines(&self, thread: &Thread, hint: Maybe<&Value>) -> PyResult<Vec<Value>> {
+        self.check_open()?;
+        let mut wanted = usize::MAX;
+        if let Some(hint) = hint {
+            let Some(hint) = hint.as_i64() else {
+                raise!(
+                    TypeError,
+                    "integer argument expected, got '{}'",
+                    hint.type_name()
+                )
+            };
+            if hint > 0 {
+                wanted = hint as usize;
+            }
+        }
+
+        let mut lines = Vec::new();
+        while wanted > 0 && !self.rest(thread)?.is_empty() {
+            let line = self.readline(thread, None)?;
+            wanted = wanted.saturating_sub(line.len());
+            lines.push(line.into());
+        }
+        Ok(lines)
+    }
+
+    /// Return the stream, which is an iterator over its lines.
+    fn __iter__(this: &Obj<Self>) -> Value {
+        this.into()
+    }
+
+    /// Read the next line.
+    #[leaf]
+    fn __next__(&self, thread: &Thread) -> PyResult<Vec<u8>> {
+        if self.rest(thread)?.is_empty() {
+            return Err(Exc::StopIteration.with_args([]));
+        }
+        self.readline(thread, None)
+    }
+
+    /// Write the bytes, and return how many they are.
+    #[leaf]
+    fn write(&self, thread: &mut Thread, data: Data) -> PyResult<usize> {
+        let start = self.tell()?;
+        let end = start.saturating_add(data.len());
+        let bytes = self.contents.0.resizable(thread)?;
+        if data.is_empty() {
+            return Ok(0);
+        }
+
+        if let Some(old) = bytes.get_mut(start..end) {
+            old.copy_from_slice(&data);
+        } else {
+            bytes.try_reserve(end - bytes.len())?;
+            bytes.resize(start, 0);
+            append(bytes, &data)?;
+        }
+        self.position.set(end);
+        Ok(data.len())
+    }
+
+    /// Write each of the lines, adding no endings.
+    fn writelines(&self, thread: &mut Thread, lines: &Value) -> PyResult<()> {
+        self.check_open()?;
+        protocol::for_each(thread, lines, |thread, line| {
+            let data = Data::from_arg(thread, &line, "writelines")?;
+            self.write(thread, data).map(drop)
+        })
+    }
+
+    /// Move to `offset` from the start, the present position or the end, as `whence` is 0, 1 or 2.
+    fn seek(&self, thread: &Thread, offset: i64, whence: Option<i32>) -> PyResult<usize> {
+        let here = self.tell()?;
+        let origin = match whence.unwrap_or(libc::SEEK_SET) {
+            libc::SEEK_SET if offset < 0 => raise!(ValueError, "negative seek value {offset}"),
+            libc::SEEK_SET => 0,
+            libc::SEEK_CUR => here,
+            libc::SEEK_END => self.contents.0.get(thread).len(),
+            whence => raise!(ValueError, "invalid whence ({whence}, should be 0, 1 or 2)"),
+        };
+        let Some(position) = offset.checked_add(origin as i64) else {
+            raise!(OverflowError, "new position too large")
+        };
+        self.position.set(position.max(0) as usize);
+        self.tell()
+    }
+
+    /// Return the present position.
+    #[leaf]
+    fn tell(&self) -> PyResult<usize> {
+        self.check_open()?;
+        Ok(self.position.get())
+    }
+
+    /// Cut the stream off at `size`, or at the present position.
+    fn truncate(&self, thread: &mut Thread, size: Maybe<Size>) -> PyResult<i64> {
+        let here = self.tell()?;
+        let Size(size) = size.unwrap_or(Size(here as i64));
+        let bytes = self.contents.0.resizable(thread)?;
+        if size < 0 {
+            raise!(ValueError, "negative size value {size}");
+        }
+        bytes.truncate(size as usize);
+        Ok(size)
+    }
+
+    /// Return all of the bytes, wherever the position is.
+    fn getvalue(&self, thread: &Thread) -> PyResult<Vec<u8>> {
+        self.check_open()?;
+        Ok(self.contents.0.get(thread).to_vec())
+    }
+
+    /// Return a view through which the bytes can be read and changed.
+    fn getbuffer(&self, thread: &mut Thread) -> PyResult<Ref<MemoryView>> {
+        self.check_open()?;
+        MemoryView::of(thread, self.contents.as_value())
+    }
+
+    /// Close the stream, and free its bytes.
+    fn close(&self, thread: &mut Thread) -> PyResult<()> {
+        *self.contents.0.resizable(thread)? = Vec::new();
+        self.is_closed.set(true);
+        Ok(())
+    }
+
+    /// Close a stream of a subclass, whose `close` may have work to do.
+    fn __del__(thread: &mut Thread, this: &Obj<Self>) {
+        let has_views = this.contents.0.resizable(thread).is_err();
+        if !this.view().class().is_built_in && !has_views {
+            IoBase::__del__(thread, &this.view());
+        }
+    }
+
+    /// Do nothing, as nothing is held back.
+    fn flush(&self) -> PyResult<()> {
+        self.check_open()
+    }
+
+    /// Return True.
+    fn readable(&self) -> PyResult<bool> {
+        self.check_open()?;
+        Ok(true)
+    }
+
+    /// Return True.
+    fn writable(&self) -> PyResult<bool> {
+        self.readable()
+    }
+
+    /// Return True.
+    fn seekable(&self) -> PyResult<bool> {
+        self.readable()
+    }
+
+    /// Whether the stream has been closed.
+    #[getter]
+    fn closed(&self) -> bool {
+        self.is_closed.get()
+    }
+
+    /// Return the size of the object and its bytes.
+    fn __sizeof__(&self, thread: &Thread) -> usize {
+        size_of::<Obj<Self>>() + self.contents.0.get(thread).len()
+    }
+
+    /// Return the bytes, the position and the attributes, for pickling.
+    fn __getstate__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<(Vec<u8>, usize, Value)> {
+        Ok((
+            this.getvalue(thread)?,
+            this.tell()?,
+            saved_attributes(thread, &this.view()),
+        ))
+    }
+
+    /// Restore what `__getstate__` returned.
+    fn __setstate__(thread: &mut Thread, this: &Obj<Self>, state: &Value) -> PyResult<()> {
+        let [contents, position, attributes] = state_items(&this.view(), state)?;
+        this.check_open()?;
+        let contents = Data::from_arg(thread, contents, "__setstate__")?;
+        this.__init__(thread, Some(contents))?;
+        this.position.set(restored_position(thread, position)?);
+        restore_attributes(thread, &this.view(), attributes)
+    }
+}
