@@ -142,9 +142,7 @@ impl Float {
         if spec.is_empty() {
             protocol::str(thread, this)
         } else {
-            format::Spec::parse(spec, "float")?
-                .float(protocol::real(thread, this)?)
-                .map(Str::new)
+            format::apply_spec(this, spec).map(Str::new)
         }
     }
 

@@ -7,7 +7,7 @@ use dashu_int::ops::UnsignedAbs;
 
 use super::as_generator;
 use super::iterators::Calls;
-use crate::format::Spec;
+use crate::format::with_base_prefix;
 use crate::interp::{Fold, FoldKind, callback_loop};
 use crate::prelude::*;
 use crate::protocol::number;
@@ -122,10 +122,6 @@ fn special(
         .ok_or_else(|| Exc::TypeError.error(complaint(value.type_name())))
 }
 
-fn in_base(int: &IBig, code: char) -> PyResult<TextBuf> {
-    Spec::with_prefix(code).digits(int)
-}
-
 /// `a.forward(b, …)` or `b.reflected(a, …)`, for the operators that are functions.
 fn either_way(
     thread: &mut Thread,
@@ -226,15 +222,15 @@ impl Functions {
     }
     #[leaf]
     fn bin(int: IBig) -> PyResult<TextBuf> {
-        in_base(&int, 'b')
+        with_base_prefix(&int, 'b')
     }
     #[leaf]
     fn oct(int: IBig) -> PyResult<TextBuf> {
-        in_base(&int, 'o')
+        with_base_prefix(&int, 'o')
     }
     #[leaf]
     fn hex(int: IBig) -> PyResult<TextBuf> {
-        in_base(&int, 'x')
+        with_base_prefix(&int, 'x')
     }
     #[leaf]
     fn callable(thread: &Thread, value: &Value) -> bool {

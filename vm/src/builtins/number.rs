@@ -404,9 +404,7 @@ impl Int {
         if spec.is_empty() {
             protocol::str(thread, this).map(Value::from)
         } else {
-            format::Spec::parse(spec, "int")?
-                .integer(&Self::__index__(this)?)
-                .map(Value::from)
+            format::apply_spec(this, spec).map(Value::from)
         }
     }
 

@@ -99,13 +99,13 @@ pub(crate) fn search_bounds(
     start: Option<&Value>,
     stop: Option<&Value>,
 ) -> PyResult<impl Fn(usize) -> Option<std::ops::Range<usize>> + use<>> {
-    let [start, stop] = [start, stop].map(|bound| {
+    let mut index = |bound: Option<&Value>| {
+        let bound = bound.and_then(Value::given);
         bound
-            .and_then(Value::given)
             .map(|bound| protocol::clamped_index(thread, bound))
             .transpose()
-    });
-    let bounds = Bounds(start?, stop?, 1);
+    };
+    let bounds = Bounds(index(start)?, index(stop)?, 1);
     Ok(move |length: usize| {
         let range = bounds.within(length);
         (range.start.max(bounds.0.unwrap_or(0)) <= range.stop)

@@ -22,4 +22,6 @@ native_ids! {
     DictGet GeneratorSend ListAppend ListExtend ListPop ObjectClass ObjectInit ObjectNew SetAdd StrJoin TupleNew
     // Functions of `math`.
     Cos Exp Sin Sqrt
+    // Functions of `_json`.
+    JsonQuote JsonQuoteAscii
 }

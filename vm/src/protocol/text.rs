@@ -55,23 +55,13 @@ pub fn format(thread: &mut Thread, value: &Value, spec: &Obj<Str>) -> PyResult<R
     if spec.is_empty() && value.class().is_built_in {
         return str(thread, value);
     }
-    match format_plain(value, spec) {
-        Some(text) => text.map(Str::new),
-        None => special_text(thread, value, intern!("__format__"), &[spec.into()]),
+    let is_plain = value.small_int().is_some()
+        || value.exact_float().is_some()
+        || value.exact::<Str>().is_some();
+    if is_plain {
+        return crate::format::apply_spec(value, spec).map(Str::new);
     }
-}
-
-/// The `__format__` of an exact `int`, `float` or `str`, for a spec that is not empty.
-#[inline]
-fn format_plain(value: &Value, spec: &Text) -> Option<PyResult<TextBuf>> {
-    use crate::format::Spec;
-    Some(match (value.small_int(), value.exact_float()) {
-        (Some(int), _) => Spec::parse(spec, "int").and_then(|spec| spec.integer(&int.into())),
-        (_, Some(float)) => Spec::parse(spec, "float").and_then(|spec| spec.float(float)),
-        _ => value
-            .exact::<Str>()
-            .map(|text| Spec::parse(spec, "str")?.text(text))?,
-    })
+    special_text(thread, value, intern!("__format__"), &[spec.into()])
 }
 
 /// For messages about something that is nearly always a string.
@@ -79,6 +69,12 @@ pub fn plain_str(value: &Value) -> TextBuf {
     value
         .downcast::<Str>()
         .map_or_else(|| "?".into(), Into::into)
+}
+
+/// The name of a value's class, after that of its module unless that is `builtins` or `__main__`.
+pub fn qualified_type_name(thread: &Thread, value: &Value) -> TextBuf {
+    let name = value.class().full_name(thread);
+    name.strip_prefix("__main__.").unwrap_or(&name).into()
 }
 
 pub fn join_reprs(thread: &mut Thread, items: &[Value]) -> PyResult<TextBuf> {

@@ -1,7 +1,7 @@
 //! `complex`.
 
 use crate::builtins::{float_repr, or_decline, parse_float};
-use crate::format::Spec;
+use crate::format;
 use crate::prelude::*;
 use crate::unicode;
 
@@ -233,7 +233,7 @@ fn __pow__(thread: &mut Thread, this: &Value, other: &Value, modulus: Maybe<&Val
 #[leaf] fn __rpow__(thread: &mut Thread, this: &Value, other: &Value, modulus: Maybe<&Value>) -> PyResult { Self::__pow__(thread, other, this, modulus) }
 
 fn __format__(thread: &mut Thread, this: &Obj<Self>, spec: &Text) -> PyResult<Ref<Str>> {
-    if spec.is_empty() { protocol::str(thread, &this.view()) } else { Spec::parse(spec, "complex")?.complex(**this).map(Str::new) }
+    if spec.is_empty() { protocol::str(thread, &this.view()) } else { format::apply_spec(&this.view(), spec).map(Str::new) }
 }
 
 fn __getnewargs__(&self) -> (f64, f64) { (self.0, self.1) }

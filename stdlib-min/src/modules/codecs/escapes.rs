@@ -3,6 +3,8 @@
 use minipy_vm::codec::Decoder;
 use minipy_vm::prelude::*;
 
+use crate::modules::unicodedata::character_named;
+
 /// Which escapes there are in text.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Escapes {
@@ -289,10 +291,7 @@ fn named_escape(rest: &[u8]) -> Escaped {
     };
 
     let size = INTRODUCTION + name.len() + "{}".len();
-    match str::from_utf8(name)
-        .ok()
-        .and_then(unicode_names2::character)
-    {
+    match str::from_utf8(name).ok().and_then(character_named) {
         Some(character) => Ok((character.into(), size)),
         None => Err(Mistake {
             size,

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 
 use escapes::Escapes;
 use minipy_vm::FromArg;
-use minipy_vm::codec::{ByteOrder, Encoding};
+use minipy_vm::codec::{ByteOrder, Encoding, Marked};
 use minipy_vm::prelude::*;
 
 pub fn module() -> Namespace {
@@ -39,21 +39,6 @@ fn encode(
     Ok((encoding.encode(thread, text, errors)?, text.length()))
 }
 
-/// UTF-16 or UTF-32, whose byte order may be told by a mark at the start.
-struct Marked {
-    name: &'static str,
-    in_order: fn(ByteOrder) -> Encoding,
-}
-
-const UTF_16: Marked = Marked {
-    name: "utf-16",
-    in_order: Encoding::Utf16,
-};
-const UTF_32: Marked = Marked {
-    name: "utf-32",
-    in_order: Encoding::Utf32,
-};
-
 /// Python gives a byte order as a sign. Zero leaves it to the mark.
 fn order_of(sign: Option<i32>) -> Option<ByteOrder> {
     match sign?.cmp(&0) {
@@ -71,46 +56,36 @@ fn sign_of(order: Option<ByteOrder>) -> i64 {
     }
 }
 
-impl Marked {
-    fn encode(
-        &self,
-        thread: &mut Thread,
-        text: &Obj<Str>,
-        errors: Option<&str>,
-        order: Option<ByteOrder>,
-    ) -> Encoded {
-        if let Some(order) = order {
-            return encode(thread, (self.in_order)(order), text, errors);
-        }
-        let encoding = (self.in_order)(ByteOrder::Little);
-        let mut bytes = encoding.byte_order_mark();
-        bytes.extend(encoding.encode_as(thread, self.name, text, errors)?);
-        Ok((bytes, text.length()))
+fn encode_marked(
+    thread: &mut Thread,
+    marked: Marked,
+    text: &Obj<Str>,
+    errors: Option<&str>,
+    sign: Option<i32>,
+) -> Encoded {
+    match order_of(sign) {
+        Some(order) => encode(thread, marked.in_order(order), text, errors),
+        None => Ok((marked.encode(thread, text, errors)?, text.length())),
     }
+}
 
-    /// Also gives the sign of the order that was found.
-    fn decode(
-        &self,
-        thread: &mut Thread,
-        bytes: &[u8],
-        errors: Option<&str>,
-        given: Option<ByteOrder>,
-        is_final: Option<bool>,
-    ) -> PyResult<(TextBuf, usize, i64)> {
-        let has_mark = |&order: &ByteOrder| {
-            given.is_none() && bytes.starts_with(&(self.in_order)(order).byte_order_mark())
-        };
-        let marked = [ByteOrder::Little, ByteOrder::Big]
-            .into_iter()
-            .find(has_mark);
-        let order = given.or(marked);
-
-        let encoding = (self.in_order)(order.unwrap_or(ByteOrder::Little));
-        let start = marked.map_or(0, |_| encoding.unit_size());
-        let is_final = is_final.unwrap_or(false);
-        let (text, size) = encoding.decode_from(thread, bytes, start, errors, is_final)?;
-        Ok((text, size, sign_of(order)))
-    }
+/// Also gives the sign of the order that was found.
+fn decode_marked(
+    thread: &mut Thread,
+    marked: Marked,
+    bytes: &[u8],
+    errors: Option<&str>,
+    sign: Option<i32>,
+    is_final: bool,
+) -> PyResult<(TextBuf, usize, i64)> {
+    let given = order_of(sign);
+    let (text, size) = match given {
+        Some(order) => marked
+            .in_order(order)
+            .decode(thread, bytes, errors, is_final)?,
+        None => marked.decode(thread, bytes, errors, is_final)?,
+    };
+    Ok((text, size, sign_of(given.or(marked.order_of(bytes)))))
 }
 
 struct Codecs;
@@ -219,7 +194,7 @@ impl Codecs {
         errors: Maybe<&str>,
         byteorder: Option<i32>,
     ) -> Encoded {
-        UTF_16.encode(thread, str, errors, order_of(byteorder))
+        encode_marked(thread, Marked::Utf16, str, errors, byteorder)
     }
 
     /// Decode UTF-16, in the order that its byte order mark tells.
@@ -229,8 +204,7 @@ impl Codecs {
         errors: Maybe<&str>,
         r#final: Option<bool>,
     ) -> Decoded {
-        let (text, size, _) = UTF_16.decode(thread, &data, errors, None, r#final)?;
-        Ok((text, size))
+        Marked::Utf16.decode(thread, &data, errors, r#final == Some(true))
     }
 
     /// Decode UTF-16, and also return its byte order: -1 for little-endian, 1 for big, 0 if unknown.
@@ -241,7 +215,14 @@ impl Codecs {
         byteorder: Option<i32>,
         r#final: Option<bool>,
     ) -> PyResult<(TextBuf, usize, i64)> {
-        UTF_16.decode(thread, &data, errors, order_of(byteorder), r#final)
+        decode_marked(
+            thread,
+            Marked::Utf16,
+            &data,
+            errors,
+            byteorder,
+            r#final == Some(true),
+        )
     }
 
     /// Encode a string as UTF-32, after a byte order mark unless an order is given.
@@ -251,7 +232,7 @@ impl Codecs {
         errors: Maybe<&str>,
         byteorder: Option<i32>,
     ) -> Encoded {
-        UTF_32.encode(thread, str, errors, order_of(byteorder))
+        encode_marked(thread, Marked::Utf32, str, errors, byteorder)
     }
 
     /// Decode UTF-32, in the order that its byte order mark tells.
@@ -261,8 +242,7 @@ impl Codecs {
         errors: Maybe<&str>,
         r#final: Option<bool>,
     ) -> Decoded {
-        let (text, size, _) = UTF_32.decode(thread, &data, errors, None, r#final)?;
-        Ok((text, size))
+        Marked::Utf32.decode(thread, &data, errors, r#final == Some(true))
     }
 
     /// Decode UTF-32, and also return its byte order: -1 for little-endian, 1 for big, 0 if unknown.
@@ -273,7 +253,14 @@ impl Codecs {
         byteorder: Option<i32>,
         r#final: Option<bool>,
     ) -> PyResult<(TextBuf, usize, i64)> {
-        UTF_32.decode(thread, &data, errors, order_of(byteorder), r#final)
+        decode_marked(
+            thread,
+            Marked::Utf32,
+            &data,
+            errors,
+            byteorder,
+            r#final == Some(true),
+        )
     }
 
     /// Encode a string as UTF-7.

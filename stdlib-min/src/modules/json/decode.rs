@@ -6,100 +6,158 @@ use minipy_vm::heap::pool;
 use minipy_vm::import;
 use minipy_vm::prelude::*;
 
+use super::MAX_DEPTH;
+use super::strings::{self, Escaping};
+
+/// The settings of a `JSONDecoder`.
 pub struct Scanner {
     is_strict: bool,
-    /// `object_hook`, `object_pairs_hook`, `parse_float`, `parse_int` and `parse_constant`.
-    hooks: Vec<Value>,
+    object_hook: Value,
+    object_pairs_hook: Value,
+    parse_float: Value,
+    parse_int: Value,
+    parse_constant: Value,
     /// Keys that were read lately, so that equal ones share a string and its hash.
     keys: Box<[Slot; 256]>,
 }
 
-class!(Scanner, "_json.Scanner", [hooks], natives: &[Scanner::NATIVES]);
+class!(
+    Scanner,
+    "_json.Scanner",
+    [object_hook, object_pairs_hook, parse_float, parse_int, parse_constant],
+    natives: &[Scanner::NATIVES]
+);
 
 #[natives]
 impl Scanner {
-    fn __new__(thread: &mut Thread, class: Subclass<Self>, context: &Value) -> PyResult<Ref<Self>> {
-        let is_strict = protocol::get_attr(thread, context, intern!("strict"))
-            .and_then(|strict| protocol::truth(thread, &strict))?;
-        let names = [
-            "object_hook",
-            "object_pairs_hook",
-            "parse_float",
-            "parse_int",
-            "parse_constant",
-        ];
+    /// Make a reader of JSON with the settings of a decoder.
+    fn __new__(
+        thread: &mut Thread,
+        class: Subclass<Self>,
+        #[named] context: &Value,
+    ) -> PyResult<Ref<Self>> {
+        let strict = protocol::get_attr(thread, context, intern!("strict"))?;
+        let is_strict = protocol::truth(thread, &strict)?;
+        let mut setting = |name| protocol::get_attr(thread, context, name);
         Ok(class.make(Self {
             is_strict,
+            object_hook: setting(intern!("object_hook"))?,
+            object_pairs_hook: setting(intern!("object_pairs_hook"))?,
+            parse_float: setting(intern!("parse_float"))?,
+            parse_int: setting(intern!("parse_int"))?,
+            parse_constant: setting(intern!("parse_constant"))?,
             keys: Box::new(std::array::from_fn(|_| Slot::default())),
-            hooks: names
-                .into_iter()
-                .map(|name| protocol::get_attr(thread, context, Str::intern(name)))
-                .collect::<PyResult<_>>()?,
         }))
     }
 
+    /// Read the value at an index. Return it and where it ends, or raise StopIteration.
     fn __call__(
         &self,
         thread: &mut Thread,
         #[named] string: &Obj<Str>,
         #[named] idx: i64,
     ) -> PyResult<(Value, usize)> {
-        let mut reader = Reader::at(string, idx)?;
-        Ok((reader.value(thread, self, 0)?, reader.index()))
+        let Ok(index) = usize::try_from(idx) else {
+            raise!(ValueError, "idx cannot be negative");
+        };
+        if index >= string.length() {
+            return Err(Exc::StopIteration.error(index));
+        }
+        let mut reader = Reader::new(string, index);
+        let value = reader.value(thread, self, 0)?;
+        Ok((value, reader.index()))
     }
 }
 
 impl Scanner {
     fn key(&self, text: &Text) -> Value {
-        const MAX_SHARED: usize = 64;
-        if text.len() > MAX_SHARED {
+        const MAX_SHARED_SIZE: usize = 64;
+
+        if text.len() > MAX_SHARED_SIZE {
             return text.into();
         }
         let recent = &self.keys[protocol::bytes_hash(text.as_bytes()) as usize % self.keys.len()];
-        if recent
-            .get()
-            .exact::<Str>()
-            .is_none_or(|known| !same_bytes(known.as_bytes(), text.as_bytes()))
-        {
-            recent.set(text.into());
+        let known = recent.get();
+        let is_same = |known: &Obj<Str>| same_bytes(known.as_bytes(), text.as_bytes());
+        if known.exact::<Str>().is_some_and(is_same) {
+            return known;
         }
+        recent.set(text.into());
         recent.get()
     }
 }
 
-const MAX_DEPTH: usize = 50_000;
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Numeral {
+    Integer,
+    Float,
+}
+
+/// The kind and the size of the longest number at the start of the bytes.
+#[inline]
+fn measure_number(bytes: &[u8]) -> Option<(Numeral, usize)> {
+    let after_digits = |start: usize| {
+        let rest = &bytes[start..];
+        start + rest.iter().take_while(|byte| byte.is_ascii_digit()).count()
+    };
+
+    let sign = usize::from(bytes.starts_with(b"-"));
+    let whole = match bytes.get(sign)? {
+        b'0' => sign + 1,
+        b'1'..=b'9' => after_digits(sign),
+        _ => return None,
+    };
+    let mut end = whole;
+    if let [b'.', b'0'..=b'9', ..] = bytes[end..] {
+        end = after_digits(end + 1);
+    }
+    match bytes[end..] {
+        [b'e' | b'E', b'0'..=b'9', ..] => end = after_digits(end + 1),
+        [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => end = after_digits(end + 2),
+        _ => {}
+    }
+
+    if end == whole {
+        Some((Numeral::Integer, end))
+    } else {
+        Some((Numeral::Float, end))
+    }
+}
 
 pub struct Reader<'a> {
     text: &'a Obj<Str>,
+    /// A byte offset.
     at: usize,
     /// The keys and values, in turn, of the objects that are being read.
     pending: Vec<Value>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn at(text: &'a Obj<Str>, index: i64) -> PyResult<Self> {
-        let Ok(index) = usize::try_from(index) else {
-            raise!(ValueError, "idx cannot be negative")
-        };
-        Ok(Self {
+    /// The index is no more than the length.
+    pub fn new(text: &'a Obj<Str>, index: usize) -> Self {
+        Self {
             text,
-            at: text.offset(index.min(text.length())),
+            at: text.offset(index),
             pending: Vec::new(),
-        })
+        }
     }
 
     pub fn index(&self) -> usize {
         self.text.index_at(self.at)
     }
+
     #[inline(always)]
     fn rest(&self) -> &'a [u8] {
         &self.text.as_text().as_bytes()[self.at..]
     }
 
+    /// Takes the word if it is next.
     #[inline(always)]
     fn eat(&mut self, word: &str) -> bool {
         let is_next = self.rest().starts_with(word.as_bytes());
-        self.at += if is_next { word.len() } else { 0 };
+        if is_next {
+            self.at += word.len();
+        }
         is_next
     }
 
@@ -111,162 +169,157 @@ impl<'a> Reader<'a> {
     }
 
     #[cold]
-    fn error(&self, thread: &mut Thread, message: &str, at: usize) -> PyErr {
-        let made = import::call_in(
-            thread,
-            "json.decoder",
-            "JSONDecodeError",
-            &[
-                message.into(),
-                self.text.into(),
-                self.text.index_at(at).into(),
-            ],
-        );
-        made.map_or_else(
-            |failure| failure,
-            |error| {
-                error
-                    .to_ref()
-                    .map_or_else(|| Exc::ValueError.error(message), PyErr)
-            },
-        )
+    fn error(&self, thread: &mut Thread, message: &str, offset: usize) -> PyErr {
+        self.error_at_index(thread, message, self.text.index_at(offset) as i64)
     }
 
-    fn code_unit(&self, at: usize) -> Option<u32> {
-        let digits = self.text.as_bytes().get(at..at + 6)?.strip_prefix(b"\\u")?;
-        digits.iter().try_fold(0, |unit, &digit| {
-            Some(unit << 4 | char::from(digit).to_digit(16)?)
-        })
+    #[cold]
+    fn error_at_index(&self, thread: &mut Thread, message: &str, index: i64) -> PyErr {
+        let arguments = [message.into(), self.text.into(), index.into()];
+        match import::call_in(thread, "json.decoder", "JSONDecodeError", &arguments) {
+            Ok(made) if let Some(exception) = made.to_ref() => PyErr(exception),
+            Ok(_) => Exc::ValueError.error(message),
+            Err(failure) => failure,
+        }
+    }
+
+    /// Takes the part of a string that has no escapes.
+    #[inline(always)]
+    fn plain_text(&mut self) -> &'a Text {
+        let start = self.at;
+        self.at += strings::plain_size(self.rest(), Escaping::Needed);
+        &self.text.as_text()[start..self.at]
     }
 
     /// Starts after the opening quote.
     #[inline(always)]
     pub fn string(&mut self, thread: &mut Thread, is_strict: bool) -> PyResult<Cow<'a, Text>> {
-        let (start, length) = (self.at, super::plain_length(self.rest(), false));
-        if self.rest().get(length) != Some(&b'"') {
-            return self.escaped_string(thread, is_strict);
+        let plain = self.plain_text();
+        if self.eat("\"") {
+            return Ok(Cow::Borrowed(plain));
         }
-        self.at += length + 1;
-        Ok(Cow::Borrowed(&self.text.as_text()[start..start + length]))
+        self.escaped_string(thread, plain, is_strict)
+            .map(Cow::Owned)
     }
 
-    fn escaped_string(&mut self, thread: &mut Thread, is_strict: bool) -> PyResult<Cow<'a, Text>> {
-        let (start, mut text) = (self.at, TextBuf::new());
-        loop {
-            let length = super::plain_length(self.rest(), false);
-            let plain = &self.text.as_text()[self.at..self.at + length];
-            self.at += length;
-            let (c, size) = match *self.rest() {
-                [b'"', ..] => {
-                    self.at += 1;
-                    return Ok(if text.is_empty() {
-                        Cow::Borrowed(plain)
-                    } else {
-                        {
-                            text.push_text(plain);
-                            Cow::Owned(text)
-                        }
-                    });
-                }
+    /// Goes on with a string after its plain beginning.
+    fn escaped_string(
+        &mut self,
+        thread: &mut Thread,
+        beginning: &Text,
+        is_strict: bool,
+    ) -> PyResult<TextBuf> {
+        let start = self.at - beginning.len();
+        let mut text = beginning.to_owned();
+        while !self.eat("\"") {
+            let (character, size) = match *self.rest() {
                 [] | [b'\\'] => {
-                    return Err(self.error(
+                    let quote = self.text.index_at(start) as i64 - 1;
+                    return Err(self.error_at_index(
                         thread,
                         "Unterminated string starting at",
-                        start.saturating_sub(1),
+                        quote,
                     ));
                 }
-                [b'\\', b'u', ..] => match (self.code_unit(self.at), self.code_unit(self.at + 6)) {
-                    (Some(high @ 0xD800..0xDC00), Some(low @ 0xDC00..0xE000)) => (
-                        CodePoint::new(0x1_0000 + ((high & 0x3FF) << 10 | low & 0x3FF)),
-                        12,
-                    ),
-                    (Some(unit), _) => (CodePoint::new(unit), 6),
-                    (None, _) => {
-                        return Err(self.error(thread, "Invalid \\uXXXX escape", self.at + 1));
-                    }
+                [b'\\', b'u', ..] => match strings::unit_escape(self.rest()) {
+                    Some(escaped) => escaped,
+                    None => return Err(self.error(thread, "Invalid \\uXXXX escape", self.at + 1)),
                 },
-                [b'\\', escape, ..] => {
-                    match b"\"\\/bfnrt".iter().position(|&known| known == escape) {
-                        Some(index) => (Some(b"\"\\/\x08\x0c\n\r\t"[index].into()), 2),
-                        None => return Err(self.error(thread, "Invalid \\escape", self.at)),
-                    }
-                }
-                [control, ..] if !is_strict => (Some(control.into()), 1),
+                [b'\\', letter, ..] => match strings::short_escape(letter) {
+                    Some(meaning) => (meaning.into(), 2),
+                    None => return Err(self.error(thread, "Invalid \\escape", self.at)),
+                },
+                [control, ..] if !is_strict => (control.into(), 1),
                 _ => return Err(self.error(thread, "Invalid control character at", self.at)),
             };
-            text.push_text(plain);
-            text.extend(c);
+            text.push(character);
             self.at += size;
+            text.push_text(self.plain_text());
         }
+        Ok(text)
     }
 
     fn value(&mut self, thread: &mut Thread, scanner: &Scanner, depth: usize) -> PyResult {
         match self.rest().first() {
-            Some(b'{' | b'[') if depth >= MAX_DEPTH || thread.check_stack().is_err() => {
-                raise!(
-                    RecursionError,
-                    "maximum recursion depth exceeded while decoding a JSON document"
-                )
+            Some(b'"') => {
+                self.at += 1;
+                Ok((*self.string(thread, scanner.is_strict)?).into())
             }
-            _ if self.eat("\"") => return Ok((*self.string(thread, scanner.is_strict)?).into()),
-            _ if self.eat("{") => return self.object(thread, scanner, depth + 1),
-            _ if self.eat("[") => return self.array(thread, scanner, depth + 1),
-            Some(b'-' | b'0'..=b'9') if let Some(number) = self.number(thread, scanner)? => {
-                return Ok(number);
+            Some(b'{') => {
+                self.enter(thread, "object", depth)?;
+                self.object(thread, scanner, depth + 1)
             }
-            _ if self.eat("null") => return Ok(Value::NONE),
-            _ if self.eat("true") => return Ok(Value::TRUE),
-            _ if self.eat("false") => return Ok(Value::FALSE),
-            _ => {}
+            Some(b'[') => {
+                self.enter(thread, "array", depth)?;
+                self.array(thread, scanner, depth + 1)
+            }
+            _ if let Some((numeral, size)) = measure_number(self.rest()) => {
+                self.number(thread, scanner, numeral, size)
+            }
+            _ => self.word(thread, scanner),
         }
-        let Some(word) = ["NaN", "Infinity", "-Infinity"]
-            .into_iter()
-            .find(|word| self.eat(word))
-        else {
-            return Err(Exc::StopIteration.error(self.index()));
-        };
-        protocol::call(thread, &scanner.hooks[4], &[word.into()])
     }
 
-    fn number(&mut self, thread: &mut Thread, scanner: &Scanner) -> PyResult<Option<Value>> {
-        let rest = self.rest();
-        let digits = |from: usize| {
-            Some(
-                from + rest
-                    .get(from..)?
-                    .iter()
-                    .take_while(|byte| byte.is_ascii_digit())
-                    .count(),
-            )
-            .filter(|&end| end > from)
-        };
-        let sign = usize::from(rest.starts_with(b"-"));
-        let Some(whole) = digits(sign).map(|end| if rest[sign] == b'0' { sign + 1 } else { end })
-        else {
-            return Ok(None);
-        };
-        let end = digits(whole + 1)
-            .filter(|_| rest[whole] == b'.')
-            .unwrap_or(whole);
-        let end = digits(end + 1 + usize::from(matches!(rest.get(end + 1), Some(b'+' | b'-'))))
-            .filter(|_| matches!(rest[end], b'e' | b'E'))
-            .unwrap_or(end);
-        let (text, hook) = (
-            str::from_utf8(&rest[..end]).expect("it is ASCII"),
-            &scanner.hooks[2 + usize::from(end == whole)],
-        );
-        self.at += end;
-        let direct = if end == whole {
-            text.parse::<i64>().ok().map(Value::from)
-        } else {
-            text.parse::<f64>().ok().map(Value::from)
-        };
-        direct
-            .filter(|number| hook.is(&number.class().view()))
-            .map_or_else(|| protocol::call(thread, hook, &[text.into()]), Ok)
-            .map(Some)
+    /// Takes the bracket that opens a container.
+    #[inline(always)]
+    fn enter(&mut self, thread: &Thread, kind: &str, depth: usize) -> PyResult<()> {
+        if depth >= MAX_DEPTH || thread.check_stack().is_err() {
+            raise!(
+                RecursionError,
+                "maximum recursion depth exceeded while decoding a JSON {kind} from a unicode string"
+            );
+        }
+        self.at += 1;
+        Ok(())
     }
 
+    #[inline]
+    fn word(&mut self, thread: &mut Thread, scanner: &Scanner) -> PyResult {
+        if self.eat("null") {
+            return Ok(Value::NONE);
+        }
+        if self.eat("true") {
+            return Ok(Value::TRUE);
+        }
+        if self.eat("false") {
+            return Ok(Value::FALSE);
+        }
+        for constant in ["NaN", "Infinity", "-Infinity"] {
+            if self.eat(constant) {
+                return protocol::call(thread, &scanner.parse_constant, &[constant.into()]);
+            }
+        }
+        Err(Exc::StopIteration.error(self.index()))
+    }
+
+    fn number(
+        &mut self,
+        thread: &mut Thread,
+        scanner: &Scanner,
+        numeral: Numeral,
+        size: usize,
+    ) -> PyResult {
+        let start = self.at;
+        self.at += size;
+        let text = self.text.str_part(start..self.at).expect("it is ASCII");
+
+        let (hook, usual) = match numeral {
+            Numeral::Integer => (
+                &scanner.parse_int,
+                text.parse::<i64>().ok().map(Value::from),
+            ),
+            Numeral::Float => (
+                &scanner.parse_float,
+                text.parse::<f64>().ok().map(Value::from),
+            ),
+        };
+        match usual {
+            Some(number) if hook.is(&number.class().view()) => Ok(number),
+            _ => protocol::call(thread, hook, &[text.into()]),
+        }
+    }
+
+    /// Calls `read` for each member of a container, and takes the bracket that closes it.
     #[inline(always)]
     fn members(
         &mut self,
@@ -276,32 +329,32 @@ impl<'a> Reader<'a> {
         mut read: impl FnMut(&mut Self, &mut Thread) -> PyResult<()>,
     ) -> PyResult<()> {
         self.skip_space();
-        while !self.eat(close) {
+        if self.eat(close) {
+            return Ok(());
+        }
+        loop {
             read(self, thread)?;
             self.skip_space();
             let comma = self.at;
-            let has_comma = self.eat(",");
+            if self.eat(close) {
+                return Ok(());
+            }
+            if !self.eat(",") {
+                return Err(self.error(thread, "Expecting ',' delimiter", comma));
+            }
             self.skip_space();
-            if has_comma == self.rest().starts_with(close.as_bytes()) {
-                return Err(self.error(
-                    thread,
-                    &if has_comma {
-                        format!("Illegal trailing comma before end of {kind}")
-                    } else {
-                        "Expecting ',' delimiter".into()
-                    },
-                    comma,
-                ));
+            if self.eat(close) {
+                let message = format!("Illegal trailing comma before end of {kind}");
+                return Err(self.error(thread, &message, comma));
             }
         }
-        Ok(())
     }
 
     fn array(&mut self, thread: &mut Thread, scanner: &Scanner, depth: usize) -> PyResult {
         let mut items = Vec::new();
         self.members(thread, "]", "array", |this, thread| {
-            this.value(thread, scanner, depth)
-                .map(|item| pool::push(&mut items, item))
+            pool::push(&mut items, this.value(thread, scanner, depth)?);
+            Ok(())
         })?;
         Ok(items.into())
     }
@@ -310,39 +363,44 @@ impl<'a> Reader<'a> {
         let first = self.pending.len();
         self.pending.reserve(16);
         self.members(thread, "}", "object", |this, thread| {
-            if !this.eat("\"") {
-                return Err(this.error(
-                    thread,
-                    "Expecting property name enclosed in double quotes",
-                    this.at,
-                ));
-            }
-            let key = scanner.key(&this.string(thread, scanner.is_strict)?);
-            this.skip_space();
-            if !this.eat(":") {
-                return Err(this.error(thread, "Expecting ':' delimiter", this.at));
-            }
-            this.skip_space();
+            let key = this.key(thread, scanner)?;
             let value = this.value(thread, scanner, depth)?;
             this.pending.extend([key, value]);
             Ok(())
         })?;
+
         let members = &self.pending[first..];
-        let (made, hook) = match scanner.hooks[1].given() {
-            None => (Dict::of_pairs(thread, members)?, scanner.hooks[0].given()),
-            hook => (
-                members
-                    .chunks(2)
-                    .map(|pair| Tuple::new(pair.iter().cloned()).into())
-                    .collect::<Vec<Value>>()
-                    .into(),
-                hook,
+        let (made, hook) = match scanner.object_pairs_hook.given() {
+            None => (
+                Dict::of_pairs(thread, members)?,
+                scanner.object_hook.given(),
             ),
+            Some(hook) => {
+                let pair = |pair: &[Value]| Value::from(Tuple::new(pair.iter().cloned()));
+                let pairs: Vec<_> = members.chunks(2).map(pair).collect();
+                (pairs.into(), Some(hook))
+            }
         };
         self.pending.truncate(first);
         match hook {
             Some(hook) => protocol::call(thread, hook, &[made]),
             None => Ok(made),
         }
+    }
+
+    /// Takes a member's key, and the colon after it.
+    #[inline(always)]
+    fn key(&mut self, thread: &mut Thread, scanner: &Scanner) -> PyResult {
+        if !self.eat("\"") {
+            let message = "Expecting property name enclosed in double quotes";
+            return Err(self.error(thread, message, self.at));
+        }
+        let key = scanner.key(&self.string(thread, scanner.is_strict)?);
+        self.skip_space();
+        if !self.eat(":") {
+            return Err(self.error(thread, "Expecting ':' delimiter", self.at));
+        }
+        self.skip_space();
+        Ok(key)
     }
 }

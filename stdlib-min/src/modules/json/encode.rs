@@ -1,17 +1,24 @@
 //! Writing JSON.
 
-use minipy_vm::builtins::{builtin, float_repr};
+use hashbrown::HashSet;
+use minipy_vm::NativeId;
+use minipy_vm::format::float_repr;
 use minipy_vm::heap::pool;
 use minipy_vm::prelude::*;
 
+use super::MAX_DEPTH;
+use super::strings::{self, Escaping};
+
+/// The settings of a `JSONEncoder`.
 pub struct Encoder {
     checks_cycles: bool,
     default: Value,
     quote: Value,
-    /// Whether it escapes all but ASCII, if it is one of our own two functions.
-    quotes_ascii: Option<bool>,
+    /// What `quote` does, if it is one of our own two functions.
+    escaping: Option<Escaping>,
     indent: Option<Ref<Str>>,
-    separators: [Ref<Str>; 2],
+    key_separator: Ref<Str>,
+    item_separator: Ref<Str>,
     sorts_keys: bool,
     skips_keys: bool,
     allows_nan: bool,
@@ -19,38 +26,12 @@ pub struct Encoder {
 
 class!(Encoder, "_json.Encoder", [default, quote], natives: &[Encoder::NATIVES]);
 
-pub fn quoted(text: &Text, is_ascii: bool) -> TextBuf {
-    let mut out = TextBuf::with_capacity(text.len() + 2);
-    push_quoted(&mut out, text, is_ascii);
-    out
-}
-
-#[inline]
-fn push_quoted(out: &mut TextBuf, mut text: &Text, is_ascii: bool) {
-    out.push('"');
-    while let at = super::plain_length(text.as_bytes(), is_ascii)
-        && at < text.len()
-    {
-        out.push_text(&text[..at]);
-        let special = text[at..].first().unwrap_or_default();
-        match Text::new("\"\\\x08\x0c\n\r\t").find(special) {
-            Some(index) => out.extend([b'\\', b"\"\\bfnrt"[index]]),
-            None => {
-                for unit in special.utf16_units() {
-                    out.push_formatted(format_args!("\\u{unit:04x}"));
-                }
-            }
-        }
-        text = &text[at + special.size()..];
-    }
-    out.push_text(text);
-    out.push('"');
-}
-
 #[natives]
 impl Encoder {
+    /// Make a writer of JSON with the settings of an encoder.
     #[expect(clippy::too_many_arguments, reason = "this is Python's signature")]
     #[leaf]
+    #[named]
     fn __new__(
         class: Subclass<Self>,
         markers: &Value,
@@ -70,238 +51,372 @@ impl Encoder {
                 markers.type_name()
             );
         }
-        let (default, quote, separators) = (
-            default.clone(),
-            encoder.clone(),
-            [key_separator.to_ref(), item_separator.to_ref()],
-        );
+        let escaping = match encoder.exact::<Native>().and_then(|native| native.def.id) {
+            Some(NativeId::JsonQuote) => Some(Escaping::Needed),
+            Some(NativeId::JsonQuoteAscii) => Some(Escaping::AllButAscii),
+            _ => None,
+        };
         Ok(class.make(Self {
             checks_cycles: !markers.is_none(),
-            default,
-            quotes_ascii: match quote.exact::<Native>().map(|native| native.def.name) {
-                Some("encode_basestring") => Some(false),
-                name => (name == Some("encode_basestring_ascii")).then_some(true),
-            },
-            quote,
+            default: default.clone(),
+            quote: encoder.clone(),
+            escaping,
             indent: indent.to_ref(),
-            separators,
+            key_separator: key_separator.to_ref(),
+            item_separator: item_separator.to_ref(),
             sorts_keys: sort_keys,
             skips_keys: skipkeys,
             allows_nan: allow_nan,
         }))
     }
 
-    fn __call__(&self, thread: &mut Thread, value: &Value, level: i64) -> PyResult<(TextBuf,)> {
+    /// Return a tuple whose one item is the JSON of a value, indented from a level on.
+    fn __call__(&self, thread: &mut Thread, obj: &Value, level: i64) -> PyResult<(TextBuf,)> {
+        const USUAL_SIZE: usize = 200;
+
         let mut writer = Writer {
             encoder: self,
-            out: TextBuf::with_capacity(200),
-            depth: 0,
-            outermost: [0; _],
-            inside: hashbrown::HashSet::new(),
+            output: TextBuf::with_capacity(USUAL_SIZE),
+            path: Path::default(),
             level: level.max(0) as usize,
         };
-        writer.value(thread, value).map(|()| (writer.out,))
+        writer.value(thread, obj)?;
+        Ok((writer.output,))
     }
 }
 
-struct Writer<'a> {
+/// The objects that are being written, one inside another, by address.
+#[derive(Default)]
+struct Path {
     depth: usize,
-    /// The containers that are being written. Those deeper than this has room for are `inside`.
     outermost: [u64; 12],
+    /// Those that `outermost` has no room for.
+    deeper: HashSet<u64>,
+}
+
+impl Path {
+    /// Tells whether the object was not already on the path.
+    #[inline]
+    fn push(&mut self, object: &Value) -> bool {
+        let address = object.bits();
+        let known = self.depth.min(self.outermost.len());
+        let mut is_new = !self.outermost[..known].contains(&address);
+        match self.outermost.get_mut(self.depth) {
+            Some(place) => *place = address,
+            None => is_new &= self.deeper.insert(address),
+        }
+        self.depth += 1;
+        is_new
+    }
+
+    #[inline]
+    fn pop(&mut self, object: &Value) {
+        self.depth -= 1;
+        if self.depth >= self.outermost.len() {
+            self.deeper.remove(&object.bits());
+        }
+    }
+}
+
+/// The part of an object that was being written.
+enum Part<'a> {
+    Index(usize),
+    Key(&'a Value),
+    StandIn,
+}
+
+/// Notes on an error where it happened.
+#[cold]
+fn noted(thread: &mut Thread, error: PyErr, object: &Value, part: Part) -> PyErr {
+    let class = protocol::qualified_type_name(thread, object);
+    let note = match part {
+        Part::Index(index) => text!("when serializing {class} item {index}"),
+        Part::StandIn => text!("when serializing {class} object"),
+        Part::Key(key) => match protocol::repr(thread, key) {
+            Ok(key) => text!("when serializing {class} item {key}"),
+            Err(failure) => return failure.after::<()>(Err(error)),
+        },
+    };
+    // Near the end of the stack there may be no room for this, and the error matters more.
+    let exception = error.0.as_value();
+    protocol::call_method(thread, exception, intern!("add_note"), &[note.into()]).ok();
+    error
+}
+
+struct Writer<'a> {
     encoder: &'a Encoder,
-    out: TextBuf,
-    inside: hashbrown::HashSet<u64>,
+    output: TextBuf,
+    path: Path,
+    /// Of indentation.
     level: usize,
 }
 
 impl Writer<'_> {
-    fn string(&mut self, thread: &mut Thread, text: &Obj<Str>) -> PyResult<()> {
-        match self.encoder.quotes_ascii {
-            Some(is_ascii) => push_quoted(&mut self.out, text, is_ascii),
-            None => match protocol::call(thread, &self.encoder.quote, &[text.into()])?
-                .downcast::<Str>()
-            {
-                Some(text) => self.out.push_text(text),
-                None => raise!(TypeError, "encoder() must return a string"),
-            },
+    fn value(&mut self, thread: &mut Thread, value: &Value) -> PyResult<()> {
+        if let Some(text) = value.downcast::<Str>() {
+            return self.string(thread, text);
         }
+        let is_array = protocol::items(thread, value).is_some();
+        let dict = value.downcast::<Dict>();
+        if !is_array && dict.is_none() && self.scalar(thread, value)? {
+            return Ok(());
+        }
+
+        if !self.path.push(value) && self.encoder.checks_cycles {
+            raise!(ValueError, "Circular reference detected");
+        }
+        if self.path.depth > MAX_DEPTH || thread.check_stack().is_err() {
+            raise!(
+                RecursionError,
+                "maximum recursion depth exceeded while encoding a JSON object"
+            );
+        }
+        match dict {
+            Some(dict) => self.object(thread, dict)?,
+            None if is_array => self.array(thread, value)?,
+            None => self.stand_in(thread, value)?,
+        }
+        self.path.pop(value);
         Ok(())
     }
 
-    /// Writes anything that is neither a string nor a container, and tells whether this was one.
+    fn string(&mut self, thread: &mut Thread, text: &Obj<Str>) -> PyResult<()> {
+        if let Some(escaping) = self.encoder.escaping {
+            strings::push_quoted(&mut self.output, text, escaping);
+            return Ok(());
+        }
+        let quoted = protocol::call(thread, &self.encoder.quote, &[text.into()])?;
+        let Some(text) = quoted.downcast::<Str>() else {
+            let found = quoted.type_name();
+            raise!(TypeError, "encoder() must return a string, not {found}");
+        };
+        self.output.push_text(text);
+        Ok(())
+    }
+
+    /// Writes a number, a `bool` or `None`, and tells whether this was one.
     #[inline]
     fn scalar(&mut self, thread: &mut Thread, value: &Value) -> PyResult<bool> {
         if let Some(int) = value.small_int() {
-            self.out.push_text(itoa::Buffer::new().format(int));
+            self.output.push_text(itoa::Buffer::new().format(int));
         } else if value.is_none() {
-            self.out.push_text("null");
+            self.output.push_text("null");
         } else if let Some(truth) = value.as_bool() {
-            self.out.push_text(if truth { "true" } else { "false" });
+            self.output.push_text(if truth { "true" } else { "false" });
         } else if let Some(float) = value.as_float() {
-            match float {
-                _ if float.is_finite() => self.out.push_text(float_repr(float)),
-                _ if !self.encoder.allows_nan => {
-                    raise!(
-                        ValueError,
-                        "Out of range float values are not JSON compliant: {}",
-                        float_repr(float)
-                    )
-                }
-                f64::INFINITY => self.out.push_text("Infinity"),
-                f64::NEG_INFINITY => self.out.push_text("-Infinity"),
-                _ => self.out.push_text("NaN"),
-            }
+            self.float(thread, value, float)?;
         } else if let Some(int) = value.as_int() {
-            self.out
-                .push_text(protocol::repr(thread, &int.into_owned().into())?);
+            let digits = protocol::repr(thread, &int.into_owned().into())?;
+            self.output.push_text(digits);
         } else {
             return Ok(false);
         }
         Ok(true)
     }
 
-    fn value(&mut self, thread: &mut Thread, value: &Value) -> PyResult<()> {
-        if let Some(text) = value.downcast::<Str>() {
-            return self.string(thread, text);
+    #[inline]
+    fn float(&mut self, thread: &mut Thread, value: &Value, float: f64) -> PyResult<()> {
+        match float {
+            _ if float.is_finite() => self.output.push_text(float_repr(float)),
+            _ if !self.encoder.allows_nan => raise!(
+                ValueError,
+                "Out of range float values are not JSON compliant: {}",
+                protocol::repr(thread, value)?
+            ),
+            f64::INFINITY => self.output.push_text("Infinity"),
+            f64::NEG_INFINITY => self.output.push_text("-Infinity"),
+            _ => self.output.push_text("NaN"),
         }
-        let (is_array, is_object) = (
-            protocol::items(thread, value).is_some(),
-            value.downcast::<Dict>().is_some(),
-        );
-        if !is_array && !is_object && self.scalar(thread, value)? {
-            return Ok(());
-        }
-        if self.encoder.checks_cycles && !self.note_entry(value.bits()) {
-            raise!(ValueError, "Circular reference detected");
-        } else if self.depth > 50_000 || thread.check_stack().is_err() {
-            raise!(
-                RecursionError,
-                "maximum recursion depth exceeded while encoding a JSON object"
-            );
-        }
-        self.depth += 1;
-        if is_array {
-            let items = protocol::collect(thread, value)?;
-            self.members(thread, ['[', ']'], items, Self::value)?;
-        } else if is_object {
-            self.object(thread, value)?;
-        } else {
-            protocol::call(thread, &self.encoder.default, std::slice::from_ref(value))
-                .and_then(|stand_in| self.value(thread, &stand_in))?;
-        }
-        self.depth -= 1;
-        (self.depth >= self.outermost.len()).then(|| self.inside.remove(&value.bits()));
         Ok(())
     }
 
-    /// Tells whether the container is not already being written.
-    fn note_entry(&mut self, container: u64) -> bool {
-        let is_new = !self.outermost[..self.depth.min(self.outermost.len())].contains(&container);
-        match self.outermost.get_mut(self.depth) {
-            Some(place) => *place = container,
-            None => return is_new && self.inside.insert(container),
-        }
-        is_new
+    /// Writes what `default` gives for an object that JSON has no form for.
+    fn stand_in(&mut self, thread: &mut Thread, object: &Value) -> PyResult<()> {
+        let stand_in = protocol::call(thread, &self.encoder.default, std::slice::from_ref(object))?;
+        self.value(thread, &stand_in)
+            .map_err(|error| noted(thread, error, object, Part::StandIn))
     }
 
     #[inline]
-    fn separate(&mut self, which: usize) {
-        let separator = self.encoder.separators[which].as_text();
+    fn separate(&mut self, separator: &Text) {
+        // The usual ones are copied without a call, since their size is known.
         match separator.as_bytes() {
-            b", " => self.out.push_text(", "),
-            b": " => self.out.push_text(": "),
-            _ => self.out.push_text(separator),
+            b", " => self.output.push_text(", "),
+            b": " => self.output.push_text(": "),
+            _ => self.output.push_text(separator),
         }
     }
 
     #[inline]
-    fn new_line(&mut self) {
+    fn new_line(&mut self) -> PyResult<()> {
         if let Some(indent) = &self.encoder.indent {
-            self.out.push('\n');
-            for _ in 0..self.level {
-                self.out.push_text(indent);
+            minipy_vm::heap::ensure_room(indent.len().saturating_mul(self.level))?;
+            self.output.push('\n');
+            let times = if indent.is_empty() { 0 } else { self.level };
+            for _ in 0..times {
+                self.output.push_text(indent);
             }
         }
+        Ok(())
     }
 
-    fn members<T>(
+    #[inline]
+    fn open(&mut self, bracket: char) {
+        self.output.push(bracket);
+        self.level += 1;
+    }
+
+    /// `written` is how many members the container has so far.
+    #[inline]
+    fn start_member(&mut self, written: usize) -> PyResult<()> {
+        if written > 0 {
+            self.separate(&self.encoder.item_separator);
+        }
+        self.new_line()
+    }
+
+    #[inline]
+    fn close(&mut self, bracket: char, written: usize) -> PyResult<()> {
+        self.level -= 1;
+        if written > 0 {
+            self.new_line()?;
+        }
+        self.output.push(bracket);
+        Ok(())
+    }
+
+    fn array(&mut self, thread: &mut Thread, sequence: &Value) -> PyResult<()> {
+        // A subclass may have its own idea of what its items are.
+        let collected: Value;
+        let mut items = sequence;
+        if protocol::plain_items(thread, sequence).is_none() {
+            collected = protocol::collect(thread, sequence)?.into();
+            items = &collected;
+        }
+
+        self.open('[');
+        let mut index = 0;
+        while let Some(item) = item_at(thread, items, index) {
+            self.start_member(index)?;
+            self.value(thread, &item)
+                .map_err(|error| noted(thread, error, sequence, Part::Index(index)))?;
+            index += 1;
+        }
+        self.close(']', index)
+    }
+
+    fn object(&mut self, thread: &mut Thread, dict: &Obj<Dict>) -> PyResult<()> {
+        let object = &*dict.view();
+        let is_exact = object.exact::<Dict>().is_some();
+        let mut written = 0;
+
+        self.open('{');
+        if is_exact && !self.encoder.sorts_keys || dict.length(thread) == 0 {
+            let mut position = 0;
+            while let Some((key, value)) = dict.next_item(thread, &mut position) {
+                self.member(thread, object, &key, &value, &mut written)?;
+            }
+        } else if is_exact && let Some(pairs) = sorted_by_name(thread, dict) {
+            for (key, value) in &pairs {
+                self.member(thread, object, key, value, &mut written)?;
+            }
+            pool::recycle(pairs);
+        } else {
+            self.listed_members(thread, object, &mut written)?;
+        }
+        self.close('}', written)
+    }
+
+    /// Writes what the object's `items` method gives.
+    fn listed_members(
         &mut self,
         thread: &mut Thread,
-        [open, close]: [char; 2],
-        items: Vec<T>,
-        write: impl Fn(&mut Self, &mut Thread, &T) -> PyResult<()>,
+        object: &Value,
+        written: &mut usize,
     ) -> PyResult<()> {
-        let is_empty = items.is_empty();
-        self.out.push(open);
-        self.level += 1;
-        for (index, item) in items.iter().enumerate() {
-            (index > 0).then(|| self.separate(1));
-            self.new_line();
-            write(self, thread, item)?;
+        let mut items = protocol::call_method(thread, object, intern!("items"), &[])?;
+        if items.exact::<List>().is_none() {
+            items = protocol::collect(thread, &items)?.into();
         }
-        self.level -= 1;
-        (!is_empty).then(|| self.new_line());
-        self.out.push(close);
-        pool::recycle(items);
+        if self.encoder.sorts_keys {
+            protocol::call_method(thread, &items, intern!("sort"), &[])?;
+        }
+
+        let mut index = 0;
+        while let Some(item) = item_at(thread, &items, index) {
+            let Some([key, value]) = item.downcast::<Tuple>().map(|pair| pair.items()) else {
+                raise!(ValueError, "items must return 2-tuples");
+            };
+            self.member(thread, object, key, value, written)?;
+            index += 1;
+        }
         Ok(())
     }
 
-    fn object(&mut self, thread: &mut Thread, dict: &Value) -> PyResult<()> {
-        let mut pairs = match dict.exact::<Dict>().map(|dict| dict.snapshot(thread)) {
-            Some(pairs) if !self.encoder.sorts_keys => pairs,
-            Some(mut pairs) if pairs.iter().all(|(key, _)| key.exact::<Str>().is_some()) => {
-                pairs.sort_unstable_by(|a, b| {
-                    protocol::plain_order(&a.0, &b.0).expect("strings are ordered")
-                });
-                pairs
-            }
-            _ => {
-                let items = protocol::call_method(thread, dict, intern!("items"), &[])?;
-                let items = protocol::call(
-                    thread,
-                    &builtin(
-                        thread,
-                        if self.encoder.sorts_keys {
-                            "sorted"
-                        } else {
-                            "list"
-                        },
-                    ),
-                    &[items],
-                )?;
-                let split = |thread: &mut Thread, pair| {
-                    protocol::unpack(thread, &pair, 2, None)
-                        .map(|pair| (pair[0].clone(), pair[1].clone()))
+    #[inline]
+    fn member(
+        &mut self,
+        thread: &mut Thread,
+        object: &Value,
+        key: &Value,
+        value: &Value,
+        written: &mut usize,
+    ) -> PyResult<()> {
+        let spelled;
+        let name = match key.downcast::<Str>() {
+            Some(name) => name,
+            None => {
+                let Some(name) = self.spell_key(thread, key)? else {
+                    return Ok(());
                 };
-                protocol::collect(thread, &items)?
-                    .into_iter()
-                    .map(|pair| split(thread, pair))
-                    .collect::<PyResult<_>>()?
+                spelled = name;
+                &spelled
             }
         };
-        pairs.retain(|(key, _)| {
-            !self.encoder.skips_keys
-                || key.is_none()
-                || key.downcast::<Str>().is_some()
-                || protocol::number::is_real(key)
-        });
-        self.members(thread, ['{', '}'], pairs, |this, thread, (key, value)| {
-            let start = this.out.len();
-            if let Some(name) = key.downcast() {
-                this.string(thread, name)?;
-            } else if this.scalar(thread, key)? {
-                let name = Str::new(&this.out[start..]);
-                this.out.truncate(start);
-                this.string(thread, &name)?;
-            } else {
-                raise!(
-                    TypeError,
-                    "keys must be str, int, float, bool or None, not {}",
-                    key.class().name()
-                );
-            }
-            this.separate(0);
-            this.value(thread, value)
-        })
+
+        self.start_member(*written)?;
+        *written += 1;
+        self.string(thread, name)?;
+        self.separate(&self.encoder.key_separator);
+        self.value(thread, value)
+            .map_err(|error| noted(thread, error, object, Part::Key(key)))
     }
+
+    /// The text for a key that is not a string. `None` if the member is to be left out.
+    fn spell_key(&mut self, thread: &mut Thread, key: &Value) -> PyResult<Option<Ref<Str>>> {
+        let start = self.output.len();
+        if self.scalar(thread, key)? {
+            let name = Str::new(&self.output[start..]);
+            self.output.truncate(start);
+            return Ok(Some(name));
+        }
+        if !self.encoder.skips_keys {
+            raise!(
+                TypeError,
+                "keys must be str, int, float, bool or None, not {}",
+                key.class().name()
+            );
+        }
+        Ok(None)
+    }
+}
+
+/// A list is looked at anew for each item, since writing one may change it.
+#[inline]
+fn item_at(thread: &Thread, sequence: &Value, index: usize) -> Option<Value> {
+    protocol::plain_items(thread, sequence)?.get(index).cloned()
+}
+
+/// A dict's items in the order of their keys, if those are all exact strings.
+fn sorted_by_name(thread: &Thread, dict: &Dict) -> Option<Vec<(Value, Value)>> {
+    fn name((key, _): &(Value, Value)) -> Option<&Text> {
+        Some(key.exact::<Str>()?.as_text())
+    }
+
+    let mut pairs = dict.snapshot(thread);
+    if !pairs.iter().all(|pair| name(pair).is_some()) {
+        return None;
+    }
+    pairs.sort_unstable_by(|a, b| name(a).cmp(&name(b)));
+    Some(pairs)
 }

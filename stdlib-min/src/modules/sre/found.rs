@@ -2,68 +2,23 @@
 
 use minipy_vm::prelude::*;
 
-use super::{Pattern, Subject};
+use super::compiled::Pattern;
+use super::input::Span;
+use super::matcher::Marks;
+use super::subject::{Groups, Joiner, Subject};
+use super::template::Template;
 
-pub(super) struct Match {
+pub struct Match {
     pub pattern: Ref<Pattern>,
     pub subject: Subject,
-    pub whole: (usize, usize),
-    pub marks: super::matcher::Marks,
+    pub whole: Span,
+    pub marks: Marks,
 }
 
 class!(Match, "re.Match", [], natives: &[Match::NATIVES, Generic::NATIVES]);
 
-/// Byte offsets.
-pub(super) type Span = (usize, usize);
-
-/// The parts of a match, which need not have been made an object.
-#[derive(Clone, Copy)]
-pub(super) struct Groups<'a> {
-    pub subject: &'a Subject,
-    pub whole: Span,
-    pub marks: &'a [Option<usize>],
-}
-
-impl Groups<'_> {
-    #[inline]
-    fn offsets(&self, group: usize) -> Option<(usize, usize)> {
-        if group == 0 {
-            Some(self.whole)
-        } else {
-            self.marks
-                .get(2 * group - 2)?
-                .zip(*self.marks.get(2 * group - 1)?)
-                .filter(|(start, end)| start <= end)
-        }
-    }
-
-    pub fn text_of(&self, group: usize) -> Option<Value> {
-        self.offsets(group).map(|span| self.subject.part(span))
-    }
-
-    pub fn texts(&self, default: Option<&Value>) -> Ref<Tuple> {
-        Tuple::new(
-            (1..self.marks.len() / 2 + 1)
-                .map(|group| self.text_of(group).or_else(|| default.cloned()).into()),
-        )
-    }
-
-    pub fn fill(&self, thread: &Thread, out: &mut Vec<u8>, template: &[Value]) -> PyResult<()> {
-        template.iter().try_for_each(|part| {
-            match part
-                .small_int()
-                .map(|group| self.offsets(group as usize).unwrap_or_default())
-            {
-                Some((start, end)) => {
-                    Ok(()).inspect(|()| out.extend_from_slice(&self.subject.bytes()[start..end]))
-                }
-                None => self.subject.append(thread, out, part),
-            }
-        })
-    }
-}
-
 impl Match {
+    #[inline]
     fn parts(&self) -> Groups<'_> {
         Groups {
             subject: &self.subject,
@@ -72,142 +27,175 @@ impl Match {
         }
     }
 
+    /// That of a group which is given by number or by name. No group is the whole match.
     #[inline]
     fn number(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<usize> {
-        let number = match group {
-            Some(number) if let Some(number) = number.small_int() => Some(number),
-            Some(number)
-                if number.exact::<Str>().is_none() && protocol::has_index(thread, number) =>
-            {
-                Some(protocol::clamped_index(thread, number)?)
-            }
-            Some(name) => self
-                .pattern
-                .names
-                .get(thread, name)?
-                .and_then(|number| number.as_i64()),
-            None => Some(0),
+        let Some(group) = group else {
+            return Ok(0);
         };
-        number
-            .map(|number| number as usize)
-            .filter(|&number| number <= self.pattern.groups)
-            .ok_or_else(|| Exc::IndexError.error("no such group"))
+        let number = if let Some(number) = group.small_int() {
+            Some(number)
+        } else if group.exact::<Str>().is_none() && protocol::has_index(thread, group) {
+            Some(protocol::clamped_index(thread, group)?)
+        } else if self.pattern.numbers.length(thread) > 0 {
+            let found = self.pattern.numbers.get(thread, group)?;
+            found.and_then(|number| number.as_i64())
+        } else {
+            None
+        };
+        match number.map(usize::try_from) {
+            Some(Ok(number)) if number <= self.pattern.groups => Ok(number),
+            _ => raise!(IndexError, "no such group"),
+        }
+    }
+
+    /// A group's span as Python sees it.
+    #[inline]
+    fn indices(&self, number: usize) -> (i64, i64) {
+        let index = |offset| self.subject.index(offset) as i64;
+        match self.parts().span(number) {
+            Some((start, end)) => (index(start), index(end)),
+            None => (-1, -1),
+        }
     }
 }
 
 #[natives(leaf(reads))]
 impl Match {
+    /// Return the text of a group, or None if it took no part in the match.
     #[leaf]
     fn __getitem__(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult {
-        Ok(self.parts().text_of(self.number(thread, group)?).into())
-    }
-    #[leaf]
-    fn start(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<i64> {
-        Ok(self.span(thread, group)?.0)
-    }
-    #[leaf]
-    fn end(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<i64> {
-        Ok(self.span(thread, group)?.1)
-    }
-    #[leaf]
-    fn groups(&self, #[named] default: Option<&Value>) -> Ref<Tuple> {
-        self.parts().texts(default)
+        let number = self.number(thread, group)?;
+        self.parts().text(thread, number, &Value::NONE)
     }
 
-    fn expand(&self, thread: &mut Thread, #[named] template: &Value) -> PyResult {
-        let (mut out, template) = (
-            Vec::new(),
-            Pattern::template(thread, &self.pattern, template)?,
-        );
-        self.parts()
-            .fill(thread, &mut out, &template)
-            .map(|()| self.subject.finish(out))
-    }
-
+    /// Return the text of the whole match or of one group, or a tuple for several groups.
     #[leaf]
     fn group(&self, thread: &mut Thread, groups: &[Value]) -> PyResult {
         if groups.len() <= 1 {
             return self.__getitem__(thread, groups.first());
         }
-        Ok(Tuple::new(
-            groups
-                .iter()
-                .map(|group| self.__getitem__(thread, Some(group)))
-                .collect::<PyResult<Vec<_>>>()?,
-        )
-        .into())
+        let mut texts = Vec::with_capacity(groups.len());
+        for group in groups {
+            texts.push(self.__getitem__(thread, Some(group))?);
+        }
+        Ok(Tuple::new(texts).into())
     }
 
+    /// Return the texts of all groups, with default for those that took no part.
     #[leaf]
-    fn span(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<(i64, i64)> {
-        let index = |offset| self.subject.index(offset) as i64;
-        Ok(self
-            .parts()
-            .offsets(self.number(thread, group)?)
-            .map_or((-1, -1), |(start, end)| (index(start), index(end))))
+    fn groups(&self, thread: &Thread, #[named] default: Option<&Value>) -> PyResult<Ref<Tuple>> {
+        self.parts().texts(thread, default.unwrap_or(&Value::NONE))
     }
 
+    /// Return the texts of the groups that have names, with default for those that took no part.
     #[leaf]
     fn groupdict(
         &self,
         thread: &mut Thread,
         #[named] default: Option<&Value>,
     ) -> PyResult<Ref<Dict>> {
-        let dict = Dict::new();
-        for (name, number) in self.pattern.names.snapshot(thread) {
-            let text = self.__getitem__(thread, Some(&number))?;
-            dict.set(thread, &name, text.given().or(default).cloned().into())?;
+        let default = default.cloned().unwrap_or(Value::NONE);
+        let texts = Dict::new();
+        let mut position = 0;
+        while let Some((name, number)) = self.pattern.numbers.next_item(thread, &mut position) {
+            let number = self.number(thread, Some(&number))?;
+            let text = self.parts().text(thread, number, &default)?;
+            texts.set(thread, &name, text)?;
         }
-        Ok(dict)
+        Ok(texts)
     }
 
-    fn __repr__(&self, thread: &mut Thread) -> PyResult<String> {
-        Ok(format!(
-            "<re.Match object; span={:?}, match={:.50}>",
-            self.span(thread, None)?,
-            protocol::repr(thread, &self.parts().text_of(0).into())?
+    /// Return where a group starts and ends, or (-1, -1) if it took no part.
+    #[leaf]
+    fn span(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<(i64, i64)> {
+        Ok(self.indices(self.number(thread, group)?))
+    }
+
+    /// Return where a group starts, or -1 if it took no part.
+    #[leaf]
+    fn start(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<i64> {
+        let (start, _) = self.span(thread, group)?;
+        Ok(start)
+    }
+
+    /// Return where a group ends, or -1 if it took no part.
+    #[leaf]
+    fn end(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<i64> {
+        let (_, end) = self.span(thread, group)?;
+        Ok(end)
+    }
+
+    /// Return a template with its references to groups filled in, as sub() would.
+    fn expand(&self, thread: &mut Thread, #[named] template: &Value) -> PyResult {
+        let template = Template::parse(thread, &self.pattern, template)?;
+        let mut joiner = Joiner::new(&self.subject);
+        template.fill(thread, self.parts(), &mut joiner)?;
+        joiner.finish()
+    }
+
+    /// Return the span, and the start of the text that matched.
+    fn __repr__(&self, thread: &mut Thread) -> PyResult<TextBuf> {
+        let (start, end) = self.indices(0);
+        let text = self.subject.part(thread, self.whole)?;
+        let shown = protocol::repr(thread, &text)?;
+        Ok(text!(
+            "<re.Match object; span=({start}, {end}), match={shown:.50}>"
         ))
     }
 
+    /// Return the same match, which cannot change.
     fn __copy__(this: &Value) -> Value {
         this.clone()
     }
+
+    /// Return the same match, which cannot change.
     fn __deepcopy__(this: &Value, _memo: &Value) -> Value {
         this.clone()
     }
+
+    /// The string that was searched.
     #[getter]
     fn string(&self) -> Value {
         self.subject.given.clone()
     }
+
+    /// The pattern that matched.
     #[getter]
     fn re(&self) -> Value {
         self.pattern.to_value()
     }
+
+    /// The index at which the search began.
     #[getter]
     fn pos(&self) -> usize {
         self.subject.index(self.subject.start)
     }
+
+    /// The index that the search did not go past.
     #[getter]
     fn endpos(&self) -> usize {
         self.subject.index(self.subject.end)
     }
+
+    /// The number of the last group to end, or None.
     #[getter]
     #[leaf]
     fn lastindex(&self) -> Option<usize> {
-        self.marks[self.marks.len() - 1]
+        *self.marks.last()?
     }
+
+    /// The name of the last group to end, or None.
     #[getter]
     #[leaf]
     fn lastgroup(&self) -> Option<Value> {
-        self.pattern.names_by_index.get(self.lastindex()?).cloned()
+        self.pattern.names.get(self.lastindex()?).cloned()
     }
 
+    /// The spans of the whole match and of each group.
     #[getter]
-    fn regs(&self, thread: &mut Thread) -> PyResult<Ref<Tuple>> {
-        Ok(Tuple::new(
-            (0..=self.pattern.groups)
-                .map(|group| self.span(thread, Some(&group.into())).map(Value::from))
-                .collect::<PyResult<Vec<_>>>()?,
-        ))
+    fn regs(&self) -> Ref<Tuple> {
+        let numbers = 0..self.pattern.groups + 1;
+        Tuple::new(numbers.map(|number| self.indices(number).into()))
     }
 }

@@ -1,214 +1,186 @@
-//! A backtracking matcher for the programs that `re._compiler` makes. Positions are byte offsets.
+//! A backtracking matcher. A choice that may have to be made again is a call.
 
 use minipy_vm::prelude::*;
+use minipy_vm::runtime::poll;
 use smallvec::SmallVec;
 
-use super::program::*;
-use super::tables::Tables;
+use super::input::{Input, Run, Span};
+use super::opcodes::*;
 
 /// The starts and ends of groups, and then the last group to end.
 pub type Marks = SmallVec<[Option<usize>; 7]>;
 
+/// The span of a group, of which the first has index 0.
+#[inline]
+pub fn group_span(marks: &[Option<usize>], index: usize) -> Option<Span> {
+    let &[start, end] = marks.as_chunks().0.get(index)?;
+    start.zip(end).filter(|(start, end)| start <= end)
+}
+
+/// Where a match may start and end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Anchor {
+    Nowhere,
+    Start,
+    Both,
+}
+
+/// The thread, as the matcher holds it.
+pub enum Access<'a> {
+    /// Signal handlers and other threads can run during a long match.
+    Exclusive(&'a mut Thread),
+    /// The text could change, so nothing else may run. After keeping it waiting for `patience` steps,
+    /// the matcher gives up.
+    Shared { thread: &'a Thread, patience: usize },
+}
+
+impl Access<'_> {
+    /// This comes before each step that may recurse.
+    #[inline(always)]
+    fn check(&mut self) -> PyResult<()> {
+        match self {
+            Self::Exclusive(thread) => thread.check_stack()?,
+            Self::Shared { thread, .. } => thread.check_stack()?,
+        }
+        if poll::is_pending() {
+            self.give_way()?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn give_way(&mut self) -> PyResult<()> {
+        match self {
+            Self::Exclusive(thread) => return poll::service(thread),
+            Self::Shared { patience, .. } => *patience -= 1,
+        }
+        if self.has_given_up() {
+            raise!(InterruptedError, "the match was given up");
+        }
+        Ok(())
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        matches!(self, Self::Shared { patience: 0, .. })
+    }
+}
+
 /// A repeat in progress, inside those that `outer` leads to.
 #[derive(Clone, Copy)]
 struct Repeat<'a> {
-    start: usize,
+    /// Of its `REPEAT`.
+    pc: usize,
     count: u32,
     /// Where its last iteration began, which stops an endless run of empty ones.
     last: Option<usize>,
     outer: Option<&'a Repeat<'a>>,
 }
 
+/// What the next `SUCCESS` is the end of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Goal {
+    Pattern,
+    /// An assertion, or a group that is never tried again.
+    Enclosure,
+}
+
+/// Where a match ends, if there is one.
+type End = PyResult<Option<usize>>;
+
 pub struct Matcher<'a> {
-    pub thread: &'a mut Thread,
-    pub program: Program<'a>,
-    pub tables: &'a Tables,
-    pub text: &'a [u8],
-    /// The text is UTF-8 and not ASCII. Otherwise each byte is a character.
-    pub is_wide: bool,
-    pub marks: Marks,
+    pub access: Access<'a>,
+    pub input: Input<'a>,
+    pub marks: &'a mut [Option<usize>],
     /// The marks that have been overwritten, so that backtracking can put them back.
     pub trail: SmallVec<[(usize, Option<usize>); 16]>,
+    pub anchor: Anchor,
     /// A match that ends here is refused.
     pub forbidden_end: Option<usize>,
-    pub must_reach_end: bool,
     /// It may be set for a program that has none.
     pub has_back_references: bool,
 }
 
-type End = PyResult<Option<usize>>;
-
 impl Matcher<'_> {
-    /// The character that starts here, and where it ends.
+    /// The first match from `at` on that the anchor allows.
     #[inline(always)]
-    fn after(&self, at: usize) -> Option<(u32, usize)> {
-        match *self.text.get(at)? {
-            first if first.is_ascii() || !self.is_wide => Some((first.into(), at + 1)),
-            _ => {
-                CodePoint::first_in(&self.text[at..]).map(|(point, size)| (point.into(), at + size))
-            }
+    pub fn find(&mut self, at: usize) -> PyResult<Option<Span>> {
+        match self.anchor {
+            Anchor::Nowhere => self.search(at),
+            Anchor::Start | Anchor::Both => self.match_at(0, at),
         }
     }
 
-    /// Where the character that ends here starts.
     #[inline(always)]
-    fn before(&self, at: usize) -> Option<usize> {
-        self.text[..at]
-            .iter()
-            .rposition(|&byte| !self.is_wide || byte & 0xC0 != 0x80)
+    fn match_at(&mut self, pc: usize, at: usize) -> PyResult<Option<Span>> {
+        let end = self.attempt(pc, at, None, Goal::Pattern)?;
+        Ok(end.map(|end| (at, end)))
     }
 
-    /// Matches one character, by the instruction at `pc`.
-    #[inline(always)]
-    fn single(&self, pc: usize, at: usize) -> Option<usize> {
-        match *self.text.get(at)? {
-            byte if byte.is_ascii() || !self.is_wide => {
-                (self.tables.accepted(self.program, pc)[usize::from(byte)] != 0).then_some(at + 1)
-            }
-            _ => self
-                .after(at)
-                .filter(|&(point, _)| self.program.accepts(pc, point))
-                .map(|(_, end)| end),
-        }
-    }
-
-    /// Matches as many characters as it can, up to `most`. Gives their end and their number.
-    #[inline(always)]
-    fn run_of(&self, pc: usize, mut at: usize, most: usize) -> (usize, usize) {
-        let (table, mut count) = (self.tables.accepted(self.program, pc), 0);
-        loop {
-            let rest = &self.text[at..self.text.len().min(at + (most - count))];
-            let length = match self.program.word(pc) {
-                _ if self.is_wide => rest
-                    .iter()
-                    .take_while(|&&byte| byte.is_ascii() && table[usize::from(byte)] != 0)
-                    .count(),
-                ANY => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
-                _ => rest
-                    .iter()
-                    .take_while(|&&byte| table[usize::from(byte)] != 0)
-                    .count(),
-            };
-            (at, count) = (at + length, count + length);
-            let Some(after) = (self.is_wide && count < most)
-                .then(|| self.single(pc, at))
-                .flatten()
-            else {
-                return (at, count);
-            };
-            (at, count) = (after, count + 1);
-        }
-    }
-
-    fn is_at(&self, place: u32, at: usize) -> bool {
-        let rest = &self.text[at..];
-        let is_boundary = |is_unicode| {
-            let [before, after] =
-                [at.wrapping_sub(1), at].map(|at| self.text.get(at).copied().unwrap_or(0));
-            if (before | after).is_ascii() {
-                return is_word(before.into(), false) != is_word(after.into(), false);
-            }
-            let is_word_at = |at| {
-                self.after(at)
-                    .is_some_and(|(point, _)| is_word(point, is_unicode))
-            };
-            self.before(at).is_some_and(is_word_at) != is_word_at(at)
-        };
-        match place {
-            0 | 2 => at == 0,
-            1 => at == 0 || self.text[at - 1] == b'\n',
-            3 | 8 | 10 => is_boundary(place == 10),
-            4 | 9 | 11 => !is_boundary(place == 11),
-            5 => rest.is_empty() || rest == b"\n",
-            6 => rest.is_empty() || rest.starts_with(b"\n"),
-            _ => rest.is_empty(),
-        }
-    }
-
-    fn group(&self, index: u32) -> Option<(usize, usize)> {
-        let [start, end] =
-            [0, 1].map(|side| self.marks.get(2 * index as usize + side).copied().flatten());
-        start.zip(end).filter(|(start, end)| start <= end)
-    }
-
-    /// Matches again what a group has matched.
-    fn again(&self, op: u32, (mut from, end): (usize, usize), mut at: usize) -> Option<usize> {
-        while from < end {
-            let ((wanted, after_wanted), (found, after_found)) =
-                (self.after(from)?, self.after(at)?);
-            (from, at) =
-                (folded(op, wanted) == folded(op, found)).then_some((after_wanted, after_found))?;
-        }
-        Some(at)
-    }
-
-    pub fn run(&mut self, at: usize) -> End {
-        self.attempt(0, at, None, true)
-    }
-
-    /// The first match that starts at or after `at`.
-    pub fn search(&mut self, mut at: usize) -> PyResult<Option<(usize, usize)>> {
-        let (program, tables) = (self.program, self.tables);
-        let body = if program.word(0) == INFO {
-            program.skip(1)
+    fn search(&mut self, mut at: usize) -> PyResult<Option<Span>> {
+        let Input {
+            program,
+            tables,
+            text,
+            ..
+        } = self.input;
+        let first = if program.word(0) == INFO {
+            program.tail(0)
         } else {
             0
         };
-        if program.word(body) == AT && matches!(program.word(body + 1), 0 | 2) {
-            return Ok(self.run(at)?.map(|end| (at, end)));
+        if program.word(first) == AT
+            && matches!(program.operand(first), AT_BEGINNING | AT_BEGINNING_STRING)
+        {
+            return self.match_at(first, at);
         }
-        // A match that starts with an unbounded run would also have been found from earlier in that run.
-        let first = (body..)
-            .step_by(2)
-            .find(|&pc| program.word(pc) != MARK)
-            .unwrap_or(body);
-        let is_run = program.word(first) == REPEAT_ONE
-            && program.word(first + 3) == u32::MAX
-            && self.forbidden_end.is_none();
-        let skips_runs = is_run && (first == body || !self.has_back_references);
+
+        let leading_run = self.leading_run(first);
         let opening = tables.opening(program, 0);
-        while let Some(start) = opening.find(self.text, at) {
-            let is_inside_character =
-                self.is_wide && self.text.get(start).is_some_and(|byte| byte & 0xC0 == 0x80);
-            if !is_inside_character && let Some(end) = self.attempt(body, start, None, true)? {
-                return Ok(Some((start, end)));
+        while at <= text.len()
+            && let Some(start) = opening.find(text, at)
+        {
+            at = start + 1;
+            if self.input.is_inside_character(start) {
+                continue;
             }
-            at = if skips_runs && !is_inside_character {
-                self.run_of(first + 4, start, u32::MAX as usize).0
-            } else {
-                start
-            } + 1;
-            if at > self.text.len() {
-                break;
+            if let Some(span) = self.match_at(first, start)? {
+                return Ok(Some(span));
+            }
+            if let Some(body) = leading_run {
+                at = self.input.run(body, start, UNBOUNDED).end + 1;
             }
         }
         Ok(None)
     }
 
+    /// What is repeated, if the pattern starts with an unbounded run. A match that starts inside such a
+    /// run would also have been found from its beginning.
+    #[inline(always)]
+    fn leading_run(&self, first: usize) -> Option<usize> {
+        let program = self.input.program;
+        let mut pc = first;
+        while program.word(pc) == MARK {
+            pc += 2;
+        }
+        let is_run = program.word(pc) == REPEAT_ONE && program.most(pc) == UNBOUNDED;
+        let start_may_matter =
+            self.forbidden_end.is_some() || pc != first && self.has_back_references;
+        (is_run && !start_may_matter).then(|| program.body(pc))
+    }
+
     /// Leaves the marks as they were, unless it succeeds.
     #[inline(always)]
-    fn attempt(&mut self, pc: usize, at: usize, repeat: Option<&Repeat>, is_whole: bool) -> End {
+    fn attempt(&mut self, pc: usize, at: usize, repeat: Option<&Repeat>, goal: Goal) -> End {
         let height = self.trail.len();
-        let end = self.advance(pc, at, repeat, is_whole)?;
+        let end = self.advance(pc, at, repeat, goal)?;
         if end.is_none() {
-            self.undo(height);
+            while self.trail.len() > height
+                && let Some((index, before)) = self.trail.pop()
+            {
+                self.marks[index] = before;
+            }
         }
         Ok(end)
-    }
-
-    #[inline(always)]
-    fn undo(&mut self, height: usize) {
-        while self.trail.len() > height
-            && let Some((index, before)) = self.trail.pop()
-        {
-            self.marks[index] = before;
-        }
-    }
-
-    /// Whether what follows `pc` could match here, by its first character alone.
-    #[inline(always)]
-    fn may_start(&self, pc: usize, at: usize) -> bool {
-        self.tables.opening(self.program, pc).allows(self.text, at)
     }
 
     fn advance(
@@ -216,101 +188,103 @@ impl Matcher<'_> {
         mut pc: usize,
         mut at: usize,
         repeat: Option<&Repeat>,
-        is_whole: bool,
+        goal: Goal,
     ) -> End {
-        self.thread.check_stack()?;
-        if minipy_vm::runtime::poll::is_pending() {
-            minipy_vm::runtime::poll::service(self.thread)?;
-        }
+        self.access.check()?;
+        let program = self.input.program;
         loop {
-            let (op, first) = (self.program.word(pc), self.program.word(pc + 1));
-            let next = match op {
-                SUCCESS => {
-                    return Ok(Some(at).filter(|&end| {
-                        !is_whole
-                            || Some(end) != self.forbidden_end
-                                && (!self.must_reach_end || end == self.text.len())
-                    }));
+            let op = program.word(pc);
+            let operand = program.operand(pc);
+            // The next instruction, and the end of what this one has matched.
+            let (next, end) = match op {
+                SUCCESS => return Ok(self.may_end(at, goal).then_some(at)),
+                FAILURE => return Ok(None),
+                LITERAL if operand < 0x80 => {
+                    let is_there = self.input.text.get(at) == Some(&(operand as u8));
+                    (pc + 2, is_there.then_some(at + 1))
                 }
-                LITERAL if first < 128 => {
-                    (self.text.get(at) == Some(&(first as u8))).then_some((pc + 2, at + 1))
+                INFO | JUMP => (program.tail(pc), Some(at)),
+                AT => (pc + 2, self.input.is_at(operand, at).then_some(at)),
+                ANY | ANY_ALL => (pc + 1, self.input.single(pc, at)),
+                IN | IN_IGNORE | IN_UNI_IGNORE | IN_LOC_IGNORE => {
+                    (program.tail(pc), self.input.single(pc, at))
                 }
-                FAILURE => None,
-                INFO | JUMP => Some((self.program.skip(pc + 1), at)),
-                AT => self.is_at(first, at).then_some((pc + 2, at)),
-                ANY | ANY_ALL => self.single(pc, at).map(|after| (pc + 1, after)),
-                IN | IN_IGNORE | IN_UNI_IGNORE | IN_LOC_IGNORE => self
-                    .single(pc, at)
-                    .map(|after| (self.program.skip(pc + 1), after)),
                 MARK => {
-                    self.mark(first as usize, at);
-                    Some((pc + 2, at))
+                    self.mark(operand as usize, at);
+                    (pc + 2, Some(at))
                 }
-                // A choice is tried on its own only once there is known to be a later one.
                 BRANCH => {
-                    let (mut alternative, mut chosen) = (pc + 1, None);
-                    while self.program.word(alternative) != 0 {
-                        if self.may_start(alternative + 1, at)
-                            && let Some((earlier, _)) = chosen.replace((alternative + 1, at))
-                            && let Some(end) = self.attempt(earlier, at, repeat, is_whole)?
+                    // A choice is tried on its own only once there is known to be a later one.
+                    let mut latest = None;
+                    for alternative in program.alternatives(pc) {
+                        if self.input.may_start(alternative, at)
+                            && let Some(earlier) = latest.replace(alternative)
+                            && let Some(end) = self.attempt(earlier, at, repeat, goal)?
                         {
                             return Ok(Some(end));
                         }
-                        alternative = self.program.skip(alternative);
                     }
-                    chosen
+                    let Some(last) = latest else {
+                        return Ok(None);
+                    };
+                    (last, Some(at))
                 }
                 REPEAT_ONE | POSSESSIVE_REPEAT_ONE => {
-                    let least = self.program.word(pc + 2) as usize;
-                    let (end, count) = self.run_of(pc + 4, at, self.program.word(pc + 3) as usize);
-                    if op == REPEAT_ONE
-                        && count > least
-                        && !self.tables.is_exclusive(self.program, pc)
-                    {
-                        return self.repeat_single(pc, (end, count), repeat, is_whole);
+                    let least = program.least(pc) as usize;
+                    let run = self.input.run(program.body(pc), at, program.most(pc));
+                    let may_give_back = op == REPEAT_ONE && run.count > least;
+                    if may_give_back && !self.input.tables.is_exclusive(program, pc) {
+                        return self.vary_run(pc, run, repeat, goal);
                     }
-                    (count >= least).then(|| (self.program.skip(pc + 1), end))
+                    (program.tail(pc), (run.count >= least).then_some(run.end))
                 }
                 MIN_REPEAT_ONE => {
-                    let run = self.run_of(pc + 4, at, self.program.word(pc + 2) as usize);
-                    return self.repeat_single(pc, run, repeat, is_whole);
+                    let run = self.input.run(program.body(pc), at, program.least(pc));
+                    return self.vary_run(pc, run, repeat, goal);
                 }
                 REPEAT => {
-                    return self.attempt(
-                        self.program.skip(pc + 1),
-                        at,
-                        Some(&Repeat {
-                            start: pc,
-                            count: 0,
-                            last: None,
-                            outer: repeat,
-                        }),
-                        is_whole,
-                    );
+                    let inner = Repeat {
+                        pc,
+                        count: 0,
+                        last: None,
+                        outer: repeat,
+                    };
+                    return self.attempt(program.tail(pc), at, Some(&inner), goal);
                 }
                 MAX_UNTIL | MIN_UNTIL => {
-                    return repeat.map_or(Ok(None), |repeat| self.until(pc, at, repeat, is_whole));
+                    let Some(repeat) = repeat else {
+                        return Ok(None);
+                    };
+                    return self.until(pc, at, repeat, goal);
                 }
-                ASSERT | ASSERT_NOT | ATOMIC_GROUP | POSSESSIVE_REPEAT => {
-                    return self.enclosed(pc, at, repeat, is_whole);
+                ATOMIC_GROUP => (program.tail(pc), self.enclosed(pc + 2, at)?),
+                POSSESSIVE_REPEAT => (program.tail(pc) + 1, self.possessive(pc, at)?),
+                ASSERT | ASSERT_NOT => {
+                    let holds = self.looks_around(pc, at)? == (op == ASSERT);
+                    (program.tail(pc), holds.then_some(at))
                 }
-                GROUPREF_EXISTS => Some((
-                    if self.group(first).is_some() {
-                        pc + 3
-                    } else {
-                        pc + 1 + self.program.word(pc + 2) as usize
-                    },
-                    at,
-                )),
-                GROUPREF | GROUPREF_IGNORE | GROUPREF_UNI_IGNORE | GROUPREF_LOC_IGNORE => self
-                    .group(first)
-                    .and_then(|span| self.again(op, span, at))
-                    .map(|after| (pc + 2, after)),
-                _ => self.single(pc, at).map(|after| (pc + 2, after)),
+                GROUPREF_EXISTS => match group_span(self.marks, operand as usize) {
+                    Some(_) => (pc + 3, Some(at)),
+                    None => (pc + 1 + program.word(pc + 2) as usize, Some(at)),
+                },
+                GROUPREF | GROUPREF_IGNORE | GROUPREF_UNI_IGNORE | GROUPREF_LOC_IGNORE => {
+                    let span = group_span(self.marks, operand as usize);
+                    (pc + 2, span.and_then(|span| self.input.again(op, span, at)))
+                }
+                _ => (pc + 2, self.input.single(pc, at)),
             };
-            let Some(next) = next else { return Ok(None) };
-            (pc, at) = next;
+            let Some(end) = end else {
+                return Ok(None);
+            };
+            pc = next;
+            at = end;
         }
+    }
+
+    #[inline(always)]
+    fn may_end(&self, at: usize, goal: Goal) -> bool {
+        let is_too_soon = self.anchor == Anchor::Both && at != self.input.text.len();
+        goal == Goal::Enclosure || !is_too_soon && self.forbidden_end != Some(at)
     }
 
     #[inline(always)]
@@ -318,122 +292,114 @@ impl Matcher<'_> {
         let last = self.marks.len() - 1;
         let index = index.min(last);
         self.trail.push((index, self.marks[index].replace(at)));
-        if index % 2 == 1 {
-            self.trail
-                .push((last, self.marks[last].replace(index / 2 + 1)));
+
+        let ends_group = index % 2 == 1;
+        if ends_group {
+            let number = index / 2 + 1;
+            self.trail.push((last, self.marks[last].replace(number)));
         }
     }
 
-    /// Tries what follows a run, after one length of it and then after the others.
-    fn repeat_single(
-        &mut self,
-        pc: usize,
-        (mut at, mut count): (usize, usize),
-        repeat: Option<&Repeat>,
-        is_whole: bool,
-    ) -> End {
-        let (program, tables) = (self.program, self.tables);
-        let (op, least, most, tail) = (
-            program.word(pc),
-            program.word(pc + 2) as usize,
-            program.word(pc + 3) as usize,
-            program.skip(pc + 1),
-        );
+    /// Tries what follows a run, after this length of it and then after the others.
+    fn vary_run(&mut self, pc: usize, mut run: Run, repeat: Option<&Repeat>, goal: Goal) -> End {
+        let Input {
+            program,
+            tables,
+            text,
+            ..
+        } = self.input;
+        let is_greedy = program.word(pc) == REPEAT_ONE;
+        let least = program.least(pc) as usize;
+        let most = program.most(pc) as usize;
+        let tail = program.tail(pc);
         let opening = tables.opening(program, tail);
-        while count >= least {
-            if opening.allows(self.text, at)
-                && let Some(end) = self.attempt(tail, at, repeat, is_whole)?
+
+        while run.count >= least {
+            if opening.allows(text, run.end)
+                && let Some(end) = self.attempt(tail, run.end, repeat, goal)?
             {
                 return Ok(Some(end));
             }
-            let retry = match op {
-                REPEAT_ONE if count > least && !self.is_wide => Some((at - 1, count - 1)),
-                REPEAT_ONE if count > least => self.before(at).map(|start| (start, count - 1)),
-                MIN_REPEAT_ONE if count < most => {
-                    self.single(pc + 4, at).map(|after| (after, count + 1))
-                }
-                _ => None,
+            let (end, count) = if is_greedy && run.count > least {
+                (self.input.before(run.end), run.count - 1)
+            } else if !is_greedy && run.count < most {
+                (self.input.single(program.body(pc), run.end), run.count + 1)
+            } else {
+                break;
             };
-            let Some(retry) = retry else { break };
-            (at, count) = retry;
+            let Some(end) = end else {
+                break;
+            };
+            run = Run { end, count };
         }
         Ok(None)
     }
 
-    fn until(&mut self, pc: usize, at: usize, repeat: &Repeat, is_whole: bool) -> End {
-        let (least, most, is_greedy) = (
-            self.program.word(repeat.start + 2),
-            self.program.word(repeat.start + 3),
-            self.program.word(pc) == MAX_UNTIL,
-        );
-        for goes_again in [is_greedy, !is_greedy] {
-            let end = match goes_again {
-                true if (repeat.count < least
-                    || repeat.count < most && repeat.last != Some(at))
-                    && self.may_start(repeat.start + 4, at) =>
-                {
-                    let last = Some(at).filter(|_| repeat.count >= least);
-                    self.attempt(
-                        repeat.start + 4,
-                        at,
-                        Some(&Repeat {
-                            count: repeat.count + 1,
-                            last,
-                            ..*repeat
-                        }),
-                        is_whole,
-                    )?
-                }
-                false if repeat.count >= least && self.may_start(pc + 1, at) => {
-                    self.attempt(pc + 1, at, repeat.outer, is_whole)?
-                }
-                _ => None,
-            };
-            if end.is_some() {
-                return Ok(end);
-            }
+    /// At the end of a repeat's body: goes round again or goes on, whichever the repeat prefers.
+    fn until(&mut self, pc: usize, at: usize, repeat: &Repeat, goal: Goal) -> End {
+        let is_greedy = self.input.program.word(pc) == MAX_UNTIL;
+        if is_greedy && let Some(end) = self.go_round(at, repeat, goal)? {
+            return Ok(Some(end));
         }
-        Ok(None)
+        if repeat.count >= self.input.program.least(repeat.pc)
+            && self.input.may_start(pc + 1, at)
+            && let Some(end) = self.attempt(pc + 1, at, repeat.outer, goal)?
+        {
+            return Ok(Some(end));
+        }
+        if is_greedy {
+            return Ok(None);
+        }
+        self.go_round(at, repeat, goal)
     }
 
-    /// The constructs whose inside is matched on its own, and never tried again.
-    fn enclosed(&mut self, pc: usize, at: usize, repeat: Option<&Repeat>, is_whole: bool) -> End {
-        let (op, tail) = (self.program.word(pc), self.program.skip(pc + 1));
-        let resumption = match op {
-            ATOMIC_GROUP => self
-                .attempt(pc + 2, at, None, false)?
-                .map(|after| (tail, after)),
-            POSSESSIVE_REPEAT => {
-                let (mut after, mut count) = (at, 0);
-                while count < self.program.word(pc + 3)
-                    && let Some(end) = self.attempt(pc + 4, after, None, false)?
-                {
-                    count += 1;
-                    if std::mem::replace(&mut after, end) == end
-                        && count >= self.program.word(pc + 2)
-                    {
-                        break;
-                    }
-                }
-                (count >= self.program.word(pc + 2)).then_some((tail + 1, after))
-            }
-            _ => {
-                let distance = self.program.word(pc + 2) as usize;
-                let behind =
-                    at.checked_sub(distance)
-                        .and_then(|start| match self.is_wide {
-                            true => std::iter::successors(Some(at), |&end| self.before(end))
-                                .nth(distance),
-                            false => Some(start),
-                        });
-                let holds = behind
-                    .map(|start| self.attempt(pc + 3, start, None, false))
-                    .transpose()?
-                    .flatten()
-                    .is_some();
-                (holds == (op == ASSERT)).then_some((tail, at))
-            }
+    #[inline(always)]
+    fn go_round(&mut self, at: usize, repeat: &Repeat, goal: Goal) -> End {
+        let program = self.input.program;
+        let body = program.body(repeat.pc);
+        let is_needed = repeat.count < program.least(repeat.pc);
+        let is_allowed = repeat.count < program.most(repeat.pc) && repeat.last != Some(at);
+        if !(is_needed || is_allowed) || !self.input.may_start(body, at) {
+            return Ok(None);
+        }
+
+        let again = Repeat {
+            count: repeat.count + 1,
+            last: (!is_needed).then_some(at),
+            ..*repeat
         };
-        resumption.map_or(Ok(None), |(pc, at)| self.advance(pc, at, repeat, is_whole))
+        self.attempt(body, at, Some(&again), goal)
+    }
+
+    /// Matches a part on its own. It is never tried again.
+    #[inline(never)]
+    fn enclosed(&mut self, pc: usize, at: usize) -> End {
+        self.attempt(pc, at, None, Goal::Enclosure)
+    }
+
+    #[inline(never)]
+    fn possessive(&mut self, pc: usize, mut at: usize) -> End {
+        let program = self.input.program;
+        let mut count = 0;
+        while count < program.most(pc)
+            && let Some(end) = self.enclosed(program.body(pc), at)?
+        {
+            count += 1;
+            if end == at && count >= program.least(pc) {
+                break;
+            }
+            at = end;
+        }
+        Ok((count >= program.least(pc)).then_some(at))
+    }
+
+    /// Whether the body of an assertion matches.
+    #[inline(never)]
+    fn looks_around(&mut self, pc: usize, at: usize) -> PyResult<bool> {
+        let behind = self.input.program.word(pc + 2) as usize;
+        match self.input.back(at, behind) {
+            Some(start) => Ok(self.enclosed(pc + 3, start)?.is_some()),
+            None => Ok(false),
+        }
     }
 }

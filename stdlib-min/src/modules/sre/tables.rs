@@ -3,17 +3,18 @@
 
 use std::cell::OnceCell;
 
-use super::program::*;
+use super::opcodes::*;
+use super::program::Program;
 
 /// For each byte: a bit for each of the positions that it may be at.
 pub type ByteTable = [u8; 256];
 
 /// The bytes that the first `length` characters of any match can be, from some instruction on.
 pub struct Opening {
-    pub table: ByteTable,
-    pub length: usize,
+    table: ByteTable,
+    length: usize,
     /// The first bytes, if there are few enough for `memchr`.
-    pub firsts: Option<[u8; 3]>,
+    firsts: Option<[u8; 3]>,
 }
 
 /// For one kind of text. In wide text, a byte beyond ASCII says only that a character may match.
@@ -29,6 +30,7 @@ const FUEL: usize = 400;
 
 impl Tables {
     pub fn new(program: Program, is_wide: bool) -> Self {
+        // One more entry serves for all places past the end.
         let count = program.0.len() + 1;
         Self {
             is_wide,
@@ -43,14 +45,14 @@ impl Tables {
     pub fn accepted(&self, program: Program, pc: usize) -> &ByteTable {
         self.accepted[pc.min(program.0.len())].get_or_init(|| {
             let may_be_wide = !program.is_ascii(pc);
-            let accepts = |byte: usize| {
-                if self.is_wide && byte > 127 {
+            let accepts = |byte: u8| {
+                if self.is_wide && !byte.is_ascii() {
                     may_be_wide
                 } else {
-                    program.accepts(pc, byte as u32)
+                    program.accepts(pc, byte.into())
                 }
             };
-            Box::new(std::array::from_fn(|byte| accepts(byte).into()))
+            Box::new(std::array::from_fn(|byte| accepts(byte as u8).into()))
         })
     }
 
@@ -58,19 +60,15 @@ impl Tables {
     #[inline(always)]
     pub fn opening(&self, program: Program, pc: usize) -> &Opening {
         self.openings[pc.min(program.0.len())].get_or_init(|| {
-            let mut opening = Box::new(Opening {
+            let mut survey = Survey {
+                tables: self,
+                program,
                 table: [0; 256],
-                length: if pc == 0 { 8 } else { 1 },
-                firsts: None,
-            });
-            self.walk(program, pc, 0, &mut opening, &mut { FUEL });
-            let firsts: Vec<u8> = (0..=255)
-                .filter(|&byte| opening.table[usize::from(byte)] & 1 != 0)
-                .collect();
-            opening.firsts = (1..=3)
-                .contains(&firsts.len())
-                .then(|| std::array::from_fn(|index| firsts[index % firsts.len()]));
-            opening
+                length: if pc == 0 { u8::BITS as usize } else { 1 },
+                fuel: FUEL,
+            };
+            survey.walk(pc, 0);
+            Box::new(Opening::new(survey.table, survey.length))
         })
     }
 
@@ -79,107 +77,136 @@ impl Tables {
     #[inline(always)]
     pub fn is_exclusive(&self, program: Program, pc: usize) -> bool {
         *self.exclusive[pc.min(program.0.len())].get_or_init(|| {
-            let (own, next) = (
-                self.accepted(program, pc + 4),
-                self.opening(program, program.skip(pc + 1)),
-            );
-            next.length > 0
-                && own
-                    .iter()
-                    .zip(&next.table)
-                    .all(|(own, next)| own & next & 1 == 0)
+            let own = self.accepted(program, program.body(pc));
+            let next = self.opening(program, program.tail(pc));
+            let is_shared = |byte: u8| own[usize::from(byte)] != 0 && next.may_start_with(byte);
+            next.length > 0 && !(0..=u8::MAX).any(is_shared)
         })
     }
+}
 
+/// An opening in the making.
+struct Survey<'a> {
+    tables: &'a Tables,
+    program: Program<'a>,
+    table: ByteTable,
+    length: usize,
+    fuel: usize,
+}
+
+impl Survey<'_> {
     /// Adds what the instruction at `pc` accepts at one position.
-    fn add(&self, program: Program, pc: usize, position: usize, opening: &mut Opening) {
+    fn add(&mut self, pc: usize, position: usize) {
+        let program = self.program;
         if program.word(pc) == LITERAL && program.is_ascii(pc) {
-            opening.table[program.word(pc + 1) as usize] |= 1 << position;
+            self.table[program.operand(pc) as usize] |= 1 << position;
             return;
         }
-        opening
-            .table
-            .iter_mut()
-            .zip(self.accepted(program, pc))
-            .for_each(|(bits, accepts)| *bits |= accepts << position);
-        if self.is_wide && !program.is_ascii(pc) {
-            opening.length = opening.length.min(position + 1);
+        for (bits, accepts) in self.table.iter_mut().zip(self.tables.accepted(program, pc)) {
+            *bits |= accepts << position;
+        }
+        // After a character of several bytes, nobody knows which position a byte is at.
+        if self.tables.is_wide && !program.is_ascii(pc) {
+            self.length = self.length.min(position + 1);
         }
     }
 
-    fn walk(
-        &self,
-        program: Program,
-        mut pc: usize,
-        mut position: usize,
-        opening: &mut Opening,
-        fuel: &mut usize,
-    ) {
-        while position < opening.length {
-            *fuel = fuel.saturating_sub(1);
+    /// Follows every way that a match can go from `pc`.
+    fn walk(&mut self, mut pc: usize, mut position: usize) {
+        let program = self.program;
+        while position < self.length {
+            self.fuel = self.fuel.saturating_sub(1);
             pc = match program.word(pc) {
-                _ if *fuel == 0 => break,
+                _ if self.fuel == 0 => break,
                 _ if let Some(next) = program.after_single(pc) => {
-                    self.add(program, pc, position, opening);
+                    self.add(pc, position);
                     position += 1;
                     next
                 }
                 FAILURE => return,
                 MARK | AT => pc + 2,
-                INFO | JUMP | ASSERT | ASSERT_NOT => program.skip(pc + 1),
+                INFO | JUMP | ASSERT | ASSERT_NOT => program.tail(pc),
                 BRANCH => {
-                    let mut alternative = pc + 1;
-                    while program.word(alternative) != 0 {
-                        self.walk(program, alternative + 1, position, opening, fuel);
-                        alternative = program.skip(alternative);
+                    for alternative in program.alternatives(pc) {
+                        self.walk(alternative, position);
                     }
                     return;
                 }
                 REPEAT_ONE | MIN_REPEAT_ONE | POSSESSIVE_REPEAT_ONE => {
-                    for count in 0..=program.word(pc + 3) {
-                        if count >= program.word(pc + 2) {
-                            self.walk(program, program.skip(pc + 1), position, opening, fuel);
-                        }
-                        if position >= opening.length || count == program.word(pc + 3) {
-                            break;
-                        }
-                        self.add(program, pc + 4, position, opening);
-                        position += 1;
-                    }
-                    return;
+                    return self.walk_run(pc, position);
                 }
                 REPEAT => {
-                    if program.word(pc + 2) == 0 {
-                        self.walk(program, program.skip(pc + 1) + 1, position, opening, fuel);
+                    if program.least(pc) == 0 {
+                        let until = program.tail(pc);
+                        self.walk(until + 1, position);
                     }
-                    pc + 4
+                    program.body(pc)
                 }
                 _ => break,
             };
         }
-        opening.length = opening.length.min(position);
+        self.length = self.length.min(position);
+    }
+
+    fn walk_run(&mut self, pc: usize, start: usize) {
+        let program = self.program;
+        for count in 0..=program.most(pc) {
+            let position = start + count as usize;
+            if count >= program.least(pc) {
+                self.walk(program.tail(pc), position);
+            }
+            if position >= self.length || count == program.most(pc) {
+                break;
+            }
+            self.add(program.body(pc), position);
+        }
     }
 }
 
 impl Opening {
+    fn new(table: ByteTable, length: usize) -> Self {
+        let mut opening = Self {
+            table,
+            length,
+            firsts: None,
+        };
+        let firsts: Vec<u8> = (0..=u8::MAX)
+            .filter(|&byte| opening.may_start_with(byte))
+            .collect();
+        opening.firsts = match firsts[..] {
+            [a] => Some([a, a, a]),
+            [a, b] => Some([a, b, b]),
+            [a, b, c] => Some([a, b, c]),
+            _ => None,
+        };
+        opening
+    }
+
+    #[inline(always)]
+    fn may_start_with(&self, byte: u8) -> bool {
+        self.table[usize::from(byte)] & 1 != 0
+    }
+
     #[inline(always)]
     pub fn allows(&self, text: &[u8], at: usize) -> bool {
-        self.length == 0
-            || text
-                .get(at)
-                .is_some_and(|&byte| self.table[usize::from(byte)] & 1 != 0)
+        self.length == 0 || text.get(at).is_some_and(|&byte| self.may_start_with(byte))
     }
 
     /// The first place from `at` on where all the positions fit, by Baeza-Yates and Gonnet's shift-and.
     #[inline]
     pub fn find(&self, text: &[u8], mut at: usize) -> Option<usize> {
+        /// How many bytes are stepped through before `memchr` may skip ahead again.
         const STRETCH: usize = 64;
+
         let Some(last) = self.length.checked_sub(1) else {
             return Some(at);
         };
+        // A bit for each position that the latest byte may be at.
         let mut alive = 0u8;
         while at < text.len() {
-            if let Some([a, b, c]) = self.firsts.filter(|_| alive == 0) {
+            if alive == 0
+                && let Some([a, b, c]) = self.firsts
+            {
                 at += memchr::memchr3(a, b, c, &text[at..])?;
             }
             for &byte in text[at..].iter().take(STRETCH) {

@@ -4,7 +4,7 @@ use minipy_vm::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::decompose_canonical;
 
-use super::record::Record;
+use super::record::{Decomposition, Record};
 use super::tables;
 
 const UNASSIGNED: &str = "Cn";
@@ -71,7 +71,7 @@ impl Version {
 
     /// Only the current version has aliases, and names for sequences.
     pub fn look_up(self, name: &str) -> Option<TextBuf> {
-        let Some(character) = unicode_names2::character(name) else {
+        let Some(character) = character_named(name) else {
             return named_sequence(name).filter(|_| self == Self::Current);
         };
         let is_proper = || {
@@ -87,15 +87,11 @@ impl Version {
             return String::new();
         };
         let spell = |part: u32| format!("{part:04X}");
-        let key = u32::from(character);
 
         let mut words = Vec::new();
         if HANGUL_SYLLABLES.contains(&character) {
             decompose_canonical(character, |part| words.push(spell(part.into())));
-        } else if let Ok(index) =
-            tables::DECOMPOSITIONS.binary_search_by_key(&key, |it| it.character)
-        {
-            let entry = &tables::DECOMPOSITIONS[index];
+        } else if let Some(entry) = decomposition_of(character) {
             let tag = tables::TAGS[usize::from(entry.tag)];
             if !tag.is_empty() {
                 words.push(tag.into());
@@ -113,7 +109,7 @@ impl Version {
         let mut characters = text.code_points().peekable();
         while characters.peek().is_some() {
             let known = std::iter::from_fn(|| {
-                let character = self.assigned(*characters.peek()?)?;
+                let character = self.normalizable(*characters.peek()?)?;
                 characters.next();
                 Some(self.uncorrected(character))
             });
@@ -121,6 +117,14 @@ impl Version {
             output.extend(characters.next());
         }
         output
+    }
+
+    /// As in CPython, version 3.2 reorders and composes later characters, but does not decompose them.
+    fn normalizable(self, character: CodePoint) -> Option<char> {
+        self.assigned(character).or_else(|| {
+            let later = Self::Current.assigned(character)?;
+            decomposition_of(later).is_none().then_some(later)
+        })
     }
 
     /// The few exceptions to that promise are corrections that came after version 3.2.
@@ -132,6 +136,21 @@ impl Version {
         let mistake = mistakes.iter().find(|(original, _)| *original == character);
         mistake.map_or(character, |&(_, decomposed)| decomposed)
     }
+}
+
+/// By its name or an alias, in any case.
+pub fn character_named(name: &str) -> Option<char> {
+    // The crate takes an ideograph's number with leading zeros too.
+    const PADDED: &str = "CJK UNIFIED IDEOGRAPH-0";
+    let is_padded = name
+        .get(..PADDED.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(PADDED));
+    unicode_names2::character(name).filter(|_| !is_padded)
+}
+
+fn decomposition_of(character: char) -> Option<&'static Decomposition> {
+    let found = tables::DECOMPOSITIONS.binary_search_by_key(&character.into(), |it| it.character);
+    Some(&tables::DECOMPOSITIONS[found.ok()?])
 }
 
 fn named_sequence(name: &str) -> Option<TextBuf> {

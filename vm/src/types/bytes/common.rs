@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::convert::{self, buffer_of, has_buffer};
+use super::convert::{self, buffer_of};
 use super::find::{self, Within};
 use super::{hex, layout};
 use crate::builtins::item_index;
@@ -112,15 +112,16 @@ fn borrow_pieces(thread: &mut Thread, iterable: &Value, pieces: &mut [Value]) ->
     let count = pieces.len();
     let mut size = 0;
     for (index, piece) in pieces.iter_mut().enumerate() {
-        if !has_buffer(thread, piece) {
-            raise!(
-                TypeError,
-                "sequence item {index}: expected a bytes-like object, {} found",
-                piece.type_name()
-            );
-        }
         if !is_bytes_like(piece) {
-            *piece = buffer_of(thread, piece)?;
+            thread.leave_leaf()?;
+            let Ok(lender) = buffer_of(thread, piece) else {
+                raise!(
+                    TypeError,
+                    "sequence item {index}: expected a bytes-like object, {} found",
+                    piece.type_name()
+                );
+            };
+            *piece = lender;
             if protocol::plain_items(thread, iterable).is_some_and(|now| now.len() != count) {
                 raise!(RuntimeError, "sequence changed size during iteration");
             }

@@ -5,41 +5,29 @@ use super::layout::is_space;
 use crate::heap::ensure_room;
 use crate::prelude::*;
 
-fn separator_byte(thread: &mut Thread, separator: &Value) -> PyResult<u8> {
+const NOT_ASCII: &str = "sep must be ASCII.";
+
+/// The `sep` of `hex`, which is one character of Latin-1.
+pub fn hex_separator(thread: &mut Thread, separator: &Value) -> PyResult<u8> {
     if protocol::length(thread, separator)? != 1 {
         raise!(ValueError, "sep must be length 1.");
     }
-    let bytes = match (separator.downcast::<Str>(), separator.downcast::<Bytes>()) {
-        (Some(text), _) => text.as_bytes(),
-        (_, Some(bytes)) => &bytes.0,
+    let byte = match (separator.downcast::<Str>(), separator.downcast::<Bytes>()) {
+        (Some(text), _) => text.first().and_then(|it| u32::from(it).try_into().ok()),
+        (_, Some(bytes)) => bytes.0.first().copied(),
         _ => raise!(TypeError, "sep must be str or bytes."),
     };
-    match bytes.first() {
-        Some(&byte) if byte.is_ascii() => Ok(byte),
-        _ => raise!(ValueError, "sep must be ASCII."),
-    }
+    byte.ok_or_else(|| Exc::ValueError.error(NOT_ASCII))
 }
 
-/// Two digits for each byte of a bytes-like object. A separator goes between groups of `group` bytes,
-/// which are counted from the end, or from the start if that is negative.
-pub fn to_hex(
-    thread: &mut Thread,
-    source: &Value,
-    separator: Option<&Value>,
-    group: Option<i32>,
-) -> PyResult<String> {
+/// Two digits for each byte. A separator goes between groups of `group` bytes, which are counted from
+/// the end, or from the start if that is negative.
+pub fn spell_hex(bytes: &[u8], separator: Option<u8>, group: Option<i32>) -> PyResult<Vec<u8>> {
     const DIGITS: &[u8; 16] = b"0123456789abcdef";
 
-    let _lease = Lease::new(source);
-    let separator = match separator {
-        Some(separator) => Some(separator_byte(thread, separator)?),
-        None => None,
-    };
     let group = group.unwrap_or(1);
-    let bytes = as_bytes(thread, source)?;
     ensure_room(2 * bytes.len())?;
-
-    let mut text = String::with_capacity(2 * bytes.len());
+    let mut text = Vec::with_capacity(2 * bytes.len());
     for (index, &byte) in bytes.iter().enumerate() {
         let counted = if group < 0 {
             index
@@ -50,12 +38,27 @@ pub fn to_hex(
             && index > 0
             && counted.is_multiple_of(group.unsigned_abs() as usize)
         {
-            text.push(separator.into());
+            text.push(separator);
         }
-        text.push(DIGITS[usize::from(byte >> 4)].into());
-        text.push(DIGITS[usize::from(byte & 0xF)].into());
+        text.extend([byte >> 4, byte & 0xF].map(|digit| DIGITS[usize::from(digit)]));
     }
     Ok(text)
+}
+
+/// The `hex` method of any bytes-like object.
+pub fn to_hex(
+    thread: &mut Thread,
+    source: &Value,
+    separator: Option<&Value>,
+    group: Option<i32>,
+) -> PyResult<String> {
+    let _lease = Lease::new(source);
+    let separator = separator.map(|it| hex_separator(thread, it)).transpose()?;
+    if separator.is_some_and(|byte| !byte.is_ascii()) {
+        return Err(Exc::ValueError.error(NOT_ASCII));
+    }
+    let text = spell_hex(&as_bytes(thread, source)?, separator, group)?;
+    Ok(String::from_utf8(text).expect("it is ASCII"))
 }
 
 pub fn from_hex(thread: &mut Thread, source: &Value) -> PyResult<Vec<u8>> {

@@ -11,20 +11,10 @@ pub fn is_space(byte: &u8) -> bool {
 
 /// What is left without these bytes, or else without white space, at the ends.
 pub fn trim(bytes: &[u8], unwanted: Option<&[u8]>, ends: Ends) -> Range<usize> {
-    let is_stripped = |byte: &&u8| match unwanted {
-        Some(unwanted) => unwanted.contains(byte),
-        None => is_space(byte),
-    };
-
-    let mut kept = 0..bytes.len();
-    if ends != Ends::Right {
-        kept.start = bytes.iter().take_while(is_stripped).count();
+    match unwanted {
+        Some(unwanted) => ends.trim(bytes, |byte| unwanted.contains(&byte)),
+        None => ends.trim(bytes, |byte| is_space(&byte)),
     }
-    if ends != Ends::Left {
-        let backward = bytes[kept.start..].iter().rev();
-        kept.end -= backward.take_while(is_stripped).count();
-    }
-    kept
 }
 
 /// Visits the runs between white space, from the first. After `most` of them, the rest is one more.

@@ -16,4 +16,4 @@ pub use compare::BYTES_WARNING;
 pub(crate) use compare::BytesOrder;
 pub use convert::{buffer_of, has_buffer};
 pub(crate) use convert::{bytes_from_object, own_conversion_to_bytes};
-pub use hex::to_hex;
+pub use hex::{hex_separator, spell_hex, to_hex};

@@ -57,7 +57,7 @@ impl ByteArray {
     }
 
     fn set_slice(&self, thread: &mut Thread, slice: &Slice, value: &Value) -> PyResult<()> {
-        let bounds = slice.bounds(thread)?;
+        let mut bounds = slice.bounds(thread)?;
         let new = if has_buffer(thread, value) {
             copy_buffer(thread, value)?
         } else if protocol::number::is_real(value) || value.downcast::<Str>().is_some() {
@@ -69,6 +69,13 @@ impl ByteArray {
             let new = protocol::call(thread, &Self::class().view(), std::slice::from_ref(value))?;
             as_bytes(thread, &new)?.into_owned()
         };
+        // CPython starts over with a new array, unless it was given another.
+        if value
+            .downcast::<Self>()
+            .is_none_or(|given| std::ptr::eq(&**given, self))
+        {
+            bounds = slice.bounds(thread)?;
+        }
         self.0.splice(thread, bounds, 1, &new, "bytes")
     }
 }

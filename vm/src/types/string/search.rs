@@ -181,6 +181,23 @@ pub enum Ends {
     Both,
 }
 
+impl Ends {
+    /// What is left without the bytes at these ends that pass the test.
+    #[inline(always)]
+    pub fn trim(self, bytes: &[u8], is_stripped: impl Fn(u8) -> bool) -> Range<usize> {
+        let is_stripped = |&&byte: &&u8| is_stripped(byte);
+        let mut kept = 0..bytes.len();
+        if self != Self::Right {
+            kept.start = bytes.iter().take_while(is_stripped).count();
+        }
+        if self != Self::Left {
+            let backward = bytes[kept.start..].iter().rev();
+            kept.end -= backward.take_while(is_stripped).count();
+        }
+        kept
+    }
+}
+
 /// Where `ljust`, `center` and `rjust` put what they pad.
 #[derive(Clone, Copy)]
 pub enum Placement {

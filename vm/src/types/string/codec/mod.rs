@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod marked;
 mod recovery;
 mod standard;
 
@@ -9,6 +10,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use marked::Marked;
 pub use recovery::{Decoder, Encoder, Replacement};
 pub use standard::{ByteOrder, Encoding};
 
@@ -49,7 +51,14 @@ pub fn decode(
     check_names(thread, encoding, errors)?;
     match Encoding::named(encoding) {
         Some(Encoding::Utf8) if let Ok(valid) = str::from_utf8(bytes) => Ok(valid.into()),
-        Some(known) => Ok(known.decode(thread, bytes, errors, true)?.0.into()),
+        Some(known) => match known.decode(thread, bytes, errors, true) {
+            Ok((text, _)) => Ok(text.into()),
+            Err(error) => Err(noted(thread, error, known, "decoding", encoding)),
+        },
+        None if let Some(marked) = encoding.and_then(Marked::named) => {
+            let (text, _) = marked.decode(thread, bytes, errors, true)?;
+            Ok(text.into())
+        }
         None if bytes.is_empty() => Ok("".into()),
         None => {
             let arguments = [bytes.into(), encoding.into(), errors.into()];
@@ -66,11 +75,37 @@ pub fn encode(
 ) -> PyResult<Vec<u8>> {
     check_names(thread, encoding, errors)?;
     if let Some(known) = Encoding::named(encoding) {
-        return known.encode(thread, text, errors);
+        let encoded = known.encode(thread, text, errors);
+        return encoded.map_err(|error| noted(thread, error, known, "encoding", encoding));
+    }
+    if let Some(marked) = encoding.and_then(Marked::named) {
+        return marked.encode(thread, text, errors);
     }
     let arguments = [text.into(), encoding.into(), errors.into()];
     let encoded = import::call_in(thread, "_codecs", "_encode_text", &arguments)?;
     Ok(as_bytes(thread, &encoded)?.into())
+}
+
+/// CPython reaches the encodings of one byte order through its registry, which notes any failure.
+#[cold]
+fn noted(
+    thread: &mut Thread,
+    error: PyErr,
+    known: Encoding,
+    action: &str,
+    name: Option<&str>,
+) -> PyErr {
+    let Some(name) = name.filter(|_| !known.extends_ascii()) else {
+        return error;
+    };
+    let note = format!("{action} with '{name}' codec failed");
+    let added = protocol::call_method(
+        thread,
+        error.0.as_value(),
+        intern!("add_note"),
+        &[note.into()],
+    );
+    added.err().unwrap_or(error)
 }
 
 /// Bytes that are not UTF-8 become lone surrogates, which [`to_os`] turns back.

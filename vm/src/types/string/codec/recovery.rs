@@ -137,7 +137,7 @@ impl<'a> Decoder<'a> {
             input: input.into(),
             object: None,
             at: 0,
-            output: TextBuf::with_capacity(input.len()),
+            output: TextBuf::new(),
         }
     }
 

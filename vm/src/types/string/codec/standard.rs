@@ -22,6 +22,30 @@ pub enum ByteOrder {
     Big,
 }
 
+const COMMON_NAMES: [(&str, Encoding); 12] = [
+    ("utf-8", Encoding::Utf8),
+    ("utf8", Encoding::Utf8),
+    ("ascii", Encoding::Ascii),
+    ("latin-1", Encoding::Latin1),
+    ("latin1", Encoding::Latin1),
+    ("iso-8859-1", Encoding::Latin1),
+    ("iso8859-1", Encoding::Latin1),
+    ("us-ascii", Encoding::Ascii),
+    ("utf-16-le", Encoding::Utf16(ByteOrder::Little)),
+    ("utf-16-be", Encoding::Utf16(ByteOrder::Big)),
+    ("utf-32-le", Encoding::Utf32(ByteOrder::Little)),
+    ("utf-32-be", Encoding::Utf32(ByteOrder::Big)),
+];
+
+/// Case does not matter, and an underscore is as good as a hyphen.
+pub(super) fn is_spelling_of(given: &str, name: &str) -> bool {
+    let plain = |byte: u8| match byte {
+        b'_' => b'-',
+        _ => byte.to_ascii_lowercase(),
+    };
+    given.len() == name.len() && given.bytes().map(plain).eq(name.bytes())
+}
+
 /// Bytes at the start of the input that are not a character.
 struct Fault {
     size: usize,
@@ -54,25 +78,9 @@ impl Encoding {
         let Some(name) = name.filter(|&name| name != "utf-8") else {
             return Some(Self::Utf8);
         };
-        let mut buffer = [0; "iso-8859-1".len()];
-        let normal = buffer.get_mut(..name.len())?;
-        for (place, byte) in normal.iter_mut().zip(name.bytes()) {
-            *place = if byte == b'_' {
-                b'-'
-            } else {
-                byte.to_ascii_lowercase()
-            };
-        }
-        Some(match &*normal {
-            b"utf8" | b"utf-8" => Self::Utf8,
-            b"ascii" | b"us-ascii" => Self::Ascii,
-            b"latin1" | b"latin-1" | b"iso-8859-1" | b"iso8859-1" => Self::Latin1,
-            b"utf-16-le" => Self::Utf16(ByteOrder::Little),
-            b"utf-16-be" => Self::Utf16(ByteOrder::Big),
-            b"utf-32-le" => Self::Utf32(ByteOrder::Little),
-            b"utf-32-be" => Self::Utf32(ByteOrder::Big),
-            _ => return None,
-        })
+        let mut known = COMMON_NAMES.into_iter();
+        let (_, encoding) = known.find(|(known, _)| is_spelling_of(name, known))?;
+        Some(encoding)
     }
 
     fn name(self) -> &'static str {
@@ -93,7 +101,7 @@ impl Encoding {
     }
 
     /// Every character takes a multiple of this many bytes.
-    pub fn unit_size(self) -> usize {
+    pub(super) fn unit_size(self) -> usize {
         match self {
             Self::Utf8 | Self::Ascii | Self::Latin1 => 1,
             Self::Utf16(_) => 2,
@@ -112,7 +120,7 @@ impl Encoding {
         is_same.then(|| text.as_bytes())
     }
 
-    pub fn byte_order_mark(self) -> Vec<u8> {
+    pub(super) fn byte_order_mark(self) -> Vec<u8> {
         let mut mark = Vec::new();
         self.put(BYTE_ORDER_MARK.into(), &mut mark);
         mark
@@ -134,7 +142,7 @@ impl Encoding {
     }
 
     /// Errors call the encoding by `name`.
-    pub fn encode_as(
+    pub(super) fn encode_as(
         self,
         thread: &mut Thread,
         name: &str,
@@ -228,7 +236,7 @@ impl Encoding {
     }
 
     /// As [`Self::decode`], after skipping `start` bytes.
-    pub fn decode_from(
+    pub(super) fn decode_from(
         self,
         thread: &mut Thread,
         bytes: &[u8],

@@ -68,19 +68,16 @@ fn without_trailing_zeros(digits: &str) -> &str {
 }
 
 impl Spec {
-    pub fn float(self, float: f64) -> PyResult<TextBuf> {
-        let text = self.unsigned(float.abs())?;
-        Ok(self.signed(float, &text))
+    pub fn float(self, float: f64) -> TextBuf {
+        self.signed(float, &self.unsigned(float.abs()))
     }
 
     /// The digits of a magnitude, neither grouped nor padded.
-    fn unsigned(self, mut magnitude: f64) -> PyResult<String> {
-        let letter = self.letter().filter(|&letter| letter != b'\0');
+    fn unsigned(self, mut magnitude: f64) -> String {
+        let letter = self.letter();
         let precision = self.precision.unwrap_or(USUAL_PRECISION);
-        match letter {
-            None | Some(b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'n') => {}
-            Some(b'%') => magnitude *= 100.0,
-            Some(_) => return Err(self.unknown_code("float")),
+        if letter == Some(b'%') {
+            magnitude *= 100.0;
         }
 
         let mut text = match letter {
@@ -98,7 +95,7 @@ impl Spec {
             Some(b'E' | b'F' | b'G') => text.make_ascii_uppercase(),
             _ => {}
         }
-        Ok(text)
+        text
     }
 
     /// Signs, groups and pads the text of a float's magnitude.
@@ -130,12 +127,6 @@ impl Spec {
     }
 
     pub fn complex(self, Complex(real, imaginary): Complex) -> PyResult<TextBuf> {
-        if !matches!(
-            self.letter(),
-            None | Some(b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'n')
-        ) {
-            return Err(self.unknown_code("complex"));
-        }
         if self.filler() == '0' {
             raise!(
                 ValueError,
@@ -145,15 +136,15 @@ impl Spec {
         if self.align == Some(Align::AfterSign) {
             raise!(
                 ValueError,
-                "Alignment flag is not allowed in complex format specifier"
+                "'=' alignment flag is not allowed in complex format specifier"
             );
         }
 
         let text = if self.code.is_none() && real.to_bits() == 0 {
-            text!("{}j", self.complex_part(imaginary, self.sign)?)
+            text!("{}j", self.complex_part(imaginary, self.sign))
         } else {
-            let real = self.complex_part(real, self.sign)?;
-            let imaginary = self.complex_part(imaginary, Some(b'+'))?;
+            let real = self.complex_part(real, self.sign);
+            let imaginary = self.complex_part(imaginary, Some(b'+'));
             match self.code {
                 None => text!("({real}{imaginary}j)"),
                 Some(_) => text!("{real}{imaginary}j"),
@@ -162,20 +153,20 @@ impl Spec {
         Ok(self.pad_whole(&text, Align::Right))
     }
 
-    fn complex_part(self, float: f64, sign: Option<u8>) -> PyResult<TextBuf> {
+    fn complex_part(self, float: f64, sign: Option<u8>) -> TextBuf {
         let spec = Self {
             width: 0,
             sign,
             code: self.code.or(self.precision.and(Some('g'.into()))),
             ..self
         };
-        let mut text = spec.unsigned(float.abs())?;
+        let mut text = spec.unsigned(float.abs());
         // Unlike a float, a part that is whole does not end in `.0`.
         if spec.code.is_none() && text.ends_with(".0") {
             let unwanted = if self.alternate { "0" } else { ".0" };
             text.truncate(text.len() - unwanted.len());
         }
-        Ok(spec.signed(float, &text))
+        spec.signed(float, &text)
     }
 
     fn shortest(self, magnitude: f64) -> String {

@@ -2,7 +2,7 @@
 
 use dashu_int::ops::UnsignedAbs;
 
-use super::Spec;
+use super::spec::Spec;
 use crate::prelude::*;
 
 const LOWER_DIGITS: &[u8; 16] = b"0123456789abcdef";
@@ -14,23 +14,20 @@ pub(super) fn character(int: &IBig) -> PyResult<CodePoint> {
     character.ok_or_else(|| Exc::OverflowError.error("%c arg not in range(0x110000)"))
 }
 
-impl Spec {
-    /// The spec of `bin`, `oct` and `hex`.
-    pub fn with_prefix(code: char) -> Self {
-        Self {
-            alternate: true,
-            code: Some(code.into()),
-            ..Self::default()
-        }
-    }
+/// `bin`, `oct` or `hex`, by the code `b`, `o` or `x`.
+pub fn with_base_prefix(int: &IBig, code: char) -> PyResult<TextBuf> {
+    let spec = Spec {
+        alternate: true,
+        code: Some(code.into()),
+        ..Spec::default()
+    };
+    spec.digits(int)
+}
 
+impl Spec {
     pub fn integer(self, int: &IBig) -> PyResult<TextBuf> {
-        match self.letter() {
-            None | Some(b'd' | b'n' | b'b' | b'o' | b'x' | b'X' | b'c') => {}
-            Some(b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'%') => {
-                return self.float(protocol::number::int_to_float(int)?);
-            }
-            Some(_) => return Err(self.unknown_code("int")),
+        if let Some(b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'%') = self.letter() {
+            return Ok(self.float(protocol::number::int_to_float(int)?));
         }
         if self.precision.is_some() {
             raise!(

@@ -10,7 +10,33 @@ mod template;
 
 pub use float::float_repr;
 pub(crate) use float::scale;
+pub(crate) use integer::with_base_prefix;
 pub(crate) use percent::{percent, percent_bytes};
-pub(crate) use spec::Spec;
 pub(crate) use template::{Arguments, fill};
 pub use template::{Field, Key, Step, Steps, split_field_name, split_template};
+
+use spec::{Kind, Spec};
+
+use crate::prelude::*;
+
+/// The `__format__` of `str`, `int`, `float` and `complex`, for a spec that is not empty.
+#[inline]
+pub(crate) fn apply_spec(value: &Value, spec: &Text) -> PyResult<TextBuf> {
+    if let Some(int) = value.small_int() {
+        Spec::parse(spec, Kind::Integer, value)?.integer(&int.into())
+    } else if let Some(float) = value.as_float() {
+        Ok(Spec::parse(spec, Kind::Float, value)?.float(float))
+    } else if let Some(text) = value.downcast::<Str>() {
+        Spec::parse(spec, Kind::Text, value)?.text(text)
+    } else if let Some(int) = value.as_int() {
+        Spec::parse(spec, Kind::Integer, value)?.integer(&int)
+    } else if let Some(complex) = value.downcast::<Complex>() {
+        Spec::parse(spec, Kind::Complex, value)?.complex(**complex)
+    } else {
+        let class = value.type_name();
+        raise!(
+            TypeError,
+            "unsupported format string passed to {class}.__format__"
+        );
+    }
+}

@@ -319,7 +319,11 @@ fn character(thread: &mut Thread, value: &Value) -> PyResult<CodePoint> {
     }
     match protocol::number::to_integer(thread, value) {
         Err(error) if error.is(Exc::TypeError) => {
-            raise!(TypeError, "{WANTED}, not {}", value.type_name())
+            raise!(
+                TypeError,
+                "{WANTED}, not {}",
+                protocol::qualified_type_name(thread, value)
+            )
         }
         int => integer::character(&int?),
     }
@@ -334,7 +338,11 @@ fn byte(thread: &mut Thread, value: &Value) -> PyResult<u8> {
         return byte.map_err(|_| Exc::OverflowError.error("%c arg not in range(256)"));
     }
     if value.downcast::<Bytes>().is_none() && value.downcast::<ByteArray>().is_none() {
-        raise!(TypeError, "{WANTED}, not {}", value.type_name());
+        raise!(
+            TypeError,
+            "{WANTED}, not {}",
+            protocol::qualified_type_name(thread, value)
+        );
     }
     match *as_bytes(thread, value)? {
         [byte] => Ok(byte),
@@ -376,7 +384,7 @@ fn is_numeric(code: u8) -> bool {
 fn number(thread: &mut Thread, mut spec: Spec, code: u8, value: &Value) -> PyResult<TextBuf> {
     spec.code = Some(code.into());
     if is_for_floats(code) {
-        return spec.float(protocol::real(thread, value)?);
+        return Ok(spec.float(protocol::real(thread, value)?));
     }
 
     let is_decimal = matches!(code, b'd' | b'i' | b'u');
@@ -405,7 +413,6 @@ fn number(thread: &mut Thread, mut spec: Spec, code: u8, value: &Value) -> PyRes
 
 /// As [`number`], with the messages of `bytes`.
 fn number_for_bytes(thread: &mut Thread, spec: Spec, code: u8, value: &Value) -> PyResult<TextBuf> {
-    let code = if code == b'i' { b'd' } else { code };
     match number(thread, spec, code, value) {
         Err(error) if is_for_floats(code) && error.is(Exc::TypeError) => {
             let found = value.type_name();

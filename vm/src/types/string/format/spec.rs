@@ -27,6 +27,28 @@ impl Align {
     }
 }
 
+/// What is being formatted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Text,
+    Integer,
+    Float,
+    Complex,
+}
+
+impl Kind {
+    #[inline]
+    fn knows(self, code: CodePoint) -> bool {
+        match code.to_ascii() {
+            Some(b's') => self == Self::Text,
+            Some(b'b' | b'c' | b'd' | b'o' | b'x' | b'X') => self == Self::Integer,
+            Some(b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'n') => self != Self::Text,
+            Some(b'%') => matches!(self, Self::Integer | Self::Float),
+            _ => false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Spec {
     pub fill: Option<CodePoint>,
@@ -99,7 +121,8 @@ pub(super) fn shown(code: CodePoint) -> String {
 }
 
 impl Spec {
-    pub fn parse(whole: &Text, class: &str) -> PyResult<Self> {
+    /// The value is only for messages.
+    pub fn parse(whole: &Text, kind: Kind, value: &Value) -> PyResult<Self> {
         let mut spec = Self::default();
         let rest = &mut whole.as_bytes();
 
@@ -127,21 +150,30 @@ impl Spec {
         if !rest.is_empty() {
             raise!(
                 ValueError,
-                "Invalid format specifier '{whole}' for object of type '{class}'"
+                "Invalid format specifier '{whole}' for object of type '{}'",
+                value.type_name()
             );
         }
         if spec.grouping.is_some() || spec.fraction_grouping.is_some() {
-            spec.check_grouping(class)?;
+            spec.check_grouping(kind)?;
+        }
+        if let Some(code) = spec.code.filter(|&code| !kind.knows(code)) {
+            raise!(
+                ValueError,
+                "Unknown format code '{}' for object of type '{}'",
+                shown(code),
+                value.type_name()
+            );
         }
         Ok(spec)
     }
 
-    fn check_grouping(self, class: &str) -> PyResult<()> {
-        let Some(code) = self.code.or((class == "str").then_some('s'.into())) else {
+    fn check_grouping(self, kind: Kind) -> PyResult<()> {
+        let Some(code) = self.code.or((kind == Kind::Text).then_some('s'.into())) else {
             return Ok(());
         };
         let refused = match code.to_ascii() {
-            Some(b'd' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'%' | b'\0') => None,
+            Some(b'd' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'%') => None,
             Some(b'b' | b'o' | b'x' | b'X') if self.grouping == Some(b'_') => None,
             Some(b'n') => self.grouping.or(self.fraction_grouping),
             _ => self.grouping,
@@ -153,24 +185,16 @@ impl Spec {
         Ok(())
     }
 
-    /// The code, if there is one. Any beyond ASCII is `?`, which no type knows either.
+    /// The code, if there is one. All that are known are ASCII.
     #[inline]
     pub(super) fn letter(self) -> Option<u8> {
-        self.code.map(|code| code.to_ascii().unwrap_or(b'?'))
+        self.code?.to_ascii()
     }
 
     #[inline]
     pub(super) fn filler(self) -> CodePoint {
         let usual = if self.zero { '0' } else { ' ' };
         self.fill.unwrap_or(usual.into())
-    }
-
-    #[cold]
-    pub(super) fn unknown_code(self, class: &str) -> PyErr {
-        let code = shown(self.code.unwrap_or_default());
-        Exc::ValueError.error(format!(
-            "Unknown format code '{code}' for object of type '{class}'"
-        ))
     }
 
     /// Pads a sign and a prefix, which are ASCII, and a body of `length` characters in two parts.
@@ -209,9 +233,6 @@ impl Spec {
     }
 
     pub fn text(self, text: &Str) -> PyResult<TextBuf> {
-        if self.code.is_some_and(|code| code != 's') {
-            return Err(self.unknown_code("str"));
-        }
         let options = [
             (self.sign == Some(b' '), "Space"),
             (self.sign.is_some(), "Sign"),

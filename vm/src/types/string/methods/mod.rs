@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use find::Within;
 
-use super::format::{self, Arguments, Spec};
+use super::format::{self, Arguments};
 use super::search::{self, Ends, Placement, TabStops};
 use super::unicode::{self, Case};
 use crate::heap::{ensure_room, pool};
@@ -187,7 +187,7 @@ impl Str {
         if spec.is_empty() {
             return protocol::str(thread, &this.view());
         }
-        Spec::parse(spec, "str")?.text(this).map(Self::new)
+        format::apply_spec(&this.view(), spec).map(Self::new)
     }
 
     /// Return self % operand, filling in printf-style fields.

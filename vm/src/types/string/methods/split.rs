@@ -85,13 +85,22 @@ fn next_line_break(bytes: &[u8], mut at: usize) -> Range<usize> {
 
 /// The bytes that are left without these characters, or else without white space, at the ends.
 #[inline(always)]
-pub fn trim(text: &Text, characters: Option<&Text>, ends: Ends) -> Range<usize> {
+pub fn trim(text: &Str, characters: Option<&Text>, ends: Ends) -> Range<usize> {
+    if text.is_narrow() {
+        return match characters {
+            None => ends.trim(text.as_bytes(), is_ascii_space),
+            Some(characters) => ends.trim(text.as_bytes(), |byte| {
+                characters.bytes().any(|it| it == byte)
+            }),
+        };
+    }
+
     let is_stripped = |character| match characters {
         None => is_space(character),
         Some(characters) => characters.code_points().any(|it| it == character),
     };
 
-    let mut rest = text;
+    let mut rest = text.as_text();
     if ends != Ends::Right {
         rest = rest.trim_start_matches(is_stripped);
     }

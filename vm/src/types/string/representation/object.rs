@@ -379,6 +379,16 @@ impl Str {
         Some(unsafe { str::from_utf8_unchecked(self.as_bytes()) })
     }
 
+    /// The text between two byte offsets, unless that has a surrogate.
+    #[inline(always)]
+    pub fn str_part(&self, offsets: Range<usize>) -> Option<&str> {
+        if self.is_narrow() {
+            Some(&self.to_str()?[offsets])
+        } else {
+            self[offsets].to_str()
+        }
+    }
+
     /// As [`Text::utf8`], with nothing to check for ASCII.
     #[inline(always)]
     pub fn utf8(&self) -> PyResult<&str> {
