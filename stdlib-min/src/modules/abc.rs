@@ -11,6 +11,10 @@ pub fn module() -> Namespace {
     Namespace::new("_abc").functions(Abstract::NATIVES)
 }
 
+/// With these in `__abc_tpflags__`, a class says which patterns its instances match.
+const SEQUENCE_FLAG: i64 = 1 << 5;
+const MAPPING_FLAG: i64 = 1 << 6;
+
 /// Counts registrations, each of which may turn a no into a yes.
 static TOKEN: Global<Cell<u64>> = Global::new(Cell::new(0));
 /// The classes registered with each abstract class, by its address.
@@ -129,7 +133,14 @@ impl Abstract {
             })?;
         }
 
-        class.dict().remove_str(thread, intern!("__abc_tpflags__"));
+        let flags = class.dict().remove_str(thread, intern!("__abc_tpflags__"));
+        let flags = flags.and_then(|flags| flags.as_i64()).unwrap_or(0);
+        if flags & SEQUENCE_FLAG != 0 && flags & MAPPING_FLAG != 0 {
+            raise!(
+                TypeError,
+                "__abc_tpflags__ cannot be both Py_TPFLAGS_SEQUENCE and Py_TPFLAGS_MAPPING"
+            );
+        }
         protocol::set_attr(thread, &class.view(), attribute, Some(names.into()))
     }
 

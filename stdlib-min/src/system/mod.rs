@@ -34,18 +34,6 @@ fn call<T: Into<i64>>(thread: &mut Thread, mut make: impl FnMut() -> T + Send) -
     }
 }
 
-/// The C library's own functions, whose last digits CPython's results have.
-pub mod c_math {
-    unsafe extern "C" {
-        pub safe fn asinh(x: f64) -> f64;
-        pub safe fn acosh(x: f64) -> f64;
-        pub safe fn atanh(x: f64) -> f64;
-        pub safe fn cbrt(x: f64) -> f64;
-        pub safe fn erf(x: f64) -> f64;
-        pub safe fn erfc(x: f64) -> f64;
-    }
-}
-
 pub struct Path {
     name: CString,
     given: Value,

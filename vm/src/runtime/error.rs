@@ -101,7 +101,7 @@ impl Exc {
     pub fn warn(self, thread: &mut Thread, message: impl Into<Value>) -> PyResult<()> {
         crate::import::call_in(
             thread,
-            "warnings",
+            "_warnings",
             "warn",
             &[message.into(), self.class().into()],
         )

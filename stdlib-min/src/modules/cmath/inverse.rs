@@ -7,7 +7,7 @@ use minipy_vm::prelude::*;
 
 use super::forward::sqrt;
 use super::number::{LARGE, Number, complex, domain_error};
-use crate::system::c_math;
+use crate::support::c_math;
 
 /// Whether adding one would change nothing, and squaring would overflow. NaN is far too.
 fn is_far(z: Number) -> bool {

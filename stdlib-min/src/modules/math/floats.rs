@@ -141,7 +141,9 @@ impl Floats {
 
     /// Return the float that is one step, or so many steps, from x toward y.
     fn nextafter(x: f64, y: f64, #[keyword] steps: Maybe<IBig>) -> PyResult<f64> {
-        let steps = steps.unwrap_or(IBig::ONE);
+        let Some(steps) = steps else {
+            return Ok(libm::nextafter(x, y));
+        };
         if steps < IBig::ZERO {
             raise!(ValueError, "steps must be a non-negative integer");
         }

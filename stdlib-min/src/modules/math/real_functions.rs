@@ -8,7 +8,7 @@ use minipy_vm::prelude::*;
 use minipy_vm::protocol::number::int_to_float;
 
 use super::gamma;
-use crate::system::c_math;
+use crate::support::c_math;
 
 const FINITE: &str = "a finite input";
 const POSITIVE: &str = "a positive input";

@@ -26,6 +26,18 @@ fn key_of(mut bytes: Vec<u8>) -> Vec<u32> {
     words.iter().copied().map(u32::from_le_bytes).collect()
 }
 
+#[cold]
+fn unusual_count(thread: &mut Thread, count: &Value) -> PyResult<u64> {
+    let count = protocol::number::to_integer(thread, count)?;
+    if count < IBig::ZERO {
+        raise!(ValueError, "Cannot convert negative int");
+    }
+    let Ok(count) = u64::try_from(count) else {
+        raise!(OverflowError, "Python int too large for C uint64_t")
+    };
+    Ok(count)
+}
+
 fn state_number(item: &Value) -> PyResult<u64> {
     let Some(int) = item.as_int() else {
         raise!(TypeError, "an integer is required")
@@ -77,17 +89,20 @@ impl Random {
 
     /// Return an integer of k random bits.
     #[leaf(changes_receiver)]
-    fn getrandbits(&self, thread: &mut Thread, k: i64) -> PyResult {
+    fn getrandbits(&self, thread: &mut Thread, k: &Value) -> PyResult {
         /// No integer can be longer.
         const MOST_BITS: u64 = 1 << 33;
 
-        let twister = self.0.get_mut(thread);
-        let count = match u64::try_from(k) {
-            Ok(count @ 1..=WORD_BITS) => return Ok(twister.bits(count as u32).into()),
-            Ok(count @ ..MOST_BITS) => count,
-            Ok(_) => return Err(Exc::MemoryError.with_args([])),
-            Err(_) => raise!(ValueError, "Cannot convert negative int"),
+        let count = match k.small_int() {
+            Some(count @ 0..) => count as u64,
+            _ => unusual_count(thread, k)?,
         };
+        let twister = self.0.get_mut(thread);
+        match count {
+            1..=WORD_BITS => return Ok(twister.bits(count as u32).into()),
+            MOST_BITS.. => return Err(Exc::MemoryError.with_args([])),
+            _ => {}
+        }
 
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(count.div_ceil(WORD_BITS) as usize * WORD_BYTES)?;

@@ -121,11 +121,21 @@ def proxy(object: Any, callback: Any = None, /) -> Any:
     return made
 
 
+def _rank(reference: Any) -> tuple[bool, bool]:
+    """CPython lists the shared reference first, and then the shared proxy."""
+    is_shared = reference.__callback__ is None
+    return (
+        not (is_shared and type(reference) is ref),
+        not (is_shared and type(reference) is _ProxyReference),
+    )
+
+
 def getweakrefs(object: Any, /) -> list[Any]:
     """Return the weak references and proxies to the object."""
+    newest_first = ref._references_to(object)[::-1]
     return [
         found.proxy() if type(found) is _ProxyReference else found
-        for found in ref._references_to(object)
+        for found in sorted(newest_first, key=_rank)
     ]
 
 

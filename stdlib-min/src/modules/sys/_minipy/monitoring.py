@@ -12,9 +12,12 @@ _NAMES = """PY_START PY_RESUME PY_RETURN PY_YIELD CALL LINE INSTRUCTION JUMP BRA
     EXCEPTION_HANDLED PY_UNWIND PY_THROW RERAISE C_RETURN C_RAISE BRANCH""".split()
 _namespace: Any = type(sys.implementation)
 events = _namespace({name: 1 << bit for bit, name in enumerate(_NAMES)}, NO_EVENTS=0)
-DISABLE, MISSING = object(), object()
+DISABLE = object()
+MISSING = object()
 
+# The events before RAISE can be switched for one code object, and those before C_RETURN for all.
 _LOCAL = events.RAISE - 1
+_GLOBAL = events.C_RETURN - 1
 _AFTER_CALL = events.C_RETURN | events.C_RAISE
 _BRANCHES = events.BRANCH_LEFT | events.BRANCH_RIGHT
 
@@ -31,6 +34,10 @@ class _Tool:
         self.local_events: dict[int, tuple[Any, int]] = {}
         self.disabled: dict[tuple[int, int, int, int], Any] = {}
 
+    def events_in(self, code: Any) -> int:
+        _, local_events = self.local_events.get(id(code), (code, 0))
+        return local_events
+
 
 _TOOLS = [_Tool() for _ in range(6)]
 _wanted = 0
@@ -46,28 +53,27 @@ def _dispatch(event: int, code: Any, offset: int, *args: Any) -> None:
     switch = events.CALL if event & _AFTER_CALL else event
     place = (id(code), switch, offset, instruction)
     for tool in reversed(_TOOLS):
-        if (callback := tool.callbacks.get(event)) is None or place in tool.disabled:
+        callback = tool.callbacks.get(event)
+        is_on = switch & (tool.events | tool.events_in(code))
+        if callback is None or not is_on or place in tool.disabled:
             continue
-        if (
-            switch & (tool.events | tool.local_events.get(id(code), (code, 0))[1])
-            and callback(code, offset, *args) is DISABLE
-        ):
-            if not event & _LOCAL:
-                del tool.callbacks[event]
-                raise ValueError(
-                    f"Cannot disable {_NAMES[event.bit_length() - 1]} events. Callback removed."
-                )
-            tool.disabled[place] = code
+        if callback(code, offset, *args) is not DISABLE:
+            continue
+
+        if not event & _LOCAL:
+            del tool.callbacks[event]
+            name = _NAMES[event.bit_length() - 1]
+            raise ValueError(f"Cannot disable {name} events. Callback removed.")
+        tool.disabled[place] = code
 
 
 def _want(added: int = 0) -> None:
     """Asking for too much only costs time, so what is wanted shrinks only when no tool wants anything."""
     global _wanted
-    _wanted = (
-        _wanted | added
-        if any(tool.events or tool.local_events for tool in _TOOLS)
-        else 0
-    )
+    if any(tool.events or tool.local_events for tool in _TOOLS):
+        _wanted |= added
+    else:
+        _wanted = 0
     set_monitor(_dispatch, _wanted | _AFTER_CALL if _wanted & events.CALL else _wanted)
 
 
@@ -84,24 +90,20 @@ def _tool_in_use(tool_id: int) -> _Tool:
 
 
 def _checked(event_set: int, allowed: int, kind: str) -> int:
-    if (
-        event_set & _AFTER_CALL
-        and event_set & (events.CALL | _AFTER_CALL) != events.CALL | _AFTER_CALL
-    ):
+    calls = events.CALL | _AFTER_CALL
+    if event_set & _AFTER_CALL and event_set & calls != calls:
         raise ValueError("cannot set C_RETURN or C_RAISE events independently")
-    event_set = int(
-        event_set & ~(_AFTER_CALL | events.BRANCH)
-        | (_BRANCHES if event_set & events.BRANCH else 0)
-    )
+    if event_set & events.BRANCH:
+        event_set |= _BRANCHES
+    event_set &= ~(_AFTER_CALL | events.BRANCH)
     if event_set & ~allowed:
         raise ValueError(f"invalid {kind} set {event_set:#x}")
     return event_set
 
 
-def _code_id(code: Any) -> int:
-    if not isinstance(code, type(_code_id.__code__)):
+def _check_code(code: Any) -> None:
+    if not isinstance(code, type(_check_code.__code__)):
         raise TypeError("code must be a code object")
-    return id(code)
 
 
 def use_tool_id(tool_id: int, name: str, /) -> None:
@@ -132,11 +134,9 @@ def register_callback(tool_id: int, event: int, func: Any, /) -> Any:
     if not 0 < event <= events.BRANCH:
         raise ValueError(f"invalid event {event}")
     callbacks = _tool(tool_id).callbacks
-    covered = (
-        (events.BRANCH_LEFT, events.BRANCH_RIGHT)
-        if event == events.BRANCH
-        else (event,)
-    )
+    covered = [event]
+    if event == events.BRANCH:
+        covered = [events.BRANCH_LEFT, events.BRANCH_RIGHT]
     previous = callbacks.get(covered[0])
     callbacks.update(dict.fromkeys(covered, func))
     return previous
@@ -147,22 +147,24 @@ def get_events(tool_id: int, /) -> int:
 
 
 def set_events(tool_id: int, event_set: int, /) -> None:
-    _tool_in_use(tool_id).events = event_set = _checked(
-        event_set, events.C_RETURN - 1, "event"
-    )
-    _want(event_set)
+    tool = _tool_in_use(tool_id)
+    tool.events = _checked(event_set, _GLOBAL, "event")
+    _want(tool.events)
 
 
 def get_local_events(tool_id: int, code: Any, /) -> int:
-    return _tool(tool_id).local_events.get(_code_id(code), (code, 0))[1]
+    _check_code(code)
+    return _tool(tool_id).events_in(code)
 
 
 def set_local_events(tool_id: int, code: Any, event_set: int, /) -> None:
+    _check_code(code)
     local_events = _tool_in_use(tool_id).local_events
-    if event_set := _checked(event_set, _LOCAL, "local event"):
-        local_events[_code_id(code)] = (code, event_set)
+    event_set = _checked(event_set, _LOCAL, "local event")
+    if event_set:
+        local_events[id(code)] = (code, event_set)
     else:
-        local_events.pop(_code_id(code), None)
+        local_events.pop(id(code), None)
     _want(event_set)
 
 
@@ -180,10 +182,14 @@ vars(MODULE).update(
     DISABLE=DISABLE,
     MISSING=MISSING,
     events=events,
+    clear_tool_id=clear_tool_id,
+    free_tool_id=free_tool_id,
+    get_events=get_events,
+    get_local_events=get_local_events,
+    get_tool=get_tool,
+    register_callback=register_callback,
+    restart_events=restart_events,
+    set_events=set_events,
+    set_local_events=set_local_events,
+    use_tool_id=use_tool_id,
 )
-vars(MODULE).update(
-    (name, value)
-    for name, value in globals().items()
-    if name.endswith(("_events", "_tool_id"))
-)
-vars(MODULE).update(get_tool=get_tool, register_callback=register_callback)

@@ -149,6 +149,12 @@ def _jit() -> Any:
     return module
 
 
+def _get_cpu_count_config() -> int:
+    """What `os.cpu_count` has been told to say, or -1."""
+    given = str(sys._xoptions.get("cpu_count") or environment("PYTHON_CPU_COUNT"))
+    return int(given) if given.isdecimal() and int(given) > 0 else -1
+
+
 def _prefix() -> str:
     return sys.executable.rsplit("/", 2)[0]
 
@@ -171,6 +177,7 @@ _COPYRIGHT = (
 )
 
 _MAKERS: dict[str, Any] = {
+    "_get_cpu_count_config": lambda: _get_cpu_count_config,
     "_jit": _jit,
     "_setprofileallthreads": _from_tracing("_setprofileallthreads"),
     "_settraceallthreads": _from_tracing("_settraceallthreads"),
@@ -185,6 +192,7 @@ _MAKERS: dict[str, Any] = {
     "hash_info": _hash_info,
     "implementation": _implementation,
     "int_info": _int_info,
+    "is_remote_debug_enabled": lambda: lambda: False,
     "meta_path": _from_importing("meta_path"),
     "monitoring": lambda: helper("monitoring").MODULE,
     "path_hooks": _from_importing("path_hooks"),
