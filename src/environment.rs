@@ -1,6 +1,7 @@
 //! What the environment adds to the command line.
 
 use std::io::IsTerminal;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -32,6 +33,7 @@ pub fn read(invocation: &mut Invocation) -> Result<(), String> {
     invocation.settings.warning_options = warning_filters(invocation);
     invocation.settings.pycache_prefix = pycache_prefix(invocation);
     invocation.settings.streams = stream_settings(invocation);
+    invocation.settings.cpu_count = cpu_count(invocation)?;
 
     seed_hashes(invocation)?;
     limit_digits(invocation)?;
@@ -171,6 +173,21 @@ fn stream_settings(invocation: &Invocation) -> StreamSettings {
             .to_string(),
         warns_of_default_encoding: invocation.extra_option("warn_default_encoding").is_some()
             || invocation.variable("PYTHONWARNDEFAULTENCODING").is_some(),
+    }
+}
+
+fn cpu_count(invocation: &Invocation) -> Result<Option<NonZeroU32>, String> {
+    let variable = invocation.variable("PYTHON_CPU_COUNT");
+    let given = invocation.extra_option("cpu_count").or(variable.as_deref());
+    let Some(count) = given.filter(|&count| count != "default") else {
+        return Ok(None);
+    };
+    match count.to_str_lossy().parse() {
+        Ok(count) => Ok(Some(count)),
+        Err(_) => Err(
+            "-X cpu_count=n option: n is missing or an invalid number, n must be greater than 0"
+                .into(),
+        ),
     }
 }
 

@@ -1,12 +1,17 @@
 //! The limits that `sys` reads and sets.
 
+use std::cell::Cell;
+use std::num::NonZeroU32;
 use std::sync::atomic::Ordering::Relaxed;
 
+use minipy_vm::Global;
 use minipy_vm::builtins::MAX_DIGITS;
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::lock;
 
 const MICROSECONDS_IN_A_SECOND: f64 = 1e6;
+
+pub static CPU_COUNT: Global<Cell<Option<NonZeroU32>>> = Global::new(Cell::new(None));
 
 pub struct Limits;
 
@@ -34,6 +39,11 @@ impl Limits {
         }
         lock::set_recursion_limit(thread, limit as usize);
         Ok(())
+    }
+
+    /// Return the number of processors that the command line or the environment claims, or -1.
+    fn _get_cpu_count_config() -> i64 {
+        CPU_COUNT.get().map_or(-1, |count| count.get().into())
     }
 
     /// Return how many digits an int may have when it is converted to or from text.

@@ -3,6 +3,8 @@
 mod limits;
 mod stack;
 
+use std::num::NonZeroU32;
+
 use minipy_vm::interp::tracing::{self, Hook};
 use minipy_vm::prelude::*;
 use minipy_vm::{NativeDef, codec, import};
@@ -19,6 +21,8 @@ pub struct Settings {
     /// The single-letter options that were given.
     pub letters: String,
     pub pycache_prefix: Option<TextBuf>,
+    /// What `os.cpu_count` is to say, in place of the truth.
+    pub cpu_count: Option<NonZeroU32>,
     pub streams: StreamSettings,
 }
 
@@ -31,6 +35,7 @@ fn list_of(texts: &[TextBuf]) -> Vec<Value> {
 pub fn module(thread: &mut Thread, settings: &Settings) -> Ref<Dict> {
     const VERSION: &str = concat!("3.14.0 (minipy ", env!("CARGO_PKG_VERSION"), ") [Rust]");
 
+    limits::CPU_COUNT.set(settings.cpu_count);
     let sys = Namespace::new("sys")
         .functions(Sys::NATIVES)
         .functions(limits::Limits::NATIVES)

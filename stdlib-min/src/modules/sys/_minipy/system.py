@@ -56,7 +56,7 @@ def _flags() -> Any:
             or environment("PYTHONWARNDEFAULTENCODING") != ""
         ),
         safe_path=count("P") > 0 or is_isolated,
-        int_max_str_digits=int(options.get("int_max_str_digits", 4300)),
+        int_max_str_digits=sys.get_int_max_str_digits(),
     )
     return _record(
         "flags",
@@ -149,12 +149,6 @@ def _jit() -> Any:
     return module
 
 
-def _get_cpu_count_config() -> int:
-    """What `os.cpu_count` has been told to say, or -1."""
-    given = str(sys._xoptions.get("cpu_count") or environment("PYTHON_CPU_COUNT"))
-    return int(given) if given.isdecimal() and int(given) > 0 else -1
-
-
 def _prefix() -> str:
     return sys.executable.rsplit("/", 2)[0]
 
@@ -177,7 +171,6 @@ _COPYRIGHT = (
 )
 
 _MAKERS: dict[str, Any] = {
-    "_get_cpu_count_config": lambda: _get_cpu_count_config,
     "_jit": _jit,
     "_setprofileallthreads": _from_tracing("_setprofileallthreads"),
     "_settraceallthreads": _from_tracing("_settraceallthreads"),
