@@ -3,7 +3,7 @@
 mod common;
 
 use common::{minipy, text};
-use minipy_tier2::ir::{Effect, Op, Trace};
+use minipy_tier2::ir::{Effect, Form, Op, Trace, verify};
 
 /// What each turn of `for i in range(1000): body` does, in a function where `x` is a float and `n` an integer.
 fn residual(definitions: &str, body: &str) -> Vec<Op> {
@@ -27,7 +27,7 @@ fn residual(definitions: &str, body: &str) -> Vec<Op> {
         .unwrap()
         .1;
     let trace: Trace = listing.parse().unwrap();
-    minipy_tier2::ir::verify(&trace, true).unwrap();
+    verify(&trace, Form::Residual).unwrap();
     let turn = &trace.code[trace.loop_head().unwrap_or(0)..];
     turn.iter()
         .map(|ins| ins.op)
@@ -46,6 +46,7 @@ const ALLOCATIONS_AND_CALLS: &[Op] = &[
     Op::Store32,
     Op::CallLeaf,
     Op::CallQuery,
+    Op::CallUpdate,
     Op::Step,
 ];
 
@@ -133,7 +134,10 @@ fn what_a_loop_does_not_change_is_loaded_and_checked_once() {
     let definitions =
         "class P:\n def __init__(self):\n  self.scale, self.rows = 2.0, [[1.0] * 1000]\np = P()";
     let ops = residual(definitions, "x += p.scale * p.rows[0][i]");
-    assert_eq!(count(&ops, &[Op::LoadObj, Op::GuardShape]), 0);
+    assert_eq!(
+        count(&ops, &[Op::LoadObj, Op::GuardShape, Op::GuardLastingShape]),
+        0
+    );
     assert_eq!(count(&ops, &[Op::LoadItem]), 1);
 }
 

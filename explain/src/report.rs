@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use minipy_tier2::ir::{Op, Trace};
+use minipy_tier2::ir::Op;
 use minipy_vm::Thread;
 use minipy_vm::import::LIBRARY_FOLDER;
 use serde::Serialize;
@@ -279,25 +279,18 @@ impl Author<'_> {
     fn listings(&self, id: TraceId, share: f64) -> Option<TraceListings> {
         let trace = &self.evidence.traces[id];
         let listings = trace.listings.as_ref()?;
-        let lines = |form: &Trace| {
-            form.to_string()
-                .lines()
-                .map(String::from)
-                .collect::<Vec<_>>()
-        };
         let mut ats = 0usize;
         let recorded = listings
             .recorded
-            .code
-            .iter()
-            .zip(lines(&listings.recorded))
-            .filter_map(|(ins, text)| {
-                ats += usize::from(ins.op == Op::At);
-                (ins.op != Op::At).then(|| (trace.step(ats.saturating_sub(1)), text))
+            .lines()
+            .into_iter()
+            .filter_map(|(index, text)| {
+                let is_at = listings.recorded.code[index].op == Op::At;
+                ats += usize::from(is_at);
+                (!is_at).then(|| (trace.step(ats.saturating_sub(1)), text))
             });
-        let residual = (0..)
-            .map(|index| trace.step_of(&listings.residual, index))
-            .zip(lines(&listings.residual));
+        let residual = (listings.residual.lines().into_iter())
+            .map(|(index, text)| (trace.step_of(&listings.residual, index), text));
         let machine_code = minipy_jit::disassemble(&listings.code).map(|(address, text)| {
             (
                 trace.step_at(address),

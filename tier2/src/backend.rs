@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::num::NonZeroUsize;
 
 use minipy_vm::Global;
+use minipy_vm::interp::Quick;
 
 use crate::ir::Trace;
 
@@ -17,6 +18,9 @@ pub(crate) const MAX_EXIT_VALUES: usize = 256;
 pub static TRANSFER: Global<[Cell<u64>; MAX_EXIT_VALUES]> =
     Global::new([const { Cell::new(0) }; MAX_EXIT_VALUES]);
 
+/// Stands for a bytecode instruction that never has a trace, so that a jump to it stops the run.
+pub static NOWHERE: [usize; size_of::<Quick>() / size_of::<usize>()] = [0; _];
+
 /// Where an exit leads: an [`Entry`], or zero to stop. Its address names the exit.
 pub type ExitLink = Cell<usize>;
 
@@ -25,9 +29,9 @@ pub type ExitLink = Cell<usize>;
 pub struct Stop(pub usize);
 
 impl Stop {
-    /// A `jump` found no trace.
+    /// A `Jump` found no trace.
     pub const NO_TRACE: Self = Self(0);
-    /// A `step` gave zero.
+    /// A `Step` came to something that only tier 1 can go on from.
     pub const STEP: Self = Self(1);
 }
 
@@ -62,6 +66,6 @@ pub trait Backend {
     /// The machine code of the trace that was compiled last.
     fn last_code(&self) -> MachineCode;
 
-    /// The same, as text.
+    /// The assembly text of the trace that was compiled last.
     fn disassemble_last(&self) -> String;
 }

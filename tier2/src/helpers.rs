@@ -1,40 +1,42 @@
 //! The functions that traces call.
 
+use std::cell::Cell;
 use std::ptr::NonNull;
 
+use minipy_vm::Global;
 use minipy_vm::heap::{self, cells};
+use minipy_vm::interp::{self, Flow};
 use minipy_vm::prelude::*;
-
-pub use crate::runtime::step;
+use minipy_vm::runtime::watch::EPOCH;
 
 /// Takes borrowed values and gives an owned one, or zero if it failed, before any effect.
 pub type Leaf = unsafe extern "C" fn(thread: *mut Thread, args: *const Value, count: usize) -> u64;
 
-/// How many values a back end must have room to pass to one.
+/// How many values a back end must have room to pass to a [`Leaf`].
 pub const MAX_LEAF_ARGUMENTS: usize = 34;
 
-/// The address of a [`Leaf`] with this body.
-macro_rules! leaf {
-    (|$thread:pat_param, $args:pat_param| $body:expr) => {{
-        unsafe extern "C" fn entry(thread: *mut Thread, args: *const Value, count: usize) -> u64 {
-            // SAFETY: a trace passes its thread, and that many values that outlive the call.
-            let (thread, args) = unsafe { (&mut *thread, std::slice::from_raw_parts(args, count)) };
-            let body = |$thread: &mut Thread, args: &[Value]| -> PyResult {
-                #[allow(irrefutable_let_patterns)]
-                let $args = args else {
-                    unreachable!("the recorder passes what the helper takes")
-                };
-                $body
-            };
-            thread
-                .as_leaf(|thread| body(thread, args))
-                .map_or(0, Value::into_bits)
-        }
-        entry as $crate::helpers::Leaf as usize
-    }};
-}
+/// What the `Step` that stopped a run came to.
+pub(crate) static STEP_OUTCOME: Global<Cell<Option<PyResult<Flow>>>> = Global::new(Cell::new(None));
 
-pub(crate) use leaf;
+/// Runs one instruction in tier 1. Gives the address of the next, or zero if the run must stop.
+///
+/// # Safety
+/// `thread` is the running one, and its frames are written out.
+pub unsafe extern "C" fn step(thread: *mut Thread) -> usize {
+    // SAFETY: the caller's promise.
+    let thread = unsafe { &mut *thread };
+    let epoch = EPOCH.get();
+    let outcome = interp::step_quickly(thread);
+
+    if let Ok(Flow::Continue) = outcome
+        && let Some(frame) = thread.frame()
+        && EPOCH.get() == epoch
+    {
+        return std::ptr::from_ref(frame.quick()).addr();
+    }
+    STEP_OUTCOME.set(Some(outcome));
+    0
+}
 
 pub extern "C" fn box_int(int: i64) -> u64 {
     Value::from(int).into_bits()
@@ -48,7 +50,7 @@ pub extern "C" fn box_wide(low: u64, high: u64) -> u64 {
     Value::from(u128::from(high) << 64 | u128::from(low)).into_bits()
 }
 
-/// A word of an integer, unless that does not fit.
+/// A word of an integer, unless that does not fit. It is returned in two registers.
 #[repr(C)]
 pub struct Unboxed {
     pub word: u64,
@@ -61,19 +63,21 @@ pub struct Unboxed {
 /// `bits` are those of a live value.
 pub unsafe extern "C" fn unbox_word<const WORD: u32, const WORDS: u32>(bits: u64) -> Unboxed {
     // SAFETY: the caller's promise.
-    let int = protocol::number::double_word(&*unsafe { Value::view(bits) })
-        .filter(|int| int.leading_zeros() >= 128 - 64 * WORDS);
-    Unboxed {
-        word: (int.unwrap_or(0) >> (64 * WORD)) as u64,
-        fits: int.is_some().into(),
+    let value = unsafe { Value::view(bits) };
+    match protocol::number::double_word(&value) {
+        Some(int) if int.leading_zeros() >= u128::BITS - u64::BITS * WORDS => Unboxed {
+            word: (int >> (u64::BITS * WORD)) as u64,
+            fits: 1,
+        },
+        _ => Unboxed { word: 0, fits: 0 },
     }
 }
 
 /// An uninitialized cell.
 pub extern "C" fn allocate(size: usize) -> usize {
-    cells::allocate(size).as_ptr() as usize
+    cells::allocate(size).as_ptr().addr()
 }
 
 /// # Safety
 /// The object's count has just reached zero.
-pub const DESTROY: unsafe extern "C" fn(NonNull<minipy_vm::heap::Header>) = heap::destroy;
+pub const DESTROY: unsafe extern "C" fn(NonNull<heap::Header>) = heap::destroy;

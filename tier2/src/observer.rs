@@ -5,8 +5,8 @@ use std::cell::OnceCell;
 use minipy_vm::Global;
 use minipy_vm::interp::Frame;
 
+use crate::backend::{ExitLink, MachineCode};
 use crate::ir::Trace;
-use crate::{ExitLink, MachineCode};
 
 pub trait Observer {
     /// The frame's next instruction is about to be recorded and run. If `is_general`, it has had too

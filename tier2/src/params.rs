@@ -1,6 +1,7 @@
 //! The thresholds, limits and switches of tier 2.
 
 bitflags::bitflags! {
+    /// The forms of a trace that can be printed.
     #[derive(Clone, Copy, Default)]
     pub struct Stages: u8 {
         const RECORDED = 1;
@@ -9,6 +10,7 @@ bitflags::bitflags! {
         const ASM = 8;
     }
 
+    /// The optimizations that can be left out.
     #[derive(Clone, Copy, Default)]
     pub struct Passes: u8 {
         const SPECIALIZE = 1;
@@ -20,7 +22,7 @@ bitflags::bitflags! {
 
 #[derive(Clone, Copy)]
 pub struct Params {
-    /// How often a loop or a function runs before it is traced. An exit needs a third of that.
+    /// How often a loop or a function runs before it is traced.
     pub threshold: u16,
     /// What to print for each trace.
     pub dump: Stages,
@@ -38,6 +40,19 @@ impl Default for Params {
     }
 }
 
+impl Params {
+    /// How often an exit is taken before it gets a side trace.
+    pub(crate) fn exit_threshold(&self) -> u16 {
+        self.threshold / 3
+    }
+
+    /// The heat of an instruction that has a trace. It counts only once the trace is dropped, so that
+    /// code whose assumptions keep breaking is compiled less eagerly.
+    pub(crate) fn second_threshold(&self) -> u16 {
+        self.threshold.saturating_mul(4)
+    }
+}
+
 /// Bytecode instructions in one trace.
 pub(crate) const MAX_TRACE_LENGTH: usize = 300;
 /// A longer loop, or one that spends its time in the runtime, is not worth compiling twice.
@@ -52,14 +67,16 @@ pub(crate) const SIDE_TRACE_BUDGET: u32 = 48;
 pub(crate) const MIN_SHARED_LENGTH: usize = 24;
 /// Versions of one instruction, after which it is recorded in its general form.
 pub(crate) const MAX_VERSIONS: u32 = 6;
-/// The same for loading a method. Testing one more shape costs far less than the general form.
+/// Versions of one method load. Testing one more shape costs far less than the general form.
 pub(crate) const MAX_RECEIVERS: u32 = 64;
 /// A trace that hands a value back to native code sooner than this costs more to enter than it saves.
 pub(crate) const MIN_LENGTH_TO_NATIVE: usize = 3;
 
 /// Reads names separated by commas.
 pub fn parse_list<F: bitflags::Flags>(list: &str) -> Option<F> {
-    list.split(',').try_fold(F::empty(), |flags, name| {
-        Some(flags.union(F::from_name(&name.to_uppercase())?))
-    })
+    let mut flags = F::empty();
+    for name in list.split(',') {
+        flags.insert(F::from_name(&name.to_uppercase())?);
+    }
+    Some(flags)
 }

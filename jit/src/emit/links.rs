@@ -2,175 +2,187 @@
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 use minipy_tier2::ir::{Ins, Val};
+use minipy_tier2::{Stop, layout};
 
-use super::{Emitter, SPILLED};
-use crate::exits::Stub;
-use crate::registers::{Location, RCX};
+use super::Emitter;
+use super::conditions::Condition;
+use super::moves::Move;
+use crate::arena::{DISTANCE_SIZE, Redirection};
+use crate::machine::Location;
+use crate::stubs::Stub;
 
-/// A stub that is being jumped to: its index, and its code.
+/// The opcode of a jump by a 32-bit distance.
+const JMP: [u8; 1] = [0xE9];
+
+/// A stub that guards can jump to.
 #[derive(Clone, Copy)]
-pub(super) struct Exit(usize, DynamicLabel);
-
-/// x86 condition codes. Flipping the lowest bit negates one.
-pub(super) mod condition {
-    pub const OVERFLOW: u8 = 0x0;
-    pub const BELOW: u8 = 0x2;
-    pub const NOT_BELOW: u8 = 0x3;
-    pub const EQUAL: u8 = 0x4;
-    pub const NOT_EQUAL: u8 = 0x5;
-    pub const ABOVE: u8 = 0x7;
-    pub const LESS: u8 = 0xC;
-    pub const NOT_GREATER: u8 = 0xE;
+pub(super) struct WayOut {
+    /// Among the emitter's stubs.
+    index: usize,
+    label: DynamicLabel,
 }
 
+pub(super) struct LoopHead {
+    label: DynamicLabel,
+    /// Where each turn starts with its values.
+    expected: Vec<(Val, Location)>,
+}
+
+/// Leaving.
 impl Emitter<'_> {
-    pub(super) fn address(&self) -> usize {
-        self.base + self.ops.offset().0
-    }
-
-    /// Jumps to code that is already in the arena.
-    pub(super) fn jump_far(&mut self, opcode: &[u8], target: usize) {
-        self.ops.extend(opcode);
-        self.ops
-            .push_i32(target.wrapping_sub(self.address() + 4) as i32);
-    }
-
     /// The way out for this instruction. Ask after its registers have been assigned.
-    pub(super) fn exit(&mut self, ins: &Ins) -> Exit {
-        let exit = ins.exit.expect("the verifier checks that it has one") as usize;
-        let locate = |&val| {
-            self.trace
-                .known(val)
-                .map_or_else(|| self.registers.locate(val), Location::Constant)
+    pub(super) fn way_out(&mut self, ins: &Ins) -> WayOut {
+        let exit = ins.exit.expect("the trace is well formed") as usize;
+        let link = self.links[exit].addr();
+        let locate = |&val: &Val| match self.trace.known(val) {
+            Some(bits) => Location::Constant(bits),
+            None => self.allocator.locate(val),
         };
-        let (link, locations) = (
-            self.links[exit] as usize,
-            self.trace.exits[exit].values.iter().map(locate).collect(),
-        );
-        let is_same = |last: &Exit| {
-            (self.stubs[last.0].link, &self.stubs[last.0].locations) == (link, &locations)
-        };
-        if let Some(last) = self.last_exit.filter(is_same) {
+        let locations = self.trace.exits[exit].values.iter().map(locate).collect();
+        if let Some(last) = self.last_way_out
+            && self.stubs[last.index].link == link
+            && self.stubs[last.index].locations == locations
+        {
             return last;
         }
+
         let stub = Box::new(Stub {
             link,
             locations,
-            jumps: Default::default(),
+            jump_ends: Default::default(),
         });
         let address = &raw const *stub as i64;
-        self.stubs.push(stub);
-        let label = self.out_of_line(move |this| {
-            asm!(this; mov rax, QWORD address);
-            this.jump_far(&[0xE9], this.shared.exit);
-        });
-        *self.last_exit.insert(Exit(self.stubs.len() - 1, label))
-    }
-
-    pub(super) fn exit_if(&mut self, condition: u8, Exit(stub, label): Exit) {
-        macro_rules! jump {
-            ($($code:literal $jump:ident)*) => {
-                match condition { $($code => asm!(self; $jump =>label),)* _ => unreachable!("no other is used") }
-            };
-        }
-        jump!(0x0 jo 0x2 jb 0x3 jae 0x4 je 0x5 jne 0x6 jbe 0x7 ja 0xC jl 0xD jge 0xE jle 0xF jg);
-        let end = self.address();
-        self.stubs[stub].jumps.push(end);
-    }
-
-    /// Starts a side trace with its inputs where the last of the exit's stubs has them. The others
-    /// move them there first. Gives the new target of each jump to the exit.
-    pub(super) fn inherit(&mut self, ways_in: &[Box<Stub>]) -> Vec<(usize, usize)> {
-        let Some(main) = ways_in.last() else {
-            return Vec::new();
+        let way_out = WayOut {
+            index: self.stubs.len(),
+            label: self.out_of_line(move |this| {
+                asm!(this; mov rax, QWORD address);
+                this.jump_far(&JMP, this.shared.exit);
+            }),
         };
-        let (start, mut redirections) = (self.ops.new_dynamic_label(), Vec::new());
-        for (number, stub) in (1..).zip(ways_in) {
-            redirections.extend(stub.jumps.iter().map(|&jump| (jump, self.address())));
-            if number < ways_in.len() {
-                self.shuffle(
-                    main.locations
-                        .iter()
-                        .copied()
-                        .zip(stub.locations.iter().copied())
-                        .collect(),
-                );
-                asm!(self; jmp =>start);
-            }
+        self.stubs.push(stub);
+        self.last_way_out = Some(way_out);
+        way_out
+    }
+
+    /// The jump is noted, to be redirected when the exit gets a side trace.
+    pub(super) fn exit_if(&mut self, condition: Condition, way_out: WayOut) {
+        self.jump_if(condition, way_out.label);
+        let jump_end = self.address();
+        self.stubs[way_out.index].jump_ends.push(jump_end);
+    }
+
+    /// Ends the run with `rax`, under a condition.
+    pub(super) fn stop_if(&mut self, condition: Condition) {
+        self.jump_far(&condition.jump_opcode(), self.shared.leave);
+    }
+
+    /// Jumps to code that is already in the arena.
+    fn jump_far(&mut self, opcode: &[u8], target: usize) {
+        self.ops.extend(opcode);
+        let jump_end = self.address() + DISTANCE_SIZE;
+        self.ops.push_i32(target.wrapping_sub(jump_end) as i32);
+    }
+
+    pub(super) fn jump(&mut self, ins: &Ins) {
+        // A missing entry is then the very thing to stop with.
+        const { assert!(Stop::NO_TRACE.0 == 0) };
+
+        let instruction = self.peek(ins.args[0]);
+        asm!(self
+            ; mov rax, [Rq(instruction) + layout::ENTRY_OFFSET]
+            ; test rax, rax
+        );
+        self.stop_if(Condition::EQUAL);
+        asm!(self; jmp rax);
+    }
+}
+
+/// Entering a side trace.
+impl Emitter<'_> {
+    /// Starts with the inputs where the last of the exit's stubs has them. The others move them there
+    /// first. Gives the new target of each jump to the exit.
+    pub(super) fn enter_from(&mut self, ways_in: &[Box<Stub>]) -> Vec<Redirection> {
+        let mut redirections = Vec::new();
+        let Some((main, others)) = ways_in.split_last() else {
+            return redirections;
+        };
+
+        let start = self.new_label();
+        for stub in others {
+            redirections.extend(self.redirect_here(stub));
+            let pairs = main.locations.iter().zip(&stub.locations);
+            self.shuffle(pairs.map(|(&to, &from)| Move { to, from }).collect());
+            asm!(self; jmp =>start);
         }
+        redirections.extend(self.redirect_here(main));
         asm!(self; =>start);
-        let inputs = (0..)
-            .zip(&self.trace.code)
-            .filter(|(_, ins)| ins.op.is_input());
-        let (claimed, repeated): (Vec<_>, Vec<_>) = inputs
-            .map(|(index, ins)| (Val(index), main.locations[ins.imm as usize]))
-            .partition(|&(val, location)| self.registers.claim(val, location));
-        for (val, location) in repeated {
-            let dst = self.assign(val);
-            let twin = claimed.iter().find(|(_, other)| *other == location);
-            self.copy(
-                dst,
-                twin.map_or(location, |&(twin, _)| self.registers.locate(twin)),
-            );
-            self.registers.unpin_all();
-        }
+        self.receive_inputs(&main.locations);
         redirections
     }
 
-    pub(super) fn loop_head(&mut self) {
-        for (register, slot) in self.registers.make_headroom() {
-            self.store_stack(register, SPILLED + 8 * slot as i32);
+    fn redirect_here<'s>(&self, stub: &'s Stub) -> impl Iterator<Item = Redirection> + use<'s> {
+        let target = self.address();
+        (stub.jump_ends.iter()).map(move |&jump_end| Redirection { jump_end, target })
+    }
+
+    /// An input stays where it is, unless it is a constant or another input is there already.
+    fn receive_inputs(&mut self, locations: &[Location]) {
+        let mut settled = Vec::new();
+        let mut homeless = Vec::new();
+        for (input, ins) in self.trace.instructions() {
+            if !ins.op.is_input() {
+                continue;
+            }
+            let location = locations[ins.imm as usize];
+            if self.allocator.claim(input, location) {
+                settled.push((input, location));
+            } else {
+                homeless.push((input, location));
+            }
         }
-        let label = self.ops.new_dynamic_label();
-        asm!(self; .align 16; =>label);
-        self.head = Some((label, self.registers.snapshot()));
+
+        for (input, location) in homeless {
+            let dst = self.assign(input);
+            // Finding it a register may have moved its twin.
+            let from = match settled.iter().find(|(_, other)| *other == location) {
+                Some(&(twin, _)) => self.allocator.locate(twin),
+                None => location,
+            };
+            self.copy(dst, from);
+            self.allocator.unpin_all();
+        }
+    }
+}
+
+/// The loop.
+impl Emitter<'_> {
+    pub(super) fn start_loop(&mut self) {
+        for spill in self.allocator.make_headroom() {
+            self.spill(spill);
+        }
+        let label = self.new_label();
+        asm!(self
+            ; .align 16
+            ; =>label
+        );
+        self.loop_head = Some(LoopHead {
+            label,
+            expected: self.allocator.snapshot(),
+        });
     }
 
     pub(super) fn repeat(&mut self, ins: &Ins) {
-        let (label, expected) = self
-            .head
-            .take()
-            .expect("the verifier checks that there is a loop");
-        let next = |val| {
-            self.trace
-                .carries()
-                .position(|carry| carry == val)
-                .map_or(val, |index| ins.args[index])
-        };
-        self.shuffle(
-            expected
-                .into_iter()
-                .map(|(val, place)| (place, self.registers.locate(next(val))))
-                .collect(),
-        );
-        asm!(self; jmp =>label);
-    }
-
-    /// Makes these moves, each a destination and a source, as if all at once.
-    fn shuffle(&mut self, mut moves: Vec<(Location, Location)>) {
-        moves.retain(|(to, from)| to != from);
-        while !moves.is_empty() {
-            let Some(ready) = moves
-                .iter()
-                .position(|(to, _)| moves.iter().all(|(_, from)| from != to))
-            else {
-                // Only cycles are left.
-                let freed = moves[0].0;
-                self.copy(RCX, freed);
-                moves
-                    .iter_mut()
-                    .filter(|(_, from)| *from == freed)
-                    .for_each(|it| it.1 = Location::Register(RCX));
-                continue;
+        let head = self.loop_head.take().expect("the trace is well formed");
+        let mut moves = Vec::new();
+        for (val, to) in head.expected {
+            let next = match self.trace.carries().position(|carry| carry == val) {
+                Some(variable) => ins.args[variable],
+                None => val,
             };
-            match moves.swap_remove(ready) {
-                (Location::Register(register), from) => self.copy(register, from),
-                (Location::Spilled(slot), from) => {
-                    let register = self.readable(from);
-                    self.store_stack(register, SPILLED + 8 * slot as i32);
-                }
-                (Location::Constant(_), _) => {}
-            }
+            let from = self.allocator.locate(next);
+            moves.push(Move { to, from });
         }
+        self.shuffle(moves);
+        asm!(self; jmp =>head.label);
     }
 }

@@ -3,16 +3,13 @@
 
 use fastrand::Rng;
 use minipy_tier2::helpers::Leaf;
-use minipy_tier2::ir::{Cond, Op, Region, Trace, Val};
-use minipy_vm::heap::word::PAYLOAD_OFFSET;
+use minipy_tier2::ir::{Allocation, Cond, Field, Op, Trace, Val};
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::shapes;
 
-use crate::model::{REGISTERS, TestFrame, angle, new_cell};
+use crate::model::{REGISTERS, TURN_COUNTER, TURNS, TestFrame, angle, new_cell};
 
-pub const TURNS: i64 = 12;
 const LIST_LENGTH: usize = 4;
-const FIELD: usize = PAYLOAD_OFFSET as usize;
 const FLOATS: [f64; 10] = [
     0.0,
     -0.0,
@@ -25,8 +22,10 @@ const FLOATS: [f64; 10] = [
     f64::INFINITY,
     f64::NAN,
 ];
+/// The powers of two near which integers change their representation.
+const EDGES: [u32; 7] = [8, 31, 32, 53, 61, 62, 63];
 
-/// Register 0 counts the turns. The others mostly keep to one kind of value.
+/// What a register mostly holds.
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Int,
@@ -39,53 +38,68 @@ enum Kind {
 pub struct Program {
     kinds: Vec<Kind>,
     seed: u64,
-    /// Each starts with an `At` of its index plus one. The first counts the turn, and fails after the last.
+    /// Each starts with an `At` of its [`position`]. The first counts the turn, and fails after the last.
     pub instructions: Vec<Trace>,
+}
+
+/// What stands for the address of an instruction. Zero would mean none.
+pub fn position(index: usize) -> usize {
+    index + 1
+}
+
+pub fn index_at(position: usize) -> usize {
+    position - 1
 }
 
 fn some_int(random: &mut Rng) -> i64 {
     match random.u8(..4) {
-        0 => (1i64 << random.choice([8, 31, 32, 53, 61, 62, 63]).unwrap())
-            .wrapping_add(random.i64(-2..2)),
+        0 => (1i64 << random.choice(EDGES).unwrap()).wrapping_add(random.i64(-2..2)),
         1 => random.i64(..) >> random.u32(..64),
         _ => random.i64(-3..12),
     }
 }
 
+/// One register of each kind, and then more of a few kinds, so that one class of machine register runs out.
+fn some_kinds(random: &mut Rng) -> Vec<Kind> {
+    use Kind::*;
+
+    let mixes: [&[Kind]; 4] = [
+        &[Int],
+        &[Float],
+        &[Cell, Cell, List, Any, Int],
+        &[Int, Float, Cell, Any],
+    ];
+    let mix = random.choice(mixes).unwrap();
+    let count = random.choice([6, 6, 16, REGISTERS]).unwrap();
+    let mut kinds = vec![Int, Int, Float, Cell, List, Any];
+    kinds.resize_with(count, || *random.choice(mix).unwrap());
+    kinds
+}
+
 impl Program {
     pub fn new(thread: &mut Thread, seed: u64) -> Self {
-        use Kind::*;
         let mut random = Rng::with_seed(seed);
-        let mixes: [&[Kind]; 4] = [
-            &[Int],
-            &[Float],
-            &[Cell, Cell, List, Any, Int],
-            &[Int, Float, Cell, Any],
-        ];
-        let (mix, count) = (
-            random.choice(mixes).unwrap(),
-            random.choice([6, 6, 16, REGISTERS]).unwrap(),
-        );
-        let mut kinds = vec![Int, Int, Float, Cell, List, Any];
-        kinds.resize_with(count, || *random.choice(mix).unwrap());
         let mut program = Self {
-            kinds,
+            kinds: some_kinds(&mut random),
             seed,
             instructions: Vec::new(),
         };
-        let (frame, length) = (program.first_frame(), random.usize(2..3 * count));
+        let frame = program.first_frame();
+        let length = random.usize(2..3 * program.kinds.len());
+
         while program.instructions.len() < length {
+            let index = program.instructions.len();
             let mut writer = Writer {
                 random: &mut random,
                 kinds: &program.kinds,
                 out: Trace::default(),
             };
-            writer.out.emit(Op::At, &[], program.instructions.len() + 1);
-            if program.instructions.is_empty() {
-                writer.count_turn()
+            writer.out.emit_with(Op::At, &[], position(index));
+            if index == 0 {
+                writer.count_turn();
             } else {
-                writer.instruction()
-            };
+                writer.instruction();
+            }
             if frame.run(thread, &writer.out).is_some() {
                 program.instructions.push(writer.out);
             }
@@ -93,30 +107,31 @@ impl Program {
         program
     }
 
+    /// A new frame as the loop starts. It is the same each time.
     pub fn first_frame(&self) -> TestFrame {
         let mut random = Rng::with_seed(self.seed);
         let shared = new_cell(new_cell(1e300.into()));
-        let registers = std::array::from_fn(|number| {
-            Slot::new(match self.kinds.get(number).filter(|_| number > 0) {
-                None => 0.into(),
-                Some(Kind::Int) => (some_int(&mut random) >> 1).into(),
-                Some(Kind::Float) => random.choice(FLOATS).unwrap().into(),
-                Some(Kind::List) => Value::from(
-                    (0..LIST_LENGTH)
-                        .map(|at| new_cell(at.into()))
-                        .collect::<Vec<_>>(),
-                ),
-                Some(_) if random.bool() => shared.clone(),
-                Some(_) => new_cell(number.into()),
-            })
-        });
+        let mut first_value = |number: usize| match self.kinds.get(number) {
+            _ if number == TURN_COUNTER => 0.into(),
+            None => 0.into(),
+            Some(Kind::Int) => (some_int(&mut random) >> 1).into(),
+            Some(Kind::Float) => random.choice(FLOATS).unwrap().into(),
+            Some(Kind::List) => {
+                let cells = (0..LIST_LENGTH).map(|index| new_cell(index.into()));
+                Value::from(cells.collect::<Vec<_>>())
+            }
+            Some(Kind::Cell | Kind::Any) if random.bool() => shared.clone(),
+            Some(Kind::Cell | Kind::Any) => new_cell(number.into()),
+        };
         TestFrame {
             header: Default::default(),
-            registers,
+            registers: std::array::from_fn(|number| Slot::new(first_value(number))),
         }
     }
 }
 
+/// Writes one bytecode instruction. `depth` limits how deeply an expression nests, and the ranges that
+/// a random number is matched against are the weights of the choices.
 struct Writer<'a> {
     random: &'a mut Rng,
     kinds: &'a [Kind],
@@ -128,50 +143,45 @@ impl Writer<'_> {
         self.random.choice(options).unwrap()
     }
 
-    fn with(&mut self, op: Op, a: Val, constant: i64) -> Val {
-        let b = self.out.int(constant);
-        self.out.emit(op, &[a, b], 0)
-    }
-
-    fn count_turn(&mut self) -> Val {
-        let counter = self.out.emit(Op::LoadSlot, &[], 0);
-        let (turn, turns) = (
-            self.out.emit(Op::UnboxInt, &[counter], 0),
-            self.out.int(TURNS),
-        );
-        self.out.emit(Op::Guard, &[turn, turns], Cond::Lt as usize);
-        let next = self.with(Op::IntAdd, turn, 1);
-        let next = self.out.emit(Op::BoxInt, &[next], 0);
-        self.out.emit(Op::StoreLocal, &[next], 0)
+    fn count_turn(&mut self) {
+        let counter = self.out.emit_with(Op::LoadSlot, &[], TURN_COUNTER);
+        let turn = self.out.emit(Op::UnboxInt, &[counter]);
+        let turns = self.out.int(TURNS);
+        self.out.emit_with(Op::Guard, &[turn, turns], Cond::Lt);
+        let next = self.out.emit_by(Op::IntAdd, turn, 1);
+        let next = self.out.emit(Op::BoxInt, &[next]);
+        self.out.emit_with(Op::StoreLocal, &[next], TURN_COUNTER);
     }
 
     /// Its one effect comes last.
-    fn instruction(&mut self) -> Val {
-        let (target, depth) = (self.random.usize(1..self.kinds.len()), self.random.u32(..4));
-        let kind = if self.random.u8(..40) == 0 {
+    fn instruction(&mut self) {
+        let target = self.random.usize(TURN_COUNTER + 1..self.kinds.len());
+        let depth = self.random.u32(..4);
+        let changes_kind = self.random.u8(..40) == 0;
+        let kind = if changes_kind {
             Kind::Any
         } else {
             self.kinds[target]
         };
+
         match (self.random.u8(..10), kind) {
             (0, _) => {
                 let (args, cond) = self.comparison(depth);
                 let op = self.pick([Op::Guard, Op::GuardNot]);
-                self.out.emit(op, &args, cond as usize)
+                self.out.emit_with(op, &args, cond);
             }
             (1, Kind::Any) => {
                 let args = [
                     self.object(Kind::Any, depth),
                     self.out.constant(&Value::NONE),
                 ];
-                self.out.emit(Op::GuardNot, &args, Cond::Eq as usize)
+                self.out.emit_with(Op::GuardNot, &args, Cond::Eq);
             }
             (1..5, Kind::Cell) => {
-                let args = [
-                    self.guarded(Kind::Cell, depth),
-                    self.object(Kind::Any, depth),
-                ];
-                self.out.emit(Op::StoreObj, &args, FIELD)
+                let cell = self.guarded(Kind::Cell, depth);
+                let value = self.object(Kind::Any, depth);
+                self.out
+                    .store(Op::StoreObj, cell, Field::CELL_CONTENTS, value);
             }
             (5, Kind::Cell) => {
                 let args = [
@@ -180,213 +190,209 @@ impl Writer<'_> {
                 ];
                 let old = self
                     .out
-                    .emit(Op::CallLeaf, &args, exchange as Leaf as usize);
-                self.out.emit(Op::StoreLocal, &[old], target)
+                    .emit_with(Op::CallLeaf, &args, exchange as Leaf as usize);
+                self.out.emit_with(Op::StoreLocal, &[old], target);
             }
             (1..8, Kind::List) => {
-                let ([items, index, list], value) = (self.item(), self.object(Kind::Any, depth));
-                self.out
-                    .emit(Op::StoreItem, &[items, index, list, value], 0)
+                let [items, index, list] = self.item_address();
+                let value = self.object(Kind::Any, depth);
+                self.out.emit(Op::StoreItem, &[items, index, list, value]);
             }
             _ => {
                 let value = self.object(kind, depth);
-                self.out.emit(Op::StoreLocal, &[value], target)
+                self.out.emit_with(Op::StoreLocal, &[value], target);
             }
         }
     }
 
     fn register(&mut self, kind: Kind) -> Val {
-        let fitting =
-            (0..self.kinds.len()).filter(|&number| kind == Kind::Any || self.kinds[number] == kind);
-        let number = self.random.choice(fitting.collect::<Vec<_>>()).unwrap();
-        self.out.emit(Op::LoadSlot, &[], number)
+        let fitting: Vec<_> = (0..self.kinds.len())
+            .filter(|&number| kind == Kind::Any || self.kinds[number] == kind)
+            .collect();
+        let number = self.random.choice(fitting).unwrap();
+        self.out.emit_with(Op::LoadSlot, &[], number)
     }
 
+    /// A cell or a list. Both kinds of guard are right for them.
     fn guarded(&mut self, kind: Kind, depth: u32) -> Val {
         let object = self.object(kind, depth);
-        self.out.emit(
-            Op::GuardShape,
-            &[object],
-            if kind == Kind::Cell {
-                shapes::CELL
-            } else {
-                shapes::LIST
-            } as usize,
-        );
+        let shape = if kind == Kind::Cell {
+            shapes::CELL
+        } else {
+            shapes::LIST
+        };
+        let op = self.pick([Op::GuardShape, Op::GuardLastingShape]);
+        self.out.emit_with(op, &[object], shape);
         object
     }
 
-    fn item(&mut self) -> [Val; 3] {
-        let (list, index) = (self.guarded(Kind::List, 0), self.int(0));
-        let items = self
-            .out
-            .emit(Op::LoadInt, &[list], Region::List.at(List::ITEMS_OFFSET));
-        [
-            items,
-            self.with(Op::And, index, LIST_LENGTH as i64 - 1),
-            list,
-        ]
+    fn item_address(&mut self) -> [Val; 3] {
+        let list = self.guarded(Kind::List, 0);
+        let items = self.out.load(Op::LoadInt, list, Field::LIST_ITEMS);
+        let any = self.int(0);
+        let index = self.out.emit_by(Op::And, any, LIST_LENGTH as i64 - 1);
+        [items, index, list]
     }
 
     fn object(&mut self, kind: Kind, depth: u32) -> Val {
-        let Some(depth) = depth.checked_sub(1).filter(|_| kind != Kind::List) else {
+        if depth == 0 || kind == Kind::List {
             return self.register(kind);
-        };
-        let (op, args, imm) = match (kind, self.random.u8(..16)) {
+        }
+        let inner = depth - 1;
+        let (op, args) = match (kind, self.random.u8(..16)) {
             (Kind::Cell | Kind::Any, 0..4) | (_, 0) => {
-                (Op::LoadObj, vec![self.guarded(Kind::Cell, depth)], FIELD)
+                let cell = self.guarded(Kind::Cell, inner);
+                return self.out.load(Op::LoadObj, cell, Field::CELL_CONTENTS);
             }
-            (Kind::Cell | Kind::Any, 4 | 5) => (Op::LoadItem, self.item().into(), 0),
-            (_, 6) => (
-                Op::CallQuery,
-                vec![self.object(kind, depth), self.register(Kind::Any)],
-                first as Leaf as usize,
-            ),
-            (Kind::Cell, _) => {
-                let contents = self.object(Kind::Any, depth);
-                let cell = self.out.emit(
-                    Op::New,
-                    &[],
-                    size_of::<Obj<CellObject>>() << 32 | shapes::CELL as usize,
-                );
-                self.out.emit(Op::InitObj, &[cell, contents], FIELD);
-                return cell;
+            (Kind::Cell | Kind::Any, 4 | 5) => (Op::LoadItem, self.item_address().into()),
+            (_, 6) => {
+                let args = [self.object(kind, inner), self.register(Kind::Any)];
+                return self
+                    .out
+                    .emit_with(Op::CallQuery, &args, first as Leaf as usize);
             }
-            (Kind::Int, 1) => (Op::BoxUnsigned, vec![self.int(depth)], 0),
-            (Kind::Int, _) => (Op::BoxInt, vec![self.int(depth + 1)], 0),
-            (Kind::Float, _) => (Op::BoxFloat, vec![self.float(depth + 1)], 0),
-            (_, 7) => (Op::BoxBool, vec![self.truth(depth)], 0),
-            (_, 8) => (Op::BoxWide, vec![self.int(depth), self.int(0)], 0),
+            (Kind::Cell, _) => return self.new_cell(inner),
+            (Kind::Int, 1) => (Op::BoxUnsigned, vec![self.int(inner)]),
+            (Kind::Int, _) => (Op::BoxInt, vec![self.int(depth)]),
+            (Kind::Float, _) => (Op::BoxFloat, vec![self.float(depth)]),
+            (_, 7) => (Op::BoxBool, vec![self.truth(inner)]),
+            (_, 8) => (Op::BoxWide, vec![self.int(inner), self.int(0)]),
             (_, 9) => return self.out.constant(&Value::NONE),
             _ => {
                 let kind = self.pick([Kind::Int, Kind::Float, Kind::Cell, Kind::Cell]);
-                return self.object(kind, depth + 1);
+                return self.object(kind, depth);
             }
         };
-        self.out.emit(op, &args, imm)
+        self.out.emit(op, &args)
+    }
+
+    fn new_cell(&mut self, depth: u32) -> Val {
+        let contents = self.object(Kind::Any, depth);
+        let allocation = Allocation {
+            shape: shapes::CELL,
+            size: size_of::<Obj<CellObject>>() as u32,
+        };
+        let cell = self.out.emit_with(Op::New, &[], allocation);
+        self.out.initialize(cell, Field::CELL_CONTENTS, contents);
+        cell
     }
 
     fn comparison(&mut self, depth: u32) -> ([Val; 2], Cond) {
         if self.random.u8(..3) == 0 {
+            let args = [self.float(depth), self.float(0)];
             (
-                [self.float(depth), self.float(0)],
+                args,
                 self.pick([Cond::FloatEq, Cond::FloatLt, Cond::FloatLe]),
             )
         } else {
-            (
-                [self.int(depth), self.int(0)],
-                self.pick([Cond::Eq, Cond::Lt, Cond::Le, Cond::Below]),
-            )
+            let args = [self.int(depth), self.int(0)];
+            (args, self.pick([Cond::Eq, Cond::Lt, Cond::Le, Cond::Below]))
         }
     }
 
     fn truth(&mut self, depth: u32) -> Val {
         let (args, cond) = self.comparison(depth);
-        self.out.emit(Op::Compare, &args, cond as usize)
+        self.out.emit_with(Op::Compare, &args, cond)
     }
 
     fn unbox(&mut self, op: Op, kind: Kind, depth: u32) -> Val {
         let boxed = self.object(kind, depth);
-        self.out.emit(op, &[boxed], 0)
+        self.out.emit(op, &[boxed])
     }
 
     fn positive(&mut self) -> Val {
-        let (zero, divisor) = (self.out.int(0), self.int(0));
-        self.out
-            .emit(Op::Guard, &[zero, divisor], Cond::Lt as usize);
-        divisor
+        let zero = self.out.int(0);
+        let int = self.int(0);
+        self.out.emit_with(Op::Guard, &[zero, int], Cond::Lt);
+        int
+    }
+
+    fn shift_count(&mut self) -> Val {
+        let any = self.int(0);
+        self.out.emit_by(Op::And, any, (u64::BITS - 1).into())
+    }
+
+    /// One that can be truncated to a word.
+    fn modest_float(&mut self, depth: u32) -> Val {
+        let float = self.float(depth);
+        let low = self.out.float(-9e18);
+        let high = self.out.float(9e18);
+        self.out.emit_with(Op::Guard, &[low, float], Cond::FloatLt);
+        self.out.emit_with(Op::Guard, &[float, high], Cond::FloatLt);
+        float
     }
 
     fn int(&mut self, depth: u32) -> Val {
         use Op::*;
-        let Some(depth) = depth.checked_sub(1) else {
-            let constant = some_int(self.random);
+
+        if depth == 0 {
             return if self.random.bool() {
-                self.out.int(constant)
+                self.out.int(some_int(self.random))
             } else {
                 self.unbox(UnboxInt, Kind::Int, 0)
             };
-        };
-        let (op, args) = match self.random.u8(..24) {
-            0..6 => (
-                self.pick([IntAdd, IntSub, IntMul]),
-                vec![self.int(depth), self.int(depth)],
-            ),
-            6..11 => (
-                self.pick([Add, Sub, Mul, MulHigh, And, And, Or, Xor]),
-                vec![self.int(depth), self.int(depth)],
-            ),
-            11..14 => (
-                self.pick([FloorDiv, FloorMod, FloorMod]),
-                vec![self.int(depth), self.positive()],
-            ),
-            14..17 => {
-                let (op, word, count) = (
-                    self.pick([ShiftLeft, ShiftRight, ShiftRight, ShiftRightUnsigned]),
-                    self.int(depth),
-                    self.int(0),
-                );
-                (op, vec![word, self.with(And, count, 63)])
-            }
-            17 => (
-                WideMod,
-                vec![self.int(depth), self.int(depth), self.positive()],
-            ),
-            18 => return self.truth(depth),
-            19 => {
-                let float = self.float(depth);
-                let [low, high] = [-9e18f64, 9e18]
-                    .map(|bound| self.out.emit(Float, &[], bound.to_bits() as usize));
-                self.out.emit(Guard, &[low, float], Cond::FloatLt as usize);
-                self.out.emit(Guard, &[float, high], Cond::FloatLt as usize);
-                (Truncate, vec![float])
-            }
+        }
+        let inner = depth - 1;
+        let op = match self.random.u8(..24) {
+            0..6 => self.pick([IntAdd, IntSub, IntMul]),
+            6..11 => self.pick([Add, Sub, Mul, MulHigh, And, And, Or, Xor]),
+            11..14 => self.pick([FloorDiv, FloorMod, FloorMod]),
+            14..17 => self.pick([ShiftLeft, ShiftRight, ShiftRight, ShiftRightUnsigned]),
+            17 => WideMod,
+            18 => return self.truth(inner),
+            19 => Truncate,
             20 => {
-                let wide = self.object(Kind::Any, depth);
-                (
-                    Xor,
-                    [UnboxLow, UnboxHigh]
-                        .map(|op| self.out.emit(op, &[wide], 0))
-                        .into(),
-                )
+                let wide = self.object(Kind::Any, inner);
+                let words = [
+                    self.out.emit(UnboxLow, &[wide]),
+                    self.out.emit(UnboxHigh, &[wide]),
+                ];
+                return self.out.emit(Xor, &words);
             }
-            21 => return self.unbox(UnboxBool, Kind::Any, depth),
-            22 => return self.unbox(UnboxUnsigned, Kind::Int, depth),
-            _ => return self.unbox(UnboxInt, Kind::Int, depth),
+            21 => return self.unbox(UnboxBool, Kind::Any, inner),
+            22 => return self.unbox(UnboxUnsigned, Kind::Int, inner),
+            _ => return self.unbox(UnboxInt, Kind::Int, inner),
         };
-        self.out.emit(op, &args, 0)
+        let args = match op {
+            FloorDiv | FloorMod => vec![self.int(inner), self.positive()],
+            ShiftLeft | ShiftRight | ShiftRightUnsigned => {
+                vec![self.int(inner), self.shift_count()]
+            }
+            WideMod => vec![self.int(inner), self.int(inner), self.positive()],
+            Truncate => vec![self.modest_float(inner)],
+            _ => vec![self.int(inner), self.int(inner)],
+        };
+        self.out.emit(op, &args)
     }
 
     fn float(&mut self, depth: u32) -> Val {
         use Op::*;
-        let Some(depth) = depth.checked_sub(1) else {
-            let constant = self.pick(FLOATS).to_bits() as usize;
-            let is_constant = self.random.u8(..4) == 0;
-            return if is_constant {
-                self.out.emit(Float, &[], constant)
-            } else {
-                self.unbox(UnboxFloat, Kind::Float, 0)
-            };
+
+        if depth == 0 {
+            if self.random.u8(..4) != 0 {
+                return self.unbox(UnboxFloat, Kind::Float, 0);
+            }
+            let constant = self.pick(FLOATS);
+            return self.out.float(constant);
+        }
+        let inner = depth - 1;
+        let (op, args) = match self.random.u8(..13) {
+            0..7 => {
+                let op = self.pick([FloatAdd, FloatSub, FloatMul, FloatDiv]);
+                (op, vec![self.float(inner), self.float(inner)])
+            }
+            7 => {
+                let args = [self.float(inner), self.float(0)];
+                return self
+                    .out
+                    .emit_with(CallFloat, &args, angle as *const () as usize);
+            }
+            8 => (Sqrt, vec![self.float(inner)]),
+            9 => (FloatNeg, vec![self.float(inner)]),
+            10 => return self.unbox(UnboxFloat, Kind::Float, inner),
+            _ => (ToFloat, vec![self.int(inner)]),
         };
-        let (op, args) = match self.random.u8(..12) {
-            0..7 => (
-                self.pick([FloatAdd, FloatSub, FloatMul, FloatDiv]),
-                vec![self.float(depth), self.float(depth)],
-            ),
-            7 => (CallFloat, vec![self.float(depth), self.float(0)]),
-            8 => (Sqrt, vec![self.float(depth)]),
-            9 => return self.unbox(UnboxFloat, Kind::Float, depth),
-            _ => (ToFloat, vec![self.int(depth)]),
-        };
-        self.out.emit(
-            op,
-            &args,
-            if op == CallFloat {
-                angle as *const () as usize
-            } else {
-                0
-            },
-        )
+        self.out.emit(op, &args)
     }
 }
 
@@ -394,18 +400,17 @@ impl Writer<'_> {
 unsafe extern "C" fn exchange(_: *mut Thread, args: *const Value, count: usize) -> u64 {
     // SAFETY: a leaf is given that many live values.
     let args = unsafe { std::slice::from_raw_parts(args, count) };
-    args[0]
-        .exact::<CellObject>()
-        .unwrap()
-        .0
-        .replace(args[1].clone())
-        .into_bits()
+    let CellObject(contents) = &**args[0].exact::<CellObject>().unwrap();
+    contents.replace(args[1].clone()).into_bits()
 }
 
 /// Gives its first argument, and fails if that is `None`.
 unsafe extern "C" fn first(_: *mut Thread, args: *const Value, _: usize) -> u64 {
-    // SAFETY: as above.
-    unsafe { &*args }
-        .given()
-        .map_or(0, |value| value.clone().into_bits())
+    // SAFETY: the generator passes it two live values.
+    let first = unsafe { &*args };
+    if first.is_none() {
+        0
+    } else {
+        first.clone().into_bits()
+    }
 }

@@ -6,130 +6,155 @@
 mod generate;
 mod model;
 
-use std::cell::Cell;
+use std::ops::Range;
+use std::rc::Rc;
 
-use generate::Program;
+use generate::{Program, index_at, position};
 use minipy_jit::X86Backend;
-use minipy_tier2::ir::{Exit, Ins, Op, Trace, Val};
+use minipy_tier2::ir::{Exit, Op, Trace, Val};
 use minipy_tier2::optimize::{insert_counts, optimize};
-use minipy_tier2::{Backend, Entry, ExitLink, Interpreter, Passes, Stop};
-use minipy_vm::interp::{Frame, Quick};
+use minipy_tier2::{Backend, Entry, ExitLink, Interpreter, NOWHERE, Passes, Stop};
+use minipy_vm::interp::Frame;
 use minipy_vm::{Thread, heap};
+use model::TestFrame;
 
-/// A bytecode instruction without a trace. Jumping to it stops the run.
-static NOWHERE: [usize; size_of::<Quick>() / 8] = [0; _];
+const WORD: usize = size_of::<usize>();
 
+/// One run of a program, from its first turn to its last.
 struct Run<'a> {
     program: &'a Program,
     backend: &'a dyn Backend,
     skip: Passes,
-    exits: Vec<(Box<ExitLink>, Exit)>,
+    exits: Vec<(Rc<ExitLink>, Exit)>,
     /// How many instructions were left to the model.
     interpreted: usize,
 }
 
-impl Run<'_> {
-    /// Compiles `trace`, then the program's instructions from `first` on, then a jump to `next`.
+impl<'a> Run<'a> {
+    fn new(program: &'a Program, backend: &'a dyn Backend, skip: Passes) -> Self {
+        Self {
+            program,
+            backend,
+            skip,
+            exits: Vec::new(),
+            interpreted: 0,
+        }
+    }
+
+    /// Compiles `prefix`, then these instructions of the program, and then a stop at instruction `next`.
     fn compile(
         &mut self,
-        mut trace: Trace,
-        first: usize,
+        prefix: Trace,
+        instructions: Range<usize>,
         next: usize,
         parent: Option<&ExitLink>,
     ) -> Entry {
-        for instruction in &self.program.instructions[first..] {
-            let shift = trace.code.len() as u32;
-            let moved = |ins: &Ins| ins.renaming(|arg| Val(arg.0 + shift));
-            trace.code.extend(instruction.code.iter().map(moved));
+        let is_whole_turn = instructions == (0..self.program.instructions.len());
+        let skip = if is_whole_turn {
+            self.skip
+        } else {
+            self.skip | Passes::PEEL
+        };
+
+        let mut trace = prefix;
+        for instruction in &self.program.instructions[instructions] {
+            let shift = trace.code.len();
+            for ins in &instruction.code {
+                trace.push(ins.renaming(|arg| Val::at(arg.index() + shift)));
+            }
         }
-        let nowhere = trace.int(NOWHERE.as_ptr() as i64);
-        trace.emit(Op::Sync, &[], next + 1);
-        trace.emit(Op::Jump, &[nowhere], 0);
-        let lowered = insert_counts(&optimize(
-            &trace,
-            if first > 0 {
-                self.skip | Passes::PEEL
-            } else {
-                self.skip
-            },
-        ));
-        let known = self.exits.len();
-        self.exits.extend(
-            lowered
-                .exits
-                .iter()
-                .map(|exit| (Box::default(), exit.clone())),
-        );
-        let links: Vec<_> = self.exits[known..]
-            .iter()
-            .map(|(link, _)| &raw const **link)
-            .collect();
+        trace.emit_with(Op::Sync, &[], position(next));
+        let nowhere = trace.address(NOWHERE.as_ptr().addr());
+        trace.emit(Op::Jump, &[nowhere]);
+
+        let lowered = insert_counts(&optimize(&trace, skip));
+        let mut links = Vec::new();
+        for exit in &lowered.exits {
+            let link = Rc::new(ExitLink::default());
+            links.push(Rc::as_ptr(&link));
+            self.exits.push((link, exit.clone()));
+        }
         self.backend.compile(&lowered, &links, parent).unwrap()
     }
 
     /// Restores the frame after an exit, and gives the exit a side trace for the next time.
-    fn take_exit(&mut self, link: usize, thread: usize) {
-        let (link, exit) = self
-            .exits
-            .iter()
-            .find(|(known, _)| known.as_ptr() as usize == link)
+    fn take_exit(&mut self, link_address: usize, thread: usize) {
+        let mut exits = self.exits.iter();
+        let (link, exit) = exits
+            .find(|(link, _)| link.as_ptr().addr() == link_address)
             .unwrap();
-        let (link, prefix, index) = (&raw const **link, exit.continuation(), exit.position() - 1);
-        let (end, interpreter) = (self.program.instructions.len(), Interpreter::default());
-        let mut restoring = Run {
-            backend: &interpreter,
-            exits: Vec::new(),
-            ..*self
-        };
-        // SAFETY: the exit has just left its values, and `exits` keeps the link.
-        let link = unsafe {
-            interpreter.run(restoring.compile(prefix.clone(), end, index, None), thread);
-            &*link
-        };
+        let link = link.clone();
+        let prefix = exit.continuation();
+        let index = index_at(exit.position());
+
+        let interpreter = Interpreter::default();
+        let restorer = Run::new(self.program, &interpreter, self.skip).compile(
+            prefix.clone(),
+            0..0,
+            index,
+            None,
+        );
+        // SAFETY: the exit has just left its values.
+        unsafe { interpreter.run(restorer, thread) };
+
         // An instruction that only guards is a branch, which the side trace can go on from.
-        let is_branch = self.program.instructions[index]
-            .code
-            .last()
-            .unwrap()
-            .op
-            .may_exit();
-        let (first, next) = if is_branch {
-            (index + 1, 0)
+        let instructions = &self.program.instructions;
+        let is_branch = instructions[index].code.last().unwrap().op.may_exit();
+        let side_trace = if is_branch {
+            self.compile(prefix, index + 1..instructions.len(), 0, Some(&link))
         } else {
-            (end, index)
+            self.compile(prefix, 0..0, index, Some(&link))
         };
-        link.set(self.compile(prefix, first, next, Some(link)).get());
+        link.set(side_trace.get());
     }
 
-    /// Describes the registers at the end.
-    fn finish(&mut self, thread: &mut Thread, is_compiled: bool) -> String {
-        let (frame, instructions) = (self.program.first_frame(), &self.program.instructions);
-        let mut stand_in = [0; size_of::<Thread>() / 8];
-        stand_in[Thread::FRAME_OFFSET / 8] = &raw const frame as usize;
-        let (stand_in, position): (_, &Cell<_>) = (
-            stand_in.as_ptr() as usize,
-            &frame.header[Frame::IP_OFFSET / 8],
+    /// Runs the program with traces, and describes the registers at the end.
+    fn finish_compiled(&mut self, thread: &mut Thread) -> String {
+        let frame = self.program.first_frame();
+        let position_in_frame = &frame.header[Frame::IP_OFFSET / WORD];
+        let mut stand_in = [0; size_of::<Thread>() / WORD];
+        stand_in[Thread::FRAME_OFFSET / WORD] = &raw const frame as usize;
+        let stand_in = stand_in.as_ptr() as usize;
+
+        let root = self.compile(
+            Trace::default(),
+            0..self.program.instructions.len(),
+            0,
+            None,
         );
-        let root = is_compiled.then(|| self.compile(Trace::default(), 0, 0, None));
-        position.set(1);
         loop {
+            position_in_frame.set(position(0));
             // SAFETY: the traces touch no more of a thread than its frame.
-            match root.map(|root| unsafe { self.backend.run(root, stand_in) }) {
-                Some(Stop::NO_TRACE) if position.get() == 1 && !frame.has_ended() => continue,
-                Some(Stop::NO_TRACE) | None => {}
-                Some(Stop(link)) => self.take_exit(link, stand_in),
-            }
-            for (index, instruction) in instructions
-                .iter()
-                .enumerate()
-                .skip(position.replace(1) - 1)
-            {
-                if frame.run(thread, instruction).is_none() && index == 0 {
-                    return frame.describe(thread);
+            match unsafe { self.backend.run(root, stand_in) } {
+                Stop::NO_TRACE if position_in_frame.get() == position(0) && !frame.has_ended() => {
+                    continue;
                 }
-                self.interpreted += 1;
+                Stop::NO_TRACE => {}
+                Stop(link) => self.take_exit(link, stand_in),
+            }
+            if !self.interpret_turn(thread, &frame, index_at(position_in_frame.get())) {
+                return frame.describe(thread);
             }
         }
+    }
+
+    /// Runs the program in the model alone, and describes the registers at the end.
+    fn finish_interpreted(&mut self, thread: &mut Thread) -> String {
+        let frame = self.program.first_frame();
+        while self.interpret_turn(thread, &frame, 0) {}
+        frame.describe(thread)
+    }
+
+    /// Runs the rest of a turn in the model. Tells whether the loop goes on.
+    fn interpret_turn(&mut self, thread: &mut Thread, frame: &TestFrame, first: usize) -> bool {
+        for (index, instruction) in self.program.instructions.iter().enumerate().skip(first) {
+            let has_passed = frame.run(thread, instruction).is_some();
+            if index == 0 && !has_passed {
+                return false;
+            }
+            self.interpreted += 1;
+        }
+        true
     }
 }
 
@@ -138,51 +163,43 @@ fn live_objects(thread: &mut Thread) -> usize {
     heap::objects(|_| true).len()
 }
 
-/// Gives the share of the work that traces did.
-fn check(thread: &mut Thread, seed: u64, machine: &X86Backend) -> f64 {
-    let (program, interpreter) = (Program::new(thread, seed), Interpreter::default());
-    let run = |backend, skip| Run {
-        program: &program,
-        backend,
-        skip,
-        exits: Vec::new(),
-        interpreted: 0,
-    };
-    let mut model = run(&interpreter as &dyn Backend, Passes::all());
-    let (expected, objects) = (model.finish(thread, false), live_objects(thread));
-    let choices = [
-        Passes::empty(),
-        Passes::from_bits_truncate(seed as u8 % 7 + 1),
-    ];
-    let mut share = 0.0;
-    for (name, backend) in [
-        ("the IR interpreter", &interpreter as &dyn Backend),
+fn describe_case(program: &Program, seed: u64, backend: &str, skip: Passes) -> String {
+    let listing: String = program.instructions.iter().map(Trace::to_string).collect();
+    let skipped: Vec<_> = skip.iter_names().map(|(name, _)| name).collect();
+    format!("seed {seed} on {backend}, without {skipped:?}:\n{listing}")
+}
+
+/// Gives the share of the work that traces did, in each of the runs.
+fn check(thread: &mut Thread, seed: u64, machine: &X86Backend) -> Vec<f64> {
+    let program = Program::new(thread, seed);
+    let interpreter = Interpreter::default();
+    let mut model = Run::new(&program, &interpreter, Passes::all());
+    let expected = model.finish_interpreted(thread);
+    let objects = live_objects(thread);
+
+    // Every pass, and then each of the other choices in turn.
+    let some_passes = Passes::from_bits_truncate(seed as u8 % Passes::all().bits() + 1);
+    let backends: [(&str, &dyn Backend); 2] = [
+        ("the IR interpreter", &interpreter),
         ("machine code", machine),
-    ] {
-        for skip in choices {
-            let mut compiled = run(backend, skip);
-            let described = compiled.finish(thread, true);
-            let context = || {
-                let listing: String = program.instructions.iter().map(Trace::to_string).collect();
-                let skipped: Vec<_> = skip.iter_names().map(|(name, _)| name).collect();
-                format!("seed {seed} on {name}, without {skipped:?}:\n{listing}")
-            };
-            assert_eq!(
-                described
-                    .lines()
-                    .zip(expected.lines())
-                    .find(|(a, b)| a != b),
-                None,
-                "{}",
-                context()
-            );
-            assert_eq!(live_objects(thread), objects, "a leak with {}", context());
-            share += (1.0 - compiled.interpreted as f64 / model.interpreted as f64) / 4.0;
+    ];
+    let mut shares = Vec::new();
+    for (name, backend) in backends {
+        for skip in [Passes::empty(), some_passes] {
+            let case = || describe_case(&program, seed, name, skip);
+            let mut run = Run::new(&program, backend, skip);
+            let described = run.finish_compiled(thread);
+            for (register, wanted) in described.lines().zip(expected.lines()) {
+                assert_eq!(register, wanted, "{}", case());
+            }
+            assert_eq!(live_objects(thread), objects, "a leak with {}", case());
+
+            shares.push(1.0 - run.interpreted as f64 / model.interpreted as f64);
             // SAFETY: the run is over.
             unsafe { backend.clear() };
         }
     }
-    share
+    shares
 }
 
 /// `RANDOM_IR_SEEDS` asks for a longer run.
@@ -190,11 +207,12 @@ fn check(thread: &mut Thread, seed: u64, machine: &X86Backend) -> f64 {
 fn traces_agree_with_the_model() {
     let seeds = std::env::var("RANDOM_IR_SEEDS").map_or(1500, |count| count.parse().unwrap());
     let machine = X86Backend::new().unwrap();
-    let share = minipy_vm::run(|thread| {
-        (0..seeds)
-            .map(|seed| check(thread, seed, &machine))
-            .sum::<f64>()
+    let shares = minipy_vm::run(|thread| {
+        let checks = (0..seeds).flat_map(|seed| check(thread, seed, &machine));
+        checks.collect::<Vec<_>>()
     });
-    let share = share.unwrap() / seeds as f64;
+
+    let shares = shares.unwrap();
+    let share = shares.iter().sum::<f64>() / shares.len() as f64;
     assert!(share > 0.5, "traces did only {share} of the work");
 }

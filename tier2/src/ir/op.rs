@@ -17,14 +17,16 @@ pub enum Effect {
     Constant,
     /// Depends on its arguments alone.
     Pure,
-    /// As `Pure`, but may exit.
+    /// Depends on its arguments alone, and may exit.
     Check,
     Read,
     Write,
-    /// Makes something that is distinct each time, and can be left out if it is unused.
+    /// Gives something that is distinct each time, and can be left out if it is unused.
     Fresh,
-    /// A call that may exit and reads memory, but writes none.
+    /// May exit and reads memory, but writes none.
     Query,
+    /// A call that may exit, and writes only memory that no `Read` touches, such as a dict's entries.
+    Update,
     /// A call that may exit and may write any object, but no frame.
     Leaf,
     /// Anything at all. No value lives across it.
@@ -35,162 +37,243 @@ pub enum Effect {
     Abstract,
 }
 
+/// What an operation accepts as one of its arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Parameter {
+    Obj,
+    Int,
+    Float,
+    /// Anything that is not counted: not an `Obj`.
+    Raw,
+    Any,
+    /// Any number of `Obj`s.
+    Objects,
+    /// One value for each variable of the loop.
+    Carried,
+}
+
+/// What the immediate of an operation means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Meaning {
+    Nothing,
+    Number,
+    /// The bits of a double.
+    Double,
+    /// The bits of a Python value.
+    Value,
+    /// The address of a bytecode instruction.
+    Position,
+    /// A register of the interpreter.
+    Register,
+    /// The address of a native function.
+    Function,
+    Shape,
+    /// Bytes to add to an address.
+    Displacement,
+    // Each of the rest is the type of that name.
+    Allocation,
+    Cond,
+    Field,
+    MayBeNan,
+    MayBeTagged,
+    Width,
+}
+
+/// A row reads `Name(arguments) [immediate] -> result, effect`.
 macro_rules! operations {
-    ($($(#[$doc:meta])* $name:ident($($arg:tt)*) -> $result:ident, $effect:ident;)*) => {
+    (@meaning) => { Meaning::Nothing };
+    (@meaning $meaning:ident) => { Meaning::$meaning };
+    ($(
+        $(#[$doc:meta])*
+        $name:ident($($parameter:ident),*) $([$meaning:ident])? -> $result:ident, $effect:ident;
+    )*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum Op { $($(#[$doc])* $name,)* }
+        pub enum Op {
+            $($(#[$doc])* $name,)*
+        }
 
         impl Op {
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
-            pub fn result(self) -> Type { match self { $(Self::$name => Type::$result,)* } }
+            pub fn result(self) -> Type {
+                match self { $(Self::$name => Type::$result,)* }
+            }
 
-            pub fn effect(self) -> Effect { match self { $(Self::$name => Effect::$effect,)* } }
+            pub fn effect(self) -> Effect {
+                match self { $(Self::$name => Effect::$effect,)* }
+            }
 
-            /// The arguments' types by initial, with `_` for any. `None` is any number of objects.
-            pub(super) fn signature(self) -> Option<&'static [&'static str]> {
-                Some(match self { $(Self::$name => &[$(stringify!($arg)),*][..],)* }).filter(|args| *args != ["*"])
+            pub(super) fn parameters(self) -> &'static [Parameter] {
+                match self { $(Self::$name => &[$(Parameter::$parameter),*],)* }
+            }
+
+            pub(super) fn meaning(self) -> Meaning {
+                match self { $(Self::$name => operations!(@meaning $($meaning)?),)* }
             }
         }
     };
 }
 
 operations! {
-    Const() -> Obj, Constant;
-    Int() -> Int, Constant;
-    Float() -> Float, Constant;
+    Const() [Value] -> Obj, Constant;
+    Int() [Number] -> Int, Constant;
+    Float() [Double] -> Float, Constant;
     Thread() -> Frame, Pure;
-    /// The parent exit's value number `imm`.
-    Input() -> Obj, Fresh;
-    InputOwned() -> Obj, Pinned;
-    InputInt() -> Int, Fresh;
-    InputFloat() -> Float, Fresh;
 
-    /// A variable of the `Loop` that follows, with its first value.
-    CarryObj(O) -> Obj, Pinned;
-    CarryInt(I) -> Int, Pinned;
-    CarryFloat(F) -> Float, Pinned;
+    // The values that the parent trace's exit passes, by their place in it.
+    Input() [Number] -> Obj, Fresh;
+    /// An input that comes with a count.
+    InputOwned() [Number] -> Obj, Pinned;
+    InputInt() [Number] -> Int, Fresh;
+    InputFloat() [Number] -> Float, Fresh;
+
+    // The variables of the `Loop` that follows, each with its first value.
+    CarryObj(Obj) -> Obj, Pinned;
+    CarryInt(Int) -> Int, Pinned;
+    CarryFloat(Float) -> Float, Pinned;
     Loop() -> Void, Pinned;
     /// Goes back to the `Loop`, with the next value of each variable.
-    Repeat(*) -> Void, Barrier;
+    Repeat(Carried) -> Void, Barrier;
     /// Exits if a signal, a finalizer or another thread is waiting.
     Poll() -> Void, Query;
 
-    /// The bytecode instruction at address `imm` starts. Its guards precede its effects, and exit to it.
-    At() -> Void, Abstract;
-    /// These name register `imm` of the innermost frame.
-    LoadSlot() -> Obj, Abstract;
-    StoreLocal(O) -> Void, Abstract;
+    // The interpreter's state. A register is one of the innermost frame.
+    /// A bytecode instruction starts. Its guards precede its effects, and exit to it.
+    At() [Position] -> Void, Abstract;
+    LoadSlot() [Register] -> Obj, Abstract;
+    StoreLocal(Obj) [Register] -> Void, Abstract;
     /// The temporary is dead beforehand, so it holds no pointer.
-    StoreTemp(O) -> Void, Abstract;
-    KillTemp() -> Void, Abstract;
+    StoreTemp(Obj) [Register] -> Void, Abstract;
+    KillTemp() [Register] -> Void, Abstract;
+    /// The function that the innermost frame runs.
     Function() -> Obj, Abstract;
-    /// Takes the function, its register count and a `Return`. `imm` is the calling instruction.
-    PushFrame(O I I) -> Void, Abstract;
+    /// Takes the function, its register count and a `Return`, and has the calling instruction.
+    PushFrame(Obj, Int, Int) [Position] -> Void, Abstract;
     PopFrame() -> Void, Abstract;
-    /// Writes every frame out, with the innermost at instruction `imm` unless that is zero.
-    Sync() -> Void, Abstract;
-    /// Releases the registers of the real frame, which has `imm` locals.
-    Discard() -> Void, Abstract;
+    /// Writes every frame out, with the innermost at this position unless that is zero.
+    Sync() [Position] -> Void, Abstract;
+    /// Releases the registers of the real frame, which has this many locals.
+    Discard() [Number] -> Void, Abstract;
 
-    BoxInt(I) -> Obj, Pure;
-    BoxFloat(F) -> Obj, Pure;
-    BoxBool(I) -> Obj, Pure;
-    BoxUnsigned(I) -> Obj, Pure;
-    /// The low and the high word of an integer that is not negative.
-    BoxWide(I I) -> Obj, Pure;
-    UnboxUnsigned(O) -> Int, Check;
-    /// Accepts what `BoxWide` can make. `UnboxHigh` follows it.
-    UnboxLow(O) -> Int, Check;
-    UnboxHigh(O) -> Int, Check;
+    // Between values and raw numbers.
+    BoxInt(Int) -> Obj, Pure;
+    /// No two are merged, because containers tell one NaN from another by identity.
+    BoxFloat(Float) -> Obj, Fresh;
+    BoxBool(Int) -> Obj, Pure;
+    BoxUnsigned(Int) -> Obj, Pure;
+    /// Takes the low and the high word of an integer that is not negative.
+    BoxWide(Int, Int) -> Obj, Pure;
     /// Accepts only a tagged integer.
-    UnboxInt(O) -> Int, Check;
-    UnboxFloat(O) -> Float, Check;
-    UnboxBool(O) -> Int, Check;
+    UnboxInt(Obj) -> Int, Check;
+    UnboxFloat(Obj) [MayBeNan] -> Float, Check;
+    UnboxBool(Obj) -> Int, Check;
+    UnboxUnsigned(Obj) -> Int, Check;
+    /// Accepts what `BoxWide` can make. `UnboxHigh` follows it.
+    UnboxLow(Obj) -> Int, Check;
+    UnboxHigh(Obj) -> Int, Check;
 
-    /// These exit on overflow.
-    IntAdd(I I) -> Int, Check;
-    IntSub(I I) -> Int, Check;
-    IntMul(I I) -> Int, Check;
-    /// These wrap.
-    Add(I I) -> Int, Pure;
-    Sub(I I) -> Int, Pure;
-    Mul(I I) -> Int, Pure;
-    And(I I) -> Int, Pure;
-    Or(I I) -> Int, Pure;
-    Xor(I I) -> Int, Pure;
-    /// The count is below 64.
-    ShiftRight(I I) -> Int, Pure;
-    ShiftLeft(I I) -> Int, Pure;
-    /// These take their words as unsigned.
-    ShiftRightUnsigned(I I) -> Int, Pure;
-    MulHigh(I I) -> Int, Pure;
-    /// A low word, a high word, and a divisor other than zero.
-    WideMod(I I I) -> Int, Pure;
+    // Arithmetic that exits on overflow.
+    IntAdd(Int, Int) -> Int, Check;
+    IntSub(Int, Int) -> Int, Check;
+    IntMul(Int, Int) -> Int, Check;
+
+    // Arithmetic that wraps. The count of a shift is below 64.
+    Add(Int, Int) -> Int, Pure;
+    Sub(Int, Int) -> Int, Pure;
+    Mul(Int, Int) -> Int, Pure;
+    And(Int, Int) -> Int, Pure;
+    Or(Int, Int) -> Int, Pure;
+    Xor(Int, Int) -> Int, Pure;
+    ShiftRight(Int, Int) -> Int, Pure;
+    ShiftLeft(Int, Int) -> Int, Pure;
+    ShiftRightUnsigned(Int, Int) -> Int, Pure;
+    /// The high word of an unsigned product.
+    MulHigh(Int, Int) -> Int, Pure;
+    /// Takes a low word, a high word, and a divisor other than zero, all unsigned.
+    WideMod(Int, Int, Int) -> Int, Pure;
     /// The divisor is positive.
-    FloorDiv(I I) -> Int, Pure;
-    FloorMod(I I) -> Int, Pure;
+    FloorDiv(Int, Int) -> Int, Pure;
+    /// The divisor is positive.
+    FloorMod(Int, Int) -> Int, Pure;
     /// A value's own word.
-    Bits(O) -> Int, Pure;
-    Offset(_ I) -> Frame, Pure;
-    FloatAdd(F F) -> Float, Pure;
-    FloatSub(F F) -> Float, Pure;
-    FloatMul(F F) -> Float, Pure;
-    FloatDiv(F F) -> Float, Pure;
-    Sqrt(F) -> Float, Pure;
-    ToFloat(I) -> Float, Pure;
-    /// Toward zero; the argument is in range.
-    Truncate(F) -> Int, Pure;
-    /// Calls the pure function of two doubles at `imm`.
-    CallFloat(F F) -> Float, Pure;
+    Bits(Obj) -> Int, Pure;
+    /// The address that is this many bytes into a frame.
+    Offset(Any, Int) -> Frame, Pure;
+
+    FloatAdd(Float, Float) -> Float, Pure;
+    FloatSub(Float, Float) -> Float, Pure;
+    FloatMul(Float, Float) -> Float, Pure;
+    FloatDiv(Float, Float) -> Float, Pure;
+    /// Flips the sign bit. No subtraction does that to a NaN.
+    FloatNeg(Float) -> Float, Pure;
+    Sqrt(Float) -> Float, Pure;
+    ToFloat(Int) -> Float, Pure;
+    /// Rounds toward zero. The argument is in range.
+    Truncate(Float) -> Int, Pure;
+    CallFloat(Float, Float) [Function] -> Float, Pure;
+
     /// Whether two objects are equal. If their first fields differ they are not, and if they are
-    /// one object they are. Otherwise the function at `imm` decides.
-    Equal(O O) -> Int, Pure;
-    /// `imm` is a [`Cond`].
-    Compare(_ _) -> Int, Pure;
-    Guard(_ _) -> Void, Check;
-    GuardNot(_ _) -> Void, Check;
-    GuardShape(O) -> Void, Check;
+    /// one object they are. Otherwise the function decides.
+    Equal(Obj, Obj) [Function] -> Int, Pure;
+    /// Gives 1 or 0.
+    Compare(Any, Any) [Cond] -> Int, Pure;
+    Guard(Any, Any) [Cond] -> Void, Check;
+    GuardNot(Any, Any) [Cond] -> Void, Check;
+    /// For a shape that an object may leave, by gaining an attribute or another class.
+    GuardShape(Obj) [Shape] -> Void, Check;
+    /// For a shape that an object keeps for life.
+    GuardLastingShape(Obj) [Shape] -> Void, Check;
 
-    /// An object whose header is `imm` bytes, shifted left by 32, and its shape. Stores fill it in.
-    New() -> Obj, Fresh;
-    /// These take a base, and have the offset in `imm`, perhaps within a [`Region`](super::Region).
-    LoadObj(_) -> Obj, Read;
-    LoadInt(_) -> Int, Read;
-    LoadFrame(_) -> Frame, Read;
-    Load32(_) -> Int, Read;
-    Load8(_) -> Int, Read;
-    /// A field that even a query may change, so that no earlier load stands for it.
-    LoadVolatile(O) -> Int, Fresh;
+    /// An object with only its header. `InitObj` and `InitRaw` fill it in.
+    New() [Allocation] -> Obj, Fresh;
+    LoadObj(Any) [Field] -> Obj, Read;
+    LoadInt(Any) [Field] -> Int, Read;
+    LoadFrame(Any) [Field] -> Frame, Read;
+    Load32(Any) [Field] -> Int, Read;
+    Load8(Any) [Field] -> Int, Read;
+    /// A field that an `Update` may change, so that no earlier load stands for it.
+    LoadVolatile(Obj) [Field] -> Int, Fresh;
     /// A field that never changes.
-    LoadFixed(O) -> Obj, Pure;
-    LoadFixedInt(O) -> Int, Pure;
+    LoadFixed(Obj) [Field] -> Obj, Pure;
+    /// A raw field that never changes.
+    LoadFixedInt(Obj) [Field] -> Int, Pure;
     /// Releases what was there.
-    StoreObj(_ O) -> Void, Write;
+    StoreObj(Any, Obj) [Field] -> Void, Write;
     /// What was there needs no releasing.
-    InitObj(_ O) -> Void, Write;
-    Store(_ _) -> Void, Write;
-    Store32(_ I) -> Void, Write;
-    Store8(_ I) -> Void, Write;
-    /// These take an array, an index, and the object that owns the array.
-    LoadItem(_ I O) -> Obj, Read;
-    StoreItem(I I O O) -> Void, Write;
-    InitItem(I I O O) -> Void, Write;
-    /// The same for an array of raw numbers. `imm` is their size, negated if they have a sign.
-    LoadPacked(I I O) -> Int, Read;
-    LoadDouble(I I O) -> Float, Read;
-    StorePacked(I I O _) -> Void, Write;
-    /// With `imm` set, the value is surely a pointer.
-    Retain(O) -> Void, Write;
-    Release(O) -> Void, Write;
+    InitObj(Any, Obj) [Field] -> Void, Write;
+    /// The first store to a raw field of a `New`.
+    InitRaw(Obj, Raw) [Field] -> Void, Write;
+    Store(Any, Raw) [Field] -> Void, Write;
+    Store32(Any, Int) [Field] -> Void, Write;
+    Store8(Any, Int) [Field] -> Void, Write;
 
-    /// Calls the [`Leaf`](crate::helpers::Leaf) at `imm`, and exits if it fails.
-    CallQuery(*) -> Obj, Query;
-    CallLeaf(*) -> Obj, Leaf;
+    // These take an array, an index, and the object that owns the array. A store then takes the item.
+    LoadItem(Any, Int, Obj) [Displacement] -> Obj, Read;
+    /// Releases what was there.
+    StoreItem(Int, Int, Obj, Obj) -> Void, Write;
+    /// What was there needs no releasing.
+    InitItem(Int, Int, Obj, Obj) -> Void, Write;
+    LoadPacked(Int, Int, Obj) [Width] -> Int, Read;
+    LoadDouble(Int, Int, Obj) [Width] -> Float, Read;
+    StorePacked(Int, Int, Obj, Raw) [Width] -> Void, Write;
+
+    // Only lowered traces have these. There, `InitObj` and `InitItem` use up a count of what they store.
+    Retain(Obj) [MayBeTagged] -> Void, Write;
+    Release(Obj) [MayBeTagged] -> Void, Write;
+    /// Loads a field that is about to be overwritten, and takes over its count.
+    TakeObj(Any) [Field] -> Obj, Pinned;
+    /// Loads an item that is about to be overwritten, and takes over its count.
+    TakeItem(Int, Int, Obj) -> Obj, Pinned;
+
+    // These call a `helpers::Leaf`, and exit if it fails.
+    CallQuery(Objects) [Function] -> Obj, Query;
+    CallUpdate(Objects) [Function] -> Obj, Update;
+    CallLeaf(Objects) [Function] -> Obj, Leaf;
+
     /// Runs one instruction in tier 1. Gives the next one's address, or stops the run.
     Step() -> Int, Barrier;
     /// Goes on with the trace of the bytecode instruction at this address, if there is one.
-    Jump(I) -> Void, Barrier;
+    Jump(Int) -> Void, Barrier;
 }
 
 impl Op {
@@ -205,49 +288,62 @@ impl Op {
         matches!(self, Self::CarryObj | Self::CarryInt | Self::CarryFloat)
     }
 
+    pub fn calls_leaf(self) -> bool {
+        matches!(self, Self::CallQuery | Self::CallUpdate | Self::CallLeaf)
+    }
+
     pub fn may_exit(self) -> bool {
-        matches!(self.effect(), Effect::Check | Effect::Query | Effect::Leaf)
-    }
-}
-
-/// Of a NaN, none of these holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cond {
-    Eq,
-    Lt,
-    Le,
-    /// Unsigned `<`.
-    Below,
-    FloatEq,
-    FloatLt,
-    FloatLe,
-}
-
-impl Cond {
-    pub const ALL: [Self; 7] = [
-        Self::Eq,
-        Self::Lt,
-        Self::Le,
-        Self::Below,
-        Self::FloatEq,
-        Self::FloatLt,
-        Self::FloatLe,
-    ];
-
-    pub fn of(imm: i64) -> Self {
-        Self::ALL[imm as usize]
+        matches!(
+            self.effect(),
+            Effect::Check | Effect::Query | Effect::Update | Effect::Leaf
+        )
     }
 
-    pub fn holds(self, a: i64, b: i64) -> bool {
-        let (x, y) = (f64::from_bits(a as u64), f64::from_bits(b as u64));
+    /// Whether its result comes with a count, which the trace must release or give away.
+    pub fn gives_count(self) -> bool {
+        use Op::*;
+        self.calls_leaf()
+            || matches!(self, InputOwned | CarryObj | New | TakeObj | TakeItem)
+            || matches!(self, BoxInt | BoxFloat | BoxUnsigned | BoxWide)
+    }
+
+    /// For an operation that boxes one word, the one that takes that word out again.
+    pub(crate) fn unboxing(self) -> Option<Self> {
         match self {
-            Self::Eq => a == b,
-            Self::Lt => a < b,
-            Self::Le => a <= b,
-            Self::Below => (a as u64) < b as u64,
-            Self::FloatEq => x == y,
-            Self::FloatLt => x < y,
-            Self::FloatLe => x <= y,
+            Self::BoxInt => Some(Self::UnboxInt),
+            Self::BoxUnsigned => Some(Self::UnboxUnsigned),
+            Self::BoxFloat => Some(Self::UnboxFloat),
+            Self::BoxBool => Some(Self::UnboxBool),
+            _ => None,
+        }
+    }
+
+    /// The inverse of [`Self::unboxing`].
+    pub(crate) fn boxing(self) -> Option<Self> {
+        match self {
+            Self::UnboxInt => Some(Self::BoxInt),
+            Self::UnboxUnsigned => Some(Self::BoxUnsigned),
+            Self::UnboxFloat => Some(Self::BoxFloat),
+            Self::UnboxBool => Some(Self::BoxBool),
+            _ => None,
+        }
+    }
+
+    /// The constant that has this type.
+    pub(crate) fn constant_of(result: Type) -> Self {
+        match result {
+            Type::Obj => Self::Const,
+            Type::Float => Self::Float,
+            Type::Int | Type::Frame | Type::Void => Self::Int,
+        }
+    }
+
+    /// The input that receives a value of this type.
+    pub(crate) fn input_of(passed: Type) -> Self {
+        match passed {
+            Type::Obj => Self::Input,
+            Type::Float => Self::InputFloat,
+            Type::Int | Type::Frame | Type::Void => Self::InputInt,
         }
     }
 }

@@ -6,40 +6,48 @@
 //! value is released after its last use, unless that use is a store, which takes over the count.
 
 use minipy_vm::heap::word;
-use minipy_vm::interp::{Frame, State};
+use minipy_vm::interp::State;
 
-use super::Copier;
-use crate::ir::{Effect, Ins, Op, Place, Trace, Type, Val};
+use super::copier::Copier;
+use crate::ir::{AliasClass, Field, Form, Ins, MayBeTagged, Op, Trace, Type, Val, verify};
 
+/// What keeps a value alive.
 #[derive(Clone, Copy, PartialEq)]
 enum Hold {
     /// Needs no counting by the trace.
     Free,
     Owned,
-    /// From a place in `parent`. A field that never changes has no place.
+    /// From `lender`, which has it in this memory. A field that never changes has no class.
     Borrowed {
-        place: Option<Place>,
-        parent: Val,
+        memory: Option<AliasClass>,
+        lender: Val,
     },
-    /// By the parent trace, from who knows where.
+    /// Borrowed by the parent trace, from who knows where.
     Inherited,
 }
 
-#[derive(Clone, Copy)]
+/// Something that may take away a count that a borrow relies on.
+#[derive(Clone, Copy, PartialEq)]
 enum Threat {
-    Overwrite(Place),
+    Overwrite(AliasClass),
     Release(Val),
     Leaf,
-    /// A store to a register that is not known until it runs.
     Anything,
+}
+
+/// What a value has been proved to be.
+#[derive(Clone, Copy, PartialEq)]
+enum Representation {
+    Unknown,
+    Pointer,
+    Tagged,
 }
 
 struct Counter<'a> {
     copy: Copier<'a>,
     last_uses: Vec<usize>,
     holds: Vec<Hold>,
-    /// Whether each value has been proved to be a pointer, or not to be one.
-    is_pointer: Vec<Option<bool>>,
+    representations: Vec<Representation>,
     /// The objects that are still needed, or still owned.
     live: Vec<Val>,
     is_in_loop: bool,
@@ -47,72 +55,205 @@ struct Counter<'a> {
     endangered: Vec<Val>,
 }
 
-pub fn insert_counts(source: &Trace) -> Trace {
-    match count_all(source, Vec::new()) {
-        (counted, endangered) if endangered.is_empty() => counted,
-        (_, endangered) => count_all(source, endangered).0,
+/// From the residual trace to the lowered one.
+pub fn insert_counts(residual: &Trace) -> Trace {
+    let mut counter = Counter::run(residual, Vec::new());
+    // What a loop endangers is known only at its end, and must be retained before its start.
+    if !counter.endangered.is_empty() {
+        counter = Counter::run(residual, counter.endangered);
     }
+    let lowered = counter.copy.out;
+    debug_assert_eq!(verify(&lowered, Form::Lowered), Ok(()), "{lowered}");
+    lowered
 }
 
-fn count_all(source: &Trace, endangered: Vec<Val>) -> (Trace, Vec<Val>) {
-    let mut counter = Counter {
-        copy: Copier::new(source),
-        last_uses: source.last_uses(),
-        holds: Vec::new(),
-        is_pointer: vec![None; source.code.len()],
-        live: Vec::new(),
-        is_in_loop: false,
-        endangered,
-    };
-    // Inputs are read first, before any call can reuse their memory, and before any exit.
-    let inputs = source
-        .code
-        .iter()
-        .rposition(|ins| ins.op.is_input())
-        .map_or(0, |last| last + 1);
-    for (index, ins) in source.code.iter().enumerate() {
-        counter.copy.follow_origins();
-        counter.instruction(index, ins);
-        if index + 1 >= inputs {
-            counter.release_dead(index);
+impl<'a> Counter<'a> {
+    fn run(source: &'a Trace, endangered: Vec<Val>) -> Self {
+        let mut counter = Self {
+            copy: Copier::new(source),
+            last_uses: source.last_uses(),
+            holds: Vec::with_capacity(source.code.len()),
+            representations: vec![Representation::Unknown; source.code.len()],
+            live: Vec::new(),
+            is_in_loop: false,
+            endangered,
+        };
+        // Inputs are read first, before any call can reuse their memory, and before any exit.
+        let last_input = source.code.iter().rposition(|ins| ins.op.is_input());
+        for (index, ins) in source.code.iter().enumerate() {
+            counter.copy.follow_origins();
+            counter.instruction(index, ins);
+            if last_input.is_none_or(|last| index >= last) {
+                counter.release_dead(index);
+            }
         }
-    }
-    (counter.copy.out, counter.endangered)
-}
-
-impl Counter<'_> {
-    fn count(&mut self, op: Op, val: Val) {
-        if self.is_pointer[val.index()] != Some(false) {
-            self.copy.out.emit(
-                op,
-                &[self.copy.renamed[val.index()]],
-                usize::from(self.is_pointer[val.index()].is_some()),
-            );
-        }
+        counter
     }
 
-    fn is_threatened(&self, mut val: Val, threat: Threat) -> bool {
-        loop {
-            match (self.holds[val.index()], threat) {
-                (Hold::Free, _) => return false,
-                (Hold::Owned, threat) => {
-                    return matches!(threat, Threat::Release(released) if released == val);
+    fn instruction(&mut self, index: usize, ins: &Ins) {
+        self.prepare_for(index, ins);
+        let result = match ins.op {
+            Op::InitObj | Op::InitItem => self.initialize(index, ins),
+            Op::StoreObj | Op::StoreItem => self.overwrite(index, ins),
+            _ => self.emit(ins),
+        };
+        self.copy.advance(result);
+
+        let val = Val::at(index);
+        let hold = self.hold_of(ins);
+        self.holds.push(hold);
+        if hold != Hold::Free {
+            self.live.push(val);
+        }
+        self.learn_representation(val, ins);
+    }
+
+    /// Takes the counts that must be held before this instruction.
+    fn prepare_for(&mut self, index: usize, ins: &Ins) {
+        let source = self.copy.source;
+        match ins.op {
+            Op::CallLeaf => self.protect(Threat::Leaf, index),
+            // A suspended generator may die, and its frame with it.
+            Op::Store8
+                if ins.field() == Field::FRAME_STATE
+                    && source.known(ins.args[1]) == Some(State::Suspended as i64) =>
+            {
+                self.protect(Threat::Anything, index);
+            }
+            Op::Loop => {
+                for val in self.endangered.clone() {
+                    self.own(val);
                 }
-                (Hold::Inherited, _)
-                | (_, Threat::Anything)
-                | (
-                    Hold::Borrowed {
-                        place: Some(Place::Heap(_) | Place::Item),
-                        ..
-                    },
-                    Threat::Leaf,
-                ) => return true,
-                (Hold::Borrowed { place, .. }, Threat::Overwrite(written))
-                    if place == Some(written) =>
-                {
-                    return true;
+                self.is_in_loop = true;
+            }
+            Op::CarryObj | Op::Repeat => {
+                for &arg in &ins.args {
+                    if source.type_of(arg) == Type::Obj {
+                        self.give(arg, index);
+                    }
                 }
-                (Hold::Borrowed { parent, .. }, _) => val = parent,
+            }
+            _ => {}
+        }
+    }
+
+    fn hold_of(&self, ins: &Ins) -> Hold {
+        match ins.op {
+            Op::LoadObj | Op::LoadItem => Hold::Borrowed {
+                memory: Some(self.copy.source.alias_class(ins)),
+                lender: ins.last_arg(),
+            },
+            Op::LoadFixed => Hold::Borrowed {
+                memory: None,
+                lender: ins.args[0],
+            },
+            Op::Input => Hold::Inherited,
+            op if op.gives_count() => Hold::Owned,
+            _ => Hold::Free,
+        }
+    }
+
+    fn learn_representation(&mut self, val: Val, ins: &Ins) {
+        use Representation::{Pointer, Tagged};
+
+        let (subject, proved) = match ins.op {
+            Op::Const if ins.imm as u64 & word::POINTER_MASK == 0 => (val, Pointer),
+            Op::Const | Op::BoxBool => (val, Tagged),
+            Op::New => (val, Pointer),
+            Op::GuardShape | Op::GuardLastingShape => (ins.args[0], Pointer),
+            Op::UnboxInt | Op::UnboxBool => (ins.args[0], Tagged),
+            _ => return,
+        };
+        self.representations[subject.index()] = proved;
+    }
+
+    /// Gives the instruction's exit the counts that are outstanding there.
+    fn emit(&mut self, ins: &Ins) -> Val {
+        let translated = self.copy.translate(ins);
+        let Some(exit) = ins.exit else {
+            return self.copy.out.push(translated);
+        };
+
+        let mut exit = self.copy.translate_exit(exit);
+        exit.owned = vec![false; exit.values.len()];
+        for &val in &self.live {
+            let is_tagged = self.representations[val.index()] == Representation::Tagged;
+            if is_tagged || !self.is_owned(val) {
+                continue;
+            }
+            let val = self.copy.renamed(val);
+            match exit.values.iter().position(|&passed| passed == val) {
+                Some(position) => exit.owned[position] = true,
+                None => {
+                    exit.values.push(val);
+                    exit.owned.push(true);
+                }
+            }
+        }
+        self.copy.emit_with_exit(translated, exit)
+    }
+
+    fn initialize(&mut self, index: usize, store: &Ins) -> Val {
+        self.give_to_store(index, store);
+        self.emit(store)
+    }
+
+    /// The old value is released last, when the memory no longer leads to it.
+    fn overwrite(&mut self, index: usize, store: &Ins) -> Val {
+        let source = self.copy.source;
+        let is_any_register = source[store.args[0]].op == Op::Offset;
+        let threat = if is_any_register {
+            Threat::Anything
+        } else {
+            Threat::Overwrite(source.alias_class(store))
+        };
+        self.protect(threat, index + 1);
+        self.give_to_store(index, store);
+
+        let (take, init) = match store.op {
+            Op::StoreItem => (Op::TakeItem, Op::InitItem),
+            _ => (Op::TakeObj, Op::InitObj),
+        };
+        let Ins { args, imm, .. } = self.copy.translate(store);
+        let address = &args[..args.len() - 1];
+        let out = &mut self.copy.out;
+        let old = out.emit_with(take, address, imm);
+        out.emit_with(init, &args, imm);
+        out.emit_with(Op::Release, &[old], MayBeTagged::Yes)
+    }
+
+    fn give_to_store(&mut self, index: usize, store: &Ins) {
+        let value = store.last_arg();
+        if value == store.args[0] {
+            // An object that is stored in itself must outlive the store.
+            self.count(Op::Retain, value);
+        } else {
+            self.give(value, index);
+        }
+    }
+
+    /// Provides the count that instruction `index` keeps of a value: the trace's own, if it is done with it.
+    fn give(&mut self, value: Val, index: usize) {
+        if self.is_owned(value)
+            && self.last_uses[value.index()] == index
+            && let Some(position) = self.live.iter().position(|&live| live == value)
+        {
+            self.live.remove(position);
+            self.protect(Threat::Release(value), index + 1);
+        } else {
+            self.count(Op::Retain, value);
+        }
+    }
+
+    /// The newest go first.
+    fn release_dead(&mut self, index: usize) {
+        while let Some(position) =
+            (self.live.iter()).rposition(|val| self.last_uses[val.index()] <= index)
+        {
+            let val = self.live.remove(position);
+            if self.is_owned(val) {
+                self.protect(Threat::Release(val), index + 1);
+                self.count(Op::Release, val);
             }
         }
     }
@@ -122,7 +263,7 @@ impl Counter<'_> {
         for position in 0..self.live.len() {
             let val = self.live[position];
             if self.last_uses[val.index()] >= from
-                && self.holds[val.index()] != Hold::Owned
+                && !self.is_owned(val)
                 && self.is_threatened(val, threat)
             {
                 self.own(val);
@@ -130,181 +271,53 @@ impl Counter<'_> {
         }
     }
 
+    /// Follows the chain of lenders, as far as one that is owned.
+    fn is_threatened(&self, mut val: Val, threat: Threat) -> bool {
+        loop {
+            match self.holds[val.index()] {
+                Hold::Free => return false,
+                Hold::Owned => return threat == Threat::Release(val),
+                Hold::Inherited => return true,
+                Hold::Borrowed { memory, .. } if threat.may_overwrite(memory) => return true,
+                Hold::Borrowed { lender, .. } => val = lender,
+            }
+        }
+    }
+
+    fn is_owned(&self, val: Val) -> bool {
+        self.holds[val.index()] == Hold::Owned
+    }
+
     fn own(&mut self, val: Val) {
-        if self.is_in_loop && self.last_uses[val.index()] == self.last_uses.len() {
+        let is_needed_by_every_turn = self.last_uses[val.index()] == self.last_uses.len();
+        if self.is_in_loop && is_needed_by_every_turn {
             self.endangered.push(val);
         }
-        if std::mem::replace(&mut self.holds[val.index()], Hold::Owned) != Hold::Owned {
+        if !self.is_owned(val) {
+            self.holds[val.index()] = Hold::Owned;
             self.count(Op::Retain, val);
         }
     }
 
-    /// Provides the count that instruction `index` keeps of a value.
-    fn give(&mut self, value: Val, index: usize, may_move: bool) {
-        let is_spent = may_move
-            && self.holds[value.index()] == Hold::Owned
-            && self.last_uses[value.index()] == index;
-        match self
-            .live
-            .iter()
-            .position(|&live| live == value)
-            .filter(|_| is_spent)
-        {
-            Some(position) => {
-                self.live.remove(position);
-                self.protect(Threat::Release(value), index + 1);
-            }
-            None => self.count(Op::Retain, value),
-        }
-    }
-
-    fn release_dead(&mut self, index: usize) {
-        while let Some(position) = self
-            .live
-            .iter()
-            .rposition(|val| self.last_uses[val.index()] <= index)
-        {
-            let val = self.live.remove(position);
-            if self.holds[val.index()] == Hold::Owned {
-                self.protect(Threat::Release(val), index + 1);
-                self.count(Op::Release, val);
-            }
-        }
-    }
-
-    fn instruction(&mut self, index: usize, ins: &Ins) {
-        let (source, val) = (self.copy.source, Val(index as u32));
-        if ins.op.effect() == Effect::Leaf {
-            self.protect(Threat::Leaf, index);
-        }
-        match ins.op {
-            // A suspended generator may die, and its frame with it.
-            Op::Store8
-                if source.place(ins) == Place::Frame(Frame::STATE_OFFSET as i64)
-                    && source.known(ins.args[1]) == Some(State::Suspended as i64) =>
-            {
-                self.protect(Threat::Anything, index)
-            }
-            Op::Loop => {
-                self.endangered
-                    .clone()
-                    .into_iter()
-                    .for_each(|val| self.own(val));
-                self.is_in_loop = true;
-            }
-            Op::CarryObj | Op::Repeat => {
-                let objects = ins
-                    .args
-                    .iter()
-                    .filter(|&&arg| source[arg].op.result() == Type::Obj);
-                objects.for_each(|&arg| self.give(arg, index, true));
-            }
-            _ => {}
-        }
-        let emitted = match ins.op {
-            Op::StoreObj | Op::InitObj | Op::StoreItem | Op::InitItem => self.store(index, ins),
-            _ => self.emit(ins),
+    /// Writes a `Retain` or a `Release`, unless the value has no count.
+    fn count(&mut self, op: Op, val: Val) {
+        let may_be_tagged = match self.representations[val.index()] {
+            Representation::Tagged => return,
+            Representation::Pointer => MayBeTagged::No,
+            Representation::Unknown => MayBeTagged::Yes,
         };
-        self.copy.renamed.push(emitted);
-        self.holds.push(match ins.op {
-            Op::LoadObj | Op::LoadItem => Hold::Borrowed {
-                place: Some(source.place(ins)),
-                parent: ins.args[ins.args.len() - 1],
-            },
-            Op::LoadFixed => Hold::Borrowed {
-                place: None,
-                parent: ins.args[0],
-            },
-            Op::Input => Hold::Inherited,
-            Op::InputOwned
-            | Op::CarryObj
-            | Op::BoxInt
-            | Op::BoxUnsigned
-            | Op::BoxWide
-            | Op::BoxFloat
-            | Op::New
-            | Op::CallQuery
-            | Op::CallLeaf => Hold::Owned,
-            _ => Hold::Free,
-        });
-        match ins.op {
-            Op::Const => self.is_pointer[index] = Some(ins.imm as u64 & word::POINTER_MASK == 0),
-            Op::New | Op::BoxBool => self.is_pointer[index] = Some(ins.op == Op::New),
-            Op::GuardShape | Op::UnboxInt | Op::UnboxBool => {
-                self.is_pointer[ins.args[0].index()] = Some(ins.op == Op::GuardShape)
-            }
-            _ => {}
-        }
-        if self.holds[index] != Hold::Free {
-            self.live.push(val);
-        }
+        let val = self.copy.renamed(val);
+        self.copy.out.emit_with(op, &[val], may_be_tagged);
     }
+}
 
-    /// Gives each exit the counts that are outstanding there.
-    fn emit(&mut self, ins: &Ins) -> Val {
-        let mut translated = self.copy.translate(ins);
-        if let Some(index) = ins.exit {
-            let mut exit = self.copy.exit(index);
-            exit.owned = vec![false; exit.values.len()];
-            for owned in self.live.iter().filter(|val| {
-                self.holds[val.index()] == Hold::Owned
-                    && self.is_pointer[val.index()] != Some(false)
-            }) {
-                let owned = self.copy.renamed[owned.index()];
-                match exit.values.iter().position(|&val| val == owned) {
-                    Some(position) => exit.owned[position] = true,
-                    None => {
-                        exit.values.push(owned);
-                        exit.owned.push(true);
-                    }
-                }
-            }
-            let exits = &mut self.copy.out.exits;
-            let is_same = exits
-                .last()
-                .is_some_and(|last| (&last.values, &last.owned) == (&exit.values, &exit.owned));
-            if self.copy.last_exit.replace(index) != Some(index) || !is_same {
-                exits.push(exit);
-            }
-            translated.exit = Some(exits.len() as u32 - 1);
+impl Threat {
+    fn may_overwrite(self, memory: Option<AliasClass>) -> bool {
+        match self {
+            Self::Overwrite(written) => memory == Some(written),
+            Self::Leaf => matches!(memory, Some(AliasClass::Heap(_) | AliasClass::Item)),
+            Self::Release(_) => false,
+            Self::Anything => true,
         }
-        self.copy.out.push(translated)
-    }
-
-    fn store(&mut self, index: usize, ins: &Ins) -> Val {
-        let (place, value) = (self.copy.source.place(ins), ins.args[ins.args.len() - 1]);
-        let overwrites = matches!(ins.op, Op::StoreObj | Op::StoreItem);
-        if overwrites {
-            let is_known = self.copy.source[ins.args[0]].op != Op::Offset;
-            self.protect(
-                if is_known {
-                    Threat::Overwrite(place)
-                } else {
-                    Threat::Anything
-                },
-                index + 1,
-            );
-        }
-        self.give(value, index, value != ins.args[0]);
-        let store = Ins {
-            op: if place == Place::Item {
-                Op::InitItem
-            } else {
-                Op::Store
-            },
-            ..self.copy.translate(ins)
-        };
-        let load = Ins {
-            op: if place == Place::Item {
-                Op::LoadItem
-            } else {
-                Op::LoadObj
-            },
-            args: store.args[..if place == Place::Item { 3 } else { 1 }].into(),
-            ..store
-        };
-        let old = overwrites.then(|| self.copy.out.push(load));
-        let stored = self.copy.out.push(store);
-        old.map_or(stored, |old| self.copy.out.emit(Op::Release, &[old], 0))
     }
 }

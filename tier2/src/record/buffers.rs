@@ -2,70 +2,82 @@
 
 use minipy_vm::prelude::*;
 
-use super::{Recorder, Traced};
-use crate::ir::{Cond, Op, Region, Val};
+use super::Recorder;
+use super::numbers::Number;
+use super::values::Traced;
+use crate::ir::{Cond, Field, Op, Val, Width};
+
+/// The codes of the formats that are read and written inline: the integers, and doubles.
+const INLINE_FORMATS: &[u8] = b"bBhHiIlLqQd";
 
 /// A buffer whose class and format are known.
 #[derive(Clone, Copy)]
 pub(super) struct Buffer {
     items: Val,
-    pub length: Val,
+    pub length: Traced<usize>,
     format: Packed,
-    length_now: usize,
 }
 
 impl Buffer {
-    /// The immediate of a load or a store.
-    fn width(self) -> usize {
-        if b"bhilq".contains(&self.format.code) {
-            self.format.size.wrapping_neg()
-        } else {
-            self.format.size
+    fn width(self) -> Width {
+        Width {
+            bytes: self.format.size,
+            is_signed: !self.format.is_float() && *self.format.integer_range().start() < 0,
         }
+    }
+
+    /// The largest unsigned words are no signed ones.
+    fn items_fit_a_word(self) -> bool {
+        self.format.is_float() || *self.format.integer_range().end() <= i64::MAX.into()
     }
 }
 
 impl Recorder<'_> {
     pub(super) fn buffer(&mut self, value: &Traced) -> Option<Buffer> {
-        let layout =
-            ItemsLayout::of(self.thread, &value.now).filter(|_| value.now.class().is_built_in)?;
-        b"bBhHiIlLqQd"
-            .contains(&layout.format.code)
-            .then(|| self.guard_shape(value))??;
-        if let Some(offset) = layout.code {
-            let code = self
-                .trace
-                .emit(Op::Load8, &[value.val], Region::Buffer.at(offset));
-            self.expect_int(code, layout.format.code.into());
+        let layout = ItemsLayout::of(self.thread, &value.now)?;
+        let format = layout.format;
+        if !value.now.class().is_built_in || !INLINE_FORMATS.contains(&format.code) {
+            return None;
         }
-        let [items, size] = [layout.pointer, layout.size].map(|offset| {
-            self.trace
-                .emit(Op::LoadInt, &[value.val], Region::Buffer.at(offset))
-        });
-        let length = self.with_constant(Op::ShiftRight, size, layout.format.size.ilog2().into());
+        self.guard_shape(value)?;
+        if let Some(offset) = layout.code {
+            let code = self.trace.load(Op::Load8, value.val, Field::buffer(offset));
+            self.expect_int(code, format.code.into());
+        }
+
+        let items = self
+            .trace
+            .load(Op::LoadInt, value.val, Field::buffer(layout.pointer));
+        let bytes = self
+            .trace
+            .load(Op::LoadInt, value.val, Field::buffer(layout.size));
+        let length = Traced {
+            val: self
+                .trace
+                .emit_by(Op::ShiftRight, bytes, format.size.ilog2().into()),
+            now: layout.length,
+        };
         Some(Buffer {
             items,
             length,
-            format: layout.format,
-            length_now: layout.length,
+            format,
         })
     }
 
     pub(super) fn load_packed(&mut self, object: &Traced, key: &Traced) -> Option<Val> {
-        // The largest of these are no signed words.
         let buffer = self
             .buffer(object)
-            .filter(|buffer| !b"LQ".contains(&buffer.format.code))?;
-        let index = self.index(key, buffer.length, buffer.length_now)?;
-        let (load, boxing) = if buffer.format.is_float() {
-            (Op::LoadDouble, Op::BoxFloat)
+            .filter(|buffer| buffer.items_fit_a_word())?;
+        let index = self.position_within(key, buffer.length)?;
+        let load = if buffer.format.is_float() {
+            Op::LoadDouble
         } else {
-            (Op::LoadPacked, Op::BoxInt)
+            Op::LoadPacked
         };
         let item = self
             .trace
-            .emit(load, &[buffer.items, index, object.val], buffer.width());
-        Some(self.trace.emit(boxing, &[item], 0))
+            .emit_with(load, &[buffer.items, index, object.val], buffer.width());
+        Some(self.box_number(item))
     }
 
     pub(super) fn store_packed(
@@ -73,31 +85,33 @@ impl Recorder<'_> {
         object: &Traced,
         key: &Traced,
         value: &Traced,
-    ) -> Option<Val> {
-        let buffer = self
-            .buffer(object)
-            .filter(|_| object.now.exact::<Bytes>().is_none())?;
-        let (index, number) = (
-            self.index(key, buffer.length, buffer.length_now)?,
-            self.number(value)?,
-        );
-        let item = match number {
-            _ if buffer.format.is_float() => self.as_float(number).0,
-            super::numbers::Number::Int(int, now) => {
-                let range = Some(buffer.format.integer_range())
-                    .filter(|range| range.contains(&now.into()))?;
-                let [least, most] = [*range.start(), *range.end()]
-                    .map(|it| self.trace.int(it.try_into().unwrap_or(i64::MAX)));
-                self.guard(Cond::Le, least, int, true);
-                self.guard(Cond::Le, int, most, true);
-                int
-            }
-            _ => return None,
+    ) -> Option<()> {
+        if object.now.exact::<Bytes>().is_some() {
+            return None;
+        }
+        let buffer = self.buffer(object)?;
+        let index = self.position_within(key, buffer.length)?;
+        let item = match self.number(value)? {
+            number if buffer.format.is_float() => self.convert_to_float(number).val,
+            Number::Int(int) => self.guard_fits(int, buffer.format)?,
+            Number::Float(_) => return None,
         };
-        Some(self.trace.emit(
-            Op::StorePacked,
-            &[buffer.items, index, object.val, item],
-            buffer.width(),
-        ))
+        let args = [buffer.items, index, object.val, item];
+        self.trace.emit_with(Op::StorePacked, &args, buffer.width());
+        Some(())
+    }
+
+    fn guard_fits(&mut self, int: Traced<i64>, format: Packed) -> Option<Val> {
+        let range = format.integer_range();
+        if !range.contains(&int.now.into()) {
+            return None;
+        }
+        let least = self.trace.int(*range.start() as i64);
+        let most = self
+            .trace
+            .int(i64::try_from(*range.end()).unwrap_or(i64::MAX));
+        self.guard(Cond::Le, least, int.val);
+        self.guard(Cond::Le, int.val, most);
+        Some(int.val)
     }
 }

@@ -1,389 +1,252 @@
-//! Leaving frames, and resuming generators.
+//! Entering and leaving the frames of functions.
 //!
 //! A real frame can have any caller, so a trace that leaves one ends there: it finds the result's
-//! register and the next trace through the caller's instruction. Only from a generator that it has
-//! resumed itself does a trace go on in the caller.
+//! register and the next trace through the caller's instruction.
 
-use minipy_compiler::bytecode::{CodeFlags, Instr, Reg, Src};
-use minipy_vm::interp::{Fold, FoldKind, Frame, Quick, Return, State, plan};
+use minipy_compiler::bytecode::{CodeFlags, Instr, Src};
+use minipy_vm::interp::{Frame, Quick, Return, State, plan};
 use minipy_vm::prelude::*;
 
-use super::objects::FIRST_FIELD;
-use super::{Recorder, Then, Traced, address};
-use crate::helpers::leaf;
-use crate::ir::{Cond, Op, Region, Val};
+use super::values::Traced;
+use super::{Recorder, Then};
+use crate::backend::NOWHERE;
+use crate::ir::{Cond, Field, Op, Val};
+use crate::params::{MAX_INLINED_FRAMES, MAX_INLINED_REGISTERS};
 
-/// Stands for an instruction that never has a trace, so that a jump to it stops the run.
-static NOWHERE: [usize; size_of::<Quick>() / 8] = [0; _];
+/// How many calls of itself are inlined into a function.
+const MAX_INLINED_RECURSION: usize = 2;
 
+/// Entering.
+impl Recorder<'_> {
+    /// Guards against the recursion limit, for one more frame. Gives the depth that makes.
+    pub(super) fn check_depth(&mut self) -> Val {
+        let frame = self.trace.real_frame();
+        let real_depth = self.trace.load(Op::Load32, frame, Field::FRAME_DEPTH);
+        let depth = self
+            .trace
+            .emit_by(Op::Add, real_depth, self.inlined as i64 + 1);
+        let limit = self
+            .trace
+            .load_from_thread(Op::LoadInt, Field::THREAD_RECURSION_LIMIT);
+        self.guard(Cond::Le, depth, limit);
+        depth
+    }
+
+    /// Guards that a frame of this function could be written out. `None` if it is too large to inline.
+    pub(super) fn check_room(&mut self, function: &Function) -> Option<()> {
+        if function.unit.register_count() > MAX_INLINED_REGISTERS {
+            return None;
+        }
+        self.check_depth();
+
+        // Asking for as much as can ever be inlined makes all the guards of a trace the same one.
+        let most = (MAX_INLINED_FRAMES + 1) * Frame::register_offset(MAX_INLINED_REGISTERS);
+        let top = self
+            .trace
+            .load_from_thread(Op::LoadFrame, Field::THREAD_TOP);
+        let limit = self
+            .trace
+            .load_from_thread(Op::LoadInt, Field::THREAD_LIMIT);
+        let end = self.trace.emit_by(Op::Offset, top, most as i64);
+        self.guard(Cond::Below, end, limit);
+        Some(())
+    }
+
+    pub(super) fn push_frame(
+        &mut self,
+        callee: Val,
+        function: &Function,
+        parameters: &[Val],
+        returns: Return,
+    ) -> Option<Then> {
+        let register_count = self.trace.int(function.unit.register_count().into());
+        let returns = self.trace.int(returns as i64);
+        let args = [callee, register_count, returns];
+        self.trace.emit_with(Op::PushFrame, &args, self.position());
+        for (reg, &parameter) in parameters.iter().enumerate() {
+            self.trace.emit_with(Op::StoreLocal, &[parameter], reg);
+        }
+        self.inlined += 1;
+        Some(Then::Switch)
+    }
+
+    /// Whether a frame that has just been entered should be left to its own trace.
+    pub(super) fn is_deep_in_recursion(&self) -> bool {
+        if self.frame.index() != 0 {
+            return false;
+        }
+        let callers = std::iter::successors(self.frame.caller(), |frame| frame.caller());
+        let repeats = callers
+            .take(self.inlined)
+            .filter(|caller| caller.unit().is(self.frame.unit()));
+        self.inlined >= MAX_INLINED_FRAMES || repeats.count() >= MAX_INLINED_RECURSION
+    }
+}
+
+/// Leaving.
 impl Recorder<'_> {
     pub(super) fn return_value(&mut self, src: Src) -> Option<Then> {
-        let (result, returns) = (self.read(src), self.frame.returns.get());
+        let result = self.read(src);
         if self.inlined > 0 {
-            return self.return_inlined(result, returns);
+            self.return_from_virtual_frame(&result)
+        } else {
+            self.return_from_real_frame(src, result.val)
         }
+    }
+
+    fn return_from_virtual_frame(&mut self, result: &Traced) -> Option<Then> {
+        let returns = self.frame.returns.get();
+        let caller = self.frame.caller()?;
+        let waiting = caller.instr();
+        let mut result = self.check_result(result, returns, waiting)?;
+
+        self.trace.emit(Op::PopFrame, &[]);
+        self.inlined -= 1;
+        self.frame = caller;
+        match (returns, waiting) {
+            (Return::Init, Instr::Call { base, .. }) => {
+                result = self.register(base).val;
+                self.kill(base);
+            }
+            (Return::Operator | Return::Comparison | Return::New, _) => self.consume(waiting),
+            _ => {}
+        }
+        self.deliver(waiting, result);
+        Some(Then::Switch)
+    }
+
+    /// Guards that the waiting instruction needs nothing more than this result. Gives what it makes of it.
+    fn check_result(&mut self, result: &Traced, returns: Return, waiting: Instr) -> Option<Val> {
+        match returns {
+            Return::Truth => {
+                let truth = self.boolean(result)?;
+                return Some(self.answer(waiting, result, truth));
+            }
+            Return::Length => {
+                let length = self.integer(result).filter(|length| length.now >= 0)?;
+                let zero = self.trace.int(0);
+                self.guard(Cond::Le, zero, length.val);
+                return Some(self.answer(waiting, result, length));
+            }
+            Return::Comparison if matches!(waiting, Instr::JumpIfCompare { .. }) => {
+                let truth = self.boolean(result)?;
+                self.expect_int(truth.val, truth.now);
+            }
+            Return::Operator | Return::Comparison => {
+                if result.now.is(&Value::NOT_IMPLEMENTED) {
+                    return None;
+                }
+                let declined = self.trace.constant(&Value::NOT_IMPLEMENTED);
+                self.guard_not(Cond::Eq, result.val, declined);
+            }
+            Return::Init if result.now.is_none() => self.expect(result.val, &Value::NONE),
+            Return::New if plan::inherits(self.thread, result.now.class(), intern!("__init__")) => {
+                self.guard_shape(result)?;
+            }
+            Return::Init | Return::New => return None,
+            _ => {}
+        }
+        Some(result.val)
+    }
+
+    /// The result of an instruction that asked for a truth or a length. If it is a branch, that is guarded.
+    fn answer(&mut self, asking: Instr, result: &Traced, word: Traced<i64>) -> Val {
+        match asking {
+            Instr::Call { .. }
+            | Instr::Compare {
+                op: CompareOp::In, ..
+            } => result.val,
+            // `not in`, and `not`.
+            Instr::Compare { .. } | Instr::Unary { .. } => {
+                let negation = self.is_zero(word.val);
+                self.box_bool(negation)
+            }
+            _ => {
+                self.guard_truth(word.val, word.now != 0);
+                result.val
+            }
+        }
+    }
+
+    fn return_from_real_frame(&mut self, src: Src, result: Val) -> Option<Then> {
+        let returns = self.frame.returns.get();
         let code = self.frame.unit().code.clone();
-        let is_simple = code.flags.contains(CodeFlags::OPTIMIZED)
-            && (matches!(returns, Return::Store | Return::Delegate)
-                || returns == Return::Entry && !code.flags.intersects(Unit::SUSPENDS));
-        let frame = (is_simple && self.frame.object.get().is_empty())
-            .then(|| self.guard_returns(returns))??;
-        let object = self.trace.emit(Op::LoadObj, &[frame], Frame::OBJECT_OFFSET);
-        self.guard_identity(&Traced {
-            val: object,
-            now: Value::EMPTY,
-        });
-        self.consume(Instr::Return { src });
-        self.trace.emit(Op::Discard, &[], code.body().locals.len());
+        let has_plain_caller = match returns {
+            Return::Store | Return::Delegate => true,
+            Return::Entry => !code.flags.intersects(Unit::SUSPENDS),
+            _ => false,
+        };
+        let is_function = code.flags.contains(CodeFlags::OPTIMIZED);
+        if !has_plain_caller || !is_function || !self.frame.object.get().is_empty() {
+            return None;
+        }
+
+        let frame = self.guard_returns()?;
+        let frame_object = self.trace.load(Op::LoadObj, frame, Field::FRAME_OBJECT);
+        self.expect(frame_object, &Value::EMPTY);
+        self.consume_operand(src);
+        self.trace
+            .emit_with(Op::Discard, &[], code.body().locals.len());
         if returns == Return::Delegate {
             // `Discard` may leave numbers behind, which a finished generator can keep.
             self.set_state(frame, State::Finished);
         } else {
-            let empty = self.trace.constant(&Value::EMPTY);
+            let empty = self.empty();
             self.trace
-                .emit(Op::StoreObj, &[frame, empty], Frame::FUNCTION_OFFSET);
-            self.trace.set_thread_field(Thread::TOP_OFFSET, frame);
+                .store(Op::StoreObj, frame, Field::FRAME_FUNCTION, empty);
+            self.trace
+                .store_in_thread(Op::Store, Field::THREAD_TOP, frame);
         }
-        self.hand_back(frame, result.val, returns == Return::Delegate)
+        self.hand_back(frame, result)
     }
 
-    fn return_inlined(&mut self, mut result: Traced, returns: Return) -> Option<Then> {
-        let caller = self.frame.caller()?;
-        if matches!(returns, Return::Truth | Return::Length) {
-            result.val = self.answer(&result, returns, caller.instr())?;
-        } else if returns == Return::Comparison
-            && matches!(caller.instr(), Instr::JumpIfCompare { .. })
-        {
-            let truth = result
-                .now
-                .as_bool()
-                .map(|_| self.trace.emit(Op::UnboxBool, &[result.val], 0))?;
-            self.expect_int(truth, result.now.is(&Value::TRUE).into());
-        } else if matches!(
-            returns,
-            Return::Init | Return::Operator | Return::Comparison
-        ) {
-            let (special, expected) = if returns == Return::Init {
-                (Value::NONE, true)
-            } else {
-                (Value::NOT_IMPLEMENTED, false)
-            };
-            let special =
-                (result.now.is(&special) == expected).then(|| self.trace.constant(&special))?;
-            self.guard(Cond::Eq, result.val, special, expected);
-        }
-        if returns == Return::New {
-            plan::inherits(self.thread, result.now.class(), intern!("__init__"))
-                .then(|| self.guard_shape(&result))??;
-        }
-        self.trace.emit(Op::PopFrame, &[], 0);
-        self.inlined -= 1;
-        self.frame = caller;
-        match (returns, caller.instr()) {
-            (Return::Init, Instr::Call { base, .. }) => {
-                result = self.slot(base);
-                self.kill(base);
-            }
-            (Return::Operator | Return::Comparison | Return::New, instr) => self.consume(instr),
-            _ => {}
-        }
-        caller
-            .instr()
-            .dst()
-            .into_iter()
-            .for_each(|dst| self.write(dst, result.val));
-        Some(Then::Switch)
-    }
-
-    /// The result of an instruction that asked for a truth or a length. If it is a branch, that is guarded.
-    fn answer(&mut self, result: &Traced, returns: Return, asking: Instr) -> Option<Val> {
-        let (word, now) = match returns {
-            Return::Length => self.integer(result).filter(|&(_, now)| now >= 0)?,
-            _ => result
-                .now
-                .as_bool()
-                .map(|now| (self.trace.emit(Op::UnboxBool, &[result.val], 0), now.into()))?,
-        };
-        let zero = self.trace.int(0);
-        (returns == Return::Length).then(|| self.guard(Cond::Le, zero, word, true));
-        let truth = match asking {
-            Instr::Compare {
-                op: CompareOp::In, ..
-            }
-            | Instr::Call { .. } => return Some(result.val),
-            Instr::Compare { .. } | Instr::Unary { .. } => {
-                self.trace
-                    .emit(Op::Compare, &[word, zero], Cond::Eq as usize)
-            }
-            _ => {
-                self.guard(Cond::Eq, word, zero, now == 0);
-                return Some(result.val);
-            }
-        };
-        Some(self.trace.emit(Op::BoxBool, &[truth], 0))
-    }
-
-    /// Gives the real frame.
-    fn guard_returns(&mut self, returns: Return) -> Option<Val> {
-        let frame = (!self.is_general).then(|| self.trace.real_frame())?;
-        let mode = self.trace.emit(Op::Load8, &[frame], Frame::RETURNS_OFFSET);
-        self.expect_int(mode, returns as i64);
+    /// Guards that the real frame's caller wants what it does this time. Gives that frame.
+    pub(super) fn guard_returns(&mut self) -> Option<Val> {
+        self.may_specialize()?;
+        let frame = self.trace.real_frame();
+        let returns = self.trace.load(Op::Load8, frame, Field::FRAME_RETURNS);
+        self.expect_int(returns, self.frame.returns.get() as i64);
         Some(frame)
     }
 
-    fn set_state(&mut self, frame: Val, state: State) {
-        let state = self.trace.int(state as i64);
+    pub(super) fn set_state(&mut self, frame: Val, state: State) {
         self.trace
-            .emit(Op::Store8, &[frame, state], Frame::STATE_OFFSET);
+            .store_int(Op::Store8, frame, Field::FRAME_STATE, state as i64);
     }
 
-    /// Completes the instruction of the frame's caller with `result`, and ends the trace.
-    fn hand_back(&mut self, frame: Val, result: Val, consumes_iterator: bool) -> Option<Then> {
-        let caller = self
-            .trace
-            .emit(Op::LoadFrame, &[frame], Frame::PREVIOUS_OFFSET);
-        self.trace.set_thread_field(Thread::FRAME_OFFSET, caller);
-        if self.frame.returns.get() == Return::Entry {
-            let (thread, nowhere) = (
-                self.trace.emit(Op::Thread, &[], 0),
-                self.trace.int(NOWHERE.as_ptr() as i64),
-            );
+    /// Completes the instruction of the real frame's caller with `result`, and ends the trace.
+    pub(super) fn hand_back(&mut self, frame: Val, result: Val) -> Option<Then> {
+        let returns = self.frame.returns.get();
+        let caller = self.trace.load(Op::LoadFrame, frame, Field::FRAME_PREVIOUS);
+        self.trace
+            .store_in_thread(Op::Store, Field::THREAD_FRAME, caller);
+        if returns == Return::Entry {
             self.trace
-                .emit(Op::InitObj, &[thread, result], Thread::RETURNED_OFFSET);
-            self.trace.emit(Op::Jump, &[nowhere], 0);
+                .store_in_thread(Op::InitObj, Field::THREAD_RETURNED, result);
+            let nowhere = self.trace.address(NOWHERE.as_ptr().addr());
+            self.trace.emit(Op::Jump, &[nowhere]);
             return Some(Then::Leave);
         }
-        let (instruction, size) = (
-            self.trace.emit(Op::LoadInt, &[caller], Frame::IP_OFFSET),
-            self.trace.int(size_of::<Quick>() as i64),
-        );
-        let empty = self.trace.constant(&Value::EMPTY);
-        for (field, value) in [
-            (Quick::ITERATOR_OFFSET, empty),
-            (Quick::RESULT_OFFSET, result),
-        ]
-        .into_iter()
-        .skip(usize::from(!consumes_iterator))
-        {
-            let offset = self.trace.emit(Op::Load32, &[instruction], field);
-            let register = self.trace.emit(Op::Offset, &[caller, offset], 0);
-            self.trace.emit(Op::StoreObj, &[register, value], 0);
+
+        let waiting = self.trace.load(Op::LoadInt, caller, Field::FRAME_IP);
+        if returns == Return::Delegate {
+            let empty = self.empty();
+            self.store_for_instruction(caller, waiting, Field::INSTRUCTION_ITERATOR, empty);
         }
-        let next = self.trace.emit(Op::Add, &[instruction, size], 0);
-        self.trace
-            .emit(Op::Store, &[caller, next], Frame::IP_OFFSET);
-        self.trace.emit(Op::Jump, &[next], 0);
+        self.store_for_instruction(caller, waiting, Field::INSTRUCTION_RESULT, result);
+        let next = self
+            .trace
+            .emit_by(Op::Add, waiting, size_of::<Quick>() as i64);
+        self.trace.store(Op::Store, caller, Field::FRAME_IP, next);
+        self.trace.emit(Op::Jump, &[next]);
         Some(Then::End)
     }
 
-    /// Adds an item to the frame's fold. If tier 1 then leaves the frame, this is taken back.
-    fn absorb(&mut self, item: &Traced) -> Option<()> {
-        let (fold, zero) = (self.frame.fold()?, self.trace.int(0));
-        let frame = self.guard_returns(self.frame.returns.get())?;
-        let val = self
-            .trace
-            .emit(Op::LoadObj, &[frame], Frame::NAMESPACE_OFFSET);
-        let place = Region::Named(Fold::class().address());
-        let kind = self.trace.emit(
-            Op::Load8,
-            &[val],
-            place.at(FIRST_FIELD + std::mem::offset_of!(Fold, kind)),
-        );
-        self.expect_int(kind, fold.kind as i64);
-        let total = Traced {
-            val: self.trace.emit(Op::LoadObj, &[val], place.at(FIRST_FIELD)),
-            now: fold.total.get(),
-        };
-        let inline = |this: &mut Self| {
-            let total = match fold.kind {
-                FoldKind::List | FoldKind::Tuple | FoldKind::Argument => {
-                    return this.append(&total, item).map(drop);
-                }
-                FoldKind::Any | FoldKind::All => {
-                    return this.plain_truth(item).map(|truth| {
-                        this.guard(Cond::Eq, truth, zero, fold.kind == FoldKind::Any)
-                    });
-                }
-                FoldKind::Sum
-                    if total.now.small_int().is_some() && item.now.exact_float().is_none() =>
-                {
-                    this.arithmetic(BinaryOp::Add, &total, item)?
-                }
-                FoldKind::Sum => this.add_float(val, &total, item)?,
-                FoldKind::Min | FoldKind::Max => {
-                    let op = if fold.kind == FoldKind::Min {
-                        CompareOp::Lt
-                    } else {
-                        CompareOp::Gt
-                    };
-                    let (wins, is_better) = (
-                        protocol::plainly_holds(op, &item.now, &total.now)?,
-                        this.plain_comparison(op, item, &total)?,
-                    );
-                    this.guard(Cond::Eq, is_better, zero, !wins);
-                    if wins { item.val } else { return Some(()) }
-                }
-                FoldKind::Set | FoldKind::FrozenSet => {
-                    this.add_to_set(&total, item);
-                    return Some(());
-                }
-            };
-            this.trace
-                .emit(Op::StoreObj, &[val, total], place.at(FIRST_FIELD));
-            Some(())
-        };
-        self.attempt(inline).or_else(|| {
-            let helper = leaf!(|thread, [fold, item]| match fold
-                .downcast::<Fold>()
-                .map(|fold| fold.add(thread, item))
-            {
-                Some(Ok(true)) => Ok(Value::NONE),
-                _ => thread.leave_leaf().map(Value::from),
-            });
-            self.trace.emit(Op::CallLeaf, &[val, item.val], helper);
-            Some(())
-        })
-    }
-
-    /// The next total of a sum of floats. Knuth's two-sum finds the same rounding error as
-    /// [`Fold::add`] does, without a branch.
-    fn add_float(&mut self, fold: Val, total: &Traced, item: &Traced) -> Option<Val> {
-        let now = total.now.exact_float()? + item.now.exact_float()?;
-        let [a, b] =
-            [self.number(total)?, self.number(item)?].map(|number| self.as_float(number).0);
-        let sum = self.trace.emit(Op::FloatAdd, &[a, b], 0);
-        self.guard_between((sum, now), -1e300, 1e300)?;
-        let mut minus = |x, y| self.trace.emit(Op::FloatSub, &[x, y], 0);
-        let b_taken = minus(sum, a);
-        let a_taken = minus(sum, b_taken);
-        let errors = [minus(a, a_taken), minus(b, b_taken)];
-        let error = self.trace.emit(Op::FloatAdd, &errors, 0);
-        let (words, index) = (
-            self.trace.emit(Op::Bits, &[fold], 0),
-            self.trace
-                .int(((FIRST_FIELD + std::mem::offset_of!(Fold, lost)) / 8) as i64),
-        );
-        let lost = self.trace.emit(Op::LoadDouble, &[words, index, fold], 8);
-        let lost = self.trace.emit(Op::FloatAdd, &[lost, error], 0);
+    /// Stores a value in the register of `frame` that this operand of a bytecode instruction names.
+    fn store_for_instruction(&mut self, frame: Val, instruction: Val, operand: Field, value: Val) {
+        let offset = self.trace.load(Op::Load32, instruction, operand);
+        let register = self.trace.emit(Op::Offset, &[frame, offset]);
         self.trace
-            .emit(Op::StorePacked, &[words, index, fold, lost], 8);
-        Some(self.trace.emit(Op::BoxFloat, &[sum], 0))
-    }
-
-    pub(super) fn yield_value(&mut self, dst: Option<Reg>, src: Src) -> Option<Then> {
-        let item = self.read(src);
-        if dst.is_none() && self.absorb(&item).is_some() {
-            return self.finish(Instr::Return { src }, None);
-        }
-        let item = item.val;
-        let returns = self.frame.returns.get();
-        let known = self.frame.caller().filter(|_| {
-            matches!(returns, Return::Iterate | Return::Send) && self.resumed.pop().is_some()
-        });
-        let frame = (known.is_some() || matches!(returns, Return::Iterate | Return::Entry))
-            .then(|| self.guard_returns(returns))??;
-        let caller = self
-            .trace
-            .emit(Op::LoadFrame, &[frame], Frame::PREVIOUS_OFFSET);
-        if let Some(known) = known {
-            let instruction = self.trace.emit(Op::LoadInt, &[caller], Frame::IP_OFFSET);
-            self.expect_int(instruction, address(known.quick()) as i64);
-        }
-        self.consume(Instr::Return { src });
-        self.sync(address(self.frame.quick()) + size_of::<Quick>());
-        self.set_state(frame, State::Suspended);
-        let Some(known) = known else {
-            return self.hand_back(frame, item, false);
-        };
-        self.trace.set_thread_field(Thread::FRAME_OFFSET, caller);
-        self.frame = known;
-        self.finish(known.instr(), Some(item)).map(|_| Then::Switch)
-    }
-
-    pub(super) fn delegate(&mut self, iter: Reg) -> Option<Then> {
-        let (iterator, sent) = (
-            self.slot(iter),
-            self.trace.thread_field(Op::LoadObj, Thread::SENT_OFFSET),
-        );
-        self.thread.sent.get().is_none().then(|| {
-            self.guard_identity(&Traced {
-                val: sent,
-                now: Value::NONE,
-            })
-        })?;
-        self.resume(&iterator, Return::Delegate, None)
-            .map(|_| Then::Switch)
-    }
-
-    /// Enters a generator, which is in temporary `source`, in place of a call that folds it.
-    pub(super) fn start_fold(
-        &mut self,
-        kind: FoldKind,
-        generator: &Traced,
-        source: Reg,
-    ) -> Option<Then> {
-        macro_rules! helpers {
-            ($($kind:ident)*) => {
-                match kind { $(FoldKind::$kind => leaf!(|_, [source]| Ok(Fold::starting(FoldKind::$kind, source.small_int().unwrap_or(0) as Reg))),)* }
-            };
-        }
-        let source = self.constant(source.into());
-        let fold = self.call_helper(
-            Op::CallQuery,
-            helpers!(List Tuple Argument Set FrozenSet Sum Any All Min Max),
-            &[&source],
-        );
-        let frame = self.resume(generator, Return::Fold, None)?;
-        self.trace
-            .emit(Op::StoreObj, &[frame, fold], Frame::NAMESPACE_OFFSET);
-        Some(Then::Switch)
-    }
-
-    /// Continues a generator with what is sent, or else `None`. Gives its frame.
-    pub(super) fn resume(
-        &mut self,
-        iterator: &Traced,
-        returns: Return,
-        sent: Option<&Traced>,
-    ) -> Option<Val> {
-        let resumed = iterator.now.downcast::<Generator>()?.0;
-        let state = Some(resumed.state.get())
-            .filter(|state| matches!(state, State::Created | State::Suspended))?;
-        // Tier 1 goes down a chain of delegates in one step.
-        (resumed.instr() == Instr::Resume).then(|| self.guard_shape(iterator))??;
-        sent.filter(|_| state == State::Created)
-            .into_iter()
-            .for_each(|sent| self.guard_identity(sent));
-        self.kept.push(resumed.unit().into());
-        let frame = self.trace.emit(Op::LoadFrame, &[iterator.val], FIRST_FIELD);
-        for (op, offset, expected) in [
-            (Op::Load8, Frame::STATE_OFFSET, state as usize),
-            (Op::LoadInt, Frame::IP_OFFSET, address(resumed.quick())),
-        ] {
-            let field = self.trace.emit(op, &[frame], offset);
-            self.expect_int(field, expected as i64);
-        }
-        let depth = self.check_depth();
-        self.sync(address(self.frame.quick()));
-        let (caller, mode) = (self.trace.real_frame(), self.trace.int(returns as i64));
-        self.trace
-            .emit(Op::Store, &[frame, caller], Frame::PREVIOUS_OFFSET);
-        self.trace
-            .emit(Op::Store32, &[frame, depth], Frame::DEPTH_OFFSET);
-        self.trace
-            .emit(Op::Store8, &[frame, mode], Frame::RETURNS_OFFSET);
-        self.set_state(frame, State::Running);
-        self.trace.set_thread_field(Thread::FRAME_OFFSET, frame);
-        let before = resumed
-            .index()
-            .checked_sub(1)
-            .map(|index| resumed.unit().code.body().instrs[index]);
-        if let Some(Instr::Yield { dst: Some(dst), .. }) = before {
-            let sent = sent.map_or_else(|| self.trace.constant(&Value::NONE), |sent| sent.val);
-            self.trace.emit(Op::StoreLocal, &[sent], dst.into());
-        }
-        self.resumed
-            .extend(matches!(returns, Return::Iterate | Return::Send).then_some(false));
-        Some(frame)
+            .store(Op::StoreObj, register, Field::SOME_REGISTER, value);
     }
 }

@@ -1,360 +1,172 @@
-//! The built-in functions and classes that are recorded inline.
+//! Calls of native functions: inline if there is a rule for the native's id, and otherwise direct,
+//! as its declared effects allow.
 
-use minipy_vm::NativeId;
-use minipy_vm::builtins::{Enumerate, Reversed, Zip};
 use minipy_vm::interp::plan;
 use minipy_vm::prelude::*;
-use minipy_vm::runtime::{ClassRef, Shape, shapes};
+use minipy_vm::{NativeDef, NativeId};
 
-use super::numbers::Number;
-use super::{MAX_FIELDS, MAX_ITEMS, Recorder, Traced};
-use crate::helpers::{MAX_LEAF_ARGUMENTS, leaf};
-use crate::ir::{Cond, Op, Val};
+use super::Recorder;
+use super::arithmetic::FloatFunction;
+use super::attributes::Probe;
+use super::helper::{exactly, helper};
+use super::iteration::Next;
+use super::values::{Traced, vals};
+use crate::helpers::MAX_LEAF_ARGUMENTS;
+use crate::ir::{Op, Val};
 
-extern "C" fn sine(x: f64, _: f64) -> f64 {
-    x.sin()
-}
-
-extern "C" fn cosine(x: f64, _: f64) -> f64 {
-    x.cos()
-}
-
-extern "C" fn exponential(x: f64, _: f64) -> f64 {
-    x.exp()
-}
+/// `min` and `max` of more arguments than this are left to the natives.
+const MAX_COMPARED: usize = 4;
 
 impl Recorder<'_> {
-    pub(super) fn known_native(&mut self, callee: &Traced, args: &[Traced]) -> Option<Val> {
-        if self.is_general {
-            return None;
+    /// A call, without keywords, of this very native or built-in class.
+    pub(super) fn call_known(&mut self, callee: &Traced, args: &[Traced]) -> Option<Val> {
+        self.may_specialize()?;
+        if let Some(native) = callee.now.exact::<Native>() {
+            return self.attempt(|this| {
+                this.guard_identity(callee);
+                this.call_native(callee, native.def, args)
+            });
         }
+        let class = callee
+            .now
+            .exact::<Class>()
+            .filter(|class| class.is_built_in)?;
         self.attempt(|this| {
             this.guard_identity(callee);
-            this.native_rule(callee, args)
+            this.call_class(class, args)
         })
     }
 
-    /// Calls a leaf native directly, if that is this special method of the first argument's class.
-    /// A plain dict is left to the `general` helper, which tries dicts before any method.
-    pub(super) fn call_special(
-        &mut self,
-        op: Op,
-        name: Name,
-        general: usize,
-        args: &[&Traced],
-    ) -> Option<Val> {
-        if args[0].now.exact::<Dict>().is_some() {
-            return self
-                .guard_shape(args[0])
-                .map(|()| self.call_helper(op, general, args));
+    fn call_native(&mut self, callee: &Traced, def: &NativeDef, args: &[Traced]) -> Option<Val> {
+        if let Some(id) = def.id
+            && let Some(result) = self.attempt(|this| this.inline_native(id, args))
+        {
+            return Some(result);
         }
-        let method = plan::constant(self.thread, args[0].now.class(), name)??;
-        method
-            .exact::<Native>()
-            .filter(|native| native.def.effects.is_leaf() && native.is_method())
-            .and(self.guard_shape(args[0]))?;
-        let method = self.constant(method);
-        Some(self.call_native(op, &method, args))
+        // A test such as `str.isdigit`, of one character.
+        if let (Effects::Pure, [character]) = (def.effects, args) {
+            let test = |thread: &mut Thread, it| protocol::call(thread, &callee.now, &[it]);
+            if let Some(outcome) = self.attempt(|this| this.tabulated(character, test)) {
+                return Some(self.box_bool(outcome));
+            }
+        }
+        let op = self.call_for(def, args)?;
+        self.call_directly(op, callee.val, args)
     }
 
-    /// A class whose metaclass leaves this check to `type`.
-    fn plain_class(&self, value: &Value, check: Name) -> Option<ClassRef> {
-        plan::constant(self.thread, value.class(), check)?
-            .filter(|method| protocol::is_native_of(method, Class::class()))?;
-        Some(value.downcast::<Class>()?.forever())
-    }
+    fn inline_native(&mut self, id: NativeId, args: &[Traced]) -> Option<Val> {
+        let is_few = (2..=MAX_COMPARED).contains(&args.len());
+        match (id, args) {
+            (NativeId::Abs, [x]) => self.abs(x),
+            (NativeId::DivMod, [a, b]) => self.divmod(a, b),
+            (NativeId::Min, _) if is_few => self.extreme(CompareOp::Lt, args),
+            (NativeId::Max, _) if is_few => self.extreme(CompareOp::Gt, args),
+            (NativeId::Sqrt, [x]) => self.sqrt(x),
+            (NativeId::Sin, [x]) => self.math_function(FloatFunction::SIN, x),
+            (NativeId::Cos, [x]) => self.math_function(FloatFunction::COS, x),
+            (NativeId::Exp, [x]) => self.math_function(FloatFunction::EXP, x),
 
-    /// The shape of a new instance of the class, which is guarded, if that can be left unmade.
-    fn blank_shape<T: Payload>(&mut self, value: &Traced) -> Option<&'static Shape> {
-        let class = value
-            .now
-            .downcast::<Class>()
-            .filter(|class| std::ptr::eq(class.layout, T::native()))?;
-        let shape = plan::is_concrete(class).then(|| self.unmade_shape(class))??;
-        self.guard_identity(value);
-        Some(shape)
-    }
-
-    /// `None` if the class has a `__del__`: an object that is never made would never be finalized.
-    pub(super) fn unmade_shape(&self, class: &Class) -> Option<&'static Shape> {
-        plan::constant(self.thread, class, intern!("__del__"))?
-            .is_none()
-            .then(|| class.instance_shape())
-    }
-
-    fn call_native(&mut self, op: Op, native: &Traced, args: &[&Traced]) -> Val {
-        let helper = leaf!(
-            |thread, [native, args @ ..]| match native.exact::<Native>() {
-                Some(native) => (native.def.call)(thread, Args::new(args)),
-                None => unreachable!("it is a constant"),
+            (NativeId::Chr, [point]) => self.chr(point),
+            (NativeId::Ord, [text]) => {
+                let code = self.code_of(text)?;
+                Some(self.box_number(code))
             }
-        );
-        self.call_helper(op, helper, &[&[native], args].concat())
-    }
-
-    /// `min` or `max` of a few numbers. Among integers the choice takes no branch, since it is often unpredictable.
-    fn extreme(&mut self, id: Option<NativeId>, first: &Traced, rest: &[Traced]) -> Option<Val> {
-        let op = if id == Some(NativeId::Min) {
-            CompareOp::Lt
-        } else {
-            CompareOp::Gt
-        };
-        let best = rest.iter().try_fold(first.clone(), |best, other| {
-            let is_taken = protocol::satisfies(op, protocol::number::order(&other.now, &best.now)?);
-            let (is_better, zero) = (self.plain_comparison(op, other, &best)?, self.trace.int(0));
-            let winner = if is_taken { other } else { &best };
-            let Some(((old, _), (new, _))) = self.integer(&best).zip(self.integer(other)) else {
-                self.guard(Cond::Eq, is_better, zero, !is_taken);
-                return Some(winner.clone());
-            };
-            let (mask, difference) = (
-                self.trace.emit(Op::Sub, &[zero, is_better], 0),
-                self.trace.emit(Op::Xor, &[old, new], 0),
-            );
-            let change = self.trace.emit(Op::And, &[mask, difference], 0);
-            let chosen = self.trace.emit(Op::Xor, &[old, change], 0);
-            Some(Traced {
-                val: self.trace.emit(Op::BoxInt, &[chosen], 0),
-                now: winner.now.clone(),
-            })
-        });
-        Some(best?.val)
-    }
-
-    fn native_rule(&mut self, callee: &Traced, args: &[Traced]) -> Option<Val> {
-        let def = callee.now.exact::<Native>().map(|native| native.def);
-        let id = def.and_then(|def| def.id);
-        let effects = def.map_or(Effects::Anything, |def| def.effects);
-        let is = |class: ClassRef| callee.now.is(&class.view());
-        let (op, unboxed) = match (id, args) {
-            (Some(NativeId::ListAppend), [list, item]) => return self.append(list, item),
-            (Some(NativeId::ListPop), [list]) if let Some(item) = self.pop(list) => {
-                return Some(item);
+            (NativeId::Len, [container]) => {
+                let length = self.length(container)?;
+                Some(self.box_number(length))
             }
-            (Some(NativeId::SetAdd), [set, item]) if self.guard_exact::<Set>(set).is_some() => {
-                return Some(self.add_to_set(set, item));
-            }
-            (Some(NativeId::DictGet), [dict, key, default @ ..])
-                if default.len() <= 1 && self.guard_exact::<Dict>(dict).is_some() =>
-            {
-                let helper = leaf!(|thread, [dict, key, default]| {
-                    Ok(dict
-                        .exact::<Dict>()
-                        .map_or(Ok(None), |dict| dict.get(thread, key))?
-                        .unwrap_or_else(|| default.clone()))
-                });
-                let default = default
-                    .first()
-                    .cloned()
-                    .unwrap_or_else(|| self.constant(Value::NONE));
-                return Some(self.call_helper(Op::CallQuery, helper, &[dict, key, &default]));
-            }
-            (Some(NativeId::Len), [container]) if let Some(length) = self.length(container) => {
-                (Op::BoxInt, length)
-            }
-            (Some(NativeId::Ord), [text]) if let Some(code) = self.code(text) => (Op::BoxInt, code),
-            (Some(NativeId::Chr), [point]) if let Some(character) = self.chr(point) => {
-                return Some(character);
-            }
-            (_, [text])
-                if effects == Effects::Pure
-                    && let Some(outcome) = self.attempt(|this| {
-                        this.tabulated(text, |thread, it| {
-                            protocol::call(thread, &callee.now, &[it])
-                        })
-                    }) =>
-            {
-                (Op::BoxBool, outcome)
-            }
-            _ if is(Enumerate::class()) || is(Zip::class()) || is(Reversed::class()) => {
-                return self.construct_iterator(callee.now.exact()?, args);
-            }
-            (Some(NativeId::Next), [iterator, ..])
-                if args.len() <= 2
-                    && let Some(item) = self.attempt(|this| this.step_known(iterator)?) =>
-            {
-                return Some(item);
-            }
-            (Some(NativeId::Iter), [iterable])
-                if let Some(iterator) = self.attempt(|this| this.iterator(iterable)) =>
-            {
-                return Some(iterator);
-            }
-            (Some(NativeId::Min | NativeId::Max), [first, rest @ ..])
-                if (1..=3).contains(&rest.len())
-                    && let Some(best) = self.attempt(|this| this.extreme(id, first, rest)) =>
-            {
-                return Some(best);
-            }
-            (Some(NativeId::HasAttr), [object, name])
-                if let Some(found) = self.probe_attribute(object, name) =>
-            {
-                return Some(self.trace.constant(&found.is_some().into()));
-            }
-            (Some(NativeId::GetAttr), [object, name, default])
-                if let Some(found) = self.probe_attribute(object, name) =>
-            {
-                return Some(found.unwrap_or(default.val));
-            }
-            (_, []) if is(List::class()) => return Some(self.empty_list()),
-            (_, []) if is(Dict::class()) => return self.dict(&[]),
-            (_, [value]) if is(Bool::class()) => {
-                let (truth, zero) = (self.plain_truth(value)?, self.trace.int(0));
-                let is_false = self
-                    .trace
-                    .emit(Op::Compare, &[truth, zero], Cond::Eq as usize);
-                (Op::BoxBool, self.with_constant(Op::Xor, is_false, 1))
-            }
-            (Some(NativeId::DivMod), [a, b])
-                if self.integer(a).is_some() && self.integer(b).is_some_and(|it| it.1 > 0) =>
-            {
-                let parts = [BinaryOp::FloorDiv, BinaryOp::Mod].map(|op| self.arithmetic(op, a, b));
-                return Some(self.tuple(&[parts[0]?, parts[1]?]));
-            }
-            (Some(NativeId::IsInstance), [object, class]) => {
-                let classes = class
-                    .now
-                    .exact::<Tuple>()
-                    .map_or(std::slice::from_ref(&class.now), |classes| classes.items());
-                let is_of = |class: &Value| {
-                    self.plain_class(class, intern!("__instancecheck__"))
-                        .map(|class| object.now.is_instance(class))
-                };
-                let answer = classes
-                    .iter()
-                    .try_fold(false, |found, class| Some(is_of(class)? || found))?;
-                let is_settled =
-                    |name| plan::constant(self.thread, object.now.class(), name).is_some();
-                (protocol::is_honest(self.thread, &object.now) && is_settled(intern!("__class__")))
-                    .then_some(())?;
-                self.guard_shape(object)?;
-                match class.now.exact::<Tuple>() {
-                    None => self.guard_identity(class),
-                    Some(_) => self
-                        .tuple_items(class)?
-                        .iter()
-                        .for_each(|class| self.guard_identity(class)),
-                }
-                return Some(self.trace.constant(&answer.into()));
-            }
-            (Some(NativeId::IsSubclass), [class, base])
-                if let Some(base_now) =
-                    self.plain_class(&base.now, intern!("__subclasscheck__"))
-                    && let Some(class_now) = class.now.downcast::<Class>() =>
-            {
-                [class, base]
-                    .into_iter()
-                    .for_each(|it| self.guard_identity(it));
-                return Some(self.trace.constant(&class_now.is_subclass(base_now).into()));
-            }
-            (Some(NativeId::TupleNew), [class, items])
-                if let Some(shape) = self.blank_shape::<Tuple>(class) =>
-            {
-                let items: Vec<_> = self
-                    .tuple_items(items)?
-                    .iter()
-                    .map(|item| item.val)
-                    .collect();
-                return (shape.capacity == 0 && (1..=MAX_ITEMS).contains(&items.len()))
-                    .then(|| self.tuple_of_shape(shape.id, &items));
-            }
-            (Some(NativeId::ObjectNew), [class])
-                if let Some(shape) = self.blank_shape::<Object>(class) =>
-            {
-                let fields = vec![self.trace.constant(&Value::EMPTY); shape.capacity];
-                return (fields.len() <= MAX_FIELDS).then(|| self.allocate(shape.id, &fields));
-            }
-            (Some(NativeId::Abs), [x]) if x.now.as_bool().is_none() => {
-                let number = self.number(x)?;
-                let (cond, val, zero, is_positive) = match number {
-                    Number::Int(val, now) => (Cond::Le, val, self.trace.int(0), now >= 0),
-                    Number::Float(val, now) if now > 0.0 => {
-                        (Cond::FloatLt, val, self.float(0.0), true)
-                    }
-                    Number::Float(val, now) => {
-                        return self
-                            .guard_between((val, now), f64::NEG_INFINITY, 0.0)
-                            .map(|()| self.negate(number));
-                    }
-                };
-                self.guard(cond, zero, val, is_positive);
-                return Some(if is_positive {
-                    x.val
-                } else {
-                    self.negate(number)
-                });
-            }
-            (Some(NativeId::Sqrt | NativeId::Sin | NativeId::Cos | NativeId::Exp), [x]) => {
-                let number = self.number(x)?;
-                let (x, now) = self.as_float(number);
-                if id != Some(NativeId::Sqrt) {
-                    let function = if id == Some(NativeId::Sin) {
-                        sine
-                    } else if id == Some(NativeId::Cos) {
-                        cosine
-                    } else {
-                        exponential
-                    };
-                    return self.finite_call(function, [x, x], function(now, now));
-                }
-                let zero = (now >= 0.0).then(|| self.float(0.0))?;
-                self.guard(Cond::FloatLe, zero, x, true);
-                (Op::BoxFloat, self.trace.emit(Op::Sqrt, &[x], 0))
-            }
-            (_, [text]) if is(Int::class()) && self.guard_exact::<Str>(text).is_some() => {
-                let helper = leaf!(
-                    |thread, [text]| match minipy_vm::builtins::short_numeral(text) {
-                        Some(int) => Ok(int.into()),
-                        None =>
-                            protocol::call(thread, &Int::class().view(), std::slice::from_ref(text)),
-                    }
-                );
-                return Some(self.call_helper(Op::CallQuery, helper, &[text]));
-            }
-            (_, [value]) if is(Str::class()) => {
-                let helper = leaf!(|thread, [value]| protocol::str(thread, value).map(Value::from));
-                return Some(self.call_helper(Op::CallQuery, helper, &[value]));
-            }
-            (_, [x]) if is(Float::class()) => self
-                .number(x)
-                .map(|number| (Op::BoxFloat, self.as_float(number).0))?,
-            (_, [x]) if is(Int::class()) => match self.number(x)? {
-                Number::Int(int, _) => (Op::BoxInt, int),
-                Number::Float(float, now) => self
-                    .guard_between((float, now), -4e18, 4e18)
-                    .map(|()| (Op::BoxInt, self.trace.emit(Op::Truncate, &[float], 0)))?,
+            (NativeId::Iter, [iterable]) => self.known_iterator(iterable),
+            (NativeId::Next, [iterator] | [iterator, _]) => match self.step_known(iterator)? {
+                Next::Item(item) => Some(item),
+                Next::End => None,
             },
-            (_, [object]) if is(Class::class()) => {
-                return self
-                    .guard_shape(object)
-                    .map(|()| self.trace.constant(&object.now.class().to_value()));
+
+            (NativeId::HasAttr, [object, name]) => {
+                let has = matches!(self.probe_attribute(object, name)?, Probe::Has(_));
+                Some(self.trace.constant(&has.into()))
             }
-            (_, [_] | [_, _] | [_, _, _]) if is(Range::class()) => {
-                let (zero, one) = (self.trace.int(0), self.trace.int(1));
-                let given: Vec<_> = args
-                    .iter()
-                    .map(|arg| Some(self.integer(arg)?.0))
-                    .collect::<Option<_>>()?;
-                let fields = if let [stop] = given[..] {
-                    [zero, stop, one]
-                } else {
-                    [given[0], given[1], given.get(2).copied().unwrap_or(one)]
-                };
-                self.guard(Cond::Eq, fields[2], zero, false);
-                return Some(self.allocate(shapes::RANGE, &fields));
+            (NativeId::GetAttr, [object, name, default]) => {
+                match self.probe_attribute(object, name)? {
+                    Probe::Has(value) => Some(value),
+                    Probe::Lacks => Some(default.val),
+                }
             }
-            _ if args.len() < MAX_LEAF_ARGUMENTS && effects.is_leaf() => {
-                // These change nothing that a trace reads itself.
-                let is_opaque = effects != Effects::Leaf;
-                let op = if is_opaque {
-                    Op::CallQuery
-                } else {
-                    Op::CallLeaf
-                };
-                return Some(self.call_native(op, callee, &args.iter().collect::<Vec<_>>()));
+            (NativeId::IsInstance, [object, classes]) => self.isinstance(object, classes),
+            (NativeId::IsSubclass, [class, base]) => self.issubclass(class, base),
+            (NativeId::ObjectNew, [class]) => self.new_object(class),
+            (NativeId::TupleNew, [class, items]) => self.new_tuple(class, items),
+
+            (NativeId::ListAppend, [list, item]) => {
+                self.append(list, item.val)?;
+                Some(self.trace.constant(&Value::NONE))
             }
-            _ => return None,
-        };
-        Some(self.trace.emit(op, &[unboxed], 0))
+            (NativeId::ListPop, [list]) => self.pop(list),
+            (NativeId::SetAdd, [set, item]) => {
+                self.guard_exact::<Set>(set)?;
+                self.add_to_set(set.val, item.val);
+                Some(self.trace.constant(&Value::NONE))
+            }
+            (NativeId::DictGet, [dict, key]) => {
+                let none = self.trace.constant(&Value::NONE);
+                self.dict_get(dict, key, none)
+            }
+            (NativeId::DictGet, [dict, key, default]) => self.dict_get(dict, key, default.val),
+            _ => None,
+        }
     }
+
+    /// Calls a special method of the first argument directly, if it is a leaf native.
+    pub(super) fn call_native_special(&mut self, name: Name, args: &[Traced]) -> Option<Val> {
+        let receiver = &args[0];
+        let method = plan::constant(self.thread, receiver.now.class(), name)??;
+        let def = method
+            .exact::<Native>()
+            .filter(|native| native.is_method())?
+            .def;
+        let mut op = self.call_for(def, args)?;
+        // Whatever a native `__getitem__` declares, traces rely on its changing nothing that they read.
+        // That is not so of another native that a class has put in its place.
+        if op == Op::CallLeaf && name.is(intern!("__getitem__")) && def.is_named(name) {
+            op = Op::CallQuery;
+        }
+
+        self.guard_shape(receiver)?;
+        let method = self.trace.constant(&method);
+        self.call_directly(op, method, args)
+    }
+
+    /// The kind of call that a native's effects need. `None` if it is no leaf.
+    fn call_for(&self, def: &NativeDef, args: &[Traced]) -> Option<Op> {
+        match def.effects {
+            Effects::Pure | Effects::Reads => Some(Op::CallQuery),
+            Effects::Io => Some(Op::CallUpdate),
+            Effects::ChangesReceiver if !self.reads_inline(&args.first()?.now) => {
+                Some(Op::CallUpdate)
+            }
+            Effects::ChangesReceiver | Effects::Leaf => Some(Op::CallLeaf),
+            Effects::Anything => None,
+        }
+    }
+
+    /// Whether traces load, and remember, parts of such a payload that can change.
+    fn reads_inline(&self, object: &Value) -> bool {
+        object.downcast::<List>().is_some()
+            || object.downcast::<CellObject>().is_some()
+            || object.downcast::<Function>().is_some()
+            || object.class().layout.next.is_some()
+            || ItemsLayout::of(self.thread, object).is_some()
+    }
+
+    fn call_directly(&mut self, op: Op, native: Val, args: &[Traced]) -> Option<Val> {
+        if args.len() >= MAX_LEAF_ARGUMENTS {
+            return None;
+        }
+        let operands = [vec![native], vals(args)].concat();
+        Some(self.call_helper(op, helper!(call_native), &operands))
+    }
+}
+
+fn call_native(thread: &mut Thread, operands: &[Value]) -> PyResult {
+    let native = exactly::<Native>(&operands[0]);
+    (native.def.call)(thread, Args::new(&operands[1..]))
 }

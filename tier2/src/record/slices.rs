@@ -1,145 +1,60 @@
-//! Slices of lists and strings. The trace works out the bounds, and the slice itself is never made.
+//! Slices of lists, tuples and strings. The trace works out the bounds, and the slice itself is never made.
 
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::shapes;
 
-use super::objects::{FIRST_FIELD, SECOND_FIELD, THIRD_FIELD};
-use super::{Recorder, Traced};
-use crate::helpers::leaf;
-use crate::ir::{Cond, Op, Val};
+use super::Recorder;
+use super::helper::{exactly, helper, unbox_usize};
+use super::values::Traced;
+use crate::ir::{Cond, Field, Op, Val};
+
+struct Parts {
+    start: Traced,
+    stop: Traced,
+    step: Traced,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    Forward,
+    Backward,
+}
 
 /// A run of positions that is guarded to lie within its sequence.
 struct Span {
-    low: Val,
-    high: Val,
-    count_now: usize,
-    is_reversed: bool,
-}
-
-#[inline(always)]
-fn slice(parts: &[Value]) -> &Slice {
-    // SAFETY: a slice is its three values, in this order.
-    unsafe { &*parts[..3].as_ptr().cast() }
-}
-
-#[inline(always)]
-fn position(boxed: &Value) -> usize {
-    boxed.small_int().unwrap_or_default() as usize
-}
-
-#[inline(always)]
-fn between<'a>(thread: &'a Thread, list: &'a Value, low: &Value, high: &Value) -> &'a [Value] {
-    list.exact::<List>().map_or(&[], |list| {
-        &list.items(thread)[position(low)..position(high)]
-    })
+    low: Traced<i64>,
+    high: Traced<i64>,
+    direction: Direction,
 }
 
 impl Recorder<'_> {
-    fn slice_parts(&mut self, key: &Traced) -> Option<[Traced; 3]> {
-        let slice = self.guard_exact::<Slice>(key)?;
-        let parts = [
-            (FIRST_FIELD, &slice.start),
-            (SECOND_FIELD, &slice.stop),
-            (THIRD_FIELD, &slice.step),
-        ];
-        Some(parts.map(|(offset, now)| self.fixed_field(key, offset, now)))
-    }
-
-    /// `None` if the step is not 1 or -1, or if a bound needs clamping.
-    fn span(&mut self, object: &Traced, [start, stop, step]: &[Traced; 3]) -> Option<Span> {
-        let is_reversed = step.now.small_int() == Some(-1);
-        match step.now.small_int() {
-            Some(now @ (1 | -1)) => self
-                .integer(step)
-                .map(|(step, _)| self.expect_int(step, now))?,
-            _ => step.now.is_none().then(|| self.guard_identity(step))?,
-        }
-        let (zero, length) = (
-            (self.trace.int(0), 0),
-            (
-                self.length(object)?,
-                protocol::plain_length(self.thread, &object.now)? as i64,
-            ),
-        );
-        let mut edge = |part: &Traced, default| {
-            if part.now.is_none() {
-                self.guard_identity(part);
-                return Some(default);
-            }
-            let (mut val, mut now) = self.integer(part)?;
-            self.guard(Cond::Lt, val, zero.0, now < 0);
-            if now < 0 {
-                (val, now) = (
-                    self.trace.emit(Op::Add, &[val, length.0], 0),
-                    now + length.1,
-                );
-            }
-            // Going backward, the start is the last position and the stop is just before the first.
-            let shift = i64::from(is_reversed);
-            Some((self.with_constant(Op::IntAdd, val, shift), now + shift))
-        };
-        let (low, high) = if is_reversed {
-            (stop, start)
-        } else {
-            (start, stop)
-        };
-        let (low, high) = (edge(low, zero)?, edge(high, length)?);
-        for (less, more) in [(zero, low), (low, high), (high, length)] {
-            (less.1 <= more.1).then(|| self.guard(Cond::Le, less.0, more.0, true))?;
-        }
-        Some(Span {
-            low: low.0,
-            high: high.0,
-            count_now: (high.1 - low.1) as usize,
-            is_reversed,
-        })
-    }
-
     pub(super) fn load_slice(&mut self, object: &Traced, key: &Traced) -> Option<Val> {
-        let (shape, parts) = (object.now.shape_id(), self.slice_parts(key)?);
-        (shapes::STR..=shapes::LIST)
-            .contains(&shape)
-            .then(|| self.guard_shape(object))??;
-        let direct = self.attempt(|this| {
-            let span = this.span(object, &parts)?;
-            let helper = match (shape, span.is_reversed) {
-                (shapes::LIST, false) => {
-                    leaf!(|thread, [list, low, high]| Ok(List::cloning(
-                        between(thread, list, low, high).iter()
-                    )))
-                }
-                (shapes::LIST, true) => {
-                    leaf!(|thread, [list, low, high]| Ok(List::cloning(
-                        between(thread, list, low, high).iter().rev()
-                    )))
-                }
-                (shapes::STR, false) => {
-                    leaf!(|_, [text, low, high]| Ok(text
-                        .exact::<Str>()
-                        .map(|it| it.part_between(position(low), position(high)))
-                        .into()))
-                }
-                _ => return None,
-            };
-            let [low, high] =
-                [span.low, span.high].map(|edge| this.trace.emit(Op::BoxInt, &[edge], 0));
-            Some(
-                this.trace
-                    .emit(Op::CallQuery, &[object.val, low, high], helper),
-            )
-        });
-        Some(direct.unwrap_or_else(|| {
-            let helper = leaf!(|thread, [object, parts @ ..]| protocol::get_slice(
-                thread,
-                object,
-                slice(parts)
-            ));
-            self.call_helper(
-                Op::CallQuery,
-                helper,
-                &[object, &parts[0], &parts[1], &parts[2]],
-            )
-        }))
+        let parts = self.slice_parts(key)?;
+        if !matches!(
+            object.now.shape_id(),
+            shapes::STR | shapes::TUPLE | shapes::LIST
+        ) {
+            return None;
+        }
+        self.guard_shape(object)?;
+        if let Some(part) = self.attempt(|this| this.load_span(object, &parts)) {
+            return Some(part);
+        }
+        let operands = [object.val, parts.start.val, parts.stop.val, parts.step.val];
+        Some(self.query(helper!(get_slice), &operands))
+    }
+
+    fn load_span(&mut self, object: &Traced, parts: &Parts) -> Option<Val> {
+        let span = self.span(object, parts)?;
+        let helper = match (object.now.shape_id(), span.direction) {
+            (shapes::LIST, Direction::Forward) => helper!(sublist),
+            (shapes::LIST, Direction::Backward) => helper!(reversed_sublist),
+            (shapes::STR, Direction::Forward) => helper!(substring),
+            _ => return None,
+        };
+        let low = self.box_number(span.low.val);
+        let high = self.box_number(span.high.val);
+        Some(self.query(helper, &[object.val, low, high]))
     }
 
     /// The object is known to be a list.
@@ -148,48 +63,155 @@ impl Recorder<'_> {
         list: &Traced,
         key: &Traced,
         value: &Traced,
-    ) -> Option<Val> {
+    ) -> Option<()> {
         let parts = self.slice_parts(key)?;
-        let in_place = self.attempt(|this| {
-            let count_now = this
-                .guard_exact::<List>(value)
-                .filter(|_| !value.now.is(&list.now))?
-                .items(this.thread)
-                .len();
-            let span = this
-                .span(list, &parts)
-                .filter(|span| !span.is_reversed && span.count_now == count_now)?;
-            let (room, count) = (
-                this.trace.emit(Op::Sub, &[span.high, span.low], 0),
-                this.length(value)?,
-            );
-            this.guard(Cond::Eq, room, count, true);
-            this.guard(Cond::Eq, list.val, value.val, false);
-            let helper = leaf!(|thread, [list, low, source]| {
-                Ok(list
-                    .exact::<List>()
-                    .zip(source.exact::<List>())
-                    .map(|(list, source)| list.copy_from(thread, position(low), source))
-                    .into())
-            });
-            let low = this.trace.emit(Op::BoxInt, &[span.low], 0);
-            Some(
-                this.trace
-                    .emit(Op::CallLeaf, &[list.val, low, value.val], helper),
-            )
-        });
-        Some(in_place.unwrap_or_else(|| {
-            let helper = leaf!(|thread, [list, value, parts @ ..]| {
-                list.exact::<List>()
-                    .map(|list| list.set_slice(thread, slice(parts), value))
-                    .transpose()
-                    .map(Value::from)
-            });
-            self.call_helper(
-                Op::CallLeaf,
-                helper,
-                &[list, value, &parts[0], &parts[1], &parts[2]],
-            )
-        }))
+        if self
+            .attempt(|this| this.overwrite_span(list, &parts, value))
+            .is_none()
+        {
+            let operands = [
+                list.val,
+                value.val,
+                parts.start.val,
+                parts.stop.val,
+                parts.step.val,
+            ];
+            self.mutate(helper!(set_slice), &operands);
+        }
+        Some(())
     }
+
+    /// Puts another list in place of as many items.
+    fn overwrite_span(&mut self, list: &Traced, parts: &Parts, source: &Traced) -> Option<()> {
+        let count_now = self.guard_exact::<List>(source)?.items(self.thread).len();
+        let span = self.span(list, parts)?;
+        let fits = span.high.now - span.low.now == count_now as i64;
+        if !fits || span.direction == Direction::Backward || source.now.is(&list.now) {
+            return None;
+        }
+
+        let room = self.trace.emit(Op::Sub, &[span.high.val, span.low.val]);
+        let count = self.length(source)?;
+        self.guard(Cond::Eq, room, count);
+        self.guard_not(Cond::Eq, list.val, source.val);
+        let low = self.box_number(span.low.val);
+        self.mutate(helper!(copy_into_list), &[list.val, low, source.val]);
+        Some(())
+    }
+
+    fn slice_parts(&mut self, key: &Traced) -> Option<Parts> {
+        let slice = self.guard_exact::<Slice>(key)?;
+        Some(Parts {
+            start: self.fixed_field(key, Field::SLICE_START, &slice.start),
+            stop: self.fixed_field(key, Field::SLICE_STOP, &slice.stop),
+            step: self.fixed_field(key, Field::SLICE_STEP, &slice.step),
+        })
+    }
+
+    /// `None` if the step is not 1 or -1, or if a bound needs clamping.
+    fn span(&mut self, object: &Traced, parts: &Parts) -> Option<Span> {
+        let direction = self.guard_direction(&parts.step)?;
+        let zero = Traced {
+            val: self.trace.int(0),
+            now: 0,
+        };
+        let length = Traced {
+            val: self.length(object)?,
+            now: protocol::plain_length(self.thread, &object.now)? as i64,
+        };
+
+        let (low, high) = match direction {
+            Direction::Forward => (&parts.start, &parts.stop),
+            Direction::Backward => (&parts.stop, &parts.start),
+        };
+        let low = self.edge(low, zero, length, direction)?;
+        let high = self.edge(high, length, length, direction)?;
+        for (less, more) in [(zero, low), (low, high), (high, length)] {
+            if less.now > more.now {
+                return None;
+            }
+            self.guard(Cond::Le, less.val, more.val);
+        }
+        Some(Span {
+            low,
+            high,
+            direction,
+        })
+    }
+
+    fn guard_direction(&mut self, step: &Traced) -> Option<Direction> {
+        if step.now.is_none() {
+            self.expect(step.val, &Value::NONE);
+            return Some(Direction::Forward);
+        }
+        let step = self.integer(step)?;
+        self.expect_int(step.val, step.now);
+        match step.now {
+            1 => Some(Direction::Forward),
+            -1 => Some(Direction::Backward),
+            _ => None,
+        }
+    }
+
+    /// One end of a span, counted from the start.
+    fn edge(
+        &mut self,
+        bound: &Traced,
+        default: Traced<i64>,
+        length: Traced<i64>,
+        direction: Direction,
+    ) -> Option<Traced<i64>> {
+        if bound.now.is_none() {
+            self.expect(bound.val, &Value::NONE);
+            return Some(default);
+        }
+        let mut edge = self.integer(bound)?;
+        let zero = self.trace.int(0);
+        self.guard_outcome(Cond::Lt, edge.val, zero, edge.now < 0);
+        if edge.now < 0 {
+            edge.val = self.trace.emit(Op::Add, &[edge.val, length.val]);
+            edge.now += length.now;
+        }
+        // Going backward, the start is the last position and the stop is just before the first.
+        if direction == Direction::Backward {
+            edge.val = self.trace.emit_by(Op::IntAdd, edge.val, 1);
+            edge.now += 1;
+        }
+        Some(edge)
+    }
+}
+
+#[inline(always)]
+fn as_slice(parts: &[Value; 3]) -> &Slice {
+    // SAFETY: a slice is its three values, in this order.
+    unsafe { &*parts.as_ptr().cast() }
+}
+
+fn get_slice(thread: &mut Thread, [object, parts @ ..]: &[Value; 4]) -> PyResult {
+    protocol::get_slice(thread, object, as_slice(parts))
+}
+
+fn set_slice(thread: &mut Thread, [list, value, parts @ ..]: &[Value; 5]) -> PyResult<()> {
+    exactly::<List>(list).set_slice(thread, as_slice(parts), value)
+}
+
+#[inline(always)]
+fn items_between<'a>(thread: &'a Thread, [list, low, high]: &'a [Value; 3]) -> &'a [Value] {
+    &exactly::<List>(list).items(thread)[unbox_usize(low)..unbox_usize(high)]
+}
+
+fn sublist(thread: &mut Thread, args: &[Value; 3]) -> Value {
+    List::cloning(items_between(thread, args).iter())
+}
+
+fn reversed_sublist(thread: &mut Thread, args: &[Value; 3]) -> Value {
+    List::cloning(items_between(thread, args).iter().rev())
+}
+
+fn substring(_: &mut Thread, [text, low, high]: &[Value; 3]) -> Value {
+    exactly::<Str>(text).part_between(unbox_usize(low), unbox_usize(high))
+}
+
+fn copy_into_list(thread: &mut Thread, [list, low, source]: &[Value; 3]) {
+    exactly::<List>(list).copy_from(thread, unbox_usize(low), exactly::<List>(source));
 }

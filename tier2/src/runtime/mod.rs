@@ -4,21 +4,23 @@ mod exits;
 mod tripwires;
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::rc::Rc;
 
-use exits::ExitState;
+use exits::{Budget, ExitState};
+use hashbrown::HashSet;
 use minipy_vm::Global;
 use minipy_vm::heap::stress::Stress;
-use minipy_vm::interp::{self, Flow, Tier2};
+use minipy_vm::interp::{Flow, Tier2};
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::profiling::{self, Chore};
 use minipy_vm::runtime::watch::{self, EPOCH};
 
-use crate::backend::MAX_EXIT_VALUES;
-use crate::ir::Trace;
+use crate::backend::{Backend, Entry, MAX_EXIT_VALUES, Stop};
+use crate::helpers::STEP_OUTCOME;
+use crate::ir::{Trace, names};
 use crate::observer::{Compilation, OBSERVER};
-use crate::record::{Recorder, Recording};
-use crate::{Backend, Entry, Params, Passes, Stages, Stop, optimize, params};
+use crate::optimize;
+use crate::params::{MIN_SHARED_LENGTH, Params, Passes, Stages};
+use crate::record::{Extent, Recorder, Recording};
 
 struct Runtime {
     backend: Box<dyn Backend>,
@@ -29,53 +31,74 @@ struct Runtime {
     /// How many runs and recordings are on the native stack. Code is freed only when none is.
     activations: Cell<u32>,
     runs: Cell<usize>,
-    /// What the step that stopped a run came to.
-    outcome: Cell<Option<PyResult<Flow>>>,
 }
 
 #[derive(Default)]
 struct Cache {
     /// The instructions that have entries.
-    anchors: Vec<(Ref<Unit>, usize)>,
+    anchors: Vec<Anchor>,
     #[expect(clippy::vec_box, reason = "code holds their addresses")]
     exits: Vec<Box<ExitState>>,
     /// The objects whose addresses are in code.
     kept: Vec<Value>,
     /// The instructions where traces were cut short. Those that start there have no budget of their own.
-    joins: hashbrown::HashSet<usize>,
+    joins: HashSet<usize>,
+}
+
+/// The bytecode instruction at which a root trace starts.
+struct Anchor {
+    unit: Ref<Unit>,
+    index: usize,
+}
+
+/// Where a trace is entered from.
+#[derive(Clone, Copy)]
+enum Start<'a> {
+    Root(&'a Anchor),
+    Side(&'a ExitState),
+}
+
+impl<'a> Start<'a> {
+    fn parent(self) -> Option<&'a ExitState> {
+        match self {
+            Self::Root(_) => None,
+            Self::Side(exit) => Some(exit),
+        }
+    }
+
+    fn title(self) -> String {
+        match self {
+            Self::Root(Anchor { unit, index }) => {
+                let line = unit.code.body().position(*index).line;
+                format!("{} line {line}", unit.code.qualname)
+            }
+            Self::Side(_) => "a side exit".into(),
+        }
+    }
 }
 
 static RUNTIME: Global<OnceCell<Runtime>> = Global::new(OnceCell::new());
 
 pub fn install(thread: &mut Thread, backend: Box<dyn Backend>, params: Params) {
-    let (cache, epoch, activations, runs, outcome) = Default::default();
-    thread.tier2 = Some(RUNTIME.get_or_init(|| Runtime {
+    if !params.dump.is_empty() || OBSERVER.get().is_some() {
+        names::keep_from_now_on();
+    }
+    let runtime = RUNTIME.get_or_init(|| Runtime {
         backend,
         params,
-        cache,
-        epoch,
-        activations,
-        runs,
-        outcome,
-    }));
+        cache: RefCell::default(),
+        epoch: Cell::new(0),
+        activations: Cell::new(0),
+        runs: Cell::new(0),
+    });
+    thread.tier2 = Some(runtime);
 }
 
-/// Runs one instruction for a trace. Gives the address of the next, or zero if the trace must stop.
-///
-/// # Safety
-/// `thread` is the running one, and its frames are written out.
-pub unsafe extern "C" fn step(thread: *mut Thread) -> usize {
-    // SAFETY: the caller's promise.
-    let (thread, epoch) = (unsafe { &mut *thread }, EPOCH.get());
-    match (interp::step_quickly(thread), thread.frame()) {
-        (Ok(Flow::Continue), Some(frame)) if EPOCH.get() == epoch => {
-            std::ptr::from_ref(frame.quick()) as usize
-        }
-        (outcome, _) => RUNTIME.get().map_or(0, |runtime| {
-            runtime.outcome.set(Some(outcome));
-            0
-        }),
-    }
+/// Takes one from a count, and tells whether it had already run out.
+fn has_become_hot(heat: &Cell<u16>) -> bool {
+    let before = heat.get();
+    heat.set(before.saturating_sub(1));
+    before == 0
 }
 
 impl Tier2 for Runtime {
@@ -84,11 +107,12 @@ impl Tier2 for Runtime {
     }
 
     fn enter(&self, thread: &mut Thread) -> PyResult<Flow> {
-        if self.epoch.replace(EPOCH.get()) != EPOCH.get() {
+        if self.epoch.get() != EPOCH.get() {
+            self.epoch.set(EPOCH.get());
             self.forget();
         }
         self.activations.set(self.activations.get() + 1);
-        let outcome = self.dispatch(thread);
+        let outcome = self.run_or_record(thread);
         self.activations.set(self.activations.get() - 1);
         outcome
     }
@@ -101,9 +125,9 @@ impl Tier2 for Runtime {
     #[cold]
     fn forget(&self) {
         let anchors = std::mem::take(&mut self.cache.borrow_mut().anchors);
-        anchors
-            .iter()
-            .for_each(|(unit, index)| unit.instructions()[*index].entry.set(0));
+        for Anchor { unit, index } in &anchors {
+            unit.instructions()[*index].entry.set(0);
+        }
         if self.activations.get() == 0 {
             self.cache.take();
             // SAFETY: no trace is running, and no entry is left.
@@ -113,186 +137,184 @@ impl Tier2 for Runtime {
 }
 
 impl Runtime {
-    fn dispatch(&self, thread: &mut Thread) -> PyResult<Flow> {
+    fn run_or_record(&self, thread: &mut Thread) -> PyResult<Flow> {
         let frame = thread.frame().expect("a frame is running");
         let Some(entry) = Entry::new(frame.quick().entry.get()) else {
-            return self.trace_root(thread);
+            return self.grow_root_trace(thread);
         };
-        self.runs.update(|runs| runs + 1);
+
+        self.runs.set(self.runs.get() + 1);
         // SAFETY: the entry is that of the next instruction, and was set in this epoch.
-        match unsafe { self.backend.run(entry, std::ptr::from_mut(thread) as usize) } {
-            Stop::STEP => self.outcome.take().expect("`step` left it"),
-            Stop::NO_TRACE if let Some(result) = thread.returned.take().filled() => {
-                Ok(Flow::Exit(result))
-            }
-            Stop::NO_TRACE => {
-                let frame = thread.frame().expect("a frame is running");
-                let heat = &frame.quick().heat;
-                if heat.replace(heat.get().saturating_sub(1)) == 0 {
-                    self.trace_root(thread)
-                } else {
-                    Ok(Flow::Continue)
-                }
-            }
+        let stop = unsafe { self.backend.run(entry, std::ptr::from_mut(thread) as usize) };
+        match stop {
+            Stop::STEP => STEP_OUTCOME.take().expect("the step left it"),
+            Stop::NO_TRACE => self.after_jump(thread),
             // SAFETY: any other stop is the link at the start of an `ExitState`, which the cache keeps.
             Stop(link) => self.take_exit(thread, unsafe { &*(link as *const ExitState) }),
         }
     }
 
-    #[inline(never)]
-    fn trace_root(&self, thread: &mut Thread) -> PyResult<Flow> {
+    /// A trace has jumped to an instruction without one, or has handed a value back to native code.
+    #[inline(always)]
+    fn after_jump(&self, thread: &mut Thread) -> PyResult<Flow> {
+        if let Some(result) = thread.returned.take().filled() {
+            return Ok(Flow::Exit(result));
+        }
         let frame = thread.frame().expect("a frame is running");
-        let (unit, index) = (frame.unit().to_ref(), frame.index());
-        let quick = &unit.instructions()[index];
-        // Unless an assumption broke, which soon stops happening, a failure puts the next try far off.
-        quick.heat.set(u16::MAX);
-        let is_shared = self
-            .cache
-            .borrow()
-            .joins
-            .contains(&std::ptr::from_ref(quick).addr());
-        let side_traces = Rc::new(Cell::new(if is_shared {
-            params::SIDE_TRACE_BUDGET
+        if has_become_hot(&frame.quick().heat) {
+            self.grow_root_trace(thread)
         } else {
-            0
-        }));
-        let (recording, outcome) = Recorder::new(thread, Trace::default(), 0)
-            .record(0, is_shared.then_some(params::MIN_SHARED_LENGTH));
-        if recording.is_none() {
-            quick.heat.set(self.params.threshold);
+            Ok(Flow::Continue)
         }
-        let is_worthwhile = |recording: &Recording| {
-            !recording.ends_in_native || recording.length >= params::MIN_LENGTH_TO_NATIVE
-        };
-        if let Some(recording) = recording.filter(is_worthwhile) {
-            let title = || {
-                format!(
-                    "{} line {}",
-                    unit.code.qualname,
-                    unit.code.body().position(index).line
-                )
-            };
-            if let Some(entry) =
-                Chore::Compiling.doing(|| self.compile(recording, &side_traces, None, title))
-            {
-                quick.entry.set(entry.get());
-                quick.heat.set(self.params.threshold.saturating_mul(4));
-                self.cache.borrow_mut().anchors.push((unit.clone(), index));
-            }
-        }
-        outcome
     }
 
     #[inline(never)]
     fn take_exit(&self, thread: &mut Thread, exit: &ExitState) -> PyResult<Flow> {
         exit.restore(thread);
         // A profiler's own interruptions must not make an exit hot.
-        if profiling::is_sample_waiting()
-            || exit.heat.replace(exit.heat.get().saturating_sub(1)) != 0
-        {
+        if profiling::is_sample_waiting() || !has_become_hot(&exit.heat) {
             return Ok(Flow::Continue);
         }
-        exit.heat.set(u16::MAX);
-        let (prefix, inlined) = exit.side_trace_prefix();
-        exit.side_traces.set(exit.side_traces.get() + 1);
-        let (recording, outcome) = match exit.position {
-            0 => (Some(Recording::dispatching(prefix)), Ok(Flow::Continue)),
-            _ => Recorder::new(thread, prefix, inlined).record(
-                exit.version,
-                (exit.side_traces.get() > params::SIDE_TRACE_BUDGET).then_some(0),
-            ),
+        self.grow_side_trace(thread, exit)
+    }
+
+    #[inline(never)]
+    fn grow_root_trace(&self, thread: &mut Thread) -> PyResult<Flow> {
+        let frame = thread.frame().expect("a frame is running");
+        let anchor = Anchor {
+            unit: frame.unit().to_ref(),
+            index: frame.index(),
         };
-        let entry = recording.and_then(|recording| {
-            Chore::Compiling.doing(|| {
-                self.compile(recording, &exit.side_traces, Some(exit), || {
-                    "a side exit".into()
-                })
-            })
-        });
+        let quick = &anchor.unit.instructions()[anchor.index];
+        // If nothing comes of this try, the next is far off.
+        quick.heat.set(u16::MAX);
+
+        let position = std::ptr::from_ref(quick).addr();
+        let (budget, extent) = if self.cache.borrow().joins.contains(&position) {
+            (Budget::empty(), Extent::ToJoinAfter(MIN_SHARED_LENGTH))
+        } else {
+            (Budget::full(), Extent::Whole)
+        };
+        let (recording, outcome) = Recorder::new(thread, Trace::default()).record(0, extent);
+        let Some(recording) = recording else {
+            // An assumption broke, which soon stops happening.
+            quick.heat.set(self.params.threshold);
+            return outcome;
+        };
+
+        if recording.is_worth_entering()
+            && let Some(entry) = self.compile(recording, &budget, Start::Root(&anchor))
+        {
+            quick.entry.set(entry.get());
+            quick.heat.set(self.params.second_threshold());
+            self.cache.borrow_mut().anchors.push(anchor);
+        }
+        outcome
+    }
+
+    fn grow_side_trace(&self, thread: &mut Thread, exit: &ExitState) -> PyResult<Flow> {
+        exit.heat.set(u16::MAX);
+        exit.budget.spend();
+        let extent = if exit.budget.is_overdrawn() {
+            Extent::ToJoinAfter(0)
+        } else {
+            Extent::Whole
+        };
+
+        let prefix = exit.prefix();
+        let (recording, outcome) = if exit.position == 0 {
+            (Some(Recording::dispatching(prefix)), Ok(Flow::Continue))
+        } else {
+            Recorder::new(thread, prefix).record(exit.version, extent)
+        };
+        let entry = match recording {
+            Some(recording) => self.compile(recording, &exit.budget, Start::Side(exit)),
+            None => None,
+        };
         exit.link.set(entry.map_or(0, Entry::get));
         outcome
     }
 
-    fn compile(
+    fn compile(&self, recording: Recording, budget: &Budget, start: Start) -> Option<Entry> {
+        Chore::Compiling.doing(|| {
+            let residual = self.optimize(&recording.trace, start);
+            let lowered = optimize::insert_counts(&residual);
+            self.dump(Stages::LOWERED, "lowered", start, || lowered.to_string());
+
+            let mut exits = lowered.exits.iter();
+            let passes_too_much = exits.any(|exit| exit.values.len() > MAX_EXIT_VALUES);
+            if passes_too_much || self.epoch.get() != EPOCH.get() {
+                return None;
+            }
+            self.assemble(recording, residual, lowered, budget, start)
+        })
+    }
+
+    fn optimize(&self, recorded: &Trace, start: Start) -> Trace {
+        self.dump(Stages::RECORDED, "recorded", start, || recorded.to_string());
+        let skip = match start {
+            Start::Root(_) => self.params.skip,
+            Start::Side(_) => self.params.skip | Passes::PEEL,
+        };
+        let residual = optimize::optimize(recorded, skip);
+        self.dump(Stages::OPTIMIZED, "optimized", start, || {
+            residual.to_string()
+        });
+        residual
+    }
+
+    /// Hands a trace to the back end, and keeps what its code refers to.
+    fn assemble(
         &self,
         recording: Recording,
-        side_traces: &Rc<Cell<u32>>,
-        parent: Option<&ExitState>,
-        title: impl Fn() -> String,
+        residual: Trace,
+        mut lowered: Trace,
+        budget: &Budget,
+        start: Start,
     ) -> Option<Entry> {
-        let dump = |stage, name: &str, text: &dyn Fn() -> String| {
-            self.params
-                .dump
-                .contains(stage)
-                .then(|| eprintln!("-- {name}: {}\n{}", title(), text()))
-        };
-        dump(Stages::RECORDED, "recorded", &|| {
-            recording.trace.to_string()
-        });
-        let skip = if parent.is_some() {
-            self.params.skip | Passes::PEEL
-        } else {
-            self.params.skip
-        };
-        let optimized = optimize::optimize(&recording.trace, skip);
-        dump(Stages::OPTIMIZED, "optimized", &|| optimized.to_string());
-        let mut lowered = optimize::insert_counts(&optimized);
-        dump(Stages::LOWERED, "lowered", &|| lowered.to_string());
-        if self.epoch.get() != EPOCH.get()
-            || lowered
-                .exits
-                .iter()
-                .any(|exit| exit.values.len() > MAX_EXIT_VALUES)
-        {
-            return None;
-        }
-        let exits: Vec<_> = lowered
-            .exits
-            .iter()
-            .map(|exit| {
-                Box::new(ExitState::new(
-                    exit,
-                    self.params.threshold / 3,
-                    side_traces,
-                    parent,
-                ))
-            })
+        let parent = start.parent();
+        let heat = self.params.exit_threshold();
+        let exits: Vec<_> = (lowered.exits.iter())
+            .map(|exit| Box::new(ExitState::new(exit, heat, budget, parent)))
             .collect();
         // Each wire grows a side trace, so those past the budget get none.
-        if Stress::GUARDS.is_on()
-            && (parent.is_none() || side_traces.get() <= params::SIDE_TRACE_BUDGET)
-        {
+        if Stress::GUARDS.is_on() && (parent.is_none() || !budget.is_overdrawn()) {
             lowered = tripwires::lay(&lowered, |exit| &exits[exit].countdown);
         }
+
         let links: Vec<_> = exits.iter().map(|exit| &raw const exit.link).collect();
-        let entry = self
-            .backend
-            .compile(&lowered, &links, parent.map(|parent| &parent.link));
-        dump(Stages::ASM, "machine code", &|| {
+        let parent_link = parent.map(|parent| &parent.link);
+        let entry = self.backend.compile(&lowered, &links, parent_link);
+        self.dump(Stages::ASM, "machine code", start, || {
             self.backend.disassemble_last()
         });
-        if let Some(observer) = OBSERVER.get().filter(|_| entry.is_some()) {
-            let (code, parent) = (
-                self.backend.last_code(),
-                parent.map(|parent| &raw const parent.link),
-            );
+        if entry.is_some()
+            && let Some(observer) = OBSERVER.get()
+        {
             observer.compiled(Compilation {
                 recorded: recording.trace,
-                residual: optimized,
+                residual,
                 lowered: &lowered,
-                code,
+                code: self.backend.last_code(),
                 exits: &links,
-                parent,
+                parent: parent_link.map(std::ptr::from_ref),
             });
         }
+
         let mut cache = self.cache.borrow_mut();
         cache.exits.extend(exits);
         cache.kept.extend(recording.kept);
         cache.joins.extend(recording.join);
-        // A full cache starts afresh.
-        entry.or_else(|| {
+        if entry.is_none() {
+            // The back end is full, and starts afresh.
             watch::invalidate();
-            None
-        })
+        }
+        entry
+    }
+
+    fn dump(&self, stage: Stages, name: &str, start: Start, text: impl FnOnce() -> String) {
+        if self.params.dump.contains(stage) {
+            eprintln!("-- {name}: {}\n{}", start.title(), text());
+        }
     }
 }

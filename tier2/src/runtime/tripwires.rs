@@ -8,48 +8,58 @@ use std::cell::Cell;
 
 use minipy_vm::Value;
 
-use crate::ir::{Cond, Effect, Ins, Op, Trace, Val};
+use crate::ir::{Cond, Exit, Field, Ins, Op, Trace, Val};
 
 /// Puts a second guard before each of a lowered trace's, which fails when its exit's countdown ends.
 pub(super) fn lay<'a>(lowered: &Trace, countdowns: impl Fn(usize) -> &'a Cell<i64>) -> Trace {
+    let guards = lowered.code.iter().filter(|ins| ins.exit.is_some()).count();
     // About half of the runs get through.
-    let period = 2 * lowered.code.iter().filter(|ins| ins.exit.is_some()).count() as i64 + 1;
-    let (mut out, mut renamed) = (Trace::default(), Vec::<Val>::new());
-    let mut has_taken_item = None;
+    let period = 2 * guards as i64 + 1;
+
+    let mut out = Trace::default();
+    let mut renamed = Vec::<Val>::new();
+    // An item that a call took cannot be put back, so the rest of that instruction must not fail.
+    let mut spared_position = None;
     for ins in &lowered.code {
-        let position = ins.exit.map(|exit| lowered.exits[exit as usize].position());
-        if sees_end_of_iterator(lowered, ins) {
-            has_taken_item = position;
-        } else if position.is_some() && position != has_taken_item {
-            has_taken_item = None;
+        if let Some(exit) = ins.exit {
+            let position = lowered.exit_of(ins).map(Exit::position);
+            if tests_for_end_of_iterator(lowered, ins) {
+                spared_position = position;
+            } else if position != spared_position {
+                spared_position = None;
+                lay_one(&mut out, exit, countdowns(exit as usize), period);
+            }
         }
-        if let Some(exit) = ins.exit.filter(|_| has_taken_item.is_none()) {
-            let countdown = countdowns(exit as usize);
-            countdown.set(exit.into());
-            let [address, one, period, zero] =
-                [countdown.as_ptr() as i64, 1, period, 0].map(|int| out.int(int));
-            let left = out.emit(Op::LoadInt, &[address], 0);
-            let less = out.emit(Op::Sub, &[left, one], 0);
-            let wrapped = out.emit(Op::FloorMod, &[less, period], 0);
-            out.emit(Op::Store, &[address, wrapped], 0);
-            out.push(Ins {
-                exit: ins.exit,
-                ..Ins::new(Op::GuardNot, &[left, zero], Cond::Eq as i64)
-            });
-        }
-        renamed.push(out.push(ins.renaming(|arg| renamed[arg.index()])));
+        let copy = ins.renaming(|arg| renamed[arg.index()]);
+        renamed.push(out.push(copy));
     }
+
     out.exits.clone_from(&lowered.exits);
-    out.exits
-        .iter_mut()
-        .flat_map(|exit| &mut exit.values)
-        .for_each(|val| *val = renamed[val.index()]);
+    for exit in &mut out.exits {
+        for val in &mut exit.values {
+            *val = renamed[val.index()];
+        }
+    }
     out
 }
 
-/// An item that a call took cannot be put back, so the rest of that instruction must not fail without need.
-fn sees_end_of_iterator(trace: &Trace, ins: &Ins) -> bool {
+fn lay_one(out: &mut Trace, exit: u32, countdown: &Cell<i64>, period: i64) {
+    countdown.set(exit.into());
+    let address = out.address(countdown.as_ptr() as usize);
+    let left = out.load(Op::LoadInt, address, Field::word(0));
+    let less = out.emit_by(Op::Sub, left, 1);
+    let wrapped = out.emit_by(Op::FloorMod, less, period);
+    out.store(Op::Store, address, Field::word(0), wrapped);
+
+    let zero = out.int(0);
+    out.push(Ins {
+        exit: Some(exit),
+        ..Ins::with(Op::GuardNot, &[left, zero], Cond::Eq)
+    });
+}
+
+fn tests_for_end_of_iterator(trace: &Trace, ins: &Ins) -> bool {
     matches!(ins.op, Op::Guard | Op::GuardNot)
-        && matches!(trace[ins.args[0]].op.effect(), Effect::Query | Effect::Leaf)
-        && trace.known(ins.args[1]) == Some(Value::EMPTY.bits() as i64)
+        && trace[ins.args[0]].op.calls_leaf()
+        && trace.known(ins.args[1]) == Some(Value::EMPTY.bits().cast_signed())
 }

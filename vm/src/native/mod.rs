@@ -135,6 +135,10 @@ macro_rules! in_python {
 pub type Maybe<T> = Option<T>;
 
 impl NativeDef {
+    pub fn is_named(&self, name: Name) -> bool {
+        self.name.as_bytes() == name.as_bytes()
+    }
+
     /// The value of `__doc__`.
     pub fn docstring(&self) -> Option<&'static str> {
         Some(self.doc).filter(|doc| !doc.is_empty())

@@ -65,11 +65,19 @@ pub fn call_special(
     name: Name,
     args: &[Value],
 ) -> PyResult<Option<Value>> {
-    receiver
-        .class()
-        .lookup(thread, name)
-        .map(|method| call_found(thread, method, receiver, Args::new(args)))
-        .transpose()
+    let class = receiver.class();
+    let Some(method) = class.lookup(thread, name) else {
+        return Ok(None);
+    };
+    // Compiled code takes most operators to change no list, which `__lshift__ = list.append` does.
+    if !class.is_built_in
+        && let Some(native) = method.exact::<Native>()
+        && native.def.effects == Effects::Leaf
+        && !native.def.is_named(name)
+    {
+        thread.leave_leaf()?;
+    }
+    call_found(thread, method, receiver, Args::new(args)).map(Some)
 }
 
 pub fn call_method(thread: &mut Thread, receiver: &Value, name: Name, args: &[Value]) -> PyResult {

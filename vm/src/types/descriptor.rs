@@ -56,6 +56,12 @@ impl Property {
     }
 
     pub(crate) fn read(&self, thread: &mut Thread, object: &Value) -> PyResult {
+        // Compiled code takes reading an attribute to change nothing, which `property(list.pop)` does.
+        if let Some(native) = self.getter.peek().exact::<Native>()
+            && native.def.effects == Effects::Leaf
+        {
+            thread.leave_leaf()?;
+        }
         self.apply(thread, &self.getter, "getter", std::slice::from_ref(object))
     }
 

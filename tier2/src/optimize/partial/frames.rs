@@ -2,192 +2,202 @@
 
 use std::collections::BTreeMap;
 
+use minipy_compiler::bytecode::Reg;
+use minipy_vm::Value;
 use minipy_vm::interp::{Frame, State};
-use minipy_vm::{Thread, Value};
 
-use super::{Binding, Evaluator, Register, VirtualFrame};
-use crate::ir::{Ins, Op, Val};
+use super::{Evaluator, Knowledge, Register, VirtualFrame};
+use crate::ir::{Field, Ins, Op, Val};
+
+/// A register of the real frame whose memory is out of date.
+pub(super) struct StaleRegister {
+    pub reg: Reg,
+    /// What it should hold. `None` is a dead temporary.
+    pub value: Option<Val>,
+    /// What its memory holds now may be an object.
+    pub needs_release: bool,
+}
 
 impl Evaluator<'_> {
-    pub(super) fn frame_operation(&mut self, val: Val, ins: &Ins) -> Binding {
-        let stored = ins.args.first().map(|_| self.arg(ins, 0));
-        match (ins.op, self.frames.last_mut()) {
-            (Op::At, _) => self.position = (ins.imm, None),
-            (Op::LoadSlot, Some(frame)) => {
-                let known = frame.registers.get(&ins.imm);
-                return known.map_or_else(
-                    || Binding::Dynamic(self.out.constant(&Value::EMPTY)),
-                    |&known| Binding::Alias(known),
-                );
-            }
-            (Op::LoadSlot, None) => {
-                if let Some(known) = self
-                    .registers
-                    .get(&ins.imm)
-                    .and_then(|register| register.value)
-                {
-                    return Binding::Alias(known);
-                }
-                self.registers.insert(
-                    ins.imm,
-                    Register {
-                        value: Some(val),
-                        loaded: Some(val),
-                        may_hold_pointer: true,
-                        is_written: false,
-                    },
-                );
-                let frame = self.out.real_frame();
-                return Binding::Dynamic(self.out.emit(
-                    Op::LoadObj,
-                    &[frame],
-                    Frame::register_offset(ins.imm as u16),
-                ));
-            }
-            (Op::StoreLocal | Op::StoreTemp | Op::KillTemp, Some(frame)) => {
-                frame.registers.remove(&ins.imm);
-                frame
-                    .registers
-                    .extend(stored.map(|stored| (ins.imm, stored)));
-            }
-            (Op::StoreLocal | Op::StoreTemp | Op::KillTemp, None) => {
-                let untouched = Register {
-                    may_hold_pointer: ins.op != Op::StoreTemp,
-                    ..Register::default()
-                };
-                let register = self.registers.entry(ins.imm).or_insert(untouched);
-                (register.value, register.is_written) = (stored, true);
-            }
-            (Op::Function, Some(frame)) => {
-                let push = &self.source[frame.push];
-                return Binding::Alias(self.arg(push, 0));
-            }
-            (Op::Function, None) => {
-                let frame = self.out.real_frame();
-                return Binding::Dynamic(self.out.emit(
-                    Op::LoadObj,
-                    &[frame],
-                    Frame::FUNCTION_OFFSET,
-                ));
-            }
-            (Op::PushFrame, _) => self.frames.push(VirtualFrame {
+    pub(super) fn frame_operation(&mut self, val: Val, ins: &Ins) -> Knowledge {
+        match ins.op {
+            Op::LoadSlot => return self.load_register(val, ins.register()),
+            Op::Function => return self.running_function(),
+            Op::StoreLocal | Op::StoreTemp => self.store_register(ins, Some(self.arg(ins, 0))),
+            Op::KillTemp => self.store_register(ins, None),
+            Op::PushFrame => self.frames.push(VirtualFrame {
                 push: val,
                 registers: BTreeMap::new(),
             }),
-            (Op::PopFrame, _) => drop(self.frames.pop()),
-            (Op::Sync, _) => self.sync(ins.imm),
-            (Op::Discard, _) => {
-                (0..ins.imm).for_each(|local| {
-                    _ = self.registers.entry(local).or_insert(Register {
-                        may_hold_pointer: true,
-                        ..Register::default()
-                    })
-                });
-                self.registers
-                    .values_mut()
-                    .for_each(|register| register.value = None);
-                self.sync(0);
+            Op::PopFrame => {
+                self.frames.pop();
             }
-            _ => unreachable!("{:?} is not abstract", ins.op),
+            Op::Sync => self.sync(ins.imm),
+            Op::Discard => self.discard(ins.imm as Reg),
+            op => unreachable!("{op:?} is not about frames"),
         }
-        Binding::Static
+        Knowledge::Static
     }
 
-    /// The registers of the real frame whose memory is out of date, and whether it needs releasing.
-    pub(super) fn dirty_registers(&self) -> Vec<(i64, Option<Val>, bool)> {
-        let is_owner = |register: &Register| {
-            let number = register.loaded.and_then(|loaded| self.unboxed.get(&loaded));
-            register.may_hold_pointer && !matches!(number, Some((Op::BoxInt | Op::BoxBool, _)))
+    fn load_register(&mut self, load: Val, reg: Reg) -> Knowledge {
+        if let Some(frame) = self.frames.last() {
+            return match frame.registers.get(&reg) {
+                Some(&value) => Knowledge::Alias(value),
+                None => Knowledge::Dynamic(self.out.constant(&Value::EMPTY)),
+            };
+        }
+        if let Some(register) = self.registers.get(&reg)
+            && let Some(value) = register.value
+        {
+            return Knowledge::Alias(value);
+        }
+
+        let register = Register {
+            value: Some(load),
+            loaded: Some(load),
+            may_hold_pointer: true,
+            is_written: false,
         };
-        let all = self.registers.iter().filter(|(_, register)| {
-            register
-                .value
-                .map_or(is_owner(register), |value| Some(value) != register.loaded)
-        });
-        all.map(|(&reg, register)| (reg, register.value, is_owner(register)))
-            .collect()
+        self.registers.insert(reg, register);
+        let frame = self.out.real_frame();
+        Knowledge::Dynamic(self.out.load(Op::LoadObj, frame, Field::register(reg)))
+    }
+
+    fn store_register(&mut self, store: &Ins, value: Option<Val>) {
+        let reg = store.register();
+        if let Some(frame) = self.frames.last_mut() {
+            match value {
+                Some(value) => frame.registers.insert(reg, value),
+                None => frame.registers.remove(&reg),
+            };
+            return;
+        }
+
+        let untouched = Register {
+            may_hold_pointer: store.op != Op::StoreTemp,
+            ..Register::default()
+        };
+        let register = self.registers.entry(reg).or_insert(untouched);
+        register.value = value;
+        register.is_written = true;
+    }
+
+    fn running_function(&mut self) -> Knowledge {
+        if let Some(frame) = self.frames.last() {
+            return Knowledge::Alias(self.function_of(frame));
+        }
+        let frame = self.out.real_frame();
+        Knowledge::Dynamic(self.out.load(Op::LoadObj, frame, Field::FRAME_FUNCTION))
+    }
+
+    fn function_of(&self, frame: &VirtualFrame) -> Val {
+        self.arg(&self.source[frame.push], 0)
+    }
+
+    /// Empties the real frame. Its temporaries are dead already, but for those that the trace knows of.
+    fn discard(&mut self, locals: Reg) {
+        let untouched = Register {
+            may_hold_pointer: true,
+            ..Register::default()
+        };
+        for reg in 0..locals {
+            self.registers.entry(reg).or_insert(untouched);
+        }
+        for register in self.registers.values_mut() {
+            register.value = None;
+        }
+        self.sync(0);
+    }
+
+    pub(super) fn stale_registers(&self) -> Vec<StaleRegister> {
+        let mut stale = Vec::new();
+        for (&reg, register) in &self.registers {
+            let needs_release = register.may_hold_pointer && !self.was_found_tagged(register);
+            let is_stale = match register.value {
+                Some(_) => register.value != register.loaded,
+                // A dead temporary may go on holding anything that is not counted.
+                None => needs_release,
+            };
+            if is_stale {
+                stale.push(StaleRegister {
+                    reg,
+                    value: register.value,
+                    needs_release,
+                });
+            }
+        }
+        stale
+    }
+
+    fn was_found_tagged(&self, register: &Register) -> bool {
+        let number = register.loaded.and_then(|loaded| self.unboxed.get(&loaded));
+        number.is_some_and(|number| matches!(number.boxing, Op::BoxInt | Op::BoxBool))
     }
 
     fn sync(&mut self, position: i64) {
         let mut frame = self.out.real_frame();
-        for (reg, value, is_owner) in self.dirty_registers() {
-            self.write(
-                if is_owner { Op::StoreObj } else { Op::InitObj },
-                frame,
-                Frame::register_offset(reg as u16),
-                value,
-            );
+        for stale in self.stale_registers() {
+            let op = if stale.needs_release {
+                Op::StoreObj
+            } else {
+                Op::InitObj
+            };
+            self.write_out(op, frame, Field::register(stale.reg), stale.value);
         }
         self.registers.clear();
+
         for inlined in std::mem::take(&mut self.frames) {
             frame = self.build_frame(frame, &inlined);
         }
         if position != 0 {
-            self.write_int(Op::Store, frame, Frame::IP_OFFSET, position);
+            self.out
+                .store_int(Op::Store, frame, Field::FRAME_IP, position);
         }
     }
 
-    pub(super) fn write(&mut self, op: Op, frame: Val, offset: usize, value: Option<Val>) {
+    /// Stores a value in a residual frame. `None` stores the empty value.
+    pub(super) fn write_out(&mut self, op: Op, frame: Val, field: Field, value: Option<Val>) {
         let value = match value {
             Some(value) => self.reify(value),
             None => self.out.constant(&Value::EMPTY),
         };
-        self.out.emit(op, &[frame, value], offset);
+        self.out.store(op, frame, field, value);
     }
 
-    fn write_int(&mut self, op: Op, frame: Val, offset: usize, int: i64) {
-        let int = self.out.int(int);
-        self.out.emit(op, &[frame, int], offset);
-    }
-
+    /// Pushes a real frame above the residual `caller`, as tier 1 would have. Gives the residual frame.
     fn build_frame(&mut self, caller: Val, inlined: &VirtualFrame) -> Val {
         let push = &self.source[inlined.push];
-        let [count, returns] = [1, 2].map(|index| self.source[push.args[index]].imm);
-        self.write_int(Op::Store, caller, Frame::IP_OFFSET, push.imm);
-        let frame = self.out.thread_field(Op::LoadFrame, Thread::TOP_OFFSET);
-        let (size, one) = (
-            self.out.int(Frame::register_offset(count as u16) as i64),
-            self.out.int(1),
-        );
-        let (top, depth) = (
-            self.out.emit(Op::Offset, &[frame, size], 0),
-            self.out.emit(Op::Load32, &[caller], Frame::DEPTH_OFFSET),
-        );
-        let depth = self.out.emit(Op::Add, &[depth, one], 0);
-        self.out.set_thread_field(Thread::TOP_OFFSET, top);
-        self.out.set_thread_field(Thread::FRAME_OFFSET, frame);
-        self.out
-            .emit(Op::Store, &[frame, caller], Frame::PREVIOUS_OFFSET);
-        self.out
-            .emit(Op::Store32, &[frame, depth], Frame::DEPTH_OFFSET);
-        self.write_int(Op::Store8, frame, Frame::RETURNS_OFFSET, returns);
-        self.write_int(
-            Op::Store8,
-            frame,
-            Frame::STATE_OFFSET,
-            State::Running as i64,
-        );
-        self.write(
-            Op::InitObj,
-            frame,
-            Frame::FUNCTION_OFFSET,
-            Some(self.arg(push, 0)),
-        );
-        [
-            Frame::NAMESPACE_OFFSET,
-            Frame::HANDLED_OFFSET,
-            Frame::OBJECT_OFFSET,
-        ]
-        .into_iter()
-        .for_each(|offset| self.write(Op::InitObj, frame, offset, None));
-        (0..count).for_each(|reg| {
-            self.write(
-                Op::InitObj,
-                frame,
-                Frame::register_offset(reg as u16),
-                inlined.registers.get(&reg).copied(),
-            )
-        });
+        let register_count = self.source[push.args[1]].imm as Reg;
+        let returns = self.source[push.args[2]].imm;
+
+        let out = &mut self.out;
+        out.store_int(Op::Store, caller, Field::FRAME_IP, push.imm);
+        let frame = out.load_from_thread(Op::LoadFrame, Field::THREAD_TOP);
+        let size = Frame::register_offset(register_count);
+        let top = out.emit_by(Op::Offset, frame, size as i64);
+        let caller_depth = out.load(Op::Load32, caller, Field::FRAME_DEPTH);
+        let depth = out.emit_by(Op::Add, caller_depth, 1);
+        out.store_in_thread(Op::Store, Field::THREAD_TOP, top);
+        out.store_in_thread(Op::Store, Field::THREAD_FRAME, frame);
+
+        out.store(Op::Store, frame, Field::FRAME_PREVIOUS, caller);
+        out.store(Op::Store32, frame, Field::FRAME_DEPTH, depth);
+        out.store_int(Op::Store8, frame, Field::FRAME_RETURNS, returns);
+        out.store_int(Op::Store8, frame, Field::FRAME_STATE, State::Running as i64);
+        let function = self.function_of(inlined);
+        self.write_out(Op::InitObj, frame, Field::FRAME_FUNCTION, Some(function));
+        for field in [
+            Field::FRAME_NAMESPACE,
+            Field::FRAME_HANDLED,
+            Field::FRAME_OBJECT,
+        ] {
+            self.write_out(Op::InitObj, frame, field, None);
+        }
+
+        for reg in 0..register_count {
+            let value = inlined.registers.get(&reg).copied();
+            self.write_out(Op::InitObj, frame, Field::register(reg), value);
+        }
         frame
     }
 }

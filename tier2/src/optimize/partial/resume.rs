@@ -4,102 +4,121 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 
-use super::{Binding, Evaluator};
-use crate::ir::{Exit, Ins, Op, Trace, Type, Val};
+use super::{Evaluator, Knowledge, VirtualObject};
+use crate::ir::{Exit, Ins, Op, Trace, Val};
 
 impl Evaluator<'_> {
+    /// The exit to the start of the current bytecode instruction.
     pub(super) fn exit(&mut self) -> u32 {
-        if let Some(exit) = self.position.1 {
+        if let Some(exit) = self.exit {
             return exit;
         }
-        let mut writer = ResumeWriter {
-            evaluator: self,
-            code: Trace::default(),
-            values: Vec::new(),
-            written: HashMap::new(),
-        };
-        writer.write_state();
-        let exit = Exit {
-            values: writer.values,
-            owned: Vec::new(),
-            resume: Rc::new(writer.code),
-        };
+        let exit = ResumeWriter::new(self).write_exit();
+        let index = self.out.exits.len() as u32;
         self.out.exits.push(exit);
-        *self.position.1.insert(self.out.exits.len() as u32 - 1)
+        self.exit = Some(index);
+        index
     }
 }
 
 /// Writes the code that would bring an evaluator to its present state.
 struct ResumeWriter<'a> {
     evaluator: &'a Evaluator<'a>,
-    code: Trace,
-    values: Vec<Val>,
+    resume: Trace,
+    /// The residual values that the code takes as inputs.
+    passed: Vec<Val>,
+    /// What stands in the code for each value of the recording so far.
     written: HashMap<Val, Val>,
 }
 
-impl ResumeWriter<'_> {
-    fn write_state(&mut self) {
-        let evaluator = self.evaluator;
-        for (reg, value, is_owner) in evaluator.dirty_registers() {
-            let value = value.map(|value| self.value(value));
-            let op = if value.is_none() {
-                Op::KillTemp
-            } else if is_owner {
+impl<'a> ResumeWriter<'a> {
+    fn new(evaluator: &'a Evaluator<'a>) -> Self {
+        Self {
+            evaluator,
+            resume: Trace::default(),
+            passed: Vec::new(),
+            written: HashMap::new(),
+        }
+    }
+
+    fn write_exit(mut self) -> Exit {
+        self.write_real_frame();
+        self.write_virtual_frames();
+        self.resume.emit_with(Op::At, &[], self.evaluator.position);
+        Exit {
+            values: self.passed,
+            owned: Vec::new(),
+            resume: Rc::new(self.resume),
+        }
+    }
+
+    fn write_real_frame(&mut self) {
+        for stale in self.evaluator.stale_registers() {
+            let Some(value) = stale.value else {
+                self.resume.emit_with(Op::KillTemp, &[], stale.reg);
+                continue;
+            };
+            let value = self.value(value);
+            let op = if stale.needs_release {
                 Op::StoreLocal
             } else {
                 Op::StoreTemp
             };
-            self.code.emit(op, value.as_slice(), reg as usize);
+            self.resume.emit_with(op, &[value], stale.reg);
         }
-        for frame in &evaluator.frames {
-            let push = &evaluator.source[frame.push];
-            let args = [0, 1, 2].map(|index| self.value(evaluator.arg(push, index)));
-            self.code.push(Ins::new(Op::PushFrame, &args, push.imm));
-            for (&reg, &value) in &frame.registers {
-                let value = self.value(value);
-                self.code.emit(Op::StoreTemp, &[value], reg as usize);
-            }
-        }
-        self.code.push(Ins::new(Op::At, &[], evaluator.position.0));
     }
 
+    fn write_virtual_frames(&mut self) {
+        let evaluator = self.evaluator;
+        for frame in &evaluator.frames {
+            let push = &evaluator.source[frame.push];
+            let push = push.renaming(|arg| self.value(evaluator.original(arg)));
+            self.resume.push(push);
+            for (&reg, &value) in &frame.registers {
+                let value = self.value(value);
+                self.resume.emit_with(Op::StoreTemp, &[value], reg);
+            }
+        }
+    }
+
+    /// Each value is written once, so that what was one object still is.
     fn value(&mut self, val: Val) -> Val {
         if let Some(&written) = self.written.get(&val) {
             return written;
         }
-        let (evaluator, binding) = (self.evaluator, &self.evaluator.bindings[val.index()]);
-        let ins = match binding {
-            Binding::Static | Binding::Alias(_) => evaluator.source[val].clone(),
-            Binding::Dynamic(known) if evaluator.out.known(*known).is_some() => {
-                evaluator.out[*known].clone()
+        let evaluator = self.evaluator;
+        let ins = match &evaluator.knowledge[val.index()] {
+            Knowledge::Static | Knowledge::Alias(_) => evaluator.source[val].clone(),
+            &Knowledge::Dynamic(residual) => self.input(residual),
+            &Knowledge::Boxed(boxing, number) => Ins::new(boxing, &[self.value(number)]),
+            &Knowledge::Wide { low, high } => {
+                Ins::new(Op::BoxWide, &[self.value(low), self.value(high)])
             }
-            Binding::Dynamic(known) => {
-                self.values.push(*known);
-                let op = match evaluator.out[*known].op.result() {
-                    Type::Obj => Op::Input,
-                    Type::Float => Op::InputFloat,
-                    _ => Op::InputInt,
-                };
-                Ins::new(op, &[], self.values.len() as i64 - 1)
-            }
-            Binding::Boxed(op, number) => Ins::new(*op, &[self.value(*number)], 0),
-            Binding::Wide(low, high) => {
-                Ins::new(Op::BoxWide, &[self.value(*low), self.value(*high)], 0)
-            }
-            Binding::Object { header, .. } => Ins::new(Op::New, &[], *header),
+            Knowledge::Object(object) => return self.object(val, object),
         };
-        let made = self.code.push(ins);
+        let written = self.resume.push(ins);
+        self.written.insert(val, written);
+        written
+    }
+
+    /// A constant need not be passed.
+    fn input(&mut self, residual: Val) -> Ins {
+        let out = &self.evaluator.out;
+        if out.known(residual).is_some() {
+            return out[residual].clone();
+        }
+        let input = Ins::with(Op::input_of(out.type_of(residual)), &[], self.passed.len());
+        self.passed.push(residual);
+        input
+    }
+
+    fn object(&mut self, val: Val, object: &VirtualObject) -> Val {
+        let made = self.resume.emit_with(Op::New, &[], object.allocation);
+        // Its fields may lead back to it.
         self.written.insert(val, made);
-        if let Binding::Object { fields, .. } = binding {
-            for &(offset, field) in fields.values() {
-                let field = self.value(field);
-                let op = if self.code[field].op.result() == Type::Obj {
-                    Op::InitObj
-                } else {
-                    Op::Store
-                };
-                self.code.emit(op, &[made, field], offset as usize);
-            }
+        for &(field, value) in object.fields.values() {
+            let value = self.value(value);
+            self.resume.initialize(made, field, value);
         }
         made
     }

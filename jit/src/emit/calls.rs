@@ -1,0 +1,159 @@
+//! Calls of Rust functions, by the System V ABI.
+
+use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
+use minipy_tier2::ir::Ins;
+use minipy_tier2::layout::PAYLOAD_OFFSET;
+use minipy_tier2::{Stop, helpers};
+
+use super::Emitter;
+use super::conditions::Condition;
+use crate::allocator::AfterCall;
+use crate::machine::{Location, RAX, RCX, RDI, Register, XMM15, argument_offset, save_offset};
+
+/// A call that is made only on a slow path, of a function of one or two words.
+pub(super) struct SlowCall {
+    pub function: *const (),
+    pub first: Location,
+    pub second: Option<Location>,
+    /// The register that is to have its result.
+    pub result: Option<Register>,
+    /// Where to go on afterwards.
+    pub done: DynamicLabel,
+}
+
+impl Emitter<'_> {
+    pub(super) fn at_risk(&self, after: AfterCall) -> Vec<Register> {
+        self.allocator.at_risk(self.current, after)
+    }
+
+    /// Calls a function, saving `at_risk` around it. Its result is in `rax` and `rdx`, or in `xmm15`.
+    pub(super) fn call(
+        &mut self,
+        function: usize,
+        at_risk: &[Register],
+        pass_arguments: impl FnOnce(&mut Self),
+    ) {
+        for &register in at_risk {
+            self.store_stack(register, save_offset(register));
+        }
+        pass_arguments(self);
+        asm!(self
+            ; mov rax, QWORD function as i64
+            ; call rax
+            ; movaps xmm15, xmm0
+        );
+        for &register in at_risk {
+            self.load_stack(register, save_offset(register));
+        }
+    }
+
+    /// Gives the label to jump to for the call.
+    pub(super) fn slow_call(&mut self, call: SlowCall) -> DynamicLabel {
+        let at_risk = self.at_risk(AfterCall::GoesOn);
+        self.out_of_line(move |this| {
+            this.call(call.function as usize, &at_risk, |this| {
+                this.pass_words(call.first, call.second);
+            });
+            if let Some(result) = call.result {
+                this.copy_register(result, RAX);
+            }
+            asm!(this; jmp =>call.done);
+        })
+    }
+
+    /// Either word may be in the register that the other is passed in.
+    fn pass_words(&mut self, first: Location, second: Option<Location>) {
+        let Some(second) = second else {
+            return self.copy(RDI, first);
+        };
+        self.copy(RAX, second);
+        self.copy(RDI, first);
+        asm!(self; mov rsi, rax);
+    }
+
+    pub(super) fn call_leaf(&mut self, ins: &Ins) {
+        let dst = self.define();
+        let way_out = self.way_out(ins);
+        for (index, &arg) in ins.args.iter().enumerate() {
+            let arg = self.peek(arg);
+            self.store_stack(arg, argument_offset(index));
+        }
+
+        self.call(
+            ins.imm as usize,
+            &self.at_risk(AfterCall::MayExit),
+            |this| {
+                asm!(this
+                    ; mov rdi, rbx
+                    ; mov rsi, rsp
+                    ; mov edx, ins.args.len() as i32
+                );
+            },
+        );
+        asm!(self; test rax, rax);
+        self.exit_if(Condition::EQUAL, way_out);
+        asm!(self; mov Rq(dst), rax);
+    }
+
+    pub(super) fn call_float(&mut self, ins: &Ins) {
+        let dst = self.define();
+        let x = self.allocator.locate(ins.args[0]);
+        let y = self.allocator.locate(ins.args[1]);
+        self.call(ins.imm as usize, &self.at_risk(AfterCall::GoesOn), |this| {
+            // Either may be in the register that the other is passed in.
+            this.copy(RAX, x);
+            this.copy(RCX, y);
+            asm!(this
+                ; movq xmm0, rax
+                ; movq xmm1, rcx
+            );
+        });
+        self.copy_register(dst, XMM15);
+    }
+
+    /// No value lives across a step, so nothing is saved.
+    pub(super) fn step(&mut self) {
+        let dst = self.define();
+        self.call(helpers::step as *const () as usize, &[], |this| {
+            asm!(this; mov rdi, rbx);
+        });
+        asm!(self
+            ; mov Rq(dst), rax
+            ; test rax, rax
+            ; mov eax, Stop::STEP.0 as i32
+        );
+        self.stop_if(Condition::EQUAL);
+    }
+
+    /// Most unequal objects differ in their first fields, so only that test is in the main line.
+    pub(super) fn equal(&mut self, ins: &Ins) {
+        let a = self.fetch(ins.args[0]);
+        let b = self.fetch(ins.args[1]);
+        let dst = self.define();
+        let done = self.new_label();
+
+        let function = ins.imm as usize;
+        let at_risk = self.at_risk(AfterCall::GoesOn);
+        let alike = self.out_of_line(move |this| {
+            asm!(this
+                ; mov Rd(dst), 1
+                ; cmp Rq(a), Rq(b)
+                ; je =>done
+            );
+            this.call(function, &at_risk, |this| {
+                this.pass_words(Location::Register(a), Some(Location::Register(b)));
+            });
+            asm!(this
+                ; mov Rq(dst), rax
+                ; jmp =>done
+            );
+        });
+        asm!(self
+            ; xor Rd(dst), Rd(dst)
+            ; mov rax, [Rq(a) + PAYLOAD_OFFSET]
+            ; cmp rax, [Rq(b) + PAYLOAD_OFFSET]
+            ; je =>alike
+            ; =>done
+        );
+    }
+}

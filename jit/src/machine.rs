@@ -1,0 +1,63 @@
+//! The registers, and the native frame that all traces share.
+//!
+//! ```text
+//! rsp → the arguments of a leaf call
+//!       a word for each register, to save it across a call or at an exit
+//!       the spill slots
+//! ```
+
+use minipy_tier2::helpers::MAX_LEAF_ARGUMENTS;
+
+/// A general register by its number in instructions, or an SSE register by 16 more than that.
+pub type Register = u8;
+
+pub const RAX: Register = 0;
+pub const RCX: Register = 1;
+pub const RBX: Register = 3;
+pub const RBP: Register = 5;
+pub const RSI: Register = 6;
+pub const RDI: Register = 7;
+pub const XMM0: Register = 16;
+pub const XMM15: Register = 31;
+pub const REGISTER_COUNT: usize = 32;
+
+pub fn is_sse(register: Register) -> bool {
+    register >= XMM0
+}
+
+/// The number in instructions of an SSE register.
+pub fn sse(register: Register) -> u8 {
+    register - XMM0
+}
+
+/// Whether a function of the System V ABI leaves the register as it found it.
+pub fn survives_calls(register: Register) -> bool {
+    matches!(register, RBX | RBP | 12..=15)
+}
+
+/// Where a value is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Location {
+    Register(Register),
+    Spilled(usize),
+    Constant(i64),
+}
+
+const WORD: usize = size_of::<u64>();
+pub const SPILL_SLOTS: usize = 384;
+const FRAME_WORDS: usize = MAX_LEAF_ARGUMENTS + REGISTER_COUNT + SPILL_SLOTS;
+
+/// With the return address and six pushes, this keeps the stack aligned for calls.
+pub const FRAME_SIZE: i32 = (WORD * (FRAME_WORDS.next_multiple_of(2) + 1)) as i32;
+
+pub fn argument_offset(index: usize) -> i32 {
+    (WORD * index) as i32
+}
+
+pub fn save_offset(register: Register) -> i32 {
+    argument_offset(MAX_LEAF_ARGUMENTS + usize::from(register))
+}
+
+pub fn spill_offset(slot: usize) -> i32 {
+    argument_offset(MAX_LEAF_ARGUMENTS + REGISTER_COUNT + slot)
+}

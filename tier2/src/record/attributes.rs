@@ -1,0 +1,320 @@
+//! Loading and storing attributes, by the plans that tier 1's caches use too.
+
+use minipy_compiler::bytecode::{Instr, Reg, Special, Src};
+use minipy_vm::interp::Return;
+use minipy_vm::interp::plan::{self, Load};
+use minipy_vm::prelude::*;
+
+use super::helper::{helper, instance_of};
+use super::values::Traced;
+use super::{Recorder, Then};
+use crate::ir::{Cond, Field, Op, Val};
+
+/// What an object's shape says of a name.
+pub(super) enum Probe {
+    Has(Val),
+    Lacks,
+}
+
+fn field_of(object: &Value, name: Name, offset: usize) -> Field {
+    // The words that `__slots__` declares can have several names.
+    if object.class().slot_count > 0 {
+        Field::word(offset)
+    } else {
+        Field::attribute(name.as_bytes(), offset)
+    }
+}
+
+/// The specializer takes the shape of a constant function as fixed, though its attributes change it.
+fn has_trusted_layout(object: &Value) -> bool {
+    object.downcast::<Function>().is_none()
+}
+
+impl Recorder<'_> {
+    /// `LoadAttr` or `LoadMethod`.
+    pub(super) fn load_attribute(&mut self, instr: Instr, object: Src, name: Name) -> Option<Then> {
+        let object = self.read(object);
+        let method_dst = match instr {
+            Instr::LoadMethod { dst, .. } => Some(dst),
+            _ => None,
+        };
+        if method_dst.is_none()
+            && let Some((descriptor, get)) = plan::descriptor(self.thread, &object.now, name)
+        {
+            return self.inline_descriptor(instr, &object, descriptor, get);
+        }
+
+        let value = match (self.guard_plan(&object, name), method_dst) {
+            (Some(Load::Property(_)), None) => return self.inline_property(instr, &object, name),
+            (Some(Load::Method(slot)), Some(dst)) => {
+                self.guard_unshadowed(&object, name);
+                let method = self.trace.constant(&slot.get());
+                return self.finish_method(instr, dst, method, Some(object.val));
+            }
+            (Some(plan), _) => self.load_by_plan(&object, name, plan)?,
+            // Tier 1 may leave a receiver where this would not, and the call that follows is recorded from that.
+            (None, Some(_)) if self.is_method(&object, name) => return None,
+            (None, _) => {
+                let name = self.trace.constant(&name.view());
+                self.query(helper!(get_attr), &[object.val, name])
+            }
+        };
+        match method_dst {
+            Some(dst) => self.finish_method(instr, dst, value, None),
+            None => self.finish(instr, value),
+        }
+    }
+
+    fn is_method(&self, object: &Traced, name: Name) -> bool {
+        let found = object.now.class().lookup(self.thread, name);
+        found.is_some_and(|found| protocol::binds_receiver(&found))
+    }
+
+    /// A plan for the load, with the guard that it holds under.
+    fn guard_plan(&mut self, object: &Traced, name: Name) -> Option<Load> {
+        let plan = plan::load(self.thread, &object.now, name)?;
+        if self.is_general || !has_trusted_layout(&object.now) {
+            return None;
+        }
+        match plan {
+            Load::Own(_) | Load::ClassMethod(_) | Load::StaticMethod(_) => {
+                self.guard_identity(object)
+            }
+            _ => self.guard_shape(object)?,
+        }
+        Some(plan)
+    }
+
+    fn load_by_plan(&mut self, object: &Traced, name: Name, plan: Load) -> Option<Val> {
+        Some(match plan {
+            Load::Field { offset, checked } => {
+                let field = field_of(&object.now, name, offset);
+                let value = self.trace.load(Op::LoadObj, object.val, field);
+                if checked {
+                    self.guard_filled(value);
+                }
+                value
+            }
+            Load::InDict => {
+                let value = self.look_in_dict(object, name);
+                self.guard_filled(value);
+                value
+            }
+            Load::Shared(slot) => {
+                self.guard_unshadowed(object, name);
+                self.trace.constant(&slot.get())
+            }
+            Load::Method(slot) => {
+                self.guard_unshadowed(object, name);
+                self.bound_method(&slot.get(), object.val)
+            }
+            Load::Item(index) => {
+                self.guard_unshadowed(object, name);
+                let position = self.trace.int(index as i64);
+                let length = self
+                    .trace
+                    .load(Op::LoadFixedInt, object.val, Field::TUPLE_LENGTH);
+                self.guard(Cond::Below, position, length);
+                self.trace
+                    .load(Op::LoadFixed, object.val, Field::tuple_item(index))
+            }
+            Load::Getter(slot) if slot.get().downcast::<GetSet>()?.gives_class() => {
+                self.trace.constant(&object.now.class().view())
+            }
+            Load::Getter(slot) => {
+                let getter = self.trace.constant(&slot.get());
+                self.query(helper!(call_getter), &[getter, object.val])
+            }
+            Load::Own(binding) => self.load_binding(name, binding)?,
+            Load::StaticMethod(function) => self.trace.constant(&function.to_value()),
+            // Tier 1 makes a bound method even for `LoadMethod`, and the call that follows is recorded from that.
+            Load::ClassMethod(function) => self.bound_method(&function.to_value(), object.val),
+            Load::Property(_) => return None,
+        })
+    }
+
+    fn bound_method(&mut self, function: &Value, receiver: Val) -> Val {
+        let fields = [
+            (Field::METHOD_FUNCTION, self.trace.constant(function)),
+            (Field::METHOD_RECEIVER, receiver),
+        ];
+        self.allocate(Method::shape_for(function), &fields)
+    }
+
+    /// The shape of an object whose attributes are in a dict does not say which they are.
+    fn guard_unshadowed(&mut self, object: &Traced, name: Name) {
+        if object.now.shape().in_dict {
+            let own = self.look_in_dict(object, name);
+            self.expect(own, &Value::EMPTY);
+        }
+    }
+
+    fn look_in_dict(&mut self, object: &Traced, name: Name) -> Val {
+        let name = self.trace.constant(&name.view());
+        self.query(helper!(own_attribute), &[object.val, name])
+    }
+
+    fn inline_descriptor(
+        &mut self,
+        instr: Instr,
+        object: &Traced,
+        descriptor: Value,
+        get: Ref<Function>,
+    ) -> Option<Then> {
+        let descriptor = self.constant(descriptor);
+        self.guard_shape(object)?;
+        self.guard_shape(&descriptor)?;
+        let class = self.trace.constant(&object.now.class().view());
+        let args = [descriptor.val, object.val, class];
+        self.inline_method(Some(instr), &get, &args, Return::Store)
+    }
+
+    fn inline_property(&mut self, instr: Instr, object: &Traced, name: Name) -> Option<Then> {
+        // A `__getattr__` would catch what the getter raises, so there must go on being none.
+        plan::constant(self.thread, object.now.class(), intern!("__getattr__"))?;
+        let getter = protocol::property_getter(self.thread, &object.now, name)?;
+        self.inline_method(Some(instr), &getter, &[object.val], Return::Store)
+    }
+
+    /// Leaves a callable in `dst`, and after it its receiver or the empty value.
+    fn finish_method(
+        &mut self,
+        instr: Instr,
+        dst: Reg,
+        callable: Val,
+        receiver: Option<Val>,
+    ) -> Option<Then> {
+        let receiver = receiver.unwrap_or_else(|| self.empty());
+        self.consume(instr);
+        self.write(dst, callable);
+        self.write(dst + 1, receiver);
+        Some(Then::Continue)
+    }
+
+    /// `super(class, object).name`, about to be called. The window at `base` holds `super` and its arguments.
+    pub(super) fn load_super_method(
+        &mut self,
+        instr: Instr,
+        dst: Reg,
+        base: Reg,
+        name: Name,
+    ) -> Option<Then> {
+        let callee = self.register(base);
+        let class = self.register(base + 1);
+        let object = self.register(base + 2);
+
+        let unbound = plan::super_static(self.thread, &callee.now, &class.now, &object.now, name);
+        let (method, receiver) = match unbound {
+            Some(native) => {
+                self.may_specialize()?;
+                self.guard_identity(&object);
+                (native, None)
+            }
+            None => {
+                let method =
+                    plan::super_method(self.thread, &callee.now, &class.now, &object.now, name)?;
+                self.guard_shape(&object)?;
+                (method, Some(object.val))
+            }
+        };
+        self.guard_identity(&callee);
+        self.guard_identity(&class);
+        let method = self.trace.constant(&method);
+        self.finish_method(instr, dst, method, receiver)
+    }
+
+    /// A method of a context manager.
+    pub(super) fn load_special(
+        &mut self,
+        instr: Instr,
+        dst: Reg,
+        object: Src,
+        which: Special,
+    ) -> Option<Then> {
+        let name = match which {
+            Special::Enter => intern!("__enter__"),
+            Special::Exit => intern!("__exit__"),
+            _ => return None,
+        };
+        let object = self.read(object);
+        let method = plan::constant(self.thread, object.now.class(), name)??;
+        if !protocol::binds_receiver(&method) {
+            return None;
+        }
+        self.guard_shape(&object)?;
+        let method = self.trace.constant(&method);
+        self.finish_method(instr, dst, method, Some(object.val))
+    }
+
+    /// For `getattr` and `hasattr` with a constant name, if the object's shape settles it.
+    pub(super) fn probe_attribute(&mut self, object: &Traced, name: &Traced) -> Option<Probe> {
+        let text = name.now.exact::<Str>()?;
+        if !self.is_constant(name) || !has_trusted_layout(&object.now) {
+            return None;
+        }
+        let interned = Str::intern(text);
+        let offset = match plan::load(self.thread, &object.now, interned) {
+            Some(Load::Field {
+                offset,
+                checked: false,
+            }) => Some(offset),
+            _ if plan::lacks(self.thread, &object.now, interned) => None,
+            _ => return None,
+        };
+
+        self.guard_shape(object)?;
+        self.guard_identity(name);
+        let Some(offset) = offset else {
+            return Some(Probe::Lacks);
+        };
+        let field = field_of(&object.now, interned, offset);
+        Some(Probe::Has(self.trace.load(Op::LoadObj, object.val, field)))
+    }
+
+    pub(super) fn store_attribute(&mut self, object: Src, name: Name, value: Src) {
+        let object = self.read(object);
+        let value = self.read(value);
+        if self.store_by_plan(&object, name, value.val).is_none() {
+            let name = self.trace.constant(&name.view());
+            self.mutate(helper!(set_attr), &[object.val, name, value.val]);
+        }
+    }
+
+    fn store_by_plan(&mut self, object: &Traced, name: Name, value: Val) -> Option<()> {
+        let store = plan::store(self.thread, &object.now, name)?;
+        self.guard_shape(object)?;
+
+        let field = field_of(&object.now, name, store.offset);
+        if store.shape == object.now.shape_id() {
+            self.trace.store(Op::StoreObj, object.val, field, value);
+        } else {
+            self.trace.store(Op::InitObj, object.val, field, value);
+            self.trace
+                .store_int(Op::Store32, object.val, Field::SHAPE, store.shape.into());
+        }
+        Some(())
+    }
+}
+
+fn as_name(name: &Value) -> Name {
+    // SAFETY: the recorder passes only interned names, which are never freed.
+    unsafe { &*(name.bits() as *const Obj<Str>) }
+}
+
+fn get_attr(thread: &mut Thread, [object, name]: &[Value; 2]) -> PyResult {
+    protocol::get_attr(thread, object, as_name(name))
+}
+
+fn set_attr(thread: &mut Thread, [object, name, value]: &[Value; 3]) -> PyResult<()> {
+    protocol::set_attr(thread, object, as_name(name), Some(value.clone()))
+}
+
+/// Gives the empty value if there is none.
+fn own_attribute(thread: &mut Thread, [object, name]: &[Value; 2]) -> Value {
+    let own = object.own_attribute(thread, as_name(name));
+    own.unwrap_or(Value::EMPTY)
+}
+
+fn call_getter(thread: &mut Thread, [getter, object]: &[Value; 2]) -> PyResult {
+    instance_of::<GetSet>(getter).read(thread, object)
+}

@@ -1,0 +1,98 @@
+//! Locals, globals and cells.
+
+use minipy_compiler::bytecode::{CellRef, CodeFlags, Reg, Src};
+use minipy_vm::interp::plan;
+use minipy_vm::prelude::*;
+use minipy_vm::runtime::shapes;
+use minipy_vm::runtime::watch::Binding;
+
+use super::Recorder;
+use crate::ir::{Field, Op, Val};
+
+impl Recorder<'_> {
+    pub(super) fn clear(&mut self, reg: Reg) {
+        if self.is_local(reg) {
+            let empty = self.empty();
+            self.write(reg, empty);
+        } else {
+            self.kill(reg);
+        }
+    }
+
+    /// Whether the names that are not local are looked up first in a plain dict of globals.
+    fn has_plain_globals(&self) -> bool {
+        let unit = self.frame.unit();
+        let is_function = unit.code.flags.contains(CodeFlags::OPTIMIZED);
+        (is_function || !self.frame.has_namespace()) && unit.globals.as_value().class().is_built_in
+    }
+
+    pub(super) fn load_global(&mut self, name: Name) -> Option<Val> {
+        if !self.has_plain_globals() {
+            return None;
+        }
+        let binding = plan::global(self.thread, self.frame.unit(), name);
+        self.load_binding(name, binding)
+    }
+
+    /// A name in a module, the builtins or a class.
+    pub(super) fn load_binding(&mut self, name: Name, binding: Binding) -> Option<Val> {
+        match binding {
+            Binding::Constant(slot) => Some(self.trace.constant(&slot.get())),
+            Binding::Variable(slot) => {
+                let address = self.trace.address(std::ptr::from_ref(slot).addr());
+                Some(
+                    self.trace
+                        .load(Op::LoadObj, address, Field::global(name.as_bytes())),
+                )
+            }
+            Binding::Absent | Binding::Unstable => None,
+        }
+    }
+
+    pub(super) fn store_global(&mut self, name: Name, src: Src) -> Option<()> {
+        if !self.has_plain_globals() {
+            return None;
+        }
+        let Binding::Variable(slot) = self.frame.unit().globals.watch(self.thread, name) else {
+            return None;
+        };
+        let address = self.trace.address(std::ptr::from_ref(slot).addr());
+        let value = self.read(src);
+        let field = Field::global(name.as_bytes());
+        self.trace.store(Op::StoreObj, address, field, value.val);
+        Some(())
+    }
+
+    pub(super) fn make_cell(&mut self, reg: Reg) -> Val {
+        let contents = self.register(reg);
+        self.allocate(shapes::CELL, &[(Field::CELL_CONTENTS, contents.val)])
+    }
+
+    pub(super) fn cell(&mut self, cell: CellRef) -> Val {
+        match cell {
+            CellRef::Local(reg) => self.register(reg).val,
+            CellRef::Free(index) => {
+                let function = self.trace.emit(Op::Function, &[]);
+                let closure = self
+                    .trace
+                    .load(Op::LoadFixed, function, Field::FUNCTION_CLOSURE);
+                self.trace
+                    .load(Op::LoadFixed, closure, Field::tuple_item(index.into()))
+            }
+        }
+    }
+
+    pub(super) fn load_cell(&mut self, cell: CellRef) -> Val {
+        let cell = self.cell(cell);
+        let contents = self.trace.load(Op::LoadObj, cell, Field::CELL_CONTENTS);
+        self.guard_filled(contents);
+        contents
+    }
+
+    pub(super) fn store_cell(&mut self, cell: CellRef, src: Src) {
+        let cell = self.cell(cell);
+        let value = self.read(src);
+        self.trace
+            .store(Op::StoreObj, cell, Field::CELL_CONTENTS, value.val);
+    }
+}
