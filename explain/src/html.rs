@@ -2,24 +2,14 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::report::{Block, File, Location, Report, Spot, TraceListings, percent, short};
+use crate::output::{percent, short_name};
+use crate::report::{Block, File, Location, Report, Spot, TraceListings};
 
 pub fn page(report: &Report) -> Markup {
-    let is_in_loop = |trace: &&TraceListings| {
-        report
-            .loops
-            .iter()
-            .any(|spot| spot.traces.contains(&trace.id))
-    };
-    let others: Vec<_> = report
-        .traces
-        .iter()
-        .filter(|trace| !is_in_loop(trace))
-        .collect();
     let title = report
         .functions
         .first()
-        .map_or("minipy", |spot| short(&spot.at.file));
+        .map_or("minipy", |spot| short_name(&spot.at.file));
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -38,16 +28,47 @@ pub fn page(report: &Report) -> Markup {
                     (spots(report, "Hottest loops", &report.loops, |at| &at.source))
                     (spots(report, "Hottest functions", &report.functions, |at| &at.function))
                 }
-                @for (number, file) in report.files.iter().enumerate() { (heat_map(report, number, file)) }
-                @for spot in report.loops.iter().filter(|spot| !spot.traces.is_empty()) {
-                    h2 { "The loop at " (link(report, &spot.at)) " " code { (spot.at.source) } }
-                    @for (rank, trace) in report.traces.iter().filter(|trace| spot.traces.contains(&trace.id)).enumerate() {
-                        (listings(trace, rank == 0))
-                    }
+                @for (number, file) in report.files.iter().enumerate() {
+                    (heat_map(report, number, file))
                 }
-                @if !others.is_empty() { h2 { "Other hot traces" } }
-                @for (rank, trace) in others.iter().enumerate() { (listings(trace, rank == 0)) }
+                @for spot in &report.loops {
+                    (loop_traces(report, spot))
+                }
+                (other_traces(report))
             }
+        }
+    }
+}
+
+fn loop_traces(report: &Report, spot: &Spot) -> Markup {
+    let traces = report
+        .traces
+        .iter()
+        .filter(|trace| spot.traces.contains(&trace.id));
+    html! {
+        @if !spot.traces.is_empty() {
+            h2 { "The loop at " (link(report, &spot.at)) " " code { (spot.at.source) } }
+            (trace_list(traces))
+        }
+    }
+}
+
+fn other_traces(report: &Report) -> Markup {
+    let is_in_loop = |trace: &TraceListings| {
+        report
+            .loops
+            .iter()
+            .any(|spot| spot.traces.contains(&trace.id))
+    };
+    let others: Vec<_> = report
+        .traces
+        .iter()
+        .filter(|trace| !is_in_loop(trace))
+        .collect();
+    html! {
+        @if !others.is_empty() {
+            h2 { "Other hot traces" }
+            (trace_list(others.into_iter()))
         }
     }
 }
@@ -84,6 +105,16 @@ fn sentence(text: &str) -> Markup {
     }
 }
 
+fn row(report: &Report, share: f64, at: &Location, description: Markup) -> Markup {
+    html! {
+        tr {
+            td.share { (percent(share)) }
+            td { (link(report, at)) }
+            td { (description) }
+        }
+    }
+}
+
 fn findings(report: &Report) -> Markup {
     html! {
         section {
@@ -91,7 +122,7 @@ fn findings(report: &Report) -> Markup {
             @if report.findings.is_empty() { p.note { "None stands out." } }
             table {
                 @for finding in &report.findings {
-                    tr { td.share { (percent(finding.share)) } td { (link(report, &finding.at)) } td { (sentence(&finding.sentence)) } }
+                    (row(report, finding.share, &finding.at, sentence(&finding.sentence)))
                 }
             }
         }
@@ -105,7 +136,7 @@ fn spots(report: &Report, title: &str, spots: &[Spot], describe: fn(&Location) -
                 h2 { (title) }
                 table {
                     @for spot in spots {
-                        tr { td.share { (percent(spot.share)) } td { (link(report, &spot.at)) } td { code { (describe(&spot.at)) } } }
+                        (row(report, spot.share, &spot.at, html! { code { (describe(&spot.at)) } }))
                     }
                 }
             }
@@ -113,25 +144,29 @@ fn spots(report: &Report, title: &str, spots: &[Spot], describe: fn(&Location) -
     }
 }
 
+/// `number` is that of the file in the report.
 fn heat_map(report: &Report, number: usize, file: &File) -> Markup {
-    let hottest = report
-        .files
-        .iter()
-        .flat_map(|file| file.shares.values())
-        .copied()
-        .fold(0.0, f64::max);
+    let all_shares = report.files.iter().flat_map(|file| file.shares.values());
+    let hottest = all_shares.copied().fold(0.0, f64::max);
+    let heat = |share: &f64| format!("--heat: {:.2}", share / hottest);
+    let findings_at = |line| {
+        let findings = report.findings.iter();
+        findings.filter(move |finding| finding.at.file == file.name && finding.at.line == line)
+    };
     html! {
-        h2 title=(file.name) { (short(&file.name)) }
+        h2 title=(file.name) { (short_name(&file.name)) }
         div.source {
             table {
                 @for (line, text) in (1..).zip(&file.lines) {
                     @let share = file.shares.get(&line);
-                    tr id={ "file" (number) "-" (line) } style=[share.map(|share| format!("--heat: {:.2}", share / hottest))] {
-                        td.share { @if let Some(share) = share { (format!("{:.1}%", 100.0 * share)) } }
+                    tr id={ "file" (number) "-" (line) } style=[share.map(heat)] {
+                        td.share {
+                            @if let Some(share) = share { (format!("{:.1}%", 100.0 * share)) }
+                        }
                         td.line { (line) }
                         td.text {
                             (text)
-                            @for finding in report.findings.iter().filter(|it| it.at.file == file.name && it.at.line == line) {
+                            @for finding in findings_at(line) {
                                 span.cause { (sentence(&finding.sentence)) }
                             }
                         }
@@ -142,30 +177,36 @@ fn heat_map(report: &Report, number: usize, file: &File) -> Markup {
     }
 }
 
-fn listings(trace: &TraceListings, is_open: bool) -> Markup {
+/// Only the first is unfolded.
+fn trace_list<'a>(traces: impl Iterator<Item = &'a TraceListings>) -> Markup {
     html! {
-        details open[is_open] {
-            summary {
-                b { (percent(trace.share)) } " in trace " (trace.id)
-                @if let Some(start) = &trace.start { ", from " (start.label()) }
-                @if let Some(parent) = trace.parent { ", where it leaves trace " (parent) }
-            }
-            div.listings {
-                (listing("Recorded", &trace.recorded))
-                (listing("Residual", &trace.residual))
-                (listing("Machine code", &trace.machine_code))
+        @for (rank, trace) in traces.enumerate() {
+            details open[rank == 0] {
+                summary {
+                    b { (percent(trace.share)) } " in trace " (trace.id)
+                    @if let Some(start) = &trace.start { ", from " (start.label()) }
+                    @if let Some(parent) = trace.parent { ", where it leaves trace " (parent) }
+                }
+                div.listings {
+                    (listing("Recorded", &trace.recorded))
+                    (listing("Residual", &trace.residual))
+                    (listing("Machine code", &trace.machine_code))
+                }
             }
         }
     }
 }
 
 fn listing(title: &str, blocks: &[Block]) -> Markup {
+    let count: usize = blocks.iter().map(|block| block.instructions.len()).sum();
     html! {
         section {
-            h3 { (title) " " span.note { (blocks.iter().map(|block| block.instructions.len()).sum::<usize>()) " instructions" } }
+            h3 { (title) " " span.note { (count) " instructions" } }
             pre tabindex="0" {
                 @for block in blocks {
-                    @if let Some(at) = &block.at { b title=(at.label()) { (at.line) "  " (at.source) } }
+                    @if let Some(at) = &block.at {
+                        b title=(at.label()) { (at.line) "  " (at.source) }
+                    }
                     (block.instructions.join("\n")) "\n"
                 }
             }

@@ -1,13 +1,27 @@
-//! Says where a program's time went, and why: `--explain`, and the map for `perf`.
+//! Says where a program's time went, and why: `--explain`, and the map for `perf`. Nothing here runs
+//! unless a [`Session`] is started. Time comes only from samples; the rest supplies the reasons.
 //!
-//! A timer samples each thread ([`sampler`]). Tier 2 tells what its recorder saw ([`sites`]) and what it
-//! compiled ([`traces`]). Time comes only from the samples ([`profile`]); the rest supplies the
-//! reasons ([`causes`]). Nothing here runs unless a [`Session`] is started.
+//! Each module uses only those above it:
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `output` | Showing the user's text and file names safely |
+//! | `sampler` | A timer that interrupts each thread |
+//! | `places` | From the address of an instruction to its function and line |
+//! | `sites`, `traces` | What tier 2's recorder saw, and what it compiled |
+//! | `profile` | The samples, added up |
+//! | `evidence` | All of that together |
+//! | `sources` | Quoting the program |
+//! | `causes` | Why a line is slow |
+//! | `report` | The report as data |
+//! | `terminal`, `html`, `perf_map` | What is written |
 
 #![deny(unsafe_code)]
 
 mod causes;
+mod evidence;
 mod html;
+mod output;
 mod perf_map;
 mod places;
 mod profile;
@@ -19,22 +33,25 @@ mod report;
 mod sampler;
 mod sites;
 mod sources;
-mod text;
+mod terminal;
 mod traces;
 
 use std::cell::RefCell;
-use std::io;
+use std::io::{self, Write};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Instant;
 
+use evidence::Evidence;
 use minipy_compiler::bytecode::Code;
 use minipy_tier2::observer::{Compilation, OBSERVER, Observer};
 use minipy_vm::Thread;
 use minipy_vm::interp::Frame;
 use minipy_vm::runtime::profiling::{PROFILER, Profiler};
 use perf_map::PerfMap;
+use report::Report;
+use traces::Listings;
 
 /// Where the report goes.
 #[derive(Clone)]
@@ -46,22 +63,11 @@ pub enum Destination {
 
 impl Destination {
     pub fn path(&self) -> Option<&PathBuf> {
-        if let Self::Html(path) | Self::Json(path) = self {
-            Some(path)
-        } else {
-            None
+        match self {
+            Self::Html(path) | Self::Json(path) => Some(path),
+            Self::Terminal => None,
         }
     }
-}
-
-/// All that is gathered while the program runs.
-#[derive(Default)]
-struct Evidence {
-    places: places::Places,
-    sites: sites::Sites,
-    traces: traces::Traces,
-    profile: profile::Profile,
-    has_tier2: bool,
 }
 
 pub struct Session {
@@ -81,24 +87,26 @@ impl Session {
         machine_code: Range<usize>,
     ) -> io::Result<&'static Self> {
         // A report that cannot be written is better known before a long run.
-        destination
-            .as_ref()
-            .and_then(Destination::path)
-            .map(|path| write(path, ""))
-            .transpose()?;
-        let perf_map = wants_perf_map.then(PerfMap::create).transpose()?;
-        let evidence = RefCell::new(Evidence {
+        if let Some(path) = destination.as_ref().and_then(Destination::path) {
+            write(path, "")?;
+        }
+        let perf_map = if wants_perf_map {
+            Some(PerfMap::create()?)
+        } else {
+            None
+        };
+        let evidence = Evidence {
             has_tier2: !machine_code.is_empty(),
             ..Evidence::default()
-        });
-        let (process, started) = (std::process::id(), Instant::now());
+        };
         let session: &Self = Box::leak(Box::new(Self {
-            evidence,
+            evidence: RefCell::new(evidence),
             destination,
             perf_map,
-            process,
-            started,
+            process: std::process::id(),
+            started: Instant::now(),
         }));
+
         OBSERVER.get_or_init(|| session);
         if session.destination.is_some() {
             sampler::install(machine_code)?;
@@ -109,45 +117,34 @@ impl Session {
 
     /// Tells of the main program, whose source may be in no file.
     pub fn loaded(&self, filename: &str, source: &str, code: &Rc<Code>) {
-        self.evidence
-            .borrow_mut()
-            .places
-            .set_main(filename, source, code);
+        let places = &mut self.evidence.borrow_mut().places;
+        places.set_main(filename, source, code);
     }
 
     /// Stops sampling, and writes the report.
     pub fn finish(&self, thread: &mut Thread) -> io::Result<()> {
-        let Some(destination) = self
-            .destination
-            .as_ref()
-            .filter(|_| self.process == std::process::id())
-        else {
+        let Some(destination) = &self.destination else {
             return Ok(());
         };
+        if self.process != std::process::id() {
+            return Ok(());
+        }
         self.collect_samples(thread);
         sampler::stop();
+
         // Decoding a source file may run Python code, which is observed too.
         let evidence = self.evidence.take();
-        let report = report::Report::new(thread, &evidence, self.started.elapsed());
+        let report = Report::new(thread, &evidence, self.started.elapsed());
         match destination {
-            Destination::Terminal => {
-                io::Write::write_all(&mut io::stderr(), report.to_string().as_bytes())
-            }
+            Destination::Terminal => io::stderr().write_all(report.to_string().as_bytes()),
             Destination::Html(path) => write(path, &html::page(&report).into_string()),
             Destination::Json(path) => write(path, &(serde_json::to_string(&report)? + "\n")),
         }
     }
 }
 
-fn write(path: &PathBuf, contents: &str) -> io::Result<()> {
-    std::fs::write(path, contents).map_err(|error| cannot_write(path, &error))
-}
-
-fn cannot_write(path: &std::path::Path, error: &io::Error) -> io::Error {
-    io::Error::new(
-        error.kind(),
-        format!("can't write '{}': {error}", path.display()),
-    )
+fn write(path: &Path, contents: &str) -> io::Result<()> {
+    std::fs::write(path, contents).map_err(|error| output::cannot_write(path, &error))
 }
 
 impl Profiler for Session {
@@ -162,25 +159,21 @@ impl Profiler for Session {
     }
 
     fn collect_samples(&self, thread: &Thread) {
-        let Evidence {
-            places,
-            traces,
-            profile,
-            ..
-        } = &mut *self.evidence.borrow_mut();
-        let stack = places.stack(thread);
-        sampler::drain()
-            .iter()
-            .for_each(|sample| profile.add(sample, &stack, places, traces));
+        let evidence = &mut *self.evidence.borrow_mut();
+        let stack = evidence.places.stack(thread);
+        for sample in sampler::drain() {
+            evidence
+                .profile
+                .add(&sample, &stack, &evidence.places, &evidence.traces);
+        }
     }
 }
 
 impl Observer for Session {
     fn recording(&self, frame: Frame, is_general: bool) {
         let Evidence { places, sites, .. } = &mut *self.evidence.borrow_mut();
-        if let Some(place) = places
-            .of_frame(frame)
-            .filter(|&place| places[place.function].is_own)
+        if let Some(place) = places.of_frame(frame)
+            && places.is_own(place)
         {
             sites.entry(place).or_default().observe(frame, is_general);
         }
@@ -188,9 +181,8 @@ impl Observer for Session {
 
     fn raised(&self, instruction: usize, running: Frame) {
         let Evidence { places, sites, .. } = &mut *self.evidence.borrow_mut();
-        if let Some(site) = places
-            .at(instruction)
-            .and_then(|place| sites.get_mut(&place))
+        if let Some(place) = places.at(instruction)
+            && let Some(site) = sites.get_mut(&place)
         {
             site.observe_catch(running);
         }
@@ -198,11 +190,17 @@ impl Observer for Session {
 
     fn compiled(&self, compilation: Compilation) {
         let Evidence { places, traces, .. } = &mut *self.evidence.borrow_mut();
-        let keeps_listings = self
-            .destination
-            .as_ref()
-            .is_some_and(|destination| destination.path().is_some());
-        let trace = traces.add(compilation, places, keeps_listings);
-        self.perf_map.as_ref().inspect(|map| map.add(trace, places));
+        let trace = traces.add(&compilation, places);
+        if let Some(perf_map) = &self.perf_map {
+            perf_map.add(trace, places);
+        }
+        // A terminal has no room for listings.
+        if let Some(Destination::Html(_) | Destination::Json(_)) = self.destination {
+            trace.listings = Some(Listings {
+                recorded: compilation.recorded,
+                residual: compilation.residual,
+                code: compilation.code,
+            });
+        }
     }
 }

@@ -5,19 +5,26 @@ use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
+use crate::output::{cannot_write, printable};
 use crate::places::Places;
-use crate::text::printable;
-use crate::traces::{Compiled, Step};
+use crate::traces::{CompiledTrace, Whereabouts};
 
-pub struct PerfMap(PathBuf);
+/// Only its owner may read or write it.
+const PRIVATE: u32 = 0o600;
+
+pub struct PerfMap {
+    path: PathBuf,
+}
 
 impl PerfMap {
     pub fn create() -> io::Result<Self> {
-        let map = Self(format!("/tmp/perf-{}.map", std::process::id()).into());
-        map.open()
-            .and_then(|file| file.set_len(0))
-            .map_err(|error| crate::cannot_write(&map.0, &error))?;
-        Ok(map)
+        let map = Self {
+            path: format!("/tmp/perf-{}.map", std::process::id()).into(),
+        };
+        match map.open().and_then(|file| file.set_len(0)) {
+            Ok(()) => Ok(map),
+            Err(error) => Err(cannot_write(&map.path, &error)),
+        }
     }
 
     /// It is not kept open, since the program may close any descriptor. Others can put a link in `/tmp`.
@@ -25,45 +32,43 @@ impl PerfMap {
         OpenOptions::new()
             .create(true)
             .append(true)
-            .mode(0o600)
+            .mode(PRIVATE)
             .custom_flags(libc::O_NOFOLLOW)
-            .open(&self.0)
+            .open(&self.path)
     }
 
-    /// Names each stretch of the trace that stands for one line.
-    pub fn add(&self, trace: &Compiled, places: &Places) {
-        let name = |step: Step| match step.place.or(step.own) {
-            Some(place) => format!(
-                "py::{}:{}:{}",
-                places.name(place),
-                places.file(place),
-                places.position(place).line
-            ),
-            None => "py::<generated>".into(),
-        };
-        let mut stretches: Vec<_> = trace
-            .pieces
-            .iter()
-            .map(|&(start, step)| (start, name(step)))
-            .collect();
-        stretches.dedup_by(|later, earlier| later.1 == earlier.1);
-        let ends = stretches
-            .iter()
-            .skip(1)
-            .map(|stretch| stretch.0)
-            .chain([trace.addresses.end]);
-        let filled = stretches
-            .iter()
-            .zip(ends)
-            .filter(|((start, _), end)| end > start);
-        let text: String = filled
-            .map(|((start, name), end)| {
-                format!("{start:x} {:x} {}\n", end - start, printable(name))
-            })
-            .collect();
-        // A program that runs is worth more than its profile.
-        _ = self
-            .open()
-            .and_then(|mut file| file.write_all(text.as_bytes()));
+    /// Errors are ignored, because a program that runs is worth more than its profile.
+    pub fn add(&self, trace: &CompiledTrace, places: &Places) {
+        if let Ok(mut file) = self.open() {
+            file.write_all(entries(trace, places).as_bytes()).ok();
+        }
     }
+}
+
+/// Names each stretch of the trace that stands for one line.
+fn entries(trace: &CompiledTrace, places: &Places) -> String {
+    let mut stretches: Vec<_> = (trace.pieces.iter())
+        .map(|piece| (piece.start, symbol(piece.whereabouts, places)))
+        .collect();
+    stretches.dedup_by(|(_, later), (_, earlier)| later == earlier);
+
+    let mut text = String::new();
+    for (index, (start, name)) in stretches.iter().enumerate() {
+        let end = match stretches.get(index + 1) {
+            Some(&(next_start, _)) => next_start,
+            None => trace.addresses.end,
+        };
+        if end > *start {
+            text += &format!("{start:x} {:x} {}\n", end - start, printable(name));
+        }
+    }
+    text
+}
+
+fn symbol(whereabouts: Whereabouts, places: &Places) -> String {
+    let Some(place) = whereabouts.place.or(whereabouts.own) else {
+        return "py::<generated>".into();
+    };
+    let line = places.position(place).line;
+    format!("py::{}:{}:{line}", places.name(place), places.file(place))
 }

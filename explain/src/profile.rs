@@ -4,15 +4,19 @@ use std::collections::BTreeMap;
 
 use crate::places::{FunctionId, Place, Places};
 use crate::sampler::{Activity, Sample};
-use crate::traces::{Step, TraceId, Traces};
+use crate::traces::{TraceId, Traces, Whereabouts};
 
 /// In periods of the timer.
 pub type Time = u32;
 
 #[derive(Clone, Copy, Default)]
-pub struct Split([Time; 5]);
+pub struct ByActivity([Time; Activity::COUNT]);
 
-impl Split {
+impl ByActivity {
+    fn add(&mut self, sample: &Sample) {
+        self.0[sample.activity as usize] += sample.periods;
+    }
+
     pub fn of(self, activity: Activity) -> Time {
         self.0[activity as usize]
     }
@@ -22,24 +26,29 @@ impl Split {
     }
 }
 
+/// The time of one instruction.
 #[derive(Default)]
 pub struct Tally {
     /// In the instruction itself.
-    pub direct: Split,
+    pub direct: ByActivity,
     /// In the library's Python code that it called, by that code's first instruction.
     pub in_library: BTreeMap<Place, Time>,
 }
 
 impl Tally {
+    pub fn library_total(&self) -> Time {
+        self.in_library.values().sum()
+    }
+
     pub fn total(&self) -> Time {
-        self.direct.total() + self.in_library.values().sum::<Time>()
+        self.direct.total() + self.library_total()
     }
 }
 
 #[derive(Default)]
 pub struct Profile {
     pub samples: u32,
-    pub split: Split,
+    pub whole: ByActivity,
     pub by_place: BTreeMap<Place, Tally>,
     /// By its head. A loop has the time of what it calls, but not that of other loops.
     pub by_loop: BTreeMap<Place, Time>,
@@ -54,58 +63,26 @@ impl Profile {
     pub fn add(&mut self, sample: &Sample, stack: &[Place], places: &Places, traces: &Traces) {
         let time = sample.periods;
         self.samples += 1;
-        self.split.0[sample.activity as usize] += time;
-        let trace = sample
-            .in_trace
-            .and_then(|address| Some((traces.at(address)?, address)));
-        let step = match trace {
-            Some((id, address)) => {
-                *self.by_trace.entry(id).or_default() += time;
-                traces[id].step_at(address)
-            }
-            None => Step {
-                place: interpreted(sample, places),
-                own: None,
-            },
-        };
-        let depth = stack.iter().position(|&place| places.is_own(place));
-        self.callers.extend(depth.iter().flat_map(|&depth| {
-            stack[..depth]
-                .iter()
-                .map(move |it| (it.function, stack[depth]))
-        }));
-        // A function of the library may have returned before the poll.
-        let is_current =
-            |caller: &Place| depth.is_some_and(|depth| stack[depth].function == caller.function);
-        let caller = step.own.or_else(|| {
-            self.callers
-                .get(&step.place?.function)
-                .copied()
-                .filter(is_current)
-        });
-        let chain = || {
-            step.place
-                .into_iter()
-                .chain(caller)
-                .chain(stack.iter().copied())
-        };
-        let own = || chain().filter(|&place| places.is_own(place));
-        let Some((innermost, charged)) = chain()
-            .next()
-            .map(|first| (first, own().next().unwrap_or(first)))
-        else {
+        self.whole.add(sample);
+
+        let (trace, whereabouts) = locate(sample, places, traces);
+        if let Some(id) = trace {
+            *self.by_trace.entry(id).or_default() += time;
+        }
+        let chain = self.call_chain(whereabouts, stack, places);
+        let Some(&innermost) = chain.first() else {
             return;
         };
+        let own = || chain.iter().copied().filter(|&place| places.is_own(place));
+        let charged = own().next().unwrap_or(innermost);
+
         let tally = self.by_place.entry(charged).or_default();
-        if innermost == charged {
-            tally.direct.0[sample.activity as usize] += time;
+        if charged == innermost {
+            tally.direct.add(sample);
         } else {
             *tally
                 .in_library
-                .entry(Place {
-                    index: 0,
-                    ..innermost
-                })
+                .entry(innermost.function_start())
                 .or_default() += time;
         }
         if let Some(head) = own()
@@ -113,23 +90,65 @@ impl Profile {
             .find_map(|place| places.loop_of(place))
         {
             *self.by_loop.entry(head).or_default() += time;
-            trace
-                .inspect(|&(id, _)| *self.by_loop_and_trace.entry((head, id)).or_default() += time);
+            if let Some(id) = trace {
+                *self.by_loop_and_trace.entry((head, id)).or_default() += time;
+            }
         }
     }
 
+    /// The instruction that was running, and those that were waiting for it, from the innermost outward.
+    fn call_chain(
+        &mut self,
+        whereabouts: Whereabouts,
+        stack: &[Place],
+        places: &Places,
+    ) -> Vec<Place> {
+        let own_depth = stack.iter().position(|&place| places.is_own(place));
+        let mut caller = whereabouts.own;
+        if let Some(depth) = own_depth {
+            let own = stack[depth];
+            for in_library in &stack[..depth] {
+                self.callers.insert(in_library.function, own);
+            }
+            // A function of the library may have returned before the poll.
+            if caller.is_none()
+                && let Some(running) = whereabouts.place
+                && let Some(&last_caller) = self.callers.get(&running.function)
+                && last_caller.function == own.function
+            {
+                caller = Some(last_caller);
+            }
+        }
+
+        let mut chain = Vec::from_iter(whereabouts.place);
+        chain.extend(caller);
+        chain.extend(stack);
+        chain
+    }
+
     pub fn share(&self, time: Time) -> f64 {
-        f64::from(time) / f64::from(self.split.total().max(1))
+        f64::from(time) / f64::from(self.whole.total().max(1))
     }
 }
 
+fn locate(sample: &Sample, places: &Places, traces: &Traces) -> (Option<TraceId>, Whereabouts) {
+    if let Some(address) = sample.in_trace
+        && let Some(id) = traces.at(address)
+    {
+        return (Some(id), traces[id].of_address(address));
+    }
+    let whereabouts = Whereabouts {
+        place: interpreted_place(sample, places),
+        own: None,
+    };
+    (None, whereabouts)
+}
+
 /// A register that points at an instruction of the running function is newer than the frame's own note.
-fn interpreted(sample: &Sample, places: &Places) -> Option<Place> {
+fn interpreted_place(sample: &Sample, places: &Places) -> Option<Place> {
     let noted = places.at(sample.last_instruction)?;
-    let mut held = sample
-        .registers
-        .iter()
-        .filter_map(|&register| places.at(register));
-    held.find(|place| place.function == noted.function)
-        .or(Some(noted))
+    let held = (sample.registers.iter())
+        .filter_map(|&register| places.at(register))
+        .find(|place| place.function == noted.function);
+    Some(held.unwrap_or(noted))
 }

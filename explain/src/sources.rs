@@ -1,12 +1,13 @@
 //! The user's words for things: lines, expressions and variables.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use minipy_compiler::bytecode::Reg;
 use minipy_vm::types::Text;
 use minipy_vm::{Thread, codec, import};
 
-use crate::Evidence;
+use crate::evidence::Evidence;
 use crate::places::{Place, Places};
 
 /// Characters of an expression that a sentence quotes.
@@ -14,41 +15,45 @@ const MAX_QUOTED: usize = 40;
 
 pub struct Sources<'a> {
     places: &'a Places,
+    /// The lines of each file, by its name.
     files: HashMap<&'a str, Vec<String>>,
+}
+
+fn split_lines(text: &str) -> Vec<String> {
+    text.lines().map(String::from).collect()
+}
+
+fn read_lines(thread: &mut Thread, name: &str) -> Option<Vec<String>> {
+    let name = Text::new(name);
+    let path = codec::to_os(name).ok()?;
+    // Reading a pipe or a terminal could wait for ever.
+    if !Path::new(&path).is_file() {
+        return None;
+    }
+    let bytes = std::fs::read(path).ok()?;
+    Some(split_lines(
+        &import::decode_source(thread, &bytes, name).ok()?,
+    ))
 }
 
 impl<'a> Sources<'a> {
     /// Reads the files that have samples or were recorded. One that cannot be read has no lines.
-    pub fn read(
-        thread: &mut Thread,
-        Evidence {
-            places,
-            profile,
-            sites,
-            ..
-        }: &'a Evidence,
-    ) -> Self {
-        let lines = |text: &str| text.lines().map(String::from).collect();
-        let mut files: HashMap<_, _> = places
-            .main
-            .iter()
-            .map(|(name, text)| (name.as_str(), lines(text)))
-            .collect();
-        for name in profile
+    pub fn read(thread: &mut Thread, evidence: &'a Evidence) -> Self {
+        let places = &evidence.places;
+        let mut files = HashMap::new();
+        if let Some(main) = &places.main {
+            files.insert(main.filename.as_str(), split_lines(&main.source));
+        }
+        for &place in evidence
+            .profile
             .by_place
             .keys()
-            .chain(sites.keys())
-            .map(|&place| places.file(place))
+            .chain(evidence.sites.keys())
         {
-            files.entry(name).or_insert_with(|| {
-                let path = codec::to_os(Text::new(name))
-                    .ok()
-                    .filter(|path| std::path::Path::new(path).is_file());
-                let bytes = path
-                    .and_then(|path| std::fs::read(path).ok())
-                    .unwrap_or_default();
-                lines(&import::decode_source(thread, &bytes, Text::new(name)).unwrap_or_default())
-            });
+            let name = places.file(place);
+            files
+                .entry(name)
+                .or_insert_with(|| read_lines(thread, name).unwrap_or_default());
         }
         Self { places, files }
     }
@@ -57,29 +62,39 @@ impl<'a> Sources<'a> {
         self.files.get(file).map_or(&[], Vec::as_slice)
     }
 
+    /// Empty if it is not known.
     pub fn line(&self, place: Place) -> &str {
-        let number = self.places.position(place).line as usize;
-        self.lines(self.places.file(place))
-            .get(number.wrapping_sub(1))
+        let lines = self.lines(self.places.file(place));
+        let index = (self.places.position(place).line as usize).checked_sub(1);
+        index
+            .and_then(|index| lines.get(index))
             .map_or("", String::as_str)
     }
 
     /// The instruction's expression, in backticks.
     pub fn quote(&self, place: Place) -> String {
-        let (at, line) = (self.places.position(place), self.line(place));
+        let text = self.expression(place);
+        if text.is_empty() {
+            "this line".into()
+        } else if text.chars().count() <= MAX_QUOTED {
+            format!("`{text}`")
+        } else {
+            format!("`{text:.MAX_QUOTED$}…`")
+        }
+    }
+
+    /// As much of it as is on its first line, or else that whole line.
+    fn expression(&self, place: Place) -> &str {
+        let at = self.places.position(place);
+        let line = self.line(place);
         let end = if at.end_line == at.line {
             at.end_column as usize
         } else {
             line.len()
         };
-        match line
-            .get(at.column as usize..end)
-            .filter(|text| !text.is_empty())
-            .unwrap_or(line.trim())
-        {
-            "" => "this line".into(),
-            text if text.chars().count() <= MAX_QUOTED => format!("`{text}`"),
-            text => format!("`{}…`", text.chars().take(MAX_QUOTED).collect::<String>()),
+        match line.get(at.column as usize..end) {
+            None | Some("") => line.trim(),
+            Some(text) => text,
         }
     }
 
@@ -89,7 +104,8 @@ impl<'a> Sources<'a> {
         if let Some(local) = body.locals.get(usize::from(register)) {
             return format!("`{}`", local.name);
         }
-        let writer = body.instrs[..place.index]
+        let earlier = &body.instrs[..place.index];
+        let writer = earlier
             .iter()
             .rposition(|instr| instr.dst() == Some(register));
         self.quote(Place {

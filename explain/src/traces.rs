@@ -11,21 +11,28 @@ use crate::places::{Place, Places};
 
 pub type TraceId = usize;
 
-/// One instruction of a recording.
-#[derive(Clone, Copy, Default)]
-pub struct Step {
+/// Where in the program some part of a trace is.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Whereabouts {
+    /// `None` in code that has no source.
     pub place: Option<Place>,
-    /// The same if that is the user's code, and otherwise the user's that the trace passed last: its caller.
+    /// The user's own code that the trace passed last: `place` itself, or else its caller.
     pub own: Option<Place>,
 }
 
-pub struct Compiled {
+/// Machine code that stands for one bytecode instruction. It ends where the next piece starts.
+pub struct Piece {
+    pub start: usize,
+    pub whereabouts: Whereabouts,
+}
+
+pub struct CompiledTrace {
     pub parent: Option<TraceId>,
     /// One for each `At` of the recording.
-    steps: Vec<Step>,
+    path: Vec<Whereabouts>,
     pub addresses: Range<usize>,
-    /// The rising addresses at which the code passes to another step.
-    pub pieces: Vec<(usize, Step)>,
+    /// By rising address.
+    pub pieces: Vec<Piece>,
     pub listings: Option<Listings>,
 }
 
@@ -37,7 +44,7 @@ pub struct Listings {
 
 #[derive(Default)]
 pub struct Traces {
-    all: Vec<Compiled>,
+    all: Vec<CompiledTrace>,
     by_address: BTreeMap<usize, TraceId>,
     by_exit: HashMap<*const ExitLink, TraceId>,
     /// The instructions that are in some trace.
@@ -47,81 +54,60 @@ pub struct Traces {
 }
 
 impl Index<TraceId> for Traces {
-    type Output = Compiled;
+    type Output = CompiledTrace;
 
-    fn index(&self, id: TraceId) -> &Compiled {
+    fn index(&self, id: TraceId) -> &CompiledTrace {
         &self.all[id]
     }
 }
 
 impl Traces {
-    pub fn add(
-        &mut self,
-        compilation: Compilation,
-        places: &Places,
-        keeps_listings: bool,
-    ) -> &Compiled {
-        let Compilation {
-            recorded,
-            residual,
-            lowered,
-            code,
-            exits,
-            parent,
-        } = compilation;
-        let (id, parent) = (
-            self.all.len(),
-            parent.and_then(|exit| self.by_exit.get(&exit).copied()),
-        );
-        let (steps, addresses) = (
-            self.follow(&recorded, places),
-            code.address..code.address + code.bytes.len(),
-        );
-        let mut trace = Compiled {
-            parent,
-            steps,
-            addresses,
+    pub fn add(&mut self, compilation: &Compilation, places: &Places) -> &mut CompiledTrace {
+        let code = &compilation.code;
+        let parent = compilation.parent.and_then(|exit| self.by_exit.get(&exit));
+        let mut trace = CompiledTrace {
+            parent: parent.copied(),
+            path: self.follow(&compilation.recorded, places),
+            addresses: code.address..code.address + code.bytes.len(),
             pieces: Vec::new(),
             listings: None,
         };
-        let starts = std::iter::once((code.address, 0)).chain(code.starts.iter().copied());
-        trace.pieces = starts
-            .map(|(address, index)| (address, trace.step_of(lowered, index)))
-            .collect();
-        trace
-            .pieces
-            .dedup_by_key(|(_, step)| (step.place, step.own));
-        self.by_exit.extend(exits.iter().map(|&exit| (exit, id)));
+        trace.find_pieces(compilation.lowered, code);
+
+        let id = self.all.len();
+        for &exit in compilation.exits {
+            self.by_exit.insert(exit, id);
+        }
         // Whatever is at a higher address is from before the back end started afresh.
         self.by_address.split_off(&code.address);
         self.by_address.insert(code.address, id);
-        trace.listings = keeps_listings.then_some(Listings {
-            recorded,
-            residual,
-            code,
-        });
         self.all.push(trace);
-        &self.all[id]
+        &mut self.all[id]
     }
 
-    fn follow(&mut self, recorded: &Trace, places: &Places) -> Vec<Step> {
-        let (mut steps, mut step) = (Vec::new(), Step::default());
+    /// Gives the recording's path, and notes the instructions on it.
+    fn follow(&mut self, recorded: &Trace, places: &Places) -> Vec<Whereabouts> {
+        let mut path = Vec::new();
+        let mut here = Whereabouts::default();
         for ins in &recorded.code {
-            if ins.op == Op::Step {
-                self.stepped.extend(step.place);
-            } else if matches!(ins.op, Op::At | Op::PushFrame) && ins.imm != 0 {
-                let place = places.at(ins.imm as usize);
-                step = Step {
-                    place,
-                    own: place.filter(|&place| places.is_own(place)).or(step.own),
-                };
-                self.covered.extend(place);
+            // A side trace starts inside its inlined frames, whose calls only `PushFrame` tells of.
+            if matches!(ins.op, Op::At | Op::PushFrame) && ins.imm != 0 {
+                here.place = places.at(ins.imm as usize);
+                if here.place.is_some_and(|place| places.is_own(place)) {
+                    here.own = here.place;
+                }
+                self.covered.extend(here.place);
             }
-            steps.extend((ins.op == Op::At).then_some(step));
+            match ins.op {
+                Op::At => path.push(here),
+                Op::Step => self.stepped.extend(here.place),
+                _ => {}
+            }
         }
-        steps
+        path
     }
 
+    /// The trace whose machine code has this address.
     pub fn at(&self, address: usize) -> Option<TraceId> {
         let (_, &id) = self.by_address.range(..=address).next_back()?;
         self.all[id].addresses.contains(&address).then_some(id)
@@ -129,36 +115,59 @@ impl Traces {
 
     /// The instructions at which the trace and its ancestors branched off from their parents.
     pub fn forks(&self, id: TraceId) -> HashSet<Place> {
-        let lineage =
-            std::iter::successors(Some(&self.all[id]), |trace| Some(&self.all[trace.parent?]));
-        lineage
-            .filter(|trace| trace.parent.is_some())
-            .filter_map(|trace| trace.step(0).place)
-            .collect()
+        let lineage = std::iter::successors(Some(&self[id]), |trace| Some(&self[trace.parent?]));
+        lineage.filter_map(CompiledTrace::fork).collect()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Compiled> {
+    pub fn iter(&self) -> impl Iterator<Item = &CompiledTrace> {
         self.all.iter()
     }
 }
 
-impl Compiled {
-    /// A peeled loop passes its steps twice.
-    pub fn step(&self, at: usize) -> Step {
-        at.checked_rem(self.steps.len())
-            .map(|at| self.steps[at])
-            .unwrap_or_default()
+impl CompiledTrace {
+    fn find_pieces(&mut self, lowered: &Trace, code: &MachineCode) {
+        // What receives a side trace's inputs comes before the code of its first instruction.
+        let prologue = (code.address, 0);
+        for (start, index) in std::iter::once(prologue).chain(code.starts.iter().copied()) {
+            let whereabouts = self.of_instruction(lowered, index);
+            if self
+                .pieces
+                .last()
+                .is_none_or(|last| last.whereabouts != whereabouts)
+            {
+                self.pieces.push(Piece { start, whereabouts });
+            }
+        }
+    }
+
+    pub fn start(&self) -> Option<Place> {
+        self.along_path(0).place
+    }
+
+    /// Where it branches off from its parent, if it is a side trace.
+    pub fn fork(&self) -> Option<Place> {
+        self.parent.and(self.start())
+    }
+
+    /// For the recording's `At` of this number. A peeled loop passes each twice.
+    pub fn along_path(&self, at: usize) -> Whereabouts {
+        if self.path.is_empty() {
+            return Whereabouts::default();
+        }
+        self.path[at % self.path.len()]
     }
 
     /// For an instruction of an optimized form of this trace.
-    pub fn step_of(&self, form: &Trace, index: usize) -> Step {
-        let begun = &form.origins[..form
+    pub fn of_instruction(&self, form: &Trace, index: usize) -> Whereabouts {
+        let begun = form
             .origins
-            .partition_point(|origin| origin.start as usize <= index)];
-        self.step(begun.last().map_or(0, |origin| origin.at as usize))
+            .partition_point(|origin| origin.start as usize <= index);
+        let at = form.origins[..begun].last().map_or(0, |origin| origin.at);
+        self.along_path(at as usize)
     }
 
-    pub fn step_at(&self, address: usize) -> Step {
-        self.pieces[self.pieces.partition_point(|piece| piece.0 <= address) - 1].1
+    pub fn of_address(&self, address: usize) -> Whereabouts {
+        let begun = self.pieces.partition_point(|piece| piece.start <= address);
+        self.pieces[begun - 1].whereabouts
     }
 }

@@ -4,8 +4,10 @@
 //! notes addresses, and asks for a poll, at which they are given meaning. A thread that waits is
 //! not interrupted, since its timer stands still.
 
+mod native_stack;
+
 use std::cell::Cell;
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::io;
 use std::ops::{ControlFlow, Range};
 use std::ptr::{null, null_mut};
@@ -36,6 +38,10 @@ pub enum Activity {
     Compiler,
 }
 
+impl Activity {
+    pub const COUNT: usize = Self::Compiler as usize + 1;
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Sample {
     pub periods: u32,
@@ -46,6 +52,15 @@ pub struct Sample {
     pub last_instruction: usize,
     /// The interpreter keeps its true instruction in one of these.
     pub registers: [usize; PRESERVED.len()],
+}
+
+impl Sample {
+    fn of(activity: Activity) -> Self {
+        Self {
+            activity,
+            ..Self::default()
+        }
+    }
 }
 
 struct Timer {
@@ -77,46 +92,39 @@ fn check(status: c_int) -> io::Result<()> {
 
 pub fn install(machine_code: Range<usize>) -> io::Result<()> {
     MACHINE_CODE.get_or_init(|| machine_code);
-    // SAFETY: an all-zero `sigaction` is valid, and `handle` has the signature that `SA_SIGINFO` asks for.
-    check(unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        (action.sa_sigaction, action.sa_flags) = (
-            handle as *const () as usize,
-            libc::SA_SIGINFO | libc::SA_RESTART,
-        );
-        libc::sigaction(signal(), &action, null_mut())
-    })
+    // SAFETY: an all-zero `sigaction` is valid.
+    let mut action: libc::sigaction = unsafe { std::mem::zeroed() };
+    action.sa_sigaction = handle as *const () as usize;
+    action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
+    // SAFETY: `handle` has the signature that `SA_SIGINFO` asks for.
+    check(unsafe { libc::sigaction(signal(), &action, null_mut()) })
 }
 
 /// `thread` is the caller's, and stays where it is until [`stop`].
 pub fn start(thread: &Thread) -> io::Result<()> {
-    let (mut id, period) = (
-        null_mut(),
-        libc::timespec {
-            tv_sec: 0,
-            tv_nsec: PERIOD.subsec_nanos().into(),
-        },
-    );
+    let period = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: PERIOD.subsec_nanos().into(),
+    };
+    let schedule = libc::itimerspec {
+        it_interval: period,
+        it_value: period,
+    };
+    let mut id = null_mut();
     // SAFETY: an all-zero `sigevent` is valid, and the calls keep none of the pointers.
     unsafe {
         let mut event: libc::sigevent = std::mem::zeroed();
-        (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_THREAD_ID, signal());
+        event.sigev_notify = libc::SIGEV_THREAD_ID;
         event.sigev_notify_thread_id = libc::gettid();
+        event.sigev_signo = signal();
         check(libc::timer_create(
             libc::CLOCK_THREAD_CPUTIME_ID,
             &mut event,
             &mut id,
         ))?;
-        check(libc::timer_settime(
-            id,
-            0,
-            &libc::itimerspec {
-                it_interval: period,
-                it_value: period,
-            },
-            null_mut(),
-        ))?;
+        check(libc::timer_settime(id, 0, &schedule, null_mut()))?;
     }
+
     put_back(Box::new(Timer {
         id,
         thread,
@@ -138,19 +146,21 @@ pub fn drain() -> Vec<Sample> {
     let Some(timer) = take_out() else {
         return Vec::new();
     };
-    let samples = timer.samples[..timer.count.take()]
-        .iter()
-        .map(Cell::get)
-        .collect();
+    let count = timer.count.take();
+    let samples = timer.samples[..count].iter().map(Cell::get).collect();
     put_back(timer);
     samples
 }
 
+/// Keeps the handler from the timer, until it is put back.
 fn take_out() -> Option<Box<Timer>> {
     let timer = TIMER.replace(null());
     compiler_fence(SeqCst);
+    if timer.is_null() {
+        return None;
+    }
     // SAFETY: it came from `put_back`, and the handler can no longer reach it.
-    (!timer.is_null()).then(|| unsafe { Box::from_raw(timer.cast_mut()) })
+    Some(unsafe { Box::from_raw(timer.cast_mut()) })
 }
 
 fn put_back(timer: Box<Timer>) {
@@ -163,54 +173,55 @@ extern "C" fn handle(_signal: c_int, _info: *mut libc::siginfo_t, context: &libc
     let Some(timer) = (unsafe { TIMER.get().as_ref() }) else {
         return;
     };
-    // SAFETY: the timer exists, and so by `start`'s contract does its thread.
-    let (overrun, thread) = unsafe { (libc::timer_getoverrun(timer.id), &*timer.thread) };
-    let (periods, count) = (overrun.max(0) as u32 + 1, timer.count.get());
+    // SAFETY: the timer exists.
+    let overrun = unsafe { libc::timer_getoverrun(timer.id) };
+    // SAFETY: by `start`'s contract, the thread lasts as long as its timer.
+    let thread = unsafe { &*timer.thread };
+    let periods = overrun.max(0) as u32 + 1;
+
+    let count = timer.count.get();
     if count == CAPACITY {
         timer.samples[count - 1].update(|last| Sample {
             periods: last.periods + periods,
             ..last
         });
     } else {
-        let sample = match Chore::in_progress() {
-            Some(Chore::Collecting) => Sample {
-                activity: Activity::Collector,
-                ..Sample::default()
-            },
-            Some(Chore::Compiling) => Sample {
-                activity: Activity::Compiler,
-                ..Sample::default()
-            },
-            None => inspect(context.uc_mcontext.gregs[libc::REG_RIP as usize] as usize),
-        };
+        let interrupted = context.uc_mcontext.gregs[libc::REG_RIP as usize] as usize;
         timer.samples[count].set(Sample {
             periods,
             last_instruction: profiling::last_instruction(thread),
-            ..sample
+            ..classify(interrupted)
         });
         timer.count.set(count + 1);
     }
     poll::request(Request::SAMPLE);
 }
 
-/// Walks out from the interrupted function, to the trace or the interpreter loop that it works for.
-fn inspect(interrupted: usize) -> Sample {
-    let is_machine_code = |address| {
-        MACHINE_CODE
-            .get()
-            .is_some_and(|range| range.contains(&address))
-    };
-    if is_machine_code(interrupted) {
-        return Sample {
-            activity: Activity::MachineCode,
+fn is_machine_code(address: usize) -> bool {
+    MACHINE_CODE
+        .get()
+        .is_some_and(|range| range.contains(&address))
+}
+
+/// What the thread was doing at this native address.
+fn classify(interrupted: usize) -> Sample {
+    match Chore::in_progress() {
+        Some(Chore::Collecting) => Sample::of(Activity::Collector),
+        Some(Chore::Compiling) => Sample::of(Activity::Compiler),
+        None if is_machine_code(interrupted) => Sample {
             in_trace: Some(interrupted),
-            ..Sample::default()
-        };
+            ..Sample::of(Activity::MachineCode)
+        },
+        None => find_employer(interrupted),
     }
-    let (mut sample, mut depth) = (Sample::default(), 0);
+}
+
+/// Walks out from the interrupted function, to the trace or the interpreter loop that it works for.
+fn find_employer(interrupted: usize) -> Sample {
     let interpreter @ [eval_frame, ..] = profiling::interpreter_functions();
-    walk_stack(&mut |frame| {
-        depth += 1;
+    let mut sample = Sample::of(Activity::Native);
+    let mut depth = 0;
+    native_stack::walk_stack(&mut |frame| {
         if is_machine_code(frame.address()) {
             // A return address is just past its call.
             sample.in_trace = Some(frame.address() - 1);
@@ -221,57 +232,15 @@ fn inspect(interrupted: usize) -> Sample {
         }
         if frame.function() == eval_frame {
             sample.registers = PRESERVED.map(|number| frame.register(number));
+            return ControlFlow::Break(());
         }
-        if frame.function() == eval_frame || depth == MAX_DEPTH {
+
+        depth += 1;
+        if depth == MAX_DEPTH {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())
         }
     });
     sample
-}
-
-/// The unwinder's view of one native frame.
-#[repr(transparent)]
-struct NativeFrame(*mut c_void);
-
-type Visit<'a> = &'a mut dyn FnMut(&NativeFrame) -> ControlFlow<()>;
-
-// The unwinder that the standard library links. A `NativeFrame` exists only while its walk is at it.
-unsafe extern "C" {
-    fn _Unwind_Backtrace(
-        visit: extern "C" fn(NativeFrame, *mut c_void) -> c_int,
-        state: *mut c_void,
-    ) -> c_int;
-    fn _Unwind_GetIP(frame: *mut c_void) -> usize;
-    fn _Unwind_GetRegionStart(frame: *mut c_void) -> usize;
-    fn _Unwind_GetGR(frame: *mut c_void, number: c_int) -> usize;
-}
-
-fn walk_stack(mut visit: Visit) {
-    extern "C" fn step(frame: NativeFrame, state: *mut c_void) -> c_int {
-        // SAFETY: `state` is the `visit` below, which outlives the walk.
-        unsafe { (*state.cast::<Visit>())(&frame) }
-            .is_break()
-            .into()
-    }
-    // SAFETY: `step` takes `state` for what it is.
-    unsafe { _Unwind_Backtrace(step, (&raw mut visit).cast()) };
-}
-
-impl NativeFrame {
-    fn address(&self) -> usize {
-        // SAFETY: the walk is at this frame.
-        unsafe { _Unwind_GetIP(self.0) }
-    }
-
-    fn function(&self) -> usize {
-        // SAFETY: the walk is at this frame.
-        unsafe { _Unwind_GetRegionStart(self.0) }
-    }
-
-    fn register(&self, number: c_int) -> usize {
-        // SAFETY: the walk is at this frame, and has passed the signal's, which saves every register.
-        unsafe { _Unwind_GetGR(self.0, number) }
-    }
 }

@@ -1,0 +1,118 @@
+//! Where the time of one instruction went.
+
+use minipy_compiler::bytecode::Instr;
+
+use super::{Cause, Diagnosis, Inquiry, Verdict};
+use crate::evidence::Evidence;
+use crate::output::short_name;
+use crate::places::Place;
+use crate::profile::{Tally, Time};
+use crate::sampler::Activity;
+
+/// Time in machine code needs no explaining.
+const SLOW_ACTIVITIES: [Activity; 4] = [
+    Activity::Interpreter,
+    Activity::Native,
+    Activity::Collector,
+    Activity::Compiler,
+];
+
+/// These stand for no expression. A back edge is where compiled code releases a caught exception.
+fn is_bookkeeping(instr: Instr) -> bool {
+    matches!(
+        instr,
+        Instr::EnterExcept { .. }
+            | Instr::JumpUnlessMatches { .. }
+            | Instr::LeaveExcept { .. }
+            | Instr::Loop { .. }
+    )
+}
+
+impl Inquiry<'_> {
+    pub(super) fn at_instruction(&self, place: Place, tally: &Tally) -> Option<Diagnosis> {
+        if let Some(site) = self.evidence.sites.get(&place) {
+            if let Some(class) = &site.raises {
+                let quote = self.sources.quote(place);
+                let sentence = format!("{quote} keeps raising {class}, which is then caught");
+                let time = tally.total() + self.time_catching(place);
+                return Some(Cause::Exceptions.because(sentence).at(place, time));
+            }
+            if site.is_general
+                && let Some(verdict) = self.variation(place, site)
+            {
+                return Some(verdict.at(place, tally.total()));
+            }
+        }
+
+        let activity = SLOW_ACTIVITIES
+            .into_iter()
+            .max_by_key(|&activity| tally.direct.of(activity))?;
+        let time = tally.direct.of(activity);
+        if tally.library_total() > time {
+            return Some(
+                self.in_library(place, tally)?
+                    .at(place, tally.library_total()),
+            );
+        }
+        Some(self.in_activity(place, activity)?.at(place, time))
+    }
+
+    /// In the same loop as the instruction, or the same function outside its loops.
+    fn time_catching(&self, raiser: Place) -> Time {
+        let Evidence {
+            places, profile, ..
+        } = self.evidence;
+        let mut time = 0;
+        for (&place, tally) in &profile.by_place {
+            let is_near = place.function == raiser.function
+                && places.loop_of(place) == places.loop_of(raiser);
+            if is_near && is_bookkeeping(places.instr(place)) {
+                time += tally.total();
+            }
+        }
+        time
+    }
+
+    fn in_library(&self, place: Place, tally: &Tally) -> Option<Verdict> {
+        let (&callee, _) = tally.in_library.iter().max_by_key(|&(_, time)| time)?;
+        let name = self.evidence.places.name(callee);
+        let file = short_name(self.evidence.places.file(callee));
+        let quote = self.sources.quote(place);
+        Some(Cause::Library.because(format!(
+            "{quote} runs library code, most of all `{name}` in {file}"
+        )))
+    }
+
+    fn in_activity(&self, place: Place, activity: Activity) -> Option<Verdict> {
+        let quote = self.sources.quote(place);
+        Some(match activity {
+            Activity::Collector => Cause::Collector.because(
+                "objects pile up here, and the cycle collector walks them again and again",
+            ),
+            _ if is_bookkeeping(self.evidence.places.instr(place)) => return None,
+            Activity::Compiler => {
+                Cause::Compiler.because(format!("the time goes to compiling, at {quote}"))
+            }
+            Activity::Interpreter => {
+                let reason = self.why_interpreted(place);
+                Cause::Interpreter.because(format!("{quote} is interpreted, because {reason}"))
+            }
+            Activity::Native | Activity::MachineCode => self.in_native_code(place),
+        })
+    }
+
+    fn why_interpreted(&self, place: Place) -> &'static str {
+        let evidence = self.evidence;
+        if !evidence.has_tier2 {
+            "machine code is switched off"
+        } else if evidence.traces.stepped.contains(&place) {
+            "machine code has no form for it"
+        } else if evidence.traces.covered.contains(&place) {
+            "it is often reached from code that is not compiled"
+        } else if evidence.sites.contains_key(&place) {
+            "it returns to native code too soon to be worth compiling"
+        } else {
+            "it has not been compiled"
+        }
+    }
+}
