@@ -7,11 +7,9 @@
 
 mod modules;
 mod runtime;
-pub mod support;
+mod support;
 #[expect(unsafe_code, reason = "it makes the system calls that `rustix` lacks")]
-pub mod syscall;
-#[expect(unsafe_code, reason = "it makes the system calls")]
-mod system;
+mod syscall;
 
 use minipy_vm::import::{self, FrozenModule, NativeModule};
 use minipy_vm::prelude::*;
@@ -35,30 +33,39 @@ const MODULES: &[NativeModule] = &[
     ("_json", modules::json::module),
     ("_md5", modules::md5::module),
     ("_operator", modules::operator::module),
-    ("_posix", system::posix::module),
+    ("_posixsubprocess", modules::posixsubprocess::module),
+    ("_queue", modules::queue::module),
     ("_random", modules::random::module),
     ("_runtime", modules::runtime::module),
     ("_sha1", modules::sha1::module),
     ("_sha2", modules::sha2::module),
     ("_sha3", modules::sha3::module),
-    ("_sockets", system::socket::module),
+    ("_signal", modules::signal::module),
+    ("_socket", modules::socket::module),
     ("_sre", modules::sre::module),
     ("_string", modules::string::module),
     ("_struct", modules::r#struct::module),
     ("_syntax", runtime::syntax::module),
-    ("_threads", system::threads::module),
+    ("_thread", modules::thread::module),
     ("_tracing", modules::tracing::module),
     ("_unnamed_types", modules::types::module),
     ("_weak_references", modules::weakref::module),
     ("atexit", modules::atexit::module),
     ("binascii", modules::binascii::module),
     ("cmath", modules::cmath::module),
-    ("errno", system::errno_module),
+    ("errno", modules::errno::module),
+    ("fcntl", modules::fcntl::module),
     ("gc", modules::gc::module),
+    ("grp", modules::grp::module),
     ("itertools", modules::itertools::module),
     ("marshal", modules::marshal::module),
     ("math", modules::math::module),
-    ("time", system::time::module),
+    ("posix", modules::posix::module),
+    ("pwd", modules::pwd::module),
+    ("resource", modules::resource::module),
+    ("select", modules::select::module),
+    ("termios", modules::termios::module),
+    ("time", modules::time::module),
     ("unicodedata", modules::unicodedata::module),
     ("zlib", modules::zlib::module),
 ];
@@ -82,7 +89,6 @@ pub fn install(thread: &mut Thread, settings: &Settings) -> PyResult<()> {
     }
     modules::io::install(thread);
     modules::io::open_standard_streams(thread, &sys, &settings.streams)?;
-    let interrupt = Native::function(&modules::runtime::Interrupt::NATIVES[0], "_signal");
-    minipy_vm::runtime::signals::install_defaults(interrupt.into())?;
+    minipy_vm::runtime::signals::install_defaults(modules::signal::default_int_handler())?;
     Ok(())
 }

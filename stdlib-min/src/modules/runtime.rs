@@ -4,18 +4,7 @@ use minipy_vm::import;
 use minipy_vm::prelude::*;
 
 pub fn module() -> Namespace {
-    Namespace::new("_runtime")
-        .functions(Runtime::NATIVES)
-        .functions(Interrupt::NATIVES)
-}
-
-pub struct Interrupt;
-
-#[natives]
-impl Interrupt {
-    fn default_int_handler(_signal: i32, _frame: &Value) -> PyResult<()> {
-        Err(Exc::KeyboardInterrupt.with_args([]))
-    }
+    Namespace::new("_runtime").functions(Runtime::NATIVES)
 }
 
 struct Runtime;

@@ -2,8 +2,16 @@
 pub mod base64;
 #[expect(unsafe_code, reason = "it declares a foreign library")]
 pub mod c_math;
+pub mod c_types;
 pub mod compression;
+pub mod constants;
 pub mod digest;
 pub mod interrupts;
+pub mod module_error;
 pub mod mutex;
 pub mod path;
+pub mod record_class;
+pub mod resource_warning;
+pub mod seconds;
+pub mod sequences;
+pub mod signal_set;

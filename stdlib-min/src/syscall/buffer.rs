@@ -54,10 +54,6 @@ impl Readable {
         self.0.length
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.length == 0
-    }
-
     pub fn span(&self) -> Span<'_> {
         self.0.span()
     }
@@ -68,16 +64,29 @@ impl Writable {
         self.0.length
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.length == 0
-    }
-
     pub fn room(&self) -> Room<'_> {
         Room(self.0.span())
     }
 }
 
+/// An empty vector for `rustix::buffer::spare_capacity` to put at most `limit` bytes in.
+pub fn with_room_for(limit: usize) -> PyResult<Vec<u8>> {
+    minipy_vm::heap::ensure_room(limit)?;
+    Ok(Vec::with_capacity(limit))
+}
+
 impl<'a> Span<'a> {
+    pub fn is_empty(self) -> bool {
+        self.length == 0
+    }
+
+    pub(super) fn iovec(self) -> libc::iovec {
+        libc::iovec {
+            iov_base: self.start.cast(),
+            iov_len: self.length,
+        }
+    }
+
     /// What is left after the first `count` bytes.
     pub fn skip(self, count: usize) -> Self {
         let count = count.min(self.length);
@@ -94,7 +103,21 @@ impl<'a> Span<'a> {
     }
 }
 
+impl<'a> From<&'a mut [u8]> for Room<'a> {
+    fn from(bytes: &'a mut [u8]) -> Self {
+        Self(Span {
+            start: bytes.as_mut_ptr(),
+            length: bytes.len(),
+            pinned: PhantomData,
+        })
+    }
+}
+
 impl<'a> Room<'a> {
+    pub(super) fn iovec(self) -> libc::iovec {
+        self.0.iovec()
+    }
+
     /// The first `count` bytes, or all if there are fewer.
     pub fn take(self, count: usize) -> Self {
         let length = count.min(self.0.length);
@@ -112,19 +135,11 @@ fn view_of(thread: &mut Thread, value: &Value) -> PyResult {
     protocol::call(thread, &class, std::slice::from_ref(value))
 }
 
-fn is_buffer(thread: &Thread, value: &Value) -> bool {
-    is_bytes_like(value)
-        || value
-            .class()
-            .lookup(thread, intern!("__buffer__"))
-            .is_some()
-}
-
 impl FromArg<'_> for Readable {
     fn from_arg(thread: &mut Thread, value: &Value, _function: &str) -> PyResult<Self> {
         let keeper = if value.downcast::<Bytes>().is_some() {
             value.clone()
-        } else if is_buffer(thread, value) {
+        } else if has_buffer(thread, value) {
             view_of(thread, value)?
         } else {
             let found = value.type_name();
@@ -153,7 +168,7 @@ impl FromArg<'_> for Writable {
                 "{function}() argument must be read-write bytes-like object, not {found}"
             ))
         };
-        if !is_buffer(thread, value) {
+        if !has_buffer(thread, value) {
             return Err(refusal());
         }
 

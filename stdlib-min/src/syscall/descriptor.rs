@@ -8,7 +8,7 @@ use minipy_vm::prelude::*;
 use super::{Readable, Writable, call, checked};
 
 /// Any number is allowed. The kernel answers `EBADF` to one that is not open.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fd(pub i32);
 
 impl Fd {

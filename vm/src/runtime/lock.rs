@@ -101,6 +101,16 @@ pub fn is_running(id: u64) -> bool {
             .any(|handle| handle.as_pthread_t() == id)
 }
 
+/// Whether no other thread is running, or about to.
+pub fn is_alone() -> bool {
+    let own = current_id();
+    LISTED.borrow().iter().all(|&(id, _)| id == own)
+        && SPAWNED
+            .borrow()
+            .iter()
+            .all(|handle| handle.as_pthread_t() == own)
+}
+
 /// Goes up each time that all other threads vanish, and leave locked whatever they held.
 pub fn generation() -> u64 {
     GENERATION.get()

@@ -3,7 +3,7 @@
 import sys
 
 from _runtime import load_embedded
-from _threads import RLock
+from _thread import RLock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 check_hash_based_pycs = "default"
 pyc_magic_number_token = int.from_bytes(b"m\x01\r\n", "little")
-_lock = RLock()
+_lock: Any = RLock()
 
 
 def acquire_lock() -> None:

@@ -3,9 +3,9 @@
 use std::cell::Cell;
 use std::ffi::CString;
 
+use minipy_vm::FromArg;
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::report;
-use minipy_vm::{FromArg, import};
 use rustix::fs::{FileType, Mode};
 use rustix::io::{Errno, FdFlags};
 
@@ -15,6 +15,7 @@ use super::errors::{cannot_pickle, closed_file, unsupported};
 use super::mode::{Purpose, RawMode};
 use super::size::{BUFFER_SIZE, Size};
 use crate::support::path::{self, Path};
+use crate::support::resource_warning::warn_unclosed;
 use crate::syscall::{self, Fd, Readable, Writable};
 
 /// Those of a new file, before the umask.
@@ -75,26 +76,6 @@ fn call_opener(thread: &mut Thread, opener: &Value, file: &Value, mode: RawMode)
     let descriptor = Fd(number);
     rustix::io::fcntl_setfd(descriptor, FdFlags::CLOEXEC)?;
     Ok(descriptor)
-}
-
-/// A `ResourceWarning` is ignored by default, so `warnings` is not worth loading for one.
-fn may_show_resource_warnings(thread: &mut Thread) -> bool {
-    let options = import::sys_attribute(thread, intern!("warnoptions"));
-    import::loaded(thread, intern!("warnings")).is_some()
-        || options.is_some_and(|options| protocol::plain_truth(thread, &options) == Some(true))
-}
-
-fn warn_of_leak(thread: &mut Thread, stream: &Value) -> PyResult {
-    let message = text!("unclosed file {}", protocol::repr(thread, stream)?);
-    let category = Exc::ResourceWarning.class();
-    let stack_level = 1;
-    let args = [
-        message.into(),
-        category.into(),
-        stack_level.into(),
-        stream.clone(),
-    ];
-    import::call_in(thread, "warnings", "warn", &args)
 }
 
 impl FileIo {
@@ -256,10 +237,10 @@ impl FileIo {
 
     /// Warn that `source`, a stream over this file, was never closed.
     fn _dealloc_warn(&self, thread: &mut Thread, source: &Value) {
-        if self.closed() || self.is_borrowed.get() || !may_show_resource_warnings(thread) {
+        if self.closed() || self.is_borrowed.get() {
             return;
         }
-        if let Err(error) = warn_of_leak(thread, source)
+        if let Err(error) = warn_unclosed(thread, "unclosed file", source)
             && error.is(Exc::Warning)
         {
             report::unraisable_about(

@@ -69,7 +69,7 @@ impl Random {
             Some(seed) => UBig::from(protocol::hash(thread, seed)?)
                 .to_le_bytes()
                 .into(),
-            None => crate::system::posix::Process::urandom(thread, (LENGTH * WORD_BYTES) as _)?,
+            None => crate::syscall::random_bytes(thread, LENGTH * WORD_BYTES)?,
         };
         *self.0.get_mut(thread) = Twister::seeded(&key_of(bytes));
         Ok(())

@@ -18,7 +18,7 @@ def environment(name: str) -> str:
     """The variable's value, unless `-E` or `-I` says to ignore it."""
     if {"E", "I"}.intersection(vars(sys)["_letters"]):
         return ""
-    return str(__import__("_posix")._create_environ().get(name.encode(), b"").decode())
+    return str(__import__("posix")._create_environ().get(name.encode(), b"").decode())
 
 
 def _record(name: str, items: dict[str, Any], /, **attributes: Any) -> Any:
