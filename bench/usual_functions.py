@@ -24,18 +24,22 @@ STARTS = [
 ]
 # By then, a program has called nearly all the functions that it will.
 SECONDS = 8
+CALLGRIND = [
+    "valgrind",
+    "-q",
+    "--tool=callgrind",
+    "--demangle=no",
+    "--compress-strings=no",
+    "--max-stackframe=300000000",
+]
+FUNCTION = re.compile(r"^fn=([a-z_]\S+)$", re.MULTILINE)
+# A symbol's hash changes from build to build, and callgrind adds the depth of a recursion.
+UNSTABLE_SUFFIX = re.compile(r"(?<=17h)[0-9a-f]{16}E.*|\.llvm\..*|'\d+$")
 
 
 def functions_run(binary: Path, arguments: list[str]) -> set[str]:
     with tempfile.NamedTemporaryFile("r") as report:
-        options = [
-            "-q",
-            "--tool=callgrind",
-            "--demangle=no",
-            "--compress-strings=no",
-            "--max-stackframe=300000000",
-        ]
-        valgrind = ["valgrind", *options, f"--callgrind-out-file={report.name}"]
+        valgrind = [*CALLGRIND, f"--callgrind-out-file={report.name}"]
         subprocess.run(
             ["timeout", str(SECONDS), *valgrind, binary, *arguments],
             stdout=subprocess.DEVNULL,
@@ -44,11 +48,7 @@ def functions_run(binary: Path, arguments: list[str]) -> set[str]:
     ours = "".join(text for text in objects if text.startswith(f"{binary}\n"))
     if not ours:
         sys.exit(f"valgrind reported nothing of {binary}")
-    # A symbol's hash changes from build to build, and callgrind adds the depth of a recursion.
-    return {
-        re.sub(r"(?<=17h)[0-9a-f]{16}E.*|\.llvm\..*|'\d+$", "", name)
-        for name in re.findall(r"(?m)^fn=([a-z_]\S+)$", ours)
-    }
+    return {UNSTABLE_SUFFIX.sub("", name) for name in FUNCTION.findall(ours)}
 
 
 def main(binary: Path) -> None:
@@ -61,9 +61,8 @@ def main(binary: Path) -> None:
         start, imports, *others = pool.map(
             lambda arguments: functions_run(binary, arguments), STARTS + programs
         )
-    ordered = dict.fromkeys(
-        [*sorted(start), *sorted(imports), *sorted(set().union(*others))]
-    )
+    rest = set().union(*others)
+    ordered = dict.fromkeys([*sorted(start), *sorted(imports), *sorted(rest)])
     LIST.write_text("".join(f"{name}\n" for name in ordered))
 
 

@@ -19,7 +19,7 @@ from .table import table
 from .workloads import Failure, Workload
 
 
-def parse_options() -> argparse.Namespace:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python3 -m bench.compare",
         description=__doc__,
@@ -73,6 +73,11 @@ def parse_options() -> argparse.Namespace:
         metavar="FILE",
         help="draw the second command against the first",
     )
+    return parser
+
+
+def parse_options() -> argparse.Namespace:
+    parser = make_parser()
     options = parser.parse_intermixed_args()
     if len(options.commands) < 2:
         parser.error("give at least two commands")
@@ -114,15 +119,15 @@ def choose_workloads(sources: Sequence[Path], pattern: str) -> list[Workload]:
         wanted = re.compile(pattern)
     except re.error as error:
         raise Failure(f"-k {pattern!r} is not a regular expression: {error}") from None
-    chosen = [
-        workload
-        for source in sources
-        for workload in workloads.find(source)
-        if wanted.search(workload.name)
-    ]
+    chosen = []
+    for source in sources:
+        found = workloads.find(source)
+        chosen += [workload for workload in found if wanted.search(workload.name)]
     if not chosen:
         raise Failure("no workload matches")
-    for workload, name in zip(chosen, numbered([workload.name for workload in chosen])):
+
+    names = numbered([workload.name for workload in chosen])
+    for workload, name in zip(chosen, names):
         workload.name = name
     return chosen
 

@@ -36,9 +36,8 @@ class Speedup:
         # By Welch and Satterthwaite's rule: where one noisy row dominates, the error is known no better than that row's.
         spread = sum(row.squared_error**2 / row.degrees_of_freedom for row in rows)
         freedom = round(total**2 / spread) if spread else 1
-        return cls(
-            fmean(row.log_ratio for row in rows), total / len(rows) ** 2, freedom
-        )
+        log_ratio = fmean(row.log_ratio for row in rows)
+        return cls(log_ratio, total / len(rows) ** 2, freedom)
 
     @property
     def ratio(self) -> float:
@@ -55,11 +54,9 @@ class Speedup:
         return not low <= 1 <= high
 
     def __str__(self) -> str:
-        return (
-            f"{self.ratio:.2f}x faster"
-            if self.ratio >= 1
-            else f"{1 / self.ratio:.2f}x slower"
-        )
+        if self.ratio >= 1:
+            return f"{self.ratio:.2f}x faster"
+        return f"{1 / self.ratio:.2f}x slower"
 
 
 def speedups(baseline: Times, other: Times) -> dict[str, Speedup]:
@@ -68,18 +65,16 @@ def speedups(baseline: Times, other: Times) -> dict[str, Speedup]:
         workload: Speedup.of_rounds(baseline[workload], other[workload])
         for workload in baseline
     }
-    return dict(sorted(rows.items(), key=lambda row: -row[1].ratio))
+    ranked = sorted(rows, key=lambda workload: rows[workload].ratio, reverse=True)
+    return {workload: rows[workload] for workload in ranked}
 
 
 @cache
 def critical_t(freedom: int) -> float:
     """Returns the t such that `CONFIDENCE` of Student's distribution lies between -t and t."""
     # With t = sqrt(freedom) * tan(angle), the density is proportional to cos(angle) ** (freedom - 1).
-    scale = (
-        2
-        * math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2))
-        / math.sqrt(math.pi)
-    )
+    log_gammas = math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)
+    scale = 2 * math.exp(log_gammas) / math.sqrt(math.pi)
     step = 1e-3 / math.sqrt(freedom)
     angle = covered = 0.0
     while covered < CONFIDENCE:

@@ -9,30 +9,21 @@ from .timings import Times
 
 def table(times: Mapping[str, Times], baseline: str, other: str) -> str:
     rows = speedups(times[baseline], times[other])
-    hidden = sorted(
-        workload for workload, speedup in rows.items() if not speedup.is_significant
-    )
     cells = [["Workload", baseline, other, "Change"]]
+    hidden = []
     for workload, speedup in rows.items():
         if speedup.is_significant:
-            cells.append(
-                [
-                    workload,
-                    _duration(times[baseline][workload]),
-                    _duration(times[other][workload]),
-                    str(speedup),
-                ]
-            )
+            before = _duration(times[baseline][workload])
+            after = _duration(times[other][workload])
+            cells.append([workload, before, after, str(speedup)])
+        else:
+            hidden.append(workload)
+
     # Leaving the hidden rows out of the mean would exaggerate it.
     mean = Speedup.geometric_mean(rows.values())
-    cells.append(
-        [
-            "Geometric mean",
-            "",
-            "",
-            str(mean) if mean.is_significant else f"{mean}, not significant",
-        ]
-    )
+    change = str(mean) if mean.is_significant else f"{mean}, not significant"
+    cells.append(["Geometric mean", "", "", change])
+
     low, high = mean.interval
     lines = [
         *_aligned(cells),
@@ -40,9 +31,9 @@ def table(times: Mapping[str, Times], baseline: str, other: str) -> str:
         f"With {CONFIDENCE:.0%} confidence, the mean speed-up is between {low:.3f} and {high:.3f}.",
     ]
     if hidden:
-        lines.append(
-            f"Hidden because not significant ({len(hidden)} of {len(rows)}): {', '.join(hidden)}"
-        )
+        count = f"{len(hidden)} of {len(rows)}"
+        names = ", ".join(sorted(hidden))
+        lines.append(f"Hidden because not significant ({count}): {names}")
     return "\n".join(lines)
 
 

@@ -47,14 +47,13 @@ def _show_progress(stage: str, workload: str, is_new_stage: bool) -> None:
 
 def load(file: Path, names: Sequence[str]) -> dict[str, Times]:
     saved = read_json(file)
-    if not isinstance(saved, dict) or not all(
-        _are_times(times) for times in saved.values()
-    ):
+    if not isinstance(saved, dict) or not all(map(_are_times, saved.values())):
         raise Failure(f"{file} was not written by --json")
-    if missing := [name for name in names if name not in saved]:
-        raise Failure(
-            f"{file} has no times for {missing[0]!r}, only for {', '.join(map(repr, saved))}"
-        )
+    for name in names:
+        if name not in saved:
+            known = ", ".join(map(repr, saved))
+            raise Failure(f"{file} has no times for {name!r}, only for {known}")
+
     shapes = [
         {workload: len(rounds) for workload, rounds in saved[name].items()}
         for name in names

@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeGuard
 
 BENCH = Path(__file__).resolve().parent.parent
 OUR_FOLDERS = (BENCH / "programs", BENCH / "everyday")
@@ -48,20 +49,22 @@ def find(source: Path) -> list[Workload]:
     if source.is_dir():
         return [_from_program(program) for program in sorted(source.glob("*.py"))]
     table = read_json(source)
-    if not isinstance(table, dict) or not all(
-        is_list_of(str, arguments) for arguments in table.values()
-    ):
-        raise Failure(
-            f'{source} must map names to arguments, as in {{"sieve": ["sieve.py", "1000"]}}'
-        )
+    if not _maps_names_to_arguments(table):
+        example = '{"sieve": ["sieve.py", "1000"]}'
+        raise Failure(f"{source} must map names to arguments, as in {example}")
     return [Workload(name, arguments) for name, arguments in table.items()]
 
 
+def _maps_names_to_arguments(table: object) -> TypeGuard[dict[str, list[str]]]:
+    if not isinstance(table, dict):
+        return False
+    return all(is_list_of(str, arguments) for arguments in table.values())
+
+
 def _from_program(program: Path) -> Workload:
-    output = program.with_suffix(".out")
-    return Workload(
-        program.stem, [str(program)], output.read_bytes() if output.exists() else None
-    )
+    expected = program.with_suffix(".out")
+    output = expected.read_bytes() if expected.exists() else None
+    return Workload(program.stem, [str(program)], output)
 
 
 def read_json(file: Path) -> object:

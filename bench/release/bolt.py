@@ -21,11 +21,9 @@ FLAGS = [
 
 
 def collect_profile(binary: Path, work: Path) -> Path:
-    counts, instrumented, profile = (
-        work / "bolt-counts",
-        work / "bolt-instrumented",
-        work / "minipy.fdata",
-    )
+    counts = work / "bolt-counts"
+    instrumented = work / "bolt-instrumented"
+    profile = work / "minipy.fdata"
     counts.mkdir()
     # Instrumenting, unlike sampling, needs no hardware counters.
     file_per_process = [

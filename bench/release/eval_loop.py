@@ -8,6 +8,7 @@ from ..compare.workloads import Failure
 from .tools import NM, OBJDUMP, output_of
 
 INSTRUCTION_CACHE_BYTES = 32 * 1024
+WORD_BYTES = 8
 
 # A line of `nm --print-size`. BOLT gives each part that it splits off the function's name and a suffix.
 SYMBOL = re.compile(
@@ -37,26 +38,29 @@ class Part:
         """The saved registers and the locals, which the code before the first jump or call reserves."""
         prologue = re.split(r"\t(?:j\w+|call)\t", self.code, maxsplit=1)[0]
         locals_sizes = re.findall(r"\bsub\s+rsp, (\w+)", prologue)
-        return 8 * prologue.count("\tpush\t") + sum(
-            int(size, 0) for size in locals_sizes
-        )
+        saved_registers = prologue.count("\tpush\t")
+        return WORD_BYTES * saved_registers + sum(int(size, 0) for size in locals_sizes)
+
+
+def _heat_of(symbol: str) -> str:
+    for heat in "warm", "cold":
+        if f".{heat}" in symbol:
+            return heat
+    return "hot"
 
 
 def find_parts(binary: Path) -> tuple[Part, Part, Part]:
     """Returns the hot, warm and cold parts. Before BOLT, all of the function is in the first."""
     parts = {}
     for symbol in SYMBOL.finditer(output_of(NM, "--print-size", binary)):
-        only = f"--disassemble-symbols={symbol['name']}"
-        code = output_of(
-            OBJDUMP, only, "--x86-asm-syntax=intel", "--no-show-raw-insn", binary
-        )
-        heat = next(
-            (heat for heat in ("warm", "cold") if f".{heat}" in symbol["name"]), "hot"
-        )
-        parts[heat] = Part(int(symbol["size"], 16), code)
+        name = symbol["name"]
+        style = ["--x86-asm-syntax=intel", "--no-show-raw-insn"]
+        code = output_of(OBJDUMP, f"--disassemble-symbols={name}", *style, binary)
+        parts[_heat_of(name)] = Part(int(symbol["size"], 16), code)
     if "hot" not in parts:
         raise Failure(f"{binary} has no symbol for eval_frame")
-    return parts["hot"], parts.get("warm", Part(0, "")), parts.get("cold", Part(0, ""))
+    missing = Part(size=0, code="")
+    return parts["hot"], parts.get("warm", missing), parts.get("cold", missing)
 
 
 def describe(binary: Path) -> str:

@@ -17,7 +17,8 @@ RUSTFLAGS = [
 
 
 def collect_profile(work: Path) -> Path:
-    counts, profile = work / "pgo-counts", work / "minipy.profdata"
+    counts = work / "pgo-counts"
+    profile = work / "minipy.profdata"
     train(build(f"-Cprofile-generate={counts}", work / "pgo-instrumented"))
     run(PROFDATA, "merge", counts, "-o", profile)
     return profile
@@ -30,16 +31,7 @@ def build_with(profile: Path, work: Path) -> Path:
 def build(flag: str, binary: Path) -> Path:
     # Unlike RUSTFLAGS, `--config` adds to .cargo/config.toml. With `--target`, build scripts get none of the flags.
     flags = f"build.rustflags={json.dumps([*RUSTFLAGS, flag], ensure_ascii=False)}"
-    run(
-        "cargo",
-        "build",
-        "--locked",
-        "--profile=dist",
-        "--target",
-        TARGET,
-        "--target-dir=target",
-        "--config",
-        flags,
-    )
+    options = ["--locked", "--profile=dist", "--target", TARGET, "--target-dir=target"]
+    run("cargo", "build", *options, "--config", flags)
     shutil.copy(ROOT / "target" / TARGET / "dist/minipy", binary)
     return binary

@@ -23,15 +23,9 @@ def release(work: Path) -> Path:
 
 
 def pack_if_correct(binary: Path, work: Path) -> Path:
+    options = ["--locked", "--profile=checked", "--test=*"]
     try:
-        tools.run(
-            "cargo",
-            "test",
-            "--locked",
-            "--profile=checked",
-            "--test=*",
-            MINIPY_UNDER_TEST=str(binary),
-        )
+        tools.run("cargo", "test", *options, MINIPY_UNDER_TEST=str(binary))
     except Failure as failure:
         raise Failure(
             f"{binary} did not pass the tests, so there is no release: {failure}"

@@ -17,49 +17,33 @@ Crate = dict[str, Any]
 
 
 def pack(binary: Path, work: Path) -> Path:
-    version = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"][
-        "version"
-    ]
+    manifest = tomllib.loads((ROOT / "Cargo.toml").read_text())
+    version = manifest["workspace"]["package"]["version"]
     folder = work / f"minipy-{version}-{TARGET}"
     folder.mkdir()
     for file in (binary, ROOT / "LICENSE", ROOT / "stdlib-min/PSF-LICENSE"):
         shutil.copy(file, folder)
+
     sysroot = Path(output_of("rustc", "--print=sysroot").strip())
-    shutil.copy(
-        sysroot / "share/doc/rust/COPYRIGHT-library.html", folder / "RUST-NOTICES.html"
-    )
-    (folder / "NOTICES").write_text(
-        "\n".join(map(notice, linked_crates())), encoding="utf-8"
-    )
+    rust_notices = sysroot / "share/doc/rust/COPYRIGHT-library.html"
+    shutil.copy(rust_notices, folder / "RUST-NOTICES.html")
+    notices = "\n".join(notice(crate) for crate in linked_crates())
+    (folder / "NOTICES").write_text(notices, encoding="utf-8")
     return Path(shutil.make_archive(str(folder), "gztar", work, folder.name))
 
 
 def linked_crates() -> Iterator[Crate]:
     # `cargo metadata` also lists what only builds or tests minipy.
-    tree = output_of(
-        "cargo",
-        "tree",
-        "--locked",
-        "--target",
-        TARGET,
-        "--edges=normal,no-proc-macro",
-        "--prefix=none",
-    )
+    options = ["--locked", "--edges=normal,no-proc-macro", "--prefix=none"]
+    tree = output_of("cargo", "tree", *options, "--target", TARGET)
     linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
-    metadata = json.loads(
-        output_of(
-            "cargo",
-            "metadata",
-            "--locked",
-            "--format-version=1",
-            "--filter-platform",
-            TARGET,
-        )
-    )
+
+    options = ["--locked", "--format-version=1", "--filter-platform", TARGET]
+    metadata = json.loads(output_of("cargo", "metadata", *options))
     for crate in metadata["packages"]:
-        if (crate["name"], f"v{crate['version']}") in linked and crate[
-            "id"
-        ] not in metadata["workspace_members"]:
+        is_linked = (crate["name"], f"v{crate['version']}") in linked
+        is_ours = crate["id"] in metadata["workspace_members"]
+        if is_linked and not is_ours:
             yield crate
 
 
@@ -75,10 +59,6 @@ def notice(crate: Crate) -> str:
     folder = Path(crate["manifest_path"]).parent
     for file in sorted(folder.rglob("*")):
         if LICENCE_FILE.match(file.name) and file.is_file():
-            lines += [
-                "",
-                f"--- {file.relative_to(folder)}",
-                "",
-                file.read_text(encoding="utf-8", errors="replace").rstrip(),
-            ]
+            text = file.read_text(encoding="utf-8", errors="replace").rstrip()
+            lines += ["", f"--- {file.relative_to(folder)}", "", text]
     return "\n".join(lines) + "\n"

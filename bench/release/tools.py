@@ -13,12 +13,11 @@ TARGET = "x86_64-unknown-linux-gnu"
 
 # A raw profile can be read only by the LLVM that wrote it, so this must be rustc's.
 LLVM = 22
-PROFDATA, NM, OBJDUMP = (
-    f"llvm-profdata-{LLVM}",
-    f"llvm-nm-{LLVM}",
-    f"llvm-objdump-{LLVM}",
-)
-BOLT, MERGE_FDATA = f"llvm-bolt-{LLVM}", f"merge-fdata-{LLVM}"
+PROFDATA = f"llvm-profdata-{LLVM}"
+NM = f"llvm-nm-{LLVM}"
+OBJDUMP = f"llvm-objdump-{LLVM}"
+BOLT = f"llvm-bolt-{LLVM}"
+MERGE_FDATA = f"merge-fdata-{LLVM}"
 DEBIAN_PACKAGES = {
     f"llvm-{LLVM}": [PROFDATA, NM, OBJDUMP],
     f"bolt-{LLVM}": [BOLT, MERGE_FDATA],

@@ -7,10 +7,8 @@ from .tools import ROOT
 
 
 def train(binary: Path) -> None:
-    for folder in [
-        *workloads.OUR_FOLDERS,
-        *sorted((ROOT / "tests/programs").glob("*/")),
-    ]:
+    test_folders = sorted((ROOT / "tests/programs").glob("*/"))
+    for folder in [*workloads.OUR_FOLDERS, *test_folders]:
         for workload in workloads.find(folder):
             # With tier 2 on, the hottest code never reaches the eval loop. With it off, the JIT would count as cold.
             for mode in ("off", "on"):
