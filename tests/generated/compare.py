@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import warnings
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,24 @@ BATCH = 100
 THRESHOLDS = 2, 5, 11, 3, 17
 # One batch in this many also runs under the slower stress modes.
 STRESSED_ONE_IN = 8
+RUN_BATCH = Path(__file__).with_name("run_batch.py")
+SUCCESS = "status 0"
+
+
+@dataclass
+class Outcome:
+    # A line for each program that ran to its end.
+    printed: list
+    # How the process ended.
+    ending: str
+    # How many programs entered compiled code.
+    compiled: int
+
+    def __str__(self):
+        return "\n".join([*self.printed, self.ending])
+
+    def agrees_with(self, other):
+        return self.printed == other.printed and self.ending == other.ending
 
 
 @dataclass
@@ -29,44 +48,86 @@ class Mode:
     stress: str = ""
 
     def __str__(self):
-        return f"MINIPY_STRESS={self.stress} " * bool(self.stress) + " ".join(
-            self.command
-        )
+        command = " ".join(self.command)
+        return f"MINIPY_STRESS={self.stress} {command}" if self.stress else command
 
     def run(self, programs):
-        """What each program printed, then how the process ended. Also how many entered compiled code."""
-        command = [
-            *self.command,
-            "-W",
-            "ignore",
-            Path(__file__).with_name("run_batch.py"),
-        ]
-        environment = os.environ | {"MINIPY_STRESS": self.stress}
+        command = [*self.command, "-W", "ignore", RUN_BATCH]
         try:
             done = subprocess.run(
                 command,
                 input="\f".join(programs).encode(),
                 capture_output=True,
-                env=environment,
+                env=os.environ | {"MINIPY_STRESS": self.stress},
                 timeout=5 + len(programs),
             )
         except subprocess.TimeoutExpired as late:
             done = subprocess.CompletedProcess(
                 command, "timeout", late.stdout or b"", b""
             )
-        lines = done.stdout.decode(errors="replace").split("\n")[:-1]
-        ending = f"status {done.returncode} {done.stderr.decode(errors='replace')[-2000:]}".strip()
-        return [line[2:] for line in lines] + [ending], sum(
-            line[0] == "1" for line in lines
+
+        *lines, _unfinished = done.stdout.decode(errors="replace").split("\n")
+        errors = done.stderr.decode(errors="replace")
+        return Outcome(
+            printed=[line.partition(" ")[2] for line in lines],
+            ending=f"status {done.returncode} {errors[-2000:]}".strip(),
+            compiled=sum(line.startswith("1") for line in lines),
         )
 
 
-def modes(options, batch):
+@dataclass
+class Failure:
+    """A mode disagrees with the reference on these seeds. If it is the reference, it has crashed."""
+
+    reference: Mode
+    mode: Mode
+    seeds: range
+
+    def shows_in(self, programs):
+        expected = self.reference.run(programs)
+        if self.mode is self.reference:
+            return expected.ending != SUCCESS
+        return expected.ending == SUCCESS and not self.mode.run(programs).agrees_with(
+            expected
+        )
+
+    def narrowed(self):
+        """The fewest seeds that halving finds it in."""
+        seeds = self.seeds
+        while len(seeds) > 1:
+            middle = len(seeds) // 2
+            for half in seeds[:middle], seeds[middle:]:
+                if self.shows_in(programs_of(half)):
+                    seeds = half
+                    break
+            else:
+                break
+        return seeds
+
+    def explain(self):
+        seeds = self.narrowed()
+        programs = programs_of(seeds)
+        print(f"{self.mode.name} fails on seeds {seeds[0]} to {seeds[-1]}", flush=True)
+        if len(programs) == 1:
+            programs = [shrink(programs[0], lambda source: self.shows_in([source]))]
+            print(programs[0])
+
+        modes = self.reference, self.mode
+        outputs = [str(mode.run(programs)) for mode in modes]
+        start = max(0, len(os.path.commonprefix(outputs)) - 60)
+        ellipsis = "..." if start > 0 else ""
+        for mode, output in zip(modes, outputs):
+            print(f"{mode}\n    {ellipsis}{output[start : start + 600]}")
+
+
+def programs_of(seeds):
+    return [generate(seed) for seed in seeds]
+
+
+def modes_for(options, batch):
     """Tier 1 is first. The others are compared with it."""
-    minipy, hot = (
-        options.minipy,
-        f"--tier2-threshold={THRESHOLDS[batch % len(THRESHOLDS)]}",
-    )
+    minipy = options.minipy
+    hot = f"--tier2-threshold={THRESHOLDS[batch % len(THRESHOLDS)]}"
     yield Mode("tier 1", [minipy, "--tier2=off"], "counts")
     yield Mode("IR interpreter", [minipy, "--tier2=interp", hot], "counts")
     yield Mode("machine code", [minipy, hot], "counts")
@@ -77,61 +138,24 @@ def modes(options, batch):
         yield Mode("CPython", [options.cpython, "-S"])
 
 
-def differs(reference, mode, programs):
-    expected, _ = reference.run(programs)
-    return (
-        expected[-1] != "status 0"
-        if mode is reference
-        else expected[-1] == "status 0" and mode.run(programs)[0] != expected
-    )
-
-
-def explain(reference, mode, seeds):
-    """Narrows a failing batch to one program if it can, and shrinks that."""
-    while len(seeds) > 1:
-        halves = seeds[: len(seeds) // 2], seeds[len(seeds) // 2 :]
-        if not (
-            failing := next(
-                (
-                    half
-                    for half in halves
-                    if differs(reference, mode, [*map(generate, half)])
-                ),
-                None,
-            )
-        ):
-            break
-        seeds = failing
-    programs = [*map(generate, seeds)]
-    print(f"{mode.name} fails on seeds {seeds.start} to {seeds.stop - 1}", flush=True)
-    if len(programs) == 1:
-        programs = [
-            shrink(programs[0], lambda source: differs(reference, mode, [source]))
-        ]
-        print(programs[0])
-    outputs = ["\n".join(it.run(programs)[0]) for it in (reference, mode)]
-    start = max(0, len(os.path.commonprefix(outputs)) - 60)
-    for it, output in zip((reference, mode), outputs):
-        print(f"{it}\n    {'...' * (start > 0)}{output[start : start + 600]}")
-
-
 def check(options, seeds):
-    """How many programs entered compiled code in each mode, and the first failure."""
-    programs, (reference, *others) = (
-        [*map(generate, seeds)],
-        modes(options, seeds.start // BATCH),
-    )
-    expected, compiled = reference.run(programs)[0], {}
-    if expected[-1] != "status 0":
-        return compiled, (reference, reference, seeds)
+    """Returns the first failure, or else how many programs entered compiled code in each mode."""
+    programs = programs_of(seeds)
+    reference, *others = modes_for(options, seeds.start // BATCH)
+    expected = reference.run(programs)
+    if expected.ending != SUCCESS:
+        return Failure(reference, reference, seeds)
+
+    compiled = Counter()
     for mode in others:
-        printed, compiled[mode.name] = mode.run(programs)
-        if printed != expected:
-            return compiled, (reference, mode, seeds)
-    return compiled, None
+        outcome = mode.run(programs)
+        if not outcome.agrees_with(expected):
+            return Failure(reference, mode, seeds)
+        compiled[mode.name] = outcome.compiled
+    return compiled
 
 
-def main():
+def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "count", type=int, nargs="?", default=1000, help="how many programs (1000)"
@@ -158,29 +182,32 @@ def main():
     parser.add_argument(
         "--show", action="store_true", help="print the first program instead"
     )
-    options = parser.parse_args()
+    return parser.parse_args()
+
+
+def main():
+    options = parse_options()
     if options.show:
-        return print(generate(options.first), end="")
+        print(generate(options.first), end="")
+        return 0
 
     warnings.simplefilter("ignore", SyntaxWarning)
     seeds = range(options.first, options.first + options.count)
-    totals, pool = (
-        {"IR interpreter": 0, "machine code": 0},
-        ThreadPoolExecutor(options.jobs),
-    )
-    for compiled, failure in pool.map(
-        lambda at: check(options, seeds[at : at + BATCH]), range(0, len(seeds), BATCH)
-    ):
-        if failure:
+    batches = [seeds[at : at + BATCH] for at in range(0, len(seeds), BATCH)]
+    compiled = Counter()
+    pool = ThreadPoolExecutor(options.jobs)
+    for result in pool.map(lambda batch: check(options, batch), batches):
+        if isinstance(result, Failure):
             pool.shutdown(cancel_futures=True)
-            explain(*failure)
+            result.explain()
             return 1
-        totals = {name: total + compiled[name] for name, total in totals.items()}
-    print(
-        f"{len(seeds)} programs agree, {'with' if options.cpython else 'without'} CPython"
-    )
-    for name, total in totals.items():
-        print(f"{total} reached the {name}")
+        compiled += result
+
+    cpython = "with CPython" if options.cpython else "without CPython"
+    print(f"{len(seeds)} programs agree, {cpython}")
+    for name in "IR interpreter", "machine code":
+        print(f"{compiled[name]} reached the {name}")
+    return 0
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Makes a program from a seed. It stands alone, and prints what its loop did."""
 
+import ast
 import random
 import re
 from pathlib import Path
@@ -12,17 +13,35 @@ PART = re.compile(r"^( *)%\((turn|setup)\)s$", re.MULTILINE)
 # Not an attribute, nor the prefix of a string.
 NAME = re.compile(r"(?<![.'\\])\b[A-Za-z_]+\b(?!')")
 MAX_DEPTH = 2
+# Looking at the variables in every turn shows more, but looking rarely leaves more of them virtual.
+LOOKS = [
+    "log.append(%s)",
+    "if i %% 7 == 6: log.append(%s)",
+    "if i %% 16 == 15: log.append(%s)",
+]
+TURN = """\
+try:
+{body}
+ {look}
+except Exception as error:
+ log.append((i, repr(error)))"""
+
+
+def name_bound_by(statement):
+    match statement:
+        case ast.Import(names=[alias]) | ast.ImportFrom(names=[alias]):
+            return alias.name
+        case ast.Assign(targets=[target]):
+            return target.id
+        case _:
+            return statement.name
 
 
 def read_definitions():
     """Each name in `definitions.py`, with its source."""
-    _, imports, *paragraphs = (
-        Path(__file__).with_name("definitions.py").read_text().strip().split("\n\n")
-    )
-    name = re.compile(r"(?:.*import |class |(?:async )?def )?(\w+)")
-    return {
-        name.match(source)[1]: source for source in imports.splitlines() + paragraphs
-    }
+    module = ast.parse(Path(__file__).with_name("definitions.py").read_text())
+    _docstring, *statements = module.body
+    return {name_bound_by(it): ast.unparse(it) for it in statements}
 
 
 DEFINITIONS = read_definitions()
@@ -30,7 +49,8 @@ DEFINITIONS = read_definitions()
 
 def needed(source, table):
     """The keys of the table that the source names, directly or through their values, in the table's order."""
-    found, pending = set(), [source]
+    found = set()
+    pending = [source]
     while pending:
         new = (table.keys() & NAME.findall(pending.pop())) - found
         found |= new
@@ -45,21 +65,17 @@ def indented(text, margin):
 class Generator:
     def __init__(self, seed):
         self.random = random.Random(seed)
-        self.themes = [
-            THEMES[name]
-            for name in self.random.sample(list(THEMES), self.choose([1, 1, 2, 2, 3]))
-        ]
+        count = self.choose([1, 1, 2, 2, 3])
+        names = self.random.sample(list(THEMES), count)
+        self.themes = [THEMES[name] for name in names]
 
     def choose(self, options):
         return options[int(self.random.random() * len(options))]
 
     def form(self, kind):
         """A theme is twice as likely to be the source as the core is."""
-        sources = [
-            table[kind]
-            for table in [CORE, SHORTHAND, *self.themes, *self.themes]
-            if kind in table
-        ]
+        tables = [CORE, SHORTHAND, *self.themes, *self.themes]
+        sources = [table[kind] for table in tables if kind in table]
         return self.choose(self.choose(sources) if sources else LEAVES[kind])
 
     def expand(self, form, depth):
@@ -83,62 +99,44 @@ class Generator:
     def statement(self, nesting):
         if nesting == 0 or self.random.random() > 0.25:
             return self.expand(self.form("statement"), MAX_DEPTH)
-        outline = self.expand(self.form("compound"), 1)
-        return BLOCK.sub(
-            lambda hole: indented(
-                self.block(self.choose([1, 1, 2]), nesting - 1), hole[1]
-            ),
-            outline,
-        )
 
-    def program(self):
+        def fill(hole):
+            margin = hole[1]
+            return indented(self.block(self.choose([1, 1, 2]), nesting - 1), margin)
+
+        return BLOCK.sub(fill, self.expand(self.form("compound"), 1))
+
+    def parts(self):
+        """What goes into the holes of a shape."""
         body = self.block(self.choose([1, 2, 3, 4, 5]), 2)
         variables = needed(body, SETUP)
-        state = (
-            "("
-            + "".join(f"{name}, " for name in variables if name not in UNPRINTED)
-            + ")"
-        )
-        # Looking at the variables in every turn shows more, but looking rarely leaves more of them virtual.
-        look = (
-            self.choose(
-                [
-                    "log.append(%s)",
-                    "if i %% 7 == 6: log.append(%s)",
-                    "if i %% 16 == 15: log.append(%s)",
-                ]
-            )
-            % state
-        )
-        parts = {
-            "turn": f"try:\n{indented(body, ' ')}\n {look}\nexcept Exception as error:\n log.append((i, repr(error)))",
-            "setup": "\n".join(
-                [
-                    "log = []",
-                    *(f"{name} = {self.expand(SETUP[name], 0)}" for name in variables),
-                ]
-            ),
+        printed = "".join(f"{name}, " for name in variables if name not in UNPRINTED)
+        state = f"({printed})"
+        look = self.choose(LOOKS) % state
+        setup = [f"{name} = {self.expand(SETUP[name], 0)}" for name in variables]
+        return {
+            "turn": TURN.format(body=indented(body, " "), look=look),
+            "setup": "\n".join(["log = []", *setup]),
             "globals": "global shared, helper",
             "variables": ", ".join(["log", *variables]),
             "turns": self.choose([40, 48, 64]),
-            "state": f"log, {state}" if "del c" not in body else "log",
+            "state": "log" if "del c" in body else f"log, {state}",
         }
-        outline = PART.sub(
-            lambda hole: indented(parts[hole[2]], hole[1]).replace("%", "%%"),
-            self.choose(SHAPES),
-        )
-        main = outline % parts
-        definitions = needed(main.replace(parts["globals"], ""), DEFINITIONS)
-        return (
-            "\n".join(
-                [
-                    *map(DEFINITIONS.get, definitions),
-                    main,
-                    *["print(alive)"] * ("alive" in definitions),
-                ]
-            )
-            + "\n"
-        )
+
+    def program(self):
+        parts = self.parts()
+
+        def fill(hole):
+            margin, name = hole.groups()
+            return indented(parts[name], margin).replace("%", "%%")
+
+        # The parts of many lines go in first, so that each line can be indented.
+        main = PART.sub(fill, self.choose(SHAPES)) % parts
+        names = needed(main.replace(parts["globals"], ""), DEFINITIONS)
+        pieces = [*(DEFINITIONS[name] for name in names), main]
+        if "alive" in names:
+            pieces.append("print(alive)")
+        return "\n".join(pieces) + "\n"
 
 
 def generate(seed):
