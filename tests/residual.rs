@@ -5,29 +5,32 @@ mod common;
 use common::{minipy, text};
 use minipy_tier2::ir::{Effect, Form, Op, Trace, verify};
 
-/// What each turn of `for i in range(1000): body` does, in a function where `x` is a float and `n` an integer.
-fn residual(definitions: &str, body: &str) -> Vec<Op> {
+/// The optimized trace of `for i in range(1000): body`, in a function where `x` is a float and `n` an integer.
+fn listing(definitions: &str, body: &str) -> String {
     let program = format!(
         "{definitions}\ndef hot(x, n):\n    for i in range(1000):\n        {body}\nhot(0.5, 3)"
     );
+    let flags = ["--tier2-threshold=900", "--tier2-dump=optimized"];
     let output = minipy()
-        .args([
-            "--tier2-threshold=900",
-            "--tier2-dump=optimized",
-            "-c",
-            &program,
-        ])
+        .args(flags)
+        .args(["-c", &program])
         .output()
         .unwrap();
     let dump = text(&output.stderr);
     assert!(output.status.success(), "{dump}");
-    let listing = dump
-        .split("-- optimized: ")
-        .find_map(|section| section.strip_prefix("hot line")?.split_once('\n'))
-        .unwrap()
-        .1;
+
+    let mut sections = dump.split("-- optimized: ");
+    let section = sections.find(|section| section.starts_with("hot line"));
+    let (_title, listing) = section.unwrap().split_once('\n').unwrap();
+    listing.into()
+}
+
+/// What each turn of that loop does.
+fn residual(definitions: &str, body: &str) -> Vec<Op> {
+    let listing = listing(definitions, body);
     let trace: Trace = listing.parse().unwrap();
     verify(&trace, Form::Residual).unwrap();
+
     let turn = &trace.code[trace.loop_head().unwrap_or(0)..];
     turn.iter()
         .map(|ins| ins.op)
@@ -49,6 +52,33 @@ const ALLOCATIONS_AND_CALLS: &[Op] = &[
     Op::CallUpdate,
     Op::Step,
 ];
+
+#[test]
+fn a_listing_names_fields_shapes_and_helpers() {
+    let definitions = "class P:\n def __init__(self): self.rows = [{0: 1}]\np = P()";
+    let listing = listing(definitions, "n = p.rows[0][0]");
+    for name in ["#P@", "#.rows@", "#list ", "#list.length", "#get_item"] {
+        assert!(listing.contains(name), "no {name} in {listing}");
+    }
+}
+
+#[test]
+fn changing_a_dict_a_set_or_a_deque_leaves_attributes_hoisted() {
+    let definitions = "import collections, math\n\
+        class P:\n def __init__(self): self.scale = 2.0\np = P()\n\
+        table, members, queue = {}, set(), collections.deque()";
+    for call in [
+        "table.pop(i, None)",
+        "members.discard(i)",
+        "queue.append(i)",
+        "math.atan(x)",
+        "'a b'.split()",
+    ] {
+        let ops = residual(definitions, &format!("{call}; x += p.scale"));
+        assert_eq!(count(&ops, &[Op::CallQuery, Op::CallUpdate]), 1, "{call}");
+        assert_eq!(count(&ops, &[Op::CallLeaf, Op::LoadObj]), 0, "{call}");
+    }
+}
 
 #[test]
 fn assigning_a_variable_to_itself_leaves_nothing() {

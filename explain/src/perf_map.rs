@@ -47,7 +47,9 @@ impl PerfMap {
 
 /// Names each stretch of the trace that stands for one line.
 fn entries(trace: &CompiledTrace, places: &Places) -> String {
-    let mut stretches: Vec<_> = (trace.pieces.iter())
+    let mut stretches: Vec<_> = trace
+        .pieces
+        .iter()
         .map(|piece| (piece.start, symbol(piece.whereabouts, places)))
         .collect();
     stretches.dedup_by(|(_, later), (_, earlier)| later == earlier);

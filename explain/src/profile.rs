@@ -147,7 +147,9 @@ fn locate(sample: &Sample, places: &Places, traces: &Traces) -> (Option<TraceId>
 /// A register that points at an instruction of the running function is newer than the frame's own note.
 fn interpreted_place(sample: &Sample, places: &Places) -> Option<Place> {
     let noted = places.at(sample.last_instruction)?;
-    let held = (sample.registers.iter())
+    let held = sample
+        .registers
+        .iter()
         .filter_map(|&register| places.at(register))
         .find(|place| place.function == noted.function);
     Some(held.unwrap_or(noted))

@@ -66,7 +66,9 @@ impl Site {
     }
 
     fn index_of(&self, register: Reg) -> Option<usize> {
-        (self.operands.iter()).position(|operand| operand.register == register)
+        self.operands
+            .iter()
+            .position(|operand| operand.register == register)
     }
 
     fn observe_callee(&mut self, callee: &Value) {

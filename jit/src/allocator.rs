@@ -121,7 +121,9 @@ impl<'a> Allocator<'a> {
             Type::Float => FLOATS,
             _ => GENERAL,
         };
-        let register = (class.iter().copied())
+        let register = class
+            .iter()
+            .copied()
             .filter(|&register| !self.is_pinned(register))
             .min_by_key(|&register| self.cost_of_taking(register))
             .expect("no instruction pins a whole class");

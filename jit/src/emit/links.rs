@@ -122,7 +122,9 @@ impl Emitter<'_> {
 
     fn redirect_here<'s>(&self, stub: &'s Stub) -> impl Iterator<Item = Redirection> + use<'s> {
         let target = self.address();
-        (stub.jump_ends.iter()).map(move |&jump_end| Redirection { jump_end, target })
+        stub.jump_ends
+            .iter()
+            .map(move |&jump_end| Redirection { jump_end, target })
     }
 
     /// An input stays where it is, unless it is a constant or another input is there already.

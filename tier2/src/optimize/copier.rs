@@ -76,7 +76,10 @@ impl<'a> Copier<'a> {
     /// Writes a translated instruction, with `exit` in place of its own.
     pub fn emit_with_exit(&mut self, mut ins: Ins, exit: Exit) -> Val {
         let is_as_last = self.last_exit == ins.exit
-            && (self.out.exits.last())
+            && self
+                .out
+                .exits
+                .last()
                 .is_some_and(|last| last.values == exit.values && last.owned == exit.owned);
         if !is_as_last {
             self.last_exit = ins.exit;

@@ -247,8 +247,10 @@ impl<'a> Counter<'a> {
 
     /// The newest go first.
     fn release_dead(&mut self, index: usize) {
-        while let Some(position) =
-            (self.live.iter()).rposition(|val| self.last_uses[val.index()] <= index)
+        while let Some(position) = self
+            .live
+            .iter()
+            .rposition(|val| self.last_uses[val.index()] <= index)
         {
             let val = self.live.remove(position);
             if self.is_owned(val) {

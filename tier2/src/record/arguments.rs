@@ -79,8 +79,9 @@ impl Recorder<'_> {
         for index in bound.len()..named_count {
             let name = Str::intern(&code.body().locals[index].name);
             let takes_keyword = index >= code.positional_only_count.into();
-            let given =
-                (keywords.iter()).position(|(given, _)| takes_keyword && is_named(given, name));
+            let given = keywords
+                .iter()
+                .position(|(given, _)| takes_keyword && is_named(given, name));
             bound.push(match given {
                 Some(position) => keywords.remove(position).1,
                 None if index < positional_count => {
@@ -133,7 +134,9 @@ impl Recorder<'_> {
 }
 
 fn is_named(keyword: &Value, name: Name) -> bool {
-    (keyword.downcast::<Str>()).is_some_and(|keyword| keyword.equals(name))
+    keyword
+        .downcast::<Str>()
+        .is_some_and(|keyword| keyword.equals(name))
 }
 
 /// The values of a dict, if its keys are exactly these names in this order.

@@ -62,7 +62,10 @@ impl Recorder<'_> {
     /// Whether the value probably came from a constant, so that a guard on its identity is free.
     pub(super) fn is_constant(&self, value: &Traced) -> bool {
         let bits = value.now.bits();
-        (self.trace.code.iter()).any(|ins| ins.op == Op::Const && ins.has_immediate(bits))
+        self.trace
+            .code
+            .iter()
+            .any(|ins| ins.op == Op::Const && ins.has_immediate(bits))
     }
 
     /// A field that never changes, and that holds `now` this time.

@@ -274,7 +274,9 @@ impl Runtime {
     ) -> Option<Entry> {
         let parent = start.parent();
         let heat = self.params.exit_threshold();
-        let exits: Vec<_> = (lowered.exits.iter())
+        let exits: Vec<_> = lowered
+            .exits
+            .iter()
             .map(|exit| Box::new(ExitState::new(exit, heat, budget, parent)))
             .collect();
         // Each wire grows a side trace, so those past the budget get none.

@@ -51,7 +51,9 @@ pub(super) fn proves(trace: &Trace, cond: Cond, a: Val, b: Val) -> bool {
     match cond {
         Cond::Lt => bounds(a).most < bounds(b).least,
         Cond::Le => bounds(a).most <= bounds(b).least,
-        Cond::Below => (bounds(a).most_if_natural()).is_some_and(|most| most < bounds(b).least),
+        Cond::Below => bounds(a)
+            .most_if_natural()
+            .is_some_and(|most| most < bounds(b).least),
         Cond::Eq | Cond::FloatEq | Cond::FloatLt | Cond::FloatLe => false,
     }
 }
