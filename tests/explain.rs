@@ -23,13 +23,11 @@ while time.process_time() < 0.3:
 print('done')
 ";
 
+/// Runs the script, and reads the report that it writes to a file of this name.
 fn report(script: &Path, name: &str) -> String {
     let path = scratch_file(name, "");
-    let output = minipy()
-        .arg(format!("--explain={}", path.display()))
-        .arg(script)
-        .output()
-        .unwrap();
+    let flag = format!("--explain={}", path.display());
+    let output = minipy().arg(flag).arg(script).output().unwrap();
     assert!(output.status.success(), "{}", text(&output.stderr));
     std::fs::read_to_string(path).unwrap()
 }
@@ -39,30 +37,28 @@ fn json(script: &Path) -> Value {
     serde_json::from_str(&report(script, name.file_name().unwrap().to_str().unwrap())).unwrap()
 }
 
+/// The number of the first line that has a comment, and that comment.
+fn first_comment(source: &str) -> (usize, &str) {
+    for (number, line) in (1..).zip(source.lines()) {
+        if let Some((_, comment)) = line.split_once("  # ") {
+            return (number, comment);
+        }
+    }
+    panic!("no line says what is slow");
+}
+
 #[test]
 fn each_planted_fault_is_named() {
-    for script in Path::new("tests/slow")
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-    {
+    for entry in Path::new("tests/slow").read_dir().unwrap() {
+        let script = entry.unwrap().path();
         let source = std::fs::read_to_string(&script).unwrap();
-        let mut comments = (1..)
-            .zip(source.lines())
-            .filter_map(|(number, line)| Some((number, line.split_once("  # ")?.1)));
-        let (line, comment) = comments.next().unwrap();
+        let (line, comment) = first_comment(&source);
         let (cause, sentence) = comment.split_once(": ").unwrap();
+
         let findings = &json(&script)["findings"];
-        let found = (
-            findings[0]["line"].as_u64(),
-            findings[0]["cause"].as_str(),
-            findings[0]["sentence"].as_str(),
-        );
-        assert_eq!(
-            found,
-            (Some(line), Some(cause), Some(sentence)),
-            "{findings:#}"
-        );
+        assert_eq!(findings[0]["line"], line, "{findings:#}");
+        assert_eq!(findings[0]["cause"], cause, "{findings:#}");
+        assert_eq!(findings[0]["sentence"], sentence, "{findings:#}");
     }
 }
 
@@ -70,79 +66,64 @@ fn each_planted_fault_is_named() {
 fn a_steady_loop_is_machine_code_and_has_no_fault() {
     let report = json(&scratch_file("steady.py", STEADY));
     assert_eq!(report["findings"], Value::Array(Vec::new()));
-    assert_eq!(
-        (
-            &report["loops"][0]["line"],
-            &report["functions"][0]["function"]
-        ),
-        (&4.into(), &"spin".into())
-    );
-    assert!(
-        report["shares"]["machine_code"].as_f64().unwrap() > 0.5,
-        "{}",
-        report["shares"]
-    );
+    assert_eq!(report["loops"][0]["line"], 4);
+    assert_eq!(report["functions"][0]["function"], "spin");
+
+    let shares = &report["shares"];
+    assert!(shares["machine_code"].as_f64().unwrap() > 0.5, "{shares}");
 }
 
 #[test]
 fn the_text_fits_a_screen_and_leaves_output_and_status_alone() {
-    let output = minipy()
-        .args([
-            "--explain",
-            "--tier2=off",
-            "-c",
-            &format!("{STEADY}raise SystemExit(3)"),
-        ])
-        .output()
-        .unwrap();
+    let program = format!("{STEADY}raise SystemExit(3)");
+    let arguments = ["--explain", "--tier2=off", "-c", &program];
+    let output = minipy().args(arguments).output().unwrap();
+    assert_eq!(output.status.code(), Some(3));
+    assert_eq!(text(&output.stdout), "done\n");
+
     let report = text(&output.stderr);
-    assert_eq!(
-        (output.status.code(), text(&output.stdout)),
-        (Some(3), "done\n".into())
-    );
-    assert!(
-        report.lines().count() <= 24 && report.contains("machine code 0%"),
-        "{report}"
-    );
-    assert!(
-        report.contains("<string>:4  for i in range(n):"),
-        "{report}"
-    );
+    assert!(report.lines().count() <= 24, "{report}");
+    for wanted in ["machine code 0%", "<string>:4  for i in range(n):"] {
+        assert!(report.contains(wanted), "{report}");
+    }
 }
 
 #[test]
 fn the_page_shows_source_as_text_however_it_was_saved() {
-    let script = scratch_file(
-        "<b>page.py",
-        format!("\u{FEFF}{}", STEADY.replace('\n', "\r\n")),
-    );
+    let saved_on_windows = format!("\u{FEFF}{}", STEADY.replace('\n', "\r\n"));
+    let script = scratch_file("<b>page.py", saved_on_windows);
     let page = report(&script, "page.html");
+
     assert!(page.contains("% 1001  # &lt;/pre&gt;&lt;script&gt;alert(1)&lt;/script&gt;</td>"));
-    assert!(
-        !page.contains("<script")
-            && !page.contains("<b>page")
-            && !page.contains(['\r', '\u{FEFF}'])
-    );
-    assert!(
-        ["LoadSlot", "Repeat", "imul"]
-            .iter()
-            .all(|listed| page.contains(listed))
-    );
+    for unwanted in ["<script", "<b>page", "\r", "\u{FEFF}"] {
+        assert!(!page.contains(unwanted), "{unwanted:?}");
+    }
+    for listed in ["LoadSlot", "Repeat", "imul"] {
+        assert!(page.contains(listed), "{listed}");
+    }
 }
 
 #[test]
 fn other_threads_are_sampled_and_a_forked_child_does_not_report() {
-    let source = STEADY
-        .replace("while time", "def work():\n  while time")
-        .replace("print('done')\n", "")
-        + "import os, threading\nthread = threading.Thread(target=work)\nthread.start()\nthread.join()\nos.fork() and os.wait()";
-    let report = text(
-        &minipy()
-            .args(["--explain", "-c", &source])
-            .output()
-            .unwrap()
-            .stderr,
-    );
+    let program = "\
+import os, threading, time
+def spin(n):
+    total = 0
+    for i in range(n):
+        total = (total + i * i) % 1001
+def work():
+    while time.process_time() < 0.3:
+        spin(1_000_000)
+thread = threading.Thread(target=work)
+thread.start()
+thread.join()
+os.fork() and os.wait()
+";
+    let output = minipy()
+        .args(["--explain", "-c", program])
+        .output()
+        .unwrap();
+    let report = text(&output.stderr);
     assert_eq!(report.matches("minipy --explain").count(), 1, "{report}");
     assert!(report.contains("for i in range(n):"), "{report}");
 }
@@ -172,18 +153,15 @@ fn the_perf_map_names_functions_and_lines() {
     let path = format!("/tmp/perf-{}.map", child.id());
     let map = std::fs::read_to_string(&path).unwrap();
     std::fs::remove_file(path).unwrap();
-    assert!(
-        map.contains(&format!(" py::spin:{}:5\n", script.display())),
-        "{map}"
-    );
+
+    let hot_line = format!(" py::spin:{}:5\n", script.display());
+    assert!(map.contains(&hot_line), "{map}");
     let mut end = 0;
     for line in map.lines() {
-        let numbers: Vec<_> = line
-            .split(' ')
-            .take(2)
-            .map(|hex| usize::from_str_radix(hex, 16).unwrap())
-            .collect();
-        assert!(numbers[0] >= end && numbers[1] > 0, "{map}");
-        end = numbers[0] + numbers[1];
+        let mut numbers = line.split(' ').map(|hex| usize::from_str_radix(hex, 16));
+        let start = numbers.next().unwrap().unwrap();
+        let size = numbers.next().unwrap().unwrap();
+        assert!(start >= end && size > 0, "{map}");
+        end = start + size;
     }
 }

@@ -101,21 +101,16 @@ fn calling_a_small_function_on_floats_allocates_nothing_and_builds_no_frame() {
 
 #[test]
 fn temporary_objects_and_tuples_are_never_made() {
-    let class = "class V:\n    def __init__(self, x):\n        self.x = x\n    def __add__(self, other):\n        return V(self.x + other.x)";
-    assert_eq!(
-        count(
-            &residual(class, "x = (V(x) + V(1.0)).x"),
-            ALLOCATIONS_AND_CALLS
-        ),
-        0
-    );
-    assert_eq!(
-        count(
-            &residual("def pair(a):\n    return a, a + 1", "x, y = pair(x)"),
-            ALLOCATIONS_AND_CALLS
-        ),
-        0
-    );
+    let class = "class V:\n def __init__(self, x): self.x = x\n \
+        def __add__(self, other): return V(self.x + other.x)";
+    let function = "def pair(a): return a, a + 1";
+    for (definitions, body) in [
+        (class, "x = (V(x) + V(1.0)).x"),
+        (function, "x, y = pair(x)"),
+    ] {
+        let ops = residual(definitions, body);
+        assert_eq!(count(&ops, ALLOCATIONS_AND_CALLS), 0, "{body}");
+    }
 }
 
 #[test]
@@ -128,11 +123,8 @@ fn special_methods_and_forwarded_arguments_are_inlined() {
         "n = bag.__class__ is Bag",
         "n = min(n, i, 7)",
     ] {
-        assert_eq!(
-            count(&residual(definitions, body), ALLOCATIONS_AND_CALLS),
-            0,
-            "{body}"
-        );
+        let ops = residual(definitions, body);
+        assert_eq!(count(&ops, ALLOCATIONS_AND_CALLS), 0, "{body}");
     }
 }
 
@@ -146,11 +138,8 @@ fn text_output_and_heaps_need_no_interpreter() {
         "a, *b = i, n",
         "n = next(source)",
     ] {
-        assert_eq!(
-            count(&residual(definitions, body), &[Op::Step]),
-            0,
-            "{body}"
-        );
+        let ops = residual(definitions, body);
+        assert_eq!(count(&ops, &[Op::Step]), 0, "{body}");
     }
 }
 
@@ -173,13 +162,8 @@ fn what_a_loop_does_not_change_is_loaded_and_checked_once() {
 
 #[test]
 fn a_masked_integer_needs_no_check_for_overflow() {
-    assert_eq!(
-        count(
-            &residual("", "n = (n & 0xFFFF) * 31 + (i & 255)"),
-            &[Op::IntMul, Op::IntAdd]
-        ),
-        0
-    );
+    let ops = residual("", "n = (n & 0xFFFF) * 31 + (i & 255)");
+    assert_eq!(count(&ops, &[Op::IntMul, Op::IntAdd]), 0);
 }
 
 #[test]
@@ -230,11 +214,8 @@ fn these_idioms_call_nothing_and_allocate_nothing() {
         ),
         ("", "x = (lambda y: y * 0.5)(x) + divmod(i, 7)[1]"),
     ] {
-        assert_eq!(
-            count(&residual(definitions, body), ALLOCATIONS_AND_CALLS),
-            0,
-            "{body}"
-        );
+        let ops = residual(definitions, body);
+        assert_eq!(count(&ops, ALLOCATIONS_AND_CALLS), 0, "{body}");
     }
 }
 

@@ -7,7 +7,7 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `machine` | The registers, and the layout of the native frame |
+//! | `machine` | The registers, the flags, and the layout of the native frame |
 //! | `arena` | Executable memory |
 //! | `allocator` | Which value is in which register |
 //! | `stubs` | How an exit stops a run |

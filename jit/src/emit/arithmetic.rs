@@ -4,9 +4,8 @@ use dynasmrt::{DynasmApi, DynasmLabelApi};
 use minipy_tier2::ir::{Ins, Op};
 
 use super::Emitter;
-use super::conditions::Condition;
 use super::moves::Operand;
-use crate::machine::sse;
+use crate::machine::{Condition, sse};
 
 /// Words.
 impl Emitter<'_> {

@@ -8,9 +8,8 @@ use minipy_tier2::layout::{self, DOUBLE_BIAS, PAYLOAD_OFFSET};
 
 use super::Emitter;
 use super::calls::SlowCall;
-use super::conditions::Condition;
 use crate::allocator::AfterCall;
-use crate::machine::{Location, RDI, Register, sse};
+use crate::machine::{Condition, Location, RDI, Register, sse};
 
 const FALSE: i32 = layout::FALSE as i32;
 const DOUBLE_TAG: i32 = layout::DOUBLE_TAG as i32;

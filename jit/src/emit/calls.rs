@@ -6,9 +6,10 @@ use minipy_tier2::layout::PAYLOAD_OFFSET;
 use minipy_tier2::{Stop, helpers};
 
 use super::Emitter;
-use super::conditions::Condition;
 use crate::allocator::AfterCall;
-use crate::machine::{Location, RAX, RCX, RDI, Register, XMM15, argument_offset, save_offset};
+use crate::machine::{
+    Condition, Location, RAX, RCX, RDI, Register, XMM15, argument_offset, save_offset,
+};
 
 /// A call that is made only on a slow path, of a function of one or two words.
 pub(super) struct SlowCall {

@@ -6,45 +6,10 @@ use minipy_tier2::layout::{self, SHAPE_OFFSET};
 
 use super::Emitter;
 use super::links::WayOut;
-use crate::machine::{RCX, Register, sse};
+use crate::machine::{Condition, RCX, Register, sse};
 
 /// The bits of a value's low byte that are clear in a pointer.
 pub(super) const POINTER_MASK: i8 = layout::POINTER_MASK as i8;
-
-/// A test of the flags, by its condition code. Flipping the lowest bit negates one.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Condition(u8);
-
-impl Condition {
-    pub const OVERFLOW: Self = Self(0x0);
-    pub const BELOW: Self = Self(0x2);
-    pub const NOT_BELOW: Self = Self::BELOW.negated();
-    pub const EQUAL: Self = Self(0x4);
-    pub const NOT_EQUAL: Self = Self::EQUAL.negated();
-    pub const NOT_ABOVE: Self = Self(0x6);
-    pub const ABOVE: Self = Self::NOT_ABOVE.negated();
-    /// After comparing doubles: one was a NaN.
-    pub const UNORDERED: Self = Self(0xA);
-    pub const ORDERED: Self = Self::UNORDERED.negated();
-    pub const LESS: Self = Self(0xC);
-    pub const NOT_LESS: Self = Self::LESS.negated();
-    pub const NOT_GREATER: Self = Self(0xE);
-    pub const GREATER: Self = Self::NOT_GREATER.negated();
-
-    const fn negated(self) -> Self {
-        Self(self.0 ^ 1)
-    }
-
-    /// The opcode of a jump by a 32-bit distance.
-    pub fn jump_opcode(self) -> [u8; 2] {
-        [0x0F, 0x80 | self.0]
-    }
-
-    /// `setcc al`.
-    fn set_al(self) -> [u8; 3] {
-        [0x0F, 0x90 | self.0, 0xC0]
-    }
-}
 
 impl Emitter<'_> {
     pub(super) fn jump_if(&mut self, condition: Condition, label: DynamicLabel) {

@@ -5,10 +5,9 @@ use minipy_tier2::ir::{Ins, Val};
 use minipy_tier2::{Stop, layout};
 
 use super::Emitter;
-use super::conditions::Condition;
 use super::moves::Move;
 use crate::arena::{DISTANCE_SIZE, Redirection};
-use crate::machine::Location;
+use crate::machine::{Condition, Location};
 use crate::stubs::Stub;
 
 /// The opcode of a jump by a 32-bit distance.

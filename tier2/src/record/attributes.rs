@@ -52,7 +52,8 @@ impl Recorder<'_> {
                 return self.finish_method(instr, dst, method, Some(object.val));
             }
             (Some(plan), _) => self.load_by_plan(&object, name, plan)?,
-            // Tier 1 may leave a receiver where this would not, and the call that follows is recorded from that.
+            // Tier 1 may leave a receiver where this would not, and the call that follows
+            // is recorded from that.
             (None, Some(_)) if self.is_method(&object, name) => return None,
             (None, _) => {
                 let name = self.trace.constant(&name.view());
@@ -127,7 +128,8 @@ impl Recorder<'_> {
             }
             Load::Own(binding) => self.load_binding(name, binding)?,
             Load::StaticMethod(function) => self.trace.constant(&function.to_value()),
-            // Tier 1 makes a bound method even for `LoadMethod`, and the call that follows is recorded from that.
+            // Tier 1 makes a bound method even for `LoadMethod`, and the call that follows is
+            // recorded from that.
             Load::ClassMethod(function) => self.bound_method(&function.to_value(), object.val),
             Load::Property(_) => return None,
         })

@@ -134,7 +134,8 @@ impl Recorder<'_> {
         )
     }
 
-    /// Gives the function behind a bound method or a callable object, and puts its receiver among the arguments.
+    /// Gives the function behind a bound method or a callable object, and puts its receiver
+    /// among the arguments.
     fn unbind(&mut self, callee: Traced, args: &mut Arguments) -> Traced {
         if let Some(method) = plan::call_method(self.thread, &callee.now)
             && self.guard_shape(&callee).is_some()

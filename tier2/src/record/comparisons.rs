@@ -87,7 +87,8 @@ impl Recorder<'_> {
         })
     }
 
-    /// Two words or doubles that are related as the operands are. For `is` and `in`, they are equal if it holds.
+    /// Two words or doubles that are related as the operands are. For `is` and `in`, they are
+    /// equal if it holds.
     fn comparable_words(&mut self, op: CompareOp, a: &Traced, b: &Traced) -> Option<[Val; 2]> {
         match op {
             CompareOp::Is | CompareOp::IsNot => Some([a.val, b.val]),

@@ -102,7 +102,8 @@ impl Recorder<'_> {
         Some(Next::Item(self.tuple(&[key, value])))
     }
 
-    /// Steps an iterator whose insides are known: an `enumerate` of a `zip` of simple ones, or any part of that.
+    /// Steps an iterator whose insides are known: an `enumerate` of a `zip` of simple ones, or any
+    /// part of that.
     pub(super) fn step_known(&mut self, iterator: &Traced) -> Option<Next> {
         let mut advances = Advances::default();
         let next = match iterator.now.downcast::<Enumerate>() {
