@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
 use minipy_stdlib::StreamSettings;
-use minipy_vm::builtins::MAX_DIGITS;
 use minipy_vm::codec::{CHECKS_NAMES, from_os};
 use minipy_vm::import;
 use minipy_vm::prelude::*;

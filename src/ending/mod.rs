@@ -4,9 +4,9 @@ mod finalizers;
 
 use minipy_explain::Session;
 use minipy_vm::heap::stress::Stress;
+use minipy_vm::import;
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::{lock, report, signals, stream};
-use minipy_vm::{heap, import};
 
 use crate::status;
 
@@ -54,7 +54,7 @@ pub fn finish(
 /// The exit status, unless the stress mode that checks counts finds a fault.
 pub fn audited(thread: &mut Thread, exit_status: i32) -> i32 {
     if Stress::COUNTS.is_on()
-        && let Err(faults) = heap::audit(thread)
+        && let Err(faults) = minipy_vm::process::audit(thread)
     {
         eprintln!("minipy: internal error: {faults}");
         return status::INTERNAL_ERROR;

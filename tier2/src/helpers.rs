@@ -7,7 +7,7 @@ use minipy_vm::Global;
 use minipy_vm::heap::{self, cells};
 use minipy_vm::interp::{self, Flow};
 use minipy_vm::prelude::*;
-use minipy_vm::runtime::watch::EPOCH;
+use minipy_vm::runtime::watch;
 
 /// Takes borrowed values and gives an owned one, or zero if it failed, before any effect.
 pub type Leaf = unsafe extern "C" fn(thread: *mut Thread, args: *const Value, count: usize) -> u64;
@@ -25,12 +25,12 @@ pub(crate) static STEP_OUTCOME: Global<Cell<Option<PyResult<Flow>>>> = Global::n
 pub unsafe extern "C" fn step(thread: *mut Thread) -> usize {
     // SAFETY: the caller's promise.
     let thread = unsafe { &mut *thread };
-    let epoch = EPOCH.get();
+    let epoch = watch::epoch();
     let outcome = interp::step_quickly(thread);
 
     if let Ok(Flow::Continue) = outcome
         && let Some(frame) = thread.frame()
-        && EPOCH.get() == epoch
+        && watch::epoch() == epoch
     {
         return std::ptr::from_ref(frame.quick()).addr();
     }

@@ -17,5 +17,5 @@ pub fn poll_word() -> usize {
 
 /// The address of the head of the free list for cells of this size.
 pub fn free_list(size: usize) -> usize {
-    minipy_vm::heap::cells::free_list(size).as_ptr().addr()
+    minipy_vm::heap::cells::free_list_address(size)
 }

@@ -218,7 +218,7 @@ fn classify(interrupted: usize) -> Sample {
 
 /// Walks out from the interrupted function, to the trace or the interpreter loop that it works for.
 fn find_employer(interrupted: usize) -> Sample {
-    let interpreter @ [eval_frame, ..] = profiling::interpreter_functions();
+    let interpreter @ [eval_frame, ..] = minipy_vm::interp::decoder_addresses();
     let mut sample = Sample::of(Activity::Native);
     let mut depth = 0;
     native_stack::walk_stack(&mut |frame| {

@@ -110,10 +110,10 @@ impl Abstract {
 
     /// Work out a new class's abstract methods.
     fn _abc_init(thread: &mut Thread, class: &Obj<Class>) -> PyResult<()> {
-        let names = Ref::new(FrozenSet(Set::empty()));
+        let names = Ref::new(FrozenSet::new(Set::empty()));
         for (name, method) in class.dict().snapshot(thread) {
             if is_abstract(thread, &method)? {
-                names.0.insert(thread, &name)?;
+                names.set.insert(thread, &name)?;
             }
         }
 
@@ -127,7 +127,7 @@ impl Abstract {
                 if let Some(method) = protocol::find_attr(thread, &class.view(), method)?
                     && is_abstract(thread, &method)?
                 {
-                    names.0.insert(thread, &name)?;
+                    names.set.insert(thread, &name)?;
                 }
                 Ok(())
             })?;

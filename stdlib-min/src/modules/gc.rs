@@ -10,7 +10,10 @@ pub fn module() -> Namespace {
     Namespace::new("gc")
         .functions(Collector::NATIVES)
         .value("garbage", Vec::<Value>::new())
-        .value("callbacks", heap::callbacks().to_value())
+        .value(
+            "callbacks",
+            minipy_vm::runtime::gc_callbacks::list().to_value(),
+        )
         .values([
             ("DEBUG_STATS", 1),
             ("DEBUG_COLLECTABLE", 2),
@@ -40,14 +43,18 @@ impl Collector {
             raise!(ValueError, "invalid generation");
         }
 
-        Ok(heap::announcing(thread, generation, |thread| {
-            let mut unreachable = heap::collect(thread);
-            // What a finalizer kept alive is garbage again once it has run.
-            if poll::run_finalizers(thread) {
-                unreachable += heap::collect(thread);
-            }
-            unreachable
-        }))
+        Ok(minipy_vm::runtime::gc_callbacks::announcing(
+            thread,
+            generation,
+            |thread| {
+                let mut unreachable = heap::collect(thread);
+                // What a finalizer kept alive is garbage again once it has run.
+                if poll::run_finalizers(thread) {
+                    unreachable += heap::collect(thread);
+                }
+                unreachable
+            },
+        ))
     }
 
     /// Let the collector run when it sees fit.

@@ -22,7 +22,7 @@ struct SimpleQueue {
     grew: Condition,
 }
 
-class!(SimpleQueue, "_queue.SimpleQueue", [items], natives: &[SimpleQueue::NATIVES, Generic::NATIVES], subclassable: true);
+class!(SimpleQueue, "_queue.SimpleQueue", [items], natives: &[SimpleQueue::NATIVES, Subscriptable::NATIVES], subclassable: true);
 
 #[natives]
 impl SimpleQueue {

@@ -8,11 +8,9 @@ use std::fmt;
 use std::mem::offset_of;
 
 use minipy_compiler::bytecode::Reg;
-use minipy_vm::builtins::{Characters, Enumerate, Zip};
 use minipy_vm::heap::word::{PAYLOAD_OFFSET, SHAPE_OFFSET};
 use minipy_vm::interp::{Fold, Frame, Quick};
 use minipy_vm::prelude::*;
-use minipy_vm::protocol::Indexer;
 
 use super::immediate::Immediate;
 use super::names::{self, Meaning};
@@ -110,28 +108,28 @@ named_fields! {
     FUNCTION_DEFAULTS "function.defaults" = payload!(Function, defaults);
     FUNCTION_KEYWORD_DEFAULTS "function.keyword_defaults" = payload!(Function, keyword_defaults);
     FUNCTION_ANNOTATE "function.annotate" = payload!(Function, annotate);
-    GENERATOR_FRAME "generator.frame" = payload!(Generator, 0);
+    GENERATOR_FRAME "generator.frame" = PAYLOAD_OFFSET as usize + Generator::FRAME_OFFSET;
     FOLD_TOTAL "fold.total" = payload!(Fold, total);
     FOLD_KIND "fold.kind" = payload!(Fold, kind);
     FOLD_LOST "fold.lost" = payload!(Fold, lost);
 
-    LIST_ITERATOR_LIST "list_iterator.list" = payload!(ListIterator, 0);
-    LIST_ITERATOR_INDEX "list_iterator.index" = payload!(ListIterator, 1);
-    TUPLE_ITERATOR_TUPLE "tuple_iterator.tuple" = payload!(TupleIterator, 0);
-    TUPLE_ITERATOR_INDEX "tuple_iterator.index" = payload!(TupleIterator, 1);
-    STR_ITERATOR_TEXT "str_iterator.text" = payload!(Characters, 0);
-    STR_ITERATOR_OFFSET "str_iterator.offset" = payload!(Characters, 1);
+    LIST_ITERATOR_LIST "list_iterator.list" = payload!(ListIterator, list);
+    LIST_ITERATOR_INDEX "list_iterator.index" = payload!(ListIterator, index);
+    TUPLE_ITERATOR_TUPLE "tuple_iterator.tuple" = payload!(TupleIterator, tuple);
+    TUPLE_ITERATOR_INDEX "tuple_iterator.index" = payload!(TupleIterator, index);
+    STR_ITERATOR_TEXT "str_iterator.text" = payload!(Characters, text);
+    STR_ITERATOR_OFFSET "str_iterator.offset" = payload!(Characters, offset);
     RANGE_ITERATOR_NEXT "range_iterator.next" = payload!(RangeIterator, next);
     RANGE_ITERATOR_REMAINING "range_iterator.remaining" = payload!(RangeIterator, remaining);
     RANGE_ITERATOR_STEP "range_iterator.step" = payload!(RangeIterator, step);
     INDEXER_SEQUENCE "indexer.sequence" = payload!(Indexer, sequence);
     INDEXER_INDEX "indexer.index" = payload!(Indexer, index);
     INDEXER_STEP "indexer.step" = payload!(Indexer, step);
-    ENUMERATE_SOURCE "enumerate.source" = payload!(Enumerate, 0);
-    ENUMERATE_COUNT "enumerate.count" = payload!(Enumerate, 1);
-    ENUMERATE_LONG_COUNT "enumerate.long_count" = payload!(Enumerate, 1) + WORD;
-    ZIP_SOURCES "zip.sources" = payload!(Zip, 0);
-    ZIP_IS_STRICT "zip.is_strict" = payload!(Zip, 1);
+    ENUMERATE_SOURCE "enumerate.source" = payload!(Enumerate, iterator);
+    ENUMERATE_COUNT "enumerate.count" = payload!(Enumerate, count);
+    ENUMERATE_LONG_COUNT "enumerate.long_count" = payload!(Enumerate, long_count);
+    ZIP_SOURCES "zip.sources" = payload!(Zip, iterators);
+    ZIP_IS_STRICT "zip.is_strict" = payload!(Zip, is_strict);
 }
 
 impl Field {

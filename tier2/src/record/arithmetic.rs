@@ -1,7 +1,7 @@
 //! Unary and binary operators, and the functions of numbers.
 
 use minipy_compiler::bytecode::{Instr, Src};
-use minipy_vm::interp::{Return, plan};
+use minipy_vm::interp::Return;
 use minipy_vm::prelude::*;
 use minipy_vm::protocol::UnaryOp;
 use minipy_vm::protocol::number::machine_ints;
@@ -41,10 +41,10 @@ float_functions! {
 impl Recorder<'_> {
     pub(super) fn unary(&mut self, instr: Instr, op: UnaryOp, src: Src) -> Option<Then> {
         let operand = self.read(src);
-        let Some(name) = plan::unary_name(op) else {
+        let Some(name) = protocol::unary_name(op) else {
             return self.logical_not(instr, &operand);
         };
-        if plan::special(self.thread, &operand.now, name).is_some() {
+        if protocol::python_method(self.thread, &operand.now, name).is_some() {
             return self.inline_special(Some(instr), name, &[&operand], Return::Store);
         }
 
@@ -87,7 +87,12 @@ impl Recorder<'_> {
         if let Some(method) = protocol::leading_operator(self.thread, op, in_place, &a.now, &b.now)
         {
             let names = protocol::operator_names(op);
-            return self.inline_operator(method, &names, [&a, &b], Return::Operator);
+            return self.inline_operator(
+                method,
+                &[names.forward, names.reflected, names.in_place],
+                [&a, &b],
+                Return::Operator,
+            );
         }
 
         let is_concatenation = op == BinaryOp::Add && a.now.exact::<Str>().is_some();

@@ -259,7 +259,7 @@ impl Recorder<'_> {
         returns: Return,
     ) -> Option<Then> {
         let receiver = args[0];
-        let method = plan::special(self.thread, &receiver.now, name)?;
+        let method = protocol::python_method(self.thread, &receiver.now, name)?;
         plan::constant(self.thread, receiver.now.class(), name)?;
         self.guard_shape(receiver)?;
         let args: Vec<_> = args.iter().map(|arg| arg.val).collect();

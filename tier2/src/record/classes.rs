@@ -1,6 +1,5 @@
 //! Calling the built-in classes, making blank instances, and asking about classes.
 
-use minipy_vm::builtins::{Enumerate, Reversed, Zip, short_numeral};
 use minipy_vm::interp::plan;
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::{ClassRef, Shape, shapes};
@@ -161,7 +160,7 @@ impl Recorder<'_> {
     /// A class whose metaclass leaves this check to `type`.
     fn plain_class(&self, value: &Value, check: Name) -> Option<ClassRef> {
         let method = plan::constant(self.thread, value.class(), check)??;
-        if !protocol::is_native_of(&method, Class::class()) {
+        if !method.is_native_of(Class::class()) {
             return None;
         }
         Some(value.downcast::<Class>()?.forever())
@@ -181,7 +180,7 @@ impl Recorder<'_> {
 }
 
 fn parse_int(thread: &mut Thread, args: &[Value; 1]) -> PyResult {
-    match short_numeral(&args[0]) {
+    match Int::of_short_numeral(&args[0]) {
         Some(int) => Ok(int.into()),
         None => protocol::call(thread, &Int::class().view(), args),
     }

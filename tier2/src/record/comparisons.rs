@@ -24,12 +24,12 @@ impl Recorder<'_> {
         let b = self.read(rhs);
         let contains = intern!("__contains__");
         if matches!(op, CompareOp::In | CompareOp::NotIn)
-            && plan::special(self.thread, &b.now, contains).is_some()
+            && protocol::python_method(self.thread, &b.now, contains).is_some()
         {
             return self.inline_special(Some(instr), contains, &[&b, &a], Return::Truth);
         }
         if let Some(method) = protocol::leading_comparison(self.thread, op, &a.now, &b.now) {
-            let names = protocol::comparison_names(op);
+            let names = [op, protocol::reflection(op)].map(protocol::comparison_name);
             return self.inline_operator(method, &names, [&a, &b], Return::Comparison);
         }
 

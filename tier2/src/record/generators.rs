@@ -32,7 +32,7 @@ impl Recorder<'_> {
         returns: Return,
         sent: Option<&Traced>,
     ) -> Option<Val> {
-        let resumed = generator.now.downcast::<Generator>()?.0;
+        let resumed = generator.now.downcast::<Generator>()?.frame();
         let state = resumed.state.get();
         // At a `YieldFrom`, tier 1 goes down the chain of delegates in one step.
         if !matches!(state, State::Created | State::Suspended) || resumed.instr() != Instr::Resume {
@@ -149,7 +149,7 @@ impl Recorder<'_> {
     /// which is an error.
     pub(super) fn get_awaitable(&mut self, src: Src) -> Option<Val> {
         let awaited = self.read(src);
-        let frame = awaited.now.downcast::<Generator>()?.0;
+        let frame = awaited.now.downcast::<Generator>()?.frame();
         if awaited.now.shape_id() != shapes::COROUTINE || frame.state.get() != State::Created {
             return None;
         }

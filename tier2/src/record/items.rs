@@ -52,7 +52,7 @@ impl Recorder<'_> {
         let object = self.read(object);
         let key = self.read(key);
         let name = intern!("__getitem__");
-        if plan::special(self.thread, &object.now, name).is_some() {
+        if protocol::python_method(self.thread, &object.now, name).is_some() {
             return self.inline_special(Some(instr), name, &[&object, &key], Return::Store);
         }
         if let Some((dict, missing)) = plan::missing(self.thread, &object.now)
@@ -121,7 +121,7 @@ impl Recorder<'_> {
         let key = self.read(key);
         let value = self.read(value);
         let name = intern!("__setitem__");
-        if plan::special(self.thread, &object.now, name).is_some() {
+        if protocol::python_method(self.thread, &object.now, name).is_some() {
             return self.inline_special(
                 Some(instr),
                 name,

@@ -1,10 +1,8 @@
 //! Taking the next item from an iterator.
 
 use minipy_compiler::bytecode::{Instr, Reg};
-use minipy_vm::builtins::{Characters, DictIterator, Enumerate, Zip, indexer};
-use minipy_vm::interp::{Return, plan};
+use minipy_vm::interp::Return;
 use minipy_vm::prelude::*;
-use minipy_vm::protocol::Indexer;
 
 use super::helper::{helper, instance_of};
 use super::iterators::MAX_ZIPPED;
@@ -40,7 +38,7 @@ impl Recorder<'_> {
             return Some(Then::Switch);
         }
         let name = intern!("__next__");
-        if plan::special(self.thread, &iterator.now, name).is_some() {
+        if protocol::python_method(self.thread, &iterator.now, name).is_some() {
             return self.inline_special(None, name, &[&iterator], Return::Store);
         }
 
@@ -131,7 +129,7 @@ impl Recorder<'_> {
         advances: &mut Advances,
     ) -> Option<Next> {
         self.guard_built_in(iterator)?;
-        let source = self.fixed_field(iterator, Field::ENUMERATE_SOURCE, &now.0);
+        let source = self.fixed_field(iterator, Field::ENUMERATE_SOURCE, &now.iterator);
         let count = self
             .trace
             .load(Op::LoadInt, iterator.val, Field::ENUMERATE_COUNT);
@@ -162,7 +160,10 @@ impl Recorder<'_> {
         now: &Zip,
         advances: &mut Advances,
     ) -> Option<Next> {
-        let Zip(sources_now, is_strict_now) = now;
+        let Zip {
+            iterators: sources_now,
+            is_strict: is_strict_now,
+        } = now;
         if is_strict_now.get() || !(1..=MAX_ZIPPED).contains(&sources_now.len()) {
             return None;
         }
@@ -195,15 +196,15 @@ impl Recorder<'_> {
         if let Some(range) = self.guard_exact::<RangeIterator>(iterator) {
             Some(self.next_in_range(iterator, &range, advances))
         } else if let Some(now) = self.guard_exact::<ListIterator>(iterator) {
-            let has_item = now.1.get() < now.0.items(self.thread).len() as i64;
+            let has_item = now.index.get() < now.list.items(self.thread).len() as i64;
             Some(self.next_in_sequence(iterator, SequenceKind::List, has_item, advances))
         } else if let Some(now) = self.guard_exact::<TupleIterator>(iterator) {
-            let has_item = now.1.get() < now.0.len() as i64;
+            let has_item = now.index.get() < now.tuple.len() as i64;
             Some(self.next_in_sequence(iterator, SequenceKind::Tuple, has_item, advances))
         } else if let Some(characters) = iterator.now.downcast::<Characters>() {
             self.next_character(iterator, characters, advances)
         } else {
-            self.next_by_index(iterator, indexer(&iterator.now)?, advances)
+            self.next_by_index(iterator, Indexer::of(&iterator.now)?, advances)
         }
     }
 
@@ -265,7 +266,10 @@ impl Recorder<'_> {
         now: &Characters,
         advances: &mut Advances,
     ) -> Option<Next> {
-        let Characters(text_now, offset_now) = now;
+        let Characters {
+            text: text_now,
+            offset: offset_now,
+        } = now;
         self.guard_shape(iterator)?;
         let text = self.fixed_field(iterator, Field::STR_ITERATOR_TEXT, text_now.as_value());
         let length = self.narrow_length(&text)?;

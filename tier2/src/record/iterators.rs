@@ -1,6 +1,5 @@
 //! Making the iterators whose insides are known, so that they can stay virtual.
 
-use minipy_vm::builtins::{Characters, Enumerate, Zip};
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::shapes;
 

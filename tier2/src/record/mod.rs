@@ -39,7 +39,7 @@ use minipy_compiler::bytecode::Instr;
 use minipy_vm::interp::{self, Flow, Frame, Quick};
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::profiling::Chore;
-use minipy_vm::runtime::watch::EPOCH;
+use minipy_vm::runtime::watch;
 
 use crate::ir::{Field, Op, Trace, Val};
 use crate::observer::OBSERVER;
@@ -152,7 +152,7 @@ impl<'t> Recorder<'t> {
     /// Runs and records instructions. There is no recording if an assumption broke meanwhile.
     /// `version` counts the traces that have been tried for the first instruction.
     pub fn record(mut self, version: u32, extent: Extent) -> (Option<Recording>, PyResult<Flow>) {
-        let epoch = EPOCH.get();
+        let epoch = watch::epoch();
         let max_versions = match self.frame.instr() {
             Instr::LoadMethod { .. } => MAX_RECEIVERS,
             _ => MAX_VERSIONS,
@@ -166,7 +166,7 @@ impl<'t> Recorder<'t> {
             let position = self.position();
             let (outcome, progress) = self.run_and_record(instr, position);
             length += 1;
-            if progress == Progress::Complete || EPOCH.get() != epoch {
+            if progress == Progress::Complete || watch::epoch() != epoch {
                 break outcome;
             }
             self.is_general = false;
@@ -195,7 +195,7 @@ impl<'t> Recorder<'t> {
             length,
             ends_in_native: !matches!(outcome, Ok(Flow::Continue)),
         };
-        ((EPOCH.get() == epoch).then_some(recording), outcome)
+        ((watch::epoch() == epoch).then_some(recording), outcome)
     }
 
     fn position(&self) -> usize {

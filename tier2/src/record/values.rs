@@ -246,6 +246,8 @@ impl Recorder<'_> {
 
 fn remember_name(shape: ShapeId) {
     names::remember(Meaning::Shape, shape.into(), || {
-        Shape::by_id(shape).class().name().to_string()
+        Shape::find_by_id(shape)
+            .map(|shape| shape.class().name())
+            .unwrap_or_default()
     });
 }

@@ -39,7 +39,7 @@ impl Recorder<'_> {
         match binding {
             Binding::Constant(slot) => Some(self.trace.constant(&slot.get())),
             Binding::Variable(slot) => {
-                let address = self.trace.address(std::ptr::from_ref(slot).addr());
+                let address = self.trace.address(slot.address());
                 Some(
                     self.trace
                         .load(Op::LoadObj, address, Field::global(name.as_bytes())),
@@ -56,7 +56,7 @@ impl Recorder<'_> {
         let Binding::Variable(slot) = self.frame.unit().globals.watch(self.thread, name) else {
             return None;
         };
-        let address = self.trace.address(std::ptr::from_ref(slot).addr());
+        let address = self.trace.address(slot.address());
         let value = self.read(src);
         let field = Field::global(name.as_bytes());
         self.trace.store(Op::StoreObj, address, field, value.val);

@@ -12,7 +12,7 @@ use minipy_vm::heap::stress::Stress;
 use minipy_vm::interp::{Flow, Tier2};
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::profiling::{self, Chore};
-use minipy_vm::runtime::watch::{self, EPOCH};
+use minipy_vm::runtime::watch;
 
 use crate::backend::{Backend, Entry, MAX_EXIT_VALUES, Stop};
 use crate::helpers::STEP_OUTCOME;
@@ -107,8 +107,8 @@ impl Tier2 for Runtime {
     }
 
     fn enter(&self, thread: &mut Thread) -> PyResult<Flow> {
-        if self.epoch.get() != EPOCH.get() {
-            self.epoch.set(EPOCH.get());
+        if self.epoch.get() != watch::epoch() {
+            self.epoch.set(watch::epoch());
             self.forget();
         }
         self.activations.set(self.activations.get() + 1);
@@ -243,7 +243,7 @@ impl Runtime {
 
             let mut exits = lowered.exits.iter();
             let passes_too_much = exits.any(|exit| exit.values.len() > MAX_EXIT_VALUES);
-            if passes_too_much || self.epoch.get() != EPOCH.get() {
+            if passes_too_much || self.epoch.get() != watch::epoch() {
                 return None;
             }
             self.assemble(recording, residual, lowered, budget, start)

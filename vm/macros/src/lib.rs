@@ -24,6 +24,7 @@
 //! to be `#[leaf(reads)]`, unless it is marked `#[frames]` because it looks at them.
 
 mod attributes;
+mod payload;
 mod signature;
 
 use proc_macro2::TokenStream;
@@ -42,6 +43,18 @@ pub fn natives(
     expand(arguments.into(), block)
         .unwrap_or_else(syn::Error::into_compile_error)
         .into()
+}
+
+/// See `minipy_vm::traverse!`.
+#[proc_macro]
+pub fn implement_traverse(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    parse_macro_input!(input as payload::Fields).expand().into()
+}
+
+/// See `minipy_vm::class!`.
+#[proc_macro]
+pub fn implement_payload(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    parse_macro_input!(input as payload::Class).expand().into()
 }
 
 fn expand(arguments: TokenStream, mut block: ItemImpl) -> syn::Result<TokenStream> {

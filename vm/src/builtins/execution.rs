@@ -118,17 +118,20 @@ fn run(
         _ => {}
     }
     if globals.get_str(thread, intern!("__builtins__")).is_none() {
-        let builtins = caller.map_or(super::namespace().to_ref(), |frame| {
+        let builtins = caller.map_or(super::namespace().to_value(), |frame| {
             frame.unit().builtins.clone()
         });
-        globals.set_str(thread, intern!("__builtins__"), builtins.into());
+        globals.set_str(thread, intern!("__builtins__"), builtins);
     }
     let namespace = locals
         .or(Some(globals.to_value()))
         .filter(|locals| !locals.is(globals.as_value()) || !locals.class().is_built_in);
     let body = Function::new(
         Unit::new(thread, code, filename, globals),
-        [Value::NONE, Value::NONE, Value::NONE, cells.into()],
+        Captures {
+            closure: cells.into(),
+            ..Captures::default()
+        },
     );
     interp::run_body(thread, &body, namespace)
 }

@@ -11,9 +11,8 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering::Relaxed};
 use mimalloc::MiMalloc;
 
 use super::cells::{self, SLAB_BYTES};
-use crate::PyResult;
-use crate::heap::stress::Stress;
-use crate::runtime::poll::{self, Request};
+use super::stress::Stress;
+use crate::seams::layout::{PyResult, Request, request};
 
 pub struct Allocator;
 
@@ -41,17 +40,21 @@ pub(super) fn pacing(collect: impl FnOnce() -> usize) -> usize {
     NEXT_COLLECTION.store(usize::MAX, Relaxed);
     super::mapped::make_way_for(COUNTED_BYTES.load(Relaxed));
     let freed = collect();
-    let (bytes, walked_in_vain) = (
-        COUNTED_BYTES.load(Relaxed),
-        cells::count().saturating_sub(freed),
-    );
-    let next = match freed {
-        _ if freed > walked_in_vain / 2 => bytes + SLAB_BYTES,
-        _ if freed > walked_in_vain / 8 => bytes + bytes / 4,
-        _ if bytes < SMALL_HEAP => bytes + bytes / 2,
-        _ => bytes * if bytes < 2 * SMALL_HEAP { 2 } else { 3 },
+
+    let bytes = COUNTED_BYTES.load(Relaxed);
+    let walked_in_vain = cells::count().saturating_sub(freed);
+    let growth = if freed > walked_in_vain / 2 {
+        SLAB_BYTES
+    } else if freed > walked_in_vain / 8 {
+        bytes / 4
+    } else if bytes < SMALL_HEAP {
+        bytes / 2
+    } else if bytes < 2 * SMALL_HEAP {
+        bytes
+    } else {
+        2 * bytes
     };
-    NEXT_COLLECTION.store(next.max(FIRST_COLLECTION), Relaxed);
+    NEXT_COLLECTION.store((bytes + growth).max(FIRST_COLLECTION), Relaxed);
     freed
 }
 
@@ -62,14 +65,12 @@ macro_rules! underlying {
 
 /// The kernel would promise mimalloc such a block, and kill the process once it was used.
 fn exceeds_machine(size: usize) -> bool {
-    // SAFETY: an all-zero `sysinfo` is valid, and the call only fills it in.
-    size >= 1 << 28
-        && unsafe {
-            let mut machine: libc::sysinfo = std::mem::zeroed();
-            libc::sysinfo(&mut machine) == 0
-                && size as u64
-                    > (machine.totalram + machine.totalswap) * u64::from(machine.mem_unit)
-        }
+    const ANY_MACHINE_HAS: usize = 256 << 20;
+    if size < ANY_MACHINE_HAS {
+        return false;
+    }
+    let machine = rustix::system::sysinfo();
+    size as u64 > (machine.totalram + machine.totalswap) * u64::from(machine.mem_unit)
 }
 
 #[cold]
@@ -83,18 +84,15 @@ fn make_reserve(heap: usize) {
 /// Tells whether there was one.
 fn spend_reserve() -> bool {
     let reserve = RESERVE.swap(null_mut(), Relaxed);
-    if !reserve.is_null() {
-        // SAFETY: `make_reserve` made it, and the swap has made it ours alone.
-        unsafe { underlying!(dealloc(reserve, RESERVE_LAYOUT)) };
-        MAKE_RESERVE_BELOW.store(
-            COUNTED_BYTES
-                .load(Relaxed)
-                .saturating_sub(RESERVE_LAYOUT.size()),
-            Relaxed,
-        );
-        poll::request(Request::MEMORY_ERROR);
+    if reserve.is_null() {
+        return false;
     }
-    !reserve.is_null()
+    // SAFETY: `make_reserve` made it, and the swap has made it ours alone.
+    unsafe { underlying!(dealloc(reserve, RESERVE_LAYOUT)) };
+    let heap = COUNTED_BYTES.load(Relaxed);
+    MAKE_RESERVE_BELOW.store(heap.saturating_sub(RESERVE_LAYOUT.size()), Relaxed);
+    request(Request::MEMORY_ERROR);
+    true
 }
 
 /// Call before making something of about this many bytes by a way that cannot fail.
@@ -128,7 +126,7 @@ fn obtain(size: usize, attempt: impl Fn() -> *mut u8) -> *mut u8 {
     } else if size >= COUNTED_BLOCK {
         let before = COUNTED_BYTES.fetch_add(size, Relaxed);
         if before > NEXT_COLLECTION.load(Relaxed) {
-            poll::request(Request::COLLECT);
+            request(Request::COLLECT);
         }
         if (FIRST_COLLECTION..MAKE_RESERVE_BELOW.load(Relaxed)).contains(&(before + size)) {
             make_reserve(before + size);
@@ -165,14 +163,14 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         discount(layout.size());
-        // SAFETY: as above.
+        // SAFETY: the caller keeps `GlobalAlloc`'s contract.
         unsafe { underlying!(dealloc(block, layout)) }
     }
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         discount(layout.size());
-        // SAFETY: as above, and an attempt that fails leaves the block as it was.
+        // SAFETY: the caller keeps `GlobalAlloc`'s contract, and an attempt that fails leaves the block as it was.
         let moved = obtain(size, move || unsafe {
             underlying!(realloc(block, layout, size))
         });

@@ -10,9 +10,8 @@ use std::ptr::{NonNull, null_mut};
 
 use hashbrown::HashSet;
 
-use crate::heap::Header;
-use crate::heap::stress::Stress;
-use crate::{Global, Late};
+use super::stress::Stress;
+use super::{Global, Header, Late};
 
 pub const MAX_SLAB_CELL: usize = 256;
 pub(super) const SLAB_BYTES: usize = 16 << 10;
@@ -44,8 +43,13 @@ pub const fn cell_size(bytes: usize) -> usize {
 }
 
 #[inline(always)]
-pub fn free_list(size: usize) -> &'static Cell<*mut FreeCell> {
+fn free_list(size: usize) -> &'static Cell<*mut FreeCell> {
     &FREE_LISTS[size / 8]
+}
+
+/// Where machine code finds the first free cell of this size.
+pub fn free_list_address(size: usize) -> usize {
+    free_list(size).as_ptr() as usize
 }
 
 /// An uninitialized cell. `size` is from [`cell_size`].
@@ -54,22 +58,29 @@ pub fn allocate(size: usize) -> NonNull<Header> {
     if size > MAX_SLAB_CELL {
         return allocate_separate(size);
     }
-    let cell = NonNull::new(free_list(size).get()).unwrap_or_else(|| refill(size));
+    let cell = match NonNull::new(free_list(size).get()) {
+        Some(cell) => cell,
+        // SAFETY: the callers have the size from `cell_size`, and a large one has left above.
+        None => unsafe { refill(size) },
+    };
     // SAFETY: a free list holds only free cells, which `refill` or `free` initialized.
     free_list(size).set(unsafe { cell.as_ref().next });
     cell.cast()
 }
 
 /// Chains a new slab's cells into the free list of this size, which is empty, and gives its head.
+///
+/// # Safety
+/// `size` is from [`cell_size`], and is at most [`MAX_SLAB_CELL`].
 #[cold]
-pub extern "C" fn refill(size: usize) -> NonNull<FreeCell> {
+pub unsafe extern "C" fn refill(size: usize) -> NonNull<FreeCell> {
     if WITHOUT_SLABS.is_on() {
         super::collector::hasten(SEPARATE.borrow().len());
         let cell = allocate_separate(size).cast();
         // SAFETY: the cell is new, and no smaller than a free one.
         unsafe {
             cell.write(FreeCell {
-                header: Header::FREE,
+                header: Header::free(),
                 next: null_mut(),
             })
         };
@@ -103,7 +114,7 @@ fn raw_allocate(size: usize) -> NonNull<u8> {
 /// # Safety
 /// The cell came from [`allocate`] with this size, and nothing will use it again.
 #[inline(always)]
-pub(crate) unsafe fn free(cell: NonNull<Header>, size: usize) {
+pub(super) unsafe fn free(cell: NonNull<Header>, size: usize) {
     // SAFETY: by the caller's promise, the cell is ours and has this size.
     unsafe {
         if size > MAX_SLAB_CELL || WITHOUT_SLABS.is_on() {
@@ -111,7 +122,7 @@ pub(crate) unsafe fn free(cell: NonNull<Header>, size: usize) {
         }
         let next = free_list(size).replace(cell.as_ptr().cast());
         cell.cast().write(FreeCell {
-            header: Header::FREE,
+            header: Header::free(),
             next,
         });
     }
@@ -128,12 +139,9 @@ unsafe fn free_separate(cell: NonNull<Header>, size: usize) {
 
 /// How many cells there are, free or not.
 pub(super) fn count() -> usize {
-    SLABS
-        .borrow()
-        .iter()
-        .map(|&(_, size)| SLAB_BYTES / size)
-        .sum::<usize>()
-        + SEPARATE.borrow().len()
+    let slabs = SLABS.borrow();
+    let in_slabs: usize = slabs.iter().map(|&(_, size)| SLAB_BYTES / size).sum();
+    in_slabs + SEPARATE.borrow().len()
 }
 
 /// Visits every object. `visit` must not allocate or free any.
@@ -141,14 +149,13 @@ pub(super) fn for_each_object(mut visit: impl FnMut(NonNull<Header>)) {
     for &(slab, size) in SLABS.borrow().iter() {
         for index in 0..SLAB_BYTES / size {
             // SAFETY: the cell lies within the slab, and starts with a header whether free or not.
-            let (cell, is_free) = unsafe {
-                let cell = slab.add(index * size).cast::<Header>();
-                (cell, cell.as_ref().is_free())
-            };
-            if !is_free {
-                visit(cell);
+            let header = unsafe { slab.add(index * size).cast::<Header>().as_ref() };
+            if !header.is_free() {
+                visit(header.into());
             }
         }
     }
-    SEPARATE.borrow().iter().copied().for_each(visit);
+    for &cell in SEPARATE.borrow().iter() {
+        visit(cell);
+    }
 }

@@ -4,18 +4,15 @@
 //! referred to from outside the heap, by a frame or by native code, so it is a root. Marking from
 //! the roots adds the references back. No barrier is needed, and objects carry no links.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::ptr::NonNull;
 
-use super::{cells, release};
-use crate::Global;
-use crate::heap::Header;
-use crate::heap::stress::Stress;
-use crate::prelude::*;
-use crate::runtime::poll::{self, Request};
+use super::stress::Stress;
+use super::{Global, Header, MAX_REFERENCES, Value, View, WeakRef, allocator, cells, release};
+use crate::seams::layout::{Chore, Request, Shape, Thread, request};
 
 /// The top bit of a count, while collecting.
-const MARKED: u32 = 1 << 31;
+const MARKED: u32 = MAX_REFERENCES + 1;
 static ENABLED: Global<Cell<bool>> = Global::new(Cell::new(true));
 
 pub fn is_collector_enabled() -> bool {
@@ -32,89 +29,75 @@ pub(super) fn hasten(objects: usize) {
     const WALKED_PER_ALLOCATION: usize = 100_000;
     static WALKED: Global<Cell<usize>> = Global::new(Cell::new(0));
     static WAIT: Global<Cell<usize>> = Global::new(Cell::new(0));
+
     if Stress::COLLECT.is_on() {
-        poll::request(Request::COLLECT);
-    } else if Stress::COLLECT_OFTEN.is_on() && WAIT.replace(WAIT.get().saturating_sub(1)) == 0 {
+        request(Request::COLLECT);
+    } else if Stress::COLLECT_OFTEN.is_on() && WAIT.get() > 0 {
+        WAIT.update(|allocations| allocations - 1);
+    } else if Stress::COLLECT_OFTEN.is_on() {
         WALKED.update(|walked| walked + objects);
         WAIT.set(WALKED.get() / WALKED_PER_ALLOCATION);
-        poll::request(Request::COLLECT);
+        request(Request::COLLECT);
     }
 }
 
-/// `gc.callbacks`.
-pub fn callbacks() -> &'static Obj<List> {
-    static CALLBACKS: Global<OnceCell<&'static Obj<List>>> = Global::new(OnceCell::new());
-    CALLBACKS.get_or_init(|| Ref::new(List::payload(Vec::new())).leak())
-}
-
-/// Tells the callbacks of a collection. One that they start themselves does nothing.
-pub fn announcing(
-    thread: &mut Thread,
-    generation: i64,
-    collect: impl FnOnce(&mut Thread) -> usize,
-) -> usize {
-    static IS_ANNOUNCING: Global<Cell<bool>> = Global::new(Cell::new(false));
-    let announce = |thread: &mut Thread, phase: &str, collected: usize| {
-        IS_ANNOUNCING.set(true);
-        for callback in callbacks().items(thread).to_vec() {
-            let facts = [
-                ("generation", generation),
-                ("collected", collected as i64),
-                ("uncollectable", 0),
-            ];
-            let facts =
-                Dict::of_constants(facts.map(|(name, number)| (name.into(), number.into())));
-            if let Err(error) = protocol::call(thread, &callback, &[phase.into(), facts.into()]) {
-                crate::runtime::report::unraisable(
-                    thread,
-                    "Exception ignored while calling GC callback",
-                    callback,
-                    error,
-                );
-            }
-        }
-        IS_ANNOUNCING.set(false);
-    };
-    if IS_ANNOUNCING.get() {
-        return 0;
-    }
-    announce(thread, "start", 0);
-    let collected = collect(thread);
-    announce(thread, "stop", collected);
-    collected
-}
-
+/// An object that a collection has found. None is freed before that ends.
 #[derive(Clone, Copy)]
-struct Node(NonNull<Header>);
+pub(super) struct Node(NonNull<Header>);
 
 impl Node {
     fn header(&self) -> &Header {
-        // SAFETY: nodes come from the slabs or from live values, and none is freed before the end.
+        // SAFETY: nodes come from the slabs or from live values.
         unsafe { self.0.as_ref() }
     }
 
+    fn view(&self) -> View<'_> {
+        // SAFETY: nodes come from the slabs or from live values.
+        unsafe { Value::view(self.0.as_ptr() as u64) }
+    }
+
+    fn shape(self) -> &'static Shape {
+        self.header().shape()
+    }
+
+    fn count(self) -> u32 {
+        self.header().count.get()
+    }
+
     fn add(self, amount: u32) {
-        self.header()
-            .count
-            .set(self.header().count.get().wrapping_add(amount));
+        self.header().count.set(self.count().wrapping_add(amount));
+    }
+
+    fn subtract_one(self) {
+        self.header().count.set(self.count().wrapping_sub(1));
     }
 
     fn is_marked(self) -> bool {
-        self.header().count.get() & MARKED != 0
+        self.count() & MARKED != 0
+    }
+
+    fn mark(self) {
+        self.header().count.set(self.count() | MARKED);
+    }
+
+    fn unmark(self) {
+        self.header().count.set(self.count() & !MARKED);
     }
 
     fn for_each_child(self, mut visit: impl FnMut(Node)) {
-        if self.header().shape().is_container() {
-            // SAFETY: the object is live, and the view takes no count.
-            let object = unsafe { Value::view(self.0.as_ptr() as u64) };
-            object.trace_contents(&mut |child| {
-                child
-                    .header()
-                    .into_iter()
-                    .for_each(|child| visit(Node(child.into())))
-            });
+        if !self.shape().is_container() {
+            return;
         }
+        self.view().traverse_contents(&mut |child| {
+            if let Some(child) = child.header() {
+                visit(Node(child.into()));
+            }
+        });
     }
+}
+
+fn for_each_node(mut visit: impl FnMut(Node)) {
+    cells::for_each_object(|object| visit(Node(object)));
 }
 
 /// The nodes that have lately been asked of memory. Most of a collection's time would otherwise
@@ -129,8 +112,7 @@ impl Pipeline {
     /// Takes a node, and gives one that has had time to arrive.
     #[inline(always)]
     fn pass(&mut self, node: Node) -> Option<Node> {
-        // SAFETY: the node is live, and the view takes no count.
-        unsafe { Value::view(node.0.as_ptr() as u64) }.prefetch();
+        node.view().prefetch();
         self.next = (self.next + 1) % self.waiting.len();
         self.waiting[self.next].replace(node)
     }
@@ -140,6 +122,7 @@ impl Pipeline {
     }
 }
 
+#[derive(Default)]
 struct Marker {
     /// What is added to the count of each reference followed.
     restored: u32,
@@ -148,54 +131,58 @@ struct Marker {
 }
 
 impl Marker {
-    fn new(restored: u32) -> Self {
+    /// A marker for counts that lack the references from other objects.
+    fn restoring_counts() -> Self {
         Self {
-            restored,
-            pipeline: Pipeline::default(),
-            stack: Vec::new(),
+            restored: 1,
+            ..Self::default()
         }
     }
 
     #[inline(always)]
-    fn reach(&mut self, node: Node, added: u32) {
-        node.add(added);
-        if !node.is_marked() {
-            node.add(MARKED);
-            self.stack
-                .extend(node.header().shape().is_container().then_some(node));
+    fn reach(&mut self, node: Node) {
+        if node.is_marked() {
+            return;
+        }
+        node.mark();
+        if node.shape().is_container() {
+            self.stack.push(node);
         }
     }
 
     /// Marks the root, and what it reaches but for the last few references.
     #[inline]
-    fn start(&mut self, root: Node, added: u32) {
-        self.reach(root, added);
+    fn start(&mut self, root: Node) {
+        self.reach(root);
         while let Some(node) = self.stack.pop() {
             node.for_each_child(|child| {
-                self.pipeline
-                    .pass(child)
-                    .into_iter()
-                    .for_each(|child| self.reach(child, self.restored))
+                if let Some(arrived) = self.pipeline.pass(child) {
+                    arrived.add(self.restored);
+                    self.reach(arrived);
+                }
             });
         }
     }
 
-    fn finish(&mut self) {
+    fn finish(mut self) {
         while let Some(node) = self.pipeline.take() {
-            self.start(node, self.restored);
+            node.add(self.restored);
+            self.start(node);
         }
     }
 }
 
 /// Every object whose shape passes the test.
-pub fn objects(is_wanted: impl Fn(&crate::runtime::Shape) -> bool) -> Vec<Value> {
+pub fn objects(is_wanted: impl Fn(&Shape) -> bool) -> Vec<Value> {
+    // The test is asked beforehand, so that it cannot allocate or free while the slabs are walked.
+    let wanted: Vec<bool> = Shape::all()
+        .into_iter()
+        .map(|shape| shape.is_some_and(&is_wanted))
+        .collect();
     let mut found = Vec::new();
-    cells::for_each_object(|object| {
-        if is_wanted(Node(object).header().shape()) {
-            // SAFETY: the object is live, since no release is in progress.
-            found.push(Value::clone(&*unsafe {
-                Value::view(object.as_ptr() as u64)
-            }));
+    for_each_node(|node| {
+        if wanted.get(node.shape().id as usize) == Some(&true) {
+            found.push(Value::clone(&node.view()));
         }
     });
     found
@@ -209,89 +196,105 @@ pub fn finalizable_objects() -> Vec<Value> {
     found
 }
 
-/// What the object refers to directly.
+/// What the object refers to directly. The thread proves that no contents are borrowed.
 pub fn referents(_thread: &mut Thread, object: &Value) -> Vec<Value> {
     let mut found = Vec::new();
-    object.trace_contents(&mut |child| found.extend(child.clone().filled()));
+    object.traverse_contents(&mut |child| found.extend(child.clone().filled()));
     found
 }
 
 /// Returns how many objects were unreachable. The thread proves that no contents are borrowed.
 pub fn collect(_thread: &mut Thread) -> usize {
-    super::allocator::pacing(|| {
-        crate::runtime::profiling::Chore::Collecting.doing(free_unreachable)
-    })
+    allocator::pacing(|| Chore::Collecting.doing(free_unreachable))
 }
 
 fn free_unreachable() -> usize {
-    let for_each_node =
-        |visit: &mut dyn FnMut(Node)| cells::for_each_object(|object| visit(Node(object)));
-    let (mut pipeline, mut marker, mut garbage) = (Pipeline::default(), Marker::new(1), Vec::new());
-    for_each_node(&mut |node| {
+    subtract_internal_references();
+    let mut garbage = find_unreachable();
+    spare_for_finalizers(&mut garbage);
+    free(&garbage);
+    garbage.len()
+}
+
+fn subtract_internal_references() {
+    let mut pipeline = Pipeline::default();
+    for_each_node(|node| {
         node.for_each_child(|child| {
-            pipeline
-                .pass(child)
-                .into_iter()
-                .for_each(|child| child.add(u32::MAX))
-        })
+            if let Some(arrived) = pipeline.pass(child) {
+                arrived.subtract_one();
+            }
+        });
     });
-    std::iter::from_fn(|| pipeline.take()).for_each(|child| child.add(u32::MAX));
-    for_each_node(&mut |node| {
-        if !node.is_marked() && node.header().count.get() > 0 {
-            marker.start(node, 0);
+    while let Some(node) = pipeline.take() {
+        node.subtract_one();
+    }
+}
+
+/// Also makes every count whole again.
+fn find_unreachable() -> Vec<Node> {
+    let mut marker = Marker::restoring_counts();
+    for_each_node(|node| {
+        if !node.is_marked() && node.count() > 0 {
+            marker.start(node);
         }
     });
     marker.finish();
-    for_each_node(&mut |node| {
+
+    let mut garbage = Vec::new();
+    for_each_node(|node| {
         if node.is_marked() {
-            node.add(MARKED);
+            node.unmark();
         } else {
             garbage.push(node);
         }
     });
-    garbage
-        .iter()
-        .for_each(|node| node.for_each_child(|child| child.add(1)));
-
-    // What a finalizer can reach lives on until the next collection.
-    let mut marker = Marker::new(0);
-    let mut any_kept = false;
-    let already_queued = release::FINALIZER_QUEUE.borrow().len();
     for node in &garbage {
-        let shape = node.header().shape();
-        // SAFETY: the node is live.
-        if shape.may_finalize.get() && unsafe { release::queue_finalizer(node.0) } {
-            marker.start(*node, 0);
-            any_kept = true;
+        node.for_each_child(|child| child.add(1));
+    }
+    garbage
+}
+
+/// Queues the garbage's finalizers. What they can reach lives on until the next collection.
+fn spare_for_finalizers(garbage: &mut Vec<Node>) {
+    let already_queued = release::FINALIZER_QUEUE.borrow().len();
+    let mut revived = Vec::new();
+    for &node in garbage.iter() {
+        let shape = node.shape();
+        // SAFETY: nothing has been freed yet.
+        if shape.may_finalize.get() && unsafe { release::queue_finalizer(node.0, shape) } {
+            revived.push(node);
         }
     }
-    if any_kept {
-        marker.finish();
-        let kept = garbage.iter().filter(|node| node.is_marked());
-        super::order::order_queue(already_queued, kept.map(|node| node.0.as_ptr() as u64));
-        garbage.retain(|node| !node.is_marked());
-        for_each_node(&mut |node| node.header().count.update(|count| count & !MARKED));
+    if revived.is_empty() {
+        return;
     }
 
-    for node in &garbage {
-        // SAFETY: the node is live, and the view takes no count.
-        unsafe { Value::view(node.0.as_ptr() as u64) }
-            .downcast::<super::WeakRef>()
-            .into_iter()
-            .for_each(|reference| reference.unregister());
+    let mut marker = Marker::default();
+    for node in revived {
+        marker.start(node);
     }
-    // The extra count stops the members of a cycle from destroying one another.
-    garbage.iter().for_each(|node| node.add(1));
-    // SAFETY: only garbage refers to garbage, and all contents are dropped before any cell is freed.
-    unsafe {
-        let sizes: Vec<_> = garbage
-            .iter()
-            .map(|node| release::drop_contents(node.0, node.header().shape()))
-            .collect();
-        garbage
-            .iter()
-            .zip(sizes)
-            .for_each(|(node, size)| cells::free(node.0, size));
+    marker.finish();
+    let kept = garbage.iter().filter(|node| node.is_marked());
+    super::order::order_queue(already_queued, kept.map(|node| node.0.as_ptr() as u64));
+    garbage.retain(|node| !node.is_marked());
+    for_each_node(Node::unmark);
+}
+
+fn free(garbage: &[Node]) {
+    for node in garbage {
+        if let Some(reference) = node.view().downcast::<WeakRef>() {
+            reference.unregister();
+        }
+        // The extra count stops the members of a cycle from destroying one another.
+        node.add(1);
     }
-    garbage.len()
+    let mut sizes = Vec::with_capacity(garbage.len());
+    for node in garbage {
+        // SAFETY: only garbage refers to garbage.
+        sizes.push(unsafe { release::drop_contents(node.0, node.shape()) });
+    }
+    for (node, size) in garbage.iter().zip(sizes) {
+        // SAFETY: all contents have been dropped, so nothing looks at the cell again.
+        unsafe { cells::free(node.0, size) };
+    }
 }

@@ -6,8 +6,8 @@
 use std::cell::{LazyCell, RefCell, UnsafeCell};
 use std::ops::Deref;
 
-use crate::Thread;
-use crate::heap::{Trace, Visit};
+use super::{Traverse, Visit};
+use crate::seams::layout::Thread;
 
 #[repr(transparent)]
 pub struct Global<T>(T);
@@ -50,6 +50,15 @@ impl<T> Deref for Late<T> {
 
 /// Contents that Python code can change. A borrow of them borrows the thread, and running Python
 /// code needs that thread, so a borrow cannot be held across a callback.
+///
+/// ```compile_fail,E0502
+/// # use minipy_vm::prelude::*;
+/// fn call_each(thread: &mut Thread, callbacks: &Guarded<Vec<Value>>) {
+///     for callback in callbacks.get(thread) {
+///         protocol::call(thread, callback, &[]);
+///     }
+/// }
+/// ```
 #[derive(Default)]
 #[repr(transparent)]
 pub struct Guarded<T>(UnsafeCell<T>);
@@ -72,9 +81,10 @@ impl<T> Guarded<T> {
     }
 }
 
-impl<T: Trace> Trace for Guarded<T> {
-    fn trace(&self, visit: Visit) {
-        // SAFETY: the collector holds the thread exclusively.
-        unsafe { &*self.0.get() }.trace(visit);
+// SAFETY: it owns its contents.
+unsafe impl<T: Traverse> Traverse for Guarded<T> {
+    fn traverse(&self, visit: Visit) {
+        // SAFETY: whoever makes a visitor holds the thread exclusively, so nothing is borrowed.
+        unsafe { &*self.0.get() }.traverse(visit);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::Global;
+use super::Global;
 
 const PAGE: usize = 4 << 10;
 /// What is still in use gets mapped again, so the heap must grow by this much between two tries.
@@ -19,10 +19,8 @@ pub unsafe fn unmap_as_heap_grows(data: &'static [u8]) {
 
 pub(super) fn make_way_for(heap: usize) {
     let data = DATA.get().as_ptr_range();
-    let (start, end) = (
-        data.start.addr().next_multiple_of(PAGE),
-        data.end.addr() / PAGE * PAGE,
-    );
+    let start = data.start.addr().next_multiple_of(PAGE);
+    let end = data.end.addr() / PAGE * PAGE;
     if start < end && heap > NEXT_TRY.get() {
         NEXT_TRY.set(heap + GROWTH);
         // SAFETY: these pages were never written, so the next read gets the same bytes from the file.

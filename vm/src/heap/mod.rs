@@ -1,32 +1,41 @@
-//! Memory: cells from slabs, reference counts, and a collector for what counts cannot free.
+//! The word, cells, counts, release, weak references and the collector.
+//!
+//! This layer owns the representation of every object, and so has most of the crate's `unsafe`.
 
-pub(crate) mod allocator;
+#![expect(unsafe_code, reason = "this layer owns the representation of objects")]
+
+mod allocator;
 mod audit;
 pub mod cells;
 mod collector;
 mod global;
 mod mapped;
+mod object;
 mod order;
 mod payload;
 pub mod pool;
 pub(crate) mod release;
+mod slot;
 pub mod stress;
-mod trace;
+mod traverse;
 mod value;
 mod weak;
 pub mod word;
 
+pub(crate) use allocator::HAS_REFUSED;
 pub use allocator::{Allocator, ensure_room};
-pub use audit::{audit, note_permanent};
+pub use audit::note_permanent;
+pub(crate) use audit::{Miscount, find_miscounts};
 pub use collector::{
-    announcing, callbacks, collect, finalizable_objects, is_collector_enabled, objects, referents,
-    set_collector_enabled,
+    collect, finalizable_objects, is_collector_enabled, objects, referents, set_collector_enabled,
 };
 pub use global::{Global, Guarded, Late};
 pub use mapped::unmap_as_heap_grows;
+pub use object::{Header, MAX_REFERENCES, Obj, Ref};
 pub use order::{Layer, order_for_finalizing};
-pub use payload::{Header, Kind, NativeClass, Next, Obj, Payload, Ref};
+pub use payload::{Kind, Payload};
 pub use release::{awaits_finalizer, destroy, finalize_early, is_finalized};
-pub use trace::{Trace, Visit};
-pub use value::{Slot, Value, View};
+pub use slot::Slot;
+pub use traverse::{Traverse, Visit};
+pub use value::{Value, View};
 pub use weak::WeakRef;

@@ -122,7 +122,7 @@ impl Components {
                 self.starts.push(index);
 
                 steps.push(Step::Leave { index });
-                object.trace_contents(&mut |child| {
+                object.traverse_contents(&mut |child| {
                     if child.header().is_some() && child.shape().is_container() && may_enter(child)
                     {
                         steps.push(Step::Enter(child.clone()));

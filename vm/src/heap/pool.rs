@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
-use crate::Global;
+use super::Global;
 
 const MAX_WORDS: usize = 64;
 const MAX_SPARES: usize = 32;
@@ -29,9 +29,9 @@ static SPARES: Global<[Spares; MAX_WORDS + 1]> = Global::new(
 
 /// Keeps no spares from here on, by saying that there are enough.
 pub(crate) fn close() {
-    SPARES
-        .iter()
-        .for_each(|spares| spares.count.set(MAX_SPARES));
+    for spares in SPARES.iter() {
+        spares.count.set(MAX_SPARES);
+    }
 }
 
 fn layout(words: usize) -> Layout {
@@ -48,10 +48,10 @@ pub(crate) fn take(words: usize) -> NonNull<usize> {
         NonNull::new(unsafe { alloc(layout(words)) }.cast())
             .unwrap_or_else(|| handle_alloc_error(layout(words)))
     }
-    let Some((spares, block)) = SPARES
-        .get(words)
-        .and_then(|spares| Some((spares, spares.first.get()?)))
-    else {
+    let Some(spares) = SPARES.get(words) else {
+        return fresh(words);
+    };
+    let Some(block) = spares.first.get() else {
         return fresh(words);
     };
     // SAFETY: `give_back` wrote the link.
@@ -64,18 +64,15 @@ pub(crate) fn take(words: usize) -> NonNull<usize> {
 /// The block is the global allocator's, has this many words, and is not used again.
 #[inline(always)]
 pub(crate) unsafe fn give_back(block: NonNull<usize>, words: usize) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match SPARES
-            .get(words)
-            .filter(|spares| spares.count.get() < MAX_SPARES)
-        {
-            Some(spares) => {
-                block.cast().write(spares.first.replace(Some(block)));
-                spares.count.update(|count| count + 1);
-            }
-            None => dealloc(block.as_ptr().cast(), layout(words)),
+    match SPARES.get(words) {
+        Some(spares) if spares.count.get() < MAX_SPARES => {
+            let next = spares.first.replace(Some(block));
+            // SAFETY: the block is ours now, and has at least one word.
+            unsafe { block.cast().write(next) };
+            spares.count.update(|count| count + 1);
         }
+        // SAFETY: the caller's promise.
+        _ => unsafe { dealloc(block.as_ptr().cast(), layout(words)) },
     }
 }
 
@@ -89,25 +86,19 @@ pub fn vector<T>(capacity: usize) -> Vec<T> {
     if capacity == 0 {
         return Vec::new();
     }
+    let block = take(capacity.saturating_mul(const { words_of::<T>() }));
     // SAFETY: the block has the layout of that many items.
-    unsafe {
-        Vec::from_raw_parts(
-            take(capacity * const { words_of::<T>() }).as_ptr().cast(),
-            0,
-            capacity,
-        )
-    }
+    unsafe { Vec::from_raw_parts(block.as_ptr().cast(), 0, capacity) }
 }
 
 #[inline(always)]
 pub fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Vec<T> {
     let mut made = vector(items.len());
-    let written = made
-        .spare_capacity_mut()
-        .iter_mut()
-        .zip(items)
-        .map(|(room, item)| _ = room.write(item))
-        .count();
+    let mut written = 0;
+    for (room, item) in made.spare_capacity_mut().iter_mut().zip(items) {
+        room.write(item);
+        written += 1;
+    }
     // SAFETY: that many have just been written.
     unsafe { made.set_len(written) };
     made
@@ -135,7 +126,9 @@ pub fn push<T>(items: &mut Vec<T>, item: T) {
 pub fn recycle<T>(items: Vec<T>) {
     let mut items = ManuallyDrop::new(items);
     items.clear();
-    if let Some(block) = NonNull::new(items.as_mut_ptr()).filter(|_| items.capacity() > 0) {
+    if items.capacity() > 0
+        && let Some(block) = NonNull::new(items.as_mut_ptr())
+    {
         // SAFETY: the buffer is ours, and has the layout of that many words.
         unsafe { give_back(block.cast(), items.capacity() * const { words_of::<T>() }) };
     }

@@ -1,16 +1,17 @@
 //! What happens when a count reaches zero. It never runs Python code, and its recursion is bounded.
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::ptr::NonNull;
 
 use hashbrown::HashSet;
 
-use super::{cells, weak};
-use crate::heap::Header;
-use crate::prelude::*;
-use crate::runtime::poll::{self, Request};
-use crate::runtime::{Shape, shapes};
-use crate::{Global, Late};
+use super::{Global, Header, Late, Obj, Payload, Value, cells, weak};
+use crate::seams::layout::{Request, Shape, request, shapes};
+use crate::seams::representations::{
+    Bytes, CellObject, Dict, Float, Generator, Int, List, ListIterator, Range, RangeIterator, Set,
+    Slice, Str, Tuple, TupleIterator,
+};
 
 const MAX_DEPTH: u32 = 64;
 
@@ -19,7 +20,7 @@ static DEPTH: Global<Cell<u32>> = Global::new(Cell::new(0));
 static POSTPONED: Late<Vec<NonNull<Header>>> = Late::new();
 static ANY_POSTPONED: Global<Cell<bool>> = Global::new(Cell::new(false));
 /// Objects kept alive until their finalizer has run.
-pub(crate) static FINALIZER_QUEUE: Late<std::collections::VecDeque<Value>> = Late::new();
+pub(crate) static FINALIZER_QUEUE: Late<VecDeque<Value>> = Late::new();
 /// Live objects whose finalizer has been queued, which happens once.
 static FINALIZED: Late<HashSet<NonNull<Header>>> = Late::new();
 static ANY_FINALIZED: Global<Cell<bool>> = Global::new(Cell::new(false));
@@ -30,7 +31,7 @@ static ANY_FINALIZED: Global<Cell<bool>> = Global::new(Cell::new(false));
 pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
     // SAFETY: nothing else refers to the object, and a fixed shape tells its payload.
     unsafe {
-        match object.as_ref().shape.get() {
+        match object.as_ref().shape_id() {
             shapes::FLOAT => destroy_exact::<Float>(object),
             shapes::INT => destroy_exact::<Int>(object),
             shapes::BYTES => destroy_exact::<Bytes>(object),
@@ -64,11 +65,8 @@ pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
 #[inline(always)]
 unsafe fn is_weakly_held(object: NonNull<Header>) -> bool {
     // SAFETY: the caller's promise.
-    unsafe { object.as_ref() }
-        .shape()
-        .class()
-        .has_weak_references
-        .get()
+    let class = unsafe { object.as_ref() }.shape().class();
+    class.has_weak_references.get()
 }
 
 /// # Safety
@@ -77,9 +75,8 @@ unsafe fn is_weakly_held(object: NonNull<Header>) -> bool {
 unsafe fn destroy_exact<T: Payload>(object: NonNull<Header>) {
     // SAFETY: the caller's promise.
     unsafe {
-        let size = cells::cell_size(
-            size_of::<Obj<T>>() + object.cast::<Obj<T>>().as_ref().trailing_bytes(),
-        );
+        let trailing = object.cast::<Obj<T>>().as_ref().trailing_bytes();
+        let size = cells::cell_size(size_of::<Obj<T>>() + trailing);
         object.cast::<Obj<T>>().drop_in_place();
         cells::free(object, size);
     }
@@ -92,9 +89,11 @@ unsafe fn destroy_any(object: NonNull<Header>) {
     // SAFETY: the caller's promise.
     unsafe {
         let shape = object.as_ref().shape();
-        if !(shape.may_finalize.get() && queue_finalizer(object)) {
-            cells::free(object, drop_contents(object, shape));
+        if shape.may_finalize.get() && queue_finalizer(object, shape) {
+            return;
         }
+        let size = drop_contents(object, shape);
+        cells::free(object, size);
     }
 }
 
@@ -145,48 +144,52 @@ pub(super) unsafe fn drop_contents(object: NonNull<Header>, shape: &Shape) -> us
         }
         let payload_end = (shape.kind.drop)(object);
         let attributes = object.byte_add(payload_end).cast::<Value>();
-        (0..shape.capacity).for_each(|index| attributes.add(index).drop_in_place());
+        for index in 0..shape.capacity {
+            attributes.add(index).drop_in_place();
+        }
         if shape.may_finalize.get() && ANY_FINALIZED.get() {
             FINALIZED.borrow_mut().remove(&object);
             ANY_FINALIZED.set(!FINALIZED.borrow().is_empty());
         }
-        cells::cell_size(payload_end + 8 * shape.capacity)
+        cells::cell_size(payload_end + shape.capacity * size_of::<Value>())
     }
 }
 
-/// Revives the object if it has clean-up to run.
+/// Revives the object if it has clean-up to run, and tells whether it has.
 ///
 /// # Safety
-/// `object` is live.
-pub(crate) unsafe fn queue_finalizer(object: NonNull<Header>) -> bool {
+/// `object` is live and has this shape.
+pub(super) unsafe fn queue_finalizer(object: NonNull<Header>, shape: &Shape) -> bool {
     // SAFETY: the caller's promise; the view takes no count.
     let value = unsafe { Value::view(object.as_ptr() as u64) };
-    let wanted = has_clean_up(&value) && FINALIZED.borrow_mut().insert(object);
-    if wanted {
-        ANY_FINALIZED.set(true);
-        FINALIZER_QUEUE.borrow_mut().push_back(Value::clone(&value));
-        poll::request(Request::FINALIZE);
+    if !has_clean_up(&value, shape) || !FINALIZED.borrow_mut().insert(object) {
+        return false;
     }
-    wanted
+    ANY_FINALIZED.set(true);
+    FINALIZER_QUEUE.borrow_mut().push_back(Value::clone(&value));
+    request(Request::FINALIZE);
+    true
 }
 
-fn has_clean_up(object: &Value) -> bool {
-    match object.shape().kind.needs_finalizer {
+fn has_clean_up(object: &Value, shape: &Shape) -> bool {
+    match shape.kind.needs_finalizer {
         Some(needs_finalizer) => needs_finalizer(object),
-        None => object.class().has_finalizer.get(),
+        None => shape.class().has_finalizer.get(),
     }
 }
 
 /// Whether the object has a finalizer that has not been queued yet.
 pub fn awaits_finalizer(object: &Value) -> bool {
-    has_clean_up(object) && !is_finalized(object)
+    has_clean_up(object, object.shape()) && !is_finalized(object)
 }
 
 /// Queues the finalizer of an object that is still in use, unless it has none or that has run.
 pub fn finalize_early(object: &Value) {
-    if let Some(header) = object.header() {
+    if let Some(header) = object.header()
+        && header.shape().may_finalize.get()
+    {
         // SAFETY: the value keeps the object alive.
-        unsafe { queue_finalizer(header.into()) };
+        unsafe { queue_finalizer(header.into(), header.shape()) };
     }
 }
 

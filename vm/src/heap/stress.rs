@@ -17,7 +17,7 @@ bitflags::bitflags! {
         const GUARDS = 1;
         /// Cycles are collected at every poll that follows the making of an object.
         const COLLECT = 2;
-        /// The same, but ever more rarely, so that a long program ends.
+        /// Starts as `COLLECT`, and collects ever more rarely, so that a long program ends.
         const COLLECT_OFTEN = 4;
         /// Every count is checked at exit.
         const COUNTS = 8;

@@ -1,23 +1,52 @@
-//! One word that holds any Python value. See [`crate::heap::word`] for its bits.
+//! One word that holds any Python value. See [`word`] for its bits.
 
-use std::cell::Cell;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::num::NonZeroU64;
+use std::ops::Deref;
 use std::ptr::NonNull;
 
-use super::{Header, Obj, Payload, Ref};
-use crate::heap::release::destroy;
-use crate::heap::word;
-use crate::runtime::{Class, Shape, ShapeId, shapes};
-use crate::types::{Float, Int};
+use super::release::destroy;
+use super::{Header, Obj, Payload, Ref, word};
+use crate::seams::layout::{Class, Shape, ShapeId, shapes};
+use crate::seams::representations::{Float, Int};
 
 /// Owns a count, if it is a pointer.
 #[repr(transparent)]
 pub struct Value(NonZeroU64, PhantomData<*const ()>);
 
-/// A value that owns no count.
-pub type View = ManuallyDrop<Value>;
+/// A value that owns no count, and so cannot outlive what it was taken from.
+///
+/// ```compile_fail,E0505
+/// # use minipy_vm::prelude::*;
+/// let dict = Dict::new();
+/// let view = dict.view();
+/// drop(dict);
+/// view.is_none();
+/// ```
+#[repr(transparent)]
+pub struct View<'a>(ManuallyDrop<Value>, PhantomData<&'a Value>);
+
+impl Deref for View<'_> {
+    type Target = Value;
+
+    #[inline(always)]
+    fn deref(&self) -> &Value {
+        &self.0
+    }
+}
+
+/// The shape of each singleton, by its number. Eight entries let a mask stand for a bounds check.
+const SINGLETON_SHAPES: [ShapeId; 8] = [
+    shapes::NONE,
+    shapes::NONE,
+    shapes::BOOL,
+    shapes::BOOL,
+    shapes::NOT_IMPLEMENTED,
+    shapes::ELLIPSIS,
+    shapes::NONE,
+    shapes::NONE,
+];
 
 impl Value {
     /// No value: an unbound variable, a free slot. Python code never sees it.
@@ -29,7 +58,8 @@ impl Value {
     pub const ELLIPSIS: Self = Self::singleton(5);
 
     const fn singleton(number: u64) -> Self {
-        Self(NonZeroU64::new(number << 3 | 4).unwrap(), PhantomData)
+        let bits = number << word::SINGLETON_SHIFT | word::SINGLETON_TAG;
+        Self(NonZeroU64::new(bits).unwrap(), PhantomData)
     }
 
     /// # Safety
@@ -41,11 +71,12 @@ impl Value {
     }
 
     /// # Safety
-    /// The bits are those of a value that stays alive while the view is used.
+    /// The bits are those of a value that stays alive for `'a`.
     #[inline(always)]
-    pub const unsafe fn view(bits: u64) -> View {
-        // SAFETY: the view is never dropped.
-        ManuallyDrop::new(unsafe { Self::from_bits(bits) })
+    pub const unsafe fn view<'a>(bits: u64) -> View<'a> {
+        // SAFETY: a view never gives a count back.
+        let value = unsafe { Self::from_bits(bits) };
+        View(ManuallyDrop::new(value), PhantomData)
     }
 
     #[inline(always)]
@@ -75,6 +106,13 @@ impl Value {
         self.is(&Self::NONE)
     }
 
+    /// Whether this is `NotImplemented`, by which an operator's method declines.
+    #[inline(always)]
+    pub fn is_not_implemented(&self) -> bool {
+        self.is(&Self::NOT_IMPLEMENTED)
+    }
+
+    /// The value, unless it is [`Self::EMPTY`].
     #[inline(always)]
     pub fn filled(self) -> Option<Self> {
         (!self.is_empty()).then_some(self)
@@ -90,20 +128,30 @@ impl Value {
         word::untag_int(self.bits())
     }
 
-    /// The sum or the difference of two tagged integers, without untagging them, if it fits.
     #[inline(always)]
-    pub(crate) fn add_tagged(a: &Self, b: &Self, subtract: bool) -> Option<Self> {
-        let (a, doubled) = (
-            (a.bits() | word::INT_TAG) as i64,
-            (b.bits() & !word::INT_TAG) as i64,
-        );
-        let tagged = if subtract {
-            a.checked_sub(doubled)
-        } else {
-            a.checked_add(doubled)
-        };
-        // SAFETY: the result is odd, so it is a tagged integer.
-        tagged.map(|tagged| unsafe { Self::from_bits(tagged as u64) })
+    pub fn are_small_ints(a: &Self, b: &Self) -> bool {
+        a.bits() & b.bits() & word::INT_TAG != 0
+    }
+
+    /// The sum of two small integers, without untagging them, if it is small too.
+    #[inline(always)]
+    pub(crate) fn add_small_ints(a: &Self, b: &Self) -> Option<Self> {
+        Self::combine_tagged(a, b, i64::checked_add)
+    }
+
+    /// The difference of two small integers, without untagging them, if it is small too.
+    #[inline(always)]
+    pub(crate) fn subtract_small_ints(a: &Self, b: &Self) -> Option<Self> {
+        Self::combine_tagged(a, b, i64::checked_sub)
+    }
+
+    #[inline(always)]
+    fn combine_tagged(a: &Self, b: &Self, add: impl Fn(i64, i64) -> Option<i64>) -> Option<Self> {
+        let odd = (a.bits() | word::INT_TAG) as i64;
+        let even = (b.bits() & !word::INT_TAG) as i64;
+        let tagged = add(odd, even)?;
+        // SAFETY: an odd number plus or minus an even one is odd, and so is a tagged integer.
+        Some(unsafe { Self::from_bits(tagged as u64) })
     }
 
     /// The number in a `float` that is not of a subclass.
@@ -114,13 +162,19 @@ impl Value {
 
     #[inline(always)]
     pub fn as_bool(&self) -> Option<bool> {
-        (self.bits() | 8 == Self::TRUE.into_bits()).then(|| self.is(&Self::TRUE))
+        const TRUTH_BIT: u64 = 1 << word::SINGLETON_SHIFT;
+        let is_bool = self.bits() | TRUTH_BIT == Self::TRUE.into_bits();
+        is_bool.then(|| self.is(&Self::TRUE))
     }
 
+    /// `None` for a value that is its own word.
     #[inline(always)]
     pub fn header(&self) -> Option<&Header> {
+        if self.bits() & word::POINTER_MASK != 0 {
+            return None;
+        }
         // SAFETY: an untagged word points to an object, which this value keeps alive.
-        (self.bits() & word::POINTER_MASK == 0).then(|| unsafe { &*(self.bits() as *const Header) })
+        Some(unsafe { &*(self.bits() as *const Header) })
     }
 
     /// Asks for the object's first bytes to be brought into the cache.
@@ -139,28 +193,20 @@ impl Value {
     #[inline(always)]
     pub fn shape_id(&self) -> ShapeId {
         match self.header() {
-            Some(header) => header.shape.get(),
+            Some(header) => header.shape_id(),
             None if self.bits() & word::INT_TAG != 0 => shapes::INT,
             None if self.bits() & word::DOUBLE_TAG != 0 => shapes::FLOAT,
             None => {
-                use shapes::{BOOL, ELLIPSIS, NONE, NOT_IMPLEMENTED};
-                [
-                    NONE,
-                    NONE,
-                    BOOL,
-                    BOOL,
-                    NOT_IMPLEMENTED,
-                    ELLIPSIS,
-                    NONE,
-                    NONE,
-                ][(self.bits() >> 3 & 7) as usize]
+                let number = (self.bits() >> word::SINGLETON_SHIFT) as usize;
+                SINGLETON_SHAPES[number % SINGLETON_SHAPES.len()]
             }
         }
     }
 
     #[inline(always)]
     pub fn shape(&self) -> &'static Shape {
-        Shape::by_id(self.shape_id())
+        // SAFETY: a value's shape is registered before the value is made.
+        unsafe { Shape::by_id(self.shape_id()) }
     }
 
     #[inline(always)]
@@ -168,6 +214,7 @@ impl Value {
         self.shape().class()
     }
 
+    /// The class's name, as messages give it.
     pub fn type_name(&self) -> String {
         self.class().display_name()
     }
@@ -179,26 +226,57 @@ impl Value {
     /// The object, if it is of one of the core classes and not of a subclass.
     #[inline(always)]
     pub fn exact<T: Payload>(&self) -> Option<&Obj<T>> {
-        let header = self
-            .header()
-            .filter(|header| header.shape.get() == T::SHAPE)?;
+        let header = self.header()?;
+        if header.shape_id() != T::SHAPE {
+            return None;
+        }
         // SAFETY: only objects with this payload get its shape.
         Some(unsafe { NonNull::from(header).cast().as_ref() })
     }
 
+    /// The object, if it has this payload, whatever its class.
     #[inline(always)]
     pub fn downcast<T: Payload>(&self) -> Option<&Obj<T>> {
-        let is_ours = |header: &&Header| {
-            header.shape.get() == T::SHAPE || std::ptr::eq(header.shape().kind, &T::native().kind)
-        };
+        let header = self.header()?;
+        if header.shape_id() != T::SHAPE && !header.shape().has_payload::<T>() {
+            return None;
+        }
         // SAFETY: a shape's kind says which payload its objects have.
-        self.header()
-            .filter(is_ours)
-            .map(|header| unsafe { NonNull::from(header).cast().as_ref() })
+        Some(unsafe { NonNull::from(header).cast().as_ref() })
+    }
+
+    /// Whether [`Self::downcast`] would succeed.
+    #[inline(always)]
+    pub fn is_a<T: Payload>(&self) -> bool {
+        self.downcast::<T>().is_some()
+    }
+
+    /// Whether [`Self::exact`] would succeed.
+    #[inline(always)]
+    pub fn is_exactly<T: Payload>(&self) -> bool {
+        self.exact::<T>().is_some()
     }
 
     pub fn to_ref<T: Payload>(&self) -> Option<Ref<T>> {
         self.downcast().map(Obj::to_ref)
+    }
+
+    /// Lends this value and the others as one slice, without touching their counts.
+    #[inline(always)]
+    pub(crate) fn followed_by<R>(&self, others: &[Self], with: impl FnOnce(&[Self]) -> R) -> R {
+        let mut few = [self.bits(); 5];
+        let many: Vec<u64>;
+        let words = if others.len() < few.len() {
+            for (index, word) in few[1..].iter_mut().enumerate() {
+                *word = others.get(index).map_or(0, Self::bits);
+            }
+            &few[..=others.len()]
+        } else {
+            many = [self].into_iter().chain(others).map(Self::bits).collect();
+            &many
+        };
+        // SAFETY: the words are those of values that are borrowed for as long as the call lasts.
+        with(unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) })
     }
 }
 
@@ -206,7 +284,7 @@ impl Clone for Value {
     #[inline(always)]
     fn clone(&self) -> Self {
         if let Some(header) = self.header() {
-            header.count.set(header.count.get() + 1);
+            header.retain();
         }
         Self(self.0, PhantomData)
     }
@@ -225,21 +303,39 @@ impl Drop for Value {
     }
 }
 
+impl Default for Value {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
 impl From<bool> for Value {
     #[inline(always)]
-    fn from(value: bool) -> Self {
-        Self::singleton(2 + u64::from(value))
+    fn from(truth: bool) -> Self {
+        const FALSE_NUMBER: u64 = Value::FALSE.into_bits() >> word::SINGLETON_SHIFT;
+        Self::singleton(FALSE_NUMBER + u64::from(truth))
     }
 }
 
 impl From<i64> for Value {
     #[inline(always)]
     fn from(int: i64) -> Self {
-        // SAFETY: a tagged integer needs no count.
-        word::tag_int(int).map_or_else(
-            || Int::boxed(int.into()),
-            |bits| unsafe { Self::from_bits(bits) },
-        )
+        match word::tag_int(int) {
+            // SAFETY: a tagged integer needs no count.
+            Some(bits) => unsafe { Self::from_bits(bits) },
+            None => Int::boxed(int.into()),
+        }
+    }
+}
+
+impl From<f64> for Value {
+    #[inline(always)]
+    fn from(float: f64) -> Self {
+        match word::tag_double(float) {
+            // SAFETY: a tagged float needs no count.
+            Some(bits) => unsafe { Self::from_bits(bits) },
+            None => Float::boxed(float),
+        }
     }
 }
 
@@ -247,17 +343,6 @@ impl From<usize> for Value {
     #[inline(always)]
     fn from(size: usize) -> Self {
         (size as i64).into()
-    }
-}
-
-impl From<f64> for Value {
-    #[inline(always)]
-    fn from(float: f64) -> Self {
-        // SAFETY: a tagged float needs no count.
-        word::tag_double(float).map_or_else(
-            || Float::boxed(float),
-            |bits| unsafe { Self::from_bits(bits) },
-        )
     }
 }
 
@@ -276,7 +361,10 @@ from_narrow!(i32 u32 u16 i16);
 
 impl From<u64> for Value {
     fn from(int: u64) -> Self {
-        i64::try_from(int).map_or_else(|_| Int::boxed(int.into()), Self::from)
+        match i64::try_from(int) {
+            Ok(signed) => signed.into(),
+            Err(_) => Int::boxed(int.into()),
+        }
     }
 }
 
@@ -289,71 +377,5 @@ impl From<()> for Value {
 impl<T: Into<Value>> From<Option<T>> for Value {
     fn from(option: Option<T>) -> Self {
         option.map_or(Self::NONE, Into::into)
-    }
-}
-
-/// A field that holds a value, or [`Value::EMPTY`].
-#[repr(transparent)]
-pub struct Slot(Cell<Value>);
-
-impl Slot {
-    pub fn new(value: impl Into<Value>) -> Self {
-        Self(Cell::new(value.into()))
-    }
-
-    /// The caller does not use the view after anything that could change the slot.
-    #[inline(always)]
-    pub(crate) fn peek(&self) -> View {
-        // SAFETY: the slot keeps the value alive for that long.
-        unsafe { Value::view((*self.0.as_ptr()).bits()) }
-    }
-
-    #[inline(always)]
-    pub fn bits(&self) -> u64 {
-        self.peek().bits()
-    }
-
-    #[inline(always)]
-    pub fn get(&self) -> Value {
-        Value::clone(&self.peek())
-    }
-
-    #[inline(always)]
-    pub fn set(&self, value: Value) {
-        drop(self.0.replace(value));
-    }
-
-    /// For a slot that holds no pointer.
-    #[inline(always)]
-    pub(crate) fn fill(&self, value: Value) {
-        std::mem::forget(self.0.replace(value));
-    }
-
-    /// As `set`, and tells whether that destroyed an object.
-    #[inline(always)]
-    pub fn set_noting_death(&self, value: Value) -> bool {
-        self.0.replace(value).reference_count() == Some(1)
-    }
-
-    #[inline(always)]
-    pub fn replace(&self, value: Value) -> Value {
-        self.0.replace(value)
-    }
-
-    #[inline(always)]
-    pub fn take(&self) -> Value {
-        self.0.replace(Value::EMPTY)
-    }
-}
-
-impl Default for Value {
-    fn default() -> Self {
-        Self::NONE
-    }
-}
-
-impl Default for Slot {
-    fn default() -> Self {
-        Self::new(Value::EMPTY)
     }
 }

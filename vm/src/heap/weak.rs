@@ -5,160 +5,95 @@ use std::cell::Cell;
 use hashbrown::HashMap;
 
 use super::release::FINALIZER_QUEUE;
-
-use crate::Late;
-use crate::prelude::*;
-use crate::runtime::poll::{self, Request};
+use super::{Header, Late, Obj, Ref, Slot, Value, View};
+use crate::seams::layout::{Class, Request, request};
 
 pub struct WeakRef {
-    /// The referent's address, or zero.
+    /// The referent's address, or [`DEAD`].
     target: Cell<u64>,
     pub(crate) callback: Slot,
-    hash: Cell<Option<u64>>,
+    /// The referent's hash, once it has been asked for.
+    pub(crate) hash: Cell<Option<u64>>,
 }
 
-class!(WeakRef, "weakref.ReferenceType", [callback], natives: &[WeakRef::NATIVES, Generic::NATIVES], subclassable: true, weakly_referable: false);
+const DEAD: u64 = 0;
 
 /// The addresses of the references to each object.
-static TABLE: Late<HashMap<u64, Vec<usize>>> = Late::new();
+static TABLE: Late<HashMap<u64, Vec<u64>>> = Late::new();
+
+/// # Safety
+/// The address is from [`TABLE`], which a reference leaves before it is freed.
+unsafe fn registered<'a>(address: u64) -> View<'a> {
+    // SAFETY: the caller's promise.
+    unsafe { Value::view(address) }
+}
 
 /// Clears the references to an object that is about to be freed, and queues their callbacks.
 pub(super) fn clear(target: u64) {
-    for address in TABLE
-        .borrow_mut()
-        .remove(&target)
-        .into_iter()
-        .flatten()
-        .rev()
-    {
-        // SAFETY: a reference leaves the table before it is freed.
-        let (reference, count) = unsafe {
-            (
-                &*(address as *const Obj<WeakRef>),
-                (*(address as *const crate::heap::Header)).count.get(),
-            )
-        };
-        reference.target.set(0);
-        if !reference.callback.peek().is_none() && count > 0 {
+    let addresses = TABLE.borrow_mut().remove(&target).unwrap_or_default();
+    for address in addresses.into_iter().rev() {
+        // SAFETY: it is from the table.
+        let view = unsafe { registered(address) };
+        let reference = view
+            .downcast::<WeakRef>()
+            .expect("the table has only these");
+        reference.target.set(DEAD);
+        let is_dying = view.reference_count() == Some(0);
+        if !reference.callback.is_none() && !is_dying {
             FINALIZER_QUEUE.borrow_mut().push_back(reference.into());
-            poll::request(Request::FINALIZE);
+            request(Request::FINALIZE);
         }
     }
 }
 
 impl WeakRef {
+    /// An instance of `class`. `None` if the target's class allows no weak references.
+    pub(crate) fn new(class: &Obj<Class>, target: &Value, callback: Value) -> Option<Ref<Self>> {
+        if !target.class().allows_weak_references {
+            return None;
+        }
+        target.class().watch_deaths();
+        let payload = Self {
+            target: Cell::new(target.bits()),
+            callback: Slot::new(callback),
+            hash: Cell::new(None),
+        };
+        let reference = Ref::of_class(class, payload);
+        let mut table = TABLE.borrow_mut();
+        let addresses = table.entry(target.bits()).or_default();
+        addresses.push(reference.address() as u64);
+        Some(reference)
+    }
+
+    /// The referent, while it lives.
+    pub fn target(&self) -> Option<Value> {
+        if self.target.get() == DEAD {
+            return None;
+        }
+        // SAFETY: `clear` takes the address away before the object is freed.
+        Some(Value::clone(&*unsafe { Value::view(self.target.get()) }))
+    }
+
+    /// All the references to an object, oldest first.
+    pub fn references_to(target: &Value) -> Vec<Value> {
+        let table = TABLE.borrow();
+        let addresses = table.get(&target.bits()).into_iter().flatten();
+        // SAFETY: they are from the table.
+        let views = addresses.map(|&address| unsafe { registered(address) });
+        views.map(|view| Value::clone(&view)).collect()
+    }
+
     pub(super) fn unregister(&self) {
-        let own = std::ptr::from_ref(self) as usize - size_of::<crate::heap::Header>();
-        TABLE
-            .borrow_mut()
-            .get_mut(&self.target.replace(0))
-            .into_iter()
-            .for_each(|references| references.retain(|&address| address != own));
+        let own = (std::ptr::from_ref(self) as usize - size_of::<Header>()) as u64;
+        let target = self.target.replace(DEAD);
+        if let Some(addresses) = TABLE.borrow_mut().get_mut(&target) {
+            addresses.retain(|&address| address != own);
+        }
     }
 }
 
 impl Drop for WeakRef {
     fn drop(&mut self) {
         self.unregister();
-    }
-}
-
-#[natives]
-impl WeakRef {
-    fn __new__(
-        class: Subclass<Self>,
-        target: &Value,
-        callback: Option<&Value>,
-        _keywords: Keywords,
-    ) -> PyResult<Ref<Self>> {
-        let is_plain = |callback: &Value| callback.is_none();
-        let shareable = |known: &Value| {
-            known
-                .to_ref::<Self>()
-                .filter(|other| known.class().is_built_in && is_plain(&other.callback.peek()))
-        };
-        if class.is_exact()
-            && callback.is_none_or(is_plain)
-            && let Some(shared) = Self::references_to(target).iter().find_map(shareable)
-        {
-            return Ok(shared);
-        } else if !target.class().allows_weak_references {
-            raise!(
-                TypeError,
-                "cannot create weak reference to '{}' object",
-                target.type_name()
-            );
-        }
-        target.class().watch_deaths();
-        let reference = class.make(Self {
-            target: Cell::new(target.bits()),
-            callback: Slot::new(callback.cloned()),
-            hash: Cell::new(None),
-        });
-        TABLE
-            .borrow_mut()
-            .entry(target.bits())
-            .or_default()
-            .push(reference.address());
-        Ok(reference)
-    }
-
-    #[getter]
-    fn __callback__(&self) -> Value {
-        self.callback.get()
-    }
-
-    fn __repr__(this: &Obj<Self>) -> String {
-        let state = this
-            .__call__()
-            .map(|target| format!("to '{}' at {:#x}", target.type_name(), target.bits()));
-        format!(
-            "<weakref at {:#x}; {}>",
-            this.address(),
-            state.as_deref().unwrap_or("dead")
-        )
-    }
-
-    #[staticmethod]
-    #[name = "_references_to"]
-    pub fn references_to(target: &Value) -> Vec<Value> {
-        // SAFETY: a reference leaves the table before it is freed.
-        TABLE
-            .borrow()
-            .get(&target.bits())
-            .into_iter()
-            .flatten()
-            .map(|&address| Value::clone(&*unsafe { Value::view(address as u64) }))
-            .collect()
-    }
-
-    fn __init__(&self, _target: &Value, _callback: Option<&Value>) {}
-
-    #[leaf]
-    pub fn __call__(&self) -> Option<Value> {
-        // SAFETY: `clear` zeroes the address before the object is freed.
-        (self.target.get() != 0).then(|| Value::clone(&*unsafe { Value::view(self.target.get()) }))
-    }
-
-    fn __hash__(&self, thread: &mut Thread) -> PyResult<i64> {
-        let hash = self
-            .hash
-            .get()
-            .map(Ok)
-            .or_else(|| Some(protocol::hash(thread, &self.__call__()?)))
-            .ok_or_else(|| Exc::TypeError.error("weak object has gone away"))??;
-        self.hash.set(Some(hash));
-        Ok(hash as i64)
-    }
-
-    fn __eq__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
-        let Some(other) = other.downcast::<Self>() else {
-            return Ok(Value::NOT_IMPLEMENTED);
-        };
-        this.__call__()
-            .zip(other.__call__())
-            .map_or(Ok(other.is(this).into()), |(a, b)| {
-                protocol::compare(thread, CompareOp::Eq, &a, &b)
-            })
     }
 }

@@ -17,6 +17,9 @@ pub const DOUBLE_TAG: u64 = 2;
 pub const DOUBLE_TAG_MASK: u64 = 3;
 pub const DOUBLE_BIAS: u64 = 640 << 52;
 pub const DOUBLE_ROTATION: u32 = 4;
+pub const SINGLETON_TAG: u64 = 4;
+/// A singleton's number is above its tag.
+pub const SINGLETON_SHIFT: u32 = 3;
 /// A word with none of these bits is a pointer.
 pub const POINTER_MASK: u64 = 7;
 

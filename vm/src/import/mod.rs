@@ -6,6 +6,7 @@
 //! `sys.meta_path` or `sys.path_hooks`, `importlib` does all of the finding.
 
 pub(crate) mod cache;
+pub mod embedded;
 mod find;
 mod load;
 pub mod locks;

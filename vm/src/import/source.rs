@@ -196,7 +196,7 @@ pub fn run_code(
     }
     let function = Function::new(
         Unit::new(thread, code, Str::new(filename), globals),
-        [Value::NONE; 4],
+        Captures::default(),
     );
     interp::run_body(thread, &function, namespace)
 }

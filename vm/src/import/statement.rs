@@ -13,7 +13,7 @@ pub(crate) fn import_statement(
     from: &Value,
     level: &Value,
 ) -> PyResult {
-    let builtins = frame.unit().builtins.to_value();
+    let builtins = frame.unit().builtins.clone();
     let Some(hook) = protocol::find_item(thread, &builtins, &intern!("__import__").view())? else {
         raise!(ImportError, "__import__ not found")
     };

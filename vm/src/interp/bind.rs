@@ -1,265 +1,209 @@
 //! Matching a call's arguments to a Python function's parameters.
 
-use minipy_compiler::bytecode::CodeFlags;
+use std::ops::Range;
 
-use super::{Frame, Return, eval_frame, run_frame};
+use minipy_compiler::bytecode::{Code, CodeFlags};
+
+use super::Frame;
 use crate::prelude::*;
+use crate::runtime::suggestion::did_you_mean;
 
-/// Starts a call. A generator function is done at once, and gives its generator; any other has
-/// its frame made the running one.
-#[inline(always)]
-pub(super) fn start(
-    thread: &mut Thread,
-    function: &Obj<Function>,
-    args: Args,
-    returns: Return,
-) -> PyResult<Option<Value>> {
-    let count = args.values.len() as u16;
-    if args.names.is_none()
-        && usize::from(count) == args.values.len()
-        && function.unit.plain_arity == Some(count)
-    {
-        let frame = Frame::on_stack(thread, function.to_ref(), args.values)?;
-        let linked = frame.link(thread, returns);
-        return linked
-            .inspect_err(|_| frame.pop(thread, function.unit.register_count().into()))
-            .map(|()| None);
-    }
-    start_binding(thread, function, args, returns)
-}
-
-fn start_binding(
-    thread: &mut Thread,
-    function: &Obj<Function>,
-    args: Args,
-    returns: Return,
-) -> PyResult<Option<Value>> {
-    if args.names.is_none()
-        && function.unit.generator_arity.map(usize::from) == Some(args.values.len())
-    {
-        return Ok(Some(Generator::start(thread, function, args.values)));
-    } else if function.unit.code.flags.intersects(Unit::SUSPENDS) {
-        let frame = Frame::on_heap(thread, function.to_ref(), &[]);
-        let generator = Generator::owning(frame);
-        return bind(thread, frame, args)
-            .inspect_err(|_| frame.abandon())
-            .map(|()| Some(generator));
-    }
-    let frame = Frame::on_stack(thread, function.to_ref(), &[])?;
-    let linked = bind(thread, frame, args).and_then(|()| frame.link(thread, returns));
-    linked
-        .inspect_err(|_| frame.pop(thread, function.unit.register_count().into()))
-        .map(|()| None)
-}
-
-#[inline(never)]
-pub(crate) fn call_function(thread: &mut Thread, function: &Obj<Function>, args: Args) -> PyResult {
-    match thread.frame {
-        Some(caller)
-            if args.names.is_none()
-                && !thread.in_leaf
-                && has_room(thread, caller, function, args.values.len()) =>
-        {
-            thread.reentries += 1;
-            // SAFETY: `has_room` has checked what this needs.
-            unsafe {
-                Frame::push(
-                    thread,
-                    caller,
-                    function.to_ref(),
-                    [],
-                    args.values.iter().cloned(),
-                    Return::Entry,
-                )
-            };
-            run_frame(thread)
-        }
-        _ => call_binding(thread, function, args),
-    }
-}
-
-/// Whether [`Frame::push`] can call the function with this many arguments.
-#[inline(always)]
-pub(super) fn has_room(thread: &Thread, caller: Frame, function: &Function, count: usize) -> bool {
-    let entrance = function.unit.entrance.get();
-    entrance.arity as usize == count
-        && thread.top + entrance.frame_size as usize <= thread.limit
-        && (caller.depth.get() as usize) < thread.recursion_limit
-}
-
-#[inline(never)]
-fn call_binding(thread: &mut Thread, function: &Obj<Function>, args: Args) -> PyResult {
-    if !function.unit.code.flags.intersects(Unit::SUSPENDS) {
-        thread.leave_leaf()?;
-    }
-    start(thread, function, args, Return::Entry)?.map_or_else(|| run_frame(thread), Ok)
-}
-
-/// Runs the code of a module or a class, with its names in `namespace` if not in its globals.
-pub(crate) fn run_body(
-    thread: &mut Thread,
-    function: &Obj<Function>,
-    namespace: Option<Value>,
-) -> PyResult {
-    thread.leave_leaf()?;
-    if let Some(generator) = start(thread, function, Args::new(&[]), Return::Entry)? {
-        return Ok(generator);
-    }
-    thread
-        .frame
-        .zip(namespace)
-        .into_iter()
-        .for_each(|(frame, namespace)| frame.namespace.set(namespace));
-    eval_frame(thread)
-}
-
-fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()> {
-    let (function, code, slots) = (&frame.function, &frame.unit().code, frame.registers());
-    let (positional, named) = (
-        usize::from(code.arg_count),
-        usize::from(code.arg_count + code.keyword_only_count),
-    );
-    let (given, surplus) = args
-        .positional()
-        .split_at(args.positional().len().min(positional));
-    given
-        .iter()
-        .zip(slots)
-        .for_each(|(value, slot)| slot.set(value.clone()));
-    let defaults = function.defaults.get();
+/// Fills the parameters of a new frame.
+pub(super) fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()> {
+    let function = &frame.function;
+    let parameters = Parameters {
+        function,
+        code: &function.unit.code,
+        slots: frame.registers(),
+    };
+    let defaults = function.defaults.to_ref::<Tuple>();
     let defaults = defaults
-        .downcast::<Tuple>()
+        .as_ref()
         .map_or(&[][..], |defaults| defaults.items());
-    let is_simple =
-        args.names.is_none() && surplus.is_empty() && code.parameter_count() == code.arg_count;
-    if let Some(unused) = (defaults.len() + given.len())
-        .checked_sub(positional)
-        .filter(|_| is_simple)
-    {
-        defaults[unused..]
-            .iter()
-            .zip(&slots[given.len()..])
-            .for_each(|(value, slot)| slot.fill(value.clone()));
-        return Ok(());
-    }
-    let name = || protocol::plain_str(&function.__qualname__());
-    let parameter = |index: usize| &*code.body().locals[index].name;
-    if code.flags.contains(CodeFlags::VAR_ARGS) {
-        slots[named].set(Tuple::new(surplus.iter().cloned()).into());
-    }
-    let others = code.flags.contains(CodeFlags::VAR_KEYWORDS).then(Dict::new);
-    for (keyword, value) in args.keywords().iter() {
-        match (
-            (code.positional_only_count.into()..named)
-                .find(|&index| parameter(index) == keyword.as_text()),
-            &others,
-        ) {
-            (Some(index), _) if slots[index].replace(value.clone()).is_empty() => {}
-            (Some(_), _) => raise!(
-                TypeError,
-                "{}() got multiple values for argument '{keyword}'",
-                name()
-            ),
-            (None, Some(others)) => others.set_str(thread, keyword, value.clone()),
-            (None, None) if (0..named).any(|index| parameter(index) == keyword.as_text()) => {
-                let is_given = |name: &&str| {
-                    args.keywords()
-                        .iter()
-                        .any(|(keyword, _)| keyword.as_text() == *name)
-                };
-                let all = (0..code.positional_only_count.into())
-                    .map(parameter)
-                    .filter(is_given)
-                    .collect::<Vec<_>>()
-                    .join(", ");
-                raise!(
-                    TypeError,
-                    "{}() got some positional-only arguments passed as keyword arguments: '{all}'",
-                    name()
-                )
-            }
-            (None, None) => {
-                let hint = crate::runtime::suggestion::did_you_mean(
-                    &keyword.to_str_lossy(),
-                    (code.positional_only_count.into()..named).map(parameter),
-                );
-                raise!(
-                    TypeError,
-                    "{}() got an unexpected keyword argument '{keyword}'{hint}",
-                    name()
-                )
-            }
-        }
-    }
-    others
-        .into_iter()
-        .for_each(|others| slots[usize::from(code.parameter_count()) - 1].set(others.into()));
+    parameters.fill(thread, args, defaults)
+}
 
-    if !surplus.is_empty() && !code.flags.contains(CodeFlags::VAR_ARGS) {
-        let (least, count) = (
-            positional.saturating_sub(defaults.len()),
-            args.positional().len(),
-        );
-        let takes = if least == positional {
-            counted(least, "positional argument")
-        } else {
-            format!("from {least} to {positional} positional arguments")
-        };
-        let given = match (positional..named)
-            .filter(|&index| !slots[index].peek().is_empty())
-            .count()
-        {
-            0 => format!("{count} {}", if count == 1 { "was" } else { "were" }),
-            keywords => format!(
-                "{} (and {}) were",
-                counted(count, "positional argument"),
-                counted(keywords, "keyword-only argument")
-            ),
-        };
-        raise!(TypeError, "{}() takes {takes} but {given} given", name());
+/// In order: the positional ones, the keyword-only ones, `*args` and `**keywords`.
+struct Parameters<'a> {
+    function: &'a Function,
+    code: &'a Code,
+    slots: &'a [Slot],
+}
+
+impl Parameters<'_> {
+    fn positional(&self) -> Range<usize> {
+        0..self.code.arg_count.into()
     }
-    let unfilled = |index: &usize| slots[*index].peek().is_empty();
-    (0..positional)
-        .rev()
-        .zip(defaults.iter().rev())
-        .filter(|(index, _)| unfilled(index))
-        .for_each(|(index, value)| slots[index].set(value.clone()));
-    if let Some(defaults) = function.keyword_defaults.get().downcast::<Dict>() {
-        for index in (positional..named).filter(unfilled) {
-            slots[index].set(
-                defaults
-                    .get_str(thread, Str::intern(parameter(index)))
-                    .unwrap_or(Value::EMPTY),
-            );
+
+    fn keyword_only(&self) -> Range<usize> {
+        let start = self.positional().end;
+        start..start + usize::from(self.code.keyword_only_count)
+    }
+
+    /// Those that a keyword can give.
+    fn nameable(&self) -> Range<usize> {
+        self.code.positional_only_count.into()..self.keyword_only().end
+    }
+
+    fn name(&self, index: usize) -> &str {
+        &self.code.body().locals[index].name
+    }
+
+    #[inline(always)]
+    fn fill(&self, thread: &mut Thread, args: Args, defaults: &[Value]) -> PyResult<()> {
+        let positional = args.positional();
+        let (given, surplus) = positional.split_at(positional.len().min(self.positional().end));
+        for (slot, value) in self.slots.iter().zip(given) {
+            slot.fill(value.clone());
         }
+        let takes_surplus = self.code.flags.contains(CodeFlags::VAR_ARGS);
+        if takes_surplus {
+            let surplus = Tuple::new(surplus.iter().cloned());
+            self.slots[self.keyword_only().end].fill(surplus.into());
+        }
+        if args.names.is_some() || self.code.flags.contains(CodeFlags::VAR_KEYWORDS) {
+            self.fill_from_keywords(thread, args.keywords())?;
+        }
+        if !surplus.is_empty() && !takes_surplus {
+            return Err(self.too_many(positional.len(), defaults.len()));
+        }
+
+        let mut defaults = defaults.iter().rev();
+        let mut is_complete = true;
+        for slot in self.slots[given.len()..self.positional().end].iter().rev() {
+            match defaults.next() {
+                _ if !slot.is_empty() => {}
+                Some(default) => slot.fill(default.clone()),
+                None => is_complete = false,
+            }
+        }
+        if !is_complete {
+            return Err(self.missing(self.positional(), "positional"));
+        }
+        if self.code.keyword_only_count > 0 {
+            self.fill_keyword_defaults(thread)?;
+        }
+        Ok(())
     }
-    if !(0..named).any(|index| unfilled(&index)) {
-        return Ok(());
+
+    fn fill_from_keywords(&self, thread: &mut Thread, keywords: Keywords) -> PyResult<()> {
+        let others = self
+            .code
+            .flags
+            .contains(CodeFlags::VAR_KEYWORDS)
+            .then(Dict::new);
+        for (keyword, value) in keywords.iter() {
+            match (
+                self.nameable()
+                    .find(|&index| keyword.as_text() == self.name(index)),
+                &others,
+            ) {
+                (Some(index), _) if self.slots[index].is_empty() => {
+                    self.slots[index].fill(value.clone())
+                }
+                (Some(_), _) => {
+                    return Err(self.error(text!("got multiple values for argument '{keyword}'")));
+                }
+                (None, Some(others)) => others.set_str(thread, keyword, value.clone()),
+                (None, None) => return Err(self.unexpected(keyword, keywords)),
+            }
+        }
+        if let Some(others) = others {
+            let last = usize::from(self.code.parameter_count()) - 1;
+            self.slots[last].fill(others.into());
+        }
+        Ok(())
     }
-    for (range, kind) in [
-        (0..positional, "required positional argument"),
-        (positional..named, "required keyword-only argument"),
-    ] {
-        let missing: Vec<_> = range
-            .filter(unfilled)
-            .map(|index| format!("'{}'", parameter(index)))
-            .collect();
-        let listed = match &missing[..] {
-            [] => continue,
-            [only] => only.clone(),
-            [first, second] => format!("{first} and {second}"),
-            [most @ .., last] => format!("{}, and {last}", most.join(", ")),
+
+    fn fill_keyword_defaults(&self, thread: &Thread) -> PyResult<()> {
+        let defaults = self.function.keyword_defaults.to_ref::<Dict>();
+        let mut is_complete = true;
+        for index in self
+            .keyword_only()
+            .filter(|&index| self.slots[index].is_empty())
+        {
+            let name = Str::intern(self.name(index));
+            match defaults
+                .as_ref()
+                .and_then(|defaults| defaults.get_str(thread, name))
+            {
+                Some(default) => self.slots[index].fill(default),
+                None => is_complete = false,
+            }
+        }
+        if !is_complete {
+            return Err(self.missing(self.keyword_only(), "keyword-only"));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn error(&self, complaint: TextBuf) -> PyErr {
+        let function = protocol::plain_str(&self.function.__qualname__());
+        Exc::TypeError.error(text!("{function}() {complaint}"))
+    }
+
+    #[cold]
+    fn unexpected(&self, keyword: &Text, keywords: Keywords) -> PyErr {
+        let positional_only = (0..self.nameable().start).map(|index| self.name(index));
+        let is_given = |name: &&str| {
+            keywords
+                .iter()
+                .any(|(keyword, _)| keyword.as_text() == *name)
         };
-        raise!(
-            TypeError,
-            "{}() missing {}: {listed}",
-            name(),
-            counted(missing.len(), kind)
-        );
+        let misplaced: Vec<_> = positional_only.filter(is_given).collect();
+        if !misplaced.is_empty() {
+            let names = misplaced.join(", ");
+            return self.error(text!(
+                "got some positional-only arguments passed as keyword arguments: '{names}'"
+            ));
+        }
+        let names = self.nameable().map(|index| self.name(index));
+        let hint = did_you_mean(&keyword.to_str_lossy(), names);
+        self.error(text!(
+            "got an unexpected keyword argument '{keyword}'{hint}"
+        ))
     }
-    Ok(())
+
+    #[cold]
+    fn too_many(&self, count: usize, default_count: usize) -> PyErr {
+        let most = self.positional().end;
+        let least = most.saturating_sub(default_count);
+        let takes = if least == most {
+            counted(most, "positional argument")
+        } else {
+            format!("from {least} to {most} positional arguments")
+        };
+        let keyword_only = self.slots[self.keyword_only()].iter();
+        let given = match keyword_only.filter(|slot| !slot.is_empty()).count() {
+            0 if count == 1 => "1 was".into(),
+            0 => format!("{count} were"),
+            keywords => {
+                let positional = counted(count, "positional argument");
+                let keywords = counted(keywords, "keyword-only argument");
+                format!("{positional} (and {keywords}) were")
+            }
+        };
+        self.error(text!("takes {takes} but {given} given"))
+    }
+
+    #[cold]
+    fn missing(&self, among: Range<usize>, kind: &str) -> PyErr {
+        let unfilled = among.filter(|&index| self.slots[index].is_empty());
+        let names: Vec<_> = unfilled
+            .map(|index| format!("'{}'", self.name(index)))
+            .collect();
+        let listed = match &names[..] {
+            [first, second] => format!("{first} and {second}"),
+            [most @ .., last] if !most.is_empty() => format!("{}, and {last}", most.join(", ")),
+            _ => names.concat(),
+        };
+        let count = counted(names.len(), &format!("required {kind} argument"));
+        self.error(text!("missing {count}: {listed}"))
+    }
 }
 
 fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{plural}")
 }

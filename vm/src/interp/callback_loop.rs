@@ -4,67 +4,58 @@
 //! that one loop's traces never see another's function.
 
 use crate::prelude::*;
+use crate::seams::library::Embedded;
 
 /// Fewer calls than this are cheaper made directly.
 const MIN_ITEMS: usize = 4;
 
-fn is_short(thread: &Thread, items: &Value) -> bool {
-    let left = |length: usize, done: i64| length.saturating_sub(done as usize);
-    (protocol::plain_length(thread, items))
-        .or_else(|| {
-            items
-                .exact::<ListIterator>()
-                .map(|it| left(it.0.items(thread).len(), it.1.get()))
-        })
-        .or_else(|| {
-            items
-                .exact::<TupleIterator>()
-                .map(|it| left(it.0.len(), it.1.get()))
-        })
-        .or_else(|| items.exact::<RangeIterator>().map(|it| it.remaining.get()))
-        .is_some_and(|count| count < MIN_ITEMS)
+/// How many items there are, if that can be told without asking.
+fn known_count(thread: &Thread, items: &Value) -> Option<usize> {
+    let left = |length: usize, done: i64| Some(length.saturating_sub(done as usize));
+    if let Some(iterator) = items.exact::<ListIterator>() {
+        left(iterator.list.items(thread).len(), iterator.index.get())
+    } else if let Some(iterator) = items.exact::<TupleIterator>() {
+        left(iterator.tuple.len(), iterator.index.get())
+    } else if let Some(iterator) = items.exact::<RangeIterator>() {
+        Some(iterator.remaining.get())
+    } else {
+        protocol::plain_length(thread, items)
+    }
 }
 
-/// The function of this name in `_minipy.loops`, if it is worth using for this callback and these items.
+/// The callback's own copy of a function in `_minipy.loops`, if that is worth using for these items.
 #[inline]
 pub fn callback_loop(
     thread: &mut Thread,
-    name: Name,
+    body: Embedded,
     callback: &Value,
     items: &Value,
 ) -> PyResult<Option<Value>> {
-    match callback
-        .downcast::<Function>()
-        .filter(|_| !is_short(thread, items))
-    {
-        Some(callback) => copy_for(thread, name, &callback.unit).map(Some),
-        None => Ok(None),
+    let Some(callback) = callback.downcast::<Function>() else {
+        return Ok(None);
+    };
+    if known_count(thread, items).is_some_and(|count| count < MIN_ITEMS) {
+        return Ok(None);
     }
+    copy_for(thread, body, &callback.unit.clone()).map(Some)
 }
 
-fn copy_for(thread: &mut Thread, name: Name, owner: &Unit) -> PyResult {
+fn copy_for(thread: &mut Thread, body: Embedded, owner: &Unit) -> PyResult {
     thread.leave_leaf()?;
-    let copies = owner
-        .callback_loops
-        .get()
-        .to_ref()
-        .unwrap_or_else(Dict::new);
-    if let Some(copy) = copies.get_str(thread, name) {
+    let key = Value::from(body as usize);
+    let copies = owner.callback_loops.to_ref().unwrap_or_else(Dict::new);
+    if let Some(copy) = copies.get(thread, &key)? {
         return Ok(copy);
     }
-    let original = crate::import::internal(thread, "loops", &[name.utf8()?])?;
-    let Some(Function { unit, .. }) = original.downcast::<Function>().map(|original| &**original)
-    else {
+    let original = body.load(thread)?;
+    let Some(function) = original.downcast::<Function>() else {
         return Ok(original);
     };
-    let unit = Unit::new(
-        thread,
-        unit.code.clone(),
-        unit.filename.clone(),
-        unit.globals.clone(),
-    );
-    let copy = Value::from(Function::new(unit, Default::default()));
-    copies.set_str(thread, name, copy.clone());
+    let unit = function
+        .unit
+        .with_globals(thread, function.unit.globals.clone());
+    let copy = Value::from(Function::new(unit, Captures::default()));
+    copies.set(thread, &key, copy.clone())?;
     owner.callback_loops.set(copies.into());
     Ok(copy)
 }

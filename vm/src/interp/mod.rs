@@ -10,27 +10,28 @@ mod eval_frame;
 mod execute;
 mod fold;
 mod frame;
+mod generators;
 pub mod intrinsics;
 mod patterns;
 pub mod plan;
 mod quick;
+mod returns;
 pub mod tracing;
 mod unit;
-mod unwind;
+pub(crate) mod unwind;
 
-pub(crate) use bind::{call_function, run_body};
 pub use callback_loop::callback_loop;
+pub(crate) use calls::{call_function, run_body};
 pub use eval_frame::step_quickly;
 pub(crate) use eval_frame::{eval_frame, run_frame};
 pub use execute::{Flow, exception_matches, step};
 pub use fold::{Fold, FoldKind};
-pub(crate) use frame::replace_code;
 pub use frame::{Frame, Return, State};
+pub(crate) use frame::{OwnedFrame, replace_code};
 pub use quick::Quick;
 pub(crate) use quick::reset_instructions;
 pub use unit::Unit;
 pub use unwind::{HANDLERS, handled_exception};
-pub(crate) use unwind::{instantiate, unwind};
 
 use crate::{PyResult, Thread};
 
@@ -48,4 +49,14 @@ pub trait Tier2 {
 
     /// Drops every trace, and the objects that traces keep.
     fn forget(&self);
+}
+
+/// The addresses of the functions that decode instructions, by which a profiler tells their time.
+pub fn decoder_addresses() -> [usize; 3] {
+    let functions = [
+        eval_frame as *const (),
+        step as *const (),
+        step_quickly as *const (),
+    ];
+    functions.map(<*const ()>::addr)
 }

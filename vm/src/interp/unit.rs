@@ -7,6 +7,7 @@ use minipy_compiler::bytecode::{Code, CodeFlags, Constant, Reg};
 
 use super::{Frame, Quick};
 use crate::prelude::*;
+use crate::seams::library::builtins;
 
 /// All that the quickest kind of call needs to know of the code.
 #[derive(Clone, Copy)]
@@ -17,11 +18,20 @@ pub(super) struct Entrance {
     pub frame_size: u32,
 }
 
+impl Entrance {
+    const CLOSED: Self = Self {
+        ip: std::ptr::null(),
+        arity: u32::MAX,
+        frame_size: 0,
+    };
+}
+
 pub struct Unit {
     pub code: Rc<Code>,
     pub filename: Ref<Str>,
     pub globals: Ref<Dict>,
-    pub builtins: Ref<Dict>,
+    /// Any mapping.
+    pub builtins: Value,
     /// It stands for native code, so tracebacks and `sys._getframe` pass over its frames.
     pub is_hidden: bool,
     /// The argument count that can be moved straight into a frame on the stack, if any can.
@@ -48,6 +58,9 @@ impl Unit {
     /// How the file names of hidden code start.
     pub const HIDDEN: &str = "<built-in ";
 
+    /// The library takes an instruction to be this many bytes, as in `f_lasti`.
+    pub const INSTRUCTION_SIZE: usize = 2;
+
     pub fn new(
         thread: &Thread,
         code: Rc<Code>,
@@ -55,22 +68,62 @@ impl Unit {
         globals: Ref<Dict>,
     ) -> Ref<Self> {
         let given = globals.get_str(thread, intern!("__builtins__"));
-        let builtins = given.and_then(|given| {
-            given
-                .to_ref()
-                .or_else(|| Some(given.downcast::<Module>()?.0.clone()))
-        });
-        Self::with_builtins(
+        let mut builtins = given.unwrap_or_else(|| builtins().into());
+        if let Some(module) = builtins.to_ref::<Module>() {
+            builtins = module.0.to_value();
+        }
+        Self::with_builtins(code, filename, globals, builtins)
+    }
+
+    /// The same code, with caches of its own.
+    pub fn with_globals(&self, thread: &Thread, globals: Ref<Dict>) -> Ref<Self> {
+        Self::new(thread, self.code.clone(), self.filename.clone(), globals)
+    }
+
+    fn with_builtins(
+        code: Rc<Code>,
+        filename: Ref<Str>,
+        globals: Ref<Dict>,
+        builtins: Value,
+    ) -> Ref<Self> {
+        let is_all_positional = code.arg_count == code.parameter_count();
+        let arity = is_all_positional.then_some(code.arg_count);
+        let suspends = code.flags.intersects(Self::SUSPENDS);
+        Ref::new(Self {
+            is_hidden: filename.starts_with(Self::HIDDEN),
+            plain_arity: arity.filter(|_| !suspends),
+            generator_arity: arity.filter(|_| suspends),
+            register_count: code.register_count,
+            entrance: Cell::new(Entrance::CLOSED),
+            callback_loops: Slot::default(),
+            constants: OnceCell::new(),
+            names: OnceCell::new(),
+            instructions: OnceCell::new(),
             code,
             filename,
             globals,
-            builtins.unwrap_or_else(|| crate::builtins::namespace().to_ref()),
-        )
+            builtins,
+        })
     }
 
     /// Whether its variables are in registers, and not in a namespace.
     pub fn is_function(&self) -> bool {
         self.code.flags.contains(CodeFlags::OPTIMIZED)
+    }
+
+    /// Whether calling it gives a generator of some kind.
+    #[inline(always)]
+    pub fn suspends(&self) -> bool {
+        self.code.flags.intersects(Self::SUSPENDS)
+    }
+
+    /// Whether a call with its parameters in order runs it on the frame stack.
+    pub fn is_plain(&self) -> bool {
+        self.plain_arity.is_some()
+    }
+
+    pub fn has_run(&self) -> bool {
+        self.instructions.get().is_some()
     }
 
     /// What messages call the object that a call gives, if the code suspends.
@@ -87,50 +140,9 @@ impl Unit {
         body.position(index.min(body.instrs.len() - 1)).line.into()
     }
 
-    fn with_builtins(
-        code: Rc<Code>,
-        filename: Ref<Str>,
-        globals: Ref<Dict>,
-        builtins: Ref<Dict>,
-    ) -> Ref<Self> {
-        let is_hidden = filename.starts_with(Self::HIDDEN);
-        let arity = |suspends| {
-            Some(code.arg_count).filter(|&count| {
-                count == code.parameter_count() && code.flags.intersects(Self::SUSPENDS) == suspends
-            })
-        };
-        let (plain_arity, generator_arity, register_count) =
-            (arity(false), arity(true), code.register_count);
-        let (constants, names, instructions) = Default::default();
-        Ref::new(Self {
-            code,
-            filename,
-            globals,
-            builtins,
-            is_hidden,
-            plain_arity,
-            generator_arity,
-            register_count,
-            entrance: Cell::new(Entrance {
-                ip: std::ptr::null(),
-                arity: u32::MAX,
-                frame_size: 0,
-            }),
-            callback_loops: Slot::default(),
-            constants,
-            names,
-            instructions,
-        })
-    }
-
     #[inline(always)]
     pub fn register_count(&self) -> Reg {
         self.register_count
-    }
-
-    /// Whether a call with its parameters in order runs it on the frame stack.
-    pub fn is_plain(&self) -> bool {
-        self.plain_arity.is_some()
     }
 
     /// Empty until the code has been prepared to run.
@@ -143,9 +155,8 @@ impl Unit {
 
     #[inline(always)]
     pub fn first_instruction(&self, thread: &Thread) -> *const Quick {
-        self.instructions
-            .get_or_init(|| self.prepare(thread))
-            .as_ptr()
+        let instructions = self.instructions.get_or_init(|| self.prepare(thread));
+        instructions.as_ptr()
     }
 
     #[cold]
@@ -161,62 +172,54 @@ impl Unit {
 
     #[inline(always)]
     pub fn constant(&self, index: u32) -> &Value {
-        &self.constants.get_or_init(|| {
-            self.code
-                .body()
-                .constants
-                .iter()
-                .map(|constant| self.realize(constant))
-                .collect()
-        })[index as usize]
+        let constants = self.constants.get_or_init(|| {
+            let constants = self.code.body().constants.iter();
+            constants.map(|constant| self.realize(constant)).collect()
+        });
+        &constants[index as usize]
     }
 
     #[inline(always)]
     pub fn name(&self, index: u32) -> Name {
-        self.names.get_or_init(|| {
-            self.code
-                .body()
-                .names
-                .iter()
-                .map(|name| Str::intern(name))
-                .collect()
-        })[index as usize]
+        let names = self.names.get_or_init(|| {
+            let names = self.code.body().names.iter();
+            names.map(Str::intern).collect()
+        });
+        names[index as usize]
     }
 
     pub fn realize(&self, constant: &Constant) -> Value {
+        /// A longer string is unlikely to be a name.
+        const MAX_INTERNED: usize = 40;
+        let realize = |item| self.realize(item);
         match constant {
             Constant::None => Value::NONE,
             Constant::Ellipsis => Value::ELLIPSIS,
             Constant::Bool(value) => (*value).into(),
             Constant::Int(int) => int.clone().into(),
             Constant::Float(float) => (*float).into(),
-            Constant::Str(text) if text.len() <= 40 => Str::intern(text).into(),
+            Constant::Complex(real, imaginary) => Complex(*real, *imaginary).into(),
+            Constant::Str(text) if text.len() <= MAX_INTERNED => Str::intern(text).into(),
             Constant::Str(text) => (**text).into(),
-            Constant::Tuple(items) => {
-                Tuple::new(items.iter().map(|item| self.realize(item))).into()
+            Constant::CodePoints(points) => {
+                let points = points.iter().filter_map(|&point| CodePoint::new(point));
+                points.collect::<TextBuf>().into()
             }
-            Constant::FrozenSet(items) => Ref::new(FrozenSet(Set::of_constants(
-                items.iter().map(|item| self.realize(item)),
-            )))
-            .into(),
+            Constant::Bytes(bytes) => bytes.to_vec().into(),
+            Constant::Tuple(items) => Tuple::new(items.iter().map(realize)).into(),
+            Constant::FrozenSet(items) => {
+                let set = Set::of_constants(items.iter().map(realize));
+                Ref::new(FrozenSet::new(set)).into()
+            }
             Constant::Slice(parts) => {
-                let [start, stop, step] = parts.each_ref().map(|part| self.realize(part));
+                let [start, stop, step] = parts.each_ref().map(realize);
                 Ref::new(Slice { start, stop, step }).into()
             }
-            Constant::Code(code) => Self::with_builtins(
-                code.clone(),
-                self.filename.clone(),
-                self.globals.clone(),
-                self.builtins.clone(),
-            )
-            .into(),
-            Constant::Complex(real, imaginary) => Complex(*real, *imaginary).into(),
-            Constant::Bytes(bytes) => bytes.to_vec().into(),
-            Constant::CodePoints(points) => points
-                .iter()
-                .filter_map(|&point| CodePoint::new(point))
-                .collect::<TextBuf>()
-                .into(),
+            Constant::Code(code) => {
+                let filename = self.filename.clone();
+                let globals = self.globals.clone();
+                Self::with_builtins(code.clone(), filename, globals, self.builtins.clone()).into()
+            }
         }
     }
 }

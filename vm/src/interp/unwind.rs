@@ -1,128 +1,113 @@
 //! Raising exceptions, and finding their handlers.
 
+use std::cell::Cell;
+
 use minipy_compiler::bytecode::{CodeFlags, Instr};
 
-use super::{Return, calls};
+use super::{Frame, Return, returns, tracing};
+use crate::Global;
 use crate::prelude::*;
 
 /// How many `except` blocks are in progress, in any frame of any thread.
-pub static HANDLERS: crate::Global<std::cell::Cell<usize>> =
-    crate::Global::new(std::cell::Cell::new(0));
+pub static HANDLERS: Global<Cell<usize>> = Global::new(Cell::new(0));
 
 /// The exception of the innermost `except` block in progress, in any frame.
 pub fn handled_exception(thread: &Thread) -> Option<Ref<Exception>> {
-    let frames = std::iter::successors(thread.frame.filter(|_| HANDLERS.get() > 0), |frame| {
-        frame.caller()
-    });
-    frames
-        .into_iter()
-        .find_map(|frame| frame.handled.get().to_ref())
+    if HANDLERS.get() == 0 {
+        return None;
+    }
+    let mut frames = thread.frame?.and_callers();
+    frames.find_map(|frame| frame.handled.to_ref())
 }
 
-/// The exception that `raise value` means.
-pub(crate) fn instantiate(
-    thread: &mut Thread,
-    value: &Value,
-    role: &str,
-) -> PyResult<Ref<Exception>> {
-    let is_class = value
-        .downcast::<Class>()
-        .is_some_and(|class| class.is_subclass(Exception::class()));
-    let instance = if is_class {
-        protocol::call(thread, value, &[])?
-    } else {
-        value.clone()
-    };
-    if is_class && instance.downcast::<Exception>().is_none() {
-        let (class, made) = (
-            protocol::repr(thread, value)?,
-            protocol::repr(thread, &instance.class().view())?,
-        );
-        raise!(
-            TypeError,
-            "calling {class} should have returned an instance of BaseException, not {made}"
-        );
+/// Makes the exception that is being handled the context of this one.
+pub(super) fn chain_context(thread: &Thread, error: &PyErr) {
+    if let Some(handled) = handled_exception(thread) {
+        error.chain_to(handled);
     }
-    instance
-        .to_ref()
-        .ok_or_else(|| Exc::TypeError.error(format!("{role} must derive from BaseException")))
 }
 
-pub(super) fn chain_context(thread: &Thread, raised: &Obj<Exception>) {
-    let Some(handled) = handled_exception(thread).filter(|handled| !handled.is(raised)) else {
-        return;
-    };
-    // Cut the link that would make a cycle. The bound stops at cycles that the program has made.
-    for link in
-        std::iter::successors(Some(handled.clone()), |link| link.context.get().to_ref()).take(1000)
-    {
-        if link.context.bits() == raised.address() as u64 {
-            link.context.set(Value::NONE);
-        }
+/// Raises an error that the running frame's instruction has met. See [`propagate`].
+#[cold]
+pub(crate) fn raise(thread: &mut Thread, error: PyErr) -> PyResult<()> {
+    // One that comes out of another frame, or from a `raise` statement, already has its context.
+    if error.0.traceback.is_none() && error.0.context.is_none() {
+        chain_context(thread, &error);
     }
-    raised.context.set(handled.into());
+    propagate(thread, error)
 }
 
 /// Continues at the nearest handler, or fails once it has ended a frame that native code entered.
-/// `is_new` is false for an exception that has already been through the running frame.
+pub(crate) fn propagate(thread: &mut Thread, error: PyErr) -> PyResult<()> {
+    search(thread, error, true)
+}
+
+/// As [`propagate`], for an exception whose traceback is not to show the running frame again.
+pub(super) fn raise_again(thread: &mut Thread, error: PyErr) -> PyResult<()> {
+    search(thread, error, false)
+}
+
 #[cold]
-pub(crate) fn unwind(thread: &mut Thread, mut error: PyErr, mut is_new: bool) -> PyResult<()> {
+fn search(thread: &mut Thread, mut error: PyErr, mut is_arriving: bool) -> PyResult<()> {
     thread.raises += 1;
-    if is_new && error.0.traceback.peek().is_none() && error.0.context.peek().is_none() {
-        chain_context(thread, &error.0);
-    }
     loop {
         let frame = thread.frame.expect("an entry frame stops the search");
-        let (unit, index) = (frame.unit().to_ref(), frame.index());
-        let has_arrived = std::mem::replace(&mut is_new, true);
-        if has_arrived && !unit.is_hidden {
-            let next = Slot::new(error.0.traceback.get());
-            error.0.traceback.set(
-                Ref::new(Traceback {
-                    frame: FrameObject::of(frame),
-                    index,
-                    line: None,
-                    next,
-                })
-                .into(),
-            );
+        if is_arriving && !frame.unit().is_hidden {
+            Traceback::add_to(&error.0, FrameObject::of(frame), frame.index());
         }
         if thread.is_traced {
-            error = crate::interp::tracing::raising(thread, frame, error, has_arrived);
+            error = tracing::raising(thread, frame, error, is_arriving);
         }
-        if let Some(handler) = unit.code.body().handler(index as u32) {
+        let is_after_clean_up = !is_arriving && matches!(frame.instr(), Instr::Reraise { .. });
+        let object = frame.object.to_ref::<FrameObject>();
+        if let Some(object) = object.as_ref().filter(|_| !is_after_clean_up) {
+            object.index.set(frame.index());
+        }
+
+        if let Some(handler) = frame.handler() {
             frame.clear_from(handler.exception);
             frame.register(handler.exception).set(error.0.into());
             frame.jump(handler.target);
             return Ok(());
         }
-        let is_async = unit.code.flags.contains(CodeFlags::ASYNC_GENERATOR);
-        let signals = [
-            (
-                Exc::StopIteration,
-                unit.code.flags.intersects(Unit::SUSPENDS),
-            ),
-            (Exc::StopAsyncIteration, is_async),
-        ];
-        if let Some((signal, _)) = signals
-            .into_iter()
-            .find(|&(signal, applies)| applies && error.is(signal))
-        {
-            error = Exc::RuntimeError
-                .error(format!("{} raised {signal:?}", unit.kind()))
-                .caused_by(error);
+
+        // A frame ends at the line that raised, and not at the end of its `finally` block.
+        if let Some(object) = object {
+            frame.jump(object.index.get() as u32);
         }
-        match (calls::end_frame(thread, frame), thread.frame) {
-            (returns, _) if returns.is_native() => return Err(error),
-            // The frame was the `__next__` of a loop's iterator.
-            (Return::Store, Some(caller))
-                if let Instr::ForIter { iter, target, .. } = *caller.instr_in_place()
-                    && error.is(Exc::StopIteration) =>
-            {
-                calls::end_loop(caller, iter, target);
-                return Ok(());
-            }
-            _ => {}
+        error = without_end_signal(frame.unit(), error);
+        let returns = returns::end_frame(thread, frame);
+        if returns.is_native() {
+            return Err(error);
         }
+        if returns == Return::Store && ends_loop(thread.running_frame(), &error) {
+            return Ok(());
+        }
+        is_arriving = true;
     }
+}
+
+/// A `StopIteration` must not escape from a generator, where it would look like the end.
+fn without_end_signal(unit: &Unit, error: PyErr) -> PyErr {
+    let is_async_generator = unit.code.flags.contains(CodeFlags::ASYNC_GENERATOR);
+    let signal = if unit.suspends() && error.is(Exc::StopIteration) {
+        Exc::StopIteration
+    } else if is_async_generator && error.is(Exc::StopAsyncIteration) {
+        Exc::StopAsyncIteration
+    } else {
+        return error;
+    };
+    let message = format!("{} raised {signal:?}", unit.kind());
+    Exc::RuntimeError.error(message).caused_by(error)
+}
+
+/// Leaves the caller's loop, if this came from the `__next__` of its iterator and is the end.
+fn ends_loop(caller: Frame, error: &PyErr) -> bool {
+    if let Instr::ForIter { iter, target, .. } = *caller.instr_in_place()
+        && error.is(Exc::StopIteration)
+    {
+        caller.end_loop(iter, target);
+        return true;
+    }
+    false
 }

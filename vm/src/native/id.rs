@@ -19,7 +19,7 @@ native_ids! {
     // Built-in functions.
     Abs All Any Chr DivMod GetAttr HasAttr IsInstance IsSubclass Iter Len Max Min Next Ord Sorted Sum
     // Attributes of built-in types.
-    DictGet GeneratorSend ListAppend ListExtend ListPop ObjectClass ObjectInit ObjectNew SetAdd StrJoin TupleNew
+    DictGet GeneratorSend ListAppend ListPop ObjectClass ObjectInit ObjectNew SetAdd StrJoin TupleNew
     // Functions of `math`.
     Cos Exp Sin Sqrt
     // Functions of `_json`.

@@ -1,33 +1,22 @@
 //! Getting, setting and deleting attributes, and the descriptor protocol.
 
-use crate::prelude::*;
-use crate::runtime::{ClassRef, Traits};
+use super::prelude::*;
 
 pub fn attribute_name(name: &Value) -> PyResult<Name> {
     let Some(name) = name.downcast::<Str>() else {
-        raise!(
-            TypeError,
-            "attribute name must be string, not '{}'",
-            name.type_name()
-        )
+        let class = name.type_name();
+        raise!(TypeError, "attribute name must be string, not '{class}'")
     };
     Ok(Str::intern_object(name))
-}
-
-pub fn is_native_of(method: &Value, class: &Obj<Class>) -> bool {
-    method
-        .exact::<Native>()
-        .and_then(|native| native.owner)
-        .is_some_and(|owner| owner.is(class))
 }
 
 /// Whether getting this class attribute from an instance only pairs it with that instance.
 #[inline]
 pub fn binds_receiver(attribute: &Value) -> bool {
-    attribute.exact::<Native>().map_or_else(
-        || attribute.downcast::<Function>().is_some(),
-        |native| native.is_method(),
-    )
+    match attribute.exact::<Native>() {
+        Some(native) => native.is_method(),
+        None => attribute.is_a::<Function>(),
+    }
 }
 
 /// Applies `__get__`, if the class attribute has one.
@@ -38,18 +27,23 @@ pub fn bind(
     class: ClassRef,
 ) -> PyResult {
     if binds_receiver(&attribute) {
-        return Ok(object.map_or(attribute.clone(), |object| {
-            Method::bind(attribute, object.clone())
-        }));
-    } else if let Some(object) = object.filter(|_| attribute.class().is_built_in) {
+        return Ok(match object {
+            Some(object) => Method::bind(attribute, object.clone()),
+            None => attribute,
+        });
+    }
+    if let Some(object) = object
+        && attribute.class().is_built_in
+    {
         if let Some(property) = attribute.downcast::<Property>() {
             return property.read(thread, object);
-        } else if let Some(field) = attribute
-            .downcast::<GetSet>()
-            .filter(|field| object.is_instance(field.owner))
+        }
+        if let Some(field) = attribute.downcast::<GetSet>()
+            && object.is_instance(field.owner)
         {
             return field.read(thread, object);
-        } else if let Some(field) = attribute.downcast::<TupleField>() {
+        }
+        if let Some(field) = attribute.downcast::<TupleField>() {
             return TupleField::__get__(field, object, None);
         }
     }
@@ -59,187 +53,177 @@ pub fn bind(
     let Some(get) = attribute.class().lookup(thread, intern!("__get__")) else {
         return Ok(attribute);
     };
-    thread.check_stack()?;
-    protocol::call(
-        thread,
-        &get,
-        &[attribute, object.cloned().into(), class.into()],
-    )
+    let args = [attribute, object.cloned().into(), class.into()];
+    protocol::call(thread, &get, &args)
 }
 
-fn is_data_descriptor(thread: &Thread, attribute: &Value) -> bool {
-    let has = |name| attribute.class().lookup(thread, name).is_some();
-    !binds_receiver(attribute)
-        && !attribute.class().has(thread, Traits::NO_DESCRIPTOR)
-        && (attribute.class().has(thread, Traits::GETS_AND_SETS)
-            || has(intern!("__get__")) && (has(intern!("__set__")) || has(intern!("__delete__"))))
+/// Whether assignments and deletions go to this class attribute, and not to the instance.
+fn takes_writes(thread: &Thread, attribute: &Value) -> bool {
+    let class = attribute.class();
+    class.defines(thread, intern!("__set__")) || class.defines(thread, intern!("__delete__"))
 }
 
-#[cold]
-pub fn no_attribute(object: &Value, name: Name) -> PyErr {
-    describing(
-        object,
-        name,
-        text!("'{}' object has no attribute '{name}'", object.type_name()),
-    )
-}
-
-fn describing(object: &Value, name: Name, message: TextBuf) -> PyErr {
-    Exc::AttributeError
-        .error(message)
-        .with("name", name)
-        .with("obj", object.clone())
-}
-
-fn missing(thread: &Thread, object: &Value, name: Name) -> PyErr {
-    if let Some(class) = object.downcast::<Class>() {
-        describing(
-            object,
-            name,
-            text!(
-                "type object '{}' has no attribute '{name}'",
-                class.display_name()
-            ),
-        )
-    } else if let Some(module) = object
-        .downcast::<Module>()
-        .and_then(|module| module.0.get_str(thread, intern!("__name__")))
-    {
-        describing(
-            object,
-            name,
-            text!(
-                "module '{}' has no attribute '{name}'",
-                protocol::plain_str(&module)
-            ),
-        )
-    } else {
-        no_attribute(object, name)
+/// Whether this class attribute is read in preference to the instance's own.
+fn hides_instance(thread: &Thread, attribute: &Value) -> bool {
+    let class = attribute.class();
+    if binds_receiver(attribute) || class.has(thread, Traits::NO_DESCRIPTOR) {
+        return false;
     }
-}
-
-pub fn is_callable(thread: &Thread, value: &Value) -> bool {
-    value.class().lookup(thread, intern!("__call__")).is_some()
+    class.has(thread, Traits::GETS_AND_SETS)
+        || class.defines(thread, intern!("__get__")) && takes_writes(thread, attribute)
 }
 
 /// The class's own version of one of `object`'s methods.
 fn overridden(thread: &Thread, object: &Value, name: Name) -> Option<Value> {
-    object
-        .class()
-        .lookup(thread, name)
-        .filter(|method| !is_native_of(method, Object::class()))
+    let method = object.class().lookup(thread, name)?;
+    (!method.is_native_of(Object::class())).then_some(method)
 }
 
 #[inline(always)]
-fn getter_hook(thread: &Thread, object: &Value) -> Option<Value> {
-    (!object.class().has(thread, Traits::GETS_PLAINLY))
-        .then(|| overridden(thread, object, intern!("__getattribute__")))?
+fn getattribute_hook(thread: &Thread, object: &Value) -> Option<Value> {
+    if object.class().has(thread, Traits::GETS_PLAINLY) {
+        return None;
+    }
+    overridden(thread, object, intern!("__getattribute__"))
 }
 
 /// `object.__getattribute__`, which also serves classes and modules.
 pub fn default_get_attr(thread: &mut Thread, object: &Value, name: Name) -> PyResult {
-    default_find_attr(thread, object, name)?.ok_or_else(|| missing(thread, object, name))
+    match default_find_attr(thread, object, name)? {
+        Some(found) => Ok(found),
+        None => Err(missing(thread, object, name)),
+    }
 }
 
 fn default_find_attr(thread: &mut Thread, object: &Value, name: Name) -> PyResult<Option<Value>> {
-    let inherited = object.class().lookup(thread, name);
-    if !inherited
-        .as_ref()
-        .is_some_and(|found| is_data_descriptor(thread, found))
-    {
-        let own = match (object.downcast::<Class>(), object.downcast::<Module>()) {
-            (Some(class), _) => class
-                .lookup(thread, name)
-                .map(|found| bind(thread, found, None, class.forever()))
-                .transpose()?,
-            (_, Some(module)) => module.0.get_str(thread, name),
-            _ => object.own_attribute(thread, name),
-        };
-        if own.is_some() {
-            return Ok(own);
-        } else if let Some(hook) = object
-            .downcast::<Module>()
-            .and_then(|module| module.0.get_str(thread, intern!("__getattr__")))
-            .filter(|_| inherited.is_none())
-        {
-            return protocol::call(thread, &hook, &[name.into()]).map(Some);
-        }
+    if let Some(module) = object.downcast::<Module>() {
+        return find_in_module(thread, module, name);
     }
-    inherited
-        .map(|found| bind(thread, found, Some(object), object.class()))
-        .transpose()
+    find_in(thread, object, name, |thread| {
+        match object.downcast::<Class>() {
+            Some(class) => match class.lookup(thread, name) {
+                Some(found) => bind(thread, found, None, class.forever()).map(Some),
+                None => Ok(None),
+            },
+            None => Ok(object.own_attribute(thread, name)),
+        }
+    })
 }
 
-/// `Ok(Err(_))` is a missing attribute, with the error if one has been made.
-fn search(
+/// Chooses between the attribute that the object's class has, and the object's own.
+#[inline(always)]
+fn find_in(
     thread: &mut Thread,
     object: &Value,
     name: Name,
-) -> PyResult<Result<Value, Option<PyErr>>> {
-    let classify = |outcome: PyResult<Option<Value>>| match outcome {
-        Err(error) if error.is(Exc::AttributeError) => Ok(Err(Some(error))),
-        other => other.map(|found| found.ok_or(None)),
+    own: impl FnOnce(&mut Thread) -> PyResult<Option<Value>>,
+) -> PyResult<Option<Value>> {
+    let Some(inherited) = object.class().lookup(thread, name) else {
+        return own(thread);
     };
-    let first = classify(match getter_hook(thread, object) {
-        Some(hook) => {
-            protocol::call_found(thread, hook, object, Args::new(&[name.into()])).map(Some)
-        }
-        None => default_find_attr(thread, object, name),
-    })?;
-    match first {
-        Err(_)
-            if object
-                .class()
-                .lookup(thread, intern!("__getattr__"))
-                .is_some() =>
-        {
-            classify(protocol::call_special(
-                thread,
-                object,
-                intern!("__getattr__"),
-                &[name.into()],
-            ))
-        }
-        other => Ok(other),
+    if !hides_instance(thread, &inherited)
+        && let Some(own) = own(thread)?
+    {
+        return Ok(Some(own));
+    }
+    bind(thread, inherited, Some(object), object.class()).map(Some)
+}
+
+/// A module may have a `__getattr__` among its own names.
+fn find_in_module(
+    thread: &mut Thread,
+    module: &Obj<Module>,
+    name: Name,
+) -> PyResult<Option<Value>> {
+    let found = find_in(thread, &module.view(), name, |thread| {
+        Ok(module.0.get_str(thread, name))
+    });
+    if let Some(found) = found.catch(Exc::AttributeError)?.flatten() {
+        return Ok(Some(found));
+    }
+    match module.0.get_str(thread, intern!("__getattr__")) {
+        Some(hook) => protocol::call(thread, &hook, &[name.into()]).map(Some),
+        None => Ok(None),
     }
 }
 
-pub fn get_attr(thread: &mut Thread, object: &Value, name: Name) -> PyResult {
-    search(thread, object, name)?
-        .map_err(|error| error.unwrap_or_else(|| missing(thread, object, name)))
+enum Search {
+    Found(Value),
+    /// With the `AttributeError`, if one has been made.
+    Missing(Option<PyErr>),
 }
 
+impl Search {
+    #[inline(always)]
+    fn of(outcome: PyResult<Option<Value>>) -> PyResult<Self> {
+        match outcome {
+            Ok(Some(found)) => Ok(Self::Found(found)),
+            Ok(None) => Ok(Self::Missing(None)),
+            Err(error) if error.is(Exc::AttributeError) => Ok(Self::Missing(Some(error))),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+fn search(thread: &mut Thread, object: &Value, name: Name) -> PyResult<Search> {
+    let call = |thread: &mut Thread, hook_name, hook| {
+        protocol::call_found(thread, hook_name, hook, object, Args::new(&[name.into()])).map(Some)
+    };
+    let first = Search::of(match getattribute_hook(thread, object) {
+        Some(hook) => call(thread, intern!("__getattribute__"), hook),
+        None => default_find_attr(thread, object, name),
+    })?;
+    if let Search::Missing(_) = first
+        && let Some(hook) = object.class().lookup(thread, intern!("__getattr__"))
+    {
+        return Search::of(call(thread, intern!("__getattr__"), hook));
+    }
+    Ok(first)
+}
+
+pub fn get_attr(thread: &mut Thread, object: &Value, name: Name) -> PyResult {
+    match search(thread, object, name)? {
+        Search::Found(found) => Ok(found),
+        Search::Missing(Some(error)) => Err(describe_unless_described(error, object, name)),
+        Search::Missing(None) => Err(missing(thread, object, name)),
+    }
+}
+
+/// As [`get_attr`], with `None` for an `AttributeError`.
 pub fn find_attr(thread: &mut Thread, object: &Value, name: Name) -> PyResult<Option<Value>> {
-    search(thread, object, name).map(Result::ok)
+    Ok(match search(thread, object, name)? {
+        Search::Found(found) => Some(found),
+        Search::Missing(_) => None,
+    })
 }
 
 /// A callable, and the receiver to pass it or [`Value::EMPTY`].
 pub fn get_method(thread: &mut Thread, object: Value, name: Name) -> PyResult<(Value, Value)> {
-    let is_ordinary = object.downcast::<Class>().is_none()
-        && object.downcast::<Module>().is_none()
-        && getter_hook(thread, &object).is_none();
-    match object.class().lookup(thread, name).filter(binds_receiver) {
-        Some(method) if is_ordinary && object.own_attribute(thread, name).is_none() => {
-            Ok((method, object))
-        }
-        _ => Ok((get_attr(thread, &object, name)?, Value::EMPTY)),
+    let is_ordinary = !object.is_a::<Class>()
+        && !object.is_a::<Module>()
+        && getattribute_hook(thread, &object).is_none();
+    if is_ordinary
+        && let Some(method) = object.class().lookup(thread, name)
+        && binds_receiver(&method)
+        && object.own_attribute(thread, name).is_none()
+    {
+        return Ok((method, object));
     }
+    Ok((get_attr(thread, &object, name)?, Value::EMPTY))
 }
 
 /// The function to call, if that is all there is to getting this attribute.
 pub fn property_getter(thread: &Thread, object: &Value, name: Name) -> Option<Ref<Function>> {
-    let class = Some(object.class()).filter(|class| !class.is_built_in)?;
-    let getter = class
-        .lookup(thread, name)
-        .filter(|found| found.class().is_built_in)?
-        .downcast::<Property>()?
-        .getter
-        .get()
-        .to_ref::<Function>()?;
-    let is_hooked = getter_hook(thread, object)
-        .or_else(|| class.lookup(thread, intern!("__getattr__")))
-        .is_some();
-    (getter.unit.is_plain() && !is_hooked).then_some(getter)
+    let class = object.class();
+    if class.is_built_in {
+        return None;
+    }
+    let found = class.lookup(thread, name)?;
+    let getter = found.downcast::<Property>()?.getter.to_ref::<Function>()?;
+    let is_hooked = getattribute_hook(thread, object).is_some()
+        || class.defines(thread, intern!("__getattr__"))
+        || object.is_a::<Module>();
+    (found.class().is_built_in && getter.unit.is_plain() && !is_hooked).then_some(getter)
 }
 
 /// Deletes the attribute if there is no value.
@@ -249,113 +233,149 @@ pub fn set_attr(
     name: Name,
     value: Option<Value>,
 ) -> PyResult<()> {
-    match overridden(
-        thread,
-        object,
-        if value.is_some() {
-            intern!("__setattr__")
-        } else {
-            intern!("__delattr__")
-        },
-    ) {
-        Some(hook) => protocol::call_found(
+    let hook = match value {
+        Some(_) => overridden(thread, object, intern!("__setattr__")),
+        None => overridden(thread, object, intern!("__delattr__")),
+    };
+    match (hook, value) {
+        (None, value) => return default_set_attr(thread, object, name, value),
+        (Some(hook), Some(value)) => protocol::call_found(
             thread,
+            intern!("__setattr__"),
             hook,
             object,
-            Args::new(&[name.into()].into_iter().chain(value).collect::<Vec<_>>()),
-        )
-        .map(drop),
-        None => default_set_attr(thread, object, name, value),
-    }
+            Args::new(&[name.into(), value]),
+        )?,
+        (Some(hook), None) => protocol::call_found(
+            thread,
+            intern!("__delattr__"),
+            hook,
+            object,
+            Args::new(&[name.into()]),
+        )?,
+    };
+    Ok(())
 }
 
+/// `object.__setattr__`, or with no value `object.__delattr__`. They also serve classes and modules.
 pub fn default_set_attr(
     thread: &mut Thread,
     object: &Value,
     name: Name,
     value: Option<Value>,
 ) -> PyResult<()> {
-    let inherited = object.class().lookup(thread, name);
-    if let Some(descriptor) = inherited.as_ref().filter(|found| !binds_receiver(found)) {
-        let applied = match &value {
-            Some(value) => protocol::call_special(
-                thread,
-                descriptor,
-                intern!("__set__"),
-                &[object.clone(), value.clone()],
-            )?,
-            None => protocol::call_special(
-                thread,
-                descriptor,
-                intern!("__delete__"),
-                std::slice::from_ref(object),
-            )?,
-        };
-        if applied.is_some() {
-            return Ok(());
-        } else if [intern!("__set__"), intern!("__delete__")]
-            .iter()
-            .any(|name| descriptor.class().lookup(thread, name).is_some())
-        {
-            raise!(
-                AttributeError,
-                "{}",
-                if value.is_some() {
-                    "__set__"
-                } else {
-                    "__delete__"
-                }
-            );
-        }
+    if let Some(class) = object.downcast::<Class>()
+        && class.is_sealed.get()
+    {
+        let class = class.display_name();
+        raise!(
+            TypeError,
+            "cannot set '{name}' attribute of immutable type '{class}'"
+        );
     }
-    let dict = match (
-        object.downcast::<Class>(),
-        object.downcast::<Module>(),
-        &value,
-    ) {
-        (Some(class), ..) if class.is_sealed.get() => {
-            raise!(
-                TypeError,
-                "cannot set '{name}' attribute of immutable type '{}'",
-                class.name()
-            )
+    let inherited = object.class().lookup(thread, name);
+    if let Some(descriptor) = &inherited
+        && takes_writes(thread, descriptor)
+    {
+        return write_through(thread, descriptor, object, value);
+    }
+
+    if let Some(class) = object.downcast::<Class>() {
+        thread.leave_leaf()?;
+        if name.is(intern!("__del__")) {
+            class.gain_finalizer();
         }
-        (Some(class), ..) => {
-            name.is(intern!("__del__")).then(|| class.gain_finalizer());
-            thread.leave_leaf().map(|()| class.dict().to_ref())?
+        if !write_name(thread, class.dict(), name, value) {
+            return Err(missing(thread, object, name));
         }
-        (_, Some(module), _) => thread.leave_leaf().map(|()| module.0.clone())?,
-        _ if !object.class().has_dict && inherited.is_some() => {
-            raise!(
-                AttributeError,
-                "'{}' object attribute '{name}' is read-only",
-                object.type_name()
-            )
+    } else if let Some(module) = object.downcast::<Module>() {
+        thread.leave_leaf()?;
+        if !write_name(thread, &module.0, name, value) {
+            return Err(no_attribute(object, name));
         }
-        _ if !object.class().has_dict => {
-            raise!(
-                AttributeError,
-                "'{}' object has no attribute '{name}' and no __dict__ for setting new attributes",
-                object.type_name()
-            )
-        }
-        (.., Some(value)) => {
-            object.set_own_attribute(thread, name, value.clone());
-            return Ok(());
-        }
-        (.., None) => {
-            return object
-                .remove_own_attribute(thread, name)
-                .then_some(())
-                .ok_or_else(|| missing(thread, object, name));
-        }
-    };
-    let Some(value) = value else {
-        return dict
-            .remove_str(thread, name)
-            .map(drop)
-            .ok_or_else(|| missing(thread, object, name));
-    };
-    dict.set_str(thread, name, value);
+    } else if !object.class().has_dict {
+        return Err(cannot_set(object, name, inherited.is_some()));
+    } else if let Some(value) = value {
+        object.set_own_attribute(thread, name, value);
+    } else if !object.remove_own_attribute(thread, name) {
+        return Err(no_attribute(object, name));
+    }
     Ok(())
+}
+
+fn write_through(
+    thread: &mut Thread,
+    descriptor: &Value,
+    object: &Value,
+    value: Option<Value>,
+) -> PyResult<()> {
+    let (method, args) = match value {
+        Some(value) => (intern!("__set__"), &[object.clone(), value][..]),
+        None => (intern!("__delete__"), std::slice::from_ref(object)),
+    };
+    match protocol::call_special(thread, descriptor, method, args)? {
+        Some(_) => Ok(()),
+        None => Err(Exc::AttributeError.error(method)),
+    }
+}
+
+/// Tells whether it could: a name that is absent cannot be deleted.
+fn write_name(thread: &mut Thread, namespace: &Dict, name: Name, value: Option<Value>) -> bool {
+    let Some(value) = value else {
+        return namespace.remove_str(thread, name).is_some();
+    };
+    namespace.set_str(thread, name, value);
+    true
+}
+
+#[cold]
+fn cannot_set(object: &Value, name: Name, is_inherited: bool) -> PyErr {
+    let class = object.type_name();
+    if is_inherited {
+        let message = text!("'{class}' object attribute '{name}' is read-only");
+        return Exc::AttributeError.error(message);
+    }
+    let message = text!(
+        "'{class}' object has no attribute '{name}' and no __dict__ for setting new attributes"
+    );
+    describe(Exc::AttributeError.error(message), object, name)
+}
+
+#[cold]
+pub fn no_attribute(object: &Value, name: Name) -> PyErr {
+    let message = text!("'{}' object has no attribute '{name}'", object.type_name());
+    describe(Exc::AttributeError.error(message), object, name)
+}
+
+/// As [`no_attribute`], with the wording for a class or a module.
+#[cold]
+fn missing(thread: &Thread, object: &Value, name: Name) -> PyErr {
+    let message = if let Some(class) = object.downcast::<Class>() {
+        let class = class.display_name();
+        text!("type object '{class}' has no attribute '{name}'")
+    } else if let Some(module) = object.downcast::<Module>() {
+        let module = module.0.get_str(thread, intern!("__name__"));
+        match module.and_then(|module| module.to_ref::<Str>()) {
+            Some(module) => text!("module '{module}' has no attribute '{name}'"),
+            None => text!("module has no attribute '{name}'"),
+        }
+    } else {
+        return no_attribute(object, name);
+    };
+    describe(Exc::AttributeError.error(message), object, name)
+}
+
+/// Says what was looked for, from which `traceback` suggests a similar name.
+fn describe(error: PyErr, object: &Value, name: Name) -> PyErr {
+    error.with("name", name).with("obj", object.clone())
+}
+
+#[cold]
+fn describe_unless_described(error: PyErr, object: &Value, name: Name) -> PyErr {
+    let is_unset = |member| error.0.member(member).is_some_and(|slot| slot.is_empty());
+    if is_unset("name") && is_unset("obj") {
+        describe(error, object, name)
+    } else {
+        error
+    }
 }

@@ -1,9 +1,13 @@
 //! Calling anything.
 
-use crate::NativeId;
-use crate::interp::call_function;
-use crate::prelude::*;
-use crate::runtime::shapes;
+use super::prelude::*;
+use crate::native::Effects;
+use crate::native::NativeId;
+use crate::seams::interpreter::call_function;
+
+pub fn is_callable(thread: &Thread, value: &Value) -> bool {
+    value.class().defines(thread, intern!("__call__"))
+}
 
 #[inline]
 pub fn call(thread: &mut Thread, callee: &Value, args: &[Value]) -> PyResult {
@@ -12,10 +16,10 @@ pub fn call(thread: &mut Thread, callee: &Value, args: &[Value]) -> PyResult {
 
 #[inline]
 pub fn call_with(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
-    if let Some(native) = callee.exact::<Native>() {
-        return native.def.invoke(thread, args);
+    match callee.exact::<Native>() {
+        Some(native) => native.def.invoke(thread, args),
+        None => call_object(thread, callee, args),
     }
-    call_object(thread, callee, args)
 }
 
 fn call_object(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
@@ -24,24 +28,24 @@ fn call_object(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
     }
     thread.check_stack()?;
     if let Some(method) = callee.downcast::<Method>() {
-        call_on(thread, &method.function, &method.receiver, args)
-    } else if let Some(class) = callee.exact::<Class>() {
-        construct(thread, class, args)
-    } else {
-        let Some(method) = callee.class().lookup(thread, intern!("__call__")) else {
-            raise!(TypeError, "'{}' object is not callable", callee.type_name())
-        };
-        call_found(thread, method, callee, args)
+        return call_on(thread, &method.function, &method.receiver, args);
     }
+    if let Some(class) = callee.exact::<Class>() {
+        return construct(thread, class, args);
+    }
+    let Some(method) = callee.class().lookup(thread, intern!("__call__")) else {
+        raise!(TypeError, "'{}' object is not callable", callee.type_name())
+    };
+    call_found(thread, intern!("__call__"), method, callee, args)
 }
 
 /// Whether calling this starts in Rust, so that there is no frame for the interpreter to enter.
 #[inline]
 pub(crate) fn runs_natively(callee: &Value) -> bool {
-    callee
-        .exact::<Class>()
-        .is_some_and(|class| class.is_built_in)
-        || callee.shape_id() == shapes::BUILTIN_METHOD
+    match callee.exact::<Class>() {
+        Some(class) => class.is_built_in,
+        None => callee.shape_id() == shapes::BUILTIN_METHOD,
+    }
 }
 
 #[inline(always)]
@@ -49,8 +53,22 @@ fn call_on(thread: &mut Thread, callee: &Value, receiver: &Value, args: Args) ->
     args.with_first(receiver, |args| call_with(thread, callee, args))
 }
 
-/// Calls an attribute that was found on the receiver's class.
-pub fn call_found(thread: &mut Thread, method: Value, receiver: &Value, args: Args) -> PyResult {
+/// Calls an attribute that was found on the receiver's class under this name.
+pub fn call_found(
+    thread: &mut Thread,
+    name: Name,
+    method: Value,
+    receiver: &Value,
+    args: Args,
+) -> PyResult {
+    // Compiled code takes most operators to change no list, which `__lshift__ = list.append` does.
+    if let Some(native) = method.exact::<Native>()
+        && native.def.effects == Effects::Leaf
+        && !receiver.class().is_built_in
+        && !native.def.is_named(name)
+    {
+        thread.leave_leaf()?;
+    }
     if protocol::binds_receiver(&method) {
         return call_on(thread, &method, receiver, args);
     }
@@ -65,25 +83,17 @@ pub fn call_special(
     name: Name,
     args: &[Value],
 ) -> PyResult<Option<Value>> {
-    let class = receiver.class();
-    let Some(method) = class.lookup(thread, name) else {
-        return Ok(None);
-    };
-    // Compiled code takes most operators to change no list, which `__lshift__ = list.append` does.
-    if !class.is_built_in
-        && let Some(native) = method.exact::<Native>()
-        && native.def.effects == Effects::Leaf
-        && !native.def.is_named(name)
-    {
-        thread.leave_leaf()?;
+    match receiver.class().lookup(thread, name) {
+        Some(method) => call_found(thread, name, method, receiver, Args::new(args)).map(Some),
+        None => Ok(None),
     }
-    call_found(thread, method, receiver, Args::new(args)).map(Some)
 }
 
 pub fn call_method(thread: &mut Thread, receiver: &Value, name: Name, args: &[Value]) -> PyResult {
-    match protocol::get_method(thread, receiver.clone(), name)? {
-        (callee, receiver) if receiver.is_empty() => call(thread, &callee, args),
-        (callee, receiver) => call_on(thread, &callee, &receiver, Args::new(args)),
+    let (callee, receiver) = protocol::get_method(thread, receiver.clone(), name)?;
+    match receiver.filled() {
+        Some(receiver) => call_on(thread, &callee, &receiver, Args::new(args)),
+        None => call(thread, &callee, args),
     }
 }
 
@@ -93,28 +103,29 @@ pub fn construct(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResul
         match class.instance_shape().id {
             shapes::TYPE => return Ok(only.class().into()),
             shapes::STR => return protocol::str(thread, only).map(Value::from),
-            shapes::INT if let Some(int) = crate::builtins::short_numeral(only) => {
-                return Ok(int.into());
-            }
+            shapes::INT if let Some(int) = Int::of_short_numeral(only) => return Ok(int.into()),
             shapes::TUPLE if let Some(list) = only.exact::<List>() => {
-                return Ok(Tuple::new(list.items(thread).iter().cloned()).into());
+                return Ok(list.to_tuple(thread).into());
             }
             _ => {}
         }
     }
-    if class.is_built_in && !class.is(Class::class()) {
+    if class.is(Class::class()) {
+        if args.positional().len() != 3 {
+            raise!(TypeError, "type() takes 1 or 3 arguments");
+        }
+    } else if class.is_built_in {
         return construct_built_in(thread, class, args);
     }
-    let new = class
-        .lookup(thread, intern!("__new__"))
-        .expect("`object` has one");
-    let new = if new.exact::<Native>().is_some() {
-        new
-    } else {
-        protocol::bind(thread, new, None, class.forever())?
-    };
+
+    let new = class.lookup(thread, intern!("__new__"));
+    let mut new = new.expect("`object` has one");
+    if !new.is_exactly::<Native>() {
+        new = protocol::bind(thread, new, None, class.forever())?;
+    }
     let instance = call_on(thread, &new, &class.view(), args)?;
-    initialize(thread, class, &instance, args).map(|()| instance)
+    initialize(thread, class, &instance, args)?;
+    Ok(instance)
 }
 
 /// What `type.__call__` does with the result of `__new__`.
@@ -124,47 +135,49 @@ pub(crate) fn initialize(
     instance: &Value,
     args: Args,
 ) -> PyResult<()> {
-    let init = instance
-        .class()
-        .lookup(thread, intern!("__init__"))
-        .filter(|init| !protocol::is_native_of(init, Object::class()));
-    match init.filter(|_| instance.is_instance(class)) {
-        Some(init) => check_init_result(&call_found(thread, init, instance, args)?),
-        None => Ok(()),
-    }
-}
-
-fn construct_built_in(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResult {
-    let native = |name| {
-        class
-            .lookup(thread, name)
-            .and_then(|method| Some(method.exact::<Native>()?.def))
-    };
-    let &(new, init) = class.constructors.get_or_init(|| {
-        (
-            native(intern!("__new__")).expect("`object` has one"),
-            native(intern!("__init__")).filter(|init| init.id != Some(NativeId::ObjectInit)),
-        )
-    });
-    let instance = args.with_first(&class.view(), |args| new.invoke(thread, args))?;
-    let init = init.filter(|_| instance.is_instance(class));
-    init.map_or(Ok(Value::NONE), |init| {
-        args.with_first(&instance, |args| init.invoke(thread, args))
-    })
-    .map(|_| instance)
-}
-
-pub(crate) fn check_init_result(result: &Value) -> PyResult<()> {
-    if !result.is_none() {
-        raise!(
-            TypeError,
-            "__init__() should return None, not '{}'",
-            result.type_name()
-        );
+    if let Some(init) = instance.class().lookup(thread, intern!("__init__"))
+        && !init.is_native_of(Object::class())
+        && instance.is_instance(class)
+    {
+        check_init_result(&call_found(
+            thread,
+            intern!("__init__"),
+            init,
+            instance,
+            args,
+        )?)?;
     }
     Ok(())
 }
 
+fn construct_built_in(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResult {
+    let &(new, init) = class.constructors.get_or_init(|| {
+        let native = |name| Some(class.lookup(thread, name)?.exact::<Native>()?.def);
+        let new = native(intern!("__new__")).expect("`object` has one");
+        let init = native(intern!("__init__"));
+        (
+            new,
+            init.filter(|init| init.id != Some(NativeId::ObjectInit)),
+        )
+    });
+    let instance = args.with_first(&class.view(), |args| new.invoke(thread, args))?;
+    if let Some(init) = init
+        && instance.is_instance(class)
+    {
+        args.with_first(&instance, |args| init.invoke(thread, args))?;
+    }
+    Ok(instance)
+}
+
+pub(crate) fn check_init_result(result: &Value) -> PyResult<()> {
+    if !result.is_none() {
+        let class = result.type_name();
+        raise!(TypeError, "__init__() should return None, not '{class}'");
+    }
+    Ok(())
+}
+
+/// `callee(*positional, **keywords)`, where `keywords` is a dict.
 pub fn call_unpacking(
     thread: &mut Thread,
     callee: &Value,
@@ -184,51 +197,59 @@ pub(crate) fn unpacking<R>(
     keywords: Option<&Value>,
     with: impl FnOnce(&mut Thread, Args) -> PyResult<R>,
 ) -> PyResult<R> {
-    let keywords = keywords.filter(|keywords| protocol::plain_length(thread, keywords) != Some(0));
-    if let Some(values) = positional.exact::<Tuple>().filter(|_| keywords.is_none()) {
-        return with(thread, Args::new(values));
-    } else if protocol::plain_items(thread, positional).is_none()
-        && !protocol::is_iterable(thread, positional)
+    let keywords = keywords.and_then(Value::downcast::<Dict>);
+    let named = keywords.map_or_else(Vec::new, |keywords| keywords.snapshot(thread));
+    if let Some(values) = positional.exact::<Tuple>()
+        && named.is_empty()
     {
+        return with(thread, Args::new(values));
+    }
+    if !protocol::is_iterable(thread, positional) {
+        let callee = describe_callee(thread, callee)?;
+        let class = positional.type_name();
         raise!(
             TypeError,
-            "{} argument after * must be an iterable, not {}",
-            describe_callee(thread, callee)?,
-            positional.type_name()
+            "{callee} argument after * must be an iterable, not {class}"
         );
     }
-    let named = keywords
-        .and_then(Value::downcast::<Dict>)
-        .map(|dict| dict.snapshot(thread))
-        .unwrap_or_default();
+
     let mut values = protocol::collect(thread, positional)?;
-    if named
-        .iter()
-        .any(|(name, _)| name.downcast::<Str>().is_none())
-    {
+    if named.is_empty() {
+        return with(thread, Args::new(&values));
+    }
+    if !named.iter().all(|(name, _)| name.is_a::<Str>()) {
         raise!(TypeError, "keywords must be strings");
     }
-    let names = (!named.is_empty()).then(|| Tuple::new(named.iter().map(|(name, _)| name.clone())));
+    let names = Tuple::new(named.iter().map(|(name, _)| name.clone()));
     values.extend(named.into_iter().map(|(_, value)| value));
-    with(
-        thread,
-        Args {
-            values: &values,
-            names: names.as_deref(),
-        },
-    )
+    let args = Args {
+        values: &values,
+        names: Some(&names),
+    };
+    with(thread, args)
 }
 
+/// How messages name something that is being called.
 pub(crate) fn describe_callee(thread: &mut Thread, callee: &Value) -> PyResult<TextBuf> {
     let Some(name) = protocol::find_attr(thread, callee, intern!("__qualname__"))? else {
-        return Ok(protocol::str(thread, callee)?.as_text().into());
+        return Ok(text!("{}", protocol::str(thread, callee)?));
     };
-    let module = protocol::find_attr(thread, callee, intern!("__module__"))?
-        .map(|module| protocol::plain_str(&module))
-        .filter(|module| module != "builtins");
-    Ok(text!(
-        "{}{}()",
-        module.map(|module| text!("{module}.")).unwrap_or_default(),
-        protocol::plain_str(&name)
-    ))
+    let name = protocol::str(thread, &name)?;
+    let module = protocol::find_attr(thread, callee, intern!("__module__"))?;
+    match module.and_then(|module| module.to_ref::<Str>()) {
+        Some(module) if !module.equals(intern!("builtins")) => Ok(text!("{module}.{name}()")),
+        _ => Ok(text!("{name}()")),
+    }
+}
+
+/// A special method, if it is a Python function that can run on the frame stack. To rely on the
+/// answer later, check that it is [constant](Class::constant).
+#[inline(always)]
+pub fn python_method(thread: &Thread, object: &Value, name: Name) -> Option<Ref<Function>> {
+    let class = object.class();
+    if class.is_built_in {
+        return None;
+    }
+    let function = class.lookup(thread, name)?.to_ref::<Function>()?;
+    function.unit.is_plain().then_some(function)
 }

@@ -1,15 +1,22 @@
 //! Hashing. Numbers and tuples hash as in CPython, because that decides the order of a set.
 
+use std::convert::Infallible;
 use std::hash::{BuildHasher, Hasher};
 use std::sync::{LazyLock, OnceLock};
 
 use dashu_int::ops::UnsignedAbs;
 use siphasher::sip::SipHasher13;
 
-use crate::prelude::*;
-use crate::runtime::{Traits, shapes};
+use super::number::decompose;
+use super::prelude::*;
 
-const MODULUS: u64 = (1 << 61) - 1;
+/// A number's hash is its value modulo this prime, so equal numbers of any types agree.
+const MODULUS: u64 = (1 << MODULUS_BITS) - 1;
+const MODULUS_BITS: i32 = 61;
+const INFINITY_HASH: u64 = 314_159;
+const NONE_HASH: u64 = 0xFCA8_6420;
+/// Nothing hashes to -1, which tables may use as a mark.
+pub(crate) const NO_HASH: u64 = u64::MAX;
 
 static RANDOM_HASHER: LazyLock<foldhash::fast::RandomState> = LazyLock::new(Default::default);
 /// With a seed, strings hash as in CPython, so that their sets come out in its order.
@@ -17,11 +24,15 @@ static SEEDED_HASHER: OnceLock<SipHasher13> = OnceLock::new();
 
 /// Applies `PYTHONHASHSEED`, before anything is hashed.
 pub fn seed_hashes(seed: u32) {
-    let mut state = seed;
-    let key = std::array::from_fn(|_| {
-        state = state.wrapping_mul(214_013).wrapping_add(2_531_011);
-        if seed == 0 { 0 } else { (state >> 16) as u8 }
-    });
+    let mut key = [0; 16];
+    if seed != 0 {
+        // CPython stretches the seed with this linear congruential generator.
+        let mut state = seed;
+        for byte in &mut key {
+            state = state.wrapping_mul(214_013).wrapping_add(2_531_011);
+            *byte = (state >> 16) as u8;
+        }
+    }
     SEEDED_HASHER.get_or_init(|| SipHasher13::new_with_key(&key));
 }
 
@@ -31,41 +42,38 @@ pub fn are_hashes_seeded() -> bool {
 
 #[inline]
 pub fn bytes_hash(bytes: &[u8]) -> u64 {
-    match SEEDED_HASHER.get() {
-        _ if bytes.is_empty() => 0,
-        Some(hasher) => hasher.hash(bytes).min(u64::MAX - 1),
-        None => {
-            let mut hasher = RANDOM_HASHER.build_hasher();
-            hasher.write(bytes);
-            hasher.finish() >> 1
-        }
+    if bytes.is_empty() {
+        return 0;
     }
+    if let Some(hasher) = SEEDED_HASHER.get() {
+        return hasher.hash(bytes).min(NO_HASH - 1);
+    }
+    let mut hasher = RANDOM_HASHER.build_hasher();
+    hasher.write(bytes);
+    hasher.finish() >> 1
 }
 
-/// CPython hashes a string's characters at the width of the widest.
 pub(crate) fn text_hash(text: &Text) -> u64 {
     if !are_hashes_seeded() {
         return bytes_hash(text.as_bytes());
     }
-    let width = match text.code_points().map(u32::from).max().unwrap_or(0) {
+    // CPython hashes a string's characters at the width of the widest.
+    let points = || text.code_points().map(u32::from);
+    let width = match points().max().unwrap_or(0) {
         ..0x100 => 1,
         0x100..0x1_0000 => 2,
         _ => 4,
     };
-    bytes_hash(
-        &text
-            .code_points()
-            .flat_map(|c| u32::from(c).to_le_bytes().into_iter().take(width))
-            .collect::<Vec<_>>(),
-    )
+    let units = points().flat_map(|point| point.to_le_bytes().into_iter().take(width));
+    bytes_hash(&Vec::from_iter(units))
 }
 
-/// -1 is not a hash.
-fn signed(magnitude: u64, is_negative: bool) -> u64 {
-    if is_negative && magnitude != 0 {
-        magnitude.max(2).wrapping_neg()
+/// Gives a residue its number's sign. That would make -1, so -2 stands for it.
+fn signed(residue: u64, is_negative: bool) -> u64 {
+    if is_negative && residue != 0 {
+        residue.max(2).wrapping_neg()
     } else {
-        magnitude
+        residue
     }
 }
 
@@ -73,136 +81,153 @@ fn signed(magnitude: u64, is_negative: bool) -> u64 {
 #[inline]
 pub fn scalar_hash(value: &Value) -> Option<u64> {
     if let Some(int) = value.small_int() {
-        return Some(if (0..MODULUS as i64).contains(&int) {
-            int as u64
-        } else {
-            signed(int.unsigned_abs() % MODULUS, int < 0)
-        });
+        return Some(signed(int.unsigned_abs() % MODULUS, int < 0));
     }
-    value
-        .downcast::<Str>()
-        .map(|text| text.hash())
-        .or_else(|| match value.as_float() {
-            Some(float) if float.is_nan() => Some(identity_hash(value)),
-            Some(float) if float.is_infinite() => Some(signed(314_159, float < 0.0)),
-            Some(float) => {
-                let (mantissa, exponent) = protocol::number::decompose(float);
-                let scaled = u128::from(mantissa.unsigned_abs()) << exponent.rem_euclid(61);
-                Some(signed((scaled % u128::from(MODULUS)) as u64, mantissa < 0))
-            }
-            None => value
-                .as_int()
-                .map(|int| signed((&*int).unsigned_abs() % MODULUS, *int < IBig::ZERO)),
-        })
+    if let Some(text) = value.downcast::<Str>() {
+        return Some(text.hash());
+    }
+    if let Some(float) = value.as_float() {
+        return Some(float_hash(float, value));
+    }
+    let int = value.as_int()?;
+    Some(signed((&*int).unsigned_abs() % MODULUS, *int < IBig::ZERO))
+}
+
+/// A NaN equals nothing, so it hashes by the identity of the object that it is part of.
+pub(crate) fn float_hash(float: f64, owner: &Value) -> u64 {
+    if float.is_nan() {
+        return identity_hash(owner);
+    }
+    if float.is_infinite() {
+        return signed(INFINITY_HASH, float < 0.0);
+    }
+    // Two to the power of `MODULUS_BITS` is one, modulo the prime.
+    let (mantissa, exponent) = decompose(float);
+    let scaled = u128::from(mantissa.unsigned_abs()) << exponent.rem_euclid(MODULUS_BITS);
+    signed((scaled % u128::from(MODULUS)) as u64, mantissa < 0)
 }
 
 pub fn identity_hash(value: &Value) -> u64 {
     if value.is_none() {
-        0xFCA8_6420
-    } else {
-        value.bits().rotate_right(4) & MODULUS
+        return NONE_HASH;
     }
+    // The low bits of an address say little.
+    value.bits().rotate_right(4) & MODULUS
 }
 
-/// xxHash over the items' hashes.
+/// The accumulator of xxHash, after it has taken the items' hashes.
 #[inline]
-pub fn tuple_hash<E>(
+pub(crate) fn mix_hashes<E>(
     items: &[Value],
     mut hash: impl FnMut(&Value) -> Result<u64, E>,
 ) -> Result<u64, E> {
-    const PRIMES: [u64; 3] = [
-        11_400_714_785_074_694_791,
-        14_029_467_366_897_019_727,
-        2_870_177_450_012_600_261,
-    ];
-    let mix = |state: u64, lane: u64| {
-        state
-            .wrapping_add(lane.wrapping_mul(PRIMES[1]))
-            .rotate_left(31)
-            .wrapping_mul(PRIMES[0])
-    };
-    let state = items.iter().try_fold(PRIMES[2], |state, item| {
-        hash(item).map(|lane| mix(state, lane))
-    })?;
-    Ok(
-        Some(state.wrapping_add(items.len() as u64 ^ PRIMES[2] ^ 3_527_539))
-            .filter(|&hash| hash != u64::MAX)
-            .unwrap_or(1_546_275_796),
-    )
+    const PRIME_1: u64 = 11_400_714_785_074_694_791;
+    const PRIME_2: u64 = 14_029_467_366_897_019_727;
+    let mut state = XXHASH_SEED;
+    for item in items {
+        state = state.wrapping_add(hash(item)?.wrapping_mul(PRIME_2));
+        state = state.rotate_left(31).wrapping_mul(PRIME_1);
+    }
+    Ok(state)
 }
 
-/// The hash of anything that can be a constant.
-pub(crate) fn plain_hash(value: &Value) -> Option<u64> {
-    match value.exact::<Tuple>() {
-        Some(tuple) => tuple_hash(tuple, |item| plain_hash(item).ok_or(())).ok(),
-        None if let Some(bytes) = value.downcast::<Bytes>() => Some(bytes_hash(&bytes.0)),
-        None if let Some(complex) = value.downcast::<Complex>() => {
-            Some(Complex::__hash__(complex) as u64)
-        }
-        None => scalar_hash(value).or_else(|| Some(identity_hash(value))),
+const XXHASH_SEED: u64 = 2_870_177_450_012_600_261;
+
+/// The hash that an accumulator ends as.
+pub(crate) fn finish_mixing(state: u64) -> u64 {
+    const STAND_IN: u64 = 1_546_275_796;
+    if state == NO_HASH { STAND_IN } else { state }
+}
+
+#[inline]
+pub fn tuple_hash<E>(
+    items: &[Value],
+    hash: impl FnMut(&Value) -> Result<u64, E>,
+) -> Result<u64, E> {
+    /// Keeps the hash of `()` what it was before CPython used xxHash.
+    const LENGTH_MASK: u64 = XXHASH_SEED ^ 3_527_539;
+    let state = mix_hashes(items, hash)?;
+    Ok(finish_mixing(
+        state.wrapping_add(items.len() as u64 ^ LENGTH_MASK),
+    ))
+}
+
+/// The hash of anything that can be a constant in a set or a dict.
+pub(crate) fn constant_hash(value: &Value) -> u64 {
+    if let Some(tuple) = value.exact::<Tuple>() {
+        let Ok(hash) = tuple_hash(tuple, |item| Ok::<_, Infallible>(constant_hash(item)));
+        hash
+    } else if let Some(bytes) = value.downcast::<Bytes>() {
+        bytes_hash(&bytes.0)
+    } else if let Some(complex) = value.downcast::<Complex>() {
+        Complex::__hash__(complex) as u64
+    } else {
+        scalar_hash(value).unwrap_or_else(|| identity_hash(value))
     }
 }
 
 #[inline(always)]
 pub fn hash(thread: &mut Thread, value: &Value) -> PyResult<u64> {
-    match (value.small_int(), value.exact::<Str>()) {
-        (Some(int @ -0x1000_0000_0000_0000..0x1000_0000_0000_0000), _) => {
-            Ok((int - i64::from(int == -1)) as u64)
-        }
-        (_, Some(text)) => Ok(text.hash()),
-        _ => hash_object(thread, value),
+    /// Integers within this of zero are their own residues.
+    const NEAR: i64 = 1 << (MODULUS_BITS - 1);
+    if let Some(int) = value.small_int()
+        && (-NEAR..NEAR).contains(&int)
+    {
+        return Ok((int - i64::from(int == -1)) as u64);
+    }
+    match value.exact::<Str>() {
+        Some(text) => Ok(text.hash()),
+        None => hash_object(thread, value),
     }
 }
 
 fn hash_object(thread: &mut Thread, value: &Value) -> PyResult<u64> {
     if let Some(tuple) = value.exact::<Tuple>() {
         return tuple.hash(thread);
-    } else if value.shape_id() <= shapes::STR {
-        return Ok(scalar_hash(value).unwrap_or_else(|| identity_hash(value)));
-    } else if value.class().has(thread, Traits::HASHES_BY_IDENTITY) {
-        return Ok(identity_hash(value));
-    } else if value.class().has(thread, Traits::HASHES_AS_CORE) {
-        return value.downcast::<Tuple>().map_or_else(
-            || Ok(scalar_hash(value).unwrap_or_default()),
-            |tuple| tuple.hash(thread),
-        );
-    } else if let Some(bytes) = value.exact::<Bytes>() {
-        return Ok(bytes_hash(&bytes.0));
     }
-    let result = match value
-        .class()
-        .lookup(thread, intern!("__hash__"))
-        .filter(|method| !method.is_none())
-    {
-        Some(method) if protocol::is_native_of(&method, Object::class()) => {
-            return Ok(identity_hash(value));
-        }
-        Some(method) => protocol::call_found(thread, method, value, Args::new(&[]))?,
-        None => raise!(TypeError, "unhashable type: '{}'", value.type_name()),
+    if shapes::is_scalar(value.shape_id()) || value.is_exactly::<Bytes>() {
+        return Ok(constant_hash(value));
+    }
+    let class = value.class();
+    if class.has(thread, Traits::HASHES_BY_IDENTITY) {
+        return Ok(identity_hash(value));
+    }
+    if class.has(thread, Traits::HASHES_AS_CORE) {
+        return match value.downcast::<Tuple>() {
+            Some(tuple) => tuple.hash(thread),
+            None => Ok(constant_hash(value)),
+        };
+    }
+
+    let method = class.lookup(thread, intern!("__hash__"));
+    let Some(method) = method.filter(|method| !method.is_none()) else {
+        raise!(TypeError, "unhashable type: '{}'", value.type_name())
     };
-    let hash = result
-        .as_i64()
-        .filter(|&hash| hash != -1)
-        .map(|hash| hash as u64)
-        .or_else(|| result.as_int().and(scalar_hash(&result)));
-    hash.ok_or_else(|| Exc::TypeError.error("__hash__ method should return an integer"))
+    let result = protocol::call_found(thread, intern!("__hash__"), method, value, Args::new(&[]))?;
+    match result.as_i64() {
+        Some(hash) if hash as u64 != NO_HASH => Ok(hash as u64),
+        _ if result.as_int().is_some() => Ok(constant_hash(&result)),
+        _ => raise!(TypeError, "__hash__ method should return an integer"),
+    }
 }
 
+/// As [`hash`], with a message that says what the value was to be: a "dict key" or a "set element".
 #[inline(always)]
 pub fn hash_key(thread: &mut Thread, key: &Value, role: &str) -> PyResult<u64> {
-    #[cold]
-    fn reword(error: PyErr, key: &Value, role: &str) -> PyErr {
-        if !error.0.as_value().class().is(Exc::TypeError.class()) {
-            return error;
-        }
-        let reason = protocol::plain_str(&error.0.carried());
-        Exc::TypeError.error(format!(
-            "cannot use '{}' as a {role} ({reason})",
-            key.type_name()
-        ))
-    }
     match hash(thread, key) {
         Ok(hash) => Ok(hash),
-        Err(error) => Err(reword(error, key, role)),
+        Err(error) => Err(unhashable_key(thread, error, key, role)),
+    }
+}
+
+#[cold]
+fn unhashable_key(thread: &mut Thread, error: PyErr, key: &Value, role: &str) -> PyErr {
+    if !error.0.as_value().class().is(Exc::TypeError.class()) {
+        return error;
+    }
+    let class = key.class().name_for_message(thread);
+    match protocol::str(thread, error.0.as_value()) {
+        Ok(reason) => Exc::TypeError.error(text!("cannot use '{class}' as a {role} ({reason})")),
+        Err(other) => other,
     }
 }

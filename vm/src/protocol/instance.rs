@@ -1,36 +1,41 @@
 //! `isinstance` and `issubclass`.
 
-use crate::prelude::*;
+use super::prelude::*;
+
+/// How deeply tuples of classes, and chains of `__bases__`, may nest. The stack would allow millions,
+/// and one that never ends would take seconds to fail.
+const MAX_NESTING: usize = 20_000;
+
+#[derive(Clone, Copy)]
+enum Relation {
+    Instance,
+    Subclass,
+}
 
 #[inline]
 pub fn is_instance(thread: &mut Thread, object: &Value, classes: &Value) -> PyResult<bool> {
     match classes.exact::<Class>() {
         Some(class) => is_instance_of_class(thread, object, class),
-        None if classes.is(&object.class().view()) => Ok(true),
-        None => ask(thread, object, classes, true),
+        None => relates(thread, Relation::Instance, object, classes, 0),
     }
 }
 
 pub fn is_subclass(thread: &mut Thread, class: &Value, classes: &Value) -> PyResult<bool> {
-    match class.downcast::<Class>().zip(classes.exact::<Class>()) {
-        Some((class, base)) => Ok(class.is_subclass(base)),
-        None => ask(thread, class, classes, false),
-    }
+    relates(thread, Relation::Subclass, class, classes, 0)
 }
 
 /// Whether the object's `__class__` is surely its class.
 #[inline]
 pub fn is_honest(thread: &Thread, object: &Value) -> bool {
     let is_inherited = |name| {
-        object.class().lookup(thread, name).is_some_and(|found| {
-            found.downcast::<GetSet>().is_some() || found.exact::<Native>().is_some()
-        })
+        let found = object.class().lookup(thread, name);
+        found.is_some_and(|found| found.is_a::<GetSet>() || found.is_exactly::<Native>())
     };
     object.class().is_built_in
         || is_inherited(intern!("__class__")) && is_inherited(intern!("__getattribute__"))
 }
 
-/// A proxy counts as an instance of the class that it claims.
+/// `type.__instancecheck__`. A proxy counts as an instance of the class that it claims.
 #[inline]
 pub fn is_instance_of_class(
     thread: &mut Thread,
@@ -39,81 +44,118 @@ pub fn is_instance_of_class(
 ) -> PyResult<bool> {
     if object.is_instance(class) {
         return Ok(true);
-    } else if is_honest(thread, object) {
+    }
+    if is_honest(thread, object) {
         return Ok(false);
     }
     let claimed = protocol::find_attr(thread, object, intern!("__class__"))?;
-    Ok(claimed
-        .as_ref()
-        .and_then(Value::downcast::<Class>)
-        .is_some_and(|claimed| claimed.is_subclass(class)))
+    let claimed = claimed.and_then(|claimed| claimed.to_ref::<Class>());
+    Ok(claimed.is_some_and(|claimed| claimed.is_subclass(class)))
 }
 
-fn bases(thread: &mut Thread, class: &Value) -> PyResult<Option<Ref<Tuple>>> {
-    Ok(protocol::find_attr(thread, class, intern!("__bases__"))?.and_then(|bases| bases.to_ref()))
-}
-
-/// For things that act as classes only by having `__bases__`.
+/// `type.__subclasscheck__`. Anything with a tuple of `__bases__` may stand for a class.
 pub fn derives_from(thread: &mut Thread, class: &Value, base: &Value) -> PyResult<bool> {
-    fn search(thread: &mut Thread, class: &Value, base: &Value, depth: usize) -> PyResult<bool> {
-        if depth > thread.recursion_limit {
-            raise!(
-                RecursionError,
-                "maximum recursion depth exceeded in __issubclass__"
-            );
-        }
-        let above = if class.is(base) {
-            return Ok(true);
-        } else {
-            bases(thread, class)?
-        };
-        above
-            .iter()
-            .flat_map(|above| above.iter())
-            .try_fold(false, |found, class| {
-                Ok(found || search(thread, class, base, depth + 1)?)
-            })
+    if let Some(class) = class.downcast::<Class>()
+        && let Some(base) = base.downcast::<Class>()
+    {
+        return Ok(class.is_subclass(base));
     }
     if bases(thread, class)?.is_none() {
         raise!(TypeError, "issubclass() arg 1 must be a class");
-    } else if bases(thread, base)?.is_none() {
+    }
+    if bases(thread, base)?.is_none() {
         raise!(
             TypeError,
             "issubclass() arg 2 must be a class, a tuple of classes, or a union"
         );
     }
-    search(thread, class, base, 0)
+    reaches(thread, class, base, 0)
 }
 
-fn ask(thread: &mut Thread, subject: &Value, classes: &Value, of_instance: bool) -> PyResult<bool> {
-    thread.check_stack()?;
-    if let Some(classes) = classes.downcast::<Tuple>() {
-        let test = if of_instance {
-            is_instance
-        } else {
-            is_subclass
-        };
-        return classes.iter().try_fold(false, |found, class| {
-            Ok(found || test(thread, subject, class)?)
-        });
+fn relates(
+    thread: &mut Thread,
+    relation: Relation,
+    subject: &Value,
+    classes: &Value,
+    depth: usize,
+) -> PyResult<bool> {
+    match (relation, classes.exact::<Class>()) {
+        (Relation::Instance, Some(class)) => return is_instance_of_class(thread, subject, class),
+        (Relation::Instance, None) if classes.is(&subject.class().view()) => return Ok(true),
+        (Relation::Subclass, Some(_)) => return derives_from(thread, subject, classes),
+        (_, None) => check_nesting(thread, depth)?,
     }
-    let hook = if of_instance {
-        intern!("__instancecheck__")
-    } else {
-        intern!("__subclasscheck__")
+    if let Some(classes) = classes.downcast::<Tuple>() {
+        for class in classes.iter() {
+            if relates(thread, relation, subject, class, depth + 1)? {
+                return Ok(true);
+            }
+        }
+        return Ok(false);
+    }
+
+    let hook = match relation {
+        Relation::Instance => intern!("__instancecheck__"),
+        Relation::Subclass => intern!("__subclasscheck__"),
     };
-    if let Some(answer) =
-        protocol::call_special(thread, classes, hook, std::slice::from_ref(subject))?
-    {
-        return protocol::truth(thread, &answer);
-    } else if !of_instance {
-        return derives_from(thread, subject, classes);
-    } else if bases(thread, classes)?.is_none() {
+    let answer = protocol::call_special(thread, classes, hook, std::slice::from_ref(subject))?;
+    match (answer, relation) {
+        (Some(answer), _) => protocol::truth(thread, &answer),
+        (None, Relation::Subclass) => derives_from(thread, subject, classes),
+        (None, Relation::Instance) => is_instance_of_stand_in(thread, subject, classes),
+    }
+}
+
+/// For something that acts as a class only by having `__bases__`.
+fn is_instance_of_stand_in(thread: &mut Thread, object: &Value, class: &Value) -> PyResult<bool> {
+    if bases(thread, class)?.is_none() {
         raise!(
             TypeError,
             "isinstance() arg 2 must be a type, a tuple of types, or a union"
         );
     }
-    let class = protocol::find_attr(thread, subject, intern!("__class__"))?.unwrap_or_default();
-    Ok(bases(thread, &class)?.is_some() && derives_from(thread, &class, classes)?)
+    match protocol::find_attr(thread, object, intern!("__class__"))? {
+        Some(claimed) => reaches(thread, &claimed, class, 0),
+        None => Ok(false),
+    }
+}
+
+fn bases(thread: &mut Thread, class: &Value) -> PyResult<Option<Ref<Tuple>>> {
+    let bases = protocol::find_attr(thread, class, intern!("__bases__"))?;
+    Ok(bases.and_then(|bases| bases.to_ref()))
+}
+
+/// Whether following `__bases__` leads from the class to the base.
+fn reaches(thread: &mut Thread, class: &Value, base: &Value, depth: usize) -> PyResult<bool> {
+    check_nesting(thread, depth)?;
+    let mut class = class.clone();
+    loop {
+        if class.is(base) {
+            return Ok(true);
+        }
+        let Some(above) = bases(thread, &class)? else {
+            return Ok(false);
+        };
+        // Single inheritance takes no stack, however long the chain.
+        if let [only] = above.items() {
+            class = only.clone();
+            continue;
+        }
+        for class in above.iter() {
+            if reaches(thread, class, base, depth + 1)? {
+                return Ok(true);
+            }
+        }
+        return Ok(false);
+    }
+}
+
+fn check_nesting(thread: &Thread, depth: usize) -> PyResult<()> {
+    if depth > MAX_NESTING {
+        raise!(
+            RecursionError,
+            "maximum recursion depth exceeded while checking a class"
+        );
+    }
+    thread.check_stack()
 }

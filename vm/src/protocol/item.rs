@@ -1,43 +1,58 @@
 //! Subscripts and lengths.
 
-use crate::builtins::Sequence;
-use crate::prelude::*;
-use crate::runtime::shapes;
+use std::slice::from_ref;
+
+use super::number::to_integer;
+use super::prelude::*;
+use crate::seams::library::Embedded;
 
 /// The position that an index means, counting from the end if it is negative.
 #[inline(always)]
 pub fn position(index: i64, length: usize) -> Option<usize> {
-    Some(if index < 0 {
+    let from_start = if index < 0 {
         index + length as i64
     } else {
         index
-    } as usize)
-    .filter(|&position| position < length)
+    };
+    // One that is still negative becomes too large.
+    Some(from_start as usize).filter(|&position| position < length)
 }
 
 /// The items of a list or a tuple that is not of a subclass.
 #[inline(always)]
 pub fn plain_items<'a>(thread: &'a Thread, value: &'a Value) -> Option<&'a [Value]> {
-    value
-        .exact::<List>()
-        .map(|list| list.items(thread))
-        .or_else(|| Some(value.exact::<Tuple>()?.items()))
+    match value.exact::<List>() {
+        Some(list) => Some(list.items(thread)),
+        None => Some(value.exact::<Tuple>()?.items()),
+    }
 }
 
+/// The items of a list or a tuple, whatever its class.
 #[inline]
 pub fn items<'a>(thread: &'a Thread, value: &'a Value) -> Option<&'a [Value]> {
-    plain_items(thread, value)
-        .or_else(|| Some(value.downcast::<List>()?.items(thread)))
-        .or_else(|| Some(value.downcast::<Tuple>()?.items()))
+    if let Some(items) = plain_items(thread, value) {
+        Some(items)
+    } else if let Some(list) = value.downcast::<List>() {
+        Some(list.items(thread))
+    } else {
+        Some(value.downcast::<Tuple>()?.items())
+    }
 }
 
+/// The length of one of the core containers that is not of a subclass.
 #[inline(always)]
 pub fn plain_length(thread: &Thread, value: &Value) -> Option<usize> {
-    (plain_items(thread, value).map(<[Value]>::len))
-        .or_else(|| Some(value.exact::<Str>()?.length()))
-        .or_else(|| Some(value.exact::<Dict>()?.length(thread)))
-        .or_else(|| Some(value.plain_set()?.length(thread)))
-        .or_else(|| Some(value.exact::<Bytes>()?.0.len()))
+    if let Some(items) = plain_items(thread, value) {
+        Some(items.len())
+    } else if let Some(text) = value.exact::<Str>() {
+        Some(text.length())
+    } else if let Some(dict) = value.exact::<Dict>() {
+        Some(dict.length(thread))
+    } else if let Some(set) = value.plain_set() {
+        Some(set.length(thread))
+    } else {
+        Some(value.exact::<Bytes>()?.0.len())
+    }
 }
 
 pub fn length(thread: &mut Thread, value: &Value) -> PyResult<usize> {
@@ -45,88 +60,108 @@ pub fn length(thread: &mut Thread, value: &Value) -> PyResult<usize> {
         return Ok(length);
     }
     let Some(length) = protocol::call_special(thread, value, intern!("__len__"), &[])? else {
-        raise!(
-            TypeError,
-            "object of type '{}' has no len()",
-            value.type_name()
-        )
+        let class = value.type_name();
+        raise!(TypeError, "object of type '{class}' has no len()")
     };
     checked_length(thread, &length)
 }
 
 /// What a `__len__` has returned.
+#[inline]
 pub(crate) fn checked_length(thread: &mut Thread, length: &Value) -> PyResult<usize> {
-    if length.small_int().is_none_or(i64::is_negative)
-        && protocol::number::to_integer(thread, length)? < IBig::ZERO
-    {
+    if let Some(small @ 0..) = length.small_int() {
+        return Ok(small as usize);
+    }
+    let length = to_integer(thread, length)?;
+    if length < IBig::ZERO {
         raise!(ValueError, "__len__() should return >= 0");
     }
-    let reword = |error: PyErr| match error.is(Exc::OverflowError) {
-        true => Exc::OverflowError.error("cannot fit 'int' into an index-sized integer"),
-        false => error,
+    match i64::try_from(length) {
+        Ok(length) => Ok(length as usize),
+        Err(_) => raise!(
+            OverflowError,
+            "cannot fit 'int' into an index-sized integer"
+        ),
+    }
+}
+
+/// How many items to expect of an iterable: its length, its `__length_hint__`, or `default`.
+pub fn length_hint(thread: &mut Thread, value: &Value, default: usize) -> PyResult<usize> {
+    if value.class().defines(thread, intern!("__len__"))
+        && let Some(length) = length(thread, value).catch(Exc::TypeError)?
+    {
+        return Ok(length);
+    }
+    let hint = protocol::call_special(thread, value, intern!("__length_hint__"), &[]);
+    let Some(hint) = hint.catch(Exc::TypeError)?.flatten() else {
+        return Ok(default);
     };
-    Ok(protocol::index(thread, length).map_err(reword)? as usize)
+    if hint.is_not_implemented() {
+        return Ok(default);
+    }
+    if hint.as_int().is_none() {
+        let class = hint.type_name();
+        raise!(TypeError, "__length_hint__ must be an integer, not {class}");
+    }
+    match usize::try_from(protocol::index(thread, &hint)?) {
+        Ok(hint) => Ok(hint),
+        Err(_) => raise!(ValueError, "__length_hint__() should return >= 0"),
+    }
+}
+
+/// The object, if it has this payload and no program has derived its class.
+#[inline(always)]
+fn built_in<T: Payload>(object: &Value) -> Option<&Obj<T>> {
+    object.downcast().filter(|_| object.class().is_built_in)
 }
 
 pub fn get_item(thread: &mut Thread, object: &Value, key: &Value) -> PyResult {
     if let Some(dict) = object.exact::<Dict>() {
-        return dict
-            .get(thread, key)?
-            .ok_or_else(|| Exc::KeyError.with_args([key.clone()]));
-    } else if (shapes::STR..=shapes::LIST).contains(&object.shape_id()) {
-        return Sequence::__getitem__(thread, object, key);
-    } else if let Some(array) = object
-        .downcast::<Array>()
-        .filter(|_| object.class().is_built_in)
-    {
+        return dict.get(thread, key)?.ok_or_else(|| key_error(key));
+    }
+    if shapes::is_sequence(object.shape_id()) {
+        return sequence::get_item(thread, object, key);
+    }
+    if let Some(array) = built_in::<Array>(object) {
         return array.__getitem__(thread, key);
-    } else if let Some(item) = protocol::call_special(
-        thread,
-        object,
-        intern!("__getitem__"),
-        std::slice::from_ref(key),
-    )? {
-        return Ok(item);
     }
-    let Some(class) = object.downcast::<Class>() else {
-        raise!(
-            TypeError,
-            "'{}' object is not subscriptable",
-            object.type_name()
-        )
-    };
+    let item = protocol::call_special(thread, object, intern!("__getitem__"), from_ref(key))?;
+    match (item, object.downcast::<Class>()) {
+        (Some(item), _) => Ok(item),
+        (None, Some(class)) => subscript_class(thread, class, key),
+        (None, None) => {
+            let class = object.type_name();
+            raise!(TypeError, "'{class}' object is not subscriptable")
+        }
+    }
+}
+
+#[cold]
+pub fn key_error(key: &Value) -> PyErr {
+    Exc::KeyError.with_args([key.clone()])
+}
+
+fn subscript_class(thread: &mut Thread, class: &Obj<Class>, key: &Value) -> PyResult {
     if class.is(Class::class()) {
-        return crate::import::call_internal(
-            thread,
-            "aliases",
-            &["GenericAlias"],
-            Args::new(&[object.clone(), key.clone()]),
-        );
+        return Embedded::GenericAlias.call(thread, &[class.into(), key.clone()]);
     }
-    let Some(hook) = protocol::find_attr(thread, object, intern!("__class_getitem__"))?
-        .filter(|hook| !hook.is_none())
-    else {
-        raise!(TypeError, "type '{}' is not subscriptable", class.name())
-    };
-    protocol::call(thread, &hook, std::slice::from_ref(key))
+    match protocol::find_attr(thread, &class.view(), intern!("__class_getitem__"))? {
+        Some(hook) if !hook.is_none() => protocol::call(thread, &hook, from_ref(key)),
+        _ => raise!(TypeError, "type '{}' is not subscriptable", class.name()),
+    }
 }
 
 /// For a string, a tuple or a list.
 #[inline]
-pub fn get_slice(thread: &mut Thread, sequence: &Value, slice: &Slice) -> PyResult {
-    Sequence::slice(thread, sequence, slice)
+pub fn get_slice(thread: &mut Thread, object: &Value, slice: &Slice) -> PyResult {
+    sequence::slice(thread, object, slice)
 }
 
+/// As [`get_item`], with `None` for a `KeyError`.
 pub fn find_item(thread: &mut Thread, mapping: &Value, key: &Value) -> PyResult<Option<Value>> {
     match mapping.exact::<Dict>() {
         Some(dict) => dict.get(thread, key),
-        None => get_item(thread, mapping, key).map(Some).or_else(|error| {
-            if error.is(Exc::KeyError) {
-                Ok(None)
-            } else {
-                Err(error)
-            }
-        }),
+        None => get_item(thread, mapping, key).catch(Exc::KeyError),
     }
 }
 
@@ -137,42 +172,36 @@ pub fn set_item(
     key: &Value,
     value: Option<Value>,
 ) -> PyResult<()> {
-    let (done, verb) = match (object.exact::<Dict>(), object.exact::<List>(), value) {
-        (Some(dict), _, Some(value)) => return dict.set(thread, key, value),
-        (_, Some(list), Some(value)) => return list.__setitem__(thread, key, &value),
-        (.., Some(value))
-            if let Some(array) = object
-                .downcast::<Array>()
-                .filter(|_| object.class().is_built_in) =>
-        {
-            return array.__setitem__(thread, key, &value);
-        }
-        (.., Some(value))
-            if let Some(bytes) = object
-                .downcast::<ByteArray>()
-                .filter(|_| object.class().is_built_in) =>
-        {
-            return ByteArray::__setitem__(bytes, thread, key, &value);
-        }
-        (.., Some(value)) => (
-            protocol::call_special(
-                thread,
-                object,
-                intern!("__setitem__"),
-                &[key.clone(), value],
-            )?,
-            "does not support item assignment",
-        ),
-        (.., None) => (
-            protocol::call_special(
-                thread,
-                object,
-                intern!("__delitem__"),
-                std::slice::from_ref(key),
-            )?,
-            "doesn't support item deletion",
-        ),
+    let Some(value) = value else {
+        return delete_item(thread, object, key);
     };
-    done.map(drop)
-        .ok_or_else(|| Exc::TypeError.error(format!("'{}' object {verb}", object.type_name())))
+    if let Some(dict) = object.exact::<Dict>() {
+        return dict.set(thread, key, value);
+    }
+    if let Some(list) = object.exact::<List>() {
+        return list.__setitem__(thread, key, &value);
+    }
+    if let Some(array) = built_in::<Array>(object) {
+        return array.__setitem__(thread, key, &value);
+    }
+    if let Some(bytes) = built_in::<ByteArray>(object) {
+        return ByteArray::__setitem__(bytes, thread, key, &value);
+    }
+    let args = [key.clone(), value];
+    if protocol::call_special(thread, object, intern!("__setitem__"), &args)?.is_none() {
+        let class = object.type_name();
+        raise!(
+            TypeError,
+            "'{class}' object does not support item assignment"
+        );
+    }
+    Ok(())
+}
+
+fn delete_item(thread: &mut Thread, object: &Value, key: &Value) -> PyResult<()> {
+    if protocol::call_special(thread, object, intern!("__delitem__"), from_ref(key))?.is_none() {
+        let class = object.type_name();
+        raise!(TypeError, "'{class}' object doesn't support item deletion");
+    }
+    Ok(())
 }

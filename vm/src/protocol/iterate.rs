@@ -1,121 +1,76 @@
 //! Iteration.
+//!
+//! Python code can watch a native take items. [`find`] and [`for_each`] use each item before they
+//! ask for the next. The three kinds of `collect` are for where CPython also collects first, and
+//! differ as its three do in what else they ask of the iterable.
 
-use std::cell::Cell;
-
-use crate::interp::{Fold, FoldKind};
-use crate::prelude::*;
-use crate::runtime::shapes;
-
-/// Iterates by `__getitem__`, in either direction.
-#[repr(C)]
-pub struct Indexer {
-    /// Empty once it is exhausted.
-    pub sequence: Slot,
-    pub index: Cell<i64>,
-    pub step: i64,
-}
-
-iterator!(Indexer, "iterator", [sequence], natives: &[crate::builtins::Indexed::NATIVES]);
-
-impl Indexer {
-    pub fn forward(sequence: Value) -> Self {
-        Self {
-            sequence: Slot::new(sequence),
-            index: Cell::new(0),
-            step: 1,
-        }
-    }
-
-    pub(crate) fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
-        let (index, sequence) = (self.index.get(), self.sequence.get());
-        let Some(after) = index.checked_add(self.step) else {
-            raise!(OverflowError, "iter index too large")
-        };
-        let item = match (index >= 0 && !sequence.is_empty())
-            .then(|| protocol::get_item(thread, &sequence, &index.into()))
-            .transpose()
-        {
-            Err(error) if error.is(Exc::IndexError) || error.is(Exc::StopIteration) => None,
-            other => other?,
-        };
-        if item.is_some() {
-            self.index.set(after)
-        } else {
-            self.sequence.set(Value::EMPTY)
-        }
-        Ok(item)
-    }
-}
+use super::prelude::*;
+use crate::heap::{ensure_room, pool};
+use crate::runtime::poll;
+use crate::seams::interpreter::{Fold, FoldKind};
 
 pub fn is_iterable(thread: &Thread, value: &Value) -> bool {
-    [intern!("__iter__"), intern!("__getitem__")]
-        .into_iter()
-        .any(|name| value.class().lookup(thread, name).is_some())
+    let class = value.class();
+    shapes::is_sequence(value.shape_id())
+        || class.next.is_some()
+        || class.defines(thread, intern!("__iter__"))
+        || class.defines(thread, intern!("__getitem__"))
+}
+
+pub fn is_iterator(thread: &Thread, value: &Value) -> bool {
+    value.class().next.is_some() || value.class().defines(thread, intern!("__next__"))
 }
 
 pub fn iter(thread: &mut Thread, value: &Value) -> PyResult {
     if let Some(range) = value.exact::<Range>() {
         return Ok(RangeIterator::over(range).into());
-    } else if (shapes::STR..=shapes::LIST).contains(&value.shape_id()) {
-        return Ok(crate::builtins::Sequence::__iter__(value));
-    } else if value.class().next.is_some() {
+    }
+    if shapes::is_sequence(value.shape_id()) {
+        return Ok(sequence::iter(value));
+    }
+    let class = value.class();
+    if class.next.is_some() {
         return Ok(value.clone());
     }
-    if value
-        .class()
-        .lookup(thread, intern!("__iter__"))
-        .is_some_and(|method| method.is_none())
-    {
-        raise!(TypeError, "'{}' object is not iterable", value.type_name());
-    }
-    match protocol::call_special(thread, value, intern!("__iter__"), &[])? {
-        Some(iterator)
-            if iterator.class().next.is_some()
-                || iterator
-                    .class()
-                    .lookup(thread, intern!("__next__"))
-                    .is_some() =>
-        {
+    match class.lookup(thread, intern!("__iter__")) {
+        Some(method) if !method.is_none() => {
+            let iterator =
+                protocol::call_found(thread, intern!("__iter__"), method, value, Args::new(&[]))?;
+            if !is_iterator(thread, &iterator) {
+                let class = iterator.type_name();
+                raise!(TypeError, "iter() returned non-iterator of type '{class}'");
+            }
             Ok(iterator)
         }
-        Some(other) => raise!(
-            TypeError,
-            "iter() returned non-iterator of type '{}'",
-            other.type_name()
-        ),
-        None if is_iterable(thread, value) => Ok(Ref::new(Indexer::forward(value.clone())).into()),
-        None => raise!(TypeError, "'{}' object is not iterable", value.type_name()),
+        None if class.defines(thread, intern!("__getitem__")) => {
+            Ok(Ref::new(Indexer::forward(value.clone())).into())
+        }
+        _ => raise!(TypeError, "'{}' object is not iterable", value.type_name()),
     }
 }
 
+/// The iterator's next item. `None` is the end.
 #[inline]
 pub fn next(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>> {
     if let Some(step) = iterator.class().next {
+        thread.check_stack()?;
         return step(iterator, thread);
     }
-    match protocol::call_special(thread, iterator, intern!("__next__"), &[]) {
-        Ok(None) => raise!(
-            TypeError,
-            "'{}' object is not an iterator",
-            iterator.type_name()
-        ),
-        other => unless_stopped(other),
+    let step = protocol::call_special(thread, iterator, intern!("__next__"), &[]);
+    if let Ok(None) = step {
+        let class = iterator.type_name();
+        raise!(TypeError, "'{class}' object is not an iterator");
     }
+    unless_stopped(step)
 }
 
 /// An iterator that runs Python code ends when that raises `StopIteration`.
 #[inline]
 pub fn unless_stopped(step: PyResult<Option<Value>>) -> PyResult<Option<Value>> {
-    step.or_else(|error| {
-        if error.is(Exc::StopIteration) {
-            Ok(None)
-        } else {
-            Err(error)
-        }
-    })
+    Ok(step.catch(Exc::StopIteration)?.flatten())
 }
 
-/// Whether any item passes the test.
+/// Whether any item passes the test. Those after it are not asked for.
 #[inline]
 pub fn find(
     thread: &mut Thread,
@@ -123,29 +78,46 @@ pub fn find(
     mut test: impl FnMut(&mut Thread, Value) -> PyResult<bool>,
 ) -> PyResult<bool> {
     if protocol::plain_items(thread, iterable).is_some() {
-        for index in 0.. {
-            let Some(item) = protocol::plain_items(thread, iterable)
-                .and_then(|items| items.get(index))
-                .cloned()
-            else {
-                break;
-            };
+        // The test may change the list, so each item is looked for afresh.
+        let mut index = 0;
+        while let Some(items) = protocol::plain_items(thread, iterable)
+            && let Some(item) = items.get(index).cloned()
+        {
             if test(thread, item)? {
                 return Ok(true);
             }
+            index += 1;
         }
         return Ok(false);
     }
+    let iterator = start(thread, iterable)?;
+    find_in_rest(thread, &iterator, test)
+}
+
+/// An iterator that the caller is about to take items from.
+#[inline]
+fn start(thread: &mut Thread, iterable: &Value) -> PyResult {
     let iterator = iter(thread, iterable)?;
     // A leaf call that failed halfway could not give back what it had taken from an iterator.
     if iterator.is(iterable) {
         thread.leave_leaf()?;
     }
-    while let Some(item) = next(thread, &iterator)? {
+    Ok(iterator)
+}
+
+/// As [`find`], for an iterator, which is not asked for `__iter__` again.
+#[inline]
+pub fn find_in_rest(
+    thread: &mut Thread,
+    iterator: &Value,
+    mut test: impl FnMut(&mut Thread, Value) -> PyResult<bool>,
+) -> PyResult<bool> {
+    while let Some(item) = next(thread, iterator)? {
         if test(thread, item)? {
             return Ok(true);
-        } else if crate::runtime::poll::is_pending() {
-            crate::runtime::poll::service(thread)?;
+        }
+        if poll::is_pending() {
+            poll::service(thread)?;
         }
     }
     Ok(false)
@@ -158,37 +130,71 @@ pub fn for_each(
     mut visit: impl FnMut(&mut Thread, Value) -> PyResult<()>,
 ) -> PyResult<()> {
     find(thread, iterable, |thread, item| {
-        visit(thread, item).map(|()| false)
-    })
-    .map(drop)
+        visit(thread, item)?;
+        Ok(false)
+    })?;
+    Ok(())
 }
 
+/// The items, as `tuple(iterable)` takes them.
 pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
     if let Some(items) = protocol::plain_items(thread, iterable) {
-        crate::heap::ensure_room(size_of_val(items))?;
-        return Ok(crate::heap::pool::collect(items.iter().cloned()));
+        ensure_room(size_of_val(items))?;
+        return Ok(pool::collect(items.iter().cloned()));
     }
-    let iterable = &crate::builtins::as_generator(thread, iterable)?;
-    if iterable.exact::<Generator>().is_some() {
-        let list = Ref::new(List::payload(Vec::new()));
-        return Fold::new(FoldKind::List, list.clone())
-            .over(thread, iterable)
-            .map(|_| list.edit(thread, std::mem::take));
+    let expected = match iterable.exact::<Range>() {
+        Some(range) => Some(range.length()),
+        None => protocol::plain_length(thread, iterable),
+    };
+    let iterator = start(thread, iterable)?;
+    let list = Ref::new(List::with_room_for(expected.unwrap_or(FEW_ITEMS))?);
+    append_rest(thread, &list, &iterator)?;
+    Ok(list.edit(thread, std::mem::take))
+}
+
+/// How many items an iterable of unknown length is expected to have.
+const FEW_ITEMS: usize = 8;
+
+/// The items, as `list(iterable)` takes them: it also asks how many to expect.
+pub fn collect_list(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
+    if iterable.class().is_built_in {
+        // No program can tell whether it was asked.
+        return collect(thread, iterable);
     }
-    let mut items = Vec::new();
-    match iterable
-        .exact::<Range>()
-        .map(|range| range.length())
-        .or_else(|| protocol::plain_length(thread, iterable))
-        .unwrap_or(4)
-    {
-        expected @ ..64 => items = crate::heap::pool::vector(expected),
-        expected => items.try_reserve_exact(expected)?,
+    let list = Ref::new(List::payload(Vec::new()));
+    extend_list(thread, &list, iterable)?;
+    Ok(list.edit(thread, std::mem::take))
+}
+
+/// The items, as `str.join` and slice assignment take them: `list(iter(iterable))`.
+pub fn collect_sequence(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
+    if iterable.class().is_built_in {
+        return collect(thread, iterable);
     }
-    for_each(thread, iterable, |_, item| {
-        Ok(items.try_reserve(1).map(|()| items.push(item))?)
+    let iterator = start(thread, iterable)?;
+    collect_list(thread, &iterator)
+}
+
+/// Appends each item before it asks for the next.
+pub(crate) fn extend_list(thread: &mut Thread, list: &Obj<List>, iterable: &Value) -> PyResult<()> {
+    let iterator = start(thread, iterable)?;
+    if !iterable.class().is_built_in {
+        let expected = protocol::length_hint(thread, iterable, FEW_ITEMS)?;
+        list.expect(thread, expected)?;
+    }
+    append_rest(thread, list, &iterator)
+}
+
+fn append_rest(thread: &mut Thread, list: &Obj<List>, iterator: &Value) -> PyResult<()> {
+    if let Some(generator) = Fold::source(thread, iterator)? {
+        Fold::new(FoldKind::List, list).drain(thread, &generator)?;
+        return Ok(());
+    }
+    find_in_rest(thread, iterator, |thread, item| {
+        list.push(thread, item)?;
+        Ok(false)
     })?;
-    Ok(items)
+    Ok(())
 }
 
 /// The values for `count` targets, of which the one at `star` takes the surplus.
@@ -198,76 +204,76 @@ pub fn unpack(
     count: usize,
     star: Option<usize>,
 ) -> PyResult<Vec<Value>> {
-    if protocol::plain_items(thread, iterable).is_none()
-        && iterable.class().next.is_none()
-        && !is_iterable(thread, iterable)
-    {
+    if !is_iterable(thread, iterable) {
+        let class = iterable.type_name();
+        raise!(TypeError, "cannot unpack non-iterable {class} object");
+    }
+    match star {
+        Some(star) => unpack_around_star(thread, iterable, count, star),
+        None => unpack_exactly(thread, iterable, count),
+    }
+}
+
+fn unpack_exactly(thread: &mut Thread, iterable: &Value, count: usize) -> PyResult<Vec<Value>> {
+    let mut items = pool::vector(count + 1);
+    let has_more = find(thread, iterable, |_, item| {
+        items.push(item);
+        Ok(items.len() > count)
+    })?;
+    if items.len() < count {
+        let found = items.len();
         raise!(
-            TypeError,
-            "cannot unpack non-iterable {} object",
-            iterable.type_name()
+            ValueError,
+            "not enough values to unpack (expected {count}, got {found})"
         );
     }
-    let mut items = crate::heap::pool::vector(count + 1);
-    find(thread, iterable, |_, item| {
-        items.push(item);
-        Ok(star.is_none() && items.len() > count)
-    })?;
-    match (star, items.len()) {
-        (None, found) if found < count => {
-            raise!(
-                ValueError,
-                "not enough values to unpack (expected {count}, got {found})"
-            )
-        }
-        (None, found) if found > count => {
-            let known = protocol::plain_items(thread, iterable)
-                .map(<[Value]>::len)
-                .or_else(|| Some(iterable.exact::<Dict>()?.length(thread)));
-            raise!(
-                ValueError,
-                "too many values to unpack (expected {count}{})",
-                known
-                    .map(|length| format!(", got {length}"))
-                    .unwrap_or_default()
-            )
-        }
-        (Some(_), found) if found + 1 < count => {
-            raise!(
-                ValueError,
-                "not enough values to unpack (expected at least {}, got {found})",
-                count - 1
-            )
-        }
-        (Some(star), found) => {
-            let surplus = crate::heap::pool::collect(items.drain(star..star + found + 1 - count));
-            items.insert(star, surplus.into());
-        }
-        (None, _) => {}
+    if !has_more {
+        return Ok(items);
     }
+    let is_counted =
+        protocol::plain_items(thread, iterable).is_some() || iterable.is_exactly::<Dict>();
+    match protocol::plain_length(thread, iterable) {
+        Some(found) if is_counted => raise!(
+            ValueError,
+            "too many values to unpack (expected {count}, got {found})"
+        ),
+        _ => raise!(ValueError, "too many values to unpack (expected {count})"),
+    }
+}
+
+fn unpack_around_star(
+    thread: &mut Thread,
+    iterable: &Value,
+    count: usize,
+    star: usize,
+) -> PyResult<Vec<Value>> {
+    let mut items = if iterable.class().is_built_in {
+        collect(thread, iterable)?
+    } else {
+        take_then_list(thread, iterable, star)?
+    };
+    let (required, found) = (count - 1, items.len());
+    if found < required {
+        raise!(
+            ValueError,
+            "not enough values to unpack (expected at least {required}, got {found})"
+        );
+    }
+    let surplus = pool::collect(items.drain(star..star + found - required));
+    items.insert(star, surplus.into());
     Ok(items)
 }
 
-/// The object's length, or else its estimate of that, or else `default`.
-pub fn length_hint(thread: &mut Thread, value: &Value, default: usize) -> PyResult<usize> {
-    if value.class().lookup(thread, intern!("__len__")).is_some() {
-        match protocol::length(thread, value) {
-            Err(error) if error.is(Exc::TypeError) => {}
-            length => return length,
-        }
+/// Takes `count` items one by one, and then the rest as `list(iterator)` does.
+fn take_then_list(thread: &mut Thread, iterable: &Value, count: usize) -> PyResult<Vec<Value>> {
+    let iterator = start(thread, iterable)?;
+    let mut items = Vec::new();
+    while items.len() < count {
+        let Some(item) = next(thread, &iterator)? else {
+            return Ok(items);
+        };
+        items.push(item);
     }
-
-    let hint = match protocol::call_special(thread, value, intern!("__length_hint__"), &[]) {
-        Ok(Some(hint)) if !hint.is(&Value::NOT_IMPLEMENTED) => hint,
-        Err(error) if !error.is(Exc::TypeError) => return Err(error),
-        _ => return Ok(default),
-    };
-    if hint.as_int().is_none() {
-        let found = hint.type_name();
-        raise!(TypeError, "__length_hint__ must be an integer, not {found}");
-    }
-    let Ok(hint) = usize::try_from(protocol::index(thread, &hint)?) else {
-        raise!(ValueError, "__length_hint__() should return >= 0")
-    };
-    Ok(hint)
+    items.append(&mut collect_list(thread, &iterator)?);
+    Ok(items)
 }

@@ -1,5 +1,8 @@
 //! The one full definition of each of Python's operations, which every tier calls.
+//!
+//! Native code recurses only by way of these, so each that can nest checks the stack.
 
+mod arguments;
 mod attribute;
 mod call;
 mod compare;
@@ -9,6 +12,7 @@ mod item;
 mod iterate;
 pub mod number;
 mod operator;
+mod path;
 mod text;
 
 pub use attribute::*;
@@ -21,4 +25,16 @@ pub use iterate::*;
 pub use minipy_compiler::bytecode::{BinaryOp, CompareOp, UnaryOp};
 pub use number::{clamped_index, has_index, index, inline_arithmetic, inline_floats, real};
 pub use operator::*;
+pub use path::*;
 pub use text::*;
+
+/// What every file of this layer needs from those below it, and through the seams.
+mod prelude {
+    pub(super) use super::{BinaryOp, CompareOp};
+    pub(super) use crate::heap::{Obj, Payload, Ref, Value};
+    pub(super) use crate::runtime::{
+        Catch, Class, ClassRef, Exc, PyErr, PyResult, Thread, Traits, shapes,
+    };
+    pub(super) use crate::seams::representations::*;
+    pub(super) use crate::{intern, protocol, raise, text};
+}

@@ -1,22 +1,47 @@
 //! Unary and binary operators, and truth.
 
-use super::{BinaryOp, UnaryOp, number};
-use crate::builtins::{AnySet, Sequence};
-use crate::interp::plan;
-use crate::prelude::*;
-use crate::runtime::{Traits, shapes};
+use super::prelude::*;
+use super::{UnaryOp, number};
 
-/// The operator's method, its reflection and its in-place form.
-pub fn operator_names(op: BinaryOp) -> [Name; 3] {
+/// The special methods of one binary operator.
+#[derive(Clone, Copy)]
+pub struct OperatorNames {
+    pub forward: Name,
+    pub reflected: Name,
+    pub in_place: Name,
+}
+
+pub fn operator_names(op: BinaryOp) -> OperatorNames {
     macro_rules! names {
         ($($op:ident $stem:literal)*) => {
-            match op {
-                $(BinaryOp::$op => [intern!(concat!("__", $stem, "__")), intern!(concat!("__r", $stem, "__")), intern!(concat!("__i", $stem, "__"))],)*
-            }
+            match op {$(
+                BinaryOp::$op => OperatorNames {
+                    forward: intern!(concat!("__", $stem, "__")),
+                    reflected: intern!(concat!("__r", $stem, "__")),
+                    in_place: intern!(concat!("__i", $stem, "__")),
+                },
+            )*}
         };
     }
-    names!(Add "add" Sub "sub" Mul "mul" MatMul "matmul" TrueDiv "truediv" FloorDiv "floordiv" Mod "mod" Pow "pow"
-        LShift "lshift" RShift "rshift" And "and" Or "or" Xor "xor")
+    names! {
+        Add "add" Sub "sub" Mul "mul" MatMul "matmul" TrueDiv "truediv" FloorDiv "floordiv"
+        Mod "mod" Pow "pow" LShift "lshift" RShift "rshift" And "and" Or "or" Xor "xor"
+    }
+}
+
+/// The special method of a unary operator. `not` has none.
+pub fn unary_name(op: UnaryOp) -> Option<Name> {
+    match op {
+        UnaryOp::Neg => Some(intern!("__neg__")),
+        UnaryOp::Pos => Some(intern!("__pos__")),
+        UnaryOp::Invert => Some(intern!("__invert__")),
+        UnaryOp::Not => None,
+    }
+}
+
+/// The result of an operator's method, which declines if there is none.
+pub fn or_decline(result: PyResult<Option<impl Into<Value>>>) -> PyResult {
+    Ok(result?.map_or(Value::NOT_IMPLEMENTED, Into::into))
 }
 
 /// Calls an operator's method. `None` if it is missing or declines.
@@ -26,58 +51,86 @@ pub(super) fn attempt(
     name: Name,
     other: &Value,
 ) -> PyResult<Option<Value>> {
-    Ok(
-        protocol::call_special(thread, receiver, name, std::slice::from_ref(other))?
-            .filter(|result| !result.is(&Value::NOT_IMPLEMENTED)),
-    )
-}
-
-/// A subclass that overrides the reflected method is asked first.
-fn right_goes_first(thread: &Thread, a: &Value, b: &Value, reflected: Name) -> bool {
-    let method = |value: &Value| {
-        value
-            .class()
-            .lookup(thread, reflected)
-            .map(|method| method.bits())
-    };
-    !a.class().is(b.class()) && b.is_instance(a.class()) && method(a) != method(b)
+    let result = protocol::call_special(thread, receiver, name, std::slice::from_ref(other))?;
+    Ok(result.filter(|result| !result.is_not_implemented()))
 }
 
 pub fn binary(thread: &mut Thread, op: BinaryOp, in_place: bool, a: &Value, b: &Value) -> PyResult {
     if let Some(result) = number::double_words(op, a, b) {
         return Ok(result);
-    } else if a.class().is_built_in && b.class().is_built_in {
-        let is_mutated = in_place && a.exact::<List>().is_some();
-        let is_sequence = |value: &Value| (shapes::STR..=shapes::LIST).contains(&value.shape_id());
-        let direct = match is_sequence(a) || is_sequence(b) {
-            true if is_mutated => None,
-            true => Sequence::binary(thread, op, a, b)?,
-            false if !in_place && a.plain_set().and(b.plain_set()).is_some() => {
-                AnySet::binary(thread, op, a, b)?
-            }
-            false if let Some(result) = Complex::arithmetic(op, a, b) => Some(result.into()),
-            false => number::binary(op, a, b)?,
-        };
-        if let Some(result) = direct {
-            return Ok(result);
-        }
     }
-    let [forward, reflected, augmented] = operator_names(op);
-    let right_first = right_goes_first(thread, a, b, reflected);
+    if a.class().is_built_in
+        && b.class().is_built_in
+        && let Some(result) = between_built_ins(thread, op, in_place, a, b)?
+    {
+        return Ok(result);
+    }
+
+    let names = operator_names(op);
+    // A sequence is joined or repeated only once the other operand has had its say.
+    let yields_to_right = is_sequence_operator(thread, op, a, b);
+    let in_place_is_last = yields_to_right && a.class().is_built_in;
+    let right_is_first = yields_to_right || overrides_reflection(thread, a, b, names.reflected);
     for (is_tried, receiver, name, other) in [
-        (in_place, a, augmented, b),
-        (right_first, b, reflected, a),
-        (true, a, forward, b),
+        (in_place && !in_place_is_last, a, names.in_place, b),
+        (right_is_first, b, names.reflected, a),
+        (in_place && in_place_is_last, a, names.in_place, b),
+        (true, a, names.forward, b),
     ] {
         if is_tried && let Some(result) = attempt(thread, receiver, name, other)? {
             return Ok(result);
         }
     }
-    if right_first {
-        Err(unsupported(op, in_place, a, b))
-    } else {
-        binary_reflected(thread, op, in_place, a, b)
+    if right_is_first {
+        return Err(unsupported(op, in_place, a, b));
     }
+    binary_reflected(thread, op, in_place, a, b)
+}
+
+/// The common cases, without looking any method up. `None` for the others.
+#[inline]
+fn between_built_ins(
+    thread: &mut Thread,
+    op: BinaryOp,
+    in_place: bool,
+    a: &Value,
+    b: &Value,
+) -> PyResult<Option<Value>> {
+    if shapes::is_sequence(a.shape_id()) || shapes::is_sequence(b.shape_id()) {
+        if in_place && a.is_exactly::<List>() {
+            return Ok(None);
+        }
+        return sequence::binary(thread, op, a, b);
+    }
+    if !in_place && a.plain_set().is_some() && b.plain_set().is_some() {
+        return Set::binary(thread, op, a, b);
+    }
+    match Complex::arithmetic(op, a, b) {
+        Some(result) => Ok(Some(result.into())),
+        None => number::binary(thread, op, a, b),
+    }
+}
+
+/// Whether this is a built-in sequence's own `+` or `*`, with a program's object on the right.
+fn is_sequence_operator(thread: &Thread, op: BinaryOp, a: &Value, b: &Value) -> bool {
+    if !matches!(op, BinaryOp::Add | BinaryOp::Mul) || b.class().is_built_in {
+        return false;
+    }
+    let names = operator_names(op);
+    let is_native = |value: &Value, name| {
+        let method = value.class().lookup(thread, name);
+        method.is_some_and(|method| method.is_exactly::<Native>())
+    };
+    is_native(a, names.forward)
+        && is_native(a, intern!("__getitem__"))
+        && !is_native(b, names.reflected)
+        && !a.class().is(b.class())
+}
+
+/// A subclass that overrides the reflected method is asked first.
+fn overrides_reflection(thread: &Thread, a: &Value, b: &Value, reflected: Name) -> bool {
+    let method = |value: &Value| Some(value.class().lookup(thread, reflected)?.bits());
+    !a.class().is(b.class()) && b.is_instance(a.class()) && method(a) != method(b)
 }
 
 /// What is left of [`binary`] once the left operand has declined.
@@ -88,12 +141,39 @@ pub fn binary_reflected(
     a: &Value,
     b: &Value,
 ) -> PyResult {
-    let result = if a.class().is(b.class()) {
-        None
-    } else {
-        attempt(thread, b, operator_names(op)[1], a)?
-    };
-    result.ok_or_else(|| unsupported(op, in_place, a, b))
+    if !a.class().is(b.class())
+        && let Some(result) = attempt(thread, b, operator_names(op).reflected, a)?
+    {
+        return Ok(result);
+    }
+    Err(unsupported(op, in_place, a, b))
+}
+
+/// `a.forward(b, …)` or `b.reflected(a, …)`, for the operators that are functions.
+pub(crate) fn either_way(
+    thread: &mut Thread,
+    [forward, reflected]: [Name; 2],
+    a: &Value,
+    b: &Value,
+    last: Option<&Value>,
+) -> PyResult<Option<Value>> {
+    let right_is_first = overrides_reflection(thread, a, b, reflected);
+    let right_is_last = !right_is_first && !a.class().is(b.class());
+    for (is_tried, receiver, name, other) in [
+        (right_is_first, b, reflected, a),
+        (true, a, forward, b),
+        (right_is_last, b, reflected, a),
+    ] {
+        let args = [other.clone(), last.cloned().into()];
+        let args = &args[..1 + usize::from(last.is_some())];
+        if is_tried
+            && let Some(result) = protocol::call_special(thread, receiver, name, args)?
+            && !result.is_not_implemented()
+        {
+            return Ok(Some(result));
+        }
+    }
+    Ok(None)
 }
 
 /// The Python function that [`binary`] would call, if only [`binary_reflected`] can follow it.
@@ -105,25 +185,28 @@ pub fn leading_operator(
     a: &Value,
     b: &Value,
 ) -> Option<Ref<Function>> {
-    if a.header().is_none()
-        || a.class().is_built_in
-        || !a.class().is(b.class()) && b.is_instance(a.class())
-    {
+    if a.header().is_none() || a.class().is_built_in {
         return None;
     }
-    let [forward, _, augmented] = operator_names(op);
-    (!in_place || a.class().lookup(thread, augmented).is_none())
-        .then(|| plan::special(thread, a, forward))?
+    if !a.class().is(b.class()) && b.is_instance(a.class()) {
+        return None;
+    }
+    let names = operator_names(op);
+    if in_place && a.class().defines(thread, names.in_place) {
+        return None;
+    }
+    protocol::python_method(thread, a, names.forward)
 }
 
+#[cold]
 fn unsupported(op: BinaryOp, in_place: bool, a: &Value, b: &Value) -> PyErr {
     let (left, right) = (a.type_name(), b.type_name());
-    let symbol = if in_place {
-        format!("{}=", op.symbol())
-    } else {
-        op.symbol().replace("**", "** or pow()")
+    let symbol = match op {
+        _ if in_place => format!("{}=", op.symbol()),
+        BinaryOp::Pow => "** or pow()".into(),
+        _ => op.symbol().into(),
     };
-    Exc::TypeError.error(match (op, Sequence::kind(a), Sequence::kind(b)) {
+    Exc::TypeError.error(match (op, sequence::kind(a), sequence::kind(b)) {
         (BinaryOp::Add, Some(kind), _) => {
             format!("can only concatenate {kind} (not \"{right}\") to {kind}")
         }
@@ -138,65 +221,91 @@ fn unsupported(op: BinaryOp, in_place: bool, a: &Value, b: &Value) -> PyErr {
 }
 
 pub fn unary(thread: &mut Thread, op: UnaryOp, value: &Value) -> PyResult {
-    let (name, symbol) = match (op, value.small_int(), value.exact_float()) {
-        (UnaryOp::Not, ..) => return truth(thread, value).map(|truth| (!truth).into()),
-        (UnaryOp::Neg, Some(int), _) => return Ok((-int).into()),
-        (UnaryOp::Neg, _, Some(float)) => return Ok((-float).into()),
-        (UnaryOp::Neg, ..) => (intern!("__neg__"), '-'),
-        (UnaryOp::Pos, ..) => (intern!("__pos__"), '+'),
-        (UnaryOp::Invert, ..) => (intern!("__invert__"), '~'),
+    let Some(name) = unary_name(op) else {
+        return Ok((!truth(thread, value)?).into());
     };
-    protocol::call_special(thread, value, name, &[])?.ok_or_else(|| {
-        Exc::TypeError.error(format!(
-            "bad operand type for unary {symbol}: '{}'",
-            value.type_name()
-        ))
-    })
+    if op == UnaryOp::Neg {
+        if let Some(int) = value.small_int() {
+            return Ok((-int).into());
+        }
+        if let Some(float) = value.exact_float() {
+            return Ok((-float).into());
+        }
+    }
+    if let Some(result) = protocol::call_special(thread, value, name, &[])? {
+        return Ok(result);
+    }
+    let symbol = match op {
+        UnaryOp::Neg => '-',
+        UnaryOp::Pos => '+',
+        _ => '~',
+    };
+    let class = value.type_name();
+    raise!(TypeError, "bad operand type for unary {symbol}: '{class}'")
 }
 
-/// That of a bool, a small integer or `None`.
+/// The truth of a bool, a small integer or `None`.
 #[inline(always)]
-pub(crate) fn immediate_truth(value: &Value) -> Option<bool> {
-    value
-        .as_bool()
-        .or_else(|| value.small_int().map(|int| int != 0))
-        .or_else(|| value.is_none().then_some(false))
+fn immediate_truth(value: &Value) -> Option<bool> {
+    if let Some(truth) = value.as_bool() {
+        Some(truth)
+    } else if let Some(int) = value.small_int() {
+        Some(int != 0)
+    } else {
+        value.is_none().then_some(false)
+    }
 }
 
+/// The value's truth, if no method decides it.
 #[inline(always)]
 pub fn plain_truth(thread: &Thread, value: &Value) -> Option<bool> {
-    immediate_truth(value)
-        .or_else(|| protocol::plain_length(thread, value).map(|length| length != 0))
-        .or_else(|| {
-            value
-                .class()
-                .has(thread, Traits::ALWAYS_TRUE)
-                .then_some(true)
-        })
+    if let Some(truth) = immediate_truth(value) {
+        return Some(truth);
+    }
+    if let Some(length) = protocol::plain_length(thread, value) {
+        return Some(length != 0);
+    }
+    let is_always_true = value.class().has(thread, Traits::ALWAYS_TRUE);
+    is_always_true.then_some(true)
 }
 
 /// What a `__bool__` has returned.
 pub(crate) fn checked_truth(answer: &Value) -> PyResult<bool> {
-    answer.as_bool().ok_or_else(|| {
-        Exc::TypeError.error(format!(
-            "__bool__ should return bool, returned {}",
-            answer.type_name()
-        ))
-    })
+    let Some(truth) = answer.as_bool() else {
+        let class = answer.type_name();
+        raise!(TypeError, "__bool__ should return bool, returned {class}")
+    };
+    Ok(truth)
 }
 
 #[inline]
 pub fn truth(thread: &mut Thread, value: &Value) -> PyResult<bool> {
-    immediate_truth(value).map_or_else(|| object_truth(thread, value), Ok)
+    match immediate_truth(value) {
+        Some(truth) => Ok(truth),
+        None => object_truth(thread, value),
+    }
 }
 
 fn object_truth(thread: &mut Thread, value: &Value) -> PyResult<bool> {
     if let Some(truth) = plain_truth(thread, value) {
         return Ok(truth);
     }
-    match protocol::call_special(thread, value, intern!("__bool__"), &[])? {
-        Some(answer) => checked_truth(&answer),
-        None => Ok(value.class().lookup(thread, intern!("__len__")).is_none()
-            || protocol::length(thread, value)? != 0),
+    let class = value.class();
+    match class.lookup(thread, intern!("__bool__")) {
+        Some(method) if method.is_none() => {
+            let class = class.display_name();
+            raise!(TypeError, "'{class}' cannot be interpreted as a boolean")
+        }
+        Some(method) => checked_truth(&protocol::call_found(
+            thread,
+            intern!("__bool__"),
+            method,
+            value,
+            Args::new(&[]),
+        )?),
+        None if class.defines(thread, intern!("__len__")) => {
+            Ok(protocol::length(thread, value)? != 0)
+        }
+        None => Ok(true),
     }
 }

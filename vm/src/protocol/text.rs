@@ -1,35 +1,50 @@
 //! Turning values into text.
 
-use crate::prelude::*;
+use super::prelude::*;
 
 /// Each level copies the text of those inside it, so the time grows with the square of this.
-const MAX_REPR_DEPTH: usize = 20_000;
+const MAX_TEXT_DEPTH: usize = 20_000;
 
+/// Calls `__repr__`, `__str__` or `__format__`.
 fn special_text(
     thread: &mut Thread,
     value: &Value,
     name: Name,
     args: &[Value],
 ) -> PyResult<Ref<Str>> {
-    thread.check_stack()?;
-    let text =
-        protocol::call_special(thread, value, name, args)?.expect("`object` has these methods");
-    text.to_ref().ok_or_else(|| {
-        Exc::TypeError.error(format!(
-            "{name} returned non-string (type {})",
+    if thread.text_depth == MAX_TEXT_DEPTH {
+        raise!(
+            RecursionError,
+            "maximum recursion depth exceeded while getting the repr of an object"
+        );
+    }
+    thread.text_depth += 1;
+    let text = protocol::call_special(thread, value, name, args);
+    thread.text_depth -= 1;
+
+    let text = text?.expect("`object` has these methods");
+    match text.to_ref() {
+        Some(text) => Ok(text),
+        None if args.is_empty() => {
+            let class = text.type_name();
+            raise!(TypeError, "{name} returned non-string (type {class})")
+        }
+        None => raise!(
+            TypeError,
+            "{name} must return a str, not {}",
             text.type_name()
-        ))
-    })
+        ),
+    }
 }
 
 pub fn repr(thread: &mut Thread, value: &Value) -> PyResult<Ref<Str>> {
-    match value.small_int() {
-        Some(int) => Ok(Str::new(itoa::Buffer::new().format(int))),
-        None if let Some(float) = value.exact_float() => {
-            Ok(Str::new(crate::builtins::float_repr(float)))
-        }
-        None => special_text(thread, value, intern!("__repr__"), &[]),
+    if let Some(int) = value.small_int() {
+        return Ok(Str::new(itoa::Buffer::new().format(int)));
     }
+    if let Some(float) = value.exact_float() {
+        return Ok(Str::new(format::float_repr(float)));
+    }
+    special_text(thread, value, intern!("__repr__"), &[])
 }
 
 pub fn str(thread: &mut Thread, value: &Value) -> PyResult<Ref<Str>> {
@@ -40,53 +55,79 @@ pub fn str(thread: &mut Thread, value: &Value) -> PyResult<Ref<Str>> {
     }
 }
 
-pub fn ascii(thread: &mut Thread, value: &Value) -> PyResult<String> {
+pub fn ascii(thread: &mut Thread, value: &Value) -> PyResult<Ref<Str>> {
+    let shown = repr(thread, value)?;
+    if shown.is_ascii() {
+        return Ok(shown);
+    }
     let mut text = String::new();
-    for character in repr(thread, value)?.code_points() {
+    for character in shown.code_points() {
         match character.to_ascii() {
             Some(byte) => text.push(byte.into()),
             None => text += &character.escaped().to_string(),
         }
     }
-    Ok(text)
+    Ok(Str::new(text))
 }
 
 pub fn format(thread: &mut Thread, value: &Value, spec: &Obj<Str>) -> PyResult<Ref<Str>> {
-    if spec.is_empty() && value.class().is_built_in {
+    if spec.is_empty() && shapes::is_scalar(value.shape_id()) {
         return str(thread, value);
     }
-    let is_plain = value.small_int().is_some()
-        || value.exact_float().is_some()
-        || value.exact::<Str>().is_some();
-    if is_plain {
-        return crate::format::apply_spec(value, spec).map(Str::new);
+    if value.small_int().is_some() || value.exact_float().is_some() || value.is_exactly::<Str>() {
+        return format::apply_spec(value, spec).map(Str::new);
     }
     special_text(thread, value, intern!("__format__"), &[spec.into()])
 }
 
 /// For messages about something that is nearly always a string.
 pub fn plain_str(value: &Value) -> TextBuf {
-    value
-        .downcast::<Str>()
-        .map_or_else(|| "?".into(), Into::into)
+    match value.downcast::<Str>() {
+        Some(text) => text.into(),
+        None => "?".into(),
+    }
 }
 
-/// The name of a value's class, after that of its module unless that is `builtins` or `__main__`.
+/// The name of a value's class, as [`Class::name_for_message`] gives it.
 pub fn qualified_type_name(thread: &Thread, value: &Value) -> TextBuf {
-    let name = value.class().full_name(thread);
-    name.strip_prefix("__main__.").unwrap_or(&name).into()
+    value.class().name_for_message(thread)
 }
 
+/// Appends the value's `repr`.
+#[inline]
+pub fn push_repr(thread: &mut Thread, text: &mut TextBuf, value: &Value) -> PyResult<()> {
+    match value.small_int() {
+        Some(int) => text.push_text(itoa::Buffer::new().format(int)),
+        None => text.push_text(&repr(thread, value)?),
+    }
+    Ok(())
+}
+
+/// The items' `repr`s, with a comma between each two.
 pub fn join_reprs(thread: &mut Thread, items: &[Value]) -> PyResult<TextBuf> {
     let mut text = TextBuf::new();
-    for item in items {
-        text.push_text(if text.is_empty() { "" } else { ", " });
-        match item.small_int() {
-            Some(int) => text.push_text(itoa::Buffer::new().format(int)),
-            None => text.push_text(&repr(thread, item)?),
+    for (index, item) in items.iter().enumerate() {
+        if index > 0 {
+            text.push_text(", ");
         }
+        push_repr(thread, &mut text, item)?;
     }
     Ok(text)
+}
+
+/// Runs `describe`, unless it is already running for this container further up.
+pub fn unless_inside_itself<R>(
+    thread: &mut Thread,
+    container: &Value,
+    describe: impl FnOnce(&mut Thread) -> PyResult<R>,
+) -> PyResult<Option<R>> {
+    if thread.in_repr.contains(&container.bits()) {
+        return Ok(None);
+    }
+    thread.in_repr.push(container.bits());
+    let description = describe(thread);
+    thread.in_repr.pop();
+    description.map(Some)
 }
 
 /// A container's `repr`, which shows `...` where the container is inside itself.
@@ -96,56 +137,11 @@ pub fn container_repr(
     [open, close]: [&str; 2],
     contents: impl FnOnce(&mut Thread) -> PyResult<TextBuf>,
 ) -> PyResult<TextBuf> {
-    if thread.in_repr.contains(&container.bits()) {
-        return Ok(text!("{open}...{close}"));
-    }
-    if thread.in_repr.len() == MAX_REPR_DEPTH {
-        raise!(
-            RecursionError,
-            "maximum recursion depth exceeded while getting the repr of an object"
-        );
-    }
-    thread.in_repr.push(container.bits());
-    let contents = contents(thread);
-    thread.in_repr.pop();
-    let contents = contents?;
+    let contents = unless_inside_itself(thread, container, contents)?;
+    let contents = contents.unwrap_or_else(|| "...".into());
     let mut text = TextBuf::with_capacity(open.len() + contents.len() + close.len());
     text.push_text(open);
     text.push_text(contents);
     text.push_text(close);
     Ok(text)
-}
-
-/// `os.fspath`.
-pub fn fspath(thread: &mut Thread, path: &Value) -> PyResult {
-    let is_name =
-        |value: &Value| value.downcast::<Str>().is_some() || value.downcast::<Bytes>().is_some();
-    match if is_name(path) {
-        Some(path.clone())
-    } else {
-        protocol::call_special(thread, path, intern!("__fspath__"), &[])?
-    } {
-        Some(name) if is_name(&name) => Ok(name),
-        Some(other) => raise!(
-            TypeError,
-            "expected {}.__fspath__() to return str or bytes, not {}",
-            path.type_name(),
-            other.type_name()
-        ),
-        None => raise!(
-            TypeError,
-            "expected str, bytes or os.PathLike object, not {}",
-            path.type_name()
-        ),
-    }
-}
-
-pub fn os_path(thread: &mut Thread, path: &Value) -> PyResult<std::ffi::OsString> {
-    let name = fspath(thread, path)?;
-    match name.downcast::<Str>() {
-        Some(text) => crate::codec::to_os(text),
-        None => Ok(std::os::unix::ffi::OsStringExt::from_vec(
-            as_bytes(thread, &name)?.into(),
-        )),
-    }
 }

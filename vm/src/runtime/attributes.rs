@@ -1,64 +1,28 @@
 //! An object's own attributes: inline while they fit its shape, and otherwise in a dict.
 
-use super::{Class, Shape};
-use crate::Thread;
-use crate::heap::Visit;
-use crate::heap::{Obj, Ref, Slot, Value};
-use crate::types::{Dict, Name};
+use super::{Class, ClassRef, Thread, watch};
+use crate::heap::{Ref, Slot, Value};
+use crate::seams::representations::{Dict, Module, Name, Tuple};
 
 impl Value {
-    /// The words after the payload.
-    #[inline]
-    pub fn attribute_slots(&self) -> &[Slot] {
-        let Some(header) = self.header() else {
-            return &[];
-        };
-        let shape = header.shape();
-        // SAFETY: `Ref::allocate` put `capacity` values there, and no change of shape alters that.
-        unsafe {
-            std::slice::from_raw_parts(
-                (self.bits() as usize + (shape.kind.end)(header)) as *const Slot,
-                shape.capacity,
-            )
-        }
-    }
-
-    /// How far an attribute's word is from the start of any object with this one's shape.
+    /// How far an attribute's word is from the start of any object with this one's shape. `None` if
+    /// that differs from object to object.
     pub fn attribute_offset(&self, index: usize) -> Option<usize> {
-        let is_fixed = self.downcast::<crate::types::Tuple>().is_none();
-        is_fixed.then(|| {
-            std::ptr::from_ref(&self.attribute_slots()[index]) as usize - self.bits() as usize
-        })
-    }
-
-    pub(crate) fn trace_contents(&self, visit: Visit) {
-        let Some(header) = self.header() else { return };
-        // SAFETY: the shape's kind is the payload's.
-        unsafe { (header.shape().kind.trace)(header, visit) };
-        self.attribute_slots()
-            .iter()
-            .for_each(|slot| visit(&slot.peek()));
-    }
-
-    fn reshape(&self, shape: &Shape) {
-        self.header()
-            .expect("only objects have attributes")
-            .shape
-            .set(shape.id);
+        if self.is_a::<Tuple>() {
+            return None;
+        }
+        let word = std::ptr::from_ref(&self.attribute_slots()[index]);
+        Some(word as usize - self.bits() as usize)
     }
 
     #[inline]
     pub fn own_attribute(&self, thread: &Thread, name: Name) -> Option<Value> {
-        match self.shape() {
-            shape if shape.in_dict => self
-                .dict_slot()
-                .peek()
-                .downcast::<Dict>()?
-                .get_str(thread, name),
-            shape => shape
-                .find(name)
-                .map(|index| self.attribute_slots()[index].get()),
+        let shape = self.shape();
+        if shape.in_dict {
+            return self.dict_slot().to_ref::<Dict>()?.get_str(thread, name);
         }
+        let index = shape.find(name)?;
+        Some(self.attribute_slots()[index].get())
     }
 
     /// The class must give its instances a `__dict__`.
@@ -67,7 +31,7 @@ impl Value {
         if let Some(index) = shape.find(name) {
             self.attribute_slots()[index].set(value);
         } else if let Some(next) = shape.with(name) {
-            self.attribute_slots()[shape.class().slot_count + shape.names.len()].set(value);
+            self.attribute_slots()[shape.next_word()].set(value);
             self.reshape(next);
         } else {
             shape.class().note_overflow(shape);
@@ -78,76 +42,78 @@ impl Value {
     /// Tells whether there was one. The attributes stay inline if a shape can be had for the rest.
     pub fn remove_own_attribute(&self, thread: &mut Thread, name: Name) -> bool {
         let shape = self.shape();
-        let mut others = shape.names.iter().filter(|other| !other.is(name));
-        match shape.find(name).and_then(|index| {
-            Some((
-                index,
-                others.try_fold(shape.without_names(), |rest, it| rest.with(it))?,
-            ))
-        }) {
-            Some((index, rest)) => {
-                let slots = &self.attribute_slots()[index..];
-                slots[0].take();
-                slots
-                    .windows(2)
-                    .for_each(|pair| pair[0].set(pair[1].take()));
-                self.reshape(rest);
-                true
+        if let Some(index) = shape.find(name)
+            && let Some(rest) = shape.without(name)
+        {
+            let slots = &self.attribute_slots()[index..];
+            slots[0].clear();
+            for pair in slots.windows(2) {
+                pair[0].set(pair[1].take());
             }
-            None => self
-                .attribute_dict(thread)
-                .remove_str(thread, name)
-                .is_some(),
+            self.reshape(rest);
+            return true;
         }
+        if !shape.in_dict && shape.find(name).is_none() {
+            return false;
+        }
+        let dict = self.attribute_dict(thread);
+        dict.remove_str(thread, name).is_some()
+    }
+
+    /// The words after those of `__slots__`.
+    fn inline_slots(&self) -> &[Slot] {
+        assert!(self.class().has_dict);
+        &self.attribute_slots()[self.class().slot_count..]
     }
 
     fn dict_slot(&self) -> &Slot {
-        assert!(self.class().has_dict);
-        &self.attribute_slots()[self.class().slot_count]
+        &self.inline_slots()[0]
     }
 
     /// `__dict__`. From then on, the attributes live in it.
     pub fn attribute_dict(&self, thread: &mut Thread) -> Ref<Dict> {
         let shape = self.shape();
-        if !shape.in_dict {
-            let dict = Dict::new();
-            for (name, slot) in shape
-                .names
-                .iter()
-                .zip(&self.attribute_slots()[shape.class().slot_count..])
-            {
-                dict.set_str(thread, name, slot.take());
-            }
-            self.set_attribute_dict(dict);
+        if shape.in_dict {
+            let dict = self.dict_slot().to_ref();
+            return dict.expect("the shape says that it is a dict");
         }
-        self.dict_slot()
-            .peek()
-            .to_ref()
-            .expect("the shape says that it is a dict")
+        let dict = Dict::new();
+        for (name, slot) in shape.names.iter().zip(self.inline_slots()) {
+            dict.set_str(thread, name, slot.take());
+        }
+        self.set_attribute_dict(dict.clone());
+        dict
     }
 
     pub fn set_attribute_dict(&self, dict: Ref<Dict>) {
-        self.attribute_slots()[self.class().slot_count..]
-            .iter()
-            .for_each(|slot| slot.set(Value::EMPTY));
+        for slot in self.inline_slots() {
+            slot.clear();
+        }
         self.dict_slot().set(dict.into());
         if !self.shape().in_dict {
             self.reshape(self.shape().dict_form());
         }
     }
 
-    /// Assigns `__class__`, if the layouts agree.
-    pub fn set_class(&self, thread: &mut Thread, class: &'static Obj<Class>) -> bool {
+    /// Assigns `__class__`, and tells whether the layouts agree so that it could.
+    pub fn set_class(&self, thread: &mut Thread, class: ClassRef) -> bool {
         let old = self.class();
-        let fits = std::ptr::eq(old.layout, class.layout)
-            && (old.slot_count, old.has_dict) == (class.slot_count, class.has_dict);
-        if fits && old.has_weak_references.get() {
+        if !old.shares_layout_with(class) || old.has_dict != class.has_dict {
+            return false;
+        }
+        if old.has_weak_references.get() {
             class.watch_deaths();
         }
-        if fits {
-            old.has_dict.then(|| self.attribute_dict(thread));
-            self.reshape(self.shape().of_class(class));
+        if old.has_dict {
+            self.attribute_dict(thread);
         }
-        fits
+        self.reshape(self.shape().bare_of_class(class));
+
+        // Caches know these by identity, and so do not look at their shapes.
+        let is_namespace = self.is_a::<Class>() || self.is_a::<Module>();
+        if is_namespace || old.is_assumed_of_attribute.replace(false) {
+            watch::invalidate();
+        }
+        true
     }
 }

@@ -4,12 +4,17 @@
 //! The runtime may be in any state, so each step may fail in its turn. That only brings the process
 //! back here, for the step after it.
 
+#![expect(
+    unsafe_code,
+    reason = "it handles signals and reads frames after a fault"
+)]
+
 use std::ffi::{c_int, c_void};
 use std::io::Write;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::heap::allocator::HAS_REFUSED;
+use crate::heap::HAS_REFUSED;
 use crate::prelude::*;
 use crate::{import, runtime::lock, runtime::stream};
 

@@ -2,8 +2,10 @@
 
 use std::cell::OnceCell;
 
-use crate::Global;
-use crate::prelude::*;
+use super::{Class, ClassRef, Thread, report};
+use crate::heap::{Global, HAS_REFUSED, Obj, Payload, Ref, Value};
+use crate::seams::library::Embedded;
+use crate::seams::representations::{Exception, Tuple, exception_details};
 
 pub struct PyErr(pub Ref<Exception>);
 pub type PyResult<T = Value> = Result<T, PyErr>;
@@ -61,18 +63,19 @@ hierarchy! {
 }
 
 impl Exc {
-    pub fn class(self) -> &'static Obj<Class> {
-        type Made = [OnceCell<&'static Obj<Class>>; Exc::ALL.len()];
-        static MADE: Global<Made> = Global::new([const { OnceCell::new() }; Exc::ALL.len()]);
+    pub fn class(self) -> ClassRef {
+        static MADE: Global<[OnceCell<ClassRef>; Exc::ALL.len()]> =
+            Global::new([const { OnceCell::new() }; _]);
         let Some(base) = self.base() else {
             return Exception::class();
         };
         MADE[self as usize].get_or_init(|| {
-            let bases = [base.class()]
-                .into_iter()
-                .chain((self == Self::ExceptionGroup).then(|| Self::Exception.class()));
-            let (natives, members) = crate::builtins::exception_details(self);
-            Class::built_in(self.name(), &bases.collect::<Vec<_>>(), natives, members)
+            let mut bases = vec![base.class()];
+            if self == Self::ExceptionGroup {
+                bases.push(Self::Exception.class());
+            }
+            let details = exception_details(self);
+            Class::built_in(self.name(), &bases, details.natives, details.members)
         })
     }
 
@@ -99,13 +102,8 @@ impl Exc {
     /// Issues a warning of this category from the running frame.
     #[cold]
     pub fn warn(self, thread: &mut Thread, message: impl Into<Value>) -> PyResult<()> {
-        crate::import::call_in(
-            thread,
-            "_warnings",
-            "warn",
-            &[message.into(), self.class().into()],
-        )
-        .map(drop)
+        Embedded::Warn.call(thread, &[message.into(), self.class().into()])?;
+        Ok(())
     }
 
     #[cold]
@@ -115,10 +113,8 @@ impl Exc {
 
     #[cold]
     pub fn with_args<const N: usize>(self, args: [Value; N]) -> PyErr {
-        PyErr(Ref::of_class(
-            self.class(),
-            Exception::new(Tuple::new(args)),
-        ))
+        let payload = Exception::new(Tuple::new(args));
+        PyErr(Ref::of_class(self.class(), payload))
     }
 }
 
@@ -126,25 +122,15 @@ impl PyErr {
     /// An error of a class that a module defines.
     #[cold]
     pub fn of(class: &Obj<Class>, message: impl Into<Value>) -> Self {
-        Self(Ref::of_class(
-            class,
-            Exception::new(Tuple::new([message.into()])),
-        ))
+        let payload = Exception::new(Tuple::new([message.into()]));
+        Self(Ref::of_class(class, payload))
     }
 
     /// Sets one of the attributes that its built-in class declares.
     pub fn with(self, member: &str, value: impl Into<Value>) -> Self {
-        let exception = self.0.as_value();
-        let index = exception.class().mro().iter().find_map(|class| {
-            Some(
-                class.slot_count - class.members.len()
-                    + class.members.iter().position(|name| *name == member)?,
-            )
-        });
-        index
-            .zip(Some(value))
-            .into_iter()
-            .for_each(|(index, value)| exception.attribute_slots()[index].set(value.into()));
+        if let Some(slot) = self.0.member(member) {
+            slot.set(value.into());
+        }
         self
     }
 
@@ -155,17 +141,67 @@ impl PyErr {
         self
     }
 
+    /// Makes `handled` its context, and cuts any link that would then close a cycle.
+    pub(crate) fn chain_to(&self, handled: Ref<Exception>) {
+        if handled.is(&self.0) {
+            return;
+        }
+        // Nothing links to an exception that only this error refers to.
+        let may_be_linked = self.0.as_value().reference_count() > Some(1);
+        let start = may_be_linked.then(|| handled.clone());
+        let chain = std::iter::successors(start, |link| link.context.to_ref());
+        // A program can make a cycle of its own, in which this follows at half the speed and is met.
+        let mut follower = handled.clone();
+        for (position, link) in chain.enumerate() {
+            if link.context.holds(self.0.as_value()) {
+                link.context.set(Value::NONE);
+                break;
+            }
+            if link.context.holds(follower.as_value()) {
+                break;
+            }
+            if position % 2 == 1
+                && let Some(next) = follower.context.to_ref()
+            {
+                follower = next;
+            }
+        }
+        self.0.context.set(handled.into());
+    }
+
     /// Marks `earlier`, if it failed, as what was being handled when this was raised.
     pub fn after<T>(self, earlier: PyResult<T>) -> Self {
-        earlier
-            .err()
-            .filter(|earlier| !earlier.0.is(&self.0))
-            .into_iter()
-            .for_each(|earlier| self.0.context.set(earlier.0.into()));
+        if let Err(earlier) = earlier
+            && !earlier.0.is(&self.0)
+        {
+            self.0.context.set(earlier.0.into());
+        }
         self
     }
+
     pub fn is(&self, class: Exc) -> bool {
         self.0.as_value().is_instance(class.class())
+    }
+
+    /// Gives `replacement()` in place of an error of this class, and any other error as it is.
+    pub fn replacing(self, class: Exc, replacement: impl FnOnce() -> Self) -> Self {
+        if self.is(class) { replacement() } else { self }
+    }
+}
+
+/// Turning one class of error into `None`, as `try: … except` does.
+pub trait Catch<T> {
+    fn catch(self, class: Exc) -> PyResult<Option<T>>;
+}
+
+impl<T> Catch<T> for PyResult<T> {
+    #[inline]
+    fn catch(self, class: Exc) -> PyResult<Option<T>> {
+        match self {
+            Ok(result) => Ok(Some(result)),
+            Err(error) if error.is(class) => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 }
 
@@ -174,7 +210,7 @@ impl From<std::io::Error> for PyErr {
         let Some(number) = error.raw_os_error() else {
             return Exc::OSError.error(error.to_string());
         };
-        let text = Value::from(crate::runtime::report::describe_errno(number));
+        let text = Value::from(report::describe_errno(number));
         Exc::of_errno(number)
             .with_args([number.into(), text.clone()])
             .with("errno", number)
@@ -190,7 +226,7 @@ impl From<rustix::io::Errno> for PyErr {
 
 impl From<std::collections::TryReserveError> for PyErr {
     fn from(_: std::collections::TryReserveError) -> Self {
-        crate::heap::allocator::HAS_REFUSED.store(false, std::sync::atomic::Ordering::Relaxed);
+        HAS_REFUSED.store(false, std::sync::atomic::Ordering::Relaxed);
         Exc::MemoryError.with_args([])
     }
 }

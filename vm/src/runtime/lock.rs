@@ -3,6 +3,11 @@
 //! A thread lets go of the lock when it blocks, or when another asks through the poll word. A
 //! program with one thread pays nothing.
 
+#![expect(
+    unsafe_code,
+    reason = "it hands the runtime from one thread to another"
+)]
+
 use std::cell::Cell;
 use std::os::unix::thread::JoinHandleExt;
 use std::ptr::NonNull;

@@ -2,8 +2,9 @@
 
 mod attributes;
 mod class;
-mod crash;
+pub(crate) mod crash;
 mod error;
+pub mod gc_callbacks;
 pub mod lock;
 pub mod poll;
 pub mod profiling;
@@ -13,12 +14,10 @@ pub mod signals;
 pub mod stream;
 pub(crate) mod suggestion;
 mod thread;
-mod traits;
 mod turns;
 pub mod watch;
 
-pub use class::{Class, ClassRef};
-pub use error::{Exc, PyErr, PyResult};
+pub use class::{Class, ClassRef, Traits};
+pub use error::{Catch, Exc, PyErr, PyResult};
 pub use shape::{Shape, ShapeId, shapes};
-pub use thread::{Thread, run};
-pub use traits::Traits;
+pub use thread::Thread;

@@ -2,9 +2,12 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use crate::heap::{self, release::FINALIZER_QUEUE};
-use crate::types::Generator;
-use crate::{PyResult, Thread, intern, protocol, runtime::report, runtime::signals};
+use super::{Exc, PyResult, Thread, gc_callbacks, profiling, report, signals};
+use crate::heap::release::FINALIZER_QUEUE;
+use crate::heap::{self, Value, WeakRef};
+use crate::intern;
+use crate::seams::operations::{call, call_special};
+use crate::seams::representations::Generator;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
@@ -48,17 +51,17 @@ pub fn service(thread: &mut Thread) -> PyResult<()> {
     let requests = Request::from_bits_retain(POLL_WORD.swap(standing.bits(), Relaxed));
 
     if requests.contains(Request::SAMPLE)
-        && let Some(profiler) = crate::runtime::profiling::PROFILER.get()
+        && let Some(profiler) = profiling::PROFILER.get()
     {
         profiler.collect_samples(thread);
     }
     if requests.contains(Request::MEMORY_ERROR) {
         // A collection needs memory too.
         request(requests - Request::MEMORY_ERROR - Request::COLLECT);
-        return Err(crate::Exc::MemoryError.with_args([]));
+        return Err(Exc::MemoryError.with_args([]));
     }
     if requests.contains(Request::COLLECT) && heap::is_collector_enabled() {
-        heap::announcing(thread, 2, heap::collect);
+        gc_callbacks::announcing(thread, 2, heap::collect);
     }
     run_finalizers(thread);
     if requests.contains(Request::SWITCH) {
@@ -78,20 +81,25 @@ pub fn run_finalizers(thread: &mut Thread) -> bool {
         return false;
     }
     while let Some(object) = { FINALIZER_QUEUE.borrow_mut().pop_front() } {
-        let outcome = match object.downcast::<Generator>() {
-            Some(generator) => Generator::finalize(thread, generator).map(Some),
-            None if let Some(reference) = object.downcast::<heap::WeakRef>() => protocol::call(
-                thread,
-                &reference.callback.replace(crate::Value::NONE),
-                std::slice::from_ref(&object),
-            )
-            .map(Some),
-            None => protocol::call_special(thread, &object, intern!("__del__"), &[]),
-        };
-        if let Err(error) = outcome {
-            report::finalizer_failed(thread, &object, error);
-        }
+        finalize(thread, &object);
     }
     thread.is_finalizing = false;
     true
+}
+
+fn finalize(thread: &mut Thread, object: &Value) {
+    if let Some(generator) = object.downcast::<Generator>() {
+        return Generator::finalize(thread, generator);
+    }
+    if let Some(reference) = object.downcast::<WeakRef>() {
+        let callback = reference.callback.replace(Value::NONE);
+        if let Err(error) = call(thread, &callback, std::slice::from_ref(object)) {
+            let complaint = "Exception ignored while calling weakref callback";
+            report::unraisable_about(thread, complaint, &callback, error);
+        }
+    } else if let Err(error) = call_special(thread, object, intern!("__del__"), &[]) {
+        let method = object.class().lookup(thread, intern!("__del__"));
+        let complaint = "Exception ignored while calling deallocator";
+        report::unraisable_about(thread, complaint, &method.into(), error);
+    }
 }

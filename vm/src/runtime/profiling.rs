@@ -3,21 +3,22 @@
 use std::cell::OnceCell;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use crate::{Global, Thread};
+use super::Thread;
+use super::poll::{POLL_WORD, Request};
+use crate::heap::Global;
 
 pub trait Profiler {
     /// The calling thread is about to run Python code, in `thread`, which stays where it is until `thread_ends`.
     fn thread_starts(&self, thread: &Thread);
     fn thread_ends(&self);
-    /// Answers [`Request::SAMPLE`](crate::runtime::poll::Request::SAMPLE), with the frames up to date.
+    /// Answers [`Request::SAMPLE`], with the frames up to date.
     fn collect_samples(&self, thread: &Thread);
 }
 
 pub static PROFILER: Global<OnceCell<&'static dyn Profiler>> = Global::new(OnceCell::new());
 
 pub fn is_sample_waiting() -> bool {
-    crate::runtime::poll::POLL_WORD.load(Relaxed) & crate::runtime::poll::Request::SAMPLE.bits()
-        != 0
+    POLL_WORD.load(Relaxed) & Request::SAMPLE.bits() != 0
 }
 
 /// The work that is not the program's own.
@@ -45,17 +46,6 @@ impl Chore {
             .into_iter()
             .find(|&chore| chore as u8 == CHORE.load(Relaxed))
     }
-}
-
-/// The addresses of the functions that decode instructions. A profiler can tell their time from the runtime's.
-pub fn interpreter_functions() -> [usize; 3] {
-    use crate::interp::{eval_frame, step, step_quickly};
-    [
-        eval_frame as *const (),
-        step as *const (),
-        step_quickly as *const (),
-    ]
-    .map(<*const ()>::addr)
 }
 
 /// The address of the running frame's instruction, as last written to it, or zero. A signal handler may ask this.

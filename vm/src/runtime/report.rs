@@ -52,31 +52,6 @@ pub fn unraisable_about(thread: &mut Thread, message: &str, subject: &Value, err
     unraisable(thread, message, Value::NONE, error);
 }
 
-pub(crate) fn finalizer_failed(thread: &mut Thread, object: &Value, error: PyErr) {
-    if object.downcast::<Generator>().is_some() {
-        unraisable_about(
-            thread,
-            "Exception ignored while closing generator",
-            object,
-            error,
-        );
-    } else if let Some(method) = object.class().lookup(thread, intern!("__del__")) {
-        unraisable_about(
-            thread,
-            "Exception ignored while calling deallocator",
-            &method,
-            error,
-        );
-    } else {
-        unraisable_about(
-            thread,
-            "Exception ignored while calling weakref callback",
-            object,
-            error,
-        );
-    }
-}
-
 fn call_reports(thread: &mut Thread, function: &str, args: &[Value]) -> PyResult {
     let limit = thread.recursion_limit;
     thread.recursion_limit += EXTRA_DEPTH;

@@ -1,5 +1,7 @@
 //! Signals. The native handler only notes one; the main thread runs Python's at its next poll.
 
+#![expect(unsafe_code, reason = "it installs signal handlers")]
+
 use std::os::fd::BorrowedFd;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering::SeqCst};
 

@@ -1,14 +1,12 @@
 //! The state of one thread of Python code.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
 use memmap2::{MmapMut, MmapOptions};
 
-use crate::interp::{Frame, Tier2};
-use crate::prelude::*;
+use super::{Exc, PyResult, lock};
+use crate::heap::{Slot, Value};
+use crate::raise;
+use crate::seams::interpreter::{Frame, Hooks, Tier2};
 
-/// The main thread has this much native stack, and as much again for frames.
-const MAIN_STACK: usize = 256 << 20;
 const NATIVE_STACK_RESERVE: usize = 1 << 20;
 
 #[repr(C)]
@@ -32,10 +30,12 @@ pub struct Thread {
     pub raises: usize,
     /// It has hooks, and is not in one.
     pub(crate) is_traced: bool,
-    pub(crate) hooks: crate::interp::tracing::Hooks,
+    pub(crate) hooks: Hooks,
     pub(crate) is_finalizing: bool,
     /// The containers whose `repr` is in progress.
     pub(crate) in_repr: Vec<u64>,
+    /// How many calls of `repr` and `str` are in progress.
+    pub(crate) text_depth: usize,
     pub is_main: bool,
     /// The program has ended, and its finalizers are running.
     pub is_ending: bool,
@@ -97,10 +97,15 @@ impl Thread {
         self.frame
     }
 
+    #[inline(always)]
+    pub(crate) fn running_frame(&self) -> Frame {
+        self.frame.expect("a frame is running")
+    }
+
     /// The running frames that programs can see, from the innermost outward.
     pub fn visible_frames(&self) -> impl Iterator<Item = Frame> + use<> {
-        std::iter::successors(self.frame, |frame| frame.caller())
-            .filter(|frame| !frame.unit().is_hidden)
+        let frames = self.frame.into_iter().flat_map(Frame::and_callers);
+        frames.filter(|frame| !frame.unit().is_hidden)
     }
 
     pub(crate) fn reserve_frames(bytes: usize) -> std::io::Result<MmapMut> {
@@ -115,7 +120,7 @@ impl Thread {
                 frame: None,
                 top,
                 limit: top + stack - Frame::OVERSHOOT,
-                recursion_limit: crate::runtime::lock::recursion_limit(),
+                recursion_limit: lock::recursion_limit(),
                 sent: Slot::new(()),
                 returned: Slot::default(),
                 in_leaf: false,
@@ -125,6 +130,7 @@ impl Thread {
                 hooks: Default::default(),
                 is_finalizing: false,
                 in_repr: Vec::new(),
+                text_depth: 0,
                 is_main: false,
                 is_ending: false,
                 async_hooks: [Value::NONE; 2],
@@ -135,25 +141,7 @@ impl Thread {
             };
 
             thread.native_limit = &raw const thread as usize - stack + NATIVE_STACK_RESERVE;
-            crate::runtime::lock::while_listed(&mut thread, body)
+            lock::while_listed(&mut thread, body)
         })
     }
-}
-
-/// Starts the runtime and runs `main` in it. A process can do this once.
-pub fn run<R>(main: impl FnOnce(&mut Thread) -> R) -> std::io::Result<R> {
-    static STARTED: AtomicBool = AtomicBool::new(false);
-    assert!(!STARTED.swap(true, Relaxed), "a process has one runtime");
-    crate::runtime::crash::install_handlers();
-    if crate::heap::stress::Stress::MALLOC.is_on() {
-        crate::heap::pool::close();
-    }
-    Ok(Thread::enter(
-        Thread::reserve_frames(MAIN_STACK)?,
-        |thread| {
-            thread.is_main = true;
-            crate::types::make_core_classes();
-            main(thread)
-        },
-    ))
 }

@@ -1,123 +1,96 @@
-//! The built-in types' representations. Most of their methods are in [`crate::builtins`].
+//! The built-in types. Each has its representation and its methods in one file or folder.
 
-mod async_generator;
+mod array;
 mod buffer;
 mod bytes;
+mod class;
 mod complex;
-mod coroutine;
 mod descriptor;
 mod dict;
 mod exception;
-mod field;
+mod float;
 mod frame;
 mod function;
 mod generator;
+mod int;
 mod iterator;
 mod list;
-mod mapping_proxy;
-mod method;
+mod memory_view;
 mod module;
-mod number;
-mod packed;
-mod record;
+mod object;
+mod range;
+pub(crate) mod sequence;
 mod set;
-mod simple;
+mod shared;
+mod singletons;
+mod slice;
 pub(crate) mod string;
 mod tuple;
+mod weak_reference;
 
-pub(crate) use async_generator::async_next;
+pub use array::*;
 pub use buffer::*;
 pub use bytes::*;
+pub(crate) use class::*;
 pub use complex::*;
-pub(crate) use coroutine::awaitable;
 pub use descriptor::*;
 pub use dict::*;
 pub use exception::*;
-pub use field::*;
+pub use float::*;
 pub use frame::*;
 pub use function::*;
 pub use generator::*;
+pub use int::*;
 pub use iterator::*;
 pub use list::*;
-pub use mapping_proxy::*;
-pub use method::*;
+pub use memory_view::*;
 pub use module::*;
-pub use number::*;
-pub use packed::*;
-pub use record::*;
+pub use object::*;
+pub use range::*;
+pub use sequence::{Characters, Indexer, Reversed};
 pub use set::*;
-pub use simple::*;
+pub use shared::*;
+pub use singletons::*;
+pub use slice::*;
 pub use string::{CodePoint, CodePoints, Name, Needle, Str, Text, TextBuf, same_bytes};
 pub use tuple::*;
 
-pub use crate::interp::Unit;
-use crate::runtime::shapes;
+pub use crate::seams::interpreter::Unit;
 use crate::{Class, Payload};
 
 /// Objects with a fixed shape are made without asking for their class, so it must exist first.
 pub(crate) fn make_core_classes() {
-    [
-        Object::class,
-        Class::class,
-        Str::class,
-        Int::class,
-        Float::class,
-        Bool::class,
-        NoneType::class,
-        NotImplementedType::class,
-        EllipsisType::class,
-        Tuple::class,
-        List::class,
-        Dict::class,
-        Set::class,
-        FrozenSet::class,
-        Bytes::class,
-        Range::class,
-        Slice::class,
-        CellObject::class,
-        Unit::class,
-        Method::class,
-        Native::class,
-        Function::class,
-        ListIterator::class,
-        TupleIterator::class,
-        RangeIterator::class,
-        Generator::class,
-    ]
-    .into_iter()
-    .for_each(|make| _ = make());
-    let coroutine = &[
-        Generator::NATIVES,
-        Named::NATIVES,
-        CoroutineState::NATIVES,
-        coroutine::Coroutine::NATIVES,
-        Generic::NATIVES,
-    ];
-    Class::sibling(
-        "coroutine",
-        Object::class(),
-        Generator::native(),
-        coroutine,
-        shapes::COROUTINE,
-    );
-    let asynchronous = &[
-        async_generator::AsyncGenerator::NATIVES,
-        Named::NATIVES,
-        AsyncState::NATIVES,
-        Generic::NATIVES,
-    ];
-    Class::sibling(
-        "async_generator",
-        Object::class(),
-        Generator::native(),
-        asynchronous,
-        shapes::ASYNC_GENERATOR,
-    );
-    Class::sibling(
-        "builtin_method",
-        Native::class(),
+    let core = [
+        Object::native(),
+        Class::native(),
+        Str::native(),
+        Int::native(),
+        Float::native(),
+        Bool::native(),
+        NoneType::native(),
+        NotImplementedType::native(),
+        EllipsisType::native(),
+        Tuple::native(),
+        List::native(),
+        Dict::native(),
+        Set::native(),
+        FrozenSet::native(),
+        Bytes::native(),
+        Range::native(),
+        Slice::native(),
+        CellObject::native(),
+        Unit::native(),
         Method::native(),
-        &[Method::NATIVES, BuiltinMethod::NATIVES],
-        shapes::BUILTIN_METHOD,
-    );
+        Native::native(),
+        Function::native(),
+        ListIterator::native(),
+        TupleIterator::native(),
+        RangeIterator::native(),
+        Generator::native(),
+    ];
+    for native in core {
+        native.class();
+    }
+    generator::make_sibling_classes();
+    function::make_builtin_method_class();
 }

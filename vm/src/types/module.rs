@@ -1,13 +1,14 @@
 //! Modules, and the making of native ones.
 
+use super::function::evaluate_annotations;
 use crate::NativeDef;
 use crate::prelude::*;
 use crate::runtime::ClassRef;
+use crate::seams::library::Embedded;
 
 pub struct Module(pub Ref<Dict>);
 
-class!(Module, "module", [0], has_dict: true, subclassable: true,
-    natives: &[Module::NATIVES, in_python!("objects", "Module", Plain: __repr__)]);
+class!(Module, "module", [0], natives: &[Module::NATIVES], has_dict: true, subclassable: true);
 
 /// A module's namespace, as it is being filled in.
 pub struct Namespace {
@@ -17,10 +18,8 @@ pub struct Namespace {
 
 impl Namespace {
     pub fn new(name: &'static str) -> Self {
-        Self {
-            name,
-            table: Module::initial_names(name.into(), Value::NONE),
-        }
+        let table = Module::initial_names(name.into(), Value::NONE);
+        Self { name, table }
     }
 
     pub fn value(mut self, name: &str, value: impl Into<Value>) -> Self {
@@ -29,27 +28,28 @@ impl Namespace {
     }
 
     pub fn values<T: Into<Value>>(
-        self,
+        mut self,
         values: impl IntoIterator<Item = (&'static str, T)>,
     ) -> Self {
-        values
-            .into_iter()
-            .fold(self, |this, (name, value)| this.value(name, value))
+        for (name, value) in values {
+            self = self.value(name, value);
+        }
+        self
     }
 
-    pub fn functions(self, natives: &'static [NativeDef]) -> Self {
-        let module = self.name;
-        self.values(
-            natives
-                .iter()
-                .map(|def| (def.name, Native::function(def, module))),
-        )
+    pub fn functions(mut self, natives: &'static [NativeDef]) -> Self {
+        for def in natives {
+            let function = Native::function(def, self.name);
+            self = self.value(def.name, function);
+        }
+        self
     }
 
-    pub fn classes(self, classes: impl IntoIterator<Item = ClassRef>) -> Self {
-        classes
-            .into_iter()
-            .fold(self, |this, class| this.value(&class.name(), class))
+    pub fn classes(mut self, classes: impl IntoIterator<Item = ClassRef>) -> Self {
+        for class in classes {
+            self = self.value(&class.name(), class);
+        }
+        self
     }
 }
 
@@ -58,14 +58,20 @@ impl Module {
         let mut table = DictTable::default();
         table.set_str(intern!("__name__"), name);
         table.set_str(intern!("__doc__"), doc);
-        [
-            intern!("__package__"),
-            intern!("__loader__"),
-            intern!("__spec__"),
-        ]
-        .into_iter()
-        .for_each(|name| table.set_str(name, Value::NONE));
+        table.set_str(intern!("__package__"), Value::NONE);
+        table.set_str(intern!("__loader__"), Value::NONE);
+        table.set_str(intern!("__spec__"), Value::NONE);
         table
+    }
+
+    /// Whether its body is still running, as `importlib` notes in its spec.
+    fn is_initializing(&self, thread: &mut Thread) -> PyResult<bool> {
+        let spec = self
+            .0
+            .get_str(thread, intern!("__spec__"))
+            .unwrap_or_default();
+        let flag = protocol::find_attr(thread, &spec, intern!("_initializing"))?;
+        protocol::truth(thread, &flag.into())
     }
 }
 
@@ -77,16 +83,22 @@ impl Module {
 
     #[named]
     fn __init__(&self, thread: &mut Thread, name: &Obj<Str>, doc: Option<&Value>) -> PyResult<()> {
-        self.0.merge(
-            thread,
-            Dict::from_table(Self::initial_names(name.into(), doc.cloned().into())).as_value(),
-        )
+        let names = Self::initial_names(name.into(), doc.cloned().into());
+        self.0.merge(thread, Dict::from_table(names).as_value())
     }
 
-    fn __dir__(&self, thread: &mut Thread) -> PyResult {
-        match self.0.get_str(thread, intern!("__dir__")) {
+    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult {
+        Embedded::ModuleRepr.call(thread, &[this.into()])
+    }
+
+    fn __dir__(thread: &mut Thread, this: &Obj<Self>) -> PyResult {
+        let names = protocol::get_attr(thread, &this.view(), intern!("__dict__"))?;
+        let Some(dict) = names.downcast::<Dict>() else {
+            raise!(TypeError, "<module>.__dict__ is not a dictionary")
+        };
+        match dict.get_str(thread, intern!("__dir__")) {
             Some(hook) => protocol::call(thread, &hook, &[]),
-            None => protocol::collect(thread, self.0.as_value()).map(Value::from),
+            None => Ok(protocol::collect(thread, &names)?.into()),
         }
     }
 
@@ -100,29 +112,49 @@ impl Module {
         self.0.get_str(thread, intern!("__annotate__"))
     }
 
+    #[setter]
+    fn set___annotate__(&self, thread: &mut Thread, annotate: Option<&Value>) -> PyResult<()> {
+        let Some(annotate) = annotate else {
+            raise!(TypeError, "cannot delete __annotate__ attribute")
+        };
+        if !annotate.is_none() {
+            super::function::check_annotate(thread, annotate)?;
+            self.0.remove_str(thread, intern!("__annotations__"));
+        }
+        self.0
+            .set_str(thread, intern!("__annotate__"), annotate.clone());
+        Ok(())
+    }
+
     #[getter]
     fn __annotations__(&self, thread: &mut Thread) -> PyResult {
-        self.0
-            .get_str(thread, intern!("__annotations__"))
-            .map(Ok)
-            .unwrap_or_else(|| {
-                let annotate = self
-                    .__annotate__(thread)
-                    .filter(|annotate| !annotate.is_none());
-                evaluate_annotations(thread, annotate.as_ref()).inspect(|found| {
-                    self.0
-                        .set_str(thread, intern!("__annotations__"), found.clone())
-                })
-            })
+        if let Some(known) = self.0.get_str(thread, intern!("__annotations__")) {
+            return Ok(known);
+        }
+        thread.leave_leaf()?;
+        let annotate = self.__annotate__(thread).unwrap_or_default();
+        let annotations = evaluate_annotations(thread, &annotate)?;
+        // A module that is still running may yet have more.
+        if !self.is_initializing(thread)? {
+            self.0
+                .set_str(thread, intern!("__annotations__"), annotations.clone());
+        }
+        Ok(annotations)
     }
 
     #[setter]
-    fn set___annotations__(&self, thread: &mut Thread, annotations: Option<&Value>) {
+    fn set___annotations__(
+        &self,
+        thread: &mut Thread,
+        annotations: Option<&Value>,
+    ) -> PyResult<()> {
+        let name = intern!("__annotations__");
+        if let Some(annotations) = annotations {
+            self.0.set_str(thread, name, annotations.clone());
+        } else if self.0.remove_str(thread, name).is_none() {
+            return Err(Exc::AttributeError.error(name));
+        }
         self.0.remove_str(thread, intern!("__annotate__"));
-        self.0.remove_str(thread, intern!("__annotations__"));
-        annotations.into_iter().for_each(|annotations| {
-            self.0
-                .set_str(thread, intern!("__annotations__"), annotations.clone())
-        });
+        Ok(())
     }
 }

@@ -16,7 +16,7 @@ pub struct Deque {
     version: Cell<usize>,
 }
 
-class!(Deque, "collections.deque", [items], natives: &[Deque::NATIVES, Operators::NATIVES, Generic::NATIVES], subclassable: true, hashable: false);
+class!(Deque, "collections.deque", [items], natives: &[Deque::NATIVES, Operators::NATIVES, Subscriptable::NATIVES], matches_as: MatchesAs::Sequence, subclassable: true, hashable: false);
 
 pub const MUTATED: &str = "deque mutated during iteration";
 
@@ -245,7 +245,7 @@ impl Deque {
         if self.maxlen() == Some(length) {
             raise!(IndexError, "deque already at its maximum size");
         }
-        let place = Bounds(Some(index), None, 1).within(length).start as usize;
+        let place = Bounds::gap_at(index).within(length).start as usize;
         self.edit(thread).insert(place, item.clone());
         Ok(())
     }
@@ -315,7 +315,12 @@ impl Deque {
             let index = given.map(|given| protocol::clamped_index(thread, given));
             index.transpose()
         };
-        let range = Bounds(bound(start)?, bound(stop)?, 1).within(self.__len__(thread));
+        let bounds = Bounds {
+            start: bound(start)?,
+            stop: bound(stop)?,
+            step: 1,
+        };
+        let range = bounds.within(self.__len__(thread));
 
         let places = range.start as usize..range.stop as usize;
         let Some(place) = self.search(thread, value, places)? else {

@@ -5,7 +5,6 @@
 use std::cell::OnceCell;
 use std::ops::Deref;
 
-use minipy_vm::builtins::Part;
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::ClassRef;
 use minipy_vm::{FromArg, Global};

@@ -7,7 +7,6 @@
 use std::cell::{Cell, RefCell};
 
 use minipy_vm::Global;
-use minipy_vm::builtins::Part;
 use minipy_vm::prelude::*;
 
 pub const MUTATED: &str = "OrderedDict mutated during iteration";

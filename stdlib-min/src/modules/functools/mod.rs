@@ -3,6 +3,7 @@
 mod key_wrapper;
 mod lru_cache;
 
+use minipy_vm::import::embedded::Embedded;
 use minipy_vm::interp::callback_loop;
 use minipy_vm::prelude::*;
 
@@ -50,7 +51,7 @@ impl Functools {
 
         // A loop in Python would call the `__iter__` of any other iterator again.
         if items.class().next.is_some()
-            && let Some(reduced) = callback_loop(thread, intern!("reduced"), function, &items)?
+            && let Some(reduced) = callback_loop(thread, Embedded::ReduceLoop, function, &items)?
         {
             return protocol::call(thread, &reduced, &[function.clone(), items, total]);
         }

@@ -1,7 +1,7 @@
 //! `print` and `input`.
 
-use minipy_vm::builtins::float_repr;
 use minipy_vm::codec::Encoding;
+use minipy_vm::format::float_repr;
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::stream;
 

@@ -14,7 +14,7 @@ pub struct Chain {
     inner: Slot,
 }
 
-iterator!(Chain, "itertools.chain", [outer, inner], natives: &[Chain::NATIVES, Generic::NATIVES], subclassable: true);
+iterator!(Chain, "itertools.chain", [outer, inner], natives: &[Chain::NATIVES, Subscriptable::NATIVES], subclassable: true);
 
 impl Chain {
     fn over(thread: &mut Thread, iterables: &Value) -> PyResult<Self> {

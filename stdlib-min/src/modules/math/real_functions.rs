@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use dashu_int::ops::BitTest;
-use minipy_vm::builtins::float_repr;
+use minipy_vm::format::float_repr;
 use minipy_vm::prelude::*;
 use minipy_vm::protocol::number::int_to_float;
 

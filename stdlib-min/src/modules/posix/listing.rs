@@ -184,7 +184,7 @@ pub struct DirEntry {
 }
 
 class!(DirEntry, "posix.DirEntry", [name, path, own_status, followed_status],
-    natives: &[DirEntry::NATIVES, Generic::NATIVES], weakly_referable: false);
+    natives: &[DirEntry::NATIVES, Subscriptable::NATIVES], weakly_referable: false);
 
 impl DirEntry {
     fn new(parent: &Target, file: &Listed) -> Ref<Self> {

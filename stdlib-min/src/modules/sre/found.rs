@@ -15,7 +15,7 @@ pub struct Match {
     pub marks: Marks,
 }
 
-class!(Match, "re.Match", [], natives: &[Match::NATIVES, Generic::NATIVES]);
+class!(Match, "re.Match", [], natives: &[Match::NATIVES, Subscriptable::NATIVES]);
 
 impl Match {
     #[inline]

@@ -10,7 +10,7 @@ use super::template::Template;
 
 class!(Pattern, "re.Pattern", [], natives: &[
     Pattern::NATIVES,
-    Generic::NATIVES,
+    Subscriptable::NATIVES,
     in_python!("patterns", "Pattern", Plain: __repr__),
 ]);
 

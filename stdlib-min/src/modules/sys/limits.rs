@@ -5,7 +5,6 @@ use std::num::NonZeroU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use minipy_vm::Global;
-use minipy_vm::builtins::MAX_DIGITS;
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::lock;
 

@@ -28,7 +28,7 @@ fn own_key() -> Value {
 }
 
 fn referent(reference: &Value) -> Option<Ref<Local>> {
-    reference.downcast::<WeakRef>()?.__call__()?.to_ref()
+    reference.downcast::<WeakRef>()?.target()?.to_ref()
 }
 
 /// Drops the attributes that this thread has, as it ends.

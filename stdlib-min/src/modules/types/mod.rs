@@ -4,7 +4,11 @@ use minipy_vm::prelude::*;
 use minipy_vm::runtime::{Shape, shapes};
 
 pub fn module() -> Namespace {
-    let by_shape = |shape| Shape::by_id(shape).class();
+    let by_shape = |shape| {
+        Shape::find_by_id(shape)
+            .expect("it is a core shape")
+            .class()
+    };
     Namespace::new("_unnamed_types").values([
         ("AsyncGeneratorType", by_shape(shapes::ASYNC_GENERATOR)),
         ("CellType", CellObject::class()),

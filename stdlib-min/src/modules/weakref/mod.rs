@@ -22,7 +22,7 @@ impl WeakTables {
         let Some(reference) = value.downcast::<WeakRef>() else {
             raise!(TypeError, "not a weakref")
         };
-        if reference.__call__().is_none() {
+        if reference.target().is_none() {
             table.remove(thread, key)?;
         }
         Ok(())

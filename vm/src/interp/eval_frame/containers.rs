@@ -3,14 +3,15 @@
 use minipy_compiler::bytecode::Instr;
 
 use super::operand::Operands;
-use super::{Cursor, Fast, Leave, or_step};
+use super::{Cursor, Fast, Leave, or_step, rarely};
+use crate::heap::pool;
 use crate::interp::{Frame, Return};
 use crate::prelude::*;
 
 impl Cursor {
     #[inline(always)]
     pub(super) fn build_list(&mut self, _: &mut Thread) -> Fast {
-        self.finish(crate::heap::pool::collect(self.take_window()).into())
+        self.finish(pool::collect(self.take_window()).into())
     }
 
     #[inline(always)]
@@ -21,12 +22,7 @@ impl Cursor {
         else {
             return Err(Leave::Step);
         };
-        let (start, stop, step) = (
-            self.frame.fetch(start),
-            self.frame.fetch(stop),
-            self.frame.fetch(step),
-        );
-        self.finish(Ref::new(Slice { start, stop, step }).into())
+        self.finish(self.frame.build_slice([start, stop, step]))
     }
 
     #[inline(always)]
@@ -38,7 +34,8 @@ impl Cursor {
 
     #[inline(always)]
     pub(super) fn load_item(&mut self, thread: &mut Thread, [dst, object, key]: Operands) -> Fast {
-        let (sequence, index) = (self.peek(object), self.peek(key).small_int());
+        let sequence = self.peek(object);
+        let index = self.peek(key).small_int();
         let Some((items, index)) = protocol::plain_items(thread, &sequence).zip(index) else {
             return self.aside(thread, Self::load_other_item);
         };
@@ -60,8 +57,7 @@ impl Cursor {
         let position = or_step(protocol::position(index, list.items(thread).len()))?;
         drop(list.replace(thread, position, self.fetch(value)));
         self.consume(object);
-        self.next();
-        Self::poll()
+        self.proceed_releasing()
     }
 
     #[inline(always)]
@@ -72,68 +68,54 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn unpack(&mut self, thread: &Thread) -> Fast {
         let quick = self.quick();
-        protocol::plain_items(thread, &self.peek(quick.b))
-            .filter(|items| items.len() == quick.c as usize)
-            .ok_or(Leave::Step)?;
-        let (source, targets) = (
-            self.fetch(quick.b),
-            &self.frame.unit().code.body().unpack_targets[quick.a as usize..],
-        );
-        for (item, &target) in protocol::plain_items(thread, &source)
-            .unwrap_or_default()
-            .iter()
-            .zip(targets)
-        {
-            self.register(Frame::register_offset(target) as u32)
-                .set(item.clone());
+        let frame = self.frame;
+        let source = self.slot(quick.b.into()).get();
+        let items = or_step(protocol::plain_items(thread, &source))?;
+        if items.len() != quick.c as usize {
+            return rarely(Leave::Step);
         }
-        self.next();
-        Ok(())
+        self.consume(quick.b);
+        let targets = &frame.unit().code.body().unpack_targets[quick.a as usize..];
+        for (item, &target) in items.iter().zip(targets) {
+            let offset = Frame::register_offset(target) as u32;
+            self.register(offset).set(item.clone());
+        }
+        self.proceed()
     }
 
     #[inline(always)]
     pub(super) fn list_append(&mut self, thread: &mut Thread) -> Fast {
-        let list = self.register(self.quick().a).peek();
-        let (list, item) = (
-            list.exact::<List>().ok_or(Leave::Step)?,
-            self.fetch(self.quick().b),
-        );
-        list.push(thread, item).map_err(|error| {
+        let list = self.peek_register(self.quick().a);
+        let list = or_step(list.exact::<List>())?;
+        if let Err(error) = list.push(thread, self.fetch(self.quick().b)) {
             self.frame.ip.set(self.ip);
-            Leave::raise(error)
-        })?;
-        self.next();
-        Ok(())
+            return Err(Leave::raise(error));
+        }
+        self.proceed()
     }
 
     #[inline(always)]
     pub(super) fn for_iter(&mut self, thread: &mut Thread) -> Fast {
-        let (quick, iterator) = (self.quick(), self.register(self.quick().b).peek());
+        let quick = self.quick();
+        let iterator = self.peek_register(quick.b);
         let item = if let Some(range) = iterator.exact::<RangeIterator>() {
             range.step(thread)
         } else if let Some(list) = iterator.exact::<ListIterator>() {
             list.step(thread)
+        } else if let Some(generator) = iterator.exact::<Generator>() {
+            let frame = generator.frame();
+            return self.resume(thread, frame.is_ready().then_some(frame), Return::Iterate);
         } else {
             self.frame.ip.set(self.ip);
-            match (iterator.exact::<Generator>(), iterator.class().next) {
-                (Some(generator), _) => {
-                    return self.resume(
-                        thread,
-                        Some(generator.0).filter(|frame| frame.is_ready()),
-                        Return::Iterate,
-                    );
-                }
-                (None, step) => step.ok_or(Leave::Step)?(&iterator, thread),
-            }
+            let step = iterator.class().next.ok_or(Leave::Step)?;
+            step(&iterator, thread)
         };
-        match item.map_err(Leave::raise)? {
-            Some(item) => self.finish(item),
-            None => {
-                self.register(quick.b).set(Value::EMPTY);
-                self.jump(quick.c);
-                Ok(())
-            }
+        if let Some(item) = item.map_err(Leave::raise)? {
+            return self.finish(item);
         }
+        self.register(quick.b).clear();
+        self.jump(quick.c);
+        Ok(())
     }
 
     #[inline(always)]
@@ -143,14 +125,8 @@ impl Cursor {
             return self.call_out(thread, protocol::get_item);
         }
         let method = self.special(thread, intern!("__getitem__"), 2)?;
-        self.enter(
-            thread,
-            method,
-            [self.fetch(quick.b), self.fetch(quick.c)],
-            0,
-            0,
-            Return::Store,
-        )
+        let args = [self.fetch(quick.b), self.fetch(quick.c)];
+        self.enter_with(thread, method, args, Return::Store)
     }
 
     #[inline(always)]
@@ -158,15 +134,11 @@ impl Cursor {
         let quick = self.quick();
         if self.peek(quick.b).class().is_built_in {
             self.frame.ip.set(self.ip);
-            protocol::set_item(
-                thread,
-                &self.fetch(quick.b),
-                &self.fetch(quick.c),
-                Some(self.fetch(quick.a)),
-            )
-            .map_err(Leave::raise)?;
-            self.next();
-            return Self::poll();
+            let value = Some(self.fetch(quick.a));
+            let stored =
+                protocol::set_item(thread, &self.fetch(quick.b), &self.fetch(quick.c), value);
+            stored.map_err(Leave::raise)?;
+            return self.proceed_releasing();
         }
         let method = self.special(thread, intern!("__setitem__"), 3)?;
         let args = [
@@ -174,6 +146,6 @@ impl Cursor {
             self.fetch(quick.c),
             self.fetch(quick.a),
         ];
-        self.enter(thread, method, args, 0, 0, Return::Discard)
+        self.enter_with(thread, method, args, Return::Discard)
     }
 }

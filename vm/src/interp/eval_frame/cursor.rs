@@ -3,14 +3,14 @@
 use super::operand::{Kind, Operand};
 use super::{Cursor, Fast, Leave, rarely};
 use crate::heap::View;
-use crate::interp::{Quick, plan};
+use crate::interp::{Frame, Quick};
 use crate::prelude::*;
 use crate::runtime::poll;
 
 impl Cursor {
     #[inline(always)]
     pub(super) fn current(thread: &Thread) -> Self {
-        let frame = thread.frame.expect("a frame is running");
+        let frame = thread.running_frame();
         Self {
             frame,
             ip: frame.ip.get(),
@@ -41,36 +41,44 @@ impl Cursor {
         Self::slot_at(self.quick().words[entry].get() as usize)
     }
 
+    /// Reads without taking a count. A handler uses the view only while the slot still holds the value.
     #[inline(always)]
-    pub(super) fn cached_value(&self, entry: usize) -> View {
-        Self::slot_at(self.quick().words[entry].as_ptr() as usize).peek()
+    pub(super) fn view(slot: &'static Slot) -> View<'static> {
+        // SAFETY: every handler keeps to that, and takes a count before it runs Python code.
+        unsafe { slot.peek() }
+    }
+
+    #[inline(always)]
+    pub(super) fn cached_value(&self, entry: usize) -> View<'static> {
+        Self::view(Self::slot_at(self.quick().words[entry].as_ptr() as usize))
     }
 
     #[inline(always)]
     pub(super) fn slot(&self, operand: Operand) -> &'static Slot {
-        Self::slot_at(
-            if operand.is_constant() {
-                self.ip as usize
-            } else {
-                self.frame.address()
-            } + operand.offset(),
-        )
+        let base = if operand.is_constant() {
+            self.ip as usize
+        } else {
+            self.frame.address()
+        };
+        Self::slot_at(base + operand.offset())
     }
 
     #[inline(always)]
-    pub(super) fn peek(&self, operand: impl Into<Operand>) -> View {
-        self.slot(operand.into()).peek()
+    pub(super) fn peek(&self, operand: impl Into<Operand>) -> View<'static> {
+        Self::view(self.slot(operand.into()))
+    }
+
+    /// For an operand that is known to be a register's offset, with no tag.
+    #[inline(always)]
+    pub(super) fn peek_register(&self, offset: u32) -> View<'static> {
+        Self::view(self.register(offset))
     }
 
     #[inline(always)]
     pub(super) fn fetch(&self, operand: impl Into<Operand>) -> Value {
         let operand = operand.into();
         if operand.is_taken() {
-            self.slot(Operand {
-                kind: Kind::Taken,
-                ..operand
-            })
-            .take()
+            self.slot(operand.as_taken()).take()
         } else {
             self.slot(operand).get()
         }
@@ -81,11 +89,7 @@ impl Cursor {
     pub(super) fn consume(&self, operand: impl Into<Operand>) {
         let operand = operand.into();
         if operand.is_taken() {
-            self.slot(Operand {
-                kind: Kind::Taken,
-                ..operand
-            })
-            .set(Value::EMPTY);
+            self.slot(operand.as_taken()).clear();
         }
     }
 
@@ -102,9 +106,11 @@ impl Cursor {
             thread: &mut Thread,
             handler: impl Fn(&mut Cursor, &mut Thread) -> Fast,
         ) -> Result<Cursor, Leave> {
-            handler(&mut at, thread)
-                .map(|()| at)
-                .inspect_err(|&reason| at.save_unless_ended(reason))
+            if let Err(reason) = handler(&mut at, thread) {
+                at.save_unless_ended(reason);
+                return Err(reason);
+            }
+            Ok(at)
         }
         match apart(*self, thread, handler) {
             Ok(moved) => {
@@ -135,6 +141,27 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn next(&mut self) {
         self.ip = self.ip.wrapping_add(1);
+    }
+
+    #[inline(always)]
+    pub(super) fn proceed(&mut self) -> Fast {
+        self.next();
+        Ok(())
+    }
+
+    /// For the instructions that may drop the last reference to something, and have no result.
+    #[inline(always)]
+    pub(super) fn proceed_releasing(&mut self) -> Fast {
+        self.next();
+        Self::poll()
+    }
+
+    /// Goes on in this frame, from where it was.
+    #[inline(always)]
+    pub(super) fn return_to(&mut self, thread: &mut Thread, frame: Frame) {
+        thread.frame = Some(frame);
+        self.frame = frame;
+        self.ip = frame.ip.get();
     }
 
     #[inline(always)]
@@ -181,7 +208,8 @@ impl Cursor {
     /// For the instructions that commonly drop the last reference to something.
     #[inline(always)]
     pub(super) fn finish_releasing(&mut self, result: Value) -> Fast {
-        self.finish(result).and_then(|()| Self::poll())
+        self.finish(result)?;
+        Self::poll()
     }
 
     #[inline(always)]
@@ -231,8 +259,9 @@ impl Cursor {
         name: Name,
         count: u32,
     ) -> Result<Ref<Function>, Leave> {
-        let method = plan::special(thread, &self.peek(self.quick().b), name).ok_or(Leave::Step)?;
-        Self::check_room(thread, self.frame, &method, count)?;
+        let method =
+            protocol::python_method(thread, &self.peek(self.quick().b), name).ok_or(Leave::Step)?;
+        self.check_room(thread, &method, count)?;
         self.frame.ip.set(self.ip);
         Ok(method)
     }

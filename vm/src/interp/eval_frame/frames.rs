@@ -3,18 +3,18 @@
 use minipy_compiler::bytecode::Instr;
 
 use super::operand::{Kind, Operands};
-use super::{Cursor, Fast, Leave, or_step, rarely};
-use crate::interp::bind::has_room;
+use super::{Cursor, Fast, Leave, Op, or_step, rarely};
+use crate::interp::Return;
 use crate::interp::calls::{self, may_fold};
-use crate::interp::{Frame, Return};
 use crate::prelude::*;
 
 impl Cursor {
     /// The offset of the first argument, which may be a receiver, and their number.
     #[inline(always)]
     fn arguments(&self, is_method: bool) -> (u32, u32) {
-        let (first, count) = (self.quick().b + 8, self.quick().c);
-        if is_method && self.register(first).peek().is_empty() {
+        let first = self.quick().b + 8;
+        let count = self.quick().c;
+        if is_method && self.register(first).is_empty() {
             (first + 8, count - 1)
         } else {
             (first, count)
@@ -23,46 +23,46 @@ impl Cursor {
 
     #[inline(always)]
     fn window(&self, first: u32, count: u32) -> &'static [Value] {
+        let start = std::ptr::from_ref(self.register(first)).cast();
         // SAFETY: that many temporaries hold the arguments, and nothing changes them during a call.
-        unsafe {
-            std::slice::from_raw_parts(
-                std::ptr::from_ref(self.register(first)).cast(),
-                count as usize,
-            )
-        }
+        unsafe { std::slice::from_raw_parts(start, count as usize) }
     }
 
     #[inline(always)]
     pub(super) fn call(&mut self, thread: &mut Thread, is_method: bool, may_go_on: bool) -> Fast {
-        let (callee, (first, count)) = (self.register(self.quick().b), self.arguments(is_method));
-        let (view, args) = (callee.peek(), self.window(first, count));
+        let register = self.register(self.quick().b);
+        let callee = Self::view(register);
+        let (first, count) = self.arguments(is_method);
         self.frame.ip.set(self.ip);
-        if let Some(function) = view.exact::<Function>()
-            && has_room(thread, self.frame, function, count as usize)
+        if let Some(function) = callee.exact::<Function>()
+            && self.frame.can_push(thread, function, count as usize)
         {
-            callee.fill(Value::EMPTY);
+            register.fill(Value::EMPTY);
             // SAFETY: the temporary has given up its count.
             let function = unsafe { function.assume_owned() };
             self.enter(thread, function, [], first, count, Return::Store)?;
             // A function starts with a `Resume`, which is cheaper to run here than to dispatch.
-            return if may_go_on {
-                self.warm().map(|()| self.next())
-            } else {
-                Ok(())
-            };
+            if may_go_on {
+                self.warm()?;
+                self.next();
+            }
+            return Ok(());
         }
-        match view.exact::<Native>().filter(|_| !may_fold(args)) {
-            Some(native) => {
+        let args = self.window(first, count);
+        match callee.exact::<Native>() {
+            Some(native) if !may_fold(args) => {
                 self.finish_call(first, count, (native.def.call)(thread, Args::new(args)))
             }
-            None => self.aside(thread, Self::call_other),
+            _ => self.aside(thread, Self::call_other),
         }
     }
 
     #[inline(always)]
     fn finish_call(&mut self, first: u32, count: u32, result: PyResult) -> Fast {
-        (0..count).for_each(|index| self.register(first + 8 * index).set(Value::EMPTY));
-        self.register(self.quick().b).set(Value::EMPTY);
+        for index in 0..count {
+            self.register(first + 8 * index).clear();
+        }
+        self.register(self.quick().b).clear();
         match result {
             Ok(result) => self.finish_releasing(result),
             Err(error) => rarely(Leave::raise(error)),
@@ -71,24 +71,18 @@ impl Cursor {
 
     #[inline(always)]
     fn call_other(&mut self, thread: &mut Thread) -> Fast {
-        let (callee, (first, count)) = (
-            self.register(self.quick().b).peek(),
-            self.arguments(self.quick().op.get() == super::Op::CallMethod),
-        );
+        let callee = self.peek_register(self.quick().b);
+        let (first, count) = self.arguments(self.quick().op.get() == Op::CallMethod);
         let args = self.window(first, count);
         match callee.downcast::<Function>() {
             Some(function) if function.unit.generator_arity == Some(count as u16) => {
                 self.finish_call(first, count, Ok(Generator::start(thread, function, args)))
             }
-            None if protocol::runs_natively(&callee) && !may_fold(args) => {
+            None if may_fold(args) => self.call_generally(thread),
+            None if protocol::runs_natively(&callee) => {
                 self.finish_call(first, count, protocol::call(thread, &callee, args))
             }
-            None if callee.downcast::<Class>().is_some()
-                && self.quick().may_specialize()
-                && !may_fold(args) =>
-            {
-                Err(Leave::Miss)
-            }
+            None if callee.is_a::<Class>() && self.quick().may_specialize() => Err(Leave::Miss),
             _ => self.call_generally(thread),
         }
     }
@@ -103,22 +97,18 @@ impl Cursor {
 
     #[inline(always)]
     pub(super) fn construct(&mut self, thread: &mut Thread) -> Fast {
-        let (quick, callee, init) = (
-            self.quick(),
-            self.register(self.quick().b),
-            self.cached_value(1),
-        );
-        let class = callee.peek();
+        let quick = self.quick();
+        let callee = self.register(quick.b);
+        let init = self.cached_value(0);
+        let class = self.cached_value(1);
         self.frame.ip.set(self.ip);
-        let Some((class, init)) = class
-            .downcast::<Class>()
-            .filter(|_| class.is(&self.cached_value(0)))
-            .zip(init.downcast())
-        else {
+        if !callee.holds(&class) {
             return self.call_other(thread);
-        };
-        Self::check_room(thread, self.frame, init, quick.c + 1)?;
-        let instance: Value = Ref::of_class(class, Object).into();
+        }
+        let class = or_step(class.downcast::<Class>())?;
+        let init = or_step(init.downcast::<Function>())?;
+        self.check_room(thread, init, quick.c + 1)?;
+        let instance = Value::from(Ref::of_class(class, Object));
         callee.set(instance.clone());
         self.enter(
             thread,
@@ -142,17 +132,24 @@ impl Cursor {
     }
 
     #[inline(always)]
-    pub(super) fn check_room(
-        thread: &Thread,
-        caller: Frame,
-        function: &Obj<Function>,
-        count: u32,
-    ) -> Fast {
-        if has_room(thread, caller, function, count as usize) {
+    pub(super) fn check_room(self, thread: &Thread, function: &Function, count: u32) -> Fast {
+        if self.frame.can_push(thread, function, count as usize) {
             Ok(())
         } else {
             Err(Leave::Step)
         }
+    }
+
+    /// As [`Self::enter`], with no arguments in temporaries.
+    #[inline(always)]
+    pub(super) fn enter_with<const N: usize>(
+        &mut self,
+        thread: &mut Thread,
+        function: Ref<Function>,
+        args: [Value; N],
+        returns: Return,
+    ) -> Fast {
+        self.enter(thread, function, args, 0, 0, returns)
     }
 
     /// Moves the arguments into a new frame, after `check_room`.
@@ -166,10 +163,11 @@ impl Cursor {
         count: u32,
         returns: Return,
     ) -> Fast {
-        let (ip, at) = (function.unit.entrance.get().ip, *self);
+        let ip = function.unit.entrance.get().ip;
+        let at = *self;
         let rest = (0..count).map(|index| at.register(first + 8 * index).take());
         // SAFETY: `check_room` found room for the frame, whose parameters are these arguments.
-        let frame = unsafe { Frame::push(thread, self.frame, function, leading, rest, returns) };
+        let frame = unsafe { self.frame.push(thread, function, leading, rest, returns) };
         *self = Self { frame, ip };
         Ok(())
     }
@@ -180,8 +178,7 @@ impl Cursor {
         thread: &mut Thread,
         [_, result, locals]: Operands,
     ) -> Fast {
-        let is_usual =
-            self.frame.returns.get() == Return::Store && self.frame.object.peek().is_empty();
+        let is_usual = self.frame.returns.get() == Return::Store && self.frame.object.is_empty();
         let Some(caller) = self.frame.caller().filter(|_| is_usual) else {
             return self.aside(thread, Self::return_otherwise);
         };
@@ -192,38 +189,35 @@ impl Cursor {
         };
         // No temporary is live at a return, so only the locals need releasing.
         self.frame.pop(thread, locals.bits as usize);
-        thread.frame = Some(caller);
-        *self = Self {
-            frame: caller,
-            ip: caller.ip.get(),
-        };
+        self.return_to(thread, caller);
         self.finish_releasing(result)
     }
 
     #[inline(always)]
     fn return_otherwise(&mut self, thread: &mut Thread) -> Fast {
-        let (quick, returns) = (self.quick(), self.frame.returns.get());
+        let quick = self.quick();
+        let returns = self.frame.returns.get();
         let is_simple = match returns {
             Return::Entry | Return::Discard => true,
             Return::Init => self.peek(quick.b).is_none(),
-            Return::Operator => !self.peek(quick.b).is(&Value::NOT_IMPLEMENTED),
+            Return::Operator => !self.peek(quick.b).is_not_implemented(),
             _ => false,
         };
-        or_step((is_simple && self.frame.object.peek().is_empty()).then_some(()))?;
-        let (result, caller) = (self.fetch(quick.b), self.frame.caller());
-        self.frame.namespace.take();
+        if !is_simple || !self.frame.object.is_empty() {
+            return rarely(Leave::Step);
+        }
+        let result = self.fetch(quick.b);
+        let caller = self.frame.caller();
+        self.frame.namespace.clear();
         self.frame.pop(thread, quick.c as usize);
         thread.frame = caller;
         let Some(caller) = caller.filter(|_| returns != Return::Entry) else {
             return Err(Leave::exit(thread, result));
         };
-        *self = Self {
-            frame: caller,
-            ip: caller.ip.get(),
-        };
+        self.return_to(thread, caller);
         match returns {
             Return::Init => self.finish_releasing(self.register(self.quick().b).take()),
-            Return::Discard => self.branch(false),
+            Return::Discard => self.proceed(),
             _ => {
                 self.consume(self.quick().b);
                 self.consume(self.quick().c);

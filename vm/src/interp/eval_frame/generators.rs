@@ -1,6 +1,6 @@
 //! Resuming, suspending and ending generators and coroutines.
 
-use super::{Cursor, Fast, Leave, or_step};
+use super::{Cursor, Fast, Leave, or_step, rarely};
 use crate::interp::{Frame, Return, State, fold};
 use crate::prelude::*;
 use crate::runtime::shapes;
@@ -9,30 +9,19 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn await_coroutine(&mut self) -> Fast {
         let awaited = self.peek(self.quick().b);
-        let is_new = awaited
-            .downcast::<Generator>()
-            .is_some_and(|awaited| awaited.0.state.get() == State::Created);
-        if awaited.shape_id() == shapes::COROUTINE && is_new {
-            self.finish(self.fetch(self.quick().b))
-        } else {
-            Err(Leave::Step)
+        let is_new = or_step(awaited.downcast::<Generator>())?.state() == State::Created;
+        if awaited.shape_id() != shapes::COROUTINE || !is_new {
+            return Err(Leave::Step);
         }
+        self.finish(self.fetch(self.quick().b))
     }
 
     #[inline(always)]
     pub(super) fn delegate(&mut self, thread: &mut Thread) -> Fast {
-        let inner = self
-            .register(self.quick().b)
-            .peek()
-            .downcast::<Generator>()
-            .map(|generator| generator.0);
-        self.resume(
-            thread,
-            inner.filter(|inner| {
-                inner.state.get() == State::Created && thread.sent.peek().is_none()
-            }),
-            Return::Delegate,
-        )
+        let inner = self.peek_register(self.quick().b);
+        let inner = inner.downcast::<Generator>().ok_or(Leave::Step)?;
+        let is_ready = inner.state() == State::Created && thread.sent.is_none();
+        self.resume(thread, is_ready.then(|| inner.frame()), Return::Delegate)
     }
 
     #[inline(always)]
@@ -43,9 +32,8 @@ impl Cursor {
         returns: Return,
     ) -> Fast {
         self.frame.ip.set(self.ip);
-        or_step(generator)?
-            .link(thread, returns)
-            .map_err(Leave::raise)?;
+        let linked = or_step(generator)?.link(thread, returns);
+        linked.map_err(Leave::raise)?;
         *self = Self::current(thread);
         Ok(())
     }
@@ -54,28 +42,26 @@ impl Cursor {
     pub(super) fn finish_generator(&mut self, thread: &mut Thread) -> Fast {
         let returns = self.frame.returns.get();
         let is_simple = matches!(returns, Return::Delegate | Return::Iterate | Return::Fold);
-        let caller = or_step(
-            self.frame
-                .caller()
-                .filter(|_| is_simple && self.frame.object.peek().is_empty()),
-        )?;
-        let (result, held) = (self.fetch(self.quick().b), self.frame.namespace.take());
+        if !is_simple || !self.frame.object.is_empty() {
+            return rarely(Leave::Step);
+        }
+        let caller = or_step(self.frame.caller())?;
+        let result = self.fetch(self.quick().b);
+        let held = self.frame.namespace.take();
         for local in 0..self.quick().c {
             self.register(Frame::register_offset(local as u16) as u32)
-                .set(Value::EMPTY);
+                .clear();
         }
         self.frame.state.set(State::Finished);
-        thread.frame = Some(caller);
-        *self = Self {
-            frame: caller,
-            ip: caller.ip.get(),
-        };
+        self.return_to(thread, caller);
+
         if returns == Return::Fold {
-            fold::ended(thread, caller, &held).map_err(Leave::raise)?;
+            let fold = held.downcast().expect("the frame had one");
+            fold::ended(thread, caller, fold).map_err(Leave::raise)?;
             self.ip = caller.ip.get();
             return Self::poll();
         }
-        self.register(self.quick().b).set(Value::EMPTY);
+        self.register(self.quick().b).clear();
         if returns == Return::Iterate {
             self.jump(self.quick().c);
             return Self::poll();
@@ -91,19 +77,19 @@ impl Cursor {
                 return Err(Leave::Step);
             }
             self.consume(self.quick().b);
-            return self.branch(false);
+            return self.proceed();
         }
         let item = self.fetch(self.quick().b);
         self.frame.ip.set(self.ip.wrapping_add(1));
-        self.frame.state.set(State::Suspended);
-        thread.frame = self.frame.caller();
+        self.frame.suspend(thread);
         if returns == Return::Entry {
             return Err(Leave::exit(thread, item));
         }
         *self = Self::current(thread);
         if returns == Return::Send {
-            (0..=self.quick().c)
-                .for_each(|index| self.register(self.quick().b + 8 * index).set(Value::EMPTY));
+            for index in 0..=self.quick().c {
+                self.register(self.quick().b + 8 * index).clear();
+            }
             return self.finish_releasing(item);
         }
         self.finish(item)

@@ -1,6 +1,11 @@
 //! The interpreter loop, and its fast paths. Each either does the whole instruction or, before
 //! any effect, gives up and leaves it to [`step`].
 
+#![expect(
+    unsafe_code,
+    reason = "the fast paths trust the decoder's offsets and the caches"
+)]
+
 mod containers;
 mod cursor;
 mod dispatch;
@@ -14,9 +19,11 @@ use std::cell::Cell;
 
 pub(super) use dispatch::Op;
 
-use super::{Flow, Frame, Quick, step, unwind};
+use super::{Flow, Frame, Quick, step, tracing, unwind};
+use crate::Global;
 use crate::prelude::*;
-use crate::{Global, runtime::poll};
+use crate::runtime::poll;
+use crate::seams::library::import::is_loading_library;
 
 /// As [`eval_frame`], but compiled code for the frame is entered directly.
 #[inline(always)]
@@ -36,11 +43,11 @@ pub(crate) fn run_frame(thread: &mut Thread) -> PyResult {
 /// returns or yields.
 #[inline(never)]
 pub(crate) fn eval_frame(thread: &mut Thread) -> PyResult {
-    thread
-        .check_stack()
-        .or_else(|error| unwind(thread, error, true))?;
+    if let Err(error) = thread.check_stack() {
+        unwind::raise(thread, error)?;
+    }
     if thread.is_traced
-        && let Flow::Exit(result) = crate::interp::tracing::run(thread)?
+        && let Flow::Exit(result) = tracing::run(thread)?
     {
         return Ok(result);
     }
@@ -55,7 +62,7 @@ pub(crate) fn eval_frame(thread: &mut Thread) -> PyResult {
                 return Ok(result);
             }
             if thread.is_traced
-                && let Flow::Exit(result) = crate::interp::tracing::run(thread)?
+                && let Flow::Exit(result) = tracing::run(thread)?
             {
                 return Ok(result);
             }
@@ -73,7 +80,10 @@ pub fn step_quickly(thread: &mut Thread) -> PyResult<Flow> {
         at.run(thread, false)
     };
     at.save_unless_ended(outcome.err().unwrap_or(Leave::Step));
-    outcome.map_or_else(|reason| leave(thread, reason), |()| Ok(Flow::Continue))
+    match outcome {
+        Ok(()) => Ok(Flow::Continue),
+        Err(reason) => leave(thread, reason),
+    }
 }
 
 /// Why a fast path stopped. A payload here would become variables that every arm of the loop must keep.
@@ -126,29 +136,33 @@ fn or_step<T>(found: Option<T>) -> Result<T, Leave> {
 
 #[inline(never)]
 fn leave(thread: &mut Thread, reason: Leave) -> PyResult<Flow> {
-    let frame = || thread.frame.expect("a frame is running");
     match reason {
-        Leave::Exit => Ok(Flow::Exit(thread.returned.take())),
-        Leave::Step => step(thread),
+        Leave::Exit => return Ok(Flow::Exit(thread.returned.take())),
+        Leave::Step => return step(thread),
         Leave::Miss => {
-            Quick::specialize(thread, frame());
-            step(thread)
+            Quick::specialize(thread, thread.running_frame());
+            return step(thread);
         }
-        Leave::Hot => match thread.tier2 {
-            Some(tier2)
-                if frame().quick().entry.get() == 0 && crate::import::is_loading_library() =>
-            {
-                Ok(Flow::Continue).inspect(|_| frame().quick().heat.set(tier2.threshold().max(1)))
+        Leave::Hot => {
+            let frame = thread.running_frame();
+            let quick = frame.quick();
+            match thread.tier2 {
+                None => quick.heat.set(u16::MAX),
+                // The library's start-up code does not run for long enough to repay compiling.
+                Some(tier2) if quick.entry.get() == 0 && is_loading_library() => {
+                    quick.heat.set(tier2.threshold().max(1));
+                }
+                Some(tier2) => return tier2.enter(thread),
             }
-            Some(tier2) => tier2.enter(thread),
-            None => Ok(Flow::Continue).inspect(|_| frame().quick().heat.set(u16::MAX)),
-        },
-        Leave::Poll => poll::service(thread)
-            .or_else(|error| unwind(thread, error, true))
-            .map(|()| Flow::Continue),
-        Leave::Raise => unwind(thread, RAISED.take().expect("`Leave::raise` left it"), true)
-            .map(|()| Flow::Continue),
+        }
+        Leave::Poll => {
+            if let Err(error) = poll::service(thread) {
+                unwind::raise(thread, error)?;
+            }
+        }
+        Leave::Raise => unwind::raise(thread, RAISED.take().expect("`Leave::raise` left it"))?,
     }
+    Ok(Flow::Continue)
 }
 
 /// The two pointers that the loop keeps in registers.

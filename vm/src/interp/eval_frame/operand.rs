@@ -60,6 +60,15 @@ impl Operand {
         self.kind == Kind::Zero || self.bits == 0
     }
 
+    /// The same operand, now known to be a temporary that is consumed.
+    #[inline(always)]
+    pub fn as_taken(self) -> Self {
+        Self {
+            kind: Kind::Taken,
+            ..self
+        }
+    }
+
     /// From the instruction for a constant, and else from the frame.
     #[inline(always)]
     pub fn offset(self) -> usize {

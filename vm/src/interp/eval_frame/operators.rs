@@ -6,8 +6,10 @@ use super::operand::Operands;
 use super::{Cursor, Fast, Leave, or_step};
 use crate::heap::word;
 use crate::interp::Return;
+use crate::interp::execute::concatenate;
 use crate::interp::quick::NEGATED;
 use crate::prelude::*;
+use crate::protocol::number::double_word;
 
 impl Cursor {
     #[inline(always)]
@@ -43,7 +45,8 @@ impl Cursor {
     /// Leaves a comparison that starts with a Python method to the full definition, which enters that.
     #[inline(always)]
     fn check_comparison(&self, thread: &Thread, op: CompareOp) -> Fast {
-        let (a, b) = (self.peek(self.quick().b), self.peek(self.quick().c));
+        let a = self.peek(self.quick().b);
+        let b = self.peek(self.quick().c);
         if protocol::leading_comparison(thread, op, &a, &b).is_some() {
             Err(Leave::Step)
         } else {
@@ -100,13 +103,11 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn negate(&mut self) -> Fast {
         let operand = self.peek(self.quick().b);
-        let float = || word::untag_double(operand.bits()).map(|float| Value::from(-float));
-        self.finish(or_step(
-            operand
-                .small_int()
-                .map(|int| Value::from(-int))
-                .or_else(float),
-        )?)
+        if let Some(int) = operand.small_int() {
+            return self.finish((-int).into());
+        }
+        let float = or_step(word::untag_double(operand.bits()))?;
+        self.finish((-float).into())
     }
 
     /// `op` is the instruction's, or its opposite if it jumps on failure. No NaN is a single word.
@@ -117,7 +118,8 @@ impl Cursor {
         op: CompareOp,
         [_, lhs, rhs]: Operands,
     ) -> Fast {
-        let (a, b) = (self.peek(lhs).bits(), self.peek(rhs).bits());
+        let a = self.peek(lhs).bits();
+        let b = self.peek(rhs).bits();
         if a & b & word::INT_TAG != 0 {
             self.branch(protocol::relates(op, a as i64, b as i64))
         } else if let (Some(a), Some(b)) = (word::untag_double(a), word::untag_double(b)) {
@@ -170,35 +172,25 @@ impl Cursor {
         else {
             return Err(Leave::Step);
         };
-        let (quick, a, b) = (
-            self.quick(),
-            self.peek(self.quick().b),
-            self.peek(self.quick().c),
-        );
+        let quick = self.quick();
+        let a = self.peek(quick.b);
+        let b = self.peek(quick.c);
         self.frame.ip.set(self.ip);
-        if let Some(joined) = crate::interp::execute::concatenate(self.frame, op, dst, lhs, rhs) {
-            self.finish(joined.map_err(Leave::raise)?)
-        } else if let Some(method) = protocol::leading_operator(thread, op, in_place, &a, &b) {
-            Self::check_room(thread, self.frame, &method, 2)?;
-            self.enter(
-                thread,
-                method,
-                [Value::clone(&a), Value::clone(&b)],
-                0,
-                0,
-                Return::Operator,
-            )
-        } else {
-            if let Some((a, b)) =
-                protocol::number::double_word(&a).zip(protocol::number::double_word(&b))
-            {
-                quick
-                    .flags
-                    .update(|width| width.max(1 + u8::from((a | b) >> 64 != 0)));
-            }
-            self.call_out(thread, |thread, a, b| {
-                protocol::binary(thread, op, in_place, a, b)
-            })
+        if op == BinaryOp::Add && a.is_exactly::<Str>() && b.is_exactly::<Str>() {
+            let sum = concatenate(self.frame, dst, [lhs, rhs]);
+            return self.finish(sum.map_err(Leave::raise)?);
         }
+        if let Some(method) = protocol::leading_operator(thread, op, in_place, &a, &b) {
+            self.check_room(thread, &method, 2)?;
+            let args = [Value::clone(&a), Value::clone(&b)];
+            return self.enter_with(thread, method, args, Return::Operator);
+        }
+        if let (Some(a), Some(b)) = (double_word(&a), double_word(&b)) {
+            let words = if (a | b) >> 64 == 0 { 1 } else { 2 };
+            quick.flags.update(|width| width.max(words));
+        }
+        self.call_out(thread, |thread, a, b| {
+            protocol::binary(thread, op, in_place, a, b)
+        })
     }
 }

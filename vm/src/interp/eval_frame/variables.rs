@@ -1,103 +1,84 @@
 //! Cells, globals and attributes.
 
-use super::operand::{Kind, Operand, Operands};
+use super::operand::{Operand, Operands};
 use super::{Cursor, Fast, Leave, or_step, rarely};
-use crate::heap::View;
+use crate::heap::{View, word};
 use crate::interp::Return;
 use crate::prelude::*;
 
 impl Cursor {
     #[inline(always)]
     pub(super) fn check_bound(&mut self) -> Fast {
-        if self.peek(self.quick().b).is_empty() {
-            Err(Leave::Step)
-        } else {
-            self.branch(false)
+        if self.register(self.quick().b).is_empty() {
+            return Err(Leave::Step);
         }
+        self.proceed()
     }
 
     #[inline(always)]
     pub(super) fn store_cell(&mut self) -> Fast {
-        self.register(self.quick().c)
-            .peek()
-            .exact::<CellObject>()
-            .ok_or(Leave::Step)?
-            .0
-            .set(self.fetch(self.quick().b));
-        self.next();
-        Self::poll()
+        let cell = self.peek_register(self.quick().c);
+        let cell = or_step(cell.exact::<CellObject>())?;
+        cell.0.set(self.fetch(self.quick().b));
+        self.proceed_releasing()
     }
 
     #[inline(always)]
     pub(super) fn load_property(&mut self, thread: &mut Thread) -> Fast {
-        let getter = Self::cached_function(self.probe(self.quick().b.into())?.1)
-            .to_ref::<Function>()
-            .ok_or(Leave::Step)?;
-        Self::check_room(thread, self.frame, &getter, 1)?;
+        let object = self.quick().b;
+        let (_, word) = self.probe(object.into())?;
+        let getter = or_step(Self::cached_function(word).to_ref::<Function>())?;
+        self.check_room(thread, &getter, 1)?;
         self.frame.ip.set(self.ip);
-        self.enter(
-            thread,
-            getter,
-            [self.fetch(self.quick().b)],
-            0,
-            0,
-            Return::Store,
-        )
+        self.enter_with(thread, getter, [self.fetch(object)], Return::Store)
+    }
+
+    #[inline(always)]
+    fn finish_with_contents(&mut self, cell: &Value) -> Fast {
+        let cell = or_step(cell.exact::<CellObject>())?;
+        self.finish(or_step(cell.0.filled())?)
     }
 
     #[inline(always)]
     pub(super) fn load_free(&mut self) -> Fast {
-        let cell = self
-            .frame
-            .function
-            .closure
-            .exact::<Tuple>()
-            .and_then(|cells| cells.get(self.quick().b as usize)?.exact::<CellObject>());
-        self.finish(
-            cell.and_then(|cell| cell.0.get().filled())
-                .ok_or(Leave::Step)?,
-        )
+        let frame = self.frame;
+        let cell = frame.function.cells().get(self.quick().b as usize);
+        self.finish_with_contents(or_step(cell)?)
     }
 
     #[inline(always)]
     pub(super) fn load_cell(&mut self) -> Fast {
-        self.finish(
-            self.register(self.quick().b)
-                .peek()
-                .exact::<CellObject>()
-                .and_then(|cell| cell.0.get().filled())
-                .ok_or(Leave::Step)?,
-        )
+        self.finish_with_contents(&self.peek_register(self.quick().b))
     }
 
     #[inline(always)]
     pub(super) fn store_global(&mut self) -> Fast {
         self.cached_slot(0).set(self.fetch(self.quick().b));
-        self.next();
-        Self::poll()
+        self.proceed_releasing()
     }
 
     /// The object, and the cache's word for its shape.
     #[inline(always)]
-    pub(super) fn probe(&self, object: Operand) -> Result<(View, u64), Leave> {
-        let (object, quick) = (self.peek(object), self.quick());
-        if object
-            .header()
-            .is_some_and(|header| header.shape.get() == quick.shape.get())
+    pub(super) fn probe(&self, object: Operand) -> Result<(View<'static>, u64), Leave> {
+        let object = self.peek(object);
+        let quick = self.quick();
+        if let Some(header) = object.header()
+            && header.shape_id() == quick.shape.get()
         {
             return Ok((object, quick.words[0].get()));
         }
         std::hint::cold_path();
-        quick
-            .recall(object.shape_id())
-            .map_or_else(|| rarely(Leave::Miss), |word| Ok((object, word)))
+        match quick.recall(object.shape_id()) {
+            Some(word) => Ok((object, word)),
+            None => rarely(Leave::Miss),
+        }
     }
 
     #[inline(always)]
     pub(super) fn cached_function(word: u64) -> Value {
         // SAFETY: a class keeps the function until the invalidation that resets the cache.
         unsafe {
-            std::hint::assert_unchecked(word & crate::heap::word::POINTER_MASK == 0);
+            std::hint::assert_unchecked(word & word::POINTER_MASK == 0);
             Value::clone(&Value::view(word))
         }
     }
@@ -125,10 +106,8 @@ impl Cursor {
 
     #[inline(always)]
     pub(super) fn load_shared(&mut self, operands: Operands) -> Fast {
-        self.finish_attribute(
-            operands,
-            Self::slot_at(self.probe(operands[1])?.1 as usize).get(),
-        )
+        let (_, address) = self.probe(operands[1])?;
+        self.finish_attribute(operands, Self::slot_at(address as usize).get())
     }
 
     /// Checks that the object is the one module or class that the cache is for.
@@ -168,26 +147,21 @@ impl Cursor {
     pub(super) fn finish_method(&mut self, [dst, object, _]: Operands, function: u64) -> Fast {
         let method = Self::cached_function(function);
         self.register(dst.bits + 8).fill(self.fetch(object));
-        self.finish_in(
-            Operand {
-                kind: Kind::Dead,
-                ..dst
-            },
-            method,
-        )
+        self.register(dst.bits).fill(method);
+        self.proceed()
     }
 
     #[inline(always)]
     pub(super) fn load_super(&mut self) -> Fast {
         let quick = self.quick();
-        let (callee, class, object) = (
-            self.register(quick.b),
-            self.register(quick.b + 8),
-            self.register(quick.b + 16),
-        );
+        let callee = self.register(quick.b);
+        let class = self.register(quick.b + 8);
+        let object = self.register(quick.b + 16);
+        if callee.bits() ^ class.bits() != quick.words[1].get() {
+            return Err(Leave::Miss);
+        }
         let method = quick
-            .recall(object.peek().shape_id())
-            .filter(|_| callee.bits() ^ class.bits() == quick.words[1].get())
+            .recall(Self::view(object).shape_id())
             .ok_or(Leave::Miss)?;
         class.set(object.take());
         self.finish(Self::cached_function(method))
@@ -196,10 +170,12 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn store_field(&mut self, [value, owner, _]: Operands) -> Fast {
         let (object, word) = self.probe(owner)?;
-        or_step(object.header())?.shape.set((word >> 32) as u32);
-        Self::slot_at(object.bits() as usize + word as u32 as usize).set(self.fetch(value));
+        let (shape, offset) = ((word >> 32) as u32, word as u32);
+        let header = or_step(object.header())?;
+        // SAFETY: the plan for this object's shape gave one that has at most one more name.
+        unsafe { header.set_shape_id(shape) };
+        Self::slot_at(object.bits() as usize + offset as usize).set(self.fetch(value));
         self.consume(owner);
-        self.next();
-        Self::poll()
+        self.proceed_releasing()
     }
 }

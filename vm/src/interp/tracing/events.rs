@@ -40,7 +40,8 @@ pub(super) fn emit(
     if !thread.is_traced || frame.unit().is_hidden {
         return Ok(());
     }
-    let (object, running) = (FrameObject::of(frame), thread.frame.replace(frame));
+    let object = FrameObject::of(frame);
+    let running = thread.frame.replace(frame);
     object.progress().is_shown.set(true);
     let outcome = hooks::untraced(thread, |thread| {
         tell_tracer(thread, &object, event, args)?;
@@ -96,17 +97,18 @@ fn tell_tracer(
     } else {
         frame.tracer.get()
     };
-    let next = tracer
-        .given()
-        .map(|tracer| protocol::call(thread, tracer, &[frame.into(), name.into(), arg]))
-        .transpose();
-    let next = next.inspect_err(|_| {
-        hooks::set_hook(thread, Hook::Tracer, None);
-        frame.tracer.set(Value::NONE);
-    })?;
-    next.filter(|next| !next.is_none())
-        .into_iter()
-        .for_each(|next| frame.tracer.set(next));
+    if tracer.is_none() {
+        return Ok(());
+    }
+    match protocol::call(thread, &tracer, &[frame.into(), name.into(), arg]) {
+        Ok(next) if next.is_none() => {}
+        Ok(next) => frame.tracer.set(next),
+        Err(error) => {
+            hooks::set_hook(thread, Hook::Tracer, None);
+            frame.tracer.set(Value::NONE);
+            return Err(error);
+        }
+    }
     Ok(())
 }
 
@@ -131,9 +133,10 @@ fn tell_profiler(
         return Ok(());
     };
     let outcome = protocol::call(thread, &profiler, &[frame.into(), name.into(), arg]);
-    outcome
-        .map(drop)
-        .inspect_err(|_| hooks::set_hook(thread, Hook::Profiler, None))
+    if outcome.is_err() {
+        hooks::set_hook(thread, Hook::Profiler, None);
+    }
+    outcome.map(drop)
 }
 
 /// The callee of a call, bound to its first argument if it is a method.
@@ -150,17 +153,12 @@ fn built_in_function(call: &[Value]) -> Option<Value> {
 
 fn tell_monitor(thread: &mut Thread, frame: Frame, event: Event, args: &[Value]) -> PyResult<()> {
     let bit = 1 << event as u32;
-    let Some((dispatch, _)) = MONITOR
-        .borrow()
-        .clone()
-        .filter(|(_, wanted)| wanted & bit != 0)
-    else {
+    let monitor = MONITOR.borrow().clone();
+    let Some((dispatch, _)) = monitor.filter(|(_, wanted)| wanted & bit != 0) else {
         return Ok(());
     };
-    let place = [bit.into(), frame.unit().into(), (2 * frame.index()).into()];
-    let args: Vec<Value> = place
-        .into_iter()
-        .chain(args.iter().filter_map(|arg| arg.clone().filled()))
-        .collect();
-    protocol::call(thread, &dispatch, &args).map(drop)
+    let offset = frame.index() * Unit::INSTRUCTION_SIZE;
+    let mut all = vec![bit.into(), frame.unit().into(), offset.into()];
+    all.extend(args.iter().filter(|arg| !arg.is_empty()).cloned());
+    protocol::call(thread, &dispatch, &all).map(drop)
 }

@@ -1,8 +1,9 @@
 //! Setting the hooks, which switches a thread into tracing and out of it.
 
+use crate::Late;
 use crate::prelude::*;
 use crate::runtime::poll::{self, Request};
-use crate::{Late, runtime::watch};
+use crate::runtime::{lock, watch};
 
 #[derive(Clone, Copy)]
 pub enum Hook {
@@ -35,12 +36,9 @@ pub fn set_hook(thread: &mut Thread, which: Hook, hook: Option<&Value>) {
 }
 
 pub fn set_hook_everywhere(thread: &mut Thread, which: Hook, hook: Option<&Value>) {
-    let threads = crate::runtime::lock::innermost_frames(thread);
-    MAIL.borrow_mut().extend(
-        threads
-            .into_iter()
-            .map(|(id, _)| (id, which, hook.cloned())),
-    );
+    for (id, _) in lock::innermost_frames(thread) {
+        MAIL.borrow_mut().push((id, which, hook.cloned()));
+    }
     refresh(thread);
 }
 
@@ -60,9 +58,11 @@ pub fn call_traced(thread: &mut Thread, function: &Value, args: &[Value]) -> PyR
 }
 
 pub(super) fn untraced<R>(thread: &mut Thread, call_hooks: impl FnOnce(&mut Thread) -> R) -> R {
-    (thread.hooks.is_busy, thread.is_traced) = (true, false);
+    thread.hooks.is_busy = true;
+    thread.is_traced = false;
     let outcome = call_hooks(thread);
-    (thread.hooks.is_busy, thread.is_traced) = (false, true);
+    thread.hooks.is_busy = false;
+    thread.is_traced = true;
     refresh(thread);
     outcome
 }
@@ -71,7 +71,7 @@ pub(super) fn untraced<R>(thread: &mut Thread, call_hooks: impl FnOnce(&mut Thre
 pub(crate) fn refresh(thread: &mut Thread) {
     for (_, which, hook) in MAIL
         .borrow_mut()
-        .extract_if(.., |mail| mail.0 == crate::runtime::lock::current_id())
+        .extract_if(.., |mail| mail.0 == lock::current_id())
     {
         thread.hooks.set[which as usize] = hook;
     }
@@ -83,9 +83,9 @@ pub(crate) fn refresh(thread: &mut Thread) {
     if thread.is_traced && !was_traced {
         // Any trace that is running stops at this.
         watch::invalidate();
-        thread.hooks.spell = watch::EPOCH.get();
-        thread
-            .visible_frames()
-            .for_each(|frame| FrameObject::of(frame).progress().begin(thread, frame));
+        thread.hooks.spell = watch::epoch();
+        for frame in thread.visible_frames() {
+            FrameObject::of(frame).progress().begin(thread, frame);
+        }
     }
 }

@@ -67,11 +67,11 @@ impl Progress {
 #[cold]
 pub(crate) fn run(thread: &mut Thread) -> PyResult<Flow> {
     while thread.is_traced {
-        let frame = thread.frame.expect("a frame is running");
+        let frame = thread.running_frame();
         let flow = match announce(thread, frame) {
             Ok(None) => step(thread)?,
             Ok(Some(result)) => finish_delegate(thread, result)?,
-            Err(error) => unwind(thread, error, true).map(|()| Flow::Continue)?,
+            Err(error) => unwind::raise(thread, error).map(|()| Flow::Continue)?,
         };
         if let Flow::Exit(_) = flow {
             return Ok(flow);
@@ -87,8 +87,10 @@ fn announce(thread: &mut Thread, frame: Frame) -> PyResult<Option<Value>> {
         return Ok(None);
     }
     enter(thread, frame, None)?;
-    let (object, index) = (FrameObject::of(frame), frame.index());
-    let (progress, lines) = (object.progress(), frame.unit().code.body().lines.get());
+    let object = FrameObject::of(frame);
+    let progress = object.progress();
+    let index = frame.index();
+    let lines = frame.unit().code.body().lines.get();
     match progress.last.replace(Some(index)) {
         // A call that has folded a generator is made a second time.
         Some(last) if last == index && matches!(frame.instr(), Instr::Call { .. }) => {
@@ -109,25 +111,16 @@ fn announce(thread: &mut Thread, frame: Frame) -> PyResult<Option<Value>> {
         Instr::Call {
             base, argc, method, ..
         } => {
-            let mut window = (base..=base + argc + u16::from(method))
-                .filter_map(|reg| frame.register(reg).get().filled());
-            start_call(
-                thread,
-                frame,
-                [(); 2].map(|()| window.next().unwrap_or(Value::EMPTY)),
-            )?;
+            let temporaries = base..=base + argc + u16::from(method);
+            let mut given = temporaries.filter_map(|reg| frame.register(reg).filled());
+            let call = [given.next(), given.next()].map(|part| part.unwrap_or(Value::EMPTY));
+            start_call(thread, frame, call)?;
         }
         Instr::CallStar { base, .. } => {
-            let first = frame
-                .register(base + 1)
-                .get()
-                .exact::<Tuple>()
-                .and_then(|args| args.first().cloned());
-            start_call(
-                thread,
-                frame,
-                [frame.register(base).get(), first.unwrap_or(Value::EMPTY)],
-            )?;
+            let args = frame.register(base + 1).to_ref::<Tuple>();
+            let first = args.and_then(|args| args.first().cloned());
+            let call = [frame.register(base).get(), first.unwrap_or(Value::EMPTY)];
+            start_call(thread, frame, call)?;
         }
         Instr::Yield { src, .. } => yielding(thread, frame, &frame.read(src))?,
         Instr::Return { src } => {
@@ -144,22 +137,15 @@ fn enter(thread: &mut Thread, frame: Frame, thrown: Option<&Value>) -> PyResult<
     let is_news =
         |frame: &Frame| FrameObject::of(*frame).progress().spell.get() != thread.hooks.spell;
     let entered: Vec<_> = delegators(frame).take_while(is_news).collect();
-    entered.into_iter().rev().try_for_each(|frame| {
+    for frame in entered.into_iter().rev() {
         FrameObject::of(frame).progress().begin(thread, frame);
         match thrown {
-            Some(error) => emit(thread, frame, Event::Throw, std::slice::from_ref(error)),
-            None => emit(
-                thread,
-                frame,
-                if frame.index() == 0 {
-                    Event::Start
-                } else {
-                    Event::Resume
-                },
-                &[],
-            ),
+            Some(error) => emit(thread, frame, Event::Throw, std::slice::from_ref(error))?,
+            None if frame.index() == 0 => emit(thread, frame, Event::Start, &[])?,
+            None => emit(thread, frame, Event::Resume, &[])?,
         }
-    })
+    }
+    Ok(())
 }
 
 /// The frame, and those that a `yield` in it suspends too.
@@ -173,8 +159,10 @@ fn delegators(frame: Frame) -> impl Iterator<Item = Frame> {
 
 /// Tells of what lies between instruction `last` and the frame's present one.
 fn follow_edge(thread: &mut Thread, frame: Frame, last: usize) -> PyResult<()> {
-    let (object, body) = (FrameObject::of(frame), frame.unit().code.body());
-    let (instr, has_jumped) = (body.instrs[last], frame.index() != last + 1);
+    let object = FrameObject::of(frame);
+    let body = frame.unit().code.body();
+    let instr = body.instrs[last];
+    let has_jumped = frame.index() != last + 1;
     if let Some(call) = object.progress().native.take() {
         emit(thread, frame, Event::NativeReturn, &call)?;
     }
@@ -184,32 +172,26 @@ fn follow_edge(thread: &mut Thread, frame: Frame, last: usize) -> PyResult<()> {
             (true, false) => Event::BranchLeft,
             (true, true) => Event::BranchRight,
         };
-        emit(
-            thread,
-            frame,
-            event,
-            &[(2 * last).into(), (2 * frame.index()).into()],
-        )?;
+        let offsets = [last, frame.index()].map(|index| (index * Unit::INSTRUCTION_SIZE).into());
+        emit(thread, frame, event, &offsets)?;
     }
     if let Instr::Loop { .. } = instr {
         object.progress().due.set(Some(Due::Again));
     }
-    let mut passed = body
-        .lines
-        .get()
-        .passed_after(last)
-        .filter(|passed| passed.is_jumping == has_jumped);
-    passed.try_for_each(|passed| reach_line(thread, frame, passed.line.into()))
+    for passed in body.lines.get().passed_after(last) {
+        if passed.is_jumping == has_jumped {
+            reach_line(thread, frame, passed.line.into())?;
+        }
+    }
+    Ok(())
 }
 
 fn reach_line(thread: &mut Thread, frame: Frame, line: i64) -> PyResult<()> {
     let object = FrameObject::of(frame);
-    match (
-        object.progress().line.replace(line) != line,
-        object.progress().due.take(),
-    ) {
-        (false, None) => Ok(()),
-        (false, Some(Due::Again)) => emit(thread, frame, Event::SameLine, &[]),
+    let is_another = object.progress().line.replace(line) != line;
+    match object.progress().due.take() {
+        None if !is_another => Ok(()),
+        Some(Due::Again) if !is_another => emit(thread, frame, Event::SameLine, &[]),
         _ => emit(thread, frame, Event::Line, &[line.into()]),
     }
 }
@@ -224,56 +206,52 @@ fn start_call(thread: &mut Thread, frame: Frame, call: [Value; 2]) -> PyResult<(
 
 /// Runs a return, of which the frame that was delegating hears as a `StopIteration`.
 fn finish_delegate(thread: &mut Thread, result: Value) -> PyResult<Flow> {
-    let (raises, flow) = (thread.raises, step(thread)?);
+    let raises = thread.raises;
+    let flow = step(thread)?;
     if let Some(caller) = thread.frame.filter(|_| thread.raises == raises) {
-        let stop = if result.is_none() {
-            Exc::StopIteration.with_args([])
-        } else {
-            Exc::StopIteration.error(result)
-        };
+        let stop = PyErr::end_of_generator(result);
         emit(thread, caller, Event::StopIteration, &[stop.0.into()])
-            .or_else(|error| unwind(thread, error, true))?;
+            .or_else(|error| unwind::raise(thread, error))?;
     }
     Ok(flow)
 }
 
 /// Call before the frame is suspended.
 pub(crate) fn yielding(thread: &mut Thread, frame: Frame, item: &Value) -> PyResult<()> {
-    delegators(frame)
-        .try_for_each(|frame| emit(thread, frame, Event::Yield, std::slice::from_ref(item)))?;
-    delegators(frame).for_each(|frame| FrameObject::of(frame).progress().spell.set(0));
+    for frame in delegators(frame) {
+        emit(thread, frame, Event::Yield, std::slice::from_ref(item))?;
+    }
+    for frame in delegators(frame) {
+        FrameObject::of(frame).progress().spell.set(0);
+    }
     Ok(())
 }
 
 /// Call as an exception reaches the frame. Gives the one to go on with, which a hook may have raised.
 #[cold]
 pub(crate) fn raising(thread: &mut Thread, frame: Frame, error: PyErr, is_new: bool) -> PyErr {
-    let (object, exception) = (FrameObject::of(frame), [error.0.to_value()]);
-    let told = enter(thread, frame, Some(&exception[0])).and_then(|()| {
-        object.progress().last.set(None);
-        object.progress().native.take().map_or(Ok(()), |call| {
-            emit(thread, frame, Event::NativeRaise, &call)
-        })?;
-        emit(
-            thread,
-            frame,
-            if is_new { Event::Raise } else { Event::Reraise },
-            &exception,
-        )
-    });
-    let error = told.err().unwrap_or(error);
-    let is_handled = frame
-        .unit()
-        .code
-        .body()
-        .handler(frame.index() as u32)
-        .is_some();
-    let fate = if is_handled {
+    let error = match announce_raise(thread, frame, &error, is_new) {
+        Ok(()) => error,
+        Err(from_hook) => from_hook,
+    };
+    let fate = if frame.handler().is_some() {
         Event::Handled
     } else {
         Event::Unwind
     };
-    emit(thread, frame, fate, &[error.0.to_value()])
-        .err()
-        .unwrap_or(error)
+    match emit(thread, frame, fate, &[error.0.to_value()]) {
+        Ok(()) => error,
+        Err(from_hook) => from_hook,
+    }
+}
+
+fn announce_raise(thread: &mut Thread, frame: Frame, error: &PyErr, is_new: bool) -> PyResult<()> {
+    enter(thread, frame, Some(error.0.as_value()))?;
+    let object = FrameObject::of(frame);
+    object.progress().last.set(None);
+    if let Some(call) = object.progress().native.take() {
+        emit(thread, frame, Event::NativeRaise, &call)?;
+    }
+    let event = if is_new { Event::Raise } else { Event::Reraise };
+    emit(thread, frame, event, &[error.0.to_value()])
 }

@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::convert::{self, buffer_of};
 use super::find::{self, Within};
 use super::{hex, layout};
-use crate::builtins::item_index;
 use crate::heap::ensure_room;
 use crate::prelude::*;
+use crate::types::sequence::item_index;
 use crate::types::string::format::percent_bytes;
 use crate::types::string::search::{self, Ends, Placement};
 use crate::{FromArg, codec};
@@ -141,8 +141,8 @@ impl AnyBytes {
 
     /// Return an iterator over the bytes, as integers.
     #[leaf]
-    fn __iter__(this: &Value) -> Ref<protocol::Indexer> {
-        Ref::new(protocol::Indexer::forward(this.clone()))
+    fn __iter__(this: &Value) -> Ref<Indexer> {
+        Ref::new(Indexer::forward(this.clone()))
     }
 
     /// Return whether a byte, or a run of bytes, occurs in these.

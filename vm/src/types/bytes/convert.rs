@@ -104,16 +104,6 @@ pub(super) fn each_byte(
     Ok(())
 }
 
-fn length_hint(thread: &mut Thread, source: &Value) -> PyResult<usize> {
-    if source.class().lookup(thread, intern!("__len__")).is_some() {
-        return protocol::length(thread, source);
-    }
-    let hint = protocol::call_special(thread, source, intern!("__length_hint__"), &[])?;
-    Ok(hint
-        .and_then(|hint| hint.as_i64()?.try_into().ok())
-        .unwrap_or(0))
-}
-
 /// All that is left of an iterator over `source`, which is first asked how long it is.
 pub(super) fn drain(
     thread: &mut Thread,
@@ -126,7 +116,7 @@ pub(super) fn drain(
         thread.leave_leaf()?;
     }
     let mut bytes = Vec::new();
-    bytes.try_reserve(length_hint(thread, source)?)?;
+    bytes.try_reserve(protocol::length_hint(thread, source, 0)?)?;
     each_byte(thread, iterator, noun, |_, byte| {
         bytes.try_reserve(1)?;
         bytes.push(byte);

@@ -1,8 +1,8 @@
 //! Searching a part of some bytes.
 
 use super::convert::{buffer_of, has_buffer, to_byte};
-use crate::builtins::search_bounds;
 use crate::prelude::*;
+use crate::types::sequence::search_bounds;
 
 /// The optional `start` and `end` of `find` and its like.
 #[derive(Clone, Copy)]

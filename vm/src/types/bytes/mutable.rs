@@ -3,16 +3,20 @@
 use super::compare::warn_of_mixing;
 use super::convert::{self, Source, copy_buffer, has_buffer, to_byte};
 use super::layout;
-use crate::builtins::item_index;
 use crate::codec;
 use crate::prelude::*;
+use crate::types::sequence::item_index;
 
 /// The first pickle protocol that has `bytes`.
 const PROTOCOL_WITH_BYTES: i32 = 3;
 
 impl ByteArray {
     fn replace(&self, thread: &mut Thread, start: i64, stop: i64, new: &[u8]) -> PyResult<()> {
-        let bounds = Bounds(Some(start), Some(stop), 1);
+        let bounds = Bounds {
+            start: Some(start),
+            stop: Some(stop),
+            step: 1,
+        };
         self.0.splice(thread, bounds, 1, new, "bytes")
     }
 

@@ -1,159 +1,179 @@
 //! `dict`.
 
+mod iterator;
+mod mapping_proxy;
+mod merge;
+mod methods;
 mod table;
+mod views;
 
+pub use iterator::DictIterator;
+pub use mapping_proxy::MappingProxy;
+pub use merge::OnClash;
 pub use table::DictTable;
+pub use views::Part;
 
+use self::table::Entry;
+use crate::heap::{Header, pool};
 use crate::prelude::*;
-use crate::runtime::watch::{Binding, Watch};
+use crate::runtime::watch::Binding;
 
 pub struct Dict(pub Guarded<DictTable>);
 
-class!(Dict = DICT, "dict", [0], natives: &[Dict::NATIVES, Generic::NATIVES], subclassable: true, hashable: false);
+class!(Dict = DICT, "dict", [0], natives: &[Dict::NATIVES, Subscriptable::NATIVES],
+    subclassable: true, hashable: false, matches_as: MatchesAs::Mapping);
+
+/// A copy of one entry, which stays good whatever becomes of the dict.
+pub struct HashedItem {
+    pub hash: u64,
+    pub key: Value,
+    pub value: Value,
+}
 
 impl Dict {
-    pub const LENGTH_OFFSET: usize = 8 + std::mem::offset_of!(DictTable, length);
+    pub const LENGTH_OFFSET: usize = size_of::<Header>() + DictTable::LENGTH_OFFSET;
 
     /// The payload of an empty dict, which owns nothing.
     pub fn empty_words() -> [i64; size_of::<Self>() / 8] {
-        // SAFETY: a table is whole words, with no padding.
-        unsafe { std::mem::transmute(DictTable::default()) }
-    }
-
-    /// The values, if the keys are exactly these strings in this order.
-    pub fn values_named(&self, thread: &Thread, names: &[Value]) -> Option<Ref<Tuple>> {
-        let entries = &self.0.get(thread).entries;
-        let is_named = |(entry, name): (&table::Entry, _)| {
-            !entry.key.is_empty() && protocol::plainly_equal(&entry.key, name) == Some(true)
-        };
-        (entries.len() == names.len() && entries.iter().zip(names).all(is_named))
-            .then(|| Tuple::new(entries.iter().map(|entry| entry.value.get())))
+        DictTable::empty_words()
     }
 
     pub fn new() -> Ref<Self> {
         Self::from_table(DictTable::default())
     }
 
+    pub fn from_table(table: DictTable) -> Ref<Self> {
+        Ref::new(Self(Guarded::new(table)))
+    }
+
     /// From keys and values in turn.
     pub fn of_pairs(thread: &mut Thread, items: &[Value]) -> PyResult {
         let dict = Self::from_table(DictTable::with_capacity(items.len() / 2));
-        items
-            .chunks_exact(2)
-            .try_for_each(|pair| dict.set(thread, &pair[0], pair[1].clone()))
-            .map(|()| dict.into())
+        for [key, value] in items.as_chunks().0 {
+            dict.set(thread, key, value.clone())?;
+        }
+        Ok(dict.into())
     }
 
     /// Constants hash and compare without running Python code.
     pub fn of_constants(items: impl IntoIterator<Item = (Value, Value)>) -> Ref<Self> {
         let mut table = DictTable::default();
         for (key, value) in items {
-            let hash = protocol::plain_hash(&key).expect("constants are hashable");
-            table.put(
-                table.find(hash, |other| {
-                    protocol::plainly_equal(other, &key) == Some(true)
-                }),
-                hash,
-                &key,
-                value,
-            );
+            let hash = protocol::constant_hash(&key);
+            let is_key = |other: &Value| protocol::plainly_equal(other, &key) == Some(true);
+            match table.find(hash, is_key) {
+                Some(at) => table.replace(at, value),
+                None => table.push(hash, key, value),
+            }
         }
         Self::from_table(table)
     }
 
-    pub fn from_table(table: DictTable) -> Ref<Self> {
-        Ref::new(Self(Guarded::new(table)))
+    pub fn duplicate(&self, thread: &Thread) -> Ref<Self> {
+        Self::from_table(self.0.get(thread).duplicate())
     }
 
+    #[inline]
     pub fn length(&self, thread: &Thread) -> usize {
-        self.0.get(thread).length
+        self.0.get(thread).length()
     }
 
-    /// Whether it is empty, with nothing assumed of it.
-    pub(crate) fn is_untouched(&self, thread: &Thread) -> bool {
-        self.length(thread) == 0 && self.0.get(thread).watch.get().is_none()
-    }
-
-    /// Returns the key's hash and its entry.
     #[inline(always)]
-    fn locate(&self, thread: &mut Thread, key: &Value) -> PyResult<(u64, Option<usize>)> {
-        let (hash, mut is_sure) = (protocol::hash_key(thread, key, "dict key")?, true);
+    fn value_at(&self, thread: &Thread, at: usize) -> Value {
+        self.0.get(thread).entries()[at].value.get()
+    }
+
+    /// The table, to be changed. Changing a namespace may invalidate the code that is running.
+    #[inline(always)]
+    fn table_to_change<'a>(&'a self, thread: &'a mut Thread) -> PyResult<&'a mut DictTable> {
+        if self.0.get(thread).is_watched() {
+            thread.leave_leaf()?;
+        }
+        Ok(self.0.get_mut(thread))
+    }
+}
+
+/// Any keys. Hashing and comparing them may run Python code.
+impl Dict {
+    #[inline(always)]
+    fn hash_key(thread: &mut Thread, key: &Value) -> PyResult<u64> {
+        protocol::hash_key(thread, key, "dict key")
+    }
+
+    /// The position of the key's entry.
+    #[inline(always)]
+    fn locate(&self, thread: &mut Thread, hash: u64, key: &Value) -> PyResult<Option<usize>> {
+        let mut is_sure = true;
         let found = self.0.get(thread).find(hash, |candidate| {
-            protocol::plainly_equal(candidate, key).unwrap_or_else(|| std::mem::take(&mut is_sure))
+            protocol::plainly_equal(candidate, key).unwrap_or_else(|| {
+                is_sure = false;
+                true
+            })
         });
         if is_sure {
-            Ok((hash, found))
+            Ok(found)
         } else {
             self.locate_by_asking(thread, hash, key)
         }
     }
 
+    /// `__eq__` may change the dict, so it is asked between searches, and not during one.
     #[inline(never)]
     fn locate_by_asking(
         &self,
         thread: &mut Thread,
         hash: u64,
         key: &Value,
-    ) -> PyResult<(u64, Option<usize>)> {
-        // `__eq__` may change the dict, so it is asked between searches, not during one.
-        let mut unequal: Vec<Value> = Vec::new();
+    ) -> PyResult<Option<usize>> {
+        // Keeping these alive keeps their addresses from being used again.
+        let mut unequal = hashbrown::HashMap::new();
         loop {
-            let mut undecided = None;
-            let found = self.0.get(thread).find(hash, |candidate| {
-                protocol::plainly_equal(candidate, key).unwrap_or_else(|| {
-                    undecided = Some(candidate.clone())
-                        .filter(|candidate| !unequal.iter().any(|known| known.is(candidate)));
-                    undecided.is_some()
-                })
+            let table = self.0.get(thread);
+            let found = table.find(hash, |candidate| {
+                protocol::plainly_equal(candidate, key)
+                    .unwrap_or_else(|| !unequal.contains_key(&candidate.bits()))
             });
-            match undecided {
-                None => return Ok((hash, found)),
-                Some(candidate) if !protocol::equal(thread, &candidate, key)? => {
-                    unequal.push(candidate)
-                }
-                Some(equal) => {
-                    return Ok((
-                        hash,
-                        self.0
-                            .get(thread)
-                            .find(hash, |candidate| candidate.is(&equal)),
-                    ));
-                }
+            let Some(at) = found else {
+                return Ok(None);
+            };
+            let candidate = table.entries()[at].key.clone();
+            if !protocol::equal(thread, &candidate, key)? {
+                unequal.insert(candidate.bits(), candidate);
+            } else if let Some(at) = self.0.get(thread).find(hash, |other| other.is(&candidate)) {
+                return Ok(Some(at));
             }
         }
     }
 
     #[inline]
     pub fn get(&self, thread: &mut Thread, key: &Value) -> PyResult<Option<Value>> {
-        Ok(self
-            .locate(thread, key)?
-            .1
-            .map(|at| self.0.get(thread).entries[at].value.get()))
+        let hash = Self::hash_key(thread, key)?;
+        self.get_hashed(thread, hash, key)
     }
 
-    pub fn set(&self, thread: &mut Thread, key: &Value, value: Value) -> PyResult<()> {
-        let (hash, found) = self.locate(thread, key)?;
-        if self.0.get(thread).watch.get().is_some() {
-            thread.leave_leaf()?;
-        }
-        if found.is_none() {
-            self.0.get(thread).ensure_room_to_push()?;
-        }
-        self.0.get_mut(thread).put(found, hash, key, value);
-        Ok(())
-    }
-
-    /// As [`Self::get`], for a key whose hash is known.
+    #[inline(always)]
     pub fn get_hashed(
         &self,
         thread: &mut Thread,
         hash: u64,
         key: &Value,
     ) -> PyResult<Option<Value>> {
-        let (_, found) = self.locate_by_asking(thread, hash, key)?;
-        Ok(found.map(|at| self.0.get(thread).entries[at].value.get()))
+        let found = self.locate(thread, hash, key)?;
+        Ok(found.map(|at| self.value_at(thread, at)))
     }
 
-    /// As [`Self::set`], for a key whose hash is known.
+    #[inline]
+    pub fn contains(&self, thread: &mut Thread, key: &Value) -> PyResult<bool> {
+        let hash = Self::hash_key(thread, key)?;
+        Ok(self.locate(thread, hash, key)?.is_some())
+    }
+
+    pub fn set(&self, thread: &mut Thread, key: &Value, value: Value) -> PyResult<()> {
+        let hash = Self::hash_key(thread, key)?;
+        self.set_hashed(thread, hash, key, value)
+    }
+
+    #[inline(always)]
     pub fn set_hashed(
         &self,
         thread: &mut Thread,
@@ -161,48 +181,63 @@ impl Dict {
         key: &Value,
         value: Value,
     ) -> PyResult<()> {
-        thread.leave_leaf()?;
-        let (_, found) = self.locate_by_asking(thread, hash, key)?;
-        if found.is_none() {
-            self.0.get(thread).ensure_room_to_push()?;
+        match self.locate(thread, hash, key)? {
+            Some(at) => self.table_to_change(thread)?.replace(at, value),
+            None => self.add(thread, hash, key, value)?,
         }
-        self.0.get_mut(thread).put(found, hash, key, value);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn add(&self, thread: &mut Thread, hash: u64, key: &Value, value: Value) -> PyResult<()> {
+        let table = self.table_to_change(thread)?;
+        table.ensure_room_to_push()?;
+        table.push(hash, key.clone(), value);
         Ok(())
     }
 
     /// Adds one to the key's value, if that is a small integer, and tells whether it was.
     #[inline]
     pub fn increment(&self, thread: &mut Thread, key: &Value) -> PyResult<bool> {
-        let ((hash, found), table) = (self.locate(thread, key)?, self.0.get_mut(thread));
-        let count = found.and_then(|at| table.entries[at].value.peek().small_int());
-        Ok(count
-            .map(|count| table.put(found, hash, key, (count + 1).into()))
-            .is_some())
+        let hash = Self::hash_key(thread, key)?;
+        if let Some(at) = self.locate(thread, hash, key)?
+            && let Some(count) = self.value_at(thread, at).small_int()
+        {
+            self.table_to_change(thread)?
+                .replace(at, (count + 1).into());
+            return Ok(true);
+        }
+        Ok(false)
     }
 
     /// The key's value, which `default` becomes if it has none.
     pub fn get_or_insert(&self, thread: &mut Thread, key: &Value, default: Value) -> PyResult {
-        let (hash, found) = self.locate(thread, key)?;
-        if let Some(at) = found {
-            return Ok(self.0.get(thread).entries[at].value.get());
-        } else if self.0.get(thread).watch.get().is_some() {
-            thread.leave_leaf()?;
+        let hash = Self::hash_key(thread, key)?;
+        if let Some(found) = self.get_hashed(thread, hash, key)? {
+            return Ok(found);
         }
-        self.0.get(thread).ensure_room_to_push()?;
-        self.0
-            .get_mut(thread)
-            .push(hash, key.clone(), default.clone());
+        self.add(thread, hash, key, default.clone())?;
         Ok(default)
     }
 
+    /// Gives the key's value, if it had one.
     pub fn remove(&self, thread: &mut Thread, key: &Value) -> PyResult<Option<Value>> {
-        if self.0.get(thread).watch.get().is_some() {
-            thread.leave_leaf()?;
-        }
-        Ok(self
-            .locate(thread, key)?
-            .1
-            .map(|at| self.0.get_mut(thread).remove(at).1))
+        let hash = Self::hash_key(thread, key)?;
+        self.remove_hashed(thread, hash, key)
+    }
+
+    #[inline(always)]
+    fn remove_hashed(
+        &self,
+        thread: &mut Thread,
+        hash: u64,
+        key: &Value,
+    ) -> PyResult<Option<Value>> {
+        let Some(at) = self.locate(thread, hash, key)? else {
+            return Ok(None);
+        };
+        let (_, value) = self.table_to_change(thread)?.remove(at);
+        Ok(Some(value))
     }
 
     /// Makes the key the last, or else the first. Gives its value, if it has one.
@@ -212,49 +247,29 @@ impl Dict {
         key: &Value,
         last: bool,
     ) -> PyResult<Option<Value>> {
-        let (hash, Some(at)) = self.locate(thread, key)? else {
+        let hash = Self::hash_key(thread, key)?;
+        let Some(at) = self.locate(thread, hash, key)? else {
             return Ok(None);
         };
-        if self.0.get(thread).watch.get().is_some() {
-            thread.leave_leaf()?;
-        }
-        let table = self.0.get_mut(thread);
-        let found = table.entries[at].value.get();
-        if at
-            != if last {
-                table.entries.len() - 1
-            } else {
-                table.first
-            }
-        {
+        let found = self.value_at(thread, at);
+        let table = self.table_to_change(thread)?;
+        if last && at + 1 < table.entries().len() {
             let (key, value) = table.remove(at);
-            if last {
-                table.push(hash, key, value)
-            } else {
-                table.push_front(hash, key, value)
-            }
+            table.push(hash, key, value);
+        } else if !last && table.next_live(0) != Some(at) {
+            let (key, value) = table.remove(at);
+            table.push_front(hash, key, value);
         }
         Ok(Some(found))
     }
+}
 
-    pub fn remove_first(&self, thread: &mut Thread) -> Option<(Value, Value)> {
-        let table = self.0.get_mut(thread);
-        (table.length > 0).then(|| table.remove(table.first))
-    }
-
-    pub fn remove_last(&self, thread: &mut Thread) -> Option<(Value, Value)> {
-        let table = self.0.get_mut(thread);
-        table
-            .entries
-            .len()
-            .checked_sub(1)
-            .map(|last| table.remove(last))
-    }
-
+/// Keys that are names, which are compared by their text.
+impl Dict {
     #[inline]
     pub fn get_str(&self, thread: &Thread, name: &Obj<Str>) -> Option<Value> {
-        let table = self.0.get(thread);
-        table.find_str(name).map(|at| table.entries[at].value.get())
+        let at = self.0.get(thread).find_str(name)?;
+        Some(self.value_at(thread, at))
     }
 
     pub fn set_str(&self, thread: &mut Thread, name: &Obj<Str>, value: Value) {
@@ -263,60 +278,84 @@ impl Dict {
 
     pub fn remove_str(&self, thread: &mut Thread, name: &Obj<Str>) -> Option<Value> {
         let table = self.0.get_mut(thread);
-        table.find_str(name).map(|at| table.remove(at).1)
+        let (_, value) = table.remove(table.find_str(name)?);
+        Some(value)
     }
 
-    /// The first item at or after `position`, which moves past it.
-    #[inline]
-    pub fn next_item(&self, thread: &Thread, position: &mut usize) -> Option<(Value, Value)> {
-        let table = self.0.get(thread);
-        let at = ((*position).max(table.first)..table.entries.len())
-            .find(|&at| !table.entries[at].key.is_empty())?;
-        *position = at + 1;
-        Some((table.entries[at].key.clone(), table.entries[at].value.get()))
-    }
-
-    /// The last item before `position`, which moves to it.
-    pub fn previous_item(&self, thread: &Thread, position: &mut usize) -> Option<(Value, Value)> {
-        let entries = &self.0.get(thread).entries;
-        *position = entries[..entries.len().min(*position)]
-            .iter()
-            .rposition(|entry| !entry.key.is_empty())?;
-        Some((
-            entries[*position].key.clone(),
-            entries[*position].value.get(),
-        ))
-    }
-
-    pub fn snapshot(&self, thread: &Thread) -> Vec<(Value, Value)> {
-        let (mut position, mut items) = (0, crate::heap::pool::vector(self.length(thread)));
-        items.extend(std::iter::from_fn(|| self.next_item(thread, &mut position)));
-        items
-    }
-
-    pub fn duplicate(&self, thread: &Thread) -> Ref<Self> {
-        Self::from_table(self.0.get(thread).duplicate())
+    /// The values, if the keys are exactly these strings in this order.
+    pub fn values_named(&self, thread: &Thread, names: &[Value]) -> Option<Ref<Tuple>> {
+        let entries = self.0.get(thread).entries();
+        let is_named = |(entry, name): (&Entry, _)| {
+            entry.is_live() && protocol::plainly_equal(&entry.key, name) == Some(true)
+        };
+        if entries.len() != names.len() || !entries.iter().zip(names).all(is_named) {
+            return None;
+        }
+        Some(Tuple::new(entries.iter().map(|entry| entry.value.get())))
     }
 
     /// Looks `name` up for a cache, which must not use the answer after an invalidation.
     pub fn watch(&self, thread: &Thread, name: Name) -> Binding {
-        let (watch, slot) = self.watched(thread, name);
-        watch.assume(name.hash(), slot)
-    }
-
-    /// The same for a dict that is not expected to change, such as a built-in class's.
-    pub(crate) fn watch_whole(&self, thread: &Thread, name: Name) -> Binding {
-        let (watch, slot) = self.watched(thread, name);
-        watch.assume_everything();
-        slot.map_or(Binding::Absent, Binding::Constant)
-    }
-
-    fn watched<'a>(&'a self, thread: &'a Thread, name: Name) -> (&'a Watch, Option<&'static Slot>) {
         let table = self.0.get(thread);
-        // SAFETY: the watch invalidates before the entry moves or dies.
-        let slot = table
-            .find_str(name)
-            .map(|at| unsafe { &*std::ptr::from_ref(&table.entries[at].value) });
-        (table.watch.get_or_init(Box::default), slot)
+        let slot = table.find_str(name).map(|at| &table.entries()[at].value);
+        table.watch().assume(name.hash(), slot)
+    }
+
+    /// As [`Self::watch`], for a dict that is not expected to change, such as a built-in class's.
+    pub(crate) fn watch_whole(&self, thread: &Thread, name: Name) -> Binding {
+        let table = self.0.get(thread);
+        let slot = table.find_str(name).map(|at| &table.entries()[at].value);
+        table.watch().assume_everything(slot)
+    }
+}
+
+/// The items in order. A position stays safe to use whatever becomes of the dict.
+impl Dict {
+    /// The first item at or after `position`, which moves past it.
+    #[inline]
+    pub fn next_hashed(&self, thread: &Thread, position: &mut usize) -> Option<HashedItem> {
+        let table = self.0.get(thread);
+        let at = table.next_live(*position)?;
+        *position = at + 1;
+        let entry = &table.entries()[at];
+        Some(HashedItem {
+            hash: entry.hash,
+            key: entry.key.clone(),
+            value: entry.value.get(),
+        })
+    }
+
+    /// The first key and value at or after `position`, which moves past them.
+    #[inline]
+    pub fn next_item(&self, thread: &Thread, position: &mut usize) -> Option<(Value, Value)> {
+        let item = self.next_hashed(thread, position)?;
+        Some((item.key, item.value))
+    }
+
+    /// The last key and value before `position`, which moves to them.
+    pub fn previous_item(&self, thread: &Thread, position: &mut usize) -> Option<(Value, Value)> {
+        let table = self.0.get(thread);
+        *position = table.previous_live(*position)?;
+        let entry = &table.entries()[*position];
+        Some((entry.key.clone(), entry.value.get()))
+    }
+
+    pub fn remove_first(&self, thread: &mut Thread) -> Option<(Value, Value)> {
+        let table = self.0.get_mut(thread);
+        Some(table.remove(table.next_live(0)?))
+    }
+
+    pub fn remove_last(&self, thread: &mut Thread) -> Option<(Value, Value)> {
+        self.0.get_mut(thread).remove_last()
+    }
+
+    /// A copy of the items, for where CPython works on one too.
+    pub fn snapshot(&self, thread: &Thread) -> Vec<(Value, Value)> {
+        let mut items = pool::vector(self.length(thread));
+        let mut position = 0;
+        while let Some(item) = self.next_item(thread, &mut position) {
+            items.push(item);
+        }
+        items
     }
 }

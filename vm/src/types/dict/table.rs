@@ -1,79 +1,156 @@
 //! A dict's entries, in insertion order, under an index that small dicts do without.
+//!
+//! ```text
+//! entries  [a][deleted][b][c]        new ones go at the end
+//! index    [ ][3][ ][1][4][ ][2][ ]  open addressing: one more than a position, under a tag
+//! ```
+//!
+//! A loop that deletes and adds keys can tell when the gaps are closed, so that happens exactly
+//! when it does in CPython: once two thirds of the index's slots have been used.
+
+#![expect(unsafe_code, reason = "it owns the representation of a dict")]
 
 use std::cell::OnceCell;
 
-use crate::heap::{Trace, Visit, ensure_room, pool};
+use crate::heap::{Traverse, Visit, ensure_room, pool};
 use crate::prelude::*;
 use crate::runtime::watch::Watch;
 
-/// A deleted entry has an empty key, and a hash that nothing has.
 pub(super) struct Entry {
     pub hash: u64,
+    /// Empty if the entry has been deleted.
     pub key: Value,
     pub value: Slot,
 }
 
-#[derive(Default)]
-pub struct DictTable {
-    pub(super) entries: Vec<Entry>,
-    /// Open addressing. A slot is zero, or has one more than an entry's position in its low bits
-    /// and some of the hash in the rest. Deleting an entry leaves its slot until the next rebuild.
-    index: Box<[u32]>,
-    /// How many more slots can be used before that.
-    room: usize,
-    pub(super) length: usize,
-    /// No entry before this one is live.
-    pub(super) first: usize,
-    pub(super) watch: OnceCell<Box<Watch>>,
-}
-
-const UNINDEXED: usize = 8;
-
 impl Entry {
+    fn new(hash: u64, key: Value, value: Value) -> Self {
+        let value = Slot::new(value);
+        Self { hash, key, value }
+    }
+
     fn deleted() -> Self {
-        Self {
-            hash: u64::MAX,
-            key: Value::EMPTY,
-            value: Slot::default(),
-        }
+        Self::new(protocol::NO_HASH, Value::EMPTY, Value::EMPTY)
+    }
+
+    #[inline(always)]
+    pub fn is_live(&self) -> bool {
+        !self.key.is_empty()
     }
 }
 
-/// The slots to try, and the bits that those of this hash have. The first slot keeps consecutive
+#[derive(Default)]
+pub struct DictTable {
+    entries: Vec<Entry>,
+    /// Deleting an entry leaves its slot until the next rebuild.
+    index: Box<[u32]>,
+    /// How many more entries can be added before that.
+    room: usize,
+    length: usize,
+    /// No entry before this one is live.
+    first: usize,
+    watch: OnceCell<Box<Watch>>,
+}
+
+const MIN_SLOTS: usize = 8;
+/// An index this small is not made: looking at each entry's hash is as quick.
+const MAX_IMAGINED_SLOTS: usize = 16;
+
+/// How many entries an index of this size serves.
+fn usable(slot_count: usize) -> usize {
+    slot_count * 2 / 3
+}
+
+/// The size of the smallest index that serves this many entries.
+fn slots_for(count: usize) -> usize {
+    (count * 3).div_ceil(2).next_power_of_two().max(MIN_SLOTS)
+}
+
+/// The slots to try, and the tag that those of this hash have. The first slot keeps consecutive
 /// integers together. The stride is well mixed, because Python's hashes of integers are not.
 #[inline(always)]
 fn probes(hash: u64, slot_count: usize) -> (impl Iterator<Item = usize>, u32) {
-    let (mixed, mask) = (
-        (hash ^ hash >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15),
-        slot_count - 1,
-    );
-    let stride = (mixed >> (64 - slot_count.trailing_zeros())) as usize | 1;
-    (
-        (0usize..).map(move |step| (hash as usize).wrapping_add(step * stride) & mask),
-        (mixed >> 16) as u32 & !(mask as u32),
-    )
+    const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
+    let mask = slot_count - 1;
+    let mixed = (hash ^ hash >> 32).wrapping_mul(GOLDEN_RATIO);
+    let stride = (mixed >> (u64::BITS - slot_count.trailing_zeros())) as usize | 1;
+    let places = (0usize..).map(move |step| (hash as usize).wrapping_add(step * stride) & mask);
+    (places, (mixed >> 16) as u32 & !(mask as u32))
 }
 
 impl DictTable {
+    pub(super) const LENGTH_OFFSET: usize = std::mem::offset_of!(Self, length);
+
+    /// An empty table, which owns nothing, as machine code must write it.
+    pub(super) fn empty_words() -> [i64; size_of::<Self>() / 8] {
+        // SAFETY: a table is whole words, with no padding.
+        unsafe { std::mem::transmute(Self::default()) }
+    }
+
     pub fn with_capacity(capacity: usize) -> Self {
         let mut table = Self::default();
-        table.entries = pool::vector(capacity);
+        if capacity > 0 {
+            table.entries = pool::vector(capacity);
+            table.rebuild(slots_for(capacity));
+        }
         table
     }
 
     #[inline(always)]
+    pub(super) fn length(&self) -> usize {
+        self.length
+    }
+
+    /// The deleted ones too.
+    #[inline(always)]
+    pub(super) fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The position of the first live entry at or after this one.
+    #[inline]
+    pub(super) fn next_live(&self, position: usize) -> Option<usize> {
+        (position.max(self.first)..self.entries.len()).find(|&at| self.entries[at].is_live())
+    }
+
+    /// The position of the last live entry before this one.
+    pub(super) fn previous_live(&self, position: usize) -> Option<usize> {
+        let end = position.min(self.entries.len());
+        (self.first..end).rfind(|&at| self.entries[at].is_live())
+    }
+
+    #[inline(always)]
+    pub(super) fn is_watched(&self) -> bool {
+        self.watch.get().is_some()
+    }
+
+    /// From now on, this is told of every change.
+    pub(super) fn watch(&self) -> &Watch {
+        self.watch.get_or_init(Box::default)
+    }
+
+    fn note_moving(&self) {
+        if let Some(watch) = self.watch.get() {
+            watch.moving();
+        }
+    }
+
+    /// The position of the first entry with this hash whose key `matches`.
+    #[inline(always)]
     pub(super) fn find(&self, hash: u64, mut matches: impl FnMut(&Value) -> bool) -> Option<usize> {
-        let mut test = |entry: &Entry| entry.hash == hash && matches(&entry.key);
+        let mut is_sought = |entry: &Entry| entry.hash == hash && matches(&entry.key);
         if self.index.is_empty() {
-            return self.entries.iter().position(test);
+            return self.entries.iter().position(is_sought);
         }
         let (places, tag) = probes(hash, self.index.len());
         for place in places {
             let slot = self.index[place];
-            let at = ((slot ^ tag) as usize).wrapping_sub(1);
             if slot == 0 {
                 break;
-            } else if self.entries.get(at).is_some_and(&mut test) {
+            }
+            // With another tag, this is past the end.
+            let at = ((slot ^ tag) as usize).wrapping_sub(1);
+            if self.entries.get(at).is_some_and(&mut is_sought) {
                 return Some(at);
             }
         }
@@ -87,164 +164,175 @@ impl DictTable {
         })
     }
 
-    #[inline(always)]
-    pub(super) fn put(&mut self, found: Option<usize>, hash: u64, key: &Value, value: Value) {
-        let Some(at) = found else {
-            return self.push(hash, key.clone(), value);
-        };
-        if let Some(watch) = self
-            .watch
-            .get()
-            .filter(|_| self.entries[at].value.bits() != value.bits())
-        {
-            watch.reassigning(hash);
+    pub fn set_str(&mut self, name: &Obj<Str>, value: Value) {
+        match self.find_str(name) {
+            Some(at) => self.replace(at, value),
+            None => self.push(name.hash(), name.into(), value),
         }
-        self.entries[at].value.set(value);
+    }
+
+    #[inline(always)]
+    pub(super) fn replace(&mut self, at: usize, value: Value) {
+        let entry = &self.entries[at];
+        if let Some(watch) = self.watch.get()
+            && !entry.value.holds(&value)
+        {
+            watch.reassigning(entry.hash);
+        }
+        entry.value.set(value);
     }
 
     /// Either the entries or the index may be about to double.
     #[inline(always)]
     pub(super) fn ensure_room_to_push(&self) -> PyResult<()> {
-        let is_full = self.entries.len() == self.entries.capacity() || self.room == 0;
-        if is_full {
-            ensure_room(2 * size_of_val(&self.entries[..]))
-        } else {
-            Ok(())
+        if self.entries.len() == self.entries.capacity() || self.room == 0 {
+            ensure_room(2 * size_of_val(&self.entries[..]))?;
         }
+        Ok(())
     }
 
+    /// Makes room at once for this many more keys, if that is more than the whole index serves.
+    pub(super) fn expect(&mut self, more: usize) -> PyResult<()> {
+        if more > self.entries.len() + self.room {
+            self.note_moving();
+            self.entries.try_reserve(more)?;
+            self.close_gaps();
+            self.rebuild(slots_for(self.length + more));
+        }
+        Ok(())
+    }
+
+    /// Adds a key that is not there yet.
     pub(super) fn push(&mut self, hash: u64, key: Value, value: Value) {
-        let is_full = self.entries.len() == self.entries.capacity();
+        if self.room == 0 {
+            self.grow();
+        }
         if let Some(watch) = self.watch.get() {
-            if is_full {
-                watch.moving()
-            } else {
-                watch.adding_or_removing(hash)
+            if self.entries.len() == self.entries.capacity() {
+                watch.moving();
             }
+            watch.adding_or_removing(hash);
         }
-        if is_full && self.length < self.entries.len() / 2 {
-            self.entries.retain(|entry| !entry.key.is_empty());
-            self.first = 0;
-            self.rebuild();
-        }
-        pool::push(
-            &mut self.entries,
-            Entry {
-                hash,
-                key,
-                value: Slot::new(value),
-            },
-        );
-        self.length += 1;
-        self.link(self.entries.len() - 1);
+        pool::push(&mut self.entries, Entry::new(hash, key, value));
+        self.admit(self.entries.len() - 1);
     }
 
-    /// Adds an entry before all others. Making room for many at once keeps that cheap.
+    /// Adds a key before all others. Making room for many at once keeps that cheap.
     pub(super) fn push_front(&mut self, hash: u64, key: Value, value: Value) {
-        self.watch
-            .get()
-            .into_iter()
-            .for_each(|watch| watch.moving());
-        if self.first == 0 {
-            self.entries.retain(|entry| !entry.key.is_empty());
+        self.note_moving();
+        if self.first == 0 || self.room == 0 {
+            self.close_gaps();
             self.first = self.length / 2 + 1;
-            self.entries
-                .splice(..0, std::iter::repeat_with(Entry::deleted).take(self.first));
-            self.rebuild();
+            let gap = std::iter::repeat_with(Entry::deleted).take(self.first);
+            self.entries.splice(..0, gap);
+            self.rebuild(slots_for(self.entries.len() + self.first));
         }
         self.first -= 1;
-        self.entries[self.first] = Entry {
-            hash,
-            key,
-            value: Slot::new(value),
-        };
+        self.entries[self.first] = Entry::new(hash, key, value);
+        self.admit(self.first);
+    }
+
+    #[inline]
+    fn admit(&mut self, at: usize) {
         self.length += 1;
-        self.link(self.first);
+        self.room -= 1;
+        if !self.index.is_empty() {
+            self.link(at);
+        }
     }
 
     #[inline]
     fn link(&mut self, at: usize) {
-        if self.room > 0 {
-            self.room -= 1;
-            let (mut places, tag) = probes(self.entries[at].hash, self.index.len());
-            let free = places
-                .find(|&place| self.index[place] == 0)
-                .expect("probing never ends");
-            self.index[free] = tag | (at as u32 + 1);
-        } else if self.entries.len() > UNINDEXED || !self.index.is_empty() {
-            self.rebuild();
-        }
+        let (mut places, tag) = probes(self.entries[at].hash, self.index.len());
+        let free = places.find(|&place| self.index[place] == 0);
+        self.index[free.expect("probing never ends")] = tag | (at as u32 + 1);
     }
 
     #[inline(never)]
-    fn rebuild(&mut self) {
-        let count = self.entries.len();
-        self.index = vec![
-            0;
-            if count > UNINDEXED {
-                (count * 2).next_power_of_two()
-            } else {
-                0
-            }
-        ]
-        .into();
-        self.room = (self.index.len() / 3 * 2).saturating_sub(count - self.length);
-        if self.room > 0 {
-            for at in self.first..count {
-                if !self.entries[at].key.is_empty() {
-                    self.link(at);
-                }
+    fn grow(&mut self) {
+        self.close_gaps();
+        self.rebuild((3 * self.length).next_power_of_two().max(MIN_SLOTS));
+    }
+
+    fn close_gaps(&mut self) {
+        if self.length < self.entries.len() {
+            self.note_moving();
+            self.entries.retain(Entry::is_live);
+        }
+        self.first = 0;
+    }
+
+    fn rebuild(&mut self, slot_count: usize) {
+        self.room = usable(slot_count) - self.entries.len();
+        if slot_count <= MAX_IMAGINED_SLOTS {
+            self.index = Box::default();
+            return;
+        }
+        self.index = vec![0; slot_count].into();
+        for at in self.first..self.entries.len() {
+            if self.entries[at].is_live() {
+                self.link(at);
             }
         }
     }
 
+    /// Gives the entry's key and value.
     pub(super) fn remove(&mut self, at: usize) -> (Value, Value) {
-        let Entry { hash, key, value } = std::mem::replace(&mut self.entries[at], Entry::deleted());
-        self.watch
-            .get()
-            .into_iter()
-            .for_each(|watch| watch.adding_or_removing(hash));
+        let entry = std::mem::replace(&mut self.entries[at], Entry::deleted());
+        if let Some(watch) = self.watch.get() {
+            watch.adding_or_removing(entry.hash);
+        }
         self.length -= 1;
-        while self.entries.pop_if(|last| last.key.is_empty()).is_some() {}
-        self.first = (self.first..self.entries.len())
-            .find(|&at| !self.entries[at].key.is_empty())
-            .unwrap_or(0);
-        (key, value.take())
+        if at == self.first {
+            self.first = self.next_live(at).unwrap_or(self.entries.len());
+        }
+        (entry.key, entry.value.take())
+    }
+
+    /// Also forgets the deleted entries after it, so that doing this again is as quick.
+    pub(super) fn remove_last(&mut self) -> Option<(Value, Value)> {
+        let last = self.previous_live(self.entries.len())?;
+        let item = self.remove(last);
+        self.entries.truncate(last);
+        self.first = self.first.min(last);
+        Some(item)
     }
 
     pub(crate) fn duplicate(&self) -> Self {
-        let live = self.entries.iter().filter(|entry| !entry.key.is_empty());
-        let mut copy = Self::with_capacity(self.length);
-        copy.entries.extend(live.map(|it| Entry {
-            hash: it.hash,
-            key: it.key.clone(),
-            value: Slot::new(it.value.get()),
-        }));
+        let mut copy = Self::default();
+        if self.length == 0 {
+            return copy;
+        }
         copy.length = self.length;
-        copy.rebuild();
+        copy.entries = pool::vector(self.length);
+        for entry in self.entries.iter().filter(|entry| entry.is_live()) {
+            let entry = Entry::new(entry.hash, entry.key.clone(), entry.value.get());
+            copy.entries.push(entry);
+        }
+        if self.length == self.entries.len() {
+            // The positions are the same, so the index serves as it is.
+            copy.index = self.index.clone();
+            copy.room = self.room;
+        } else {
+            copy.rebuild(slots_for(self.length));
+        }
         copy
-    }
-
-    pub fn set_str(&mut self, name: &Obj<Str>, value: Value) {
-        self.put(self.find_str(name), name.hash(), &name.view(), value);
     }
 }
 
 impl Drop for DictTable {
     fn drop(&mut self) {
-        self.watch
-            .get()
-            .into_iter()
-            .for_each(|watch| watch.moving());
+        self.note_moving();
         pool::recycle(std::mem::take(&mut self.entries));
     }
 }
 
-impl Trace for DictTable {
-    fn trace(&self, visit: Visit) {
+// SAFETY: the table owns each entry's key and value.
+unsafe impl Traverse for DictTable {
+    fn traverse(&self, visit: Visit) {
         for entry in &self.entries {
-            visit(&entry.key);
-            entry.value.trace(visit);
+            entry.key.traverse(visit);
+            entry.value.traverse(visit);
         }
     }
 }

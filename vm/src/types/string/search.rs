@@ -259,5 +259,5 @@ pub fn pieces_to_join(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Val
     if !protocol::is_iterable(thread, iterable) {
         raise!(TypeError, "can only join an iterable");
     }
-    protocol::collect(thread, iterable)
+    protocol::collect_sequence(thread, iterable)
 }

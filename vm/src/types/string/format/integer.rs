@@ -112,7 +112,7 @@ impl Spec {
             Some(b'o') => format!("{magnitude:o}"),
             Some(b'x') => format!("{magnitude:x}"),
             Some(b'X') => format!("{magnitude:X}"),
-            _ => crate::builtins::decimal(&magnitude.into())?,
+            _ => crate::types::decimal(&magnitude.into())?,
         };
         let zeros = self.precision.unwrap_or(0).saturating_sub(digits.len());
         let digits = "0".repeat(zeros) + &digits;

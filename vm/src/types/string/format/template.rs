@@ -168,7 +168,7 @@ pub(super) fn convert(
     match conversion.to_ascii() {
         Some(b's') => protocol::str(thread, value),
         Some(b'r') => protocol::repr(thread, value),
-        Some(b'a') => protocol::ascii(thread, value).map(Str::new),
+        Some(b'a') => protocol::ascii(thread, value),
         _ => {
             let conversion = shown(conversion);
             raise!(ValueError, "Unknown conversion specifier {conversion}");

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::search;
-use crate::builtins::search_bounds;
 use crate::prelude::*;
+use crate::types::sequence::search_bounds;
 
 /// The optional `start` and `end` of `find` and its like.
 #[derive(Clone, Copy)]

@@ -4,11 +4,12 @@ use std::cell::{Cell, OnceCell};
 use std::ops::{Deref, Range};
 
 use super::TextBuf;
-use crate::builtins::{Ordered, Sequence};
+use crate::NativeClass;
 use crate::heap::cells::MAX_SLAB_CELL;
-use crate::heap::{NativeClass, Trace, Visit, ensure_room};
+use crate::heap::ensure_room;
 use crate::prelude::*;
 use crate::runtime::{ShapeId, shapes};
+use crate::types::sequence::SequenceMethods;
 
 /// Short text follows this in the same cell. Otherwise a [`Spilled`] does.
 #[repr(C)]
@@ -30,16 +31,18 @@ struct Spilled {
     offsets: OnceCell<Box<[usize]>>,
 }
 
-impl Payload for Str {
+traverse!(Str, []);
+
+// SAFETY: the class and the shape are this type's alone, and a string's room never changes.
+unsafe impl Payload for Str {
     const SHAPE: ShapeId = shapes::STR;
 
     #[inline(always)]
     fn native() -> &'static NativeClass {
-        static NATIVE: NativeClass = NativeClass {
-            natives: &[Str::NATIVES, Sequence::NATIVES, Ordered::NATIVES],
-            subclassable: true,
-            ..NativeClass::new::<Str>("str", false)
-        };
+        // SAFETY: it is used only as this function's result.
+        static NATIVE: NativeClass = unsafe { NativeClass::new::<Str>("str", false) }
+            .natives(&[Str::NATIVES, SequenceMethods::NATIVES, Comparisons::NATIVES])
+            .subclassable(true);
         &NATIVE
     }
 
@@ -478,10 +481,6 @@ impl Drop for Str {
             unsafe { spilled.drop_in_place() };
         }
     }
-}
-
-impl Trace for Str {
-    fn trace(&self, _: Visit) {}
 }
 
 impl Deref for Str {

@@ -1,0 +1,118 @@
+//! How the collector finds the references that an object owns.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::VecDeque;
+
+use super::{Payload, Ref, Slot, Value};
+
+/// Is shown each reference. Only the heap can make one, since it must change no object meanwhile.
+pub struct Visitor<'a>(pub(super) &'a mut dyn FnMut(&Value));
+
+pub type Visit<'a, 'b> = &'a mut Visitor<'b>;
+
+/// Payloads get this from [`class!`](crate::class), and plain structs from
+/// [`traverse!`](crate::traverse). Both only list fields.
+///
+/// # Safety
+/// `traverse` visits only references that `self` owns, each at most once, and has no other effect.
+/// Otherwise the collector would free a live object. Leaving one out only leaks cycles.
+///
+/// ```compile_fail,E0200
+/// # use minipy_vm::heap::{Traverse, Visit};
+/// struct Twice(minipy_vm::Value);
+/// impl Traverse for Twice {
+///     fn traverse(&self, visit: Visit) {
+///         self.0.traverse(visit);
+///         self.0.traverse(visit);
+///     }
+/// }
+/// ```
+pub unsafe trait Traverse {
+    fn traverse(&self, visit: Visit);
+}
+
+/// Implements [`Traverse`] for a struct, given the fields that own values.
+///
+/// ```compile_fail,E0025
+/// struct Twice(minipy_vm::Value);
+/// minipy_vm::traverse!(Twice, [0, 0]);
+/// ```
+#[macro_export]
+macro_rules! traverse {
+    ($owner:ty, [$($field:tt),*]) => {
+        $crate::implement_traverse!($owner, [$($field),*]);
+    };
+}
+
+// SAFETY: a value owns its one reference.
+unsafe impl Traverse for Value {
+    fn traverse(&self, visit: Visit) {
+        (visit.0)(self);
+    }
+}
+
+// SAFETY: a slot owns its one reference.
+unsafe impl Traverse for Slot {
+    fn traverse(&self, visit: Visit) {
+        // SAFETY: a visitor changes no object.
+        unsafe { self.peek() }.traverse(visit);
+    }
+}
+
+// SAFETY: a `Ref` owns its one reference.
+unsafe impl<T: Payload> Traverse for Ref<T> {
+    fn traverse(&self, visit: Visit) {
+        self.as_value().traverse(visit);
+    }
+}
+
+/// Implements [`Traverse`] for the containers whose `iter` gives each item that they own once.
+macro_rules! traverse_items {
+    ($($container:ty),*) => {$(
+        // SAFETY: the container owns its items.
+        unsafe impl<T: Traverse> Traverse for $container {
+            fn traverse(&self, visit: Visit) {
+                for item in self.iter() {
+                    item.traverse(visit);
+                }
+            }
+        }
+    )*};
+}
+
+traverse_items!(Vec<T>, VecDeque<T>, Box<[T]>);
+
+// SAFETY: an option owns its contents.
+unsafe impl<T: Traverse> Traverse for Option<T> {
+    fn traverse(&self, visit: Visit) {
+        if let Some(contents) = self {
+            contents.traverse(visit);
+        }
+    }
+}
+
+// SAFETY: a cell owns its contents.
+unsafe impl<T: Traverse> Traverse for OnceCell<T> {
+    fn traverse(&self, visit: Visit) {
+        if let Some(contents) = self.get() {
+            contents.traverse(visit);
+        }
+    }
+}
+
+// SAFETY: a cell owns its contents. Those that are in use are left out, which makes them roots.
+unsafe impl<T: Traverse> Traverse for RefCell<T> {
+    fn traverse(&self, visit: Visit) {
+        if let Ok(contents) = self.try_borrow() {
+            contents.traverse(visit);
+        }
+    }
+}
+
+// SAFETY: a pair owns both of its halves.
+unsafe impl<A: Traverse, B: Traverse> Traverse for (A, B) {
+    fn traverse(&self, visit: Visit) {
+        self.0.traverse(visit);
+        self.1.traverse(visit);
+    }
+}

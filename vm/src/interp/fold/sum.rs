@@ -1,0 +1,142 @@
+//! `sum`, which must round as CPython's does.
+//!
+//! A sum goes from machine integers to floats to complex numbers, and keeps what rounding takes from
+//! those two by Neumaier's method. After any other total it adds plainly, which a `lost` of NaN marks.
+
+use std::cell::Cell;
+
+use super::Fold;
+use crate::prelude::*;
+
+fn add_keeping_error(sum: f64, term: f64, lost: &Cell<f64>) -> f64 {
+    let rounded = sum + term;
+    let error = if sum.abs() >= term.abs() {
+        sum - rounded + term
+    } else {
+        term - rounded + sum
+    };
+    lost.update(|lost| lost + error);
+    rounded
+}
+
+fn corrected(sum: f64, lost: &Cell<f64>) -> f64 {
+    match lost.get() {
+        lost if lost != 0.0 && lost.is_finite() => sum + lost,
+        _ => sum,
+    }
+}
+
+/// The value of an `int` or a `float`, whatever methods its class has.
+fn to_float(number: &Value) -> PyResult<f64> {
+    match (number.small_int(), number.as_float()) {
+        (Some(int), _) => Ok(int as f64),
+        (_, Some(float)) => Ok(float),
+        _ => protocol::number::int_to_float(&number.as_int().unwrap_or_default()),
+    }
+}
+
+/// How far along the way from integers to complex numbers a total is, if it is on it.
+fn stage(total: &Value) -> Option<u8> {
+    if total.class().is(Int::class()) {
+        total.as_i64().map(|_| 0)
+    } else if total.exact_float().is_some() {
+        Some(1)
+    } else {
+        total.class().is(Complex::class()).then_some(2)
+    }
+}
+
+impl Fold {
+    /// A sum that goes on from `start`.
+    pub fn summing(start: Value) -> Self {
+        let is_plain = stage(&start).is_none();
+        let fold = Self::new(super::FoldKind::Sum, start);
+        if is_plain {
+            fold.lost.set(f64::NAN);
+        }
+        fold
+    }
+
+    #[inline(always)]
+    pub(super) fn add_small_int(&self, item: &Value) -> bool {
+        let total = self.total.get();
+        if Value::are_small_ints(&total, item)
+            && let Some(sum) = Value::add_small_ints(&total, item)
+        {
+            self.total.fill(sum);
+            return true;
+        }
+        false
+    }
+
+    pub(super) fn add_term(
+        &self,
+        thread: &mut Thread,
+        total: &Value,
+        item: &Value,
+    ) -> PyResult<()> {
+        let is_plain = self.lost.get().is_nan();
+        if !is_plain && let Some(sum) = self.add_precisely(total, item)? {
+            self.total.set(sum);
+            return Ok(());
+        }
+        let sum = protocol::binary(thread, BinaryOp::Add, false, &self.sum(), item)?;
+        let goes_on = !is_plain
+            && match (stage(total), stage(&sum)) {
+                (Some(0), Some(0)) => item.class().is_built_in && item.as_i64().is_some(),
+                (before, after) => after > before,
+            };
+        self.lost.set(if goes_on { 0.0 } else { f64::NAN });
+        self.lost_imaginary.set(0.0);
+        self.total.set(sum);
+        Ok(())
+    }
+
+    /// `None` unless the total is a float or a complex number, and the item is no wider.
+    #[inline]
+    fn add_precisely(&self, total: &Value, item: &Value) -> PyResult<Option<Value>> {
+        let is_int = || item.as_int().is_some();
+        if let Some(sum) = total.exact_float() {
+            let term = match item.exact_float() {
+                Some(term) => term,
+                None if is_int() => to_float(item)?,
+                None => return Ok(None),
+            };
+            return Ok(Some(add_keeping_error(sum, term, &self.lost).into()));
+        }
+        let exact_complex = |value: &Value| {
+            let complex = value.downcast::<Complex>()?;
+            value.class().is_built_in.then_some(**complex)
+        };
+        let Some(Complex(mut real, mut imaginary)) = exact_complex(total) else {
+            return Ok(None);
+        };
+        if let Some(term) = exact_complex(item) {
+            real = add_keeping_error(real, term.0, &self.lost);
+            imaginary = add_keeping_error(imaginary, term.1, &self.lost_imaginary);
+        } else if is_int() || item.as_float().is_some() {
+            real = add_keeping_error(real, to_float(item)?, &self.lost);
+        } else {
+            return Ok(None);
+        }
+        Ok(Some(Complex(real, imaginary).into()))
+    }
+
+    pub(super) fn sum(&self) -> Value {
+        let total = self.total.get();
+        if self.lost.get() == 0.0 && self.lost_imaginary.get() == 0.0 {
+            return total;
+        }
+        if let Some(sum) = total.exact_float() {
+            return corrected(sum, &self.lost).into();
+        }
+        match total.downcast::<Complex>() {
+            Some(sum) if total.class().is_built_in => Complex(
+                corrected(sum.0, &self.lost),
+                corrected(sum.1, &self.lost_imaginary),
+            )
+            .into(),
+            _ => total,
+        }
+    }
+}

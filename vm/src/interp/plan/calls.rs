@@ -1,0 +1,125 @@
+//! The calls that come down to entering a Python function or a generator.
+
+use super::inherits;
+use crate::NativeId;
+use crate::prelude::*;
+use crate::runtime::ClassRef;
+use crate::runtime::watch::Binding;
+
+/// The `__len__` in Python that this call comes down to.
+#[inline]
+pub fn length_method(thread: &Thread, callee: &Value, args: &[Value]) -> Option<Ref<Function>> {
+    match (callee.exact::<Native>()?.def.id?, args) {
+        (NativeId::Len, [object]) => protocol::python_method(thread, object, intern!("__len__")),
+        _ => None,
+    }
+}
+
+/// If the call is `next` or `send` on a generator that has not finished, the index of what it sends, if anything.
+#[inline]
+pub fn resumption(callee: &Value, args: &[Value]) -> Option<Option<usize>> {
+    let id = callee.exact::<Native>()?.def.id?;
+    if args.first()?.exact::<Generator>()?.is_finished() {
+        return None;
+    }
+    match (id, args.len()) {
+        (NativeId::Next, 1 | 2) => Some(None),
+        (NativeId::GeneratorSend, 2) => Some(Some(1)),
+        _ => None,
+    }
+}
+
+/// Whether the class is the program's own, and has no abstract methods.
+pub fn is_concrete(class: &Class) -> bool {
+    class.has_been_planned.set(true);
+    !class.is_abstract.get() && !class.is_built_in
+}
+
+/// A class of the program's own, if its metaclass leaves calling it alone.
+#[inline]
+fn usually_called(thread: &Thread, callee: &Value) -> Option<ClassRef> {
+    let class = callee.downcast::<Class>()?;
+    let is_usual = !class.is_built_in
+        && callee
+            .class()
+            .surely_inherits(thread, intern!("__call__"), Class::class());
+    is_usual.then(|| class.forever())
+}
+
+/// The `__init__` of a class whose instances are plain objects made in the usual way.
+#[inline]
+pub fn constructor(thread: &Thread, callee: &Value) -> Option<(ClassRef, Ref<Function>)> {
+    let class = usually_called(thread, callee)?;
+    let init = class
+        .constant(thread, intern!("__init__"))?
+        .to_ref::<Function>()?;
+    let is_plain = class.has_payload::<Object>()
+        && is_concrete(class)
+        && inherits(thread, class, intern!("__new__"))
+        && !init.unit.suspends();
+    is_plain.then_some((class, init))
+}
+
+/// The `__new__` of a class that has one in Python, and is called in the usual way.
+#[inline]
+pub fn allocator(thread: &Thread, callee: &Value) -> Option<Ref<Function>> {
+    let wrapper = usually_called(thread, callee)?.constant(thread, intern!("__new__"))?;
+    let new = wrapper.downcast::<StaticMethod>()?.0.to_ref::<Function>()?;
+    (wrapper.class().is_built_in && !new.unit.suspends()).then_some(new)
+}
+
+/// The `__call__` of an object whose class has one in Python.
+#[inline]
+pub fn call_method(thread: &Thread, callee: &Value) -> Option<Ref<Function>> {
+    let class = callee.class();
+    if class.is_built_in {
+        return None;
+    }
+    class.constant(thread, intern!("__call__"))?.to_ref()
+}
+
+/// What `callee(after, …)` finds along the bases of `start`, if that is `super` and it stays so.
+fn inherited(
+    thread: &Thread,
+    callee: &Value,
+    after: &Value,
+    start: ClassRef,
+    name: Name,
+) -> Option<Value> {
+    let after = after.downcast::<Class>()?;
+    if !callee.is(&Super::class().view()) || !start.is_subclass(after) {
+        return None;
+    }
+    match Class::watch_among(thread, Super::search_path(after, start), name) {
+        Binding::Constant(slot) => Some(slot.get()),
+        _ => None,
+    }
+}
+
+/// What `super(class, subclass).name` is, if that is a native that does not bind, such as `object.__new__`.
+pub fn super_static(
+    thread: &Thread,
+    callee: &Value,
+    class: &Value,
+    subclass: &Value,
+    name: Name,
+) -> Option<Value> {
+    let start = subclass.downcast::<Class>()?.forever();
+    let found = inherited(thread, callee, class, start, name)?;
+    let is_method = found.exact::<Native>()?.is_method();
+    (!is_method).then_some(found)
+}
+
+/// The function that `super(class, object).name` binds to `object`.
+pub fn super_method(
+    thread: &Thread,
+    callee: &Value,
+    class: &Value,
+    object: &Value,
+    name: Name,
+) -> Option<Value> {
+    if object.is_a::<Class>() {
+        return None;
+    }
+    inherited(thread, callee, class, object.class(), name).filter(protocol::binds_receiver)
+}

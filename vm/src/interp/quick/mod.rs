@@ -1,0 +1,68 @@
+//! The instructions as `eval_frame` runs them: decoded, and specialized to what they have seen.
+
+mod cache;
+mod decode;
+
+use std::cell::Cell;
+use std::mem::offset_of;
+
+pub(crate) use cache::reset_instructions;
+use minipy_compiler::bytecode::{Instr, Reg};
+
+use super::Frame;
+use super::eval_frame::Op;
+use crate::prelude::*;
+
+/// `a` is where the result goes, or a jump's distance, and `b` and `c` are operands. A register
+/// is a byte offset from the frame. A constant is in one of `words`, at an offset from here.
+#[repr(C)]
+pub struct Quick {
+    pub(super) op: Cell<Op>,
+    pub(super) flags: Cell<u8>,
+    /// Counts down to tier 2.
+    pub heat: Cell<u16>,
+    pub(super) a: u32,
+    pub(super) b: u32,
+    pub(super) c: u32,
+    pub(super) words: [Cell<u64>; 2],
+    /// The shape that the first word is cached for.
+    pub(super) shape: Cell<u32>,
+    /// Tier 2's code for running from here, or zero.
+    pub entry: Cell<usize>,
+    /// The instruction that this was decoded from, which the unit's code keeps.
+    instr: *const Instr,
+}
+
+/// The tags of an operand.
+pub(super) const TAKE: u32 = 1;
+pub(super) const CONSTANT: u32 = 2;
+/// The flags of a branch that jumps when its test fails.
+pub(super) const NEGATED: u8 = 1;
+
+impl Quick {
+    pub const ENTRY_OFFSET: usize = offset_of!(Self, entry);
+    /// Where an instruction that a frame returns to keeps the offset of its result's register.
+    pub const RESULT_OFFSET: usize = offset_of!(Self, a);
+    /// Where `YieldFrom` keeps that of its iterator.
+    pub const ITERATOR_OFFSET: usize = offset_of!(Self, b);
+
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "an instruction points into its own unit")]
+    pub(super) fn instr(&self) -> &Instr {
+        // SAFETY: the unit that has this instruction keeps its code.
+        unsafe { &*self.instr }
+    }
+
+    /// For arithmetic: how many words its integers have been seen to need, if more than a tagged one.
+    pub fn width_seen(&self) -> u8 {
+        self.flags.get()
+    }
+
+    /// Takes the variant of the operation that suits its operands.
+    #[inline]
+    fn become_variant(&self, op: Op, unit: &Unit) {
+        let first_temporary = unit.code.body().locals.len() as Reg;
+        let offset = Frame::register_offset(first_temporary) as u32;
+        self.op.set(op.fitted(self, offset));
+    }
+}

@@ -1,0 +1,148 @@
+//! The comparisons that can be decided without running any code, and so without the thread.
+
+use std::cmp::Ordering;
+
+use crate::protocol::number;
+use crate::protocol::prelude::*;
+
+/// Whether the comparison holds between values in this order. `None` is that of a NaN.
+#[inline(always)]
+pub fn satisfies(op: CompareOp, order: Option<Ordering>) -> bool {
+    match order {
+        Some(order) => relates(op, order, Ordering::Equal),
+        None => op == CompareOp::Ne,
+    }
+}
+
+#[inline(always)]
+pub(crate) fn relates<T: PartialOrd>(op: CompareOp, a: T, b: T) -> bool {
+    match op {
+        CompareOp::Lt => a < b,
+        CompareOp::Le => a <= b,
+        CompareOp::Gt => a > b,
+        CompareOp::Ge => a >= b,
+        CompareOp::Ne => a != b,
+        _ => a == b,
+    }
+}
+
+/// Whether a container takes these for the same item.
+#[inline(always)]
+pub fn plainly_equal(a: &Value, b: &Value) -> Option<bool> {
+    if a.is(b) {
+        Some(true)
+    } else if Value::are_small_ints(a, b) {
+        Some(false)
+    } else if let (Some(a), Some(b)) = (a.exact::<Str>(), b.exact::<Str>()) {
+        Some(a.equals(b))
+    } else {
+        distinct_but_equal(a, b, 0)
+    }
+}
+
+fn distinct_but_equal(a: &Value, b: &Value, depth: u32) -> Option<bool> {
+    /// Deeper tuples are left to `equal`, which checks the stack.
+    const MAX_DEPTH: u32 = 4;
+
+    if let (Some(a), Some(b)) = (a.exact::<Str>(), b.exact::<Str>()) {
+        return Some(a.equals(b));
+    }
+    if let Some(a) = tuple_items(a)
+        && let Some(b) = tuple_items(b)
+    {
+        for (a, b) in a.iter().zip(b).filter(|(a, b)| !a.is(b)) {
+            if Value::are_small_ints(a, b) {
+                return Some(false);
+            }
+            if depth == MAX_DEPTH {
+                return None;
+            }
+            if !distinct_but_equal(a, b, depth + 1)? {
+                return Some(false);
+            }
+        }
+        return Some(a.len() == b.len());
+    }
+    if let (Some(a), Some(b)) = (a.exact::<Bytes>(), b.exact::<Bytes>()) {
+        return Some(a.0 == b.0);
+    }
+
+    // Of the rest, only numbers equal anything but themselves.
+    let larger_shape = a.shape_id().max(b.shape_id());
+    if shapes::is_number(larger_shape) {
+        Some(number::order(a, b) == Some(Some(Ordering::Equal)))
+    } else if shapes::is_scalar(larger_shape) || larger_shape == shapes::TUPLE {
+        Some(false)
+    } else {
+        None
+    }
+}
+
+/// The items of a tuple whose class compares as `tuple` does.
+fn tuple_items(value: &Value) -> Option<&[Value]> {
+    if let Some(tuple) = value.exact::<Tuple>() {
+        return Some(tuple);
+    }
+    let named = value.downcast::<Tuple>()?;
+    let is_plain = value.class().is_known_to_have(Traits::COMPARES_AS_CORE);
+    is_plain.then(|| named.items())
+}
+
+/// The order of two small integers, floats other than NaN, strings, or shallow tuples of those.
+#[inline(always)]
+pub fn plain_order(a: &Value, b: &Value) -> Option<Ordering> {
+    match (a.exact::<Tuple>(), b.exact::<Tuple>()) {
+        (Some(a), Some(b)) => order_of_items(a, b, |a, b| {
+            order_of_scalars(a, b).or_else(|| order_of_inner_tuples(a, b))
+        }),
+        _ => order_of_scalars(a, b),
+    }
+}
+
+fn order_of_inner_tuples(a: &Value, b: &Value) -> Option<Ordering> {
+    order_of_items(a.exact::<Tuple>()?, b.exact::<Tuple>()?, order_of_scalars)
+}
+
+#[inline(always)]
+fn order_of_items(
+    a: &[Value],
+    b: &[Value],
+    order_of: impl Fn(&Value, &Value) -> Option<Ordering>,
+) -> Option<Ordering> {
+    for (a, b) in a.iter().zip(b).filter(|(a, b)| !a.is(b)) {
+        let order = order_of(a, b)?;
+        if order.is_ne() {
+            return Some(order);
+        }
+    }
+    Some(a.len().cmp(&b.len()))
+}
+
+#[inline(always)]
+fn order_of_scalars(a: &Value, b: &Value) -> Option<Ordering> {
+    if Value::are_small_ints(a, b) {
+        // Tagging keeps the order.
+        return Some((a.bits() as i64).cmp(&(b.bits() as i64)));
+    }
+    if let Some(a) = a.exact::<Str>() {
+        let (a, b) = (a.as_bytes(), b.exact::<Str>()?.as_bytes());
+        // The first byte mostly decides, without a call.
+        return Some(a.first().cmp(&b.first()).then_with(|| a.cmp(b)));
+    }
+    let (a, b) = number::inline_floats(a, b)?;
+    a.partial_cmp(&b)
+}
+
+#[inline(always)]
+pub fn plainly_holds(op: CompareOp, a: &Value, b: &Value) -> Option<bool> {
+    match op {
+        CompareOp::Eq | CompareOp::Ne if let Some(a) = a.exact::<Str>() => {
+            Some(a.equals(b.exact::<Str>()?) == (op == CompareOp::Eq))
+        }
+        CompareOp::Eq | CompareOp::Ne if let Some(a) = a.exact::<Bytes>() => {
+            Some((a.0 == b.exact::<Bytes>()?.0) == (op == CompareOp::Eq))
+        }
+        CompareOp::Is | CompareOp::IsNot | CompareOp::In | CompareOp::NotIn => None,
+        _ => Some(satisfies(op, Some(plain_order(a, b)?))),
+    }
+}

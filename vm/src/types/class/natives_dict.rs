@@ -1,0 +1,56 @@
+//! The dict of a built-in class, which is made from its natives when it is first needed.
+
+#![forbid(unsafe_code)]
+
+use crate::prelude::*;
+use crate::runtime::ClassRef;
+use crate::types::iterator::IteratorMethods;
+use crate::{NativeDef, Role};
+
+pub(crate) fn built_in_dict(class: ClassRef) -> Ref<Dict> {
+    let mut table = DictTable::default();
+    table.set_str(intern!("__doc__"), Value::NONE);
+    if class.has_dict && !class.bases()[0].has_dict {
+        table.set_str(intern!("__dict__"), GetSet::instance_dict(class));
+    }
+    add_natives(&mut table, class);
+    add_members(&mut table, class);
+    if !class.fields.is_empty() {
+        Record::describe(class, &mut table);
+    }
+    if !class.layout.hashable {
+        table.set_str(intern!("__hash__"), Value::NONE);
+    }
+    Dict::from_table(table)
+}
+
+fn add_natives(table: &mut DictTable, class: ClassRef) {
+    let stepping = class.next.map_or(&[][..], |_| IteratorMethods::NATIVES);
+    let natives = stepping
+        .iter()
+        .chain(class.natives.iter().copied().flatten());
+    for def in natives.clone() {
+        let is_its_setter =
+            |other: &&NativeDef| other.role == Role::Setter && other.name == def.name;
+        let attribute = match def.role {
+            Role::Setter => continue,
+            Role::Getter => GetSet::new(class, def, natives.clone().find(is_its_setter)),
+            Role::ClassMethod => {
+                Ref::new(ClassMethod(Slot::new(Native::method(def, class)))).into()
+            }
+            Role::Plain | Role::Static => Native::method(def, class).into(),
+        };
+        table.set_str(Str::intern(def.name), attribute);
+    }
+}
+
+/// A word without a name is behind a getter.
+fn add_members(table: &mut DictTable, owner: ClassRef) {
+    let first = owner.slot_count - owner.members.len();
+    for (index, name) in (first..).zip(owner.members) {
+        if !name.is_empty() {
+            let name = Str::intern(*name);
+            table.set_str(name, Ref::new(Member { owner, name, index }).into());
+        }
+    }
+}

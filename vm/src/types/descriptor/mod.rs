@@ -1,0 +1,43 @@
+//! The built-in descriptors, and `super`.
+
+mod getset;
+mod member;
+mod property;
+
+mod super_proxy;
+mod tuple_field;
+mod wrappers;
+
+pub use getset::GetSet;
+pub use member::Member;
+pub use property::Property;
+pub use super_proxy::Super;
+pub use tuple_field::TupleField;
+pub use wrappers::{ClassMethod, StaticMethod};
+
+use crate::prelude::*;
+use crate::runtime::{ClassRef, watch};
+
+fn check_owner(name: &dyn std::fmt::Display, owner: ClassRef, object: &Value) -> PyResult<()> {
+    if !object.is_instance(owner) {
+        raise!(
+            TypeError,
+            "descriptor '{name}' for '{}' objects doesn't apply to a '{}' object",
+            owner.display_name(),
+            object.type_name()
+        );
+    }
+    Ok(())
+}
+
+/// Caches rely on what a descriptor wraps, so initializing one again must reset them.
+fn rewrap(slot: &Slot, function: Value) {
+    if !slot.replace(function).is_none() {
+        watch::invalidate();
+    }
+}
+
+fn is_abstract(thread: &mut Thread, function: &Value) -> PyResult<bool> {
+    let flag = protocol::find_attr(thread, function, intern!("__isabstractmethod__"))?;
+    protocol::truth(thread, &flag.into())
+}

@@ -1,0 +1,315 @@
+//! What `str`, `tuple` and `list` have in common.
+
+mod indexer;
+mod position;
+mod search;
+
+use std::cell::Cell;
+
+pub use indexer::{Characters, Indexer, Reversed};
+pub(crate) use position::Position;
+pub(crate) use search::{contains, count, index, search, search_bounds};
+
+use crate::heap::{MAX_REFERENCES, ensure_room};
+use crate::prelude::*;
+use crate::runtime::shapes;
+use crate::types::string::format;
+
+/// `"str"`, `"tuple"` or `"list"`, whatever the class.
+pub(crate) fn kind(value: &Value) -> Option<&'static str> {
+    let layout = value.class().layout;
+    shapes::is_sequence(layout.shape).then_some(layout.name)
+}
+
+#[inline(always)]
+fn length(thread: &Thread, sequence: &Value) -> usize {
+    match protocol::items(thread, sequence) {
+        Some(items) => items.len(),
+        None => sequence.downcast::<Str>().map_or(0, |text| text.length()),
+    }
+}
+
+/// A list if `like` is one, and else a tuple.
+#[inline(always)]
+fn rebuild(like: &Value, items: Vec<Value>) -> Value {
+    if !like.is_exactly::<Tuple>() && like.is_a::<List>() {
+        items.into()
+    } else {
+        Tuple::new(items).into()
+    }
+}
+
+/// An iterator that is exhausted has this index, so that it stays so if its list grows.
+pub(super) const EXHAUSTED: i64 = i64::MAX;
+
+#[inline(always)]
+pub(super) fn step_through(items: &[Value], index: &Cell<i64>) -> Option<Value> {
+    let Some(item) = items.get(index.get() as usize) else {
+        index.set(EXHAUSTED);
+        return None;
+    };
+    index.set(index.get() + 1);
+    Some(item.clone())
+}
+
+/// Where an index falls, counting from the end if it is negative, and kept between the ends.
+#[inline]
+pub(crate) fn clamp_position(index: i64, length: usize) -> usize {
+    if index < 0 {
+        length.saturating_sub(index.unsigned_abs() as usize)
+    } else {
+        length.min(index as usize)
+    }
+}
+
+/// A subscript that is not a slice, of a sequence that messages call `kind`.
+#[inline]
+pub(crate) fn item_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResult<i64> {
+    match key.small_int() {
+        Some(index) => Ok(index),
+        None => convert_index(thread, kind, key),
+    }
+}
+
+fn convert_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResult<i64> {
+    if protocol::has_index(thread, key) {
+        return sized_index(thread, key, Exc::IndexError);
+    }
+    let class = key.type_name();
+    match kind {
+        "array" => raise!(TypeError, "array indices must be integers"),
+        "string" => raise!(TypeError, "string indices must be integers, not '{class}'"),
+        _ => raise!(
+            TypeError,
+            "{kind} indices must be integers or slices, not {class}"
+        ),
+    }
+}
+
+fn sized_index(thread: &mut Thread, value: &Value, too_large: Exc) -> PyResult<i64> {
+    let index = protocol::number::to_integer(thread, value)?;
+    index.try_into().map_err(|_| {
+        let class = value.type_name();
+        too_large.error(format!("cannot fit '{class}' into an index-sized integer"))
+    })
+}
+
+pub(crate) fn get_item(thread: &mut Thread, sequence: &Value, key: &Value) -> PyResult {
+    if let Some(slice) = key.exact::<Slice>() {
+        return self::slice(thread, sequence, slice);
+    }
+    if let Some(text) = sequence.downcast::<Str>() {
+        let index = item_index(thread, "string", key)?;
+        return match protocol::position(index, text.length()) {
+            Some(position) => Ok(text.char_at(position).into()),
+            None => raise!(IndexError, "string index out of range"),
+        };
+    }
+    let kind = sequence.class().layout.name;
+    let index = item_index(thread, kind, key)?;
+    let items = protocol::items(thread, sequence).unwrap_or_default();
+    match protocol::position(index, items.len()) {
+        Some(position) => Ok(items[position].clone()),
+        None => raise!(IndexError, "{kind} index out of range"),
+    }
+}
+
+#[inline(always)]
+pub(crate) fn slice(thread: &mut Thread, sequence: &Value, slice: &Slice) -> PyResult {
+    let range = slice.bounds(thread)?.within(length(thread, sequence));
+    let Some(items) = protocol::items(thread, sequence) else {
+        return Ok(slice_text(sequence, range));
+    };
+    let (start, count) = (range.start as usize, range.length());
+    let picked = range.indices().map(|index| &items[index]);
+    Ok(
+        if !sequence.is_exactly::<List>() && sequence.is_a::<Tuple>() {
+            let is_whole =
+                range.step == 1 && count == items.len() && sequence.is_exactly::<Tuple>();
+            if is_whole {
+                sequence.clone()
+            } else {
+                Tuple::new(picked.cloned()).into()
+            }
+        } else if range.step == 1 {
+            List::cloning(items[start..start + count].iter())
+        } else if range.step == -1 && count > 0 {
+            List::cloning(items[start + 1 - count..=start].iter().rev())
+        } else {
+            List::cloning(picked)
+        },
+    )
+}
+
+#[inline]
+fn slice_text(sequence: &Value, range: Range) -> Value {
+    let Some(text) = sequence.downcast::<Str>() else {
+        return Tuple::empty().into();
+    };
+    if let Some(span) = range.span() {
+        if span.len() == text.length() && sequence.is_exactly::<Str>() {
+            return sequence.clone();
+        }
+        text.part_between(span.start, span.end)
+    } else if text.is_narrow() {
+        Str::of_ascii(range.indices().map(|index| text.as_bytes()[index]))
+    } else if range.step == -1 && range.length() == text.length() {
+        TextBuf::from_iter(text.code_points().rev()).into()
+    } else {
+        TextBuf::from_iter(range.indices().map(|index| text.char_at(index))).into()
+    }
+}
+
+pub(crate) fn iter(sequence: &Value) -> Value {
+    let index = Cell::new(0);
+    if let Some(list) = sequence.exact::<List>().map(Obj::to_ref) {
+        Ref::new(ListIterator { list, index }).into()
+    } else if let Some(tuple) = sequence.to_ref() {
+        Ref::new(TupleIterator { tuple, index }).into()
+    } else if let Some(list) = sequence.to_ref() {
+        Ref::new(ListIterator { list, index }).into()
+    } else {
+        sequence.to_ref().map(Characters::over).into()
+    }
+}
+
+/// `+`, `*` and `%`, where either operand is a sequence. `None` if the operator does not apply.
+pub(crate) fn binary(
+    thread: &mut Thread,
+    op: BinaryOp,
+    a: &Value,
+    b: &Value,
+) -> PyResult<Option<Value>> {
+    match op {
+        BinaryOp::Add => concatenate(thread, a, b),
+        BinaryOp::Mul if kind(a).is_some() => repeat(thread, a, b),
+        BinaryOp::Mul => repeat(thread, b, a),
+        BinaryOp::Mod if let Some(template) = a.downcast::<Str>() => {
+            Ok(Some(format::percent(thread, template, b)?.into()))
+        }
+        _ => Ok(None),
+    }
+}
+
+fn concatenate(thread: &Thread, a: &Value, b: &Value) -> PyResult<Option<Value>> {
+    if !a.class().shares_payload_with(b.class()) {
+        return Ok(None);
+    }
+    let (Some(first), Some(second)) = (protocol::items(thread, a), protocol::items(thread, b))
+    else {
+        return match (a.downcast::<Str>(), b.downcast::<Str>()) {
+            (Some(a), Some(b)) => Str::sum(a, b).map(Some),
+            _ => Ok(None),
+        };
+    };
+    ensure_room(size_of_val(first) + size_of_val(second))?;
+    // Unlike a chain, this knows its length.
+    let items = (0..first.len() + second.len()).map(|index| match first.get(index) {
+        Some(item) => item,
+        None => &second[index - first.len()],
+    });
+    Ok(Some(if a.is_a::<List>() {
+        List::cloning(items)
+    } else {
+        Tuple::new(items.cloned()).into()
+    }))
+}
+
+/// How many copies the right operand of `*` asks for. `None` if it is no integer.
+pub(crate) fn repetitions(thread: &mut Thread, times: &Value) -> PyResult<Option<usize>> {
+    let times = match times.small_int() {
+        Some(small) => small,
+        None if protocol::has_index(thread, times) => {
+            sized_index(thread, times, Exc::OverflowError)?
+        }
+        None => return Ok(None),
+    };
+    Ok(Some(times.max(0) as usize))
+}
+
+fn repeat(thread: &mut Thread, sequence: &Value, times: &Value) -> PyResult<Option<Value>> {
+    let Some(times) = repetitions(thread, times)? else {
+        return Ok(None);
+    };
+    if times == 1 && (sequence.is_exactly::<Str>() || sequence.is_exactly::<Tuple>()) {
+        return Ok(Some(sequence.clone()));
+    }
+    if let Some(text) = sequence.downcast::<Str>() {
+        ensure_room(text.len().saturating_mul(times))?;
+        return Ok(Some(text.repeat(times).into()));
+    }
+    let items = protocol::items(thread, sequence).unwrap_or_default();
+    Ok(Some(rebuild(sequence, repeat_items(items, times)?)))
+}
+
+pub(super) fn repeat_items(items: &[Value], times: usize) -> PyResult<Vec<Value>> {
+    let length = items.len().saturating_mul(times);
+    let is_counted = |item: &Value| item.header().is_some();
+    if length > MAX_REFERENCES as usize / 2 && items.iter().any(is_counted) {
+        return Err(Exc::MemoryError.with_args([]));
+    }
+    let mut repeated = Vec::new();
+    repeated.try_reserve_exact(length)?;
+    if let [only] = items {
+        repeated.resize(times, only.clone());
+    }
+    while repeated.len() < length {
+        repeated.extend_from_slice(items);
+    }
+    Ok(repeated)
+}
+
+/// A `str`, a `tuple` or a `list`, whatever its class.
+pub(crate) struct AnySequence<'a>(&'a Value);
+
+impl<'a> crate::FromArg<'a> for AnySequence<'a> {
+    #[inline(always)]
+    fn from_arg(_thread: &mut Thread, value: &'a Value, function: &str) -> PyResult<Self> {
+        if kind(value).is_none() {
+            let class = value.type_name();
+            raise!(
+                TypeError,
+                "descriptor '{function}' requires a built-in sequence but received a '{class}'"
+            );
+        }
+        Ok(Self(value))
+    }
+}
+
+pub(crate) struct SequenceMethods;
+
+#[natives]
+impl SequenceMethods {
+    #[leaf]
+    fn __len__(thread: &Thread, this: AnySequence) -> usize {
+        length(thread, this.0)
+    }
+
+    #[leaf]
+    fn __getitem__(thread: &mut Thread, this: AnySequence, key: &Value) -> PyResult {
+        get_item(thread, this.0, key)
+    }
+
+    #[leaf]
+    fn __contains__(thread: &mut Thread, this: AnySequence, item: &Value) -> PyResult<bool> {
+        contains(thread, this.0, item)
+    }
+
+    #[leaf]
+    fn __iter__(this: AnySequence) -> Value {
+        iter(this.0)
+    }
+
+    #[leaf]
+    fn __add__(thread: &Thread, this: AnySequence, other: &Value) -> PyResult {
+        protocol::or_decline(concatenate(thread, this.0, other))
+    }
+
+    fn __mul__(thread: &mut Thread, this: AnySequence, times: &Value) -> PyResult {
+        protocol::or_decline(repeat(thread, this.0, times))
+    }
+
+    fn __rmul__(thread: &mut Thread, this: AnySequence, times: &Value) -> PyResult {
+        Self::__mul__(thread, this, times)
+    }
+}

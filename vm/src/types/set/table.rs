@@ -1,0 +1,265 @@
+//! A set's slots. Scripts print sets of numbers, so the table probes and grows as CPython's does.
+
+use crate::heap::{ensure_room, pool};
+use crate::prelude::*;
+use crate::runtime::shapes;
+
+/// Stands for the hash of a key whose comparisons a program may see, so that none is skipped.
+const ANY_HASH: u64 = u64::MAX;
+
+#[derive(Clone)]
+pub(super) struct Entry {
+    pub hash: u64,
+    /// Empty in a slot that is unused or deleted.
+    pub key: Value,
+}
+
+traverse!(Entry, [key]);
+
+impl Entry {
+    const fn vacant(hash: u64) -> Self {
+        let key = Value::EMPTY;
+        Self { hash, key }
+    }
+
+    /// A search ends at a slot that has never been used.
+    #[inline(always)]
+    pub fn is_unused(&self) -> bool {
+        self.hash == 0 && self.key.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn is_deleted(&self) -> bool {
+        self.hash == protocol::NO_HASH
+    }
+}
+
+const MIN_SLOTS: usize = 8;
+/// How many slots the word `occupied` has a bit for.
+const SUMMARIZED_SLOTS: usize = u64::BITS as usize;
+
+#[derive(Default)]
+pub struct SetTable {
+    slots: Vec<Entry>,
+    length: usize,
+    /// Live and deleted slots.
+    filled: usize,
+    /// Where `pop` goes on.
+    finger: usize,
+    /// A bit for each live slot among the first few, so that walking a small set tests no empty one.
+    occupied: u64,
+    /// A bit for the low six bits of each hash that a slot has held. It settles most subset tests.
+    hashes: u64,
+}
+
+traverse!(SetTable, [slots]);
+
+/// The bit for a slot, or none if it has none.
+#[inline(always)]
+fn slot_bit(at: usize) -> u64 {
+    1u64.unbounded_shl(at.min(SUMMARIZED_SLOTS) as u32)
+}
+
+#[inline(always)]
+fn hash_bit(hash: u64) -> u64 {
+    1 << (hash % u64::from(u64::BITS))
+}
+
+/// A few neighbours are tried before each jump, which brings in more bits of the hash.
+#[inline(always)]
+pub(super) fn probes(hash: u64, slot_count: usize) -> impl Iterator<Item = usize> {
+    const NEIGHBOURS: usize = 9;
+    let mask = slot_count - 1;
+    let mut perturbation = hash as usize;
+    let mut start = perturbation & mask;
+    let mut tried = 0;
+    std::iter::repeat_with(move || {
+        let neighbours = if start + NEIGHBOURS <= mask {
+            NEIGHBOURS
+        } else {
+            0
+        };
+        if tried > neighbours {
+            perturbation >>= 5;
+            start = (start * 5 + 1).wrapping_add(perturbation) & mask;
+            tried = 0;
+        }
+        tried += 1;
+        start + tried - 1
+    })
+}
+
+impl SetTable {
+    pub(super) const LENGTH_OFFSET: usize = std::mem::offset_of!(Self, length);
+
+    #[inline(always)]
+    pub(super) fn length(&self) -> usize {
+        self.length
+    }
+
+    /// There are none until the first key is added.
+    #[inline(always)]
+    pub(super) fn slots(&self) -> &[Entry] {
+        &self.slots
+    }
+
+    /// The first live slot from `at` on.
+    #[inline(always)]
+    pub(super) fn next_live(&self, at: usize) -> Option<usize> {
+        let from_here = self.occupied & slot_bit(at).wrapping_neg();
+        if from_here != 0 {
+            return Some(from_here.trailing_zeros() as usize);
+        }
+        (at.max(SUMMARIZED_SLOTS)..self.slots.len()).find(|&at| !self.slots[at].key.is_empty())
+    }
+
+    /// `false` only if no key has this hash.
+    #[inline(always)]
+    pub(super) fn may_have(&self, hash: u64) -> bool {
+        self.hashes & hash_bit(hash) != 0
+    }
+
+    /// `true` only if some key's hash is that of no key in `other`.
+    #[inline(always)]
+    pub(super) fn surely_exceeds(&self, other: &Self) -> bool {
+        let is_exact = self.filled == self.length && self.hashes != ANY_HASH;
+        is_exact && self.hashes & !other.hashes != 0
+    }
+
+    #[inline(always)]
+    fn place(&mut self, at: usize, entry: Entry) {
+        self.occupied |= slot_bit(at);
+        let is_scalar = shapes::is_scalar(entry.key.shape_id());
+        self.hashes |= if is_scalar {
+            hash_bit(entry.hash)
+        } else {
+            ANY_HASH
+        };
+        self.length += 1;
+        let vacant = std::mem::replace(&mut self.slots[at], entry);
+        self.filled += usize::from(!vacant.is_deleted());
+    }
+
+    /// For a key that is not there, in a table that has no deleted slots.
+    #[inline(always)]
+    fn place_anywhere(&mut self, entry: Entry) {
+        let mut places = probes(entry.hash, self.slots.len());
+        let free = places.find(|&at| self.slots[at].key.is_empty());
+        self.place(free.expect("probing never ends"), entry);
+    }
+
+    /// Adds a key at the vacant slot that a search for it has found.
+    #[inline]
+    pub(super) fn add(&mut self, at: usize, hash: u64, key: Value) -> PyResult<()> {
+        if self.slots.is_empty() {
+            self.resize(0);
+        } else if self.is_crowded_by(1) {
+            ensure_room(2 * size_of_val(&self.slots[..]))?;
+        }
+        self.place(at, Entry { hash, key });
+        if self.is_crowded_by(0) {
+            self.resize(self.roomy_size());
+        }
+        Ok(())
+    }
+
+    /// Where a key goes in a table that has no slots yet.
+    #[inline(always)]
+    pub(super) fn first_place(hash: u64) -> usize {
+        hash as usize % MIN_SLOTS
+    }
+
+    pub(super) fn take(&mut self, at: usize) -> Value {
+        self.length -= 1;
+        self.occupied &= !slot_bit(at);
+        std::mem::replace(&mut self.slots[at], Entry::vacant(protocol::NO_HASH)).key
+    }
+
+    pub(super) fn take_any(&mut self) -> Option<Value> {
+        if self.length == 0 {
+            return None;
+        }
+        let after_finger = self.next_live(self.finger % self.slots.len());
+        let at = after_finger.or_else(|| self.next_live(0))?;
+        self.finger = at + 1;
+        Some(self.take(at))
+    }
+
+    #[inline(always)]
+    fn is_crowded_by(&self, more: usize) -> bool {
+        let mask = self.slots.len().max(MIN_SLOTS) - 1;
+        (self.filled + more) * 5 >= mask * 3
+    }
+
+    fn roomy_size(&self) -> usize {
+        const LARGE: usize = 50_000;
+        self.length * if self.length > LARGE { 2 } else { 4 }
+    }
+
+    /// Grows at once, if adding this many keys would make it.
+    pub(super) fn expect(&mut self, more: usize) -> PyResult<()> {
+        if self.is_crowded_by(more) {
+            let wanted = 2 * (self.length + more);
+            ensure_room(2 * wanted * size_of::<Entry>())?;
+            self.resize(wanted);
+        }
+        Ok(())
+    }
+
+    /// Clears the deleted slots away, if they are many.
+    pub(super) fn tidy(&mut self) {
+        if self.filled - self.length > self.slots.len().saturating_sub(1) / 4 {
+            self.resize(self.roomy_size());
+        }
+    }
+
+    /// Whether no slot has been used since the table was made or resized.
+    pub(super) fn is_fresh(&self) -> bool {
+        self.filled == 0
+    }
+
+    /// A table of this size with the keys of another, which need no comparing. This one is fresh.
+    pub(super) fn filled_from(&self, other: &Self) -> Self {
+        let slot_count = self.slots.len().max(MIN_SLOTS);
+        if other.filled == other.length && other.slots.len() == slot_count {
+            return Self {
+                slots: pool::collect(other.slots.iter().cloned()),
+                finger: self.finger,
+                ..*other
+            };
+        }
+        let mut table = self.emptied(slot_count);
+        for entry in other.slots.iter().filter(|entry| !entry.key.is_empty()) {
+            table.place_anywhere(entry.clone());
+        }
+        table
+    }
+
+    fn emptied(&self, slot_count: usize) -> Self {
+        Self {
+            slots: pool::collect((0..slot_count).map(|_| Entry::vacant(0))),
+            length: 0,
+            filled: 0,
+            finger: self.finger,
+            occupied: 0,
+            hashes: 0,
+        }
+    }
+
+    #[inline(never)]
+    fn resize(&mut self, wanted: usize) {
+        let slot_count = (wanted + 1).next_power_of_two().max(MIN_SLOTS);
+        let mut old = std::mem::replace(self, self.emptied(slot_count));
+        let mut next = 0;
+        while let Some(at) = old.next_live(next) {
+            self.place_anywhere(std::mem::replace(&mut old.slots[at], Entry::vacant(0)));
+            next = at + 1;
+        }
+    }
+}
+
+impl Drop for SetTable {
+    fn drop(&mut self) {
+        pool::recycle(std::mem::take(&mut self.slots));
+    }
+}
