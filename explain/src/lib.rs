@@ -172,7 +172,7 @@ impl Profiler for Session {
 impl Observer for Session {
     fn recording(&self, frame: Frame, is_general: bool) {
         let Evidence { places, sites, .. } = &mut *self.evidence.borrow_mut();
-        if let Some(place) = places.of_frame(frame)
+        if let Some(place) = places.of_instruction(frame.unit(), frame.index())
             && places.is_own(place)
         {
             sites.entry(place).or_default().observe(frame, is_general);

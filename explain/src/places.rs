@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use minipy_compiler::bytecode::{Body, Code, Constant, Instr, Position};
 use minipy_vm::import::LIBRARY_FOLDER;
-use minipy_vm::interp::{Frame, Quick, Unit};
+use minipy_vm::interp::{Quick, Unit};
 use minipy_vm::{Obj, Ref, Thread};
 
 use crate::output::PACKAGES_FOLDER;
@@ -88,10 +88,10 @@ impl Places {
     }
 
     /// `None` for code that has no source to show. A program can make any amount of that.
-    pub fn of_frame(&mut self, frame: Frame) -> Option<Place> {
-        let address = std::ptr::from_ref(frame.quick()).addr();
+    pub fn of_instruction(&mut self, unit: &Obj<Unit>, index: usize) -> Option<Place> {
+        let address = std::ptr::from_ref(&unit.instructions()[index]).addr();
         if self.at(address).is_none() {
-            self.add_function(frame.unit());
+            self.add_function(unit);
         }
         self.at(address)
     }
@@ -117,8 +117,9 @@ impl Places {
 
     /// From the innermost frame outward.
     pub fn stack(&mut self, thread: &Thread) -> Vec<Place> {
-        let frames = thread.visible_frames().take(MAX_DEPTH);
-        frames.filter_map(|frame| self.of_frame(frame)).collect()
+        let frames = thread.stack().take(MAX_DEPTH);
+        let places = frames.filter_map(|frame| self.of_instruction(frame.unit(), frame.index()));
+        places.collect()
     }
 
     fn function(&self, place: Place) -> &SeenFunction {

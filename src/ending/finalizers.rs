@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use minipy_vm::heap::{self, Layer};
 use minipy_vm::import;
 use minipy_vm::prelude::*;
-use minipy_vm::runtime::{lock, poll, stream};
+use minipy_vm::runtime::{poll, stream};
 
 /// A finalizer may open a file and leave it open. One that always makes more work does not get its way.
 const MOST_ROUNDS: usize = 3;
@@ -83,7 +83,7 @@ fn unfinalized(thread: &Thread, globals: &Dict) -> Vec<Value> {
     let mut objects: Vec<Value> = variables.filter(heap::awaits_finalizer).collect();
 
     // A thread that was stopped may be in the middle of a `with` that a generator stands behind.
-    let is_alone = lock::innermost_frames(thread).len() == 1;
+    let is_alone = thread.all_stack_tops().count() == 1;
     let others = heap::finalizable_objects().into_iter();
     objects.extend(others.filter(|object| is_alone || object.downcast::<Generator>().is_none()));
 

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 
 use minipy_vm::Global;
 use minipy_vm::heap::{self, cells};
-use minipy_vm::interp::{self, Flow};
+use minipy_vm::interp::{Flow, Frame};
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::watch;
 
@@ -18,6 +18,13 @@ pub const MAX_LEAF_ARGUMENTS: usize = 34;
 /// What the `Step` that stopped a run came to.
 pub(crate) static STEP_OUTCOME: Global<Cell<Option<PyResult<Flow>>>> = Global::new(Cell::new(None));
 
+/// Tier 2 runs only in place of the interpreter, while some frame is running.
+#[inline]
+pub(crate) fn running_frame(thread: &Thread) -> Frame {
+    // SAFETY: it follows every call and return, and drops a handle when that frame ends.
+    unsafe { Frame::running(thread) }.expect("a frame is running")
+}
+
 /// Runs one instruction in tier 1. Gives the address of the next, or zero if the run must stop.
 ///
 /// # Safety
@@ -26,13 +33,12 @@ pub unsafe extern "C" fn step(thread: *mut Thread) -> usize {
     // SAFETY: the caller's promise.
     let thread = unsafe { &mut *thread };
     let epoch = watch::epoch();
-    let outcome = interp::step_quickly(thread);
+    let outcome = running_frame(thread).step_quickly(thread);
 
     if let Ok(Flow::Continue) = outcome
-        && let Some(frame) = thread.frame()
         && watch::epoch() == epoch
     {
-        return std::ptr::from_ref(frame.quick()).addr();
+        return std::ptr::from_ref(running_frame(thread).quick()).addr();
     }
     STEP_OUTCOME.set(Some(outcome));
     0

@@ -9,7 +9,7 @@ import random
 import sys
 import zlib
 
-MIXES = 120
+MIXES = 160
 # Enough for the default threshold of tier 2.
 HOT = 1200
 
@@ -66,6 +66,11 @@ def descriptor_class(chooser):
     return type("Descriptor", (), chosen)
 
 
+def intercept(self, name):
+    log.append("intercepted")
+    return object.__getattribute__(self, name)
+
+
 def missing(self):
     raise AttributeError("x")
 
@@ -94,6 +99,8 @@ def namespace(chooser, may_have_slot):
         names["__slots__"] = ("x",) if may_have_slot and "x" not in names else ()
     if chooser.random() < 0.15:
         names["__getattr__"] = lambda self, name: "fallback"
+    if chooser.random() < 0.1:
+        names["__getattribute__"] = intercept
     return names
 
 
@@ -113,7 +120,7 @@ def change(chooser, classes, objects):
     found = vars(cls).get("x")
     is_custom = type(found).__name__ == "Descriptor"
     name = chooser.choice(list(METHODS))
-    match chooser.randrange(7):
+    match chooser.randrange(8):
         case 0:
             cls.x = attribute(chooser)
         case 1:
@@ -126,6 +133,9 @@ def change(chooser, classes, objects):
             delattr(type(found), name)
         case 5 if is_custom:
             found.__class__ = descriptor_class(chooser)
+        case 6:
+            hook = chooser.choice(["__getattr__", "__getattribute__"])
+            setattr(cls, hook, intercept)
         case _:
             target.__class__ = cls
 

@@ -32,7 +32,9 @@ impl Recorder<'_> {
         returns: Return,
         sent: Option<&Traced>,
     ) -> Option<Val> {
-        let resumed = generator.now.downcast::<Generator>()?.frame();
+        let resumed = self
+            .frame
+            .about_to_run(generator.now.downcast::<Generator>()?);
         let state = resumed.state.get();
         // At a `YieldFrom`, tier 1 goes down the chain of delegates in one step.
         if !matches!(state, State::Created | State::Suspended) || resumed.instr() != Instr::Resume {
@@ -149,7 +151,9 @@ impl Recorder<'_> {
     /// which is an error.
     pub(super) fn get_awaitable(&mut self, src: Src) -> Option<Val> {
         let awaited = self.read(src);
-        let frame = awaited.now.downcast::<Generator>()?.frame();
+        let frame = self
+            .frame
+            .about_to_run(awaited.now.downcast::<Generator>()?);
         if awaited.now.shape_id() != shapes::COROUTINE || frame.state.get() != State::Created {
             return None;
         }

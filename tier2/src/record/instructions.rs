@@ -7,6 +7,7 @@ use minipy_vm::prelude::*;
 use super::helper::helper_for;
 use super::values::vals;
 use super::{Recorder, Then};
+use crate::helpers::running_frame;
 use crate::ir::{Op, Val};
 
 impl Recorder<'_> {
@@ -181,6 +182,6 @@ impl Recorder<'_> {
 
 #[inline(always)]
 fn intrinsic(thread: &mut Thread, args: &[Value], op: Intrinsic) -> PyResult {
-    let frame = thread.frame().expect("a frame is running");
+    let frame = running_frame(thread);
     intrinsics::run(thread, frame, op, args)
 }

@@ -36,11 +36,12 @@ mod variables;
 mod wide;
 
 use minipy_compiler::bytecode::Instr;
-use minipy_vm::interp::{self, Flow, Frame, Quick};
+use minipy_vm::interp::{Flow, Frame, Quick};
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::profiling::Chore;
 use minipy_vm::runtime::watch;
 
+use crate::helpers::running_frame;
 use crate::ir::{Field, Op, Trace, Val};
 use crate::observer::OBSERVER;
 use crate::params::{MAX_RECEIVERS, MAX_TRACE_LENGTH, MAX_VERSIONS, MIN_LENGTH_TO_NATIVE};
@@ -139,7 +140,7 @@ impl<'t> Recorder<'t> {
     pub fn new(thread: &'t mut Thread, prefix: Trace) -> Self {
         let pushes = prefix.code.iter().filter(|ins| ins.op == Op::PushFrame);
         Self {
-            frame: thread.frame().expect("a frame is running"),
+            frame: running_frame(thread),
             thread,
             inlined: pushes.count(),
             trace: prefix,
@@ -268,10 +269,10 @@ impl<'t> Recorder<'t> {
     fn run_in_tier1(&mut self, position: usize) -> Run {
         let reentries = self.thread.reentries;
         let raises = self.thread.raises;
-        let outcome = interp::step(self.thread);
+        let outcome = self.frame.step(self.thread);
 
         let running = match outcome {
-            Ok(Flow::Continue) => self.thread.frame(),
+            Ok(Flow::Continue) => Some(running_frame(self.thread)),
             _ => None,
         };
         let has_raised = self.thread.raises != raises;

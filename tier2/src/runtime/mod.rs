@@ -16,6 +16,7 @@ use minipy_vm::runtime::watch;
 
 use crate::backend::{Backend, Entry, MAX_EXIT_VALUES, Stop};
 use crate::helpers::STEP_OUTCOME;
+use crate::helpers::running_frame;
 use crate::ir::{Trace, names};
 use crate::observer::{Compilation, OBSERVER};
 use crate::optimize;
@@ -138,7 +139,7 @@ impl Tier2 for Runtime {
 
 impl Runtime {
     fn run_or_record(&self, thread: &mut Thread) -> PyResult<Flow> {
-        let frame = thread.frame().expect("a frame is running");
+        let frame = running_frame(thread);
         let Some(entry) = Entry::new(frame.quick().entry.get()) else {
             return self.grow_root_trace(thread);
         };
@@ -160,7 +161,7 @@ impl Runtime {
         if let Some(result) = thread.returned.take().filled() {
             return Ok(Flow::Exit(result));
         }
-        let frame = thread.frame().expect("a frame is running");
+        let frame = running_frame(thread);
         if has_become_hot(&frame.quick().heat) {
             self.grow_root_trace(thread)
         } else {
@@ -180,7 +181,7 @@ impl Runtime {
 
     #[inline(never)]
     fn grow_root_trace(&self, thread: &mut Thread) -> PyResult<Flow> {
-        let frame = thread.frame().expect("a frame is running");
+        let frame = running_frame(thread);
         let anchor = Anchor {
             unit: frame.unit().to_ref(),
             index: frame.index(),

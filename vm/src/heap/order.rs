@@ -8,8 +8,8 @@ use std::sync::OnceLock;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::Value;
 use super::release::FINALIZER_QUEUE;
-use crate::prelude::*;
 
 /// Where in a stack of streams an object belongs, from the top down.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

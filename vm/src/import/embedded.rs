@@ -37,6 +37,11 @@ functions! {
         MergeRaised: "merge_raised",
         SplitCaught: "split_caught",
     }
+    "_minipy.importing" {
+        AddSpec: "add_spec",
+        FindAndLoad: "find_and_load",
+        IsImportCustomized: "is_customized",
+    }
     "_minipy.loops" {
         FilterLoop: "filtered",
         GreatestLoop: "greatest",
@@ -52,9 +57,19 @@ functions! {
         LongRangeItem: "Long"."__getitem__",
         SliceIndices: "indices",
     }
+    "_minipy.reports" {
+        ReportUncaught: "uncaught",
+        ReportUnraisable: "unraisable",
+    }
     "_minipy.templates" {
         Interpolation: "Interpolation",
         Template: "Template"."_of",
+    }
+    "_codecs" {
+        DecodeText: "_decode_text",
+        EncodeText: "_encode_text",
+        LookUpCodec: "lookup",
+        LookUpErrorHandler: "lookup_error",
     }
     "_frozen_importlib" {
         ModuleRepr: "_module_repr",

@@ -8,6 +8,7 @@ use std::path::Path;
 use hashbrown::HashMap;
 use minipy_compiler::bytecode;
 
+use super::embedded::Embedded;
 use super::find::{LIBRARY_FOLDER, Location, has_extension, locate, search_path, split_name};
 use super::registry::{add_module, frozen, loaded, modules, native, sys_attribute};
 use super::source::run_code;
@@ -174,7 +175,9 @@ fn find_and_load(
         return Ok(Some(module));
     }
     if uses_importlib(thread, name)
-        && call_importing(thread, "is_customized", &[])?.is(&Value::TRUE)
+        && Embedded::IsImportCustomized
+            .call(thread, &[])?
+            .is(&Value::TRUE)
     {
         return load_by_importlib(thread, name);
     }
@@ -200,12 +203,8 @@ fn uses_importlib(thread: &Thread, name: &Text) -> bool {
     has_importlib(thread) && !name.starts_with("_minipy")
 }
 
-fn call_importing(thread: &mut Thread, function: &str, args: &[Value]) -> PyResult {
-    call_internal(thread, "importing", &[function], Args::new(args))
-}
-
 fn load_by_importlib(thread: &mut Thread, name: &Obj<Str>) -> PyResult<Option<Value>> {
-    let module = call_importing(thread, "find_and_load", &[name.into()])?;
+    let module = Embedded::FindAndLoad.call(thread, &[name.into()])?;
     Ok(module.given().cloned())
 }
 
@@ -263,7 +262,7 @@ fn initialize(
         globals.set_str(thread, intern!("__cached__"), cache.into());
     }
     if uses_importlib(thread, name) {
-        call_importing(thread, "add_spec", &[name.into()])?;
+        Embedded::AddSpec.call(thread, &[name.into()])?;
     }
 
     let outcome = fill(thread, &globals);

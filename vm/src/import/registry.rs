@@ -37,7 +37,7 @@ pub fn start(
     frozen: &'static [FrozenModule],
 ) {
     let modules = Dict::new();
-    let builtins = crate::builtins::namespace().to_ref();
+    let builtins = crate::seams::library::builtins().to_ref();
     sys.set_str(thread, intern!("modules"), modules.clone().into());
     modules.set_str(thread, intern!("sys"), Ref::new(Module(sys.clone())).into());
     modules.set_str(

@@ -191,7 +191,7 @@ pub fn run_code(
         globals.set_str(
             thread,
             intern!("__builtins__"),
-            crate::builtins::namespace().into(),
+            crate::seams::library::builtins().into(),
         );
     }
     let function = Function::new(

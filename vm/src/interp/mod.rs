@@ -22,11 +22,11 @@ pub(crate) mod unwind;
 
 pub use callback_loop::callback_loop;
 pub(crate) use calls::{call_function, run_body};
-pub use eval_frame::step_quickly;
-pub(crate) use eval_frame::{eval_frame, run_frame};
-pub use execute::{Flow, exception_matches, step};
+pub(crate) use eval_frame::{eval_frame, run_frame, step_quickly};
+pub(crate) use execute::step;
+pub use execute::{Flow, exception_matches};
 pub use fold::{Fold, FoldKind};
-pub use frame::{Frame, Return, State};
+pub use frame::{ActiveFrame, Frame, Return, State};
 pub(crate) use frame::{OwnedFrame, replace_code};
 pub use quick::Quick;
 pub(crate) use quick::reset_instructions;

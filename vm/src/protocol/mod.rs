@@ -30,7 +30,8 @@ pub use text::*;
 
 /// What every file of this layer needs from those below it, and through the seams.
 mod prelude {
-    pub(super) use super::{BinaryOp, CompareOp};
+    pub(super) use minipy_compiler::bytecode::{BinaryOp, CompareOp};
+
     pub(super) use crate::heap::{Obj, Payload, Ref, Value};
     pub(super) use crate::runtime::{
         Catch, Class, ClassRef, Exc, PyErr, PyResult, Thread, Traits, shapes,

@@ -15,8 +15,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::heap::HAS_REFUSED;
-use crate::prelude::*;
-use crate::{import, runtime::lock, runtime::stream};
+use crate::runtime::{Thread, lock, stream};
+use crate::seams::library::import;
+use crate::seams::representations::Str;
 
 const FAULTS: [(c_int, &str); 4] = [
     (libc::SIGSEGV, "segmentation fault"),
@@ -115,7 +116,9 @@ fn end(cause: impl FnOnce() -> Cause) -> ! {
 }
 
 fn flush_output(thread: &mut Thread) {
-    (thread.native_limit, thread.in_leaf, thread.tier2) = (0, false, None);
+    thread.native_limit = 0;
+    thread.in_leaf = false;
+    thread.tier2 = None;
     for name in ["__stdout__", "stdout", "__stderr__", "stderr"].map(Str::intern) {
         // No Python code is trusted to run.
         if import::sys_attribute(thread, name)

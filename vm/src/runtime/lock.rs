@@ -14,11 +14,12 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread::JoinHandle;
 
-use crate::interp::{Frame, tracing};
-use crate::prelude::*;
+use crate::raise;
 use crate::runtime::profiling::PROFILER;
 pub use crate::runtime::turns::SWITCH_INTERVAL;
+use crate::runtime::{Exc, PyResult, Thread};
 use crate::runtime::{signals, turns};
+use crate::seams::interpreter::{Frame, refresh_hooks};
 use crate::{Global, Late};
 
 /// The id and the state of each thread that has begun to run Python code and has not ended.
@@ -76,7 +77,7 @@ impl Unlocked<'_> {
 fn resume(thread: &mut Thread) {
     turns::acquire();
     thread.recursion_limit = RECURSION_LIMIT.get();
-    tracing::refresh(thread);
+    refresh_hooks(thread);
     if thread.is_main {
         signals::renew_request();
     }
@@ -145,7 +146,7 @@ pub(crate) fn current() -> Option<NonNull<Thread>> {
 }
 
 /// Each thread's id and innermost frame.
-pub fn innermost_frames(_thread: &Thread) -> Vec<(u64, Option<Frame>)> {
+pub(crate) fn innermost_frames(_thread: &Thread) -> Vec<(u64, Option<Frame>)> {
     let innermost = |&(id, thread): &(u64, NonNull<Thread>)| {
         // SAFETY: a listed thread is alive, and all but the caller are waiting for the lock or blocked.
         (id, unsafe { (*thread.as_ptr()).frame })
@@ -181,7 +182,7 @@ pub fn spawn(
         let (body, tier2) = inherited.0;
         Thread::enter(frames, |thread| {
             thread.tier2 = tier2;
-            tracing::refresh(thread);
+            refresh_hooks(thread);
             body(thread);
         });
         retire();

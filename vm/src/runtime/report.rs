@@ -1,7 +1,11 @@
 //! Showing exceptions that nothing caught. The library's `traceback` does the formatting.
 
-use crate::prelude::*;
-use crate::{import, runtime::stream};
+use super::{Exc, PyErr, PyResult, Thread, stream};
+use crate::heap::Value;
+use crate::seams::library::Embedded;
+use crate::seams::operations::{repr, str};
+use crate::seams::representations::{Str, TextBuf};
+use crate::{intern, text};
 
 /// The program may have lowered the recursion limit below what formatting needs.
 const EXTRA_DEPTH: usize = 200;
@@ -18,8 +22,7 @@ pub fn describe_errno(number: i32) -> String {
 /// The last line of the exception's traceback.
 pub fn summary(thread: &mut Thread, error: &PyErr) -> TextBuf {
     let exception = error.0.as_value();
-    let message =
-        protocol::str(thread, exception).unwrap_or_else(|_| Str::new("<exception str() failed>"));
+    let message = str(thread, exception).unwrap_or_else(|_| Str::new("<exception str() failed>"));
     text!("{}: {message}", exception.type_name())
 }
 
@@ -27,7 +30,7 @@ pub fn summary(thread: &mut Thread, error: &PyErr) -> TextBuf {
 pub fn uncaught(thread: &mut Thread, error: &PyErr) -> PyResult<()> {
     // If this fails, so will the last flush, which says so.
     stream::flush(thread, intern!("stdout")).ok();
-    match call_reports(thread, "uncaught", &[error.0.to_value()]) {
+    match call_reports(thread, Embedded::ReportUncaught, &[error.0.to_value()]) {
         Err(exit) if exit.is(Exc::SystemExit) => return Err(exit),
         Err(_) => eprintln!("{}", summary(thread, error)),
         Ok(_) => {}
@@ -38,24 +41,24 @@ pub fn uncaught(thread: &mut Thread, error: &PyErr) -> PyResult<()> {
 /// For an error that there is no caller to raise in. Passes it to `sys.unraisablehook`.
 pub fn unraisable(thread: &mut Thread, message: impl Into<Value>, object: Value, error: PyErr) {
     let args = [error.0.to_value(), message.into(), object];
-    if call_reports(thread, "unraisable", &args).is_err() {
+    if call_reports(thread, Embedded::ReportUnraisable, &args).is_err() {
         eprintln!("{}", summary(thread, &error));
     }
 }
 
 /// As [`unraisable`], with a message that ends in the `repr` of the subject.
 pub fn unraisable_about(thread: &mut Thread, message: &str, subject: &Value, error: PyErr) {
-    let message = match protocol::repr(thread, subject) {
+    let message = match repr(thread, subject) {
         Ok(shown) => text!("{message} {shown}"),
         Err(_) => text!("{message} {}", subject.type_name()),
     };
     unraisable(thread, message, Value::NONE, error);
 }
 
-fn call_reports(thread: &mut Thread, function: &str, args: &[Value]) -> PyResult {
+fn call_reports(thread: &mut Thread, function: Embedded, args: &[Value]) -> PyResult {
     let limit = thread.recursion_limit;
     thread.recursion_limit += EXTRA_DEPTH;
-    let outcome = import::call_internal(thread, "reports", &[function], Args::new(args));
+    let outcome = function.call(thread, args);
     thread.recursion_limit = limit;
     outcome
 }

@@ -9,9 +9,12 @@ use hashbrown::HashMap;
 use rustix::io::Errno;
 
 use crate::Late;
-use crate::prelude::*;
+use crate::heap::Value;
 use crate::runtime::poll::{self, Request};
 use crate::runtime::report;
+use crate::runtime::{PyResult, Thread};
+use crate::seams::operations::call;
+use crate::seams::representations::FrameObject;
 
 /// Signals are numbered from 1 to this.
 pub const LAST: i32 = 64;
@@ -147,7 +150,7 @@ fn run_handler(thread: &mut Thread, signal: i32) -> PyResult<()> {
         return Ok(());
     }
     let frame = thread.visible_frames().next().map(FrameObject::of);
-    protocol::call(thread, &handler, &[signal.into(), frame.into()])?;
+    call(thread, &handler, &[signal.into(), frame.into()])?;
     Ok(())
 }
 

@@ -1,7 +1,11 @@
 //! Writing to the streams in `sys`.
 
-use crate::import;
-use crate::prelude::*;
+use super::{PyResult, Thread};
+use crate::heap::Value;
+use crate::seams::library::import;
+use crate::seams::operations::{call_method, get_attr};
+use crate::seams::representations::Name;
+use crate::{intern, raise};
 
 /// One of the attributes of `sys` that programs may replace.
 pub fn current(thread: &mut Thread, name: Name) -> PyResult {
@@ -12,16 +16,16 @@ pub fn current(thread: &mut Thread, name: Name) -> PyResult {
 }
 
 pub fn write(thread: &mut Thread, file: &Value, text: &Value) -> PyResult<()> {
-    protocol::call_method(thread, file, intern!("write"), std::slice::from_ref(text))?;
+    call_method(thread, file, intern!("write"), std::slice::from_ref(text))?;
     Ok(())
 }
 
 /// Does nothing if the stream is missing or closed.
 pub fn flush(thread: &mut Thread, name: Name) -> PyResult<()> {
     let file = Value::from(import::sys_attribute(thread, name));
-    let closed = protocol::get_attr(thread, &file, intern!("closed"));
+    let closed = get_attr(thread, &file, intern!("closed"));
     if !file.is_none() && !closed.is_ok_and(|closed| closed.is(&Value::TRUE)) {
-        protocol::call_method(thread, &file, intern!("flush"), &[])?;
+        call_method(thread, &file, intern!("flush"), &[])?;
     }
     Ok(())
 }

@@ -93,7 +93,7 @@ impl Thread {
         result
     }
 
-    pub fn frame(&self) -> Option<Frame> {
+    pub(crate) fn frame(&self) -> Option<Frame> {
         self.frame
     }
 
@@ -103,7 +103,7 @@ impl Thread {
     }
 
     /// The running frames that programs can see, from the innermost outward.
-    pub fn visible_frames(&self) -> impl Iterator<Item = Frame> + use<> {
+    pub(crate) fn visible_frames(&self) -> impl Iterator<Item = Frame> + use<> {
         let frames = self.frame.into_iter().flat_map(Frame::and_callers);
         frames.filter(|frame| !frame.unit().is_hidden)
     }

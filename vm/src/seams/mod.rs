@@ -16,23 +16,23 @@ pub(crate) mod representations {
     pub(crate) use crate::native::{Args, NativeClass, NativeDef, Next};
     pub(crate) use crate::types::string::{codec, format};
     pub(crate) use crate::types::{
-        Array, ByteArray, Bytes, CellObject, Complex, Dict, Exception, Float, Function, Generator,
-        GetSet, IBig, Indexer, Int, List, ListIterator, Method, Module, Name, Native, Object,
-        Property, Range, RangeIterator, Record, Set, Slice, Str, Text, TextBuf, Tuple, TupleField,
-        TupleIterator,
+        Array, ByteArray, Bytes, CellObject, Complex, Dict, Exception, Float, FrameObject,
+        Function, Generator, GetSet, IBig, Indexer, Int, List, ListIterator, Method, Module, Name,
+        Native, Object, Property, Range, RangeIterator, Record, Set, Slice, Str, Text, TextBuf,
+        Tuple, TupleField, TupleIterator,
     };
     pub(crate) use crate::types::{as_bytes, built_in_dict, exception_details, sequence};
 }
 
 /// The runtime calls finalizers, hooks and streams.
 pub(crate) mod operations {
-    pub(crate) use crate::protocol::{call, call_special};
+    pub(crate) use crate::protocol::{call, call_method, call_special, get_attr, repr, str};
 }
 
 /// Functions, generators and frame objects are handles on the interpreter's frames and code.
 pub(crate) mod interpreter {
     pub use crate::interp::Unit;
-    pub(crate) use crate::interp::tracing::{Hooks, Progress};
+    pub(crate) use crate::interp::tracing::{Hooks, Progress, refresh as refresh_hooks};
     pub(crate) use crate::interp::{
         Fold, FoldKind, Frame, OwnedFrame, Return, State, Tier2, call_function, callback_loop,
         replace_code, reset_instructions, run_body, run_frame, unwind,

@@ -29,7 +29,7 @@ impl Limits {
                 "recursion limit must be greater or equal than 1"
             );
         }
-        let depth = thread.visible_frames().count();
+        let depth = thread.stack().count();
         if depth >= limit as usize {
             raise!(
                 RecursionError,

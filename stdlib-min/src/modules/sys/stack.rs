@@ -1,12 +1,11 @@
 //! The functions of `sys` that look at the calls in progress.
 
-use minipy_vm::interp::{self, Frame};
+use minipy_vm::interp::{self, ActiveFrame};
 use minipy_vm::prelude::*;
-use minipy_vm::runtime::lock;
 
-fn frame_at(thread: &Thread, depth: Option<i64>) -> Option<Frame> {
+fn frame_at(thread: &Thread, depth: Option<i64>) -> Option<ActiveFrame<'_>> {
     let depth = depth.unwrap_or(0).max(0);
-    thread.visible_frames().nth(depth as usize)
+    thread.stack().nth(depth as usize)
 }
 
 pub struct Stack;
@@ -32,7 +31,7 @@ impl Stack {
         let Some(frame) = frame_at(thread, depth) else {
             raise!(ValueError, "call stack is not deep enough")
         };
-        Ok(FrameObject::of(frame))
+        Ok(frame.object())
     }
 
     /// Return the name of the module of the frame that is so many calls out, or None.
@@ -44,9 +43,9 @@ impl Stack {
     /// Return each thread's innermost frame, by the thread's id.
     fn _current_frames(thread: &Thread) -> Ref<Dict> {
         let mut frames = Vec::new();
-        for (id, frame) in lock::innermost_frames(thread) {
+        for (id, frame) in thread.all_stack_tops() {
             if let Some(frame) = frame {
-                frames.push((id.into(), FrameObject::of(frame).into()));
+                frames.push((id.into(), frame.object().into()));
             }
         }
         Dict::of_constants(frames)

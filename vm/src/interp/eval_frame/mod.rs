@@ -72,7 +72,7 @@ pub(crate) fn eval_frame(thread: &mut Thread) -> PyResult {
 }
 
 /// As [`step`], by the fast path if there is one.
-pub fn step_quickly(thread: &mut Thread) -> PyResult<Flow> {
+pub(crate) fn step_quickly(thread: &mut Thread) -> PyResult<Flow> {
     let mut at = Cursor::current(thread);
     let outcome = if matches!(at.quick().op.get(), Op::Resume | Op::Loop) {
         Err(Leave::Step)

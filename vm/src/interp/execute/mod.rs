@@ -23,7 +23,7 @@ pub enum Flow {
 }
 
 /// Runs the thread's next instruction. An error has already ended a frame that native code entered.
-pub fn step(thread: &mut Thread) -> PyResult<Flow> {
+pub(crate) fn step(thread: &mut Thread) -> PyResult<Flow> {
     let frame = thread.running_frame();
     let caught = match *frame.instr_in_place() {
         Instr::Reraise { src } => frame.fetch(src).to_ref(),

@@ -5,6 +5,7 @@
 
 #![expect(unsafe_code, reason = "this module owns the representation of frames")]
 
+mod active;
 mod owned;
 mod scope;
 mod stack;
@@ -13,6 +14,7 @@ use std::cell::Cell;
 use std::mem::offset_of;
 use std::ptr::NonNull;
 
+pub use active::ActiveFrame;
 use minipy_compiler::bytecode::{CellRef, Handler, Instr, Operand, Reg, Src};
 pub(crate) use owned::{OwnedFrame, replace_code};
 

@@ -111,7 +111,7 @@ impl Generator {
     }
 
     #[inline(always)]
-    pub fn frame(&self) -> Frame {
+    pub(crate) fn frame(&self) -> Frame {
         *self.0
     }
 

@@ -14,8 +14,8 @@ pub use marked::Marked;
 pub use recovery::{Decoder, Encoder, Replacement};
 pub use standard::{ByteOrder, Encoding};
 
-use crate::import;
 use crate::prelude::*;
+use crate::seams::library::Embedded;
 
 /// Whether the names of encodings and error handlers are looked up even when they are not needed,
 /// as they are under `-X dev`.
@@ -32,9 +32,12 @@ pub fn check_names(
         raise!(ValueError, "embedded null character");
     }
     if CHECKS_NAMES.load(Ordering::Relaxed) {
-        for (name, lookup) in [(encoding, "lookup"), (errors, "lookup_error")] {
+        for (name, lookup) in [
+            (encoding, Embedded::LookUpCodec),
+            (errors, Embedded::LookUpErrorHandler),
+        ] {
             if let Some(name) = name {
-                import::call_in(thread, "_codecs", lookup, &[name.into()])?;
+                lookup.call(thread, &[name.into()])?;
             }
         }
     }
@@ -62,7 +65,7 @@ pub fn decode(
         None if bytes.is_empty() => Ok("".into()),
         None => {
             let arguments = [bytes.into(), encoding.into(), errors.into()];
-            import::call_in(thread, "_codecs", "_decode_text", &arguments)
+            Embedded::DecodeText.call(thread, &arguments)
         }
     }
 }
@@ -82,7 +85,7 @@ pub fn encode(
         return marked.encode(thread, text, errors);
     }
     let arguments = [text.into(), encoding.into(), errors.into()];
-    let encoded = import::call_in(thread, "_codecs", "_encode_text", &arguments)?;
+    let encoded = Embedded::EncodeText.call(thread, &arguments)?;
     Ok(as_bytes(thread, &encoded)?.into())
 }
 

@@ -6,8 +6,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::import;
 use crate::prelude::*;
+use crate::seams::library::Embedded;
 
 /// `surrogateescape` keeps a byte beyond ASCII as the surrogate this far above it.
 const ESCAPE_BASE: u16 = 0xDC00;
@@ -88,7 +88,7 @@ impl<'a> Handler<'a> {
         };
         let function = match &self.function {
             Some(function) => function.clone(),
-            None => import::call_in(thread, "_codecs", "lookup_error", &[name.into()])?,
+            None => Embedded::LookUpErrorHandler.call(thread, &[name.into()])?,
         };
         self.function = Some(function.clone());
 
