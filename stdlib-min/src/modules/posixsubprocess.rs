@@ -69,8 +69,10 @@ impl Subprocess {
             candidates: byte_strings(thread, executable_list)?,
             arguments: arguments(thread, args)?,
             environment: match env.given() {
-                Some(entries) => StringArray::new(byte_strings(thread, entries)?),
-                None => StringArray::of_environment(thread),
+                Some(entries) => Some(StringArray::new(byte_strings(thread, entries)?)),
+                None if preexec_fn.is_none() => Some(StringArray::of_environment(thread)),
+                // That function may change the environment.
+                None => None,
             },
             folder: unless_none::<Encoded>(thread, cwd)?.map(|folder| folder.0),
             streams: [p2cread, c2pwrite, errwrite].map(if_given),

@@ -14,7 +14,7 @@ use rustix::process::{Gid, Uid, dumpable_behavior, set_dumpable_behavior};
 use rustix::thread::{set_thread_groups, set_thread_res_gid, set_thread_res_uid};
 
 use super::files::{close_quietly, close_range};
-use super::process::{StringArray, execve, exit};
+use super::process::{StringArray, execv, execve, exit};
 use super::signal::{self, SignalSet};
 use super::{Fd, checked, numeric};
 
@@ -27,7 +27,8 @@ pub struct Plan {
     /// The files to try to run, in order.
     pub candidates: Vec<CString>,
     pub arguments: StringArray,
-    pub environment: StringArray,
+    /// Without one, the program gets the child's own, which only the child of a `fork` may read.
+    pub environment: Option<StringArray>,
     pub folder: Option<CString>,
 
     /// What becomes standard input, output and error.
@@ -196,7 +197,10 @@ impl Plan {
     fn execute(&self) -> Errno {
         let mut reported = Errno::NOENT;
         for candidate in &self.candidates {
-            let error = execve(candidate, &self.arguments, &self.environment);
+            let error = match &self.environment {
+                Some(environment) => execve(candidate, &self.arguments, environment),
+                None => execv(candidate, &self.arguments),
+            };
             if matches!(reported, Errno::NOENT | Errno::NOTDIR) {
                 reported = error;
             }

@@ -88,6 +88,13 @@ pub fn fork(thread: &mut Thread) -> Result<Forked> {
 }
 
 /// Returns only if it fails.
+pub fn execv(program: &CStr, arguments: &StringArray) -> Errno {
+    // SAFETY: the strings end with zeros, and the array with a null pointer.
+    unsafe { libc::execv(program.as_ptr(), arguments.as_ptr()) };
+    last_error()
+}
+
+/// Returns only if it fails.
 pub fn execve(program: &CStr, arguments: &StringArray, environment: &StringArray) -> Errno {
     // SAFETY: the strings end with zeros, and the arrays with null pointers.
     unsafe { libc::execve(program.as_ptr(), arguments.as_ptr(), environment.as_ptr()) };

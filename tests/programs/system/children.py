@@ -16,6 +16,7 @@ show("not a program", subprocess.run, ["/dev/null"])
 show("zero in an argument", subprocess.run, ["/bin/sh", "a\0"])
 show("options", shell, "pwd; umask; echo $NAME", cwd="/", umask=0o27, env={"NAME": "value"})
 show("preexec_fn", shell, "umask", preexec_fn=lambda: os.umask(0o77))
+show("variable from preexec_fn", shell, "echo $NAME", preexec_fn=lambda: os.putenv("NAME", "late"))
 show("failing preexec_fn", shell, "true", preexec_fn=lambda: 1 / 0)
 
 reader, writer = os.pipe()

@@ -105,7 +105,7 @@ pub fn install_defaults(on_interrupt: Value) -> std::io::Result<()> {
     if handler(libc::SIGINT).as_i64() == Some(DEFAULT) {
         set_handler(libc::SIGINT, on_interrupt)?;
     }
-    // Rust's runtime already ignores SIGPIPE.
+    set_handler(libc::SIGPIPE, IGNORE.into())?;
     set_handler(libc::SIGXFSZ, IGNORE.into())
 }
 

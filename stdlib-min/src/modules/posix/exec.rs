@@ -15,8 +15,7 @@ impl Exec {
     /// Replace this process with a program, which gets these arguments.
     fn execv(thread: &mut Thread, path: Path, argv: &Value) -> PyResult<()> {
         let arguments = argument_list(thread, argv, "execv() arg 2")?;
-        let environment = StringArray::of_environment(thread);
-        Err(process::execve(&path.name, &arguments, &environment).into())
+        Err(process::execv(&path.name, &arguments).into())
     }
 
     /// Replace this process with a program, which gets these arguments and this environment.

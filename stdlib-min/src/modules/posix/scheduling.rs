@@ -27,11 +27,9 @@ impl SchedParam {
     }
 
     /// Return a copy, with another priority if one is given.
-    fn __replace__(this: &Obj<Tuple>, #[keyword] sched_priority: Option<&Value>) -> Value {
-        match sched_priority {
-            Some(priority) => Self::__new__(&Value::NONE, priority),
-            None => this.to_value(),
-        }
+    fn __replace__(this: &Tuple, #[keyword] sched_priority: Option<&Value>) -> Value {
+        let priority = sched_priority.or(this.first());
+        Tuple::of_class(sched_param(), priority.cloned().into_iter().collect()).into()
     }
 
     /// Return how to pickle it.
