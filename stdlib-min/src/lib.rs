@@ -54,6 +54,7 @@ const MODULES: &[NativeModule] = &[
     ("binascii", modules::binascii::module),
     ("cmath", modules::cmath::module),
     ("errno", modules::errno::module),
+    ("faulthandler", modules::faulthandler::module),
     ("fcntl", modules::fcntl::module),
     ("gc", modules::gc::module),
     ("grp", modules::grp::module),

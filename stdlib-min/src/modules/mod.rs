@@ -15,6 +15,7 @@ pub mod codecs;
 pub mod collections;
 pub mod csv;
 pub mod errno;
+pub mod faulthandler;
 pub mod fcntl;
 pub mod frozen_importlib;
 pub mod functools;

@@ -12,12 +12,11 @@ use crate::support::c_types::{GroupId, NO_ID, UserId};
 use crate::support::path::Encoded;
 use crate::support::sequences::convert_each;
 use crate::syscall::Fd;
+use crate::syscall::accounts::MOST_GROUPS;
 use crate::syscall::child::{Failure, Plan};
 use crate::syscall::process::{Forked, StringArray};
 
 const FUNCTION: &str = "fork_exec";
-/// The kernel's `NGROUPS_MAX`.
-const MOST_GROUPS: usize = 65536;
 
 pub fn module() -> Namespace {
     Namespace::new("_posixsubprocess").functions(Subprocess::NATIVES)

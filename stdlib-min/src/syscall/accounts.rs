@@ -10,6 +10,9 @@ use rustix::io::Result;
 
 use super::{checked, copy_string, last_error, until_null};
 
+/// The kernel's `NGROUPS_MAX`.
+pub const MOST_GROUPS: usize = 65536;
+
 pub struct User {
     pub name: Option<Vec<u8>>,
     pub password: Option<Vec<u8>>,

@@ -35,111 +35,156 @@ struct ReportingStack(#[expect(dead_code, reason = "only the processor reads it"
 
 static mut REPORTING_STACK: ReportingStack = ReportingStack([0; _]);
 
-struct Cause {
-    /// The last lines of the report.
-    text: String,
-    /// What the process dies of. Without one, its status is that of an uncaught exception.
-    signal: Option<c_int>,
+enum Cause {
+    /// What went wrong in minipy itself, and the signal to die of.
+    Bug(String, c_int),
+    OutOfMemory,
+    /// The program asked for this signal, with `os.kill` or `os.abort`.
+    Requested(c_int),
 }
 
+type Step = fn(&mut Thread, &Cause);
+
+/// The first cause. Any later one comes of trying to report it.
 static CAUSE: OnceLock<Cause> = OnceLock::new();
+static WITNESS: OnceLock<fn(&Thread, c_int)> = OnceLock::new();
+
+/// Has this function told of the signal that the process is about to die of. It must run no Python code.
+pub fn set_witness(witness: fn(&Thread, c_int)) {
+    WITNESS.get_or_init(|| witness);
+}
 
 pub(crate) fn install_handlers() {
     std::panic::set_hook(Box::new(|panic| {
-        end(|| Cause::internal(&panic.to_string(), libc::SIGABRT))
+        end(|| Cause::Bug(panic.to_string(), libc::SIGABRT))
     }));
-    for signal in FAULTS
-        .map(|fault| fault.0)
-        .into_iter()
-        .chain([libc::SIGABRT])
-    {
-        // SAFETY: an all-zero `sigaction` is valid, and the handler has the signature that `SA_SIGINFO` asks for.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            action.sa_sigaction = on_signal as *const () as usize;
-            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
-            libc::sigaction(signal, &action, std::ptr::null_mut());
-        }
+    for (signal, _) in FAULTS {
+        catch(signal);
+    }
+    catch(libc::SIGABRT);
+}
+
+fn catch(signal: c_int) {
+    // SAFETY: an all-zero `sigaction` is valid, and the handler has the signature that `SA_SIGINFO` asks for.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = on_signal as *const () as usize;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
+        libc::sigaction(signal, &action, std::ptr::null_mut());
     }
 }
 
 extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t, _context: *mut c_void) {
     let is_from_kernel = info.si_code > 0;
-    match FAULTS.iter().find(|fault| fault.0 == signal) {
-        Some((_, name)) if is_from_kernel => end(|| Cause::internal(name, signal)),
-        None if CAUSE.get().is_some() || HAS_REFUSED.load(Relaxed) => end(|| Cause {
-            text: "MemoryError".into(),
-            signal: None,
-        }),
-        // The program asked for this, with `os.kill` or `os.abort`.
-        _ => die(Some(signal)),
+    let fault = FAULTS.iter().find(|&&(number, _)| number == signal);
+    match fault {
+        Some(&(_, name)) if is_from_kernel => end(|| Cause::Bug(name.into(), signal)),
+        // Rust aborts when an allocation fails, and when a panic meets another.
+        None if CAUSE.get().is_some() || HAS_REFUSED.load(Relaxed) => end(|| Cause::OutOfMemory),
+        _ => end(|| Cause::Requested(signal)),
     }
 }
 
 impl Cause {
-    fn internal(what: &str, signal: c_int) -> Self {
-        let advice = "This is a bug in minipy. To rule out the JIT, run again with `minipy --tier2=off ...`.";
-        Self {
-            text: format!("minipy: internal error: {what}\n{advice}"),
-            signal: Some(signal),
+    /// Without one, the status is that of an uncaught exception.
+    fn signal(&self) -> Option<c_int> {
+        match *self {
+            Self::Bug(_, signal) | Self::Requested(signal) => Some(signal),
+            Self::OutOfMemory => None,
+        }
+    }
+
+    fn steps(&self) -> &'static [Step] {
+        match self {
+            Self::Bug(..) => &[flush_output, tell_witness, print_stack],
+            Self::OutOfMemory => &[flush_output, print_stack],
+            Self::Requested(_) => &[tell_witness],
+        }
+    }
+
+    fn explain(&self) {
+        match self {
+            Self::Bug(what, _) => {
+                say(format_args!("minipy: internal error: {what}"));
+                say(format_args!(
+                    "This is a bug in minipy. To rule out the JIT, run again with `minipy --tier2=off ...`."
+                ));
+            }
+            Self::OutOfMemory => say(format_args!("MemoryError")),
+            Self::Requested(_) => {}
         }
     }
 }
 
+/// Unlike `eprintln!`, it does not panic if the line cannot be written.
+fn say(line: std::fmt::Arguments) {
+    writeln!(std::io::stderr(), "{line}").ok();
+}
+
 fn end(cause: impl FnOnce() -> Cause) -> ! {
-    static NEXT_STEP: AtomicUsize = AtomicUsize::new(0);
-    const STEPS: [fn(&mut Thread); 2] = [flush_output, print_stack];
     // SAFETY: neither call touches memory.
     unsafe {
         libc::signal(libc::SIGALRM, libc::SIG_DFL);
         libc::alarm(SECONDS_TO_REPORT);
     }
-    let report = || {
-        let cause = CAUSE.get_or_init(cause);
-        while let Some((mut thread, step)) =
-            lock::current().zip(STEPS.get(NEXT_STEP.fetch_add(1, Relaxed)))
-        {
-            // SAFETY: the code that had borrowed the thread never goes on.
-            step(unsafe { thread.as_mut() });
-        }
-        _ = writeln!(std::io::stderr(), "{}", cause.text);
-        cause.signal
+    // SAFETY: the stack is aligned, and any earlier use of it is never returned to. A panic does not
+    // unwind, but comes back here.
+    let signal = unsafe {
+        let stack = (&raw mut REPORTING_STACK).cast();
+        psm::on_stack(stack, size_of::<ReportingStack>(), || {
+            report(CAUSE.get_or_init(cause))
+        })
     };
-    // SAFETY: the stack is aligned, and any earlier use of it is never returned to. A panic does not unwind, but comes back here.
-    die(unsafe {
-        psm::on_stack(
-            (&raw mut REPORTING_STACK).cast(),
-            size_of::<ReportingStack>(),
-            report,
-        )
-    })
+    die(signal)
 }
 
-fn flush_output(thread: &mut Thread) {
+/// Takes the steps that have not been tried yet, and gives the signal to die of.
+fn report(cause: &Cause) -> Option<c_int> {
+    static NEXT_STEP: AtomicUsize = AtomicUsize::new(0);
+
+    while let Some(step) = cause.steps().get(NEXT_STEP.fetch_add(1, Relaxed)) {
+        if let Some(mut thread) = lock::current() {
+            // SAFETY: the code that had borrowed the thread never goes on.
+            step(unsafe { thread.as_mut() }, cause);
+        }
+    }
+    cause.explain();
+    cause.signal()
+}
+
+fn flush_output(thread: &mut Thread, _cause: &Cause) {
+    // This is another stack, and whatever was running will not go on.
     thread.native_limit = 0;
     thread.in_leaf = false;
     thread.tier2 = None;
+
     for name in ["__stdout__", "stdout", "__stderr__", "stderr"].map(Str::intern) {
         // No Python code is trusted to run.
-        if import::sys_attribute(thread, name)
-            .is_some_and(|file| file.class().is_built_in && file.class().module == "_io")
+        if let Some(file) = import::sys_attribute(thread, name)
+            && file.class().is_built_in
+            && file.class().module == "_io"
         {
-            _ = stream::flush(thread, name);
+            stream::flush(thread, name).ok();
         }
     }
 }
 
+fn tell_witness(thread: &mut Thread, cause: &Cause) {
+    if let (Some(witness), Some(signal)) = (WITNESS.get(), cause.signal()) {
+        witness(thread, signal);
+    }
+}
+
 /// Compiled code writes its position out only now and then, so the last line may be an earlier one.
-fn print_stack(thread: &mut Thread) {
-    let mut errors = std::io::stderr();
-    _ = writeln!(errors, "Python stack (most recent call first):");
+fn print_stack(thread: &mut Thread, _cause: &Cause) {
+    say(format_args!("Python stack (most recent call first):"));
     for frame in thread.visible_frames().take(SHOWN_FRAMES) {
-        let (unit, line) = (frame.unit(), frame.unit().line(frame.index()));
-        _ = writeln!(
-            errors,
+        let unit = frame.unit();
+        let line = unit.line(frame.index());
+        say(format_args!(
             "  File \"{}\", line {line}, in {}",
             unit.filename, unit.code.name
-        );
+        ));
     }
 }
 

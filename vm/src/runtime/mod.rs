@@ -2,7 +2,7 @@
 
 mod attributes;
 mod class;
-pub(crate) mod crash;
+pub mod crash;
 mod error;
 pub mod gc_callbacks;
 pub mod lock;

@@ -9,9 +9,6 @@ use crate::support::path::{self, Encoded};
 use crate::support::sequences::is_sequence;
 use crate::syscall::{accounts, numeric};
 
-/// The kernel's `NGROUPS_MAX`.
-const MOST_GROUPS: usize = 65536;
-
 pub struct Identity;
 
 #[natives]
@@ -109,7 +106,7 @@ impl Identity {
             raise!(TypeError, "setgroups argument must be a sequence");
         }
         let count = protocol::length(thread, groups)?;
-        if count > MOST_GROUPS {
+        if count > accounts::MOST_GROUPS {
             raise!(ValueError, "too many groups");
         }
 

@@ -30,6 +30,13 @@ impl ActiveFrame<'_> {
         self.0.index()
     }
 
+    /// Of this call and those that led to it, the ones that programs can see.
+    pub fn outward(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self.0), |frame| frame.caller())
+            .filter(|frame| !frame.unit().is_hidden)
+            .map(|frame| Self(frame, PhantomData))
+    }
+
     /// What Python sees of it, which may be kept.
     pub fn object(self) -> Ref<FrameObject> {
         FrameObject::of(self.0)
