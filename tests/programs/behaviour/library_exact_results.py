@@ -90,6 +90,8 @@ show(
     lambda: {"version_info", "flags", "executable"} <= set(dir(sys)),
     lambda: copy.replace(time.gmtime(0), tm_year=5, tm_zone="Z")[0],
     lambda: pickle.loads(pickle.dumps(time.gmtime(0))).tm_gmtoff,
+    lambda: os.stat_result(range(10)).st_mtime,
+    lambda: os.stat_result(range(10)),
     lambda: (os.stat_result.n_unnamed_fields, os.stat_result.__match_args__),
 )
 exec("from sys import *", starred := {})

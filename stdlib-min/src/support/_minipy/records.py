@@ -26,6 +26,14 @@ def _check_length(cls: Any, length: int) -> None:
     raise TypeError(f"{_name(cls)}() takes {wanted}-sequence ({length}-sequence given)")
 
 
+def _fill_from_unnamed(cls: Any, values: list[Any]) -> None:
+    """Items without names stand in for the first other fields, as whole seconds do for `st_atime`."""
+    places = [place for place, name in enumerate(cls._field_names) if not name]
+    for other, place in enumerate(places, cls.n_sequence_fields):
+        if values[other] is None:
+            values[other] = values[place]
+
+
 class Record:
     """`_field_names` lists the items, and then the fields that are attributes only."""
 
@@ -42,7 +50,9 @@ class Record:
         rest = cls._field_names[len(values) :]
         if not all(name in rest for name in dict):
             raise TypeError(f"{_name(cls)}() got duplicate or unexpected field name(s)")
-        return cls._of(cls, *values, *map(dict.get, rest))
+        values += map(dict.get, rest)
+        _fill_from_unnamed(cls, values)
+        return cls._of(cls, *values)
 
     def __setattr__(self: Any, name: str, value: Any) -> None:
         if name in self._field_names:
