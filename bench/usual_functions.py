@@ -1,4 +1,5 @@
-"""Rewrites `link/usual-functions.txt`: the functions of minipy that ordinary programs run, in the order they are needed.
+"""Rewrites `link/usual-functions.txt`: the functions of minipy that ordinary programs run, in the
+order they are needed.
 
 python3 -m bench.usual_functions target/release/minipy
 """
@@ -19,7 +20,8 @@ STARTS = [
     # The second import of a user's module finds its bytecode.
     [
         "-c",
-        "import asyncio, logging, importlib, time, bench.compare.workloads as w; importlib.reload(w); time.perf_counter()",
+        "import asyncio, logging, importlib, time, bench.compare.workloads as w; "
+        "importlib.reload(w); time.perf_counter()",
     ],
 ]
 # By then, a program has called nearly all the functions that it will.

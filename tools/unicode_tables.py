@@ -162,7 +162,7 @@ def corrections() -> str:
 def named_sequences() -> str:
     """CPython lists these only through its C API, where each has a code point of private use."""
     private_use = range(0xF0000, 0xFFFFE)
-    capsule = getattr(unicodedata, "_ucnhash_CAPI")
+    capsule = vars(unicodedata)["_ucnhash_CAPI"]
     unwrap = ctypes.pythonapi.PyCapsule_GetPointer
     unwrap.argtypes = (ctypes.py_object, ctypes.c_char_p)
     unwrap.restype = ctypes.POINTER(

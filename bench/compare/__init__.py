@@ -1,1 +1,1 @@
-"""Times commands on the same programs, taking turns, and says which differences are more than noise."""
+"""Times commands on the same programs in turn, and says which differences are more than noise."""

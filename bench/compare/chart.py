@@ -1,4 +1,7 @@
-"""A comparison as an SVG bar chart. The scale is logarithmic, so twice as fast is as long as twice as slow."""
+"""A comparison as an SVG bar chart.
+
+The scale is logarithmic, so twice as fast is as long as twice as slow.
+"""
 
 import math
 from collections.abc import Iterable, Mapping

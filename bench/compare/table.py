@@ -45,7 +45,7 @@ def _duration(rounds: Sequence[float]) -> str:
 
 def _aligned(cells: Sequence[Sequence[str]]) -> list[str]:
     header, *body = [[cell.replace("|", r"\|") for cell in row] for row in cells]
-    widths = [max(map(len, column)) for column in zip(header, *body)]
+    widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
     rule = ["-" * width for width in widths]
     return [
         f"| {' | '.join(map(str.ljust, row, widths))} |"

@@ -19,8 +19,11 @@ def measure(
     rounds: int,
     warmups: int,
 ) -> dict[str, Times]:
-    """A machine's speed drifts. So the commands run a workload back to back, and a slow spell hits them all. They
-    take turns to go first, and a workload's rounds are spread over the whole session."""
+    """A machine's speed drifts.
+
+    So the commands run a workload back to back, and a slow spell hits them all. They
+    take turns to go first, and a workload's rounds are spread over the whole session.
+    """
     names = list(commands)
     times: dict[str, Times] = {
         name: {workload.name: [] for workload in workloads} for name in names

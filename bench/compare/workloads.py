@@ -25,7 +25,10 @@ class Workload:
     output: bytes | None = None
 
     def time(self, command: Sequence[str]) -> float:
-        """Returns the whole process's seconds. A wrong answer has no time worth knowing, so it is a failure."""
+        """Returns the whole process's seconds.
+
+        A wrong answer has no time worth knowing, so it is a failure.
+        """
         words = [*command, *self.arguments]
         start = time.perf_counter()
         done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True)

@@ -1,4 +1,4 @@
-"""Builds minipy with fat LTO, PGO and BOLT, tests that binary, and packs it, all in target/optimized."""
+"""Builds minipy with fat LTO, PGO and BOLT, tests it, and packs it, all in target/optimized."""
 
 import argparse
 import os

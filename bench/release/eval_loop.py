@@ -10,7 +10,8 @@ from .tools import NM, OBJDUMP, output_of
 INSTRUCTION_CACHE_BYTES = 32 * 1024
 WORD_BYTES = 8
 
-# A line of `nm --print-size`. BOLT gives each part that it splits off the function's name and a suffix.
+# A line of `nm --print-size`. BOLT gives each part that it splits off the function's name and a
+# suffix.
 SYMBOL = re.compile(
     r"^\w+ (?P<size>\w+) [tT] (?P<name>_ZN9minipy_vm\w*10eval_frame17h[0-9a-f]{16}E\S*)$",
     re.MULTILINE,
@@ -35,7 +36,7 @@ class Part:
 
     @property
     def frame_bytes(self) -> int:
-        """The saved registers and the locals, which the code before the first jump or call reserves."""
+        """The saved registers and locals, reserved before the first jump or call."""
         prologue = re.split(r"\t(?:j\w+|call)\t", self.code, maxsplit=1)[0]
         locals_sizes = re.findall(r"\bsub\s+rsp, (\w+)", prologue)
         saved_registers = prologue.count("\tpush\t")
@@ -67,9 +68,12 @@ def describe(binary: Path) -> str:
     hot, warm, cold = find_parts(binary)
     return (
         f"eval_frame in {binary}\n"
-        f"  hot bytes       {hot.size:,} ({hot.size / INSTRUCTION_CACHE_BYTES:.0%} of a 32 KiB instruction cache)\n"
+        f"  hot bytes       {hot.size:,} "
+        f"({hot.size / INSTRUCTION_CACHE_BYTES:.0%} of a 32 KiB instruction cache)\n"
         f"  warm bytes      {warm.size:,}\n"
         f"  cold bytes      {cold.size:,}\n"
-        f"  stack frame     {hot.frame_bytes:,} bytes, which {hot.stack_accesses} hot instructions read or write\n"
-        f"  dispatch jumps  {hot.dispatch_jumps} hot, {warm.dispatch_jumps} warm, {cold.dispatch_jumps} cold"
+        f"  stack frame     {hot.frame_bytes:,} bytes, "
+        f"which {hot.stack_accesses} hot instructions read or write\n"
+        f"  dispatch jumps  {hot.dispatch_jumps} hot, "
+        f"{warm.dispatch_jumps} warm, {cold.dispatch_jumps} cold"
     )

@@ -29,7 +29,8 @@ def build_with(profile: Path, work: Path) -> Path:
 
 
 def build(flag: str, binary: Path) -> Path:
-    # Unlike RUSTFLAGS, `--config` adds to .cargo/config.toml. With `--target`, build scripts get none of the flags.
+    # Unlike RUSTFLAGS, `--config` adds to .cargo/config.toml. With `--target`, build scripts get
+    # none of the flags.
     flags = f"build.rustflags={json.dumps([*RUSTFLAGS, flag], ensure_ascii=False)}"
     options = ["--locked", "--profile=dist", "--target", TARGET, "--target-dir=target"]
     run("cargo", "build", *options, "--config", flags)

@@ -10,6 +10,7 @@ def train(binary: Path) -> None:
     test_folders = sorted((ROOT / "tests/programs").glob("*/"))
     for folder in [*workloads.OUR_FOLDERS, *test_folders]:
         for workload in workloads.find(folder):
-            # With tier 2 on, the hottest code never reaches the eval loop. With it off, the JIT would count as cold.
+            # With tier 2 on, the hottest code never reaches the eval loop. With it off, the JIT
+            # would count as cold.
             for mode in ("off", "on"):
                 workload.time([str(binary), f"--tier2={mode}"])

@@ -31,7 +31,7 @@ TIMES = {
 
 
 class NoisyMachine:
-    """Its speed wanders, some runs are interrupted, and whoever runs a program second finds it cached."""
+    """Its speed wanders, some runs are interrupted, and a program's second run is cached."""
 
     def __init__(self):
         self.random, self.slowness, self.last = random.Random(1), 1.0, None

@@ -1,17 +1,17 @@
 //! The modules that CPython writes in C, and its Python library, embedded.
 //!
-//! Where a module has parts that are never hot, those are in `python`, in a file of the module's
-//! name that imports the rest from here.
+//! Each module has one place in [`modules`], with its Rust and its Python side by side.
 
 #![deny(unsafe_code)]
 
+mod library;
 mod modules;
 mod runtime;
 mod support;
 #[expect(unsafe_code, reason = "it makes the system calls that `rustix` lacks")]
 mod syscall;
 
-use minipy_vm::import::{self, FrozenModule, NativeModule};
+use minipy_vm::import::{self, NativeModule};
 use minipy_vm::prelude::*;
 pub use modules::atexit::run_callbacks as run_exit_callbacks;
 pub use modules::io::StreamSettings;
@@ -25,6 +25,8 @@ const MODULES: &[NativeModule] = &[
     ("_bz2", modules::bz2::module),
     ("_collections", modules::collections::module),
     ("_csv_rows", modules::csv::module),
+    ("_current_context", modules::contextvars::module),
+    ("_embedded", modules::embedded::module),
     ("_encodings", modules::codecs::module),
     ("_functools", modules::functools::module),
     ("_heapq", modules::heapq::module),
@@ -71,23 +73,11 @@ const MODULES: &[NativeModule] = &[
     ("zlib", modules::zlib::module),
 ];
 
-static CODES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/codes"));
-static SOURCES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/sources"));
-static LIBRARY: &[FrozenModule] = include!(concat!(env!("OUT_DIR"), "/library.rs"));
-
-const fn part(all: &'static [u8], range: std::ops::Range<usize>) -> &'static [u8] {
-    all.split_at(range.end).0.split_at(range.start).1
-}
-
 /// Makes `sys` and its streams, and the library importable.
 pub fn install(thread: &mut Thread, settings: &Settings) -> PyResult<()> {
     let sys = modules::sys::module(thread, settings);
-    import::start(thread, sys.clone(), MODULES, LIBRARY);
-    #[expect(unsafe_code, reason = "only this crate knows where the bytes are")]
-    // SAFETY: `include_bytes!` puts them in a read-only part of the executable.
-    unsafe {
-        minipy_vm::heap::unmap_as_heap_grows(CODES);
-    }
+    import::start(thread, sys.clone(), MODULES, library::LIBRARY);
+    library::unmap_as_heap_grows();
     modules::io::install(thread);
     modules::io::open_standard_streams(thread, &sys, &settings.streams)?;
     minipy_vm::runtime::signals::install_defaults(modules::signal::default_int_handler())?;

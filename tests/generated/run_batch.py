@@ -18,7 +18,7 @@ for source in sys.stdin.read().split("\f"):
     printed = []
     names = {
         "__name__": "__main__",
-        "print": lambda *values: printed.append(repr(values)),
+        "print": lambda *values, printed=printed: printed.append(repr(values)),
     }
     scope = {
         "compiled_runs": compiled_runs,

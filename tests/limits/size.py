@@ -32,7 +32,7 @@ def append_digits():
 print(append_digits().count("7abcd"))
 
 # Together, these cycles are several times the memory that the test allows.
-for n in range(20_000):
+for _ in range(20_000):
     cycle = [bytearray(100_000)]
     cycle.append(cycle)
 print(len(cycle))

@@ -3,7 +3,7 @@ import time
 
 def checksum(items):
     state = 1
-    for item in items:
+    for _ in items:
         state = state * 1_000_003  # big_integers: `state` has outgrown a machine word, so this is big-integer arithmetic
     return state % 2**32
 

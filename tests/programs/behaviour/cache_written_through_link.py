@@ -1,5 +1,9 @@
 # Writing a cache replaces the entry in __pycache__, and leaves other names of the old file alone.
-import os, subprocess, sys, tempfile
+import os
+import subprocess
+import sys
+import tempfile
+
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     with open("m.py", "w") as file:

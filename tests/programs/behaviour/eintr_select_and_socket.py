@@ -1,5 +1,9 @@
 # PEP 475: a signal whose handler returns does not end a wait.
-import select, signal, socket, threading
+import select
+import signal
+import socket
+import threading
+
 signal.signal(signal.SIGALRM, lambda *args: None)
 def attempt(name, wait):
     a, b = socket.socketpair()

@@ -1,5 +1,11 @@
 # Children start even when other threads are taking turns at the moment of the fork.
-import os, signal, sys, threading, time, warnings
+import os
+import signal
+import sys
+import threading
+import time
+import warnings
+
 warnings.simplefilter("ignore")
 sys.setswitchinterval(1e-5)
 done = False

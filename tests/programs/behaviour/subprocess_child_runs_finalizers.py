@@ -1,5 +1,8 @@
 # Between fork and exec, the child of subprocess runs no Python code of the program's.
-import os, subprocess, tempfile
+import os
+import subprocess
+import tempfile
+
 parent = os.getpid()
 class Cycle:
     def __init__(self, folder):

@@ -1,4 +1,7 @@
-import os, signal, time
+import os
+import signal
+import time
+
 # os.system ignores SIGINT while it waits, as system(3) does.
 try:
     print("status", os.system("kill -INT $PPID; sleep 0.05"))

@@ -1,5 +1,8 @@
 # Each write() to a buffered writer stays in one piece, and close() waits for a write in progress.
-import os, threading, time
+import os
+import threading
+import time
+
 r, w = os.pipe()
 writer = open(w, "wb")
 threads = [threading.Thread(target=writer.write, args=(letter * 400_000,)) for letter in (b"a", b"b")]

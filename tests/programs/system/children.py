@@ -1,5 +1,9 @@
 # Starting programs: what the child gets, and how its failures come back.
-import os, signal, subprocess, tempfile
+import os
+import signal
+import subprocess
+import tempfile
+
 
 def show(label, call, *args, **keywords):
     try:

@@ -1,5 +1,14 @@
 # The calls of `os` on paths, descriptors and folders, and what they say of bad arguments.
-import fcntl, os, pathlib, pickle, stat, struct, tempfile, termios, warnings
+import fcntl
+import os
+import pathlib
+import pickle
+import stat
+import struct
+import tempfile
+import termios
+import warnings
+
 
 def show(label, call, *args, **keywords):
     try:

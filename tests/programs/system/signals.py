@@ -1,5 +1,12 @@
 # Masks, timers and handlers, and the waits that a handler ends only by raising.
-import os, queue, select, signal, socket, threading, time
+import os
+import queue
+import select
+import signal
+import socket
+import threading
+import time
+
 
 def show(label, call, *args, **keywords):
     try:

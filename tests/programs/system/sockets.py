@@ -1,5 +1,11 @@
 # Sockets within this process. Nothing here uses the network or a name server.
-import array, os, pickle, select, socket, warnings
+import array
+import os
+import pickle
+import select
+import socket
+import warnings
+
 
 def show(label, call, *args, **keywords):
     try:

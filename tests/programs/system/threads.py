@@ -1,5 +1,10 @@
 # Locks, handles and thread-local storage.
-import _thread, gc, queue, threading, weakref
+import _thread
+import gc
+import queue
+import threading
+import weakref
+
 
 def show(label, call, *args, **keywords):
     try:

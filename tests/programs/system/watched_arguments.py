@@ -1,5 +1,10 @@
 # The system's natives take their iterables and mappings in CPython's order, and stop where it does.
-import _posixsubprocess, os, resource, select, signal, socket
+import _posixsubprocess
+import os
+import resource
+import select
+import signal
+import socket
 
 log = []
 

@@ -162,7 +162,7 @@ def _decode_text(data: bytes, encoding: str, errors: str | None) -> str:
 
 
 def register_error(errors: str, handler: Handler, /) -> None:
-    """Name a function that is given a UnicodeError, and returns a replacement and where to go on."""
+    """Name a function from a UnicodeError to a replacement and the place to go on from."""
     _checked_name(errors, "register_error() argument 1")
     if not callable(handler):
         raise TypeError("handler must be callable")

@@ -1,6 +1,7 @@
 """Context variables."""
 
-from _runtime import current_context, seal, swap_context
+from _current_context import current_context, swap_context
+from _runtime import seal
 
 from _minipy.aliases import GenericAlias
 

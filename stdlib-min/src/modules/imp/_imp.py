@@ -1,9 +1,12 @@
-"""What `importlib` needs of the runtime. minipy has no extension modules and none that CPython would call frozen."""
+"""What `importlib` needs of the runtime.
+
+minipy has no extension modules, and none that CPython would call frozen.
+"""
 
 import sys
-
-from _runtime import load_embedded
 from _thread import RLock
+
+from _embedded import load_embedded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

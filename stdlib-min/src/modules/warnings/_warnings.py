@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _MISSING: Any = object()
 
-# `warnings` starts with these. From then on its own attributes count, and the last ones seen if it loses them.
+# `warnings` starts with these. Then its own attributes count, or the last ones that it had.
 filters: list[Any] = [
     ("default", None, DeprecationWarning, "__main__", 0),
     ("ignore", None, DeprecationWarning, None, 0),

@@ -1,6 +1,7 @@
 """Weak references, and the proxies that are built on them."""
 
 import _operator
+
 from _runtime import seal
 from _weak_references import ReferenceType
 from _weak_references import _remove_dead_weakref as _remove_dead_weakref
@@ -71,7 +72,8 @@ def _add_special_methods() -> None:
 
     operators = vars(_operator) | {"and": _operator.and_, "or": _operator.or_}
     operators |= {"pow": pow, "divmod": divmod, "getattribute": getattr}
-    for name in "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor".split():
+    binary = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor"
+    for name in binary.split():
         define(name, _on_all_targets(operators[name]))
         define(f"r{name}", _reflected(operators[name]))
         if name != "divmod":

@@ -27,7 +27,7 @@ def _check_length(cls: Any, length: int) -> None:
 
 
 def _fill_from_unnamed(cls: Any, values: list[Any]) -> None:
-    """Items without names stand in for the first other fields, as whole seconds do for `st_atime`."""
+    """Unnamed items stand in for the first other fields, as whole seconds do for `st_atime`."""
     places = [place for place, name in enumerate(cls._field_names) if not name]
     for other, place in enumerate(places, cls.n_sequence_fields):
         if values[other] is None:

@@ -1,4 +1,7 @@
-"""The interactive prompt. On a terminal the line editor calls in here; elsewhere `converse` reads the lines."""
+"""The interactive prompt.
+
+On a terminal the line editor calls in here; elsewhere `converse` reads the lines.
+"""
 
 import ast
 import codeop
@@ -52,7 +55,10 @@ def prompt() -> str:
 
 
 def _pieces(source: str, filename: str) -> list[tuple[str, str]]:
-    """Each with its mode. Of several statements that were pasted together, only the last shows its value."""
+    """Each with its mode.
+
+    Of several statements that were pasted together, only the last shows its value.
+    """
     *others, last = ast.parse(source, filename).body or [ast.Pass()]
     if not others or source.count("\n") == 1:
         return [(source, "exec" if isinstance(last, ast.Pass) else "single")]
@@ -75,7 +81,7 @@ def _compile(source: str, name: str) -> list[Any]:
         code = compile(text, filename, mode, _flags, dont_inherit=True)
         codes.append(code)
         _flags |= code.co_flags & _FUTURE_ANNOTATIONS
-        getattr(linecache, "_register_code")(code, source, f"<{name}>")
+        vars(linecache)["_register_code"](code, source, f"<{name}>")
     return codes
 
 

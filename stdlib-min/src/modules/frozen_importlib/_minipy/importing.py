@@ -1,10 +1,10 @@
 """Starts `importlib`, and keeps it in step with the native importer."""
 
+import _imp
 import sys
 
-import _imp
 import _importer
-from _runtime import embedded_names, embedded_source, find_embedded, load_embedded
+from _embedded import embedded_names, embedded_source, find_embedded, load_embedded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

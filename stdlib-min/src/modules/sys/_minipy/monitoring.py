@@ -1,4 +1,7 @@
-"""`sys.monitoring`. The runtime reports every event that any tool wants, and this hands it to those that do."""
+"""`sys.monitoring`.
+
+The runtime reports every event that any tool wants, and this hands it to those that do.
+"""
 
 import sys
 
@@ -8,8 +11,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_NAMES = """PY_START PY_RESUME PY_RETURN PY_YIELD CALL LINE INSTRUCTION JUMP BRANCH_LEFT BRANCH_RIGHT STOP_ITERATION RAISE
-    EXCEPTION_HANDLED PY_UNWIND PY_THROW RERAISE C_RETURN C_RAISE BRANCH""".split()
+_NAMES = """
+    PY_START PY_RESUME PY_RETURN PY_YIELD CALL LINE INSTRUCTION JUMP BRANCH_LEFT BRANCH_RIGHT
+    STOP_ITERATION RAISE EXCEPTION_HANDLED PY_UNWIND PY_THROW RERAISE C_RETURN C_RAISE BRANCH
+""".split()
 _namespace: Any = type(sys.implementation)
 events = _namespace({name: 1 << bit for bit, name in enumerate(_NAMES)}, NO_EVENTS=0)
 DISABLE = object()
@@ -68,7 +73,7 @@ def _dispatch(event: int, code: Any, offset: int, *args: Any) -> None:
 
 
 def _want(added: int = 0) -> None:
-    """Asking for too much only costs time, so what is wanted shrinks only when no tool wants anything."""
+    """Asking for too much only costs time, so nothing is given up until no tool wants any."""
     global _wanted
     if any(tool.events or tool.local_events for tool in _TOOLS):
         _wanted |= added
