@@ -45,7 +45,8 @@ def make_parser() -> argparse.ArgumentParser:
         action="append",
         type=Path,
         metavar="PATH",
-        help="a folder of programs, or a JSON file that maps names to arguments (default: those in bench)",
+        help="a folder of programs, or a JSON file that maps names to arguments "
+        "(default: those in bench)",
     )
     add("-k", default="", metavar="REGEX", help="only the workloads whose names match")
     add(
@@ -127,7 +128,7 @@ def choose_workloads(sources: Sequence[Path], pattern: str) -> list[Workload]:
         raise Failure("no workload matches")
 
     names = numbered([workload.name for workload in chosen])
-    for workload, name in zip(chosen, names):
+    for workload, name in zip(chosen, names, strict=True):
         workload.name = name
     return chosen
 
@@ -137,7 +138,7 @@ def compare(options: argparse.Namespace) -> None:
     if options.load:
         times = timings.load(options.load, names)
     else:
-        commands = dict(zip(names, map(words_of, options.commands)))
+        commands = dict(zip(names, map(words_of, options.commands), strict=True))
         chosen = choose_workloads(options.workloads or workloads.OUR_FOLDERS, options.k)
         times = timings.measure(commands, chosen, options.rounds, options.warmups)
     baseline, *others = names

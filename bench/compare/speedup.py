@@ -33,7 +33,8 @@ class Speedup:
     @classmethod
     def geometric_mean(cls, rows: Collection["Speedup"]) -> "Speedup":
         total = sum(row.squared_error for row in rows)
-        # By Welch and Satterthwaite's rule: where one noisy row dominates, the error is known no better than that row's.
+        # By Welch and Satterthwaite's rule: where one noisy row dominates, the error is known no
+        # better than that row's.
         spread = sum(row.squared_error**2 / row.degrees_of_freedom for row in rows)
         freedom = round(total**2 / spread) if spread else 1
         log_ratio = fmean(row.log_ratio for row in rows)
@@ -72,7 +73,8 @@ def speedups(baseline: Times, other: Times) -> dict[str, Speedup]:
 @cache
 def critical_t(freedom: int) -> float:
     """Returns the t such that `CONFIDENCE` of Student's distribution lies between -t and t."""
-    # With t = sqrt(freedom) * tan(angle), the density is proportional to cos(angle) ** (freedom - 1).
+    # With t = sqrt(freedom) * tan(angle), the density is proportional to
+    # cos(angle) ** (freedom - 1).
     log_gammas = math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)
     scale = 2 * math.exp(log_gammas) / math.sqrt(math.pi)
     step = 1e-3 / math.sqrt(freedom)

@@ -116,7 +116,7 @@ class Failure:
         outputs = [str(mode.run(programs)) for mode in modes]
         start = max(0, len(os.path.commonprefix(outputs)) - 60)
         ellipsis = "..." if start > 0 else ""
-        for mode, output in zip(modes, outputs):
+        for mode, output in zip(modes, outputs, strict=True):
             print(f"{mode}\n    {ellipsis}{output[start : start + 600]}")
 
 

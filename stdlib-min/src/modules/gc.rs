@@ -3,17 +3,14 @@
 use std::cell::Cell;
 
 use minipy_vm::prelude::*;
-use minipy_vm::runtime::poll;
+use minipy_vm::runtime::{gc_callbacks, poll};
 use minipy_vm::{Global, heap};
 
 pub fn module() -> Namespace {
     Namespace::new("gc")
         .functions(Collector::NATIVES)
         .value("garbage", Vec::<Value>::new())
-        .value(
-            "callbacks",
-            minipy_vm::runtime::gc_callbacks::list().to_value(),
-        )
+        .value("callbacks", gc_callbacks::list().to_value())
         .values([
             ("DEBUG_STATS", 1),
             ("DEBUG_COLLECTABLE", 2),
@@ -43,18 +40,14 @@ impl Collector {
             raise!(ValueError, "invalid generation");
         }
 
-        Ok(minipy_vm::runtime::gc_callbacks::announcing(
-            thread,
-            generation,
-            |thread| {
-                let mut unreachable = heap::collect(thread);
-                // What a finalizer kept alive is garbage again once it has run.
-                if poll::run_finalizers(thread) {
-                    unreachable += heap::collect(thread);
-                }
-                unreachable
-            },
-        ))
+        Ok(gc_callbacks::announcing(thread, generation, |thread| {
+            let mut unreachable = heap::collect(thread);
+            // What a finalizer kept alive is garbage again once it has run.
+            if poll::run_finalizers(thread) {
+                unreachable += heap::collect(thread);
+            }
+            unreachable
+        }))
     }
 
     /// Let the collector run when it sees fit.

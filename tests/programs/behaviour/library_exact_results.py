@@ -85,6 +85,8 @@ show(
     lambda: pickle.loads(pickle.dumps(next(iter(tuple[int])))),
     lambda: sys.exit((4,)),
     lambda: sys.intern(type("Name", (str,), {})()),
+    lambda: sys.intern(fresh := " ".join("never seen")) is fresh,
+    lambda: sys.set_coroutine_origin_tracking_depth(-1),
     lambda: sys.getsizeof(1, default=0) > 0,
     lambda: sys.set_asyncgen_hooks(1),
     lambda: {"version_info", "flags", "executable"} <= set(dir(sys)),

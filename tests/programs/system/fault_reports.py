@@ -1,5 +1,6 @@
 # `faulthandler` writes the stacks to the file that it was given, also when a signal kills the process.
-import subprocess, sys
+import subprocess
+import sys
 
 code = """
 import faulthandler, os, resource, sys

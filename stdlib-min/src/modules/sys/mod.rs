@@ -134,7 +134,7 @@ impl Sys {
         if !string.view().class().is(Str::class()) {
             raise!(TypeError, "can't intern {}", string.view().type_name());
         }
-        Ok(Str::intern_object(string))
+        Ok(Str::intern_itself(string))
     }
 
     /// Return whether this very string is the shared one.
@@ -198,9 +198,18 @@ impl Sys {
         tracing::set_hook(thread, Hook::Profiler, function.given());
     }
 
-    /// Return how many frames a coroutine remembers of where it was made: none.
-    fn get_coroutine_origin_tracking_depth() -> i64 {
-        0
+    /// Return how many frames a coroutine remembers of where it was made.
+    fn get_coroutine_origin_tracking_depth() -> usize {
+        ORIGIN_DEPTH.get()
+    }
+
+    /// Set how many frames a coroutine remembers of where it was made, in its cr_origin.
+    fn set_coroutine_origin_tracking_depth(#[named] depth: i32) -> PyResult<()> {
+        let Ok(depth) = usize::try_from(depth) else {
+            raise!(ValueError, "depth must be >= 0")
+        };
+        ORIGIN_DEPTH.set(depth);
+        Ok(())
     }
 
     /// Return the thread's hooks for asynchronous generators, as a plain tuple.

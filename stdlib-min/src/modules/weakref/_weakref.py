@@ -72,8 +72,8 @@ def _add_special_methods() -> None:
 
     operators = vars(_operator) | {"and": _operator.and_, "or": _operator.or_}
     operators |= {"pow": pow, "divmod": divmod, "getattribute": getattr}
-    binary = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor"
-    for name in binary.split():
+    arithmetic = "add sub mul matmul truediv floordiv mod divmod pow"
+    for name in f"{arithmetic} lshift rshift and or xor".split():
         define(name, _on_all_targets(operators[name]))
         define(f"r{name}", _reflected(operators[name]))
         if name != "divmod":

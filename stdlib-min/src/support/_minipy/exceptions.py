@@ -55,9 +55,9 @@ def _set_unicode_fields(error: Any, args: tuple[Any, ...], *kinds: Any) -> None:
     names = ("encoding", "object", "start", "end", "reason")[-len(kinds) :]
     values = [
         expect(arg, str, f"argument {n}") if kind is str else kind(arg)
-        for n, (arg, kind) in enumerate(zip(args, kinds), 1)
+        for n, (arg, kind) in enumerate(zip(args, kinds, strict=True), 1)
     ]
-    for name, value in zip(names, values):
+    for name, value in zip(names, values, strict=True):
         setattr(error, name, value)
 
 

@@ -106,7 +106,7 @@ def _shares_history(one: Any, other: Any) -> bool:
 
 
 def merge_raised(caught: Any, outcomes: list[Any]) -> Any:
-    """What leaves a `try` statement whose `except*` clauses raised, or did not handle, `outcomes`."""
+    """What leaves a `try` whose `except*` clauses raised, or did not handle, `outcomes`."""
     outcomes = [error for error in outcomes if error is not None]
     if not isinstance(caught, BaseExceptionGroup):
         return outcomes[0] if outcomes else None

@@ -24,7 +24,9 @@ def _new_arguments(instance: Any) -> tuple[Any, Any]:
             raise ValueError(
                 f"__getnewargs_ex__ should return a tuple of len 2, not {len(pair)}"
             )
-        for item, place, kind in zip(pair, ("first", "second"), (tuple, dict)):
+        for item, place, kind in zip(
+            pair, ("first", "second"), (tuple, dict), strict=True
+        ):
             if not isinstance(item, kind):
                 wanted = f"must be a {kind.__name__}, not '{type_name(item)}'"
                 raise TypeError(
@@ -49,7 +51,7 @@ def _qualified(cls: type) -> str:
 
 
 def _reduce_by_new(instance: Any, copyreg: Any) -> Any:
-    cls = type(instance)
+    cls: Any = type(instance)
     args, keywords = _new_arguments(instance)
     items = iter(instance) if isinstance(instance, list) else None
     pairs = iter(instance.items()) if isinstance(instance, dict) else None
@@ -57,7 +59,7 @@ def _reduce_by_new(instance: Any, copyreg: Any) -> Any:
         args is None
         and items is None
         and pairs is None
-        and getattr(cls, "__getstate__") is object.__getstate__
+        and cls.__getstate__ is object.__getstate__
     ):
         # Nothing would carry what a native base class stores.
         if any(not base.__flags__ & _HEAP_TYPE for base in cls.__mro__[:-1]):

@@ -51,7 +51,11 @@ _MACHINE_FORMATS = (
     *("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"),
 )
 _NATIVE_FORMATS = dict(
-    zip("BbHhIiLlQqfduw", (0, 1, 2, 4, 6, 8, 10, 12, 10, 12, 14, 16, 20, 20))
+    zip(
+        "BbHhIiLlQqfduw",
+        (0, 1, 2, 4, 6, 8, 10, 12, 10, 12, 14, 16, 20, 20),
+        strict=True,
+    )
 )
 
 

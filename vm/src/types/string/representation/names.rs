@@ -28,16 +28,21 @@ static ASCII: Global<LazyCell<[Name; 128]>> = Global::new(LazyCell::new(|| {
 impl Str {
     pub fn intern(text: &(impl AsRef<Text> + ?Sized)) -> Name {
         let text = text.as_ref();
-        Self::intern_hashed(text, protocol::text_hash(text))
+        Self::intern_hashed(text, protocol::text_hash(text), || Self::new(text))
     }
 
-    fn intern_hashed(text: &Text, hash: u64) -> Name {
+    /// As `intern`, but an exact `str` that is the first of its kind becomes the interned one itself.
+    pub fn intern_itself(text: &Obj<Self>) -> Name {
+        Self::intern_hashed(text, text.hash(), || text.to_ref())
+    }
+
+    fn intern_hashed(text: &Text, hash: u64, make: impl FnOnce() -> Ref<Self>) -> Name {
         let is_same = |name: &Name| same_bytes(name.as_bytes(), text.as_bytes());
         if let Some(&known) = INTERNED.borrow().find(spread(hash), is_same) {
             return known;
         }
 
-        let name = Self::new(text).leak();
+        let name = make().leak();
         name.hash.set(hash);
         INTERNED
             .borrow_mut()
@@ -58,7 +63,7 @@ impl Str {
             return name;
         }
 
-        let name = Self::intern_hashed(text, text.hash());
+        let name = Self::intern_hashed(text, text.hash(), || Self::new(&**text));
         recent.set(Some(name));
         name
     }
