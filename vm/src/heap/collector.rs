@@ -274,10 +274,14 @@ fn spare_for_finalizers(garbage: &mut Vec<Node>) {
         marker.start(node);
     }
     marker.finish();
-    let kept = garbage.iter().filter(|node| node.is_marked());
-    super::order::order_queue(already_queued, kept.map(|node| node.0.as_ptr() as u64));
-    garbage.retain(|node| !node.is_marked());
+    let kept: Vec<_> = garbage.extract_if(.., |node| node.is_marked()).collect();
     for_each_node(Node::unmark);
+
+    // This takes references, which a count with the mark in it could not bear.
+    super::order::order_queue(
+        already_queued,
+        kept.iter().map(|node| node.0.as_ptr() as u64),
+    );
 }
 
 fn free(garbage: &[Node]) {

@@ -1,0 +1,12 @@
+# The collector closes the files and sockets that only a dead cycle holds.
+import gc, os, socket, warnings
+
+warnings.simplefilter("ignore", ResourceWarning)
+reader, writer = os.pipe()
+ours, theirs = socket.socketpair()
+cycle = [open(writer, "w"), theirs]
+cycle.append(cycle)
+del cycle, theirs
+gc.collect()
+print(os.read(reader, 1), ours.recv(1))
+ours.close()
