@@ -2,6 +2,7 @@
 
 import collections
 import csv
+import io
 import json
 import marshal
 import os
@@ -46,6 +47,7 @@ show(re.findall("[\ud800-\udfff]+", MIXED), re.sub(LOW, rf"\g<0>{HIGH}", MIXED),
 lines = []
 csv.writer(type("Sink", (), {"write": lines.append})(), delimiter=HIGH).writerow([MIXED, LOW])
 show(lines, list(csv.reader(lines, delimiter=HIGH)))
+show(io.StringIO(MIXED).read(), io.TextIOWrapper(io.BytesIO(b"a\x80"), "utf-8", "surrogateescape").read())
 
 
 class Odd:

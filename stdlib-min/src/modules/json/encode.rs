@@ -137,10 +137,7 @@ fn noted(thread: &mut Thread, error: PyErr, object: &Value, part: Part) -> PyErr
             Err(failure) => return failure.after::<()>(Err(error)),
         },
     };
-    // Near the end of the stack there may be no room for this, and the error matters more.
-    let exception = error.0.as_value();
-    protocol::call_method(thread, exception, intern!("add_note"), &[note.into()]).ok();
-    error
+    error.with_note(thread, note)
 }
 
 struct Writer<'a> {

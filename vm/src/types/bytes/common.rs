@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use super::convert::{self, buffer_of};
 use super::find::{self, Within};
-use super::{hex, layout};
+use super::{hex, layout, percent};
 use crate::heap::ensure_room;
 use crate::prelude::*;
 use crate::types::sequence::item_index;
-use crate::types::string::format::percent_bytes;
 use crate::types::string::search::{self, Ends, Placement};
 use crate::{FromArg, codec};
 
@@ -222,7 +221,7 @@ impl AnyBytes {
     fn __mod__(thread: &mut Thread, this: &Value, operand: &Value) -> PyResult {
         let _lease = Lease::new(this);
         let template = Data::from_arg(thread, this, "__mod__")?;
-        Ok(like(this, percent_bytes(thread, &template, operand)?))
+        Ok(like(this, percent::percent(thread, &template, operand)?))
     }
 
     /// Return template % self.

@@ -101,14 +101,7 @@ fn noted(
     let Some(name) = name.filter(|_| !known.extends_ascii()) else {
         return error;
     };
-    let note = format!("{action} with '{name}' codec failed");
-    let added = protocol::call_method(
-        thread,
-        error.0.as_value(),
-        intern!("add_note"),
-        &[note.into()],
-    );
-    added.err().unwrap_or(error)
+    error.with_note(thread, text!("{action} with '{name}' codec failed"))
 }
 
 /// Bytes that are not UTF-8 become lone surrogates, which [`to_os`] turns back.

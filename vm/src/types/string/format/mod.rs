@@ -5,13 +5,14 @@
 mod float;
 mod integer;
 mod percent;
-mod spec;
+pub(crate) mod printf;
+pub(crate) mod spec;
 mod template;
 
 pub use float::float_repr;
 pub(crate) use float::scale;
 pub(crate) use integer::with_base_prefix;
-pub(crate) use percent::{percent, percent_bytes};
+pub(crate) use percent::percent;
 pub(crate) use template::{Arguments, fill};
 pub use template::{Field, Key, Step, Steps, split_field_name, split_template};
 

@@ -1,11 +1,9 @@
 //! `str.format`: templates with fields in braces.
 
-use super::percent::closing_bracket;
+use super::printf::{USUAL_GROWTH, closing_bracket};
 use super::spec::{shown, take_number};
 use crate::prelude::*;
 
-/// Room for the fields of a typical template, so that the output need not grow.
-const USUAL_GROWTH: usize = 32;
 /// A spec may have fields, but theirs may not.
 const MAX_NESTING: usize = 1;
 
