@@ -133,7 +133,8 @@ fn folders_archives_and_shebang_lines() {
         "bundle/source/__main__.py",
         "import sys, helper; print(helper.answer, sys.argv[1:])",
     );
-    let (folder, binary) = (main.parent().unwrap(), common::binary());
+    let folder = main.parent().unwrap();
+    let binary = common::binary();
     let archive = folder.with_file_name("tool");
     printed(
         minipy()

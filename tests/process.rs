@@ -161,7 +161,8 @@ fn ctrl_c_stops_a_compiled_loop_whose_code_is_not_writable() {
         "while True: pass",
     ]);
     let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
-    let (mut errors, mut line) = (BufReader::new(child.stderr.take().unwrap()), String::new());
+    let mut errors = BufReader::new(child.stderr.take().unwrap());
+    let mut line = String::new();
     errors.read_line(&mut line).unwrap();
     assert!(line.starts_with("-- machine code"));
     let mappings = std::fs::read_to_string(format!("/proc/{}/maps", child.id())).unwrap();

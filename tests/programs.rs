@@ -31,10 +31,8 @@ fn check_with(
     assert!(!programs.is_empty());
     let failure = |program: &PathBuf| {
         let output = command().args(flags).arg(program).output().unwrap();
-        let (printed, expected) = (
-            text(&output.stdout),
-            std::fs::read_to_string(program.with_extension("out")).unwrap(),
-        );
+        let printed = text(&output.stdout);
+        let expected = std::fs::read_to_string(program.with_extension("out")).unwrap();
         let difference = printed
             .lines()
             .zip(expected.lines())

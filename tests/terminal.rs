@@ -27,7 +27,8 @@ struct Terminal {
 
 impl Terminal {
     fn start(arguments: &[&str]) -> Self {
-        let (mut ours, mut theirs) = (0, 0);
+        let mut ours = 0;
+        let mut theirs = 0;
         let size = libc::winsize {
             ws_row: 24,
             ws_col: 200,

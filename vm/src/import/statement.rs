@@ -18,7 +18,7 @@ pub(crate) fn import_statement(
         raise!(ImportError, "__import__ not found")
     };
     let globals = frame.unit().globals.to_value();
-    let locals = frame.namespace.get().filled().into();
+    let locals = (!frame.unit().is_function()).then(|| frame.names()).into();
     protocol::call(
         thread,
         &hook,

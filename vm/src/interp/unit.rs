@@ -36,7 +36,7 @@ pub struct Unit {
     pub is_hidden: bool,
     /// The argument count that can be moved straight into a frame on the stack, if any can.
     pub(super) plain_arity: Option<u16>,
-    /// The same for a generator's frame.
+    /// The argument count that can be moved straight into a generator's frame, if any can.
     pub generator_arity: Option<u16>,
     register_count: Reg,
     pub(super) entrance: Cell<Entrance>,
@@ -68,7 +68,8 @@ impl Unit {
         globals: Ref<Dict>,
     ) -> Ref<Self> {
         let given = globals.get_str(thread, intern!("__builtins__"));
-        let mut builtins = given.unwrap_or_else(|| builtins().into());
+        let callers = || Some(thread.frame?.unit().builtins.clone());
+        let mut builtins = given.or_else(callers).unwrap_or_else(|| builtins().into());
         if let Some(module) = builtins.to_ref::<Module>() {
             builtins = module.0.to_value();
         }

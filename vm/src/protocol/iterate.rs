@@ -252,7 +252,8 @@ fn unpack_around_star(
     } else {
         take_then_list(thread, iterable, star)?
     };
-    let (required, found) = (count - 1, items.len());
+    let required = count - 1;
+    let found = items.len();
     if found < required {
         raise!(
             ValueError,

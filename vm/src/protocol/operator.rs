@@ -200,7 +200,8 @@ pub fn leading_operator(
 
 #[cold]
 fn unsupported(op: BinaryOp, in_place: bool, a: &Value, b: &Value) -> PyErr {
-    let (left, right) = (a.type_name(), b.type_name());
+    let left = a.type_name();
+    let right = b.type_name();
     let symbol = match op {
         _ if in_place => format!("{}=", op.symbol()),
         BinaryOp::Pow => "** or pow()".into(),

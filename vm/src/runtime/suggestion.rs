@@ -8,13 +8,13 @@ const MAX_LENGTH: usize = 40;
 /// The end of a message about `wrong`: the closest name, if at most a third of the two differs.
 #[cold]
 pub(crate) fn did_you_mean<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> String {
-    let scored = names
-        .filter(|name| name.len().max(wrong.len()) <= MAX_LENGTH)
-        .map(|name| (distance(wrong, name), name));
+    let comparable = names.filter(|name| name.len().max(wrong.len()) <= MAX_LENGTH);
+    let scored = comparable.map(|name| (distance(wrong, name), name));
     let close = scored.filter(|(cost, name)| *cost <= (name.len() + wrong.len() + 3) * EDIT / 6);
-    close
-        .min_by_key(|(cost, _)| *cost)
-        .map_or_else(String::new, |(_, name)| format!(". Did you mean '{name}'?"))
+    match close.min_by_key(|(cost, _)| *cost) {
+        Some((_, name)) => format!(". Did you mean '{name}'?"),
+        None => String::new(),
+    }
 }
 
 fn distance(from: &str, to: &str) -> usize {

@@ -114,7 +114,8 @@ impl Thread {
 
     /// Runs `body` on a new thread state, with as much native stack as there is room in `frames`.
     pub(crate) fn enter<R>(mut frames: MmapMut, body: impl FnOnce(&mut Self) -> R) -> R {
-        let (top, stack) = (frames.as_mut_ptr() as usize, frames.len());
+        let top = frames.as_mut_ptr() as usize;
+        let stack = frames.len();
         stacker::maybe_grow(stack - NATIVE_STACK_RESERVE / 2, stack, || {
             let mut thread = Self {
                 frame: None,

@@ -46,10 +46,13 @@ impl WatchedSlot {
     /// Panics if there has been an invalidation since the name was looked up.
     #[inline(always)]
     pub fn get(self) -> Value {
-        assert!(
-            self.epoch == EPOCH.get(),
-            "a binding has been kept too long"
-        );
+        #[cold]
+        extern "C" fn kept_too_long() -> ! {
+            panic!("a binding has been kept too long");
+        }
+        if self.epoch != EPOCH.get() {
+            kept_too_long();
+        }
         // SAFETY: a dict invalidates before its entries move or die.
         unsafe { self.slot.as_ref() }.get()
     }

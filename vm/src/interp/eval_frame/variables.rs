@@ -170,7 +170,8 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn store_field(&mut self, [value, owner, _]: Operands) -> Fast {
         let (object, word) = self.probe(owner)?;
-        let (shape, offset) = ((word >> 32) as u32, word as u32);
+        let shape = (word >> 32) as u32;
+        let offset = word as u32;
         let header = or_step(object.header())?;
         // SAFETY: the plan for this object's shape gave one that has at most one more name.
         unsafe { header.set_shape_id(shape) };

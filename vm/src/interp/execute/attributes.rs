@@ -6,6 +6,7 @@ use crate::interp::calls::call_inline;
 use crate::interp::{Flow, Frame, Return, plan};
 use crate::prelude::*;
 
+#[inline]
 pub(super) fn load(
     thread: &mut Thread,
     frame: Frame,
@@ -25,6 +26,7 @@ pub(super) fn load(
 }
 
 /// Deletes the attribute if there is no value.
+#[inline]
 pub(super) fn store(
     thread: &mut Thread,
     frame: Frame,
@@ -44,6 +46,7 @@ fn finish_method(frame: Frame, dst: Reg, callable: Value, receiver: Value) -> Py
     frame.finish(dst, callable)
 }
 
+#[inline]
 pub(super) fn load_method(
     thread: &mut Thread,
     frame: Frame,
@@ -56,6 +59,7 @@ pub(super) fn load_method(
 }
 
 /// A method of a context manager.
+#[inline]
 pub(super) fn load_special(
     thread: &mut Thread,
     frame: Frame,
@@ -111,6 +115,7 @@ fn no_context_manager(thread: &Thread, object: &Value, missed: Special) -> PyErr
 }
 
 /// `super(class, object).name`, where the three temporaries from `base` are `super` and those two.
+#[inline]
 pub(super) fn load_super(
     thread: &mut Thread,
     frame: Frame,

@@ -7,6 +7,7 @@ use crate::interp::calls::call_inline;
 use crate::interp::{Flow, Frame, Return, plan};
 use crate::prelude::*;
 
+#[inline]
 pub(super) fn load_item(
     thread: &mut Thread,
     frame: Frame,
@@ -28,6 +29,7 @@ pub(super) fn load_item(
     }
 }
 
+#[inline]
 pub(super) fn store_item(
     thread: &mut Thread,
     frame: Frame,
@@ -43,6 +45,7 @@ pub(super) fn store_item(
     frame.proceed()
 }
 
+#[inline]
 pub(super) fn delete_item(
     thread: &mut Thread,
     frame: Frame,
@@ -73,16 +76,19 @@ fn unfinished<T: Payload>(frame: Frame, reg: Reg) -> Ref<T> {
         .expect("the compiler put it there")
 }
 
+#[inline]
 pub(super) fn append(thread: &mut Thread, frame: Frame, list: Reg, src: Src) -> PyResult<Flow> {
     unfinished::<List>(frame, list).push(thread, frame.fetch(src))?;
     frame.proceed()
 }
 
+#[inline]
 pub(super) fn add(thread: &mut Thread, frame: Frame, set: Reg, src: Src) -> PyResult<Flow> {
     unfinished::<Set>(frame, set).insert(thread, &frame.fetch(src))?;
     frame.proceed()
 }
 
+#[inline]
 pub(super) fn insert(
     thread: &mut Thread,
     frame: Frame,
@@ -94,6 +100,7 @@ pub(super) fn insert(
     frame.proceed()
 }
 
+#[inline]
 pub(super) fn unpack(
     thread: &mut Thread,
     frame: Frame,

@@ -6,6 +6,7 @@ use crate::interp::calls::call_inline;
 use crate::interp::{Flow, Frame, Return, plan};
 use crate::prelude::*;
 
+#[inline]
 pub(super) fn unary(
     thread: &mut Thread,
     frame: Frame,
@@ -24,6 +25,7 @@ pub(super) fn unary(
     }
 }
 
+#[inline]
 pub(super) fn jump_if(
     thread: &mut Thread,
     frame: Frame,
@@ -38,6 +40,7 @@ pub(super) fn jump_if(
     }
 }
 
+#[inline]
 pub(super) fn binary(
     thread: &mut Thread,
     frame: Frame,
@@ -111,6 +114,7 @@ fn enter_comparison(
     Ok(false)
 }
 
+#[inline]
 pub(super) fn compare(
     thread: &mut Thread,
     frame: Frame,
@@ -125,6 +129,7 @@ pub(super) fn compare(
     frame.finish(dst, result)
 }
 
+#[inline]
 pub(super) fn jump_if_compare(
     thread: &mut Thread,
     frame: Frame,
@@ -141,6 +146,7 @@ pub(super) fn jump_if_compare(
 }
 
 /// One field of an f-string.
+#[inline]
 pub(super) fn format(
     thread: &mut Thread,
     frame: Frame,

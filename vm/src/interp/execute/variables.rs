@@ -5,6 +5,7 @@ use minipy_compiler::bytecode::{CellRef, Reg, Src};
 use crate::interp::{Flow, Frame};
 use crate::prelude::*;
 
+#[inline]
 pub(super) fn check_bound(frame: Frame, reg: Reg) -> PyResult<Flow> {
     if frame.register(reg).is_empty() {
         return Err(unbound(frame.unit(), CellRef::Local(reg)));
@@ -25,6 +26,7 @@ pub(in crate::interp) fn load_global(thread: &mut Thread, unit: &Unit, name: Nam
     Err(undefined(name))
 }
 
+#[inline]
 pub(super) fn store_global(
     thread: &mut Thread,
     frame: Frame,
@@ -35,6 +37,7 @@ pub(super) fn store_global(
     frame.proceed()
 }
 
+#[inline]
 pub(super) fn delete_global(thread: &mut Thread, frame: Frame, name: Name) -> PyResult<Flow> {
     match frame.unit().globals.remove_str(thread, name) {
         Some(_) => frame.proceed(),
@@ -42,6 +45,7 @@ pub(super) fn delete_global(thread: &mut Thread, frame: Frame, name: Name) -> Py
     }
 }
 
+#[inline]
 pub(super) fn load_name(thread: &mut Thread, frame: Frame, dst: Reg, name: Name) -> PyResult<Flow> {
     if let Some(namespace) = frame.namespace.filled()
         && let Some(found) = protocol::find_item(thread, &namespace, &name.view())?
@@ -51,6 +55,7 @@ pub(super) fn load_name(thread: &mut Thread, frame: Frame, dst: Reg, name: Name)
     frame.finish(dst, load_global(thread, frame.unit(), name)?)
 }
 
+#[inline]
 pub(super) fn store_name(
     thread: &mut Thread,
     frame: Frame,
@@ -64,6 +69,7 @@ pub(super) fn store_name(
     frame.proceed()
 }
 
+#[inline]
 pub(super) fn delete_name(thread: &mut Thread, frame: Frame, name: Name) -> PyResult<Flow> {
     let Some(namespace) = frame.namespace.filled() else {
         return delete_global(thread, frame, name);
@@ -74,11 +80,13 @@ pub(super) fn delete_name(thread: &mut Thread, frame: Frame, name: Name) -> PyRe
     }
 }
 
+#[inline]
 pub(super) fn make_cell(frame: Frame, reg: Reg) -> PyResult<Flow> {
     let contents = Slot::new(frame.register(reg).take());
     frame.finish(reg, Ref::new(CellObject(contents)).into())
 }
 
+#[inline]
 pub(super) fn load_cell(frame: Frame, dst: Reg, cell: CellRef) -> PyResult<Flow> {
     match frame.cell(cell).0.filled() {
         Some(contents) => frame.finish(dst, contents),
@@ -86,11 +94,13 @@ pub(super) fn load_cell(frame: Frame, dst: Reg, cell: CellRef) -> PyResult<Flow>
     }
 }
 
+#[inline]
 pub(super) fn store_cell(frame: Frame, cell: CellRef, src: Src) -> PyResult<Flow> {
     frame.cell(cell).0.set(frame.fetch(src));
     frame.proceed()
 }
 
+#[inline]
 pub(super) fn delete_cell(frame: Frame, cell: CellRef) -> PyResult<Flow> {
     if frame.cell(cell).0.take().is_empty() {
         return Err(unbound(frame.unit(), cell));

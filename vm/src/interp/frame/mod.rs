@@ -36,7 +36,7 @@ pub enum Return {
     New,
     /// The frame is an operator's method, which may decline; the operands are not yet consumed.
     Operator,
-    /// The same for a comparison.
+    /// The frame is a comparison's method, which may decline; the operands are not yet consumed.
     Comparison,
     /// The frame is a `__bool__` or a `__contains__`, and the instruction wants its truth.
     Truth,
@@ -52,7 +52,7 @@ pub enum Return {
     Entry,
     /// A generator under a call that folds it. The [`Fold`](super::Fold) is in `namespace`.
     Fold,
-    /// The same, for which native code is waiting.
+    /// A generator that native code is folding, and waiting for.
     Drain,
 }
 

@@ -27,7 +27,7 @@ pub enum Load {
     Own(Binding),
     /// A function to call with this one class, which keeps it until the next invalidation.
     ClassMethod(Ref<Function>),
-    /// The same, to call as it is.
+    /// A function of this one class, to call as it is.
     StaticMethod(Ref<Function>),
 }
 

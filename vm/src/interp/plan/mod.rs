@@ -63,7 +63,7 @@ pub fn measures_as<T: Payload>(thread: &Thread, object: &Value) -> bool {
         && class.surely_lacks(thread, intern!("__bool__"))
 }
 
-/// The same for its items too.
+/// Whether it [`measures_as`] the built-in class, and also leaves alone how its items are read.
 pub fn reads_as<T: Payload>(thread: &Thread, object: &Value) -> bool {
     let inherits = |name| object.class().surely_inherits(thread, name, T::class());
     measures_as::<T>(thread, object)

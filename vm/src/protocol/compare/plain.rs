@@ -125,7 +125,8 @@ fn order_of_scalars(a: &Value, b: &Value) -> Option<Ordering> {
         return Some((a.bits() as i64).cmp(&(b.bits() as i64)));
     }
     if let Some(a) = a.exact::<Str>() {
-        let (a, b) = (a.as_bytes(), b.exact::<Str>()?.as_bytes());
+        let a = a.as_bytes();
+        let b = b.exact::<Str>()?.as_bytes();
         // The first byte mostly decides, without a call.
         return Some(a.first().cmp(&b.first()).then_with(|| a.cmp(b)));
     }

@@ -18,7 +18,8 @@ pub fn check_exact(
     if result.class().is(expected) {
         return Ok(());
     }
-    let (kind, class) = (expected.name(), result.type_name());
+    let kind = expected.name();
+    let class = result.type_name();
     let message = format!(
         "{method} returned non-{kind} (type {class}).  The ability to return an instance of a \
          strict subclass of {kind} is deprecated, and may be removed in a future version of Python."

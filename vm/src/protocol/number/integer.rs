@@ -135,7 +135,8 @@ fn divide_exactly(a: &IBig, b: &IBig) -> PyResult<f64> {
     const DIGITS: i64 = f64::MANTISSA_DIGITS as i64;
     const MIN_EXPONENT: i64 = f64::MIN_EXP as i64;
 
-    let (dividend, divisor) = (a.unsigned_abs(), b.unsigned_abs());
+    let dividend = a.unsigned_abs();
+    let divisor = b.unsigned_abs();
     let exponent = dividend.bit_len() as i64 - divisor.bit_len() as i64;
     let shift = exponent.max(MIN_EXPONENT) - DIGITS - 2;
     let dividend = dividend << (-shift).max(0) as usize;

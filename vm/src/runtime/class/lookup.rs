@@ -38,7 +38,7 @@ static LOOKUPS: Global<[CachedLookup; 2048]> = Global::new([const { CachedLookup
 
 impl Class {
     /// The attribute of this class or of the first base that has it. No descriptor is applied.
-    #[inline]
+    #[inline(always)]
     pub fn lookup(&self, thread: &Thread, name: Name) -> Option<Value> {
         match self.watch(thread, name) {
             Binding::Constant(slot) | Binding::Variable(slot) => Some(slot.get()),
@@ -98,6 +98,7 @@ impl Class {
     }
 
     /// The attribute, if it stays as it is until the next invalidation.
+    #[inline]
     pub fn constant(&self, thread: &Thread, name: Name) -> Option<Value> {
         match self.watch(thread, name) {
             Binding::Constant(slot) => Some(slot.get()),
@@ -106,11 +107,13 @@ impl Class {
     }
 
     /// Whether the class has no such attribute, and gets none before the next invalidation.
+    #[inline]
     pub fn surely_lacks(&self, thread: &Thread, name: Name) -> bool {
         matches!(self.watch(thread, name), Binding::Absent)
     }
 
     /// Whether the method is the built-in `base`'s own, and stays so until the next invalidation.
+    #[inline]
     pub fn surely_inherits(&self, thread: &Thread, name: Name, base: ClassRef) -> bool {
         let method = self.constant(thread, name);
         method.is_some_and(|method| method.is_native_of(base))

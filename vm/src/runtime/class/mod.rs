@@ -227,6 +227,7 @@ impl Class {
             |class: &Self| Vec::from_iter(class.slot_names.iter().map(|name| name.address()));
         self.shares_payload_with(other)
             && self.slot_count == other.slot_count
+            && self.allows_weak_references == other.allows_weak_references
             && names(self) == names(other)
     }
 

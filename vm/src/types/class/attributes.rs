@@ -38,7 +38,8 @@ fn assigned_text<'a>(
 ) -> PyResult<&'a Obj<Str>> {
     let value = assigned(class, name, value)?;
     let Some(text) = value.downcast() else {
-        let (class, given) = (class.name(), value.type_name());
+        let class = class.name();
+        let given = value.type_name();
         raise!(
             TypeError,
             "can only assign string to {class}.{name}, not '{given}'"
@@ -167,7 +168,8 @@ impl ClassAttributes {
     fn set___bases__(thread: &mut Thread, this: &Class, bases: Option<&Value>) -> PyResult<()> {
         let bases = assigned(this, intern!("__bases__"), bases)?;
         let Some(bases) = bases.downcast::<Tuple>() else {
-            let (class, given) = (this.name(), bases.type_name());
+            let class = this.name();
+            let given = bases.type_name();
             raise!(
                 TypeError,
                 "can only assign tuple to {class}.__bases__, not {given}"
@@ -308,7 +310,8 @@ impl ClassAttributes {
         this: &Class,
         annotations: Option<&Value>,
     ) -> PyResult<()> {
-        let (written, cache) = (intern!("__annotations__"), intern!("__annotations_cache__"));
+        let written = intern!("__annotations__");
+        let cache = intern!("__annotations_cache__");
         check_mutable(this, written)?;
         if this.own(thread, written).is_some() {
             set_or_delete_own(thread, this, written, annotations)?;

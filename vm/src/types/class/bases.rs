@@ -83,17 +83,20 @@ pub(super) fn assign(thread: &mut Thread, class: ClassRef, given: &[Value]) -> P
             "can only assign non-empty tuple to {name}.__bases__, not ()"
         );
     }
-    let (bases, before) = (checked(given)?, class.bases());
+    let bases = checked(given)?;
+    let before = class.bases();
     if bases
         .iter()
         .any(|base| base.is_subclass(class) || descends_from(base, class))
     {
         raise!(TypeError, "a __bases__ item causes an inheritance cycle");
     }
-    let (new, old) = (layout_base(&bases)?, layout_base(before)?);
+    let new = layout_base(&bases)?;
+    let old = layout_base(before)?;
     let gains_dict = !class.has_dict && bases.iter().any(|base| base.has_dict);
     if gains_dict || !new.shares_layout_with(old) {
-        let (new, old) = (new.name(), old.name());
+        let new = new.name();
+        let old = old.name();
         raise!(
             TypeError,
             "__bases__ assignment: '{new}' object layout differs from '{old}'"

@@ -57,7 +57,8 @@ pub(super) fn new(
 
 fn argument<T: Payload>(value: &Value, number: usize) -> PyResult<&Obj<T>> {
     let Some(object) = value.downcast() else {
-        let (expected, given) = (T::native().name, value.type_name());
+        let expected = T::native().name;
+        let given = value.type_name();
         raise!(
             TypeError,
             "type.__new__() argument {number} must be {expected}, not {given}"

@@ -49,7 +49,8 @@ impl Additions {
             );
         }
 
-        let (mut has_dict, mut has_weak_references) = (base.has_dict, base.allows_weak_references);
+        let mut has_dict = base.has_dict;
+        let mut has_weak_references = base.allows_weak_references;
         for name in &declared {
             let name = checked_name(name)?;
             if name.is(intern!("__dict__")) {

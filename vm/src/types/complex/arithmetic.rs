@@ -202,7 +202,8 @@ impl Complex {
     /// What cannot fail, between two complex numbers.
     #[inline]
     pub(crate) fn arithmetic(op: BinaryOp, a: &Value, b: &Value) -> Option<Self> {
-        let (a, b) = (**a.downcast::<Self>()?, **b.downcast::<Self>()?);
+        let a = **a.downcast::<Self>()?;
+        let b = **b.downcast::<Self>()?;
         match op {
             BinaryOp::Add => Some(Self(a.0 + b.0, a.1 + b.1)),
             BinaryOp::Sub => Some(Self(a.0 - b.0, a.1 - b.1)),

@@ -167,7 +167,8 @@ impl Complex {
 
     fn __repr__(&self) -> String {
         let show = |part| float_repr(part).trim_end_matches(".0").to_owned();
-        let (real, imaginary) = (show(self.0), show(self.1));
+        let real = show(self.0);
+        let imaginary = show(self.1);
         if real == "0" {
             return format!("{imaginary}j");
         }

@@ -138,14 +138,17 @@ struct Instance;
 impl Instance {
     /// The object's own attributes.
     #[getter]
-    fn __dict__(thread: &mut Thread, this: &Value) -> PyResult<Ref<Dict>> {
+    fn __dict__(thread: &mut Thread, this: &Value) -> PyResult {
         if let Some(module) = this.downcast::<Module>() {
-            return Ok(module.0.clone());
+            return Ok(module.0.to_value());
         }
-        if !this.class().has_dict || this.is_a::<Class>() {
+        if let Some(class) = this.downcast::<Class>() {
+            return Ok(Ref::new(MappingProxy(class.dict().into())).into());
+        }
+        if !this.class().has_dict {
             raise!(AttributeError, "This object has no __dict__");
         }
-        Ok(this.attribute_dict(thread))
+        Ok(this.attribute_dict(thread).into())
     }
 
     #[setter]

@@ -40,7 +40,8 @@ fn checked_closure(code: &Unit, closure: Option<&Value>) -> PyResult {
         Some(None) => raise!(TypeError, "arg 5 (closure) must be None or tuple"),
     };
     if cells.len() != wanted {
-        let (name, given) = (&code.code.name, cells.len());
+        let name = &code.code.name;
+        let given = cells.len();
         raise!(
             ValueError,
             "{name} requires closure of length {wanted}, not {given}"
@@ -165,7 +166,8 @@ impl Function {
     #[setter]
     fn set___code__(thread: &mut Thread, this: &Obj<Self>, code: Option<&Value>) -> PyResult<()> {
         let code = assigned::<Unit>("__code__", code)?;
-        let (has, needs) = (this.cells().len(), code.code.body().free_names.len());
+        let has = this.cells().len();
+        let needs = code.code.body().free_names.len();
         if has != needs {
             let name = protocol::plain_str(&this.__name__());
             raise!(

@@ -143,7 +143,8 @@ struct BoundNative;
 impl BoundNative {
     fn __repr__(thread: &mut Thread, this: &Method) -> PyResult<TextBuf> {
         let name = protocol::plain_str(&Self::__name__(thread, this)?);
-        let (class, address) = (this.receiver.type_name(), this.receiver.bits());
+        let class = this.receiver.type_name();
+        let address = this.receiver.bits();
         Ok(text!(
             "<built-in method {name} of {class} object at {address:#x}>"
         ))

@@ -100,7 +100,8 @@ pub(super) fn parse(thread: &mut Thread, text: &str, base: u32) -> PyResult<Opti
     let Some(digits) = without_underscores(digits, u8::is_ascii_alphanumeric) else {
         return Ok(None);
     };
-    let (most, count) = (max_digits(), digits.len());
+    let most = max_digits();
+    let count = digits.len();
     if count > most && !radix.is_power_of_two() {
         raise!(
             ValueError,

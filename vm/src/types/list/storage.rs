@@ -33,7 +33,9 @@ impl Items {
     /// The caller has the only loan, and does not let the vector reallocate unless it takes it back.
     #[inline(always)]
     fn lend(&self) -> ManuallyDrop<Vec<Value>> {
-        let (start, length, capacity) = (self.start.get(), self.length.get(), self.capacity.get());
+        let start = self.start.get();
+        let length = self.length.get();
+        let capacity = self.capacity.get();
         // SAFETY: the fields are a vector's.
         ManuallyDrop::new(unsafe { Vec::from_raw_parts(start, length, capacity) })
     }

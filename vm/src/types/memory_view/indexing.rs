@@ -41,7 +41,8 @@ impl MemoryView {
             );
         }
         if indices.len() > shape.len() {
-            let (dimensions, count) = (shape.len(), indices.len());
+            let dimensions = shape.len();
+            let count = indices.len();
             raise!(
                 TypeError,
                 "cannot index {dimensions}-dimension view with {count}-element tuple"

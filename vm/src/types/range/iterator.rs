@@ -50,7 +50,8 @@ impl RangeIterator {
     }
 
     fn __reduce__(&self, thread: &Thread) -> Value {
-        let (start, step) = (IBig::from(self.next.get()), IBig::from(self.step));
+        let start = IBig::from(self.next.get());
+        let step = IBig::from(self.step);
         let mut stop = &start + &step * self.remaining.get();
         // Only the last item need fit a word, and then a range that ends just past it serves.
         if self.remaining.get() > 0 && i64::try_from(&stop).is_err() {

@@ -40,7 +40,8 @@ impl Range {
         second: Option<&Value>,
         step: Option<&Value>,
     ) -> PyResult {
-        let (zero, one) = (Value::from(0), Value::from(1));
+        let zero = Value::from(0);
+        let one = Value::from(1);
         let start = if second.is_some() { first } else { &zero };
         let stop = second.unwrap_or(first);
         let step = step.unwrap_or(&one);

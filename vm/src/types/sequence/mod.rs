@@ -120,7 +120,8 @@ pub(crate) fn slice(thread: &mut Thread, sequence: &Value, slice: &Slice) -> PyR
     let Some(items) = protocol::items(thread, sequence) else {
         return Ok(slice_text(sequence, range));
     };
-    let (start, count) = (range.start as usize, range.length());
+    let start = range.start as usize;
+    let count = range.length();
     let picked = range.indices().map(|index| &items[index]);
     Ok(
         if !sequence.is_exactly::<List>() && sequence.is_a::<Tuple>() {

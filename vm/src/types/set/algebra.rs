@@ -179,7 +179,8 @@ impl Set {
 
     #[inline]
     pub(super) fn is_within(&self, thread: &mut Thread, whole: &Self) -> PyResult<bool> {
-        let (own, others) = (self.0.get(thread), whole.0.get(thread));
+        let own = self.0.get(thread);
+        let others = whole.0.get(thread);
         if own.length() > others.length() || own.surely_exceeds(others) {
             return Ok(false);
         }

@@ -110,7 +110,8 @@ fn gallop<T: Copy, E>(
     hint: usize,
     mut is_before: impl FnMut(T) -> Result<bool, E>,
 ) -> Result<usize, E> {
-    let (mut passed, mut offset) = (0, 1);
+    let mut passed = 0;
+    let mut offset = 1;
     let (mut low, mut high) = if is_before(items[hint])? {
         let reach = items.len() - hint;
         while offset < reach && is_before(items[hint + offset])? {
@@ -147,7 +148,8 @@ impl<T: Copy, E, F: FnMut(T, T) -> Result<bool, E>> Sorter<T, F> {
         let sorted = self.natural_run(items)?;
         let length = sorted.max(min_run.min(items.len()));
         for next in sorted..length {
-            let (mut low, mut high) = (0, next);
+            let mut low = 0;
+            let mut high = next;
             while low < high {
                 let middle = low.midpoint(high);
                 if (self.is_less)(items[next], items[middle])? {
@@ -195,7 +197,8 @@ impl<T: Copy, E, F: FnMut(T, T) -> Result<bool, E>> Sorter<T, F> {
 
     /// Merges the run at this place on the stack with the next.
     fn merge_runs(&mut self, items: &mut [T], runs: &mut Vec<Run>, at: usize) -> Result<(), E> {
-        let (first, second) = (runs[at], runs.remove(at + 1));
+        let first = runs[at];
+        let second = runs.remove(at + 1);
         runs[at].length += second.length;
         let middle = second.start;
 
@@ -237,7 +240,8 @@ impl<T: Copy, E, F: FnMut(T, T) -> Result<bool, E>> Sorter<T, F> {
 
     /// Fills `items` from the start. The first run has been saved, and its last item goes last.
     fn merge_upward(&mut self, items: &mut [T], left: &mut Left) -> Result<(), E> {
-        let (saved, is_less) = (&self.saved, &mut self.is_less);
+        let saved = &self.saved;
+        let is_less = &mut self.is_less;
         let end = items.len();
         let take_first = |items: &mut [T], left: &mut Left, count: usize| {
             let taken = &saved[saved.len() - left.first..][..count];
@@ -253,7 +257,8 @@ impl<T: Copy, E, F: FnMut(T, T) -> Result<bool, E>> Sorter<T, F> {
 
         take_second(items, left, 1);
         'merging: while is_open(left) {
-            let (mut first_wins, mut second_wins) = (0, 0);
+            let mut first_wins = 0;
+            let mut second_wins = 0;
             while first_wins.max(second_wins) < self.min_gallop {
                 if is_less(items[end - left.second], saved[saved.len() - left.first])? {
                     take_second(items, left, 1);
@@ -304,7 +309,8 @@ impl<T: Copy, E, F: FnMut(T, T) -> Result<bool, E>> Sorter<T, F> {
 
     /// Fills `items` from the end. The second run has been saved, and its first item goes first.
     fn merge_downward(&mut self, items: &mut [T], left: &mut Left) -> Result<(), E> {
-        let (saved, is_less) = (&self.saved, &mut self.is_less);
+        let saved = &self.saved;
+        let is_less = &mut self.is_less;
         let take_first = |items: &mut [T], left: &mut Left, count: usize| {
             left.first -= count;
             items.copy_within(left.first..left.first + count, left.first + left.second);
@@ -318,7 +324,8 @@ impl<T: Copy, E, F: FnMut(T, T) -> Result<bool, E>> Sorter<T, F> {
 
         take_first(items, left, 1);
         'merging: while is_open(left) {
-            let (mut first_wins, mut second_wins) = (0, 0);
+            let mut first_wins = 0;
+            let mut second_wins = 0;
             while first_wins.max(second_wins) < self.min_gallop {
                 if is_less(saved[left.second - 1], items[left.first - 1])? {
                     take_first(items, left, 1);

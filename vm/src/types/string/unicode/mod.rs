@@ -88,6 +88,7 @@ pub(crate) fn plain_numeral(text: &str) -> Cow<'_, str> {
     }
     let plain = |character: CodePoint| match decimal_value(character) {
         Some(digit) => b'0' + digit,
+        None if character.to_ascii().is_none() && is_space(character) => b' ',
         None => character.to_ascii().unwrap_or(b'?'),
     };
     let characters = Text::new(text).code_points();
