@@ -120,7 +120,7 @@ fn native_getter(object: &Value, slot: WatchedSlot) -> Option<Load> {
 
 fn load_from_class(thread: &Thread, class: &Obj<Class>, name: Name) -> Option<Load> {
     let metaclass = class.view().class();
-    if !metaclass.surely_inherits(thread, intern!("__getattribute__"), Class::class()) {
+    if !inherits(thread, metaclass, intern!("__getattribute__")) {
         return None;
     }
     match metaclass.watch(thread, name) {
