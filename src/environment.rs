@@ -98,8 +98,11 @@ fn read_tier2_options(invocation: &mut Invocation) -> Result<(), String> {
 
 fn search_path(invocation: &Invocation) -> Vec<TextBuf> {
     let mut folders = Vec::new();
-    if !invocation.has_safe_path() {
-        folders.extend(program_folder(&invocation.program));
+    if !invocation.has_safe_path()
+        && let Some(folder) = program_folder(&invocation.program)
+    {
+        import::set_script_folder(folder.clone());
+        folders.push(folder);
     }
     if let Some(listed) = invocation.variable("PYTHONPATH") {
         for folder in listed.split(':') {

@@ -239,3 +239,20 @@ print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 may_leave.set()";
     assert_eq!(run("fork_beside_writer", source).1, "5\n");
 }
+
+#[test]
+fn a_file_that_hides_a_standard_module_is_pointed_out() {
+    scratch_file("hiding/fractions.py", "");
+    for source in [
+        "import fractions; fractions.Fraction",
+        "from fractions import Fraction",
+    ] {
+        let (_, _, errors) = run("hiding/main.py", source);
+        assert!(
+            errors.contains(
+                "fractions.py' since it has the same name as the standard library module"
+            ),
+            "{errors}"
+        );
+    }
+}

@@ -18,8 +18,8 @@ def make(name, source=""):
 def attempt(source, **names):
     try:
         exec(source, names)
-    except (ImportError, TypeError, KeyError) as error:
-        print(type(error).__name__, error)
+    except (ImportError, TypeError, AttributeError) as error:
+        print(type(error).__name__, str(error).replace(folder, "FOLDER"))
     print([name for name in names if not name.startswith("__")])
 
 
@@ -46,6 +46,11 @@ with tempfile.TemporaryDirectory() as folder:
     attempt("from .. import a", __package__="package")
     attempt("from . import a", __spec__=types.SimpleNamespace(parent="package"))
     attempt("import ntpath, described")
+
+    for source in ("import circle; circle.late", "from circle import late", "import package.circle; package.circle"):
+        make("circle.py", source)
+        make("package/circle.py", source)
+        attempt("import circle")
 
     # A namespace package follows sys.path as that changes.
     attempt("import spread.x")

@@ -10,6 +10,7 @@ pub mod embedded;
 mod find;
 mod load;
 pub mod locks;
+mod missing;
 mod registry;
 mod source;
 mod statement;
@@ -18,6 +19,8 @@ pub use cache::compile_file;
 pub use find::{LIBRARY_FOLDER, can_be_shadowed};
 pub use load::{call_in, call_internal, import_module, internal, load_embedded, provide_specs_for};
 pub(crate) use load::{is_loading_library, is_registered_as};
+pub(crate) use missing::missing_attribute;
+pub use missing::set_script_folder;
 pub use registry::{
     FrozenModule, NativeModule, add_module, frozen, loaded, set_sys_attribute, start, sys_attribute,
 };

@@ -1,7 +1,7 @@
 //! The forms of the `import` statement, and `__import__`.
 
 use super::load::{find_module, import_module};
-use super::locks;
+use super::missing::missing_import;
 use super::registry::loaded;
 use crate::interp::Frame;
 use crate::prelude::*;
@@ -186,17 +186,11 @@ pub(crate) fn import_from(thread: &mut Thread, module: &Value, name: Name) -> Py
     }
 
     let file = text_attribute(thread, module, intern!("__file__"));
-    let source = match &owner {
-        Some(owner) if locks::is_held(owner) => {
-            text!("partially initialized module '{owner}' (most likely due to a circular import)")
-        }
-        Some(owner) => text!("'{owner}'"),
-        None => "'<unknown module name>'".into(),
-    };
-    let place = file
+    let module_name = owner
         .as_ref()
-        .map_or(Text::new("unknown location"), |file| file.as_text());
-    let message = Value::from(text!("cannot import name '{name}' from {source} ({place})"));
+        .map_or(Text::new("<unknown module name>"), |owner| owner.as_text());
+    let filename = file.as_ref().map(|file| file.as_text());
+    let message = Value::from(missing_import(module_name, filename, name));
     let error = Exc::ImportError.error(message.clone()).with("msg", message);
     Err(error
         .with("name", owner)

@@ -43,7 +43,7 @@ impl IoBase {
             return Ok(());
         }
         let flushed = invoke(thread, this, intern!("flush"));
-        this.set_own_attribute(thread, intern!("__IOBase_closed"), Value::TRUE);
+        protocol::default_set_attr(thread, this, intern!("__IOBase_closed"), Some(Value::TRUE))?;
         flushed.map(drop)
     }
 
