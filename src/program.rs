@@ -26,6 +26,11 @@ pub fn run(
         venv::activate(thread, &absolute(&prefix))?;
     }
 
+    // It applies the options as it loads, and complains of those that are wrong.
+    if !invocation.settings.warning_options.is_empty() {
+        import::import_module(thread, "warnings")?;
+    }
+
     let wants_prompt = invocation.has('i');
     if matches!(invocation.program, Program::Stdin) && (wants_prompt || io::stdin().is_terminal()) {
         call_repl(thread, "greet")?;

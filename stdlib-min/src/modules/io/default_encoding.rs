@@ -20,7 +20,7 @@ pub fn warn(thread: &mut Thread, stack_level: i32) -> PyResult<()> {
             Exc::EncodingWarning.class().into(),
             stack_level.into(),
         ];
-        import::call_in(thread, "warnings", "warn", &args)?;
+        import::call_in(thread, "_warnings", "warn", &args)?;
     }
     Ok(())
 }
