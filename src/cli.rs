@@ -16,8 +16,8 @@ pub const OPTIONS: &str = "\
 -B                     do not write bytecode caches (also PYTHONDONTWRITEBYTECODE)
 -O, -OO                drop assertions, and then docstrings too (also PYTHONOPTIMIZE)
 -W filter              add a warning filter (also PYTHONWARNINGS)
--X option              add an entry to sys._xoptions; these take effect: dev, int_max_str_digits=N,
-                       perf, pycache_prefix=FOLDER (also PYTHONPYCACHEPREFIX), warn_default_encoding
+-X option              add an entry to sys._xoptions; these take effect: dev, faulthandler, perf,
+                       int_max_str_digits=N, pycache_prefix=FOLDER, warn_default_encoding
 -S                     leave out the active virtual environment
 -E, -P, -I             ignore the environment, leave the script's folder out of sys.path, or both
 --explain[=FILE]       afterwards, report where the time went and why: to stderr, FILE.html or FILE.json

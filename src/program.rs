@@ -31,6 +31,12 @@ pub fn run(
         import::import_module(thread, "warnings")?;
     }
 
+    if invocation.extra_option("faulthandler").is_some()
+        || invocation.variable("PYTHONFAULTHANDLER").is_some()
+    {
+        import::call_in(thread, "faulthandler", "enable", &[])?;
+    }
+
     let wants_prompt = invocation.has('i');
     if matches!(invocation.program, Program::Stdin) && (wants_prompt || io::stdin().is_terminal()) {
         call_repl(thread, "greet")?;
