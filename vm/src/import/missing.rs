@@ -46,7 +46,15 @@ fn renaming_advice(module: &Text, file: Option<&Text>) -> Option<TextBuf> {
 }
 
 /// The message of the `AttributeError` for `module.name`.
-pub(crate) fn missing_attribute(module: &Text, file: Option<&Text>, name: &Text) -> TextBuf {
+pub(crate) fn missing_attribute(thread: &Thread, module: &Module, name: &Text) -> TextBuf {
+    let text_of = |attribute: Name| module.0.get_str(thread, attribute)?.to_ref::<Str>();
+    let Some(module) = text_of(intern!("__name__")) else {
+        return text!("module has no attribute '{name}'");
+    };
+    let module = module.as_text();
+    let file = text_of(intern!("__file__"));
+    let file = file.as_ref().map(|file| file.as_text());
+
     if let Some(advice) = renaming_advice(module, file) {
         return text!("module '{module}' has no attribute '{name}' {advice}");
     }

@@ -1,6 +1,7 @@
 //! Getting, setting and deleting attributes, and the descriptor protocol.
 
 use super::prelude::*;
+use crate::seams::library::import;
 
 pub fn attribute_name(name: &Value) -> PyResult<Name> {
     let Some(name) = name.downcast::<Str>() else {
@@ -354,11 +355,7 @@ fn missing(thread: &Thread, object: &Value, name: Name) -> PyErr {
         let class = class.display_name();
         text!("type object '{class}' has no attribute '{name}'")
     } else if let Some(module) = object.downcast::<Module>() {
-        let module = module.0.get_str(thread, intern!("__name__"));
-        match module.and_then(|module| module.to_ref::<Str>()) {
-            Some(module) => text!("module '{module}' has no attribute '{name}'"),
-            None => text!("module has no attribute '{name}'"),
-        }
+        import::missing_attribute(thread, module, name)
     } else {
         return no_attribute(object, name);
     };
