@@ -242,7 +242,7 @@ impl<'t> Recorder<'t> {
         let start = self.trace.code.len();
         let inlined = self.inlined;
         let planned = Chore::Compiling.doing(|| self.translate(instr));
-        let run = self.run_in_tier1(position);
+        let run = self.run_in_tier1(frame, position);
         self.frame = run.running.unwrap_or(frame);
         let is_same_frame = run.running == Some(frame);
 
@@ -266,10 +266,11 @@ impl<'t> Recorder<'t> {
         (run.outcome, progress)
     }
 
-    fn run_in_tier1(&mut self, position: usize) -> Run {
+    /// `frame` is the running one. Translating a call has already moved `self.frame` on to the callee.
+    fn run_in_tier1(&mut self, frame: Frame, position: usize) -> Run {
         let reentries = self.thread.reentries;
         let raises = self.thread.raises;
-        let outcome = self.frame.step(self.thread);
+        let outcome = frame.step(self.thread);
 
         let running = match outcome {
             Ok(Flow::Continue) => Some(running_frame(self.thread)),
