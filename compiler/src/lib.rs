@@ -1,30 +1,35 @@
 //! Python source to register bytecode. This crate never sees a heap object.
 //!
 //! ```text
-//! source → parse → scope (which variable does each name mean?) → codegen → bytecode
+//! source → lexer → parser → tree → scope (which variable does each name mean?) → codegen → bytecode
+//!            ↓               ⇅
+//!        `tokenize`        `ast`
 //! ```
+//!
+//! Each module uses only those to its left, and `bytecode`. Every recursion checks a `StackBudget`.
 
 #![forbid(unsafe_code)]
 
 pub mod bytecode;
 mod codegen;
 mod error;
+pub mod lexer;
 mod options;
-mod parse;
+mod parser;
 mod scope;
-mod source;
+mod span;
+mod stack;
+pub mod tree;
 
 use std::rc::Rc;
 
 use bytecode::Code;
-pub use error::{ErrorKind, SyntaxError, Warning};
+use error::Result;
+pub use error::{CompileError, ErrorKind, Stage, Warning};
 pub use options::{CompileFlags, Mode, Options};
-pub use source::Source;
-
-/// How deeply statements and expressions may nest.
-pub const MAX_NESTING: usize = 5000;
-/// More native stack than any pass uses for one level of nesting.
-const STACK_PER_LEVEL: usize = 4096;
+pub use parser::{character_named, parse};
+pub use span::Span;
+use tree::{Arena, Root};
 
 #[derive(Clone, Debug)]
 pub struct Compiled {
@@ -32,35 +37,22 @@ pub struct Compiled {
     pub warnings: Vec<Warning>,
 }
 
-/// The syntax tree alone, for Python's `ast`.
-pub fn parse(source: &Source, mode: Mode) -> Result<ruff_python_ast::Mod, SyntaxError> {
-    let (tree, outcome) = parse::parse(
-        source,
-        &Options {
-            mode,
-            ..Options::default()
-        },
-    );
-    outcome.map(|()| tree)
+/// [`parse`] and [`compile_tree`] in one step.
+pub fn compile(text: &str, options: &Options) -> Result<Compiled> {
+    let arena = Arena::default();
+    let mut warnings = Vec::new();
+    let root = parse(&arena, text, options, &mut warnings)?;
+    let code = compile_tree(&arena, &root, options, &mut warnings)?;
+    Ok(Compiled { code, warnings })
 }
 
-pub fn compile(text: &str, options: &Options) -> Result<Compiled, SyntaxError> {
-    let stack = (text.len().min(MAX_NESTING) + 64) * STACK_PER_LEVEL;
-    stacker::maybe_grow(stack, stack, || {
-        let source = Source::new(text);
-        let (tree, outcome) = parse::parse(&source, options);
-        let compiled = outcome.and_then(|()| {
-            let options = Options {
-                flags: options.flags | parse::future_flags(&source, &tree)?,
-                ..*options
-            };
-            let scopes = scope::analyze(&source, &tree, &options)?;
-            codegen::generate(&source, &tree, &scopes, &options)
-        });
-        if compiled.is_err() && text.len() > MAX_NESTING {
-            // Nothing has bounded this tree's depth, and dropping it recurses.
-            std::mem::forget(tree);
-        }
-        compiled
-    })
+/// Compiles what [`parse`] or [`tree::import`] made.
+pub fn compile_tree<'a>(
+    arena: &'a Arena,
+    root: &Root<'a>,
+    options: &Options,
+    warnings: &mut Vec<Warning>,
+) -> Result<Rc<Code>> {
+    let scopes = scope::analyze(arena, root, options.flags, warnings)?;
+    codegen::generate(root, &scopes, options.optimize)
 }

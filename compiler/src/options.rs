@@ -9,6 +9,8 @@ pub enum Mode {
     Eval,
     /// One interactive statement, which displays the values of expression statements.
     Single,
+    /// The signature in a type comment, which can only be parsed.
+    FunctionType,
 }
 
 bitflags::bitflags! {
@@ -16,8 +18,10 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct CompileFlags: u32 {
         const DONT_IMPLY_DEDENT = 0x200;
+        const TYPE_COMMENTS = 0x1000;
         const ALLOW_TOP_LEVEL_AWAIT = 0x2000;
         const ALLOW_INCOMPLETE_INPUT = 0x4000;
+        const FUTURE_BARRY_AS_BDFL = 0x40_0000;
         const FUTURE_ANNOTATIONS = 0x100_0000;
     }
 }
@@ -28,4 +32,8 @@ pub struct Options {
     /// 1 drops assertions, and 2 drops docstrings too.
     pub optimize: u8,
     pub flags: CompileFlags,
+    /// The minor version of Python 3 whose grammar to parse, if it is an older one.
+    pub feature_version: Option<i32>,
+    /// The most digits in a decimal literal, or 0 for no limit.
+    pub max_int_digits: usize,
 }

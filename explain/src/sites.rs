@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use minipy_compiler::bytecode::{Access, Instr, Reg};
+use minipy_compiler::bytecode::{Access, Edge, Instr, Reg};
 use minipy_vm::interp::Frame;
 use minipy_vm::prelude::*;
 
@@ -36,13 +36,17 @@ impl Site {
     pub fn observe(&mut self, frame: Frame, is_general: bool) {
         self.is_general |= is_general;
         let instr = frame.instr();
-        instr.accesses(frame.unit().code.body(), false, |access| {
-            if let Access::Read(register) | Access::Take(register) = access
-                && let Some(value) = frame.register(register).get().filled()
-            {
-                self.observe_operand(register, &value);
-            }
-        });
+        frame
+            .unit()
+            .code
+            .body()
+            .accesses(instr, Edge::Next, |access| {
+                if let Access::Read(register) | Access::Take(register) = access
+                    && let Some(value) = frame.register(register).get().filled()
+                {
+                    self.observe_operand(register, &value);
+                }
+            });
         if let Instr::Call { base, .. } = instr {
             self.observe_callee(&frame.register(base).get());
         }

@@ -32,7 +32,7 @@ fn is_unfinished(source: &str) -> bool {
     let options = Options {
         mode: Mode::Single,
         flags,
-        optimize: 0,
+        ..Options::default()
     };
     let problem = |source: &str| {
         minipy_compiler::compile(source, &options)

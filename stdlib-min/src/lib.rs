@@ -6,7 +6,6 @@
 
 mod library;
 mod modules;
-mod runtime;
 mod support;
 #[expect(unsafe_code, reason = "it makes the system calls that `rustix` lacks")]
 mod syscall;
@@ -47,8 +46,9 @@ const MODULES: &[NativeModule] = &[
     ("_sre", modules::sre::module),
     ("_string", modules::string::module),
     ("_struct", modules::r#struct::module),
-    ("_syntax", runtime::syntax::module),
+    ("_syntax", modules::ast::module),
     ("_thread", modules::thread::module),
+    ("_tokenize", modules::tokenize::module),
     ("_tracing", modules::tracing::module),
     ("_unnamed_types", modules::types::module),
     ("_weak_references", modules::weakref::module),

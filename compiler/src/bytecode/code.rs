@@ -5,8 +5,8 @@ use std::rc::Rc;
 use dashu_int::IBig;
 use serde::{Deserialize, Serialize};
 
-use super::stored::{shared_text, shared_texts};
-use super::{Instr, Lazy, Lines, Reg};
+use super::encoding::{shared_text, shared_texts};
+use super::{Access, Edge, Instr, Lazy, Lines, Reg};
 
 bitflags::bitflags! {
     /// `co_flags`, with CPython's values.
@@ -21,6 +21,7 @@ bitflags::bitflags! {
         const COROUTINE = 0x80;
         const ITERABLE_COROUTINE = 0x100;
         const ASYNC_GENERATOR = 0x200;
+        const FUTURE_BARRY_AS_BDFL = 0x40_0000;
         const FUTURE_ANNOTATIONS = 0x100_0000;
         /// [`Code::doc`] is present.
         const HAS_DOCSTRING = 0x400_0000;
@@ -57,36 +58,10 @@ impl Code {
         self.body.get()
     }
 
-    /// A copy in which line `n` is `lines[n - 1]`. The columns mean nothing there, so they are dropped.
-    pub fn relocated(&self, lines: &[u32]) -> Self {
-        let (mut body, moved) = (self.body().clone(), |line: u32| {
-            lines
-                .get((line as usize).wrapping_sub(1))
-                .copied()
-                .unwrap_or(line)
-        });
-        let positions = body.positions.get().iter().map(|at| Position {
-            line: moved(at.line),
-            end_line: moved(at.line),
-            ..Position::default()
-        });
-        body.positions = Lazy::new(positions.collect());
-        let mut traced = body.lines.get().clone();
-        traced
-            .passed
-            .iter_mut()
-            .for_each(|passed| passed.line = moved(passed.line));
-        body.lines = Lazy::new(traced);
-        for constant in &mut body.constants {
-            if let Constant::Code(inner) = constant {
-                *inner = inner.relocated(lines).into();
-            }
-        }
-        Self {
-            first_line: moved(self.first_line),
-            body: Lazy::new(body).into(),
-            ..self.clone()
-        }
+    /// How many of the first registers a call fills.
+    pub fn parameter_count(&self) -> u16 {
+        let collectors = self.flags & (CodeFlags::VAR_ARGS | CodeFlags::VAR_KEYWORDS);
+        self.arg_count + self.keyword_only_count + collectors.bits().count_ones() as u16
     }
 }
 
@@ -107,9 +82,16 @@ pub struct Body {
     pub handlers: Vec<Handler>,
     pub positions: Lazy<Vec<Position>>,
     pub lines: Lazy<Lines>,
+    /// In the order of their uses.
+    pub late_reads: Lazy<Vec<LateRead>>,
 }
 
 impl Body {
+    /// Visits the instruction's accesses in the order they happen, on the way along `edge`.
+    pub fn accesses(&self, instr: Instr, edge: Edge, visit: impl FnMut(Access)) {
+        instr.accesses(&self.unpack_targets, edge, visit);
+    }
+
     /// The source range of the instruction at `index`.
     pub fn position(&self, index: usize) -> Position {
         self.positions.get()[index]
@@ -145,6 +127,18 @@ pub struct Handler {
     pub exception: Reg,
 }
 
+/// A local that an instruction reads from its register, although the source evaluates it earlier.
+///
+/// In `t + f()`, `t` is not copied, since no code in between can assign to it. Only a write through
+/// `f_locals` can, and that looks here for the instructions that must still see the old value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LateRead {
+    pub local: Reg,
+    /// The first instruction that runs after the source has evaluated it.
+    pub since: u32,
+    pub used_by: u32,
+}
+
 /// Lines count from 1, and columns are UTF-8 offsets from 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {
@@ -171,4 +165,46 @@ pub enum Constant {
     FrozenSet(Rc<[Constant]>),
     Slice(Rc<[Constant; 3]>),
     Code(Rc<Code>),
+}
+
+impl Constant {
+    /// A string, given as code points that may be lone surrogates.
+    pub fn from_code_points(points: &[u32]) -> Self {
+        let text: Option<String> = points.iter().map(|&point| char::from_u32(point)).collect();
+        match text {
+            Some(text) => Self::Str(text.into()),
+            None => Self::CodePoints(points.into()),
+        }
+    }
+
+    /// The code points, if this is a string.
+    pub fn code_points(&self) -> Option<Vec<u32>> {
+        match self {
+            Self::Str(text) => Some(text.chars().map(u32::from).collect()),
+            Self::CodePoints(points) => Some(points.to_vec()),
+            _ => None,
+        }
+    }
+
+    pub fn is_string(&self) -> bool {
+        matches!(self, Self::Str(_) | Self::CodePoints(_))
+    }
+
+    /// The name of its Python class.
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Self::None => "NoneType",
+            Self::Ellipsis => "ellipsis",
+            Self::Bool(_) => "bool",
+            Self::Int(_) => "int",
+            Self::Float(_) => "float",
+            Self::Complex(..) => "complex",
+            Self::Str(_) | Self::CodePoints(_) => "str",
+            Self::Bytes(_) => "bytes",
+            Self::Tuple(_) => "tuple",
+            Self::FrozenSet(_) => "frozenset",
+            Self::Slice(_) => "slice",
+            Self::Code(_) => "code",
+        }
+    }
 }

@@ -16,197 +16,155 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{BinaryOp, CompareOp, Intrinsic, UnaryOp};
+use super::parts::Part::{self, *};
+use super::parts::{Access, Edge, instructions};
+use super::{
+    BinaryOp, CellRef, CompareOp, Conversion, FunctionParts, Intrinsic, Reg, Special, Src, UnaryOp,
+};
 
-/// An index into a frame's registers.
-pub type Reg = u16;
-
-/// Where an instruction reads a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Operand {
-    /// A local, or a temporary that stays live.
-    Read(Reg),
-    /// A temporary that this instruction consumes.
-    Take(Reg),
-    /// An index into [`Body::constants`](super::Body::constants).
-    Const(u32),
-}
-
-/// An [`Operand`] packed into four bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Src(pub u32);
-
-impl Src {
-    pub const fn read(reg: Reg) -> Self {
-        Self((reg as u32) << 2)
-    }
-
-    pub const fn take(reg: Reg) -> Self {
-        Self((reg as u32) << 2 | 1)
-    }
-
-    pub const fn constant(index: u32) -> Self {
-        Self(index << 2 | 2)
-    }
-
-    #[inline(always)]
-    pub const fn operand(self) -> Operand {
-        match self.0 & 3 {
-            0 => Operand::Read((self.0 >> 2) as Reg),
-            1 => Operand::Take((self.0 >> 2) as Reg),
-            _ => Operand::Const(self.0 >> 2),
-        }
-    }
-}
-
-/// Where a closure cell is found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum CellRef {
-    /// In a local, put there by `MakeCell`.
-    Local(Reg),
-    /// At this index of the running function's closure. Free variables have no register.
-    Free(u16),
-}
-
-/// The `!s`, `!r` or `!a` of a replacement field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Conversion {
-    None,
-    Str,
-    Repr,
-    Ascii,
-}
-
-/// The methods that `with` looks up on the type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Special {
-    Enter,
-    Exit,
-    AsyncEnter,
-    AsyncExit,
-}
-
-bitflags::bitflags! {
-    /// Which values `MakeFunction` finds in its window, in this order.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-    pub struct FunctionParts: u8 {
-        /// A tuple.
-        const DEFAULTS = 1;
-        /// A dict.
-        const KW_DEFAULTS = 2;
-        /// The `__annotate__` function.
-        const ANNOTATE = 4;
-        /// A tuple of cells.
-        const CLOSURE = 8;
-    }
-}
-
-/// One instruction. `name` indexes `Body::names`, `target` indexes `Body::instrs`, and `base`
-/// starts a window of consecutive temporaries that the instruction consumes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[rustfmt::skip]
-pub enum Instr {
+instructions! {
     /// A place where a frame starts or continues running. Tier 2 counts and enters here.
-    Resume,
-    Move { dst: Reg, src: Src },
+    Resume => [];
+    Move { dst: Reg, src: Src } => [Value(src)] -> dst;
     /// Releases a temporary, or unbinds a local, bound or not.
-    Clear { reg: Reg },
+    Clear { reg: Reg } => [Empties(reg)];
     /// Raises `UnboundLocalError` unless the local is bound.
-    CheckBound { reg: Reg },
+    CheckBound { reg: Reg } => [Reads(reg)];
 
-    LoadGlobal { dst: Reg, name: u32 },
-    StoreGlobal { name: u32, src: Src },
-    DeleteGlobal { name: u32 },
+    LoadGlobal { dst: Reg, name: u32 } => [Name(name)] -> dst;
+    StoreGlobal { name: u32, src: Src } => [Name(name), Text(" = "), Value(src)];
+    DeleteGlobal { name: u32 } => [Name(name)];
     /// Looks in the frame's namespace (module, class or `exec`), then globals, then builtins.
-    LoadName { dst: Reg, name: u32 },
-    StoreName { name: u32, src: Src },
-    DeleteName { name: u32 },
+    LoadName { dst: Reg, name: u32 } => [Name(name)] -> dst;
+    StoreName { name: u32, src: Src } => [Name(name), Text(" = "), Value(src)];
+    DeleteName { name: u32 } => [Name(name)];
 
     /// Replaces a local's value, or its absence, by a new cell that holds it.
-    MakeCell { reg: Reg },
-    LoadCell { dst: Reg, cell: CellRef },
-    StoreCell { cell: CellRef, src: Src },
-    DeleteCell { cell: CellRef },
+    MakeCell { reg: Reg } => [Reads(reg)] -> reg;
+    LoadCell { dst: Reg, cell: CellRef } => [Cell(cell)] -> dst;
+    StoreCell { cell: CellRef, src: Src } => [Cell(cell), Text(" = "), Value(src)];
+    DeleteCell { cell: CellRef } => [Cell(cell)];
     /// Loads the cell itself.
-    LoadClosure { dst: Reg, cell: CellRef },
+    LoadClosure { dst: Reg, cell: CellRef } => [Cell(cell)] -> dst;
 
-    Unary { op: UnaryOp, dst: Reg, src: Src },
-    Binary { op: BinaryOp, in_place: bool, dst: Reg, lhs: Src, rhs: Src },
-    Compare { op: CompareOp, dst: Reg, lhs: Src, rhs: Src },
+    Unary { op: UnaryOp, dst: Reg, src: Src } => [Detail(&op), Text(" "), Value(src)] -> dst;
+    Binary { op: BinaryOp, in_place: bool, dst: Reg, lhs: Src, rhs: Src }
+        => [Value(lhs), Text(" "), Text(op.symbol()), Flag(in_place, "="), Text(" "), Value(rhs)] -> dst;
+    Compare { op: CompareOp, dst: Reg, lhs: Src, rhs: Src }
+        => [Value(lhs), Text(" "), Text(op.symbol()), Text(" "), Value(rhs)] -> dst;
 
-    Jump { target: u32 },
+    Jump { target: u32 } => [Stops] goto target;
     /// The back edge of a loop. Signals are handled, and tier 2 counts and enters, here.
-    Loop { target: u32 },
+    Loop { target: u32 } => [Stops] goto target;
     /// Jumps if the truth of `src` equals `when`. A taken operand is consumed on both paths.
-    JumpIf { when: bool, src: Src, target: u32 },
-    JumpIfCompare { op: CompareOp, when: bool, lhs: Src, rhs: Src, target: u32 },
+    JumpIf { when: bool, src: Src, target: u32 } => [Flag(!when, "not "), Value(src)] goto target;
+    JumpIfCompare { op: CompareOp, when: bool, lhs: Src, rhs: Src, target: u32 }
+        => [Flag(!when, "not "), Value(lhs), Text(" "), Text(op.symbol()), Text(" "), Value(rhs)] goto target;
 
-    LoadAttr { dst: Reg, object: Src, name: u32 },
-    StoreAttr { object: Src, name: u32, src: Src },
-    DeleteAttr { object: Src, name: u32 },
+    LoadAttr { dst: Reg, object: Src, name: u32 } => [Value(object), Text("."), Name(name)] -> dst;
+    StoreAttr { object: Src, name: u32, src: Src }
+        => [Value(object), Text("."), Name(name), Text(" = "), Value(src)];
+    DeleteAttr { object: Src, name: u32 } => [Value(object), Text("."), Name(name)];
     /// Writes a callable to temporary `dst`, and its receiver or "no value" to `dst + 1`.
-    LoadMethod { dst: Reg, object: Src, name: u32 },
-    /// As `LoadMethod`, but looks only at the type.
-    LoadSpecial { dst: Reg, object: Src, which: Special },
+    LoadMethod { dst: Reg, object: Src, name: u32 }
+        => [Value(object), Text("."), Name(name), Writes(Some(dst + 1))] -> dst;
+    /// Writes two temporaries as `LoadMethod` does, but looks only at the type.
+    LoadSpecial { dst: Reg, object: Src, which: Special }
+        => [Value(object), Text("."), Detail(&which), Writes(Some(dst + 1))] -> dst;
     /// `super().name`. The window holds the global `super`, the class and `self`. `explicit` says
     /// that the source passed those two. With `method`, writes two temporaries as `LoadMethod` does.
-    LoadSuper { dst: Reg, base: Reg, name: u32, method: bool, explicit: bool },
+    LoadSuper { dst: Reg, base: Reg, name: u32, method: bool, explicit: bool }
+        => [Text("("), Window(base, 3), Text(")."), Name(name), Writes(method.then_some(dst + 1))] -> dst;
 
-    LoadItem { dst: Reg, object: Src, key: Src },
-    StoreItem { object: Src, key: Src, src: Src },
-    DeleteItem { object: Src, key: Src },
+    LoadItem { dst: Reg, object: Src, key: Src } => [Value(object), Text("["), Value(key), Text("]")] -> dst;
+    StoreItem { object: Src, key: Src, src: Src }
+        => [Value(object), Text("["), Value(key), Text("] = "), Value(src)];
+    DeleteItem { object: Src, key: Src } => [Value(object), Text("["), Value(key), Text("]")];
 
     /// The window holds the callable, with `method` the receiver that `LoadMethod` left, and then
     /// `argc` arguments. `keywords` is a constant tuple that names the last of them.
-    Call { dst: Reg, base: Reg, argc: u16, method: bool, keywords: Option<u32> },
+    Call { dst: Reg, base: Reg, argc: u16, method: bool, keywords: Option<u32> }
+        => [Window(base, 1 + u16::from(method) + argc), Optional(keywords.map(Src::constant))] -> dst;
     /// The window holds the callable, an iterable of arguments and, with `keywords`, a fresh dict.
-    CallStar { dst: Reg, base: Reg, keywords: bool },
+    CallStar { dst: Reg, base: Reg, keywords: bool } => [Window(base, 2 + u16::from(keywords))] -> dst;
     /// `code` indexes the constants.
-    MakeFunction { dst: Reg, code: u32, base: Reg, parts: FunctionParts },
-    Return { src: Src },
+    MakeFunction { dst: Reg, code: u32, base: Reg, parts: FunctionParts }
+        => [Value(Src::constant(code)), Text(" "), Window(base, parts.bits().count_ones() as u16)] -> dst;
+    Return { src: Src } => [Value(src), Stops];
 
-    BuildTuple { dst: Reg, base: Reg, count: u16 },
-    BuildList { dst: Reg, base: Reg, count: u16 },
-    BuildSet { dst: Reg, base: Reg, count: u16 },
+    BuildTuple { dst: Reg, base: Reg, count: u16 } => [Window(base, count)] -> dst;
+    BuildList { dst: Reg, base: Reg, count: u16 } => [Window(base, count)] -> dst;
+    BuildSet { dst: Reg, base: Reg, count: u16 } => [Window(base, count)] -> dst;
     /// The window holds `count` pairs of key and value.
-    BuildDict { dst: Reg, base: Reg, count: u16 },
-    BuildSlice { dst: Reg, start: Src, stop: Src, step: Src },
+    BuildDict { dst: Reg, base: Reg, count: u16 } => [Window(base, 2 * count)] -> dst;
+    BuildSlice { dst: Reg, start: Src, stop: Src, step: Src }
+        => [Value(start), Text(":"), Value(stop), Text(":"), Value(step)] -> dst;
     /// Joins a window of strings.
-    BuildString { dst: Reg, base: Reg, count: u16 },
-    Format { dst: Reg, src: Src, conversion: Conversion, spec: Option<Src> },
-    ListAppend { list: Reg, src: Src },
-    SetAdd { set: Reg, src: Src },
-    DictInsert { dict: Reg, key: Src, src: Src },
+    BuildString { dst: Reg, base: Reg, count: u16 } => [Window(base, count)] -> dst;
+    Format { dst: Reg, src: Src, conversion: Conversion, spec: Option<Src> }
+        => [Value(src), Text(conversion.symbol()), Optional(spec)] -> dst;
+    ListAppend { list: Reg, src: Src } => [Reads(list), Text(", "), Value(src)];
+    SetAdd { set: Reg, src: Src } => [Reads(set), Text(", "), Value(src)];
+    DictInsert { dict: Reg, key: Src, src: Src } => [Reads(dict), Text("["), Value(key), Text("] = "), Value(src)];
     /// Unpacks into the `count` registers at `Body::unpack_targets[targets..]`, from left to right.
     /// The one at position `star` gets a list of the surplus.
-    Unpack { src: Src, targets: u32, count: u16, star: Option<u16> },
+    Unpack { src: Src, targets: u32, count: u16, star: Option<u16> } => [Value(src), WritesListed(targets, count)];
 
-    GetIter { dst: Reg, src: Src },
+    GetIter { dst: Reg, src: Src } => [Value(src)] -> dst;
     /// Writes the next item to `dst`; or consumes temporary `iter`, leaves `dst` alone and jumps.
-    ForIter { dst: Reg, iter: Reg, target: u32 },
+    ForIter { dst: Reg, iter: Reg, target: u32 } => [Reads(iter), TakesOnJump(iter)] -> dst goto target;
     /// Suspends the frame. The value sent back goes to `dst`, or is dropped. Calling a generator or
     /// coroutine function runs no instruction: it only binds the arguments.
-    Yield { dst: Option<Reg>, src: Src },
+    Yield { dst: Option<Reg>, src: Src } => [Value(src)] -> dst;
     /// The iterator that `yield from src` delegates to.
-    GetYieldFromIter { dst: Reg, src: Src },
+    GetYieldFromIter { dst: Reg, src: Src } => [Value(src)] -> dst;
     /// The iterator that `await src` delegates to. `origin` words the error in an `async with`.
-    GetAwaitable { dst: Reg, src: Src, origin: Option<Special> },
+    GetAwaitable { dst: Reg, src: Src, origin: Option<Special> } => [Value(src)] -> dst;
     /// Passes values between this frame's resumer and temporary `iter` until that finishes, then
     /// consumes it and writes its result.
-    YieldFrom { dst: Reg, iter: Reg },
+    YieldFrom { dst: Reg, iter: Reg } => [Takes(iter)] -> dst;
 
     /// `raise`, `raise exception` or `raise exception from cause`: a window of `count` values.
-    Raise { base: Reg, count: u8 },
-    /// Continues unwinding with a caught exception, adding no traceback entry and no context.
-    Reraise { src: Src },
+    Raise { base: Reg, count: u8 } => [Window(base, count.into()), Stops];
+    /// Continues unwinding with a caught exception, adding no traceback entry and no context. After
+    /// code that `is_clean_up`, such as an `__exit__` call, the frame's line stays the one that raised.
+    Reraise { src: Src, is_clean_up: bool } => [Value(src), Stops];
     /// Makes `exception` the one being handled, and saves the frame's previous one in `saved`.
-    EnterExcept { saved: Reg, exception: Reg },
+    EnterExcept { saved: Reg, exception: Reg } => [Reads(exception)] -> saved;
     /// Consumes `saved` and undoes `EnterExcept`. Every way out of a handler passes one.
-    LeaveExcept { saved: Reg },
-    JumpUnlessMatches { exception: Reg, class: Src, target: u32 },
+    LeaveExcept { saved: Reg } => [Takes(saved)];
+    JumpUnlessMatches { exception: Reg, class: Src, target: u32 }
+        => [Reads(exception), Text(", "), Value(class)] goto target;
 
     /// An operation too rare to deserve an instruction, on a window of `count` values.
-    Intrinsic { op: Intrinsic, dst: Option<Reg>, base: Reg, count: u16 },
+    Intrinsic { op: Intrinsic, dst: Option<Reg>, base: Reg, count: u16 }
+        => [Detail(&op), Text("("), Window(base, count), Text(")")] -> dst;
 }
 
 const _: () = assert!(size_of::<Instr>() <= 20);
+
+impl Instr {
+    pub fn target(mut self) -> Option<u32> {
+        self.target_mut().copied()
+    }
+
+    pub fn falls_through(self) -> bool {
+        self.with_parts(|parts| !matches!(parts.last(), Some(Stops)))
+    }
+
+    pub(crate) fn accesses(
+        self,
+        unpack_targets: &[Reg],
+        edge: Edge,
+        mut visit: impl FnMut(Access),
+    ) {
+        self.with_parts(|parts| {
+            for part in parts {
+                part.accesses(unpack_targets, edge, &mut visit);
+            }
+        });
+        if let (Some(dst), Edge::Next) = (self.dst(), edge) {
+            visit(Access::Write(dst));
+        }
+    }
+}

@@ -2,21 +2,29 @@
 
 mod code;
 mod disassemble;
+mod encoding;
 mod instr;
 mod intrinsic;
 mod lines;
 mod liveness;
 mod operands;
 mod operator;
+mod parts;
+mod repr;
 mod stored;
+mod verify;
 
-pub use code::{Body, Code, CodeFlags, Constant, Handler, Local, Position};
+pub use code::{Body, Code, CodeFlags, Constant, Handler, LateRead, Local, Position};
 pub use disassemble::disassemble;
-pub use instr::{CellRef, Conversion, FunctionParts, Instr, Operand, Reg, Special, Src};
+pub use encoding::Lazy;
+pub(crate) use encoding::encode;
+pub use instr::Instr;
 pub use intrinsic::Intrinsic;
 pub use lines::{Lines, Passed};
-pub use liveness::{Liveness, RegSet, verify};
-pub use operands::Access;
+pub use liveness::{Liveness, RegSet};
+pub use operands::{CellRef, Conversion, FunctionParts, Operand, Reg, Special, Src};
 pub use operator::{BinaryOp, CompareOp, UnaryOp};
-pub(crate) use stored::encode;
-pub use stored::{FORMAT_VERSION, Lazy, load, store};
+pub use parts::{Access, Edge};
+pub(crate) use repr::is_printable;
+pub use stored::{FINGERPRINT, load, store};
+pub use verify::verify;

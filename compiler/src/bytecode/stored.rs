@@ -1,78 +1,23 @@
 //! Bytecode as bytes, for the embedded library and for caches.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
 use super::Code;
+use super::encoding::encode;
 
-/// Changes whenever stored bytecode would mean something else.
-pub const FORMAT_VERSION: u16 = 2;
+/// A hash of this crate's sources, so it differs between any two builds whose bytecode could.
+pub const FINGERPRINT: u64 = match u64::from_str_radix(env!("SOURCES_HASH"), 10) {
+    Ok(hash) => hash,
+    Err(_) => panic!("the build script gives a number"),
+};
 
 pub fn store(code: &Code) -> Vec<u8> {
-    encode(&(FORMAT_VERSION, code))
+    encode(&(FINGERPRINT.to_le_bytes(), code))
 }
 
-/// Decodes the outermost layer of what [`store`] made. The rest is trusted, so a caller that read
+/// Decodes the outermost layer of what this build's [`store`] made. The rest is trusted, so a caller that read
 /// the bytes from a file checks a digest first.
 pub fn load(bytes: &'static [u8]) -> Option<Rc<Code>> {
-    let (version, rest): (u16, _) = postcard::take_from_bytes(bytes).ok()?;
-    (version == FORMAT_VERSION).then(|| postcard::from_bytes(rest).ok())?
-}
-
-pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_allocvec(value).expect("bytecode has no part that cannot be encoded")
-}
-
-/// Serde's own way to an `Rc<str>` allocates twice.
-pub(super) fn shared_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Rc<str>, D::Error> {
-    <&str>::deserialize(deserializer).map(Rc::from)
-}
-
-pub(super) fn shared_texts<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Vec<Rc<str>>, D::Error> {
-    Vec::<&str>::deserialize(deserializer).map(|texts| texts.into_iter().map(Rc::from).collect())
-}
-
-/// A part that stays encoded until its first use. Most functions of a library are never called,
-/// and most positions are never looked at.
-#[derive(Clone, Debug)]
-pub struct Lazy<T> {
-    value: OnceCell<T>,
-    encoded: &'static [u8],
-}
-
-impl<T: Deserialize<'static>> Lazy<T> {
-    pub fn new(value: T) -> Self {
-        Self {
-            value: value.into(),
-            encoded: &[],
-        }
-    }
-
-    #[inline]
-    pub fn get(&self) -> &T {
-        self.value
-            .get_or_init(|| postcard::from_bytes(self.encoded).expect("`store` encoded this part"))
-    }
-}
-
-impl<T: Serialize> Serialize for Lazy<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.value.get() {
-            Some(value) => serializer.serialize_bytes(&encode(value)),
-            None => serializer.serialize_bytes(self.encoded),
-        }
-    }
-}
-
-impl<'de: 'static, T> Deserialize<'de> for Lazy<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self {
-            value: OnceCell::new(),
-            encoded: Deserialize::deserialize(deserializer)?,
-        })
-    }
+    let encoded = bytes.strip_prefix(&FINGERPRINT.to_le_bytes())?;
+    postcard::from_bytes(encoded).ok()
 }

@@ -1,315 +1,292 @@
 //! Annotations, type parameters and type aliases: expressions that are evaluated on demand.
 
-use std::rc::Rc;
-
-use ruff_python_ast::{self as ast, Expr, Stmt, TypeParam};
-use ruff_text_size::{Ranged, TextRange};
-
-use super::{Generator, Header, Result};
-use crate::CompileFlags;
+use super::{Generator, Header, fail};
 use crate::bytecode::{CompareOp, Constant, Instr, Intrinsic, Reg, Src};
-use crate::scope::{REACHED_ANNOTATIONS, ScopeKind, Scopes};
+use crate::error::Result;
+use crate::scope::{NodeId, REACHED_ANNOTATIONS, ScopeId, ScopeKind, TYPE_PARAMS};
+use crate::span::Span;
+use crate::tree::{
+    AnnAssign, Expr, ExprKind, FunctionDef, TypeAlias, TypeParam, TypeParamKind, unparse,
+};
 
 /// The last of `annotationlib.Format` that compiled code computes itself.
-const VALUE_WITH_FAKE_GLOBALS: u8 = 2;
+const VALUE_WITH_FAKE_GLOBALS: usize = 2;
+/// The register of a deferred function's one parameter.
+const FORMAT: Reg = 0;
 
-impl<'a> Generator<'a> {
-    fn annotations_are_text(&self) -> bool {
-        self.options
-            .flags
-            .contains(CompileFlags::FUTURE_ANNOTATIONS)
-    }
-
+impl<'a> Generator<'a, '_> {
     /// Pushes a function of one `format` argument that returns what `value` pushes.
     fn deferred(
         &mut self,
-        name: &str,
-        node: TextRange,
-        kind: ScopeKind,
+        scope: ScopeId,
+        header: Header,
         value: impl FnOnce(&mut Self) -> Result<Reg>,
     ) -> Result<Reg> {
         let header = Header {
             arg_count: 1,
             positional_only_count: 1,
-            ..self.header_for(name, node)
+            ..header
         };
-        self.function(node, kind, header, |this| {
-            let (target, rhs) = (
-                this.code.label(),
-                this.code
-                    .constant(Constant::Int(VALUE_WITH_FAKE_GLOBALS.into())),
-            );
-            this.emit(Instr::JumpIfCompare {
-                op: CompareOp::Gt,
-                when: false,
-                lhs: Src::read(0),
-                rhs,
-                target,
-            });
+        self.function(scope, header, |this| {
+            let supported = this.code.label();
+            let limit = this.integer(VALUE_WITH_FAKE_GLOBALS);
+            this.jump_unless(Src::read(FORMAT), CompareOp::Gt, limit, supported);
             let base = this.intrinsic(Intrinsic::NotImplementedError, this.code.top);
             this.emit(Instr::Raise { base, count: 1 });
             this.code.top = base;
-            this.code.place(target);
-            let src = Src::take(value(this)?);
-            this.emit(Instr::Return { src });
+
+            this.code.place(supported);
+            value(this)?;
+            this.return_top();
             Ok(())
         })
     }
 
-    fn annotation(&mut self, annotation: &'a Expr) -> Result<Src> {
-        if self.annotations_are_text() {
-            return Ok(self
-                .code
-                .constant(Constant::Str(crate::parse::unparse(annotation).into())));
+    fn annotation(&mut self, annotation: Expr<'a>) -> Result<Src> {
+        if self.scopes.annotations_are_text() {
+            return Ok(self.text(&unparse(annotation)?));
         }
-        self.type_expression(annotation).map(Src::take)
+        Ok(Src::take(self.type_expression(annotation)?))
     }
 
     /// In a type, `*Ts` means the one item that iterating `Ts` gives.
-    fn type_expression(&mut self, expr: &'a Expr) -> Result<Reg> {
-        let Expr::Starred(starred) = expr else {
+    fn type_expression(&mut self, expr: Expr<'a>) -> Result<Reg> {
+        let Some(iterable) = expr.as_starred() else {
             return self.push(expr);
         };
-        let reg = self.push(&starred.value)?;
-        let targets = self.code.unpack_targets(&[reg]);
-        self.emit(Instr::Unpack {
-            src: Src::take(reg),
-            targets,
-            count: 1,
-            star: None,
-        });
+        let reg = self.push(iterable)?;
+        self.unpack_into(Src::take(reg), &[reg], None);
         Ok(reg)
     }
 
-    /// Pushes the function's `__annotate__`, if it has annotations.
-    pub(super) fn function_annotations(&mut self, def: &'a ast::StmtFunctionDef) -> Result<bool> {
-        let parameters = &def.parameters;
-        let plain = |parameters: &'a [ast::ParameterWithDefault]| {
-            parameters.iter().map(|named| &named.parameter)
-        };
-        let ordered = plain(&parameters.args)
-            .chain(plain(&parameters.posonlyargs))
-            .chain(parameters.vararg.as_deref());
-        let ordered = ordered
-            .chain(plain(&parameters.kwonlyargs))
-            .chain(parameters.kwarg.as_deref());
-        let mut entries: Vec<(Rc<str>, _)> = ordered
-            .filter_map(|p| Some((self.mangle(&p.name), p.annotation()?)))
-            .collect();
-        entries.extend(
-            def.returns
-                .as_deref()
-                .map(|returns| ("return".into(), returns)),
-        );
-        if entries.is_empty() {
-            return Ok(false);
-        }
-        self.deferred(
+    /// Pushes the function's `__annotate__`.
+    pub(super) fn function_annotations(
+        &mut self,
+        span: Span,
+        def: &FunctionDef<'a>,
+        qualname: &str,
+    ) -> Result<Reg> {
+        let header = self.header_under(
+            &format!("{qualname}."),
             "__annotate__",
-            parameters.range(),
             ScopeKind::Annotations,
-            |this| this.string_dict(entries, Self::annotation),
-        )?;
-        Ok(true)
+            span,
+        );
+        let entries: Vec<_> = def
+            .annotations()
+            .map(|(name, annotation)| (self.mangle(name), annotation))
+            .collect();
+        self.deferred(
+            self.scopes.of(def, ScopeKind::Annotations),
+            header,
+            |this| this.string_dict(entries.into_iter(), Self::annotation),
+        )
     }
 
-    pub(super) fn annotated_assignment(&mut self, statement: &'a ast::StmtAnnAssign) -> Result {
+    pub(super) fn annotated_assignment(&mut self, assignment: &AnnAssign<'a>) -> Result {
         let mark = self.code.top;
-        match (&statement.value, &*statement.target) {
-            (Some(value), target) => self.single_assignment(target, value)?,
-            (
-                None,
-                Expr::Attribute(ast::ExprAttribute { value, .. })
-                | Expr::Subscript(ast::ExprSubscript { value, .. }),
-            ) => {
-                let reg = self.push(value)?;
-                self.emit(Instr::Clear { reg });
-            }
-            (None, _) => {}
+        match assignment.value {
+            Some(value) => self.single_assignment(assignment.target, value)?,
+            None => self.evaluate_parts(assignment.target)?,
         }
         self.code.top = mark;
-        let recorded = statement.simple && !self.scopes[self.scope].kind.is_function();
-        let Some(name) = statement.target.as_name_expr().filter(|_| recorded) else {
+
+        let Some((index, _, annotated)) = self.scope().annotated.get_full(&NodeId::of(assignment))
+        else {
+            if assignment.value.is_none() && !self.scope().kind.is_function() {
+                self.code.pass();
+            }
             return Ok(());
         };
-        let name = self.mangle(&name.id);
-        if self.annotations_are_text() {
-            self.intrinsic_effect(Intrinsic::SetUpAnnotations, mark);
-            let object = Src::take(self.load_name("__annotations__", None));
-            let (key, src) = (
-                self.code.constant(Constant::Str(name)),
-                self.annotation(&statement.annotation)?,
-            );
+        if self.scopes.annotations_are_text() {
+            let object = Src::take(self.load_from_namespace("__annotations__"));
+            let key = self.text(annotated.name);
+            let src = self.annotation(annotated.annotation)?;
             self.emit(Instr::StoreItem { object, key, src });
-        } else {
+        } else if annotated.is_conditional {
             let set = self.reached_annotations();
-            let src = self
-                .code
-                .constant(Constant::Int(self.annotations.len().into()));
+            let src = self.integer(index);
             self.emit(Instr::SetAdd { set, src });
-            self.emit(Instr::Clear { reg: set });
-            self.annotations.push((name, &statement.annotation));
+            self.clear(set);
         }
         Ok(())
     }
 
+    /// A target that is only annotated is not assigned, but what it is made of is evaluated.
+    fn evaluate_parts(&mut self, target: Expr<'a>) -> Result {
+        target.for_each_operand(|part| self.discard(part))
+    }
+
     fn reached_annotations(&mut self) -> Reg {
-        match self.scopes[self.scope].kind {
+        match self.scope().kind {
             ScopeKind::Class => self.load_cell(REACHED_ANNOTATIONS),
             _ => self.load_name(REACHED_ANNOTATIONS, None),
         }
     }
 
-    /// The statements of a class or module, and the `__annotate__` for those of them that ran.
-    pub(super) fn annotated_body(&mut self, node: TextRange, body: &'a [Stmt]) -> Result {
-        let is_class = self.scopes[self.scope].kind == ScopeKind::Class;
-        let node = if is_class { node } else { Scopes::MODULE_BODY };
-        if self.scopes.of(node, ScopeKind::Annotations).is_none() {
-            return self.statements(body);
+    /// Makes what the annotated assignments of a class or a module write to.
+    pub(super) fn prepare_annotations(&mut self) {
+        let scope = self.scope();
+        if self.scopes.annotations_are_text() {
+            if !scope.annotated.is_empty() {
+                self.intrinsic_effect(Intrinsic::SetUpAnnotations, self.code.top);
+            }
+        } else if scope
+            .annotated
+            .values()
+            .any(|annotated| annotated.is_conditional)
+        {
+            self.pack_set(self.code.top);
+            match scope.kind {
+                ScopeKind::Class => self.pop_to_cell(REACHED_ANNOTATIONS),
+                _ => self.pop_to_namespace(REACHED_ANNOTATIONS),
+            }
         }
-        let set = self.produce(self.code.top, None, |dst| Instr::BuildSet {
-            dst,
-            base: dst,
-            count: 0,
-        });
-        if is_class {
-            self.emit(Instr::StoreCell {
-                cell: self.cell(&REACHED_ANNOTATIONS.into()),
-                src: Src::take(set),
-            });
-            self.code.top = set;
-        } else {
-            self.pop_to_namespace(REACHED_ANNOTATIONS);
-        }
-        self.statements(body)?;
+    }
 
-        let annotations = std::mem::take(&mut self.annotations);
-        self.deferred("__annotate__", node, ScopeKind::Annotations, |this| {
-            let dict = this.produce(this.code.top, None, |dst| Instr::BuildDict {
-                dst,
-                base: dst,
-                count: 0,
-            });
-            for (index, (name, annotation)) in annotations.into_iter().enumerate() {
-                let (lhs, target) = (
-                    this.code.constant(Constant::Int(index.into())),
-                    this.code.label(),
-                );
-                let rhs = Src::take(this.reached_annotations());
-                this.emit(Instr::JumpIfCompare {
-                    op: CompareOp::In,
-                    when: false,
-                    lhs,
-                    rhs,
-                    target,
-                });
-                this.code.top = dict + 1;
-                let (key, src) = (
-                    this.code.constant(Constant::Str(name)),
-                    this.annotation(annotation)?,
-                );
-                this.emit(Instr::DictInsert { dict, key, src });
-                this.code.top = dict + 1;
-                this.code.place(target);
+    /// Stores the function that gives the annotations of a class or a module, if it has any.
+    pub(super) fn define_annotate(&mut self, name: &'a str) -> Result {
+        let owner = self.scope();
+        let Some(scope) = owner.annotations else {
+            return Ok(());
+        };
+        let header = self.header_for("__annotate__", ScopeKind::Annotations, self.header.start);
+        self.deferred(scope, header, |this| {
+            let dict = this.pack_dict(this.code.top);
+            for (index, annotated) in owner.annotated.values().enumerate() {
+                let skipped = this.code.label();
+                if annotated.is_conditional {
+                    let index = this.integer(index);
+                    this.reached_annotations();
+                    let reached = this.pop();
+                    this.jump_unless(index, CompareOp::In, reached, skipped);
+                }
+                let key = this.text(annotated.name);
+                let src = this.annotation(annotated.annotation)?;
+                this.insert(dict, key, src);
+                this.code.place(skipped);
             }
             Ok(dict)
         })?;
-        self.pop_to_namespace(if is_class {
-            "__annotate_func__"
-        } else {
-            "__annotate__"
-        });
+        self.pop_to_namespace(name);
         Ok(())
     }
 
-    /// Pushes a function that makes the type parameters and returns what `define` pushes.
-    pub(super) fn generic(
+    pub(super) fn generic_header(&self, name: &str, start: Span) -> Header {
+        self.header_for(
+            &format!("<generic parameters of {name}>"),
+            ScopeKind::TypeParams,
+            start,
+        )
+    }
+
+    /// Pushes a function that makes the type parameters of `node` and returns what `define` pushes.
+    pub(super) fn generic<T>(
         &mut self,
-        name: &str,
-        params: &'a ast::TypeParams,
-        arg_count: u16,
+        node: &T,
+        params: &[TypeParam<'a>],
+        header: Header,
         define: impl FnOnce(&mut Self) -> Result<Reg>,
     ) -> Result<Reg> {
-        let header = Header {
-            arg_count,
-            ..self.header_for(&format!("<generic parameters of {name}>"), params)
-        };
-        self.function(params, ScopeKind::TypeParams, header, |this| {
-            let base = this.code.top;
-            let mut has_default = false;
-            for param in params.iter() {
-                if has_default && param.default().is_none() {
-                    let message = format!(
+        for pair in params.windows(2) {
+            if let [earlier, later] = pair
+                && earlier.default().is_some()
+                && later.default().is_none()
+            {
+                return fail(
+                    later.span,
+                    format!(
                         "non-default type parameter '{}' follows default type parameter",
-                        param.name()
-                    );
-                    return this.fail(param, message);
-                }
-                has_default = param.default().is_some();
-                this.type_parameter(param)?;
+                        later.name()
+                    ),
+                );
             }
-            this.pack_tuple(base);
-            this.pop_to_name(".type_params");
-            let src = Src::take(define(this)?);
-            this.emit(Instr::Return { src });
-            Ok(())
-        })
+        }
+        let span = self.code.span;
+        self.function(
+            self.scopes.of(node, ScopeKind::TypeParams),
+            header,
+            |this| {
+                let base = this.code.top;
+                this.reserve(span, params.len())?;
+                this.at(span);
+                for param in params {
+                    this.type_parameter(param)?;
+                }
+                this.pack_tuple(base);
+                this.pop_to_name(TYPE_PARAMS);
+                define(this)?;
+                this.return_top();
+                Ok(())
+            },
+        )
     }
 
-    fn lazy_value(&mut self, name: &str, value: &'a Expr) -> Result<Reg> {
-        self.deferred(name, value.range(), ScopeKind::LazyValue, |this| {
-            this.type_expression(value)
-        })
+    fn lazy_value(
+        &mut self,
+        name: &str,
+        value: Expr<'a>,
+        evaluate: fn(&mut Self, Expr<'a>) -> Result<Reg>,
+    ) -> Result<Reg> {
+        let header = self.header_for(name, ScopeKind::LazyValue, value.span);
+        self.deferred(
+            self.scopes.of(value, ScopeKind::LazyValue),
+            header,
+            |this| evaluate(this, value),
+        )
     }
 
-    fn type_parameter(&mut self, param: &'a TypeParam) -> Result {
-        let name = param.name().as_str();
-        let base = self.code.push_constant(Constant::Str(name.into()));
-        let op = match param {
-            TypeParam::TypeVar(variable) => {
-                match &variable.bound {
-                    Some(bound) => self.lazy_value(name, bound)?,
+    fn type_parameter(&mut self, param: &TypeParam<'a>) -> Result {
+        let name = param.name();
+        let base = self.push_text(name);
+        let op = match param.kind {
+            TypeParamKind::TypeVar { bound, .. } => {
+                match bound {
+                    Some(bound) => self.lazy_value(name, bound, Self::push)?,
                     None => self.code.push_constant(Constant::None),
                 };
-                self.code.push_constant(Constant::Bool(
-                    variable.bound.as_deref().is_some_and(Expr::is_tuple_expr),
-                ));
+                let has_constraints =
+                    bound.is_some_and(|bound| matches!(bound.kind, ExprKind::Tuple { .. }));
+                self.code.push_constant(Constant::Bool(has_constraints));
                 Intrinsic::TypeVar
             }
-            TypeParam::TypeVarTuple(_) => Intrinsic::TypeVarTuple,
-            TypeParam::ParamSpec(_) => Intrinsic::ParamSpec,
+            TypeParamKind::TypeVarTuple { .. } => Intrinsic::TypeVarTuple,
+            TypeParamKind::ParamSpec { .. } => Intrinsic::ParamSpec,
         };
         self.intrinsic(op, base);
         if let Some(default) = param.default() {
-            self.lazy_value(name, default)?;
+            self.lazy_value(name, default, Self::type_expression)?;
             self.intrinsic(Intrinsic::SetTypeParamDefault, base);
         }
         self.store_name(name, Src::read(base));
         Ok(())
     }
 
-    pub(super) fn type_alias(&mut self, alias: &'a ast::StmtTypeAlias) -> Result {
-        let Some(name) = alias.name.as_name_expr() else {
-            return self.fail(&*alias.name, "invalid syntax");
-        };
+    pub(super) fn type_alias(&mut self, span: Span, alias: &TypeAlias<'a>) -> Result {
+        let name = alias.name.as_name().expect("an alias has a plain name");
+        let is_generic = !alias.type_params.is_empty();
         let define = |this: &mut Self| {
-            let base = this
-                .code
-                .push_constant(Constant::Str(name.id.as_str().into()));
-            match alias.type_params {
-                Some(_) => this.load_name(".type_params", None),
-                None => this.code.push_constant(Constant::None),
-            };
-            this.lazy_value(&name.id, &alias.value)?;
+            let base = this.push_text(name);
+            if is_generic {
+                this.load_name(TYPE_PARAMS, None);
+            } else {
+                this.code.push_constant(Constant::None);
+            }
+            this.lazy_value(name, alias.value, Self::push)?;
             Ok(this.intrinsic(Intrinsic::TypeAlias, base))
         };
-        match &alias.type_params {
-            Some(params) => self
-                .generic(&name.id, params, 0, define)
-                .map(|callee| self.call_window(callee, false))?,
-            None => define(self)?,
-        };
-        self.pop_to_name(&name.id);
+        if is_generic {
+            let callee = self.generic(
+                alias,
+                alias.type_params,
+                self.generic_header(name, span),
+                define,
+            )?;
+            self.call_window(callee);
+        } else {
+            define(self)?;
+        }
+        self.pop_to_name(name);
         Ok(())
     }
 }

@@ -1,13 +1,13 @@
 //! Assignment and deletion.
 
-use ruff_python_ast::{self as ast, Expr};
-
 use super::display::MAX_WINDOW;
-use super::expression::binary_op;
-use super::{Generator, Result};
-use crate::bytecode::{Instr, Operand, Reg, Src};
+use super::{Generator, fail};
+use crate::bytecode::{BinaryOp, Instr, Operand, Reg, Src};
+use crate::error::Result;
+use crate::span::Span;
+use crate::tree::{Expr, ExprKind, Exprs};
 
-/// The same value, left in place for a later instruction to consume.
+/// Reads the operand, but leaves it in place for a later instruction to consume.
 fn kept(src: Src) -> Src {
     match src.operand() {
         Operand::Take(reg) => Src::read(reg),
@@ -15,109 +15,88 @@ fn kept(src: Src) -> Src {
     }
 }
 
-fn elements(expr: &Expr) -> Option<&[Expr]> {
-    match expr {
-        Expr::Tuple(ast::ExprTuple { elts, .. }) | Expr::List(ast::ExprList { elts, .. }) => {
-            Some(elts)
-        }
-        _ => None,
-    }
-}
-
-impl<'a> Generator<'a> {
-    pub(super) fn local_target(&self, target: &Expr) -> Option<Reg> {
-        self.local(&target.as_name_expr()?.id)
+impl<'a> Generator<'a, '_> {
+    pub(super) fn local_target(&self, target: Expr<'a>) -> Option<Reg> {
+        self.local(target.as_name()?)
     }
 
-    pub(super) fn assignment(&mut self, targets: &'a [Expr], value: &'a Expr) -> Result {
-        if let [target] = targets {
-            return self.single_assignment(target, value);
+    pub(super) fn assignment(&mut self, targets: Exprs<'a>, value: Expr<'a>) -> Result {
+        let (last, others) = targets.split_last().expect("an assignment has a target");
+        if others.is_empty() {
+            return self.single_assignment(last, value);
         }
         let reg = self.push(value)?;
-        for (index, target) in targets.iter().enumerate() {
-            self.assign(
-                target,
-                if index + 1 == targets.len() {
-                    Src::take(reg)
-                } else {
-                    Src::read(reg)
-                },
-            )?;
+        for target in others {
+            self.assign(target, Src::read(reg))?;
+        }
+        self.assign(last, Src::take(reg))
+    }
+
+    pub(super) fn single_assignment(&mut self, target: Expr<'a>, value: Expr<'a>) -> Result {
+        let is_plain =
+            |items: Exprs| items.len() <= MAX_WINDOW && !items.iter().any(|item| item.is_starred());
+        if let Some(targets) = target.elements()
+            && let Some(values) = value.elements()
+            && targets.len() == values.len()
+            && is_plain(targets)
+            && is_plain(values)
+        {
+            // `a, b = b, a` needs no tuple.
+            let base = self.code.top;
+            self.push_all(values.iter().copied())?;
+            for (reg, target) in (base..).zip(targets) {
+                self.assign(target, Src::take(reg))?;
+            }
+        } else if let Some(local) = self.local_target(target) {
+            self.evaluate(value, Some(local))?;
+        } else {
+            let src = self.operand(value)?;
+            self.assign(target, src)?;
         }
         Ok(())
     }
 
-    pub(super) fn single_assignment(&mut self, target: &'a Expr, value: &'a Expr) -> Result {
-        let is_plain =
-            |items: &[Expr]| items.len() <= MAX_WINDOW && !items.iter().any(Expr::is_starred_expr);
-        match (elements(target), elements(value)) {
-            // `a, b = b, a` needs no tuple.
-            (Some(targets), Some(values))
-                if targets.len() == values.len() && is_plain(targets) && is_plain(values) =>
-            {
-                let base = self.code.top;
-                self.push_all(values)?;
-                (base..)
-                    .zip(targets)
-                    .try_for_each(|(reg, target)| self.assign(target, Src::take(reg)))
-            }
-            _ => match self.local_target(target) {
-                Some(local) => self.evaluate(value, Some(local)).map(drop),
-                None => self.operand(value).and_then(|src| self.assign(target, src)),
-            },
-        }
-    }
-
-    pub(super) fn assign(&mut self, target: &'a Expr, src: Src) -> Result {
-        let (mark, position) = (self.code.top, self.code.position);
-        self.at(target);
-        match target {
-            Expr::Name(name) => self.store_name(&name.id, src),
-            Expr::Attribute(attribute) if attribute.attr.as_str() == "__debug__" => {
-                return self.fail(target, "cannot assign to __debug__");
-            }
-            Expr::Attribute(attribute) => {
-                let (object, name) = (
-                    self.operand(&attribute.value)?,
-                    self.attribute_name(&attribute.attr),
-                );
-                self.emit(Instr::StoreAttr { object, name, src });
-            }
-            Expr::Subscript(subscript) => {
-                let (object, key) = (
-                    self.operand(&subscript.value)?,
-                    self.operand(&subscript.slice)?,
-                );
-                self.emit(Instr::StoreItem { object, key, src });
-            }
-            _ => match elements(target) {
-                Some(targets) => self.unpack(target, targets, src)?,
-                None => {
-                    return self.fail(
-                        target,
+    pub(super) fn assign(&mut self, target: Expr<'a>, src: Src) -> Result {
+        let mark = self.code.top;
+        self.inside(target.span, |this| {
+            match target.kind {
+                ExprKind::Name { id, .. } => this.store_name(id, src),
+                ExprKind::Attribute { value, attr, .. } => {
+                    let object = this.operand(value)?;
+                    let name = this.attribute_name(attr);
+                    this.at_attribute(target.span, attr, target.span);
+                    this.emit(Instr::StoreAttr { object, name, src });
+                }
+                ExprKind::Subscript { value, slice, .. } => {
+                    let object = this.operand(value)?;
+                    let key = this.operand(slice)?;
+                    this.emit(Instr::StoreItem { object, key, src });
+                }
+                ExprKind::Tuple { elts, .. } | ExprKind::List { elts, .. } => {
+                    this.unpack(target.span, elts, src)?
+                }
+                _ => {
+                    return fail(
+                        target.span,
                         "starred assignment target must be in a list or tuple",
                     );
                 }
-            },
-        }
-        (self.code.top, self.code.position) = (mark, position);
+            }
+            Ok(())
+        })?;
+        self.code.top = mark;
         Ok(())
     }
 
-    fn unpack(&mut self, node: &Expr, targets: &'a [Expr], src: Src) -> Result {
-        self.reserve(node, targets.len())?;
-        let mut stars = (0..)
-            .zip(targets)
-            .filter(|(_, target)| target.is_starred_expr());
-        let star = stars.next().map(|(position, _)| position);
-        if stars.next().is_some() {
-            return self.fail(node, "multiple starred expressions in assignment");
+    fn unpack(&mut self, span: Span, targets: Exprs<'a>, src: Src) -> Result {
+        self.reserve(span, targets.len())?;
+        let star = targets.iter().position(|target| target.is_starred());
+        if star != targets.iter().rposition(|target| target.is_starred()) {
+            return fail(span, "multiple starred expressions in assignment");
         }
-        let targets = targets.iter().map(|target| {
-            target
-                .as_starred_expr()
-                .map_or(target, |starred| &starred.value)
-        });
+        let targets = targets
+            .iter()
+            .map(|&target| target.as_starred().unwrap_or(target));
         // Targets are assigned from left to right, so only a leading run of locals is written early.
         let mut regs: Vec<Reg> = targets
             .clone()
@@ -125,123 +104,112 @@ impl<'a> Generator<'a> {
             .collect();
         let direct = regs.len();
         regs.resize_with(targets.len(), || self.code.temporary());
-        let table = self.code.unpack_targets(&regs);
-        self.emit(Instr::Unpack {
-            src,
-            targets: table,
-            count: regs.len() as u16,
-            star,
-        });
-        targets
-            .zip(regs)
-            .skip(direct)
-            .try_for_each(|(target, reg)| self.assign(target, Src::take(reg)))
+        self.unpack_into(src, &regs, star);
+        for (target, reg) in targets.zip(regs).skip(direct) {
+            self.assign(target, Src::take(reg))?;
+        }
+        Ok(())
     }
 
-    pub(super) fn augmented_assignment(&mut self, statement: &'a ast::StmtAugAssign) -> Result {
-        let target = &*statement.target;
-        self.at(target);
-        let store = match target {
-            Expr::Attribute(attribute) => {
-                let (object, name) = (
-                    self.operand(&attribute.value)?,
-                    self.attribute_name(&attribute.attr),
-                );
+    pub(super) fn augmented_assignment(
+        &mut self,
+        span: Span,
+        target: Expr<'a>,
+        op: BinaryOp,
+        value: Expr<'a>,
+    ) -> Result {
+        let augment = |this: &mut Self, lhs, mark, local| -> Result<Reg> {
+            let rhs = this.operand(value)?;
+            this.at(span);
+            Ok(this.produce(mark, local, |dst| Instr::Binary {
+                op,
+                in_place: true,
+                dst,
+                lhs,
+                rhs,
+            }))
+        };
+        self.at(target.span);
+        match target.kind {
+            ExprKind::Attribute {
+                value: owner, attr, ..
+            } => {
+                let object = self.operand(owner)?;
+                let name = self.attribute_name(attr);
                 let dst = self.code.temporary();
+                self.at_attribute(target.span, attr, target.span);
                 self.emit(Instr::LoadAttr {
                     dst,
                     object: kept(object),
                     name,
                 });
-                Instr::StoreAttr {
+                augment(self, Src::take(dst), dst, None)?;
+                self.at_attribute(target.span, attr, target.span);
+                self.emit(Instr::StoreAttr {
                     object,
                     name,
                     src: Src::take(dst),
-                }
+                });
             }
-            Expr::Subscript(subscript) => {
-                let (object, key) = (
-                    self.operand(&subscript.value)?,
-                    self.operand(&subscript.slice)?,
-                );
+            ExprKind::Subscript {
+                value: owner,
+                slice,
+                ..
+            } => {
+                let object = self.operand(owner)?;
+                let key = self.operand(slice)?;
                 let dst = self.code.temporary();
                 self.emit(Instr::LoadItem {
                     dst,
                     object: kept(object),
                     key: kept(key),
                 });
-                Instr::StoreItem {
+                augment(self, Src::take(dst), dst, None)?;
+                self.at(target.span);
+                self.emit(Instr::StoreItem {
                     object,
                     key,
                     src: Src::take(dst),
-                }
+                });
             }
             _ => {
-                let (mark, local) = (self.code.top, self.local_target(target));
+                let mark = self.code.top;
+                let local = self.local_target(target);
                 let lhs = self.operand(target)?;
-                let dst = self.augment(statement, lhs, mark, local)?;
-                return if local.is_some() {
-                    Ok(())
-                } else {
-                    self.assign(target, Src::take(dst))
-                };
+                let dst = augment(self, lhs, mark, local)?;
+                if local.is_none() {
+                    self.assign(target, Src::take(dst))?;
+                }
             }
-        };
-        let current = self.code.top - 1;
-        self.augment(statement, Src::take(current), current, None)?;
-        self.at(target);
-        self.emit(store);
+        }
         Ok(())
     }
 
-    fn augment(
-        &mut self,
-        statement: &'a ast::StmtAugAssign,
-        lhs: Src,
-        mark: Reg,
-        local: Option<Reg>,
-    ) -> Result<Reg> {
-        let (op, rhs) = (binary_op(statement.op), self.operand(&statement.value)?);
-        self.at(statement);
-        Ok(self.produce(mark, local, |dst| Instr::Binary {
-            op,
-            in_place: true,
-            dst,
-            lhs,
-            rhs,
-        }))
-    }
-
-    pub(super) fn delete(&mut self, target: &'a Expr) -> Result {
+    pub(super) fn delete_all(&mut self, targets: Exprs<'a>) -> Result {
+        self.settings.stack.check()?;
         let mark = self.code.top;
-        self.at(target);
-        match target {
-            Expr::Name(name) => self.delete_name(&name.id),
-            Expr::Attribute(attribute) => {
-                let (object, name) = (
-                    self.operand(&attribute.value)?,
-                    self.attribute_name(&attribute.attr),
-                );
-                self.emit(Instr::DeleteAttr { object, name });
-            }
-            Expr::Subscript(subscript) => {
-                let (object, key) = (
-                    self.operand(&subscript.value)?,
-                    self.operand(&subscript.slice)?,
-                );
-                self.emit(Instr::DeleteItem { object, key });
-            }
-            _ => match elements(target) {
-                Some(targets) => targets.iter().try_for_each(|target| self.delete(target))?,
-                None => {
-                    return self.fail(
-                        target,
-                        format!("cannot delete {}", crate::parse::describe(target)),
-                    );
+        for target in targets {
+            self.at(target.span);
+            match target.kind {
+                ExprKind::Name { id, .. } => self.delete_name(id),
+                ExprKind::Attribute { value, attr, .. } => {
+                    let object = self.operand(value)?;
+                    let name = self.attribute_name(attr);
+                    self.at_attribute(target.span, attr, target.span);
+                    self.emit(Instr::DeleteAttr { object, name });
                 }
-            },
+                ExprKind::Subscript { value, slice, .. } => {
+                    let object = self.operand(value)?;
+                    let key = self.operand(slice)?;
+                    self.emit(Instr::DeleteItem { object, key });
+                }
+                ExprKind::Tuple { elts, .. } | ExprKind::List { elts, .. } => {
+                    self.delete_all(elts)?
+                }
+                _ => return fail(target.span, "can't use starred expression here"),
+            }
+            self.code.top = mark;
         }
-        self.code.top = mark;
         Ok(())
     }
 }

@@ -1,202 +1,233 @@
 //! Calls.
 
-use ruff_python_ast::{self as ast, Arguments, Expr};
+use hashbrown::HashSet;
 
-use super::{Generator, Result};
-use crate::bytecode::{Constant, Instr, Intrinsic, Reg, Src};
+use super::emit::text_tuple;
+use super::{Generator, fail};
+use crate::bytecode::{Instr, Intrinsic, Reg, Src};
+use crate::error::Result;
 use crate::scope::{Binding, CLASS_CELL, ScopeKind};
+use crate::tree::{Call, Expr, ExprKind, Exprs, Keyword};
 
 /// More arguments than this are passed as a sequence and a dict.
 const MAX_ARGUMENTS: usize = 200;
 
-fn needs_unpacking(arguments: &Arguments) -> bool {
-    arguments.len() > MAX_ARGUMENTS
-        || arguments.args.iter().any(Expr::is_starred_expr)
-        || arguments
-            .keywords
-            .iter()
-            .any(|keyword| keyword.arg.is_none())
+#[derive(Clone, Copy, Default)]
+pub(super) struct Arguments<'a> {
+    pub positional: Exprs<'a>,
+    /// A temporary that is passed after those.
+    pub extra: Option<Reg>,
+    pub keywords: &'a [Keyword<'a>],
 }
 
-impl<'a> Generator<'a> {
-    pub(super) fn call(&mut self, call: &'a ast::ExprCall, local: Option<Reg>) -> Result<Reg> {
-        let base = self.code.top;
-        let method = call
-            .func
-            .as_attribute_expr()
-            .filter(|_| !needs_unpacking(&call.arguments));
-        match method {
-            Some(attribute) if self.load_super(attribute, true)? => {}
-            Some(attribute) => {
-                let (object, name) = (
-                    self.operand(&attribute.value)?,
-                    self.attribute_name(&attribute.attr),
-                );
-                self.at_attribute(attribute, attribute);
-                self.produce(base, None, |dst| Instr::LoadMethod { dst, object, name });
-                self.code.temporary();
-                self.at_attribute(attribute, call);
-            }
-            None => _ = self.push(&call.func)?,
+impl<'a> Arguments<'a> {
+    fn of(call: &Call<'a>) -> Self {
+        Self {
+            positional: call.args,
+            extra: None,
+            keywords: call.keywords,
         }
-        self.call_with(base, method.is_some(), Some(&call.arguments), None, local)
     }
 
-    /// Calls temporary `base` with those above it, then `arguments`, then the variable `last`.
+    fn need_unpacking(self) -> bool {
+        self.positional.len() + self.keywords.len() > MAX_ARGUMENTS
+            || self.positional.iter().any(|argument| argument.is_starred())
+            || self.keywords.iter().any(|keyword| keyword.arg.is_none())
+    }
+
+    fn refuse_repeats(self) -> Result {
+        let mut seen = HashSet::new();
+        for keyword in self.keywords {
+            if let Some(name) = keyword.arg
+                && !seen.insert(name)
+            {
+                return fail(keyword.span, format!("keyword argument repeated: {name}"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What the first temporaries of a call hold.
+#[derive(Clone, Copy)]
+pub(super) enum Callee {
+    Function(Reg),
+    /// The next temporary has the receiver.
+    Method(Reg),
+}
+
+impl<'a> Generator<'a, '_> {
+    pub(super) fn call(&mut self, call: &Call<'a>, local: Option<Reg>) -> Result<Reg> {
+        let arguments = Arguments::of(call);
+        let callee = match call.func.kind {
+            ExprKind::Attribute { value, attr, .. } if !arguments.need_unpacking() => {
+                Callee::Method(self.method(call.func, value, attr)?)
+            }
+            _ => Callee::Function(self.push(call.func)?),
+        };
+        self.call_with(callee, arguments, local)
+    }
+
+    fn method(&mut self, attribute: Expr, value: Expr<'a>, attr: &'a str) -> Result<Reg> {
+        let base = self.code.top;
+        let whole = self.code.span;
+        if let Some(call) = self.as_super_call(value, attr) {
+            let (name, explicit) = self.push_super(call, attr)?;
+            self.produce(base, None, |dst| Instr::LoadSuper {
+                dst,
+                base,
+                name,
+                method: true,
+                explicit,
+            });
+        } else {
+            let object = self.operand(value)?;
+            let name = self.attribute_name(attr);
+            self.at_attribute(attribute.span, attr, attribute.span);
+            self.produce(base, None, |dst| Instr::LoadMethod { dst, object, name });
+        }
+        self.code.temporary();
+        self.at_attribute(attribute.span, attr, whole);
+        Ok(base)
+    }
+
+    /// Passes the temporaries above the callee, and then `arguments`.
     pub(super) fn call_with(
         &mut self,
-        base: Reg,
-        method: bool,
-        arguments: Option<&'a Arguments>,
-        last: Option<Reg>,
+        callee: Callee,
+        arguments: Arguments<'a>,
         local: Option<Reg>,
     ) -> Result<Reg> {
-        let (positional, named) =
-            arguments.map_or((&[][..], &[][..]), |given| (&given.args, &given.keywords));
-        self.check_keywords(named)?;
-        if arguments.is_some_and(needs_unpacking) {
-            return self.call_unpacking(base, positional, named, last, local);
+        arguments.refuse_repeats()?;
+        if let Callee::Function(base) = callee
+            && arguments.need_unpacking()
+        {
+            return self.call_unpacking(base, arguments, local);
         }
-        self.push_all(positional)?;
-        last.map(|last| self.code.push(Src::take(last)));
-        self.push_all(named.iter().map(|keyword| &keyword.value))?;
-        let names = named
-            .iter()
-            .flat_map(|keyword| &keyword.arg)
-            .map(|name| Constant::Str(name.as_str().into()));
-        let keywords =
-            (!named.is_empty()).then(|| self.code.constant_index(Constant::Tuple(names.collect())));
+        self.push_all(arguments.positional.iter().copied())?;
+        if let Some(extra) = arguments.extra {
+            self.code.push(Src::take(extra));
+        }
+        self.push_all(arguments.keywords.iter().map(|keyword| keyword.value))?;
+        let keywords = match arguments.keywords {
+            [] => None,
+            named => Some(
+                self.code
+                    .constant_index(text_tuple(named.iter().filter_map(|keyword| keyword.arg))),
+            ),
+        };
+        Ok(self.finish_call(callee, keywords, local))
+    }
+
+    /// Calls temporary `base` with those above it.
+    pub(super) fn call_window(&mut self, base: Reg) -> Reg {
+        self.finish_call(Callee::Function(base), None, None)
+    }
+
+    pub(super) fn finish_call(
+        &mut self,
+        callee: Callee,
+        keywords: Option<u32>,
+        local: Option<Reg>,
+    ) -> Reg {
+        let (Callee::Function(base) | Callee::Method(base)) = callee;
+        let method = matches!(callee, Callee::Method(_));
         let argc = self.code.top - base - 1 - u16::from(method);
-        Ok(self.produce(base, local, |dst| Instr::Call {
+        self.produce(base, local, |dst| Instr::Call {
             dst,
             base,
             argc,
             method,
             keywords,
-        }))
-    }
-
-    /// Calls temporary `base` with those above it.
-    pub(super) fn call_window(&mut self, base: Reg, method: bool) -> Reg {
-        let argc = self.code.top - base - 1 - u16::from(method);
-        self.produce(base, None, |dst| Instr::Call {
-            dst,
-            base,
-            argc,
-            method,
-            keywords: None,
         })
-    }
-
-    fn check_keywords(&self, keywords: &[ast::Keyword]) -> Result {
-        let mut seen = hashbrown::HashSet::new();
-        for keyword in keywords {
-            match keyword.arg.as_deref() {
-                Some("__debug__") => return self.fail(keyword, "cannot assign to __debug__"),
-                Some(name) if !seen.insert(name) => {
-                    return self.fail(keyword, format!("keyword argument repeated: {name}"));
-                }
-                _ => {}
-            }
-        }
-        Ok(())
     }
 
     fn call_unpacking(
         &mut self,
         base: Reg,
-        positional: &'a [Expr],
-        named: &'a [ast::Keyword],
-        last: Option<Reg>,
+        arguments: Arguments<'a>,
         local: Option<Reg>,
     ) -> Result<Reg> {
-        let count = self.code.top - base - 1;
-        match positional {
-            [Expr::Starred(only)] if count == 0 => _ = self.push(&only.value)?,
-            _ => {
-                let list = self.produce(base + 1, None, |dst| Instr::BuildList {
-                    dst,
-                    base: base + 1,
-                    count,
-                });
-                self.extend_list(list, positional)?;
-                last.into_iter().for_each(|last| {
-                    self.emit(Instr::ListAppend {
-                        list,
-                        src: Src::take(last),
-                    })
-                });
-            }
-        }
-        for (index, run) in named
-            .chunk_by(|a, b| a.arg.is_some() && b.arg.is_some())
-            .enumerate()
+        let sequence = base + 1;
+        if let [only] = arguments.positional
+            && let Some(iterable) = only.as_starred()
+            && self.code.top == sequence
         {
-            let entries = run
-                .iter()
-                .filter_map(|keyword| Some((keyword.arg.as_deref()?.into(), &keyword.value)));
-            if run[0].arg.is_some() || index == 0 && named.len() > 1 {
-                self.string_dict(entries, Self::operand)?;
-            }
-            if run[0].arg.is_none() {
-                self.push(&run[0].value)?;
-            }
-            if self.code.top > base + 3 {
-                self.code.push(Src::read(base));
-                self.intrinsic(Intrinsic::MergeKeywords, base + 2);
+            self.push(iterable)?;
+        } else {
+            let list = self.pack_list(sequence);
+            self.extend_list(list, arguments.positional)?;
+            if let Some(extra) = arguments.extra {
+                self.emit(Instr::ListAppend {
+                    list,
+                    src: Src::take(extra),
+                });
             }
         }
+
+        let mapping = sequence + 1;
+        for run in arguments
+            .keywords
+            .chunk_by(|a, b| a.arg.is_some() && b.arg.is_some())
+        {
+            if run[0].arg.is_some() {
+                let entries = run
+                    .iter()
+                    .filter_map(|keyword| Some((keyword.arg?, keyword.value)));
+                self.string_dict(entries, Self::operand)?;
+            } else {
+                // A lone mapping is passed as it is, but one that others are merged into must be new.
+                if self.code.top == mapping && arguments.keywords.len() > 1 {
+                    self.pack_dict(mapping);
+                }
+                self.push(run[0].value)?;
+            }
+            if self.code.top > mapping + 1 {
+                self.code.push(Src::read(base));
+                self.intrinsic(Intrinsic::MergeKeywords, mapping);
+            }
+        }
+        let keywords = !arguments.keywords.is_empty();
         Ok(self.produce(base, local, |dst| Instr::CallStar {
             dst,
             base,
-            keywords: !named.is_empty(),
+            keywords,
         }))
     }
 
-    /// Compiles `super().name` and `super(cls, self).name` so that they need no `super` object.
-    pub(super) fn load_super(
-        &mut self,
-        attribute: &'a ast::ExprAttribute,
-        method: bool,
-    ) -> Result<bool> {
-        let Some(call) = attribute.value.as_call_expr() else {
-            return Ok(false);
+    /// `super().attr` and `super(cls, self).attr` need no `super` object.
+    pub(super) fn as_super_call(&self, value: Expr<'a>, attr: &str) -> Option<&'a Call<'a>> {
+        let ExprKind::Call(call) = value.kind else {
+            return None;
         };
-        let scope = &self.scopes[self.scope];
-        let is_super = call
-            .func
-            .as_name_expr()
-            .is_some_and(|name| name.id == "super")
+        let is_super = call.func.as_name() == Some("super")
             && self.symbol("super").binding == Binding::Global
-            && attribute.attr.as_str() != "__class__"
-            && call.arguments.keywords.is_empty()
-            && !needs_unpacking(&call.arguments);
-        let has_context = scope.kind == ScopeKind::Function
-            && self.header.arg_count > 0
-            && self.symbol(CLASS_CELL).binding == Binding::Free;
-        let explicit = call.arguments.args.len() == 2;
-        if !is_super || !(explicit || call.arguments.is_empty() && has_context) {
-            return Ok(false);
-        }
-        let base = self.push(&call.func)?;
-        if explicit {
-            self.push_all(&call.arguments.args)?;
-        } else {
+            && attr != "__class__"
+            && call.keywords.is_empty()
+            && !Arguments::of(call).need_unpacking();
+        let has_context = || {
+            self.scope().kind == ScopeKind::Function
+                && self.header.arg_count > 0
+                && self.symbol(CLASS_CELL).binding == Binding::Free
+        };
+        (is_super && (call.args.len() == 2 || call.args.is_empty() && has_context()))
+            .then_some(call)
+    }
+
+    /// Pushes the window of a `LoadSuper`, and returns its `name` and `explicit`.
+    pub(super) fn push_super(&mut self, call: &Call<'a>, attr: &'a str) -> Result<(u32, bool)> {
+        self.push(call.func)?;
+        let is_explicit = self.push_all(call.args.iter().copied())? > 0;
+        if !is_explicit {
             self.load_cell(CLASS_CELL);
-            self.load_name(
-                scope.symbols.get_index(0).expect("there is a parameter").0,
-                None,
-            );
+            let receiver = self
+                .scope()
+                .symbols
+                .keys()
+                .next()
+                .expect("there is a parameter");
+            self.load_name(receiver, None);
         }
-        let name = self.attribute_name(&attribute.attr);
-        self.produce(base, None, |dst| Instr::LoadSuper {
-            dst,
-            base,
-            name,
-            method,
-            explicit,
-        });
-        method.then(|| self.code.temporary());
-        Ok(true)
+        Ok((self.attribute_name(attr), is_explicit))
     }
 }

@@ -1,104 +1,101 @@
 //! Tuple, list, set and dict displays.
 
-use ruff_python_ast::{DictItem, Expr};
-
-use super::{Generator, Result};
+use super::Generator;
 use crate::bytecode::{Constant, Instr, Intrinsic, Reg, Src};
+use crate::error::Result;
+use crate::tree::{Expr, Exprs};
 
 /// Items beyond this many are added one by one, so that a long display needs no large frame.
 pub(super) const MAX_WINDOW: usize = 32;
+/// A longer list of constants is quicker to copy from a tuple.
+const MAX_BUILT_LIST: usize = 8;
+/// CPython copies a longer set of constants from a frozenset, which can change the order of iteration.
+const MAX_BUILT_SET: usize = 2;
 
-/// How many leading items can go through a window.
-fn plain_prefix(items: &[Expr]) -> usize {
-    items
-        .iter()
-        .take(MAX_WINDOW)
-        .take_while(|item| !item.is_starred_expr())
-        .count()
+/// The leading items that can go through a window, and the rest.
+fn split_plain<'a>(items: Exprs<'a>) -> (Exprs<'a>, Exprs<'a>) {
+    items.split_at(
+        items
+            .iter()
+            .take(MAX_WINDOW)
+            .take_while(|item| !item.is_starred())
+            .count(),
+    )
 }
 
-impl<'a> Generator<'a> {
-    pub(super) fn push_all(&mut self, items: impl IntoIterator<Item = &'a Expr>) -> Result<u16> {
-        items
-            .into_iter()
-            .try_fold(0, |count, item| self.push(item).map(|_| count + 1))
+impl<'a> Generator<'a, '_> {
+    /// Returns how many there were.
+    pub(super) fn push_all(&mut self, items: impl IntoIterator<Item = Expr<'a>>) -> Result<u16> {
+        let base = self.code.top;
+        for item in items {
+            self.push(item)?;
+        }
+        Ok(self.code.top - base)
     }
 
-    pub(super) fn tuple(&mut self, items: &'a [Expr], local: Option<Reg>) -> Result<Reg> {
+    pub(super) fn tuple(&mut self, items: Exprs<'a>, local: Option<Reg>) -> Result<Reg> {
         let base = self.code.top;
-        if plain_prefix(items) < items.len() {
+        let (first, rest) = split_plain(items);
+        if !rest.is_empty() {
             self.list(items, None)?;
-            self.intrinsic(Intrinsic::ListToTuple, base);
-            return Ok(self.deliver(base, local));
+            return Ok(self.intrinsic(Intrinsic::ListToTuple, base));
         }
-        let count = self.push_all(items)?;
+        let count = self.push_all(first.iter().copied())?;
         Ok(self.produce(base, local, |dst| Instr::BuildTuple { dst, base, count }))
     }
 
-    pub(super) fn list(&mut self, items: &'a [Expr], local: Option<Reg>) -> Result<Reg> {
+    pub(super) fn list(&mut self, items: Exprs<'a>, local: Option<Reg>) -> Result<Reg> {
         let base = self.code.top;
-        if let Some(constants) = self.fold_all(items).filter(|constants| constants.len() > 8) {
-            self.produce(base, None, |dst| Instr::BuildList {
-                dst,
-                base,
-                count: 0,
-            });
+        if items.len() > MAX_BUILT_LIST
+            && let Some(constants) = self.fold_all(items)
+        {
+            self.pack_list(base);
             self.code.push_constant(Constant::Tuple(constants));
-            self.intrinsic(Intrinsic::ListExtend, base);
-            return Ok(self.deliver(base, local));
+            return Ok(self.intrinsic(Intrinsic::ListExtend, base));
         }
-        let (first, rest) = items.split_at(plain_prefix(items));
-        let count = self.push_all(first)?;
-        let dst = self.produce(base, local.filter(|_| rest.is_empty()), |dst| {
-            Instr::BuildList { dst, base, count }
-        });
-        self.extend_list(dst, rest)?;
-        Ok(if rest.is_empty() {
-            dst
-        } else {
-            self.deliver(dst, local)
-        })
+        let (first, rest) = split_plain(items);
+        let count = self.push_all(first.iter().copied())?;
+        let local = if rest.is_empty() { local } else { None };
+        let list = self.produce(base, local, |dst| Instr::BuildList { dst, base, count });
+        self.extend_list(list, rest)?;
+        Ok(list)
     }
 
-    pub(super) fn extend_list(&mut self, list: Reg, items: &'a [Expr]) -> Result {
+    pub(super) fn extend_list(&mut self, list: Reg, items: Exprs<'a>) -> Result {
         self.extend(list, items, Intrinsic::ListExtend, |src| {
             Instr::ListAppend { list, src }
         })
     }
 
-    pub(super) fn set(&mut self, items: &'a [Expr], local: Option<Reg>) -> Result<Reg> {
-        let base = self.code.top;
-        // CPython builds these from a frozenset, which can change the order of iteration.
-        if let Some(constants) = self.fold_all(items).filter(|constants| constants.len() > 2) {
-            self.produce(base, None, |dst| Instr::BuildSet {
-                dst,
-                base,
-                count: 0,
-            });
+    pub(super) fn set(&mut self, items: Exprs<'a>) -> Result<Reg> {
+        let set = self.code.top;
+        if items.len() > MAX_BUILT_SET
+            && let Some(constants) = self.fold_all(items)
+        {
+            self.pack_set(set);
             self.code.push_constant(Constant::FrozenSet(constants));
-            self.intrinsic(Intrinsic::SetUpdate, base);
-        } else {
-            let (first, rest) = items.split_at(plain_prefix(items));
-            let count = self.push_all(first)?;
-            let set = self.produce(base, None, |dst| Instr::BuildSet { dst, base, count });
-            self.extend(set, rest, Intrinsic::SetUpdate, |src| Instr::SetAdd {
-                set,
-                src,
-            })?;
+            return Ok(self.intrinsic(Intrinsic::SetUpdate, set));
         }
-        Ok(self.deliver(base, local))
+        let (first, rest) = split_plain(items);
+        self.push_all(first.iter().copied())?;
+        self.pack_set(set);
+        self.extend(set, rest, Intrinsic::SetUpdate, |src| Instr::SetAdd {
+            set,
+            src,
+        })?;
+        Ok(set)
     }
 
     fn extend(
         &mut self,
         into: Reg,
-        items: &'a [Expr],
+        items: Exprs<'a>,
         spread: Intrinsic,
         add: impl Fn(Src) -> Instr,
     ) -> Result {
         for item in items {
-            if let Expr::Starred(starred) = item {
-                self.push(&starred.value)?;
+            if let Some(iterable) = item.as_starred() {
+                self.push(iterable)?;
                 self.intrinsic(spread, into);
             } else {
                 let src = self.operand(item)?;
@@ -109,59 +106,68 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    pub(super) fn dict(&mut self, items: &'a [DictItem], local: Option<Reg>) -> Result<Reg> {
-        let base = self.code.top;
-        let count = items
-            .iter()
-            .take(MAX_WINDOW / 2)
-            .take_while(|item| item.key.is_some())
-            .count();
-        self.push_all(
-            items[..count]
-                .iter()
-                .flat_map(|item| item.key.iter().chain([&item.value])),
-        )?;
-        let dict = self.produce(base, None, |dst| Instr::BuildDict {
-            dst,
-            base,
-            count: count as u16,
-        });
-        for item in &items[count..] {
-            if let Some(key) = &item.key {
-                let (key, src) = (self.operand(key)?, self.operand(&item.value)?);
-                self.emit(Instr::DictInsert { dict, key, src });
-                self.code.top = dict + 1;
+    pub(super) fn dict(&mut self, keys: &[Option<Expr<'a>>], values: Exprs<'a>) -> Result<Reg> {
+        let dict = self.code.top;
+        let mut entries = keys.iter().copied().zip(values).peekable();
+        while usize::from(self.code.top - dict) < MAX_WINDOW
+            && let Some((Some(key), value)) = entries.next_if(|(key, _)| key.is_some())
+        {
+            self.push(key)?;
+            self.push(value)?;
+        }
+        self.pack_dict(dict);
+        for (key, value) in entries {
+            if let Some(key) = key {
+                let key = self.operand(key)?;
+                let src = self.operand(value)?;
+                self.insert(dict, key, src);
             } else {
-                self.push(&item.value)?;
+                self.push(value)?;
                 self.intrinsic(Intrinsic::DictUpdate, dict);
             }
         }
-        Ok(self.deliver(dict, local))
+        Ok(dict)
     }
 
     /// Pushes a dict whose keys are strings.
-    pub(super) fn string_dict<T>(
+    pub(super) fn string_dict(
         &mut self,
-        entries: impl IntoIterator<Item = (std::rc::Rc<str>, T)>,
-        mut value: impl FnMut(&mut Self, T) -> Result<Src>,
+        entries: impl Iterator<Item = (&'a str, Expr<'a>)>,
+        operand: fn(&mut Self, Expr<'a>) -> Result<Src>,
     ) -> Result<Reg> {
-        let base = self.code.top;
-        let dict = self.produce(base, None, |dst| Instr::BuildDict {
-            dst,
-            base,
-            count: 0,
-        });
-        for (key, entry) in entries {
-            let (key, src) = (self.code.constant(Constant::Str(key)), value(self, entry)?);
-            self.emit(Instr::DictInsert { dict, key, src });
-            self.code.top = dict + 1;
+        let dict = self.pack_dict(self.code.top);
+        for (key, value) in entries {
+            let key = self.text(key);
+            let src = operand(self, value)?;
+            self.insert(dict, key, src);
         }
         Ok(dict)
+    }
+
+    /// Adds an entry, and frees the temporaries above the dict.
+    pub(super) fn insert(&mut self, dict: Reg, key: Src, src: Src) {
+        self.emit(Instr::DictInsert { dict, key, src });
+        self.code.top = dict + 1;
     }
 
     /// Replaces the temporaries from `base` up by a tuple of them.
     pub(super) fn pack_tuple(&mut self, base: Reg) -> Reg {
         let count = self.code.top - base;
         self.produce(base, None, |dst| Instr::BuildTuple { dst, base, count })
+    }
+
+    pub(super) fn pack_list(&mut self, base: Reg) -> Reg {
+        let count = self.code.top - base;
+        self.produce(base, None, |dst| Instr::BuildList { dst, base, count })
+    }
+
+    pub(super) fn pack_set(&mut self, base: Reg) -> Reg {
+        let count = self.code.top - base;
+        self.produce(base, None, |dst| Instr::BuildSet { dst, base, count })
+    }
+
+    pub(super) fn pack_dict(&mut self, base: Reg) -> Reg {
+        let count = (self.code.top - base) / 2;
+        self.produce(base, None, |dst| Instr::BuildDict { dst, base, count })
     }
 }

@@ -1,89 +1,67 @@
 //! Expressions.
 
-use ruff_python_ast::{self as ast, Expr, Operator};
-use ruff_text_size::{Ranged, TextRange};
+use super::{Generator, fail};
+use crate::bytecode::{Instr, Reg, Special, Src};
+use crate::error::Result;
+use crate::span::Span;
+use crate::tree::{Expr, ExprKind};
 
-use super::{Generator, Result};
-use crate::bytecode::{BinaryOp, Constant, Instr, Reg, Special, Src, UnaryOp};
-
-impl<'a> Generator<'a> {
+impl<'a> Generator<'a, '_> {
     /// Takes one temporary at most.
-    pub(super) fn operand(&mut self, expr: &'a Expr) -> Result<Src> {
+    pub(super) fn operand(&mut self, expr: Expr<'a>) -> Result<Src> {
         if let Some(constant) = self.fold(expr) {
             return Ok(self.code.constant(constant));
         }
-        let Some(reg) = expr
-            .as_name_expr()
-            .and_then(|name| self.stable_local(&name.id))
-        else {
-            return self.push(expr).map(Src::take);
+        let Some(reg) = expr.as_name().and_then(|name| self.stable_local(name)) else {
+            return Ok(Src::take(self.push(expr)?));
         };
-        let position = self.code.position;
-        self.at(expr);
-        self.emit(Instr::CheckBound { reg });
-        self.code.position = position;
-        Ok(Src::read(reg))
+        let outer = self.code.span;
+        self.at(expr.span);
+        let src = self.code.read_local(reg);
+        self.code.span = outer;
+        Ok(src)
     }
 
-    pub(super) fn optional_operand(&mut self, expr: Option<&'a Expr>) -> Result<Src> {
+    pub(super) fn operand_or_none(&mut self, expr: Option<Expr<'a>>) -> Result<Src> {
         match expr {
             Some(expr) => self.operand(expr),
-            None => Ok(self.code.constant(Constant::None)),
+            None => Ok(self.none()),
         }
     }
 
-    pub(super) fn push(&mut self, expr: &'a Expr) -> Result<Reg> {
+    pub(super) fn push(&mut self, expr: Expr<'a>) -> Result<Reg> {
         self.evaluate(expr, None)
     }
 
+    /// Evaluates it only for its effects.
+    pub(super) fn discard(&mut self, expr: Expr<'a>) -> Result {
+        let reg = self.push(expr)?;
+        self.clear(reg);
+        self.code.top = reg;
+        Ok(())
+    }
+
     /// Puts the value in `local`, as the very last step, or else in the next temporary.
-    pub(super) fn evaluate(&mut self, expr: &'a Expr, local: Option<Reg>) -> Result<Reg> {
-        self.reserve(expr, 1)?;
-        let position = self.code.position;
-        self.at(expr);
-        let reg = self.dispatch(expr, local)?;
-        self.code.position = position;
-        Ok(reg)
+    pub(super) fn evaluate(&mut self, expr: Expr<'a>, local: Option<Reg>) -> Result<Reg> {
+        self.reserve(expr.span, 1)?;
+        self.inside(expr.span, |this| this.dispatch(expr, local))
     }
 
-    /// Moves a value that was built in temporary `reg` to where it is wanted.
-    pub(super) fn deliver(&mut self, reg: Reg, local: Option<Reg>) -> Reg {
-        let dst = self.code.result(reg, local);
-        if dst != reg {
-            self.emit(Instr::Move {
-                dst,
-                src: Src::take(reg),
-            });
-        }
-        dst
-    }
-
-    /// Emits the instruction that consumes the temporaries from `mark` up.
-    pub(super) fn produce(
-        &mut self,
-        mark: Reg,
-        local: Option<Reg>,
-        instr: impl FnOnce(Reg) -> Instr,
-    ) -> Reg {
-        let dst = self.code.result(mark, local);
-        self.emit(instr(dst));
-        dst
-    }
-
-    fn dispatch(&mut self, expr: &'a Expr, local: Option<Reg>) -> Result<Reg> {
+    fn dispatch(&mut self, expr: Expr<'a>, local: Option<Reg>) -> Result<Reg> {
         let mark = self.code.top;
         if let Some(constant) = self.fold(expr) {
             let src = self.code.constant(constant);
             return Ok(self.produce(mark, local, |dst| Instr::Move { dst, src }));
         }
-        Ok(match expr {
-            Expr::Name(name) => self.load_name(&name.id, local),
-            Expr::BinOp(binary) => {
-                let (op, lhs, rhs) = (
-                    binary_op(binary.op),
-                    self.operand(&binary.left)?,
-                    self.operand(&binary.right)?,
-                );
+        let reg = match expr.kind {
+            ExprKind::Constant { .. } => unreachable!("a constant folds"),
+            ExprKind::Starred { .. } => {
+                return fail(expr.span, "can't use starred expression here");
+            }
+            ExprKind::Name { id, .. } => self.load_name(id, local),
+            ExprKind::BinOp { left, op, right } => {
+                let lhs = self.operand(left)?;
+                let rhs = self.operand(right)?;
                 self.produce(mark, local, |dst| Instr::Binary {
                     op,
                     in_place: false,
@@ -92,32 +70,22 @@ impl<'a> Generator<'a> {
                     rhs,
                 })
             }
-            Expr::UnaryOp(unary) => {
-                let (op, src) = (unary_op(unary.op), self.operand(&unary.operand)?);
+            ExprKind::UnaryOp { op, operand } => {
+                let src = self.operand(operand)?;
                 self.produce(mark, local, |dst| Instr::Unary { op, dst, src })
             }
-            Expr::Attribute(attribute) if self.load_super(attribute, false)? => {
-                self.deliver(mark, local)
+            ExprKind::Attribute { value, attr, .. } => {
+                self.attribute(expr.span, value, attr, local)?
             }
-            Expr::Attribute(attribute) => {
-                let (object, name) = (
-                    self.operand(&attribute.value)?,
-                    self.attribute_name(&attribute.attr),
-                );
-                self.at_attribute(attribute, expr);
-                self.produce(mark, local, |dst| Instr::LoadAttr { dst, object, name })
-            }
-            Expr::Subscript(subscript) => {
-                let (object, key) = (
-                    self.operand(&subscript.value)?,
-                    self.operand(&subscript.slice)?,
-                );
+            ExprKind::Subscript { value, slice, .. } => {
+                let object = self.operand(value)?;
+                let key = self.operand(slice)?;
                 self.produce(mark, local, |dst| Instr::LoadItem { dst, object, key })
             }
-            Expr::Slice(slice) => {
-                let start = self.optional_operand(slice.lower.as_deref())?;
-                let stop = self.optional_operand(slice.upper.as_deref())?;
-                let step = self.optional_operand(slice.step.as_deref())?;
+            ExprKind::Slice { lower, upper, step } => {
+                let start = self.operand_or_none(lower)?;
+                let stop = self.operand_or_none(upper)?;
+                let step = self.operand_or_none(step)?;
                 self.produce(mark, local, |dst| Instr::BuildSlice {
                     dst,
                     start,
@@ -125,47 +93,114 @@ impl<'a> Generator<'a> {
                     step,
                 })
             }
-            Expr::Named(named) => {
-                self.push(&named.value)?;
-                self.assign(&named.target, Src::read(mark))?;
-                self.deliver(mark, local)
+            ExprKind::NamedExpr { target, value } => {
+                self.push(value)?;
+                self.assign(target, Src::read(mark))?;
+                mark
             }
-            Expr::Yield(yielded) => {
-                let src = self.optional_operand(yielded.value.as_deref())?;
-                let dst = self.produce(mark, local, |dst| Instr::Yield {
-                    dst: Some(dst),
-                    src,
-                });
-                self.emit(Instr::Resume);
+            ExprKind::Yield { value } => {
+                let src = self.yielded(expr.span, value)?;
+                let dst = self.code.result(mark, local);
+                self.suspend(src, Some(dst));
                 dst
             }
-            Expr::YieldFrom(delegation) => {
-                let src = self.operand(&delegation.value)?;
-                let iter = self.produce(mark, None, |dst| Instr::GetYieldFromIter { dst, src });
-                self.produce(mark, local, |dst| Instr::YieldFrom { dst, iter })
-            }
-            Expr::Await(awaited) => {
-                let src = self.operand(&awaited.value)?;
+            ExprKind::YieldFrom { value } => self.yield_from(expr.span, value, local)?,
+            ExprKind::Await { value } => {
+                let src = self.operand(value)?;
                 self.await_value(mark, src, None, local)
             }
-            Expr::BoolOp(chain) => self.boolean_chain(chain, local)?,
-            Expr::Compare(comparison) => self.comparison(comparison, local)?,
-            Expr::If(conditional) => self.conditional(conditional, local)?,
-            Expr::Call(call) => self.call(call, local)?,
-            Expr::Lambda(lambda) => self.lambda(lambda).map(|reg| self.deliver(reg, local))?,
-            Expr::Tuple(tuple) => self.tuple(&tuple.elts, local)?,
-            Expr::List(list) => self.list(&list.elts, local)?,
-            Expr::Set(set) => self.set(&set.elts, local)?,
-            Expr::Dict(dict) => self.dict(&dict.items, local)?,
-            Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) => {
-                self.comprehension(expr, local)?
+            ExprKind::BoolOp { op, values } => self.boolean_chain(op, values)?,
+            ExprKind::Compare(comparison) => self.comparison(comparison, local)?,
+            ExprKind::IfExp { test, body, orelse } => {
+                self.conditional(test, body, orelse, local)?
             }
-            Expr::Generator(generator) => self.generator_expression(generator, local)?,
-            Expr::FString(string) => self.f_string(string).map(|reg| self.deliver(reg, local))?,
-            Expr::TString(string) => self.t_string(string).map(|reg| self.deliver(reg, local))?,
-            Expr::Starred(_) => return self.fail(expr, "can't use starred expression here"),
-            _ => return self.fail(expr, "invalid syntax"),
+            ExprKind::Call(call) => self.call(call, local)?,
+            ExprKind::Lambda { args, body } => self.lambda(expr, args, body)?,
+            ExprKind::Tuple { elts, .. } => self.tuple(elts, local)?,
+            ExprKind::List { elts, .. } => self.list(elts, local)?,
+            ExprKind::Set { elts } => self.set(elts)?,
+            ExprKind::Dict { keys, values } => self.dict(keys, values)?,
+            ExprKind::ListComp { generators, .. }
+            | ExprKind::SetComp { generators, .. }
+            | ExprKind::DictComp { generators, .. } => self.comprehension(expr, generators)?,
+            ExprKind::GeneratorExp { elt, generators } => {
+                self.generator_expression(expr, elt, generators, local)?
+            }
+            ExprKind::JoinedStr { values } => self.joined_string(values)?,
+            ExprKind::TemplateStr { values } => self.template(values)?,
+            ExprKind::FormattedValue {
+                value,
+                conversion,
+                format_spec,
+            } => self.formatted_value(value, conversion, format_spec)?,
+            ExprKind::Interpolation {
+                value,
+                str,
+                conversion,
+                format_spec,
+            } => self.interpolation(value, str, conversion, format_spec)?,
+        };
+        // Only a last instruction that runs just once can write straight to the local.
+        Ok(if reg == mark {
+            self.deliver(mark, local)
+        } else {
+            reg
         })
+    }
+
+    fn attribute(
+        &mut self,
+        span: Span,
+        value: Expr<'a>,
+        attr: &'a str,
+        local: Option<Reg>,
+    ) -> Result<Reg> {
+        let mark = self.code.top;
+        if let Some(call) = self.as_super_call(value, attr) {
+            let (name, explicit) = self.push_super(call, attr)?;
+            return Ok(self.produce(mark, None, |dst| Instr::LoadSuper {
+                dst,
+                base: mark,
+                name,
+                method: false,
+                explicit,
+            }));
+        }
+        let object = self.operand(value)?;
+        let name = self.attribute_name(attr);
+        self.at_attribute(span, attr, span);
+        Ok(self.produce(mark, local, |dst| Instr::LoadAttr { dst, object, name }))
+    }
+
+    /// In a chain that spans lines, an error in `whole` belongs to the line of the attribute's name.
+    pub(super) fn at_attribute(&mut self, attribute: Span, name: &str, whole: Span) {
+        if whole.line == attribute.end_line {
+            return self.at(whole);
+        }
+        let column = attribute
+            .end_column
+            .saturating_sub(name.chars().count() as i32);
+        self.at(Span::point(attribute.end_line, column).to(whole));
+    }
+
+    pub(super) fn yielded(&mut self, span: Span, value: Option<Expr<'a>>) -> Result<Src> {
+        if !self.scope().kind.is_function() {
+            return fail(span, "'yield' outside function");
+        }
+        self.operand_or_none(value)
+    }
+
+    fn yield_from(&mut self, span: Span, value: Expr<'a>, local: Option<Reg>) -> Result<Reg> {
+        if !self.scope().kind.is_function() {
+            return fail(span, "'yield from' outside function");
+        }
+        if self.scope().is_async {
+            return fail(span, "'yield from' inside async function");
+        }
+        let mark = self.code.top;
+        let src = self.operand(value)?;
+        let iter = self.produce(mark, None, |dst| Instr::GetYieldFromIter { dst, src });
+        Ok(self.produce(mark, local, |dst| Instr::YieldFrom { dst, iter }))
     }
 
     pub(super) fn await_value(
@@ -177,45 +212,5 @@ impl<'a> Generator<'a> {
     ) -> Reg {
         let iter = self.produce(mark, None, |dst| Instr::GetAwaitable { dst, src, origin });
         self.produce(mark, local, |dst| Instr::YieldFrom { dst, iter })
-    }
-
-    /// In a chain that spans lines, an error belongs to the line of the attribute's name.
-    pub(super) fn at_attribute(&mut self, attribute: &ast::ExprAttribute, whole: impl Ranged) {
-        let spans_lines = self.source.line(attribute.start()) != self.source.line(attribute.end());
-        self.at(TextRange::new(
-            if spans_lines {
-                attribute.attr.start()
-            } else {
-                whole.start()
-            },
-            whole.end(),
-        ));
-    }
-}
-
-pub(super) fn binary_op(op: Operator) -> BinaryOp {
-    match op {
-        Operator::Add => BinaryOp::Add,
-        Operator::Sub => BinaryOp::Sub,
-        Operator::Mult => BinaryOp::Mul,
-        Operator::MatMult => BinaryOp::MatMul,
-        Operator::Div => BinaryOp::TrueDiv,
-        Operator::FloorDiv => BinaryOp::FloorDiv,
-        Operator::Mod => BinaryOp::Mod,
-        Operator::Pow => BinaryOp::Pow,
-        Operator::LShift => BinaryOp::LShift,
-        Operator::RShift => BinaryOp::RShift,
-        Operator::BitAnd => BinaryOp::And,
-        Operator::BitOr => BinaryOp::Or,
-        Operator::BitXor => BinaryOp::Xor,
-    }
-}
-
-fn unary_op(op: ast::UnaryOp) -> UnaryOp {
-    match op {
-        ast::UnaryOp::USub => UnaryOp::Neg,
-        ast::UnaryOp::UAdd => UnaryOp::Pos,
-        ast::UnaryOp::Invert => UnaryOp::Invert,
-        ast::UnaryOp::Not => UnaryOp::Not,
     }
 }

@@ -9,47 +9,62 @@ mod assign;
 mod branch;
 mod builder;
 mod call;
+mod class;
 mod comprehension;
-mod definition;
 mod display;
+mod emit;
 mod expression;
+mod finish;
 mod fold;
+mod function;
 mod handlers;
+mod imports;
+mod loops;
 mod names;
 mod pattern;
 mod statement;
 mod strings;
 mod unwind;
+mod with;
 
 use std::rc::Rc;
 
 use builder::{Builder, MAX_REGISTERS};
 use hashbrown::HashMap;
-use ruff_python_ast::{Expr, Mod};
-use ruff_text_size::{Ranged, TextRange};
-use unwind::Block;
+use unwind::Enclosure;
 
-use crate::bytecode::{Code, CodeFlags, Constant, Instr, Intrinsic, Lazy, Local, Reg};
-use crate::scope::{Binding, ScopeId, ScopeKind, Scopes, Usage};
-use crate::source::Source;
-use crate::{CompileFlags, Compiled, Options, SyntaxError, Warning};
+use crate::bytecode::{Code, CodeFlags, Constant, Instr, Lazy, Local, Position, Reg};
+use crate::error::{CompileError, Result, Stage};
+use crate::scope::{Binding, FORMAT_PARAMETER, Scope, ScopeId, ScopeKind, Scopes, Usage};
+use crate::span::Span;
+use crate::stack::StackBudget;
+use crate::tree::Root;
 
-type Result<T = ()> = std::result::Result<T, SyntaxError>;
+/// What the generators of all the code objects of one tree share.
+#[derive(Clone, Copy)]
+struct Settings {
+    optimize: u8,
+    is_interactive: bool,
+    stack: StackBudget,
+}
+
+/// Whether a `for` or a `with` has `async` before it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Flavor {
+    Plain,
+    Async,
+}
 
 /// Generates one code object.
-struct Generator<'a> {
-    source: &'a Source<'a>,
-    scopes: &'a Scopes,
-    options: &'a Options,
+struct Generator<'a, 's> {
+    scopes: &'s Scopes<'a>,
+    settings: Settings,
     /// The scope that owns the frame, or a comprehension inside it.
     scope: ScopeId,
-    registers: HashMap<(ScopeId, Rc<str>), Reg>,
-    code: Builder,
+    registers: HashMap<(ScopeId, &'a str), Reg>,
+    code: Builder<'a>,
     header: Header,
-    blocks: Vec<Block<'a>>,
-    /// The annotated names of a class or module so far.
-    annotations: Vec<(Rc<str>, &'a Expr)>,
-    warnings: Vec<Warning>,
+    enclosures: Vec<Enclosure<'a>>,
 }
 
 /// What the definition around a body says about its code object.
@@ -57,7 +72,9 @@ struct Generator<'a> {
 struct Header {
     name: Rc<str>,
     qualname: Rc<str>,
-    range: TextRange,
+    /// What the qualified names of the definitions inside it start with.
+    inner_prefix: Rc<str>,
+    start: Span,
     flags: CodeFlags,
     arg_count: u16,
     positional_only_count: u16,
@@ -65,217 +82,164 @@ struct Header {
     doc: Option<Constant>,
 }
 
-pub(crate) fn generate(
-    source: &Source,
-    tree: &Mod,
-    scopes: &Scopes,
-    options: &Options,
-) -> Result<Compiled> {
+pub(crate) fn generate<'a>(root: &Root<'a>, scopes: &Scopes<'a>, optimize: u8) -> Result<Rc<Code>> {
+    let settings = Settings {
+        optimize,
+        is_interactive: matches!(root, Root::Interactive { .. }),
+        stack: StackBudget::new(),
+    };
     let header = Header {
         name: "<module>".into(),
         qualname: "<module>".into(),
+        start: Span::point(1, 0),
         ..Header::default()
     };
-    let mut generator = Generator::new(source, scopes, options, Scopes::MODULE, header)?;
-    match tree {
-        Mod::Module(module) => {
-            generator.namespace_body(tree.range(), &module.body)?;
+    let mut generator = Generator::new(scopes, settings, Scopes::MODULE, header)?;
+    match *root {
+        Root::Module { body, .. } | Root::Interactive { body } => {
+            generator.namespace_body(body)?;
             generator.return_none();
         }
-        Mod::Expression(expression) => generator.return_value(&expression.body)?,
+        Root::Expression { body } => generator.return_value(body)?,
+        Root::FunctionType { returns, .. } => {
+            return fail(returns.span, "a function type cannot be compiled");
+        }
     }
-    let warnings = std::mem::take(&mut generator.warnings);
-    Ok(Compiled {
-        code: generator.finish(),
-        warnings,
-    })
+    Ok(generator.finish())
 }
 
-impl<'a> Generator<'a> {
+fn fail<T>(span: Span, message: impl Into<String>) -> Result<T> {
+    Err(CompileError::syntax(Stage::Codegen, span, message))
+}
+
+/// The variables that have registers in the frame of scope `id`, in order, with their owners.
+fn variables<'a>(scopes: &Scopes<'a>, id: ScopeId) -> Vec<(ScopeId, &'a str, Local)> {
+    let mut variables = Vec::new();
+    let mut add = |owner, name, is_cell| {
+        let shown = if name == FORMAT_PARAMETER {
+            "format"
+        } else {
+            name
+        };
+        variables.push((
+            owner,
+            name,
+            Local {
+                name: shown.into(),
+                is_cell,
+                is_hidden: owner != id,
+            },
+        ));
+    };
+    for &owner in std::iter::once(&id).chain(&scopes[id].guests) {
+        for (&name, symbol) in &scopes[owner].symbols {
+            if symbol.binding == Binding::Variable(owner) {
+                add(owner, name, symbol.usage.contains(Usage::CAPTURED));
+            }
+        }
+    }
+    for &name in &scopes[id].class_cells {
+        add(id, name, true);
+    }
+    variables
+}
+
+impl<'a, 's> Generator<'a, 's> {
     fn new(
-        source: &'a Source,
-        scopes: &'a Scopes,
-        options: &'a Options,
+        scopes: &'s Scopes<'a>,
+        settings: Settings,
         id: ScopeId,
         header: Header,
     ) -> Result<Self> {
-        let (mut locals, mut registers) = (Vec::new(), HashMap::new());
-        let mut add = |owner, name: &Rc<str>, is_cell| {
-            registers.insert((owner, name.clone()), locals.len() as Reg);
-            let name = if &**name == ".format" {
-                "format".into()
-            } else {
-                name.clone()
-            };
-            locals.push(Local {
-                name,
-                is_cell,
-                is_hidden: owner != id,
-            });
-        };
-        for &owner in std::iter::once(&id).chain(&scopes[id].guests) {
-            for (name, symbol) in &scopes[owner].symbols {
-                if symbol.binding == Binding::Variable(owner) {
-                    add(owner, name, symbol.usage.contains(Usage::CAPTURED));
-                }
+        let variables = variables(scopes, id);
+        if variables.len() > MAX_REGISTERS {
+            return fail(header.start, "too many local variables");
+        }
+
+        let mut registers = HashMap::new();
+        let mut locals = Vec::new();
+        let mut cells = Vec::new();
+        for (reg, (owner, name, local)) in (0..).zip(variables) {
+            registers.insert((owner, name), reg);
+            if local.is_cell && !local.is_hidden {
+                cells.push(reg);
             }
+            locals.push(local);
         }
-        scopes[id]
-            .class_cells
-            .iter()
-            .for_each(|name| add(id, name, true));
-        if locals.len() > MAX_REGISTERS {
-            return Err(source.error(header.range, "too many local variables"));
+        let mut code = Builder::new(locals, Span::point(header.start.line, header.start.column));
+        for reg in cells {
+            code.emit(Instr::MakeCell { reg });
         }
-        let cells: Vec<Reg> = (0..)
-            .zip(&locals)
-            .filter(|(_, l)| l.is_cell && !l.is_hidden)
-            .map(|(r, _)| r)
-            .collect();
-        let mut code = Builder::new(
-            locals,
-            source.position(TextRange::empty(header.range.start())),
-        );
-        cells
-            .into_iter()
-            .for_each(|reg| code.emit(Instr::MakeCell { reg }));
-        let (blocks, annotations, warnings) = Default::default();
         Ok(Self {
-            source,
             scopes,
-            options,
+            settings,
             scope: id,
             registers,
             code,
             header,
-            blocks,
-            annotations,
-            warnings,
+            enclosures: Vec::new(),
         })
+    }
+
+    fn scope(&self) -> &'s Scope<'a> {
+        &self.scopes[self.scope]
+    }
+
+    fn flags(&self) -> CodeFlags {
+        let scope = self.scope();
+        let futures = CodeFlags::FUTURE_ANNOTATIONS | CodeFlags::FUTURE_BARRY_AS_BDFL;
+        let mut flags =
+            self.header.flags | CodeFlags::from_bits_truncate(self.scopes.flags.bits()) & futures;
+        if scope.kind.is_function() {
+            let enclosing = || {
+                self.scopes
+                    .enclosing(self.scope)
+                    .map(|id| self.scopes[id].kind)
+            };
+            flags |= CodeFlags::OPTIMIZED | CodeFlags::NEW_LOCALS;
+            flags.set(CodeFlags::NESTED, enclosing().any(ScopeKind::is_function));
+            flags.set(
+                CodeFlags::METHOD,
+                !scope.kind.is_annotation() && enclosing().next() == Some(ScopeKind::Class),
+            );
+        }
+        flags.set(CodeFlags::HAS_DOCSTRING, self.header.doc.is_some());
+        flags
+            | match (scope.yields, scope.is_async) {
+                (true, true) => CodeFlags::ASYNC_GENERATOR,
+                (true, false) => CodeFlags::GENERATOR,
+                (false, true) => CodeFlags::COROUTINE,
+                (false, false) => CodeFlags::empty(),
+            }
     }
 
     fn finish(self) -> Rc<Code> {
-        let scope = &self.scopes[self.scope];
-        let Header {
-            name,
-            qualname,
-            range,
-            mut flags,
-            doc,
-            ..
-        } = self.header;
-        let parent_kind = scope.parent.map(|parent| self.scopes[parent].kind);
-        flags.set(
-            CodeFlags::OPTIMIZED | CodeFlags::NEW_LOCALS,
-            scope.kind.is_function(),
-        );
-        flags.set(
-            CodeFlags::NESTED,
-            scope.kind.is_function() && parent_kind.is_some_and(ScopeKind::is_function),
-        );
-        flags.set(
-            CodeFlags::METHOD,
-            scope.kind == ScopeKind::Function && parent_kind == Some(ScopeKind::Class),
-        );
-        flags.set(CodeFlags::HAS_DOCSTRING, doc.is_some());
-        flags.set(
-            CodeFlags::FUTURE_ANNOTATIONS,
-            self.options
-                .flags
-                .contains(CompileFlags::FUTURE_ANNOTATIONS),
-        );
-        flags |= match (scope.yields, scope.is_async) {
-            (true, true) => CodeFlags::ASYNC_GENERATOR,
-            (true, false) => CodeFlags::GENERATOR,
-            (false, true) => CodeFlags::COROUTINE,
-            (false, false) => CodeFlags::empty(),
-        };
-        let parameter_count = scope
+        let scope = self.scope();
+        let flags = self.flags();
+        let parameters = scope
             .symbols
             .values()
-            .filter(|symbol| symbol.usage.contains(Usage::PARAMETER))
-            .count();
-        let body = self
-            .code
-            .finish(parameter_count as u16, scope.free.iter().cloned().collect());
+            .filter(|symbol| symbol.usage.contains(Usage::PARAMETER));
+        let free_names = scope.free.iter().map(|&name| name.into()).collect();
+        let self_attributes = scope
+            .self_attributes
+            .iter()
+            .map(|name| self.mangle(name).into())
+            .collect();
+        let body = self.code.finish(parameters.count() as u16, free_names);
+        let header = self.header;
         Rc::new(Code {
-            name,
-            qualname,
-            first_line: self.source.line(range.start()),
+            name: header.name,
+            qualname: header.qualname,
+            first_line: Position::from(header.start).line,
             flags,
-            arg_count: self.header.arg_count,
-            positional_only_count: self.header.positional_only_count,
-            keyword_only_count: self.header.keyword_only_count,
+            arg_count: header.arg_count,
+            positional_only_count: header.positional_only_count,
+            keyword_only_count: header.keyword_only_count,
             register_count: body.register_count,
-            doc,
-            self_attributes: scope.self_attributes.iter().cloned().collect(),
+            doc: header.doc,
+            self_attributes,
             body: Rc::new(Lazy::new(body)),
         })
-    }
-
-    /// Attributes the next instructions to this node.
-    fn at(&mut self, node: impl Ranged) {
-        (self.code.position, self.code.is_silent) = (self.source.position(node.range()), false);
-    }
-
-    fn emit(&mut self, instr: Instr) {
-        self.code.emit(instr);
-    }
-
-    fn fail<T>(&self, node: impl Ranged, message: impl Into<String>) -> Result<T> {
-        Err(self.source.error(node, message))
-    }
-
-    fn warn(&mut self, node: impl Ranged, message: String) {
-        self.warnings.push(Warning {
-            message,
-            position: self.source.position(node.range()),
-        });
-    }
-
-    /// Makes sure that `count` more temporaries fit.
-    fn reserve(&self, node: impl Ranged, count: usize) -> Result {
-        let fits = usize::from(self.code.top) + count <= MAX_REGISTERS;
-        if fits {
-            Ok(())
-        } else {
-            self.fail(node, "expression is too complex to compile")
-        }
-    }
-
-    /// Applies `op` to the temporaries from `base` up, which its result replaces.
-    fn intrinsic(&mut self, op: Intrinsic, base: Reg) -> Reg {
-        let count = self.code.top - base;
-        let dst = self.code.result(base, None);
-        self.emit(Instr::Intrinsic {
-            op,
-            dst: Some(dst),
-            base,
-            count,
-        });
-        dst
-    }
-
-    fn intrinsic_effect(&mut self, op: Intrinsic, base: Reg) {
-        self.emit(Instr::Intrinsic {
-            op,
-            dst: None,
-            base,
-            count: self.code.top - base,
-        });
-        self.code.top = base;
-    }
-
-    fn return_none(&mut self) {
-        let src = self.code.constant(Constant::None);
-        self.emit(Instr::Return { src });
-    }
-
-    fn return_value(&mut self, value: &'a Expr) -> Result {
-        let mark = self.code.top;
-        let src = self.operand(value)?;
-        self.emit(Instr::Return { src });
-        self.code.top = mark;
-        Ok(())
     }
 }

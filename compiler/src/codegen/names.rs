@@ -1,10 +1,8 @@
 //! Reading, writing and deleting variables.
 
-use std::rc::Rc;
-
 use super::Generator;
-use crate::bytecode::{CellRef, Constant, Instr, Intrinsic, Reg, Src};
-use crate::scope::{Binding, NAMESPACE_CELL, ScopeKind, Symbol, Usage};
+use crate::bytecode::{CellRef, Instr, Intrinsic, Reg, Src};
+use crate::scope::{Binding, NAMESPACE_CELL, ScopeId, ScopeKind, Symbol, Usage};
 
 enum Place {
     Register(Reg),
@@ -13,17 +11,17 @@ enum Place {
     Namespace(u32),
 }
 
-impl Generator<'_> {
-    pub(super) fn mangle(&self, name: &str) -> Rc<str> {
-        self.scopes[self.scope].mangle(name)
+impl<'a> Generator<'a, '_> {
+    pub(super) fn mangle(&self, name: &'a str) -> &'a str {
+        self.scopes.mangle(self.scope, name)
     }
 
-    pub(super) fn attribute_name(&mut self, name: &str) -> u32 {
+    pub(super) fn attribute_name(&mut self, name: &'a str) -> u32 {
         self.code.name(self.mangle(name))
     }
 
     pub(super) fn symbol(&self, mangled: &str) -> Symbol {
-        self.scopes[self.scope]
+        self.scope()
             .symbols
             .get(mangled)
             .copied()
@@ -31,18 +29,15 @@ impl Generator<'_> {
     }
 
     /// The cell of a captured variable, in this frame or in the closure.
-    pub(super) fn cell(&self, name: &Rc<str>) -> CellRef {
-        let host = self.scopes[self.scope].host;
+    pub(super) fn cell(&self, mangled: &'a str) -> CellRef {
+        let host = self.scope().host;
         let mut owner = self.scope;
         loop {
-            if let Some(&reg) = self.registers.get(&(owner, name.clone())) {
+            if let Some(&reg) = self.registers.get(&(owner, mangled)) {
                 return CellRef::Local(reg);
-            } else if owner == host {
-                let index = self.scopes[host]
-                    .free
-                    .get_index_of(name)
-                    .expect("scope analysis captured it");
-                return CellRef::Free(index as u16);
+            }
+            if owner == host {
+                return self.free_cell(mangled);
             }
             owner = self.scopes[owner]
                 .parent
@@ -50,63 +45,67 @@ impl Generator<'_> {
         }
     }
 
-    fn place(&mut self, name: &str) -> Place {
+    fn free_cell(&self, mangled: &str) -> CellRef {
+        let free = &self.scopes[self.scope().host].free;
+        CellRef::Free(
+            free.get_index_of(mangled)
+                .expect("scope analysis captured it") as u16,
+        )
+    }
+
+    /// The register of a variable, and how its owner uses it.
+    fn variable(&self, owner: ScopeId, mangled: &'a str) -> (Reg, Usage) {
+        (
+            self.registers[&(owner, mangled)],
+            self.scopes[owner].symbols[mangled].usage,
+        )
+    }
+
+    fn place(&mut self, name: &'a str) -> Place {
         let name = self.mangle(name);
-        match self.symbol(&name).binding {
-            Binding::Variable(owner) => {
-                let reg = self.registers[&(owner, name.clone())];
-                let captured = self.scopes[owner].symbols[&name]
-                    .usage
-                    .contains(Usage::CAPTURED);
-                if captured {
-                    Place::Cell(CellRef::Local(reg))
-                } else {
-                    Place::Register(reg)
-                }
-            }
-            Binding::Free | Binding::ClassOrFree => Place::Cell(self.cell(&name)),
+        match self.symbol(name).binding {
+            Binding::Variable(owner) => match self.variable(owner, name) {
+                (reg, usage) if usage.contains(Usage::CAPTURED) => Place::Cell(CellRef::Local(reg)),
+                (reg, _) => Place::Register(reg),
+            },
+            Binding::Free | Binding::ClassOrFree => Place::Cell(self.free_cell(name)),
             Binding::Global | Binding::ClassOrGlobal => Place::Global(self.code.name(name)),
             Binding::Namespace => Place::Namespace(self.code.name(name)),
         }
     }
 
     /// The register of a plain local variable.
-    pub(super) fn local(&self, name: &str) -> Option<Reg> {
+    pub(super) fn local(&self, name: &'a str) -> Option<Reg> {
         self.local_without(name, Usage::CAPTURED)
     }
 
-    /// A local that keeps its value while the rest of the expression is evaluated.
-    pub(super) fn stable_local(&self, name: &str) -> Option<Reg> {
+    /// A local that no code can assign to while the rest of the expression is evaluated.
+    pub(super) fn stable_local(&self, name: &'a str) -> Option<Reg> {
         self.local_without(name, Usage::CAPTURED | Usage::WALRUS)
     }
 
-    fn local_without(&self, name: &str, excluded: Usage) -> Option<Reg> {
+    fn local_without(&self, name: &'a str, excluded: Usage) -> Option<Reg> {
         let name = self.mangle(name);
-        let Binding::Variable(owner) = self.symbol(&name).binding else {
+        let Binding::Variable(owner) = self.symbol(name).binding else {
             return None;
         };
-        (!self.scopes[owner].symbols[&name].usage.intersects(excluded))
-            .then(|| self.registers[&(owner, name)])
+        let (reg, usage) = self.variable(owner, name);
+        (!usage.intersects(excluded)).then_some(reg)
     }
 
-    pub(super) fn load_name(&mut self, name: &str, local: Option<Reg>) -> Reg {
+    pub(super) fn load_name(&mut self, name: &'a str, local: Option<Reg>) -> Reg {
         let mark = self.code.top;
-        if matches!(
-            self.symbol(&self.mangle(name)).binding,
-            Binding::ClassOrFree | Binding::ClassOrGlobal
-        ) {
-            self.load_through_class(name);
-            return self.deliver(mark, local);
+        if let Binding::ClassOrFree | Binding::ClassOrGlobal =
+            self.symbol(self.mangle(name)).binding
+        {
+            return self.load_through_class(name);
         }
         let dst = self.code.result(mark, local);
         let instr = match self.place(name) {
-            Place::Register(reg) => {
-                self.emit(Instr::CheckBound { reg });
-                Instr::Move {
-                    dst,
-                    src: Src::read(reg),
-                }
-            }
+            Place::Register(reg) => Instr::Move {
+                dst,
+                src: self.code.read_local(reg),
+            },
             Place::Cell(cell) => Instr::LoadCell { dst, cell },
             Place::Global(name) => Instr::LoadGlobal { dst, name },
             Place::Namespace(name) => Instr::LoadName { dst, name },
@@ -115,33 +114,36 @@ impl Generator<'_> {
         dst
     }
 
-    fn load_through_class(&mut self, name: &str) {
+    fn load_through_class(&mut self, name: &'a str) -> Reg {
         let base = self.code.top;
-        if self.scopes[self.scope].kind == ScopeKind::Class {
+        if self.scope().kind == ScopeKind::Class {
             self.intrinsic(Intrinsic::Namespace, base);
         } else {
             self.load_cell(NAMESPACE_CELL);
         }
-        self.code.push_constant(Constant::Str(self.mangle(name)));
-        if let Place::Cell(cell) = self.place(name) {
-            let dst = self.code.temporary();
-            self.emit(Instr::LoadClosure { dst, cell });
-            self.intrinsic(Intrinsic::NamespaceOrCell, base);
-        } else {
-            self.intrinsic(Intrinsic::NamespaceOrGlobal, base);
-        }
+        self.push_text(self.mangle(name));
+        let Place::Cell(cell) = self.place(name) else {
+            return self.intrinsic(Intrinsic::NamespaceOrGlobal, base);
+        };
+        self.push_closure(cell);
+        self.intrinsic(Intrinsic::NamespaceOrCell, base)
     }
 
-    pub(super) fn load_cell(&mut self, name: &str) -> Reg {
+    pub(super) fn push_closure(&mut self, cell: CellRef) {
+        let dst = self.code.temporary();
+        self.emit(Instr::LoadClosure { dst, cell });
+    }
+
+    pub(super) fn load_cell(&mut self, name: &'a str) -> Reg {
         let dst = self.code.temporary();
         self.emit(Instr::LoadCell {
             dst,
-            cell: self.cell(&name.into()),
+            cell: self.cell(name),
         });
         dst
     }
 
-    pub(super) fn store_name(&mut self, name: &str, src: Src) {
+    pub(super) fn store_name(&mut self, name: &'a str, src: Src) {
         let instr = match self.place(name) {
             Place::Register(dst) => Instr::Move { dst, src },
             Place::Cell(cell) => Instr::StoreCell { cell, src },
@@ -152,12 +154,32 @@ impl Generator<'_> {
     }
 
     /// Moves the top temporary to a variable.
-    pub(super) fn pop_to_name(&mut self, name: &str) {
-        self.code.top -= 1;
-        self.store_name(name, Src::take(self.code.top));
+    pub(super) fn pop_to_name(&mut self, name: &'a str) {
+        let src = self.pop();
+        self.store_name(name, src);
     }
 
-    pub(super) fn delete_name(&mut self, name: &str) {
+    pub(super) fn pop_to_cell(&mut self, name: &'a str) {
+        let src = self.pop();
+        self.emit(Instr::StoreCell {
+            cell: self.cell(name),
+            src,
+        });
+    }
+
+    /// Moves the top temporary to the namespace of a class or a module, whatever the name means in it.
+    pub(super) fn pop_to_namespace(&mut self, name: &'a str) {
+        let src = self.pop();
+        let name = self.code.name(name);
+        self.emit(Instr::StoreName { name, src });
+    }
+
+    pub(super) fn load_from_namespace(&mut self, name: &'a str) -> Reg {
+        let name = self.code.name(name);
+        self.produce(self.code.top, None, |dst| Instr::LoadName { dst, name })
+    }
+
+    pub(super) fn delete_name(&mut self, name: &'a str) {
         let instr = match self.place(name) {
             Place::Register(reg) => {
                 self.emit(Instr::CheckBound { reg });

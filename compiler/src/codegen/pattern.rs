@@ -1,10 +1,16 @@
 //! `match`. Captures wait in temporaries, because names are bound only if the whole pattern fits.
 
-use ruff_python_ast::{self as ast, Pattern, Singleton};
+use hashbrown::HashSet;
 
 use super::builder::Label;
-use super::{Generator, Result};
-use crate::bytecode::{BinaryOp, CompareOp, Constant, Instr, Intrinsic, Reg, Src};
+use super::emit::text_tuple;
+use super::{Generator, fail};
+use crate::bytecode::{self, BinaryOp, CompareOp, Constant, Instr, Intrinsic, Reg, Src};
+use crate::error::Result;
+use crate::span::Span;
+use crate::tree::{
+    Expr, ExprKind, MatchCase, MatchClass, MatchMapping, Pattern, PatternKind, Patterns,
+};
 
 /// The names that a case binds, in the temporaries from `base` up.
 struct Captures<'a> {
@@ -12,217 +18,242 @@ struct Captures<'a> {
     base: Reg,
 }
 
+/// A value to match, where its captures go, and where control goes if it does not fit.
+#[derive(Clone, Copy)]
+struct Trial<'c, 'a> {
+    subject: Reg,
+    captures: &'c Captures<'a>,
+    failed: Label,
+}
+
 fn is_wildcard(pattern: &Pattern) -> bool {
     matches!(
-        pattern,
-        Pattern::MatchAs(ast::PatternMatchAs { name: None, .. })
-            | Pattern::MatchStar(ast::PatternMatchStar { name: None, .. })
+        pattern.kind,
+        PatternKind::MatchAs { name: None, .. } | PatternKind::MatchStar { name: None }
     )
 }
 
-fn irrefutable(pattern: &Pattern) -> Option<&ast::PatternMatchAs> {
-    match pattern {
-        Pattern::MatchAs(capture) => capture
-            .pattern
-            .as_deref()
-            .map_or(Some(capture), irrefutable),
-        Pattern::MatchOr(alternatives) => alternatives.patterns.iter().find_map(irrefutable),
-        _ => None,
+/// Refuses a pattern that fits everything, for a place where others follow it.
+fn refuse_irrefutable(mut pattern: Pattern) -> Result {
+    loop {
+        pattern = match pattern.kind {
+            PatternKind::MatchAs {
+                pattern: Some(inner),
+                ..
+            } => inner,
+            PatternKind::MatchOr {
+                patterns: [.., last],
+            } => last,
+            PatternKind::MatchAs {
+                name: Some(name), ..
+            } => {
+                return fail(
+                    pattern.span,
+                    format!("name capture '{name}' makes remaining patterns unreachable"),
+                );
+            }
+            PatternKind::MatchAs { .. } => {
+                return fail(
+                    pattern.span,
+                    "wildcard makes remaining patterns unreachable",
+                );
+            }
+            _ => return Ok(()),
+        };
     }
 }
 
-impl<'a> Generator<'a> {
-    pub(super) fn match_statement(&mut self, matching: &'a ast::StmtMatch) -> Result {
-        let (subject, done) = (self.push(&matching.subject)?, self.code.label());
-        for (index, case) in matching.cases.iter().enumerate() {
-            if case.guard.is_none() && index + 1 < matching.cases.len() {
-                self.refuse_irrefutable(&case.pattern)?;
-            }
-            let mut captures = Captures {
-                names: Vec::new(),
-                base: subject + 1,
-            };
-            self.find_captures(&case.pattern, &mut captures.names)?;
-            self.code.top = captures.base;
-            captures
-                .names
-                .iter()
-                .for_each(|_| _ = self.code.push_constant(Constant::None));
-            let (regs, failed, next) = (
-                captures.base..self.code.top,
-                self.code.label(),
-                self.code.label(),
-            );
-            self.pattern(&case.pattern, subject, &captures, failed)?;
-            regs.clone()
-                .zip(&captures.names)
-                .for_each(|(reg, name)| self.store_name(name, Src::take(reg)));
-            self.code.top = captures.base;
-            case.guard
-                .as_deref()
-                .map(|guard| self.branch(guard, false, next))
-                .transpose()?;
-            self.emit(Instr::Clear { reg: subject });
-            self.statements(&case.body)?;
-            self.code.jump(done);
-            self.code.place(failed);
-            regs.for_each(|reg| self.emit(Instr::Clear { reg }));
-            self.code.place(next);
+/// The same bytes for any two keys that are equal.
+fn identity_of_key(key: &Constant) -> Vec<u8> {
+    match *key {
+        Constant::Bool(flag) => bytecode::encode(&Constant::Int(flag.into())),
+        Constant::Float(real) | Constant::Complex(real, 0.0) if real == (real as i64) as f64 => {
+            bytecode::encode(&Constant::Int((real as i64).into()))
         }
-        self.emit(Instr::Clear { reg: subject });
+        Constant::Complex(real, 0.0) => bytecode::encode(&Constant::Float(real)),
+        // Adding zero turns -0.0 into 0.0.
+        Constant::Complex(real, imaginary) => {
+            bytecode::encode(&Constant::Complex(real + 0.0, imaginary))
+        }
+        _ => bytecode::encode(key),
+    }
+}
+
+fn is_interpolated(expr: Expr) -> bool {
+    matches!(
+        expr.kind,
+        ExprKind::JoinedStr { .. } | ExprKind::TemplateStr { .. }
+    )
+}
+
+impl<'a> Generator<'a, '_> {
+    pub(super) fn match_statement(&mut self, subject: Expr<'a>, cases: &[MatchCase<'a>]) -> Result {
+        let subject = self.push(subject)?;
+        let done = self.code.label();
+        for (index, case) in cases.iter().enumerate() {
+            if case.guard.is_none() && index + 1 < cases.len() {
+                refuse_irrefutable(case.pattern)?;
+            }
+            self.case(case, subject, done)?;
+        }
+        self.clear(subject);
         self.code.place(done);
         Ok(())
     }
 
-    fn refuse_irrefutable(&self, pattern: &Pattern) -> Result {
-        match irrefutable(pattern) {
-            Some(
-                found @ ast::PatternMatchAs {
-                    name: Some(name), ..
-                },
-            ) => self.fail(
-                found,
-                format!("name capture '{name}' makes remaining patterns unreachable"),
-            ),
-            Some(wildcard) => self.fail(wildcard, "wildcard makes remaining patterns unreachable"),
-            None => Ok(()),
-        }
-    }
-
-    fn find_captures(&self, pattern: &'a Pattern, names: &mut Vec<&'a str>) -> Result {
-        let (inner, own): (Vec<&Pattern>, _) = match pattern {
-            Pattern::MatchValue(_) | Pattern::MatchSingleton(_) => (Vec::new(), None),
-            Pattern::MatchStar(star) => (Vec::new(), star.name.as_ref()),
-            Pattern::MatchAs(capture) => (
-                capture.pattern.as_deref().into_iter().collect(),
-                capture.name.as_ref(),
-            ),
-            Pattern::MatchSequence(sequence) => (sequence.patterns.iter().collect(), None),
-            Pattern::MatchMapping(mapping) => {
-                (mapping.patterns.iter().collect(), mapping.rest.as_ref())
-            }
-            Pattern::MatchClass(class) => (class_subpatterns(class), None),
-            Pattern::MatchOr(alternatives) => {
-                let mut first = None;
-                for alternative in &alternatives.patterns {
-                    let mut bound = Vec::new();
-                    self.find_captures(alternative, &mut bound)?;
-                    bound.sort_unstable();
-                    if *first.get_or_insert_with(|| bound.clone()) != bound {
-                        return self.fail(pattern, "alternative patterns bind different names");
-                    }
-                }
-                let first = first.unwrap_or_default();
-                return first
-                    .into_iter()
-                    .try_for_each(|name| self.add_capture(pattern, name, names));
-            }
+    fn case(&mut self, case: &MatchCase<'a>, subject: Reg, done: Label) -> Result {
+        let mut captures = Captures {
+            names: Vec::new(),
+            base: subject + 1,
         };
-        inner
-            .into_iter()
-            .try_for_each(|inner| self.find_captures(inner, names))?;
-        own.map_or(Ok(()), |name| self.add_capture(pattern, name, names))
-    }
-
-    fn add_capture(&self, pattern: &Pattern, name: &'a str, names: &mut Vec<&'a str>) -> Result {
-        if names.contains(&name) {
-            return self.fail(
-                pattern,
-                format!("multiple assignments to name '{name}' in pattern"),
-            );
+        self.find_captures(case.pattern, &mut captures.names)?;
+        for _ in &captures.names {
+            self.code.push_constant(Constant::None);
         }
-        names.push(name);
-        self.reserve(pattern, names.len())
+        let regs = captures.base..self.code.top;
+        let failed = self.code.label();
+        let next = self.code.label();
+
+        self.pattern(
+            case.pattern,
+            Trial {
+                subject,
+                captures: &captures,
+                failed,
+            },
+        )?;
+        for (reg, name) in regs.clone().zip(&captures.names) {
+            self.store_name(name, Src::take(reg));
+        }
+        self.code.top = captures.base;
+        if let Some(guard) = case.guard {
+            self.branch(guard, false, next)?;
+        }
+        self.clear(subject);
+        self.statements(case.body)?;
+        self.code.jump(done);
+
+        self.code.place(failed);
+        for reg in regs {
+            self.clear(reg);
+        }
+        self.code.place(next);
+        Ok(())
     }
 
-    fn capture(&mut self, name: Option<&ast::Identifier>, src: Src, captures: &Captures) {
+    fn find_captures(&self, pattern: Pattern<'a>, names: &mut Vec<&'a str>) -> Result {
+        self.settings.stack.check()?;
+        let own = if let PatternKind::MatchOr { patterns } = pattern.kind {
+            self.common_captures(pattern.span, patterns)?
+        } else {
+            for inner in pattern.subpatterns() {
+                self.find_captures(inner, names)?;
+            }
+            Vec::from_iter(pattern.captured_name())
+        };
+        for name in own {
+            if names.contains(&name) {
+                return fail(
+                    pattern.span,
+                    format!("multiple assignments to name '{name}' in pattern"),
+                );
+            }
+            names.push(name);
+        }
+        self.reserve(pattern.span, names.len())
+    }
+
+    fn common_captures(&self, span: Span, alternatives: Patterns<'a>) -> Result<Vec<&'a str>> {
+        let mut common = Vec::new();
+        for (index, alternative) in alternatives.iter().enumerate() {
+            if index + 1 < alternatives.len() {
+                refuse_irrefutable(alternative)?;
+            }
+            let mut bound = Vec::new();
+            self.find_captures(alternative, &mut bound)?;
+            if index == 0 {
+                common = bound;
+            } else if bound.len() != common.len() || !bound.iter().all(|name| common.contains(name))
+            {
+                return fail(span, "alternative patterns bind different names");
+            }
+        }
+        Ok(common)
+    }
+
+    fn capture(&mut self, name: Option<&str>, src: Src, captures: &Captures) {
         if let Some(index) = captures
             .names
             .iter()
-            .position(|&captured| Some(captured) == name.map(|name| name.as_str()))
+            .position(|&captured| Some(captured) == name)
         {
             let dst = captures.base + index as Reg;
-            self.emit(Instr::Clear { reg: dst });
+            self.clear(dst);
             self.emit(Instr::Move { dst, src });
         }
     }
 
-    /// Jumps to `failed` unless `subject` fits. Either way, the same temporaries are live as before.
-    fn pattern(
-        &mut self,
-        pattern: &'a Pattern,
-        subject: Reg,
-        captures: &Captures,
-        failed: Label,
-    ) -> Result {
-        let (mark, lhs) = (self.code.top, Src::read(subject));
-        self.at(pattern);
-        match pattern {
-            Pattern::MatchValue(value)
-                if value.value.is_f_string_expr() || value.value.is_t_string_expr() =>
-            {
-                return self.fail(
-                    pattern,
-                    "patterns may only match literals and attribute lookups",
-                );
-            }
-            Pattern::MatchValue(value) => {
-                let rhs = self.operand(&value.value)?;
-                self.emit(Instr::JumpIfCompare {
-                    op: CompareOp::Eq,
-                    when: false,
-                    lhs,
-                    rhs,
-                    target: failed,
-                });
-            }
-            Pattern::MatchSingleton(singleton) => {
-                let rhs = self.code.constant(match singleton.value {
-                    Singleton::None => Constant::None,
-                    other => Constant::Bool(other == Singleton::True),
-                });
-                self.emit(Instr::JumpIfCompare {
-                    op: CompareOp::Is,
-                    when: false,
-                    lhs,
-                    rhs,
-                    target: failed,
-                });
-            }
-            Pattern::MatchStar(star) => self.capture(star.name.as_ref(), lhs, captures),
-            Pattern::MatchAs(capture) => {
-                capture
-                    .pattern
-                    .as_deref()
-                    .map(|inner| self.pattern(inner, subject, captures, failed))
-                    .transpose()?;
-                self.capture(capture.name.as_ref(), lhs, captures);
-            }
-            Pattern::MatchOr(alternatives) => {
-                let (last, others) = alternatives
-                    .patterns
-                    .split_last()
-                    .expect("there are alternatives");
-                let matched = self.code.label();
-                for alternative in others {
-                    let next = self.code.label();
-                    self.refuse_irrefutable(alternative)?;
-                    self.pattern(alternative, subject, captures, next)?;
-                    self.code.jump(matched);
-                    self.code.place(next);
+    /// Whether or not the subject fits, the same temporaries are live afterwards as before.
+    fn pattern(&mut self, pattern: Pattern<'a>, trial: Trial) -> Result {
+        self.settings.stack.check()?;
+        self.reserve(pattern.span, 1)?;
+        let mark = self.code.top;
+        let subject = Src::read(trial.subject);
+        self.at(pattern.span);
+        match pattern.kind {
+            PatternKind::MatchValue { value } => {
+                if is_interpolated(value) {
+                    return fail(
+                        pattern.span,
+                        "patterns may only match literals and attribute lookups",
+                    );
                 }
-                self.pattern(last, subject, captures, failed)?;
-                self.code.place(matched);
+                let value = self.operand(value)?;
+                self.jump_unless(subject, CompareOp::Eq, value, trial.failed);
             }
-            Pattern::MatchSequence(sequence) => {
-                self.sequence_pattern(sequence, subject, captures, failed)?
+            PatternKind::MatchSingleton { value } => {
+                let value = self.code.constant(value.clone());
+                self.jump_unless(subject, CompareOp::Is, value, trial.failed);
             }
-            Pattern::MatchMapping(mapping) => {
-                self.mapping_pattern(mapping, subject, captures, failed)?
+            PatternKind::MatchStar { name } => self.capture(name, subject, trial.captures),
+            PatternKind::MatchAs { pattern, name } => {
+                if let Some(inner) = pattern {
+                    self.pattern(inner, trial)?;
+                }
+                self.capture(name, subject, trial.captures);
             }
-            Pattern::MatchClass(class) => self.class_pattern(class, subject, captures, failed)?,
+            PatternKind::MatchOr { patterns } => self.alternatives(patterns, trial)?,
+            PatternKind::MatchSequence { patterns } => {
+                self.sequence_pattern(pattern.span, patterns, trial)?
+            }
+            PatternKind::MatchMapping(mapping) => {
+                self.mapping_pattern(pattern.span, mapping, trial)?
+            }
+            PatternKind::MatchClass(class) => {
+                self.class_pattern(class, &pattern.subpatterns(), trial)?
+            }
         }
         self.code.top = mark;
+        Ok(())
+    }
+
+    fn alternatives(&mut self, patterns: Patterns<'a>, trial: Trial) -> Result {
+        let (last, others) = patterns.split_last().expect("there are alternatives");
+        let matched = self.code.label();
+        for alternative in others {
+            let next = self.code.label();
+            self.pattern(
+                alternative,
+                Trial {
+                    failed: next,
+                    ..trial
+                },
+            )?;
+            self.code.jump(matched);
+            self.code.place(next);
+        }
+        self.pattern(last, trial)?;
+        self.code.place(matched);
         Ok(())
     }
 
@@ -230,227 +261,171 @@ impl<'a> Generator<'a> {
     fn holding(
         &mut self,
         base: Reg,
-        failed: Label,
-        test: impl FnOnce(&mut Self, Label) -> Result,
+        trial: Trial,
+        test: impl FnOnce(&mut Self, Trial) -> Result,
     ) -> Result {
-        let (regs, mismatch, matched) = (base..self.code.top, self.code.label(), self.code.label());
-        test(self, mismatch)?;
-        for (place, target) in [(None, matched), (Some(mismatch), failed)] {
-            place.into_iter().for_each(|label| self.code.place(label));
-            regs.clone().for_each(|reg| self.emit(Instr::Clear { reg }));
-            self.code.jump(target);
-        }
+        let top = self.code.top;
+        let leave = |this: &mut Self, target| {
+            for reg in base..top {
+                this.clear(reg);
+            }
+            this.code.jump(target);
+        };
+        let mismatch = self.code.label();
+        let matched = self.code.label();
+        test(
+            self,
+            Trial {
+                failed: mismatch,
+                ..trial
+            },
+        )?;
+        leave(self, matched);
+        self.code.place(mismatch);
+        leave(self, trial.failed);
         self.code.place(matched);
         self.code.top = base;
         Ok(())
     }
 
-    fn items(
-        &mut self,
-        src: Src,
-        patterns: &[&'a Pattern],
-        captures: &Captures,
-        failed: Label,
-    ) -> Result {
+    /// Unpacks the subject, and matches its items.
+    fn items(&mut self, patterns: &[Pattern<'a>], trial: Trial) -> Result {
         let base = self.code.top;
-        patterns
-            .first()
-            .map(|first| self.reserve(first, patterns.len()))
-            .transpose()?;
+        self.reserve(self.code.span, patterns.len())?;
         let regs: Vec<Reg> = patterns.iter().map(|_| self.code.temporary()).collect();
-        let star = patterns
-            .iter()
-            .position(|pattern| pattern.is_match_star())
-            .map(|position| position as u16);
-        let targets = self.code.unpack_targets(&regs);
-        self.emit(Instr::Unpack {
-            src,
-            targets,
-            count: regs.len() as u16,
-            star,
-        });
-        self.holding(base, failed, |this, failed| {
-            regs.iter()
-                .zip(patterns)
-                .try_for_each(|(&item, pattern)| this.pattern(pattern, item, captures, failed))
+        let star = patterns.iter().position(|pattern| pattern.is_star());
+        self.unpack_into(Src::read(trial.subject), &regs, star);
+        self.holding(base, trial, |this, trial| {
+            for (&subject, pattern) in regs.iter().zip(patterns) {
+                this.pattern(pattern, Trial { subject, ..trial })?;
+            }
+            Ok(())
         })
     }
 
     /// Matches the items of the top temporary, a tuple or `None`.
-    fn extracted(
-        &mut self,
-        patterns: &[&'a Pattern],
-        captures: &Captures,
-        failed: Label,
-    ) -> Result {
+    fn extracted(&mut self, patterns: &[Pattern<'a>], trial: Trial) -> Result {
         let values = self.code.top - 1;
-        self.holding(values, failed, |this, target| {
-            let (lhs, rhs) = (Src::read(values), this.code.constant(Constant::None));
-            this.emit(Instr::JumpIfCompare {
-                op: CompareOp::Is,
-                when: true,
-                lhs,
-                rhs,
-                target,
-            });
-            this.items(lhs, patterns, captures, target)
+        self.holding(values, trial, |this, trial| {
+            this.jump_if_none(values, trial.failed);
+            this.items(
+                patterns,
+                Trial {
+                    subject: values,
+                    ..trial
+                },
+            )
         })
     }
 
-    fn sequence_pattern(
-        &mut self,
-        sequence: &'a ast::PatternMatchSequence,
-        subject: Reg,
-        captures: &Captures,
-        failed: Label,
-    ) -> Result {
-        let stars = sequence
-            .patterns
-            .iter()
-            .filter(|pattern| pattern.is_match_star())
-            .count();
-        if stars > 1 {
-            return self.fail(sequence, "multiple starred names in sequence pattern");
+    /// Pushes the result of an intrinsic on the subject alone.
+    fn ask(&mut self, op: Intrinsic, trial: Trial) -> Reg {
+        let base = self.code.push(Src::read(trial.subject));
+        self.intrinsic(op, base)
+    }
+
+    fn sequence_pattern(&mut self, span: Span, patterns: Patterns<'a>, trial: Trial) -> Result {
+        let star = patterns.iter().position(|pattern| pattern.is_star());
+        if star != patterns.iter().rposition(|pattern| pattern.is_star()) {
+            return fail(span, "multiple starred names in sequence pattern");
         }
-        let length = self.code.push(Src::read(subject));
-        if let [only] = &sequence.patterns[..]
+        if let [only] = patterns
+            && only.is_star()
             && is_wildcard(only)
-            && stars == 1
         {
-            self.intrinsic(Intrinsic::IsSequence, length);
+            let src = Src::take(self.ask(Intrinsic::IsSequence, trial));
             self.emit(Instr::JumpIf {
                 when: false,
-                src: Src::take(length),
-                target: failed,
+                src,
+                target: trial.failed,
             });
             return Ok(());
         }
-        self.intrinsic(Intrinsic::SequenceLength, length);
-        let op = if stars == 0 {
-            CompareOp::Eq
-        } else {
+
+        self.ask(Intrinsic::SequenceLength, trial);
+        let length = self.pop();
+        let least = self.integer(patterns.len() - usize::from(star.is_some()));
+        let op = if star.is_some() {
             CompareOp::Ge
+        } else {
+            CompareOp::Eq
         };
-        let rhs = self
-            .code
-            .constant(Constant::Int((sequence.patterns.len() - stars).into()));
-        self.emit(Instr::JumpIfCompare {
-            op,
-            when: false,
-            lhs: Src::take(length),
-            rhs,
-            target: failed,
-        });
-        self.code.top = length;
-        match sequence
-            .patterns
-            .iter()
-            .position(|pattern| pattern.is_match_star() && is_wildcard(pattern))
-        {
-            _ if sequence.patterns.iter().all(is_wildcard) => Ok(()),
-            Some(star) => self.items_around(star, subject, &sequence.patterns, captures, failed),
-            None => self.items(
-                Src::read(subject),
-                &sequence.patterns.iter().collect::<Vec<_>>(),
-                captures,
-                failed,
-            ),
+        self.jump_unless(length, op, least, trial.failed);
+        match star {
+            _ if patterns.iter().all(is_wildcard) => Ok(()),
+            Some(star) if is_wildcard(&patterns[star]) => self.items_around(star, patterns, trial),
+            _ => self.items(patterns, trial),
         }
     }
 
     /// Indexes the subject, so that the items under `*_` are never made.
-    fn items_around(
-        &mut self,
-        star: usize,
-        subject: Reg,
-        patterns: &'a [Pattern],
-        captures: &Captures,
-        failed: Label,
-    ) -> Result {
-        for (index, pattern) in patterns
-            .iter()
-            .enumerate()
-            .filter(|(_, pattern)| !is_wildcard(pattern))
-        {
-            let item = if index < star {
-                self.code.push_constant(Constant::Int(index.into()))
+    fn items_around(&mut self, star: usize, patterns: Patterns<'a>, trial: Trial) -> Result {
+        for (index, pattern) in patterns.iter().enumerate() {
+            if is_wildcard(pattern) {
+                continue;
+            }
+            let item = self.code.top;
+            if index < star {
+                self.code.push_constant(Constant::Int(index.into()));
             } else {
-                let length = self.code.push(Src::read(subject));
-                self.intrinsic(Intrinsic::SequenceLength, length);
-                let (lhs, rhs) = (
-                    Src::take(length),
-                    self.code
-                        .constant(Constant::Int((patterns.len() - index).into())),
-                );
+                let lhs = Src::take(self.ask(Intrinsic::SequenceLength, trial));
+                let rhs = self.integer(patterns.len() - index);
                 self.emit(Instr::Binary {
                     op: BinaryOp::Sub,
                     in_place: false,
-                    dst: length,
+                    dst: item,
                     lhs,
                     rhs,
                 });
-                length
-            };
+            }
             self.emit(Instr::LoadItem {
                 dst: item,
-                object: Src::read(subject),
+                object: Src::read(trial.subject),
                 key: Src::take(item),
             });
-            self.holding(item, failed, |this, failed| {
-                this.pattern(pattern, item, captures, failed)
+            self.holding(item, trial, |this, trial| {
+                this.pattern(
+                    pattern,
+                    Trial {
+                        subject: item,
+                        ..trial
+                    },
+                )
             })?;
         }
         Ok(())
     }
 
-    fn mapping_pattern(
-        &mut self,
-        mapping: &'a ast::PatternMatchMapping,
-        subject: Reg,
-        captures: &Captures,
-        failed: Label,
-    ) -> Result {
-        let mut seen = std::collections::HashSet::new();
-        for (key, constant) in mapping
-            .keys
-            .iter()
-            .filter_map(|key| Some((key, self.fold(key)?)))
-        {
-            let constant = match constant {
-                Constant::Bool(flag) => Constant::Int(flag.into()),
-                Constant::Float(float) | Constant::Complex(float, 0.0)
-                    if float == (float as i64) as f64 =>
-                {
-                    Constant::Int((float as i64).into())
-                }
-                other => other,
-            };
-            if !seen.insert(format!("{constant:?}")) {
-                return self.fail(
-                    mapping,
-                    format!(
-                        "mapping pattern checks duplicate key ({})",
-                        crate::parse::unparse(key)
-                    ),
+    fn mapping_pattern(&mut self, span: Span, mapping: &MatchMapping<'a>, trial: Trial) -> Result {
+        let mut seen = HashSet::new();
+        for key in mapping.keys {
+            if is_interpolated(key) {
+                return fail(
+                    span,
+                    "mapping pattern keys may only match literals and attribute lookups",
+                );
+            }
+            if let Some(key) = self.fold(key)
+                && !seen.insert(identity_of_key(&key))
+            {
+                return fail(
+                    span,
+                    format!("mapping pattern checks duplicate key ({key})"),
                 );
             }
         }
-        let keys = self.tuple(&mapping.keys, None)?;
+        let keys = self.tuple(mapping.keys, None)?;
         let with_keys = |this: &mut Self, op| {
-            let base = this.code.push(Src::read(subject));
+            let base = this.code.push(Src::read(trial.subject));
             this.code.push(Src::read(keys));
             this.intrinsic(op, base)
         };
-        self.holding(keys, failed, |this, failed| {
+        self.holding(keys, trial, |this, trial| {
             with_keys(this, Intrinsic::MatchKeys);
-            this.extracted(
-                &mapping.patterns.iter().collect::<Vec<_>>(),
-                captures,
-                failed,
-            )?;
+            this.extracted(mapping.patterns, trial)?;
             if mapping.rest.is_some() {
                 let rest = with_keys(this, Intrinsic::RemainingItems);
-                this.capture(mapping.rest.as_ref(), Src::take(rest), captures);
+                this.capture(mapping.rest, Src::take(rest), trial.captures);
             }
             Ok(())
         })
@@ -458,49 +433,26 @@ impl<'a> Generator<'a> {
 
     fn class_pattern(
         &mut self,
-        class: &'a ast::PatternMatchClass,
-        subject: Reg,
-        captures: &Captures,
-        failed: Label,
+        class: &MatchClass<'a>,
+        subpatterns: &[Pattern<'a>],
+        trial: Trial,
     ) -> Result {
-        let keywords = &class.arguments.keywords;
-        for (index, keyword) in keywords.iter().enumerate() {
-            if keywords[..index]
-                .iter()
-                .any(|earlier| earlier.attr.id == keyword.attr.id)
-            {
-                return self.fail(
-                    &keyword.pattern,
-                    format!("attribute name repeated in class pattern: {}", keyword.attr),
+        let mut seen = HashSet::new();
+        for (name, pattern) in class.kwd_attrs.iter().zip(class.kwd_patterns) {
+            if !seen.insert(name) {
+                return fail(
+                    pattern.span,
+                    format!("attribute name repeated in class pattern: {name}"),
                 );
             }
         }
-        let base = self.code.push(Src::read(subject));
-        self.push(&class.cls)?;
+        let base = self.code.push(Src::read(trial.subject));
+        self.push(class.cls)?;
         self.code
-            .push_constant(Constant::Int(class.arguments.patterns.len().into()));
-        self.code.push_constant(Constant::Tuple(
-            keywords
-                .iter()
-                .map(|k| Constant::Str(k.attr.as_str().into()))
-                .collect(),
-        ));
+            .push_constant(Constant::Int(class.patterns.len().into()));
+        self.code
+            .push_constant(text_tuple(class.kwd_attrs.iter().copied()));
         self.intrinsic(Intrinsic::MatchClass, base);
-        self.extracted(&class_subpatterns(class), captures, failed)
+        self.extracted(subpatterns, trial)
     }
-}
-
-fn class_subpatterns(class: &ast::PatternMatchClass) -> Vec<&Pattern> {
-    class
-        .arguments
-        .patterns
-        .iter()
-        .chain(
-            class
-                .arguments
-                .keywords
-                .iter()
-                .map(|keyword| &keyword.pattern),
-        )
-        .collect()
 }

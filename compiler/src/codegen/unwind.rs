@@ -1,32 +1,33 @@
 //! Leaving blocks by `break`, `continue` and `return`. Each exit gets its own copy of the clean-up.
 
-use ruff_python_ast::{self as ast, Stmt};
-use ruff_text_size::{Ranged, TextRange};
-
 use super::builder::{Catch, Label};
-use super::{Generator, Result};
-use crate::bytecode::{Constant, Instr, Operand, Reg, Src};
+use super::{Flavor, Generator, fail};
+use crate::bytecode::{Instr, Operand, Reg, Src};
+use crate::error::Result;
+use crate::span::Span;
+use crate::tree::{Block, Expr, Stmt, StmtKind};
 
-/// CPython's limit. It also bounds how often nested `finally` clauses multiply.
-const MAX_BLOCKS: usize = 40;
+/// No less than CPython's limit. It also bounds how often nested `finally` clauses multiply.
+const MAX_ENCLOSURES: usize = 40;
 
+/// A block that the code being generated is inside.
 #[derive(Clone, Copy)]
-pub(super) struct Block<'a> {
-    kind: BlockKind<'a>,
+pub(super) struct Enclosure<'a> {
+    cleanup: Cleanup<'a>,
     /// Where exceptions go outside the block.
     outer: Option<Catch>,
 }
 
+/// What happens when control leaves a block other than by an exception.
 #[derive(Clone, Copy)]
-pub(super) enum BlockKind<'a> {
+pub(super) enum Cleanup<'a> {
+    Nothing,
     Loop {
         next: Label,
         done: Label,
         iter: Option<Reg>,
     },
-    /// Needs no clean-up.
-    Try,
-    Finally(&'a [Stmt]),
+    Finally(Block<'a>),
     /// This temporary holds the exception being handled, and the next one its predecessor.
     Handler(Reg),
     /// The body of an `except*`, which only an exception may leave early.
@@ -36,67 +37,58 @@ pub(super) enum BlockKind<'a> {
     /// This temporary and the next hold the `__exit__` method.
     With {
         exit: Reg,
-        is_async: bool,
-        item: TextRange,
+        flavor: Flavor,
+        item: Span,
     },
     /// A value on its way to being returned.
     Pending(Reg),
 }
 
-impl<'a> Generator<'a> {
+impl<'a> Generator<'a, '_> {
     /// Generates `body` inside a block, whose exceptions go to `catch` if there is one.
-    pub(super) fn in_block(
+    pub(super) fn enclosed(
         &mut self,
-        kind: BlockKind<'a>,
+        cleanup: Cleanup<'a>,
         catch: Option<Catch>,
         body: impl FnOnce(&mut Self) -> Result,
     ) -> Result {
-        if self.blocks.len() >= MAX_BLOCKS {
-            let message = "too many statically nested blocks".into();
-            return Err(crate::SyntaxError {
-                kind: crate::ErrorKind::Syntax,
-                message,
-                position: self.code.position,
-            });
+        self.settings.stack.check()?;
+        if self.enclosures.len() >= MAX_ENCLOSURES {
+            return fail(self.code.span, "too many statically nested blocks");
         }
         let outer = self.code.catch;
         self.code.catch = catch.or(outer);
-        self.blocks.push(Block { kind, outer });
+        self.enclosures.push(Enclosure { cleanup, outer });
         body(self)?;
-        self.blocks.pop();
+        self.enclosures.pop();
         self.code.catch = outer;
         Ok(())
     }
 
-    /// What happens when control leaves a block other than by an exception.
-    pub(super) fn clean_up(&mut self, kind: BlockKind<'a>) -> Result {
-        match kind {
-            BlockKind::Loop { iter: None, .. } | BlockKind::Try | BlockKind::GroupHandler => {}
-            BlockKind::Loop {
+    pub(super) fn clean_up(&mut self, cleanup: Cleanup<'a>) -> Result {
+        match cleanup {
+            Cleanup::Nothing | Cleanup::Loop { iter: None, .. } | Cleanup::GroupHandler => {}
+            Cleanup::Loop {
                 iter: Some(reg), ..
             }
-            | BlockKind::Pending(reg) => self.emit(Instr::Clear { reg }),
-            BlockKind::Finally(body) => self.statements(body)?,
-            BlockKind::Handler(exception) => {
+            | Cleanup::Pending(reg) => self.clear(reg),
+            Cleanup::Finally(body) => self.statements(body)?,
+            Cleanup::Handler(exception) => {
                 self.emit(Instr::LeaveExcept {
                     saved: exception + 1,
                 });
-                self.emit(Instr::Clear { reg: exception });
+                self.clear(exception);
             }
-            BlockKind::ExceptionName(name) => {
-                let none = self.code.constant(Constant::None);
+            Cleanup::ExceptionName(name) => {
+                let none = self.none();
                 self.store_name(name, none);
                 self.delete_name(name);
             }
-            BlockKind::With {
-                exit,
-                is_async,
-                item,
-            } => {
+            Cleanup::With { exit, flavor, item } => {
                 self.at(item);
-                let reg = self.call_exit(exit, is_async, None);
-                self.emit(Instr::Clear { reg });
-                self.code.top = reg;
+                let result = self.call_exit(exit, flavor, None);
+                self.clear(result);
+                self.code.top = result;
             }
         }
         Ok(())
@@ -105,79 +97,95 @@ impl<'a> Generator<'a> {
     /// Cleans up all but the outermost `depth` blocks, then emits `exit`.
     fn unwind(
         &mut self,
-        statement: TextRange,
+        statement: Span,
         depth: usize,
         pending: Option<Reg>,
         exit: Instr,
     ) -> Result {
-        let (blocks, catch) = (self.blocks.clone(), self.code.catch);
-        let has_clean_up = blocks.len() > depth;
+        let enclosures = self.enclosures.clone();
+        let catch = self.code.catch;
         self.code.is_silent = true;
-        for (index, block) in blocks.iter().enumerate().skip(depth).rev() {
-            if matches!(block.kind, BlockKind::GroupHandler) {
-                return self.fail(
+        for (index, &Enclosure { cleanup, outer }) in
+            enclosures.iter().enumerate().skip(depth).rev()
+        {
+            if matches!(cleanup, Cleanup::GroupHandler) {
+                return fail(
                     statement,
                     "'break', 'continue' and 'return' cannot appear in an except* block",
                 );
             }
-            self.blocks.truncate(index);
-            self.blocks.extend(pending.map(|reg| Block {
-                kind: BlockKind::Pending(reg),
-                outer: block.outer,
-            }));
-            self.code.catch = block.outer;
-            self.clean_up(block.kind)?;
+            self.enclosures.truncate(index);
+            if let Some(reg) = pending {
+                self.enclosures.push(Enclosure {
+                    cleanup: Cleanup::Pending(reg),
+                    outer,
+                });
+            }
+            self.code.catch = outer;
+            self.clean_up(cleanup)?;
         }
         self.at(statement);
-        self.code.is_silent = has_clean_up;
+        self.code.is_silent = enclosures.len() > depth;
         self.emit(exit);
-        (self.blocks, self.code.catch) = (blocks, catch);
+        self.enclosures = enclosures;
+        self.code.catch = catch;
         Ok(())
     }
 
     pub(super) fn leave_loop(&mut self, statement: &Stmt) -> Result {
+        self.code.pass();
+        let is_break = matches!(statement.kind, StmtKind::Break);
         let innermost = self
-            .blocks
+            .enclosures
             .iter()
             .enumerate()
             .rev()
-            .find_map(|(depth, block)| match block.kind {
-                BlockKind::Loop { done, .. } if statement.is_break_stmt() => Some((depth, done)),
-                BlockKind::Loop { next, .. } => Some((depth + 1, next)),
+            .find_map(|(depth, enclosure)| match enclosure.cleanup {
+                Cleanup::Loop { done, .. } if is_break => Some((depth, done)),
+                Cleanup::Loop { next, .. } => Some((depth + 1, next)),
                 _ => None,
             });
-        match innermost {
-            Some((depth, target)) => {
-                self.unwind(statement.range(), depth, None, Instr::Jump { target })
-            }
-            None if statement.is_break_stmt() => self.fail(statement, "'break' outside loop"),
-            None => self.fail(statement, "'continue' not properly in loop"),
+        if let Some((depth, target)) = innermost {
+            return self.unwind(statement.span, depth, None, Instr::Jump { target });
         }
+        // An `except*` in the way is the first thing to complain of.
+        self.unwind(statement.span, 0, None, Instr::Resume)?;
+        fail(
+            statement.span,
+            if is_break {
+                "'break' outside loop"
+            } else {
+                "'continue' not properly in loop"
+            },
+        )
     }
 
-    pub(super) fn return_statement(&mut self, statement: &'a ast::StmtReturn) -> Result {
-        let scope = &self.scopes[self.scope];
-        if statement.value.is_some() && scope.yields && scope.is_async {
-            return self.fail(statement, "'return' with value in async generator");
+    pub(super) fn return_statement(&mut self, span: Span, value: Option<Expr<'a>>) -> Result {
+        let scope = self.scope();
+        if !scope.kind.is_function() {
+            return fail(span, "'return' outside function");
         }
-        if !self.blocks.is_empty() {
+        if value.is_some() && scope.yields && scope.is_async {
+            return fail(span, "'return' with value in async generator");
+        }
+        if !self.enclosures.is_empty() {
             self.code.pass();
         }
-        let mut src = self.optional_operand(statement.value.as_deref())?;
-        let may_rebind = |block: &Block| {
+
+        let mut src = self.operand_or_none(value)?;
+        let may_rebind = |enclosure: &Enclosure| {
             matches!(
-                block.kind,
-                BlockKind::Finally(_) | BlockKind::ExceptionName(_)
+                enclosure.cleanup,
+                Cleanup::Finally(_) | Cleanup::ExceptionName(_)
             )
         };
-        if matches!(src.operand(), Operand::Read(_)) && self.blocks.iter().any(may_rebind) {
+        if matches!(src.operand(), Operand::Read(_)) && self.enclosures.iter().any(may_rebind) {
             src = Src::take(self.code.push(src));
         }
-        let pending = if let Operand::Take(reg) = src.operand() {
-            Some(reg)
-        } else {
-            None
+        let pending = match src.operand() {
+            Operand::Take(reg) => Some(reg),
+            _ => None,
         };
-        self.unwind(statement.range(), 0, pending, Instr::Return { src })
+        self.unwind(span, 0, pending, Instr::Return { src })
     }
 }

@@ -1,46 +1,60 @@
 //! Binds each name to the scope that owns it, and threads captured variables through closures.
 
-use std::rc::Rc;
-
-use super::{
-    Binding, CLASS_CELL, NAMESPACE_CELL, REACHED_ANNOTATIONS, ScopeId, ScopeKind, Scopes, Usage,
+use super::table::{
+    Binding, CLASS_CELL, NAMESPACE_CELL, REACHED_ANNOTATIONS, ScopeId, ScopeKind, Scopes, Symbol,
+    Usage,
 };
-use crate::SyntaxError;
-use crate::source::Source;
+use crate::error::{CompileError, Result, Stage};
 
-pub(super) fn resolve(source: &Source, scopes: &mut Scopes) -> Result<(), SyntaxError> {
+pub(super) fn resolve(scopes: &mut Scopes) -> Result {
     for id in (0..scopes.all.len()).map(ScopeId) {
+        if scopes[id].is_unevaluated {
+            continue;
+        }
         for index in 0..scopes[id].symbols.len() {
-            let (name, symbol) = scopes[id]
+            let (&name, &symbol) = scopes[id]
                 .symbols
                 .get_index(index)
                 .expect("the index is in range");
-            let (name, symbol) = (name.clone(), *symbol);
             if symbol.usage.contains(Usage::NONLOCAL) {
-                let owner = enclosing_owner(scopes, id, &name);
-                let usage = owner
-                    .and_then(|owner| scopes[owner].symbols.get(&name))
-                    .map(|symbol| symbol.usage);
-                if owner.is_none() {
-                    return Err(source.error(
-                        symbol.declaration,
-                        format!("no binding for nonlocal '{name}' found"),
-                    ));
-                } else if usage.is_some_and(|usage| usage.contains(Usage::TYPE_PARAM)) {
-                    let message =
-                        format!("nonlocal binding not allowed for type parameter '{name}'");
-                    return Err(source.error(symbol.declaration, message));
-                }
+                check_nonlocal(scopes, id, name, symbol)?;
             }
-            scopes[id].symbols[index].binding = bind(scopes, id, &name, symbol.usage);
+            scopes[id].symbols[index].binding = bind(scopes, id, name, symbol.usage);
         }
     }
     // CPython orders free variables by name, and closures built by hand rely on it.
-    scopes.all.iter_mut().for_each(|scope| scope.free.sort());
+    for scope in &mut scopes.all {
+        scope.free.sort();
+    }
     Ok(())
 }
 
-fn bind(scopes: &mut Scopes, id: ScopeId, name: &Rc<str>, usage: Usage) -> Binding {
+fn check_nonlocal(scopes: &Scopes, id: ScopeId, name: &str, symbol: Symbol) -> Result {
+    let is_type_param = |owner: ScopeId| {
+        scopes[owner]
+            .symbols
+            .get(name)
+            .is_some_and(|symbol| symbol.usage.contains(Usage::TYPE_PARAM))
+    };
+    let message = match enclosing_owner(scopes, id, name) {
+        _ if symbol.usage.contains(Usage::GLOBAL) => {
+            format!("name '{name}' is nonlocal and global")
+        }
+        _ if id == Scopes::MODULE => "nonlocal declaration not allowed at module level".into(),
+        None => format!("no binding for nonlocal '{name}' found"),
+        Some(owner) if is_type_param(owner) => {
+            format!("nonlocal binding not allowed for type parameter '{name}'")
+        }
+        Some(_) => return Ok(()),
+    };
+    Err(CompileError::syntax(
+        Stage::Analysis,
+        symbol.declaration,
+        message,
+    ))
+}
+
+fn bind<'a>(scopes: &mut Scopes<'a>, id: ScopeId, name: &'a str, usage: Usage) -> Binding {
     let kind = scopes[id].kind;
     if usage.contains(Usage::GLOBAL) {
         return Binding::Global;
@@ -54,7 +68,7 @@ fn bind(scopes: &mut Scopes, id: ScopeId, name: &Rc<str>, usage: Usage) -> Bindi
     let class =
         visible_class(scopes, id).filter(|_| !is_class_cell(name) && !name.starts_with('.'));
     if let Some(class) = class {
-        capture(scopes, id, class, &NAMESPACE_CELL.into());
+        capture(scopes, id, class, NAMESPACE_CELL);
         match scopes[class].symbols.get(name).map(|symbol| symbol.usage) {
             Some(usage) if usage.contains(Usage::GLOBAL) => return Binding::Global,
             Some(usage) if owns(usage) => return Binding::ClassOrGlobal,
@@ -119,18 +133,18 @@ fn enclosing_owner(scopes: &Scopes, mut id: ScopeId, name: &str) -> Option<Scope
 }
 
 /// Puts `owner`'s variable in a cell, and in the closure of every function from there to `user`.
-fn capture(scopes: &mut Scopes, user: ScopeId, owner: ScopeId, name: &Rc<str>) {
+fn capture<'a>(scopes: &mut Scopes<'a>, user: ScopeId, owner: ScopeId, name: &'a str) {
     if scopes[owner].kind == ScopeKind::Class {
-        scopes[owner].class_cells.insert(name.clone());
+        scopes[owner].class_cells.insert(name);
     } else {
         scopes[owner].symbols[name].usage |= Usage::CAPTURED;
     }
     let mut function = scopes[user].host;
     while function != scopes[owner].host {
-        scopes[function].free.insert(name.clone());
-        function = scopes[scopes[function]
+        scopes[function].free.insert(name);
+        let parent = scopes[function]
             .parent
-            .expect("the owner encloses the user")]
-        .host;
+            .expect("the owner encloses the user");
+        function = scopes[parent].host;
     }
 }

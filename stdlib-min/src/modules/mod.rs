@@ -5,6 +5,7 @@
 
 pub mod abc;
 pub mod array;
+pub mod ast;
 pub mod atexit;
 pub mod binascii;
 pub mod bisect;
@@ -51,6 +52,7 @@ pub mod sys;
 pub mod termios;
 pub mod thread;
 pub mod time;
+pub mod tokenize;
 pub mod tracing;
 pub mod types;
 pub mod unicodedata;

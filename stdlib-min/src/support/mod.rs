@@ -7,6 +7,7 @@ pub mod compression;
 pub mod constants;
 pub mod digest;
 pub mod interrupts;
+pub mod library_files;
 pub mod module_error;
 pub mod mutex;
 pub mod path;

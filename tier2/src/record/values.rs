@@ -1,6 +1,6 @@
 //! What every rule is written with: operands, results, guards and allocation.
 
-use minipy_compiler::bytecode::{Access, Instr, Operand, Reg, Src};
+use minipy_compiler::bytecode::{Access, Edge, Instr, Operand, Reg, Src};
 use minipy_vm::heap::cells::{MAX_SLAB_CELL, cell_size};
 use minipy_vm::heap::word::PAYLOAD_OFFSET;
 use minipy_vm::prelude::*;
@@ -99,11 +99,15 @@ impl Recorder<'_> {
     /// Kills the temporaries that the instruction takes.
     pub(super) fn consume(&mut self, instr: Instr) {
         let frame = self.frame;
-        instr.accesses(frame.unit().code.body(), false, |access| {
-            if let Access::Take(reg) = access {
-                self.kill(reg);
-            }
-        });
+        frame
+            .unit()
+            .code
+            .body()
+            .accesses(instr, Edge::Next, |access| {
+                if let Access::Take(reg) = access {
+                    self.kill(reg);
+                }
+            });
     }
 
     pub(super) fn consume_operand(&mut self, src: Src) {

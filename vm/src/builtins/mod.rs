@@ -3,11 +3,13 @@
 #![forbid(unsafe_code)]
 
 mod code;
+mod code_changes;
 mod execution;
 mod extremes;
 mod iteration;
 mod numbers;
 mod objects;
+mod trees;
 
 use std::cell::OnceCell;
 

@@ -13,8 +13,9 @@ use std::rc::Rc;
 use minipy_compiler::bytecode::{self, Code};
 use siphasher::sip128::{Hasher128, SipHasher13};
 
+use super::encoding::decode_source;
 use super::registry::sys_attribute;
-use super::source::{compile, decode_source, default_options};
+use super::source::{compile, default_options};
 use crate::codec::{from_os, to_os};
 use crate::prelude::*;
 

@@ -65,6 +65,14 @@ functions! {
         Interpolation: "Interpolation",
         Template: "Template"."_of",
     }
+    "_minipy.trees" {
+        DropDocstrings: "drop_docstrings",
+        FoldTree: "fold",
+    }
+    "_ast" {
+        NodeClasses: "_CLASSES",
+        NodeSingletons: "_SINGLETONS",
+    }
     "_codecs" {
         DecodeText: "_decode_text",
         EncodeText: "_encode_text",
@@ -87,6 +95,7 @@ functions! {
         Warn: "warn",
     }
     "warnings" {
+        WarnExplicit: "warn_explicit",
         WarnNeverAwaited: "_warn_unawaited_coroutine",
     }
 }

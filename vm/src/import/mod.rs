@@ -6,7 +6,9 @@
 //! `sys.meta_path` or `sys.path_hooks`, `importlib` does all of the finding.
 
 pub(crate) mod cache;
+mod diagnostics;
 pub mod embedded;
+mod encoding;
 mod find;
 mod load;
 pub mod locks;
@@ -16,14 +18,17 @@ mod source;
 mod statement;
 
 pub use cache::compile_file;
+pub(crate) use diagnostics::report;
+pub use diagnostics::{placed_error, syntax_error};
+pub use encoding::decode_source;
 pub use find::{LIBRARY_FOLDER, can_be_shadowed};
 pub use load::{call_in, call_internal, import_module, internal, load_embedded, provide_specs_for};
 pub(crate) use load::{is_loading_library, is_registered_as};
 pub(crate) use missing::missing_attribute;
 pub use missing::set_script_folder;
 pub use registry::{
-    FrozenModule, NativeModule, add_module, frozen, loaded, set_sys_attribute, start, sys_attribute,
+    FrozenModule, NativeModule, add_module, all_frozen, frozen, loaded, set_sys_attribute, start,
+    sys_attribute,
 };
-pub(crate) use source::with_plain_newlines;
-pub use source::{OPTIMIZE, compile, decode_source, default_options, run_code, syntax_error};
+pub use source::{OPTIMIZE, compile, default_options, run_code};
 pub(crate) use statement::{import, import_from, import_star, import_statement};

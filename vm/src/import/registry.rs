@@ -82,8 +82,12 @@ pub(super) fn native(name: &Text) -> Option<fn() -> Namespace> {
     Some(*make)
 }
 
+pub fn all_frozen() -> &'static [FrozenModule] {
+    registry().frozen
+}
+
 pub fn frozen(name: &(impl AsRef<Text> + ?Sized)) -> Option<&'static FrozenModule> {
-    let all = registry().frozen;
+    let all = all_frozen();
     let index = all
         .binary_search_by_key(&name.as_ref(), |module| Text::new(module.name))
         .ok()?;

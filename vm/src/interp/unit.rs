@@ -190,9 +190,21 @@ impl Unit {
     }
 
     pub fn realize(&self, constant: &Constant) -> Value {
+        match constant {
+            Constant::Code(code) => {
+                let filename = self.filename.clone();
+                let globals = self.globals.clone();
+                Self::with_builtins(code.clone(), filename, globals, self.builtins.clone()).into()
+            }
+            data => Self::realize_data(data),
+        }
+    }
+
+    /// The value of a constant that is not code.
+    pub fn realize_data(constant: &Constant) -> Value {
         /// A longer string is unlikely to be a name.
         const MAX_INTERNED: usize = 40;
-        let realize = |item| self.realize(item);
+        let realize = Self::realize_data;
         match constant {
             Constant::None => Value::NONE,
             Constant::Ellipsis => Value::ELLIPSIS,
@@ -209,18 +221,13 @@ impl Unit {
             Constant::Bytes(bytes) => bytes.to_vec().into(),
             Constant::Tuple(items) => Tuple::new(items.iter().map(realize)).into(),
             Constant::FrozenSet(items) => {
-                let set = Set::of_constants(items.iter().map(realize));
-                Ref::new(FrozenSet::new(set)).into()
+                Ref::new(FrozenSet::of_constants(items.iter().map(realize))).into()
             }
             Constant::Slice(parts) => {
                 let [start, stop, step] = parts.each_ref().map(realize);
                 Ref::new(Slice { start, stop, step }).into()
             }
-            Constant::Code(code) => {
-                let filename = self.filename.clone();
-                let globals = self.globals.clone();
-                Self::with_builtins(code.clone(), filename, globals, self.builtins.clone()).into()
-            }
+            Constant::Code(_) => unreachable!("code is never inside another constant"),
         }
     }
 }

@@ -58,7 +58,14 @@ fn search(thread: &mut Thread, mut error: PyErr, mut is_arriving: bool) -> PyRes
         if thread.is_traced {
             error = tracing::raising(thread, frame, error, is_arriving);
         }
-        let is_after_clean_up = !is_arriving && matches!(frame.instr(), Instr::Reraise { .. });
+        let is_after_clean_up = !is_arriving
+            && matches!(
+                frame.instr(),
+                Instr::Reraise {
+                    is_clean_up: true,
+                    ..
+                }
+            );
         let object = frame.object.to_ref::<FrameObject>();
         if let Some(object) = object.as_ref().filter(|_| !is_after_clean_up) {
             object.index.set(frame.index());

@@ -161,6 +161,8 @@ pub(crate) fn constant_hash(value: &Value) -> u64 {
         bytes_hash(&bytes.0)
     } else if let Some(complex) = value.downcast::<Complex>() {
         Complex::__hash__(complex) as u64
+    } else if let Some(set) = value.downcast::<FrozenSet>() {
+        set.constant_hash()
     } else {
         scalar_hash(value).unwrap_or_else(|| identity_hash(value))
     }

@@ -17,9 +17,9 @@ pub(crate) mod representations {
     pub(crate) use crate::types::string::{codec, format};
     pub(crate) use crate::types::{
         Array, ByteArray, Bytes, CellObject, Complex, Dict, Exception, Float, FrameObject,
-        Function, Generator, GetSet, IBig, Indexer, Int, List, ListIterator, Method, Module, Name,
-        Native, Object, Property, Range, RangeIterator, Record, Set, Slice, Str, Text, TextBuf,
-        Tuple, TupleField, TupleIterator,
+        FrozenSet, Function, Generator, GetSet, IBig, Indexer, Int, List, ListIterator, Method,
+        Module, Name, Native, Object, Property, Range, RangeIterator, Record, Set, Slice, Str,
+        Text, TextBuf, Tuple, TupleField, TupleIterator,
     };
     pub(crate) use crate::types::{as_bytes, built_in_dict, exception_details, sequence};
 }
@@ -32,7 +32,9 @@ pub(crate) mod operations {
 /// Functions, generators and frame objects are handles on the interpreter's frames and code.
 pub(crate) mod interpreter {
     pub use crate::interp::Unit;
-    pub(crate) use crate::interp::tracing::{Hooks, Progress, refresh as refresh_hooks};
+    pub(crate) use crate::interp::tracing::{
+        Hooks, Progress, keep_operands, refresh as refresh_hooks,
+    };
     pub(crate) use crate::interp::{
         Fold, FoldKind, Frame, OwnedFrame, Return, State, Tier2, call_function, callback_loop,
         replace_code, reset_instructions, run_body, run_frame, unwind,

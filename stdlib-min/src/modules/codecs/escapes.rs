@@ -3,7 +3,7 @@
 use minipy_vm::codec::Decoder;
 use minipy_vm::prelude::*;
 
-use crate::modules::unicodedata::character_named;
+use minipy_compiler::character_named;
 
 /// Which escapes there are in text.
 #[derive(Clone, Copy, PartialEq, Eq)]

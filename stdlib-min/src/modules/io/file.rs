@@ -14,6 +14,7 @@ use super::base::{IoBase, raw_base};
 use super::errors::{cannot_pickle, closed_file, unsupported};
 use super::mode::{Purpose, RawMode};
 use super::size::{BUFFER_SIZE, Size};
+use crate::support::library_files;
 use crate::support::path::{self, Path};
 use crate::support::resource_warning::warn_unclosed;
 use crate::syscall::{self, Fd, Readable, Writable};
@@ -208,6 +209,11 @@ impl FileIo {
 
         let descriptor = match opener {
             Some(opener) => call_opener(thread, opener, file, mode)?,
+            None if !mode.flags().intersects(rustix::fs::OFlags::ACCMODE)
+                && let Some(copy) = library_files::open(&path)? =>
+            {
+                copy.into()
+            }
             None => path
                 .call(thread, |name| {
                     rustix::fs::open(name, mode.flags(), PERMISSIONS)

@@ -12,6 +12,7 @@ use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RawDir, SeekFrom};
 use rustix::io::{Errno, Result};
 
 use super::status::{link_flags, stat_value};
+use crate::support::library_files;
 use crate::support::path::{Path, Place, Target};
 use crate::support::resource_warning::warn_unclosed;
 use crate::syscall::Fd;
@@ -87,6 +88,14 @@ impl Listing {
     #[named]
     fn listdir(thread: &mut Thread, path: Maybe<&Value>) -> PyResult<Vec<Value>> {
         let target = Target::or_current_folder(thread, path, "listdir")?;
+        if let Target::Path(path) = &target
+            && let Some(names) = library_files::list(path)
+        {
+            return Ok(names
+                .iter()
+                .map(|name| path.name_like(name.as_bytes()))
+                .collect());
+        }
         let folder = target.call(thread, OpenFolder::open)?;
         let mut names = Vec::new();
         loop {

@@ -7,7 +7,6 @@ mod version;
 
 use minipy_vm::prelude::*;
 use minipy_vm::{FromArg, unicode};
-pub use version::character_named;
 use version::{Form, Version, label};
 
 /// No name is longer.

@@ -1,5 +1,6 @@
 //! What one version of Unicode says about characters.
 
+use minipy_compiler::character_named;
 use minipy_vm::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::decompose_canonical;
@@ -136,16 +137,6 @@ impl Version {
         let mistake = mistakes.iter().find(|(original, _)| *original == character);
         mistake.map_or(character, |&(_, decomposed)| decomposed)
     }
-}
-
-/// By its name or an alias, in any case.
-pub fn character_named(name: &str) -> Option<char> {
-    // The crate takes an ideograph's number with leading zeros too.
-    const PADDED: &str = "CJK UNIFIED IDEOGRAPH-0";
-    let is_padded = name
-        .get(..PADDED.len())
-        .is_some_and(|start| start.eq_ignore_ascii_case(PADDED));
-    unicode_names2::character(name).filter(|_| !is_padded)
 }
 
 fn decomposition_of(character: char) -> Option<&'static Decomposition> {

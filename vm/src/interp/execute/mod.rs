@@ -26,7 +26,7 @@ pub enum Flow {
 pub(crate) fn step(thread: &mut Thread) -> PyResult<Flow> {
     let frame = thread.running_frame();
     let caught = match *frame.instr_in_place() {
-        Instr::Reraise { src } => frame.fetch(src).to_ref(),
+        Instr::Reraise { src, .. } => frame.fetch(src).to_ref(),
         Instr::Raise { count: 0, .. } => handled_exception(thread),
         _ => None,
     };

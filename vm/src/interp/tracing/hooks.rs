@@ -1,5 +1,6 @@
 //! Setting the hooks, which switches a thread into tracing and out of it.
 
+use super::late_reads;
 use crate::Late;
 use crate::prelude::*;
 use crate::runtime::poll::{self, Request};
@@ -76,7 +77,8 @@ pub(crate) fn refresh(thread: &mut Thread) {
         thread.hooks.set[which as usize] = hook;
     }
     let has_hooks = thread.hooks.set.iter().any(Option::is_some) || MONITOR.borrow().is_some();
-    let was_traced = std::mem::replace(&mut thread.is_traced, has_hooks && !thread.hooks.is_busy);
+    let must_step = has_hooks || late_reads::are_pending();
+    let was_traced = std::mem::replace(&mut thread.is_traced, must_step && !thread.hooks.is_busy);
     if thread.is_traced {
         poll::request(Request::TRACE);
     }

@@ -6,12 +6,14 @@
 
 mod events;
 mod hooks;
+mod late_reads;
 
 use std::cell::Cell;
 
 use events::{Event, emit};
 pub(crate) use hooks::refresh;
 pub use hooks::{Hook, Hooks, call_traced, hook, set_hook, set_hook_everywhere, set_monitor};
+pub(crate) use late_reads::keep_operands;
 use minipy_compiler::bytecode::Instr;
 
 use crate::interp::{Flow, Frame, Return, step, unwind};
@@ -69,6 +71,7 @@ pub(crate) fn run(thread: &mut Thread) -> PyResult<Flow> {
     while thread.is_traced {
         let frame = thread.running_frame();
         let flow = match announce(thread, frame) {
+            Ok(None) if late_reads::are_pending() => late_reads::step_with_kept(thread, frame)?,
             Ok(None) => step(thread)?,
             Ok(Some(result)) => finish_delegate(thread, result)?,
             Err(error) => unwind::raise(thread, error).map(|()| Flow::Continue)?,

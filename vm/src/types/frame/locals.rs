@@ -1,6 +1,7 @@
 //! `frame.f_locals` of a function: a mapping that reads and writes its variables.
 
 use crate::prelude::*;
+use crate::seams::interpreter::keep_operands;
 
 pub(super) struct FrameLocals(pub Ref<FrameObject>);
 
@@ -81,6 +82,7 @@ impl FrameLocals {
 
     fn __setitem__(&self, thread: &mut Thread, key: &Value, value: &Value) -> PyResult<()> {
         if let Some(name) = self.variable_name(thread, key)? {
+            keep_operands(thread, &self.0, &name);
             self.0.with_variables(|variables| {
                 if let Some(variable) = variables.find(&name) {
                     variable.set(value.clone());

@@ -55,6 +55,11 @@ impl FrameObject {
         object
     }
 
+    /// Its frame, unless that has ended.
+    pub(crate) fn live_frame(&self) -> Option<Frame> {
+        self.live.get()
+    }
+
     pub(crate) fn progress(&self) -> &Progress {
         self.progress.get_or_init(Box::default)
     }

@@ -58,29 +58,6 @@ impl FrozenSet {
         let cached_hash = Cell::new(0);
         Self { set, cached_hash }
     }
-}
-
-/// Where a search ends.
-enum Place {
-    Found(usize),
-    /// The slot that the key would take.
-    Vacant(usize),
-}
-
-impl Set {
-    pub const LENGTH_OFFSET: usize = size_of::<Header>() + SetTable::LENGTH_OFFSET;
-
-    pub fn empty() -> Self {
-        Self(Guarded::default())
-    }
-
-    pub fn of_items(thread: &mut Thread, items: &[Value]) -> PyResult {
-        let set = Ref::new(Self::empty());
-        for item in items {
-            set.insert(thread, item)?;
-        }
-        Ok(set.into())
-    }
 
     /// Constants hash and compare without running Python code.
     pub(crate) fn of_constants(keys: impl Iterator<Item = Value>) -> Self {
@@ -103,7 +80,56 @@ impl Set {
                 drop(table.add(at, hash, key));
             }
         }
-        Self(Guarded::new(table))
+        let cached_hash = Cell::new(hash_of_table(&table));
+        Self {
+            set: Set(Guarded::new(table)),
+            cached_hash,
+        }
+    }
+
+    /// The hash of one that `of_constants` made.
+    pub(crate) fn constant_hash(&self) -> u64 {
+        self.cached_hash.get()
+    }
+}
+
+/// CPython's: each key's hash is scrambled, so that their XOR is well spread.
+fn hash_of_table(table: &SetTable) -> u64 {
+    const STAND_IN: u64 = 590_923_713;
+    let mut hash = (table.length() as u64 + 1).wrapping_mul(1_927_868_237);
+    let slots = table.slots().iter();
+    for slot in slots.filter(|slot| !slot.key.is_empty()) {
+        hash ^= (slot.hash ^ 89_869_747 ^ slot.hash << 16).wrapping_mul(3_644_798_167);
+    }
+    hash ^= hash >> 11 ^ hash >> 25;
+    hash = hash.wrapping_mul(69_069).wrapping_add(907_133_923);
+    if hash == protocol::NO_HASH {
+        STAND_IN
+    } else {
+        hash
+    }
+}
+
+/// Where a search ends.
+enum Place {
+    Found(usize),
+    /// The slot that the key would take.
+    Vacant(usize),
+}
+
+impl Set {
+    pub const LENGTH_OFFSET: usize = size_of::<Header>() + SetTable::LENGTH_OFFSET;
+
+    pub fn empty() -> Self {
+        Self(Guarded::default())
+    }
+
+    pub fn of_items(thread: &mut Thread, items: &[Value]) -> PyResult {
+        let set = Ref::new(Self::empty());
+        for item in items {
+            set.insert(thread, item)?;
+        }
+        Ok(set.into())
     }
 
     #[inline]
@@ -187,21 +213,8 @@ impl Set {
         })
     }
 
-    /// CPython's: each key's hash is scrambled, so that their XOR is well spread.
     fn hash_of_contents(&self, thread: &Thread) -> u64 {
-        const STAND_IN: u64 = 590_923_713;
-        let mut hash = (self.length(thread) as u64 + 1).wrapping_mul(1_927_868_237);
-        let slots = self.0.get(thread).slots().iter();
-        for slot in slots.filter(|slot| !slot.key.is_empty()) {
-            hash ^= (slot.hash ^ 89_869_747 ^ slot.hash << 16).wrapping_mul(3_644_798_167);
-        }
-        hash ^= hash >> 11 ^ hash >> 25;
-        hash = hash.wrapping_mul(69_069).wrapping_add(907_133_923);
-        if hash == protocol::NO_HASH {
-            STAND_IN
-        } else {
-            hash
-        }
+        hash_of_table(self.0.get(thread))
     }
 
     pub fn contains(&self, thread: &mut Thread, key: &Value) -> PyResult<bool> {

@@ -1,3 +1,0 @@
-//! The modules that are about the runtime itself.
-
-pub mod syntax;
