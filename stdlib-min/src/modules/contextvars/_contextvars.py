@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _UNSET: Any = object()
 
 
-def _current() -> "Context":
+def _current() -> Context:
     """This thread's context, which is made when it is first needed."""
     context: Context | None = current_context()
     if context is None:
@@ -21,7 +21,7 @@ def _current() -> "Context":
     return context
 
 
-def _variable(key: Any) -> "ContextVar":
+def _variable(key: Any) -> ContextVar:
     if not isinstance(key, ContextVar):
         raise TypeError(f"a ContextVar key was expected, got {key!r}")
     return key
@@ -56,7 +56,7 @@ class Context:
             swap_context(previous)
             self._is_entered = False
 
-    def copy(self) -> "Context":
+    def copy(self) -> Context:
         """Return a context that starts with the same values."""
         copy: Context = object.__new__(Context)
         copy._values = self._values
@@ -135,7 +135,7 @@ class ContextVar:
             raise LookupError(self)
         return value
 
-    def set(self, value: Any, /) -> "Token":
+    def set(self, value: Any, /) -> Token:
         """Set the value in the current context, and return a token that can undo that."""
         context = _current()
         token = object.__new__(Token)
@@ -147,7 +147,7 @@ class ContextVar:
         context._values = context._values | {self: value}
         return token
 
-    def reset(self, token: "Token", /) -> None:
+    def reset(self, token: Token, /) -> None:
         """Undo the call of set that gave this token."""
         context = _current()
         if not isinstance(token, Token):
@@ -202,7 +202,7 @@ class Token:
     def old_value(self) -> Any:
         return Token.MISSING if self._old is _UNSET else self._old
 
-    def __enter__(self) -> "Token":
+    def __enter__(self) -> Token:
         return self
 
     def __exit__(self, *exception: Any) -> None:
