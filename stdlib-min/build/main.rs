@@ -35,7 +35,7 @@ const USUAL: &str = "abc _collections_abc collections keyword operator reprlib f
     threading traceback logging pprint csv statistics";
 
 /// Where minipy's own Python is.
-const OWN_FOLDERS: [&str; 3] = ["src/modules", "src/support", "python"];
+const OWN_FOLDERS: [&str; 2] = ["src/modules", "src/support"];
 const OVERLAY_FOLDER: &str = "overlay";
 
 struct Module {
@@ -50,10 +50,8 @@ fn main() -> Result<()> {
     let mut modules = Modules::new();
     find_library(Path::new(rustpython_pylib::LIB_PATH), "", &mut modules)?;
     for folder in OWN_FOLDERS {
-        if Path::new(folder).is_dir() {
-            println!("cargo::rerun-if-changed={folder}");
-            find_own(Path::new(folder), &mut modules)?;
-        }
+        println!("cargo::rerun-if-changed={folder}");
+        find_own(Path::new(folder), &mut modules)?;
     }
     println!("cargo::rerun-if-changed={OVERLAY_FOLDER}");
     let overlays = read_overlays(&modules)?;

@@ -1,5 +1,8 @@
 # The collector closes the files and sockets that only a dead cycle holds.
-import gc, os, socket, warnings
+import gc
+import os
+import socket
+import warnings
 
 warnings.simplefilter("ignore", ResourceWarning)
 reader, writer = os.pipe()

@@ -92,7 +92,7 @@ class AST:
             raise TypeError(
                 f"{type(self).__name__} constructor takes {most} positional argument{plural}"
             )
-        for field, value in zip(fields, args):
+        for field, value in zip(fields, args, strict=False):
             setattr(self, field, value)
         later = fields[len(args) :]
         for name, value in keywords.items():
@@ -170,7 +170,9 @@ class _FieldTypes:
 
     def annotate(self, format: Any) -> dict[str, Any]:
         if self._types is None:
-            self._types = dict(zip(self._fields, map(_resolve, self._declared)))
+            self._types = dict(
+                zip(self._fields, map(_resolve, self._declared), strict=False)
+            )
         return self._types
 
 
@@ -195,7 +197,7 @@ def _class_body(name: str, fields: Any, declared: Any) -> dict[str, Any]:
         "__annotate_func__": types.annotate,
     }
     signature = []
-    for field, kind in zip(fields, declared):
+    for field, kind in zip(fields, declared, strict=False):
         signature.append(f"{kind} {field}")
         if kind[-1] == "?":
             body[field] = None

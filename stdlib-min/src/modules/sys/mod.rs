@@ -74,7 +74,7 @@ pub fn module(thread: &mut Thread, settings: &Settings) -> Ref<Dict> {
 
 fn builtin_module_names() -> Ref<Tuple> {
     let mut names = vec!["builtins", "sys"];
-    names.extend(crate::MODULES.iter().map(|&(name, _)| name));
+    names.extend(super::MODULES.iter().map(|&(name, _)| name));
     for module in crate::library::LIBRARY {
         if module.is_built_in && !module.name.starts_with("_minipy") {
             names.push(module.name);

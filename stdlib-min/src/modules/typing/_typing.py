@@ -199,7 +199,8 @@ class TypeVar(_Variable):
         if position == len(arguments) and self.has_default():
             return (*arguments, self.__default__)
         raise TypeError(
-            f"Too few arguments for {alias!r}; actual {len(arguments)}, expected at least {position + 1}"
+            f"Too few arguments for {alias!r}; "
+            f"actual {len(arguments)}, expected at least {position + 1}"
         )
 
 
@@ -210,8 +211,9 @@ class _ParamSpecPart:
         self.__origin__ = origin
 
     def __repr__(self) -> str:
-        origin = self.__origin__
-        return f"{getattr(origin, '__name__') if type(origin) is ParamSpec else repr(origin)}.{self._suffix}"
+        is_named = type(self.__origin__) is ParamSpec
+        name = self.__origin__.__name__ if is_named else repr(self.__origin__)
+        return f"{name}.{self._suffix}"
 
     def __eq__(self, other: Any) -> Any:
         return (

@@ -26,7 +26,7 @@ class _Frozen:
     @classmethod
     def _of(cls, *fields: Any) -> Any:
         made = object.__new__(cls)
-        for name, value in zip(cls.__slots__, fields):
+        for name, value in zip(cls.__slots__, fields, strict=False):
             object.__setattr__(made, name, value)
         return made
 
@@ -73,7 +73,8 @@ class Template(_Frozen):
                 strings.append("")
             else:
                 raise TypeError(
-                    f"Template.__new__ *args need to be of type 'str' or 'Interpolation', got {type_name(part)}"
+                    "Template.__new__ *args need to be of type 'str' or 'Interpolation', "
+                    f"got {type_name(part)}"
                 )
         return cls._of(tuple(strings), tuple(interpolations))
 
