@@ -29,8 +29,8 @@ pub(super) fn is_node(value: &Value) -> bool {
 
 impl<'t> Nodes<'t> {
     pub fn new(thread: &'t mut Thread) -> PyResult<Self> {
-        let classes = Embedded::NodeClasses.load(thread)?.to_ref();
-        let singletons = Embedded::NodeSingletons.load(thread)?.to_ref();
+        let classes = Embedded::NodeClasses.call(thread, &[])?.to_ref();
+        let singletons = Embedded::NodeSingletons.call(thread, &[])?.to_ref();
         let (Some(classes), Some(singletons)) = (classes, singletons) else {
             raise!(ImportError, "_ast is not the built-in module")
         };

@@ -70,8 +70,8 @@ functions! {
         FoldTree: "fold",
     }
     "_ast" {
-        NodeClasses: "_CLASSES",
-        NodeSingletons: "_SINGLETONS",
+        NodeClasses: "_get_classes",
+        NodeSingletons: "_get_singletons",
     }
     "_codecs" {
         DecodeText: "_decode_text",

@@ -20,6 +20,14 @@ _CLASSES: dict[str, Any] = {}
 _SINGLETONS: dict[str, Any] = {}
 
 
+def _get_classes() -> dict[str, Any]:
+    return _CLASSES
+
+
+def _get_singletons() -> dict[str, Any]:
+    return _SINGLETONS
+
+
 def _deprecate(message: str) -> None:
     __import__("warnings").warn(message, DeprecationWarning, stacklevel=1)
 
