@@ -63,6 +63,13 @@ fn a_listing_names_fields_shapes_and_helpers() {
 }
 
 #[test]
+fn the_attributes_and_methods_of_a_class_are_constants() {
+    let definitions = "class C:\n STEP = 2\n @classmethod\n def twice(cls, n): return n * cls.STEP";
+    let ops = residual(definitions, "n = C.twice(i) + C.STEP");
+    assert_eq!(count(&ops, ALLOCATIONS_AND_CALLS), 0, "{ops:?}");
+}
+
+#[test]
 fn changing_a_dict_a_set_or_a_deque_leaves_attributes_hoisted() {
     let definitions = "import collections, math\n\
         class P:\n def __init__(self): self.scale = 2.0\np = P()\n\
