@@ -17,6 +17,14 @@ impl Member {
         check_owner(self.name, self.owner, object)?;
         Ok(&object.attribute_slots()[self.index])
     }
+
+    /// The attributes of a record are as fixed as its items.
+    fn writable_slot<'a>(&self, object: &'a Value) -> PyResult<&'a Slot> {
+        if !self.owner.fields.is_empty() {
+            raise!(AttributeError, "readonly attribute");
+        }
+        self.slot(object)
+    }
 }
 
 #[natives]
@@ -47,12 +55,12 @@ impl Member {
 
     #[leaf]
     fn __set__(&self, object: &Value, value: &Value) -> PyResult<()> {
-        self.slot(object)?.set(value.clone());
+        self.writable_slot(object)?.set(value.clone());
         Ok(())
     }
 
     fn __delete__(&self, object: &Value) -> PyResult<()> {
-        let old = self.slot(object)?.take();
+        let old = self.writable_slot(object)?.take();
         if old.is_empty() && !self.owner.is_built_in {
             return Err(Exc::AttributeError.error(self.name));
         }

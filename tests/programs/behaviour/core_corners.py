@@ -1,7 +1,8 @@
-"""What a program can see of frames as they end, and of generators as they are thrown into."""
+"""Frames as they end, generators as they are thrown into, and other corners of the core types."""
 
 import gc
 import sys
+import time
 import warnings
 
 
@@ -127,6 +128,8 @@ attempt(lambda: ImportError(invalid=1))
 attempt(lambda: KeyError(invalid=1))
 attempt(lambda: OSError(2, "gone", "here", None, "there").__reduce__())
 attempt(lambda: sum([2**70, 1e-3, 1e5, -(2**70), 0.1, 0.2, 0.3]))
+attempt(lambda: setattr(time.gmtime(0), "tm_zone", "X"))
+attempt(lambda: complex("\N{EM SPACE}(\N{EN SPACE}1+1j ) "))
 attempt(lambda: sum([0.1j] * 10))
 
 
