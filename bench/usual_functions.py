@@ -47,7 +47,10 @@ def functions_run(binary: Path, arguments: list[str]) -> set[str]:
             stdout=subprocess.DEVNULL,
         )
         objects = re.split(r"^ob=", Path(report.name).read_text(), flags=re.MULTILINE)
-    ours = "".join(text for text in objects if text.startswith(f"{binary}\n"))
+    # Valgrind names no object for the functions that an earlier list has moved out of `.text`.
+    ours = "".join(
+        text for text in objects if text.startswith((f"{binary}\n", "???\n"))
+    )
     if not ours:
         sys.exit(f"valgrind reported nothing of {binary}")
     return {UNSTABLE_SUFFIX.sub("", name) for name in FUNCTION.findall(ours)}

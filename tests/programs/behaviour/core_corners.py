@@ -23,14 +23,14 @@ def last_line(function):
 
 def through_finally():
     try:
-        1 / 0
+        return 1 / 0
     finally:
         pass
 
 
 def raised_again():
     try:
-        1 / 0
+        return 1 / 0
     except ZeroDivisionError:
         raise
         pass
