@@ -56,8 +56,8 @@ const ALLOCATIONS_AND_CALLS: &[Op] = &[
 #[test]
 fn a_listing_names_fields_shapes_and_helpers() {
     let definitions = "class P:\n def __init__(self): self.rows = [{0: 1}]\np = P()";
-    let listing = listing(definitions, "n = p.rows[0][0]");
-    for name in ["#P@", "#.rows@", "#list ", "#list.length", "#get_item"] {
+    let listing = listing(definitions, "n = p.rows[0][0] * p.rows");
+    for name in ["#P@", "#.rows@", "#list ", "#list.length", "#binary:Mul"] {
         assert!(listing.contains(name), "no {name} in {listing}");
     }
 }
@@ -224,6 +224,39 @@ fn these_idioms_call_nothing_and_allocate_nothing() {
         let ops = residual(definitions, body);
         assert_eq!(count(&ops, ALLOCATIONS_AND_CALLS), 0, "{body}");
     }
+}
+
+#[test]
+fn the_common_functions_of_numbers_call_nothing() {
+    for body in [
+        "x = (x ** 2 + 1.0) ** 0.5 + x ** -1.5 * 0.0",
+        "n = (i in range(8)) + (i in (2, 3)) + ((i, n) == (1, 2))",
+        "x = min(abs(x - i), 3.0) + max(x, 0.5) * 0.0",
+        "n = round(x) + math.floor(x) + abs(i - 500) + i ** 3",
+    ] {
+        let ops = residual("import math", body);
+        assert_eq!(count(&ops, ALLOCATIONS_AND_CALLS), 0, "{body}");
+        assert_eq!(count(&ops, &[Op::CallFloat]), 0, "{body}");
+    }
+}
+
+#[test]
+fn dicts_and_sets_are_probed_inline_and_a_key_makes_no_tuple() {
+    let definitions = "import collections\n\
+        grid = {(a, b): 1 for a in range(8) for b in range(4)}\n\
+        counts, names = collections.defaultdict(int), dict.fromkeys('ab', 1)\n\
+        members = set(grid)";
+    for body in [
+        "n = grid[i & 7, n]",
+        "counts[i & 7, 'a'] += 1",
+        "n = names['ab'[i & 1]] + grid.get(i, 0)",
+        "if (i & 7, n) in members: x += 1.0",
+    ] {
+        let ops = residual(definitions, body);
+        assert_eq!(count(&ops, ALLOCATIONS_AND_CALLS), 0, "{body}");
+    }
+    let ops = residual(definitions, "counts[i & 7] += 1");
+    assert_eq!(count(&ops, &[Op::ProbeDict]), 1);
 }
 
 #[test]

@@ -5,6 +5,7 @@ import math
 import sys
 import weakref
 from array import array
+from collections import defaultdict
 
 shared = 1
 

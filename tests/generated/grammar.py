@@ -223,6 +223,8 @@ THEMES = {
             "(-$float)",
             "abs($float)",
             "($float ** 2)",
+            "(abs($float) ** 0.5)",
+            "(abs($float) ** -1.5)",
             "(abs($float) ** $float)",
             "min($float, $float)",
             "max($float, $float)",
@@ -445,6 +447,39 @@ THEMES = {
         "compound": [
             "for j, c in enumerate(@list):\n $block",
             "for j, c in zip(range(3), @list):\n $block",
+        ],
+    },
+    "table keys": {
+        "key": [
+            "i % $small",
+            "i % 5 - 3",
+            "(i % 3 - 2, j)",
+            "(i % 3 - 2, j)",
+            "(i & 1, (i % 3, 'a'))",
+            "'hello'[i % 5]",
+            "f'k{i % $small}'",
+            "((i & 3) << 10)",
+            "(i % 4 * 1.0 if $rare else i % 4)",
+        ],
+        "int": ["grid.get($key, $int)", "grid[$key]", "tally[$key]", "len(tally)"],
+        "bool": [
+            "($key in grid)",
+            "($key not in tally)",
+            "($key in marks)",
+            "($int in range(-3, 9))",
+        ],
+        "statement": [
+            "grid[$key] = $tame",
+            "grid[$key] = $tame",
+            "tally[$key] += 1",
+            "grid.pop($key, 0)",
+            "marks.add($key)",
+            "marks.discard($key)",
+            "if $rare: grid.clear()",
+            "if $rare: grid.update(dict.fromkeys(range(-2, 20), i))",
+            "@int = grid.get(0, 1); grid[$key] = $tame; log.append(grid.get(0))",
+            "@int = grid.get(1, 1); grid.pop($key, 0); log.append(grid.get(1))",
+            "log.append($bool)",
         ],
     },
     "strings and buffers": {
@@ -677,6 +712,9 @@ SETUP = {
     "rows": "[[1, 2, 3], [4, 5, 6]]",
     "table": "{0: 1, 1: 2}",
     "seen": "set()",
+    "grid": "{0: 1, 1: 2, (0, 0): 3}",
+    "tally": "defaultdict(int)",
+    "marks": "set()",
     "data": "bytearray(b'abcd')",
     "shorts": "array('h', [1, -2, 3])",
     "doubles": "array('d', [1, 2, 3])",
@@ -687,7 +725,7 @@ SETUP = {
 }
 
 # These variables would show an address, or keep an object from its finalizer.
-UNPRINTED = {"count", "ticks", "running", "kept", "held"}
+UNPRINTED = {"count", "ticks", "running", "kept", "held", "marks"}
 
 # Where the loop runs. `%(...)s` marks what the generator fills in.
 SHAPES = [

@@ -9,6 +9,8 @@ use minipy_vm::interp::{Flow, Frame};
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::watch;
 
+use crate::ir::Op;
+
 /// Takes borrowed values and gives an owned one, or zero if it failed, before any effect.
 pub type Leaf = unsafe extern "C" fn(thread: *mut Thread, args: *const Value, count: usize) -> u64;
 
@@ -77,6 +79,52 @@ pub unsafe extern "C" fn unbox_word<const WORD: u32, const WORDS: u32>(bits: u64
         },
         _ => Unboxed { word: 0, fits: 0 },
     }
+}
+
+pub extern "C" fn pow(x: f64, y: f64) -> f64 {
+    x.powf(y)
+}
+
+pub extern "C" fn hash_text(text: &Obj<Str>) -> u64 {
+    text.hash()
+}
+
+/// Takes the bits of a list, a dict or a set, a hash if it needs one, and the running thread.
+pub type ContainerHelper = unsafe extern "C" fn(u64, u64, *mut Thread) -> usize;
+
+/// The whole of `MakeRoom`, which gives zero if it fails, or of a probe.
+pub fn of_container(op: Op) -> ContainerHelper {
+    match op {
+        Op::MakeRoom => make_room,
+        Op::ProbeDict => probe_dict,
+        _ => probe_set,
+    }
+}
+
+unsafe extern "C" fn make_room(list: u64, _: u64, thread: *mut Thread) -> usize {
+    // SAFETY: the trace has guarded that it is a list, and passes its own thread.
+    let (list, thread) = unsafe { (&*(list as *const Obj<List>), &mut *thread) };
+    if list.push(thread, Value::NONE).is_err() {
+        return 0;
+    }
+    list.edit(thread, Vec::pop);
+    1
+}
+
+fn address_of(key: Option<&Value>) -> usize {
+    key.map_or(0, |key| std::ptr::from_ref(key).addr())
+}
+
+unsafe extern "C" fn probe_dict(dict: u64, hash: u64, thread: *mut Thread) -> usize {
+    // SAFETY: the trace has guarded that it is a dict, and passes its own thread.
+    let (dict, thread) = unsafe { (&*(dict as *const Obj<Dict>), &*thread) };
+    address_of(dict.first_with_hash(thread, hash))
+}
+
+unsafe extern "C" fn probe_set(set: u64, hash: u64, thread: *mut Thread) -> usize {
+    // SAFETY: the trace has guarded that it is a set, or a frozen one, which starts with a set.
+    let (set, thread) = unsafe { (&*(set as *const Obj<Set>), &*thread) };
+    address_of(set.first_with_hash(thread, hash))
 }
 
 /// An uninitialized cell.

@@ -136,6 +136,7 @@ unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Outcome {
     }
 
     let word = |index: usize| args[index].cast_unsigned();
+    let float = |index: usize| f64::from_bits(word(index));
     Outcome::Gives(match ins.op {
         Op::Const | Op::Int | Op::Float => ins.imm,
         Op::Thread => thread as i64,
@@ -152,6 +153,16 @@ unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Outcome {
         Op::WideMod => {
             let dividend = u128::from(word(1)) << u64::BITS | u128::from(word(0));
             (dividend % u128::from(word(2))) as i64
+        }
+        Op::MulAdd => return Outcome::of_float(float(0).mul_add(float(1), float(2))),
+        Op::MulSub => return Outcome::of_float(float(0).mul_add(float(1), -float(2))),
+        Op::MakeRoom | Op::ProbeDict | Op::ProbeSet => {
+            let helper = helpers::of_container(ins.op);
+            // SAFETY: the caller's promise.
+            match unsafe { helper(word(0), b.cast_unsigned(), thread as *mut Thread) } {
+                0 if ins.op == Op::MakeRoom => return Outcome::Exits,
+                result => result as i64,
+            }
         }
         Op::Equal | Op::CallFloat | Op::CallQuery | Op::CallUpdate | Op::CallLeaf | Op::Step => {
             // SAFETY: the caller's promise.
@@ -204,7 +215,12 @@ unsafe fn access_memory(ins: &Ins, args: &[i64]) -> i64 {
     // SAFETY: the trace's guards and counts make each address and value valid.
     unsafe {
         match ins.op {
-            Op::LoadObj | Op::LoadInt | Op::LoadFrame | Op::LoadVolatile | Op::TakeObj => {
+            Op::LoadObj
+            | Op::LoadInt
+            | Op::LoadFrame
+            | Op::LoadVolatile
+            | Op::LoadEntry
+            | Op::TakeObj => {
                 return field().read();
             }
             Op::Load32 => return field().cast::<u32>().read().into(),

@@ -55,7 +55,19 @@ impl Emitter<'_> {
         match ins.op {
             Op::ShiftLeft => apply!(shl),
             Op::ShiftRight => apply!(sar),
+            Op::RotateLeft => apply!(rol),
             _ => apply!(shr),
+        }
+    }
+
+    /// `Min` or `Max`.
+    pub(super) fn extreme(&mut self, ins: &Ins) {
+        let other = self.fetch(ins.args[1]);
+        let dst = self.copy_of_first(ins);
+        asm!(self; cmp Rq(other), Rq(dst));
+        match ins.op {
+            Op::Min => asm!(self; cmovl Rq(dst), Rq(other)),
+            _ => asm!(self; cmovg Rq(dst), Rq(other)),
         }
     }
 
@@ -161,18 +173,37 @@ impl Emitter<'_> {
             Op::FloatAdd => asm!(self; addsd Rx(dst), Rx(b)),
             Op::FloatSub => asm!(self; subsd Rx(dst), Rx(b)),
             Op::FloatMul => asm!(self; mulsd Rx(dst), Rx(b)),
+            Op::FloatMin => asm!(self; minsd Rx(dst), Rx(b)),
+            Op::FloatMax => asm!(self; maxsd Rx(dst), Rx(b)),
             _ => asm!(self; divsd Rx(dst), Rx(b)),
         }
     }
 
-    pub(super) fn float_neg(&mut self, ins: &Ins) {
+    /// `MulAdd` or `MulSub`. The recorder has seen that the processor has them.
+    pub(super) fn fused(&mut self, ins: &Ins) {
+        let b = sse(self.fetch(ins.args[1]));
+        let c = sse(self.fetch(ins.args[2]));
         let dst = sse(self.copy_of_first(ins));
-        asm!(self
-            // All ones, shifted until only the sign bit is left.
-            ; pcmpeqd xmm15, xmm15
-            ; psllq xmm15, 63
-            ; xorps Rx(dst), xmm15
-        );
+        match ins.op {
+            Op::MulAdd => asm!(self; vfmadd213sd Rx(dst), Rx(b), Rx(c)),
+            _ => asm!(self; vfmsub213sd Rx(dst), Rx(b), Rx(c)),
+        }
+    }
+
+    /// `FloatNeg` or `FloatAbs`. The mask starts as all ones.
+    pub(super) fn change_sign(&mut self, ins: &Ins) {
+        let dst = sse(self.copy_of_first(ins));
+        asm!(self; pcmpeqd xmm15, xmm15);
+        match ins.op {
+            Op::FloatNeg => asm!(self
+                ; psllq xmm15, 63
+                ; xorps Rx(dst), xmm15
+            ),
+            _ => asm!(self
+                ; psrlq xmm15, 1
+                ; andps Rx(dst), xmm15
+            ),
+        }
     }
 
     pub(super) fn sqrt(&mut self, ins: &Ins) {

@@ -1,7 +1,7 @@
 //! Calls of Rust functions, by the System V ABI.
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
-use minipy_tier2::ir::Ins;
+use minipy_tier2::ir::{Ins, Op};
 use minipy_tier2::layout::PAYLOAD_OFFSET;
 use minipy_tier2::{Stop, helpers};
 
@@ -72,6 +72,30 @@ impl Emitter<'_> {
         asm!(self; mov rsi, rax);
     }
 
+    /// Either double may be in the register that the other is passed in.
+    pub(super) fn pass_doubles(&mut self, first: Location, second: Location) {
+        self.copy(RAX, first);
+        self.copy(RCX, second);
+        asm!(self
+            ; movq xmm0, rax
+            ; movq xmm1, rcx
+        );
+    }
+
+    /// Calls the [`helpers::ContainerHelper`] of an operation.
+    pub(super) fn call_container_helper(
+        &mut self,
+        op: Op,
+        container: Register,
+        hash: Option<Register>,
+        at_risk: &[Register],
+    ) {
+        self.call(helpers::of_container(op) as usize, at_risk, |this| {
+            this.pass_words(Location::Register(container), hash.map(Location::Register));
+            asm!(this; mov rdx, rbx);
+        });
+    }
+
     pub(super) fn call_leaf(&mut self, ins: &Ins) {
         let dst = self.define();
         let way_out = self.way_out(ins);
@@ -101,13 +125,7 @@ impl Emitter<'_> {
         let x = self.allocator.locate(ins.args[0]);
         let y = self.allocator.locate(ins.args[1]);
         self.call(ins.imm as usize, &self.at_risk(AfterCall::GoesOn), |this| {
-            // Either may be in the register that the other is passed in.
-            this.copy(RAX, x);
-            this.copy(RCX, y);
-            asm!(this
-                ; movq xmm0, rax
-                ; movq xmm1, rcx
-            );
+            this.pass_doubles(x, y);
         });
         self.copy_register(dst, XMM15);
     }

@@ -8,7 +8,8 @@ use minipy_tier2::layout::{self, COUNT_OFFSET, NEXT_FREE_OFFSET};
 use super::Emitter;
 use super::calls::SlowCall;
 use super::conditions::POINTER_MASK;
-use crate::machine::{Location, Register, is_sse, sse};
+use crate::allocator::AfterCall;
+use crate::machine::{Condition, Location, Register, is_sse, sse};
 
 const ITEM_SIZE: i32 = size_of::<u64>() as i32;
 
@@ -156,6 +157,25 @@ impl Emitter<'_> {
             ; =>has_cell
             ; mov rax, QWORD allocation.header()
             ; mov [Rq(dst)], rax
+        );
+    }
+
+    pub(super) fn make_room(&mut self, ins: &Ins) {
+        let list = self.fetch(ins.args[0]);
+        let way_out = self.way_out(ins);
+        let done = self.new_label();
+        let at_risk = self.at_risk(AfterCall::MayExit);
+        let grow = self.out_of_line(move |this| {
+            this.call_container_helper(Op::MakeRoom, list, None, &at_risk);
+            asm!(this; test rax, rax);
+            this.exit_if(Condition::EQUAL, way_out);
+            asm!(this; jmp =>done);
+        });
+        asm!(self
+            ; mov rax, [Rq(list) + layout::LIST_LENGTH_OFFSET]
+            ; cmp rax, [Rq(list) + layout::LIST_CAPACITY_OFFSET]
+            ; jae =>grow
+            ; =>done
         );
     }
 

@@ -11,7 +11,9 @@ mod conditions;
 mod links;
 mod memory;
 mod moves;
+mod powers;
 mod shared;
+mod tables;
 
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler};
@@ -127,12 +129,17 @@ impl<'a> Emitter<'a> {
             IntAdd | IntSub | IntMul | Add | Sub | Mul | Offset | And | Or | Xor => {
                 self.word_operation(ins)
             }
-            ShiftLeft | ShiftRight | ShiftRightUnsigned => self.shift(ins),
+            ShiftLeft | ShiftRight | ShiftRightUnsigned | RotateLeft => self.shift(ins),
+            Min | Max => self.extreme(ins),
             MulHigh => self.mul_high(ins),
             WideMod => self.wide_mod(ins),
             FloorDiv | FloorMod => self.division(ins),
-            FloatAdd | FloatSub | FloatMul | FloatDiv => self.float_operation(ins),
-            FloatNeg => self.float_neg(ins),
+            FloatAdd | FloatSub | FloatMul | FloatDiv | FloatMin | FloatMax => {
+                self.float_operation(ins)
+            }
+            FloatNeg | FloatAbs => self.change_sign(ins),
+            MulAdd | MulSub => self.fused(ins),
+            Power => self.power(ins),
             Sqrt => self.sqrt(ins),
             ToFloat => self.convert_to_float(ins),
             Truncate => self.truncate(ins),
@@ -152,13 +159,18 @@ impl<'a> Emitter<'a> {
 
             New => self.allocate(ins),
             LoadObj | LoadInt | LoadFrame | Load32 | Load8 => self.load(ins),
-            LoadFixed | LoadFixedInt | LoadVolatile | TakeObj => self.load(ins),
+            LoadFixed | LoadFixedInt | LoadVolatile | LoadEntry | TakeObj => self.load(ins),
             Store | Store32 | Store8 | InitObj | InitRaw => self.store(ins),
             LoadItem | TakeItem => self.load_item(ins),
             InitItem => self.store_item(ins),
             LoadPacked | LoadDouble => self.load_packed(ins),
             StorePacked => self.store_packed(ins),
             Retain | Release => self.count(ins),
+            MakeRoom => self.make_room(ins),
+
+            HashText => self.hash_text(ins),
+            ProbeDict => self.probe_dict(ins),
+            ProbeSet => self.probe_set(ins),
 
             Equal => self.equal(ins),
             CallFloat => self.call_float(ins),
@@ -166,7 +178,9 @@ impl<'a> Emitter<'a> {
             Step => self.step(),
 
             At | LoadSlot | StoreLocal | StoreTemp | KillTemp | Function | PushFrame | PopFrame
-            | Sync | Discard | StoreObj | StoreItem => unreachable!("the trace is lowered"),
+            | Sync | Discard | StoreObj | StoreItem | StoreEntry => {
+                unreachable!("the trace is lowered")
+            }
         }
     }
 

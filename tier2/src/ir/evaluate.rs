@@ -2,6 +2,7 @@
 
 use minipy_vm::Value;
 use minipy_vm::protocol::number::double_word;
+use minipy_vm::types::Str;
 
 use super::immediate::MayBeNan;
 use super::op::Op;
@@ -48,6 +49,9 @@ pub(crate) fn compute(ins: &Ins, a: i64, b: i64) -> Option<Outcome> {
         Op::ShiftRight => Gives(a.wrapping_shr(b as u32)),
         Op::ShiftLeft => Gives(a.wrapping_shl(b as u32)),
         Op::ShiftRightUnsigned => Gives(a.cast_unsigned().wrapping_shr(b as u32).cast_signed()),
+        Op::RotateLeft => Gives(a.rotate_left(b as u32)),
+        Op::Min => Gives(a.min(b)),
+        Op::Max => Gives(a.max(b)),
         Op::MulHigh => {
             let product = u128::from(a.cast_unsigned()) * u128::from(b.cast_unsigned());
             Gives((product >> u64::BITS) as i64)
@@ -60,6 +64,13 @@ pub(crate) fn compute(ins: &Ins, a: i64, b: i64) -> Option<Outcome> {
         Op::FloatMul => Outcome::of_float(x * y),
         Op::FloatDiv => Outcome::of_float(x / y),
         Op::FloatNeg => Outcome::of_float(-x),
+        Op::FloatAbs => Outcome::of_float(x.abs()),
+        Op::FloatMin => Outcome::of_float(if x < y { x } else { y }),
+        Op::FloatMax => Outcome::of_float(if x > y { x } else { y }),
+        Op::Power => match x.powf(y) {
+            power if power.is_finite() => Outcome::of_float(power),
+            _ => Outcome::Exits,
+        },
         Op::Sqrt => Outcome::of_float(x.sqrt()),
         Op::ToFloat => Outcome::of_float(a as f64),
         Op::Truncate => Gives(x as i64),
@@ -98,6 +109,7 @@ pub(crate) unsafe fn inspect(ins: &Ins, bits: i64) -> Option<Outcome> {
             let is_object = value().header().is_some();
             Outcome::exit_unless(is_object && ins.has_immediate(value().shape_id()))
         }
+        Op::HashText => Outcome::Gives(value().exact::<Str>()?.hash().cast_signed()),
         Op::LoadFixed | Op::LoadFixedInt => {
             let field = (bits + i64::from(ins.field().offset())) as *const i64;
             // SAFETY: the recorder guards that an object has a field before it loads it.

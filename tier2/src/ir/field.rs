@@ -93,6 +93,10 @@ named_fields! {
     STR_SUMMARY "str.summary" = PAYLOAD_OFFSET as usize;
     STR_BYTES "str.bytes" = Str::START_OFFSET;
     DICT_LENGTH "dict.length" = Dict::LENGTH_OFFSET;
+    DICT_WATCH "dict.watch" = Dict::WATCH_OFFSET;
+    /// The base is what a probe gave.
+    ENTRY_KEY "entry.key" = 0;
+    ENTRY_VALUE "entry.value" = Dict::VALUE_OFFSET.wrapping_sub(Dict::KEY_OFFSET);
     SET_LENGTH "set.length" = Set::LENGTH_OFFSET;
     RANGE_START "range.start" = payload!(Range, start);
     RANGE_STOP "range.stop" = payload!(Range, stop);

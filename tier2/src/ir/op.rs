@@ -25,8 +25,10 @@ pub enum Effect {
     Fresh,
     /// May exit and reads memory, but writes none.
     Query,
-    /// A call that may exit, and writes only memory that no `Read` touches, such as a dict's entries.
+    /// A call that may exit, and writes nothing that a `Read` touches but the tables of dicts and sets.
     Update,
+    /// May exit, and may move the items of a list.
+    Growth,
     /// A call that may exit and may write any object, but no frame.
     Leaf,
     /// Anything at all. No value lives across it.
@@ -187,6 +189,9 @@ operations! {
     ShiftRight(Int, Int) -> Int, Pure;
     ShiftLeft(Int, Int) -> Int, Pure;
     ShiftRightUnsigned(Int, Int) -> Int, Pure;
+    RotateLeft(Int, Int) -> Int, Pure;
+    Min(Int, Int) -> Int, Pure;
+    Max(Int, Int) -> Int, Pure;
     /// The high word of an unsigned product.
     MulHigh(Int, Int) -> Int, Pure;
     /// Takes a low word, a high word, and a divisor other than zero, all unsigned.
@@ -206,7 +211,19 @@ operations! {
     FloatDiv(Float, Float) -> Float, Pure;
     /// Flips the sign bit. No subtraction does that to a NaN.
     FloatNeg(Float) -> Float, Pure;
+    FloatAbs(Float) -> Float, Pure;
+    /// The first if it is less than the second, and otherwise the second.
+    FloatMin(Float, Float) -> Float, Pure;
+    /// The first if it is greater than the second, and otherwise the second.
+    FloatMax(Float, Float) -> Float, Pure;
+    /// `a * b + c`, rounded once.
+    MulAdd(Float, Float, Float) -> Float, Pure;
+    /// `a * b - c`, rounded once.
+    MulSub(Float, Float, Float) -> Float, Pure;
     Sqrt(Float) -> Float, Pure;
+    /// The C library's `pow` of the first two, which exits unless that is finite. The exponent is a
+    /// constant, of size 4 at most. The other two add up to the exact power, and mostly spare the call.
+    Power(Float, Float, Float, Float) -> Float, Check;
     ToFloat(Int) -> Float, Pure;
     /// Rounds toward zero. The argument is in range.
     Truncate(Float) -> Int, Pure;
@@ -257,6 +274,18 @@ operations! {
     LoadDouble(Int, Int, Obj) [Width] -> Float, Read;
     StorePacked(Int, Int, Obj, Raw) [Width] -> Void, Write;
 
+    /// Sees to it that the list has room for one more item. Exits if memory is short.
+    MakeRoom(Obj) -> Void, Growth;
+
+    HashText(Obj) -> Int, Pure;
+    /// The address of the key of the first entry that has this hash, or zero.
+    ProbeDict(Obj, Int) -> Int, Read;
+    ProbeSet(Obj, Int) -> Int, Read;
+    /// Takes what a probe gave, and the dict or the set.
+    LoadEntry(Int, Obj) [Field] -> Obj, Read;
+    /// Releases what was there.
+    StoreEntry(Int, Obj, Obj) [Field] -> Void, Write;
+
     // Only lowered traces have these. There, `InitObj` and `InitItem` use up a count of what they store.
     Retain(Obj) [MayBeTagged] -> Void, Write;
     Release(Obj) [MayBeTagged] -> Void, Write;
@@ -295,7 +324,7 @@ impl Op {
     pub fn may_exit(self) -> bool {
         matches!(
             self.effect(),
-            Effect::Check | Effect::Query | Effect::Update | Effect::Leaf
+            Effect::Check | Effect::Query | Effect::Update | Effect::Growth | Effect::Leaf
         )
     }
 

@@ -142,6 +142,22 @@ pub enum AliasClass {
     Heap(Field),
     Item,
     Packed,
+    /// Which keys the dicts and sets have, and where.
+    Keys,
+    /// The values of dicts.
+    Values,
+}
+
+impl AliasClass {
+    /// Whether a call with this effect may write it.
+    pub fn is_changed_by(self, effect: Effect) -> bool {
+        match effect {
+            Effect::Leaf => !matches!(self, Self::Frame(_)),
+            Effect::Update => matches!(self, Self::Keys | Self::Values),
+            Effect::Growth => matches!(self, Self::Heap(Field::LIST_ITEMS | Field::LIST_CAPACITY)),
+            _ => false,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -305,6 +321,9 @@ impl Trace {
         match ins.op {
             Op::LoadItem | Op::StoreItem | Op::InitItem => AliasClass::Item,
             Op::LoadPacked | Op::LoadDouble | Op::StorePacked => AliasClass::Packed,
+            Op::LoadEntry if ins.field() == Field::ENTRY_KEY => AliasClass::Keys,
+            Op::ProbeDict | Op::ProbeSet => AliasClass::Keys,
+            Op::LoadEntry | Op::StoreEntry => AliasClass::Values,
             _ if self.type_of(ins.args[0]) == Type::Frame => AliasClass::Frame(ins.field()),
             _ => AliasClass::Heap(ins.field()),
         }

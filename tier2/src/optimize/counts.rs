@@ -9,7 +9,7 @@ use minipy_vm::heap::word;
 use minipy_vm::interp::State;
 
 use super::copier::Copier;
-use crate::ir::{AliasClass, Field, Form, Ins, MayBeTagged, Op, Trace, Type, Val, verify};
+use crate::ir::{AliasClass, Effect, Field, Form, Ins, MayBeTagged, Op, Trace, Type, Val, verify};
 
 /// What keeps a value alive.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,7 +31,7 @@ enum Hold {
 enum Threat {
     Overwrite(AliasClass),
     Release(Val),
-    Leaf,
+    Call(Effect),
     Anything,
 }
 
@@ -94,7 +94,7 @@ impl<'a> Counter<'a> {
         self.prepare_for(index, ins);
         let result = match ins.op {
             Op::InitObj | Op::InitItem => self.initialize(index, ins),
-            Op::StoreObj | Op::StoreItem => self.overwrite(index, ins),
+            Op::StoreObj | Op::StoreItem | Op::StoreEntry => self.overwrite(index, ins),
             _ => self.emit(ins),
         };
         self.copy.advance(result);
@@ -112,7 +112,7 @@ impl<'a> Counter<'a> {
     fn prepare_for(&mut self, index: usize, ins: &Ins) {
         let source = self.copy.source;
         match ins.op {
-            Op::CallLeaf => self.protect(Threat::Leaf, index),
+            Op::CallLeaf | Op::CallUpdate => self.protect(Threat::Call(ins.op.effect()), index),
             // A suspended generator may die, and its frame with it.
             Op::Store8
                 if ins.field() == Field::FRAME_STATE
@@ -139,7 +139,7 @@ impl<'a> Counter<'a> {
 
     fn hold_of(&self, ins: &Ins) -> Hold {
         match ins.op {
-            Op::LoadObj | Op::LoadItem => Hold::Borrowed {
+            Op::LoadObj | Op::LoadItem | Op::LoadEntry => Hold::Borrowed {
                 memory: Some(self.copy.source.alias_class(ins)),
                 lender: ins.last_arg(),
             },
@@ -214,7 +214,11 @@ impl<'a> Counter<'a> {
             Op::StoreItem => (Op::TakeItem, Op::InitItem),
             _ => (Op::TakeObj, Op::InitObj),
         };
-        let Ins { args, imm, .. } = self.copy.translate(store);
+        let Ins { mut args, imm, .. } = self.copy.translate(store);
+        if store.op == Op::StoreEntry {
+            // The dict was named only so that it lives until here.
+            args.remove(1);
+        }
         let address = &args[..args.len() - 1];
         let out = &mut self.copy.out;
         let old = out.emit_with(take, address, imm);
@@ -317,7 +321,7 @@ impl Threat {
     fn may_overwrite(self, memory: Option<AliasClass>) -> bool {
         match self {
             Self::Overwrite(written) => memory == Some(written),
-            Self::Leaf => matches!(memory, Some(AliasClass::Heap(_) | AliasClass::Item)),
+            Self::Call(effect) => memory.is_some_and(|memory| memory.is_changed_by(effect)),
             Self::Release(_) => false,
             Self::Anything => true,
         }

@@ -1,4 +1,4 @@
-//! Unary and binary operators, and the functions of numbers.
+//! Unary and binary operators.
 
 use minipy_compiler::bytecode::{Instr, Src};
 use minipy_vm::interp::Return;
@@ -7,36 +7,11 @@ use minipy_vm::protocol::UnaryOp;
 use minipy_vm::protocol::number::machine_ints;
 
 use super::helper::helper_for;
+use super::math::FloatFunction;
 use super::numbers::{Number, is_number};
 use super::values::Traced;
 use super::{Recorder, Then};
 use crate::ir::{Cond, Op, Val};
-
-/// A function of the C library. Its errors all show as a result that is not finite.
-#[derive(Clone, Copy)]
-pub(super) struct FloatFunction {
-    name: &'static str,
-    /// A function of one argument ignores the second.
-    call: extern "C" fn(f64, f64) -> f64,
-}
-
-macro_rules! float_functions {
-    ($($constant:ident = $name:ident($x:ident, $y:pat) $body:block)*) => {
-        impl FloatFunction {$(
-            pub const $constant: Self = {
-                extern "C" fn $name($x: f64, $y: f64) -> f64 $body
-                Self { name: stringify!($name), call: $name }
-            };
-        )*}
-    };
-}
-
-float_functions! {
-    POW = pow(x, y) { x.powf(y) }
-    SIN = sin(x, _) { x.sin() }
-    COS = cos(x, _) { x.cos() }
-    EXP = exp(x, _) { x.exp() }
-}
 
 impl Recorder<'_> {
     pub(super) fn unary(&mut self, instr: Instr, op: UnaryOp, src: Src) -> Option<Then> {
@@ -128,7 +103,7 @@ impl Recorder<'_> {
     pub(super) fn arithmetic(&mut self, op: BinaryOp, a: &Traced, b: &Traced) -> Option<Val> {
         let is_bitwise = matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor);
         let gives_bool = is_bitwise && a.now.as_bool().is_some() && b.now.as_bool().is_some();
-        if gives_bool || !is_number(a) || !is_number(b) {
+        if !is_number(a) || !is_number(b) {
             return None;
         }
 
@@ -136,6 +111,7 @@ impl Recorder<'_> {
             (Number::Int(a), Number::Int(b)) if op != BinaryOp::TrueDiv => {
                 self.integer_arithmetic(op, a, b)?
             }
+            _ if op == BinaryOp::Pow => self.float_power(a, b)?,
             // Python rounds the quotient of two integers once, and so cannot round them first.
             (a @ Number::Int(_), b @ Number::Int(_)) => {
                 let a = self.convert_exactly(a)?;
@@ -148,10 +124,18 @@ impl Recorder<'_> {
                 self.float_arithmetic(op, a, b)?
             }
         };
+        if gives_bool {
+            return Some(self.box_bool(result));
+        }
         Some(self.box_number(result))
     }
 
-    fn integer_arithmetic(&mut self, op: BinaryOp, a: Traced<i64>, b: Traced<i64>) -> Option<Val> {
+    pub(super) fn integer_arithmetic(
+        &mut self,
+        op: BinaryOp,
+        a: Traced<i64>,
+        b: Traced<i64>,
+    ) -> Option<Val> {
         // What overflows this time would only ever exit.
         machine_ints(op, a.now, b.now)?;
 
@@ -174,10 +158,13 @@ impl Recorder<'_> {
                 let one = self.trace.int(1);
                 (Op::IntMul, self.trace.emit(Op::ShiftLeft, &[one, b.val]))
             }
-            BinaryOp::Pow if b.now == 2 => {
-                self.expect_int(b.val, 2);
-                (Op::IntMul, a.val)
+            BinaryOp::Pow if a.now == 2 && b.now > 2 => {
+                self.expect_int(a.val, 2);
+                self.guard_below(b, (i64::BITS - 1).into())?;
+                let one = self.trace.int(1);
+                return Some(self.trace.emit(Op::ShiftLeft, &[one, b.val]));
             }
+            BinaryOp::Pow => return self.integer_power(a, b),
             _ => return None,
         };
         Some(self.trace.emit(op, &[a.val, right]))
@@ -202,83 +189,11 @@ impl Recorder<'_> {
                 self.guard_not(Cond::FloatEq, b.val, zero);
                 Op::FloatDiv
             }
-            BinaryOp::Pow => return self.finite_call(FloatFunction::POW, a, b),
+            BinaryOp::FloorDiv => return self.finite_call(FloatFunction::FLOOR_DIV, a, b),
+            BinaryOp::Mod => return self.finite_call(FloatFunction::MOD, a, b),
             _ => return None,
         };
         Some(self.trace.emit(op, &[a.val, b.val]))
-    }
-
-    fn finite_call(
-        &mut self,
-        function: FloatFunction,
-        x: Traced<f64>,
-        y: Traced<f64>,
-    ) -> Option<Val> {
-        let FloatFunction { name, call } = function;
-        let result = Traced {
-            val: self.call_function(Op::CallFloat, name, call as usize, &[x.val, y.val]),
-            now: call(x.now, y.now),
-        };
-        self.guard_between(result, f64::NEG_INFINITY, f64::INFINITY)?;
-        Some(result.val)
-    }
-
-    /// `math.sin(x)` and its like.
-    pub(super) fn math_function(&mut self, function: FloatFunction, x: &Traced) -> Option<Val> {
-        let x = self.number(x)?;
-        let x = self.convert_to_float(x);
-        let result = self.finite_call(function, x, x)?;
-        Some(self.box_number(result))
-    }
-
-    pub(super) fn sqrt(&mut self, x: &Traced) -> Option<Val> {
-        let x = self.number(x)?;
-        let x = self.convert_to_float(x);
-        if x.now < 0.0 || x.now.is_nan() {
-            return None;
-        }
-        let zero = self.trace.float(0.0);
-        self.guard(Cond::FloatLe, zero, x.val);
-        let root = self.trace.emit(Op::Sqrt, &[x.val]);
-        Some(self.box_number(root))
-    }
-
-    /// `abs(x)`, for the sign that `x` has now. A bool, a float's zeros and NaN are left to the native.
-    pub(super) fn abs(&mut self, x: &Traced) -> Option<Val> {
-        if x.now.as_bool().is_some() {
-            return None;
-        }
-        let number = self.number(x)?;
-        let is_negative = match number {
-            Number::Int(int) => {
-                let zero = self.trace.int(0);
-                self.guard_outcome(Cond::Le, zero, int.val, int.now >= 0);
-                int.now < 0
-            }
-            Number::Float(float) if float.now > 0.0 => {
-                let zero = self.trace.float(0.0);
-                self.guard(Cond::FloatLt, zero, float.val);
-                false
-            }
-            Number::Float(float) => {
-                self.guard_between(float, f64::NEG_INFINITY, 0.0)?;
-                true
-            }
-        };
-        Some(if is_negative {
-            self.negate(number)
-        } else {
-            x.val
-        })
-    }
-
-    pub(super) fn divmod(&mut self, a: &Traced, b: &Traced) -> Option<Val> {
-        let a = self.integer(a)?;
-        let b = self.integer(b)?;
-        let quotient = self.integer_arithmetic(BinaryOp::FloorDiv, a, b)?;
-        let remainder = self.integer_arithmetic(BinaryOp::Mod, a, b)?;
-        let parts = [self.box_number(quotient), self.box_number(remainder)];
-        Some(self.tuple(&parts))
     }
 }
 

@@ -11,6 +11,9 @@ use super::values::Traced;
 use super::{Recorder, Then};
 use crate::ir::{Cond, Op, Type, Val};
 
+/// Longer tuples are compared by a call.
+const MAX_COMPARED_ITEMS: usize = 4;
+
 impl Recorder<'_> {
     /// `Compare` or `JumpIfCompare`.
     pub(super) fn comparison(
@@ -92,16 +95,15 @@ impl Recorder<'_> {
     fn comparable_words(&mut self, op: CompareOp, a: &Traced, b: &Traced) -> Option<[Val; 2]> {
         match op {
             CompareOp::Is | CompareOp::IsNot => Some([a.val, b.val]),
-            CompareOp::In | CompareOp::NotIn => {
-                let is_in = self
-                    .attempt(|this| this.character_in(a, b))
-                    .or_else(|| self.attempt(|this| this.string_in(a, b)))?;
-                Some([is_in, self.trace.int(1)])
-            }
+            CompareOp::In | CompareOp::NotIn => Some([self.membership(a, b)?, self.trace.int(1)]),
             CompareOp::Eq | CompareOp::Ne if self.is_equality_identity(a, b) => {
                 self.guard_shape(a)?;
                 self.guard_shape(b)?;
                 Some([a.val, b.val])
+            }
+            CompareOp::Eq | CompareOp::Ne if a.now.is_exactly::<Tuple>() => {
+                let is_equal = self.attempt(|this| this.tuples_are_equal(a, b))?;
+                Some([is_equal, self.trace.int(1)])
             }
             _ if is_number(a) && is_number(b) => match (self.number(a)?, self.number(b)?) {
                 (Number::Int(a), Number::Int(b)) => Some([a.val, b.val]),
@@ -120,39 +122,19 @@ impl Recorder<'_> {
                 && plan::equals_by_identity(self.thread, &b.now))
     }
 
-    /// `min` or `max` of a few numbers. `beats` is how a later one must compare to take over.
-    pub(super) fn extreme(&mut self, beats: CompareOp, args: &[Traced]) -> Option<Val> {
-        let mut best = args[0].clone();
-        for other in &args[1..] {
-            let order = protocol::number::order(&other.now, &best.now)?;
-            let wins_now = protocol::satisfies(beats, order);
-            let wins = self.plain_comparison(beats, other, &best)?;
-            let mut winner = if wins_now {
-                other.clone()
-            } else {
-                best.clone()
-            };
-
-            // Among integers the choice takes no branch, since it is often unpredictable.
-            match (self.integer(&best), self.integer(other)) {
-                (Some(old), Some(new)) => {
-                    let chosen = self.select(wins, new.val, old.val);
-                    winner.val = self.box_number(chosen);
-                }
-                _ => self.guard_truth(wins, wins_now),
-            }
-            best = winner;
+    /// 1 or 0, for two short tuples of integers.
+    fn tuples_are_equal(&mut self, a: &Traced, b: &Traced) -> Option<Val> {
+        let length = a.now.exact::<Tuple>()?.len();
+        if length > MAX_COMPARED_ITEMS || b.now.exact::<Tuple>()?.len() != length {
+            return None;
         }
-        Some(best.val)
-    }
-
-    /// `condition` is 1 or 0.
-    fn select(&mut self, condition: Val, if_one: Val, if_zero: Val) -> Val {
-        let zero = self.trace.int(0);
-        let mask = self.trace.emit(Op::Sub, &[zero, condition]);
-        let difference = self.trace.emit(Op::Xor, &[if_zero, if_one]);
-        let change = self.trace.emit(Op::And, &[mask, difference]);
-        self.trace.emit(Op::Xor, &[if_zero, change])
+        let mut differences = self.trace.int(0);
+        for (a, b) in self.tuple_items(a)?.iter().zip(self.tuple_items(b)?) {
+            let words = [self.integer(a)?.val, self.integer(&b)?.val];
+            let difference = self.trace.emit(Op::Xor, &words);
+            differences = self.trace.emit(Op::Or, &[difference, differences]);
+        }
+        Some(self.is_zero(differences))
     }
 
     pub(super) fn jump_if(&mut self, instr: Instr, src: Src, jumps_if: bool) -> Option<Then> {
@@ -201,8 +183,14 @@ impl Recorder<'_> {
 
     /// The truth of a value, if that needs no call.
     pub(super) fn plain_truth(&mut self, value: &Traced) -> Option<Val> {
-        if let Some(Number::Int(int)) = self.number(value) {
-            return Some(int.val);
+        match self.number(value) {
+            Some(Number::Int(int)) => return Some(int.val),
+            Some(Number::Float(float)) => {
+                let args = [float.val, self.trace.float(0.0)];
+                let is_zero = self.trace.emit_with(Op::Compare, &args, Cond::FloatEq);
+                return Some(self.is_zero(is_zero));
+            }
+            None => {}
         }
         let class = value.now.class();
         let lacks = |name| matches!(plan::constant(self.thread, class, name), Some(None));

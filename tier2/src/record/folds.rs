@@ -90,6 +90,13 @@ impl Recorder<'_> {
         item: &Traced,
     ) -> Option<()> {
         let wins_now = protocol::plainly_holds(beats, &item.now, &best.now)?;
+        if let Some(winner) =
+            self.attempt(|this| this.extreme(beats, &[best.clone(), item.clone()]))
+        {
+            self.trace
+                .store(Op::StoreObj, fold, Field::FOLD_TOTAL, winner);
+            return Some(());
+        }
         let wins = self.plain_comparison(beats, item, best)?;
         self.guard_truth(wins, wins_now);
         if wins_now {

@@ -99,7 +99,7 @@ impl Recorder<'_> {
         self.call_helper(Op::CallQuery, helper, args)
     }
 
-    /// Calls a helper that changes only what no trace reads inline, such as the entries of a dict.
+    /// Calls a helper that changes only the tables of dicts and sets, and what no trace reads inline.
     pub(super) fn update(&mut self, helper: Helper, args: &[Val]) -> Val {
         self.call_helper(Op::CallUpdate, helper, args)
     }

@@ -7,6 +7,7 @@ use minipy_vm::runtime::shapes;
 
 use super::helper::{exactly, helper, instance_of};
 use super::sequences::Sequence;
+use super::tables::Entry;
 use super::values::Traced;
 use super::{Recorder, Then};
 use crate::ir::{Cond, Field, Op, Val};
@@ -55,6 +56,11 @@ impl Recorder<'_> {
         if protocol::python_method(self.thread, &object.now, name).is_some() {
             return self.inline_special(Some(instr), name, &[&object, &key], Return::Store);
         }
+        if let Some(entry) = self.attempt(|this| this.find_in_dict(&object, name, &key)?.address())
+        {
+            let value = self.value_of_entry(&object, entry);
+            return self.finish(instr, value);
+        }
         if let Some((dict, missing)) = plan::missing(self.thread, &object.now)
             && self.guard_shape(&object).is_some()
         {
@@ -62,7 +68,7 @@ impl Recorder<'_> {
                 .thread
                 .as_leaf(|thread| dict.get(thread, &key.now))
                 .ok()?;
-            let found = self.query(helper!(find_in_dict), &[object.val, key.val]);
+            let found = self.query(helper!(value_if_any), &[object.val, key.val]);
             self.guard_emptiness(found, found_now.is_none());
             return match found_now {
                 Some(_) => self.finish(instr, found),
@@ -156,6 +162,13 @@ impl Recorder<'_> {
     }
 
     fn store_item_inline(&mut self, object: &Traced, key: &Traced, value: &Traced) -> Option<()> {
+        if object.now.is_a::<Dict>() {
+            let entry = self.find_in_dict(object, intern!("__setitem__"), key)?;
+            let args = [entry.address()?, object.val, value.val];
+            self.trace
+                .emit_with(Op::StoreEntry, &args, Field::ENTRY_VALUE);
+            return Some(());
+        }
         if self.guard_exact::<List>(object).is_none() {
             return self.store_packed(object, key, value);
         }
@@ -174,6 +187,12 @@ impl Recorder<'_> {
 
     /// `dict.get(key, default)`.
     pub(super) fn dict_get(&mut self, dict: &Traced, key: &Traced, default: Val) -> Option<Val> {
+        if let Some(entry) = self.attempt(|this| this.find_in_dict(dict, intern!("get"), key)) {
+            return Some(match entry {
+                Entry::At(entry) => self.value_of_entry(dict, entry),
+                Entry::Missing => default,
+            });
+        }
         self.guard_exact::<Dict>(dict)?;
         Some(self.query(helper!(dict_get), &[dict.val, key.val, default]))
     }
@@ -197,7 +216,7 @@ fn delete_item(thread: &mut Thread, [object, key]: &[Value; 2]) -> PyResult<()> 
 }
 
 /// Gives the empty value if the key is missing.
-fn find_in_dict(thread: &mut Thread, [dict, key]: &[Value; 2]) -> PyResult {
+fn value_if_any(thread: &mut Thread, [dict, key]: &[Value; 2]) -> PyResult {
     let found = instance_of::<Dict>(dict).get(thread, key)?;
     Ok(found.unwrap_or(Value::EMPTY))
 }

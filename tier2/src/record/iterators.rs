@@ -91,13 +91,10 @@ impl Recorder<'_> {
         let zero = self.trace.int(0);
         self.guard_outcome(Cond::Lt, zero, step, range.step > 0);
         let (distance, stride) = if range.step > 0 {
-            (self.distance(start, stop, range.start <= range.stop), step)
+            (self.distance(start, stop), step)
         } else {
             let stride = self.trace.emit(Op::IntSub, &[zero, step]);
-            (
-                self.distance(stop, start, range.stop <= range.start),
-                stride,
-            )
+            (self.distance(stop, start), stride)
         };
 
         let length = if range.step.abs() == 1 {
@@ -117,13 +114,9 @@ impl Recorder<'_> {
     }
 
     /// `high - low`, or zero if that would be negative.
-    fn distance(&mut self, low: Val, high: Val, is_in_order_now: bool) -> Val {
-        self.guard_outcome(Cond::Le, low, high, is_in_order_now);
-        if is_in_order_now {
-            self.trace.emit(Op::IntSub, &[high, low])
-        } else {
-            self.trace.int(0)
-        }
+    pub(super) fn distance(&mut self, low: Val, high: Val) -> Val {
+        let difference = self.trace.emit(Op::IntSub, &[high, low]);
+        self.trace.emit_by(Op::Max, difference, 0)
     }
 
     pub(super) fn reversed_range(&mut self, range: &Traced) -> Option<Val> {

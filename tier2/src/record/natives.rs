@@ -6,16 +6,12 @@ use minipy_vm::prelude::*;
 use minipy_vm::{NativeDef, NativeId};
 
 use super::Recorder;
-use super::arithmetic::FloatFunction;
 use super::attributes::Probe;
 use super::helper::{exactly, helper};
 use super::iteration::Next;
 use super::values::{Traced, vals};
 use crate::helpers::MAX_LEAF_ARGUMENTS;
 use crate::ir::{Op, Val};
-
-/// `min` and `max` of more arguments than this are left to the natives.
-const MAX_COMPARED: usize = 4;
 
 impl Recorder<'_> {
     /// A call, without keywords, of this very native or built-in class.
@@ -55,17 +51,7 @@ impl Recorder<'_> {
     }
 
     fn inline_native(&mut self, id: NativeId, args: &[Traced]) -> Option<Val> {
-        let is_few = (2..=MAX_COMPARED).contains(&args.len());
         match (id, args) {
-            (NativeId::Abs, [x]) => self.abs(x),
-            (NativeId::DivMod, [a, b]) => self.divmod(a, b),
-            (NativeId::Min, _) if is_few => self.extreme(CompareOp::Lt, args),
-            (NativeId::Max, _) if is_few => self.extreme(CompareOp::Gt, args),
-            (NativeId::Sqrt, [x]) => self.sqrt(x),
-            (NativeId::Sin, [x]) => self.math_function(FloatFunction::SIN, x),
-            (NativeId::Cos, [x]) => self.math_function(FloatFunction::COS, x),
-            (NativeId::Exp, [x]) => self.math_function(FloatFunction::EXP, x),
-
             (NativeId::Chr, [point]) => self.chr(point),
             (NativeId::Ord, [text]) => {
                 let code = self.code_of(text)?;
@@ -103,7 +89,12 @@ impl Recorder<'_> {
             (NativeId::ListPop, [list]) => self.pop(list),
             (NativeId::SetAdd, [set, item]) => {
                 self.guard_exact::<Set>(set)?;
-                self.add_to_set(set.val, item.val);
+                if self
+                    .attempt(|this| this.find_in_set(set, item)?.address())
+                    .is_none()
+                {
+                    self.add_to_set(set.val, item.val);
+                }
                 Some(self.trace.constant(&Value::NONE))
             }
             (NativeId::DictGet, [dict, key]) => {
@@ -111,7 +102,7 @@ impl Recorder<'_> {
                 self.dict_get(dict, key, none)
             }
             (NativeId::DictGet, [dict, key, default]) => self.dict_get(dict, key, default.val),
-            _ => None,
+            _ => self.function_of_numbers(id, args),
         }
     }
 
@@ -124,10 +115,10 @@ impl Recorder<'_> {
             .filter(|native| native.is_method())?
             .def;
         let mut op = self.call_for(def, args)?;
-        // Whatever a native `__getitem__` declares, traces rely on its changing nothing that they read.
-        // That is not so of another native that a class has put in its place.
+        // Whatever a native `__getitem__` declares, traces rely on its changing nothing that they read
+        // but a table. That is not so of another native that a class has put in its place.
         if op == Op::CallLeaf && name.is(intern!("__getitem__")) && def.is_named(name) {
-            op = Op::CallQuery;
+            op = Op::CallUpdate;
         }
 
         self.guard_shape(receiver)?;

@@ -48,6 +48,12 @@ impl Recorder<'_> {
         Some(Traced { val, now })
     }
 
+    /// Unboxes a number as a double.
+    pub(super) fn real(&mut self, value: &Traced) -> Option<Traced<f64>> {
+        let number = self.number(value)?;
+        Some(self.convert_to_float(number))
+    }
+
     pub(super) fn convert_to_float(&mut self, number: Number) -> Traced<f64> {
         match number {
             Number::Int(int) => Traced {

@@ -6,7 +6,7 @@ use minipy_compiler::bytecode::Instr;
 use minipy_vm::interp::plan;
 use minipy_vm::prelude::*;
 
-use super::helper::{helper, instance_of, unbox_usize};
+use super::helper::{helper, unbox_usize};
 use super::values::{MAX_ITEMS, Traced};
 use super::{Recorder, Then};
 use crate::ir::{Cond, Field, Op, Val};
@@ -170,18 +170,11 @@ impl Recorder<'_> {
     }
 
     pub(super) fn append(&mut self, list: &Traced, item: Val) -> Option<()> {
-        let list_now = list.now.downcast::<List>()?;
+        list.now.downcast::<List>()?;
         self.guard_shape(list)?;
-        let has_room = list_now.edit(self.thread, |items| items.len() < items.capacity());
-        if !has_room {
-            self.mutate(helper!(append), &[list.val, item]);
-            return Some(());
-        }
-
+        self.trace.emit(Op::MakeRoom, &[list.val]);
         let items = self.trace.load(Op::LoadInt, list.val, Field::LIST_ITEMS);
         let length = self.trace.load(Op::LoadInt, list.val, Field::LIST_LENGTH);
-        let capacity = self.trace.load(Op::LoadInt, list.val, Field::LIST_CAPACITY);
-        self.guard(Cond::Below, length, capacity);
         self.trace
             .emit(Op::InitItem, &[items, length, list.val, item]);
         let longer = self.trace.emit_by(Op::Add, length, 1);
@@ -217,8 +210,4 @@ impl Recorder<'_> {
 fn surplus(thread: &mut Thread, [source, before, after]: &[Value; 3]) -> Value {
     let items = protocol::items(thread, source).expect("the trace has guarded its class");
     List::cloning(items[unbox_usize(before)..items.len() - unbox_usize(after)].iter())
-}
-
-fn append(thread: &mut Thread, [list, item]: &[Value; 2]) -> PyResult<()> {
-    instance_of::<List>(list).push(thread, item.clone())
 }

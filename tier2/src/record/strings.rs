@@ -167,7 +167,7 @@ impl Recorder<'_> {
     }
 
     /// 1 or 0. Both are known to be strings.
-    fn are_equal(&mut self, a: Val, b: Val) -> Val {
+    pub(super) fn are_equal(&mut self, a: Val, b: Val) -> Val {
         extern "C" fn strings_equal(a: &Obj<Str>, b: &Obj<Str>) -> u64 {
             a.equals(b).into()
         }

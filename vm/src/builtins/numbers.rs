@@ -56,6 +56,7 @@ impl Numbers {
 
     /// Round a number to an integer, or to this many decimal places.
     #[leaf(pure)]
+    #[id(Round)]
     fn round(
         thread: &mut Thread,
         #[named] number: &Value,

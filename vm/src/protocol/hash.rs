@@ -11,8 +11,12 @@ use super::number::decompose;
 use super::prelude::*;
 
 /// A number's hash is its value modulo this prime, so equal numbers of any types agree.
-const MODULUS: u64 = (1 << MODULUS_BITS) - 1;
+pub const MODULUS: u64 = (1 << MODULUS_BITS) - 1;
 const MODULUS_BITS: i32 = 61;
+/// Integers within this of zero are their own residues.
+pub const OWN_RESIDUE: i64 = 1 << (MODULUS_BITS - 1);
+/// The low bits of an address say little, so its hash is rotated to the right by this many.
+pub const ADDRESS_ROTATION: u32 = 4;
 const INFINITY_HASH: u64 = 314_159;
 const NONE_HASH: u64 = 0xFCA8_6420;
 /// Nothing hashes to -1, which tables may use as a mark.
@@ -111,8 +115,7 @@ pub fn identity_hash(value: &Value) -> u64 {
     if value.is_none() {
         return NONE_HASH;
     }
-    // The low bits of an address say little.
-    value.bits().rotate_right(4) & MODULUS
+    value.bits().rotate_right(ADDRESS_ROTATION) & MODULUS
 }
 
 /// The accumulator of xxHash, after it has taken the items' hashes.
@@ -121,17 +124,25 @@ pub(crate) fn mix_hashes<E>(
     items: &[Value],
     mut hash: impl FnMut(&Value) -> Result<u64, E>,
 ) -> Result<u64, E> {
-    const PRIME_1: u64 = 11_400_714_785_074_694_791;
-    const PRIME_2: u64 = 14_029_467_366_897_019_727;
-    let mut state = XXHASH_SEED;
+    let mut state = xxhash::SEED;
     for item in items {
-        state = state.wrapping_add(hash(item)?.wrapping_mul(PRIME_2));
-        state = state.rotate_left(31).wrapping_mul(PRIME_1);
+        state = state.wrapping_add(hash(item)?.wrapping_mul(xxhash::PRIME_2));
+        state = state
+            .rotate_left(xxhash::ROTATION)
+            .wrapping_mul(xxhash::PRIME_1);
     }
     Ok(state)
 }
 
-const XXHASH_SEED: u64 = 2_870_177_450_012_600_261;
+/// The constants of a tuple's hash, which compiled code computes too.
+pub mod xxhash {
+    pub const SEED: u64 = 2_870_177_450_012_600_261;
+    pub const PRIME_1: u64 = 11_400_714_785_074_694_791;
+    pub const PRIME_2: u64 = 14_029_467_366_897_019_727;
+    pub const ROTATION: u32 = 31;
+    /// Keeps the hash of `()` what it was before CPython used xxHash.
+    pub const LENGTH_MASK: u64 = SEED ^ 3_527_539;
+}
 
 /// The hash that an accumulator ends as.
 pub(crate) fn finish_mixing(state: u64) -> u64 {
@@ -144,11 +155,9 @@ pub fn tuple_hash<E>(
     items: &[Value],
     hash: impl FnMut(&Value) -> Result<u64, E>,
 ) -> Result<u64, E> {
-    /// Keeps the hash of `()` what it was before CPython used xxHash.
-    const LENGTH_MASK: u64 = XXHASH_SEED ^ 3_527_539;
     let state = mix_hashes(items, hash)?;
     Ok(finish_mixing(
-        state.wrapping_add(items.len() as u64 ^ LENGTH_MASK),
+        state.wrapping_add(items.len() as u64 ^ xxhash::LENGTH_MASK),
     ))
 }
 
@@ -170,10 +179,8 @@ pub(crate) fn constant_hash(value: &Value) -> u64 {
 
 #[inline(always)]
 pub fn hash(thread: &mut Thread, value: &Value) -> PyResult<u64> {
-    /// Integers within this of zero are their own residues.
-    const NEAR: i64 = 1 << (MODULUS_BITS - 1);
     if let Some(int) = value.small_int()
-        && (-NEAR..NEAR).contains(&int)
+        && (-OWN_RESIDUE..OWN_RESIDUE).contains(&int)
     {
         return Ok((int - i64::from(int == -1)) as u64);
     }

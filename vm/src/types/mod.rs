@@ -25,6 +25,7 @@ mod shared;
 mod singletons;
 mod slice;
 pub(crate) mod string;
+mod table_layout;
 mod tuple;
 mod weak_reference;
 
@@ -53,6 +54,7 @@ pub use shared::*;
 pub use singletons::*;
 pub use slice::*;
 pub use string::{CodePoint, CodePoints, Name, Needle, Str, Text, TextBuf, same_bytes};
+pub use table_layout::{ArrayFields, TableLayout};
 pub use tuple::*;
 
 pub use crate::seams::interpreter::Unit;

@@ -28,12 +28,14 @@ pub struct Floats;
 impl Floats {
     /// Return the greatest integer that is not above x.
     #[leaf]
+    #[id(Floor)]
     fn floor(thread: &mut Thread, x: &Value) -> PyResult {
         rounded(thread, x, intern!("__floor__"), f64::floor)
     }
 
     /// Return the least integer that is not below x.
     #[leaf]
+    #[id(Ceil)]
     fn ceil(thread: &mut Thread, x: &Value) -> PyResult {
         rounded(thread, x, intern!("__ceil__"), f64::ceil)
     }
@@ -50,6 +52,7 @@ impl Floats {
 
     /// Return the size of x, as a float.
     #[leaf]
+    #[id(Fabs)]
     fn fabs(x: f64) -> f64 {
         x.abs()
     }

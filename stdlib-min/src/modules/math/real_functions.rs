@@ -128,24 +128,28 @@ impl RealFunctions {
 
     /// Return the tangent of x radians.
     #[leaf]
+    #[id(Tan)]
     fn tan(x: f64) -> PyResult<f64> {
         in_domain(x, x.tan(), FINITE)
     }
 
     /// Return the angle whose sine is x, from -pi/2 to pi/2.
     #[leaf]
+    #[id(Asin)]
     fn asin(x: f64) -> PyResult<f64> {
         in_domain(x, x.asin(), UP_TO_ONE)
     }
 
     /// Return the angle whose cosine is x, from 0 to pi.
     #[leaf]
+    #[id(Acos)]
     fn acos(x: f64) -> PyResult<f64> {
         in_domain(x, x.acos(), UP_TO_ONE)
     }
 
     /// Return the angle whose tangent is x, from -pi/2 to pi/2.
     #[leaf]
+    #[id(Atan)]
     fn atan(x: f64) -> f64 {
         x.atan()
     }
@@ -176,6 +180,7 @@ impl RealFunctions {
 
     /// Return the hyperbolic tangent of x.
     #[leaf]
+    #[id(Tanh)]
     fn tanh(x: f64) -> f64 {
         x.tanh()
     }
@@ -224,6 +229,7 @@ impl RealFunctions {
 
     /// Return x to the power y, as a float.
     #[leaf]
+    #[id(Power)]
     fn pow(x: f64, y: f64) -> PyResult<f64> {
         let power = x.powf(y);
         if power.is_finite() || !x.is_finite() || !y.is_finite() {
@@ -237,6 +243,7 @@ impl RealFunctions {
 
     /// Return the logarithm of x to the base, or its natural logarithm.
     #[leaf]
+    #[id(Log)]
     fn log(thread: &mut Thread, x: &Value, base: Option<&Value>) -> PyResult {
         let natural = logarithm(thread, x, f64::ln)?.into();
         let Some(base) = base else {
@@ -248,18 +255,21 @@ impl RealFunctions {
 
     /// Return the logarithm of x to the base 2.
     #[leaf]
+    #[id(Log2)]
     fn log2(thread: &mut Thread, x: &Value) -> PyResult<f64> {
         logarithm(thread, x, f64::log2)
     }
 
     /// Return the logarithm of x to the base 10.
     #[leaf]
+    #[id(Log10)]
     fn log10(thread: &mut Thread, x: &Value) -> PyResult<f64> {
         logarithm(thread, x, f64::log10)
     }
 
     /// Return the angle of the point (x, y), from -pi to pi.
     #[leaf]
+    #[id(Atan2)]
     fn atan2(y: f64, x: f64) -> f64 {
         y.atan2(x)
     }

@@ -9,7 +9,7 @@ use crate::ir::{AliasClass, Effect, Field, Ins, Op, Trace, Val};
 struct Address {
     class: AliasClass,
     base: Val,
-    /// For an item of an array.
+    /// For an item of an array, or the hash of a probe.
     index: Option<Val>,
 }
 
@@ -19,7 +19,8 @@ impl Address {
         let class = trace.alias_class(access);
         let index = match class {
             AliasClass::Item | AliasClass::Packed => Some(access.args[1]),
-            AliasClass::Frame(_) | AliasClass::Heap(_) => None,
+            _ if matches!(access.op, Op::ProbeDict | Op::ProbeSet) => Some(access.args[1]),
+            _ => None,
         };
         Self {
             class,
@@ -94,9 +95,9 @@ impl Memory {
         self.contents.push((written, store.last_arg()));
     }
 
-    pub fn forget_heap(&mut self) {
+    pub fn note_call(&mut self, effect: Effect) {
         self.contents
-            .retain(|(known, _)| matches!(known.class, AliasClass::Frame(_)));
+            .retain(|(known, _)| !known.class.is_changed_by(effect));
     }
 
     pub fn forget_all(&mut self) {
@@ -108,7 +109,7 @@ impl Memory {
         let is_made_in_loop = |base: Val| base > head && source[base].op == Op::New;
         for ins in &source.code[head.index()..] {
             match ins.op.effect() {
-                Effect::Leaf => self.forget_heap(),
+                effect @ (Effect::Leaf | Effect::Update | Effect::Growth) => self.note_call(effect),
                 Effect::Write if !is_made_in_loop(ins.args[0]) => {
                     let written = source.alias_class(ins);
                     self.contents.retain(|(known, _)| known.class != written);

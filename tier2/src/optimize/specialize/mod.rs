@@ -67,8 +67,8 @@ impl Specializer<'_> {
                 self.memory.note_store(&self.copy.out, &ins);
                 self.copy.emit(ins)
             }
-            Effect::Leaf => {
-                self.memory.forget_heap();
+            effect @ (Effect::Leaf | Effect::Update | Effect::Growth) => {
+                self.memory.note_call(effect);
                 self.copy.emit(ins)
             }
             Effect::Barrier => {
@@ -76,7 +76,7 @@ impl Specializer<'_> {
                 self.computed.clear();
                 self.copy.emit(ins)
             }
-            Effect::Fresh | Effect::Query | Effect::Update | Effect::Pinned | Effect::Abstract => {
+            Effect::Fresh | Effect::Query | Effect::Pinned | Effect::Abstract => {
                 self.copy.emit(ins)
             }
         }

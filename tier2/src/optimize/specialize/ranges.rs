@@ -82,6 +82,8 @@ fn derive(trace: &Trace, ins: &Ins, depth: u32) -> Option<Bounds> {
         Op::ShiftRight if trace.known(ins.args[1]).is_some() => {
             left().combine(right(), |word, count| Some(word.wrapping_shr(count as u32)))
         }
+        Op::Min => left().combine(right(), |a, b| Some(a.min(b))),
+        Op::Max => left().combine(right(), |a, b| Some(a.max(b))),
         // The divisor is positive.
         Op::FloorMod => up_to(right().most.max(1) - 1),
         // The result has no bit that either operand lacks.

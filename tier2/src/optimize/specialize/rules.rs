@@ -32,8 +32,14 @@ fn rules_for(op: Op) -> &'static [Rule] {
         Op::IntMul => &[times_one, cannot_overflow],
         Op::FloorDiv => &[floor_div_by_power_of_two],
         Op::FloorMod => &[floor_mod_by_power_of_two],
-        Op::Guard => &[within_bounds, guard_of_comparison, not_nan_by_unboxing],
+        Op::Guard => &[
+            same_word,
+            within_bounds,
+            guard_of_comparison,
+            not_nan_by_unboxing,
+        ],
         Op::GuardNot => &[guard_of_comparison],
+        Op::Compare => &[truth_of_comparison],
         _ => &[],
     }
 }
@@ -101,6 +107,18 @@ fn power_of_two(trace: &Trace, val: Val) -> Option<i64> {
 /// A guard passes if it holds of all the values that its arguments can have.
 fn within_bounds(trace: &Trace, ins: &Ins) -> Option<Rewrite> {
     ranges::proves(trace, ins.cond(), ins.args[0], ins.args[1]).then_some(Rewrite::Passes)
+}
+
+/// A word is equal to itself. A double need not be.
+fn same_word(_: &Trace, ins: &Ins) -> Option<Rewrite> {
+    (ins.cond() == Cond::Eq && ins.args[0] == ins.args[1]).then_some(Rewrite::Passes)
+}
+
+/// A comparison's outcome is 1 or 0, so whether it is 1 is that outcome again.
+fn truth_of_comparison(trace: &Trace, ins: &Ins) -> Option<Rewrite> {
+    let is_outcome = matches!(trace[ins.args[0]].op, Op::Compare | Op::Equal);
+    let tests_for_one = ins.cond() == Cond::Eq && trace.known(ins.args[1]) == Some(1);
+    (is_outcome && tests_for_one).then_some(Rewrite::Value(ins.args[0]))
 }
 
 /// Testing a comparison's outcome against zero is making that comparison. The guard is negated, and

@@ -75,6 +75,15 @@ pub fn equals_by_identity(thread: &Thread, object: &Value) -> bool {
     object.class().has(thread, Traits::EQUALS_BY_IDENTITY)
 }
 
+pub fn hashes_by_identity(thread: &Thread, object: &Value) -> bool {
+    object.class().has(thread, Traits::HASHES_BY_IDENTITY)
+}
+
+/// Whether the object's class derives from a built-in one, and leaves alone this method.
+pub fn keeps_method<T: Payload>(thread: &Thread, object: &Value, name: Name) -> bool {
+    object.is_a::<T>() && object.class().surely_inherits(thread, name, T::class())
+}
+
 /// A dict whose class has `__missing__` in Python, and is otherwise read as any other.
 #[inline]
 pub fn missing<'a>(thread: &Thread, object: &'a Value) -> Option<(&'a Obj<Dict>, Ref<Function>)> {

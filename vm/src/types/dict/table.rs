@@ -320,6 +320,44 @@ impl DictTable {
     }
 }
 
+/// What compiled code needs in order to look for a key by itself. It tries the first slot of the
+/// index, or each entry if there is no index, and leaves the rest to [`Self::first_with_hash`].
+impl Dict {
+    const TABLE_OFFSET: usize = size_of::<crate::heap::Header>();
+    /// Of a word that is zero if the entries may be read and replaced with nobody told.
+    pub const WATCH_OFFSET: usize = Self::TABLE_OFFSET + std::mem::offset_of!(DictTable, watch);
+    /// In an entry.
+    pub const KEY_OFFSET: usize = std::mem::offset_of!(Entry, key);
+    /// In an entry.
+    pub const VALUE_OFFSET: usize = std::mem::offset_of!(Entry, value);
+
+    pub fn layout() -> TableLayout {
+        let entries = Self::TABLE_OFFSET + std::mem::offset_of!(DictTable, entries);
+        TableLayout {
+            entries: ArrayFields::of_vector(Entry::deleted(), entries),
+            entry_size: size_of::<Entry>(),
+            hash: std::mem::offset_of!(Entry, hash),
+            key: Self::KEY_OFFSET,
+        }
+    }
+
+    pub fn index_layout() -> ArrayFields {
+        let index = Self::TABLE_OFFSET + std::mem::offset_of!(DictTable, index);
+        ArrayFields::of_boxed_slice(0u32, index)
+    }
+
+    pub fn can_be_probed(&self, thread: &Thread) -> bool {
+        !self.0.get(thread).is_watched()
+    }
+
+    /// The key of the first entry with this hash, in its place.
+    #[inline]
+    pub fn first_with_hash<'a>(&'a self, thread: &'a Thread, hash: u64) -> Option<&'a Value> {
+        let table = self.0.get(thread);
+        Some(&table.entries[table.find(hash, |_| true)?].key)
+    }
+}
+
 impl Drop for DictTable {
     fn drop(&mut self) {
         self.note_moving();

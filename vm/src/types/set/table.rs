@@ -258,6 +258,34 @@ impl SetTable {
     }
 }
 
+/// What compiled code needs in order to look for a key by itself. It tries the first slot, and leaves
+/// the rest to [`Self::first_with_hash`].
+impl Set {
+    pub fn layout() -> TableLayout {
+        let slots = size_of::<crate::heap::Header>() + std::mem::offset_of!(SetTable, slots);
+        TableLayout {
+            entries: ArrayFields::of_vector(Entry::vacant(0), slots),
+            entry_size: size_of::<Entry>(),
+            hash: std::mem::offset_of!(Entry, hash),
+            key: std::mem::offset_of!(Entry, key),
+        }
+    }
+
+    /// The key of the first slot with this hash, in its place.
+    #[inline]
+    pub fn first_with_hash<'a>(&'a self, thread: &'a Thread, hash: u64) -> Option<&'a Value> {
+        let slots = self.0.get(thread).slots();
+        if slots.is_empty() {
+            return None;
+        }
+        probes(hash, slots.len())
+            .map(|at| &slots[at])
+            .take_while(|slot| !slot.is_unused())
+            .find(|slot| slot.hash == hash)
+            .map(|slot| &slot.key)
+    }
+}
+
 impl Drop for SetTable {
     fn drop(&mut self) {
         pool::recycle(std::mem::take(&mut self.slots));

@@ -332,6 +332,7 @@ impl Str {
 /// Reading strings.
 impl Str {
     pub const LENGTH_SHIFT: u32 = 24;
+    pub const HASH_OFFSET: usize = HEADER_SIZE + std::mem::offset_of!(Self, hash);
     pub const FIRST_BYTE_SHIFT: u32 = 8;
     /// Where in the object the address of the text is.
     pub const START_OFFSET: usize = HEADER_SIZE + std::mem::offset_of!(Self, start);
