@@ -3,6 +3,7 @@
 //! Cargo runs this after any change under `src/modules`, to Rust too. So each module's bytecode is kept
 //! beside the source that it was made from, and only what has changed is compiled again.
 
+mod libffi;
 mod overlay;
 #[path = "../src/modules/zlib/ffi.rs"]
 #[expect(dead_code, reason = "this only compresses")]
@@ -20,7 +21,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// These need native code that minipy lacks, or are no part of CPython's library.
 const LEFT_OUT: &str = "test idlelib tkinter turtle turtledemo ctypes sqlite3 ensurepip venv \
-    dbm.sqlite3 dbm.gnu dbm.ndbm ssl lzma compression.lzma compression.zstd symtable tracemalloc \
+    dbm.sqlite3 dbm.gnu dbm.ndbm lzma compression.lzma compression.zstd symtable tracemalloc \
     _dummy_os _dummy_thread dummy_threading _aix_support _android_support _apple_support \
     _ios_support _osx_support antigravity pydoc_data.topics";
 
@@ -60,6 +61,8 @@ fn main() -> Result<()> {
     modules.sort_by_cached_key(|(name, module)| (!module.is_built_in, usual_rank(name)));
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    libffi::build(&out)?;
+
     let mut rows = BTreeMap::new();
     let mut codes = Vec::new();
     let mut sources = Vec::new();
