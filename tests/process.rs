@@ -73,7 +73,7 @@ fn malformed_script() {
 
 #[test]
 fn a_missing_native_module_is_named() {
-    let (status, _, errors) = run("unbuilt.py", "import sqlite3\n");
+    let (status, _, errors) = run("unbuilt.py", "import tkinter\n");
     assert_eq!(status, Some(1));
     assert!(
         errors.ends_with("minipy does not provide this part of the standard library\n"),

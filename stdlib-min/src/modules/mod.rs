@@ -31,6 +31,7 @@ pub mod json;
 pub mod marshal;
 pub mod math;
 pub mod md5;
+pub mod mmap;
 pub mod operator;
 pub mod posix;
 pub mod posixsubprocess;
@@ -46,6 +47,7 @@ pub mod sha3;
 pub mod signal;
 pub mod socket;
 pub mod sre;
+pub mod ssl;
 pub mod string;
 pub mod r#struct;
 pub mod sys;
@@ -94,6 +96,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_struct", r#struct::module),
     ("_syntax", ast::module),
     ("_thread", thread::module),
+    ("_tls", ssl::module),
     ("_tokenize", tokenize::module),
     ("_tracing", tracing::module),
     ("_unnamed_types", types::module),
@@ -109,6 +112,7 @@ pub const MODULES: &[NativeModule] = &[
     ("itertools", itertools::module),
     ("marshal", marshal::module),
     ("math", math::module),
+    ("mmap", mmap::module),
     ("posix", posix::module),
     ("pwd", pwd::module),
     ("resource", resource::module),

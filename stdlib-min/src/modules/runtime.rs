@@ -1,6 +1,7 @@
 //! `_runtime`: what lets a module in Python behave as a native one would, and ask how the runtime is set.
 
 use minipy_vm::prelude::*;
+use minipy_vm::runtime::report;
 
 pub fn module() -> Namespace {
     Namespace::new("_runtime").functions(Runtime::NATIVES)
@@ -33,6 +34,11 @@ impl Runtime {
             let shown = protocol::call(thread, show, std::slice::from_ref(container))?;
             Ok(protocol::plain_str(&shown))
         })
+    }
+
+    /// Pass an exception that cannot be raised to `sys.unraisablehook`.
+    fn report_unraisable(thread: &mut Thread, error: &Obj<Exception>, message: &Value) {
+        report::unraisable(thread, message.clone(), Value::NONE, PyErr(error.to_ref()));
     }
 
     /// Return whether strings hash as in CPython.

@@ -73,6 +73,12 @@ pub fn pack_into(thread: &mut Thread, layout: &Layout, arguments: &[Value]) -> P
     };
     check_count(layout, "pack_into", values)?;
 
+    let lent;
+    let mut buffer = buffer;
+    if !is_bytes_like(buffer) && has_buffer(thread, buffer) {
+        lent = buffer_of(thread, buffer)?;
+        buffer = &lent;
+    }
     let length = with_writable(thread, buffer, |room| room.len())?;
     // Converting anything but a plain number may run Python code, which must not resize the buffer.
     let is_plain = |value: &Value| value.reference_count().is_none();

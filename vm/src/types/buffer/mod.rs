@@ -1,11 +1,13 @@
 //! The objects that hold bytes, and reading or writing any of them.
 
+mod foreign;
 mod layout;
 mod packed;
 mod storage;
 
 use std::borrow::Cow;
 
+pub use foreign::Foreign;
 pub use layout::ItemsLayout;
 pub use packed::Packed;
 pub(crate) use storage::select_items;
@@ -56,7 +58,19 @@ pub(crate) fn repeat_bytes(bytes: &[u8], times: i64) -> PyResult<Vec<u8>> {
 pub(super) fn own_bytes<'a>(thread: &'a Thread, value: &'a Value) -> Option<&'a [u8]> {
     match value.downcast::<Bytes>() {
         Some(bytes) => Some(&bytes.0),
-        None => Some(Storage::of(value)?.get(thread)),
+        None => match Storage::of(value) {
+            Some(storage) => Some(storage.get(thread)),
+            None => Some(value.downcast::<Foreign>()?.get(thread)),
+        },
+    }
+}
+
+/// The bytes of anything but a view, if they can be changed.
+#[inline]
+fn own_bytes_mut<'a>(thread: &'a mut Thread, value: &'a Value) -> Option<&'a mut [u8]> {
+    match Storage::of(value) {
+        Some(storage) => Some(storage.get_mut(thread)),
+        None => value.downcast::<Foreign>()?.get_mut(thread),
     }
 }
 
@@ -99,21 +113,25 @@ pub fn as_bytes<'a>(thread: &'a Thread, value: &'a Value) -> PyResult<Data<'a>> 
     }
 }
 
-/// Lends the bytes of an object that can be written to.
+/// Lends the bytes of an object that can be written to. One with `__buffer__` is asked each time.
 pub fn with_writable<R>(
     thread: &mut Thread,
     value: &Value,
     change: impl FnOnce(&mut [u8]) -> R,
 ) -> PyResult<R> {
-    if let Some(storage) = Storage::of(value) {
-        return Ok(change(storage.get_mut(thread)));
+    if let Some(bytes) = own_bytes_mut(thread, value) {
+        return Ok(change(bytes));
     }
     if let Some(view) = value.downcast::<MemoryView>()
         && !view.window.is_read_only
         && let Some(span) = view.window.span()
-        && let Some(storage) = Storage::of(&view.open()?)
+        && let Some(bytes) = own_bytes_mut(thread, &view.open()?)
     {
-        return Ok(change(&mut storage.get_mut(thread)[span]));
+        return Ok(change(&mut bytes[span]));
+    }
+    if !is_bytes_like(value) && has_buffer(thread, value) {
+        let view = buffer_of(thread, value)?;
+        return with_writable(thread, &view, change);
     }
     raise!(
         TypeError,

@@ -45,7 +45,10 @@ impl MemoryView {
             stride: format.size as isize,
             shape: vec![bytes.len() / format.size],
             format,
-            is_read_only: Storage::of(object).is_none(),
+            is_read_only: match object.downcast::<Foreign>() {
+                Some(foreign) => !foreign.is_writable(),
+                None => Storage::of(object).is_none(),
+            },
         };
         Ok(Self::over(object.clone(), window))
     }
