@@ -142,12 +142,7 @@ impl Main<'_> {
             session.loaded(&filename.to_str_lossy(), &text, &code);
         }
         if matches!(self.invocation.program, Program::Command(_)) {
-            let unit = Unit::new(
-                thread,
-                code.clone(),
-                Str::new(filename),
-                self.globals.to_ref(),
-            );
+            let unit = Unit::new(code.clone(), Str::new(filename));
             keep_for_tracebacks(thread, unit.into(), text.into())?;
         }
         import::provide_specs_for(thread, source)?;

@@ -27,7 +27,7 @@ pub struct Site {
 
 pub struct SeenOperand {
     pub register: Reg,
-    pub classes: Vec<&'static Obj<Class>>,
+    pub classes: Vec<Ref<Class>>,
     /// It was an integer that needs more than a machine word.
     pub is_big: bool,
 }
@@ -65,7 +65,7 @@ impl Site {
         let operand = &mut self.operands[index];
         operand.is_big |= value.exact::<Int>().is_some() && value.as_i64().is_none();
         if !operand.classes.iter().any(|class| class.is(value.class())) {
-            operand.classes.push(value.class());
+            operand.classes.push(value.class().to_ref());
         }
     }
 
@@ -104,7 +104,7 @@ impl Site {
 
     /// The name of the class of the operand in this register, if it always had the same one.
     pub fn class_in(&self, register: Reg) -> Option<String> {
-        match self.operands[self.index_of(register)?].classes[..] {
+        match self.operands[self.index_of(register)?].classes.as_slice() {
             [class] => Some(class.name()),
             _ => None,
         }

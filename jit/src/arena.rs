@@ -1,15 +1,19 @@
 //! Memory for code. A page is writable only while code is copied in, and never also executable.
 
+use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::ops::Range;
 
 use memmap2::{MmapOptions, MmapRaw};
 
-const CAPACITY: usize = 64 << 20;
+const MAX_CAPACITY: usize = 64 << 20;
 const PAGE: usize = 4096;
 const ALIGNMENT: usize = 16;
 /// The size of the distance that ends a jump instruction.
 pub const DISTANCE_SIZE: usize = size_of::<i32>();
+
+/// Code goes on into one gap until that is full, so a gap is worth moving to if it has this much room.
+const USEFUL_GAP: usize = 16 << 10;
 
 /// A jump that is to lead somewhere else.
 pub struct Redirection {
@@ -20,18 +24,25 @@ pub struct Redirection {
 
 pub struct Arena {
     memory: MmapRaw,
-    used: usize,
+    /// The gap that is being filled.
+    room: Range<usize>,
+    /// The end of each other gap, by its start. No two touch.
+    gaps: BTreeMap<usize, usize>,
 }
 
 impl Arena {
     pub fn new() -> Option<Self> {
+        let capacity = minipy_tier2::layout::share_of_address_space(MAX_CAPACITY);
         let memory = MmapOptions::new()
-            .len(CAPACITY)
+            .len(capacity)
             .no_reserve_swap()
             .map_anon();
+        let memory = MmapRaw::from(memory.ok()?);
+        let start = memory.as_ptr().addr();
         Some(Self {
-            memory: memory.ok()?.into(),
-            used: 0,
+            memory,
+            room: start..start + capacity,
+            gaps: BTreeMap::new(),
         })
     }
 
@@ -40,49 +51,94 @@ impl Arena {
     }
 
     pub fn addresses(&self) -> Range<usize> {
-        self.start()..self.start() + CAPACITY
+        self.start()..self.start() + self.memory.len()
     }
 
-    pub fn is_half_full(&self) -> bool {
-        self.used > CAPACITY / 2
-    }
-
-    /// Where the next code will be.
+    /// Where the next code will be, if it fits there.
     pub fn next_address(&self) -> usize {
-        self.start() + self.used.next_multiple_of(ALIGNMENT)
+        self.room.start
     }
 
-    /// Gives the code's address, or `None` if there is no room.
-    pub fn add(&mut self, code: &[u8]) -> Option<usize> {
-        let address = self.next_address();
-        let end = address + code.len();
-        self.edit(address..end, |room| room.copy_from_slice(code))?;
-        self.used = end - self.start();
-        Some(address)
+    pub fn fits(&self, size: usize) -> bool {
+        size <= self.room.len()
     }
 
-    pub fn redirect(&mut self, redirections: &[Redirection]) -> Option<()> {
+    /// Moves on to the first gap that has room for this much, and tells whether there is one.
+    pub fn make_room(&mut self, size: usize) -> bool {
+        let Some(gap) = self.first_gap(size.max(USEFUL_GAP)) else {
+            return false;
+        };
+        self.gaps.remove(&gap.start);
+        let left = std::mem::replace(&mut self.room, gap);
+        self.add_gap(left);
+        true
+    }
+
+    fn first_gap(&self, size: usize) -> Option<Range<usize>> {
+        let mut gaps = self.gaps.iter().map(|(&start, &end)| start..end);
+        gaps.find(|gap| gap.len() >= size)
+    }
+
+    /// Has new code fill the gaps that freed code has left, before it touches more pages.
+    pub fn prefer_earlier_gap(&mut self) {
+        if self.room.end == self.addresses().end {
+            self.make_room(USEFUL_GAP);
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        !self.fits(USEFUL_GAP) && self.first_gap(USEFUL_GAP).is_none()
+    }
+
+    /// Gives the addresses that the code takes, or `None` if it does not fit.
+    pub fn add(&mut self, code: &[u8]) -> Option<Range<usize>> {
+        if !self.fits(code.len()) {
+            return None;
+        }
+        let address = self.room.start;
+        self.edit(address..address + code.len(), |room| {
+            room.copy_from_slice(code)
+        })?;
+        self.room.start += code.len().next_multiple_of(ALIGNMENT);
+        Some(address..self.room.start)
+    }
+
+    /// Takes back addresses that [`Self::add`] has given.
+    pub fn add_gap(&mut self, mut gap: Range<usize>) {
+        if let Some(end) = self.gaps.remove(&gap.end) {
+            gap.end = end;
+        }
+        if let Some((&start, &end)) = self.gaps.range(..gap.start).next_back()
+            && end == gap.start
+        {
+            gap.start = start;
+        }
+        if !gap.is_empty() {
+            self.gaps.insert(gap.start, gap.end);
+        }
+    }
+
+    /// Leaves in each redirection the target that its jump had, so that doing this again undoes it.
+    pub fn redirect(&mut self, redirections: &mut [Redirection]) -> Option<()> {
         let ends = || redirections.iter().map(|redirection| redirection.jump_end);
         let first = ends().min()? - DISTANCE_SIZE;
         let last = ends().max()?;
         self.edit(first..last, |code| {
-            for &Redirection { jump_end, target } in redirections {
-                let distance = target.wrapping_sub(jump_end) as i32;
-                let end = jump_end - first;
-                code[end - DISTANCE_SIZE..end].copy_from_slice(&distance.to_le_bytes());
+            for Redirection { jump_end, target } in redirections {
+                let bytes = code[..*jump_end - first]
+                    .last_chunk_mut()
+                    .expect("the jump is in the range");
+                let distance = target.wrapping_sub(*jump_end) as i32;
+                let old = std::mem::replace(bytes, distance.to_le_bytes());
+                *target = jump_end.wrapping_add_signed(i32::from_le_bytes(old) as isize);
             }
         })
-    }
-
-    /// Forgets all but the first `size` bytes.
-    pub fn truncate(&mut self, size: usize) {
-        self.used = size;
     }
 
     fn edit(&mut self, addresses: Range<usize>, change: impl FnOnce(&mut [u8])) -> Option<()> {
         let start = addresses.start.checked_sub(self.start())?;
         let end = start + addresses.len();
-        if end > CAPACITY {
+        if end > self.memory.len() {
             return None;
         }
 

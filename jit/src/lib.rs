@@ -28,7 +28,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use arena::Arena;
+use arena::{Arena, Redirection};
 use emit::SharedCode;
 use iced_x86::{Decoder, DecoderOptions};
 use minipy_tier2::ir::Trace;
@@ -37,10 +37,14 @@ use stubs::Stubs;
 
 pub struct X86Backend {
     arena: RefCell<Arena>,
-    /// It is first in the arena, and is never cleared.
+    /// It is first in the arena, and is never freed.
     shared: SharedCode,
-    /// The stubs of the exits that have no side trace yet, by the address of their link.
+    /// The end of each trace's code, by its start.
+    ends: RefCell<BTreeMap<usize, usize>>,
+    /// The stubs of each exit, by the address of its link.
     stubs: RefCell<BTreeMap<usize, Stubs>>,
+    /// For each exit that has a side trace, what would lead its jumps back to its stubs.
+    ways_back: RefCell<BTreeMap<usize, Vec<Redirection>>>,
     last: RefCell<MachineCode>,
     /// A profiler names code by its address, so memory is used again only when it runs short.
     pub spares_addresses: bool,
@@ -55,7 +59,9 @@ impl X86Backend {
         Some(Self {
             arena: RefCell::new(arena),
             shared,
+            ends: RefCell::default(),
             stubs: RefCell::default(),
+            ways_back: RefCell::default(),
             last: RefCell::default(),
             spares_addresses: false,
         })
@@ -95,16 +101,30 @@ impl Backend for X86Backend {
             None => &[],
         };
 
-        let assembled = emit::assemble(trace, links, ways_in, arena.next_address(), self.shared)?;
-        let address = arena.add(&assembled.code)?;
+        if !self.spares_addresses {
+            arena.prefer_earlier_gap();
+        }
+        let assemble = |base| emit::assemble(trace, links, ways_in, base, self.shared);
+        let mut assembled = assemble(arena.next_address())?;
+        // Code has the same size at any aligned address.
+        if !arena.fits(assembled.code.len()) && arena.make_room(assembled.code.len()) {
+            assembled = assemble(arena.next_address())?;
+        }
+        let Range {
+            start: address,
+            end,
+        } = arena.add(&assembled.code)?;
+        self.ends.borrow_mut().insert(address, end);
+
         for stub in assembled.stubs {
             stubs.entry(stub.link).or_default().push(stub);
         }
         if let Some(link) = parent {
-            arena.redirect(&assembled.redirections)?;
-            stubs.remove(&link);
+            arena.redirect(&mut assembled.redirections)?;
+            self.ways_back
+                .borrow_mut()
+                .insert(link, assembled.redirections);
         }
-
         self.last.replace(MachineCode {
             address,
             bytes: assembled.code,
@@ -121,12 +141,25 @@ impl Backend for X86Backend {
         Stop(enter(thread, entry))
     }
 
-    unsafe fn clear(&self) {
-        let mut arena = self.arena.borrow_mut();
-        if !self.spares_addresses || arena.is_half_full() {
-            arena.truncate(self.shared.size);
+    fn is_full(&self) -> bool {
+        self.arena.borrow().is_full()
+    }
+
+    fn unlink(&self, exit: &ExitLink) {
+        if let Some(mut way_back) = self.ways_back.borrow_mut().remove(&exit.as_ptr().addr()) {
+            let outcome = self.arena.borrow_mut().redirect(&mut way_back);
+            outcome.expect("these jumps have been changed before");
         }
-        self.stubs.take();
+    }
+
+    unsafe fn free(&self, entry: Entry, links: &[*const ExitLink]) {
+        for link in links {
+            self.stubs.borrow_mut().remove(&link.addr());
+            self.ways_back.borrow_mut().remove(&link.addr());
+        }
+        if let Some(end) = self.ends.borrow_mut().remove(&entry.get()) {
+            self.arena.borrow_mut().add_gap(entry.get()..end);
+        }
     }
 
     fn last_code(&self) -> MachineCode {

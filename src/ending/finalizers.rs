@@ -14,7 +14,7 @@ use minipy_vm::runtime::{poll, stream};
 const MOST_ROUNDS: usize = 3;
 
 /// The name in `sys` of each standard stream, and of its original.
-fn standard_names() -> [(Name, Name); 3] {
+fn standard_names() -> [(Name<'static>, Name<'static>); 3] {
     [
         (intern!("stdin"), intern!("__stdin__")),
         (intern!("stdout"), intern!("__stdout__")),

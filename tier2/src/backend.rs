@@ -45,7 +45,7 @@ pub struct MachineCode {
 
 pub trait Backend {
     /// `links` has an address for each exit, and `parent` is the exit that a side trace continues.
-    /// `None` means that there is no room.
+    /// `None` means that it is too large, or that there is no room.
     fn compile(
         &self,
         trace: &Trace,
@@ -57,11 +57,17 @@ pub trait Backend {
     /// `entry` is from this back end, and is for this thread's next instruction.
     unsafe fn run(&self, entry: Entry, thread: usize) -> Stop;
 
-    /// Forgets every trace.
+    /// Whether it could take more traces only after freeing some.
+    fn is_full(&self) -> bool;
+
+    /// Has an exit stop the run again, as it did before it had a side trace.
+    fn unlink(&self, exit: &ExitLink);
+
+    /// Forgets a trace that has these exits.
     ///
     /// # Safety
-    /// None is running, and no entry is used again.
-    unsafe fn clear(&self);
+    /// Nothing that still runs leads to it. A run that is in one of its steps is going to stop.
+    unsafe fn free(&self, entry: Entry, links: &[*const ExitLink]);
 
     /// The machine code of the trace that was compiled last.
     fn last_code(&self) -> MachineCode;

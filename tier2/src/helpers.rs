@@ -7,7 +7,7 @@ use minipy_vm::Global;
 use minipy_vm::heap::{self, cells};
 use minipy_vm::interp::{Flow, Frame};
 use minipy_vm::prelude::*;
-use minipy_vm::runtime::watch;
+use minipy_vm::runtime::poll;
 
 use crate::ir::Op;
 
@@ -20,6 +20,16 @@ pub const MAX_LEAF_ARGUMENTS: usize = 34;
 /// What the `Step` that stopped a run came to.
 pub(crate) static STEP_OUTCOME: Global<Cell<Option<PyResult<Flow>>>> = Global::new(Cell::new(None));
 
+/// How many traces have been revoked.
+pub(crate) static REVOCATIONS: Global<Cell<u64>> = Global::new(Cell::new(0));
+/// What that was when the run in progress began.
+static REVOCATIONS_AT_START: Global<Cell<u64>> = Global::new(Cell::new(0));
+
+#[inline(always)]
+pub(crate) fn begin_run() {
+    REVOCATIONS_AT_START.set(REVOCATIONS.get());
+}
+
 /// Tier 2 runs only in place of the interpreter, while some frame is running.
 #[inline]
 pub(crate) fn running_frame(thread: &Thread) -> Frame {
@@ -27,18 +37,24 @@ pub(crate) fn running_frame(thread: &Thread) -> Frame {
     unsafe { Frame::running(thread) }.expect("a frame is running")
 }
 
-/// Runs one instruction in tier 1. Gives the address of the next, or zero if the run must stop.
+/// Runs one instruction in tier 1. Gives the address of the next, or zero if the run must stop. It
+/// must once any trace has been revoked, and then without coming back to its own, which may be gone.
 ///
 /// # Safety
 /// `thread` is the running one, and its frames are written out.
 pub unsafe extern "C" fn step(thread: *mut Thread) -> usize {
     // SAFETY: the caller's promise.
     let thread = unsafe { &mut *thread };
-    let epoch = watch::epoch();
+    let at_start = REVOCATIONS_AT_START.get();
+    // Tier 1 would have run these by now, and the instruction may look at what they do.
+    if poll::has_finalizers_to_run() {
+        poll::run_finalizers(thread);
+    }
     let outcome = running_frame(thread).step_quickly(thread);
 
     if let Ok(Flow::Continue) = outcome
-        && watch::epoch() == epoch
+        && REVOCATIONS.get() == at_start
+        && !thread.is_traced
     {
         return std::ptr::from_ref(running_frame(thread).quick()).addr();
     }

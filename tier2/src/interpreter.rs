@@ -3,7 +3,9 @@
 
 use std::cell::RefCell;
 use std::mem::transmute;
+use std::rc::Rc;
 
+use hashbrown::HashMap;
 use minipy_vm::interp::Quick;
 use minipy_vm::runtime::poll;
 use minipy_vm::{Thread, Value};
@@ -22,8 +24,8 @@ struct Program {
 
 #[derive(Default)]
 pub struct Interpreter {
-    #[expect(clippy::vec_box, reason = "an entry is a program's address")]
-    programs: RefCell<Vec<Box<Program>>>,
+    /// An entry is a program's address.
+    programs: RefCell<HashMap<usize, Rc<Program>>>,
 }
 
 impl Backend for Interpreter {
@@ -33,25 +35,25 @@ impl Backend for Interpreter {
         links: &[*const ExitLink],
         _parent: Option<&ExitLink>,
     ) -> Option<Entry> {
-        let mut programs = self.programs.borrow_mut();
-        if programs.len() == MAX_PROGRAMS {
+        if self.is_full() {
             return None;
         }
-        let program = Box::new(Program {
+        let program = Rc::new(Program {
             trace: trace.clone(),
             links: links.into(),
         });
-        let entry = Entry::new(&raw const *program as usize);
-        programs.push(program);
-        entry
+        let address = Rc::as_ptr(&program).addr();
+        self.programs.borrow_mut().insert(address, program);
+        Entry::new(address)
     }
 
     unsafe fn run(&self, entry: Entry, thread: usize) -> Stop {
         let mut entry = entry.get();
         loop {
-            // SAFETY: entries are programs, which the caller keeps from being cleared, with their links.
+            // It may be freed during one of its own steps.
+            let program = self.programs.borrow()[&entry].clone();
+            // SAFETY: a trace that gets as far as an exit or a jump has not been freed, nor have those.
             let (link, stop) = unsafe {
-                let program = &*(entry as *const Program);
                 match execute(&program.trace, thread) {
                     End::Exit(exit) => (&*program.links[exit], Stop(program.links[exit] as usize)),
                     End::Jump(instruction) => (&(*instruction).entry, Stop::NO_TRACE),
@@ -65,8 +67,15 @@ impl Backend for Interpreter {
         }
     }
 
-    unsafe fn clear(&self) {
-        self.programs.take();
+    fn is_full(&self) -> bool {
+        self.programs.borrow().len() == MAX_PROGRAMS
+    }
+
+    // A run reads the link itself.
+    fn unlink(&self, _exit: &ExitLink) {}
+
+    unsafe fn free(&self, entry: Entry, _links: &[*const ExitLink]) {
+        self.programs.borrow_mut().remove(&entry.get());
     }
 
     fn last_code(&self) -> MachineCode {

@@ -37,3 +37,5 @@ pub fn poll_word() -> usize {
 pub fn free_list(size: usize) -> usize {
     minipy_vm::heap::cells::free_list_address(size)
 }
+
+pub use minipy_vm::heap::share_of_address_space;

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use minipy_vm::Global;
 use minipy_vm::interp::Frame;
+use minipy_vm::runtime::assumption::Change;
 
 use crate::backend::{ExitLink, MachineCode};
 use crate::ir::Trace;
@@ -17,6 +18,9 @@ pub trait Observer {
     fn raised(&self, instruction: usize, running: Frame);
 
     fn compiled(&self, compilation: Compilation);
+
+    /// A compiled trace has been unlinked. This must drop no value.
+    fn revoked(&self, _change: Change) {}
 }
 
 pub struct Compilation<'a> {

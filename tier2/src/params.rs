@@ -45,12 +45,6 @@ impl Params {
     pub(crate) fn exit_threshold(&self) -> u16 {
         self.threshold / 3
     }
-
-    /// The heat of an instruction that has a trace. It counts only once the trace is dropped, so that
-    /// code whose assumptions keep breaking is compiled less eagerly.
-    pub(crate) fn second_threshold(&self) -> u16 {
-        self.threshold.saturating_mul(4)
-    }
 }
 
 /// Bytecode instructions in one trace.

@@ -6,7 +6,7 @@ use crate::heap::release::FINALIZER_QUEUE;
 use crate::heap::stress::Stress;
 use crate::heap::{self, Miscount, pool};
 use crate::prelude::*;
-use crate::runtime::{crash, lock, signals, watch};
+use crate::runtime::{crash, lock, signals};
 
 /// The main thread has this much native stack, and as much again for frames.
 const MAIN_STACK: usize = 256 << 20;
@@ -19,7 +19,7 @@ pub fn run<R>(main: impl FnOnce(&mut Thread) -> R) -> std::io::Result<R> {
     if Stress::MALLOC.is_on() {
         pool::close();
     }
-    let frames = Thread::reserve_frames(MAIN_STACK)?;
+    let frames = Thread::reserve_frames(heap::share_of_address_space(MAIN_STACK))?;
     Ok(Thread::enter(frames, |thread| {
         thread.is_main = true;
         make_core_classes();
@@ -59,7 +59,6 @@ fn check_counts(thread: &mut Thread, sought: Miscount) -> Result<(), String> {
 }
 
 fn dismantle(thread: &mut Thread) {
-    watch::invalidate();
     if let Some(tier2) = thread.tier2 {
         tier2.forget();
     }
@@ -73,6 +72,7 @@ fn dismantle(thread: &mut Thread) {
             slot.clear();
         }
         if let Some(dict) = object.downcast::<Dict>() {
+            dict.revoke_assumptions(thread);
             dict.clear(thread);
         } else if let Some(list) = object.downcast::<List>() {
             list.edit(thread, Vec::clear);

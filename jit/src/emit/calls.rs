@@ -1,15 +1,18 @@
 //! Calls of Rust functions, by the System V ABI.
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
+use minipy_tier2::helpers;
 use minipy_tier2::ir::{Ins, Op};
 use minipy_tier2::layout::PAYLOAD_OFFSET;
-use minipy_tier2::{Stop, helpers};
 
 use super::Emitter;
 use crate::allocator::AfterCall;
 use crate::machine::{
     Condition, Location, RAX, RCX, RDI, Register, XMM15, argument_offset, save_offset,
 };
+
+/// The opcode of a call by a 32-bit distance.
+const CALL: [u8; 1] = [0xE8];
 
 /// A call that is made only on a slow path, of a function of one or two words.
 pub(super) struct SlowCall {
@@ -133,15 +136,8 @@ impl Emitter<'_> {
     /// No value lives across a step, so nothing is saved.
     pub(super) fn step(&mut self) {
         let dst = self.define();
-        self.call(helpers::step as *const () as usize, &[], |this| {
-            asm!(this; mov rdi, rbx);
-        });
-        asm!(self
-            ; mov Rq(dst), rax
-            ; test rax, rax
-            ; mov eax, Stop::STEP.0 as i32
-        );
-        self.stop_if(Condition::EQUAL);
+        self.jump_far(&CALL, self.shared.step);
+        asm!(self; mov Rq(dst), rax);
     }
 
     /// Most unequal objects differ in their first fields, so only that test is in the main line.

@@ -76,7 +76,7 @@ impl Emitter<'_> {
     }
 
     /// Jumps to code that is already in the arena.
-    fn jump_far(&mut self, opcode: &[u8], target: usize) {
+    pub(super) fn jump_far(&mut self, opcode: &[u8], target: usize) {
         self.ops.extend(opcode);
         let jump_end = self.address() + DISTANCE_SIZE;
         self.ops.push_i32(target.wrapping_sub(jump_end) as i32);

@@ -1,6 +1,7 @@
 //! The code that all traces use, to start a run and to end one.
 
-use dynasmrt::{DynasmApi, dynasm};
+use dynasmrt::{DynasmApi, DynasmLabelApi, dynasm};
+use minipy_tier2::{Stop, helpers};
 
 use super::Assembler;
 use crate::machine::{FRAME_SIZE, XMM0, save_offset};
@@ -14,7 +15,8 @@ pub struct SharedCode {
     pub(super) exit: usize,
     /// Ends the run with `rax`.
     pub(super) leave: usize,
-    pub size: usize,
+    /// Is called for a step. If that stops the run, it does not return to the trace, which may be gone.
+    pub(super) step: usize,
 }
 
 impl SharedCode {
@@ -53,6 +55,7 @@ impl SharedCode {
         let leave = base + ops.offset().0;
         dynasm!(ops
             ; .arch x64
+            ; ->leave:
             ; add rsp, FRAME_SIZE
             ; pop r15
             ; pop r14
@@ -63,12 +66,30 @@ impl SharedCode {
             ; ret
         );
 
-        let code = ops.finalize().expect("there are no labels");
+        let step = base + ops.offset().0;
+        dynasm!(ops
+            ; .arch x64
+            // A second word keeps the stack aligned.
+            ; push rax
+            ; mov rdi, rbx
+            ; mov rax, QWORD helpers::step as *const () as i64
+            ; call rax
+            ; pop rcx
+            ; test rax, rax
+            ; jz >stop
+            ; ret
+            ; stop:
+            ; pop rcx
+            ; mov eax, Stop::STEP.0 as i32
+            ; jmp ->leave
+        );
+
+        let code = ops.finalize().expect("each label is defined");
         let shared = Self {
             enter: base,
             exit,
             leave,
-            size: code.len(),
+            step,
         };
         (code, shared)
     }

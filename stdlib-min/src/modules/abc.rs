@@ -1,10 +1,11 @@
-//! `_abc`. Classes are never freed, so the tables hold plain references.
+//! `_abc`. Its tables keep no class alive, and tell a dead one from another at the same address.
 
 use std::cell::Cell;
+use std::rc::Rc;
 
 use hashbrown::HashMap;
+use minipy_vm::heap::Link;
 use minipy_vm::prelude::*;
-use minipy_vm::runtime::ClassRef;
 use minipy_vm::{Global, Late};
 
 pub fn module() -> Namespace {
@@ -17,10 +18,43 @@ const MAPPING_FLAG: i64 = 1 << 6;
 
 /// Counts registrations, each of which may turn a no into a yes.
 static TOKEN: Global<Cell<u64>> = Global::new(Cell::new(0));
-/// The classes registered with each abstract class, by its address.
-static REGISTERED: Late<HashMap<u64, Vec<ClassRef>>> = Late::new();
-/// Whether a class is a subclass, by the addresses of the abstract class and of that one.
-static ANSWERS: Late<HashMap<(u64, u64), Answer>> = Late::new();
+/// The classes registered with each abstract class.
+static REGISTERED: Late<HashMap<Key, Vec<Key>>> = Late::new();
+/// Whether a class is a subclass, by the abstract class and that one.
+static ANSWERS: Late<HashMap<(Key, Key), Answer>> = Late::new();
+
+/// Stands for a class. Its address is that of a link, which it keeps from being used again.
+#[derive(Clone)]
+struct Key(Rc<Link<Class>>);
+
+impl Key {
+    #[inline]
+    fn of(class: &Value) -> Option<Self> {
+        Some(Self(class.downcast::<Class>()?.link().clone()))
+    }
+}
+
+impl PartialEq for Key {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Key {}
+
+impl std::hash::Hash for Key {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        Rc::as_ptr(&self.0).hash(state);
+    }
+}
+
+/// Drops the entries of dead classes from a table that is about to grow.
+fn prune<K: Eq + std::hash::Hash, V>(table: &mut HashMap<K, V>, is_dead: impl Fn(&K) -> bool) {
+    if table.len() == table.capacity() {
+        table.retain(|key, _| !is_dead(key));
+        table.reserve(table.len());
+    }
+}
 
 #[derive(Clone, Copy)]
 enum Answer {
@@ -30,7 +64,10 @@ enum Answer {
 
 #[inline]
 fn known_answer(class: &Value, candidate: &Value) -> Option<bool> {
-    match *ANSWERS.borrow().get(&(class.bits(), candidate.bits()))? {
+    match *ANSWERS
+        .borrow()
+        .get(&(Key::of(class)?, Key::of(candidate)?))?
+    {
         Answer::Yes => Some(true),
         Answer::No { token } if token == TOKEN.get() => Some(false),
         Answer::No { .. } => None,
@@ -38,10 +75,16 @@ fn known_answer(class: &Value, candidate: &Value) -> Option<bool> {
 }
 
 fn registered(class: &Value) -> Vec<Value> {
-    match REGISTERED.borrow().get(&class.bits()) {
-        Some(heirs) => heirs.iter().map(|heir| heir.to_value()).collect(),
-        None => Vec::new(),
-    }
+    let mut registered = REGISTERED.borrow_mut();
+    let Some(heirs) = Key::of(class).and_then(|class| registered.get_mut(&class)) else {
+        return Vec::new();
+    };
+    heirs.retain(|heir| !heir.0.is_cut());
+    heirs
+        .iter()
+        .filter_map(|heir| heir.0.get())
+        .map(Value::from)
+        .collect()
 }
 
 fn derives_from_any(thread: &mut Thread, candidate: &Value, classes: &[Value]) -> PyResult<bool> {
@@ -123,7 +166,7 @@ impl Abstract {
                 continue;
             };
             protocol::for_each(thread, &inherited, |thread, name| {
-                let method = protocol::attribute_name(&name)?;
+                let method = &*protocol::attribute_name(&name)?;
                 if let Some(method) = protocol::find_attr(thread, &class.view(), method)?
                     && is_abstract(thread, &method)?
                 {
@@ -146,7 +189,7 @@ impl Abstract {
 
     /// Make a class a virtual subclass of an abstract one.
     fn _abc_register(thread: &mut Thread, class: &Value, subclass: &Value) -> PyResult {
-        let Some(heir) = subclass.downcast::<Class>() else {
+        let Some((owner, heir)) = Key::of(class).zip(Key::of(subclass)) else {
             raise!(TypeError, "Can only register classes")
         };
         if protocol::is_subclass(thread, subclass, class)? {
@@ -157,8 +200,8 @@ impl Abstract {
         }
 
         let mut registered = REGISTERED.borrow_mut();
-        let heirs = registered.entry(class.bits()).or_default();
-        heirs.push(heir.forever());
+        prune(&mut registered, |class| class.0.is_cut());
+        registered.entry(owner).or_default().push(heir);
         TOKEN.update(|token| token + 1);
         Ok(subclass.clone())
     }
@@ -200,8 +243,13 @@ impl Abstract {
         } else {
             Answer::No { token }
         };
-        let pair = (class.bits(), subclass.bits());
-        ANSWERS.borrow_mut().insert(pair, answer);
+        if let Some(pair) = Key::of(class).zip(Key::of(subclass)) {
+            let mut answers = ANSWERS.borrow_mut();
+            prune(&mut answers, |(class, subclass)| {
+                class.0.is_cut() || subclass.0.is_cut()
+            });
+            answers.insert(pair, answer);
+        }
         Ok(is_subclass)
     }
 
@@ -216,13 +264,13 @@ impl Abstract {
     }
 
     /// Forget the classes that are registered with an abstract class.
-    fn _reset_registry(class: &Value) {
-        REGISTERED.borrow_mut().remove(&class.bits());
+    fn _reset_registry(class: &Class) {
+        REGISTERED.borrow_mut().remove(&Key(class.link().clone()));
     }
 
     /// Forget the answers that an abstract class has given.
-    fn _reset_caches(class: &Value) {
+    fn _reset_caches(class: &Class) {
         let mut answers = ANSWERS.borrow_mut();
-        answers.retain(|&(owner, _), _| owner != class.bits());
+        answers.retain(|(owner, _), _| !Rc::ptr_eq(&owner.0, class.link()));
     }
 }

@@ -1,32 +1,47 @@
-//! `gc`. The collector has one generation and paces itself, so thresholds are only remembered.
+//! `gc`. The collector has two generations, so CPython's first two both stand for the young objects.
 
 use std::cell::Cell;
 
+use hashbrown::HashSet;
+use minipy_vm::Global;
+use minipy_vm::heap::{self, Generation, pacing};
 use minipy_vm::prelude::*;
-use minipy_vm::runtime::{gc_callbacks, poll};
-use minipy_vm::{Global, heap};
+use minipy_vm::runtime::collections::{self, DEBUG, Debug, GENERATIONS, OLDEST, STATISTICS};
 
 pub fn module() -> Namespace {
+    let leak = Debug::COLLECTABLE | Debug::UNCOLLECTABLE | Debug::SAVEALL;
     Namespace::new("gc")
         .functions(Collector::NATIVES)
-        .value("garbage", Vec::<Value>::new())
-        .value("callbacks", gc_callbacks::list().to_value())
+        .value("garbage", collections::garbage())
+        .value("callbacks", collections::callbacks())
         .values([
-            ("DEBUG_STATS", 1),
-            ("DEBUG_COLLECTABLE", 2),
-            ("DEBUG_UNCOLLECTABLE", 4),
-            ("DEBUG_SAVEALL", 32),
-            ("DEBUG_LEAK", 38),
+            ("DEBUG_STATS", Debug::STATS.bits()),
+            ("DEBUG_COLLECTABLE", Debug::COLLECTABLE.bits()),
+            ("DEBUG_UNCOLLECTABLE", Debug::UNCOLLECTABLE.bits()),
+            ("DEBUG_SAVEALL", Debug::SAVEALL.bits()),
+            ("DEBUG_LEAK", leak.bits()),
         ])
 }
 
-/// How many CPython has.
-const GENERATIONS: i64 = 3;
+/// Old objects are collected when the heap has grown by a factor, so these are only remembered.
+static OLDER_THRESHOLDS: Global<Cell<(i32, i32)>> = Global::new(Cell::new((10, 10)));
 
-static THRESHOLDS: Global<Cell<(i32, i32, i32)>> = Global::new(Cell::new((2000, 10, 10)));
+static FROZEN: Global<Cell<usize>> = Global::new(Cell::new(0));
 
-fn containers() -> Vec<Value> {
-    heap::objects(|shape| shape.is_container())
+fn containers(generation: Generation) -> Vec<Value> {
+    heap::objects_of(generation, |shape| {
+        shape.is_container() && !shape.has_payload::<Overflow>()
+    })
+}
+
+fn old_containers() -> Vec<Value> {
+    let young: HashSet<_> = containers(Generation::Young)
+        .iter()
+        .map(Value::bits)
+        .collect();
+    let mut old = containers(Generation::All);
+    old.retain(|object| !young.contains(&object.bits()));
+    old
 }
 
 struct Collector;
@@ -35,72 +50,88 @@ struct Collector;
 impl Collector {
     /// Free the objects that only cycles keep alive, and return how many there were.
     fn collect(thread: &mut Thread, #[named] generation: Option<i64>) -> PyResult<usize> {
-        let generation = generation.unwrap_or(GENERATIONS - 1);
-        if !(0..GENERATIONS).contains(&generation) {
-            raise!(ValueError, "invalid generation");
+        match generation.map_or(Ok(OLDEST), usize::try_from) {
+            Ok(generation @ ..GENERATIONS) => Ok(collections::collect(thread, generation)),
+            _ => raise!(ValueError, "invalid generation"),
         }
-
-        Ok(gc_callbacks::announcing(thread, generation, |thread| {
-            let mut unreachable = heap::collect(thread);
-            // What a finalizer kept alive is garbage again once it has run.
-            if poll::run_finalizers(thread) {
-                unreachable += heap::collect(thread);
-            }
-            unreachable
-        }))
     }
 
     /// Let the collector run when it sees fit.
     fn enable() {
-        heap::set_collector_enabled(true);
+        pacing::set_enabled(true);
     }
 
     /// Let the collector run only when it is told to.
     fn disable() {
-        heap::set_collector_enabled(false);
+        pacing::set_enabled(false);
     }
 
     /// Return whether the collector runs by itself.
     fn isenabled() -> bool {
-        heap::is_collector_enabled()
+        pacing::is_enabled()
     }
 
-    /// Return the thresholds that were last set.
-    fn get_threshold() -> (i32, i32, i32) {
-        THRESHOLDS.get()
+    /// Return the threshold of each generation.
+    fn get_threshold() -> (usize, i32, i32) {
+        let (middle, old) = OLDER_THRESHOLDS.get();
+        (pacing::threshold(), middle, old)
     }
 
-    /// Remember these thresholds. They do not affect the collector.
+    /// Collect after about this many new containers, or never if that is zero.
     fn set_threshold(young: i32, middle: Option<i32>, old: Option<i32>) {
-        let (_, last_middle, last_old) = THRESHOLDS.get();
-        THRESHOLDS.set((
-            young,
-            middle.unwrap_or(last_middle),
-            old.unwrap_or(last_old),
-        ));
+        pacing::set_threshold(young.max(0) as usize);
+        let (last_middle, last_old) = OLDER_THRESHOLDS.get();
+        OLDER_THRESHOLDS.set((middle.unwrap_or(last_middle), old.unwrap_or(last_old)));
     }
 
-    /// Return the debugging flags, of which there are none.
-    fn get_debug() -> i32 {
-        0
+    /// Return about how many containers are new, and how often each older generation was passed over.
+    fn get_count() -> (usize, usize, usize) {
+        let [_, middle, old] = STATISTICS.get();
+        (
+            pacing::progress(),
+            middle.younger_collections,
+            old.younger_collections,
+        )
     }
 
-    /// Refuse any debugging flags.
-    fn set_debug(flags: i32) -> PyResult<()> {
-        if flags != 0 {
-            raise!(
-                NotImplementedError,
-                "minipy's collector has no debugging flags"
-            );
+    /// Return a dict for each generation, with how often it was collected and what that freed.
+    fn get_stats() -> Vec<Value> {
+        let mut dicts = Vec::new();
+        for generation in STATISTICS.get() {
+            let facts = Dict::of_constants([
+                ("collections".into(), generation.collections.into()),
+                ("collected".into(), generation.collected.into()),
+                ("uncollectable".into(), 0.into()),
+            ]);
+            dicts.push(facts.into());
         }
-        Ok(())
+        dicts
     }
 
-    /// Do nothing. In CPython, this spares later collections some work.
-    fn freeze() {}
+    /// Return the debugging flags.
+    fn get_debug() -> i32 {
+        DEBUG.get().bits()
+    }
+
+    /// Choose what collections report on standard error, and whether they keep the garbage.
+    fn set_debug(flags: i32) {
+        DEBUG.set(Debug::from_bits_retain(flags));
+    }
+
+    /// Count the containers that exist as frozen.
+    fn freeze() {
+        FROZEN.set(containers(Generation::All).len());
+    }
 
     /// Undo freeze().
-    fn unfreeze() {}
+    fn unfreeze() {
+        FROZEN.set(0);
+    }
+
+    /// Return how many containers freeze() found.
+    fn get_freeze_count() -> usize {
+        FROZEN.get()
+    }
 
     /// Return whether the collector looks inside the object.
     fn is_tracked(obj: &Value) -> bool {
@@ -115,12 +146,15 @@ impl Collector {
     /// Return the objects that the collector looks inside.
     fn get_objects(#[named] generation: Maybe<i64>) -> PyResult<Vec<Value>> {
         match generation {
-            Some(GENERATIONS..) => raise!(
+            Some(3..) => raise!(
                 ValueError,
                 "generation parameter must be less than the number of available generations ({GENERATIONS})"
             ),
             Some(..-1) => raise!(ValueError, "generation parameter cannot be negative"),
-            _ => Ok(containers()),
+            Some(0) => Ok(containers(Generation::Young)),
+            Some(1) => Ok(Vec::new()),
+            Some(2) => Ok(old_containers()),
+            Some(-1) | None => Ok(containers(Generation::All)),
         }
     }
 
@@ -136,7 +170,7 @@ impl Collector {
     /// Return the objects that refer to any of these.
     fn get_referrers(thread: &mut Thread, objs: &[Value]) -> Vec<Value> {
         let is_wanted = |referent: &Value| objs.iter().any(|object| object.is(referent));
-        let mut referrers = containers();
+        let mut referrers = containers(Generation::All);
         referrers.retain(|owner| heap::referents(thread, owner).iter().any(is_wanted));
         referrers
     }

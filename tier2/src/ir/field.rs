@@ -112,6 +112,8 @@ named_fields! {
     FUNCTION_DEFAULTS "function.defaults" = payload!(Function, defaults);
     FUNCTION_KEYWORD_DEFAULTS "function.keyword_defaults" = payload!(Function, keyword_defaults);
     FUNCTION_ANNOTATE "function.annotate" = payload!(Function, annotate);
+    FUNCTION_GLOBALS "function.globals" = payload!(Function, globals);
+    FUNCTION_BUILTINS "function.builtins" = payload!(Function, builtins);
     GENERATOR_FRAME "generator.frame" = PAYLOAD_OFFSET as usize + Generator::FRAME_OFFSET;
     FOLD_TOTAL "fold.total" = payload!(Fold, total);
     FOLD_KIND "fold.kind" = payload!(Fold, kind);

@@ -77,7 +77,7 @@ impl Recorder<'_> {
         let surplus = bound.split_off(positional_count.min(bound.len()));
 
         for index in bound.len()..named_count {
-            let name = Str::intern(&code.body().locals[index].name);
+            let name = &*function.unit.parameter_names()[index];
             let takes_keyword = index >= code.positional_only_count.into();
             let given = keywords
                 .iter()

@@ -2,10 +2,11 @@
 
 use minipy_compiler::bytecode::{Instr, Reg, Special, Src};
 use minipy_vm::interp::Return;
-use minipy_vm::interp::plan::{self, Load};
+use minipy_vm::interp::plan::{self, Assignment, Load, Word};
 use minipy_vm::prelude::*;
+use minipy_vm::runtime::watch::{Binding, WatchedSlot};
 
-use super::helper::{helper, instance_of};
+use super::helper::{as_name, helper, instance_of};
 use super::values::Traced;
 use super::{Recorder, Then};
 use crate::ir::{Cond, Field, Op, Val};
@@ -30,6 +31,19 @@ fn has_trusted_layout(object: &Value) -> bool {
     object.downcast::<Function>().is_none()
 }
 
+/// The function of a class or static method.
+fn unwrapped(wrapper: &WatchedSlot) -> Option<Value> {
+    DESCRIPTORS_KEEP_FUNCTIONS.rely();
+    wrapped_function(&wrapper.get())
+}
+
+/// A property's getter or setter, if it can be entered.
+fn accessor(slot: &Slot) -> Option<Ref<Function>> {
+    DESCRIPTORS_KEEP_FUNCTIONS.rely();
+    slot.to_ref::<Function>()
+        .filter(|function| function.unit.is_plain())
+}
+
 impl Recorder<'_> {
     /// `LoadAttr` or `LoadMethod`.
     pub(super) fn load_attribute(&mut self, instr: Instr, object: Src, name: Name) -> Option<Then> {
@@ -45,7 +59,9 @@ impl Recorder<'_> {
         }
 
         let value = match (self.guard_plan(&object, name), method_dst) {
-            (Some(Load::Property(_)), None) => return self.inline_property(instr, &object, name),
+            (Some(Load::Property(slot)), None) => {
+                return self.inline_property(instr, &object, &slot);
+            }
             (Some(Load::Method(slot)), Some(dst)) => {
                 self.guard_unshadowed(&object, name);
                 let method = self.trace.constant(&slot.get());
@@ -78,7 +94,13 @@ impl Recorder<'_> {
             return None;
         }
         match plan {
-            Load::Own(_) | Load::ClassMethod(_) | Load::StaticMethod(_) => {
+            // The trace would keep a module alive that is only passing through.
+            Load::InModule(_) if !self.is_constant(object) => return None,
+            Load::InModule(_) => self.guard_identity(object),
+            Load::Own(_) | Load::OwnClassMethod(_) | Load::OwnStaticMethod(_) => {
+                if self.is_cautious && !self.is_constant(object) {
+                    return None;
+                }
                 self.guard_identity(object)
             }
             _ => self.guard_shape(object)?,
@@ -88,12 +110,10 @@ impl Recorder<'_> {
 
     fn load_by_plan(&mut self, object: &Traced, name: Name, plan: Load) -> Option<Val> {
         Some(match plan {
-            Load::Field { offset, checked } => {
-                let field = field_of(&object.now, name, offset);
-                let value = self.trace.load(Op::LoadObj, object.val, field);
-                if checked {
-                    self.guard_filled(value);
-                }
+            Load::Field(word) => self.load_word(object, name, word),
+            Load::Member(word) => {
+                let value = self.load_word(object, name, word);
+                self.guard_filled(value);
                 value
             }
             Load::InDict => {
@@ -101,9 +121,9 @@ impl Recorder<'_> {
                 self.guard_filled(value);
                 value
             }
-            Load::Shared(slot) => {
+            Load::Shared(binding) => {
                 self.guard_unshadowed(object, name);
-                self.trace.constant(&slot.get())
+                self.load_class_attribute(name, &binding)?
             }
             Load::Method(slot) => {
                 self.guard_unshadowed(object, name);
@@ -126,13 +146,53 @@ impl Recorder<'_> {
                 let getter = self.trace.constant(&slot.get());
                 self.query(helper!(call_getter), &[getter, object.val])
             }
-            Load::Own(binding) => self.load_binding(name, binding)?,
-            Load::StaticMethod(function) => self.trace.constant(&function.to_value()),
+            Load::InModule(binding) => self.load_binding(name, &binding)?,
+            Load::Own(binding) => self.load_class_attribute(name, &binding)?,
+            Load::OwnStaticMethod(slot) => self.trace.constant(&unwrapped(&slot)?),
+            Load::StaticMethod(slot) => {
+                self.guard_unshadowed(object, name);
+                self.trace.constant(&unwrapped(&slot)?)
+            }
             // Tier 1 makes a bound method even for `LoadMethod`, and the call that follows is
             // recorded from that.
-            Load::ClassMethod(function) => self.bound_method(&function.to_value(), object.val),
+            Load::OwnClassMethod(slot) => self.bound_method(&unwrapped(&slot)?, object.val),
+            Load::ClassMethod(slot) => {
+                self.guard_unshadowed(object, name);
+                let class = self.trace.constant(&object.now.class().view());
+                self.bound_method(&unwrapped(&slot)?, class)
+            }
             Load::Property(_) => return None,
         })
+    }
+
+    /// One that is a variable must still be no descriptor.
+    fn load_class_attribute(&mut self, name: Name, binding: &Binding) -> Option<Val> {
+        let value = Traced {
+            val: self.load_binding(name, binding)?,
+            now: binding.slot()?.get(),
+        };
+        if let Binding::Variable(_) = binding {
+            self.guard_shape(&value)?;
+        }
+        Some(value.val)
+    }
+
+    /// The object that has an attribute's word, and the field that this is of it.
+    fn locate(&mut self, object: &Traced, name: Name, word: Word) -> (Val, Field) {
+        let Some(offset) = word.overflow else {
+            return (object.val, field_of(&object.now, name, word.offset));
+        };
+        let overflow = self.trace.load(
+            Op::LoadObj,
+            object.val,
+            Field::attribute(b"__overflow__", offset),
+        );
+        (overflow, Field::attribute(name.as_bytes(), word.offset))
+    }
+
+    fn load_word(&mut self, object: &Traced, name: Name, word: Word) -> Val {
+        let (holder, field) = self.locate(object, name, word);
+        self.trace.load(Op::LoadObj, holder, field)
     }
 
     fn bound_method(&mut self, function: &Value, receiver: Val) -> Val {
@@ -153,6 +213,9 @@ impl Recorder<'_> {
 
     fn look_in_dict(&mut self, object: &Traced, name: Name) -> Val {
         let name = self.trace.constant(&name.view());
+        if object.now.may_reclaim_attributes(self.thread) {
+            return self.mutate(helper!(own_attribute_reclaiming), &[object.val, name]);
+        }
         self.query(helper!(own_attribute), &[object.val, name])
     }
 
@@ -171,10 +234,13 @@ impl Recorder<'_> {
         self.inline_method(Some(instr), &get, &args, Return::Store)
     }
 
-    fn inline_property(&mut self, instr: Instr, object: &Traced, name: Name) -> Option<Then> {
-        // A `__getattr__` would catch what the getter raises, so there must go on being none.
-        plan::constant(self.thread, object.now.class(), intern!("__getattr__"))?;
-        let getter = protocol::property_getter(self.thread, &object.now, name)?;
+    fn inline_property(
+        &mut self,
+        instr: Instr,
+        object: &Traced,
+        property: &WatchedSlot,
+    ) -> Option<Then> {
+        let getter = accessor(&property.get().downcast::<Property>()?.getter)?;
         self.inline_method(Some(instr), &getter, &[object.val], Return::Store)
     }
 
@@ -254,23 +320,19 @@ impl Recorder<'_> {
         if !self.is_constant(name) || !has_trusted_layout(&object.now) {
             return None;
         }
-        let interned = Str::intern(text);
-        let offset = match plan::load(self.thread, &object.now, interned) {
-            Some(Load::Field {
-                offset,
-                checked: false,
-            }) => Some(offset),
+        let interned = &*Str::intern_object(text);
+        let word = match plan::load(self.thread, &object.now, interned) {
+            Some(Load::Field(word)) => Some(word),
             _ if plan::lacks(self.thread, &object.now, interned) => None,
             _ => return None,
         };
 
         self.guard_shape(object)?;
         self.guard_identity(name);
-        let Some(offset) = offset else {
-            return Some(Probe::Lacks);
-        };
-        let field = field_of(&object.now, interned, offset);
-        Some(Probe::Has(self.trace.load(Op::LoadObj, object.val, field)))
+        Some(match word {
+            Some(word) => Probe::Has(self.load_word(object, interned, word)),
+            None => Probe::Lacks,
+        })
     }
 
     pub(super) fn store_attribute(&mut self, object: Src, name: Name, value: Src) {
@@ -283,24 +345,23 @@ impl Recorder<'_> {
     }
 
     fn store_by_plan(&mut self, object: &Traced, name: Name, value: Val) -> Option<()> {
-        let store = plan::store(self.thread, &object.now, name)?;
+        let Assignment::Word(store) = plan::store(self.thread, &object.now, name)? else {
+            return None;
+        };
+        if !has_trusted_layout(&object.now) {
+            return None;
+        }
         self.guard_shape(object)?;
-
-        let field = field_of(&object.now, name, store.offset);
+        let (holder, field) = self.locate(object, name, store.word);
         if store.shape == object.now.shape_id() {
-            self.trace.store(Op::StoreObj, object.val, field, value);
+            self.trace.store(Op::StoreObj, holder, field, value);
         } else {
-            self.trace.store(Op::InitObj, object.val, field, value);
+            self.trace.store(Op::InitObj, holder, field, value);
             self.trace
                 .store_int(Op::Store32, object.val, Field::SHAPE, store.shape.into());
         }
         Some(())
     }
-}
-
-fn as_name(name: &Value) -> Name {
-    // SAFETY: the recorder passes only interned names, which are never freed.
-    unsafe { &*(name.bits() as *const Obj<Str>) }
 }
 
 fn get_attr(thread: &mut Thread, [object, name]: &[Value; 2]) -> PyResult {
@@ -315,6 +376,11 @@ fn set_attr(thread: &mut Thread, [object, name, value]: &[Value; 3]) -> PyResult
 fn own_attribute(thread: &mut Thread, [object, name]: &[Value; 2]) -> Value {
     let own = object.own_attribute(thread, as_name(name));
     own.unwrap_or(Value::EMPTY)
+}
+
+fn own_attribute_reclaiming(thread: &mut Thread, args: &[Value; 2]) -> Value {
+    args[0].reclaim_attributes_sometimes(thread);
+    own_attribute(thread, args)
 }
 
 fn call_getter(thread: &mut Thread, [getter, object]: &[Value; 2]) -> PyResult {

@@ -5,7 +5,7 @@ use minipy_vm::prelude::*;
 use minipy_vm::runtime::{ShapeId, shapes};
 
 use super::Recorder;
-use super::helper::{Helper, helper};
+use super::helper::{Helper, exactly, helper};
 use super::values::{MAX_ITEMS, vals};
 use crate::helpers::MAX_LEAF_ARGUMENTS;
 use crate::ir::{Field, Op, Val};
@@ -109,7 +109,12 @@ impl Recorder<'_> {
         /// Those of the payload, and one for a dict of attributes.
         const WORDS: usize = size_of::<Function>() / size_of::<Value>() + 1;
 
-        let unit = self.trace.constant(self.frame.unit().constant(code));
+        let unit = self.frame.unit().constant(code);
+        // The new function will have whatever globals this one has.
+        if self.frame.unit().is_roaming() {
+            exactly::<Unit>(unit).roam();
+        }
+        let unit = self.trace.constant(unit);
         let mut fields = vec![(Field::FUNCTION_UNIT, unit)];
         let mut next = base;
         for (part, field) in PARTS {
@@ -121,6 +126,10 @@ impl Recorder<'_> {
             }
         }
 
+        let maker = self.trace.emit(Op::Function, &[]);
+        for field in [Field::FUNCTION_GLOBALS, Field::FUNCTION_BUILTINS] {
+            fields.push((field, self.trace.load(Op::LoadFixed, maker, field)));
+        }
         // The name, the docstring and the rest are empty until they are asked for.
         let empty = self.empty();
         for index in fields.len()..WORDS {

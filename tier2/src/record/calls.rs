@@ -3,7 +3,6 @@
 use minipy_compiler::bytecode::{Instr, Reg};
 use minipy_vm::interp::{Fold, Return, plan};
 use minipy_vm::prelude::*;
-use minipy_vm::runtime::ClassRef;
 
 use super::arguments::Arguments;
 use super::helper::{exactly, helper};
@@ -156,6 +155,9 @@ impl Recorder<'_> {
     /// All the closures of one function pass.
     fn guard_code(&mut self, callee: &Traced) -> Option<Ref<Function>> {
         let function = callee.now.to_ref::<Function>()?;
+        if self.is_cautious && !self.is_constant(callee) {
+            return None;
+        }
         self.guard_shape(callee)?;
         let unit = self.fixed_field(callee, Field::FUNCTION_UNIT, function.unit.as_value());
         self.guard_identity(&unit);
@@ -191,12 +193,12 @@ impl Recorder<'_> {
         instr: Instr,
         base: Reg,
         callee: &Traced,
-        class: ClassRef,
+        class: &Obj<Class>,
         init: &Ref<Function>,
         mut args: Arguments,
     ) -> Option<Then> {
         let shape = self.unfinalized_shape(class)?;
-        self.may_specialize()?;
+        self.may_specialize().filter(|()| !self.is_cautious)?;
         self.guard_identity(callee);
         let instance = self.allocate_instance(shape)?;
         // Tier 1 has yet to make it, and binding does not look at it.

@@ -2,7 +2,7 @@
 
 use minipy_vm::interp::plan;
 use minipy_vm::prelude::*;
-use minipy_vm::runtime::{ClassRef, Shape, shapes};
+use minipy_vm::runtime::{Shape, shapes};
 
 use super::Recorder;
 use super::helper::helper;
@@ -106,7 +106,7 @@ impl Recorder<'_> {
     }
 
     /// Guards a class of the program's own whose payload is a `T`. Gives the shape of a new instance.
-    fn guard_instantiable<T: Payload>(&mut self, value: &Traced) -> Option<&'static Shape> {
+    fn guard_instantiable<'a, T: Payload>(&mut self, value: &'a Traced) -> Option<&'a Shape> {
         let class = value.now.downcast::<Class>()?;
         if !std::ptr::eq(class.layout, T::native()) || !plan::is_concrete(class) {
             return None;
@@ -118,7 +118,7 @@ impl Recorder<'_> {
 
     /// The shape of a new instance. `None` if the class has a `__del__`, because an object that stays
     /// virtual would never be finalized.
-    pub(super) fn unfinalized_shape(&self, class: &Class) -> Option<&'static Shape> {
+    pub(super) fn unfinalized_shape<'a>(&self, class: &'a Class) -> Option<&'a Shape> {
         match plan::constant(self.thread, class, intern!("__del__"))? {
             Some(_) => None,
             None => Some(class.instance_shape()),
@@ -158,12 +158,12 @@ impl Recorder<'_> {
     }
 
     /// A class whose metaclass leaves this check to `type`.
-    fn plain_class(&self, value: &Value, check: Name) -> Option<ClassRef> {
+    fn plain_class<'a>(&self, value: &'a Value, check: Name) -> Option<&'a Obj<Class>> {
         let method = plan::constant(self.thread, value.class(), check)??;
         if !method.is_native_of(Class::class()) {
             return None;
         }
-        Some(value.downcast::<Class>()?.forever())
+        value.downcast()
     }
 
     /// Guards a class, or each of a tuple of them. The tuple itself is often new each time.

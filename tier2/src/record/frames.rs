@@ -59,6 +59,7 @@ impl Recorder<'_> {
         parameters: &[Val],
         returns: Return,
     ) -> Option<Then> {
+        function.unit.unchanged.rely();
         let register_count = self.trace.int(function.unit.register_count().into());
         let returns = self.trace.int(returns as i64);
         let args = [callee, register_count, returns];

@@ -81,6 +81,13 @@ pub(super) fn instance_of<T: Payload>(value: &Value) -> &Obj<T> {
     value.downcast().expect("the trace has guarded its class")
 }
 
+/// For a helper's argument that the recorder has made of a name.
+#[inline(always)]
+pub(super) fn as_name(name: &Value) -> Name<'_> {
+    // SAFETY: the recorder passes such helpers only interned names.
+    unsafe { Interned::at(name.bits()) }
+}
+
 /// For a helper's argument that the trace has boxed from a count or a position.
 #[inline(always)]
 pub(super) fn unbox_usize(value: &Value) -> usize {

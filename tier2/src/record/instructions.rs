@@ -49,7 +49,7 @@ impl Recorder<'_> {
                 ..
             } => self.binary(instr, op, in_place, lhs, rhs),
             Instr::LoadAttr { object, name, .. } | Instr::LoadMethod { object, name, .. } => {
-                self.load_attribute(instr, object, self.name(name))
+                self.load_attribute(instr, object, &self.name(name))
             }
             Instr::LoadSuper {
                 dst,
@@ -57,7 +57,7 @@ impl Recorder<'_> {
                 name,
                 method: true,
                 ..
-            } => self.load_super_method(instr, dst, base, self.name(name)),
+            } => self.load_super_method(instr, dst, base, &self.name(name)),
             Instr::LoadSpecial { dst, object, which } => {
                 self.load_special(instr, dst, object, which)
             }
@@ -74,16 +74,17 @@ impl Recorder<'_> {
         }
     }
 
-    fn name(&self, index: u32) -> Name {
-        self.frame.unit().name(index)
+    fn name(&self, index: u32) -> OwnedName {
+        self.frame.unit().name(index).to_owned()
     }
 
     /// The instructions that come to one value.
     fn expression(&mut self, instr: Instr) -> Option<Val> {
         match instr {
             Instr::Move { src, .. } => Some(self.read(src).val),
+            Instr::LoadName { .. } if self.may_have_namespace() => None,
             Instr::LoadGlobal { name, .. } | Instr::LoadName { name, .. } => {
-                self.load_global(self.name(name))
+                Some(self.load_global(&self.name(name)))
             }
             Instr::MakeCell { reg } => Some(self.make_cell(reg)),
             Instr::LoadClosure { cell, .. } => Some(self.cell(cell)),
@@ -125,12 +126,13 @@ impl Recorder<'_> {
                 let value = self.register(reg);
                 self.guard_filled(value.val);
             }
+            Instr::StoreName { .. } if self.may_have_namespace() => return None,
             Instr::StoreGlobal { name, src } | Instr::StoreName { name, src } => {
-                self.store_global(self.name(name), src)?;
+                self.store_global(&self.name(name), src)?;
             }
             Instr::StoreCell { cell, src } => self.store_cell(cell, src),
             Instr::StoreAttr { object, name, src } => {
-                self.store_attribute(object, self.name(name), src);
+                self.store_attribute(object, &self.name(name), src);
             }
             Instr::DeleteItem { object, key } => self.delete_item(object, key),
             Instr::ListAppend { list, src } => {

@@ -40,10 +40,11 @@ mod variables;
 mod wide;
 
 use minipy_compiler::bytecode::Instr;
+use minipy_vm::heap::WeakRef;
 use minipy_vm::interp::{Flow, Frame, Quick};
 use minipy_vm::prelude::*;
+use minipy_vm::runtime::assumption;
 use minipy_vm::runtime::profiling::Chore;
-use minipy_vm::runtime::watch;
 
 use crate::helpers::running_frame;
 use crate::ir::{Field, Op, Trace, Val};
@@ -54,8 +55,8 @@ pub(crate) struct Recording {
     pub trace: Trace,
     /// The objects whose addresses are in the trace.
     pub kept: Vec<Value>,
-    /// The instruction that it was cut short at, for being a join.
-    pub join: Option<usize>,
+    /// The instruction that it was cut short at, for being a join: its code and its index.
+    pub join: Option<(Ref<Unit>, usize)>,
     /// In bytecode instructions.
     length: usize,
     ends_in_native: bool,
@@ -128,6 +129,8 @@ pub(crate) struct Recorder<'t> {
     resumptions: Vec<Resumption>,
     /// The current instruction has been specialized too often, and is to guard on nothing.
     is_general: bool,
+    /// The classes and the code that come here keep dying, and are not to be guarded on.
+    is_cautious: bool,
 }
 
 /// The address of the instruction that a frame is at.
@@ -141,7 +144,7 @@ fn position_after(position: usize) -> usize {
 
 impl<'t> Recorder<'t> {
     /// `prefix` is empty, or is the continuation of the exit that has just been taken.
-    pub fn new(thread: &'t mut Thread, prefix: Trace) -> Self {
+    pub fn new(thread: &'t mut Thread, prefix: Trace, is_cautious: bool) -> Self {
         let pushes = prefix.code.iter().filter(|ins| ins.op == Op::PushFrame);
         Self {
             frame: running_frame(thread),
@@ -151,13 +154,18 @@ impl<'t> Recorder<'t> {
             kept: Vec::new(),
             resumptions: Vec::new(),
             is_general: false,
+            is_cautious,
         }
     }
 
     /// Runs and records instructions. There is no recording if an assumption broke meanwhile.
     /// `version` counts the traces that have been tried for the first instruction.
-    pub fn record(mut self, version: u32, extent: Extent) -> (Option<Recording>, PyResult<Flow>) {
-        let epoch = watch::epoch();
+    pub fn record(
+        mut self,
+        version: u32,
+        extent: Extent,
+        is_revoked: impl Fn() -> bool,
+    ) -> (Option<Recording>, PyResult<Flow>) {
         let max_versions = match self.frame.instr() {
             Instr::LoadMethod { .. } => MAX_RECEIVERS,
             _ => MAX_VERSIONS,
@@ -171,7 +179,7 @@ impl<'t> Recorder<'t> {
             let position = self.position();
             let (outcome, progress) = self.run_and_record(instr, position);
             length += 1;
-            if progress == Progress::Complete || watch::epoch() != epoch {
+            if progress == Progress::Complete || is_revoked() || self.thread.is_traced {
                 break outcome;
             }
             self.is_general = false;
@@ -181,7 +189,7 @@ impl<'t> Recorder<'t> {
                 instr.target().is_some() && self.position() != position_after(position);
             let wants_join = matches!(extent, Extent::ToJoinAfter(least) if length >= least);
             if wants_join && has_jumped && !is_loop {
-                join = Some(self.position());
+                join = Some((self.frame.unit().to_ref(), self.frame.index()));
             }
             if (is_loop && self.take_back_edge() == Progress::Complete)
                 || join.is_some()
@@ -200,7 +208,8 @@ impl<'t> Recorder<'t> {
             length,
             ends_in_native: !matches!(outcome, Ok(Flow::Continue)),
         };
-        ((watch::epoch() == epoch).then_some(recording), outcome)
+        let is_whole = !is_revoked() && !self.thread.is_traced;
+        (is_whole.then_some(recording), outcome)
     }
 
     fn position(&self) -> usize {
@@ -224,19 +233,16 @@ impl<'t> Recorder<'t> {
         self.sync(self.position());
         let next = self.trace.address(self.position());
         self.trace.emit(Op::Jump, &[next]);
-        self.keep_code();
+        self.rely_on_code();
     }
 
-    fn keep_code(&mut self) {
-        let unit = self.frame.unit().to_value();
-        if !self.kept.last().is_some_and(|last| last.is(&unit)) {
-            self.kept.push(unit);
-        }
+    fn rely_on_code(&self) {
+        self.frame.unit().unchanged.rely();
     }
 
     fn run_and_record(&mut self, instr: Instr, position: usize) -> (PyResult<Flow>, Progress) {
         self.trace.emit_with(Op::At, &[], position);
-        self.keep_code();
+        self.rely_on_code();
         let frame = self.frame;
         let index = frame.index();
         if let Some(observer) = OBSERVER.get() {
@@ -274,7 +280,8 @@ impl<'t> Recorder<'t> {
     fn run_in_tier1(&mut self, frame: Frame, position: usize) -> Run {
         let reentries = self.thread.reentries;
         let raises = self.thread.raises;
-        let outcome = frame.step(self.thread);
+        let clearings = WeakRef::clearings();
+        let outcome = assumption::apart(|| frame.step(self.thread));
 
         let running = match outcome {
             Ok(Flow::Continue) => Some(running_frame(self.thread)),
@@ -290,7 +297,10 @@ impl<'t> Recorder<'t> {
         Run {
             outcome,
             running,
-            is_quiet: running.is_some() && !has_raised && self.thread.reentries == reentries,
+            is_quiet: running.is_some()
+                && !has_raised
+                && self.thread.reentries == reentries
+                && WeakRef::clearings() == clearings,
         }
     }
 
@@ -353,6 +363,6 @@ struct Run {
     outcome: PyResult<Flow>,
     /// The frame that runs next, unless native code is to go on.
     running: Option<Frame>,
-    /// Nothing was raised, and no native code ran Python code or looked at frames.
+    /// Nothing was raised, no weak reference died, and no native code ran Python code or looked at frames.
     is_quiet: bool,
 }

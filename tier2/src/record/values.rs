@@ -47,7 +47,7 @@ impl Recorder<'_> {
         }
     }
 
-    /// Something else must keep the value alive until the next invalidation.
+    /// Something else must keep the value alive until the trace is revoked.
     pub(super) fn constant(&mut self, now: Value) -> Traced {
         Traced {
             val: self.trace.constant(&now),
@@ -177,7 +177,14 @@ impl Recorder<'_> {
 
     pub(super) fn guard_identity(&mut self, value: &Traced) {
         self.expect(value.val, &value.now);
-        self.kept.push(value.now.clone());
+        // Its address must not become another's. These two revoke the trace as they die.
+        if let Some(class) = value.now.downcast::<Class>() {
+            class.rely_on_structure();
+        } else if let Some(unit) = value.now.exact::<Unit>() {
+            unit.unchanged.rely();
+        } else if value.now.header().is_some() {
+            self.kept.push(value.now.clone());
+        }
     }
 
     /// `None` if the instruction is to guard on nothing.
@@ -201,13 +208,16 @@ impl Recorder<'_> {
         }
 
         let class = value.now.class();
+        if self.is_cautious && !class.is_built_in {
+            return None;
+        }
         let op = if class.is_built_in && !class.has_dict {
             Op::GuardLastingShape
         } else {
             Op::GuardShape
         };
         let shape = value.now.shape_id();
-        remember_name(shape);
+        rely_on_shape(shape);
         self.trace.emit_with(op, &[value.val], shape);
         Some(())
     }
@@ -225,7 +235,7 @@ impl Recorder<'_> {
     /// A new object. The fields are all the words after its header.
     pub(super) fn allocate(&mut self, shape: ShapeId, fields: &[(Field, Val)]) -> Val {
         let size = cell_size(PAYLOAD_OFFSET as usize + WORD * fields.len()) as u32;
-        remember_name(shape);
+        rely_on_shape(shape);
         let object = self
             .trace
             .emit_with(Op::New, &[], Allocation { shape, size });
@@ -248,10 +258,11 @@ impl Recorder<'_> {
     }
 }
 
-fn remember_name(shape: ShapeId) {
-    names::remember(Meaning::Shape, shape.into(), || {
-        Shape::find_by_id(shape)
-            .map(|shape| shape.class().name())
-            .unwrap_or_default()
-    });
+/// The id may be given to another shape once its class has died.
+fn rely_on_shape(shape: ShapeId) {
+    let class = Shape::class_by_id(shape).expect("the recorder has just seen the shape");
+    if !class.is_built_in {
+        class.rely_on_structure();
+    }
+    names::remember(Meaning::Shape, shape.into(), || class.name());
 }

@@ -1,12 +1,13 @@
 //! Locals, globals and cells.
 
-use minipy_compiler::bytecode::{CellRef, CodeFlags, Reg, Src};
-use minipy_vm::interp::plan;
+use minipy_compiler::bytecode::{CellRef, Reg, Src};
+use minipy_vm::interp::{self, plan};
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::shapes;
 use minipy_vm::runtime::watch::Binding;
 
 use super::Recorder;
+use super::helper::{as_name, helper, instance_of};
 use crate::ir::{Field, Op, Val};
 
 impl Recorder<'_> {
@@ -19,23 +20,22 @@ impl Recorder<'_> {
         }
     }
 
-    /// Whether the names that are not local are looked up first in a plain dict of globals.
-    fn has_plain_globals(&self) -> bool {
-        let unit = self.frame.unit();
-        let is_function = unit.code.flags.contains(CodeFlags::OPTIMIZED);
-        (is_function || !self.frame.has_namespace()) && unit.globals.as_value().class().is_built_in
+    /// Whether some run of this code looks for its names in a mapping other than its globals.
+    pub(super) fn may_have_namespace(&self) -> bool {
+        self.frame.unit().has_had_namespace()
     }
 
-    pub(super) fn load_global(&mut self, name: Name) -> Option<Val> {
-        if !self.has_plain_globals() {
-            return None;
-        }
-        let binding = plan::global(self.thread, self.frame.unit(), name);
-        self.load_binding(name, binding)
+    pub(super) fn load_global(&mut self, name: Name) -> Val {
+        let binding = plan::global(self.thread, &self.frame.function, name);
+        self.load_binding(name, &binding).unwrap_or_else(|| {
+            let function = self.trace.emit(Op::Function, &[]);
+            let name = self.trace.constant(&name.view());
+            self.query(helper!(load_global), &[function, name])
+        })
     }
 
     /// A name in a module, the builtins or a class.
-    pub(super) fn load_binding(&mut self, name: Name, binding: Binding) -> Option<Val> {
+    pub(super) fn load_binding(&mut self, name: Name, binding: &Binding) -> Option<Val> {
         match binding {
             Binding::Constant(slot) => Some(self.trace.constant(&slot.get())),
             Binding::Variable(slot) => {
@@ -50,13 +50,8 @@ impl Recorder<'_> {
     }
 
     pub(super) fn store_global(&mut self, name: Name, src: Src) -> Option<()> {
-        if !self.has_plain_globals() {
-            return None;
-        }
-        let Binding::Variable(slot) = self.frame.unit().globals.watch(self.thread, name) else {
-            return None;
-        };
-        let address = self.trace.address(slot.address());
+        let address = plan::global_variable(self.thread, &self.frame.function, name)?;
+        let address = self.trace.address(address);
         let value = self.read(src);
         let field = Field::global(name.as_bytes());
         self.trace.store(Op::StoreObj, address, field, value.val);
@@ -95,4 +90,8 @@ impl Recorder<'_> {
         self.trace
             .store(Op::StoreObj, cell, Field::CELL_CONTENTS, value.val);
     }
+}
+
+fn load_global(thread: &mut Thread, [function, name]: &[Value; 2]) -> PyResult {
+    interp::load_global(thread, instance_of::<Function>(function), as_name(name))
 }

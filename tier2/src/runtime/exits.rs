@@ -1,10 +1,12 @@
 //! What is kept for each exit of a compiled trace.
 
 use std::cell::Cell;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use minipy_vm::Thread;
 
+use super::compiled::Compiled;
+use super::notes::Setbacks;
 use crate::backend::ExitLink;
 use crate::ir::{Exit, Op, PackedTrace, Trace};
 use crate::params::{Passes, SIDE_TRACE_BUDGET};
@@ -39,6 +41,8 @@ pub(super) struct ExitState {
     pub link: ExitLink,
     /// Counts down to a side trace.
     pub heat: Cell<u16>,
+    pub setbacks: Cell<Setbacks>,
+    pub owner: Weak<Compiled>,
     /// How many earlier versions of this bytecode instruction have been tried on the way here.
     pub version: u32,
     pub budget: Budget,
@@ -52,7 +56,13 @@ pub(super) struct ExitState {
 }
 
 impl ExitState {
-    pub fn new(exit: &Exit, heat: u16, budget: &Budget, parent: Option<&Self>) -> Self {
+    pub fn new(
+        owner: &Rc<Compiled>,
+        exit: &Exit,
+        heat: u16,
+        budget: &Budget,
+        parent: Option<&Self>,
+    ) -> Self {
         let position = exit.position();
         let version = match parent {
             Some(parent) if parent.position == position => parent.version + 1,
@@ -61,6 +71,8 @@ impl ExitState {
         Self {
             link: ExitLink::default(),
             heat: Cell::new(heat),
+            setbacks: Cell::default(),
+            owner: Rc::downgrade(owner),
             version,
             budget: budget.clone(),
             position,

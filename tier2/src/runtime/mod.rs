@@ -1,22 +1,27 @@
 //! The trace cache: what has been compiled, when to compile more, and the way in and out.
 
+mod compiled;
 mod exits;
+mod notes;
 mod tripwires;
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
 
+use compiled::{Compiled, Start};
 use exits::{Budget, ExitState};
-use hashbrown::HashSet;
+use hashbrown::HashMap;
 use minipy_vm::Global;
 use minipy_vm::heap::stress::Stress;
 use minipy_vm::interp::{Flow, Tier2};
 use minipy_vm::prelude::*;
-use minipy_vm::runtime::profiling::{self, Chore};
-use minipy_vm::runtime::watch;
+use minipy_vm::runtime::assumption::{Change, Dependent, Grain, relying};
+use minipy_vm::runtime::poll;
+use minipy_vm::runtime::profiling::Chore;
+use notes::Notes;
 
 use crate::backend::{Backend, Entry, MAX_EXIT_VALUES, Stop};
-use crate::helpers::STEP_OUTCOME;
-use crate::helpers::running_frame;
+use crate::helpers::{self, STEP_OUTCOME, running_frame};
 use crate::ir::{Trace, names};
 use crate::observer::{Compilation, OBSERVER};
 use crate::optimize;
@@ -26,59 +31,18 @@ use crate::record::{Extent, Recorder, Recording};
 struct Runtime {
     backend: Box<dyn Backend>,
     params: Params,
-    cache: RefCell<Cache>,
-    /// The epoch that the entries in the bytecode are valid in.
-    epoch: Cell<u64>,
-    /// How many runs and recordings are on the native stack. Code is freed only when none is.
-    activations: Cell<u32>,
+    /// The traces that are linked, by their ids.
+    linked: RefCell<HashMap<usize, Rc<Compiled>>>,
+    /// Those that have been revoked, and are yet to be freed.
+    retired: RefCell<Vec<Rc<Compiled>>>,
     runs: Cell<usize>,
 }
 
-#[derive(Default)]
-struct Cache {
-    /// The instructions that have entries.
-    anchors: Vec<Anchor>,
-    #[expect(clippy::vec_box, reason = "code holds their addresses")]
-    exits: Vec<Box<ExitState>>,
-    /// The objects whose addresses are in code.
-    kept: Vec<Value>,
-    /// The instructions where traces were cut short. Those that start there have no budget of their own.
-    joins: HashSet<usize>,
-}
-
-/// The bytecode instruction at which a root trace starts.
-struct Anchor {
-    unit: Ref<Unit>,
-    index: usize,
-}
-
-/// Where a trace is entered from.
-#[derive(Clone, Copy)]
-enum Start<'a> {
-    Root(&'a Anchor),
-    Side(&'a ExitState),
-}
-
-impl<'a> Start<'a> {
-    fn parent(self) -> Option<&'a ExitState> {
-        match self {
-            Self::Root(_) => None,
-            Self::Side(exit) => Some(exit),
-        }
-    }
-
-    fn title(self) -> String {
-        match self {
-            Self::Root(Anchor { unit, index }) => {
-                let line = unit.code.body().position(*index).line;
-                format!("{} line {line}", unit.code.qualname)
-            }
-            Self::Side(_) => "a side exit".into(),
-        }
-    }
-}
-
 static RUNTIME: Global<OnceCell<Runtime>> = Global::new(OnceCell::new());
+
+fn runtime() -> &'static Runtime {
+    RUNTIME.get().expect("a trace exists")
+}
 
 pub fn install(thread: &mut Thread, backend: Box<dyn Backend>, params: Params) {
     if !params.dump.is_empty() || OBSERVER.get().is_some() {
@@ -87,9 +51,8 @@ pub fn install(thread: &mut Thread, backend: Box<dyn Backend>, params: Params) {
     let runtime = RUNTIME.get_or_init(|| Runtime {
         backend,
         params,
-        cache: RefCell::default(),
-        epoch: Cell::new(0),
-        activations: Cell::new(0),
+        linked: RefCell::default(),
+        retired: RefCell::default(),
         runs: Cell::new(0),
     });
     thread.tier2 = Some(runtime);
@@ -108,50 +71,62 @@ impl Tier2 for Runtime {
     }
 
     fn enter(&self, thread: &mut Thread) -> PyResult<Flow> {
-        if self.epoch.get() != watch::epoch() {
-            self.epoch.set(watch::epoch());
-            self.forget();
+        let frame = running_frame(thread);
+        let Some(entry) = Entry::new(frame.quick().entry.get()) else {
+            return self.grow_root_trace(thread);
+        };
+        self.runs.set(self.runs.get() + 1);
+        helpers::begin_run();
+        // SAFETY: the entry is that of the next instruction, and revoking a trace clears its entry.
+        let stop = unsafe { self.backend.run(entry, std::ptr::from_mut(thread) as usize) };
+        match stop {
+            Stop::STEP => STEP_OUTCOME.take().expect("the step left it"),
+            Stop::NO_TRACE => self.after_jump(thread),
+            // SAFETY: any other stop is the link at the start of an `ExitState`, and nothing has been
+            // compiled or freed since its trace ran.
+            Stop(link) => self.take_exit(thread, unsafe { &*(link as *const ExitState) }),
         }
-        self.activations.set(self.activations.get() + 1);
-        let outcome = self.run_or_record(thread);
-        self.activations.set(self.activations.get() - 1);
-        outcome
     }
 
     fn runs(&self) -> usize {
         self.runs.get()
     }
 
-    /// Unlinks every trace, and frees them unless one may be on the stack.
     #[cold]
     fn forget(&self) {
-        let anchors = std::mem::take(&mut self.cache.borrow_mut().anchors);
-        for Anchor { unit, index } in &anchors {
-            unit.instructions()[*index].entry.set(0);
+        let traces: Vec<_> = self.linked.borrow().values().cloned().collect();
+        for trace in traces {
+            trace.revoke(Change::Growth);
         }
-        if self.activations.get() == 0 {
-            self.cache.take();
-            // SAFETY: no trace is running, and no entry is left.
-            unsafe { self.backend.clear() };
-        }
+        self.free_retired();
     }
 }
 
 impl Runtime {
-    fn run_or_record(&self, thread: &mut Thread) -> PyResult<Flow> {
-        let frame = running_frame(thread);
-        let Some(entry) = Entry::new(frame.quick().entry.get()) else {
-            return self.grow_root_trace(thread);
-        };
+    fn retire(&self, trace: &Compiled) {
+        let linked = self.linked.borrow_mut().remove(&trace.id());
+        self.retired.borrow_mut().extend(linked);
+    }
 
-        self.runs.set(self.runs.get() + 1);
-        // SAFETY: the entry is that of the next instruction, and was set in this epoch.
-        let stop = unsafe { self.backend.run(entry, std::ptr::from_mut(thread) as usize) };
-        match stop {
-            Stop::STEP => STEP_OUTCOME.take().expect("the step left it"),
-            Stop::NO_TRACE => self.after_jump(thread),
-            // SAFETY: any other stop is the link at the start of an `ExitState`, which the cache keeps.
-            Stop(link) => self.take_exit(thread, unsafe { &*(link as *const ExitState) }),
+    /// A run that is on some native stack now is in a step, and will not come back from that to its trace.
+    fn free_retired(&self) {
+        for trace in self.retired.take() {
+            if let Some(entry) = trace.entry.take() {
+                let links: Vec<_> = trace
+                    .exits()
+                    .iter()
+                    .map(|exit| &raw const exit.link)
+                    .collect();
+                // SAFETY: it is unlinked, and does not run again.
+                unsafe { self.backend.free(entry, &links) };
+            }
+            if let Some(unit) = trace.unit.get() {
+                Notes::of(&unit).release(trace.id());
+            }
+            if OBSERVER.get().is_some() {
+                // A profiler names an exit by its address.
+                std::mem::forget(trace);
+            }
         }
     }
 
@@ -171,49 +146,54 @@ impl Runtime {
 
     #[inline(never)]
     fn take_exit(&self, thread: &mut Thread, exit: &ExitState) -> PyResult<Flow> {
+        // Being interrupted must not make an exit hot.
+        let is_interrupted = poll::is_pending();
         exit.restore(thread);
-        // A profiler's own interruptions must not make an exit hot.
-        if profiling::is_sample_waiting() || !has_become_hot(&exit.heat) {
+        if is_interrupted || !has_become_hot(&exit.heat) {
             return Ok(Flow::Continue);
         }
-        self.grow_side_trace(thread, exit)
+        match exit.owner.upgrade().filter(|parent| !parent.is_revoked()) {
+            Some(parent) => self.grow_side_trace(thread, &parent, exit),
+            None => Ok(Flow::Continue),
+        }
     }
 
     #[inline(never)]
     fn grow_root_trace(&self, thread: &mut Thread) -> PyResult<Flow> {
         let frame = running_frame(thread);
-        let anchor = Anchor {
-            unit: frame.unit().to_ref(),
-            index: frame.index(),
-        };
-        let quick = &anchor.unit.instructions()[anchor.index];
+        let unit = frame.unit().to_ref();
+        let index = frame.index();
+        let quick = &unit.instructions()[index];
         // If nothing comes of this try, the next is far off.
         quick.heat.set(u16::MAX);
 
-        let position = std::ptr::from_ref(quick).addr();
-        let (budget, extent) = if self.cache.borrow().joins.contains(&position) {
+        let notes = Notes::of(&unit);
+        let (budget, extent) = if notes.is_join(index) {
             (Budget::empty(), Extent::ToJoinAfter(MIN_SHARED_LENGTH))
         } else {
             (Budget::full(), Extent::Whole)
         };
-        let (recording, outcome) = Recorder::new(thread, Trace::default()).record(0, extent);
-        let Some(recording) = recording else {
-            // An assumption broke, which soon stops happening.
-            quick.heat.set(self.params.threshold);
-            return outcome;
-        };
-
-        if recording.is_worth_entering()
-            && let Some(entry) = self.compile(recording, &budget, Start::Root(&anchor))
+        let setbacks = notes.setbacks(index);
+        let recorder = Recorder::new(thread, Trace::default(), setbacks.get().calls_for_caution());
+        let trace = Compiled::new(Unit::link(&unit).clone(), Start::Root(index, setbacks));
+        let (recording, outcome) = relying(&trace, Grain::Fine, || {
+            recorder.record(0, extent, || trace.is_revoked())
+        });
+        if let Some(recording) = recording.filter(Recording::is_worth_entering)
+            && quick.entry.get() == 0
+            && let Some(entry) = self.compile(&trace, recording, &budget, None)
         {
             quick.entry.set(entry.get());
-            quick.heat.set(self.params.second_threshold());
-            self.cache.borrow_mut().anchors.push(anchor);
         }
         outcome
     }
 
-    fn grow_side_trace(&self, thread: &mut Thread, exit: &ExitState) -> PyResult<Flow> {
+    fn grow_side_trace(
+        &self,
+        thread: &mut Thread,
+        parent: &Rc<Compiled>,
+        exit: &ExitState,
+    ) -> PyResult<Flow> {
         exit.heat.set(u16::MAX);
         exit.budget.spend();
         let extent = if exit.budget.is_overdrawn() {
@@ -221,44 +201,68 @@ impl Runtime {
         } else {
             Extent::Whole
         };
+        let index = parent
+            .exits()
+            .element_offset(exit)
+            .expect("it is the parent's");
+        let trace = Compiled::new(
+            parent.unit.clone(),
+            Start::Side(Rc::downgrade(parent), index),
+        );
+        parent
+            .side_traces
+            .borrow_mut()
+            .retain(|side| side.strong_count() > 0);
+        parent.side_traces.borrow_mut().push(Rc::downgrade(&trace));
 
         let prefix = exit.prefix();
         let (recording, outcome) = if exit.position == 0 {
             (Some(Recording::dispatching(prefix)), Ok(Flow::Continue))
         } else {
-            Recorder::new(thread, prefix).record(exit.version, extent)
+            let recorder = Recorder::new(thread, prefix, exit.setbacks.get().calls_for_caution());
+            relying(&trace, Grain::Fine, || {
+                recorder.record(exit.version, extent, || trace.is_revoked())
+            })
         };
-        let entry = match recording {
-            Some(recording) => self.compile(recording, &exit.budget, Start::Side(exit)),
-            None => None,
-        };
-        exit.link.set(entry.map_or(0, Entry::get));
+        if let Some(recording) = recording
+            && exit.link.get() == 0
+            && let Some(entry) = self.compile(&trace, recording, &exit.budget, Some(exit))
+        {
+            exit.link.set(entry.get());
+        }
         outcome
     }
 
-    fn compile(&self, recording: Recording, budget: &Budget, start: Start) -> Option<Entry> {
+    fn compile(
+        &self,
+        trace: &Rc<Compiled>,
+        recording: Recording,
+        budget: &Budget,
+        parent: Option<&ExitState>,
+    ) -> Option<Entry> {
         Chore::Compiling.doing(|| {
-            let residual = self.optimize(&recording.trace, start);
+            self.free_retired();
+            let residual = self.optimize(trace, &recording.trace);
             let lowered = optimize::insert_counts(&residual);
-            self.dump(Stages::LOWERED, "lowered", start, || lowered.to_string());
+            self.dump(Stages::LOWERED, "lowered", trace, || lowered.to_string());
 
             let mut exits = lowered.exits.iter();
             let passes_too_much = exits.any(|exit| exit.values.len() > MAX_EXIT_VALUES);
-            if passes_too_much || self.epoch.get() != watch::epoch() {
+            if passes_too_much || trace.is_revoked() {
                 return None;
             }
-            self.assemble(recording, residual, lowered, budget, start)
+            self.assemble(trace, recording, residual, lowered, budget, parent)
         })
     }
 
-    fn optimize(&self, recorded: &Trace, start: Start) -> Trace {
-        self.dump(Stages::RECORDED, "recorded", start, || recorded.to_string());
-        let skip = match start {
-            Start::Root(_) => self.params.skip,
-            Start::Side(_) => self.params.skip | Passes::PEEL,
+    fn optimize(&self, trace: &Compiled, recorded: &Trace) -> Trace {
+        self.dump(Stages::RECORDED, "recorded", trace, || recorded.to_string());
+        let skip = match trace.start {
+            Start::Root(..) => self.params.skip,
+            Start::Side(..) => self.params.skip | Passes::PEEL,
         };
         let residual = optimize::optimize(recorded, skip);
-        self.dump(Stages::OPTIMIZED, "optimized", start, || {
+        self.dump(Stages::OPTIMIZED, "optimized", trace, || {
             residual.to_string()
         });
         residual
@@ -267,19 +271,21 @@ impl Runtime {
     /// Hands a trace to the back end, and keeps what its code refers to.
     fn assemble(
         &self,
+        trace: &Rc<Compiled>,
         recording: Recording,
         residual: Trace,
         mut lowered: Trace,
         budget: &Budget,
-        start: Start,
+        parent: Option<&ExitState>,
     ) -> Option<Entry> {
-        let parent = start.parent();
+        let unit = trace.unit.get()?;
         let heat = self.params.exit_threshold();
-        let exits: Vec<_> = lowered
-            .exits
-            .iter()
-            .map(|exit| Box::new(ExitState::new(exit, heat, budget, parent)))
-            .collect();
+        let exits = trace.exits.get_or_init(|| {
+            let exits = lowered.exits.iter();
+            exits
+                .map(|exit| ExitState::new(trace, exit, heat, budget, parent))
+                .collect()
+        });
         // Each wire grows a side trace, so those past the budget get none.
         if Stress::GUARDS.is_on() && (parent.is_none() || !budget.is_overdrawn()) {
             lowered = tripwires::lay(&lowered, |exit| &exits[exit].countdown);
@@ -287,13 +293,16 @@ impl Runtime {
 
         let links: Vec<_> = exits.iter().map(|exit| &raw const exit.link).collect();
         let parent_link = parent.map(|parent| &parent.link);
-        let entry = self.backend.compile(&lowered, &links, parent_link);
-        self.dump(Stages::ASM, "machine code", start, || {
+        let Some(entry) = self.backend.compile(&lowered, &links, parent_link) else {
+            if self.backend.is_full() {
+                self.forget();
+            }
+            return None;
+        };
+        self.dump(Stages::ASM, "machine code", trace, || {
             self.backend.disassemble_last()
         });
-        if entry.is_some()
-            && let Some(observer) = OBSERVER.get()
-        {
+        if let Some(observer) = OBSERVER.get() {
             observer.compiled(Compilation {
                 recorded: recording.trace,
                 residual,
@@ -304,20 +313,18 @@ impl Runtime {
             });
         }
 
-        let mut cache = self.cache.borrow_mut();
-        cache.exits.extend(exits);
-        cache.kept.extend(recording.kept);
-        cache.joins.extend(recording.join);
-        if entry.is_none() {
-            // The back end is full, and starts afresh.
-            watch::invalidate();
+        trace.entry.set(Some(entry));
+        self.linked.borrow_mut().insert(trace.id(), trace.clone());
+        Notes::of(&unit).keep(trace.id(), recording.kept);
+        if let Some((unit, index)) = recording.join {
+            Notes::of(&unit).note_join(index);
         }
-        entry
+        Some(entry)
     }
 
-    fn dump(&self, stage: Stages, name: &str, start: Start, text: impl FnOnce() -> String) {
+    fn dump(&self, stage: Stages, name: &str, trace: &Compiled, text: impl FnOnce() -> String) {
         if self.params.dump.contains(stage) {
-            eprintln!("-- {name}: {}\n{}", start.title(), text());
+            eprintln!("-- {name}: {}\n{}", trace.title(), text());
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::prelude::*;
 fn names<'a>(names: impl Iterator<Item = &'a Rc<str>>) -> Ref<Tuple> {
     Tuple::new(
         names
-            .map(|name| Str::intern(name).into())
+            .map(|name| Str::interned(name).into())
             .collect::<Vec<_>>(),
     )
 }
@@ -104,7 +104,7 @@ impl Unit {
 
     /// Return the code that marshal stored as these bytes.
     #[staticmethod]
-    fn _loaded(thread: &Thread, filename: &Obj<Str>, stored: Data) -> PyResult<Ref<Self>> {
+    fn _loaded(filename: &Obj<Str>, stored: Data) -> PyResult<Ref<Self>> {
         let Some(code) = crate::import::cache::unseal(stored.into_owned(), filename.as_bytes())
         else {
             raise!(
@@ -112,7 +112,7 @@ impl Unit {
                 "bad marshal data (code is damaged, or is another version's)"
             )
         };
-        Ok(Self::new(thread, code, filename.to_ref(), Dict::new()))
+        Ok(Self::new(code, filename.to_ref()))
     }
 
     /// The name of the function, class or module.
@@ -257,7 +257,7 @@ impl Unit {
 
     /// Return hash(self).
     fn __hash__(&self) -> i64 {
-        (Str::intern(&self.code.name).hash() ^ u64::from(self.code.first_line)) as i64
+        (Str::interned(&self.code.name).hash() ^ u64::from(self.code.first_line)) as i64
     }
 
     /// Return repr(self).

@@ -39,12 +39,7 @@ pub(super) fn replace(
             _ => refuse_change(thread, unit, name, value)?,
         }
     }
-    Ok(Unit::new(
-        thread,
-        code.into(),
-        filename,
-        unit.globals.clone(),
-    ))
+    Ok(Unit::new(code.into(), filename))
 }
 
 fn cannot_change(what: &str) -> PyErr {
@@ -66,7 +61,7 @@ fn refuse_change(
             "replace() got an unexpected keyword argument '{name}'"
         );
     }
-    let present = protocol::find_attr(thread, &unit.to_value(), Str::intern(name.as_text()))?;
+    let present = protocol::find_attr(thread, &unit.to_value(), &Str::interned(name.as_text()))?;
     match present {
         Some(present) if protocol::equal(thread, &present, value)? => Ok(()),
         _ => Err(cannot_change(&format!("a {name}"))),

@@ -1,7 +1,5 @@
 //! `compile`, `exec`, `eval` and `__import__`.
 
-use std::rc::Rc;
-
 use minipy_compiler::bytecode::{Code, CodeFlags};
 use minipy_compiler::tree::{self, Arena};
 use minipy_compiler::{CompileFlags, Mode, Options};
@@ -113,7 +111,7 @@ impl Namespaces {
                 locals: locals.cloned(),
             },
             (None, Some(caller)) => Self {
-                globals: caller.unit().globals.clone(),
+                globals: caller.function.globals.clone(),
                 locals: Some(locals.cloned().unwrap_or_else(|| caller.locals(thread))),
             },
             (None, None) => raise!(
@@ -127,7 +125,7 @@ impl Namespaces {
             .is_none()
         {
             let builtins = match caller {
-                Some(caller) => caller.unit().builtins.clone(),
+                Some(caller) => caller.function.builtins.clone(),
                 None => super::namespace().to_value(),
             };
             namespaces
@@ -137,34 +135,23 @@ impl Namespaces {
         Ok(namespaces)
     }
 
-    fn run(
-        self,
-        thread: &mut Thread,
-        (code, filename): Program,
-        closure: Option<&Value>,
-    ) -> PyResult {
+    fn run(self, thread: &mut Thread, unit: Ref<Unit>, closure: Option<&Value>) -> PyResult {
         let Self { globals, locals } = self;
         let locals = locals.unwrap_or_else(|| globals.to_value());
         // A plain dict that is also the globals needs no looking in of its own.
         let is_separate = !locals.is(globals.as_value()) || !locals.class().is_built_in;
-        let unit = Unit::new(thread, code, filename, globals);
-        let body = Function::new(
-            unit,
-            Captures {
-                closure: closure.cloned().into(),
-                ..Captures::default()
-            },
-        );
+        let captures = Captures {
+            closure: closure.cloned().into(),
+            ..Captures::default()
+        };
+        let body = Function::new(thread, unit, globals, captures);
         interp::run_body(thread, &body, is_separate.then_some(locals))
     }
 }
 
-/// Code and the name of its file.
-type Program = (Rc<Code>, Ref<Str>);
-
-fn program(thread: &mut Thread, source: &Value, mode: Mode) -> PyResult<Program> {
+fn program(thread: &mut Thread, source: &Value, mode: Mode) -> PyResult<Ref<Unit>> {
     if let Some(unit) = source.exact::<Unit>() {
-        return Ok((unit.code.clone(), unit.filename.clone()));
+        return Ok(unit.to_ref());
     }
     let filename = Text::new("<string>");
     let function = if mode == Mode::Eval { "eval" } else { "exec" };
@@ -179,10 +166,8 @@ fn program(thread: &mut Thread, source: &Value, mode: Mode) -> PyResult<Program>
         flags: inherited_flags(thread),
         ..import::default_options()
     };
-    Ok((
-        import::compile(thread, text, filename, options)?,
-        Str::new(filename),
-    ))
+    let code = import::compile(thread, text, filename, options)?;
+    Ok(Unit::new(code, Str::new(filename)))
 }
 
 fn check_closure(code: &Code, closure: Option<&Value>) -> PyResult<()> {
@@ -274,9 +259,9 @@ impl Execution {
                 "closure can only be used when source is a code object"
             );
         }
-        let (code, filename) = program(thread, source, Mode::Exec)?;
-        check_closure(&code, closure)?;
-        namespaces.run(thread, (code, filename), closure)?;
+        let unit = program(thread, source, Mode::Exec)?;
+        check_closure(&unit.code, closure)?;
+        namespaces.run(thread, unit, closure)?;
         Ok(())
     }
 
@@ -288,14 +273,14 @@ impl Execution {
         #[named] locals: Maybe<&Value>,
     ) -> PyResult {
         let namespaces = Namespaces::new(thread, Mode::Eval, globals, locals)?;
-        let (code, filename) = program(thread, source, Mode::Eval)?;
-        if !code.body().free_names.is_empty() {
+        let unit = program(thread, source, Mode::Eval)?;
+        if !unit.code.body().free_names.is_empty() {
             raise!(
                 TypeError,
                 "code object passed to eval() may not contain free variables"
             );
         }
-        namespaces.run(thread, (code, filename), None)
+        namespaces.run(thread, unit, None)
     }
 
     /// Compile source or a syntax tree to a code object, or with PyCF_ONLY_AST to a tree.
@@ -340,7 +325,7 @@ impl Execution {
         let mut warnings = Vec::new();
         let outcome = minipy_compiler::compile_tree(&arena, &root, &options, &mut warnings);
         let code = import::report(thread, outcome, warnings, &filename)?;
-        Ok(Unit::new(thread, code, Str::new(filename), Dict::new()).into())
+        Ok(Unit::new(code, Str::new(filename)).into())
     }
 
     /// Import a module, as the import statement does.

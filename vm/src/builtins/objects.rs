@@ -78,7 +78,7 @@ impl Objects {
         name: &Value,
         default: Option<&Value>,
     ) -> PyResult {
-        let name = protocol::attribute_name(name)?;
+        let name = &*protocol::attribute_name(name)?;
         let Some(default) = default else {
             return protocol::get_attr(thread, object, name);
         };
@@ -89,20 +89,20 @@ impl Objects {
     #[leaf(reads)]
     #[id(HasAttr)]
     fn hasattr(thread: &mut Thread, object: &Value, name: &Value) -> PyResult<bool> {
-        let name = protocol::attribute_name(name)?;
+        let name = &*protocol::attribute_name(name)?;
         Ok(protocol::find_attr(thread, object, name)?.is_some())
     }
 
     /// Set the object's attribute of this name.
     #[leaf]
     fn setattr(thread: &mut Thread, object: &Value, name: &Value, value: &Value) -> PyResult<()> {
-        let name = protocol::attribute_name(name)?;
+        let name = &*protocol::attribute_name(name)?;
         protocol::set_attr(thread, object, name, Some(value.clone()))
     }
 
     /// Delete the object's attribute of this name.
     fn delattr(thread: &mut Thread, object: &Value, name: &Value) -> PyResult<()> {
-        protocol::set_attr(thread, object, protocol::attribute_name(name)?, None)
+        protocol::set_attr(thread, object, &*protocol::attribute_name(name)?, None)
     }
 
     /// Return the sorted names of the object's attributes, or of the local variables.
@@ -128,7 +128,7 @@ impl Objects {
 
     /// Return the dict of the global variables.
     fn globals(thread: &mut Thread) -> Option<Ref<Dict>> {
-        Some(thread.frame()?.unit().globals.clone())
+        Some(thread.frame()?.function.globals.clone())
     }
 
     /// Return the local variables. In a function, that is a copy.

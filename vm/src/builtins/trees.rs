@@ -119,7 +119,7 @@ impl Builder for Nodes<'_> {
     }
 
     fn text(&mut self, text: &str) -> Value {
-        Str::intern(text).into()
+        Str::interned(text).into()
     }
 
     fn integer(&mut self, value: i32) -> Value {

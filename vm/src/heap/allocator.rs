@@ -10,7 +10,6 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
 use mimalloc::MiMalloc;
 
-use super::cells::{self, SLAB_BYTES};
 use super::stress::Stress;
 use crate::seams::layout::{PyResult, Request, request};
 
@@ -18,7 +17,7 @@ pub struct Allocator;
 
 /// Slabs are among the blocks that are counted, so that growth can ask for a collection.
 const COUNTED_BLOCK: usize = 1 << 10;
-const FIRST_COLLECTION: usize = 4 << 20;
+pub(super) const FIRST_COLLECTION: usize = 4 << 20;
 static COUNTED_BYTES: AtomicUsize = AtomicUsize::new(0);
 static NEXT_COLLECTION: AtomicUsize = AtomicUsize::new(FIRST_COLLECTION);
 
@@ -30,32 +29,59 @@ static MAKE_RESERVE_BELOW: AtomicUsize = AtomicUsize::new(usize::MAX);
 /// A request has failed, and no `MemoryError` has been made of that yet.
 pub(crate) static HAS_REFUSED: AtomicBool = AtomicBool::new(false);
 
-/// Runs a collection, which gives the number of cells that it freed, and schedules the next.
-///
-/// Waiting for the heap to grow by a factor keeps the total cost of collecting linear.
-/// The factor is smaller while that is cheap, and while collections find garbage.
-pub(super) fn pacing(collect: impl FnOnce() -> usize) -> usize {
-    const SMALL_HEAP: usize = 16 << 20;
-    // The collector's own lists must not ask for another collection.
-    NEXT_COLLECTION.store(usize::MAX, Relaxed);
-    super::mapped::make_way_for(COUNTED_BYTES.load(Relaxed));
-    let freed = collect();
+/// The most that the heap has held since memory last went back to the system.
+static HIGH_WATER: AtomicUsize = AtomicUsize::new(0);
 
-    let bytes = COUNTED_BYTES.load(Relaxed);
-    let walked_in_vain = cells::count().saturating_sub(freed);
-    let growth = if freed > walked_in_vain / 2 {
-        SLAB_BYTES
-    } else if freed > walked_in_vain / 8 {
-        bytes / 4
-    } else if bytes < SMALL_HEAP {
-        bytes / 2
-    } else if bytes < 2 * SMALL_HEAP {
-        bytes
-    } else {
-        2 * bytes
-    };
-    NEXT_COLLECTION.store((bytes + growth).max(FIRST_COLLECTION), Relaxed);
-    freed
+/// A dropped block of this size was probably a container's, and many cells have died with it.
+const LARGE_BLOCK: usize = 256 << 10;
+/// The bytes of such blocks so far, and how many there must be to tidy again. The wait doubles, as a
+/// program that keeps dropping them will want the memory again.
+static DROPPED_BYTES: AtomicUsize = AtomicUsize::new(0);
+static NEXT_TIDYING: AtomicUsize = AtomicUsize::new(4 << 20);
+const MAX_BYTES_BETWEEN_TIDYINGS: usize = 256 << 20;
+
+/// The bytes in counted blocks.
+pub fn heap_size() -> usize {
+    COUNTED_BYTES.load(Relaxed)
+}
+
+/// Sets the size at which everything is to be collected, and gives the one that it replaces.
+pub(super) fn schedule_collection(size: usize) -> usize {
+    NEXT_COLLECTION.swap(size, Relaxed)
+}
+
+pub(super) fn has_outgrown_schedule() -> bool {
+    heap_size() >= NEXT_COLLECTION.load(Relaxed)
+}
+
+pub(super) fn hasten_collection_by(bytes: usize) {
+    schedule_collection(NEXT_COLLECTION.load(Relaxed).saturating_sub(bytes));
+    if has_outgrown_schedule() {
+        request(Request::COLLECT);
+    }
+}
+
+/// Whether the heap is below half of its high water, and by at least this much.
+fn has_shrunk_by(bytes: usize) -> bool {
+    HIGH_WATER.load(Relaxed) > heap_size() + heap_size().max(bytes)
+}
+
+pub(super) fn return_unused() {
+    if has_shrunk_by(16 << 20) {
+        HIGH_WATER.store(heap_size(), Relaxed);
+        mimalloc::collect(true);
+    }
+}
+
+#[cold]
+fn note_large_drop(size: usize) {
+    let dropped = DROPPED_BYTES.fetch_add(size, Relaxed) + size;
+    if dropped >= NEXT_TIDYING.load(Relaxed) {
+        NEXT_TIDYING.store(dropped + dropped.min(MAX_BYTES_BETWEEN_TIDYINGS), Relaxed);
+        request(Request::TIDY);
+    } else if has_shrunk_by(64 << 20) {
+        request(Request::TIDY);
+    }
 }
 
 /// Calls a method of the allocator that is underneath.
@@ -125,6 +151,9 @@ fn obtain(size: usize, attempt: impl Fn() -> *mut u8) -> *mut u8 {
         HAS_REFUSED.store(true, Relaxed);
     } else if size >= COUNTED_BLOCK {
         let before = COUNTED_BYTES.fetch_add(size, Relaxed);
+        if before + size > HIGH_WATER.load(Relaxed) {
+            HIGH_WATER.store(before + size, Relaxed);
+        }
         if before > NEXT_COLLECTION.load(Relaxed) {
             request(Request::COLLECT);
         }
@@ -163,6 +192,9 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         discount(layout.size());
+        if layout.size() >= LARGE_BLOCK {
+            note_large_drop(layout.size());
+        }
         // SAFETY: the caller keeps `GlobalAlloc`'s contract.
         unsafe { underlying!(dealloc(block, layout)) }
     }

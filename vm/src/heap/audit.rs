@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 
 use super::stress::Stress;
-use super::{Late, Value, cells, word};
+use super::{Generation, Late, Value, cells, word};
 use crate::seams::layout::Thread;
+use crate::seams::representations::Str;
 
 /// The address of an object, once for each count of it that is never given back.
 static PERMANENT: Late<Vec<u64>> = Late::new();
@@ -31,10 +32,15 @@ pub(crate) enum Miscount {
 pub(crate) fn find_miscounts(_thread: &mut Thread, sought: Miscount) -> BTreeMap<String, usize> {
     let mut objects = Vec::new();
     // SAFETY: the objects are live, and nothing is released before the views go.
-    cells::for_each_object(|object| objects.push(unsafe { Value::view(object.as_ptr() as u64) }));
+    cells::for_each_object(Generation::All, |object| {
+        objects.push(unsafe { Value::view(object.as_ptr() as u64) })
+    });
 
     let mut references = HashMap::<u64, u32>::new();
     for &bits in PERMANENT.borrow().iter() {
+        *references.entry(bits).or_default() += 1;
+    }
+    for bits in Str::addresses_in_table() {
         *references.entry(bits).or_default() += 1;
     }
     for object in &objects {

@@ -1,8 +1,9 @@
 //! The allocator of object cells.
 //!
-//! A slab holds cells of one size, and free cells are chained per size, so that machine code can
-//! allocate with two loads and a store. A free cell has shape 0, which lets the collector find
-//! every object by walking the slabs.
+//! Free cells are chained per size, so that machine code can allocate with two loads and a store.
+//! Freeing is as quick, since it does not look at the cell's slab. Now and then the free lists are
+//! *settled*: each cell goes back to its slab, and an empty slab goes back to the global allocator,
+//! where it serves any size.
 
 use std::alloc::{Layout, alloc, dealloc, handle_alloc_error};
 use std::cell::Cell;
@@ -10,24 +11,49 @@ use std::ptr::{NonNull, null_mut};
 
 use hashbrown::HashSet;
 
+pub use super::slab::FreeCell;
+use super::slab::{Role, Slab, SlabList};
 use super::stress::Stress;
-use super::{Global, Header, Late};
+use super::{Generation, Global, Header, Late, pacing};
 
 pub const MAX_SLAB_CELL: usize = 256;
-pub(super) const SLAB_BYTES: usize = 16 << 10;
+const SIZES: usize = MAX_SLAB_CELL / 8 + 1;
 
-#[repr(C)]
-pub struct FreeCell {
-    header: Header,
-    next: *mut FreeCell,
+/// The heap grows by this many slabs before it looks for empty ones.
+const GROWTH_BETWEEN_SETTLINGS: usize = 16;
+
+/// A slab is handed out once this part of it is free. Collecting a fuller one would cost too much
+/// for each new object.
+const LEAST_ROOM: usize = 8;
+
+static FREE_LISTS: Global<[Cell<*mut FreeCell>; SIZES]> =
+    Global::new([const { Cell::new(null_mut()) }; SIZES]);
+
+struct Stock {
+    slabs: SlabList,
+    young_slabs: SlabList,
+    roomy_slabs: [SlabList; SIZES],
+    grown_since_settling: usize,
+    /// The cells that are in no slab.
+    separate: HashSet<NonNull<Header>>,
+    young_separate: HashSet<NonNull<Header>>,
 }
 
-static FREE_LISTS: Global<[Cell<*mut FreeCell>; MAX_SLAB_CELL / 8 + 1]> =
-    Global::new([const { Cell::new(null_mut()) }; MAX_SLAB_CELL / 8 + 1]);
-/// Each slab's start and cell size.
-static SLABS: Late<Vec<(NonNull<u8>, usize)>> = Late::new();
-/// The cells that are in no slab.
-static SEPARATE: Late<HashSet<NonNull<Header>>> = Late::new();
+impl Default for Stock {
+    fn default() -> Self {
+        Self {
+            slabs: SlabList::new(Role::Existing),
+            young_slabs: SlabList::new(Role::Young),
+            roomy_slabs: [const { SlabList::new(Role::Roomy) }; _],
+            grown_since_settling: 0,
+            separate: HashSet::new(),
+            young_separate: HashSet::new(),
+        }
+    }
+}
+
+static STOCK: Late<Stock> = Late::new();
+
 /// Under these, the free lists stay empty, so that every allocation comes to `refill`.
 const WITHOUT_SLABS: Stress = Stress::MALLOC
     .union(Stress::COLLECT)
@@ -63,52 +89,96 @@ pub fn allocate(size: usize) -> NonNull<Header> {
         // SAFETY: the callers have the size from `cell_size`, and a large one has left above.
         None => unsafe { refill(size) },
     };
-    // SAFETY: a free list holds only free cells, which `refill` or `free` initialized.
+    // SAFETY: a free list holds only free cells.
     free_list(size).set(unsafe { cell.as_ref().next });
     cell.cast()
 }
 
-/// Chains a new slab's cells into the free list of this size, which is empty, and gives its head.
+/// Fills the free list of this size, which is empty, and gives its head.
 ///
 /// # Safety
 /// `size` is from [`cell_size`], and is at most [`MAX_SLAB_CELL`].
 #[cold]
 pub unsafe extern "C" fn refill(size: usize) -> NonNull<FreeCell> {
     if WITHOUT_SLABS.is_on() {
-        super::collector::hasten(SEPARATE.borrow().len());
+        pacing::hasten(STOCK.borrow().separate.len());
         let cell = allocate_separate(size).cast();
         // SAFETY: the cell is new, and no smaller than a free one.
-        unsafe {
-            cell.write(FreeCell {
-                header: Header::free(),
-                next: null_mut(),
-            })
-        };
+        unsafe { cell.write(FreeCell::before(null_mut())) };
         return cell;
     }
-    let slab = raw_allocate(SLAB_BYTES);
-    SLABS.borrow_mut().push((slab, size));
-    for index in (0..SLAB_BYTES / size).rev() {
-        // SAFETY: the cell lies within the new slab, and nothing else refers to it.
-        unsafe { free(slab.add(index * size).cast(), size) };
+    let mut stock = STOCK.borrow_mut();
+    let slab = match stock.roomy_slabs[size / 8].pop() {
+        Some(slab) => slab,
+        None => stock.grow(size),
+    };
+    stock.young_slabs.insert(slab);
+    pacing::note_cells(slab.stored());
+    free_list(size).set(slab.take_store());
+    NonNull::new(free_list(size).get()).expect("the slab had room")
+}
+
+impl Stock {
+    fn grow(&mut self, size: usize) -> Slab {
+        self.grown_since_settling += 1;
+        if self.grown_since_settling == GROWTH_BETWEEN_SETTLINGS {
+            self.settle();
+        }
+        let slab = Slab::new(size);
+        self.slabs.insert(slab);
+        slab
     }
-    slab.cast()
+
+    /// It walks only the cells that were freed or handed out since it last did.
+    fn settle(&mut self) {
+        self.grown_since_settling = 0;
+        let mut returned = 0;
+        for (list, roomy_slabs) in FREE_LISTS.iter().zip(&mut self.roomy_slabs) {
+            let mut next = list.replace(null_mut());
+            while let Some(cell) = NonNull::new(next) {
+                returned += 1;
+                // SAFETY: a free list holds only free cells of slabs.
+                let slab = unsafe {
+                    next = cell.as_ref().next;
+                    let slab = Slab::of(cell);
+                    slab.store(cell);
+                    slab
+                };
+                if slab.stored() == slab.capacity() {
+                    roomy_slabs.remove(slab);
+                    self.young_slabs.remove(slab);
+                    self.slabs.remove(slab);
+                    // SAFETY: all of its cells are in its store, and it has left every list.
+                    unsafe { slab.release() };
+                } else if slab.stored() == slab.capacity() / LEAST_ROOM {
+                    roomy_slabs.insert(slab);
+                }
+            }
+        }
+        pacing::note_cells_returned(returned);
+    }
+}
+
+pub(super) fn settle() {
+    STOCK.borrow_mut().settle();
 }
 
 #[cold]
 fn allocate_separate(size: usize) -> NonNull<Header> {
-    let cell = raw_allocate(size).cast();
-    SEPARATE.borrow_mut().insert(cell);
+    // SAFETY: the size is not zero.
+    let block = NonNull::new(unsafe { alloc(layout(size)) });
+    let cell = block
+        .unwrap_or_else(|| handle_alloc_error(layout(size)))
+        .cast();
+    let mut stock = STOCK.borrow_mut();
+    stock.separate.insert(cell);
+    stock.young_separate.insert(cell);
+    pacing::note_cells(1);
     cell
 }
 
 fn layout(size: usize) -> Layout {
     Layout::from_size_align(size, 8).expect("callers bound the size")
-}
-
-fn raw_allocate(size: usize) -> NonNull<u8> {
-    // SAFETY: the size is not zero.
-    NonNull::new(unsafe { alloc(layout(size)) }).unwrap_or_else(|| handle_alloc_error(layout(size)))
 }
 
 /// # Safety
@@ -121,10 +191,7 @@ pub(super) unsafe fn free(cell: NonNull<Header>, size: usize) {
             return free_separate(cell, size);
         }
         let next = free_list(size).replace(cell.as_ptr().cast());
-        cell.cast().write(FreeCell {
-            header: Header::free(),
-            next,
-        });
+        cell.cast().write(FreeCell::before(next));
     }
 }
 
@@ -132,30 +199,59 @@ pub(super) unsafe fn free(cell: NonNull<Header>, size: usize) {
 /// As for [`free`].
 #[cold]
 unsafe fn free_separate(cell: NonNull<Header>, size: usize) {
-    SEPARATE.borrow_mut().remove(&cell);
+    let mut stock = STOCK.borrow_mut();
+    stock.separate.remove(&cell);
+    if stock.young_separate.remove(&cell) {
+        pacing::note_cells_returned(1);
+    }
     // SAFETY: `allocate_separate` made it with this layout.
     unsafe { dealloc(cell.as_ptr().cast(), layout(size)) };
 }
 
+impl Stock {
+    fn of(&self, generation: Generation) -> (&[Slab], &HashSet<NonNull<Header>>) {
+        match generation {
+            Generation::Young => (self.young_slabs.slabs(), &self.young_separate),
+            Generation::All => (self.slabs.slabs(), &self.separate),
+        }
+    }
+}
+
 /// How many cells there are, free or not.
-pub(super) fn count() -> usize {
-    let slabs = SLABS.borrow();
-    let in_slabs: usize = slabs.iter().map(|&(_, size)| SLAB_BYTES / size).sum();
-    in_slabs + SEPARATE.borrow().len()
+pub(super) fn count(generation: Generation) -> usize {
+    let stock = STOCK.borrow();
+    let (slabs, separate) = stock.of(generation);
+    let in_slabs: usize = slabs.iter().map(|slab| slab.capacity()).sum();
+    in_slabs + separate.len()
 }
 
 /// Visits every object. `visit` must not allocate or free any.
-pub(super) fn for_each_object(mut visit: impl FnMut(NonNull<Header>)) {
-    for &(slab, size) in SLABS.borrow().iter() {
-        for index in 0..SLAB_BYTES / size {
-            // SAFETY: the cell lies within the slab, and starts with a header whether free or not.
-            let header = unsafe { slab.add(index * size).cast::<Header>().as_ref() };
-            if !header.is_free() {
-                visit(header.into());
-            }
-        }
+pub(super) fn for_each_object(generation: Generation, mut visit: impl FnMut(NonNull<Header>)) {
+    let stock = STOCK.borrow();
+    let (slabs, separate) = stock.of(generation);
+    for slab in slabs {
+        slab.for_each_object(&mut visit);
     }
-    for &cell in SEPARATE.borrow().iter() {
+    for &cell in separate {
         visit(cell);
+    }
+}
+
+/// Makes every object old.
+pub(super) fn age() {
+    let mut stock = STOCK.borrow_mut();
+    while stock.young_slabs.pop().is_some() {}
+    stock.young_separate = HashSet::new();
+}
+
+/// Has the next collection look at this object again.
+pub(super) fn keep_young(object: &Header) {
+    let cell = NonNull::from(object);
+    let mut stock = STOCK.borrow_mut();
+    if stock.separate.contains(&cell) {
+        stock.young_separate.insert(cell);
+    } else {
+        // SAFETY: an object that is not separate is in a slab.
+        stock.young_slabs.insert(unsafe { Slab::of(cell) });
     }
 }

@@ -1,43 +1,40 @@
 //! The cycle collector.
 //!
-//! Subtract from each count the references that other objects hold. What still has a count is
-//! referred to from outside the heap, by a frame or by native code, so it is a root. Marking from
-//! the roots adds the references back. No barrier is needed, and objects carry no links.
+//! Suspect some containers, and subtract from each count the references that those hold. What still
+//! has a count is referred to from elsewhere: by a frame, by native code, or by an object that is not
+//! suspected. So it is a root, and following references from the roots clears all that is alive and
+//! adds them back. This works on any part of the heap. No barrier is needed, and objects carry no links.
+//!
+//! An instance holds no count of its class. So a class is suspected only when everything is, and
+//! is then cleared by each instance that is alive.
 
-use std::cell::Cell;
 use std::ptr::NonNull;
 
-use super::stress::Stress;
-use super::{Global, Header, MAX_REFERENCES, Value, View, WeakRef, allocator, cells, release};
-use crate::seams::layout::{Chore, Request, Shape, Thread, request};
+use super::{Header, MAX_REFERENCES, Value, View, WeakRef, cells, pacing, release, weak};
+use crate::seams::layout::{Chore, Class, Shape, Thread};
+use crate::seams::representations::Overflow;
 
 /// The top bit of a count, while collecting.
-const MARKED: u32 = MAX_REFERENCES + 1;
-static ENABLED: Global<Cell<bool>> = Global::new(Cell::new(true));
+const SUSPECT: u32 = MAX_REFERENCES + 1;
 
-pub fn is_collector_enabled() -> bool {
-    ENABLED.get()
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Generation {
+    /// The objects in the slabs that were handed out since the last collection.
+    Young,
+    All,
 }
 
-pub fn set_collector_enabled(enabled: bool) {
-    ENABLED.set(enabled);
+/// How many unreachable containers a collection has found.
+#[derive(Clone, Copy, Default)]
+pub struct Harvest {
+    pub freed: usize,
+    /// These live on until their finalizers have run, and the next collection looks at them again.
+    pub awaiting_finalizers: usize,
 }
 
-/// Asks for the collections of the stress modes, as an object joins this many others.
-pub(super) fn hasten(objects: usize) {
-    /// Each time that collections have walked this many objects, they wait for one more allocation.
-    const WALKED_PER_ALLOCATION: usize = 100_000;
-    static WALKED: Global<Cell<usize>> = Global::new(Cell::new(0));
-    static WAIT: Global<Cell<usize>> = Global::new(Cell::new(0));
-
-    if Stress::COLLECT.is_on() {
-        request(Request::COLLECT);
-    } else if Stress::COLLECT_OFTEN.is_on() && WAIT.get() > 0 {
-        WAIT.update(|allocations| allocations - 1);
-    } else if Stress::COLLECT_OFTEN.is_on() {
-        WALKED.update(|walked| walked + objects);
-        WAIT.set(WALKED.get() / WALKED_PER_ALLOCATION);
-        request(Request::COLLECT);
+impl Harvest {
+    pub fn unreachable(self) -> usize {
+        self.freed + self.awaiting_finalizers
     }
 }
 
@@ -56,7 +53,7 @@ impl Node {
         unsafe { Value::view(self.0.as_ptr() as u64) }
     }
 
-    fn shape(self) -> &'static Shape {
+    fn shape(&self) -> &Shape {
         self.header().shape()
     }
 
@@ -72,22 +69,27 @@ impl Node {
         self.header().count.set(self.count().wrapping_sub(1));
     }
 
-    fn is_marked(self) -> bool {
-        self.count() & MARKED != 0
+    fn is_suspect(self) -> bool {
+        self.count() & SUSPECT != 0
     }
 
-    fn mark(self) {
-        self.header().count.set(self.count() | MARKED);
+    fn suspect(self) {
+        self.header().count.set(self.count() | SUSPECT);
     }
 
-    fn unmark(self) {
-        self.header().count.set(self.count() & !MARKED);
+    fn clear(self) {
+        self.header().count.set(self.count() & !SUSPECT);
+    }
+
+    /// Its class, if that can die.
+    fn mortal_class(self) -> Option<Self> {
+        let shape = self.shape();
+        shape
+            .is_mortal
+            .then(|| Self(NonNull::from(shape.class()).cast()))
     }
 
     fn for_each_child(self, mut visit: impl FnMut(Node)) {
-        if !self.shape().is_container() {
-            return;
-        }
         self.view().traverse_contents(&mut |child| {
             if let Some(child) = child.header() {
                 visit(Node(child.into()));
@@ -96,8 +98,8 @@ impl Node {
     }
 }
 
-fn for_each_node(mut visit: impl FnMut(Node)) {
-    cells::for_each_object(|object| visit(Node(object)));
+fn for_each_node(generation: Generation, mut visit: impl FnMut(Node)) {
+    cells::for_each_object(generation, |object| visit(Node(object)));
 }
 
 /// The nodes that have lately been asked of memory. Most of a collection's time would otherwise
@@ -122,16 +124,18 @@ impl Pipeline {
     }
 }
 
+/// Clears the suspects that a root reaches.
 #[derive(Default)]
-struct Marker {
+struct Acquitter {
     /// What is added to the count of each reference followed.
     restored: u32,
+    cleared: usize,
     pipeline: Pipeline,
     stack: Vec<Node>,
 }
 
-impl Marker {
-    /// A marker for counts that lack the references from other objects.
+impl Acquitter {
+    /// One for counts that lack the references from suspects.
     fn restoring_counts() -> Self {
         Self {
             restored: 1,
@@ -141,20 +145,21 @@ impl Marker {
 
     #[inline(always)]
     fn reach(&mut self, node: Node) {
-        if node.is_marked() {
-            return;
-        }
-        node.mark();
-        if node.shape().is_container() {
+        if node.is_suspect() {
+            node.clear();
             self.stack.push(node);
         }
     }
 
-    /// Marks the root, and what it reaches but for the last few references.
+    /// Clears the root, and what it reaches but for the last few references.
     #[inline]
     fn start(&mut self, root: Node) {
         self.reach(root);
         while let Some(node) = self.stack.pop() {
+            self.cleared += 1;
+            if let Some(class) = node.mortal_class() {
+                self.reach(class);
+            }
             node.for_each_child(|child| {
                 if let Some(arrived) = self.pipeline.pass(child) {
                     arrived.add(self.restored);
@@ -164,23 +169,26 @@ impl Marker {
         }
     }
 
-    fn finish(mut self) {
+    /// Gives how many it has cleared.
+    fn finish(mut self) -> usize {
         while let Some(node) = self.pipeline.take() {
             node.add(self.restored);
             self.start(node);
         }
+        self.cleared
     }
 }
 
 /// Every object whose shape passes the test.
 pub fn objects(is_wanted: impl Fn(&Shape) -> bool) -> Vec<Value> {
+    objects_of(Generation::All, is_wanted)
+}
+
+pub fn objects_of(generation: Generation, is_wanted: impl Fn(&Shape) -> bool) -> Vec<Value> {
     // The test is asked beforehand, so that it cannot allocate or free while the slabs are walked.
-    let wanted: Vec<bool> = Shape::all()
-        .into_iter()
-        .map(|shape| shape.is_some_and(&is_wanted))
-        .collect();
+    let wanted = Shape::survey(is_wanted);
     let mut found = Vec::new();
-    for_each_node(|node| {
+    for_each_node(generation, |node| {
         if wanted.get(node.shape().id as usize) == Some(&true) {
             found.push(Value::clone(&node.view()));
         }
@@ -199,52 +207,64 @@ pub fn finalizable_objects() -> Vec<Value> {
 /// What the object refers to directly. The thread proves that no contents are borrowed.
 pub fn referents(_thread: &mut Thread, object: &Value) -> Vec<Value> {
     let mut found = Vec::new();
-    object.traverse_contents(&mut |child| found.extend(child.clone().filled()));
+    object.traverse_contents(&mut |child| {
+        if child.is_a::<Overflow>() {
+            child.traverse_contents(&mut |attribute| found.extend(attribute.clone().filled()));
+        } else {
+            found.extend(child.clone().filled());
+        }
+    });
+    if object.shape().is_mortal {
+        found.push(object.class().into());
+    }
     found
 }
 
-/// Returns how many objects were unreachable. The thread proves that no contents are borrowed.
-pub fn collect(_thread: &mut Thread) -> usize {
-    allocator::pacing(|| Chore::Collecting.doing(free_unreachable))
+/// Collects everything, and returns how many objects were unreachable.
+pub fn collect(thread: &mut Thread) -> usize {
+    collect_generation(thread, Generation::All, None).unreachable()
 }
 
-fn free_unreachable() -> usize {
-    subtract_internal_references();
-    let mut garbage = find_unreachable();
-    spare_for_finalizers(&mut garbage);
-    free(&garbage);
-    garbage.len()
+/// What would be freed goes to `saved`, if that is given. The thread proves that no contents are borrowed.
+pub fn collect_generation(
+    _thread: &mut Thread,
+    generation: Generation,
+    saved: Option<&mut Vec<Value>>,
+) -> Harvest {
+    let collect = || {
+        let mut garbage = find_unreachable(generation);
+        cells::age();
+        clear_weak_references(&garbage);
+        let awaiting_finalizers = spare_for_finalizers(&mut garbage);
+        match saved {
+            Some(saved) => saved.extend(garbage.iter().map(|node| Value::clone(&node.view()))),
+            None => free(&garbage),
+        }
+        Harvest {
+            freed: garbage.len(),
+            awaiting_finalizers,
+        }
+    };
+    pacing::collecting(generation, || Chore::Collecting.doing(collect))
 }
 
-fn subtract_internal_references() {
-    let mut pipeline = Pipeline::default();
-    for_each_node(|node| {
-        node.for_each_child(|child| {
-            if let Some(arrived) = pipeline.pass(child) {
-                arrived.subtract_one();
-            }
-        });
-    });
-    while let Some(node) = pipeline.take() {
-        node.subtract_one();
-    }
-}
-
-/// Also makes every count whole again.
-fn find_unreachable() -> Vec<Node> {
-    let mut marker = Marker::restoring_counts();
-    for_each_node(|node| {
-        if !node.is_marked() && node.count() > 0 {
-            marker.start(node);
+/// Leaves every count whole, and no suspect.
+fn find_unreachable(generation: Generation) -> Vec<Node> {
+    let suspects = suspect_containers(generation);
+    let mut acquitter = Acquitter::restoring_counts();
+    for_each_node(generation, |node| {
+        if node.count() > SUSPECT {
+            acquitter.start(node);
         }
     });
-    marker.finish();
 
     let mut garbage = Vec::new();
-    for_each_node(|node| {
-        if node.is_marked() {
-            node.unmark();
-        } else {
+    if acquitter.finish() == suspects {
+        return garbage;
+    }
+    for_each_node(generation, |node| {
+        if node.is_suspect() {
+            node.clear();
             garbage.push(node);
         }
     });
@@ -254,8 +274,48 @@ fn find_unreachable() -> Vec<Node> {
     garbage
 }
 
-/// Queues the garbage's finalizers. What they can reach lives on until the next collection.
-fn spare_for_finalizers(garbage: &mut Vec<Node>) {
+/// Also subtracts the references that they hold. Gives their number.
+fn suspect_containers(generation: Generation) -> usize {
+    let mut suspects = 0;
+    let mut pipeline = Pipeline::default();
+    for_each_node(generation, |node| {
+        let shape = node.shape();
+        if !shape.is_container() || generation == Generation::Young && shape.has_payload::<Class>()
+        {
+            return;
+        }
+        suspects += 1;
+        node.suspect();
+        node.for_each_child(|child| {
+            if let Some(arrived) = pipeline.pass(child) {
+                arrived.subtract_one();
+            }
+        });
+    });
+    while let Some(node) = pipeline.take() {
+        node.subtract_one();
+    }
+    suspects
+}
+
+/// No finalizer may reach garbage by a weak reference. One that is garbage itself calls no callback.
+fn clear_weak_references(garbage: &[Node]) {
+    for node in garbage {
+        if let Some(reference) = node.view().downcast::<WeakRef>()
+            && !reference.callback.is_none()
+        {
+            reference.unregister();
+        }
+    }
+    for node in garbage {
+        if node.shape().is_weakly_held.get() {
+            weak::clear(node.view().bits());
+        }
+    }
+}
+
+/// Queues the garbage's finalizers, and takes out all that they can reach. Gives how much that is.
+fn spare_for_finalizers(garbage: &mut Vec<Node>) -> usize {
     let already_queued = release::FINALIZER_QUEUE.borrow().len();
     let mut revived = Vec::new();
     for &node in garbage.iter() {
@@ -266,39 +326,43 @@ fn spare_for_finalizers(garbage: &mut Vec<Node>) {
         }
     }
     if revived.is_empty() {
-        return;
+        return 0;
     }
 
-    let mut marker = Marker::default();
+    for node in garbage.iter() {
+        node.suspect();
+    }
+    let mut acquitter = Acquitter::default();
     for node in revived {
-        marker.start(node);
+        acquitter.start(node);
     }
-    marker.finish();
-    let kept: Vec<_> = garbage.extract_if(.., |node| node.is_marked()).collect();
-    for_each_node(Node::unmark);
-
-    // This takes references, which a count with the mark in it could not bear.
-    super::order::order_queue(
-        already_queued,
-        kept.iter().map(|node| node.0.as_ptr() as u64),
-    );
+    acquitter.finish();
+    let kept: Vec<_> = garbage.extract_if(.., |node| !node.is_suspect()).collect();
+    for node in garbage.iter() {
+        node.clear();
+    }
+    for node in &kept {
+        cells::keep_young(node.header());
+    }
+    // This takes references, which a count with the suspect's bit could not bear.
+    super::order::order_queue(already_queued, kept.iter().map(|node| node.view().bits()));
+    kept.len()
 }
 
 fn free(garbage: &[Node]) {
     for node in garbage {
-        if let Some(reference) = node.view().downcast::<WeakRef>() {
-            reference.unregister();
-        }
         // The extra count stops the members of a cycle from destroying one another.
         node.add(1);
     }
     let mut sizes = Vec::with_capacity(garbage.len());
     for node in garbage {
-        // SAFETY: only garbage refers to garbage.
+        // SAFETY: only garbage refers to garbage, and the shapes of a dead class are still there.
         sizes.push(unsafe { release::drop_contents(node.0, node.shape()) });
     }
     for (node, size) in garbage.iter().zip(sizes) {
         // SAFETY: all contents have been dropped, so nothing looks at the cell again.
         unsafe { cells::free(node.0, size) };
     }
+    // SAFETY: the instances of the classes that died were garbage too.
+    unsafe { Shape::free_orphans() };
 }

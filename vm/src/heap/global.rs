@@ -81,6 +81,16 @@ impl<T> Guarded<T> {
     }
 }
 
+impl<T> Guarded<T> {
+    /// # Safety
+    /// Nothing else refers to the object that has these contents.
+    #[inline(always)]
+    pub(crate) unsafe fn of_dead_object(&self) -> &T {
+        // SAFETY: a borrow of the contents would be a borrow of the object.
+        unsafe { &*self.0.get() }
+    }
+}
+
 // SAFETY: it owns its contents.
 unsafe impl<T: Traverse> Traverse for Guarded<T> {
     fn traverse(&self, visit: Visit) {

@@ -9,12 +9,16 @@ mod audit;
 pub mod cells;
 mod collector;
 mod global;
+mod link;
 mod mapped;
 mod object;
 mod order;
+pub mod pacing;
 mod payload;
 pub mod pool;
 pub(crate) mod release;
+mod revisable;
+mod slab;
 mod slot;
 pub mod stress;
 mod traverse;
@@ -23,18 +27,21 @@ mod weak;
 pub mod word;
 
 pub(crate) use allocator::HAS_REFUSED;
-pub use allocator::{Allocator, ensure_room};
+pub use allocator::{Allocator, ensure_room, heap_size};
 pub use audit::note_permanent;
 pub(crate) use audit::{Miscount, find_miscounts};
 pub use collector::{
-    collect, finalizable_objects, is_collector_enabled, objects, referents, set_collector_enabled,
+    Generation, Harvest, collect, collect_generation, finalizable_objects, objects, objects_of,
+    referents,
 };
 pub use global::{Global, Guarded, Late};
-pub use mapped::unmap_as_heap_grows;
+pub use link::{Anchor, Link};
+pub use mapped::{share_of_address_space, unmap_as_heap_grows};
 pub use object::{Header, MAX_REFERENCES, Obj, Ref};
 pub use order::{Layer, order_for_finalizing};
 pub use payload::{Kind, Payload};
 pub use release::{awaits_finalizer, destroy, finalize_early, is_finalized};
+pub use revisable::Revisable;
 pub use slot::Slot;
 pub use traverse::{Traverse, Visit};
 pub use value::{Value, View};

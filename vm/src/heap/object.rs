@@ -12,7 +12,7 @@ use super::traverse::Visitor;
 use super::{Payload, Slot, Traverse, Value, View, cells};
 use crate::seams::layout::{Class, Shape, ShapeId};
 
-/// The top bit of a count is the collector's mark.
+/// The top bit of a count is the collector's.
 pub const MAX_REFERENCES: u32 = i32::MAX as u32;
 
 #[repr(C)]
@@ -55,8 +55,8 @@ impl Header {
     }
 
     #[inline(always)]
-    pub fn shape(&self) -> &'static Shape {
-        // SAFETY: a header is lent out only while it is an object's, whose shape is registered.
+    pub fn shape(&self) -> &Shape {
+        // SAFETY: a header is lent out only while it is an object's, whose class keeps its shapes.
         unsafe { Shape::by_id(self.shape.get()) }
     }
 
@@ -101,6 +101,12 @@ impl<T: Payload> Obj<T> {
     pub fn view(&self) -> View<'_> {
         // SAFETY: the object is alive for as long as it is borrowed.
         unsafe { Value::view(self.address() as u64) }
+    }
+
+    /// The class that it is an instance of.
+    #[inline(always)]
+    pub fn own_class(&self) -> &Obj<Class> {
+        self.header.shape().class()
     }
 
     /// The words after the payload.

@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 use hashbrown::HashSet;
 
 use super::{Global, Header, Late, Obj, Payload, Value, cells, weak};
+use crate::seams::interpreter::Unit;
 use crate::seams::layout::{Request, Shape, request, shapes};
 use crate::seams::representations::{
     Bytes, CellObject, Dict, Float, Generator, Int, List, ListIterator, Range, RangeIterator, Set,
@@ -38,7 +39,20 @@ pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
             shapes::TUPLE_ITERATOR => destroy_exact::<TupleIterator>(object),
             shapes::CELL => nested(object, destroy_exact::<CellObject>),
             shapes::SET if !is_weakly_held(object) => nested(object, destroy_exact::<Set>),
+            shapes::DICT
+                if object
+                    .cast::<Obj<Dict>>()
+                    .as_ref()
+                    .0
+                    .of_dead_object()
+                    .is_compiled_against() =>
+            {
+                linger(object)
+            }
             shapes::DICT => nested(object, destroy_exact::<Dict>),
+            shapes::CODE if object.cast::<Obj<Unit>>().as_ref().is_compiled_against() => {
+                linger(object)
+            }
             shapes::RANGE => destroy_exact::<Range>(object),
             shapes::RANGE_ITERATOR => destroy_exact::<RangeIterator>(object),
             shapes::STR => destroy_exact::<Str>(object),
@@ -65,8 +79,20 @@ pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
 #[inline(always)]
 unsafe fn is_weakly_held(object: NonNull<Header>) -> bool {
     // SAFETY: the caller's promise.
-    let class = unsafe { object.as_ref() }.shape().class();
-    class.has_weak_references.get()
+    unsafe { object.as_ref() }.shape().is_weakly_held.get()
+}
+
+/// Keeps a namespace or a code object until the next poll. The machine code that has just dropped
+/// it may hold its constants without a count.
+///
+/// # Safety
+/// The object is live.
+#[cold]
+unsafe fn linger(object: NonNull<Header>) {
+    // SAFETY: the caller's promise.
+    let value = unsafe { Value::view(object.as_ptr() as u64) };
+    FINALIZER_QUEUE.borrow_mut().push_back(Value::clone(&value));
+    request(Request::FINALIZE);
 }
 
 /// # Safety
@@ -139,7 +165,7 @@ fn destroy_postponed() {
 pub(super) unsafe fn drop_contents(object: NonNull<Header>, shape: &Shape) -> usize {
     // SAFETY: the shape describes the object's layout.
     unsafe {
-        if shape.may_finalize.get() && shape.class().has_weak_references.get() {
+        if shape.is_weakly_held.get() {
             weak::clear(object.as_ptr() as u64);
         }
         let payload_end = (shape.kind.drop)(object);

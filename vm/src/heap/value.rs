@@ -204,13 +204,13 @@ impl Value {
     }
 
     #[inline(always)]
-    pub fn shape(&self) -> &'static Shape {
-        // SAFETY: a value's shape is registered before the value is made.
+    pub fn shape(&self) -> &Shape {
+        // SAFETY: a value keeps alive each class that it has had, and a class keeps its shapes.
         unsafe { Shape::by_id(self.shape_id()) }
     }
 
     #[inline(always)]
-    pub fn class(&self) -> &'static Obj<Class> {
+    pub fn class(&self) -> &Obj<Class> {
         self.shape().class()
     }
 

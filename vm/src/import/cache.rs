@@ -91,7 +91,7 @@ pub fn compile_file(thread: &mut Thread, filename: &Obj<Str>) -> PyResult<Ref<Un
     let source = Source::read(&path)?;
     let cache = location(thread, &std::path::absolute(path)?);
     let code = compile_module(thread, source, cache.as_deref(), filename)?;
-    Ok(Unit::new(thread, code, filename.to_ref(), Dict::new()))
+    Ok(Unit::new(code, filename.to_ref()))
 }
 
 pub(super) fn compile_module(

@@ -216,7 +216,7 @@ fn attach(thread: &mut Thread, name: &Text, module: &Value) -> PyResult<()> {
     let Some(package) = loaded(thread, &Str::new(package_name)) else {
         return Ok(());
     };
-    match protocol::set_attr(thread, &package, Str::intern(leaf), Some(module.clone())) {
+    match protocol::set_attr(thread, &package, &Str::interned(leaf), Some(module.clone())) {
         Err(error) if error.is(Exc::AttributeError) => {
             let message =
                 text!("Cannot set an attribute on '{package_name}' for child module '{leaf}'");
@@ -355,7 +355,7 @@ fn stop_binding(thread: &mut Thread, globals: &Obj<Dict>) -> PyResult<()> {
     for (name, value) in globals.snapshot(thread) {
         let is_own = value
             .downcast::<Function>()
-            .is_some_and(|function| function.unit.globals.is(globals));
+            .is_some_and(|function| function.globals.is(globals));
         if is_own && !protocol::plain_str(&name).starts_with('_') {
             globals.set(thread, &name, Ref::new(Unbinding(value)).into())?;
         }

@@ -60,9 +60,7 @@ pub fn run_code(
             crate::seams::library::builtins().into(),
         );
     }
-    let function = Function::new(
-        Unit::new(thread, code, Str::new(filename), globals),
-        Captures::default(),
-    );
+    let unit = Unit::new(code, Str::new(filename));
+    let function = Function::new(thread, unit, globals, Captures::default());
     interp::run_body(thread, &function, namespace)
 }

@@ -13,11 +13,11 @@ pub(crate) fn import_statement(
     from: &Value,
     level: &Value,
 ) -> PyResult {
-    let builtins = frame.unit().builtins.clone();
+    let builtins = frame.function.builtins.clone();
     let Some(hook) = protocol::find_item(thread, &builtins, &intern!("__import__").view())? else {
         raise!(ImportError, "__import__ not found")
     };
-    let globals = frame.unit().globals.to_value();
+    let globals = frame.function.globals.to_value();
     let locals = (!frame.unit().is_function()).then(|| frame.names()).into();
     protocol::call(
         thread,
@@ -163,7 +163,8 @@ fn import_submodules(
             {
                 import_submodules(thread, package, &all, Listing::All)?;
             }
-        } else if protocol::find_attr(thread, package, protocol::attribute_name(&item)?)?.is_none()
+        } else if protocol::find_attr(thread, package, &*protocol::attribute_name(&item)?)?
+            .is_none()
         {
             let package_name = name_of(thread, package)?;
             find_module(thread, &text!("{package_name}.{name}"))?;
@@ -230,7 +231,7 @@ pub(crate) fn import_star(thread: &mut Thread, module: &Value, namespace: &Value
             )
         };
         if is_listed || !name.starts_with('_') {
-            let value = protocol::get_attr(thread, module, protocol::attribute_name(&item)?)?;
+            let value = protocol::get_attr(thread, module, &*protocol::attribute_name(&item)?)?;
             protocol::set_item(thread, namespace, &item, Some(value))?;
         }
     }

@@ -122,7 +122,7 @@ impl Parameters<'_> {
             .keyword_only()
             .filter(|&index| self.slots[index].is_empty())
         {
-            let name = Str::intern(self.name(index));
+            let name = &self.function.unit.parameter_names()[index];
             match defaults
                 .as_ref()
                 .and_then(|defaults| defaults.get_str(thread, name))

@@ -51,10 +51,8 @@ fn copy_for(thread: &mut Thread, body: Embedded, owner: &Unit) -> PyResult {
     let Some(function) = original.downcast::<Function>() else {
         return Ok(original);
     };
-    let unit = function
-        .unit
-        .with_globals(thread, function.unit.globals.clone());
-    let copy = Value::from(Function::new(unit, Captures::default()));
+    let unit = Unit::new(function.unit.code.clone(), function.unit.filename.clone());
+    let copy = Value::from(function.neighbour(unit, Captures::default()));
     copies.set(thread, &key, copy.clone())?;
     owner.callback_loops.set(copies.into());
     Ok(copy)

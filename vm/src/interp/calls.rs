@@ -44,6 +44,7 @@ pub(crate) fn run_body(
         None => thread.running_frame(),
     };
     if let Some(namespace) = namespace.filter(|_| !function.unit.is_function()) {
+        function.unit.note_namespace();
         frame.namespace.set(namespace);
     }
     match generator {
@@ -303,5 +304,8 @@ pub(super) fn make_function(frame: Frame, code: u32, base: Reg, parts: FunctionP
         closure: take(FunctionParts::CLOSURE),
     };
     let unit = frame.unit().constant(code).to_ref();
-    Function::new(unit.expect("the constant is code"), captures).into()
+    frame
+        .function
+        .neighbour(unit.expect("the constant is code"), captures)
+        .into()
 }

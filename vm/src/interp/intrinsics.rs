@@ -53,13 +53,13 @@ pub fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Value]) -> 
             import::import_statement(thread, frame, name, from, level)?
         }
         (ImportFrom, [module, name]) => {
-            import::import_from(thread, module, Str::intern(known::<Str>(name)))?
+            import::import_from(thread, module, &Str::intern_object(known::<Str>(name)))?
         }
         (ImportStar, [module]) => import::import_star(thread, module, &frame.names())?.into(),
 
         (BuildClass, []) => {
             let name = intern!("__build_class__");
-            match protocol::find_item(thread, &frame.unit().builtins, &name.view())? {
+            match protocol::find_item(thread, &frame.function.builtins, &name.view())? {
                 Some(builder) => builder,
                 None => raise!(NameError, "__build_class__ not found"),
             }
@@ -80,7 +80,11 @@ pub fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Value]) -> 
         }
         (NamespaceOrGlobal, [mapping, name]) => match protocol::find_item(thread, mapping, name)? {
             Some(found) => found,
-            None => load_global(thread, frame.unit(), Str::intern(known::<Str>(name)))?,
+            None => load_global(
+                thread,
+                &frame.function,
+                &Str::intern_object(known::<Str>(name)),
+            )?,
         },
         (SetUpAnnotations, []) => set_up_annotations(thread, &frame.names())?.into(),
 

@@ -24,12 +24,12 @@ pub use callback_loop::callback_loop;
 pub(crate) use calls::{call_function, run_body};
 pub(crate) use eval_frame::{eval_frame, run_frame, step_quickly};
 pub(crate) use execute::step;
-pub use execute::{Flow, exception_matches};
+pub use execute::{Flow, exception_matches, load_global};
 pub use fold::{Fold, FoldKind};
 pub use frame::{ActiveFrame, Frame, Return, State};
 pub(crate) use frame::{OwnedFrame, replace_code};
 pub use quick::Quick;
-pub(crate) use quick::reset_instructions;
+pub(crate) use quick::forget_accesses;
 pub use unit::Unit;
 pub use unwind::{HANDLERS, handled_exception};
 

@@ -130,7 +130,7 @@ pub(super) fn match_class(
     }
 
     let positional = positional.as_ref().map_or(&[][..], |names| &names[..count]);
-    let mut seen = smallvec::SmallVec::<[Name; 8]>::new();
+    let mut seen = smallvec::SmallVec::<[OwnedName; 8]>::new();
     for name in positional.iter().chain(keywords.items()) {
         if !name.is_exactly::<Str>() {
             raise!(
@@ -139,7 +139,7 @@ pub(super) fn match_class(
                 name.type_name()
             );
         }
-        let name = protocol::attribute_name(name)?;
+        let name = &*protocol::attribute_name(name)?;
         if seen.iter().any(|earlier| earlier.is(name)) {
             raise!(
                 TypeError,
@@ -147,7 +147,7 @@ pub(super) fn match_class(
                 class.name()
             );
         }
-        seen.push(name);
+        seen.push(name.to_owned());
         let Some(value) = protocol::find_attr(thread, subject, name)? else {
             return Ok(Value::NONE);
         };

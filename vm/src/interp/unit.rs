@@ -1,4 +1,7 @@
-//! Code linked to its globals: Python's code object, and the home of the inline caches.
+//! Python's code object, and the home of its inline caches and its traces.
+//!
+//! Nearly all code runs with one dict of globals, whose entries its caches and traces then point at. Code
+//! that is given a second one *roams*: it looks names up, so that all namespaces share its traces.
 
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
@@ -6,8 +9,9 @@ use std::rc::Rc;
 use minipy_compiler::bytecode::{Code, CodeFlags, Constant, Reg};
 
 use super::{Frame, Quick};
+use crate::heap::{Anchor, Link};
 use crate::prelude::*;
-use crate::seams::library::builtins;
+use crate::runtime::assumption::{Assumption, Change, Dependent};
 
 /// All that the quickest kind of call needs to know of the code.
 #[derive(Clone, Copy)]
@@ -26,12 +30,26 @@ impl Entrance {
     };
 }
 
+/// The addresses of the globals and the builtins that code runs with. They are only compared.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Home(u64, u64);
+
+impl Home {
+    const UNSETTLED: Self = Self(0, 0);
+    const ROAMING: Self = Self(0, 1);
+}
+
 pub struct Unit {
+    anchor: Anchor<Unit>,
     pub code: Rc<Code>,
     pub filename: Ref<Str>,
-    pub globals: Ref<Dict>,
-    /// Any mapping.
-    pub builtins: Value,
+    home: Cell<Home>,
+    /// It has run with a namespace besides its globals, as a class's body does.
+    has_had_namespace: Cell<bool>,
+    /// It lives, keeps its home, and stays the code of its functions.
+    pub unchanged: Assumption,
+    /// What tier 2 keeps for as long as the code lives.
+    pub notes: Slot,
     /// It stands for native code, so tracebacks and `sys._getframe` pass over its frames.
     pub is_hidden: bool,
     /// The argument count that can be moved straight into a frame on the stack, if any can.
@@ -43,12 +61,13 @@ pub struct Unit {
     /// A dict of this code's copies of the loops that call it, once it has one.
     pub(super) callback_loops: Slot,
     /// These are made when the code first runs.
-    constants: OnceCell<Vec<Value>>,
-    names: OnceCell<Vec<Name>>,
+    constants: OnceCell<Box<[Value]>>,
+    names: OnceCell<Box<[OwnedName]>>,
+    parameter_names: OnceCell<Box<[OwnedName]>>,
     instructions: OnceCell<Box<[Quick]>>,
 }
 
-class!(Unit = CODE, "code", [filename, globals, builtins, constants, callback_loops], natives: &[Unit::NATIVES], weakly_referable: true);
+class!(Unit = CODE, "code", [filename, notes, constants, names, parameter_names, callback_loops], natives: &[Unit::NATIVES], weakly_referable: true);
 
 impl Unit {
     pub const SUSPENDS: CodeFlags = CodeFlags::GENERATOR
@@ -61,36 +80,17 @@ impl Unit {
     /// The library takes an instruction to be this many bytes, as in `f_lasti`.
     pub const INSTRUCTION_SIZE: usize = 2;
 
-    pub fn new(
-        thread: &Thread,
-        code: Rc<Code>,
-        filename: Ref<Str>,
-        globals: Ref<Dict>,
-    ) -> Ref<Self> {
-        let given = globals.get_str(thread, intern!("__builtins__"));
-        let callers = || Some(thread.frame?.unit().builtins.clone());
-        let mut builtins = given.or_else(callers).unwrap_or_else(|| builtins().into());
-        if let Some(module) = builtins.to_ref::<Module>() {
-            builtins = module.0.to_value();
-        }
-        Self::with_builtins(code, filename, globals, builtins)
-    }
-
-    /// The same code, with caches of its own.
-    pub fn with_globals(&self, thread: &Thread, globals: Ref<Dict>) -> Ref<Self> {
-        Self::new(thread, self.code.clone(), self.filename.clone(), globals)
-    }
-
-    fn with_builtins(
-        code: Rc<Code>,
-        filename: Ref<Str>,
-        globals: Ref<Dict>,
-        builtins: Value,
-    ) -> Ref<Self> {
+    pub fn new(code: Rc<Code>, filename: Ref<Str>) -> Ref<Self> {
         let is_all_positional = code.arg_count == code.parameter_count();
         let arity = is_all_positional.then_some(code.arg_count);
         let suspends = code.flags.intersects(Self::SUSPENDS);
         Ref::new(Self {
+            anchor: Anchor::default(),
+            home: Cell::new(Home::UNSETTLED),
+            has_had_namespace: Cell::new(false),
+            unchanged: Assumption::new(),
+            notes: Slot::default(),
+            parameter_names: OnceCell::new(),
             is_hidden: filename.starts_with(Self::HIDDEN),
             plain_arity: arity.filter(|_| !suspends),
             generator_arity: arity.filter(|_| suspends),
@@ -102,8 +102,6 @@ impl Unit {
             instructions: OnceCell::new(),
             code,
             filename,
-            globals,
-            builtins,
         })
     }
 
@@ -181,21 +179,28 @@ impl Unit {
     }
 
     #[inline(always)]
-    pub fn name(&self, index: u32) -> Name {
+    pub fn name(&self, index: u32) -> Name<'_> {
         let names = self.names.get_or_init(|| {
             let names = self.code.body().names.iter();
-            names.map(Str::intern).collect()
+            names.map(Str::interned).collect()
         });
-        names[index as usize]
+        &names[index as usize]
+    }
+
+    #[inline(always)]
+    pub fn parameter_names(&self) -> &[OwnedName] {
+        self.parameter_names.get_or_init(|| {
+            let parameters = &self.code.body().locals[..self.code.parameter_count().into()];
+            parameters
+                .iter()
+                .map(|parameter| Str::interned(&parameter.name))
+                .collect()
+        })
     }
 
     pub fn realize(&self, constant: &Constant) -> Value {
         match constant {
-            Constant::Code(code) => {
-                let filename = self.filename.clone();
-                let globals = self.globals.clone();
-                Self::with_builtins(code.clone(), filename, globals, self.builtins.clone()).into()
-            }
+            Constant::Code(code) => Self::new(code.clone(), self.filename.clone()).into(),
             data => Self::realize_data(data),
         }
     }
@@ -212,7 +217,7 @@ impl Unit {
             Constant::Int(int) => int.clone().into(),
             Constant::Float(float) => (*float).into(),
             Constant::Complex(real, imaginary) => Complex(*real, *imaginary).into(),
-            Constant::Str(text) if text.len() <= MAX_INTERNED => Str::intern(text).into(),
+            Constant::Str(text) if text.len() <= MAX_INTERNED => Str::interned(text).into(),
             Constant::Str(text) => (**text).into(),
             Constant::CodePoints(points) => {
                 let points = points.iter().filter_map(|&point| CodePoint::new(point));
@@ -228,6 +233,73 @@ impl Unit {
                 Ref::new(Slice { start, stop, step }).into()
             }
             Constant::Code(_) => unreachable!("code is never inside another constant"),
+        }
+    }
+}
+
+/// Where it runs.
+impl Unit {
+    /// A way to the code that does not keep it alive.
+    pub fn link(this: &Obj<Self>) -> &Rc<Link<Self>> {
+        this.anchor.link(this)
+    }
+
+    /// Call for each function that is given this code.
+    #[inline]
+    pub(crate) fn settle(&self, globals: &Obj<Dict>, builtins: &Value) {
+        let home = Home(globals.address() as u64, builtins.bits());
+        if self.home.get() == Home::UNSETTLED {
+            self.home.set(home);
+        } else if self.home.get() != home {
+            self.roam();
+        }
+    }
+
+    pub fn roam(&self) {
+        if self.home.replace(Home::ROAMING) != Home::ROAMING {
+            self.forget_globals();
+            self.unchanged.revoke(Change::Namespace);
+        }
+    }
+
+    pub fn is_roaming(&self) -> bool {
+        self.home.get() == Home::ROAMING
+    }
+
+    pub(super) fn note_namespace(&self) {
+        if !self.has_had_namespace.replace(true) {
+            self.forget_globals();
+            self.unchanged.revoke(Change::Namespace);
+        }
+    }
+
+    pub fn has_had_namespace(&self) -> bool {
+        self.has_had_namespace.get()
+    }
+
+    /// Whether every run looks for its names first in the same globals.
+    pub fn has_fixed_globals(&self) -> bool {
+        !self.is_roaming() && !self.has_had_namespace.get()
+    }
+
+    fn forget_globals(&self) {
+        for quick in self.instructions() {
+            quick.forget_global();
+        }
+    }
+
+    pub(crate) fn is_compiled_against(&self) -> bool {
+        self.unchanged.is_relied_on()
+    }
+}
+
+/// Its instructions rely on where its globals are.
+impl Dependent for Link<Unit> {
+    fn revoke(&self, change: Change) {
+        match (self.get(), change) {
+            (Some(unit), Change::Death) => unit.roam(),
+            (Some(unit), _) => unit.forget_globals(),
+            (None, _) => {}
         }
     }
 }

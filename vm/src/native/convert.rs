@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use crate::heap::{Obj, Payload, Ref, Value};
 use crate::raise;
-use crate::runtime::{Class, ClassRef, Exc, PyErr, PyResult, Thread};
+use crate::runtime::{Class, Exc, PyErr, PyResult, Thread};
 use crate::seams::representations::{Str, Text};
 
 /// An optional argument for which `None` means the same as leaving it out.
@@ -67,7 +67,7 @@ impl<'a, T: Payload> FromArg<'a> for &'a T {
     }
 }
 
-impl<'a, T: Payload> FromArg<'a> for Subclass<T> {
+impl<'a, T: Payload> FromArg<'a> for Subclass<'a, T> {
     #[inline(always)]
     fn from_arg(_: &mut Thread, value: &'a Value, function: &str) -> PyResult<Self> {
         Self::check(expect(value, function)?)
@@ -89,12 +89,12 @@ fn wrong_type(function: &str, expected: &str, value: &Value) -> PyErr {
 }
 
 /// The first argument of `__new__`: a class whose instances have payload `T`.
-pub struct Subclass<T>(pub ClassRef, PhantomData<T>);
+pub struct Subclass<'a, T>(pub &'a Obj<Class>, PhantomData<T>);
 
-impl<T: Payload> Subclass<T> {
-    fn check(class: &Obj<Class>) -> PyResult<Self> {
+impl<'a, T: Payload> Subclass<'a, T> {
+    fn check(class: &'a Obj<Class>) -> PyResult<Self> {
         if class.has_payload::<T>() {
-            return Ok(Self(class.forever(), PhantomData));
+            return Ok(Self(class, PhantomData));
         }
         let base = T::native().name;
         let name = class.name();

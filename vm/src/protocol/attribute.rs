@@ -3,7 +3,7 @@
 use super::prelude::*;
 use crate::seams::library::import;
 
-pub fn attribute_name(name: &Value) -> PyResult<Name> {
+pub fn attribute_name(name: &Value) -> PyResult<OwnedName> {
     let Some(name) = name.downcast::<Str>() else {
         let class = name.type_name();
         raise!(TypeError, "attribute name must be string, not '{class}'")
@@ -25,7 +25,7 @@ pub fn bind(
     thread: &mut Thread,
     attribute: Value,
     object: Option<&Value>,
-    class: ClassRef,
+    class: &Obj<Class>,
 ) -> PyResult {
     if binds_receiver(&attribute) {
         return Ok(match object {
@@ -40,7 +40,7 @@ pub fn bind(
             return property.read(thread, object);
         }
         if let Some(field) = attribute.downcast::<GetSet>()
-            && object.is_instance(field.owner)
+            && object.is_instance(&field.owner)
         {
             return field.read(thread, object);
         }
@@ -103,7 +103,7 @@ fn default_find_attr(thread: &mut Thread, object: &Value, name: Name) -> PyResul
     find_in(thread, object, name, |thread| {
         match object.downcast::<Class>() {
             Some(class) => match class.lookup(thread, name) {
-                Some(found) => bind(thread, found, None, class.forever()).map(Some),
+                Some(found) => bind(thread, found, None, class).map(Some),
                 None => Ok(None),
             },
             None => Ok(object.own_attribute(thread, name)),

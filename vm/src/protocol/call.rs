@@ -121,7 +121,7 @@ pub fn construct(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResul
     let new = class.lookup(thread, intern!("__new__"));
     let mut new = new.expect("`object` has one");
     if !new.is_exactly::<Native>() {
-        new = protocol::bind(thread, new, None, class.forever())?;
+        new = protocol::bind(thread, new, None, class)?;
     }
     let instance = call_on(thread, &new, &class.view(), args)?;
     initialize(thread, class, &instance, args)?;

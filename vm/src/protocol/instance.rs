@@ -27,12 +27,8 @@ pub fn is_subclass(thread: &mut Thread, class: &Value, classes: &Value) -> PyRes
 /// Whether the object's `__class__` is surely its class.
 #[inline]
 pub fn is_honest(thread: &Thread, object: &Value) -> bool {
-    let is_inherited = |name| {
-        let found = object.class().lookup(thread, name);
-        found.is_some_and(|found| found.is_a::<GetSet>() || found.is_exactly::<Native>())
-    };
-    object.class().is_built_in
-        || is_inherited(intern!("__class__")) && is_inherited(intern!("__getattribute__"))
+    let class = object.class();
+    class.is_built_in || class.has(thread, Traits::HONEST)
 }
 
 /// `type.__instancecheck__`. A proxy counts as an instance of the class that it claims.

@@ -6,9 +6,9 @@ use super::{UnaryOp, number};
 /// The special methods of one binary operator.
 #[derive(Clone, Copy)]
 pub struct OperatorNames {
-    pub forward: Name,
-    pub reflected: Name,
-    pub in_place: Name,
+    pub forward: Name<'static>,
+    pub reflected: Name<'static>,
+    pub in_place: Name<'static>,
 }
 
 pub fn operator_names(op: BinaryOp) -> OperatorNames {
@@ -30,7 +30,7 @@ pub fn operator_names(op: BinaryOp) -> OperatorNames {
 }
 
 /// The special method of a unary operator. `not` has none.
-pub fn unary_name(op: UnaryOp) -> Option<Name> {
+pub fn unary_name(op: UnaryOp) -> Option<Name<'static>> {
     match op {
         UnaryOp::Neg => Some(intern!("__neg__")),
         UnaryOp::Pos => Some(intern!("__pos__")),

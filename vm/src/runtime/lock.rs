@@ -237,6 +237,7 @@ pub fn forget_others(thread: &mut Thread) {
     std::mem::forget(SPAWNED.take());
     turns::forget_waiters();
     signals::forget_pending();
+    super::collections::forget_collection();
     IS_SHARED.set(false);
     GENERATION.update(|count| count + 1);
     thread.is_main = true;

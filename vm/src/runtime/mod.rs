@@ -1,10 +1,11 @@
 //! Classes, shapes, assumptions, errors, thread state, the global lock, signals and polling.
 
+pub mod assumption;
 mod attributes;
 mod class;
+pub mod collections;
 pub mod crash;
 mod error;
-pub mod gc_callbacks;
 pub mod lock;
 pub mod poll;
 pub mod profiling;
@@ -17,7 +18,8 @@ mod thread;
 mod turns;
 pub mod watch;
 
+pub(crate) use class::forget_lookups;
 pub use class::{Class, ClassRef, Traits};
 pub use error::{Catch, Exc, PyErr, PyResult};
-pub use shape::{Shape, ShapeId, shapes};
+pub use shape::{Place, Shape, ShapeId, shapes};
 pub use thread::Thread;

@@ -2,12 +2,14 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::{Exc, PyResult, Thread, gc_callbacks, profiling, report, signals};
+use super::assumption::Change;
+use super::{Exc, PyResult, Thread, collections, profiling, report, signals};
 use crate::heap::release::FINALIZER_QUEUE;
 use crate::heap::{self, Value, WeakRef};
 use crate::intern;
+use crate::seams::interpreter::Unit;
 use crate::seams::operations::{call, call_special};
-use crate::seams::representations::Generator;
+use crate::seams::representations::{Dict, Generator};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
@@ -21,6 +23,8 @@ bitflags::bitflags! {
         /// Stays set while the running thread is traced.
         const TRACE = 32;
         const MEMORY_ERROR = 64;
+        /// Much memory has been dropped.
+        const TIDY = 128;
     }
 }
 
@@ -33,6 +37,10 @@ pub fn request(what: Request) {
 #[inline(always)]
 pub fn is_pending() -> bool {
     POLL_WORD.load(Relaxed) != 0
+}
+
+pub fn has_finalizers_to_run() -> bool {
+    POLL_WORD.load(Relaxed) & Request::FINALIZE.bits() != 0
 }
 
 /// Does whatever has been requested.
@@ -60,8 +68,11 @@ pub fn service(thread: &mut Thread) -> PyResult<()> {
         request(requests - Request::MEMORY_ERROR - Request::COLLECT);
         return Err(Exc::MemoryError.with_args([]));
     }
-    if requests.contains(Request::COLLECT) && heap::is_collector_enabled() {
-        gc_callbacks::announcing(thread, 2, heap::collect);
+    if requests.contains(Request::COLLECT) {
+        collections::collect_if_due(thread);
+    }
+    if requests.contains(Request::TIDY) {
+        heap::pacing::tidy();
     }
     run_finalizers(thread);
     if requests.contains(Request::SWITCH) {
@@ -90,6 +101,13 @@ pub fn run_finalizers(thread: &mut Thread) -> bool {
 fn finalize(thread: &mut Thread, object: &Value) {
     if let Some(generator) = object.downcast::<Generator>() {
         return Generator::finalize(thread, generator);
+    }
+    // These two have only lingered.
+    if let Some(namespace) = object.exact::<Dict>() {
+        return namespace.revoke_assumptions(thread);
+    }
+    if let Some(unit) = object.exact::<Unit>() {
+        return unit.unchanged.revoke(Change::Death);
     }
     if let Some(reference) = object.downcast::<WeakRef>() {
         let callback = reference.callback.replace(Value::NONE);

@@ -1,12 +1,17 @@
 //! A shape fixes an object's class and where its attributes are, so that one test proves both.
+//!
+//! A class owns its [`Family`] of shapes, whose ids are used again once it has died. So tier 1's caches
+//! keep a shape's *tag*, which is never used again, and which any change to the class replaces.
 
 #![expect(unsafe_code, reason = "it owns the table that ids are indices of")]
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
+use std::ptr::NonNull;
 
-use super::ClassRef;
-use crate::heap::{Global, Kind, Late, Payload};
-use crate::seams::representations::Name;
+use super::Class;
+use crate::heap::{Global, Kind, Late, Obj, Payload};
+use crate::seams::representations::{Interned, Name, OwnedName};
+use crate::traverse;
 
 pub type ShapeId = u32;
 
@@ -66,83 +71,196 @@ pub struct Shape {
     pub kind: &'static Kind,
     /// How many attribute words follow the payload.
     pub capacity: usize,
-    /// The attributes that instances have, in the words after those of `__slots__`.
-    pub names: Vec<Name>,
-    /// Instead of `names`, the first of those words holds a dict.
+    /// The first word after those of `__slots__` holds a dict of the attributes, and there are no names.
     pub in_dict: bool,
+    /// Its class was made by the program, and can die.
+    pub(crate) is_mortal: bool,
     /// A dying object may have a finalizer or weak references.
     pub(crate) may_finalize: Cell<bool>,
-    class: ClassRef,
-    transitions: RefCell<Vec<(Name, &'static Shape)>>,
-    dict_form: OnceCell<&'static Shape>,
+    pub(crate) is_weakly_held: Cell<bool>,
+    class: NonNull<Obj<Class>>,
+    /// Those of the attributes that instances have, in order. The family owns them.
+    names: Box<[NonNull<Interned>]>,
+    /// The shapes that have one name more.
+    successors: RefCell<Vec<ShapeId>>,
 }
 
-/// Shapes are never freed. `TABLE` points at the elements of `ALL`.
-static ALL: Late<Vec<Option<&'static Shape>>> = Late::new();
-static TABLE: Global<Cell<*const Option<&'static Shape>>> =
+/// Where an object has an attribute.
+#[derive(Clone, Copy)]
+pub enum Place {
+    /// In its word with this index.
+    Inline(usize),
+    /// In the word with this index of its overflow, which its own last word holds.
+    Overflow(usize),
+}
+
+/// The shapes of one class.
+#[derive(Default)]
+pub(crate) struct Family {
+    members: RefCell<Vec<ShapeId>>,
+    /// The members without names.
+    roots: RefCell<Vec<ShapeId>>,
+    tagged: RefCell<Vec<ShapeId>>,
+    names: RefCell<Vec<OwnedName>>,
+}
+
+traverse!(Family, [names]);
+
+#[derive(Default)]
+struct Registry {
+    shapes: Vec<Option<NonNull<Shape>>>,
+    tags: Vec<Cell<u64>>,
+    unused_ids: Vec<ShapeId>,
+    /// The shapes of the classes that have died in the collection that is running.
+    orphans: Vec<ShapeId>,
+}
+
+static REGISTRY: Late<Registry> = Late::new();
+
+// These point at the elements of the registry's vectors.
+static SHAPES: Global<Cell<*const Option<NonNull<Shape>>>> =
     Global::new(Cell::new(std::ptr::null()));
+static TAGS: Global<Cell<*const Cell<u64>>> = Global::new(Cell::new(std::ptr::null()));
 
-/// Past this many different next attributes, objects are being used as dicts.
-const MAX_TRANSITIONS: usize = 16;
+/// What a shape has until it is asked for its tag. No cache holds it.
+const NO_TAG: u64 = 0;
 
+// Past any of these, objects are being used as dicts.
+const MAX_SUCCESSORS: usize = 32;
+const MAX_FAMILY: usize = 1024;
+pub(super) const MAX_NAMES: usize = 100;
+
+/// The registry.
 impl Shape {
     /// # Safety
-    /// The id is that of a shape that exists. The fixed ones do once the runtime has started.
+    /// The id is that of a shape whose class lives for `'a`. The fixed ones do once the runtime has started.
     #[inline(always)]
-    pub unsafe fn by_id(id: ShapeId) -> &'static Self {
+    pub unsafe fn by_id<'a>(id: ShapeId) -> &'a Self {
         // SAFETY: `register` has put it in the table.
-        unsafe { TABLE.get().add(id as usize).read().unwrap_unchecked() }
+        unsafe {
+            SHAPES
+                .get()
+                .add(id as usize)
+                .read()
+                .unwrap_unchecked()
+                .as_ref()
+        }
     }
 
-    /// The shape with this id, if there is one.
-    pub fn find_by_id(id: ShapeId) -> Option<&'static Self> {
-        *ALL.borrow().get(id as usize)?
+    /// The class of the shape with this id, if there is one.
+    pub fn class_by_id(id: ShapeId) -> Option<crate::heap::Ref<Class>> {
+        let shape = (*REGISTRY.borrow().shapes.get(id as usize)?)?;
+        // SAFETY: outside a collection, a registered shape's class is alive.
+        Some(unsafe { shape.as_ref() }.class().to_ref())
     }
 
-    /// Indexed by id.
-    pub(crate) fn all() -> Vec<Option<&'static Self>> {
-        ALL.borrow().clone()
+    /// What the test says of each id. It must run no collection.
+    pub(crate) fn survey(test: impl Fn(&Self) -> bool) -> Vec<bool> {
+        let shapes = REGISTRY.borrow().shapes.clone();
+        // SAFETY: only a collection frees shapes.
+        let passes = |shape: NonNull<Self>| test(unsafe { shape.as_ref() });
+        shapes
+            .into_iter()
+            .map(|shape| shape.is_some_and(passes))
+            .collect()
     }
 
-    /// The shape of the class's instances that have no attributes yet.
-    pub(super) fn root(class: ClassRef, fixed: Option<ShapeId>, capacity: usize) -> &'static Self {
-        Self::unregistered(class, capacity).register(fixed)
+    /// # Safety
+    /// No instance of a dead class is left.
+    pub(crate) unsafe fn free_orphans() {
+        let registry = &mut *REGISTRY.borrow_mut();
+        for id in registry.orphans.drain(..) {
+            let shape = registry.shapes[id as usize]
+                .take()
+                .expect("it was registered");
+            // SAFETY: `register` boxed it, and by the caller's promise nothing has it.
+            drop(unsafe { Box::from_raw(shape.as_ptr()) });
+            registry.unused_ids.push(id);
+        }
     }
 
-    fn unregistered(class: ClassRef, capacity: usize) -> Self {
+    fn unregistered(class: &Obj<Class>, capacity: usize) -> Self {
         let kind = &class.layout.kind;
-        let may_finalize = kind.needs_finalizer.is_some()
-            || class.has_finalizer.get()
-            || class.has_weak_references.get();
+        let is_weakly_held = class.has_weak_references.get();
+        let may_finalize =
+            kind.needs_finalizer.is_some() || class.has_finalizer.get() || is_weakly_held;
         Self {
             id: ShapeId::MAX,
             kind,
             capacity,
-            names: Vec::new(),
             in_dict: false,
+            is_mortal: !class.is_built_in,
             may_finalize: Cell::new(may_finalize),
-            class,
-            transitions: RefCell::default(),
-            dict_form: OnceCell::new(),
+            is_weakly_held: Cell::new(is_weakly_held),
+            class: class.into(),
+            names: Box::default(),
+            successors: RefCell::default(),
         }
     }
 
-    fn register(self, fixed: Option<ShapeId>) -> &'static Self {
-        let mut all = ALL.borrow_mut();
-        let id = fixed.unwrap_or(shapes::FIRST_UNFIXED.max(all.len() as ShapeId));
-        let shape = &*Box::leak(Box::new(Self { id, ..self }));
-        if all.len() <= id as usize {
-            all.resize(id as usize + 1, None);
+    /// Hands it to its class, which is `owner`.
+    fn register(self, owner: &Class, fixed: Option<ShapeId>) -> &Self {
+        let mut registry = REGISTRY.borrow_mut();
+        let next_id = shapes::FIRST_UNFIXED.max(registry.shapes.len() as ShapeId);
+        let id = fixed
+            .or_else(|| registry.unused_ids.pop())
+            .unwrap_or(next_id);
+        if registry.shapes.len() <= id as usize {
+            registry.shapes.resize(id as usize + 1, None);
+            registry.tags.resize(id as usize + 1, Cell::new(NO_TAG));
+            SHAPES.set(registry.shapes.as_ptr());
+            TAGS.set(registry.tags.as_ptr());
         }
-        all[id as usize] = Some(shape);
-        TABLE.set(all.as_ptr());
-        shape.class.shapes.borrow_mut().push(shape);
+        if self.names.is_empty() {
+            owner.family.roots.borrow_mut().push(id);
+        }
+        owner.family.members.borrow_mut().push(id);
+
+        let shape = &*Box::leak(Box::new(Self { id, ..self }));
+        registry.shapes[id as usize] = Some(shape.into());
         shape
+    }
+}
+
+/// Tags.
+impl Shape {
+    /// The tag of this value's shape, or one that no cache holds.
+    #[inline(always)]
+    pub(crate) fn present_tag(value: &crate::heap::Value) -> u64 {
+        // SAFETY: the table has an element for each id.
+        unsafe { (*TAGS.get().add(value.shape_id() as usize)).get() }
+    }
+
+    /// The caller has made sure that the class will be told of changes.
+    pub(super) fn tag(&self) -> u64 {
+        static COUNT: Global<Cell<u64>> = Global::new(Cell::new(0));
+
+        let registry = REGISTRY.borrow();
+        let tag = &registry.tags[self.id as usize];
+        if tag.get() == NO_TAG {
+            COUNT.update(|count| count + 1);
+            tag.set(COUNT.get() << u16::BITS | u64::from(self.id as u16));
+            self.class().family.tagged.borrow_mut().push(self.id);
+        }
+        tag.get()
+    }
+
+    /// Whether the two tags were probably given to one shape, before and after its class changed.
+    pub(crate) fn are_tags_alike(a: u64, b: u64) -> bool {
+        a as u16 == b as u16
+    }
+}
+
+impl Shape {
+    /// The shape of the class's instances that have no attributes yet.
+    pub(super) fn root(class: &Obj<Class>, fixed: Option<ShapeId>, capacity: usize) -> &Self {
+        Self::unregistered(class, capacity).register(class, fixed)
     }
 
     #[inline(always)]
-    pub fn class(&self) -> ClassRef {
-        self.class
+    pub fn class(&self) -> &Obj<Class> {
+        // SAFETY: a shape is lent only while its class lives.
+        unsafe { self.class.as_ref() }
     }
 
     #[inline(always)]
@@ -150,76 +268,133 @@ impl Shape {
         std::ptr::eq(self.kind, &T::native().kind)
     }
 
-    /// Whether its objects can refer to others.
+    /// Whether its objects can keep others alive.
     pub fn is_container(&self) -> bool {
-        self.kind.has_references || self.capacity > 0
+        self.kind.has_references || self.capacity > 0 || self.is_mortal
     }
 
-    /// The index of the attribute's word.
+    /// Those of the attributes that instances have, in order.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = Name<'_>> {
+        // SAFETY: the family keeps them.
+        self.names.iter().map(|name| unsafe { name.as_ref() })
+    }
+
+    /// How many attributes fit in an object's own words.
+    pub(super) fn inline_room(&self) -> usize {
+        self.capacity - self.class().slot_count
+    }
+
+    /// How many attributes are in the overflow. It takes the place of one.
+    pub fn overflow_length(&self) -> usize {
+        match self.names.len().saturating_sub(self.inline_room()) {
+            0 => 0,
+            surplus => surplus + 1,
+        }
+    }
+
+    /// That of the attribute with this position among the names.
     #[inline]
-    pub fn find(&self, name: Name) -> Option<usize> {
-        let position = self.names.iter().position(|known| known.is(name))?;
-        Some(self.class.slot_count + position)
+    pub fn place(&self, position: usize) -> Place {
+        let inline = self.names.len() - self.overflow_length();
+        match position.checked_sub(inline) {
+            Some(index) => Place::Overflow(index),
+            None => Place::Inline(self.class().slot_count + position),
+        }
     }
 
-    /// The index of the word that the next attribute would take.
-    pub(crate) fn next_word(&self) -> usize {
-        self.class.slot_count + self.names.len()
+    #[inline]
+    pub fn find(&self, name: Name) -> Option<Place> {
+        let position = self.names.iter().position(|&known| known == name.into())?;
+        Some(self.place(position))
     }
 
-    /// The shape after adding an attribute, if there is room for it.
-    pub fn with(&self, name: Name) -> Option<&'static Self> {
-        let mut transitions = self.transitions.borrow_mut();
-        if let Some(&(_, next)) = transitions.iter().find(|(known, _)| known.is(name)) {
+    /// Another shape of the same class.
+    fn relative(&self, id: ShapeId) -> &Self {
+        // SAFETY: callers take the id from this shape or from its family.
+        unsafe { Self::by_id(id) }
+    }
+
+    /// The shape after adding an attribute, unless there are too many.
+    pub fn with(&self, name: Name) -> Option<&Self> {
+        let mut successors = self.successors.borrow_mut();
+        let mut known = successors.iter().map(|&id| self.relative(id));
+        if let Some(next) = known.find(|next| next.names.last() == Some(&name.into())) {
             return Some(next);
         }
-        let is_full = self.next_word() == self.capacity;
-        if is_full || self.in_dict || transitions.len() == MAX_TRANSITIONS {
+        let class = self.class();
+        if self.in_dict
+            || self.names.len() == MAX_NAMES
+            || successors.len() == MAX_SUCCESSORS
+            || class.family.members.borrow().len() >= MAX_FAMILY
+        {
             return None;
         }
+
+        class.family.names.borrow_mut().push(name.to_owned());
         let next = Self {
-            names: [&self.names[..], &[name]].concat(),
-            ..Self::unregistered(self.class, self.capacity)
+            names: [&self.names[..], &[name.into()]].concat().into(),
+            ..Self::unregistered(class, self.capacity)
         };
-        let next = next.register(None);
-        transitions.push((name, next));
+        let next = next.register(class, None);
+        successors.push(next.id);
+        class.note_attribute_count(next.names.len());
         Some(next)
     }
 
-    /// The shape after removing an attribute, if one can be had for the rest.
-    pub(super) fn without(&self, name: Name) -> Option<&'static Self> {
-        let mut shape = self.bare_of_class(self.class);
-        for other in self.names.iter().filter(|other| !other.is(name)) {
-            shape = shape.with(other)?;
-        }
-        Some(shape)
-    }
-
-    /// The shape after moving the attributes to a dict.
-    pub(super) fn dict_form(&self) -> &'static Self {
-        self.dict_form.get_or_init(|| {
-            let shape = Self {
-                in_dict: true,
-                ..Self::unregistered(self.class, self.capacity)
-            };
-            shape.register(None)
-        })
-    }
-
-    /// A shape of `class` that has as many words as this one, and no inline attributes.
-    pub(super) fn bare_of_class(&self, class: ClassRef) -> &'static Self {
-        let fits = |shape: &&Self| {
-            shape.capacity == self.capacity
-                && shape.in_dict == self.in_dict
-                && shape.names.is_empty()
-        };
-        if let Some(known) = class.shapes.borrow().iter().copied().find(fits) {
-            return known;
+    /// A shape of `class` that has this many words, and no names.
+    pub(crate) fn bare(class: &Obj<Class>, capacity: usize, in_dict: bool) -> &Self {
+        for &id in class.family.roots.borrow().iter() {
+            let root = class.instance_shape().relative(id);
+            if root.capacity == capacity && root.in_dict == in_dict {
+                return root;
+            }
         }
         let shape = Self {
-            in_dict: self.in_dict,
-            ..Self::unregistered(class, self.capacity)
+            in_dict,
+            ..Self::unregistered(class, capacity)
         };
-        shape.register(None)
+        shape.register(class, None)
+    }
+}
+
+/// The shape that a class gives new instances.
+#[derive(Default)]
+pub(super) struct InstanceShape(Cell<Option<NonNull<Shape>>>);
+
+impl Class {
+    /// The shape of a new instance.
+    #[inline]
+    pub fn instance_shape(&self) -> &Shape {
+        let shape = self.instance_shape.0.get().expect("the class is complete");
+        // SAFETY: it is one of this class's own.
+        unsafe { shape.as_ref() }
+    }
+
+    pub(super) fn set_instance_shape(&self, shape: &Shape) {
+        assert!(std::ptr::eq(&**shape.class(), self));
+        self.instance_shape.0.set(Some(shape.into()));
+    }
+
+    pub(super) fn for_each_shape(&self, visit: impl Fn(&Shape)) {
+        for &id in self.family.members.borrow().iter() {
+            // SAFETY: it is one of this class's own.
+            visit(unsafe { Shape::by_id(id) });
+        }
+    }
+}
+
+impl Family {
+    pub(super) fn withdraw_tags(&self) {
+        let registry = REGISTRY.borrow();
+        for id in self.tagged.borrow_mut().drain(..) {
+            registry.tags[id as usize].set(NO_TAG);
+        }
+    }
+}
+
+impl Drop for Family {
+    fn drop(&mut self) {
+        self.withdraw_tags();
+        REGISTRY.borrow_mut().orphans.append(self.members.get_mut());
     }
 }

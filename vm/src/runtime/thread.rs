@@ -29,7 +29,7 @@ pub struct Thread {
     /// Counts the exceptions that have reached a frame.
     pub raises: usize,
     /// It has hooks, and is not in one.
-    pub(crate) is_traced: bool,
+    pub is_traced: bool,
     pub(crate) hooks: Hooks,
     pub(crate) is_finalizing: bool,
     /// The containers whose `repr` is in progress.

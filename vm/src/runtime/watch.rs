@@ -1,69 +1,45 @@
-//! What caches and traces may assume about namespaces: globals, builtins and class dicts.
+//! What may be assumed of a namespace: globals, builtins or a class's dict.
 //!
-//! A cache never checks that it is still right. Instead a dict remembers what has been assumed of
-//! it, and a change that breaks any assumption [`invalidate`]s every cache and trace at once. That
-//! is affordable because each name can cause it only a few times: once reassigned it is no longer
-//! offered as a constant, and once deleted or newly shadowed it is not offered at all.
-
-#![expect(unsafe_code, reason = "it owns the pointers into watched dicts")]
+//! A dict that something has asked about gets a [`Watch`], and tells it of every change. A name that
+//! keeps breaking assumptions stops being offered: once reassigned it is no constant, and after it
+//! has come and gone a few times it is looked up afresh.
 
 use std::cell::{Cell, RefCell};
-use std::ptr::NonNull;
 
 use hashbrown::HashMap;
 
-use crate::heap::{Global, Slot, Value};
-use crate::seams::interpreter::reset_instructions;
+use super::assumption::{self, Assumption, Change, Grain};
+use super::shapes;
+use crate::heap::{Slot, Value};
+use crate::seams::representations::Str;
 
-/// Changes with each invalidation.
-pub(crate) static EPOCH: Global<Cell<u64>> = Global::new(Cell::new(1));
-
-/// How many invalidations there have been, and one.
-#[inline(always)]
-pub fn epoch() -> u64 {
-    EPOCH.get()
-}
-
-/// Where machine code finds [`epoch`].
-pub fn epoch_address() -> usize {
-    EPOCH.as_ptr() as usize
-}
-
-#[cold]
-pub fn invalidate() {
-    EPOCH.set(EPOCH.get() + 1);
-    reset_instructions();
-}
-
-/// The value of an entry in a watched dict. It stays where it is until the next invalidation.
-#[derive(Clone, Copy)]
+/// An entry of a watched dict, as it was when it was looked up.
+#[derive(Clone)]
 pub struct WatchedSlot {
-    slot: NonNull<Slot>,
-    epoch: u64,
+    value: Value,
+    address: usize,
 }
 
 impl WatchedSlot {
-    /// Panics if there has been an invalidation since the name was looked up.
-    #[inline(always)]
-    pub fn get(self) -> Value {
-        #[cold]
-        extern "C" fn kept_too_long() -> ! {
-            panic!("a binding has been kept too long");
+    pub(super) fn of(slot: &Slot) -> Self {
+        Self {
+            value: slot.get(),
+            address: std::ptr::from_ref(slot).addr(),
         }
-        if self.epoch != EPOCH.get() {
-            kept_too_long();
-        }
-        // SAFETY: a dict invalidates before its entries move or die.
-        unsafe { self.slot.as_ref() }.get()
     }
 
-    pub fn address(self) -> usize {
-        self.slot.as_ptr() as usize
+    pub fn get(&self) -> Value {
+        self.value.clone()
+    }
+
+    /// A cache may keep this, and a trace if the name is a variable.
+    pub fn address(&self) -> usize {
+        self.address
     }
 }
 
-/// How a name stands until the next invalidation.
-#[derive(Clone, Copy)]
+/// How a name stands until the dependent that asked is revoked.
+#[derive(Clone)]
 pub enum Binding {
     /// The slot keeps its value.
     Constant(WatchedSlot),
@@ -75,7 +51,7 @@ pub enum Binding {
 }
 
 impl Binding {
-    pub fn slot(self) -> Option<WatchedSlot> {
+    pub fn slot(&self) -> Option<&WatchedSlot> {
         match self {
             Self::Constant(slot) | Self::Variable(slot) => Some(slot),
             Self::Absent | Self::Unstable => None,
@@ -91,92 +67,179 @@ impl Binding {
     }
 }
 
-#[derive(Clone, Copy, Default)]
-struct History {
-    /// The epoch in which something was last assumed.
-    assumed_in: u64,
-    is_reassigned: bool,
+const UNSTABLE_AFTER: u8 = 3;
+const SPECIAL_METHODS_UNSTABLE_AFTER: u8 = 8;
+
+/// What is known and assumed of one name.
+#[derive(Default)]
+struct Facts {
+    /// The name stays present, or stays absent.
+    presence: Assumption,
+    value: Assumption,
+    /// An instruction has cached its address, or its absence.
+    is_cached: bool,
+    is_variable: bool,
     /// How often its appearing or disappearing has broken an assumption.
     comings_and_goings: u8,
 }
 
-const UNSTABLE_AFTER: u8 = 3;
-
-/// What has been assumed of one dict, which tells it of every change, and before it is dropped.
-#[derive(Default)]
-pub(crate) struct Watch {
-    /// Keyed by the names' hashes. A collision only causes a needless invalidation.
-    names: RefCell<HashMap<u64, History>>,
-    assumed_in: Cell<u64>,
-    /// Any change at all breaks an assumption.
-    is_whole: Cell<bool>,
+impl Facts {
+    fn is_in_use(&self) -> bool {
+        self.is_cached || self.presence.is_relied_on()
+    }
 }
 
-impl Watch {
-    /// For a dict that is not expected to change. `slot` is the name's in that dict, if it has one.
-    pub fn assume_everything(&self, slot: Option<&Slot>) -> Binding {
-        self.is_whole.set(true);
-        self.watched(slot)
-            .map_or(Binding::Absent, Binding::Constant)
-    }
+#[derive(Default)]
+pub(crate) struct Watch {
+    /// Keyed by the names' hashes. A collision only revokes more than it need.
+    names: RefCell<HashMap<u64, Facts>>,
+    /// No entry moves.
+    places: Assumption,
+    /// No entry moves, and no name that is cached comes or goes.
+    cached_names: Assumption,
+    /// Nothing changes, but that plain data is replaced by plain data.
+    contents: Assumption,
+    /// No special method changes.
+    special_methods: Assumption,
+    special_method_changes: Cell<u8>,
+    is_of_class: Cell<bool>,
+    is_compiled_against: Cell<bool>,
+}
 
+/// Whether a class attribute is read as it is, and always will be.
+pub fn is_plain_data(value: &Value) -> bool {
+    value.shape_id() <= shapes::SLICE
+}
+
+fn is_special(key: &Value) -> bool {
+    let name = key.downcast::<Str>();
+    name.is_some_and(|name| name.starts_with("__") && name.ends_with("__"))
+}
+
+/// Questions.
+impl Watch {
     /// `slot` is the name's in the watched dict, if it has one.
     pub fn assume(&self, hash: u64, slot: Option<&Slot>) -> Binding {
         let mut names = self.names.borrow_mut();
-        let history = names.entry(hash).or_default();
-        if history.comings_and_goings >= UNSTABLE_AFTER {
+        let facts = facts_of(&mut names, hash);
+        if facts.comings_and_goings >= UNSTABLE_AFTER {
             return Binding::Unstable;
         }
-        history.assumed_in = EPOCH.get();
-        match self.watched(slot) {
-            None => Binding::Absent,
-            Some(slot) if history.is_reassigned => Binding::Variable(slot),
+        if assumption::grain() == Some(Grain::Fine) {
+            self.is_compiled_against.set(true);
+            facts.presence.rely();
+            match slot {
+                Some(_) if facts.is_variable => self.places.rely(),
+                Some(_) => facts.value.rely(),
+                None => {}
+            }
+        } else {
+            facts.is_cached = true;
+            self.cached_names.rely();
+        }
+        match slot.map(WatchedSlot::of) {
+            Some(slot) if facts.is_variable => Binding::Variable(slot),
             Some(slot) => Binding::Constant(slot),
+            None => Binding::Absent,
         }
     }
 
-    fn watched(&self, slot: Option<&Slot>) -> Option<WatchedSlot> {
-        self.assumed_in.set(EPOCH.get());
-        Some(WatchedSlot {
-            slot: slot?.into(),
-            epoch: EPOCH.get(),
-        })
-    }
-
-    pub fn reassigning(&self, hash: u64) {
-        if self.is_whole.get() {
-            return self.moving();
+    /// As [`Self::assume`], for a name that is to be written directly.
+    pub fn assume_variable(&self, key: &Value, hash: u64, slot: &Slot) -> Binding {
+        if self.is_of_class.get() {
+            return Binding::Unstable;
         }
         let mut names = self.names.borrow_mut();
-        let Some(history) = names.get_mut(&hash) else {
+        let facts = facts_of(&mut names, hash);
+        facts.is_variable = true;
+        let value = facts.value.take();
+        drop(names);
+        value.revoke(Change::Reassigned(key));
+        self.assume(hash, Some(slot))
+    }
+
+    pub fn rely_on_contents(&self) {
+        if !self.is_of_class.replace(true) {
+            // From now on, no write may go unseen.
+            self.moving();
+        }
+        self.contents.rely();
+    }
+
+    /// Tells whether they may be relied on.
+    pub fn rely_on_special_methods(&self) -> bool {
+        let are_stable = self.special_method_changes.get() < SPECIAL_METHODS_UNSTABLE_AFTER;
+        if are_stable {
+            self.special_methods.rely();
+        }
+        are_stable
+    }
+
+    pub fn is_compiled_against(&self) -> bool {
+        self.is_compiled_against.get()
+    }
+}
+
+fn facts_of(names: &mut HashMap<u64, Facts>, hash: u64) -> &mut Facts {
+    /// A table with fewer names keeps what it has learned of all of them.
+    const WORTH_PRUNING: usize = 256;
+
+    if names.len() >= WORTH_PRUNING && names.len() == names.capacity() {
+        names.retain(|_, facts| facts.is_in_use());
+        names.reserve(names.len());
+    }
+    names.entry(hash).or_default()
+}
+
+/// Changes, each told before any value is dropped.
+impl Watch {
+    pub fn reassigning(&self, key: &Value, hash: u64, old: &Value, new: &Value) {
+        let change = Change::Reassigned(key);
+        if self.is_of_class.get() && !(is_plain_data(old) && is_plain_data(new)) {
+            self.changing_class(key, change);
+        }
+        let mut names = self.names.borrow_mut();
+        if let Some(facts) = names.get_mut(&hash)
+            && facts.value.is_relied_on()
+        {
+            facts.is_variable = true;
+            let value = facts.value.take();
+            drop(names);
+            value.revoke(change);
+        }
+    }
+
+    pub fn adding_or_removing(&self, key: &Value, hash: u64) {
+        let change = Change::AddedOrRemoved(key);
+        if self.is_of_class.get() {
+            self.changing_class(key, change);
+        }
+        let mut names = self.names.borrow_mut();
+        let Some(facts) = names.get_mut(&hash).filter(|facts| facts.is_in_use()) else {
             return;
         };
-        let was_constant = !history.is_reassigned && history.assumed_in == EPOCH.get();
-        history.is_reassigned = true;
+        facts.comings_and_goings += 1;
+        let was_cached = std::mem::take(&mut facts.is_cached);
+        let presence = facts.presence.take();
         drop(names);
-        if was_constant {
-            invalidate();
+        presence.revoke(change);
+        if was_cached {
+            self.cached_names.revoke(change);
         }
     }
 
-    pub fn adding_or_removing(&self, hash: u64) {
-        if self.is_whole.get() {
-            return self.moving();
-        }
-        let mut names = self.names.borrow_mut();
-        if let Some(history) = names.get_mut(&hash)
-            && history.assumed_in == EPOCH.get()
-        {
-            history.comings_and_goings += 1;
-            drop(names);
-            invalidate();
+    fn changing_class(&self, key: &Value, change: Change) {
+        self.contents.revoke(change);
+        if is_special(key) && self.special_methods.is_relied_on() {
+            self.special_method_changes.update(|count| count + 1);
+            self.special_methods.revoke(change);
         }
     }
 
-    /// The dict's slots are about to move or die.
+    /// The dict's slots are about to move.
     pub fn moving(&self) {
-        if self.assumed_in.get() == EPOCH.get() {
-            invalidate();
-        }
+        self.places.revoke(Change::Growth);
+        self.cached_names.revoke(Change::Growth);
+        self.contents.revoke(Change::Growth);
     }
 }

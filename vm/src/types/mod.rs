@@ -53,7 +53,9 @@ pub use set::*;
 pub use shared::*;
 pub use singletons::*;
 pub use slice::*;
-pub use string::{CodePoint, CodePoints, Name, Needle, Str, Text, TextBuf, same_bytes};
+pub use string::{
+    CodePoint, CodePoints, Interned, Name, Needle, OwnedName, Str, Text, TextBuf, same_bytes,
+};
 pub use table_layout::{ArrayFields, TableLayout};
 pub use tuple::*;
 

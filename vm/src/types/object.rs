@@ -7,6 +7,17 @@ pub struct Object;
 
 class!(Object, "object", [], natives: &[Object::NATIVES, embedded::OBJECT], subclassable: true, weakly_referable: false);
 
+/// Holds the attributes that do not fit in their object. No program sees one.
+pub struct Overflow;
+
+class!(Overflow, "overflow", [], weakly_referable: false);
+
+impl Overflow {
+    pub const fn offset_of_word(index: usize) -> usize {
+        size_of::<Obj<Self>>() + index * size_of::<Value>()
+    }
+}
+
 fn overrides(thread: &Thread, class: &Class, name: Name) -> bool {
     let method = class.lookup(thread, name);
     method.is_some_and(|method| !method.is_native_of(Object::class()))
@@ -114,17 +125,17 @@ impl Object {
     }
 
     fn __getattribute__(thread: &mut Thread, this: &Value, name: &Value) -> PyResult {
-        protocol::default_get_attr(thread, this, protocol::attribute_name(name)?)
+        protocol::default_get_attr(thread, this, &*protocol::attribute_name(name)?)
     }
 
     #[leaf]
     fn __setattr__(thread: &mut Thread, this: &Value, name: &Value, value: &Value) -> PyResult<()> {
-        let name = protocol::attribute_name(name)?;
+        let name = &*protocol::attribute_name(name)?;
         protocol::default_set_attr(thread, this, name, Some(value.clone()))
     }
 
     fn __delattr__(thread: &mut Thread, this: &Value, name: &Value) -> PyResult<()> {
-        protocol::default_set_attr(thread, this, protocol::attribute_name(name)?, None)
+        protocol::default_set_attr(thread, this, &*protocol::attribute_name(name)?, None)
     }
 
     fn __dir__(thread: &mut Thread, this: &Value) -> PyResult<Vec<Value>> {
@@ -245,7 +256,7 @@ impl Object {
                 "__class__ assignment only supported for mutable types or ModuleType subclasses"
             );
         }
-        if !this.set_class(thread, class.forever()) {
+        if !this.set_class(thread, class) {
             raise!(
                 TypeError,
                 "__class__ assignment: '{}' object layout differs from '{}'",

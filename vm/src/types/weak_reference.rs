@@ -14,14 +14,12 @@ impl WeakRef {
         callback: Maybe<&Value>,
         _keywords: Keywords,
     ) -> PyResult<Ref<Self>> {
-        if class.is_exact() && callback.is_none() {
-            // Plain references to one object are one object.
-            let known = Self::references_to(target);
-            let plain = known.iter().filter(|known| known.class().is(class.0));
-            let mut plain = plain.filter_map(Value::to_ref::<Self>);
-            if let Some(shared) = plain.find(|known| known.callback.is_none()) {
-                return Ok(shared);
-            }
+        // Plain references to one object are one object.
+        if class.is_exact()
+            && callback.is_none()
+            && let Some(shared) = Self::plain_reference_to(target)
+        {
+            return Ok(shared);
         }
         match Self::new(class.0, target, callback.cloned().into()) {
             Some(reference) => Ok(reference),
@@ -37,7 +35,7 @@ impl WeakRef {
 
     fn __init__(&self, _target: &Value, _callback: Option<&Value>) {}
 
-    #[leaf]
+    // It is no leaf, so that compiled code has dropped what it should have before it asks.
     fn __call__(&self) -> Option<Value> {
         self.target()
     }

@@ -32,7 +32,7 @@ fn factory(this: &Obj<Dict>) -> PyResult {
 
 /// A dict of the same class and with the same factory.
 fn alike(thread: &mut Thread, this: &Obj<Dict>, contents: &Value) -> PyResult {
-    let class = this.view().class().to_value();
+    let class = this.own_class().to_value();
     protocol::call(thread, &class, &[factory(this)?, contents.clone()])
 }
 
@@ -115,7 +115,7 @@ impl DefaultDict {
         let arguments = Tuple::new(Vec::from_iter(factory(this)?.given().cloned()));
         let items = protocol::call_method(thread, &this.view(), intern!("items"), &[])?;
         Ok(Tuple::new([
-            this.view().class().into(),
+            this.own_class().into(),
             arguments.into(),
             Value::NONE,
             Value::NONE,
@@ -132,6 +132,6 @@ impl DefaultDict {
         let factory = protocol::container_repr(thread, &factory, ["", ""], |thread| {
             protocol::join_reprs(thread, std::slice::from_ref(&factory))
         })?;
-        Ok(text!("{}({factory}, {items})", this.view().class().name()))
+        Ok(text!("{}({factory}, {items})", this.own_class().name()))
     }
 }

@@ -331,7 +331,7 @@ impl Deque {
 
     /// Return a shallow copy.
     pub fn copy(thread: &mut Thread, this: &Obj<Self>) -> PyResult<Ref<Self>> {
-        let class = this.view().class();
+        let class = this.own_class();
         let mut arguments = vec![this.to_value()];
         arguments.extend(this.maxlen().map(Value::from));
 
@@ -403,7 +403,7 @@ impl Deque {
             None => Tuple::new([]).into(),
         };
         Ok(Tuple::new([
-            this.view().class().into(),
+            this.own_class().into(),
             arguments,
             protocol::call_method(thread, &this.view(), intern!("__getstate__"), &[])?,
             protocol::iter(thread, &this.view())?,
@@ -419,7 +419,7 @@ impl Deque {
             protocol::join_reprs(thread, &items)
         })?;
 
-        let name = this.view().class().name();
+        let name = this.own_class().name();
         Ok(match this.maxlen() {
             _ if is_inside_itself => listed,
             Some(limit) => text!("{name}({listed}, maxlen={limit})"),

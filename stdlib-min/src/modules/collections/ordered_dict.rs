@@ -167,7 +167,7 @@ fn union(thread: &mut Thread, this: Ordered, left: &Value, right: &Value) -> PyR
     if left.downcast::<Dict>().is_none() || right.downcast::<Dict>().is_none() {
         return Ok(Value::NOT_IMPLEMENTED);
     }
-    let class = this.view().class().to_value();
+    let class = this.own_class().to_value();
     let union = protocol::call(thread, &class, std::slice::from_ref(left))?;
     add_all(thread, &union, right)?;
     Ok(union)
@@ -303,7 +303,7 @@ impl OrderedDict {
 
     /// Return a shallow copy.
     fn copy(thread: &mut Thread, this: Ordered) -> PyResult {
-        let copy = protocol::call(thread, &this.view().class().view(), &[])?;
+        let copy = protocol::call(thread, &this.own_class().view(), &[])?;
         let keys = this.iterator(thread, Part::Keys, Direction::Forward);
         while let Some(key) = keys.step(thread)? {
             let value = protocol::get_item(thread, &this.view(), &key)?;
@@ -389,7 +389,7 @@ impl OrderedDict {
         let state = protocol::call_method(thread, &this.view(), intern!("__getstate__"), &[])?;
         let items = protocol::call_method(thread, &this.view(), intern!("items"), &[])?;
         Ok(Tuple::new([
-            this.view().class().into(),
+            this.own_class().into(),
             Tuple::new([]).into(),
             state,
             Value::NONE,
@@ -399,7 +399,7 @@ impl OrderedDict {
 
     /// Return repr(self).
     fn __repr__(thread: &mut Thread, this: Ordered) -> PyResult<TextBuf> {
-        let name = this.view().class().name();
+        let name = this.own_class().name();
         if protocol::length(thread, &this.view())? == 0 {
             return Ok(text!("{name}()"));
         }

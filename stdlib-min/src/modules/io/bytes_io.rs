@@ -221,7 +221,7 @@ impl BytesIo {
     /// Close a stream of a subclass, whose `close` may have work to do.
     fn __del__(thread: &mut Thread, this: &Obj<Self>) {
         let has_views = this.contents.0.resizable(thread).is_err();
-        if !this.view().class().is_built_in && !has_views {
+        if !this.own_class().is_built_in && !has_views {
             IoBase::__del__(thread, &this.view());
         }
     }

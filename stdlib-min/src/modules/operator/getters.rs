@@ -60,12 +60,12 @@ pub struct AttributeGetter {
     /// As they were given, with their dots.
     names: Vec<Value>,
     /// The parts of each.
-    paths: Vec<Vec<Name>>,
+    paths: Vec<Vec<OwnedName>>,
 }
 
-class!(AttributeGetter, "operator.attrgetter", [names], natives: &[AttributeGetter::NATIVES]);
+class!(AttributeGetter, "operator.attrgetter", [names, paths], natives: &[AttributeGetter::NATIVES]);
 
-fn follow(thread: &mut Thread, object: &Value, path: &[Name]) -> PyResult {
+fn follow(thread: &mut Thread, object: &Value, path: &[OwnedName]) -> PyResult {
     let mut found = object.clone();
     for name in path {
         found = protocol::get_attr(thread, &found, name)?;
@@ -83,7 +83,7 @@ impl AttributeGetter {
             let Some(name) = name.downcast::<Str>() else {
                 raise!(TypeError, "attribute name must be a string")
             };
-            paths.push(name.split('.').map(Str::intern).collect());
+            paths.push(name.split('.').map(Str::interned).collect());
         }
         Ok(class.make(Self { names, paths }))
     }

@@ -98,7 +98,7 @@ impl Struct {
     /// Return repr(self).
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<TextBuf> {
         let format = protocol::join_reprs(thread, &[this.format()?.into()])?;
-        Ok(text!("{}({format})", this.view().class().name()))
+        Ok(text!("{}({format})", this.own_class().name()))
     }
 }
 

@@ -130,7 +130,7 @@ impl Sys {
 
     /// Return the one shared string that equals this one.
     #[leaf]
-    fn intern(string: &Obj<Str>) -> PyResult<Name> {
+    fn intern(string: &Obj<Str>) -> PyResult<OwnedName> {
         if !string.view().class().is(Str::class()) {
             raise!(TypeError, "can't intern {}", string.view().type_name());
         }

@@ -37,7 +37,10 @@ impl Stack {
     /// Return the name of the module of the frame that is so many calls out, or None.
     fn _getframemodulename(thread: &Thread, #[named] depth: Option<i64>) -> Option<Value> {
         let frame = frame_at(thread, depth)?;
-        frame.unit().globals.get_str(thread, intern!("__name__"))
+        frame
+            .function()
+            .globals
+            .get_str(thread, intern!("__name__"))
     }
 
     /// Return each thread's innermost frame, by the thread's id.

@@ -99,7 +99,7 @@ impl Local {
         name: &Value,
         value: Option<Value>,
     ) -> PyResult<()> {
-        let name = protocol::attribute_name(name)?;
+        let name = &*protocol::attribute_name(name)?;
         Self::attach(thread, this)?;
         let object = this.to_value();
         if name.is(intern!("__dict__")) {
@@ -146,7 +146,7 @@ impl Local {
 
     /// Return an attribute as this thread has it.
     fn __getattribute__(thread: &mut Thread, this: &Obj<Self>, name: &Value) -> PyResult {
-        let name = protocol::attribute_name(name)?;
+        let name = &*protocol::attribute_name(name)?;
         Self::attach(thread, this)?;
         protocol::default_get_attr(thread, &this.view(), name)
     }

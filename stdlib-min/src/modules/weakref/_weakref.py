@@ -134,7 +134,7 @@ def _rank(reference: Any) -> tuple[bool, bool]:
 
 def getweakrefs(object: Any, /) -> list[Any]:
     """Return the weak references and proxies to the object."""
-    newest_first = ref._references_to(object)[::-1]
+    newest_first = ref._references_to(object)
     return [
         found.proxy() if type(found) is _ProxyReference else found
         for found in sorted(newest_first, key=_rank)

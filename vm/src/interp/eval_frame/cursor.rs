@@ -26,8 +26,8 @@ impl Cursor {
     /// `address` is that of a register, a constant, an attribute word or a watched entry.
     #[inline(always)]
     pub(super) fn slot_at(address: usize) -> &'static Slot {
-        // SAFETY: `Quick::decode` and `Quick::fill_cache` compute only such addresses, and an
-        // invalidation resets the caches before any of them goes stale.
+        // SAFETY: the decoder and the caches compute only such addresses, and a cache is revoked
+        // before one of its own goes stale.
         unsafe { &*(address as *const Slot) }
     }
 
@@ -46,11 +46,6 @@ impl Cursor {
     pub(super) fn view(slot: &'static Slot) -> View<'static> {
         // SAFETY: every handler keeps to that, and takes a count before it runs Python code.
         unsafe { slot.peek() }
-    }
-
-    #[inline(always)]
-    pub(super) fn cached_value(&self, entry: usize) -> View<'static> {
-        Self::view(Self::slot_at(self.quick().words[entry].as_ptr() as usize))
     }
 
     #[inline(always)]

@@ -52,9 +52,7 @@ macro_rules! operations {
 operations! { |at, thread, operands, may_go_on|
     /// Has no fast path.
     Generic => Err(Leave::Step);
-    /// Could have one, given a cache.
-    Adaptive => Err(Leave::Miss);
-    Resume => at.warm().map(|()| at.next());
+        Resume => at.warm().map(|()| at.next());
     Loop => at.repeat();
     Jump => at.branch(true);
     Move [PassKept: Dead Kept Any, PassConstant: Dead Constant Any, MoveTaken: Any Taken Any, MoveKept: Any Kept Any]
@@ -97,21 +95,25 @@ operations! { |at, thread, operands, may_go_on|
     LShift => at.arithmetic(thread, BinaryOp::LShift, operands);
     RShift => at.arithmetic(thread, BinaryOp::RShift, operands);
 
+    FindGlobal => at.aside(thread, Cursor::find_global);
+    SetGlobal => at.aside(thread, Cursor::set_global);
     LoadGlobal [LoadGlobalToTemporary: Dead Any Any] => at.finish_in(operands[0], at.cached_slot(0).get());
     StoreGlobal => at.store_global();
     LoadFree => at.load_free();
     LoadCell => at.load_cell();
     StoreCell => at.store_cell();
+    LoadFirst => at.aside(thread, Cursor::load_adapting);
     LoadField [LoadFieldOfKept: Dead Kept Zero, LoadFieldOfTaken: Dead Taken Zero, LoadFieldToLocal: Any Kept Zero]
-        => at.load_field(operands);
-    StoreField [StoreKeptField: Kept Kept Any, StoreTakenField: Taken Kept Any] => at.store_field(operands);
-    LoadMethod [LoadMethodOfKept: Dead Kept Any, LoadMethodOfTaken: Dead Taken Any] => at.load_method(operands);
-    LoadShared => at.load_shared(operands);
-    LoadOwn => at.load_own(operands);
-    LoadClassMethod => at.load_class_method(operands);
-    LoadStaticMethod => at.load_static_method(operands);
-    LoadProperty => at.aside(thread, Cursor::load_property);
-    LoadSuper => at.load_super();
+        => at.load_field(thread, operands);
+    LoadMethod [LoadMethodOfKept: Dead Kept Any, LoadMethodOfTaken: Dead Taken Any] => at.load_method(thread, operands);
+    LoadShared => at.load_shared(thread, operands);
+    LoadFromModule => at.load_from_module(thread, operands);
+    LoadAny [LoadAnyOfKept: Dead Kept Zero, LoadAnyMethodOfKept: Dead Kept Any] => at.load_any(thread, operands);
+    LoadSuper => at.aside(thread, Cursor::load_super);
+    LoadSpecial => at.aside(thread, Cursor::load_special);
+    StoreFirst => at.aside(thread, Cursor::store_adapting);
+    StoreField [StoreKeptField: Kept Kept Any, StoreTakenField: Taken Kept Any] => at.store_field(thread, operands);
+    StoreAny => at.store_any(thread, operands);
 
     LoadItem [
         LoadItemOfKept: Dead Kept Register, LoadItemOfTaken: Dead Taken Register,
@@ -129,8 +131,7 @@ operations! { |at, thread, operands, may_go_on|
     Call => at.call(thread, false, may_go_on);
     CallMethod => at.call(thread, true, may_go_on);
     CallNamed => at.aside(thread, Cursor::call_generally);
-    Construct => at.aside(thread, Cursor::construct);
-    MakeFunction => at.aside(thread, Cursor::make_function);
+        MakeFunction => at.aside(thread, Cursor::make_function);
     Return [ReturnKept: Any Kept Any, ReturnTaken: Any Taken Any, ReturnConstant: Any Constant Any]
         => at.return_value(thread, operands);
     Yield => at.yield_value(thread);

@@ -3,9 +3,9 @@
 use minipy_compiler::bytecode::Instr;
 
 use super::operand::{Kind, Operands};
-use super::{Cursor, Fast, Leave, Op, or_step, rarely};
-use crate::interp::Return;
+use super::{Cursor, Fast, Leave, Op, rarely};
 use crate::interp::calls::{self, may_fold};
+use crate::interp::{Return, plan};
 use crate::prelude::*;
 
 impl Cursor {
@@ -82,7 +82,13 @@ impl Cursor {
             None if protocol::runs_natively(&callee) => {
                 self.finish_call(first, count, protocol::call(thread, &callee, args))
             }
-            None if callee.is_a::<Class>() && self.quick().may_specialize() => Err(Leave::Miss),
+            None if let Some((class, init)) = plan::constructor(thread, &callee)
+                && self.frame.can_push(thread, &init, count as usize + 1) =>
+            {
+                let instance = Value::from(Ref::of_class(class, Object));
+                self.register(self.quick().b).set(instance.clone());
+                self.enter(thread, init, [instance], first, count, Return::Init)
+            }
             _ => self.call_generally(thread),
         }
     }
@@ -93,31 +99,6 @@ impl Cursor {
         calls::call(thread, self.frame).map_err(Leave::raise)?;
         *self = Self::current(thread);
         Self::poll()
-    }
-
-    #[inline(always)]
-    pub(super) fn construct(&mut self, thread: &mut Thread) -> Fast {
-        let quick = self.quick();
-        let callee = self.register(quick.b);
-        let init = self.cached_value(0);
-        let class = self.cached_value(1);
-        self.frame.ip.set(self.ip);
-        if !callee.holds(&class) {
-            return self.call_other(thread);
-        }
-        let class = or_step(class.downcast::<Class>())?;
-        let init = or_step(init.downcast::<Function>())?;
-        self.check_room(thread, init, quick.c + 1)?;
-        let instance = Value::from(Ref::of_class(class, Object));
-        callee.set(instance.clone());
-        self.enter(
-            thread,
-            init.to_ref(),
-            [instance],
-            quick.b + 8,
-            quick.c,
-            Return::Init,
-        )
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@
     reason = "the fast paths trust the decoder's offsets and the caches"
 )]
 
+mod attributes;
 mod containers;
 mod cursor;
 mod dispatch;
@@ -91,8 +92,7 @@ pub(crate) fn step_quickly(thread: &mut Thread) -> PyResult<Flow> {
 #[repr(usize)]
 enum Leave {
     Step,
-    /// As `Step`, but a cache may help next time.
-    Miss,
+
     Hot,
     Poll,
     Raise,
@@ -139,10 +139,7 @@ fn leave(thread: &mut Thread, reason: Leave) -> PyResult<Flow> {
     match reason {
         Leave::Exit => return Ok(Flow::Exit(thread.returned.take())),
         Leave::Step => return step(thread),
-        Leave::Miss => {
-            Quick::specialize(thread, thread.running_frame());
-            return step(thread);
-        }
+
         Leave::Hot => {
             let frame = thread.running_frame();
             let quick = frame.quick();

@@ -78,7 +78,8 @@ pub(super) fn load_special(
     finish_method(frame, dst, bound, Value::EMPTY)
 }
 
-fn special_name(which: Special) -> Name {
+#[inline]
+pub(in crate::interp) fn special_name(which: Special) -> Name<'static> {
     match which {
         Special::Enter => intern!("__enter__"),
         Special::Exit => intern!("__exit__"),

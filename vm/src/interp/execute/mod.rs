@@ -6,10 +6,12 @@ mod exceptions;
 mod operators;
 mod variables;
 
+pub(super) use attributes::special_name;
 pub use exceptions::exception_matches;
 use minipy_compiler::bytecode::{Instr, Reg};
 pub(super) use operators::concatenate;
-pub(super) use variables::{load_global, undefined};
+pub use variables::load_global;
+pub(super) use variables::undefined;
 
 use super::{Frame, calls, generators, handled_exception, intrinsics, returns, unwind};
 use crate::prelude::*;
@@ -89,7 +91,9 @@ fn execute(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
         Jump { target } | Loop { target } => frame.branch(true, target),
 
         CheckBound { reg } => variables::check_bound(frame, reg),
-        LoadGlobal { dst, name } => frame.finish(dst, load_global(thread, unit, unit.name(name))?),
+        LoadGlobal { dst, name } => {
+            frame.finish(dst, load_global(thread, &frame.function, unit.name(name))?)
+        }
         StoreGlobal { name, src } => variables::store_global(thread, frame, unit.name(name), src),
         DeleteGlobal { name } => variables::delete_global(thread, frame, unit.name(name)),
         LoadName { dst, name } => variables::load_name(thread, frame, dst, unit.name(name)),

@@ -13,8 +13,8 @@ pub(super) fn check_bound(frame: Frame, reg: Reg) -> PyResult<Flow> {
     frame.proceed()
 }
 
-pub(in crate::interp) fn load_global(thread: &mut Thread, unit: &Unit, name: Name) -> PyResult {
-    for namespace in [unit.globals.as_value(), &unit.builtins] {
+pub fn load_global(thread: &mut Thread, function: &Function, name: Name) -> PyResult {
+    for namespace in [function.globals.as_value(), &function.builtins] {
         let found = match namespace.exact::<Dict>() {
             Some(dict) => dict.get_str(thread, name),
             None => protocol::find_item(thread, namespace, &name.view())?,
@@ -33,13 +33,16 @@ pub(super) fn store_global(
     name: Name,
     src: Src,
 ) -> PyResult<Flow> {
-    frame.unit().globals.set_str(thread, name, frame.fetch(src));
+    frame
+        .function
+        .globals
+        .set_str(thread, name, frame.fetch(src));
     frame.proceed()
 }
 
 #[inline]
 pub(super) fn delete_global(thread: &mut Thread, frame: Frame, name: Name) -> PyResult<Flow> {
-    match frame.unit().globals.remove_str(thread, name) {
+    match frame.function.globals.remove_str(thread, name) {
         Some(_) => frame.proceed(),
         None => Err(undefined(name)),
     }
@@ -52,7 +55,7 @@ pub(super) fn load_name(thread: &mut Thread, frame: Frame, dst: Reg, name: Name)
     {
         return frame.finish(dst, found);
     }
-    frame.finish(dst, load_global(thread, frame.unit(), name)?)
+    frame.finish(dst, load_global(thread, &frame.function, name)?)
 }
 
 #[inline]

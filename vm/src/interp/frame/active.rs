@@ -25,6 +25,10 @@ impl ActiveFrame<'_> {
         self.0.unit()
     }
 
+    pub fn function(&self) -> &Obj<Function> {
+        &self.0.function
+    }
+
     /// That of the instruction in progress.
     pub fn index(self) -> usize {
         self.0.index()

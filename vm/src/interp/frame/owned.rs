@@ -5,7 +5,8 @@ use std::ops::Deref;
 use super::{Frame, State};
 use crate::heap::{self, Traverse, Visit, pool};
 use crate::prelude::*;
-use crate::runtime::{lock, watch};
+use crate::runtime::assumption::Change;
+use crate::runtime::lock;
 
 /// Whoever runs it holds a reference to its generator.
 #[repr(transparent)]
@@ -120,7 +121,7 @@ pub(crate) fn replace_code(thread: &mut Thread, function: &Obj<Function>, unit: 
         }
     }
 
-    watch::invalidate();
+    function.unit.unchanged.revoke(Change::Code);
     let payload = (function.address() + size_of::<heap::Header>()) as *mut Function;
     // SAFETY: no frame uses the field any more, nor any cache or trace. Callers that are binding
     // arguments do not run Python code while they borrow it.

@@ -6,14 +6,13 @@ use minipy_compiler::bytecode::CellRef;
 
 use super::Frame;
 use crate::prelude::*;
-use crate::runtime::ClassRef;
 use crate::types::Variables;
 
 impl Frame {
     /// The mapping that a module, a class body or `exec` keeps its names in.
     pub(crate) fn names(self) -> Value {
         let own = self.namespace.filled();
-        own.unwrap_or_else(|| self.unit().globals.to_value())
+        own.unwrap_or_else(|| self.function.globals.to_value())
     }
 
     /// What `locals()` gives.
@@ -39,7 +38,7 @@ impl Frame {
     }
 
     /// The class and the object that `super()` means here.
-    pub(crate) fn super_arguments(self) -> PyResult<(ClassRef, Value)> {
+    pub(crate) fn super_arguments(self) -> PyResult<(Ref<Class>, Value)> {
         let code = &self.unit().code;
         if code.arg_count == 0 {
             raise!(RuntimeError, "super(): no arguments");
@@ -61,7 +60,7 @@ impl Frame {
             raise!(RuntimeError, "super(): empty __class__ cell");
         };
         match class.downcast::<Class>() {
-            Some(class) => Ok((class.forever(), first)),
+            Some(class) => Ok((class.to_ref(), first)),
             None => raise!(
                 RuntimeError,
                 "super(): __class__ is not a type ({})",

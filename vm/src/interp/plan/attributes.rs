@@ -2,51 +2,80 @@
 
 use super::{constant, inherits, plain_method};
 use crate::prelude::*;
-use crate::runtime::watch::{Binding, WatchedSlot};
-use crate::runtime::{ShapeId, Traits};
+use crate::runtime::watch::{Binding, WatchedSlot, is_plain_data};
+use crate::runtime::{Place, Shape, ShapeId, Traits};
 
+/// An attribute's word, by its offset.
+#[derive(Clone, Copy)]
+pub struct Word {
+    /// The offset of the object's word that holds its overflow, if the attribute is in that.
+    pub overflow: Option<usize>,
+    pub offset: usize,
+}
+
+impl Word {
+    fn at(object: &Value, place: Place) -> Option<Self> {
+        Some(match place {
+            Place::Inline(index) => Self {
+                overflow: None,
+                offset: object.attribute_offset(index)?,
+            },
+            Place::Overflow(index) => Self {
+                overflow: Some(object.attribute_offset(object.shape().capacity - 1)?),
+                offset: Overflow::offset_of_word(index),
+            },
+        })
+    }
+}
+
+/// All but the first four name an entry of a class or a module.
 #[derive(Clone)]
 pub enum Load {
-    /// A word of the object. With `checked`, it may be empty.
-    Field {
-        offset: usize,
-        checked: bool,
-    },
+    Field(Word),
+    /// One that `__slots__` declares, and that may be empty.
+    Member(Word),
     /// An item of a named tuple, which may be too short to have it.
     Item(usize),
-    /// A class attribute that is no descriptor.
-    Shared(WatchedSlot),
+    /// An entry of the object's dict.
+    InDict,
+    /// A class attribute that is no descriptor. If it is a variable, it has plain data just now.
+    Shared(Binding),
     /// A function to call with the object.
     Method(WatchedSlot),
+    /// A `classmethod`, to call with the object's class.
+    ClassMethod(WatchedSlot),
+    StaticMethod(WatchedSlot),
     Property(WatchedSlot),
     /// A native getter that applies to the object.
     Getter(WatchedSlot),
-    /// An entry of the object's dict.
-    InDict,
-    /// An attribute of this one module or class.
+    /// An attribute of this one module.
+    InModule(Binding),
+    /// As `Shared`, of this one class.
     Own(Binding),
-    /// A function to call with this one class, which keeps it until the next invalidation.
-    ClassMethod(Ref<Function>),
-    /// A function of this one class, to call as it is.
-    StaticMethod(Ref<Function>),
+    /// A `classmethod`, to call with this one class.
+    OwnClassMethod(WatchedSlot),
+    OwnStaticMethod(WatchedSlot),
 }
 
 #[derive(Clone, Copy)]
 pub struct Store {
-    pub offset: usize,
+    pub word: Word,
     /// The shape afterwards. If it differs, the word was empty.
     pub shape: ShapeId,
 }
 
-/// Whether the class of this class attribute has no such method, and that stays so.
-fn attribute_lacks(thread: &Thread, attribute: &Value, method: Name) -> bool {
+/// The class of a class attribute, which the dependent that is asking takes to stay so.
+fn kind_of(attribute: &Value) -> &Obj<Class> {
     let class = attribute.class();
-    class.is_assumed_of_attribute.set(true);
-    class.surely_lacks(thread, method)
+    if !class.is_sealed.get() || class.has_payload::<Module>() {
+        class.keeps_instances.rely();
+    }
+    class
 }
 
-fn has_no_getter(thread: &Thread, attribute: &Value) -> bool {
-    attribute_lacks(thread, attribute, intern!("__get__"))
+/// Whether the class of this class attribute has no such method, and that stays so.
+fn attribute_lacks(thread: &Thread, attribute: &Value, method: Name) -> bool {
+    is_plain_data(attribute) || kind_of(attribute).surely_lacks(thread, method)
 }
 
 /// Whether an instance's own attribute of the same name comes first.
@@ -63,11 +92,10 @@ pub fn descriptor(thread: &Thread, object: &Value, name: Name) -> Option<(Value,
         return None;
     }
     let found = class.constant(thread, name)?;
-    let kind = found.class();
+    let kind = kind_of(&found);
     if kind.is_built_in {
         return None;
     }
-    kind.is_assumed_of_attribute.set(true);
     let get = plain_method(thread, kind, intern!("__get__"))?;
     kind.constant(thread, intern!("__set__"))?;
     let has_no_fallback = class.surely_lacks(thread, intern!("__getattr__"));
@@ -91,156 +119,219 @@ pub fn lacks(thread: &Thread, object: &Value, name: Name) -> bool {
 /// If the object's attributes are in a dict, a plan that does not use it holds only while it lacks the name.
 pub fn load(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
     if let Some(module) = object.downcast::<Module>() {
-        load_from_module(thread, module, name)
-    } else if let Some(class) = object.downcast::<Class>() {
-        load_from_class(thread, class, name)
+        if !looks_in_namespace(thread, object, name) {
+            return None;
+        }
+        let binding = module.0.watch(thread, name);
+        return binding.slot().is_some().then_some(Load::InModule(binding));
+    }
+    if let Some(class) = object.downcast::<Class>() {
+        return load_from_class(thread, class, name);
+    }
+    let own = if object.shape().in_dict {
+        object.own_attribute(thread, name).map(|_| Load::InDict)
     } else {
-        load_from_instance(thread, object, name)
+        own_field(object, name)?
+    };
+    load_from_instance(thread, object, name, own)
+}
+
+/// `Some(None)` if objects of this shape have no such word.
+pub(in crate::interp) fn own_field(object: &Value, name: Name) -> Option<Option<Load>> {
+    match object.shape().find(name) {
+        Some(place) => Some(Some(Load::Field(Word::at(object, place)?))),
+        None => Some(None),
     }
 }
 
-fn load_from_module(thread: &Thread, module: &Obj<Module>, name: Name) -> Option<Load> {
-    let class = module.view().class();
-    if !class.is_built_in {
-        return None;
-    }
-    if let Some(shared) = constant(thread, class, name)?
-        && !yields_to_instances(thread, &shared)
-    {
-        return None;
-    }
-    let binding = module.0.watch(thread, name);
-    binding.slot().map(|_| Load::Own(binding))
+/// Whether, for a module or a class of this one's class, an entry of its own decides.
+pub(in crate::interp) fn looks_in_namespace(thread: &Thread, object: &Value, name: Name) -> bool {
+    let class = object.class();
+    class.has(thread, Traits::GETS_PLAINLY)
+        && match constant(thread, class, name) {
+            Some(Some(shared)) => yields_to_instances(thread, &shared),
+            Some(None) => true,
+            None => false,
+        }
 }
 
 fn native_getter(object: &Value, slot: WatchedSlot) -> Option<Load> {
-    let owner = slot.get().downcast::<GetSet>()?.owner;
-    object.is_instance(owner).then_some(Load::Getter(slot))
+    let applies = object.is_instance(&slot.get().downcast::<GetSet>()?.owner);
+    applies.then_some(Load::Getter(slot))
+}
+
+/// What a class's metaclass makes of the name, if that is a native getter.
+pub(in crate::interp) fn getter_of_class(
+    thread: &Thread,
+    class: &Value,
+    name: Name,
+) -> Option<Load> {
+    match class.class().watch(thread, name) {
+        Binding::Constant(slot) if class.class().has(thread, Traits::GETS_PLAINLY) => {
+            native_getter(class, slot)
+        }
+        _ => None,
+    }
+}
+
+/// What a class attribute is, as far as reading it goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::interp) enum Nature {
+    /// It is bound to an instance, and is read from the class as it is.
+    Method,
+    ClassMethod,
+    StaticMethod,
+    /// It is always read as it is.
+    Inert,
+    Descriptor,
+}
+
+#[inline(always)]
+pub(in crate::interp) fn nature(thread: &Thread, attribute: &Value) -> Nature {
+    if is_plain_data(attribute) {
+        return Nature::Inert;
+    }
+    if protocol::binds_receiver(attribute) {
+        return Nature::Method;
+    }
+    let class = attribute.class();
+    if class.is_built_in && class.has_payload::<ClassMethod>() {
+        Nature::ClassMethod
+    } else if class.is_built_in && class.has_payload::<StaticMethod>() {
+        Nature::StaticMethod
+    } else if kind_of(attribute).has(thread, Traits::NO_DESCRIPTOR) {
+        Nature::Inert
+    } else {
+        Nature::Descriptor
+    }
 }
 
 fn load_from_class(thread: &Thread, class: &Obj<Class>, name: Name) -> Option<Load> {
-    let metaclass = class.view().class();
-    if !inherits(thread, metaclass, intern!("__getattribute__")) {
-        return None;
+    if !looks_in_namespace(thread, &class.view(), name) {
+        return getter_of_class(thread, &class.view(), name);
     }
-    match metaclass.watch(thread, name) {
-        Binding::Constant(slot) => return native_getter(&class.view(), slot),
-        Binding::Absent => {}
-        Binding::Variable(_) | Binding::Unstable => return None,
-    }
-
     let binding = class.watch(thread, name);
-    let Binding::Constant(slot) = binding else {
-        return None;
-    };
-    let found = slot.get();
-    if found.class().is_built_in {
-        if let Some(wrapper) = found.downcast::<ClassMethod>() {
-            return wrapper.0.to_ref().map(Load::ClassMethod);
-        }
-        if let Some(wrapper) = found.downcast::<StaticMethod>() {
-            return wrapper.0.to_ref().map(Load::StaticMethod);
-        }
+    let slot = binding.slot()?.clone();
+    if let Binding::Variable(_) = binding {
+        return is_plain_data(&slot.get()).then_some(Load::Own(binding));
     }
-    let is_given_as_it_is = found.is_a::<Function>() || has_no_getter(thread, &found);
-    is_given_as_it_is.then_some(Load::Own(binding))
+    match nature(thread, &slot.get()) {
+        Nature::Method | Nature::Inert => Some(Load::Own(binding)),
+        Nature::ClassMethod => Some(Load::OwnClassMethod(slot)),
+        Nature::StaticMethod => Some(Load::OwnStaticMethod(slot)),
+        Nature::Descriptor => None,
+    }
 }
 
-fn load_from_instance(thread: &Thread, object: &Value, name: Name) -> Option<Load> {
-    let shape = object.shape();
-    if !inherits(thread, shape.class(), intern!("__getattribute__")) {
+/// `own` is the way to the object's own attribute, if it has one.
+pub(in crate::interp) fn load_from_instance(
+    thread: &Thread,
+    object: &Value,
+    name: Name,
+    own: Option<Load>,
+) -> Option<Load> {
+    let class = object.class();
+    if !class.has(thread, Traits::GETS_PLAINLY) {
         return None;
     }
-    let own = if shape.in_dict {
-        object.own_attribute(thread, name).map(|_| Load::InDict)
-    } else if let Some(index) = shape.find(name) {
-        let offset = object.attribute_offset(index)?;
-        Some(Load::Field {
-            offset,
-            checked: false,
-        })
-    } else {
-        None
-    };
-    let slot = match shape.class().watch(thread, name) {
-        Binding::Constant(slot) => slot,
+    let binding = class.watch(thread, name);
+    let slot = match &binding {
+        Binding::Constant(slot) => slot.clone(),
         Binding::Absent => return own,
+        Binding::Variable(slot) if own.is_none() && is_plain_data(&slot.get()) => {
+            return Some(Load::Shared(binding));
+        }
         Binding::Variable(_) | Binding::Unstable => return None,
     };
-
     let found = slot.get();
-    if !yields_to_instances(thread, &found) && !has_no_getter(thread, &found) {
-        return load_by_data_descriptor(object, slot);
+    let nature = nature(thread, &found);
+    if nature == Nature::Descriptor && !yields_to_instances(thread, &found) {
+        return load_by_data_descriptor(thread, object, slot);
     }
-    if own.is_some() {
-        // What has `__set__` but no `__get__` yields too, when it is read.
-        own
-    } else if protocol::binds_receiver(&found) {
-        Some(Load::Method(slot))
-    } else {
-        has_no_getter(thread, &found).then_some(Load::Shared(slot))
-    }
+    // What has `__set__` but no `__get__` yields too, when it is read.
+    own.or(match nature {
+        Nature::Method => Some(Load::Method(slot)),
+        Nature::ClassMethod => Some(Load::ClassMethod(slot)),
+        Nature::StaticMethod => Some(Load::StaticMethod(slot)),
+        Nature::Inert => Some(Load::Shared(binding)),
+        Nature::Descriptor => None,
+    })
 }
 
-fn load_by_data_descriptor(object: &Value, slot: WatchedSlot) -> Option<Load> {
+fn member_word(object: &Value, member: &Member) -> Option<Word> {
+    if !object.is_instance(&member.owner) {
+        return None;
+    }
+    Word::at(object, Place::Inline(member.index))
+}
+
+fn load_by_data_descriptor(thread: &Thread, object: &Value, slot: WatchedSlot) -> Option<Load> {
     let found = slot.get();
     if !found.class().is_built_in {
         return None;
     }
     if let Some(member) = found.downcast::<Member>() {
-        if !object.is_instance(member.owner) {
-            return None;
-        }
-        let offset = object.attribute_offset(member.index)?;
-        return Some(Load::Field {
-            offset,
-            checked: true,
-        });
+        return member_word(object, member).map(Load::Member);
     }
     if let Some(field) = found.downcast::<TupleField>() {
         let length = object.downcast::<Tuple>()?.len();
         return (field.index < length).then_some(Load::Item(field.index));
     }
-    if let Some(property) = found.downcast::<Property>() {
-        let getter = property.getter.to_ref::<Function>()?;
-        return (getter.unit.plain_arity == Some(1)).then_some(Load::Property(slot));
+    if found.is_a::<Property>() {
+        // A `__getattr__` would catch what the getter raises.
+        let has_no_fallback = object.class().surely_lacks(thread, intern!("__getattr__"));
+        return has_no_fallback.then_some(Load::Property(slot));
     }
     native_getter(object, slot)
 }
 
-pub fn store(thread: &Thread, object: &Value, name: Name) -> Option<Store> {
+/// What setting an attribute comes down to.
+pub enum Assignment {
+    Word(Store),
+    InDict,
+    Property(Ref<Property>),
+    /// The class's `__setattr__`.
+    Hook(Ref<Function>),
+}
+
+pub fn store(thread: &Thread, object: &Value, name: Name) -> Option<Assignment> {
     let shape = object.shape();
     let class = object.class();
-    let has_names_elsewhere = shape.in_dict || object.is_a::<Class>() || object.is_a::<Module>();
-    if has_names_elsewhere || class.is_built_in || !inherits(thread, class, intern!("__setattr__"))
-    {
+    if !inherits(thread, class, intern!("__setattr__")) {
+        return plain_method(thread, class, intern!("__setattr__")).map(Assignment::Hook);
+    }
+    if object.is_a::<Class>() || object.is_a::<Module>() {
         return None;
     }
-
-    if let Some(shared) = constant(thread, class, name)? {
-        if let Some(member) = shared.downcast::<Member>()
-            && object.is_instance(member.owner)
-        {
-            let offset = object.attribute_offset(member.index)?;
-            return Some(Store {
-                offset,
-                shape: shape.id,
-            });
-        }
-        if !yields_to_instances(thread, &shared) {
-            return None;
-        }
+    if let Some(shared) = constant(thread, class, name)?
+        && !yields_to_instances(thread, &shared)
+    {
+        return store_by_descriptor(object, &shared);
     }
     if !class.has_dict {
         return None;
     }
-    let (index, after) = match shape.find(name) {
-        Some(index) => (index, shape),
-        None => (shape.next_word(), shape.with(name)?),
+    if shape.in_dict {
+        return Some(Assignment::InDict);
+    }
+    let after: &Shape = match shape.find(name) {
+        Some(_) => shape,
+        None => shape.with(name).filter(|next| shape.has_room_for(next))?,
     };
-    let offset = object.attribute_offset(index)?;
-    Some(Store {
-        offset,
+    Some(Assignment::Word(Store {
+        word: Word::at(object, after.find(name)?)?,
         shape: after.id,
-    })
+    }))
+}
+
+fn store_by_descriptor(object: &Value, descriptor: &Value) -> Option<Assignment> {
+    if !descriptor.class().is_built_in {
+        return None;
+    }
+    if let Some(member) = descriptor.downcast::<Member>() {
+        let word = member_word(object, member).filter(|_| !member.is_read_only())?;
+        let shape = object.shape_id();
+        return Some(Assignment::Word(Store { word, shape }));
+    }
+    descriptor.to_ref().map(Assignment::Property)
 }

@@ -1,9 +1,8 @@
 //! The calls that come down to entering a Python function or a generator.
 
-use super::inherits;
 use crate::NativeId;
 use crate::prelude::*;
-use crate::runtime::ClassRef;
+use crate::runtime::Traits;
 use crate::runtime::watch::Binding;
 
 /// The `__len__` in Python that this call comes down to.
@@ -31,33 +30,33 @@ pub fn resumption(callee: &Value, args: &[Value]) -> Option<Option<usize>> {
 
 /// Whether the class is the program's own, and has no abstract methods.
 pub fn is_concrete(class: &Class) -> bool {
-    class.has_been_planned.set(true);
+    class.rely_on_structure();
     !class.is_abstract.get() && !class.is_built_in
 }
 
 /// A class of the program's own, if its metaclass leaves calling it alone.
 #[inline]
-fn usually_called(thread: &Thread, callee: &Value) -> Option<ClassRef> {
+fn usually_called<'a>(thread: &Thread, callee: &'a Value) -> Option<&'a Obj<Class>> {
     let class = callee.downcast::<Class>()?;
     let is_usual = !class.is_built_in
-        && callee
-            .class()
-            .surely_inherits(thread, intern!("__call__"), Class::class());
-    is_usual.then(|| class.forever())
+        && (callee.is_exactly::<Class>() || callee.class().has(thread, Traits::CALLS_AS_TYPE));
+    is_usual.then_some(class)
 }
 
 /// The `__init__` of a class whose instances are plain objects made in the usual way.
 #[inline]
-pub fn constructor(thread: &Thread, callee: &Value) -> Option<(ClassRef, Ref<Function>)> {
+pub fn constructor<'a>(
+    thread: &Thread,
+    callee: &'a Value,
+) -> Option<(&'a Obj<Class>, Ref<Function>)> {
     let class = usually_called(thread, callee)?;
+    if !class.has(thread, Traits::ALLOCATES_PLAINLY) || !is_concrete(class) {
+        return None;
+    }
     let init = class
         .constant(thread, intern!("__init__"))?
         .to_ref::<Function>()?;
-    let is_plain = class.has_payload::<Object>()
-        && is_concrete(class)
-        && inherits(thread, class, intern!("__new__"))
-        && !init.unit.suspends();
-    is_plain.then_some((class, init))
+    (!init.unit.suspends()).then_some((class, init))
 }
 
 /// The `__new__` of a class that has one in Python, and is called in the usual way.
@@ -83,14 +82,14 @@ fn inherited(
     thread: &Thread,
     callee: &Value,
     after: &Value,
-    start: ClassRef,
+    start: &Obj<Class>,
     name: Name,
 ) -> Option<Value> {
     let after = after.downcast::<Class>()?;
     if !callee.is(&Super::class().view()) || !start.is_subclass(after) {
         return None;
     }
-    match Class::watch_among(thread, Super::search_path(after, start), name) {
+    match start.watch_from(thread, Super::first_searched(after, start), name) {
         Binding::Constant(slot) => Some(slot.get()),
         _ => None,
     }
@@ -104,7 +103,7 @@ pub fn super_static(
     subclass: &Value,
     name: Name,
 ) -> Option<Value> {
-    let start = subclass.downcast::<Class>()?.forever();
+    let start = subclass.downcast::<Class>()?;
     let found = inherited(thread, callee, class, start, name)?;
     let is_method = found.exact::<Native>()?.is_method();
     (!is_method).then_some(found)

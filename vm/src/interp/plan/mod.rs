@@ -1,5 +1,5 @@
-//! How an operation on objects of one shape can be done quickly, until the next invalidation.
-//! Tier 1's caches and tier 2's traces are both made from these answers.
+//! How an operation on objects of one shape can be done quickly. Tier 1's caches and tier 2's traces are
+//! both made from these answers, each of which holds until the dependent that asked is revoked.
 
 mod attributes;
 mod calls;
@@ -12,12 +12,23 @@ use crate::prelude::*;
 use crate::runtime::Traits;
 use crate::runtime::watch::Binding;
 
-pub fn global(thread: &Thread, unit: &Unit, name: Name) -> Binding {
-    let builtin = || match unit.builtins.exact::<Dict>() {
-        Some(builtins) => builtins.watch(thread, name),
-        None => Binding::Unstable,
+/// The function's globals, if they are a plain dict in which every run of its code looks first.
+fn fixed_globals(function: &Function) -> Option<&Obj<Dict>> {
+    let globals = function.globals.as_value().exact();
+    globals.filter(|_| function.unit.has_fixed_globals())
+}
+
+pub fn global(thread: &Thread, function: &Function, name: Name) -> Binding {
+    let watch = |names: Option<&Obj<Dict>>| {
+        names.map_or(Binding::Unstable, |names| names.watch(thread, name))
     };
-    unit.globals.watch(thread, name).or_else(builtin)
+    watch(fixed_globals(function)).or_else(|| watch(function.builtins.exact()))
+}
+
+/// The address at which a global may be written.
+pub fn global_variable(thread: &Thread, function: &Function, name: Name) -> Option<usize> {
+    let binding = fixed_globals(function)?.watch_variable(thread, name);
+    Some(binding.slot()?.address())
 }
 
 /// A class attribute that stays as it is: `Some(None)` if there is none.

@@ -1,217 +1,134 @@
 //! The inline caches: fitting an instruction to the objects that it has seen.
 
-use std::cell::Cell;
-
 use minipy_compiler::bytecode::Instr;
 
 use super::Quick;
+use super::access::{Access, Way};
 use crate::interp::Frame;
 use crate::interp::eval_frame::Op;
-use crate::interp::plan::{self, Load};
+use crate::interp::plan;
 use crate::prelude::*;
-use crate::runtime::ShapeId;
-use crate::runtime::watch::{self, Binding};
-use crate::{Global, Late};
+use crate::runtime::Shape;
+use crate::runtime::assumption::{Grain, relying};
 
-/// An instruction that keeps missing stops trying.
-const MAX_MISSES: u8 = 200;
+/// An attribute instruction that has had this many other shapes stops keeping one.
+const MAX_SHAPE_CHANGES: u8 = 3;
 
-/// The instructions that rely on something that an invalidation may change.
-static SPECIALIZED: Late<Vec<(Ref<Unit>, usize)>> = Late::new();
+/// An instruction tries to find its global's address on its second run, and on a few more.
+const MAX_GLOBAL_TRIES: u8 = 8;
 
-/// The modules that caches know by their address, which no other object may get meanwhile.
-static OWNERS: Late<Vec<Value>> = Late::new();
+/// What an instruction has before it caches a tag. No shape has it.
+pub(super) const UNFILLED: u64 = u64::MAX;
 
-/// The entries that have been pushed out of the caches of polymorphic instructions, with their words.
-static OVERFLOW: Global<[Cell<(Key, u64)>; 2048]> =
-    Global::new([const { Cell::new((Key::UNUSED, 0)) }; _]);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Key {
-    instruction: usize,
-    shape_and_op: u64,
-    epoch: u64,
-}
-
-impl Key {
-    const UNUSED: Self = Self {
-        instruction: 0,
-        shape_and_op: 0,
-        epoch: 0,
-    };
-}
-
-pub(crate) fn reset_instructions() {
-    for (unit, index) in SPECIALIZED.take() {
-        let quick = &unit.instructions()[index];
-        let is_call = matches!(quick.instr(), Instr::Call { .. });
-        quick.op.set(if is_call { Op::Call } else { Op::Adaptive });
-        quick.flags.set(0);
-    }
-    OWNERS.take();
-}
-
+/// Attributes.
 impl Quick {
-    pub(in crate::interp) fn may_specialize(&self) -> bool {
-        self.flags.get() != MAX_MISSES
+    /// Whether this attribute instruction has seen several shapes.
+    pub fn is_polymorphic(&self) -> bool {
+        self.flags.get() >= MAX_SHAPE_CHANGES
     }
 
-    /// Fits the frame's next instruction to its operands. The first execution does not count.
-    #[cold]
-    #[inline(never)]
-    pub(in crate::interp) fn specialize(thread: &Thread, frame: Frame) {
-        let quick = frame.quick();
-        if !quick.may_specialize() {
-            return;
+    /// Takes `op`, with this entry as its cache, unless it has changed too often for that to pay.
+    fn keep(&self, op: Op, access: Access, unit: &Unit) -> Option<()> {
+        let old = self.tag.replace(access.tag);
+        if old != UNFILLED && !Shape::are_tags_alike(old, access.tag) {
+            self.flags.update(|changes| changes + 1);
         }
-        let misses = quick.flags.get();
-        quick.flags.set(misses + 1);
-        if misses == 0 {
-            return;
+        if self.is_polymorphic() {
+            return None;
         }
-        let was_general = matches!(quick.op.get(), Op::Adaptive | Op::Call);
-        let Some(op) = quick.fill_cache(thread, frame) else {
-            return;
-        };
-        quick.become_variant(op, frame.unit());
-        if was_general {
-            let place = (frame.unit().to_ref(), frame.index());
-            SPECIALIZED.borrow_mut().push(place);
-        }
+        self.words[0].set(access.word);
+        self.become_variant(op, unit);
+        Some(())
     }
 
-    #[inline(always)]
-    fn overflow_entry(&self, shape: ShapeId) -> (&'static Cell<(Key, u64)>, Key) {
-        let key = Key {
-            instruction: std::ptr::from_ref(self) as usize,
-            shape_and_op: u64::from(shape) << 8 | self.op.get() as u64,
-            epoch: watch::epoch(),
-        };
-        let hash = key.instruction / 8 + shape as usize * 97;
-        (&OVERFLOW[hash % OVERFLOW.len()], key)
+    /// Has it ask the shared cache from now on.
+    fn generalize(&self, op: Op, name: Name, unit: &Unit) {
+        self.words[0].set(name.address() as u64);
+        self.become_variant(op, unit);
     }
 
-    /// The cache's word for objects of this shape.
-    #[inline(never)]
-    pub(in crate::interp) fn recall(&self, shape: ShapeId) -> Option<u64> {
-        if self.shape.get() == shape {
-            return Some(self.words[0].get());
-        }
-        let (entry, key) = self.overflow_entry(shape);
-        let (found, word) = entry.get();
-        (found == key).then_some(word)
-    }
-
-    /// Caches a word for objects of one shape, beside those for other shapes.
-    fn remember(&self, op: Op, object: &Value, word: u64) -> Op {
-        let evicted = self.words[0].replace(word);
-        let (entry, key) = self.overflow_entry(self.shape.replace(object.shape_id()));
-        entry.set((key, evicted));
-        op
-    }
-
-    /// Caches a word for one object.
-    fn remember_for(&self, op: Op, owner: &Value, word: usize) -> Op {
-        self.words[0].set(word as u64);
-        self.words[1].set(owner.bits());
-        op
-    }
-
-    fn fill_cache(&self, thread: &Thread, frame: Frame) -> Option<Op> {
-        let unit = frame.unit();
-        // A module's unit is made for one run, so it never sees another namespace.
-        let names_are_global = unit.is_function() || !frame.has_namespace();
-        let has_plain_globals = names_are_global && unit.globals.as_value().is_exactly::<Dict>();
-        match frame.instr() {
-            Instr::LoadGlobal { name, .. } | Instr::LoadName { name, .. } if has_plain_globals => {
-                let slot = plan::global(thread, unit, unit.name(name)).slot()?;
-                self.words[0].set(slot.address() as u64);
-                Some(Op::LoadGlobal)
-            }
-            Instr::StoreGlobal { name, .. } | Instr::StoreName { name, .. }
-                if has_plain_globals =>
-            {
-                let Binding::Variable(slot) = unit.globals.watch(thread, unit.name(name)) else {
-                    return None;
-                };
-                self.words[0].set(slot.address() as u64);
-                Some(Op::StoreGlobal)
-            }
-            Instr::LoadAttr { object, name, .. } => {
-                self.cache_load(thread, &frame.read(object), unit.name(name), false)
-            }
-            Instr::LoadMethod { object, name, .. } => {
-                self.cache_load(thread, &frame.read(object), unit.name(name), true)
-            }
-            Instr::StoreAttr { object, name, .. } => {
-                let object = frame.read(object);
-                let store = plan::store(thread, &object, unit.name(name))?;
-                let word = u64::from(store.shape) << 32 | store.offset as u64;
-                Some(self.remember(Op::StoreField, &object, word))
-            }
-            Instr::Call {
-                base, argc, method, ..
-            } if !method => {
-                let (class, init) = plan::constructor(thread, &frame.register(base).get())?;
-                let takes_them = init.unit.plain_arity == Some(argc + 1);
-                takes_them.then(|| self.remember_for(Op::Construct, &class.view(), init.address()))
-            }
-            Instr::LoadSuper { base, name, .. } => {
-                self.cache_super(thread, frame.window(base, 3), unit.name(name))
-            }
+    pub(in crate::interp) fn adapt_load(&self, access: Access, name: Name, unit: &Unit) {
+        let is_for_call = matches!(self.instr(), Instr::LoadMethod { .. });
+        let op = match access.way {
+            _ if access.is_behind_dict => None,
+            Way::Field => Some(Op::LoadField),
+            Way::Shared => Some(Op::LoadShared),
+            Way::Method if is_for_call => Some(Op::LoadMethod),
             _ => None,
-        }
-    }
-
-    fn cache_load(
-        &self,
-        thread: &Thread,
-        object: &Value,
-        name: Name,
-        is_for_call: bool,
-    ) -> Option<Op> {
-        if object.shape().in_dict {
-            return None;
-        }
-        Some(match plan::load(thread, object, name)? {
-            Load::Field { offset, .. } => self.remember(Op::LoadField, object, offset as u64),
-            Load::Shared(slot) => self.remember(Op::LoadShared, object, slot.address() as u64),
-            Load::Method(slot) if is_for_call => {
-                self.remember(Op::LoadMethod, object, slot.get().bits())
-            }
-            Load::Property(_) if !is_for_call => {
-                plan::constant(thread, object.class(), intern!("__getattr__"))?;
-                let getter = protocol::property_getter(thread, object, name)?;
-                self.remember(Op::LoadProperty, object, getter.address() as u64)
-            }
-            Load::ClassMethod(function) if is_for_call => {
-                self.remember_for(Op::LoadClassMethod, object, function.address())
-            }
-            Load::StaticMethod(function) => {
-                self.remember_for(Op::LoadStaticMethod, object, function.address())
-            }
-            Load::Own(binding) => {
-                let slot = binding.slot()?;
-                if object.is_a::<Module>() {
-                    OWNERS.borrow_mut().push(object.clone());
-                }
-                self.remember_for(Op::LoadOwn, object, slot.address())
-            }
-            _ => return None,
-        })
-    }
-
-    /// The cache serves the first class that the instruction starts from. Code may be shared by several.
-    fn cache_super(&self, thread: &Thread, operands: &[Value], name: Name) -> Option<Op> {
-        let [callee, class, object] = operands else {
-            return None;
         };
-        let method = plan::super_method(thread, callee, class, object, name)?;
-        let signature = class.bits() ^ callee.bits();
-        if self.op.get() == Op::Adaptive {
-            self.words[1].set(signature);
+        if op.and_then(|op| self.keep(op, access, unit)).is_none() {
+            self.generalize(Op::LoadAny, name, unit);
         }
-        let is_same_class = self.words[1].get() == signature;
-        is_same_class.then(|| self.remember(Op::LoadSuper, object, method.bits()))
+    }
+
+    /// For a module that has the name at this position of its dict.
+    pub(in crate::interp) fn adapt_to_module(
+        &self,
+        access: Access,
+        position: usize,
+        name: Name,
+        unit: &Unit,
+    ) {
+        if self.tag.get() == access.tag {
+            // It is another module, then.
+            self.flags.update(|changes| changes + 1);
+        }
+        let access = access.with_word(position as u64);
+        match self.keep(Op::LoadFromModule, access, unit) {
+            Some(()) => self.words[1].set(name.address() as u64),
+            None => self.generalize(Op::LoadAny, name, unit),
+        }
+    }
+
+    pub(in crate::interp) fn adapt_store(&self, access: Access, name: Name, unit: &Unit) {
+        if access.way != Way::Field || self.keep(Op::StoreField, access, unit).is_none() {
+            self.generalize(Op::StoreAny, name, unit);
+        }
+    }
+}
+
+/// Globals.
+impl Quick {
+    /// Counts a run that has looked its name up. Code that runs once caches nothing.
+    #[inline(always)]
+    pub(in crate::interp) fn adapt_global(&self, thread: &Thread, frame: Frame, name: Name) {
+        let tries = self.flags.get();
+        if tries < MAX_GLOBAL_TRIES {
+            self.flags.set(tries + 1);
+            if tries > 0 {
+                self.cache_global(thread, frame, name);
+            }
+        }
+    }
+
+    #[cold]
+    fn cache_global(&self, thread: &Thread, frame: Frame, name: Name) -> Option<()> {
+        let function = &frame.function;
+        let is_store = self.op.get() == Op::SetGlobal;
+        let address = relying(Unit::link(frame.unit()), Grain::Coarse, || {
+            if is_store {
+                plan::global_variable(thread, function, name)
+            } else {
+                Some(plan::global(thread, function, name).slot()?.address())
+            }
+        })?;
+        self.words[0].set(address as u64);
+        let op = if is_store {
+            Op::StoreGlobal
+        } else {
+            Op::LoadGlobal
+        };
+        self.become_variant(op, frame.unit());
+        Some(())
+    }
+
+    pub(in crate::interp) fn forget_global(&self) {
+        let op = match self.instr() {
+            Instr::LoadGlobal { .. } | Instr::LoadName { .. } => Op::FindGlobal,
+            Instr::StoreGlobal { .. } | Instr::StoreName { .. } => Op::SetGlobal,
+            _ => return,
+        };
+        self.op.set(op);
+        self.flags.set(0);
     }
 }

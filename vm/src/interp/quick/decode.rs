@@ -5,6 +5,7 @@ use std::mem::offset_of;
 
 use minipy_compiler::bytecode::{CellRef, Instr, Operand, Reg, Src, UnaryOp};
 
+use super::cache::UNFILLED;
 use super::{CONSTANT, NEGATED, Quick, TAKE};
 use crate::interp::Frame;
 use crate::interp::eval_frame::Op;
@@ -29,7 +30,7 @@ impl Quick {
                 b,
                 c,
                 words: decoder.words,
-                shape: Cell::new(0),
+                tag: Cell::new(UNFILLED),
                 entry: Cell::new(0),
                 instr,
             };
@@ -195,19 +196,22 @@ impl Decoder<'_> {
             Yield { dst: None, src } => (Op::Yield, [0, first(src), 0]),
 
             // These keep their first word for a cache.
-            LoadGlobal { .. } | LoadName { .. } => (Op::Adaptive, [dst, 0, 0]),
-            StoreGlobal { src, .. } | StoreName { src, .. } => (Op::Adaptive, [0, second(src), 0]),
-            LoadAttr { object, .. } if !is_constant(object) => {
-                (Op::Adaptive, [dst, first(object), 0])
+            LoadGlobal { name, .. } | LoadName { name, .. } => (Op::FindGlobal, [dst, 0, name]),
+            StoreGlobal { name, src } | StoreName { name, src } => {
+                (Op::SetGlobal, [0, second(src), name])
             }
-            LoadMethod { object, .. } if !is_constant(object) => {
-                (Op::Adaptive, [dst, first(object), 1])
+            LoadAttr { object, .. } => (Op::LoadFirst, [dst, second(object), 0]),
+            LoadMethod { object, .. } => (Op::LoadFirst, [dst, second(object), 1]),
+            StoreAttr { object, src, name } if !is_constant(object) => {
+                (Op::StoreFirst, [second(src), first(object), name])
             }
-            LoadSuper { base, method, .. } if method => (Op::Adaptive, [dst, register(base), 0]),
-            StoreAttr { object, src, .. } if !is_constant(object) => {
-                (Op::Adaptive, [second(src), first(object), 0])
-            }
-
+            LoadSuper {
+                base,
+                name,
+                method: true,
+                ..
+            } => (Op::LoadSuper, [dst, register(base), name]),
+            LoadSpecial { object, .. } => (Op::LoadSpecial, [dst, first(object), 1]),
             _ => (Op::Generic, [dst, 0, 0]),
         }
     }

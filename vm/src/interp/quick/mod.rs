@@ -1,12 +1,13 @@
 //! The instructions as `eval_frame` runs them: decoded, and specialized to what they have seen.
 
+pub(super) mod access;
 mod cache;
 mod decode;
 
 use std::cell::Cell;
 use std::mem::offset_of;
 
-pub(crate) use cache::reset_instructions;
+pub(crate) use access::forget_accesses;
 use minipy_compiler::bytecode::{Instr, Reg};
 
 use super::Frame;
@@ -25,8 +26,8 @@ pub struct Quick {
     pub(super) b: u32,
     pub(super) c: u32,
     pub(super) words: [Cell<u64>; 2],
-    /// The shape that the first word is cached for.
-    pub(super) shape: Cell<u32>,
+    /// That of the shape which the first word is cached for.
+    pub(super) tag: Cell<u64>,
     /// Tier 2's code for running from here, or zero.
     pub entry: Cell<usize>,
     /// The instruction that this was decoded from, which the unit's code keeps.

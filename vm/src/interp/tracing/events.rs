@@ -54,7 +54,7 @@ pub(super) fn emit(
 }
 
 /// The events that tracers and profilers share.
-fn call_or_return(event: Event, args: &[Value]) -> Option<(Name, Value)> {
+fn call_or_return(event: Event, args: &[Value]) -> Option<(Name<'static>, Value)> {
     match event {
         Event::Start | Event::Resume | Event::Throw => Some((intern!("call"), Value::NONE)),
         Event::Return | Event::Yield => Some((intern!("return"), args[0].clone())),

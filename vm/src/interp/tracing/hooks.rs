@@ -1,10 +1,12 @@
 //! Setting the hooks, which switches a thread into tracing and out of it.
 
+use std::cell::Cell;
+
 use super::late_reads;
-use crate::Late;
 use crate::prelude::*;
+use crate::runtime::lock;
 use crate::runtime::poll::{self, Request};
-use crate::runtime::{lock, watch};
+use crate::{Global, Late};
 
 #[derive(Clone, Copy)]
 pub enum Hook {
@@ -18,7 +20,7 @@ pub struct Hooks {
     set: [Option<Value>; 2],
     /// One of them is running, and is not itself traced.
     is_busy: bool,
-    /// The epoch in which tracing last began.
+    /// Tells the present spell of tracing from all others, in any thread.
     pub(super) spell: u64,
 }
 
@@ -26,6 +28,8 @@ pub struct Hooks {
 pub(super) static MONITOR: Late<Option<(Value, u32)>> = Late::new();
 /// Hooks for the threads with these ids, which each sets for itself when it next runs.
 static MAIL: Late<Vec<(u64, Hook, Option<Value>)>> = Late::new();
+
+static SPELLS: Global<Cell<u64>> = Global::new(Cell::new(0));
 
 pub fn hook(thread: &Thread, which: Hook) -> Option<Value> {
     thread.hooks.set[which as usize].clone()
@@ -83,9 +87,8 @@ pub(crate) fn refresh(thread: &mut Thread) {
         poll::request(Request::TRACE);
     }
     if thread.is_traced && !was_traced {
-        // Any trace that is running stops at this.
-        watch::invalidate();
-        thread.hooks.spell = watch::epoch();
+        SPELLS.update(|count| count + 1);
+        thread.hooks.spell = SPELLS.get();
         for frame in thread.visible_frames() {
             FrameObject::of(frame).progress().begin(thread, frame);
         }

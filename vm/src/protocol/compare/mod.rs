@@ -99,7 +99,7 @@ pub fn leading_comparison(
 }
 
 /// The method of one of the six rich comparisons.
-pub fn comparison_name(op: CompareOp) -> Name {
+pub fn comparison_name(op: CompareOp) -> Name<'static> {
     match op {
         CompareOp::Lt => intern!("__lt__"),
         CompareOp::Le => intern!("__le__"),

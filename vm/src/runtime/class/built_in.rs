@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::{Class, ClassRef};
-use crate::heap::{Payload, Ref};
+use crate::heap::{Obj, Payload, Ref};
 use crate::runtime::ShapeId;
 use crate::seams::representations::{NativeClass, NativeDef, Object, Record, Tuple};
 
@@ -17,12 +17,17 @@ impl Class {
         let class = Self {
             next: native.next,
             allows_weak_references: native.weakly_referable && !is_root,
-            ..Self::blank(native, Vec::from_iter(base), native.has_dict, 0)
+            ..Self::blank(
+                native,
+                Vec::from_iter(base.map(Obj::to_ref)),
+                native.has_dict,
+                0,
+            )
         };
         let class = class.into_built_in(native.name, native.natives);
         let inherited = base.map(|base| base.mro()).unwrap_or_default();
         let fixed_shape = Some(native.shape).filter(|&id| id != ShapeId::MAX);
-        Self::complete(class, inherited, fixed_shape, 1)
+        Self::complete(class, inherited, fixed_shape, 1).leak()
     }
 
     /// A class that keeps its first base's payload, and adds these attribute words.
@@ -34,13 +39,15 @@ impl Class {
     ) -> ClassRef {
         let base = bases[0];
         let slot_count = base.slot_count + members.len();
+        let bases: Vec<_> = bases.iter().map(|base| base.to_ref()).collect();
+        let inherited = Self::linearize(&bases).unwrap_or_default();
         let class = Self {
             members,
             next: base.next,
-            ..Self::blank(base.layout, bases.into(), base.has_dict, slot_count)
+            ..Self::blank(base.layout, bases, base.has_dict, slot_count)
         };
-        let inherited = Self::linearize(bases).unwrap_or_default();
-        Self::complete(class.into_built_in(name, natives), &inherited, None, 1)
+
+        Self::complete(class.into_built_in(name, natives), &inherited, None, 1).leak()
     }
 
     /// A class that gives its base's instances a dict.
@@ -53,9 +60,9 @@ impl Class {
         let class = Self {
             members,
             allows_weak_references: true,
-            ..Self::blank(base.layout, vec![base], true, members.len())
+            ..Self::blank(base.layout, vec![base.to_ref()], true, members.len())
         };
-        Self::complete(class.into_built_in(name, natives), base.mro(), None, 1)
+        Self::complete(class.into_built_in(name, natives), base.mro(), None, 1).leak()
     }
 
     /// A class of tuples whose items have names. Those past the first `length` are attributes only.
@@ -65,11 +72,16 @@ impl Class {
             members,
             fields,
             is_final: Cell::new(true),
-            ..Self::blank(Tuple::native(), vec![Tuple::class()], false, members.len())
+            ..Self::blank(
+                Tuple::native(),
+                vec![Tuple::class().to_ref()],
+                false,
+                members.len(),
+            )
         };
         let class = class.into_built_in(name, Record::METHODS);
         class.is_sealed.set(false);
-        Self::complete(class, Tuple::class().mro(), None, 0)
+        Self::complete(class, Tuple::class().mro(), None, 0).leak()
     }
 
     /// A second class for a payload, which is no subclass of the first. It may have a fixed shape.
@@ -84,10 +96,10 @@ impl Class {
             // A coroutine shares its payload with a generator, but is no iterator.
             next: layout.next.filter(|_| fixed_shape.is_none()),
             is_final: Cell::new(true),
-            ..Self::blank(layout, vec![base], false, 0)
+            ..Self::blank(layout, vec![base.to_ref()], false, 0)
         };
         let class = class.into_built_in(name, natives);
-        Self::complete(class, base.mro(), fixed_shape, 0)
+        Self::complete(class, base.mro(), fixed_shape, 0).leak()
     }
 
     /// `name` may start with a module's.

@@ -1,50 +1,150 @@
 //! Finding an attribute along a class's bases, with one cache for all classes.
+//!
+//! The cache is keyed by a class's version. Taking one makes the class a dependent of every dict in its
+//! order, and a change to any of them outdates it.
+
+#![expect(unsafe_code, reason = "the cache points into the dicts of classes")]
 
 use std::cell::Cell;
+use std::ptr::NonNull;
 
-use super::{Class, ClassRef};
-use crate::heap::{Global, Value};
-use crate::runtime::watch::{Binding, EPOCH};
-use crate::runtime::{PyResult, Thread};
+use super::{Class, Traits};
+use crate::heap::{Global, Link, Obj, Ref, Slot, Value};
+use crate::runtime::assumption::{self, Change, Dependent, Grain};
+use crate::runtime::watch::{Binding, WatchedSlot};
+use crate::runtime::{Shape, Thread};
 use crate::seams::representations::Name;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Key {
-    class: usize,
+#[derive(Clone, Copy)]
+struct Lookup {
+    version: u64,
     name: usize,
-    epoch: u64,
+    slot: Option<NonNull<Slot>>,
 }
 
-struct CachedLookup {
-    key: Cell<Key>,
-    binding: Cell<Binding>,
+impl Lookup {
+    const UNUSED: Self = Self {
+        version: 0,
+        name: 0,
+        slot: None,
+    };
 }
 
-impl CachedLookup {
-    const fn unused() -> Self {
-        let key = Key {
-            class: 0,
-            name: 0,
-            epoch: 0,
-        };
-        Self {
-            key: Cell::new(key),
-            binding: Cell::new(Binding::Absent),
+static LOOKUPS: Global<[Cell<Lookup>; 4096]> =
+    Global::new([const { Cell::new(Lookup::UNUSED) }; _]);
+
+/// Call when names have been freed, since others will get their addresses.
+pub(crate) fn forget_lookups() {
+    for lookup in LOOKUPS.iter() {
+        lookup.set(Lookup::UNUSED);
+    }
+}
+
+impl Dependent for Link<Class> {
+    fn revoke(&self, change: Change) {
+        if let Some(class) = self.get() {
+            class.outdate(change);
         }
     }
 }
 
-static LOOKUPS: Global<[CachedLookup; 2048]> = Global::new([const { CachedLookup::unused() }; _]);
+/// Versions.
+impl Class {
+    pub(super) fn outdate(&self, change: Change) {
+        if self.version.replace(0) != 0 {
+            self.traits.set(Traits::empty());
+            self.family.withdraw_tags();
+            self.unchanged.revoke(change);
+        }
+    }
+
+    /// Call before caching anything that [`Self::outdate`] forgets.
+    pub(super) fn take_version(&self, thread: &Thread) {
+        static COUNT: Global<Cell<u64>> = Global::new(Cell::new(0));
+
+        if self.version.get() != 0 {
+            return;
+        }
+        assumption::relying(self.link(), Grain::Coarse, || {
+            for class in self.mro() {
+                class.dict().watcher(thread).rely_on_contents();
+            }
+        });
+        COUNT.update(|count| count + 1);
+        self.version.set(COUNT.get());
+    }
+
+    /// Gives a tag for one of its shapes, and an answer that holds for as long as the shape has that tag.
+    pub(crate) fn asking_about<R>(
+        thread: &Thread,
+        shape: &Shape,
+        ask: impl FnOnce() -> R,
+    ) -> (u64, R) {
+        let class = shape.class();
+        class.take_version(thread);
+        let tag = shape.tag();
+        (tag, assumption::relying(class.link(), Grain::Coarse, ask))
+    }
+
+    #[inline]
+    pub fn rely_on_structure(&self) {
+        if assumption::grain().is_some() {
+            self.structure.rely();
+        }
+    }
+
+    /// Makes a cache rely on this version.
+    pub(super) fn rely_on_version(&self, thread: &Thread) {
+        self.take_version(thread);
+        self.unchanged.rely();
+    }
+}
 
 impl Class {
+    /// Relies on nothing.
+    #[inline(always)]
+    pub(super) fn find<'a>(&'a self, thread: &'a Thread, name: Name) -> Option<&'a Slot> {
+        let lookup = Self::cache_entry(self.version.get(), name).get();
+        let slot = if lookup.version == self.version.get() && lookup.name == name.address() {
+            lookup.slot
+        } else {
+            self.fill_cache(thread, name)
+        };
+        // SAFETY: a dict outdates the class before an entry moves or goes, which takes the thread.
+        slot.map(|slot| unsafe { slot.as_ref() })
+    }
+
+    #[inline(always)]
+    fn cache_entry(version: u64, name: Name) -> &'static Cell<Lookup> {
+        let hash = (version as usize * 97) ^ (name.address() / size_of::<Value>());
+        &LOOKUPS[hash % LOOKUPS.len()]
+    }
+
+    #[cold]
+    fn fill_cache(&self, thread: &Thread, name: Name) -> Option<NonNull<Slot>> {
+        self.take_version(thread);
+        let lookup = Lookup {
+            version: self.version.get(),
+            name: name.address(),
+            slot: find_among(thread, self.mro(), name).map(NonNull::from),
+        };
+        Self::cache_entry(lookup.version, name).set(lookup);
+        lookup.slot
+    }
+
     /// The attribute of this class or of the first base that has it. No descriptor is applied.
     #[inline(always)]
     pub fn lookup(&self, thread: &Thread, name: Name) -> Option<Value> {
-        match self.watch(thread, name) {
-            Binding::Constant(slot) | Binding::Variable(slot) => Some(slot.get()),
-            Binding::Absent => None,
-            Binding::Unstable => self.search(thread, name),
+        if assumption::grain().is_some() {
+            self.rely_on(thread, name);
         }
+        self.find(thread, name).map(Slot::get)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn rely_on(&self, thread: &Thread, name: Name) {
+        self.watch(thread, name);
     }
 
     /// Whether [`Self::lookup`] would find the attribute.
@@ -53,111 +153,66 @@ impl Class {
         self.lookup(thread, name).is_some()
     }
 
-    #[cold]
-    fn search(&self, thread: &Thread, name: Name) -> Option<Value> {
-        let mut classes = self.mro().iter();
-        classes.find_map(|class| class.dict().get_str(thread, name))
-    }
-
-    /// How the attribute stands until the next invalidation.
-    #[inline(always)]
+    /// How the attribute stands, for the dependent that is asking.
     pub fn watch(&self, thread: &Thread, name: Name) -> Binding {
-        let key = Key {
-            class: std::ptr::from_ref(self) as usize,
-            name: name.address(),
-            epoch: EPOCH.get(),
-        };
-        // The divisions drop the low bits, in which the addresses of cells hardly differ.
-        let cached = &LOOKUPS[(key.class / 64 + key.name / 8 * 31) % LOOKUPS.len()];
-        if cached.key.get() != key {
-            self.fill_cache(thread, name, cached, key);
+        match assumption::grain() {
+            Some(Grain::Fine) => return self.watch_from(thread, 0, name),
+            Some(Grain::Coarse) => self.rely_on_version(thread),
+            None => {}
         }
-        cached.binding.get()
+        binding_of(self.find(thread, name))
     }
 
-    #[cold]
-    fn fill_cache(&self, thread: &Thread, name: Name, cached: &CachedLookup, key: Key) {
-        let binding = Self::watch_among(thread, self.mro(), name);
-        cached.binding.set(binding);
-        cached.key.set(key);
-    }
-
-    /// As [`Self::watch`], along these classes alone.
-    pub fn watch_among(thread: &Thread, classes: &[ClassRef], name: Name) -> Binding {
-        for class in classes {
-            let binding = if class.is_built_in {
-                class.dict().watch_whole(thread, name)
-            } else {
-                class.dict().watch(thread, name)
-            };
-            if !matches!(binding, Binding::Absent) {
-                return binding;
-            }
+    /// As [`Self::watch`], from this position of the order on.
+    pub fn watch_from(&self, thread: &Thread, start: usize, name: Name) -> Binding {
+        let classes = &self.mro()[start..];
+        if assumption::grain() != Some(Grain::Fine) {
+            self.rely_on_version(thread);
+            return binding_of(find_among(thread, classes, name));
         }
-        Binding::Absent
+        self.structure.rely();
+        let mut bindings = classes.iter().map(|class| class.dict().watch(thread, name));
+        let found = bindings.find(|binding| !matches!(binding, Binding::Absent));
+        found.unwrap_or(Binding::Absent)
     }
 
-    /// The attribute, if it stays as it is until the next invalidation.
+    /// The attribute, if the dependent that is asking may take it to stay as it is.
     #[inline]
     pub fn constant(&self, thread: &Thread, name: Name) -> Option<Value> {
+        if assumption::grain().is_none() {
+            return self.find(thread, name).map(Slot::get);
+        }
         match self.watch(thread, name) {
             Binding::Constant(slot) => Some(slot.get()),
             _ => None,
         }
     }
 
-    /// Whether the class has no such attribute, and gets none before the next invalidation.
+    /// Whether the class has no such attribute, and may be taken to get none.
     #[inline]
     pub fn surely_lacks(&self, thread: &Thread, name: Name) -> bool {
+        if assumption::grain().is_none() {
+            return self.find(thread, name).is_none();
+        }
         matches!(self.watch(thread, name), Binding::Absent)
     }
 
-    /// Whether the method is the built-in `base`'s own, and stays so until the next invalidation.
+    /// Whether the method is the built-in `base`'s own, and may be taken to stay so.
     #[inline]
-    pub fn surely_inherits(&self, thread: &Thread, name: Name, base: ClassRef) -> bool {
+    pub fn surely_inherits(&self, thread: &Thread, name: Name, base: &Obj<Self>) -> bool {
         let method = self.constant(thread, name);
         method.is_some_and(|method| method.is_native_of(base))
     }
-
-    /// The C3 order of everything that these bases inherit from.
-    pub(crate) fn linearize(bases: &[ClassRef]) -> PyResult<Vec<ClassRef>> {
-        if let [only] = bases {
-            return Ok(only.mro().into());
-        }
-        let mut lists: Vec<&[ClassRef]> = bases.iter().map(|base| base.mro()).collect();
-        lists.push(bases);
-
-        let mut order = Vec::new();
-        loop {
-            lists.retain(|list| !list.is_empty());
-            if lists.is_empty() {
-                return Ok(order);
-            }
-            let is_ready = |head: &ClassRef| {
-                let mut later = lists.iter().flat_map(|list| &list[1..]);
-                !later.any(|class| class.is(head))
-            };
-            let Some(next) = lists.iter().map(|list| list[0]).find(is_ready) else {
-                let names = distinct_head_names(&lists).join(", ");
-                crate::raise!(
-                    TypeError,
-                    "Cannot create a consistent method resolution order (MRO) for bases {names}"
-                );
-            };
-            order.push(next);
-            for list in lists.iter_mut().filter(|list| list[0].is(next)) {
-                *list = &list[1..];
-            }
-        }
-    }
 }
 
-fn distinct_head_names(lists: &[&[ClassRef]]) -> Vec<String> {
-    let mut heads: Vec<ClassRef> = Vec::new();
-    for list in lists {
-        if !heads.iter().any(|head| head.is(list[0])) {
-            heads.push(list[0]);
-        }
-    }
-    heads.iter().map(|head| head.name()).collect()
+fn find_among<'a>(thread: &'a Thread, classes: &'a [Ref<Class>], name: Name) -> Option<&'a Slot> {
+    classes
+        .iter()
+        .find_map(|class| class.dict().slot_of(thread, name))
+}
+
+fn binding_of(slot: Option<&Slot>) -> Binding {
+    slot.map_or(Binding::Absent, |slot| {
+        Binding::Constant(WatchedSlot::of(slot))
+    })
 }

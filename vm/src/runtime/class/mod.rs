@@ -1,38 +1,53 @@
-//! Classes. They live until the process ends, so shapes and caches refer to them without counts.
+//! Classes. One that a program makes dies in a collection, once nothing refers to it and it has no instances.
 
 mod built_in;
 mod lookup;
+mod order;
 mod traits;
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
 
+pub(crate) use lookup::forget_lookups;
 pub use traits::Traits;
 
-use super::{Shape, ShapeId, watch};
-use crate::heap::{Obj, Payload, Ref, Slot, Value};
-use crate::seams::representations::{Dict, Name, NativeClass, NativeDef, Next, Str, built_in_dict};
+use super::assumption::{Assumption, Change};
+use super::shape::{Family, InstanceShape};
+use super::{Shape, ShapeId};
+use crate::heap::{Anchor, Link, Obj, Payload, Ref, Revisable, Slot, Value};
+use crate::seams::representations::{
+    Dict, NativeClass, NativeDef, Next, OwnedName, Str, built_in_dict,
+};
 
+/// A built-in class, which never dies.
 pub type ClassRef = &'static Obj<Class>;
 
 pub struct Class {
+    anchor: Anchor<Class>,
     pub(crate) name: Slot,
     pub(crate) qualname: Slot,
     pub(crate) dict: OnceCell<Ref<Dict>>,
-    this: OnceCell<ClassRef>,
-    bases: Cell<&'static [ClassRef]>,
-    mro: Cell<&'static [ClassRef]>,
-    subclasses: RefCell<Vec<ClassRef>>,
+    /// Instances hold no count, so this one leaves it to the collector to free the class.
+    pub(crate) this: OnceCell<Ref<Class>>,
+    pub(crate) bases: Revisable<Ref<Class>>,
+    pub(crate) mro: Revisable<Ref<Class>>,
+    subclasses: RefCell<Vec<Rc<Link<Class>>>>,
+    /// The classes that its instances had before, which native code may still be borrowing from them.
+    pub(crate) predecessors: RefCell<Vec<Ref<Class>>>,
 
     /// The native class that gives instances their payload.
     pub layout: &'static NativeClass,
     /// How many attribute words `__slots__` and built-in members take, here and in the bases.
     pub slot_count: usize,
     /// The names of those that `__slots__` declares, in the order of their words.
-    pub(crate) slot_names: Vec<Name>,
+    pub(crate) slot_names: Vec<OwnedName>,
     pub has_dict: bool,
     pub allows_weak_references: bool,
-    pub(super) shapes: RefCell<Vec<&'static Shape>>,
-    instance_shape: Cell<Option<&'static Shape>>,
+    pub(crate) family: Family,
+    pub(super) instance_shape: InstanceShape,
+    /// How many instances have outgrown the present room, and the most attributes that any has had.
+    overflows: Cell<u8>,
+    most_attributes: Cell<u8>,
 
     pub is_built_in: bool,
     /// A built-in class's `__module__`.
@@ -55,21 +70,28 @@ pub struct Class {
     pub(crate) has_finalizer: Cell<bool>,
     /// Some instance has had a weak reference.
     pub(crate) has_weak_references: Cell<bool>,
-    /// A cache may construct instances without looking at `is_abstract`.
-    pub(crate) has_been_planned: Cell<bool>,
-    /// A cache may take it for granted that some class attribute is an instance of this class.
-    pub(crate) is_assumed_of_attribute: Cell<bool>,
-    /// With the epoch that they hold in.
-    traits: Cell<(u64, Traits)>,
+    /// Stands for all that lookups would find. It is zero from a change until the next lookup.
+    version: Cell<u64>,
+    /// Those that hold in this version.
+    traits: Cell<Traits>,
+    /// The version stays.
+    unchanged: Assumption,
+    /// The class lives, and keeps its order, its metaclass, its abstractness and its instances' room.
+    structure: Assumption,
+    /// No instance is given another class.
+    pub keeps_instances: Assumption,
 }
 
 const MAX_INLINE_ATTRIBUTES: usize = 29;
+
+/// A few objects keep one shape, and their overflows. Where there are many, new ones get more room.
+const OVERFLOWS_BEFORE_GROWING: u8 = 8;
 
 impl Class {
     /// A class with no name and no attributes, which [`Self::complete`] makes usable.
     pub(crate) fn blank(
         layout: &'static NativeClass,
-        bases: Vec<ClassRef>,
+        bases: Vec<Ref<Class>>,
         has_dict: bool,
         slot_count: usize,
     ) -> Self {
@@ -77,20 +99,24 @@ impl Class {
         let allows_weak_references =
             layout.weakly_referable || bases.iter().any(|base| base.allows_weak_references);
         Self {
+            anchor: Anchor::default(),
             name: Slot::default(),
             qualname: Slot::default(),
             dict: OnceCell::new(),
             this: OnceCell::new(),
-            bases: Cell::new(bases.leak()),
-            mro: Cell::default(),
+            bases: Revisable::new(bases),
+            mro: Revisable::new(Vec::new()),
+            predecessors: RefCell::default(),
             subclasses: RefCell::default(),
             layout,
             slot_count,
             slot_names: Vec::new(),
             has_dict,
             allows_weak_references,
-            shapes: RefCell::default(),
-            instance_shape: Cell::new(None),
+            family: Family::default(),
+            instance_shape: InstanceShape::default(),
+            overflows: Cell::new(0),
+            most_attributes: Cell::new(0),
             is_built_in: false,
             module: "builtins",
             natives: &[],
@@ -103,9 +129,11 @@ impl Class {
             is_final: Cell::new(!layout.subclassable),
             has_finalizer: Cell::new(has_finalizer),
             has_weak_references: Cell::new(false),
-            has_been_planned: Cell::new(false),
-            is_assumed_of_attribute: Cell::new(false),
+            version: Cell::new(0),
             traits: Cell::default(),
+            unchanged: Assumption::new(),
+            structure: Assumption::new(),
+            keeps_instances: Assumption::new(),
         }
     }
 
@@ -113,15 +141,16 @@ impl Class {
     /// expected to get.
     pub(crate) fn complete(
         class: Ref<Self>,
-        inherited: &[ClassRef],
+        inherited: &[Ref<Self>],
         fixed_shape: Option<ShapeId>,
         attributes: usize,
-    ) -> ClassRef {
-        let class = class.leak();
-        class.this.get_or_init(|| class);
-        class.mro.set([&[class], inherited].concat().leak());
+    ) -> Ref<Self> {
+        let this = class.this.get_or_init(|| class.clone());
+        class
+            .mro
+            .set([std::slice::from_ref(this), inherited].concat());
         for base in class.bases() {
-            base.subclasses.borrow_mut().push(class);
+            base.add_subclass(&class);
         }
 
         let inline = if class.has_dict {
@@ -129,8 +158,7 @@ impl Class {
         } else {
             0
         };
-        let shape = Shape::root(class, fixed_shape, class.slot_count + inline);
-        class.instance_shape.set(Some(shape));
+        class.set_instance_shape(Shape::root(&class, fixed_shape, class.slot_count + inline));
         class
     }
 
@@ -141,7 +169,8 @@ impl Class {
 
     /// A built-in class fills its dict on first use.
     pub fn dict(&self) -> &Obj<Dict> {
-        self.dict.get_or_init(|| built_in_dict(self.forever()))
+        self.dict
+            .get_or_init(|| built_in_dict(self.as_object().to_ref().leak()))
     }
 
     pub fn name(&self) -> String {
@@ -167,36 +196,48 @@ impl Class {
     }
 
     #[inline]
-    pub fn forever(&self) -> ClassRef {
+    pub fn as_object(&self) -> &Obj<Self> {
         self.this.get().expect("the class is complete")
     }
 
-    pub fn bases(&self) -> &'static [ClassRef] {
+    /// A way to the class that does not keep it alive.
+    pub fn link(&self) -> &Rc<Link<Self>> {
+        self.anchor.link(self.as_object())
+    }
+
+    pub fn bases(&self) -> &[Ref<Self>] {
         self.bases.get()
     }
 
-    pub(crate) fn set_bases(&self, bases: Vec<ClassRef>) {
-        let this = self.forever();
+    pub(crate) fn set_bases(&self, bases: Vec<Ref<Self>>) {
         for old in self.bases() {
-            old.subclasses.borrow_mut().retain(|other| !other.is(this));
+            old.subclasses
+                .borrow_mut()
+                .retain(|other| !Rc::ptr_eq(other, self.link()));
         }
         for new in &bases {
-            new.subclasses.borrow_mut().push(this);
+            new.add_subclass(self);
         }
-        self.bases.set(bases.leak());
+        self.bases.set(bases);
     }
 
     #[inline]
-    pub fn mro(&self) -> &'static [ClassRef] {
+    pub fn mro(&self) -> &[Ref<Self>] {
         self.mro.get()
     }
 
-    pub(crate) fn set_mro(&self, mro: Vec<ClassRef>) {
+    pub(crate) fn set_mro(&self, mro: Vec<Ref<Self>>) {
         if mro.iter().any(|class| class.has_finalizer.get()) {
             self.gain_finalizer();
         }
-        self.mro.set(mro.leak());
-        watch::invalidate();
+        self.mro.set(mro);
+        self.restructure(Change::Class);
+    }
+
+    /// Revokes everything that is assumed of the class.
+    pub(crate) fn restructure(&self, change: Change) {
+        self.outdate(change);
+        self.structure.revoke(change);
     }
 
     #[inline]
@@ -204,9 +245,32 @@ impl Class {
         self.mro().iter().any(|class| class.is(other))
     }
 
+    fn add_subclass(&self, subclass: &Self) {
+        let mut subclasses = self.subclasses.borrow_mut();
+        // The list is about to grow, so pruning adds only a constant to each insertion.
+        if subclasses.len() == subclasses.capacity() {
+            subclasses.retain(|link| !link.is_cut());
+            let living = subclasses.len();
+            subclasses.reserve(living);
+        }
+        subclasses.push(subclass.link().clone());
+    }
+
     /// The classes that name this one as a base.
-    pub fn subclasses(&self) -> Vec<ClassRef> {
-        self.subclasses.borrow().clone()
+    pub fn subclasses(&self) -> Vec<Ref<Self>> {
+        let subclasses = self.subclasses.borrow();
+        subclasses.iter().filter_map(|link| link.get()).collect()
+    }
+
+    /// An instance of `old` is about to become one of this class.
+    pub(super) fn succeed(&self, old: &Obj<Self>) {
+        if old.has_weak_references.get() {
+            self.watch_deaths();
+        }
+        let mut predecessors = self.predecessors.borrow_mut();
+        if !old.is_built_in && !predecessors.iter().rev().any(|known| known.is(old)) {
+            predecessors.push(old.to_ref());
+        }
     }
 
     /// Whether instances have this payload.
@@ -231,34 +295,38 @@ impl Class {
             && names(self) == names(other)
     }
 
-    /// The shape of a new instance.
-    #[inline]
-    pub fn instance_shape(&self) -> &'static Shape {
-        self.instance_shape.get().expect("the class is complete")
+    /// Some instance is getting this many attributes.
+    pub(super) fn note_attribute_count(&self, count: usize) {
+        self.most_attributes.update(|most| most.max(count as u8));
     }
 
-    /// An instance has run out of inline room, so later ones get more.
+    /// An instance has run out of inline room.
     pub(super) fn note_overflow(&self, full: &Shape) {
-        let inline = full.capacity - self.slot_count;
-        let is_latest = full.capacity == self.instance_shape().capacity && !self.is_built_in;
-        if is_latest && full.names.len() == inline && inline < MAX_INLINE_ATTRIBUTES {
-            let capacity = self.slot_count + (inline * 2).min(MAX_INLINE_ATTRIBUTES);
-            let larger = Shape::root(self.forever(), None, capacity);
-            self.instance_shape.set(Some(larger));
-            watch::invalidate();
+        if self.is_built_in || full.capacity != self.instance_shape().capacity {
+            return;
+        }
+        self.overflows.update(|count| count.saturating_add(1));
+        // A few large instances must not cost all the small ones too much.
+        let generous = (2 * full.inline_room() + 6).min(MAX_INLINE_ATTRIBUTES);
+        let room = generous.min(self.most_attributes.get().into());
+        if self.overflows.get() > OVERFLOWS_BEFORE_GROWING && room > full.inline_room() {
+            self.overflows.set(0);
+            self.set_instance_shape(Shape::bare(self.as_object(), self.slot_count + room, false));
+            self.structure.revoke(Change::Class);
         }
     }
 
     /// From now on, a dying instance looks for weak references to itself.
     pub(crate) fn watch_deaths(&self) {
         if !self.has_weak_references.replace(true) {
+            self.for_each_shape(|shape| shape.is_weakly_held.set(true));
             self.let_shapes_finalize();
         }
     }
 
     /// The class now has a `__del__`, and so have all that derive from it.
     pub(crate) fn gain_finalizer(&self) {
-        let mut pending = vec![self.forever()];
+        let mut pending = vec![self.as_object().to_ref()];
         while let Some(class) = pending.pop() {
             if !class.has_finalizer.replace(true) {
                 class.let_shapes_finalize();
@@ -268,9 +336,7 @@ impl Class {
     }
 
     fn let_shapes_finalize(&self) {
-        for shape in self.shapes.borrow().iter() {
-            shape.may_finalize.set(true);
-        }
+        self.for_each_shape(|shape| shape.may_finalize.set(true));
     }
 }
 

@@ -1,60 +1,89 @@
-//! The questions that most operations ask of a class first, answered once for each epoch.
+//! The questions that most operations ask of a class first, answered once for each of its versions.
 
 use super::Class;
-use crate::heap::Payload;
+use crate::heap::{Obj, Payload, Slot};
 use crate::intern;
-use crate::runtime::watch::EPOCH;
+use crate::runtime::assumption::{self, Grain};
 use crate::runtime::{Thread, shapes};
-use crate::seams::representations::Object;
+use crate::seams::representations::{GetSet, Name, Native, Object};
 
 bitflags::bitflags! {
     /// Each is set only if it surely holds.
     #[derive(Clone, Copy, Default)]
-    pub struct Traits: u8 {
+    pub struct Traits: u16 {
+        /// The others have been worked out.
+        const KNOWN = 1 << 0;
         /// `__getattribute__` is `object`'s.
-        const GETS_PLAINLY = 1 << 0;
+        const GETS_PLAINLY = 1 << 1;
         /// It has neither `__bool__` nor `__len__`.
-        const ALWAYS_TRUE = 1 << 1;
-        const HASHES_BY_IDENTITY = 1 << 2;
+        const ALWAYS_TRUE = 1 << 2;
+        const HASHES_BY_IDENTITY = 1 << 3;
         /// It hashes as the number, string or tuple that it derives from.
-        const HASHES_AS_CORE = 1 << 3;
+        const HASHES_AS_CORE = 1 << 4;
         /// It has no `__get__`.
-        const NO_DESCRIPTOR = 1 << 4;
+        const NO_DESCRIPTOR = 1 << 5;
         /// `__eq__` and `__ne__` are `object`'s.
-        const EQUALS_BY_IDENTITY = 1 << 5;
+        const EQUALS_BY_IDENTITY = 1 << 6;
         /// It compares as the number, string, tuple or list that it derives from.
-        const COMPARES_AS_CORE = 1 << 6;
+        const COMPARES_AS_CORE = 1 << 7;
         /// It has both `__get__` and `__set__`.
-        const GETS_AND_SETS = 1 << 7;
+        const GETS_AND_SETS = 1 << 8;
+        /// `__new__` is `object`'s, and instances have no payload.
+        const ALLOCATES_PLAINLY = 1 << 9;
+        /// `__call__` is `type`'s.
+        const CALLS_AS_TYPE = 1 << 10;
+        /// The `__class__` of an instance is its class.
+        const HONEST = 1 << 11;
     }
 }
 
 impl Class {
     #[inline(always)]
     pub fn has(&self, thread: &Thread, wanted: Traits) -> bool {
-        let (epoch, traits) = self.traits.get();
-        if epoch == EPOCH.get() {
+        let traits = self.traits.get();
+        if traits.contains(Traits::KNOWN) && assumption::grain().is_none() {
             traits.contains(wanted)
         } else {
-            self.find_traits(thread).contains(wanted)
+            self.dependable_traits(thread).contains(wanted)
         }
     }
 
-    /// As `has`, but only if that has been asked in this epoch.
+    /// As `has`, but only if that has been asked in this version, and not for a dependent.
     #[inline(always)]
     pub(crate) fn is_known_to_have(&self, wanted: Traits) -> bool {
-        let (epoch, traits) = self.traits.get();
-        epoch == EPOCH.get() && traits.contains(wanted)
+        self.traits.get().contains(wanted) && assumption::grain().is_none()
     }
 
     #[cold]
+    fn dependable_traits(&self, thread: &Thread) -> Traits {
+        match assumption::grain() {
+            Some(Grain::Fine) => {
+                self.structure.rely();
+                let mut dicts = self.mro().iter().map(|class| class.dict());
+                if !dicts.all(|dict| dict.watcher(thread).rely_on_special_methods()) {
+                    return Traits::empty();
+                }
+            }
+            Some(Grain::Coarse) => self.rely_on_version(thread),
+            None => {}
+        }
+        if !self.traits.get().contains(Traits::KNOWN) {
+            self.take_version(thread);
+            self.traits.set(self.find_traits(thread));
+        }
+        self.traits.get()
+    }
+
     fn find_traits(&self, thread: &Thread) -> Traits {
-        let has = |name| self.constant(thread, name).is_some();
-        let lacks = |name| self.surely_lacks(thread, name);
-        let is_objects = |name| self.surely_inherits(thread, name, Object::class());
-        let is_cores = |name| {
-            shapes::is_core(self.layout.shape)
-                && self.surely_inherits(thread, name, self.layout.class())
+        let find = |name: Name| self.find(thread, name).map(Slot::get);
+        let has = |name| find(name).is_some();
+        let is_of =
+            |base: &Obj<Self>, name| find(name).is_some_and(|method| method.is_native_of(base));
+        let is_objects = |name| is_of(Object::class(), name);
+        let is_cores =
+            |name| shapes::is_core(self.layout.shape) && is_of(self.layout.class(), name);
+        let is_native = |name| {
+            find(name).is_some_and(|found| found.is_a::<GetSet>() || found.is_exactly::<Native>())
         };
         let comparisons = [
             intern!("__eq__"),
@@ -65,22 +94,47 @@ impl Class {
             intern!("__ge__"),
         ];
 
-        let gets_plainly = is_objects(intern!("__getattribute__"));
-        let is_always_true = lacks(intern!("__bool__")) && lacks(intern!("__len__"));
-        let equals_by_identity = is_objects(intern!("__eq__")) && is_objects(intern!("__ne__"));
-        let compares_as_core = comparisons.into_iter().all(is_cores);
-        let gets_and_sets = has(intern!("__get__")) && has(intern!("__set__"));
-
-        let mut traits = Traits::empty();
-        traits.set(Traits::GETS_PLAINLY, gets_plainly);
-        traits.set(Traits::ALWAYS_TRUE, is_always_true);
-        traits.set(Traits::HASHES_BY_IDENTITY, is_objects(intern!("__hash__")));
-        traits.set(Traits::HASHES_AS_CORE, is_cores(intern!("__hash__")));
-        traits.set(Traits::NO_DESCRIPTOR, lacks(intern!("__get__")));
-        traits.set(Traits::EQUALS_BY_IDENTITY, equals_by_identity);
-        traits.set(Traits::COMPARES_AS_CORE, compares_as_core);
-        traits.set(Traits::GETS_AND_SETS, gets_and_sets);
-        self.traits.set((EPOCH.get(), traits));
+        let findings = [
+            (
+                Traits::GETS_PLAINLY,
+                is_objects(intern!("__getattribute__")),
+            ),
+            (
+                Traits::ALWAYS_TRUE,
+                !has(intern!("__bool__")) && !has(intern!("__len__")),
+            ),
+            (Traits::HASHES_BY_IDENTITY, is_objects(intern!("__hash__"))),
+            (Traits::HASHES_AS_CORE, is_cores(intern!("__hash__"))),
+            (Traits::NO_DESCRIPTOR, !has(intern!("__get__"))),
+            (
+                Traits::EQUALS_BY_IDENTITY,
+                is_objects(intern!("__eq__")) && is_objects(intern!("__ne__")),
+            ),
+            (
+                Traits::COMPARES_AS_CORE,
+                comparisons.into_iter().all(is_cores),
+            ),
+            (
+                Traits::GETS_AND_SETS,
+                has(intern!("__get__")) && has(intern!("__set__")),
+            ),
+            (
+                Traits::ALLOCATES_PLAINLY,
+                self.has_payload::<Object>() && is_objects(intern!("__new__")),
+            ),
+            (
+                Traits::CALLS_AS_TYPE,
+                self.has_payload::<Self>() && is_of(Self::class(), intern!("__call__")),
+            ),
+            (
+                Traits::HONEST,
+                is_native(intern!("__class__")) && is_native(intern!("__getattribute__")),
+            ),
+        ];
+        let mut traits = Traits::KNOWN;
+        for (finding, holds) in findings {
+            traits.set(finding, holds);
+        }
         traits
     }
 }

@@ -60,7 +60,7 @@ impl Bytes {
     /// Return the same bytes, as exact bytes.
     #[leaf]
     fn __bytes__(this: &Obj<Self>) -> Value {
-        if this.view().class().is_built_in {
+        if this.own_class().is_built_in {
             this.into()
         } else {
             this.0.clone().into()

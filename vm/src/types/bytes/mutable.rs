@@ -117,7 +117,7 @@ impl ByteArray {
     /// Return an expression that would make this array.
     fn __repr__(thread: &Thread, this: &Obj<Self>) -> TextBuf {
         let literal = layout::literal(this.0.get(thread), true);
-        text!("{}({literal})", this.view().class().name())
+        text!("{}({literal})", this.own_class().name())
     }
 
     /// Return the repr. To get the text that bytes stand for, decode them.
@@ -201,7 +201,7 @@ impl ByteArray {
             bytes if proto >= Some(PROTOCOL_WITH_BYTES) => (bytes,).into(),
             bytes => (codec::from_latin1(bytes), "latin-1").into(),
         };
-        Ok((this.view().class(), arguments, state).into())
+        Ok((this.own_class(), arguments, state).into())
     }
 
     /// Add one byte at the end.

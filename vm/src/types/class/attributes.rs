@@ -4,7 +4,7 @@
 
 use super::{bases, values_of};
 use crate::prelude::*;
-use crate::runtime::{ClassRef, watch};
+use crate::runtime::assumption::Change;
 use crate::types::function::{check_annotate, evaluate_annotations};
 
 fn check_mutable(class: &Class, name: Name) -> PyResult<()> {
@@ -134,7 +134,7 @@ impl ClassAttributes {
     #[getter]
     fn __doc__(thread: &mut Thread, this: &Class) -> PyResult {
         match this.own(thread, intern!("__doc__")) {
-            Some(doc) => protocol::bind(thread, doc, None, this.forever()),
+            Some(doc) => protocol::bind(thread, doc, None, this.as_object()),
             None => Ok(Value::NONE),
         }
     }
@@ -155,8 +155,8 @@ impl ClassAttributes {
     }
 
     #[getter]
-    fn __base__(this: &Class) -> Option<ClassRef> {
-        bases::layout_base(this.bases()).ok()
+    fn __base__(this: &Class) -> Option<Ref<Class>> {
+        bases::layout_base(this.bases()).ok().cloned()
     }
 
     #[getter]
@@ -175,7 +175,7 @@ impl ClassAttributes {
                 "can only assign tuple to {class}.__bases__, not {given}"
             )
         };
-        bases::assign(thread, this.forever(), bases)
+        bases::assign(thread, this.as_object(), bases)
     }
 
     // Only the bits that the library looks at.
@@ -239,8 +239,8 @@ impl ClassAttributes {
         let is_abstract = protocol::truth(thread, &names.cloned().into())?;
         set_or_delete_own(thread, this, intern!("__abstractmethods__"), names)?;
         let was_abstract = this.is_abstract.replace(is_abstract);
-        if is_abstract && !was_abstract && this.has_been_planned.get() {
-            watch::invalidate();
+        if is_abstract && !was_abstract {
+            this.restructure(Change::Class);
         }
         Ok(())
     }
@@ -266,7 +266,7 @@ impl ClassAttributes {
         require_annotatable(this, "__annotate__")?;
         let written = this.own(thread, intern!("__annotate__"));
         match written.or_else(|| this.own(thread, intern!("__annotate_func__"))) {
-            Some(annotate) => protocol::bind(thread, annotate, None, this.forever()),
+            Some(annotate) => protocol::bind(thread, annotate, None, this.as_object()),
             None => Ok(Value::NONE),
         }
     }
@@ -295,10 +295,11 @@ impl ClassAttributes {
         let cache = intern!("__annotations_cache__");
         let written = this.own(thread, intern!("__annotations__"));
         if let Some(known) = written.or_else(|| this.own(thread, cache)) {
-            return protocol::bind(thread, known, None, this.forever());
+            return protocol::bind(thread, known, None, this.as_object());
         }
         thread.leave_leaf()?;
-        let annotate = protocol::get_attr(thread, &this.forever().view(), intern!("__annotate__"))?;
+        let annotate =
+            protocol::get_attr(thread, &this.as_object().view(), intern!("__annotate__"))?;
         let annotations = evaluate_annotations(thread, &annotate)?;
         this.dict().set_str(thread, cache, annotations.clone());
         Ok(annotations)

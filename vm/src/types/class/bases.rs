@@ -3,10 +3,12 @@
 #![forbid(unsafe_code)]
 
 use crate::prelude::*;
-use crate::runtime::ClassRef;
 
 /// The one among the metaclass and those of the bases that derives from all the others.
-pub(super) fn most_derived(mut metaclass: ClassRef, bases: &[Value]) -> PyResult<ClassRef> {
+pub(super) fn most_derived<'a>(
+    mut metaclass: &'a Obj<Class>,
+    bases: &'a [Value],
+) -> PyResult<&'a Obj<Class>> {
     for other in bases.iter().map(Value::class) {
         if metaclass.is_subclass(other) {
             continue;
@@ -24,7 +26,7 @@ pub(super) fn most_derived(mut metaclass: ClassRef, bases: &[Value]) -> PyResult
 }
 
 /// Whether an instance of `class` has all that one of `base` has, in the same places.
-fn extends(class: ClassRef, base: ClassRef) -> bool {
+fn extends(class: &Obj<Class>, base: &Obj<Class>) -> bool {
     let mut ancestors = base.mro().iter();
     let slot_owner = ancestors.rfind(|ancestor| ancestor.slot_count == base.slot_count);
     let has_slots =
@@ -33,16 +35,16 @@ fn extends(class: ClassRef, base: ClassRef) -> bool {
 }
 
 /// The base whose instances' layout includes that of all the others.
-pub(super) fn layout_base(bases: &[ClassRef]) -> PyResult<ClassRef> {
-    let includes_all = |base: &&ClassRef| bases.iter().all(|other| extends(base, other));
+pub(super) fn layout_base(bases: &[Ref<Class>]) -> PyResult<&Ref<Class>> {
+    let includes_all = |base: &&Ref<Class>| bases.iter().all(|other| extends(base, other));
     match bases.iter().find(includes_all) {
         Some(base) => Ok(base),
         None => raise!(TypeError, "multiple bases have instance lay-out conflict"),
     }
 }
 
-pub(super) fn checked(given: &[Value]) -> PyResult<Vec<ClassRef>> {
-    let mut bases: Vec<ClassRef> = Vec::new();
+pub(super) fn checked(given: &[Value]) -> PyResult<Vec<Ref<Class>>> {
+    let mut bases: Vec<Ref<Class>> = Vec::new();
     for base in given {
         let Some(base) = base.downcast::<Class>() else {
             raise!(TypeError, "bases must be types")
@@ -54,13 +56,13 @@ pub(super) fn checked(given: &[Value]) -> PyResult<Vec<ClassRef>> {
         if bases.iter().any(|earlier| earlier.is(base)) {
             raise!(TypeError, "duplicate base class {}", base.name());
         }
-        bases.push(base.forever());
+        bases.push(base.to_ref());
     }
     Ok(bases)
 }
 
 /// By way of the bases, which a metaclass's `mro` may have left out of the order.
-fn descends_from(class: ClassRef, ancestor: ClassRef) -> bool {
+fn descends_from(class: &Obj<Class>, ancestor: &Obj<Class>) -> bool {
     let mut seen = hashbrown::HashSet::new();
     let mut pending = vec![class];
     while let Some(class) = pending.pop() {
@@ -68,14 +70,14 @@ fn descends_from(class: ClassRef, ancestor: ClassRef) -> bool {
             return true;
         }
         if seen.insert(class.address()) {
-            pending.extend(class.bases());
+            pending.extend(class.bases().iter().map(|base| &**base));
         }
     }
     false
 }
 
 /// Assigns `__bases__`.
-pub(super) fn assign(thread: &mut Thread, class: ClassRef, given: &[Value]) -> PyResult<()> {
+pub(super) fn assign(thread: &mut Thread, class: &Obj<Class>, given: &[Value]) -> PyResult<()> {
     if given.is_empty() {
         let name = class.name();
         raise!(
@@ -115,15 +117,15 @@ pub(super) fn assign(thread: &mut Thread, class: ClassRef, given: &[Value]) -> P
 }
 
 /// Asks the metaclass for the order of this class, and of all that derive from it.
-pub(super) fn update_mro(thread: &mut Thread, class: ClassRef) -> PyResult<()> {
+pub(super) fn update_mro(thread: &mut Thread, class: &Obj<Class>) -> PyResult<()> {
     let order = protocol::call_special(thread, &class.view(), intern!("mro"), &[])?;
     let mut mro = Vec::new();
     for entry in protocol::collect(thread, &order.unwrap_or_default())? {
-        let Some(base) = entry.downcast::<Class>().map(|base| base.forever()) else {
+        let Some(base) = entry.to_ref::<Class>() else {
             let given = entry.type_name();
             raise!(TypeError, "mro() returned a non-class ('{given}')")
         };
-        if !extends(class, base) {
+        if !extends(class, &base) {
             let name = base.name();
             raise!(
                 TypeError,
@@ -137,7 +139,7 @@ pub(super) fn update_mro(thread: &mut Thread, class: ClassRef) -> PyResult<()> {
     }
     class.set_mro(mro);
     for subclass in class.subclasses() {
-        update_mro(thread, subclass)?;
+        update_mro(thread, &subclass)?;
     }
     Ok(())
 }

@@ -7,13 +7,16 @@ use hashbrown::HashSet;
 use super::attributes::check_name;
 use super::bases;
 use super::slots::Additions;
+use crate::heap;
 use crate::prelude::*;
-use crate::runtime::ClassRef;
+
+/// About what a class takes with its dict, its shapes and its caches.
+const USUAL_CLASS_BYTES: usize = 2 << 10;
 
 /// `type.__new__`.
 pub(super) fn new(
     thread: &mut Thread,
-    metaclass: ClassRef,
+    metaclass: &Obj<Class>,
     args: &[Value],
     keywords: Keywords,
 ) -> PyResult {
@@ -44,7 +47,7 @@ pub(super) fn new(
 
     let names = Dict::new();
     names.merge_mapping(thread, namespace, OnClash::Replace)?;
-    let class = assemble(thread, winner, name, given_bases, names)?;
+    let class = &*assemble(thread, winner, name, given_bases, names)?;
     if is_customized(thread, winner, intern!("mro")) {
         bases::update_mro(thread, class)?;
     }
@@ -67,7 +70,7 @@ fn argument<T: Payload>(value: &Value, number: usize) -> PyResult<&Obj<T>> {
     Ok(object)
 }
 
-fn is_customized(thread: &Thread, metaclass: ClassRef, name: Name) -> bool {
+fn is_customized(thread: &Thread, metaclass: &Obj<Class>, name: Name) -> bool {
     let method = metaclass.lookup(thread, name);
     method.is_some_and(|method| !method.is_exactly::<Native>())
 }
@@ -75,16 +78,16 @@ fn is_customized(thread: &Thread, metaclass: ClassRef, name: Name) -> bool {
 /// Makes the class, whose dict `names` becomes. All that can fail comes first.
 fn assemble(
     thread: &mut Thread,
-    metaclass: ClassRef,
+    metaclass: &Obj<Class>,
     name: &Obj<Str>,
     given_bases: &[Value],
     names: Ref<Dict>,
-) -> PyResult<ClassRef> {
+) -> PyResult<Ref<Class>> {
     let mut bases = bases::checked(given_bases)?;
     if bases.is_empty() {
-        bases.push(Object::class());
+        bases.push(Object::class().to_ref());
     }
-    let base = bases::layout_base(&bases)?;
+    let base = &*bases::layout_base(&bases)?.clone();
     let additions = Additions::of(thread, name, base, &bases, &names)?;
     check_name(name)?;
     check_keys(thread, name, &names)?;
@@ -120,13 +123,14 @@ fn assemble(
     );
 
     if let Some(cell) = class_cell {
-        cell.0.set(class.into());
+        cell.0.set(class.to_value());
     }
     if let Some(cell) = dict_cell {
         cell.0.set(names.into());
     }
     wrap_implicit_methods(thread, class.dict());
-    add_implied_entries(thread, class, base.slot_count, &additions);
+    heap::pacing::note_bulky(USUAL_CLASS_BYTES);
+    add_implied_entries(thread, &class, base.slot_count, &additions);
     Ok(class)
 }
 
@@ -163,7 +167,7 @@ fn take_cell(thread: &mut Thread, names: &Dict, name: Name) -> PyResult<Option<R
 }
 
 /// How many attributes the compiler has seen the methods of the class and of its bases set.
-fn expected_attributes(thread: &Thread, inherited: &[ClassRef], names: &Dict) -> usize {
+fn expected_attributes(thread: &Thread, inherited: &[Ref<Class>], names: &Dict) -> usize {
     /// Room for those that are set from outside.
     const SPARE: usize = 1;
     let written_in_python = inherited.iter().filter(|class| !class.is_built_in);
@@ -202,7 +206,7 @@ fn wrap_implicit_methods(thread: &mut Thread, names: &Dict) {
 /// What a class's dict has beyond what its body put there.
 fn add_implied_entries(
     thread: &mut Thread,
-    class: ClassRef,
+    class: &Obj<Class>,
     first_slot: usize,
     additions: &Additions,
 ) {
@@ -214,14 +218,14 @@ fn add_implied_entries(
     let globals = thread
         .visible_frames()
         .next()
-        .map(|frame| frame.unit().globals.clone());
+        .map(|frame| frame.function.globals.clone());
     if let Some(module) = globals.and_then(|globals| globals.get_str(thread, intern!("__name__"))) {
         add_unless_defined(thread, intern!("__module__"), module);
     }
-    for (index, &name) in (first_slot..).zip(&additions.members) {
+    for (index, name) in (first_slot..).zip(&additions.members) {
         let member = Member {
-            owner: class,
-            name,
+            owner: class.to_ref(),
+            name: name.clone(),
             index,
         };
         add_unless_defined(thread, name, Ref::new(member).into());
@@ -243,7 +247,7 @@ fn add_implied_entries(
 }
 
 /// Calls `__set_name__` of each attribute that has one.
-fn announce_names(thread: &mut Thread, class: ClassRef) -> PyResult<()> {
+fn announce_names(thread: &mut Thread, class: &Obj<Class>) -> PyResult<()> {
     for (name, value) in class.dict().snapshot(thread) {
         let args = [class.into(), name.clone()];
         if let Err(error) = protocol::call_special(thread, &value, intern!("__set_name__"), &args) {

@@ -12,13 +12,12 @@ pub(crate) use statement::build_class;
 
 use self::attributes::ClassAttributes;
 use crate::prelude::*;
-use crate::runtime::ClassRef;
 use crate::seams::library::Embedded;
 
-class!(Class = TYPE, "type", [name, qualname, dict], natives: &[Class::NATIVES, ClassAttributes::NATIVES],
+class!(Class = TYPE, "type", [name, qualname, dict, this, bases, mro, predecessors, slot_names, family], natives: &[Class::NATIVES, ClassAttributes::NATIVES],
     subclassable: true, weakly_referable: true);
 
-fn values_of(classes: &[ClassRef]) -> Vec<Value> {
+fn values_of(classes: &[Ref<Class>]) -> Vec<Value> {
     classes.iter().map(|class| class.to_value()).collect()
 }
 
@@ -136,7 +135,7 @@ impl Class {
     #[name = "mro"]
     fn computed_mro(&self) -> PyResult<Vec<Value>> {
         let mut order = Self::linearize(self.bases())?;
-        order.insert(0, self.forever());
+        order.insert(0, self.as_object().to_ref());
         Ok(values_of(&order))
     }
 }

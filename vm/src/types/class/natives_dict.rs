@@ -50,7 +50,12 @@ fn add_members(table: &mut DictTable, owner: ClassRef) {
     for (index, name) in (first..).zip(owner.members) {
         if !name.is_empty() {
             let name = Str::intern(*name);
-            table.set_str(name, Ref::new(Member { owner, name, index }).into());
+            let member = Member {
+                owner: owner.to_ref(),
+                name: name.to_owned(),
+                index,
+            };
+            table.set_str(name, Ref::new(member).into());
         }
     }
 }

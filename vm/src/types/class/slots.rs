@@ -3,12 +3,11 @@
 #![forbid(unsafe_code)]
 
 use crate::prelude::*;
-use crate::runtime::ClassRef;
 
 /// What instances have that those of the bases do not.
 pub(super) struct Additions {
     /// Sorted, so that classes with the same slots have the same layout.
-    pub members: Vec<Name>,
+    pub members: Vec<OwnedName>,
     pub dict: bool,
     pub weak_references: bool,
 }
@@ -18,8 +17,8 @@ impl Additions {
     pub fn of(
         thread: &mut Thread,
         class_name: &Text,
-        base: ClassRef,
-        bases: &[ClassRef],
+        base: &Obj<Class>,
+        bases: &[Ref<Class>],
         namespace: &Dict,
     ) -> PyResult<Self> {
         // In CPython, these keep their items where slots would go.
@@ -52,25 +51,27 @@ impl Additions {
         let mut has_dict = base.has_dict;
         let mut has_weak_references = base.allows_weak_references;
         for name in &declared {
-            let name = checked_name(name)?;
+            let name = &*checked_name(name)?;
             if name.is(intern!("__dict__")) {
                 claim(&mut has_dict, name)?;
             } else if name.is(intern!("__weakref__")) {
                 claim(&mut has_weak_references, name)?;
             } else {
                 let name = mangled(class_name, name);
-                check_unshadowed(thread, namespace, name)?;
+                check_unshadowed(thread, namespace, &name)?;
                 additions.members.push(name);
             }
         }
-        additions.members.sort_by_key(|name| name.as_bytes());
+        additions
+            .members
+            .sort_by(|a, b| a.as_bytes().cmp(b.as_bytes()));
         additions.dict &= has_dict;
         additions.weak_references &= has_weak_references;
         Ok(additions)
     }
 }
 
-fn checked_name(name: &Value) -> PyResult<Name> {
+fn checked_name(name: &Value) -> PyResult<OwnedName> {
     match name.downcast::<Str>() {
         Some(name) if name.isidentifier() => Ok(Str::intern_object(name)),
         Some(_) => raise!(TypeError, "__slots__ must be identifiers"),
@@ -89,12 +90,12 @@ fn claim(is_taken: &mut bool, name: Name) -> PyResult<()> {
 }
 
 /// A private name, as the compiler rewrites it inside the class.
-fn mangled(class_name: &Text, name: Name) -> Name {
+fn mangled(class_name: &Text, name: Name) -> OwnedName {
     let stem = class_name.trim_start_matches(|character| character == '_');
     if stem.is_empty() || !name.starts_with("__") || name.ends_with("__") {
-        return name;
+        return name.to_owned();
     }
-    Str::intern(&text!("_{stem}{name}"))
+    Str::interned(&text!("_{stem}{name}"))
 }
 
 fn check_unshadowed(thread: &Thread, namespace: &Dict, name: Name) -> PyResult<()> {

@@ -80,7 +80,7 @@ fn resolve_entries(thread: &mut Thread, written: &Obj<Tuple>) -> PyResult<Option
 fn choose_metaclass(given: Option<Value>, bases: &[Value]) -> PyResult {
     let start = match &given {
         Some(given) => match given.downcast::<Class>() {
-            Some(class) => class.forever(),
+            Some(class) => class,
             None => return Ok(given.clone()),
         },
         None => bases.first().map_or(Class::class(), Value::class),

@@ -3,27 +3,26 @@
 use super::check_owner;
 use crate::heap::WeakRef;
 use crate::prelude::*;
-use crate::runtime::ClassRef;
 use crate::{NativeDef, NativeId, Role};
 
 pub struct GetSet {
-    pub owner: ClassRef,
+    pub owner: Ref<Class>,
     pub getter: &'static NativeDef,
     /// If its value is optional, it deletes the attribute when it is given none.
     setter: Option<&'static NativeDef>,
 }
 
-class!(GetSet, "getset_descriptor", [], natives: &[GetSet::NATIVES]);
+class!(GetSet, "getset_descriptor", [owner], natives: &[GetSet::NATIVES]);
 
 impl GetSet {
     #[expect(clippy::new_ret_no_self, reason = "it is only ever put in a dict")]
     pub(crate) fn new(
-        owner: ClassRef,
+        owner: &Obj<Class>,
         getter: &'static NativeDef,
         setter: Option<&'static NativeDef>,
     ) -> Value {
         let descriptor = Self {
-            owner,
+            owner: owner.to_ref(),
             getter,
             setter,
         };
@@ -31,16 +30,16 @@ impl GetSet {
     }
 
     /// `__dict__`, for the class that first gives its instances one.
-    pub(crate) fn instance_dict(owner: ClassRef) -> Value {
+    pub(crate) fn instance_dict(owner: &Obj<Class>) -> Value {
         Self::of_instances(owner, "__dict__")
     }
 
     /// `__weakref__`, for the class that first lets its instances have them.
-    pub(crate) fn first_weak_reference(owner: ClassRef) -> Value {
+    pub(crate) fn first_weak_reference(owner: &Obj<Class>) -> Value {
         Self::of_instances(owner, "__weakref__")
     }
 
-    fn of_instances(owner: ClassRef, name: &str) -> Value {
+    fn of_instances(owner: &Obj<Class>, name: &str) -> Value {
         let find = |role| {
             Instance::NATIVES
                 .iter()
@@ -63,7 +62,7 @@ impl GetSet {
 
     fn setter_for(&self, object: &Value) -> PyResult<&'static NativeDef> {
         let name = self.getter.name;
-        check_owner(&name, self.owner, object)?;
+        check_owner(&name, &self.owner, object)?;
         let Some(setter) = self.setter else {
             let class = self.owner.display_name();
             raise!(
@@ -86,7 +85,7 @@ impl GetSet {
         if object.is_none() && class.is_some() {
             return Ok(this.into());
         }
-        check_owner(&this.getter.name, this.owner, object)?;
+        check_owner(&this.getter.name, &this.owner, object)?;
         this.read(thread, object)
     }
 
@@ -127,8 +126,8 @@ impl GetSet {
     }
 
     #[getter]
-    fn __objclass__(&self) -> ClassRef {
-        self.owner
+    fn __objclass__(&self) -> Ref<Class> {
+        self.owner.clone()
     }
 }
 

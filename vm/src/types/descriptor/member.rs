@@ -2,25 +2,28 @@
 
 use super::check_owner;
 use crate::prelude::*;
-use crate::runtime::ClassRef;
 
 pub struct Member {
-    pub owner: ClassRef,
-    pub name: Name,
+    pub owner: Ref<Class>,
+    pub name: OwnedName,
     pub index: usize,
 }
 
-class!(Member, "member_descriptor", [], natives: &[Member::NATIVES]);
+class!(Member, "member_descriptor", [owner, name], natives: &[Member::NATIVES]);
 
 impl Member {
     fn slot<'a>(&self, object: &'a Value) -> PyResult<&'a Slot> {
-        check_owner(self.name, self.owner, object)?;
+        check_owner(&self.name, &self.owner, object)?;
         Ok(&object.attribute_slots()[self.index])
     }
 
     /// The attributes of a record are as fixed as its items.
+    pub(crate) fn is_read_only(&self) -> bool {
+        !self.owner.fields.is_empty()
+    }
+
     fn writable_slot<'a>(&self, object: &'a Value) -> PyResult<&'a Slot> {
-        if !self.owner.fields.is_empty() {
+        if self.is_read_only() {
             raise!(AttributeError, "readonly attribute");
         }
         self.slot(object)
@@ -62,13 +65,17 @@ impl Member {
     fn __delete__(&self, object: &Value) -> PyResult<()> {
         let old = self.writable_slot(object)?.take();
         if old.is_empty() && !self.owner.is_built_in {
-            return Err(Exc::AttributeError.error(self.name));
+            return Err(Exc::AttributeError.error(self.name.clone()));
         }
         Ok(())
     }
 
     fn __reduce__(&self, thread: &Thread) -> Value {
-        (builtin(thread, "getattr"), (self.owner, self.name)).into()
+        (
+            builtin(thread, "getattr"),
+            (self.owner.clone(), self.name.clone()),
+        )
+            .into()
     }
 
     fn __repr__(&self) -> TextBuf {
@@ -77,8 +84,8 @@ impl Member {
     }
 
     #[getter]
-    fn __name__(&self) -> Name {
-        self.name
+    fn __name__(&self) -> OwnedName {
+        self.name.clone()
     }
 
     #[getter]
@@ -87,7 +94,7 @@ impl Member {
     }
 
     #[getter]
-    fn __objclass__(&self) -> ClassRef {
-        self.owner
+    fn __objclass__(&self) -> Ref<Class> {
+        self.owner.clone()
     }
 }

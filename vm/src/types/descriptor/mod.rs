@@ -13,12 +13,13 @@ pub use member::Member;
 pub use property::Property;
 pub use super_proxy::Super;
 pub use tuple_field::TupleField;
-pub use wrappers::{ClassMethod, StaticMethod};
+pub use wrappers::{ClassMethod, StaticMethod, wrapped_function};
 
+use crate::Global;
 use crate::prelude::*;
-use crate::runtime::{ClassRef, watch};
+use crate::runtime::assumption::{Assumption, Change};
 
-fn check_owner(name: &dyn std::fmt::Display, owner: ClassRef, object: &Value) -> PyResult<()> {
+fn check_owner(name: &dyn std::fmt::Display, owner: &Obj<Class>, object: &Value) -> PyResult<()> {
     if !object.is_instance(owner) {
         raise!(
             TypeError,
@@ -30,10 +31,13 @@ fn check_owner(name: &dyn std::fmt::Display, owner: ClassRef, object: &Value) ->
     Ok(())
 }
 
-/// Caches rely on what a descriptor wraps, so initializing one again must reset them.
+/// No property, class method or static method is initialized again. Hardly any program does that, so
+/// one assumption serves for all.
+pub static DESCRIPTORS_KEEP_FUNCTIONS: Global<Assumption> = Global::new(Assumption::new());
+
 fn rewrap(slot: &Slot, function: Value) {
     if !slot.replace(function).is_none() {
-        watch::invalidate();
+        DESCRIPTORS_KEEP_FUNCTIONS.revoke(Change::Descriptor);
     }
 }
 

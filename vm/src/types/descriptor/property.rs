@@ -7,7 +7,7 @@ use crate::prelude::*;
 
 pub struct Property {
     pub getter: Slot,
-    setter: Slot,
+    pub setter: Slot,
     deleter: Slot,
     doc: Slot,
     /// The docstring was the getter's, so a copy with another getter takes that one's.
@@ -67,7 +67,7 @@ impl Property {
         } else {
             this.doc.get()
         };
-        let class = this.view().class();
+        let class = this.own_class();
         let copy = protocol::call(thread, &class.view(), &[getter, setter, deleter, doc])?;
         if let Some(copy) = copy.downcast::<Self>() {
             copy.name.set(this.name.get());
@@ -103,7 +103,7 @@ impl Property {
         doc: Maybe<&Value>,
     ) -> PyResult<()> {
         rewrap(&this.getter, fget.cloned().into());
-        this.setter.set(fset.cloned().into());
+        rewrap(&this.setter, fset.cloned().into());
         this.deleter.set(fdel.cloned().into());
         this.name.clear();
 
@@ -114,7 +114,7 @@ impl Property {
         let borrowed = borrowed.filter(|doc| !doc.is_none());
         this.is_doc_borrowed.set(borrowed.is_some());
         let doc = Value::from(borrowed.or(doc.cloned()));
-        if this.view().class().is_built_in {
+        if this.own_class().is_built_in {
             this.doc.set(doc);
             return Ok(());
         }

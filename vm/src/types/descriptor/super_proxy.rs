@@ -1,7 +1,6 @@
 //! `super`.
 
 use crate::prelude::*;
-use crate::runtime::ClassRef;
 
 pub struct Super {
     /// The class to search after.
@@ -16,7 +15,7 @@ class!(Super, "super", [after, object, start], natives: &[Super::NATIVES], subcl
 
 impl Super {
     /// The object is an instance or a subclass of `after`.
-    pub fn new(after: ClassRef, object: Value) -> Ref<Self> {
+    pub fn new(after: &Obj<Class>, object: Value) -> Ref<Self> {
         Ref::new(Self {
             after: Slot::new(after),
             start: Slot::new(Self::start_for(after, &object)),
@@ -25,29 +24,29 @@ impl Super {
     }
 
     /// The object itself if it is a subclass of `after`, or its class if it is an instance.
-    pub fn start_for(after: &Obj<Class>, object: &Value) -> Option<ClassRef> {
+    pub fn start_for<'a>(after: &Obj<Class>, object: &'a Value) -> Option<&'a Obj<Class>> {
         match object.downcast::<Class>() {
-            Some(class) if class.is_subclass(after) => Some(class.forever()),
+            Some(class) if class.is_subclass(after) => Some(class),
             _ => object.is_instance(after).then(|| object.class()),
         }
     }
 
-    /// What follows `after` in the MRO of `start`.
-    pub fn search_path(after: &Obj<Class>, start: ClassRef) -> &'static [ClassRef] {
+    /// The position that follows `after` in the MRO of `start`.
+    pub fn first_searched(after: &Obj<Class>, start: &Class) -> usize {
         let position = start.mro().iter().position(|class| class.is(after));
-        position.map_or(&[], |position| &start.mro()[position + 1..])
+        position.map_or(start.mro().len(), |position| position + 1)
     }
 
     /// As [`Self::start_for`], but a proxy may also claim its class.
-    fn find_start(thread: &mut Thread, after: ClassRef, object: &Value) -> PyResult<ClassRef> {
+    fn find_start(thread: &mut Thread, after: &Obj<Class>, object: &Value) -> PyResult<Ref<Class>> {
         if let Some(start) = Self::start_for(after, object) {
-            return Ok(start);
+            return Ok(start.to_ref());
         }
         let claimed = protocol::find_attr(thread, object, intern!("__class__"))?;
         if let Some(claimed) = claimed.and_then(|claimed| claimed.to_ref::<Class>())
             && claimed.is_subclass(after)
         {
-            return Ok(claimed.forever());
+            return Ok(claimed);
         }
         let subject = match object.downcast::<Class>() {
             Some(class) => format!("type {}", class.name()),
@@ -66,12 +65,12 @@ impl Super {
         else {
             return Ok(None);
         };
-        let mut classes = Self::search_path(&after, start.forever()).iter();
+        let mut classes = start.mro()[Self::first_searched(&after, &start)..].iter();
         let Some(found) = classes.find_map(|class| class.dict().get_str(thread, name)) else {
             return Ok(None);
         };
         let instance = Some(self.object.get()).filter(|object| !object.is(start.as_value()));
-        protocol::bind(thread, found, instance.as_ref(), start.forever()).map(Some)
+        protocol::bind(thread, found, instance.as_ref(), &start).map(Some)
     }
 }
 
@@ -93,7 +92,7 @@ impl Super {
     ) -> PyResult<()> {
         let (after, object) = match (after, thread.frame) {
             (Some(after), _) if let Some(class) = after.downcast::<Class>() => {
-                (class.forever(), object.cloned().into())
+                (class.to_ref(), object.cloned().into())
             }
             (Some(other), _) => {
                 let class = other.type_name();
@@ -103,7 +102,7 @@ impl Super {
             (None, None) => raise!(RuntimeError, "super(): no current frame"),
         };
         let start = match object.given() {
-            Some(object) => Some(Self::find_start(thread, after, object)?),
+            Some(object) => Some(Self::find_start(thread, &after, object)?),
             None => None,
         };
         self.after.set(after.into());
@@ -113,7 +112,7 @@ impl Super {
     }
 
     fn __getattribute__(thread: &mut Thread, this: &Obj<Self>, name: &Value) -> PyResult {
-        let name = protocol::attribute_name(name)?;
+        let name = &*protocol::attribute_name(name)?;
         if !name.is(intern!("__class__"))
             && let Some(found) = this.find(thread, name)?
         {
@@ -131,7 +130,7 @@ impl Super {
         if object.is_none() || !this.object.is_none() {
             return Ok(this.into());
         }
-        let class = this.view().class();
+        let class = this.own_class();
         protocol::call(thread, &class.view(), &[this.after.get(), object.clone()])
     }
 

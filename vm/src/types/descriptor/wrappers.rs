@@ -12,6 +12,15 @@ class!(ClassMethod, "classmethod", [0], has_dict: true, subclassable: true,
 class!(StaticMethod, "staticmethod", [0], has_dict: true, subclassable: true,
     natives: &[Wrapper::NATIVES, StaticMethod::NATIVES, Subscriptable::NATIVES]);
 
+/// What a `classmethod` or a `staticmethod` holds.
+#[inline]
+pub fn wrapped_function(wrapper: &Value) -> Option<Value> {
+    match wrapper.downcast::<ClassMethod>() {
+        Some(method) => Some(method.0.get()),
+        None => Some(wrapper.downcast::<StaticMethod>()?.0.get()),
+    }
+}
+
 /// A `classmethod` or a `staticmethod`.
 #[derive(Clone, Copy)]
 struct Either<'a> {
@@ -82,7 +91,7 @@ impl Wrapper {
 
     // One that a class statement or a built-in class has made copied nothing.
     fn __getattr__(thread: &mut Thread, this: Either, name: &Obj<Str>) -> PyResult {
-        let name = Str::intern_object(name);
+        let name = &*Str::intern_object(name);
         if !name.is(intern!("__name__")) && !name.is(intern!("__qualname__")) {
             return Err(protocol::no_attribute(this.wrapper, name));
         }

@@ -16,7 +16,7 @@ pub use views::Part;
 use self::table::Entry;
 use crate::heap::{Header, pool};
 use crate::prelude::*;
-use crate::runtime::watch::Binding;
+use crate::runtime::watch::{Binding, Watch};
 
 pub struct Dict(pub Guarded<DictTable>);
 
@@ -83,7 +83,7 @@ impl Dict {
         self.0.get(thread).entries()[at].value.get()
     }
 
-    /// The table, to be changed. Changing a namespace may invalidate the code that is running.
+    /// The table, to be changed. Changing a namespace may revoke the trace that is running.
     #[inline(always)]
     fn table_to_change<'a>(&'a self, thread: &'a mut Thread) -> PyResult<&'a mut DictTable> {
         if self.0.get(thread).is_watched() {
@@ -294,18 +294,54 @@ impl Dict {
         Some(Tuple::new(entries.iter().map(|entry| entry.value.get())))
     }
 
-    /// Looks `name` up for a cache, which must not use the answer after an invalidation.
-    pub fn watch(&self, thread: &Thread, name: Name) -> Binding {
-        let table = self.0.get(thread);
-        let slot = table.find_str(name).map(|at| &table.entries()[at].value);
-        table.watch().assume(name.hash(), slot)
+    /// Where the name's entry is, if the table has one whose key is that very object.
+    pub(crate) fn position_of(&self, thread: &Thread, name: Name) -> Option<usize> {
+        self.0
+            .get(thread)
+            .find(name.hash(), |key| key.is(&name.view()))
     }
 
-    /// As [`Self::watch`], for a dict that is not expected to change, such as a built-in class's.
-    pub(crate) fn watch_whole(&self, thread: &Thread, name: Name) -> Binding {
+    /// The name's value, if its entry is still at this position.
+    #[inline(always)]
+    pub(crate) fn get_at(&self, thread: &Thread, position: usize, name: Name) -> Option<Value> {
+        let entry = self.0.get(thread).entries().get(position)?;
+        entry.key.is(&name.view()).then(|| entry.value.get())
+    }
+}
+
+/// As a namespace, of which things are assumed.
+impl Dict {
+    pub(crate) fn slot_of<'a>(&'a self, thread: &'a Thread, name: Name) -> Option<&'a Slot> {
         let table = self.0.get(thread);
-        let slot = table.find_str(name).map(|at| &table.entries()[at].value);
-        table.watch().assume_everything(slot)
+        Some(&table.entries()[table.find_str(name)?].value)
+    }
+
+    pub(crate) fn watcher<'a>(&'a self, thread: &'a Thread) -> &'a Watch {
+        self.0.get(thread).watch()
+    }
+
+    pub(crate) fn is_watched(&self, thread: &Thread) -> bool {
+        self.0.get(thread).is_watched()
+    }
+
+    /// How the name stands, for the dependent that is asking.
+    pub fn watch(&self, thread: &Thread, name: Name) -> Binding {
+        self.watcher(thread)
+            .assume(name.hash(), self.slot_of(thread, name))
+    }
+
+    /// As [`Self::watch`], for a dependent that will write the name directly.
+    pub fn watch_variable(&self, thread: &Thread, name: Name) -> Binding {
+        match self.slot_of(thread, name) {
+            Some(slot) => self
+                .watcher(thread)
+                .assume_variable(&name.view(), name.hash(), slot),
+            None => Binding::Unstable,
+        }
+    }
+
+    pub(crate) fn revoke_assumptions(&self, thread: &mut Thread) {
+        self.0.get_mut(thread).revoke_assumptions();
     }
 }
 

@@ -129,6 +129,17 @@ impl DictTable {
         self.watch.get_or_init(Box::default)
     }
 
+    #[inline(always)]
+    pub(crate) fn is_compiled_against(&self) -> bool {
+        self.watch
+            .get()
+            .is_some_and(|watch| watch.is_compiled_against())
+    }
+
+    pub(super) fn revoke_assumptions(&mut self) {
+        self.watch.take();
+    }
+
     fn note_moving(&self) {
         if let Some(watch) = self.watch.get() {
             watch.moving();
@@ -177,7 +188,7 @@ impl DictTable {
         if let Some(watch) = self.watch.get()
             && !entry.value.holds(&value)
         {
-            watch.reassigning(entry.hash);
+            watch.reassigning(&entry.key, entry.hash, &entry.value.get(), &value);
         }
         entry.value.set(value);
     }
@@ -211,7 +222,7 @@ impl DictTable {
             if self.entries.len() == self.entries.capacity() {
                 watch.moving();
             }
-            watch.adding_or_removing(hash);
+            watch.adding_or_removing(&key, hash);
         }
         pool::push(&mut self.entries, Entry::new(hash, key, value));
         self.admit(self.entries.len() - 1);
@@ -219,7 +230,10 @@ impl DictTable {
 
     /// Adds a key before all others. Making room for many at once keeps that cheap.
     pub(super) fn push_front(&mut self, hash: u64, key: Value, value: Value) {
-        self.note_moving();
+        if let Some(watch) = self.watch.get() {
+            watch.moving();
+            watch.adding_or_removing(&key, hash);
+        }
         if self.first == 0 || self.room == 0 {
             self.close_gaps();
             self.first = self.length / 2 + 1;
@@ -280,7 +294,7 @@ impl DictTable {
     pub(super) fn remove(&mut self, at: usize) -> (Value, Value) {
         let entry = std::mem::replace(&mut self.entries[at], Entry::deleted());
         if let Some(watch) = self.watch.get() {
-            watch.adding_or_removing(entry.hash);
+            watch.adding_or_removing(&entry.key, entry.hash);
         }
         self.length -= 1;
         if at == self.first {
@@ -360,7 +374,7 @@ impl Dict {
 
 impl Drop for DictTable {
     fn drop(&mut self) {
-        self.note_moving();
+        self.revoke_assumptions();
         pool::recycle(std::mem::take(&mut self.entries));
     }
 }

@@ -3,7 +3,6 @@
 use super::details::words;
 use crate::NativeDef;
 use crate::prelude::*;
-use crate::runtime::ClassRef;
 use crate::seams::library::embedded;
 
 pub(super) struct Group;
@@ -19,7 +18,7 @@ impl Group {
     }
 
     /// The class of a group of these exceptions, when `asked` is called to make it.
-    fn class_for(asked: ClassRef, exceptions: &[Value]) -> PyResult<ClassRef> {
+    fn class_for<'a>(asked: &'a Obj<Class>, exceptions: &[Value]) -> PyResult<&'a Obj<Class>> {
         if exceptions.is_empty() {
             raise!(
                 ValueError,
@@ -127,7 +126,7 @@ impl Group {
             }
         };
         let message = protocol::repr(thread, &Self::message(this)?)?;
-        Ok(text!("{}({message}, {shown})", this.view().class().name()))
+        Ok(text!("{}({message}, {shown})", this.own_class().name()))
     }
 
     /// Make a group with the same message, of these exceptions.

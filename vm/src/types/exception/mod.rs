@@ -95,7 +95,7 @@ impl Obj<Exception> {
 
     /// What `__reduce__` gives for these arguments and attributes.
     fn reduction(&self, thread: &Thread, args: Ref<Tuple>, state: Ref<Dict>) -> Value {
-        let class = self.view().class();
+        let class = self.own_class();
         if state.length(thread) == 0 {
             (class, args).into()
         } else {
@@ -157,7 +157,7 @@ impl Exception {
             raise!(TypeError, "state is not a dictionary");
         };
         for (name, value) in state.snapshot(thread) {
-            let name = protocol::attribute_name(&name)?;
+            let name = &*protocol::attribute_name(&name)?;
             protocol::set_attr(thread, &this.view(), name, Some(value))?;
         }
         Ok(())
@@ -173,7 +173,7 @@ impl Exception {
     }
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<TextBuf> {
-        let name = this.view().class().name();
+        let name = this.own_class().name();
         let args = this.args();
         Ok(match args.items() {
             [only] => text!("{name}({})", protocol::repr(thread, only)?),

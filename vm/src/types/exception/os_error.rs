@@ -41,7 +41,7 @@ impl OsError {
         let Some(third) = args.get(2).and_then(Value::given) else {
             return Ok(());
         };
-        if this.view().class().is(Exc::BlockingIOError.class()) && third.as_int().is_some() {
+        if this.own_class().is(Exc::BlockingIOError.class()) && third.as_int().is_some() {
             let name = intern!("characters_written");
             this.view().set_own_attribute(thread, name, third.clone());
             return Ok(());
@@ -83,7 +83,7 @@ impl OsError {
         args: &[Value],
         keywords: Keywords,
     ) -> PyResult<()> {
-        if Self::waits_for_init(thread, this.view().class()) {
+        if Self::waits_for_init(thread, this.own_class()) {
             Self::fill(thread, this, args, keywords)?;
         }
         Ok(())

@@ -144,12 +144,12 @@ impl FrameObject {
 
     #[getter]
     fn f_globals(&self) -> Ref<Dict> {
-        self.function.unit.globals.clone()
+        self.function.globals.clone()
     }
 
     #[getter]
     fn f_builtins(&self) -> Value {
-        self.function.unit.builtins.clone()
+        self.function.builtins.clone()
     }
 
     #[getter]

@@ -89,9 +89,9 @@ impl<'a> Variables<'a> {
         visible.filter(|variable| name == variable.name).last()
     }
 
-    pub(super) fn names(self) -> Vec<Name> {
+    pub(super) fn names(self) -> Vec<OwnedName> {
         self.iter()
-            .map(|variable| Str::intern(variable.name))
+            .map(|variable| Str::interned(variable.name))
             .collect()
     }
 
@@ -104,7 +104,7 @@ impl<'a> Variables<'a> {
     pub fn add_to(self, thread: &mut Thread, dict: &Dict) {
         for variable in self.iter() {
             if let Some(value) = variable.get() {
-                dict.set_str(thread, Str::intern(variable.name), value);
+                dict.set_str(thread, &Str::interned(variable.name), value);
             }
         }
     }

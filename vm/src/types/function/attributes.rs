@@ -61,7 +61,7 @@ impl Function {
     pub fn __new__(
         thread: &Thread,
         _class: &Value,
-        code: &Unit,
+        code: &Obj<Unit>,
         globals: &Obj<Dict>,
         name: Maybe<&Value>,
         argdefs: Maybe<&Value>,
@@ -78,7 +78,7 @@ impl Function {
             )?,
             annotate: Value::NONE,
         };
-        let function = Self::new(code.with_globals(thread, globals.to_ref()), captures);
+        let function = Self::new(thread, code.to_ref(), globals.to_ref(), captures);
         function.name.set_or_clear(name.given());
         Ok(function)
     }
@@ -107,7 +107,7 @@ impl Function {
 
     #[getter]
     pub fn __name__(&self) -> Value {
-        let from_code = || Str::intern(&*self.unit.code.name).into();
+        let from_code = || Str::interned(&*self.unit.code.name).into();
         self.name.filled().unwrap_or_else(from_code)
     }
 
@@ -119,7 +119,7 @@ impl Function {
 
     #[getter]
     pub fn __qualname__(&self) -> Value {
-        let from_code = || Str::intern(&*self.unit.code.qualname).into();
+        let from_code = || Str::interned(&*self.unit.code.qualname).into();
         self.qualname.filled().unwrap_or_else(from_code)
     }
 
@@ -149,7 +149,7 @@ impl Function {
 
     #[getter]
     fn __module__(&self, thread: &Thread) -> Value {
-        let from_globals = || self.unit.globals.get_str(thread, intern!("__name__"));
+        let from_globals = || self.globals.get_str(thread, intern!("__name__"));
         self.module.filled().or_else(from_globals).into()
     }
 
@@ -185,23 +185,19 @@ impl Function {
         this.name.set(this.__name__());
         this.qualname.set(this.__qualname__());
         this.doc.set(this.__doc__());
-        let unit = if code.globals.is(&this.unit.globals) {
-            code.to_ref()
-        } else {
-            code.with_globals(thread, this.unit.globals.clone())
-        };
-        replace_code(thread, this, unit);
+        code.settle(&this.globals, &this.builtins);
+        replace_code(thread, this, code.to_ref());
         Ok(())
     }
 
     #[getter]
     fn __globals__(&self) -> Ref<Dict> {
-        self.unit.globals.clone()
+        self.globals.clone()
     }
 
     #[getter]
     fn __builtins__(&self) -> Value {
-        self.unit.builtins.clone()
+        self.builtins.clone()
     }
 
     #[getter]

@@ -116,7 +116,7 @@ impl Method {
     }
 
     fn __getattr__(&self, thread: &mut Thread, name: &Value) -> PyResult {
-        self.attribute(thread, protocol::attribute_name(name)?)
+        self.attribute(thread, &*protocol::attribute_name(name)?)
     }
 
     fn __repr__(&self, thread: &mut Thread) -> PyResult<TextBuf> {
@@ -151,7 +151,7 @@ impl BoundNative {
     }
 
     fn __getattr__(thread: &mut Thread, this: &Obj<Method>, name: &Value) -> PyResult {
-        let name = protocol::attribute_name(name)?;
+        let name = &*protocol::attribute_name(name)?;
         if !name.is(intern!("__objclass__")) {
             return Err(protocol::no_attribute(&this.view(), name));
         }

@@ -11,6 +11,7 @@ pub(super) use method::make_builtin_method_class;
 pub use native::{Native, Unbinding};
 
 use crate::prelude::*;
+use crate::seams::library::builtins;
 
 #[repr(C)]
 pub struct Function {
@@ -20,6 +21,9 @@ pub struct Function {
     pub defaults: Slot,
     pub keyword_defaults: Slot,
     pub annotate: Slot,
+    pub globals: Ref<Dict>,
+    /// Any mapping.
+    pub builtins: Value,
     // The rest are empty until they are set or asked for.
     name: Slot,
     qualname: Slot,
@@ -30,7 +34,7 @@ pub struct Function {
 }
 
 class!(Function = FUNCTION, "function",
-    [unit, closure, defaults, keyword_defaults, annotate, name, qualname, doc, module, annotations, type_params],
+    [unit, closure, defaults, keyword_defaults, annotate, globals, builtins, name, qualname, doc, module, annotations, type_params],
     natives: &[Function::NATIVES], has_dict: true, weakly_referable: true);
 
 /// What a `def` evaluates, besides the code. Each is `None` unless the function has it.
@@ -43,11 +47,42 @@ pub struct Captures {
 }
 
 impl Function {
-    pub fn new(unit: Ref<Unit>, captures: Captures) -> Ref<Self> {
-        /// The one word holds the first attribute, or the dict of them all.
+    /// Its builtins are those that the globals name, or else the caller's.
+    pub fn new(
+        thread: &Thread,
+        unit: Ref<Unit>,
+        globals: Ref<Dict>,
+        captures: Captures,
+    ) -> Ref<Self> {
+        let given = globals.get_str(thread, intern!("__builtins__"));
+        let callers = || Some(thread.frame?.function.builtins.clone());
+        let mut builtins = given.or_else(callers).unwrap_or_else(|| builtins().into());
+        if let Some(module) = builtins.to_ref::<Module>() {
+            builtins = module.0.to_value();
+        }
+        Self::with_builtins(unit, globals, builtins, captures)
+    }
+
+    /// A function with the same globals and builtins.
+    #[inline]
+    pub(crate) fn neighbour(&self, unit: Ref<Unit>, captures: Captures) -> Ref<Self> {
+        Self::with_builtins(unit, self.globals.clone(), self.builtins.clone(), captures)
+    }
+
+    #[inline]
+    fn with_builtins(
+        unit: Ref<Unit>,
+        globals: Ref<Dict>,
+        builtins: Value,
+        captures: Captures,
+    ) -> Ref<Self> {
+        /// The one word holds the only attribute, or leads to them all.
         const ATTRIBUTE_WORDS: usize = 1;
+        unit.settle(&globals, &builtins);
         let function = Self {
             unit,
+            globals,
+            builtins,
             closure: captures.closure,
             defaults: Slot::new(captures.defaults),
             keyword_defaults: Slot::new(captures.keyword_defaults),
@@ -68,7 +103,7 @@ impl Function {
             closure: self.closure.clone(),
             ..Captures::default()
         };
-        let copy = Self::new(self.unit.clone(), captures);
+        let copy = self.neighbour(self.unit.clone(), captures);
         copy.name.set(self.name.get());
         copy.qualname.set(self.qualname.get());
         copy

@@ -73,7 +73,7 @@ impl Native {
     }
 
     fn __getattr__(this: &Obj<Self>, name: &Value) -> PyResult {
-        let name = protocol::attribute_name(name)?;
+        let name = &*protocol::attribute_name(name)?;
         match (name.as_bytes(), this.owner) {
             (b"__get__", _) if this.is_method() => {
                 let get = Self::method(&MethodDescriptor::NATIVES[0], Self::class());
@@ -164,7 +164,7 @@ impl Unbinding {
     }
 
     fn __getattr__(thread: &mut Thread, this: &Obj<Self>, name: &Value) -> PyResult {
-        let name = protocol::attribute_name(name)?;
+        let name = &*protocol::attribute_name(name)?;
         match name.as_bytes() {
             b"__name__" | b"__qualname__" => this.__reduce__(thread),
             b"__wrapped__" => Ok(this.0.clone()),

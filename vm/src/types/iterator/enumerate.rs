@@ -40,7 +40,7 @@ impl Enumerate {
 
     fn __reduce__(this: &Obj<Self>) -> Value {
         let args = (this.iterator.clone(), this.next_count());
-        (this.view().class(), args).into()
+        (this.own_class(), args).into()
     }
 }
 

@@ -117,7 +117,7 @@ impl Filter {
 
     fn __reduce__(this: &Obj<Self>) -> Value {
         let args = (this.predicate.clone(), this.iterator.clone());
-        (this.view().class(), args).into()
+        (this.own_class(), args).into()
     }
 }
 

@@ -21,7 +21,7 @@ impl List {
         items: Option<&Value>,
         keywords: Keywords,
     ) -> PyResult<()> {
-        keywords.refuse_unless_overridden(thread, this.view().class(), intern!("__new__"))?;
+        keywords.refuse_unless_overridden(thread, this.own_class(), intern!("__new__"))?;
         if !this.items(thread).is_empty() {
             thread.leave_leaf()?;
             this.clear(thread);

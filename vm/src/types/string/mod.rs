@@ -13,6 +13,6 @@ mod text;
 pub mod unicode;
 
 pub use code_point::{CodePoint, CodePoints};
-pub use representation::{Name, Str, Text, TextBuf};
+pub use representation::{Interned, Name, OwnedName, Str, Text, TextBuf};
 pub use search::same_bytes;
 pub use text::Needle;

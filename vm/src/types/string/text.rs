@@ -341,7 +341,7 @@ macro_rules! holds_text {
     )*};
 }
 
-holds_text!(TextBuf, Str, Obj<Str>, Ref<Str>);
+holds_text!(TextBuf, Str, Obj<Str>, Ref<Str>, Interned, OwnedName);
 
 /// Each of these derefs to `str`, or is it.
 macro_rules! holds_str {

@@ -3,7 +3,6 @@
 
 use crate::NativeDef;
 use crate::prelude::*;
-use crate::runtime::ClassRef;
 use crate::seams::library::embedded;
 
 pub struct Record;
@@ -12,7 +11,7 @@ impl Record {
     pub(crate) const METHODS: &[&[NativeDef]] = &[Self::NATIVES, embedded::RECORD];
 
     /// `values` are for the items and then the other attributes.
-    pub fn of(class: ClassRef, values: impl IntoIterator<Item = Value>) -> Value {
+    pub fn of(class: &Obj<Class>, values: impl IntoIterator<Item = Value>) -> Value {
         let mut values = values.into_iter();
         let items = values.by_ref().take(class.fields.len()).collect();
         let record = Tuple::of_class(class, items);

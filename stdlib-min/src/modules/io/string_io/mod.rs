@@ -160,7 +160,7 @@ impl StringIo {
     #[leaf]
     fn __next__(thread: &mut Thread, this: &Obj<Self>) -> PyResult {
         let position = this.tell()?;
-        if !this.view().class().is_built_in {
+        if !this.own_class().is_built_in {
             thread.leave_leaf()?;
             return IoBase::__next__(thread, &this.view());
         }

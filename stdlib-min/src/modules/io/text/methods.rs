@@ -220,7 +220,7 @@ impl TextFile {
     #[leaf]
     fn __next__(thread: &mut Thread, this: &Obj<Self>) -> PyResult {
         this.is_telling.set(false);
-        let is_built_in = this.view().class().is_built_in;
+        let is_built_in = this.own_class().is_built_in;
         if is_built_in && let Some(line) = this.decoded_line(Ending::Kept) {
             return Ok(line);
         }

@@ -294,7 +294,7 @@ impl Filler<'_> {
         };
         while let Some(step) = steps.take()? {
             value = match step {
-                Step::Attribute(name) => protocol::get_attr(thread, &value, Str::intern(name))?,
+                Step::Attribute(name) => protocol::get_attr(thread, &value, &Str::interned(name))?,
                 Step::Item(key) => protocol::get_item(thread, &value, &key.into())?,
             };
         }

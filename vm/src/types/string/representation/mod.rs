@@ -15,6 +15,6 @@ mod names;
 mod object;
 mod text;
 
-pub use names::Name;
+pub use names::{Interned, Name, OwnedName};
 pub use object::Str;
 pub use text::{Text, TextBuf};
