@@ -11,6 +11,7 @@ use minipy_vm::import;
 use minipy_vm::prelude::*;
 
 use crate::invocation::{Invocation, Program, absolute};
+use crate::venv::OwnEnvironment;
 
 /// The options that a variable can give.
 const TIER2_OPTIONS: [&str; 5] = [
@@ -33,6 +34,11 @@ pub fn read(invocation: &mut Invocation) -> Result<(), String> {
     invocation.settings.pycache_prefix = pycache_prefix(invocation);
     invocation.settings.streams = stream_settings(invocation);
     invocation.settings.cpu_count = cpu_count(invocation)?;
+
+    invocation.environment = OwnEnvironment::find();
+    if let Some(environment) = &invocation.environment {
+        environment.provide_library();
+    }
 
     seed_hashes(invocation)?;
     limit_digits(invocation)?;
@@ -96,13 +102,14 @@ fn read_tier2_options(invocation: &mut Invocation) -> Result<(), String> {
     Ok(())
 }
 
-fn search_path(invocation: &Invocation) -> Vec<TextBuf> {
+fn search_path(invocation: &mut Invocation) -> Vec<TextBuf> {
     let mut folders = Vec::new();
     if !invocation.has_safe_path()
         && let Some(folder) = program_folder(&invocation.program)
     {
         import::set_script_folder(folder.clone());
         folders.push(folder);
+        invocation.has_script_folder = true;
     }
     if let Some(listed) = invocation.variable("PYTHONPATH") {
         for folder in listed.split(':') {

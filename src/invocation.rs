@@ -7,6 +7,8 @@ use minipy_stdlib::Settings;
 use minipy_vm::codec::{from_os, to_os};
 use minipy_vm::prelude::*;
 
+use crate::venv::OwnEnvironment;
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tier2Mode {
     #[default]
@@ -28,6 +30,9 @@ pub enum Program {
 pub struct Invocation {
     pub program: Program,
     pub settings: Settings,
+    /// The first entry of `settings.path` is the script's folder.
+    pub has_script_folder: bool,
+    pub environment: Option<OwnEnvironment>,
     pub disassemble: bool,
     pub tier2: Tier2Mode,
     pub params: minipy_tier2::Params,

@@ -20,11 +20,7 @@ pub fn run(
     globals: &Obj<Dict>,
     session: Option<&Session>,
 ) -> PyResult<()> {
-    if !invocation.has('S')
-        && let Some(prefix) = invocation.variable("VIRTUAL_ENV")
-    {
-        venv::activate(thread, &absolute(&prefix))?;
-    }
+    venv::activate(thread, invocation)?;
 
     // It applies the options as it loads, and complains of those that are wrong.
     if !invocation.settings.warning_options.is_empty() {
@@ -90,7 +86,7 @@ impl Main<'_> {
             Program::File(name) => {
                 let path = absolute(name);
                 match std::fs::read(&path) {
-                    Err(error) if error.kind() == io::ErrorKind::IsADirectory => {
+                    Err(error) if is_application(&path, &error) => {
                         self.run_application(thread, &path)
                     }
                     Ok(bytes) if is_archive(&bytes) => self.run_application(thread, &path),
@@ -152,7 +148,7 @@ impl Main<'_> {
     /// Runs the `__main__.py` of a folder or a zip file, which takes the place of the script's folder in `sys.path`.
     fn run_application(&self, thread: &mut Thread, location: &Path) -> PyResult<()> {
         let path = Value::from(import::sys_attribute(thread, intern!("path")));
-        if !self.invocation.has_safe_path() {
+        if self.invocation.has_script_folder {
             protocol::call_method(thread, &path, intern!("pop"), &[0.into()])?;
         }
         let entry = from_os(location.as_os_str()).into();
@@ -212,6 +208,16 @@ fn keep_for_tracebacks(thread: &mut Thread, code: Value, text: Value) -> PyResul
         import::set_sys_attribute(thread, intern!("_command"), (code, text).into());
     }
     Ok(())
+}
+
+/// Whether what cannot be read as a file is a folder, on disk or within a zip file.
+fn is_application(path: &Path, error: &io::Error) -> bool {
+    let is_archive_file = |file: &Path| std::fs::read(file).is_ok_and(|bytes| is_archive(&bytes));
+    match error.kind() {
+        io::ErrorKind::IsADirectory => true,
+        io::ErrorKind::NotADirectory => path.ancestors().any(is_archive_file),
+        _ => false,
+    }
 }
 
 /// A zip file is known by the record near its end. No source has a null byte.

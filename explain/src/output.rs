@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use minipy_vm::import::LIBRARY_FOLDER;
+use minipy_vm::import::within_library;
 
 /// Installed packages are under a folder of this name.
 pub const PACKAGES_FOLDER: &str = "/site-packages/";
@@ -15,7 +15,7 @@ pub fn printable(text: &str) -> String {
 
 /// A file's name without the folders, but for those that name its package.
 pub fn short_name(file: &str) -> &str {
-    if let Some(module) = file.strip_prefix(LIBRARY_FOLDER) {
+    if let Some(module) = within_library(file) {
         return module;
     }
     if let Some((_, module)) = file.rsplit_once(PACKAGES_FOLDER) {

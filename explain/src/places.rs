@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use minipy_compiler::bytecode::{Body, Code, Constant, Instr, Position};
-use minipy_vm::import::LIBRARY_FOLDER;
+use minipy_vm::import::within_library;
 use minipy_vm::interp::{Quick, Unit};
 use minipy_vm::{Obj, Ref, Thread};
 
@@ -99,7 +99,7 @@ impl Places {
     fn add_function(&mut self, unit: &Obj<Unit>) {
         let file = file_of(unit);
         let is_main = self.main_code.contains(&Rc::as_ptr(&unit.code));
-        let is_library = file.starts_with(LIBRARY_FOLDER) || file.contains(PACKAGES_FOLDER);
+        let is_library = within_library(&file).is_some() || file.contains(PACKAGES_FOLDER);
         let is_generated = file.starts_with('<') && !is_main && !is_library;
         if is_generated {
             return;

@@ -3,6 +3,7 @@
 //! Cargo runs this after any change under `src/modules`, to Rust too. So each module's bytecode is kept
 //! beside the source that it was made from, and only what has changed is compiled again.
 
+mod data_files;
 mod libffi;
 mod overlay;
 #[path = "../src/modules/zlib/ffi.rs"]
@@ -11,6 +12,7 @@ mod zlib;
 
 use std::collections::BTreeMap;
 use std::error::Error;
+use std::hash::{DefaultHasher, Hasher};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -20,7 +22,7 @@ use minipy_compiler::{Options, bytecode, compile};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// These need native code that minipy lacks, or are no part of CPython's library.
-const LEFT_OUT: &str = "test idlelib tkinter turtle turtledemo ctypes sqlite3 ensurepip venv \
+const LEFT_OUT: &str = "test idlelib tkinter turtle turtledemo ctypes sqlite3 \
     dbm.sqlite3 dbm.gnu dbm.ndbm lzma compression.lzma compression.zstd symtable tracemalloc \
     _dummy_os _dummy_thread dummy_threading _aix_support _android_support _apple_support \
     _ios_support _osx_support antigravity pydoc_data.topics";
@@ -87,6 +89,21 @@ fn main() -> Result<()> {
         );
         rows.insert(name, row);
     }
+
+    let mut data_rows = String::new();
+    for (name, path) in data_files::find(Path::new(rustpython_pylib::LIB_PATH))? {
+        let start = sources.len();
+        sources.extend(compress(&fs::read(path)?)?);
+        data_rows += &format!("({name:?}, part(SOURCES, {:?})),\n", start..sources.len());
+    }
+    write_if_changed(
+        &out.join("data_files.rs"),
+        format!("&[{data_rows}]").as_bytes(),
+    )?;
+
+    let mut digest = DefaultHasher::new();
+    digest.write(&sources);
+    println!("cargo::rustc-env=LIBRARY_DIGEST={:x}", digest.finish());
 
     let table = format!("&[{}]", String::from_iter(rows.into_values()));
     write_if_changed(&out.join("codes"), &codes)?;
@@ -202,15 +219,17 @@ impl Compiled {
         let compiled =
             compile(source, &Options::default()).map_err(|error| format!("{name}: {error:?}"))?;
         fs::write(&self.code, bytecode::store(&compiled.code))?;
-
-        let compressed = zlib::Stream::deflating(&zlib::DeflateOptions::default())
-            .and_then(|stream| stream.finish(source.as_bytes()))
-            .map_err(|failure| format!("{name}: {failure:?}"))?;
-        fs::write(&self.compressed_source, compressed)?;
+        fs::write(&self.compressed_source, compress(source.as_bytes())?)?;
 
         // Last, since it vouches for the other two.
         Ok(fs::write(&self.source, source)?)
     }
+}
+
+fn compress(contents: &[u8]) -> Result<Vec<u8>> {
+    zlib::Stream::deflating(&zlib::DeflateOptions::default())
+        .and_then(|stream| stream.finish(contents))
+        .map_err(|failure| format!("cannot compress: {failure:?}").into())
 }
 
 /// Adds a file's bytes to the others, and says where they are.

@@ -15,6 +15,7 @@ use minipy_vm::prelude::*;
 pub use modules::atexit::run_callbacks as run_exit_callbacks;
 pub use modules::io::StreamSettings;
 pub use modules::sys::Settings;
+pub use support::library_files::write_library;
 
 /// Makes `sys` and its streams, and the library importable.
 pub fn install(thread: &mut Thread, settings: &Settings) -> PyResult<()> {

@@ -4,7 +4,9 @@ use minipy_vm::import;
 use minipy_vm::prelude::*;
 
 pub fn module() -> Namespace {
-    Namespace::new("_embedded").functions(Embedded::NATIVES)
+    Namespace::new("_embedded")
+        .functions(Embedded::NATIVES)
+        .value("LIBRARY_FOLDER", import::library_folder())
 }
 
 struct Embedded;
@@ -24,6 +26,18 @@ impl Embedded {
     /// Return the module's source, or None.
     fn embedded_source(name: &str) -> Option<Vec<u8>> {
         super::zlib::expand_source(import::frozen(name)?.source)
+    }
+
+    /// Return the rest of a path that is in the library, or None.
+    fn within_library(path: &Text) -> Option<Value> {
+        import::within_library(&path.to_str_lossy()).map(Value::from)
+    }
+
+    /// Write the library's files into a folder.
+    fn write_library(thread: &mut Thread, folder: &Value) -> PyResult<()> {
+        let path = protocol::os_path(thread, folder)?;
+        let outcome = thread.blocking(|| crate::write_library(path.as_ref()));
+        outcome.map_err(|error| PyErr::from(error).with("filename", folder.clone()))
     }
 
     /// Return the names of all the modules.

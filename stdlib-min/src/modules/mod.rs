@@ -28,12 +28,15 @@ pub mod heapq;
 pub mod io;
 pub mod itertools;
 pub mod json;
+pub mod locale;
 pub mod marshal;
 pub mod math;
 pub mod md5;
 pub mod mmap;
+pub mod multiprocessing;
 pub mod operator;
 pub mod posix;
+pub mod posixshmem;
 pub mod posixsubprocess;
 pub mod pwd;
 pub mod queue;
@@ -48,9 +51,11 @@ pub mod signal;
 pub mod socket;
 pub mod sre;
 pub mod ssl;
+pub mod stat;
 pub mod string;
 pub mod r#struct;
 pub mod sys;
+pub mod syslog;
 pub mod termios;
 pub mod thread;
 pub mod time;
@@ -80,8 +85,11 @@ pub const MODULES: &[NativeModule] = &[
     ("_importer", frozen_importlib::module),
     ("_io", io::module),
     ("_json", json::module),
+    ("_locale", locale::module),
     ("_md5", md5::module),
+    ("_multiprocessing", multiprocessing::module),
     ("_operator", operator::module),
+    ("_posixshmem", posixshmem::module),
     ("_posixsubprocess", posixsubprocess::module),
     ("_queue", queue::module),
     ("_random", random::module),
@@ -92,6 +100,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_signal", signal::module),
     ("_socket", socket::module),
     ("_sre", sre::module),
+    ("_stat", stat::module),
     ("_string", string::module),
     ("_struct", r#struct::module),
     ("_syntax", ast::module),
@@ -117,6 +126,7 @@ pub const MODULES: &[NativeModule] = &[
     ("pwd", pwd::module),
     ("resource", resource::module),
     ("select", select::module),
+    ("syslog", syslog::module),
     ("termios", termios::module),
     ("time", time::module),
     ("unicodedata", unicodedata::module),

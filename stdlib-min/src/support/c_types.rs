@@ -1,4 +1,7 @@
-//! Arguments that become the integers of C: unsigned ones, masks, ids and descriptors.
+//! Arguments that become the types of C: unsigned integers, masks, strings, ids and descriptors.
+
+use std::ffi::{CStr, CString};
+use std::ops::Deref;
 
 use minipy_vm::FromArg;
 use minipy_vm::prelude::*;
@@ -37,6 +40,37 @@ impl FromArg<'_> for Mask {
     fn from_arg(thread: &mut Thread, value: &Value, _function: &str) -> PyResult<Self> {
         let low = protocol::number::to_integer(thread, value)? & IBig::from(u64::MAX);
         Ok(Self(low.try_into().expect("it has been masked")))
+    }
+}
+
+/// A `str`, as UTF-8 that ends with its only zero.
+pub struct CText(CString);
+
+impl CText {
+    pub fn unless_none(
+        thread: &mut Thread,
+        value: &Value,
+        function: &str,
+    ) -> PyResult<Option<Self>> {
+        let convert = |value| Self::from_arg(thread, value, function);
+        value.given().map(convert).transpose()
+    }
+}
+
+impl FromArg<'_> for CText {
+    fn from_arg(thread: &mut Thread, value: &Value, function: &str) -> PyResult<Self> {
+        match CString::new(<&str>::from_arg(thread, value, function)?) {
+            Ok(string) => Ok(Self(string)),
+            Err(_) => raise!(ValueError, "embedded null character"),
+        }
+    }
+}
+
+impl Deref for CText {
+    type Target = CStr;
+
+    fn deref(&self) -> &CStr {
+        &self.0
     }
 }
 

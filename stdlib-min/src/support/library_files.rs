@@ -1,36 +1,55 @@
-//! The embedded library as the files that its modules' `__file__` names, for programs that list or read them.
+//! The embedded library as files: written into a virtual environment, or imagined for programs that list or read them.
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{Seek, Write};
+use std::io::{self, Seek, Write};
 use std::os::fd::OwnedFd;
 
-use minipy_vm::import::{self, FrozenModule, LIBRARY_FOLDER};
+use minipy_vm::import::{self, IMAGINARY_FOLDER};
 use minipy_vm::prelude::*;
 use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::path::Path;
+use crate::library::{DATA_FILES, DIGEST, LIBRARY};
 use crate::modules::zlib::expand_source;
 
-/// Each module with its path within the library's folder.
-fn files() -> impl Iterator<Item = (String, &'static FrozenModule)> {
-    let modules = import::all_frozen()
-        .iter()
-        .filter(|module| !module.is_built_in);
-    modules.map(|module| {
+/// The path of each file within the library's folder, and its compressed contents.
+fn files() -> impl Iterator<Item = (String, &'static [u8])> {
+    let modules = LIBRARY.iter().filter(|module| !module.is_built_in);
+    let sources = modules.map(|module| {
         let ending = if module.is_package {
             "/__init__.py"
         } else {
             ".py"
         };
-        (module.name.replace('.', "/") + ending, module)
-    })
+        (module.name.replace('.', "/") + ending, module.source)
+    });
+    sources.chain(DATA_FILES.iter().map(|&(path, data)| (path.into(), data)))
+}
+
+/// Puts this build's library in a folder, unless it is there. Several processes may do so at once.
+pub fn write_library(folder: &std::path::Path) -> io::Result<()> {
+    const PERMISSIONS: u32 = 0o666;
+
+    let stamp = folder.join(".minipy");
+    if std::fs::read(&stamp).is_ok_and(|digest| digest == DIGEST.as_bytes()) {
+        return Ok(());
+    }
+    for (path, compressed) in files() {
+        let contents = expand_source(compressed).ok_or(io::ErrorKind::OutOfMemory)?;
+        import::replace_file(&folder.join(path), &contents, PERMISSIONS)?;
+    }
+    import::replace_file(&stamp, DIGEST.as_bytes(), PERMISSIONS)
+}
+
+fn within_imaginary_folder(path: &str) -> Option<&str> {
+    path.strip_prefix(IMAGINARY_FOLDER)?.strip_prefix('/')
 }
 
 /// The names in a folder of the library, if the path is one.
 pub fn list(path: &Path) -> Option<BTreeSet<String>> {
     let folder = format!("{}/", path.name.to_str().ok()?.trim_end_matches('/'));
-    let folder = folder.strip_prefix(LIBRARY_FOLDER)?;
+    let folder = within_imaginary_folder(&folder)?;
     let first_part =
         |(file, _): (String, _)| Some(file.strip_prefix(folder)?.split('/').next()?.to_owned());
     let names: BTreeSet<_> = files().filter_map(first_part).collect();
@@ -39,14 +58,14 @@ pub fn list(path: &Path) -> Option<BTreeSet<String>> {
 
 /// A private copy of a file of the library, if the path is one.
 pub fn open(path: &Path) -> PyResult<Option<OwnedFd>> {
-    let Some(wanted) = path.name.to_bytes().strip_prefix(LIBRARY_FOLDER.as_bytes()) else {
+    let Some(wanted) = path.name.to_str().ok().and_then(within_imaginary_folder) else {
         return Ok(None);
     };
-    let Some((_, module)) = files().find(|(file, _)| file.as_bytes() == wanted) else {
+    let Some((_, compressed)) = files().find(|(file, _)| file == wanted) else {
         return Ok(None);
     };
-    let mut copy = File::from(memfd_create(module.name, MemfdFlags::CLOEXEC)?);
-    copy.write_all(&expand_source(module.source).unwrap_or_default())?;
+    let mut copy = File::from(memfd_create(wanted, MemfdFlags::CLOEXEC)?);
+    copy.write_all(&expand_source(compressed).unwrap_or_default())?;
     copy.rewind()?;
     Ok(Some(copy.into()))
 }

@@ -15,14 +15,17 @@ pub mod configuration;
 mod descriptor;
 pub mod files;
 pub mod limits;
+pub mod locale;
 pub mod network;
 pub mod numeric;
 pub mod process;
 pub mod resolver;
 mod retry;
 pub mod scheduling;
+pub mod semaphore;
 pub mod signal;
 pub mod spawn;
+pub mod system_log;
 pub mod terminal;
 
 use std::ffi::{CStr, c_char};

@@ -61,6 +61,15 @@ pub fn take_name(markers: &mut Vec<Attribute>) -> syn::Result<Option<TokenStream
     Ok(Some(name.to_token_stream()))
 }
 
+/// The text in `#[defaults = "…"]`.
+pub fn take_defaults(markers: &mut Vec<Attribute>) -> syn::Result<Option<LitStr>> {
+    let Some(marker) = take(markers, "defaults") else {
+        return Ok(None);
+    };
+    let text = &marker.meta.require_name_value()?.value;
+    syn::parse2(text.to_token_stream()).map(Some)
+}
+
 /// An expression of type `Option<NativeId>`.
 pub fn take_id(markers: &mut Vec<Attribute>) -> syn::Result<TokenStream> {
     let Some(marker) = take(markers, "id") else {

@@ -2,9 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use syn::{FnArg, ImplItemFn, PatType};
+use syn::{FnArg, ImplItemFn, LitStr, PatType};
 
-use crate::attributes::{take_flag, take_name};
+use crate::attributes::{take_defaults, take_flag, take_name};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Passing {
@@ -17,6 +17,8 @@ enum Passing {
 pub struct Signature {
     /// The parameters that Python passes one by one.
     names: Vec<String>,
+    /// For each of those, its default as Python would write it.
+    defaults: Vec<String>,
     positional_only: usize,
     positional: usize,
     required: usize,
@@ -39,7 +41,24 @@ impl Signature {
                 FnArg::Typed(parameter) => signature.add_typed(parameter, all_are_named)?,
             }
         }
+        if let Some(defaults) = take_defaults(&mut function.attrs)? {
+            signature.set_defaults(&defaults)?;
+        }
         Ok(signature)
+    }
+
+    fn set_defaults(&mut self, defaults: &LitStr) -> syn::Result<()> {
+        for entry in defaults.value().split(", ") {
+            let (name, default) = entry.split_once('=').unwrap_or_default();
+            match self.names.iter().position(|known| known == name) {
+                Some(index) if index >= self.required => self.defaults[index] = default.into(),
+                _ => {
+                    let message = format!("`{entry}` does not name an optional parameter");
+                    return Err(syn::Error::new_spanned(defaults, message));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn add_typed(&mut self, parameter: &mut PatType, all_are_named: bool) -> syn::Result<()> {
@@ -89,6 +108,7 @@ impl Signature {
             .push(quote!(let #variable = bound.#convert(thread, #index)?;));
         self.arguments.push(quote!(#variable));
         self.names.push(name);
+        self.defaults.push("None".into());
 
         if passing == Passing::PositionalOnly {
             self.positional_only += 1;
@@ -104,8 +124,8 @@ impl Signature {
     /// The parameters as Python would write them, such as `self, key, default=None, /`.
     pub fn as_python(&self) -> String {
         let mut parts = self.names.clone();
-        for optional in &mut parts[self.required..] {
-            optional.push_str("=None");
+        for (name, default) in parts.iter_mut().zip(&self.defaults).skip(self.required) {
+            *name += &format!("={default}");
         }
         if self.var_args {
             parts.insert(self.positional, "*args".into());

@@ -121,7 +121,7 @@ pub(super) fn compile_module(
 }
 
 /// Writes a new file and renames it, so that no link is followed and no reader sees half of it.
-fn replace_file(path: &Path, contents: &[u8], source_permissions: u32) -> io::Result<()> {
+pub fn replace_file(path: &Path, contents: &[u8], source_permissions: u32) -> io::Result<()> {
     const OWNER_WRITES: u32 = 0o200;
     const NONE_EXECUTES: u32 = 0o666;
 

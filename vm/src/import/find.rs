@@ -3,12 +3,10 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use super::library::within_library;
 use super::registry::{frozen, native, sys_attribute};
 use crate::codec::to_os;
 use crate::prelude::*;
-
-/// What `__file__` starts with in the embedded library.
-pub const LIBRARY_FOLDER: &str = "<minipy>/";
 
 /// CPython has these in its executable, or has loaded them before it looks at the script's folder.
 const NEVER_SHADOWED: [&str; 14] = [
@@ -104,7 +102,7 @@ fn look_in(entry: &Value, leaf: &Text, is_embedded: bool) -> Finding {
     let Some(folder) = entry.downcast::<Str>() else {
         return Finding::Nothing;
     };
-    if folder.starts_with(LIBRARY_FOLDER) {
+    if within_library(&folder.to_str_lossy()).is_some() {
         return if is_embedded {
             Finding::Module(Location::Embedded)
         } else {

@@ -9,7 +9,8 @@ use hashbrown::HashMap;
 use minipy_compiler::bytecode;
 
 use super::embedded::Embedded;
-use super::find::{LIBRARY_FOLDER, Location, has_extension, locate, search_path, split_name};
+use super::find::{Location, has_extension, locate, search_path, split_name};
+use super::library::library_folder;
 use super::registry::{add_module, frozen, loaded, modules, native, sys_attribute};
 use super::source::run_code;
 use super::{cache, locks};
@@ -296,7 +297,7 @@ fn run_source(thread: &mut Thread, name: &Obj<Str>, file: &Path, is_package: boo
 }
 
 fn run_embedded(thread: &mut Thread, name: &Obj<Str>) -> PyResult<()> {
-    let stem = || text!("{LIBRARY_FOLDER}{}", name.replace('.', '/'));
+    let stem = || text!("{}/{}", library_folder(), name.replace('.', '/'));
     let mut origin = Origin::default();
     match frozen(name) {
         Some(module) if module.is_package => {

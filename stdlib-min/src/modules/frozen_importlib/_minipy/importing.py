@@ -4,13 +4,19 @@ import _imp
 import sys
 
 import _importer
-from _embedded import embedded_names, embedded_source, find_embedded, load_embedded
+from _embedded import (
+    LIBRARY_FOLDER,
+    embedded_names,
+    embedded_source,
+    find_embedded,
+    load_embedded,
+    within_library,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_LIBRARY = "<minipy>"
 _LOADING_STEPS = ("get_data", "source_to_code")
 _NEEDED_BY_SETUP = (
     "_thread",
@@ -40,11 +46,18 @@ class LibraryLoader:
         return bool(find_embedded(name))
 
     def get_filename(self, name: str) -> str:
-        stem = f"{_LIBRARY}/{name.replace('.', '/')}"
+        stem = f"{LIBRARY_FOLDER}/{name.replace('.', '/')}"
         return f"{stem}/__init__.py" if self.is_package(name) else f"{stem}.py"
 
     def get_source(self, name: str) -> str:
         return str(embedded_source(name).decode())
+
+    def get_data(self, path: str) -> bytes:
+        with open(path, "rb") as file:
+            return file.read()
+
+    def get_resource_reader(self, name: str) -> Any:
+        return external.FileLoader(name, self.get_filename(name)).get_resource_reader()
 
     def get_code(self, name: str) -> Any:
         source = embedded_source(name)
@@ -55,9 +68,9 @@ class LibraryFolder:
     """The finder for the `__path__` of a package of the library."""
 
     def __init__(self, path: str) -> None:
-        if not path.startswith(_LIBRARY):
+        if (rest := within_library(path)) is None:
             raise ImportError("not a folder of the embedded library", path=path)
-        self._package = path.removeprefix(_LIBRARY).strip("/").replace("/", ".")
+        self._package = rest.strip("/").replace("/", ".")
 
     @staticmethod
     def find_spec(name: str, target: Any = None) -> Any:
@@ -133,7 +146,7 @@ def add_spec(name: str) -> None:
         spec = bootstrap.BuiltinImporter.find_spec(name)
     elif file is None:
         spec = bootstrap.ModuleSpec(name, None, is_package=folders is not None)
-    elif file.startswith(_LIBRARY):
+    elif within_library(file):
         spec = LibraryFolder.find_spec(name)
     else:
         spec = external.spec_from_file_location(name, file)

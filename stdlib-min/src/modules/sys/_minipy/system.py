@@ -131,8 +131,10 @@ def _thread_info() -> Any:
 
 
 def _implementation() -> Any:
+    # uv installs nothing for an implementation that it does not know. It sets this variable in what it starts.
+    is_under_uv = b"UV" in __import__("posix").environ
     return helper("namespace").SimpleNamespace(
-        name="minipy",
+        name="cpython" if is_under_uv else "minipy",
         cache_tag="minipy-314",
         version=sys.version_info,
         hexversion=sys.hexversion,
@@ -150,7 +152,8 @@ def _jit() -> Any:
 
 
 def _prefix() -> str:
-    return sys.executable.rsplit("/", 2)[0]
+    executable: str = vars(sys)["__getattr__"]("_base_executable")
+    return executable.rsplit("/", 2)[0]
 
 
 def _from_tracing(name: str) -> Any:

@@ -4,11 +4,13 @@
 
 mod float;
 mod integer;
+mod localized;
 mod percent;
 pub(crate) mod printf;
 pub(crate) mod spec;
 mod template;
 
+pub use localized::{NUMERIC_LOCALE, NumericLocale};
 pub use float::float_repr;
 pub(crate) use float::scale;
 pub(crate) use integer::with_base_prefix;

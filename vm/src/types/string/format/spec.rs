@@ -268,17 +268,25 @@ impl Spec {
         };
         let usual = self.number_alignment();
 
+        if self.letter() == Some(b'n')
+            && !digits.is_empty()
+            && let Some(locale) = &*super::NUMERIC_LOCALE.borrow()
+        {
+            let rest = locale.fraction(rest);
+            let digits = locale.grouped(
+                digits,
+                self.zeros_width(sign.len() + rest.count_characters()),
+            );
+            let length = digits.count_characters() + rest.count_characters();
+            return self.pad([sign, prefix], [&digits, &rest], length, usual);
+        }
+
         let grouped;
         let mut digits = digits;
         if let Some(separator) = self.grouping
             && !digits.is_empty()
         {
-            // Padding zeros are grouped too.
-            let mut width = 0;
-            if self.filler() == '0' && self.align.unwrap_or(usual) == Align::AfterSign {
-                let others = sign.len() + prefix.len() + rest.len();
-                width = self.width.saturating_sub(others);
-            }
+            let width = self.zeros_width(sign.len() + prefix.len() + rest.len());
             grouped = self.grouped(digits, separator, width);
             digits = &grouped;
         }
@@ -293,6 +301,16 @@ impl Spec {
             Align::AfterSign
         } else {
             Align::Right
+        }
+    }
+
+    /// Padding zeros are grouped too. This is the width that they fill with the digits, beside the other characters.
+    fn zeros_width(self, others: usize) -> usize {
+        let align = self.align.unwrap_or(self.number_alignment());
+        if self.filler() == '0' && align == Align::AfterSign {
+            self.width.saturating_sub(others)
+        } else {
+            0
         }
     }
 
