@@ -227,7 +227,7 @@ impl Value {
     #[inline(always)]
     pub fn exact<T: Payload>(&self) -> Option<&Obj<T>> {
         let header = self.header()?;
-        if header.shape_id() != T::SHAPE {
+        if !shapes::is_exactly(header.shape_id(), T::SHAPE) {
             return None;
         }
         // SAFETY: only objects with this payload get its shape.
@@ -238,7 +238,7 @@ impl Value {
     #[inline(always)]
     pub fn downcast<T: Payload>(&self) -> Option<&Obj<T>> {
         let header = self.header()?;
-        if header.shape_id() != T::SHAPE && !header.shape().has_payload::<T>() {
+        if !shapes::is_exactly(header.shape_id(), T::SHAPE) && !header.shape().has_payload::<T>() {
             return None;
         }
         // SAFETY: a shape's kind says which payload its objects have.

@@ -4,6 +4,7 @@
 mod arguments;
 mod class;
 mod convert;
+mod description;
 mod effects;
 mod id;
 mod signature;
@@ -42,11 +43,6 @@ pub struct NativeDef {
 impl NativeDef {
     pub fn is_named(&self, name: Name) -> bool {
         name.as_text() == self.name
-    }
-
-    /// The value of `__doc__`.
-    pub fn docstring(&self) -> Option<&'static str> {
-        Some(self.doc).filter(|doc| !doc.is_empty())
     }
 
     #[inline(always)]

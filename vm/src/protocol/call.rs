@@ -44,7 +44,7 @@ fn call_object(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
 pub(crate) fn runs_natively(callee: &Value) -> bool {
     match callee.exact::<Class>() {
         Some(class) => class.is_built_in,
-        None => callee.shape_id() == shapes::BUILTIN_METHOD,
+        None => shapes::is_bound_native(callee.shape_id()),
     }
 }
 

@@ -30,7 +30,8 @@ pub mod shapes {
     // The functions below rely on this order.
     number! { 1,
         INT FLOAT BOOL NONE NOT_IMPLEMENTED ELLIPSIS STR TUPLE LIST
-        DICT SET FROZEN_SET BYTES RANGE SLICE CELL CODE METHOD BUILTIN_METHOD NATIVE FUNCTION
+        DICT SET FROZEN_SET BYTES RANGE SLICE CELL CODE METHOD BUILTIN_METHOD METHOD_WRAPPER
+        NATIVE METHOD_DESCRIPTOR SLOT_WRAPPER FUNCTION
         LIST_ITERATOR TUPLE_ITERATOR RANGE_ITERATOR GENERATOR COROUTINE ASYNC_GENERATOR TYPE
         FIRST_UNFIXED
     }
@@ -57,6 +58,21 @@ pub mod shapes {
     #[inline(always)]
     pub fn is_sequence(id: ShapeId) -> bool {
         (STR..=LIST).contains(&id)
+    }
+
+    /// A native that is bound to a receiver.
+    #[inline(always)]
+    pub fn is_bound_native(id: ShapeId) -> bool {
+        (BUILTIN_METHOD..=METHOD_WRAPPER).contains(&id)
+    }
+
+    /// Whether it is that core shape. The three kinds of native count as one, since only `inspect` tells them apart.
+    #[inline(always)]
+    pub fn is_exactly(id: ShapeId, core: ShapeId) -> bool {
+        match core {
+            NATIVE => (NATIVE..=SLOT_WRAPPER).contains(&id),
+            _ => id == core,
+        }
     }
 
     /// An iterator over a `list`, a `tuple` or a `range`.

@@ -96,5 +96,6 @@ pub(crate) fn make_core_classes() {
         native.class();
     }
     generator::make_sibling_classes();
-    function::make_builtin_method_class();
+    function::make_method_descriptor_classes();
+    function::make_bound_native_classes();
 }

@@ -29,10 +29,10 @@ ModuleType = type(sys)
 NoneType = type(None)
 NotImplementedType = type(NotImplemented)
 
-# One class stands for all native functions, and another for those that are bound.
 BuiltinFunctionType = BuiltinMethodType = type(len)
-MethodDescriptorType = WrapperDescriptorType = type(len)
+MethodDescriptorType = type(str.join)
+WrapperDescriptorType = type(object.__init__)
 MethodWrapperType = type(object().__str__)
-ClassMethodDescriptorType = classmethod
+ClassMethodDescriptorType = type(vars(dict)["fromkeys"])
 
 del sys

@@ -34,6 +34,7 @@ const CORE_SHAPES: &[(ShapeId, &str)] = &[
     (shapes::CELL, "cell"),
     (shapes::METHOD, "method"),
     (shapes::BUILTIN_METHOD, "builtin_method"),
+    (shapes::METHOD_WRAPPER, "method_wrapper"),
     (shapes::FUNCTION, "function"),
     (shapes::LIST_ITERATOR, "list_iterator"),
     (shapes::TUPLE_ITERATOR, "tuple_iterator"),

@@ -2,7 +2,7 @@
 
 #![forbid(unsafe_code)]
 
-use super::{bases, values_of};
+use super::{bases, natives_dict, values_of};
 use crate::prelude::*;
 use crate::runtime::assumption::Change;
 use crate::types::function::{check_annotate, evaluate_annotations};
@@ -135,7 +135,7 @@ impl ClassAttributes {
     fn __doc__(thread: &mut Thread, this: &Class) -> PyResult {
         match this.own(thread, intern!("__doc__")) {
             Some(doc) => protocol::bind(thread, doc, None, this.as_object()),
-            None => Ok(Value::NONE),
+            None => Ok(natives_dict::docstring_of(this).into()),
         }
     }
 
@@ -200,7 +200,9 @@ impl ClassAttributes {
     }
 
     #[getter]
-    fn __text_signature__(_this: &Class) {}
+    fn __text_signature__(this: &Class) -> Option<String> {
+        natives_dict::signature_of(this)
+    }
 
     #[getter]
     fn __dictoffset__(this: &Class) -> i64 {

@@ -9,7 +9,7 @@ use crate::{NativeDef, Role};
 
 pub(crate) fn built_in_dict(class: ClassRef) -> Ref<Dict> {
     let mut table = DictTable::default();
-    table.set_str(intern!("__doc__"), Value::NONE);
+    table.set_str(intern!("__doc__"), docstring_of(&class).into());
     if class.has_dict && !class.bases()[0].has_dict {
         table.set_str(intern!("__dict__"), GetSet::instance_dict(class));
     }
@@ -24,6 +24,30 @@ pub(crate) fn built_in_dict(class: ClassRef) -> Ref<Dict> {
     Dict::from_table(table)
 }
 
+/// A built-in class's own `__init__` and `__new__`, which speak for it.
+fn constructors(class: &Class) -> impl Iterator<Item = &'static NativeDef> {
+    let own = |name| {
+        class
+            .natives
+            .iter()
+            .copied()
+            .flatten()
+            .find(|def| def.name == name)
+    };
+    [own("__init__"), own("__new__")].into_iter().flatten()
+}
+
+pub(super) fn docstring_of(class: &Class) -> Option<&'static str> {
+    constructors(class)
+        .map(|def| def.doc)
+        .find(|doc| !doc.is_empty())
+}
+
+pub(super) fn signature_of(class: &Class) -> Option<String> {
+    let constructor = constructors(class).find(|def| !def.takes_anything())?;
+    Some(format!("({})", constructor.later_parameters()))
+}
+
 fn add_natives(table: &mut DictTable, class: ClassRef) {
     let stepping = class.next.map_or(&[][..], |_| IteratorMethods::NATIVES);
     let natives = stepping
@@ -35,9 +59,7 @@ fn add_natives(table: &mut DictTable, class: ClassRef) {
         let attribute = match def.role {
             Role::Setter => continue,
             Role::Getter => GetSet::new(class, def, natives.clone().find(is_its_setter)),
-            Role::ClassMethod => {
-                Ref::new(ClassMethod(Slot::new(Native::method(def, class)))).into()
-            }
+            Role::ClassMethod => ClassMethod::of_native(Native::method(def, class)).into(),
             Role::Plain | Role::Static => Native::method(def, class).into(),
         };
         table.set_str(Str::intern(def.name), attribute);

@@ -1,8 +1,11 @@
 //! `classmethod` and `staticmethod`.
 
+use std::cell::OnceCell;
+
 use super::{is_abstract, rewrap};
-use crate::FromArg;
 use crate::prelude::*;
+use crate::runtime::ClassRef;
+use crate::{FromArg, Global};
 
 pub struct ClassMethod(pub Slot);
 pub struct StaticMethod(pub Slot);
@@ -11,6 +14,65 @@ class!(ClassMethod, "classmethod", [0], has_dict: true, subclassable: true,
     natives: &[Wrapper::NATIVES, ClassMethod::NATIVES, Subscriptable::NATIVES]);
 class!(StaticMethod, "staticmethod", [0], has_dict: true, subclassable: true,
     natives: &[Wrapper::NATIVES, StaticMethod::NATIVES, Subscriptable::NATIVES]);
+
+impl ClassMethod {
+    /// The class of the class methods of built-in classes.
+    pub fn descriptor_class() -> ClassRef {
+        static MADE: Global<OnceCell<ClassRef>> = Global::new(OnceCell::new());
+        MADE.get_or_init(|| {
+            let natives = &[NativeClassMethod::NATIVES];
+            Class::sibling(
+                "classmethod_descriptor",
+                Object::class(),
+                Self::native(),
+                natives,
+                None,
+            )
+        })
+    }
+
+    pub(crate) fn of_native(native: Ref<Native>) -> Ref<Self> {
+        Ref::of_class(Self::descriptor_class(), Self(Slot::new(native)))
+    }
+}
+
+struct NativeClassMethod;
+
+#[natives]
+impl NativeClassMethod {
+    #[leaf]
+    fn __get__(this: &ClassMethod, instance: &Value, owner: Maybe<&Value>) -> PyResult {
+        match (instance.given(), owner) {
+            (None, None) => raise!(TypeError, "__get__(None, None) is invalid"),
+            _ => Ok(this.__get__(instance, owner)),
+        }
+    }
+
+    fn __call__(
+        thread: &mut Thread,
+        this: &ClassMethod,
+        args: &[Value],
+        keywords: Keywords,
+    ) -> PyResult {
+        keywords.call(thread, &this.0.get(), args)
+    }
+
+    fn __getattr__(thread: &mut Thread, this: &Obj<ClassMethod>, name: &Obj<Str>) -> PyResult {
+        let name = &*Str::intern_object(name);
+        match name.as_bytes() {
+            b"__name__" | b"__qualname__" | b"__text_signature__" => {
+                protocol::get_attr(thread, &this.0.get(), name)
+            }
+            b"__objclass__" => protocol::get_attr(thread, &this.0.get(), intern!("__self__")),
+            _ => Err(protocol::no_attribute(&this.view(), name)),
+        }
+    }
+
+    #[getter]
+    fn __doc__(thread: &mut Thread, this: &ClassMethod) -> PyResult {
+        protocol::get_attr(thread, &this.0.get(), intern!("__doc__"))
+    }
+}
 
 /// What a `classmethod` or a `staticmethod` holds.
 #[inline]

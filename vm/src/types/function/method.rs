@@ -13,7 +13,7 @@ pub struct Method {
 class!(Method = METHOD, "method", [function, receiver], natives: &[Bound::NATIVES, Method::NATIVES],
     weakly_referable: true);
 
-pub(in crate::types) fn make_builtin_method_class() {
+pub(in crate::types) fn make_bound_native_classes() {
     Class::sibling(
         "builtin_method",
         Native::class(),
@@ -21,15 +21,22 @@ pub(in crate::types) fn make_builtin_method_class() {
         &[Bound::NATIVES, BoundNative::NATIVES],
         Some(shapes::BUILTIN_METHOD),
     );
+    Class::sibling(
+        "method-wrapper",
+        Object::class(),
+        Method::native(),
+        &[Bound::NATIVES, BoundNative::NATIVES, MethodWrapper::NATIVES],
+        Some(shapes::METHOD_WRAPPER),
+    );
 }
 
 impl Method {
     #[inline]
     pub fn shape_for(function: &Value) -> ShapeId {
-        if function.is_exactly::<Native>() {
-            shapes::BUILTIN_METHOD
-        } else {
-            shapes::METHOD
+        match function.shape_id() {
+            shapes::NATIVE | shapes::METHOD_DESCRIPTOR => shapes::BUILTIN_METHOD,
+            shapes::SLOT_WRAPPER => shapes::METHOD_WRAPPER,
+            _ => shapes::METHOD,
         }
     }
 
@@ -150,14 +157,6 @@ impl BoundNative {
         ))
     }
 
-    fn __getattr__(thread: &mut Thread, this: &Obj<Method>, name: &Value) -> PyResult {
-        let name = &*protocol::attribute_name(name)?;
-        if !name.is(intern!("__objclass__")) {
-            return Err(protocol::no_attribute(&this.view(), name));
-        }
-        this.attribute(thread, name)
-    }
-
     #[getter]
     fn __name__(thread: &mut Thread, this: &Method) -> PyResult {
         this.attribute(thread, intern!("__name__"))
@@ -175,4 +174,25 @@ impl BoundNative {
 
     #[getter]
     fn __module__(_this: &Method) {}
+}
+
+/// What a bound special method has besides.
+struct MethodWrapper;
+
+#[natives]
+impl MethodWrapper {
+    fn __repr__(thread: &mut Thread, this: &Method) -> PyResult<TextBuf> {
+        let name = protocol::plain_str(&BoundNative::__name__(thread, this)?);
+        let class = this.receiver.type_name();
+        let address = this.receiver.bits();
+        Ok(text!(
+            "<method-wrapper '{name}' of {class} object at {address:#x}>"
+        ))
+    }
+
+    /// The class that has the method.
+    #[getter]
+    fn __objclass__(thread: &mut Thread, this: &Method) -> PyResult {
+        this.attribute(thread, intern!("__objclass__"))
+    }
 }

@@ -7,7 +7,8 @@ mod native;
 
 pub use cell::CellObject;
 pub use method::Method;
-pub(super) use method::make_builtin_method_class;
+pub(super) use method::make_bound_native_classes;
+pub(super) use native::make_method_descriptor_classes;
 pub use native::{Native, Unbinding};
 
 use crate::prelude::*;

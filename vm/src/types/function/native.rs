@@ -1,7 +1,7 @@
 //! Functions written in Rust, and those in Python that stand for them.
 
 use crate::prelude::*;
-use crate::runtime::ClassRef;
+use crate::runtime::{ClassRef, shapes};
 use crate::seams::library::import::import_module;
 use crate::{NativeDef, Role};
 
@@ -12,7 +12,24 @@ pub struct Native {
     module: Option<&'static str>,
 }
 
-class!(Native = NATIVE, "builtin_function_or_method", [], natives: &[Native::NATIVES], weakly_referable: true);
+class!(Native = NATIVE, "builtin_function_or_method", [], natives: &[Native::NATIVES, NativeFunction::NATIVES],
+    weakly_referable: true);
+
+pub(in crate::types) fn make_method_descriptor_classes() {
+    for (name, shape) in [
+        ("method_descriptor", shapes::METHOD_DESCRIPTOR),
+        ("wrapper_descriptor", shapes::SLOT_WRAPPER),
+    ] {
+        let natives = &[Native::NATIVES, MethodDescriptor::NATIVES];
+        Class::sibling(
+            name,
+            Object::class(),
+            Native::native(),
+            natives,
+            Some(shape),
+        );
+    }
+}
 
 impl Value {
     /// Whether this is one of a built-in class's own methods.
@@ -32,11 +49,17 @@ impl Native {
     }
 
     pub fn method(def: &'static NativeDef, owner: ClassRef) -> Ref<Self> {
-        Ref::new(Self {
+        let shape = match def.role {
+            _ if def.is_operation() => shapes::SLOT_WRAPPER,
+            Role::Plain => shapes::METHOD_DESCRIPTOR,
+            _ => shapes::NATIVE,
+        };
+        let native = Self {
             def,
             owner: Some(owner),
             module: None,
-        })
+        };
+        Ref::of_sibling(shape, native)
     }
 
     /// Whether it binds to an instance, as a function does.
@@ -45,12 +68,41 @@ impl Native {
     }
 }
 
+/// What only the natives that do not bind have.
+struct NativeFunction;
+
+#[natives]
+impl NativeFunction {
+    fn __repr__(this: &Native) -> String {
+        let name = this.def.name;
+        match this.owner {
+            Some(owner) => {
+                let address = owner.as_object().address();
+                format!("<built-in method {name} of type object at {address:#x}>")
+            }
+            None => format!("<built-in function {name}>"),
+        }
+    }
+
+    #[getter]
+    fn __module__(this: &Native) -> Option<&'static str> {
+        this.module
+    }
+
+    #[getter]
+    fn __self__(thread: &mut Thread, this: &Native) -> PyResult {
+        match this.module {
+            Some(module) => import_module(thread, module),
+            None => Ok(this.owner.into()),
+        }
+    }
+}
+
 /// What only the methods among natives have.
 struct MethodDescriptor;
 
 #[natives]
 impl MethodDescriptor {
-    /// Bind the method to an instance.
     #[leaf(pure)]
     fn __get__(this: &Obj<Native>, instance: &Value, owner: Maybe<&Value>) -> PyResult {
         match (instance.given(), owner) {
@@ -58,6 +110,26 @@ impl MethodDescriptor {
             (None, Some(_)) => Ok(this.into()),
             (None, None) => raise!(TypeError, "__get__(None, None) is invalid"),
         }
+    }
+
+    fn __repr__(this: &Native) -> TextBuf {
+        let kind = if this.def.is_operation() {
+            "slot wrapper"
+        } else {
+            "method"
+        };
+        let class = this.owner.map(|owner| owner.display_name());
+        text!(
+            "<{kind} '{}' of '{}' objects>",
+            this.def.name,
+            class.unwrap_or_default()
+        )
+    }
+
+    /// The class that has it.
+    #[getter]
+    fn __objclass__(this: &Native) -> Option<ClassRef> {
+        this.owner
     }
 }
 
@@ -72,33 +144,10 @@ impl Native {
         keywords.call(thread, &this.view(), args)
     }
 
-    fn __getattr__(this: &Obj<Self>, name: &Value) -> PyResult {
-        let name = &*protocol::attribute_name(name)?;
-        match (name.as_bytes(), this.owner) {
-            (b"__get__", _) if this.is_method() => {
-                let get = Self::method(&MethodDescriptor::NATIVES[0], Self::class());
-                Ok(Method::bind(get.into(), this.into()))
-            }
-            (b"__objclass__", Some(owner)) if this.is_method() => Ok(owner.into()),
-            _ => Err(protocol::no_attribute(&this.view(), name)),
-        }
-    }
-
     fn __reduce__(&self, thread: &Thread) -> Value {
         match self.owner {
             Some(owner) => (builtin(thread, "getattr"), (owner, self.def.name)).into(),
             None => self.def.name.into(),
-        }
-    }
-
-    fn __repr__(&self) -> String {
-        let name = self.def.name;
-        match self.owner.map(|owner| owner.display_name()) {
-            Some(class) if name.starts_with("__") => {
-                format!("<slot wrapper '{name}' of '{class}' objects>")
-            }
-            Some(class) => format!("<method '{name}' of '{class}' objects>"),
-            None => format!("<built-in function {name}>"),
         }
     }
 
@@ -116,34 +165,17 @@ impl Native {
     }
 
     #[getter]
-    fn __module__(&self) -> Option<&'static str> {
-        self.module
-    }
-
-    #[getter]
     fn __doc__(&self) -> Option<&'static str> {
         self.def.docstring()
     }
 
     #[getter]
-    fn __self__(&self, thread: &mut Thread) -> PyResult {
-        match self.module {
-            Some(module) => import_module(thread, module),
-            None if !self.is_method() => Ok(self.owner.into()),
-            None => raise!(
-                AttributeError,
-                "'method_descriptor' object has no attribute '__self__'"
-            ),
-        }
-    }
-
-    #[getter]
     fn __text_signature__(&self) -> String {
-        let parameters = self.def.parameters;
-        let after_receiver = ["self", "this", "class"].map(|name| parameters.strip_prefix(name));
-        match after_receiver.into_iter().flatten().next() {
-            Some(rest) if self.owner.is_some() => format!("($self{rest})"),
-            _ => format!("({parameters})"),
+        match self.def.role {
+            _ if self.is_method() => self.def.signature_with("self"),
+            Role::ClassMethod => self.def.signature_with("type"),
+            _ if self.def.name == "__new__" => "($type, *args, **kwargs)".into(),
+            _ => format!("({})", self.def.parameters),
         }
     }
 }
