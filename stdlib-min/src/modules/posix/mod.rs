@@ -11,6 +11,7 @@ mod listing;
 mod metadata;
 mod names;
 mod notifiers;
+mod path_text;
 mod processes;
 mod scheduling;
 mod spawn;
@@ -36,6 +37,7 @@ pub fn module() -> Namespace {
         .functions(metadata::Metadata::NATIVES)
         .functions(names::Names::NATIVES)
         .functions(notifiers::Notifiers::NATIVES)
+        .functions(path_text::PathText::NATIVES)
         .functions(processes::Processes::NATIVES)
         .functions(scheduling::Scheduling::NATIVES)
         .functions(spawn::Spawn::NATIVES)
