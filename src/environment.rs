@@ -43,6 +43,9 @@ pub fn read(invocation: &mut Invocation) -> Result<(), String> {
     seed_hashes(invocation)?;
     limit_digits(invocation)?;
     CHECKS_NAMES.store(invocation.extra_option("dev").is_some(), Relaxed);
+    let reports_times = invocation.extra_option("importtime").is_some()
+        || is_switched_on(invocation, "PYTHONPROFILEIMPORTTIME");
+    import::REPORTS_TIMES.store(reports_times, Relaxed);
     BYTES_WARNING.store(invocation.has('b'), Relaxed);
     import::OPTIMIZE.store(
         invocation.count('O').min(HIGHEST_OPTIMIZATION) as u8,

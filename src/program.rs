@@ -90,6 +90,16 @@ impl Main<'_> {
                         self.run_application(thread, &path)
                     }
                     Ok(bytes) if is_archive(&bytes) => self.run_application(thread, &path),
+                    Ok(_) if path.extension() == Some("pyc".as_ref()) => {
+                        let args = [from_os(path.as_os_str()).into()];
+                        import::call_internal(
+                            thread,
+                            "importing",
+                            &["run_compiled"],
+                            Args::new(&args),
+                        )
+                        .map(drop)
+                    }
                     source => self.run_file(thread, &from_os(path.as_os_str()), source),
                 }
             }

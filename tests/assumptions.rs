@@ -8,7 +8,8 @@ const PROGRAM: &str = "tests/programs/tier2/broken_assumptions.py";
 
 /// How often the loop of this function was compiled.
 fn compilations(dump: &str, function: &str) -> usize {
-    dump.matches(&format!("-- optimized: {function} line")).count()
+    dump.matches(&format!("-- optimized: {function} line"))
+        .count()
 }
 
 #[test]
@@ -34,7 +35,11 @@ for k in range(100):
     exec(code, {'k': k})";
     let flags = ["--tier2-dump=optimized", "-c", program];
     let dump = text(&minipy().args(flags).output().unwrap().stderr);
-    assert_eq!(compilations(&dump, "hot"), 2, "once at home, and once roaming");
+    assert_eq!(
+        compilations(&dump, "hot"),
+        2,
+        "once at home, and once roaming"
+    );
 }
 
 #[test]

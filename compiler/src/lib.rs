@@ -28,6 +28,7 @@ use error::Result;
 pub use error::{CompileError, ErrorKind, Stage, Warning};
 pub use options::{CompileFlags, Mode, Options};
 pub use parser::{character_named, parse};
+pub use scope::symbols::{Table, TableKind, symbol_tables};
 pub use span::Span;
 use tree::{Arena, Root};
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use minipy_compiler::bytecode::{FINGERPRINT, disassemble, load, store, verify};
+use minipy_compiler::bytecode::{Constant, FINGERPRINT, disassemble, load, store, verify};
 use minipy_compiler::{ErrorKind, Options, compile};
 
 fn test_programs() -> Vec<PathBuf> {
@@ -23,7 +23,15 @@ fn test_programs_verify_and_round_trip() {
     for path in programs {
         let source = std::fs::read_to_string(&path).unwrap();
         let code = compile(&source, &Options::default()).unwrap().code;
-        assert_eq!(verify(&code), Ok(()), "{}", path.display());
+        let mut pending = vec![&*code];
+        while let Some(code) = pending.pop() {
+            assert_eq!(verify(code), Ok(()), "{}: {}", path.display(), code.name);
+            for constant in &code.body().constants {
+                if let Constant::Code(nested) = constant {
+                    pending.push(nested);
+                }
+            }
+        }
         let loaded = load(store(&code).leak()).unwrap();
         assert_eq!(disassemble(&loaded), disassemble(&code));
     }

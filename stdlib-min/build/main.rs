@@ -23,7 +23,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// These need native code that minipy lacks, or are no part of CPython's library.
 const LEFT_OUT: &str = "test idlelib tkinter turtle turtledemo ctypes sqlite3 \
-    dbm.sqlite3 dbm.gnu dbm.ndbm lzma compression.lzma compression.zstd symtable tracemalloc \
+    dbm.sqlite3 dbm.gnu dbm.ndbm lzma compression.lzma compression.zstd tracemalloc \
     _dummy_os _dummy_thread dummy_threading _aix_support _android_support _apple_support \
     _ios_support _osx_support antigravity pydoc_data.topics";
 
@@ -57,6 +57,7 @@ fn main() -> Result<()> {
         find_own(Path::new(folder), &mut modules)?;
     }
     println!("cargo::rerun-if-changed={OVERLAY_FOLDER}");
+    find_library(Path::new(OVERLAY_FOLDER), "", &mut modules)?;
     let overlays = read_overlays(&modules)?;
 
     let mut modules = Vec::from_iter(modules);

@@ -40,6 +40,7 @@ pub use types::string::{codec, format, unicode};
 
 /// What nearly every file of natives needs: the names of the layers up to [`types`].
 pub mod prelude {
+    pub use crate::audit;
     pub use crate::protocol::{BinaryOp, CompareOp};
     pub use crate::types::*;
     pub use crate::{

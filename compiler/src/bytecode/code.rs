@@ -29,6 +29,13 @@ bitflags::bitflags! {
     }
 }
 
+impl CodeFlags {
+    /// Calling code that has one of these gives a generator of some kind.
+    pub const SUSPENDS: Self = Self::GENERATOR
+        .union(Self::COROUTINE)
+        .union(Self::ASYNC_GENERATOR);
+}
+
 /// What making a function needs. The rest is in the [`Body`], which stored code loads on first use.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(bound(deserialize = "'de: 'static"))]
@@ -45,6 +52,8 @@ pub struct Code {
     pub keyword_only_count: u16,
     /// The body's, repeated so that making a function does not load that.
     pub register_count: u16,
+    /// How many levels of code are nested in its constants.
+    pub height: u16,
     /// A function's docstring.
     pub doc: Option<Constant>,
     /// For a class body, the mangled names that its methods store on `self`, in the order of their
@@ -87,6 +96,19 @@ pub struct Body {
 }
 
 impl Body {
+    pub fn is_temporary(&self, reg: Reg) -> bool {
+        usize::from(reg) >= self.locals.len()
+    }
+
+    /// The [`Code::height`] of code with this body.
+    pub(crate) fn height(&self) -> u16 {
+        let heights = self.constants.iter().map(|constant| match constant {
+            Constant::Code(nested) => nested.height + 1,
+            _ => 0,
+        });
+        heights.max().unwrap_or(0)
+    }
+
     /// Visits the instruction's accesses in the order they happen, on the way along `edge`.
     pub fn accesses(&self, instr: Instr, edge: Edge, visit: impl FnMut(Access)) {
         instr.accesses(&self.unpack_targets, edge, visit);

@@ -1,4 +1,4 @@
-//! The listing that `--dis` prints.
+//! The listing that `--dis` and `dis.dis` print.
 
 use std::fmt::{self, Write};
 
@@ -9,9 +9,7 @@ pub fn disassemble(code: &Code) -> String {
     let mut listings = Vec::new();
     let mut pending = vec![code];
     while let Some(code) = pending.pop() {
-        let mut listing = String::new();
-        write_code(&mut listing, code).expect("writing to a string cannot fail");
-        listings.push(listing);
+        listings.push(list_code(code, None));
         for constant in code.body().constants.iter().rev() {
             if let Constant::Code(nested) = constant {
                 pending.push(nested);
@@ -21,7 +19,14 @@ pub fn disassemble(code: &Code) -> String {
     listings.join("\n")
 }
 
-fn write_code(out: &mut String, code: &Code) -> fmt::Result {
+/// Without the code that is nested in it, and with an arrow at the instruction `marked`.
+pub fn list_code(code: &Code, marked: Option<usize>) -> String {
+    let mut listing = String::new();
+    write_code(&mut listing, code, marked).expect("writing to a string cannot fail");
+    listing
+}
+
+fn write_code(out: &mut String, code: &Code, marked: Option<usize>) -> fmt::Result {
     let body = code.body();
     writeln!(
         out,
@@ -36,11 +41,9 @@ fn write_code(out: &mut String, code: &Code) -> fmt::Result {
         } else {
             line.to_string()
         };
-        writeln!(
-            out,
-            "{margin:>5} {index:>5}  {}",
-            show_instr(body, instr).trim_end()
-        )?;
+        let arrow = if marked == Some(index) { '>' } else { ' ' };
+        let shown = format!("{:<18}{}", instr.name(), show_operands(body, instr));
+        writeln!(out, "{margin:>5} {index:>5}{arrow} {}", shown.trim_end())?;
         previous_line = line;
     }
     for handler in &body.handlers {
@@ -54,7 +57,8 @@ fn write_code(out: &mut String, code: &Code) -> fmt::Result {
     Ok(())
 }
 
-fn show_instr(body: &Body, instr: Instr) -> String {
+/// The results, the operands and the target.
+pub fn show_operands(body: &Body, instr: Instr) -> String {
     let mut results = Vec::new();
     body.accesses(instr, Edge::Next, |access| {
         if let Access::Write(reg) = access {
@@ -62,7 +66,7 @@ fn show_instr(body: &Body, instr: Instr) -> String {
         }
     });
 
-    let mut shown = format!("{:<18}", instr.name());
+    let mut shown = String::new();
     if !results.is_empty() {
         shown += &format!("{} = ", results.join(", "));
     }

@@ -1,7 +1,8 @@
 //! The instruction set.
 //!
 //! A frame is an array of registers: first the locals, then the temporaries. Each register owns
-//! its value. The compiler keeps these rules, on which the interpreter and the optimizer rely:
+//! its value. The interpreter and the optimizer rely on these rules, which the compiler keeps and
+//! [`verify`](super::verify()) proves of any other code:
 //!
 //! 1. A temporary is *live* from the instruction that writes it to the one that consumes it, by
 //!    [`Operand::Take`], as part of a `base..` window, or by `Clear`. A dead one is never read.

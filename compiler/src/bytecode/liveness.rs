@@ -13,6 +13,11 @@ use super::{Access, Body, Code, Edge, Instr, Reg};
 pub struct RegSet(SmallVec<[u64; 2]>);
 
 impl RegSet {
+    pub(super) fn none(body: &Body) -> Self {
+        let words = usize::from(body.register_count).div_ceil(64);
+        Self(SmallVec::from_elem(0, words))
+    }
+
     pub fn contains(&self, reg: Reg) -> bool {
         self.0
             .get(usize::from(reg / 64))
@@ -22,6 +27,20 @@ impl RegSet {
     pub(super) fn set(&mut self, reg: Reg, present: bool) {
         let word = &mut self.0[usize::from(reg / 64)];
         *word = *word & !(1 << (reg % 64)) | u64::from(present) << (reg % 64);
+    }
+
+    fn remove_from(&mut self, first: Reg) {
+        let word = usize::from(first / 64);
+        self.0[word] &= !(u64::MAX << (first % 64));
+        self.0[word + 1..].fill(0);
+    }
+
+    /// Whether both have the same registers from `first` up.
+    pub(super) fn agrees_from(&self, first: Reg, other: &Self) -> bool {
+        let pairs = self.0.iter().zip(&other.0).skip(usize::from(first / 64));
+        let mut differences = pairs.map(|(word, other)| word ^ other);
+        let lowest = differences.next().unwrap_or(0);
+        lowest >> (first % 64) == 0 && differences.all(|word| word == 0)
     }
 
     /// Returns whether anything was removed.
@@ -44,10 +63,7 @@ impl Liveness {
     }
 
     pub(crate) fn compute(body: &Body, parameter_count: u16) -> Self {
-        let mut entry = RegSet(SmallVec::from_elem(
-            0,
-            usize::from(body.register_count).div_ceil(64),
-        ));
+        let mut entry = RegSet::none(body);
         for reg in 0..parameter_count {
             entry.set(reg, true);
         }
@@ -101,9 +117,8 @@ pub(super) fn successors(body: &Body, index: u32, before: &RegSet) -> SmallVec<[
     }
     if let Some(handler) = body.handler(index) {
         let mut state = before.clone();
-        for reg in handler.exception..body.register_count {
-            state.set(reg, reg == handler.exception);
-        }
+        state.remove_from(handler.exception);
+        state.set(handler.exception, true);
         found.push((handler.target, state));
     }
     found

@@ -1,7 +1,7 @@
 //! Annotations, type parameters and type aliases: expressions that are evaluated on demand.
 
 use super::{Generator, Header, fail};
-use crate::bytecode::{CompareOp, Constant, Instr, Intrinsic, Reg, Src};
+use crate::bytecode::{BinaryOp, CompareOp, Constant, Instr, Intrinsic, Reg, Src};
 use crate::error::Result;
 use crate::scope::{NodeId, REACHED_ANNOTATIONS, ScopeId, ScopeKind, TYPE_PARAMS};
 use crate::span::Span;
@@ -104,9 +104,17 @@ impl<'a> Generator<'a, '_> {
             let src = self.annotation(annotated.annotation)?;
             self.emit(Instr::StoreItem { object, key, src });
         } else if annotated.is_conditional {
+            // A program can rebind the name, so `SetAdd`, which trusts its set, will not do.
             let set = self.reached_annotations();
-            let src = self.integer(index);
-            self.emit(Instr::SetAdd { set, src });
+            let addition = Constant::FrozenSet([Constant::Int(index.into())].into());
+            let rhs = self.code.constant(addition);
+            self.emit(Instr::Binary {
+                op: BinaryOp::Or,
+                in_place: true,
+                dst: set,
+                lhs: Src::take(set),
+                rhs,
+            });
             self.clear(set);
         }
         Ok(())

@@ -210,8 +210,8 @@ impl<'a> Generator<'a, '_> {
         };
         self.generic(def, def.type_params, outer, |this| {
             let base = this.code.top;
-            for parameter in 0..given {
-                this.code.push(Src::read(parameter));
+            for (parameter, part) in (0..).zip(parts) {
+                this.copy_defaults(parameter, part);
             }
             this.plain_function(span, def, header, Pushed { base, parts })?;
             this.load_name(TYPE_PARAMS, None);
@@ -220,6 +220,21 @@ impl<'a> Generator<'a, '_> {
         let src = self.pop();
         self.emit(Instr::Move { dst: callee, src });
         Ok(self.call_window(callee))
+    }
+
+    /// Pushes a tuple or a dict. `MakeFunction` trusts them, and anyone could have passed the parameter.
+    fn copy_defaults(&mut self, parameter: Reg, part: FunctionParts) {
+        let copy = self.code.top;
+        if part == FunctionParts::DEFAULTS {
+            self.pack_list(copy);
+            self.code.push(Src::read(parameter));
+            self.intrinsic(Intrinsic::ListExtend, copy);
+            self.intrinsic(Intrinsic::ListToTuple, copy);
+        } else {
+            self.pack_dict(copy);
+            self.code.push(Src::read(parameter));
+            self.intrinsic(Intrinsic::DictUpdate, copy);
+        }
     }
 
     fn plain_function(

@@ -237,6 +237,7 @@ impl<'a, 's> Generator<'a, 's> {
             positional_only_count: header.positional_only_count,
             keyword_only_count: header.keyword_only_count,
             register_count: body.register_count,
+            height: body.height(),
             doc: header.doc,
             self_attributes,
             body: Rc::new(Lazy::new(body)),

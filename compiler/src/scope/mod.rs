@@ -7,6 +7,7 @@ mod collect;
 mod future;
 mod lint;
 mod resolve;
+pub mod symbols;
 mod table;
 
 pub(crate) use table::*;

@@ -122,8 +122,23 @@ pub(super) struct Private<'a> {
     pub only: Option<&'a [TypeParam<'a>]>,
 }
 
+/// How `symtable` presents a scope.
+#[derive(Clone, Copy)]
+pub(crate) struct Title<'a> {
+    pub name: &'a str,
+    pub line: i32,
+}
+
+impl<'a> Title<'a> {
+    pub fn new(name: &'a str, span: Span) -> Self {
+        let line = span.line;
+        Self { name, line }
+    }
+}
+
 pub(crate) struct Scope<'a> {
     pub kind: ScopeKind,
+    pub title: Title<'a>,
     pub parent: Option<ScopeId>,
     pub host: ScopeId,
     /// Parameters come first, in register order.
@@ -140,6 +155,10 @@ pub(crate) struct Scope<'a> {
     /// The scope in which those are evaluated.
     pub annotations: Option<ScopeId>,
     pub(super) private: Option<Private<'a>>,
+    /// It is the value of a type alias.
+    pub(super) is_alias: bool,
+    /// It is a function that has a scope for its annotations.
+    pub(super) is_annotated: bool,
     pub yields: bool,
     pub is_async: bool,
     /// It is in an annotation that is checked but never compiled.
@@ -164,11 +183,20 @@ impl<'a> Scopes<'a> {
             all: Vec::new(),
             by_node: HashMap::new(),
         };
-        scopes.add(ScopeKind::Module, None);
+        let title = Title {
+            name: "top",
+            line: 0,
+        };
+        scopes.add(ScopeKind::Module, title, None);
         scopes
     }
 
-    pub(super) fn add(&mut self, kind: ScopeKind, parent: Option<ScopeId>) -> ScopeId {
+    pub(super) fn add(
+        &mut self,
+        kind: ScopeKind,
+        title: Title<'a>,
+        parent: Option<ScopeId>,
+    ) -> ScopeId {
         let id = ScopeId(self.all.len());
         let host = match parent {
             Some(parent) if kind == ScopeKind::Comprehension => self[parent].host,
@@ -179,6 +207,7 @@ impl<'a> Scopes<'a> {
         }
         self.all.push(Scope {
             kind,
+            title,
             parent,
             host,
             symbols: Default::default(),
@@ -189,6 +218,8 @@ impl<'a> Scopes<'a> {
             annotated: Default::default(),
             annotations: None,
             private: parent.and_then(|parent| self[parent].private),
+            is_alias: false,
+            is_annotated: false,
             yields: false,
             is_async: false,
             is_unevaluated: parent.is_some_and(|parent| self[parent].is_unevaluated),

@@ -29,6 +29,7 @@ pub mod io;
 pub mod itertools;
 pub mod json;
 pub mod locale;
+pub mod lsprof;
 pub mod marshal;
 pub mod math;
 pub mod md5;
@@ -86,6 +87,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_io", io::module),
     ("_json", json::module),
     ("_locale", locale::module),
+    ("_lsprof", lsprof::module),
     ("_md5", md5::module),
     ("_multiprocessing", multiprocessing::module),
     ("_operator", operator::module),

@@ -41,6 +41,17 @@ impl Runtime {
         report::unraisable(thread, message.clone(), Value::NONE, PyErr(error.to_ref()));
     }
 
+    /// Return the kind, name, line, parent's index and symbols of each scope of the source.
+    fn symbol_tables(
+        thread: &mut Thread,
+        source: &Value,
+        filename: &Value,
+        mode: &str,
+    ) -> PyResult<Vec<Value>> {
+        let filename = minipy_vm::codec::from_os(&protocol::os_path(thread, filename)?);
+        minipy_vm::builtins::symbol_tables(thread, source, &filename, mode)
+    }
+
     /// Return whether strings hash as in CPython.
     fn are_hashes_seeded() -> bool {
         protocol::are_hashes_seeded()

@@ -119,6 +119,11 @@ impl Folder {
     }
 }
 
+/// A `dir_fd`, as audit hooks are told of it.
+pub fn audited(folder: Option<Folder>) -> i32 {
+    folder.map_or(-1, |Folder(fd)| fd.0)
+}
+
 impl FromArg<'_> for Folder {
     fn from_arg(thread: &mut Thread, value: &Value, _function: &str) -> PyResult<Self> {
         if !protocol::has_index(thread, value) {
@@ -254,6 +259,21 @@ impl Target {
         match self {
             Self::Path(path) => path.name_like(name),
             Self::Open(_) => decode(name),
+        }
+    }
+}
+
+impl From<&Path> for Value {
+    fn from(path: &Path) -> Self {
+        path.given.clone()
+    }
+}
+
+impl From<&Target> for Value {
+    fn from(target: &Target) -> Self {
+        match target {
+            Target::Path(path) => path.into(),
+            Target::Open(fd) => (*fd).into(),
         }
     }
 }

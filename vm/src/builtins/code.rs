@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use minipy_compiler::bytecode::{Code, Constant, Local};
+use minipy_compiler::bytecode::{self, Code, Constant, Subject};
 
-use super::code_changes;
+use super::code_fields;
 use crate::prelude::*;
 
 fn names<'a>(names: impl Iterator<Item = &'a Rc<str>>) -> Ref<Tuple> {
@@ -79,6 +79,8 @@ fn are_alike(a: &Code, b: &Code) -> bool {
         && a.positional_only_count == b.positional_only_count
         && a.keyword_only_count == b.keyword_only_count
         && x.instrs == y.instrs
+        && x.unpack_targets == y.unpack_targets
+        && x.handlers == y.handlers
         && x.names == y.names
         && x.free_names == y.free_names
         && x.locals
@@ -89,30 +91,95 @@ fn are_alike(a: &Code, b: &Code) -> bool {
         && x.positions.get() == y.positions.get()
 }
 
+fn offset_of(index: usize) -> usize {
+    index * Unit::INSTRUCTION_SIZE
+}
+
 impl Unit {
-    fn locals(&self) -> impl Iterator<Item = (usize, &Local)> {
-        self.code.body().locals.iter().enumerate()
+    /// The `arg` and the `argval` of `dis.Instruction`.
+    fn describe(&self, subject: Subject) -> (u32, Value) {
+        let body = self.code.body();
+        match subject {
+            Subject::Name(index) => (index, (*body.names[index as usize]).into()),
+            Subject::Constant(index) => (index, self.constant(index).clone()),
+            Subject::Local(reg) => (reg.into(), (*body.locals[usize::from(reg)].name).into()),
+            Subject::Free(index) => (index.into(), (*body.free_names[usize::from(index)]).into()),
+            Subject::Target(index) => (index, offset_of(index as usize).into()),
+        }
     }
 }
 
 #[natives]
 impl Unit {
-    /// Return the bytes that marshal stores for it.
-    fn _stored(&self) -> Vec<u8> {
-        crate::import::cache::seal(&self.code, self.filename.as_bytes())
+    /// Compiled code. One can be made from the attributes of another, and is checked first.
+    fn __new__(thread: &mut Thread, _class: &Value, fields: &[Value]) -> PyResult<Ref<Self>> {
+        code_fields::put_together(thread, fields)
     }
 
-    /// Return the code that marshal stored as these bytes.
+    /// Return what marshal stores for it.
+    fn _stored(this: &Obj<Self>, thread: &mut Thread) -> PyResult<Ref<Tuple>> {
+        code_fields::take_apart(thread, this).map(Tuple::new)
+    }
+
+    /// Return the code that marshal stored.
     #[staticmethod]
-    fn _loaded(filename: &Obj<Str>, stored: Data) -> PyResult<Ref<Self>> {
-        let Some(code) = crate::import::cache::unseal(stored.into_owned(), filename.as_bytes())
-        else {
-            raise!(
+    fn _loaded(thread: &mut Thread, _filename: &Value, stored: &Value) -> PyResult<Ref<Self>> {
+        match stored.exact::<Tuple>() {
+            Some(fields) => code_fields::put_together(thread, fields),
+            None => raise!(
                 ValueError,
                 "bad marshal data (code is damaged, or is another version's)"
-            )
+            ),
+        }
+    }
+
+    /// Return the listing of its instructions, with a mark at this offset.
+    fn _listing(&self, marked: i64) -> String {
+        let index = usize::try_from(marked).map(|offset| offset / Self::INSTRUCTION_SIZE);
+        bytecode::list_code(&self.code, index.ok())
+    }
+
+    /// Return, for each instruction, its argument's number and value, its operands as text, and whether it has a line.
+    fn _instructions(&self) -> Vec<Value> {
+        let body = self.code.body();
+        let describe = |(index, &instr)| {
+            let described = bytecode::subject(body, instr).map(|it| self.describe(it));
+            let (number, value) = described.unzip();
+            let text = bytecode::show_operands(body, instr);
+            let has_line = index == 0 || !body.lines.get().is_silent(index);
+            Tuple::new([number.into(), value.into(), text.into(), has_line.into()]).into()
         };
-        Ok(Self::new(code, filename.to_ref()))
+        body.instrs.iter().enumerate().map(describe).collect()
+    }
+
+    /// Its instructions, which are minipy's own.
+    #[getter]
+    fn co_code(&self) -> Vec<u8> {
+        self.code.encoded_program()
+    }
+
+    /// Where each instruction is in the source, encoded.
+    #[getter]
+    fn co_linetable(&self) -> Vec<u8> {
+        self.code.line_table()
+    }
+
+    /// Where exceptions go, encoded.
+    #[getter]
+    fn co_exceptiontable(&self) -> Vec<u8> {
+        self.code.exception_table()
+    }
+
+    /// Iterate over the offset of each branch, and those of its two outcomes.
+    fn co_branches(&self, thread: &mut Thread) -> PyResult {
+        let mut branches: Vec<Value> = Vec::new();
+        for (index, instr) in self.code.body().instrs.iter().enumerate() {
+            if let Some(target) = instr.target().filter(|_| instr.falls_through()) {
+                let offsets = [index, index + 1, target as usize].map(offset_of);
+                branches.push(Tuple::new(offsets.map(Value::from)).into());
+            }
+        }
+        protocol::iter(thread, &branches.into())
     }
 
     /// The name of the function, class or module.
@@ -171,29 +238,20 @@ impl Unit {
 
     /// How many temporaries it needs.
     #[getter]
-    fn co_stacksize(&self) -> usize {
-        usize::from(self.register_count()) - self.code.body().locals.len()
+    fn co_stacksize(&self) -> u16 {
+        self.code.stack_size()
     }
 
     /// The names of its parameters and other local variables.
     #[getter]
     fn co_varnames(&self) -> Ref<Tuple> {
-        let parameters = usize::from(self.code.parameter_count());
-        names(
-            self.locals()
-                .filter(|(index, local)| *index < parameters || !local.is_cell)
-                .map(|(_, local)| &local.name),
-        )
+        names(self.code.variable_names())
     }
 
     /// The names of its variables that inner functions use.
     #[getter]
     fn co_cellvars(&self) -> Ref<Tuple> {
-        names(
-            self.locals()
-                .filter(|(_, local)| local.is_cell)
-                .map(|(_, local)| &local.name),
-        )
+        names(self.code.cell_names())
     }
 
     /// The names of the outer variables that it uses.
@@ -235,7 +293,7 @@ impl Unit {
 
     /// Return a copy with new values for the given attributes.
     fn replace(this: &Obj<Self>, thread: &mut Thread, changes: Keywords) -> PyResult<Ref<Self>> {
-        code_changes::replace(thread, this, changes)
+        code_fields::replace(thread, this, changes)
     }
 
     /// Return a copy with new values for the given attributes, for copy.replace.
@@ -244,7 +302,7 @@ impl Unit {
         thread: &mut Thread,
         changes: Keywords,
     ) -> PyResult<Ref<Self>> {
-        code_changes::replace(thread, this, changes)
+        code_fields::replace(thread, this, changes)
     }
 
     /// Return self == other.

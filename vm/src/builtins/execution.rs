@@ -140,6 +140,7 @@ impl Namespaces {
         let locals = locals.unwrap_or_else(|| globals.to_value());
         // A plain dict that is also the globals needs no looking in of its own.
         let is_separate = !locals.is(globals.as_value()) || !locals.class().is_built_in;
+        audit!(thread, "exec", unit.clone());
         let captures = Captures {
             closure: closure.cloned().into(),
             ..Captures::default()
@@ -161,6 +162,7 @@ fn program(thread: &mut Thread, source: &Value, mode: Mode) -> PyResult<Ref<Unit
     } else {
         &text
     };
+    audit!(thread, "compile", text.as_bytes(), filename);
     let options = Options {
         mode,
         flags: inherited_flags(thread),
@@ -221,14 +223,47 @@ fn read_tree<'a>(
     options: &Options,
 ) -> PyResult<tree::Root<'a>> {
     if is_node(source) {
+        audit!(thread, "compile", source.clone(), ());
         let mut nodes = Nodes::new(thread)?;
         nodes.check_root(source, options.mode)?;
         return tree::import(arena, &mut nodes, source);
     }
     let text = arena.text(&source_text(thread, source, filename, "compile", "AST")?);
+    audit!(thread, "compile", text.as_bytes(), filename);
     let mut warnings = Vec::new();
     let outcome = minipy_compiler::parse(arena, text, options, &mut warnings);
     import::report(thread, outcome, warnings, filename)
+}
+
+/// For `symtable`: the kind, name, line, parent's index and symbols of each scope of the source.
+pub fn symbol_tables(
+    thread: &mut Thread,
+    source: &Value,
+    filename: &Text,
+    mode: &str,
+) -> PyResult<Vec<Value>> {
+    let options = Options {
+        mode: parse_mode(mode, 0)?,
+        ..import::default_options()
+    };
+    let arena = Arena::default();
+    let root = read_tree(thread, &arena, source, filename, &options)?;
+    let outcome = minipy_compiler::symbol_tables(&arena, &root);
+
+    let mut rows = Vec::new();
+    for table in import::report(thread, outcome, Vec::new(), filename)? {
+        let symbols = table.symbols.iter();
+        let symbols = symbols.map(|(&name, &flags)| (name.into(), flags.into()));
+        let row = [
+            (table.kind as u32).into(),
+            table.name.into(),
+            table.line.into(),
+            table.parent.into(),
+            Dict::of_constants(symbols).into(),
+        ];
+        rows.push(Tuple::new(row).into());
+    }
+    Ok(rows)
 }
 
 fn export_tree(thread: &mut Thread, root: &tree::Root, flags: i32, optimize: u8) -> PyResult {

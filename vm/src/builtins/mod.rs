@@ -3,7 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod code;
-mod code_changes;
+mod code_fields;
 mod execution;
 mod extremes;
 mod iteration;
@@ -12,6 +12,8 @@ mod objects;
 mod trees;
 
 use std::cell::OnceCell;
+
+pub use execution::symbol_tables;
 
 use crate::Global;
 use crate::import::embedded;

@@ -1,7 +1,8 @@
 //! The bytecode of imported modules, kept in `__pycache__` or under `sys.pycache_prefix`.
 //!
-//! A file is a digest, and then what [`bytecode::store`] makes. The digest covers that, the source
-//! and the options, so one comparison rules out a cache that is stale, damaged or another version's.
+//! A file ends with what [`bytecode::store`] makes, its length, and a digest. The digest covers that and the
+//! source, so one comparison rules out a cache that is stale, damaged or another version's. `py_compile`
+//! writes a standard `.pyc` before that ending, for `importlib` to load where there is no source.
 
 use std::fs::{self, File};
 use std::hash::Hash;
@@ -26,24 +27,33 @@ const DIGEST_SIZE: usize = 16;
 fn digest(source: &[u8], stored: &[u8]) -> [u8; DIGEST_SIZE] {
     let mut hasher = SipHasher13::new();
     env!("CARGO_PKG_VERSION").hash(&mut hasher);
-    default_options().optimize.hash(&mut hasher);
     source.hash(&mut hasher);
     stored.hash(&mut hasher);
     hasher.finish128().as_bytes()
 }
 
-pub(crate) fn seal(code: &Code, source: &[u8]) -> Vec<u8> {
+/// What a cache of this code, which was compiled from this source, ends with.
+pub fn cache_ending(code: &Code, source: &[u8]) -> Vec<u8> {
     let stored = bytecode::store(code);
-    [&digest(source, &stored), &stored[..]].concat()
+    let length = stored.len().to_le_bytes();
+    [&stored[..], &length, &digest(source, &stored)].concat()
 }
 
-pub(crate) fn unseal(contents: Vec<u8>, source: &[u8]) -> Option<Rc<Code>> {
-    let (known, stored) = contents.split_first_chunk()?;
-    if *known != digest(source, stored) {
+fn read_cache(mut contents: Vec<u8>, source: &[u8]) -> Option<Rc<Code>> {
+    let (rest, known) = contents.split_last_chunk()?;
+    let (rest, length) = rest.split_last_chunk()?;
+    let end = rest.len();
+    let start = end.checked_sub(usize::from_le_bytes(*length))?;
+    if *known != digest(source, &rest[start..]) {
         return None;
     }
+
+    contents.truncate(end);
+    if start > 0 {
+        contents = contents.split_off(start);
+    }
     // The code refers into the bytes for its parts that are not yet decoded.
-    bytecode::load(&contents.leak()[DIGEST_SIZE..])
+    bytecode::load(contents.leak())
 }
 
 /// The file of a module.
@@ -102,7 +112,7 @@ pub(super) fn compile_module(
 ) -> PyResult<Rc<Code>> {
     if let Some(cache) = cache
         && let Ok(contents) = fs::read(cache)
-        && let Some(code) = unseal(contents, &source.bytes)
+        && let Some(code) = read_cache(contents, &source.bytes)
     {
         return Ok(code);
     }
@@ -115,7 +125,12 @@ pub(super) fn compile_module(
         && !protocol::truth(thread, &is_forbidden)?
     {
         // Without a cache, the next import is only slower.
-        replace_file(cache, &seal(&code, &source.bytes), source.permissions).ok();
+        replace_file(
+            cache,
+            &cache_ending(&code, &source.bytes),
+            source.permissions,
+        )
+        .ok();
     }
     Ok(code)
 }

@@ -32,7 +32,7 @@ pub(super) enum Location {
         is_package: bool,
     },
     Embedded,
-    /// It is a namespace package, or may be in a zip file. Only `importlib` can load those.
+    /// It is a namespace package, has no source, or may be in a zip file. Only `importlib` can load those.
     Elsewhere,
 }
 
@@ -134,7 +134,11 @@ fn look_in(entry: &Value, leaf: &Text, is_embedded: bool) -> Finding {
             is_package: false,
         });
     }
-    if is_folder {
+    let is_compiled = stem.with_added_extension("pyc").is_file()
+        || is_folder && stem.join("__init__.pyc").is_file();
+    if is_compiled {
+        Finding::Module(Location::Elsewhere)
+    } else if is_folder {
         Finding::Portion
     } else {
         Finding::Nothing

@@ -13,7 +13,7 @@ use super::find::{Location, has_extension, locate, search_path, split_name};
 use super::library::library_folder;
 use super::registry::{add_module, frozen, loaded, modules, native, sys_attribute};
 use super::source::run_code;
-use super::{cache, locks};
+use super::{cache, locks, timing};
 use crate::codec::from_os;
 use crate::prelude::*;
 use crate::{Global, Late};
@@ -153,15 +153,24 @@ pub(super) fn find_module(thread: &mut Thread, name: &Text) -> PyResult<Option<V
 
     thread.leave_leaf()?;
     thread.check_stack()?;
-    let package = match split_name(&name) {
+    if protocol::is_audited() && !name.starts_with("_minipy") {
+        let [path, finders, hooks] = [intern!("path"), intern!("meta_path"), intern!("path_hooks")]
+            .map(|attribute| sys_attribute(thread, attribute));
+        audit!(thread, "import", name.clone(), (), path, finders, hooks);
+    }
+    timing::timed(&name, || load_with_package(thread, &name))
+}
+
+fn load_with_package(thread: &mut Thread, name: &Obj<Str>) -> PyResult<Option<Value>> {
+    let package = match split_name(name) {
         (Some(package), _) => Some(import_module(thread, package)?),
         (None, _) => None,
     };
 
-    let has_lock = locks::acquire(thread, &name)?;
-    let module = find_and_load(thread, &name, package.as_ref());
+    let has_lock = locks::acquire(thread, name)?;
+    let module = find_and_load(thread, name, package.as_ref());
     if has_lock {
-        locks::release(&name);
+        locks::release(name);
     }
     module
 }

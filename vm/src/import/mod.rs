@@ -17,8 +17,9 @@ mod missing;
 mod registry;
 mod source;
 mod statement;
+mod timing;
 
-pub use cache::{compile_file, replace_file};
+pub use cache::{cache_ending, compile_file, replace_file};
 pub(crate) use diagnostics::report;
 pub use diagnostics::{placed_error, syntax_error};
 pub use encoding::decode_source;
@@ -26,6 +27,7 @@ pub use find::can_be_shadowed;
 pub use library::{IMAGINARY_FOLDER, library_folder, set_library_folder, within_library};
 pub use load::{call_in, call_internal, import_module, internal, load_embedded, provide_specs_for};
 pub(crate) use load::{is_loading_library, is_registered_as};
+pub use minipy_compiler::bytecode::FINGERPRINT;
 pub(crate) use missing::missing_attribute;
 pub use missing::set_script_folder;
 pub use registry::{
@@ -34,3 +36,4 @@ pub use registry::{
 };
 pub use source::{OPTIMIZE, compile, default_options, run_code};
 pub(crate) use statement::{import, import_from, import_star, import_statement};
+pub use timing::REPORTS_TIMES;

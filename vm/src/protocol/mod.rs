@@ -4,6 +4,7 @@
 
 mod arguments;
 mod attribute;
+mod audit;
 mod call;
 mod compare;
 mod hash;
@@ -16,6 +17,7 @@ mod path;
 mod text;
 
 pub use attribute::*;
+pub use audit::{add_audit_hook, is_audited, tell_audit_hooks};
 pub use call::*;
 pub use compare::*;
 pub use hash::*;

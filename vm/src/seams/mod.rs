@@ -33,7 +33,7 @@ pub(crate) mod operations {
 pub(crate) mod interpreter {
     pub use crate::interp::Unit;
     pub(crate) use crate::interp::tracing::{
-        Hooks, Progress, keep_operands, refresh as refresh_hooks,
+        Hooks, Progress, jump_to_line, keep_operands, refresh as refresh_hooks,
     };
     pub(crate) use crate::interp::{
         Fold, FoldKind, Frame, OwnedFrame, Return, State, Tier2, call_function, callback_loop,

@@ -5,7 +5,7 @@ use super::{Collector, check_assignable, fail};
 use crate::error::Result;
 use crate::scope::table::{
     Annotated, NAMESPACE_CELL, NodeId, Private, REACHED_ANNOTATIONS, ScopeKind, Scopes,
-    TYPE_PARAMS, Usage,
+    TYPE_PARAMS, Title, Usage,
 };
 use crate::span::Span;
 use crate::tree::{
@@ -13,6 +13,7 @@ use crate::tree::{
     TypeAlias, TypeParam, TypeParamKind,
 };
 
+const ANNOTATE: &str = "__annotate__";
 const ANNOTATION: &str = "an annotation";
 pub(super) const GENERIC: &str = "the definition of a generic";
 pub(super) const TYPE_ALIAS: &str = "a type alias";
@@ -28,16 +29,19 @@ impl<'a> Collector<'a, '_> {
         self.bind(def.name, statement.span)?;
         self.defaults(def.args)?;
         self.expressions(def.decorator_list)?;
+        let title = Title::new(def.name, statement.span);
         self.generic(
             def,
+            title,
             def.type_params,
             |this| {
                 this.note(".defaults", Usage::PARAMETER);
                 this.note(".kwdefaults", Usage::PARAMETER);
             },
             |this| {
-                this.function_annotations(def)?;
-                let scope = this.open_for(def, ScopeKind::Function);
+                this.function_annotations(def, statement.span)?;
+                let scope = this.open_for(def, ScopeKind::Function, title);
+                this.scopes[scope].is_annotated = def.annotations().next().is_some();
                 this.scopes[scope].is_async =
                     matches!(statement.kind, StmtKind::AsyncFunctionDef(_));
                 this.within(scope, "", |this| {
@@ -55,7 +59,7 @@ impl<'a> Collector<'a, '_> {
         body: Expr<'a>,
     ) -> Result {
         self.defaults(parameters)?;
-        let scope = self.open_for(lambda, ScopeKind::Lambda);
+        let scope = self.open_for(lambda, ScopeKind::Lambda, Title::new("lambda", lambda.span));
         self.within(scope, "", |this| {
             this.parameters(parameters)?;
             this.expression(body)
@@ -96,15 +100,17 @@ impl<'a> Collector<'a, '_> {
                 only,
             })
         };
+        let title = Title::new(def.name, span);
         self.generic(
             def,
+            title,
             def.type_params,
             |this| this.scope().private = private(Some(def.type_params)),
             |this| {
                 this.expressions(def.bases)?;
                 check_keywords(def.keywords)?;
                 this.expressions(def.keywords.iter().map(|keyword| &keyword.value))?;
-                let scope = this.open_for(def, ScopeKind::Class);
+                let scope = this.open_for(def, ScopeKind::Class, title);
                 this.scopes[scope].private = private(None);
                 this.within(scope, "", |this| {
                     if !def.type_params.is_empty() {
@@ -119,11 +125,13 @@ impl<'a> Collector<'a, '_> {
 
     pub(super) fn type_alias(&mut self, alias: &'a TypeAlias<'a>) -> Result {
         self.expression(alias.name)?;
+        let title = Title::new(alias.name.as_name().unwrap_or_default(), alias.name.span);
         self.generic(
             alias,
+            title,
             alias.type_params,
             |_| {},
-            |this| this.lazy_value(alias.value, TYPE_ALIAS),
+            |this| this.lazy_value(title, alias.value, TYPE_ALIAS),
         )
     }
 
@@ -131,6 +139,7 @@ impl<'a> Collector<'a, '_> {
     fn generic<T>(
         &mut self,
         node: &T,
+        title: Title<'a>,
         params: &'a [TypeParam<'a>],
         prepare: impl FnOnce(&mut Self),
         visit: impl FnOnce(&mut Self) -> Result,
@@ -138,7 +147,7 @@ impl<'a> Collector<'a, '_> {
         if params.is_empty() {
             return visit(self);
         }
-        let scope = self.open_for(node, ScopeKind::TypeParams);
+        let scope = self.open_for(node, ScopeKind::TypeParams, title);
         self.within(scope, GENERIC, |this| {
             prepare(this);
             this.note(TYPE_PARAMS, Usage::BOUND);
@@ -164,8 +173,10 @@ impl<'a> Collector<'a, '_> {
         {
             return fail(param.span, format!("duplicate type parameter '{name}'"));
         }
+        let title = Title::new(name, param.span);
         if let Some(bound) = param.bound() {
             self.lazy_value(
+                title,
                 bound,
                 if bound.is_tuple() {
                     "a TypeVar constraint"
@@ -178,6 +189,7 @@ impl<'a> Collector<'a, '_> {
             return Ok(());
         };
         self.lazy_value(
+            title,
             default,
             match param.kind {
                 TypeParamKind::TypeVar { .. } => "a TypeVar default",
@@ -187,17 +199,23 @@ impl<'a> Collector<'a, '_> {
         )
     }
 
-    fn lazy_value(&mut self, value: Expr<'a>, scope_name: &'static str) -> Result {
-        let scope = self.open_for(value, ScopeKind::LazyValue);
+    fn lazy_value(
+        &mut self,
+        title: Title<'a>,
+        value: Expr<'a>,
+        scope_name: &'static str,
+    ) -> Result {
+        let scope = self.open_for(value, ScopeKind::LazyValue, title);
         self.in_type_alias = scope_name == TYPE_ALIAS;
+        self.scopes[scope].is_alias = self.in_type_alias;
         self.within(scope, scope_name, |this| this.expression(value))
     }
 
-    fn function_annotations(&mut self, def: &'a FunctionDef<'a>) -> Result {
+    fn function_annotations(&mut self, def: &'a FunctionDef<'a>, span: Span) -> Result {
         if def.annotations().next().is_none() {
             return Ok(());
         }
-        let scope = self.open_for(def, ScopeKind::Annotations);
+        let scope = self.open_for(def, ScopeKind::Annotations, Title::new(ANNOTATE, span));
         for (_, annotation) in def.annotations() {
             if self.scopes.annotations_are_text() {
                 self.unevaluated(annotation)?;
@@ -209,7 +227,10 @@ impl<'a> Collector<'a, '_> {
     }
 
     fn unevaluated(&mut self, annotation: Expr<'a>) -> Result {
-        let scope = self.open(ScopeKind::Annotations);
+        let scope = self.open(
+            ScopeKind::Annotations,
+            Title::new(ANNOTATE, annotation.span),
+        );
         self.scopes[scope].is_unevaluated = true;
         self.within(scope, ANNOTATION, |this| this.expression(annotation))
     }
@@ -264,7 +285,10 @@ impl<'a> Collector<'a, '_> {
 
         let scope = match self.scope().annotations {
             Some(scope) => scope,
-            None => self.open(ScopeKind::Annotations),
+            None => self.open(
+                ScopeKind::Annotations,
+                Title::new(ANNOTATE, annotation.span),
+            ),
         };
         self.scope().annotations = Some(scope);
         if is_conditional {

@@ -4,7 +4,7 @@ use super::definitions::{GENERIC, TYPE_ALIAS, check_keywords};
 use super::{Collector, Place, check_assignable, fail};
 use crate::error::Result;
 use crate::scope::lint;
-use crate::scope::table::{CLASS_CELL, ScopeKind, Scopes, Usage};
+use crate::scope::table::{CLASS_CELL, ScopeKind, Scopes, Title, Usage};
 use crate::span::Span;
 use crate::tree::{Clause, Context, Expr, ExprKind};
 
@@ -132,7 +132,7 @@ impl<'a> Collector<'a, '_> {
         results: &[Expr<'a>],
     ) -> Result {
         self.iterable(clauses[0].iter)?;
-        let scope = self.open_for(node, kind);
+        let scope = self.open_for(node, kind, Title::new("genexpr", node.span));
         self.within(scope, node.describe(), |this| {
             if kind == ScopeKind::Generator {
                 this.note(".0", Usage::PARAMETER);

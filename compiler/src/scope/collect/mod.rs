@@ -4,7 +4,7 @@ mod definitions;
 mod expressions;
 mod statements;
 
-use super::table::{FORMAT_PARAMETER, NodeId, Scope, ScopeId, ScopeKind, Scopes, Usage};
+use super::table::{FORMAT_PARAMETER, NodeId, Scope, ScopeId, ScopeKind, Scopes, Title, Usage};
 use crate::error::{CompileError, Result, Stage, Warning};
 use crate::options::CompileFlags;
 use crate::span::Span;
@@ -88,16 +88,16 @@ impl<'a> Collector<'a, '_> {
     }
 
     /// A new scope inside the current one.
-    fn open(&mut self, kind: ScopeKind) -> ScopeId {
-        let id = self.scopes.add(kind, Some(self.current));
+    fn open(&mut self, kind: ScopeKind, title: Title<'a>) -> ScopeId {
+        let id = self.scopes.add(kind, title, Some(self.current));
         if matches!(kind, ScopeKind::Annotations | ScopeKind::LazyValue) {
             self.note_in(id, FORMAT_PARAMETER, Usage::PARAMETER);
         }
         id
     }
 
-    fn open_for<T>(&mut self, node: &T, kind: ScopeKind) -> ScopeId {
-        let id = self.open(kind);
+    fn open_for<T>(&mut self, node: &T, kind: ScopeKind, title: Title<'a>) -> ScopeId {
+        let id = self.open(kind, title);
         self.scopes.by_node.insert((NodeId::of(node), kind), id);
         id
     }

@@ -4,7 +4,12 @@ use minipy_vm::import::{self, locks};
 use minipy_vm::prelude::*;
 
 pub fn module() -> Namespace {
-    Namespace::new("_importer").functions(Importer::NATIVES)
+    // A `.pyc` starts with this, so that of another build is seen to be stale.
+    let [low, high, ..] = import::FINGERPRINT.to_le_bytes();
+    let magic = u32::from_le_bytes([low, high, b'\r', b'\n']);
+    Namespace::new("_importer")
+        .functions(Importer::NATIVES)
+        .value("MAGIC", magic)
 }
 
 struct Importer;
@@ -24,6 +29,11 @@ impl Importer {
     /// Return the code of a source file, from its bytecode cache if that is current.
     fn compile_file(thread: &mut Thread, path: &Obj<Str>) -> PyResult<Ref<Unit>> {
         import::compile_file(thread, path)
+    }
+
+    /// Return what must follow a .pyc of this code and source, for the importer to take it as its cache.
+    fn cache_ending(code: &Unit, source: Data) -> Vec<u8> {
+        import::cache_ending(&code.code, &source)
     }
 
     /// Return whether any thread is importing the module.

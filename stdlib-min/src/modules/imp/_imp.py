@@ -7,13 +7,14 @@ import sys
 from _thread import RLock
 
 from _embedded import load_embedded
+from _importer import MAGIC
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 check_hash_based_pycs = "default"
-pyc_magic_number_token = int.from_bytes(b"m\x01\r\n", "little")
+pyc_magic_number_token = MAGIC
 _lock: Any = RLock()
 
 
@@ -55,6 +56,10 @@ def find_frozen(name: str, /, *, withdata: bool = False) -> None:
 
 def _override_frozen_modules_for_tests(override: int, /) -> None:
     """Chooses between a module's frozen form and its file. No module here has both."""
+
+
+def _fix_co_filename(code: Any, path: str, /) -> None:
+    """Would rename the file of code from a cache. The importer's own caches name none."""
 
 
 def extension_suffixes() -> list[str]:

@@ -201,11 +201,13 @@ impl FileIo {
             name,
             given: file.clone(),
         };
-        let mode = RawMode::parse(mode.unwrap_or("r"))?;
+        let written_mode = mode.unwrap_or("r");
+        let mode = RawMode::parse(written_mode)?;
         if is_borrowed {
             raise!(ValueError, "Cannot use closefd=False with file name");
         }
         this.mode.set(mode);
+        audit!(thread, "open", &path, written_mode, mode.flags().bits());
 
         let descriptor = match opener {
             Some(opener) => call_opener(thread, opener, file, mode)?,

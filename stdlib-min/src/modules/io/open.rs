@@ -145,7 +145,7 @@ impl Open {
 
         let args = [
             file,
-            mode.replace('t', "").into(),
+            mode.replace(['t', 'b'], "").into(),
             closefd.unwrap_or(true).into(),
             opener.cloned().into(),
         ];

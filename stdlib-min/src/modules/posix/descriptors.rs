@@ -22,6 +22,7 @@ impl Descriptors {
         mode: Option<i32>,
         #[keyword] dir_fd: Maybe<Folder>,
     ) -> PyResult<Fd> {
+        audit!(thread, "open", &path, (), flags | libc::O_CLOEXEC);
         let folder = Folder::or_current(dir_fd);
         let flags = OFlags::from_bits_retain(flags as u32) | OFlags::CLOEXEC;
         let mode = Mode::from_bits_retain(mode.unwrap_or(0o777) as u32);
@@ -106,6 +107,7 @@ impl Descriptors {
 
     /// Lock, unlock or test a part of a file, starting at its position.
     fn lockf(thread: &mut Thread, fd: Fd, command: i32, length: i64) -> PyResult<()> {
+        audit!(thread, "os.lockf", fd, command, length);
         syscall::call(thread, || numeric::lockf(fd.0, command, length).map(drop))
     }
 

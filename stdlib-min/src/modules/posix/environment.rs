@@ -31,6 +31,7 @@ impl Environment {
 
     /// Set an environment variable, without telling os.environ.
     fn putenv(thread: &mut Thread, name: Encoded, value: Encoded) -> PyResult<()> {
+        audit!(thread, "os.putenv", name.0.as_bytes(), value.0.as_bytes());
         if name.0.as_bytes().contains(&b'=') {
             raise!(ValueError, "illegal environment variable name");
         }
@@ -39,6 +40,7 @@ impl Environment {
 
     /// Remove an environment variable, without telling os.environ.
     fn unsetenv(thread: &mut Thread, name: Encoded) -> PyResult<()> {
+        audit!(thread, "os.unsetenv", name.0.as_bytes());
         Ok(process::set_variable(thread, &name.0, None)?)
     }
 }

@@ -14,6 +14,7 @@ pub struct Exec;
 impl Exec {
     /// Replace this process with a program, which gets these arguments.
     fn execv(thread: &mut Thread, path: Path, argv: &Value) -> PyResult<()> {
+        audit!(thread, "os.exec", &path, argv.clone(), ());
         let arguments = argument_list(thread, argv, "execv() arg 2")?;
         Err(process::execv(&path.name, &arguments).into())
     }
@@ -21,6 +22,7 @@ impl Exec {
     /// Replace this process with a program, which gets these arguments and this environment.
     #[named]
     fn execve(thread: &mut Thread, path: Target, argv: &Value, env: &Value) -> PyResult<()> {
+        audit!(thread, "os.exec", &path, argv.clone(), env.clone());
         let arguments = argument_list(thread, argv, "execve: argv")?;
         if !is_mapping(thread, env) {
             raise!(TypeError, "execve: environment must be a mapping object");

@@ -21,6 +21,7 @@ impl ExtendedAttributes {
         attribute: &Value,
         #[keyword] follow_symlinks: Option<bool>,
     ) -> PyResult {
+        audit!(thread, "os.getxattr", &path, attribute.clone());
         let attribute = Path::from_parameter(thread, attribute, "getxattr", "attribute")?.name;
         path.check_options("getxattr", None, follow_symlinks)?;
         let follows = follow_symlinks.unwrap_or(true);
@@ -47,6 +48,14 @@ impl ExtendedAttributes {
         flags: Option<i32>,
         #[keyword] follow_symlinks: Option<bool>,
     ) -> PyResult<()> {
+        audit!(
+            thread,
+            "os.setxattr",
+            &path,
+            attribute.clone(),
+            &value[..],
+            flags.unwrap_or(0)
+        );
         let attribute = Path::from_parameter(thread, attribute, "setxattr", "attribute")?.name;
         path.check_options("setxattr", None, follow_symlinks)?;
         let follows = follow_symlinks.unwrap_or(true);
@@ -67,6 +76,7 @@ impl ExtendedAttributes {
         attribute: &Value,
         #[keyword] follow_symlinks: Option<bool>,
     ) -> PyResult<()> {
+        audit!(thread, "os.removexattr", &path, attribute.clone());
         let attribute = Path::from_parameter(thread, attribute, "removexattr", "attribute")?.name;
         path.check_options("removexattr", None, follow_symlinks)?;
         let follows = follow_symlinks.unwrap_or(true);
@@ -85,6 +95,7 @@ impl ExtendedAttributes {
         path: Maybe<&Value>,
         #[keyword] follow_symlinks: Option<bool>,
     ) -> PyResult<Vec<Value>> {
+        audit!(thread, "os.listxattr", path.cloned());
         let path = Target::or_current_folder(thread, path, "listxattr")?;
         path.check_options("listxattr", None, follow_symlinks)?;
         let follows = follow_symlinks.unwrap_or(true);

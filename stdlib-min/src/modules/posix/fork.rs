@@ -88,6 +88,7 @@ pub struct Fork;
 impl Fork {
     /// Copy this process. Return 0 in the child, and the child's id in the parent.
     fn fork(thread: &mut Thread) -> PyResult<i32> {
+        audit!(thread, "os.fork");
         match fork_for(thread, "fork")? {
             Forked::Parent { child } => Ok(child),
             Forked::Child => Ok(0),
@@ -96,6 +97,7 @@ impl Fork {
 
     /// Fork a child that has a new terminal. Return its id, and the terminal's other end.
     fn forkpty(thread: &mut Thread) -> PyResult<(i32, Fd)> {
+        audit!(thread, "os.forkpty");
         let (master, slave) = open_pair()?;
         match fork_for(thread, "forkpty")? {
             Forked::Parent { child } => Ok((child, master.into())),

@@ -87,6 +87,7 @@ impl Listing {
     /// Return the names of the files in a folder, in no particular order.
     #[named]
     fn listdir(thread: &mut Thread, path: Maybe<&Value>) -> PyResult<Vec<Value>> {
+        audit!(thread, "os.listdir", path.cloned());
         let target = Target::or_current_folder(thread, path, "listdir")?;
         if let Target::Path(path) = &target
             && let Some(names) = library_files::list(path)
@@ -110,6 +111,7 @@ impl Listing {
     /// Return an iterator of a DirEntry for each file in a folder.
     #[named]
     fn scandir(thread: &mut Thread, path: Maybe<&Value>) -> PyResult<Ref<ScandirIterator>> {
+        audit!(thread, "os.scandir", path.cloned());
         let target = Target::or_current_folder(thread, path, "scandir")?;
         let folder = target.call(thread, OpenFolder::open)?;
         Ok(Ref::new(ScandirIterator {

@@ -7,7 +7,7 @@ use rustix::io::Errno;
 
 use super::status::link_flags;
 use crate::support::c_types::{GroupId, NO_ID, UserId};
-use crate::support::path::{Folder, Path, Place, Target};
+use crate::support::path::{Folder, Path, Place, Target, audited};
 use crate::support::seconds::{Timestamp, out_of_range};
 use crate::syscall::{self, Fd, files};
 
@@ -24,6 +24,7 @@ impl Metadata {
         #[keyword] dir_fd: Maybe<Folder>,
         #[keyword] follow_symlinks: Option<bool>,
     ) -> PyResult<()> {
+        audit!(thread, "os.chmod", &path, mode, audited(dir_fd));
         let folder = Folder::or_current(dir_fd);
         let mode = mode as u32;
         let flags = link_flags(follow_symlinks);
@@ -52,6 +53,7 @@ impl Metadata {
     /// Set the permissions of an open file.
     #[named]
     fn fchmod(thread: &mut Thread, fd: Fd, mode: i32) -> PyResult<()> {
+        audit!(thread, "os.chmod", fd, mode, audited(None));
         syscall::call(thread, || {
             fs::fchmod(fd, Mode::from_bits_retain(mode as u32))
         })
@@ -67,6 +69,14 @@ impl Metadata {
         #[keyword] dir_fd: Maybe<Folder>,
         #[keyword] follow_symlinks: Option<bool>,
     ) -> PyResult<()> {
+        audit!(
+            thread,
+            "os.chown",
+            &path,
+            uid.0.cast_signed(),
+            gid.0.cast_signed(),
+            audited(dir_fd)
+        );
         path.check_options("chown", dir_fd, follow_symlinks)?;
         let folder = Folder::or_current(dir_fd);
         let (owner, group) = new_owners(uid, gid);
@@ -87,6 +97,14 @@ impl Metadata {
     /// Set the owner and the group of an open file.
     #[named]
     fn fchown(thread: &mut Thread, fd: Fd, uid: UserId, gid: GroupId) -> PyResult<()> {
+        audit!(
+            thread,
+            "os.chown",
+            fd,
+            uid.0.cast_signed(),
+            gid.0.cast_signed(),
+            audited(None)
+        );
         let (owner, group) = new_owners(uid, gid);
         syscall::call(thread, || fs::fchown(fd, owner, group))
     }
@@ -101,6 +119,14 @@ impl Metadata {
         #[keyword] dir_fd: Maybe<Folder>,
         #[keyword] follow_symlinks: Option<bool>,
     ) -> PyResult<()> {
+        audit!(
+            thread,
+            "os.utime",
+            &path,
+            times.cloned(),
+            ns.cloned(),
+            audited(dir_fd)
+        );
         let times = new_times(thread, times, ns)?;
         path.check_options("utime", dir_fd, follow_symlinks)?;
         let folder = Folder::or_current(dir_fd);
@@ -114,13 +140,17 @@ impl Metadata {
     #[named]
     fn truncate(thread: &mut Thread, path: Target, length: i64) -> PyResult<()> {
         match path {
-            Target::Path(path) => path.call(thread, |name| files::truncate(name, length)),
+            Target::Path(path) => {
+                audit!(thread, "os.truncate", &path, length);
+                path.call(thread, |name| files::truncate(name, length))
+            }
             Target::Open(fd) => Self::ftruncate(thread, fd, length),
         }
     }
 
     /// Cut or extend an open file to this length.
     fn ftruncate(thread: &mut Thread, fd: Fd, length: i64) -> PyResult<()> {
+        audit!(thread, "os.truncate", fd, length);
         syscall::call(thread, || fs::ftruncate(fd, length.cast_unsigned()))
     }
 

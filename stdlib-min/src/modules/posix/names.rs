@@ -9,7 +9,7 @@ use rustix::process;
 
 use super::status::Device;
 use crate::support::c_types::FileLike;
-use crate::support::path::{self, Folder, Path, Place, Target};
+use crate::support::path::{self, Folder, Path, Place, Target, audited};
 use crate::syscall;
 
 pub struct Names;
@@ -37,6 +37,7 @@ impl Names {
     /// Set the current folder.
     #[named]
     fn chdir(thread: &mut Thread, path: Target) -> PyResult<()> {
+        audit!(thread, "os.chdir", &path);
         path.call(thread, |place| match place {
             Place::Named(name) => process::chdir(name),
             Place::Open(fd) => process::fchdir(fd),
@@ -46,6 +47,7 @@ impl Names {
     /// Set the current folder to one that is open.
     #[named]
     fn fchdir(thread: &mut Thread, fd: FileLike) -> PyResult<()> {
+        audit!(thread, "os.chdir", fd.0);
         syscall::call(thread, || process::fchdir(fd.0))
     }
 
@@ -63,6 +65,13 @@ impl Names {
         mode: Option<i32>,
         #[keyword] dir_fd: Maybe<Folder>,
     ) -> PyResult<()> {
+        audit!(
+            thread,
+            "os.mkdir",
+            &path,
+            mode.unwrap_or(0o777),
+            audited(dir_fd)
+        );
         let mode = Mode::from_bits_retain(mode.unwrap_or(0o777) as u32);
         path.call(thread, |name| {
             fs::mkdirat(Folder::or_current(dir_fd), name, mode)
@@ -107,6 +116,7 @@ impl Names {
     /// Remove a file.
     #[named]
     fn unlink(thread: &mut Thread, path: Path, #[keyword] dir_fd: Maybe<Folder>) -> PyResult<()> {
+        audit!(thread, "os.remove", &path, audited(dir_fd));
         path.call(thread, |name| {
             fs::unlinkat(Folder::or_current(dir_fd), name, AtFlags::empty())
         })
@@ -121,6 +131,7 @@ impl Names {
     /// Remove an empty folder.
     #[named]
     fn rmdir(thread: &mut Thread, path: Path, #[keyword] dir_fd: Maybe<Folder>) -> PyResult<()> {
+        audit!(thread, "os.rmdir", &path, audited(dir_fd));
         path.call(thread, |name| {
             fs::unlinkat(Folder::or_current(dir_fd), name, AtFlags::REMOVEDIR)
         })
@@ -135,6 +146,14 @@ impl Names {
         #[keyword] src_dir_fd: Maybe<Folder>,
         #[keyword] dst_dir_fd: Maybe<Folder>,
     ) -> PyResult<()> {
+        audit!(
+            thread,
+            "os.rename",
+            src.clone(),
+            dst.clone(),
+            audited(src_dir_fd),
+            audited(dst_dir_fd)
+        );
         let from = Folder::or_current(src_dir_fd);
         let to = Folder::or_current(dst_dir_fd);
         call_with_both(thread, "rename", src, dst, |old, new| {
@@ -151,6 +170,14 @@ impl Names {
         #[keyword] src_dir_fd: Maybe<Folder>,
         #[keyword] dst_dir_fd: Maybe<Folder>,
     ) -> PyResult<()> {
+        audit!(
+            thread,
+            "os.rename",
+            src.clone(),
+            dst.clone(),
+            audited(src_dir_fd),
+            audited(dst_dir_fd)
+        );
         let from = Folder::or_current(src_dir_fd);
         let to = Folder::or_current(dst_dir_fd);
         call_with_both(thread, "replace", src, dst, |old, new| {
@@ -168,6 +195,14 @@ impl Names {
         #[keyword] dst_dir_fd: Maybe<Folder>,
         #[keyword] follow_symlinks: Option<bool>,
     ) -> PyResult<()> {
+        audit!(
+            thread,
+            "os.link",
+            src.clone(),
+            dst.clone(),
+            audited(src_dir_fd),
+            audited(dst_dir_fd)
+        );
         let from = Folder::or_current(src_dir_fd);
         let to = Folder::or_current(dst_dir_fd);
         let mut flags = AtFlags::empty();
@@ -186,6 +221,13 @@ impl Names {
         _target_is_directory: Option<bool>,
         #[keyword] dir_fd: Maybe<Folder>,
     ) -> PyResult<()> {
+        audit!(
+            thread,
+            "os.symlink",
+            src.clone(),
+            dst.clone(),
+            audited(dir_fd)
+        );
         let folder = Folder::or_current(dir_fd);
         call_with_both(thread, "symlink", src, dst, |target, name| {
             fs::symlinkat(target, folder, name)

@@ -61,12 +61,14 @@ impl Processes {
 
     /// Send a signal to a process.
     fn kill(thread: &mut Thread, pid: i32, signal: i32) -> PyResult<()> {
+        audit!(thread, "os.kill", pid, signal);
         numeric::kill(pid, signal)?;
         signals::run_handlers(thread)
     }
 
     /// Send a signal to a group of processes.
-    fn killpg(pgid: i32, signal: i32) -> PyResult<()> {
+    fn killpg(thread: &mut Thread, pgid: i32, signal: i32) -> PyResult<()> {
+        audit!(thread, "os.killpg", pgid, signal);
         numeric::killpg(pgid, signal)?;
         Ok(())
     }
@@ -93,8 +95,9 @@ impl Processes {
 
     /// Run a command in a shell, and return its wait status.
     #[named]
-    fn system(thread: &mut Thread, command: Encoded) -> i32 {
-        thread.blocking(|| process::system(&command.0))
+    fn system(thread: &mut Thread, command: Encoded) -> PyResult<i32> {
+        audit!(thread, "os.system", command.0.as_bytes());
+        Ok(thread.blocking(|| process::system(&command.0)))
     }
 
     /// End the process at once, with no cleaning up and no flushing.

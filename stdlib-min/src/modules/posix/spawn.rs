@@ -30,6 +30,7 @@ impl Spawn {
         env: &Value,
         options: Keywords,
     ) -> PyResult<i32> {
+        audit!(thread, "os.posix_spawn", &path, argv.clone(), env.clone());
         spawn(thread, &path, Lookup::Exact, argv, env, options)
     }
 
@@ -41,6 +42,7 @@ impl Spawn {
         env: &Value,
         options: Keywords,
     ) -> PyResult<i32> {
+        audit!(thread, "os.posix_spawn", &path, argv.clone(), env.clone());
         spawn(thread, &path, Lookup::InPath, argv, env, options)
     }
 }

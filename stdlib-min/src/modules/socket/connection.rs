@@ -53,7 +53,8 @@ pub struct Connection;
 #[natives]
 impl Connection {
     /// Give the socket this local address.
-    fn bind(thread: &mut Thread, this: &Socket, address: &Value) -> PyResult<()> {
+    fn bind(thread: &mut Thread, this: &Obj<Socket>, address: &Value) -> PyResult<()> {
+        audit!(thread, "socket.bind", this, address.clone());
         let address = addresses::from_value(thread, this.family(), address, "bind")?;
         let fd = this.fileno();
         syscall::call(thread, || net::bind(fd, &address))
@@ -76,7 +77,8 @@ impl Connection {
     }
 
     /// Connect to an address.
-    fn connect(thread: &mut Thread, this: &Socket, address: &Value) -> PyResult<()> {
+    fn connect(thread: &mut Thread, this: &Obj<Socket>, address: &Value) -> PyResult<()> {
+        audit!(thread, "socket.connect", this, address.clone());
         let address = addresses::from_value(thread, this.family(), address, "connect")?;
         match connect(thread, this, &address)? {
             Attempt::Connected => Ok(()),
@@ -86,7 +88,8 @@ impl Connection {
     }
 
     /// Connect to an address, and return 0 or the number of the error.
-    fn connect_ex(thread: &mut Thread, this: &Socket, address: &Value) -> PyResult<i32> {
+    fn connect_ex(thread: &mut Thread, this: &Obj<Socket>, address: &Value) -> PyResult<i32> {
+        audit!(thread, "socket.connect", this, address.clone());
         let address = addresses::from_value(thread, this.family(), address, "connect_ex")?;
         Ok(match connect(thread, this, &address)? {
             Attempt::Connected => 0,

@@ -198,6 +198,15 @@ impl Lookup {
         proto: Option<i32>,
         flags: Option<i32>,
     ) -> PyResult<Vec<Value>> {
+        audit!(
+            thread,
+            "socket.getaddrinfo",
+            host.clone(),
+            port.clone(),
+            family.unwrap_or(0),
+            r#type.unwrap_or(0),
+            proto.unwrap_or(0)
+        );
         let host = host_to_query(thread, host)?;
         let service = service_to_query(thread, port)?;
         let hints = Hints {
@@ -228,6 +237,7 @@ impl Lookup {
         sockaddr: &Value,
         flags: i32,
     ) -> PyResult<(String, String)> {
+        audit!(thread, "socket.getnameinfo", sockaddr.clone());
         const FUNCTION: &str = "getnameinfo";
 
         let Some(parts) = sockaddr.downcast::<Tuple>() else {
@@ -274,6 +284,11 @@ impl Lookup {
 
     /// Return the IPv4 address of a host.
     fn gethostbyname(thread: &mut Thread, host: HostName) -> PyResult<String> {
+        audit!(
+            thread,
+            "socket.gethostbyname",
+            path::decode(host.0.as_bytes())
+        );
         resolve(thread, &host, libc::AF_INET).map(host_text)
     }
 
@@ -282,6 +297,11 @@ impl Lookup {
         thread: &mut Thread,
         host: HostName,
     ) -> PyResult<(String, Vec<Value>, Vec<Value>)> {
+        audit!(
+            thread,
+            "socket.gethostbyname",
+            path::decode(host.0.as_bytes())
+        );
         // An unknown host is a `gaierror`, as it is for `gethostbyname`.
         resolve(thread, &host, libc::AF_INET)?;
         host_entry(thread, HostQuery::Name(&host.0))
@@ -292,6 +312,11 @@ impl Lookup {
         thread: &mut Thread,
         host: HostName,
     ) -> PyResult<(String, Vec<Value>, Vec<Value>)> {
+        audit!(
+            thread,
+            "socket.gethostbyaddr",
+            path::decode(host.0.as_bytes())
+        );
         let address = resolve(thread, &host, libc::AF_UNSPEC)?;
         host_entry(thread, HostQuery::Address(address))
     }

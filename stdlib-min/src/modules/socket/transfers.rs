@@ -69,7 +69,8 @@ impl Transfers {
     }
 
     /// Send data to an address, which flags may come before, and return the number of bytes sent.
-    fn sendto(thread: &mut Thread, this: &Socket, args: &[Value]) -> PyResult<usize> {
+    fn sendto(thread: &mut Thread, this: &Obj<Socket>, args: &[Value]) -> PyResult<usize> {
+        audit!(thread, "socket.sendto", this, args.last().cloned());
         let (data, flags, address) = match args {
             [data, address] => (data, None, address),
             [data, flags, address] => (data, Some(flags), address),
@@ -94,12 +95,13 @@ impl Transfers {
     /// Send several buffers as one message, with ancillary data, and return the number of bytes sent.
     fn sendmsg(
         thread: &mut Thread,
-        this: &Socket,
+        this: &Obj<Socket>,
         buffers: &Value,
         ancdata: Option<&Value>,
         flags: Option<i32>,
         address: Maybe<&Value>,
     ) -> PyResult<usize> {
+        audit!(thread, "socket.sendmsg", this, address.cloned());
         let address =
             address.map(|address| addresses::from_value(thread, this.family(), address, "sendmsg"));
         let address = address.transpose()?;

@@ -174,9 +174,27 @@ impl Sys {
         true
     }
 
-    /// Pass an event to the audit hooks. None can be set, so this does nothing.
+    /// Pass an event to the audit hooks.
     #[leaf]
-    fn audit(_event: &str, _args: &[Value]) {}
+    fn audit(thread: &mut Thread, event: &str, args: &[Value]) -> PyResult<()> {
+        if event.contains('\0') {
+            raise!(ValueError, "embedded null character");
+        }
+        if protocol::is_audited() {
+            protocol::tell_audit_hooks(thread, event.into(), args)?;
+        }
+        Ok(())
+    }
+
+    /// Have a function called with each audit event and its arguments, unless an earlier hook objects.
+    #[named]
+    fn addaudithook(thread: &mut Thread, hook: &Value) -> PyResult<()> {
+        let consent = Self::audit(thread, "sys.addaudithook", &[]);
+        if consent.catch(Exc::Exception)?.is_some() {
+            protocol::add_audit_hook(hook);
+        }
+        Ok(())
+    }
 
     /// Return the thread's tracer, or None.
     fn gettrace(thread: &Thread) -> Option<Value> {
@@ -184,8 +202,10 @@ impl Sys {
     }
 
     /// Set the function that is told of each call, line, return and exception in this thread.
-    fn settrace(thread: &mut Thread, function: &Value) {
+    fn settrace(thread: &mut Thread, function: &Value) -> PyResult<()> {
+        audit!(thread, "sys.settrace");
         tracing::set_hook(thread, Hook::Tracer, function.given());
+        Ok(())
     }
 
     /// Return the thread's profiler, or None.
@@ -194,8 +214,10 @@ impl Sys {
     }
 
     /// Set the function that is told of each call and return in this thread.
-    fn setprofile(thread: &mut Thread, function: &Value) {
+    fn setprofile(thread: &mut Thread, function: &Value) -> PyResult<()> {
+        audit!(thread, "sys.setprofile");
         tracing::set_hook(thread, Hook::Profiler, function.given());
+        Ok(())
     }
 
     /// Return how many frames a coroutine remembers of where it was made.

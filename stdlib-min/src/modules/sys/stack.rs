@@ -27,11 +27,13 @@ impl Stack {
     }
 
     /// Return the frame that is so many calls out from the caller's.
-    fn _getframe(thread: &Thread, depth: Option<i64>) -> PyResult<Ref<FrameObject>> {
+    fn _getframe(thread: &mut Thread, depth: Option<i64>) -> PyResult<Ref<FrameObject>> {
         let Some(frame) = frame_at(thread, depth) else {
             raise!(ValueError, "call stack is not deep enough")
         };
-        Ok(frame.object())
+        let object = frame.object();
+        audit!(thread, "sys._getframe", object.clone());
+        Ok(object)
     }
 
     /// Return the name of the module of the frame that is so many calls out, or None.

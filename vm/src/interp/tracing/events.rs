@@ -30,6 +30,13 @@ pub(super) enum Event {
     SameLine = 31,
 }
 
+impl Event {
+    /// Whether it is told between two instructions, and nothing of the next has been looked at.
+    pub fn allows_jump(self) -> bool {
+        matches!(self, Self::Line | Self::SameLine)
+    }
+}
+
 /// Calls the hooks, with `frame` as their caller.
 pub(super) fn emit(
     thread: &mut Thread,
@@ -42,13 +49,13 @@ pub(super) fn emit(
     }
     let object = FrameObject::of(frame);
     let running = thread.frame.replace(frame);
-    object.progress().is_shown.set(true);
+    let outer = object.progress().shown.replace(Some(event));
     let outcome = hooks::untraced(thread, |thread| {
         tell_tracer(thread, &object, event, args)?;
         tell_profiler(thread, &object, event, args)?;
         tell_monitor(thread, frame, event, args)
     });
-    object.progress().is_shown.set(false);
+    object.progress().shown.set(outer);
     thread.frame = running;
     outcome
 }
@@ -147,7 +154,7 @@ fn built_in_function(call: &[Value]) -> Option<Value> {
             Some(Method::bind(callee.clone(), first.clone()))
         }
         Some(_) => Some(callee.clone()),
-        None => (callee.shape_id() == shapes::BUILTIN_METHOD).then(|| callee.clone()),
+        None => shapes::is_bound_native(callee.shape_id()).then(|| callee.clone()),
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod events;
 mod hooks;
+mod jump;
 mod late_reads;
 
 use std::cell::Cell;
@@ -13,6 +14,7 @@ use std::cell::Cell;
 use events::{Event, emit};
 pub(crate) use hooks::refresh;
 pub use hooks::{Hook, Hooks, call_traced, hook, set_hook, set_hook_everywhere, set_monitor};
+pub(crate) use jump::jump_to_line;
 pub(crate) use late_reads::keep_operands;
 use minipy_compiler::bytecode::Instr;
 
@@ -29,8 +31,10 @@ pub(crate) struct Progress {
     last: Cell<Option<usize>>,
     line: Cell<i64>,
     due: Cell<Option<Due>>,
-    /// A hook is being told of it, so `f_lineno` is `line`.
-    is_shown: Cell<bool>,
+    /// What a hook is being told of it. Meanwhile `f_lineno` is `line`.
+    shown: Cell<Option<Event>>,
+    /// A hook has moved it to another line, so the rest of the old one's events are void.
+    has_jumped: Cell<bool>,
     /// What the last instruction called, if that is not a Python function, and its first argument.
     native: Cell<Option<[Value; 2]>>,
     pub hides_lines: Cell<bool>,
@@ -46,12 +50,12 @@ enum Due {
 
 impl Progress {
     pub fn shown_line(&self) -> Option<i64> {
-        self.is_shown.get().then(|| self.line.get())
+        self.shown.get().map(|_| self.line.get())
     }
 
     fn begin(&self, thread: &Thread, frame: Frame) {
         self.spell.set(thread.hooks.spell);
-        if !self.is_shown.get() {
+        if self.shown.get().is_none() {
             let is_new_module = frame.index() == 0 && &*frame.unit().code.name == "<module>";
             self.line.set(if is_new_module {
                 0
@@ -94,6 +98,7 @@ fn announce(thread: &mut Thread, frame: Frame) -> PyResult<Option<Value>> {
     let progress = object.progress();
     let index = frame.index();
     let lines = frame.unit().code.body().lines.get();
+    progress.has_jumped.set(false);
     match progress.last.replace(Some(index)) {
         // A call that has folded a generator is made a second time.
         Some(last) if last == index && matches!(frame.instr(), Instr::Call { .. }) => {
@@ -104,8 +109,13 @@ fn announce(thread: &mut Thread, frame: Frame) -> PyResult<Option<Value>> {
         }
         _ => {}
     }
-    if !lines.is_silent(index) && frame.instr() != Instr::Resume {
-        reach_line(thread, frame, frame.unit().line(index))?;
+    // After a jump to a line without instructions, the frame is on the next one, which is news.
+    while !lines.is_silent(frame.index()) && frame.instr() != Instr::Resume {
+        progress.has_jumped.set(false);
+        reach_line(thread, frame, frame.unit().line(frame.index()))?;
+        if !progress.has_jumped.get() {
+            break;
+        }
     }
     if frame.instr() != Instr::Resume {
         emit(thread, frame, Event::Instruction, &[])?;
@@ -182,7 +192,7 @@ fn follow_edge(thread: &mut Thread, frame: Frame, last: usize) -> PyResult<()> {
         object.progress().due.set(Some(Due::Again));
     }
     for passed in body.lines.get().passed_after(last) {
-        if passed.is_jumping == has_jumped {
+        if passed.is_jumping == has_jumped && !object.progress().has_jumped.get() {
             reach_line(thread, frame, passed.line.into())?;
         }
     }

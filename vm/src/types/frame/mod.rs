@@ -10,7 +10,7 @@ use std::cell::{Cell, OnceCell};
 use self::locals::FrameLocals;
 pub(crate) use self::variables::Variables;
 use crate::prelude::*;
-use crate::seams::interpreter::{Frame, Progress, State};
+use crate::seams::interpreter::{Frame, Progress, State, jump_to_line};
 
 /// A frame owns its object. When the frame ends, the object takes over its variables.
 pub struct FrameObject {
@@ -197,11 +197,17 @@ impl FrameObject {
     }
 
     #[setter]
-    fn set_f_lineno(&self, line: Option<&Value>) -> PyResult<()> {
-        if line.is_none() {
-            raise!(AttributeError, "cannot delete attribute");
+    fn set_f_lineno(&self, thread: &mut Thread, line: Option<&Value>) -> PyResult<()> {
+        let Some(line) = line else {
+            raise!(AttributeError, "cannot delete attribute")
+        };
+        if !line.class().is(Int::class()) {
+            raise!(ValueError, "lineno must be an integer");
         }
-        raise!(ValueError, "minipy cannot jump to another line")
+        match line.as_i64().filter(|&line| i32::try_from(line).is_ok()) {
+            Some(line) => jump_to_line(thread, self, line),
+            None => raise!(ValueError, "lineno out of range"),
+        }
     }
 
     #[getter]

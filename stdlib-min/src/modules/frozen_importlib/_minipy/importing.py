@@ -167,6 +167,18 @@ def _get_code(loader: Any, name: str) -> Any:
     return loader.source_to_code(loader.get_data(path), path)
 
 
+def run_compiled(path: str) -> None:
+    """Runs a `.pyc` file as the main program."""
+    names = vars(sys.modules["__main__"])
+    loader = external.SourcelessFileLoader("__main__", path)
+    names.update(__file__=path, __cached__=None, __loader__=loader)
+    try:
+        code = loader.get_code("__main__")
+    except ImportError:
+        raise RuntimeError("Bad magic number in .pyc file") from None
+    exec(code, names)
+
+
 def _connect() -> None:
     # Nothing may be imported while `_setup` walks `sys.modules`.
     for name in _NEEDED_BY_SETUP:
@@ -178,13 +190,19 @@ def _connect() -> None:
     external.SourceFileLoader.get_code = _get_code
 
 
+def _is_alias(name: str, module: Any) -> bool:
+    """As `os.path` is of `posixpath`, and `__mp_main__` of `__main__`."""
+    own_name = vars(module).get("__name__")
+    return own_name != name and sys.modules.get(own_name or name) is module
+
+
 def _describe_loaded_modules() -> None:
     for name, module in list(sys.modules.items()):
         if not isinstance(module, type(sys)) or vars(module).get("__spec__"):
             continue
         if name == "__main__":
             module.__loader__ = _main_loader(vars(module).get("__file__", "<stdin>"))
-        else:
+        elif not _is_alias(name, module):
             add_spec(name)
 
 

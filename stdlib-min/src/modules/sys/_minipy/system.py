@@ -131,7 +131,8 @@ def _thread_info() -> Any:
 
 
 def _implementation() -> Any:
-    # uv installs nothing for an implementation that it does not know. It sets this variable in what it starts.
+    # uv installs nothing for an implementation that it does not know.
+    # It sets this variable in what it starts.
     is_under_uv = b"UV" in __import__("posix").environ
     return helper("namespace").SimpleNamespace(
         name="cpython" if is_under_uv else "minipy",

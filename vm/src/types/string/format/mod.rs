@@ -10,10 +10,10 @@ pub(crate) mod printf;
 pub(crate) mod spec;
 mod template;
 
-pub use localized::{NUMERIC_LOCALE, NumericLocale};
 pub use float::float_repr;
 pub(crate) use float::scale;
 pub(crate) use integer::with_base_prefix;
+pub use localized::{NUMERIC_LOCALE, NumericLocale};
 pub(crate) use percent::percent;
 pub(crate) use template::{Arguments, fill};
 pub use template::{Field, Key, Step, Steps, split_field_name, split_template};

@@ -5,7 +5,7 @@ use std::cell::{Cell, OnceCell};
 use minipy_vm::interp::ActiveFrame;
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::{crash, lock};
-use minipy_vm::{FromArg, Global, import};
+use minipy_vm::{FromArg, Global, NativeDef, import};
 
 use crate::support::c_types::warn_if_bool_descriptor;
 use crate::syscall::Fd;
@@ -16,6 +16,7 @@ const MOST_NAME_CHARACTERS: usize = 500;
 #[derive(Clone, Copy)]
 enum Threads {
     Current,
+    Others,
     All,
 }
 
@@ -39,7 +40,11 @@ struct FatalReport {
 static FATAL_REPORT: Global<Cell<Option<FatalReport>>> = Global::new(Cell::new(None));
 
 pub fn module() -> Namespace {
-    Namespace::new("faulthandler").functions(FaultHandler::NATIVES)
+    const IN_PYTHON: &[NativeDef] = in_python!("watchdog", "Watchdog",
+        Plain: register unregister dump_traceback_later cancel_dump_traceback_later);
+    Namespace::new("faulthandler")
+        .functions(FaultHandler::NATIVES)
+        .functions(IN_PYTHON)
 }
 
 struct FaultHandler;
@@ -89,8 +94,17 @@ impl FaultHandler {
         Ok(())
     }
 
-    /// Do nothing. There is no dump_traceback_later, but pytest calls this in any case.
-    fn cancel_dump_traceback_later() {}
+    /// Return a file, by default sys.stderr, and its descriptor.
+    fn _destination(thread: &mut Thread, file: Maybe<&Value>) -> PyResult<(Value, Fd)> {
+        let file = given_or_stderr(thread, file)?;
+        let fd = descriptor_of(thread, &file)?;
+        Ok((file, fd))
+    }
+
+    /// Write a heading, and then the stack of each other thread.
+    fn _dump_others(thread: &Thread, fd: Fd, heading: &str) {
+        write_all(fd, &format!("{heading}{}", stacks(thread, Threads::Others)));
+    }
 }
 
 fn keep_open(file: Value) {
@@ -164,10 +178,10 @@ fn stacks(thread: &Thread, threads: Threads) -> String {
     }
     let mut sections = Vec::new();
     for (id, innermost) in thread.all_stack_tops() {
-        let role = if id == lock::current_id() {
-            "Current thread"
-        } else {
-            "Thread"
+        let role = match threads {
+            _ if id != lock::current_id() => "Thread",
+            Threads::Others => continue,
+            _ => "Current thread",
         };
         sections.push(stack(&format!("{role} {id:#018x}"), innermost));
     }
