@@ -26,10 +26,6 @@ macro_rules! functions {
 }
 
 functions! {
-    "_minipy.aliases" {
-        GenericAlias: "GenericAlias",
-        Union: "union",
-    }
     "_minipy.awaitables" {
         NextOrDefault: "NextOrDefault",
     }
@@ -69,6 +65,12 @@ functions! {
         DropDocstrings: "drop_docstrings",
         FoldTree: "fold",
     }
+    "_minipy.type_arguments" {
+        ShowAlias: "show_alias",
+        ShowUnion: "show_union",
+        SubstituteTypes: "substitute",
+        TypeParameters: "parameters_in",
+    }
     "_ast" {
         NodeClasses: "_get_classes",
         NodeSingletons: "_get_singletons",
@@ -93,6 +95,9 @@ functions! {
     }
     "_warnings" {
         Warn: "warn",
+    }
+    "typing" {
+        CheckType: "_type_check",
     }
     "warnings" {
         WarnExplicit: "warn_explicit",
@@ -123,8 +128,6 @@ impl Embedded {
 type Methods = &'static [NativeDef];
 
 pub(crate) const BUILTINS: Methods = in_python!("interactive", "Builtins", Plain: breakpoint help);
-pub(crate) const OBJECT: Methods =
-    in_python!("objects", "Object", Plain: __reduce__ __reduce_ex__ __getstate__);
 pub(crate) const RECORD: Methods =
     in_python!("records", "Record", Static: __new__, Plain: __repr__ __reduce__ __replace__);
 

@@ -4,7 +4,6 @@ use std::slice::from_ref;
 
 use super::number::to_integer;
 use super::prelude::*;
-use crate::seams::library::Embedded;
 
 /// The position that an index means, counting from the end if it is negative.
 #[inline(always)]
@@ -143,7 +142,7 @@ pub fn key_error(key: &Value) -> PyErr {
 
 fn subscript_class(thread: &mut Thread, class: &Obj<Class>, key: &Value) -> PyResult {
     if class.is(Class::class()) {
-        return Embedded::GenericAlias.call(thread, &[class.into(), key.clone()]);
+        return Ok(GenericAlias::of(&class.view(), key));
     }
     match protocol::find_attr(thread, &class.view(), intern!("__class_getitem__"))? {
         Some(hook) if !hook.is_none() => protocol::call(thread, &hook, from_ref(key)),

@@ -1,5 +1,6 @@
 //! The built-in types. Each has its representation and its methods in one file or folder.
 
+mod alias;
 mod array;
 mod buffer;
 mod bytes;
@@ -19,6 +20,7 @@ mod memory_view;
 mod module;
 mod object;
 mod range;
+mod reduction;
 pub(crate) mod sequence;
 mod set;
 mod shared;
@@ -29,6 +31,7 @@ mod table_layout;
 mod tuple;
 mod weak_reference;
 
+pub use alias::*;
 pub use array::*;
 pub use buffer::*;
 pub use bytes::*;

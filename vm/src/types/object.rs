@@ -1,11 +1,11 @@
 //! `object`.
 
+use super::reduction::Reduction;
 use crate::prelude::*;
-use crate::seams::library::embedded;
 
 pub struct Object;
 
-class!(Object, "object", [], natives: &[Object::NATIVES, embedded::OBJECT], subclassable: true, weakly_referable: false);
+class!(Object, "object", [], natives: &[Object::NATIVES, Reduction::NATIVES], subclassable: true, weakly_referable: false);
 
 /// Holds the attributes that do not fit in their object. No program sees one.
 pub struct Overflow;

@@ -3,7 +3,7 @@
 #![forbid(unsafe_code)]
 
 use crate::prelude::*;
-use crate::seams::library::{Embedded, builtins};
+use crate::seams::library::builtins;
 
 /// The built-in of this name, for a `__reduce__` to give.
 pub fn builtin(thread: &Thread, name: &str) -> Value {
@@ -17,8 +17,9 @@ pub struct Subscriptable;
 impl Subscriptable {
     /// Return an alias such as list[int], for use in annotations.
     #[classmethod]
-    fn __class_getitem__(thread: &mut Thread, class: &Value, key: &Value) -> PyResult {
-        Embedded::GenericAlias.call(thread, &[class.clone(), key.clone()])
+    #[leaf]
+    fn __class_getitem__(class: &Value, key: &Value) -> Value {
+        GenericAlias::of(class, key)
     }
 }
 

@@ -4,7 +4,6 @@ import sys
 
 import _unnamed_types as _native
 
-from _minipy import aliases as _aliases
 from _minipy import namespace as _namespace
 
 AsyncGeneratorType = _native.AsyncGeneratorType
@@ -20,9 +19,9 @@ MemberDescriptorType = _native.MemberDescriptorType
 MethodType = _native.MethodType
 TracebackType = _native.TracebackType
 
-GenericAlias = _aliases.GenericAlias
+GenericAlias = _native.GenericAlias
 SimpleNamespace = _namespace.SimpleNamespace
-UnionType = _aliases.Union
+UnionType = _native.UnionType
 
 EllipsisType = type(...)
 ModuleType = type(sys)

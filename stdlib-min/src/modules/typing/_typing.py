@@ -3,8 +3,9 @@
 import sys
 
 from _runtime import seal
+from _unnamed_types import GenericAlias, union
+from _unnamed_types import UnionType as Union
 
-from _minipy.aliases import GenericAlias, Union, union
 from _minipy.arguments import expect
 
 TYPE_CHECKING = False

@@ -12,7 +12,6 @@ pub(crate) use statement::build_class;
 
 use self::attributes::ClassAttributes;
 use crate::prelude::*;
-use crate::seams::library::Embedded;
 
 class!(Class = TYPE, "type", [name, qualname, dict, this, bases, mro, predecessors, slot_names, family], natives: &[Class::NATIVES, ClassAttributes::NATIVES],
     subclassable: true, weakly_referable: true);
@@ -99,10 +98,12 @@ impl Class {
         Dict::new()
     }
 
+    #[leaf]
     fn __or__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
-        Embedded::Union.call(thread, &[this.clone(), other.clone()])
+        Union::either(thread, this, other)
     }
 
+    #[leaf]
     fn __ror__(thread: &mut Thread, this: &Value, other: &Value) -> PyResult {
         Self::__or__(thread, other, this)
     }

@@ -1,8 +1,8 @@
 """The values of template string literals."""
 
 from _runtime import seal
+from _unnamed_types import GenericAlias
 
-from _minipy.aliases import GenericAlias
 from _minipy.arguments import expect, type_name
 
 TYPE_CHECKING = False

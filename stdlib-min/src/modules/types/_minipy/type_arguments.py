@@ -26,6 +26,22 @@ def show(argument: Any) -> str:
     return str(name) if module == "builtins" else f"{module}.{name}"
 
 
+def _show_argument(argument: Any) -> str:
+    if type(argument) is not list:
+        return show(argument)
+    # If showing an item shortens the list, that is an IndexError, as in CPython.
+    items = [show(argument[index]) for index in range(len(argument))]
+    return f"[{', '.join(items)}]"
+
+
+def show_alias(origin: Any, arguments: tuple[Any, ...]) -> str:
+    return f"{show(origin)}[{', '.join(map(_show_argument, arguments)) or '()'}]"
+
+
+def show_union(members: tuple[Any, ...]) -> str:
+    return " | ".join(map(show, members))
+
+
 def parameters_in(arguments: Any) -> tuple[Any, ...]:
     found: dict[int, Any] = {}
     for argument in arguments:
