@@ -329,13 +329,16 @@ pub fn load_embedded(
 ) -> PyResult<()> {
     let name = name.as_ref();
     if let Some(make) = native(name) {
-        for (key, value) in Dict::from_table(make().table).snapshot(thread) {
+        let namespace = make();
+        for (key, value) in Dict::from_table(namespace.table).snapshot(thread) {
             // A new namespace has `None` for the attributes that the importer has just set.
             if !value.is_none() {
                 globals.set(thread, &key, value)?;
             }
         }
-        return Ok(());
+        return namespace
+            .finish
+            .map_or(Ok(()), |finish| finish(thread, globals));
     }
 
     let Some((module, code)) =

@@ -14,12 +14,26 @@ class!(Module, "module", [0], natives: &[Module::NATIVES], has_dict: true, subcl
 pub struct Namespace {
     name: &'static str,
     pub table: DictTable,
+    pub(crate) finish: Option<Finish>,
 }
+
+/// The last step of making a native module, which gets the module's globals.
+type Finish = fn(&mut Thread, &Obj<Dict>) -> PyResult<()>;
 
 impl Namespace {
     pub fn new(name: &'static str) -> Self {
         let table = Module::initial_names(name.into(), Value::NONE);
-        Self { name, table }
+        Self {
+            name,
+            table,
+            finish: None,
+        }
+    }
+
+    /// For what needs the thread, such as importing another module or adding to a class.
+    pub fn finished_by(mut self, finish: Finish) -> Self {
+        self.finish = Some(finish);
+        self
     }
 
     pub fn value(mut self, name: &str, value: impl Into<Value>) -> Self {

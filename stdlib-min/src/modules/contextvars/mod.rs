@@ -1,23 +1,29 @@
-//! `_current_context`: the one thing that `_contextvars` keeps in each thread.
+//! `_contextvars`: variables that have their own value in each thread and task.
 
+mod context;
+mod map;
+mod variable;
+
+pub use context::Context;
 use minipy_vm::prelude::*;
+pub use variable::Variable;
+
+use variable::Token;
 
 pub fn module() -> Namespace {
-    Namespace::new("_current_context").functions(CurrentContext::NATIVES)
+    Namespace::new("_contextvars")
+        .functions(ContextVars::NATIVES)
+        .classes([Context::class(), Variable::class(), Token::class()])
+        .finished_by(Token::add_missing)
 }
 
-struct CurrentContext;
+struct ContextVars;
 
 #[natives]
-impl CurrentContext {
-    /// Return the thread's context, or None if it has had none yet.
+impl ContextVars {
+    /// Return a copy of the current context.
     #[leaf]
-    fn current_context(thread: &Thread) -> Value {
-        thread.context.clone()
-    }
-
-    /// Make this the thread's context, and return the one that was.
-    fn swap_context(thread: &mut Thread, context: &Value) -> Value {
-        std::mem::replace(&mut thread.context, context.clone())
+    fn copy_context(thread: &mut Thread) -> Ref<Context> {
+        Context::copy_of_current(thread)
     }
 }
