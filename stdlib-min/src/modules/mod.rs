@@ -16,6 +16,7 @@ pub mod codecs;
 pub mod collections;
 pub mod contextvars;
 pub mod csv;
+pub mod datetime;
 pub mod embedded;
 pub mod errno;
 pub mod faulthandler;
@@ -79,6 +80,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_collections", collections::module),
     ("_contextvars", contextvars::module),
     ("_csv_rows", csv::module),
+    ("_datetime", datetime::module),
     ("_embedded", embedded::module),
     ("_encodings", codecs::module),
     ("_functools", functools::module),

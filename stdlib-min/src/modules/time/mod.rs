@@ -3,6 +3,7 @@
 mod clocks;
 mod dates;
 
+pub use dates::struct_time;
 use minipy_vm::prelude::*;
 
 use crate::support::constants::constants;
