@@ -34,7 +34,7 @@ const USUAL: &str = "abc _collections_abc collections keyword operator reprlib f
     _weakrefset copy contextlib string json typing annotationlib ast dataclasses inspect dis opcode \
     _opcode_metadata linecache tokenize token importlib._bootstrap importlib._bootstrap_external \
     importlib.machinery importlib warnings _py_warnings argparse gettext pathlib ntpath glob fnmatch \
-    struct textwrap numbers fractions decimal _pydecimal locale datetime _pydatetime tempfile shutil \
+    struct textwrap numbers fractions decimal locale datetime tempfile shutil \
     threading traceback logging pprint csv statistics";
 
 /// Where minipy's own Python is.

@@ -17,6 +17,7 @@ pub mod collections;
 pub mod contextvars;
 pub mod csv;
 pub mod datetime;
+pub mod decimal;
 pub mod embedded;
 pub mod errno;
 pub mod faulthandler;
@@ -81,6 +82,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_contextvars", contextvars::module),
     ("_csv_rows", csv::module),
     ("_datetime", datetime::module),
+    ("_decimal", decimal::module),
     ("_embedded", embedded::module),
     ("_encodings", codecs::module),
     ("_functools", functools::module),
