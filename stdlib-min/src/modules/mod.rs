@@ -38,6 +38,7 @@ pub mod md5;
 pub mod mmap;
 pub mod multiprocessing;
 pub mod operator;
+pub mod pickle;
 pub mod posix;
 pub mod posixshmem;
 pub mod posixsubprocess;
@@ -95,6 +96,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_md5", md5::module),
     ("_multiprocessing", multiprocessing::module),
     ("_operator", operator::module),
+    ("_pickle", pickle::module),
     ("_posixshmem", posixshmem::module),
     ("_posixsubprocess", posixsubprocess::module),
     ("_queue", queue::module),
