@@ -69,6 +69,7 @@ pub mod types;
 pub mod unicodedata;
 pub mod weakref;
 pub mod zlib;
+pub mod zoneinfo;
 
 use minipy_vm::import::NativeModule;
 
@@ -118,6 +119,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_tracing", tracing::module),
     ("_unnamed_types", types::module),
     ("_weak_references", weakref::module),
+    ("_zoneinfo", zoneinfo::module),
     ("atexit", atexit::module),
     ("binascii", binascii::module),
     ("cmath", cmath::module),
