@@ -66,6 +66,7 @@ fn dismantle(thread: &mut Thread) {
     thread.locals.clear();
     thread.async_hooks = Default::default();
     thread.context = Value::NONE;
+    thread.event_loop = Value::NONE;
 
     for object in heap::objects(|shape| shape.is_container()) {
         for slot in object.attribute_slots() {

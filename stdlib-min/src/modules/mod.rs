@@ -6,6 +6,7 @@
 pub mod abc;
 pub mod array;
 pub mod ast;
+pub mod asyncio;
 pub mod atexit;
 pub mod binascii;
 pub mod bisect;
@@ -77,6 +78,7 @@ use minipy_vm::import::NativeModule;
 pub const MODULES: &[NativeModule] = &[
     ("_abc", abc::module),
     ("_array", array::module),
+    ("_asyncio", asyncio::module),
     ("_bisect", bisect::module),
     ("_blake2", blake2::module),
     ("_bz2", bz2::module),

@@ -82,6 +82,13 @@ macro_rules! traverse_items {
 
 traverse_items!(Vec<T>, VecDeque<T>, Box<[T]>);
 
+// SAFETY: a box owns its contents.
+unsafe impl<T: Traverse> Traverse for Box<T> {
+    fn traverse(&self, visit: Visit) {
+        T::traverse(self, visit);
+    }
+}
+
 // SAFETY: an option owns its contents.
 unsafe impl<T: Traverse> Traverse for Option<T> {
     fn traverse(&self, visit: Visit) {

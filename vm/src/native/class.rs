@@ -82,7 +82,7 @@ impl NativeClass {
     }
 
     /// Has `__del__` run only for the instances that pass this test as they die.
-    pub(crate) const fn needs_finalizer(mut self, test: fn(&Value) -> bool) -> Self {
+    pub const fn needs_finalizer(mut self, test: fn(&Value) -> bool) -> Self {
         self.kind.needs_finalizer = Some(test);
         self
     }

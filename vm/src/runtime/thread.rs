@@ -43,6 +43,8 @@ pub struct Thread {
     pub async_hooks: [Value; 2],
     /// The running `contextvars.Context`, or `None`.
     pub context: Value,
+    /// The running event loop of `asyncio`, or `None`.
+    pub event_loop: Value,
     /// What each `threading.local` holds for this thread, by that object's number.
     pub locals: hashbrown::HashMap<u64, Value>,
     pub tier2: Option<&'static dyn Tier2>,
@@ -136,6 +138,7 @@ impl Thread {
                 is_ending: false,
                 async_hooks: [Value::NONE; 2],
                 context: Value::NONE,
+                event_loop: Value::NONE,
                 locals: Default::default(),
                 tier2: None,
                 native_limit: 0,

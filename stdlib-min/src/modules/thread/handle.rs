@@ -116,6 +116,7 @@ fn release_belongings(thread: &mut Thread) {
     loop {
         local::release_all(thread);
         thread.context = Value::NONE;
+        thread.event_loop = Value::NONE;
         if !poll::run_finalizers(thread) {
             return;
         }

@@ -60,7 +60,7 @@ pub enum Resumed {
 
 impl Resumed {
     /// From the outcome of a method that signals its end by `StopIteration`.
-    fn of(outcome: PyResult) -> PyResult<Self> {
+    pub fn of(outcome: PyResult) -> PyResult<Self> {
         match outcome {
             Ok(item) => Ok(Self::Yielded(item)),
             Err(error) if error.is(Exc::StopIteration) => Ok(Self::Returned(error.0.carried())),
@@ -78,7 +78,7 @@ impl Resumed {
 
 impl PyErr {
     /// The `StopIteration` that carries a generator's result.
-    pub(crate) fn end_of_generator(result: Value) -> Self {
+    pub fn end_of_generator(result: Value) -> Self {
         if result.is_none() {
             Exc::StopIteration.with_args([])
         } else {
@@ -221,6 +221,17 @@ impl Generator {
         })
     }
 
+    /// What to raise for the arguments of a `throw` method.
+    pub fn thrown(
+        thread: &mut Thread,
+        exception: &Value,
+        value: Option<&Value>,
+        traceback: Option<&Value>,
+    ) -> PyResult<PyErr> {
+        throw::warn_of_old_signature(thread, "throw", value)?;
+        throw::exception_of(thread, exception, value, traceback)
+    }
+
     fn check_reusable(&self) -> PyResult<()> {
         if self.is_coroutine() {
             raise!(RuntimeError, "cannot reuse already awaited coroutine");
@@ -228,7 +239,7 @@ impl Generator {
         Ok(())
     }
 
-    fn resume(&self, thread: &mut Thread, sent: Value) -> PyResult<Resumed> {
+    pub fn resume(&self, thread: &mut Thread, sent: Value) -> PyResult<Resumed> {
         thread.leave_leaf()?;
         if self.is_finished() {
             self.check_reusable()?;
@@ -272,8 +283,7 @@ impl Generator {
         value: Option<&Value>,
         traceback: Maybe<&Value>,
     ) -> PyResult {
-        throw::warn_of_old_signature(thread, "throw", value)?;
-        let error = throw::exception_of(thread, exception, value, traceback)?;
+        let error = Self::thrown(thread, exception, value, traceback)?;
         self.inject(thread, error, true)?.into_result()
     }
 
