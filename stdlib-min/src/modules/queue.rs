@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use minipy_vm::FromArg;
 use minipy_vm::prelude::*;
 
-use crate::support::module_error;
 use crate::support::mutex::Condition;
 use crate::support::seconds::Seconds;
 use crate::syscall::Deadline;
@@ -41,6 +40,7 @@ impl SimpleQueue {
     }
 
     /// Add an item. It never waits, and takes block and timeout only because Queue.put does.
+    #[leaf]
     #[named]
     fn put(
         &self,
@@ -53,6 +53,7 @@ impl SimpleQueue {
     }
 
     /// Add an item.
+    #[leaf]
     #[named]
     fn put_nowait(&self, thread: &mut Thread, item: &Value) -> PyResult<()> {
         let items = self.items.get_mut(thread);
@@ -63,6 +64,7 @@ impl SimpleQueue {
     }
 
     /// Remove and return the oldest item, waiting as long as the arguments allow, or raise Empty.
+    #[leaf]
     #[named]
     fn get(&self, thread: &mut Thread, block: Option<bool>, timeout: Maybe<&Value>) -> PyResult {
         if block == Some(false) {
@@ -78,6 +80,7 @@ impl SimpleQueue {
 
         let deadline = Deadline::after(timeout);
         while self.empty(thread) {
+            thread.leave_leaf()?;
             if !self.grew.wait(thread, deadline)? {
                 break;
             }
@@ -86,19 +89,25 @@ impl SimpleQueue {
     }
 
     /// Remove and return the oldest item, or raise Empty.
+    #[leaf]
     fn get_nowait(&self, thread: &mut Thread) -> PyResult {
         match self.items.get_mut(thread).pop_front() {
             Some(item) => Ok(item),
-            None => Err(module_error::construct(thread, empty_error(), &[])),
+            None => Err(PyErr(Ref::of_class(
+                empty_error(),
+                Exception::new(Tuple::empty()),
+            ))),
         }
     }
 
     /// Return whether there are no items.
+    #[leaf(reads)]
     fn empty(&self, thread: &Thread) -> bool {
         self.items.get(thread).is_empty()
     }
 
     /// Return the number of items.
+    #[leaf(reads)]
     fn qsize(&self, thread: &Thread) -> usize {
         self.items.get(thread).len()
     }

@@ -56,6 +56,15 @@ fn bad_data(what: &str) -> PyErr {
     Exc::ValueError.error(format!("bad marshal data ({what})"))
 }
 
+fn read_exactly(thread: &mut Thread, file: &Value, count: usize) -> PyResult<Option<Vec<u8>>> {
+    let bytes = protocol::call_method(thread, file, intern!("read"), &[count.into()])?;
+    let bytes = as_bytes(thread, &bytes)?.to_vec();
+    if bytes.len() > count {
+        raise!(ValueError, "read() returned too much data");
+    }
+    Ok((bytes.len() == count).then_some(bytes))
+}
+
 impl Read {
     fn finished(self, place: &str) -> PyResult {
         match self {
@@ -67,20 +76,15 @@ impl Read {
 }
 
 impl<'a> Reader<'a> {
+    #[inline]
     fn try_bytes(&mut self, thread: &mut Thread, count: usize) -> PyResult<Option<Cow<'a, [u8]>>> {
         match &mut self.source {
             Source::Bytes(rest) => Ok(rest.split_off(..count).map(Cow::Borrowed)),
-            Source::File(file) => {
-                let bytes = protocol::call_method(thread, file, intern!("read"), &[count.into()])?;
-                let bytes = as_bytes(thread, &bytes)?.to_vec();
-                if bytes.len() > count {
-                    raise!(ValueError, "read() returned too much data");
-                }
-                Ok((bytes.len() == count).then_some(Cow::Owned(bytes)))
-            }
+            Source::File(file) => Ok(read_exactly(thread, file, count)?.map(Cow::Owned)),
         }
     }
 
+    #[inline]
     fn bytes(&mut self, thread: &mut Thread, count: usize) -> PyResult<Cow<'a, [u8]>> {
         match (self.try_bytes(thread, count)?, &self.source) {
             (Some(bytes), _) => Ok(bytes),
@@ -89,6 +93,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[inline]
     fn array<const N: usize>(&mut self, thread: &mut Thread) -> PyResult<[u8; N]> {
         let bytes = self.bytes(thread, N)?;
         Ok(std::array::from_fn(|index| bytes[index]))
@@ -99,6 +104,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The size that follows this tag.
+    #[inline]
     fn size(&mut self, thread: &mut Thread, tag: u8) -> PyResult<usize> {
         use tag::{SHORT_ASCII, SHORT_INTERNED_ASCII, SHORT_TUPLE, TEXT_COMPLEX, TEXT_FLOAT};
         if let SHORT_ASCII | SHORT_INTERNED_ASCII | SHORT_TUPLE | TEXT_FLOAT | TEXT_COMPLEX = tag {
@@ -108,6 +114,7 @@ impl<'a> Reader<'a> {
         usize::try_from(self.int32(thread)?).map_err(|_| bad_data("size out of range"))
     }
 
+    #[inline]
     fn sized_bytes(&mut self, thread: &mut Thread, tag: u8) -> PyResult<Cow<'a, [u8]>> {
         let size = self.size(thread, tag)?;
         self.bytes(thread, size)
@@ -152,6 +159,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Sets the shared value of this number, which may be the next. An unshared value has no number.
+    #[inline]
     fn share(&mut self, number: Option<usize>, value: Option<Value>) {
         match number {
             Some(number) if number == self.shared.len() => self.shared.push(value),
@@ -243,6 +251,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The next value, to go in a mutable container under this key. `None` holds a gap's place.
+    #[inline]
     fn member(&mut self, read: Read, container: &Value, key: Value, place: &str) -> PyResult {
         let Read::Unfinished(number) = read else {
             return read.finished(place);

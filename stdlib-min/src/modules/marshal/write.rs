@@ -27,15 +27,18 @@ struct Writer {
 }
 
 fn singleton_tag(value: &Value) -> Option<u8> {
-    let singletons = [
-        (Value::NONE, tag::NONE),
-        (Value::FALSE, tag::FALSE),
-        (Value::TRUE, tag::TRUE),
-        (Value::ELLIPSIS, tag::ELLIPSIS),
-        (Exc::StopIteration.class().into(), tag::STOP_ITERATION),
-    ];
-    let found = singletons.iter().find(|(known, _)| known.is(value));
-    found.map(|&(_, tag)| tag)
+    match value.as_bool() {
+        Some(true) => Some(tag::TRUE),
+        Some(false) => Some(tag::FALSE),
+        None if value.is_none() => Some(tag::NONE),
+        None if value.is(&Value::ELLIPSIS) => Some(tag::ELLIPSIS),
+        None => {
+            let class = value.exact::<Class>()?;
+            class
+                .is(Exc::StopIteration.class())
+                .then_some(tag::STOP_ITERATION)
+        }
+    }
 }
 
 /// Whether the value may come up again. Its container and the writer hold a count each.
@@ -67,12 +70,14 @@ impl Writer {
         self.options.version >= feature
     }
 
+    #[inline]
     fn raw(&mut self, bytes: &[u8]) -> PyResult<()> {
         self.bytes.try_reserve(bytes.len())?;
         self.bytes.extend_from_slice(bytes);
         Ok(())
     }
 
+    #[inline]
     fn sized(&mut self, tag: u8, size: impl TryInto<i32>) -> PyResult<()> {
         let Ok(size) = size.try_into() else {
             raise!(ValueError, "unmarshallable object")
@@ -100,12 +105,11 @@ impl Writer {
         if self.open_slices.contains(&value.bits()) {
             raise!(ValueError, "cannot marshal recursion slice objects");
         }
-        if let Some(&(number, _)) = self.shared.get(&value.bits()) {
-            return self.sized(tag::REFERENCE, number);
-        }
-
         let is_shared = self.has(format::REFERENCES) && may_recur(&value);
         if is_shared {
+            if let Some(&(number, _)) = self.shared.get(&value.bits()) {
+                return self.sized(tag::REFERENCE, number);
+            }
             let number = self.shared.len() as u32;
             self.shared.insert(value.bits(), (number, value.clone()));
         }
@@ -122,10 +126,14 @@ impl Writer {
 
     fn contents(&mut self, thread: &mut Thread, value: &Value) -> PyResult<()> {
         let is = |class| value.class().is(class);
-        if is(Int::class())
+        if let Some(Ok(small)) = value.small_int().map(i32::try_from) {
+            self.sized(tag::INT32, small)
+        } else if let Some(text) = value.exact::<Str>() {
+            self.text(text)
+        } else if is(Int::class())
             && let Some(int) = value.as_int()
         {
-            self.int(&int)
+            self.long(&int)
         } else if let Some(float) = value.exact_float() {
             self.floats(thread, tag::FLOAT, tag::TEXT_FLOAT, &[float])
         } else if is(Complex::class())
@@ -137,8 +145,6 @@ impl Writer {
                 tag::TEXT_COMPLEX,
                 &[number.0, number.1],
             )
-        } else if let Some(text) = value.exact::<Str>() {
-            self.text(text)
         } else if let Some(tuple) = value.exact::<Tuple>() {
             self.briefly_sized(tag::SHORT_TUPLE, tag::TUPLE, tuple.len())?;
             self.values(thread, tuple.iter().cloned())
@@ -148,7 +154,8 @@ impl Writer {
             self.values(thread, items)
         } else if let Some(dict) = value.exact::<Dict>() {
             self.raw(&[tag::DICT])?;
-            for (key, value) in dict.snapshot(thread) {
+            let mut position = 0;
+            while let Some((key, value)) = dict.next_item(thread, &mut position) {
                 self.values(thread, [key, value])?;
             }
             self.raw(&[tag::END_OF_DICT])
@@ -179,11 +186,7 @@ impl Writer {
         Ok(())
     }
 
-    fn int(&mut self, int: &IBig) -> PyResult<()> {
-        if let Ok(small) = i32::try_from(int) {
-            return self.sized(tag::INT32, small);
-        }
-
+    fn long(&mut self, int: &IBig) -> PyResult<()> {
         let size = int.unsigned_abs();
         let digits = size.bit_len().div_ceil(format::DIGIT_BITS);
         let sign = if *int < IBig::ZERO { -1 } else { 1 };

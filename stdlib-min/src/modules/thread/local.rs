@@ -16,6 +16,8 @@ pub struct Local {
     number: u64,
     /// The attributes, by the id of their thread.
     dicts: Ref<Dict>,
+    /// The id of the thread whose attributes are its `__dict__`.
+    attached: Cell<Option<u64>>,
     /// What `__init__` is called with in each thread.
     args: Value,
     keywords: Value,
@@ -55,6 +57,7 @@ impl Local {
         let attributes = Dict::new();
         this.dicts.set(thread, &own_key(), attributes.to_value())?;
         this.view().set_attribute_dict(attributes);
+        this.attached.set(Some(lock::current_id()));
         Ok(())
     }
 
@@ -62,11 +65,13 @@ impl Local {
         thread.locals.remove(&this.number);
         this.dicts.remove(thread, &own_key()).ok();
         this.view().set_attribute_dict(Dict::new());
+        this.attached.set(None);
     }
 
     /// Makes this thread's attributes the object's, after `__init__` if they are new.
     fn attach(thread: &mut Thread, this: &Obj<Self>) -> PyResult<()> {
         if !thread.locals.contains_key(&this.number) {
+            thread.leave_leaf()?;
             Self::add_attributes(thread, this)?;
             if let Err(error) = Self::initialize(thread, this) {
                 // The next access tries again.
@@ -74,10 +79,12 @@ impl Local {
                 return Err(error);
             }
         }
-        if let Some(attributes) = this
-            .dicts
-            .get(thread, &own_key())?
-            .and_then(|dict| dict.to_ref())
+        let id = Some(lock::current_id());
+        if this.attached.replace(id) != id
+            && let Some(attributes) = this
+                .dicts
+                .get(thread, &own_key())?
+                .and_then(|dict| dict.to_ref())
         {
             this.view().set_attribute_dict(attributes);
         }
@@ -137,6 +144,7 @@ impl Local {
         let local = class.make(Self {
             number: COUNT.get(),
             dicts: Dict::new(),
+            attached: Cell::new(None),
             args: Tuple::new(args.to_vec()).into(),
             keywords: keywords.to_dict(thread).into(),
         });
@@ -145,6 +153,7 @@ impl Local {
     }
 
     /// Return an attribute as this thread has it.
+    #[leaf]
     fn __getattribute__(thread: &mut Thread, this: &Obj<Self>, name: &Value) -> PyResult {
         let name = &*protocol::attribute_name(name)?;
         Self::attach(thread, this)?;
@@ -152,6 +161,7 @@ impl Local {
     }
 
     /// Set an attribute for this thread.
+    #[leaf]
     fn __setattr__(
         thread: &mut Thread,
         this: &Obj<Self>,

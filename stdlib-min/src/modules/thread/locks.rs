@@ -43,6 +43,7 @@ fn take(thread: &mut Thread, mutex: &Mutex, patience: Option<Duration>) -> PyRes
     if patience == Some(Duration::ZERO) {
         return Ok(false);
     }
+    thread.leave_leaf()?;
     mutex.lock(thread, Deadline::after(patience))
 }
 
@@ -62,11 +63,13 @@ class!(Lock, "_thread.lock", [], natives: &[Lock::NATIVES]);
 #[natives]
 impl Lock {
     /// Make a lock that is not locked.
+    #[leaf]
     fn __new__(class: Subclass<Self>) -> Ref<Self> {
         class.make(Self::default())
     }
 
     /// Lock it, waiting as long as the arguments allow, and return whether that worked.
+    #[leaf(changes_receiver)]
     #[named]
     fn acquire(
         &self,
@@ -78,6 +81,7 @@ impl Lock {
     }
 
     /// Unlock it. Any thread may.
+    #[leaf(changes_receiver)]
     fn release(&self) -> PyResult<()> {
         if !self.0.is_locked() {
             raise!(RuntimeError, "release unlocked lock");
@@ -87,6 +91,7 @@ impl Lock {
     }
 
     /// Return whether it is locked.
+    #[leaf]
     fn locked(&self) -> bool {
         self.0.is_locked()
     }
@@ -113,11 +118,13 @@ impl Lock {
     }
 
     /// Lock it, waiting as long as that takes.
+    #[leaf(changes_receiver)]
     fn __enter__(&self, thread: &mut Thread) -> PyResult<bool> {
         take(thread, &self.0, None)
     }
 
     /// Unlock it.
+    #[leaf(changes_receiver)]
     fn __exit__(&self, _exception: &[Value]) -> PyResult<()> {
         self.release()
     }
@@ -164,11 +171,13 @@ impl RLock {
 #[natives]
 impl RLock {
     /// Make a lock that its owner can lock again.
+    #[leaf]
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
         class.make(Self::default())
     }
 
     /// Lock it once more, waiting as long as the arguments allow, and return whether that worked.
+    #[leaf(changes_receiver)]
     #[named]
     fn acquire(
         &self,
@@ -186,6 +195,7 @@ impl RLock {
     }
 
     /// Undo one acquire. Only the owner may.
+    #[leaf(changes_receiver)]
     fn release(&self) -> PyResult<()> {
         self.check_owned()?;
         match self.depth.get() {
@@ -196,11 +206,13 @@ impl RLock {
     }
 
     /// Return whether any thread has locked it.
+    #[leaf]
     fn locked(&self) -> bool {
         self.mutex.is_locked()
     }
 
     /// Return whether this thread has locked it.
+    #[leaf(reads)]
     fn _is_owned(&self) -> bool {
         self.owner.get() == current_id()
     }
@@ -242,11 +254,13 @@ impl RLock {
     }
 
     /// Lock it once more, waiting as long as that takes.
+    #[leaf(changes_receiver)]
     fn __enter__(&self, thread: &mut Thread) -> PyResult<bool> {
         self.acquire(thread, None, None)
     }
 
     /// Undo one acquire.
+    #[leaf(changes_receiver)]
     fn __exit__(&self, _exception: &[Value]) -> PyResult<()> {
         self.release()
     }
