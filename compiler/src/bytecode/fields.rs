@@ -4,13 +4,12 @@
 //! hold all that the others do not:
 //!
 //! ```text
-//! co_code            two bytes for each instruction, a zero, the compiler's fingerprint, a `Program`
+//! co_code            the rows of the `Outline`, a zero, the compiler's fingerprint, a `Program`
 //! co_linetable       the positions and the `Lines`, counted from the first line
 //! co_exceptiontable  the handlers
 //! ```
 //!
-//! The leading pairs are for tracers, which look at `co_code[frame.f_lasti]`. Each has CPython's nearest
-//! opcode, and whether the instruction is past the start.
+//! The rows are only for tools to read, as tracers do with `co_code[frame.f_lasti]`.
 
 use std::rc::Rc;
 
@@ -18,10 +17,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::encoding::encode;
-use super::opcodes::nearest_opcode;
 use super::{
     Body, Code, CodeFlags, Constant, FINGERPRINT, Fault, Instr, LateRead, Lazy, Lines, Local,
-    Position, Reg, verify,
+    Outline, Position, Reg, verify,
 };
 
 const DAMAGED: &str = "it is damaged, or is not this build of minipy's";
@@ -48,6 +46,8 @@ pub struct Fields {
 
 #[derive(Serialize, Deserialize)]
 struct Program {
+    /// It tells whether the rows have been edited.
+    checksum: u32,
     instrs: Vec<Instr>,
     unpack_targets: Vec<Reg>,
     late_reads: Vec<LateRead>,
@@ -72,9 +72,9 @@ fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Fault> {
     }
 }
 
-fn opcode_pairs(body: &Body) -> Vec<u8> {
-    let pair = |(index, &instr)| [nearest_opcode(body, instr), u8::from(index > 0)];
-    body.instrs.iter().enumerate().flat_map(pair).collect()
+fn checksum(rows: &[u8]) -> u32 {
+    let add = |sum: u32, &byte: &u8| sum.wrapping_mul(31).wrapping_add(byte.into());
+    rows.iter().fold(0, add)
 }
 
 fn change_lines(positions: &mut [Position], lines: &mut Lines, change: impl Fn(u32) -> u32) {
@@ -120,7 +120,10 @@ impl Code {
     /// `co_code`.
     pub fn encoded_program(&self) -> Vec<u8> {
         let body = self.body();
+        let rows = Outline::of(self).rows.into_iter();
+        let mut bytes = Vec::from_iter(rows.flat_map(|row| [row.opcode, row.argument]));
         let program = Program {
+            checksum: checksum(&bytes),
             instrs: body.instrs.clone(),
             unpack_targets: body.unpack_targets.clone(),
             late_reads: body.late_reads.get().clone(),
@@ -128,7 +131,6 @@ impl Code {
             temporaries: self.stack_size(),
             self_attributes: self.self_attributes.clone(),
         };
-        let mut bytes = opcode_pairs(body);
         bytes.push(0);
         bytes.extend(FINGERPRINT.to_le_bytes());
         bytes.extend(encode(&program));
@@ -156,8 +158,7 @@ impl Code {
 impl Fields {
     /// The code, if it passes the verifier. Any code among the constants has passed already.
     pub fn assemble(self) -> Result<Code, Fault> {
-        let (pairs, program) = self.program()?;
-        let pairs = pairs.to_vec();
+        let program = self.program()?;
         let locals = self.locals(&program.locals)?;
         let temporaries = program.temporaries.max(self.stack_size);
         let registers = Reg::try_from(locals.len() + usize::from(temporaries));
@@ -201,19 +202,19 @@ impl Fields {
         };
 
         verify(&code)?;
-        if pairs != opcode_pairs(code.body()) {
-            return Err("its opcodes were edited as if they were CPython's".into());
-        }
         Ok(code)
     }
 
-    /// The two parts of `co_code`.
-    fn program(&self) -> Result<(&[u8], Program), Fault> {
-        let mut opcodes = self.code.iter().step_by(2);
+    fn program(&self) -> Result<Program, Fault> {
+        let mut opcodes = self.code.iter().step_by(Outline::ROW_SIZE);
         let count = opcodes.position(|&opcode| opcode == 0).ok_or(DAMAGED)?;
-        let (pairs, rest) = self.code.split_at(2 * count);
+        let (rows, rest) = self.code.split_at(Outline::ROW_SIZE * count);
         let encoded = rest[1..].strip_prefix(&FINGERPRINT.to_le_bytes());
-        Ok((pairs, decode(encoded.ok_or(DAMAGED)?)?))
+        let program: Program = decode(encoded.ok_or(DAMAGED)?)?;
+        if program.checksum != checksum(rows) {
+            return Err("its opcodes were edited as if they were CPython's".into());
+        }
+        Ok(program)
     }
 
     fn locals(&self, roles: &[Role]) -> Result<Vec<Local>, Fault> {

@@ -31,7 +31,7 @@ fn line_starts(body: &Body) -> Vec<(u32, u32)> {
             previous = None;
         }
 
-        for passed in lines.passed_after(index) {
+        for (_, passed) in lines.passed_after(index) {
             let next = Some(index as u32 + 1).filter(|_| instr.falls_through());
             let next = if passed.is_jumping {
                 instr.target()

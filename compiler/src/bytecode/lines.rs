@@ -28,13 +28,13 @@ impl Lines {
         self.silent.binary_search(&(index as u32)).is_ok()
     }
 
-    /// The lines on both of an instruction's edges.
-    pub fn passed_after(&self, index: usize) -> impl Iterator<Item = &Passed> {
+    /// The lines on both of an instruction's edges, each after its index in `passed`.
+    pub fn passed_after(&self, index: usize) -> impl Iterator<Item = (usize, &Passed)> {
         let first = self
             .passed
             .partition_point(|passed| (passed.after as usize) < index);
-        self.passed[first..]
-            .iter()
-            .take_while(move |passed| passed.after as usize == index)
+        (first..)
+            .zip(&self.passed[first..])
+            .take_while(move |(_, passed)| passed.after as usize == index)
     }
 }

@@ -2,14 +2,13 @@
 
 use super::{Body, CellRef, Instr, Intrinsic, Operand, Reg, UnaryOp};
 
-/// What `dis` gives as an instruction's argument.
+/// What `dis` gives as the argument of an instruction that does not jump.
 #[derive(Clone, Copy)]
 pub enum Subject {
     Name(u32),
     Constant(u32),
     Local(Reg),
     Free(u16),
-    Target(u32),
 }
 
 pub fn subject(body: &Body, instr: Instr) -> Option<Subject> {
@@ -40,7 +39,7 @@ pub fn subject(body: &Body, instr: Instr) -> Option<Subject> {
             Operand::Read(reg) | Operand::Take(reg) => local(reg),
         }),
         MakeFunction { code, .. } => Some(Subject::Constant(code)),
-        _ => instr.target().map(Subject::Target),
+        _ => None,
     }
 }
 
@@ -142,6 +141,7 @@ const DELETE_FAST: u8 = 63;
 const DELETE_GLOBAL: u8 = 64;
 const DELETE_NAME: u8 = 65;
 const DELETE_SUBSCR: u8 = 8;
+pub(super) const EXTENDED_ARG: u8 = 69;
 const FORMAT_SIMPLE: u8 = 12;
 const FOR_ITER: u8 = 70;
 const GET_AWAITABLE: u8 = 71;
@@ -149,8 +149,8 @@ const GET_ITER: u8 = 16;
 const GET_YIELD_FROM_ITER: u8 = 19;
 const IMPORT_FROM: u8 = 72;
 const IMPORT_NAME: u8 = 73;
-const JUMP_BACKWARD: u8 = 75;
-const JUMP_FORWARD: u8 = 77;
+pub(super) const JUMP_BACKWARD: u8 = 75;
+pub(super) const JUMP_FORWARD: u8 = 77;
 const LIST_APPEND: u8 = 78;
 const LOAD_ATTR: u8 = 80;
 const LOAD_BUILD_CLASS: u8 = 21;
@@ -165,6 +165,7 @@ const LOAD_SUPER_ATTR: u8 = 96;
 const MAKE_CELL: u8 = 97;
 const MAKE_FUNCTION: u8 = 23;
 const MAP_ADD: u8 = 98;
+pub(super) const NOP: u8 = 27;
 const POP_EXCEPT: u8 = 29;
 const POP_JUMP_IF_FALSE: u8 = 100;
 const POP_JUMP_IF_TRUE: u8 = 103;

@@ -26,8 +26,13 @@ impl Debugging {
         tracing::call_traced(thread, function, args.items())
     }
 
-    /// Have these events of sys.monitoring reported to one function.
+    /// Have sys.monitoring's events reported to a function, or None: these ones from all code, and any local ones.
     fn set_monitor(thread: &mut Thread, dispatch: &Value, events: i32) {
-        tracing::set_monitor(thread, dispatch, events as u32);
+        tracing::set_monitor(thread, dispatch.given(), events as u32);
+    }
+
+    /// Set the events that are wanted from one code object.
+    fn set_code_events(code: &Unit, events: i32) {
+        tracing::set_local_events(code, events as u32);
     }
 }

@@ -59,7 +59,7 @@ describe(symtable.symtable(SOURCE, "sample.py", "exec"))
 
 print([it.argval for it in dis.get_instructions(work) if it.opname == "LOAD_GLOBAL"])
 print([it.argval for it in dis.Bytecode(compile("x = y = 1", "", "exec")) if it.opname == "STORE_NAME"])
-print([line - work.__code__.co_firstlineno for _, line in dis.findlinestarts(fib.__code__)])
+print(sorted({line - fib.__code__.co_firstlineno for _, line in dis.findlinestarts(fib.__code__) if line}))
 listing = io.StringIO()
 dis.dis(work, file=listing)
 print(all(word in listing.getvalue() for word in ("numbers", "found", "append")))

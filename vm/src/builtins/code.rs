@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use minipy_compiler::bytecode::{self, Code, Constant, Subject};
+use minipy_compiler::bytecode::{self, Code, Constant, Instr, Outline, Row, Subject};
 
 use super::code_fields;
 use crate::prelude::*;
@@ -13,38 +13,6 @@ fn names<'a>(names: impl Iterator<Item = &'a Rc<str>>) -> Ref<Tuple> {
             .map(|name| Str::interned(name).into())
             .collect::<Vec<_>>(),
     )
-}
-
-struct LineRun {
-    start: usize,
-    end: usize,
-    line: u32,
-}
-
-/// A silent instruction has the line before it, and a line without instructions has an empty run.
-fn line_runs(code: &Code) -> Vec<LineRun> {
-    let lines = code.body().lines.get();
-    let mut runs: Vec<LineRun> = Vec::new();
-    for (index, position) in code.body().positions.get().iter().enumerate() {
-        let start = index * Unit::INSTRUCTION_SIZE;
-        let end = start + Unit::INSTRUCTION_SIZE;
-        match runs.last_mut() {
-            Some(last) if lines.is_silent(index) || last.line == position.line => last.end = end,
-            _ => runs.push(LineRun {
-                start,
-                end,
-                line: position.line,
-            }),
-        }
-        for passed in lines.passed_after(index) {
-            runs.push(LineRun {
-                start: end,
-                end,
-                line: passed.line,
-            });
-        }
-    }
-    runs
 }
 
 fn are_equal(a: &Code, b: &Code) -> bool {
@@ -91,21 +59,33 @@ fn are_alike(a: &Code, b: &Code) -> bool {
         && x.positions.get() == y.positions.get()
 }
 
-fn offset_of(index: usize) -> usize {
-    index * Unit::INSTRUCTION_SIZE
+fn offset_of(row: usize) -> usize {
+    row * Outline::ROW_SIZE
 }
 
 impl Unit {
-    /// The `arg` and the `argval` of `dis.Instruction`.
-    fn describe(&self, subject: Subject) -> (u32, Value) {
+    /// The `arg`, `argval` and `argrepr` of a `dis.Instruction`, and its line.
+    fn describe(&self, row: &Row) -> Value {
         let body = self.code.body();
-        match subject {
+        let instr = row.is_instruction.then(|| body.instrs[row.index]);
+        let argument = match row.target {
+            Some(target) => Some((target as u32, offset_of(target).into())),
+            None => instr.and_then(|instr| self.argument_of(instr)),
+        };
+        let (number, value) = argument.unzip();
+        let text = instr.map(|instr| bytecode::show_operands(body, instr));
+        let text = text.unwrap_or_default();
+        Tuple::new([number.into(), value.into(), text.into(), row.line().into()]).into()
+    }
+
+    fn argument_of(&self, instr: Instr) -> Option<(u32, Value)> {
+        let body = self.code.body();
+        Some(match bytecode::subject(body, instr)? {
             Subject::Name(index) => (index, (*body.names[index as usize]).into()),
             Subject::Constant(index) => (index, self.constant(index).clone()),
             Subject::Local(reg) => (reg.into(), (*body.locals[usize::from(reg)].name).into()),
             Subject::Free(index) => (index.into(), (*body.free_names[usize::from(index)]).into()),
-            Subject::Target(index) => (index, offset_of(index as usize).into()),
-        }
+        })
     }
 }
 
@@ -135,21 +115,14 @@ impl Unit {
 
     /// Return the listing of its instructions, with a mark at this offset.
     fn _listing(&self, marked: i64) -> String {
-        let index = usize::try_from(marked).map(|offset| offset / Self::INSTRUCTION_SIZE);
-        bytecode::list_code(&self.code, index.ok())
+        let row = self.outline().at_offset(marked);
+        bytecode::list_code(&self.code, row.map(|row| row.index))
     }
 
-    /// Return, for each instruction, its argument's number and value, its operands as text, and whether it has a line.
+    /// Return, for each instruction, its argument's number and value, its operands as text, and its line.
     fn _instructions(&self) -> Vec<Value> {
-        let body = self.code.body();
-        let describe = |(index, &instr)| {
-            let described = bytecode::subject(body, instr).map(|it| self.describe(it));
-            let (number, value) = described.unzip();
-            let text = bytecode::show_operands(body, instr);
-            let has_line = index == 0 || !body.lines.get().is_silent(index);
-            Tuple::new([number.into(), value.into(), text.into(), has_line.into()]).into()
-        };
-        body.instrs.iter().enumerate().map(describe).collect()
+        let rows = self.outline().rows.iter();
+        rows.map(|row| self.describe(row)).collect()
     }
 
     /// Its instructions, which are minipy's own.
@@ -174,8 +147,9 @@ impl Unit {
     fn co_branches(&self, thread: &mut Thread) -> PyResult {
         let mut branches: Vec<Value> = Vec::new();
         for (index, instr) in self.code.body().instrs.iter().enumerate() {
-            if let Some(target) = instr.target().filter(|_| instr.falls_through()) {
-                let offsets = [index, index + 1, target as usize].map(offset_of);
+            if instr.target().is_some() && instr.falls_through() {
+                let outcome = |is_jumping| self.outline().outcome(index, is_jumping);
+                let offsets = [self.offset_of(index), outcome(false), outcome(true)];
                 branches.push(Tuple::new(offsets.map(Value::from)).into());
             }
         }
@@ -276,7 +250,7 @@ impl Unit {
     /// Iterate over the line, end line, column and end column of each instruction.
     fn co_positions(&self, thread: &mut Thread) -> PyResult {
         let mut tuples: Vec<Value> = Vec::new();
-        for at in self.code.body().positions.get() {
+        for Row { position: at, .. } in &self.outline().rows {
             let numbers = [at.line, at.end_line, at.column, at.end_column];
             tuples.push(Tuple::new(numbers.map(Value::from)).into());
         }
@@ -285,9 +259,13 @@ impl Unit {
 
     /// Iterate over the start, end and line of each run of instructions.
     fn co_lines(&self, thread: &mut Thread) -> PyResult {
-        let describe =
-            |run: LineRun| Tuple::new([run.start.into(), run.end.into(), run.line.into()]).into();
-        let runs: Vec<Value> = line_runs(&self.code).into_iter().map(describe).collect();
+        let mut runs: Vec<Value> = Vec::new();
+        let mut start = 0;
+        for run in self.outline().rows.chunk_by(|a, b| a.line() == b.line()) {
+            let end = start + offset_of(run.len());
+            runs.push(Tuple::new([start.into(), end.into(), run[0].line().into()]).into());
+            start = end;
+        }
         protocol::iter(thread, &runs.into())
     }
 

@@ -6,7 +6,7 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-use minipy_compiler::bytecode::{Code, CodeFlags, Constant, Reg};
+use minipy_compiler::bytecode::{Code, CodeFlags, Constant, Outline, Place, Reg};
 
 use super::{Frame, Quick};
 use crate::heap::{Anchor, Link};
@@ -52,6 +52,8 @@ pub struct Unit {
     pub notes: Slot,
     /// It stands for native code, so tracebacks and `sys._getframe` pass over its frames.
     pub is_hidden: bool,
+    /// The events that tools of `sys.monitoring` want from this code in particular.
+    pub(super) local_events: Cell<u32>,
     /// The argument count that can be moved straight into a frame on the stack, if any can.
     pub(super) plain_arity: Option<u16>,
     /// The argument count that can be moved straight into a generator's frame, if any can.
@@ -65,20 +67,16 @@ pub struct Unit {
     names: OnceCell<Box<[OwnedName]>>,
     parameter_names: OnceCell<Box<[OwnedName]>>,
     instructions: OnceCell<Box<[Quick]>>,
+    outline: OnceCell<Box<Outline>>,
 }
 
 class!(Unit = CODE, "code", [filename, notes, constants, names, parameter_names, callback_loops], natives: &[Unit::NATIVES], weakly_referable: true);
 
 impl Unit {
-    pub const SUSPENDS: CodeFlags = CodeFlags::GENERATOR
-        .union(CodeFlags::COROUTINE)
-        .union(CodeFlags::ASYNC_GENERATOR);
+    pub const SUSPENDS: CodeFlags = CodeFlags::SUSPENDS;
 
     /// How the file names of hidden code start.
     pub const HIDDEN: &str = "<built-in ";
-
-    /// The library takes an instruction to be this many bytes, as in `f_lasti`.
-    pub const INSTRUCTION_SIZE: usize = 2;
 
     pub fn new(code: Rc<Code>, filename: Ref<Str>) -> Ref<Self> {
         let is_all_positional = code.arg_count == code.parameter_count();
@@ -92,6 +90,7 @@ impl Unit {
             notes: Slot::default(),
             parameter_names: OnceCell::new(),
             is_hidden: filename.starts_with(Self::HIDDEN),
+            local_events: Cell::new(0),
             plain_arity: arity.filter(|_| !suspends),
             generator_arity: arity.filter(|_| suspends),
             register_count: code.register_count,
@@ -100,6 +99,7 @@ impl Unit {
             constants: OnceCell::new(),
             names: OnceCell::new(),
             instructions: OnceCell::new(),
+            outline: OnceCell::new(),
             code,
             filename,
         })
@@ -137,6 +137,18 @@ impl Unit {
     pub fn line(&self, index: usize) -> i64 {
         let body = self.code.body();
         body.position(index.min(body.instrs.len() - 1)).line.into()
+    }
+
+    /// What the offsets that Python sees refer to.
+    pub fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| Outline::of(&self.code).into())
+    }
+
+    /// The `f_lasti` of a frame at this instruction.
+    pub fn offset_of(&self, index: usize) -> usize {
+        let last = self.code.body().instrs.len() - 1;
+        self.outline()
+            .offset_of(Place::Instruction(index.min(last)))
     }
 
     #[inline(always)]

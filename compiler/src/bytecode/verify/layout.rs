@@ -3,7 +3,7 @@
 use super::{Fault, Verdict, blame, require};
 use crate::bytecode::parts::Part;
 use crate::bytecode::{
-    Body, CellRef, Code, CodeFlags, Constant, FunctionParts, Instr, Operand, Reg, Src,
+    Body, CellRef, Code, CodeFlags, Constant, FunctionParts, Instr, Operand, Passed, Reg, Src,
 };
 
 const MAX_PAIRS: u16 = Reg::MAX / 2;
@@ -109,12 +109,17 @@ fn check_handlers(body: &Body) -> Verdict {
 
 fn check_source_tables(body: &Body) -> Verdict {
     let is_instruction = |index: u32| (index as usize) < body.instrs.len();
+    let is_on_an_edge = |passed: &Passed| match body.instrs.get(passed.after as usize) {
+        Some(instr) if passed.is_jumping => instr.target().is_some(),
+        Some(instr) => instr.falls_through(),
+        None => false,
+    };
     let lines = body.lines.get();
     require(
         body.positions.get().len() == body.instrs.len()
             && lines.silent.is_sorted()
             && lines.passed.is_sorted_by_key(|passed| passed.after)
-            && lines.passed.iter().all(|it| is_instruction(it.after)),
+            && lines.passed.iter().all(is_on_an_edge),
         "its table of lines is for other instructions",
     )?;
     for read in body.late_reads.get() {

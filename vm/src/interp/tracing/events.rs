@@ -1,6 +1,7 @@
 //! What can happen in a frame, and what each kind of hook is told of it.
 
-use super::hooks::{self, Hook, MONITOR};
+use super::hooks::{self, Hook};
+use super::monitor;
 use crate::interp::Frame;
 use crate::prelude::*;
 use crate::runtime::shapes;
@@ -44,7 +45,8 @@ pub(super) fn emit(
     event: Event,
     args: &[Value],
 ) -> PyResult<()> {
-    if !thread.is_traced || frame.unit().is_hidden {
+    let is_heard = thread.hooks.are_set() || monitor::wants(frame.unit(), event);
+    if !thread.is_traced || frame.unit().is_hidden || !is_heard {
         return Ok(());
     }
     let object = FrameObject::of(frame);
@@ -53,7 +55,7 @@ pub(super) fn emit(
     let outcome = hooks::untraced(thread, |thread| {
         tell_tracer(thread, &object, event, args)?;
         tell_profiler(thread, &object, event, args)?;
-        tell_monitor(thread, frame, event, args)
+        monitor::tell(thread, &object, event, args)
     });
     object.progress().shown.set(outer);
     thread.frame = running;
@@ -156,16 +158,4 @@ fn built_in_function(call: &[Value]) -> Option<Value> {
         Some(_) => Some(callee.clone()),
         None => shapes::is_bound_native(callee.shape_id()).then(|| callee.clone()),
     }
-}
-
-fn tell_monitor(thread: &mut Thread, frame: Frame, event: Event, args: &[Value]) -> PyResult<()> {
-    let bit = 1 << event as u32;
-    let monitor = MONITOR.borrow().clone();
-    let Some((dispatch, _)) = monitor.filter(|(_, wanted)| wanted & bit != 0) else {
-        return Ok(());
-    };
-    let offset = frame.index() * Unit::INSTRUCTION_SIZE;
-    let mut all = vec![bit.into(), frame.unit().into(), offset.into()];
-    all.extend(args.iter().filter(|arg| !arg.is_empty()).cloned());
-    protocol::call(thread, &dispatch, &all).map(drop)
 }

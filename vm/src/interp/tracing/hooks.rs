@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::late_reads;
+use super::{late_reads, monitor};
 use crate::prelude::*;
 use crate::runtime::lock;
 use crate::runtime::poll::{self, Request};
@@ -24,8 +24,12 @@ pub struct Hooks {
     pub(super) spell: u64,
 }
 
-/// The function that serves `sys.monitoring`, and the events that any tool wants.
-pub(super) static MONITOR: Late<Option<(Value, u32)>> = Late::new();
+impl Hooks {
+    pub(super) fn are_set(&self) -> bool {
+        self.set.iter().any(Option::is_some)
+    }
+}
+
 /// Hooks for the threads with these ids, which each sets for itself when it next runs.
 static MAIL: Late<Vec<(u64, Hook, Option<Value>)>> = Late::new();
 
@@ -47,9 +51,9 @@ pub fn set_hook_everywhere(thread: &mut Thread, which: Hook, hook: Option<&Value
     refresh(thread);
 }
 
-pub fn set_monitor(thread: &mut Thread, dispatch: &Value, wanted: u32) {
-    MONITOR.replace((wanted != 0).then(|| (dispatch.clone(), wanted)));
-    refresh(thread);
+/// Whether anyone wants to hear more of this code than that it starts.
+pub(super) fn follow_inside(thread: &Thread, unit: &Unit) -> bool {
+    thread.hooks.are_set() || monitor::looks_inside(unit)
 }
 
 /// Traces a call that a hook makes.
@@ -80,7 +84,7 @@ pub(crate) fn refresh(thread: &mut Thread) {
     {
         thread.hooks.set[which as usize] = hook;
     }
-    let has_hooks = thread.hooks.set.iter().any(Option::is_some) || MONITOR.borrow().is_some();
+    let has_hooks = thread.hooks.are_set() || monitor::is_on();
     let must_step = has_hooks || late_reads::are_pending();
     let was_traced = std::mem::replace(&mut thread.is_traced, must_step && !thread.hooks.is_busy);
     if thread.is_traced {

@@ -1,6 +1,6 @@
 //! Setting `f_lineno`, which is a debugger's `jump`.
 
-use minipy_compiler::bytecode::plan_jump;
+use minipy_compiler::bytecode::{Place, plan_jump};
 
 use super::events::Event;
 use crate::interp::HANDLERS;
@@ -48,6 +48,7 @@ pub(crate) fn jump_to_line(thread: &mut Thread, object: &FrameObject, line: i64)
     }
     frame.jump(jump.target);
     progress.line.set(jump.line.into());
+    progress.place.set(Some(Place::Instruction(frame.index())));
     progress.last.set(Some(frame.index()));
     progress.has_jumped.set(true);
     Ok(())

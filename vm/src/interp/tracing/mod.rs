@@ -8,15 +8,17 @@ mod events;
 mod hooks;
 mod jump;
 mod late_reads;
+mod monitor;
 
 use std::cell::Cell;
 
 use events::{Event, emit};
 pub(crate) use hooks::refresh;
-pub use hooks::{Hook, Hooks, call_traced, hook, set_hook, set_hook_everywhere, set_monitor};
+pub use hooks::{Hook, Hooks, call_traced, hook, set_hook, set_hook_everywhere};
 pub(crate) use jump::jump_to_line;
 pub(crate) use late_reads::keep_operands;
-use minipy_compiler::bytecode::Instr;
+use minipy_compiler::bytecode::{Instr, Place, Row};
+pub use monitor::{set_local_events, set_monitor};
 
 use crate::interp::{Flow, Frame, Return, step, unwind};
 use crate::prelude::*;
@@ -30,6 +32,8 @@ pub(crate) struct Progress {
     /// The instruction that ran last, unless an exception came between.
     last: Cell<Option<usize>>,
     line: Cell<i64>,
+    /// Where it last was that has a line.
+    place: Cell<Option<Place>>,
     due: Cell<Option<Due>>,
     /// What a hook is being told of it. Meanwhile `f_lineno` is `line`.
     shown: Cell<Option<Event>>,
@@ -53,6 +57,19 @@ impl Progress {
         self.shown.get().map(|_| self.line.get())
     }
 
+    /// The `f_lasti` of a frame at this instruction. A hook is given one that is on the line that it is shown.
+    pub fn offset(&self, unit: &Unit, index: usize) -> usize {
+        let offset = unit.offset_of(index);
+        let row = unit.outline().at_offset(offset as i64);
+        let is_on_line = row.and_then(Row::line).map(i64::from) == Some(self.line.get());
+        match (self.shown.get(), self.place.get()) {
+            (Some(event), Some(place)) if !is_on_line && event != Event::Instruction => {
+                unit.outline().offset_of(place)
+            }
+            _ => offset,
+        }
+    }
+
     fn begin(&self, thread: &Thread, frame: Frame) {
         self.spell.set(thread.hooks.spell);
         if self.shown.get().is_none() {
@@ -64,6 +81,7 @@ impl Progress {
             });
             self.due.set((frame.index() == 0).then_some(Due::First));
             self.last.set(Some(frame.index()));
+            self.place.set(None);
             self.native.take();
         }
     }
@@ -90,7 +108,12 @@ pub(crate) fn run(thread: &mut Thread) -> PyResult<Flow> {
 /// Tells of all that comes before the frame's next instruction. Gives the result, if that is the
 /// return of a generator that another is delegating to.
 fn announce(thread: &mut Thread, frame: Frame) -> PyResult<Option<Value>> {
-    if frame.unit().is_hidden {
+    let is_turning = matches!(
+        frame.instr(),
+        Instr::Resume | Instr::Yield { .. } | Instr::YieldFrom { .. }
+    );
+    let is_plain = !is_turning && frame.returns.get() != Return::Delegate;
+    if frame.unit().is_hidden || is_plain && !hooks::follow_inside(thread, frame.unit()) {
         return Ok(None);
     }
     enter(thread, frame, None)?;
@@ -99,7 +122,9 @@ fn announce(thread: &mut Thread, frame: Frame) -> PyResult<Option<Value>> {
     let index = frame.index();
     let lines = frame.unit().code.body().lines.get();
     progress.has_jumped.set(false);
-    match progress.last.replace(Some(index)) {
+    // What is not followed leaves no trail.
+    let trail = hooks::follow_inside(thread, frame.unit()).then_some(index);
+    match progress.last.replace(trail) {
         // A call that has folded a generator is made a second time.
         Some(last) if last == index && matches!(frame.instr(), Instr::Call { .. }) => {
             return Ok(None);
@@ -112,12 +137,15 @@ fn announce(thread: &mut Thread, frame: Frame) -> PyResult<Option<Value>> {
     // After a jump to a line without instructions, the frame is on the next one, which is news.
     while !lines.is_silent(frame.index()) && frame.instr() != Instr::Resume {
         progress.has_jumped.set(false);
-        reach_line(thread, frame, frame.unit().line(frame.index()))?;
+        let line = frame.unit().line(frame.index());
+        reach_line(thread, frame, line, Place::Instruction(frame.index()))?;
         if !progress.has_jumped.get() {
             break;
         }
     }
-    if frame.instr() != Instr::Resume {
+    if frame.instr() == Instr::Resume {
+        progress.place.set(Some(Place::Instruction(index)));
+    } else {
         emit(thread, frame, Event::Instruction, &[])?;
     }
     match frame.instr() {
@@ -175,7 +203,7 @@ fn follow_edge(thread: &mut Thread, frame: Frame, last: usize) -> PyResult<()> {
     let object = FrameObject::of(frame);
     let body = frame.unit().code.body();
     let instr = body.instrs[last];
-    let has_jumped = frame.index() != last + 1;
+    let has_jumped = frame.index() != last + 1 || !instr.falls_through();
     if let Some(call) = object.progress().native.take() {
         emit(thread, frame, Event::NativeReturn, &call)?;
     }
@@ -185,22 +213,24 @@ fn follow_edge(thread: &mut Thread, frame: Frame, last: usize) -> PyResult<()> {
             (true, false) => Event::BranchLeft,
             (true, true) => Event::BranchRight,
         };
-        let offsets = [last, frame.index()].map(|index| (index * Unit::INSTRUCTION_SIZE).into());
-        emit(thread, frame, event, &offsets)?;
+        let outcome = frame.unit().outline().outcome(last, has_jumped);
+        let offsets = [frame.unit().offset_of(last), outcome];
+        emit(thread, frame, event, &offsets.map(Value::from))?;
     }
     if let Instr::Loop { .. } = instr {
         object.progress().due.set(Some(Due::Again));
     }
-    for passed in body.lines.get().passed_after(last) {
+    for (number, passed) in body.lines.get().passed_after(last) {
         if passed.is_jumping == has_jumped && !object.progress().has_jumped.get() {
-            reach_line(thread, frame, passed.line.into())?;
+            reach_line(thread, frame, passed.line.into(), Place::Passed(number))?;
         }
     }
     Ok(())
 }
 
-fn reach_line(thread: &mut Thread, frame: Frame, line: i64) -> PyResult<()> {
+fn reach_line(thread: &mut Thread, frame: Frame, line: i64, place: Place) -> PyResult<()> {
     let object = FrameObject::of(frame);
+    object.progress().place.set(Some(place));
     let is_another = object.progress().line.replace(line) != line;
     match object.progress().due.take() {
         None if !is_another => Ok(()),

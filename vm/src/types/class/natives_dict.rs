@@ -44,6 +44,10 @@ pub(super) fn docstring_of(class: &Class) -> Option<&'static str> {
 }
 
 pub(super) fn signature_of(class: &Class) -> Option<String> {
+    // `object` accepts arguments only on behalf of its subclasses.
+    if class.bases().is_empty() {
+        return Some("()".into());
+    }
     let constructor = constructors(class).find(|def| !def.takes_anything())?;
     Some(format!("({})", constructor.later_parameters()))
 }

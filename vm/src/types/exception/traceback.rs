@@ -5,10 +5,9 @@ use crate::prelude::*;
 /// A frame that the exception passed through, and then the one that it called.
 pub struct Traceback {
     pub frame: Ref<FrameObject>,
-    /// See [`Unit::INSTRUCTION_SIZE`].
-    offset: i64,
-    /// Unless a program has given one, the line is that of the instruction.
-    line: Option<i64>,
+    index: usize,
+    /// The offset and the line, if a program has chosen them.
+    given: Option<(i32, i32)>,
     pub next: Slot,
 }
 
@@ -19,8 +18,8 @@ impl Traceback {
     pub(crate) fn add_to(exception: &Exception, frame: Ref<FrameObject>, index: usize) {
         let entry = Self {
             frame,
-            offset: (index * Unit::INSTRUCTION_SIZE) as i64,
-            line: None,
+            index,
+            given: None,
             next: Slot::new(exception.traceback.get()),
         };
         exception.traceback.set(Ref::new(entry).into());
@@ -28,7 +27,7 @@ impl Traceback {
 
     /// That of the instruction.
     pub fn index(&self) -> usize {
-        self.offset.max(0) as usize / Unit::INSTRUCTION_SIZE
+        self.index
     }
 }
 
@@ -42,10 +41,11 @@ impl Traceback {
         tb_lasti: i32,
         tb_lineno: i32,
     ) -> PyResult<Ref<Self>> {
+        let row = tb_frame.function.unit.outline().at_offset(tb_lasti.into());
         let traceback = class.make(Self {
             frame: tb_frame.to_ref(),
-            offset: tb_lasti.into(),
-            line: Some(tb_lineno.into()),
+            index: row.map_or(0, |row| row.index),
+            given: Some((tb_lasti, tb_lineno)),
             next: Slot::new(()),
         });
         Self::set_tb_next(&traceback, tb_next)?;
@@ -81,13 +81,18 @@ impl Traceback {
 
     #[getter]
     fn tb_lasti(&self) -> i64 {
-        self.offset
+        match self.given {
+            Some((offset, _)) => offset.into(),
+            None => self.frame.function.unit.offset_of(self.index) as i64,
+        }
     }
 
     #[getter]
     pub fn tb_lineno(&self) -> i64 {
-        let unit = &self.frame.function.unit;
-        self.line.unwrap_or_else(|| unit.line(self.index()))
+        match self.given {
+            Some((_, line)) => line.into(),
+            None => self.frame.function.unit.line(self.index),
+        }
     }
 
     fn __dir__(&self) -> Vec<Value> {

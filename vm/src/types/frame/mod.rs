@@ -182,8 +182,12 @@ impl FrameObject {
 
     #[getter]
     #[frames]
-    fn f_lasti(&self) -> usize {
-        self.index() * Unit::INSTRUCTION_SIZE
+    pub(crate) fn f_lasti(&self) -> usize {
+        let unit = &self.function.unit;
+        match self.progress.get() {
+            Some(progress) => progress.offset(unit, self.index()),
+            None => unit.offset_of(self.index()),
+        }
     }
 
     #[getter]

@@ -5,7 +5,7 @@ The runtime reports every event that any tool wants, and this hands it to those 
 
 import sys
 
-from _tracing import set_monitor
+from _tracing import set_code_events, set_monitor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,10 +45,11 @@ class _Tool:
 
 
 _TOOLS = [_Tool() for _ in range(6)]
-_wanted = 0
 
 
-def _dispatch(event: int, code: Any, offset: int, *args: Any) -> None:
+def _dispatch(event: int, code: Any, offset: int, *args: Any) -> bool:
+    """Returns whether all the tools that want this event here have disabled it."""
+    is_over = True
     # A line that is reached at two instructions, as a loop's head is, is disabled at each.
     instruction = offset if event == events.LINE else 0
     if event & (events.LINE | events.JUMP | _BRANCHES):
@@ -60,9 +61,10 @@ def _dispatch(event: int, code: Any, offset: int, *args: Any) -> None:
     for tool in reversed(_TOOLS):
         callback = tool.callbacks.get(event)
         is_on = switch & (tool.events | tool.events_in(code))
-        if callback is None or not is_on or place in tool.disabled:
+        if not is_on or place in tool.disabled:
             continue
-        if callback(code, offset, *args) is not DISABLE:
+        if callback is None or callback(code, offset, *args) is not DISABLE:
+            is_over = False
             continue
 
         if not event & _LOCAL:
@@ -70,16 +72,23 @@ def _dispatch(event: int, code: Any, offset: int, *args: Any) -> None:
             name = _NAMES[event.bit_length() - 1]
             raise ValueError(f"Cannot disable {name} events. Callback removed.")
         tool.disabled[place] = code
+    return is_over
 
 
-def _want(added: int = 0) -> None:
-    """Asking for too much only costs time, so nothing is given up until no tool wants any."""
-    global _wanted
-    if any(tool.events or tool.local_events for tool in _TOOLS):
-        _wanted |= added
-    else:
-        _wanted = 0
-    set_monitor(_dispatch, _wanted | _AFTER_CALL if _wanted & events.CALL else _wanted)
+def _union(event_sets: list[int]) -> int:
+    wanted = 0
+    for event_set in event_sets:
+        wanted |= event_set
+    return wanted | _AFTER_CALL if wanted & events.CALL else wanted
+
+
+def _publish() -> None:
+    is_on = any(tool.events or tool.local_events for tool in _TOOLS)
+    set_monitor(_dispatch if is_on else None, _union([tool.events for tool in _TOOLS]))
+
+
+def _publish_local(code: Any) -> None:
+    set_code_events(code, _union([tool.events_in(code) for tool in _TOOLS]))
 
 
 def _tool(tool_id: int) -> _Tool:
@@ -120,8 +129,11 @@ def use_tool_id(tool_id: int, name: str, /) -> None:
 
 
 def clear_tool_id(tool_id: int, /) -> None:
+    watched = _tool(tool_id).local_events
     _tool(tool_id).clear()
-    _want()
+    for code, _ in watched.values():
+        _publish_local(code)
+    _publish()
 
 
 def free_tool_id(tool_id: int, /) -> None:
@@ -154,7 +166,7 @@ def get_events(tool_id: int, /) -> int:
 def set_events(tool_id: int, event_set: int, /) -> None:
     tool = _tool_in_use(tool_id)
     tool.events = _checked(event_set, _GLOBAL, "event")
-    _want(tool.events)
+    _publish()
 
 
 def get_local_events(tool_id: int, code: Any, /) -> int:
@@ -165,17 +177,21 @@ def get_local_events(tool_id: int, code: Any, /) -> int:
 def set_local_events(tool_id: int, code: Any, event_set: int, /) -> None:
     _check_code(code)
     local_events = _tool_in_use(tool_id).local_events
+    was_on = any(tool.events or tool.local_events for tool in _TOOLS)
     event_set = _checked(event_set, _LOCAL, "local event")
     if event_set:
         local_events[id(code)] = (code, event_set)
     else:
         local_events.pop(id(code), None)
-    _want(event_set)
+    _publish_local(code)
+    if not was_on or not event_set:
+        _publish()
 
 
 def restart_events() -> None:
     for tool in _TOOLS:
         tool.disabled.clear()
+    _publish()
 
 
 MODULE = type(sys)("sys.monitoring")
