@@ -10,7 +10,6 @@ pub mod asyncio;
 pub mod atexit;
 pub mod binascii;
 pub mod bisect;
-pub mod blake2;
 pub mod bz2;
 pub mod cmath;
 pub mod codecs;
@@ -27,6 +26,7 @@ pub mod frozen_importlib;
 pub mod functools;
 pub mod gc;
 pub mod grp;
+pub mod hashlib;
 pub mod heapq;
 pub mod io;
 pub mod itertools;
@@ -35,7 +35,6 @@ pub mod locale;
 pub mod lsprof;
 pub mod marshal;
 pub mod math;
-pub mod md5;
 pub mod mmap;
 pub mod multiprocessing;
 pub mod operator;
@@ -49,9 +48,6 @@ pub mod random;
 pub mod resource;
 pub mod runtime;
 pub mod select;
-pub mod sha1;
-pub mod sha2;
-pub mod sha3;
 pub mod signal;
 pub mod socket;
 pub mod sre;
@@ -80,7 +76,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_array", array::module),
     ("_asyncio", asyncio::module),
     ("_bisect", bisect::module),
-    ("_blake2", blake2::module),
+    ("_blake2_states", hashlib::blake2_module),
     ("_bz2", bz2::module),
     ("_collections", collections::module),
     ("_contextvars", contextvars::module),
@@ -90,13 +86,15 @@ pub const MODULES: &[NativeModule] = &[
     ("_embedded", embedded::module),
     ("_encodings", codecs::module),
     ("_functools", functools::module),
+    ("_hashlib", hashlib::module),
     ("_heapq", heapq::module),
+    ("_hmac", hashlib::hmac_module),
     ("_importer", frozen_importlib::module),
     ("_io", io::module),
     ("_json", json::module),
     ("_locale", locale::module),
     ("_lsprof", lsprof::module),
-    ("_md5", md5::module),
+    ("_md5", hashlib::md5_module),
     ("_multiprocessing", multiprocessing::module),
     ("_operator", operator::module),
     ("_pickle", pickle::module),
@@ -105,9 +103,9 @@ pub const MODULES: &[NativeModule] = &[
     ("_queue", queue::module),
     ("_random", random::module),
     ("_runtime", runtime::module),
-    ("_sha1", sha1::module),
-    ("_sha2", sha2::module),
-    ("_sha3", sha3::module),
+    ("_sha1", hashlib::sha1_module),
+    ("_sha2", hashlib::sha2_module),
+    ("_sha3", hashlib::sha3_module),
     ("_signal", signal::module),
     ("_socket", socket::module),
     ("_sre", sre::module),

@@ -5,7 +5,6 @@ pub mod c_math;
 pub mod c_types;
 pub mod compression;
 pub mod constants;
-pub mod digest;
 pub mod interrupts;
 pub mod library;
 pub mod library_files;
