@@ -69,7 +69,6 @@ struct Progress {
     /// `None` after an error.
     stream: Option<Decompress>,
     backlog: Backlog,
-    needs_input: bool,
 }
 
 class!(Decompressor, "_bz2.BZ2Decompressor", [], natives: &[Decompressor::NATIVES]);
@@ -99,7 +98,6 @@ impl Decompressor {
         class.make(Self(Guarded::new(Progress {
             stream: Some(Decompress::new(saves_memory)),
             backlog: Backlog::default(),
-            needs_input: true,
         })))
     }
 
@@ -114,7 +112,6 @@ impl Decompressor {
         let Progress {
             stream: place,
             backlog,
-            needs_input,
         } = self.0.get_mut(thread);
         let Some(stream) = place else {
             raise!(
@@ -126,14 +123,8 @@ impl Decompressor {
             decompress_step(stream, input, output, room)
         });
 
-        *needs_input = false;
-        match &outcome {
-            Ok(bytes) => {
-                let is_cut_short = max_length == Some(bytes.len() as i64);
-                *needs_input = !backlog.has_ended && !is_cut_short && backlog.waiting().is_empty();
-            }
-            Err(_) if backlog.has_ended => {}
-            Err(_) => *place = None,
+        if outcome.is_err() && !backlog.has_ended {
+            *place = None;
         }
         outcome
     }
@@ -141,7 +132,8 @@ impl Decompressor {
     /// Whether there can be no more output without more data.
     #[getter]
     fn needs_input(&self, thread: &Thread) -> bool {
-        self.0.get(thread).needs_input
+        let progress = self.0.get(thread);
+        progress.stream.is_some() && progress.backlog.needs_input()
     }
 
     /// The data that came after the end of the stream.

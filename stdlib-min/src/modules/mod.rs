@@ -33,6 +33,7 @@ pub mod itertools;
 pub mod json;
 pub mod locale;
 pub mod lsprof;
+pub mod lzma;
 pub mod marshal;
 pub mod math;
 pub mod mmap;
@@ -67,6 +68,7 @@ pub mod unicodedata;
 pub mod weakref;
 pub mod zlib;
 pub mod zoneinfo;
+pub mod zstd;
 
 use minipy_vm::import::NativeModule;
 
@@ -119,7 +121,9 @@ pub const MODULES: &[NativeModule] = &[
     ("_tracing", tracing::module),
     ("_unnamed_types", types::module),
     ("_weak_references", weakref::module),
+    ("_xz", lzma::module),
     ("_zoneinfo", zoneinfo::module),
+    ("_zstandard", zstd::module),
     ("atexit", atexit::module),
     ("binascii", binascii::module),
     ("cmath", cmath::module),

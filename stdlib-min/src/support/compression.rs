@@ -72,9 +72,16 @@ pub struct Backlog {
     bytes: Vec<u8>,
     used: usize,
     pub has_ended: bool,
+    /// The last call stopped at its limit, so the library may be holding output back.
+    was_cut_short: bool,
 }
 
 impl Backlog {
+    /// Whether there can be no more output without more data.
+    pub fn needs_input(&self) -> bool {
+        !self.has_ended && !self.was_cut_short && self.waiting().is_empty()
+    }
+
     pub fn waiting(&self) -> &[u8] {
         &self.bytes[self.used..]
     }
@@ -111,6 +118,7 @@ impl Backlog {
             output?
         };
         self.has_ended = output.has_ended;
+        self.was_cut_short = output.bytes.len() == limit;
         Ok(output.bytes)
     }
 

@@ -31,6 +31,7 @@ pub struct Stream {
     direction: Direction,
 }
 
+#[derive(PartialEq, Eq)]
 pub struct DeflateOptions {
     pub level: c_int,
     pub method: c_int,
@@ -52,12 +53,12 @@ impl Default for DeflateOptions {
 }
 
 unsafe extern "C" {
-    safe fn calloc(count: usize, size: usize) -> *mut c_void;
+    safe fn malloc(size: usize) -> *mut c_void;
     fn free(block: *mut c_void);
 }
 
 extern "C" fn allocate(_context: *mut c_void, count: u32, size: u32) -> *mut c_void {
-    calloc(count as usize, size as usize)
+    malloc(count as usize * size as usize)
 }
 
 /// # Safety
@@ -116,6 +117,18 @@ impl Stream {
         };
         stream.check(code)?;
         Ok(stream)
+    }
+
+    /// Starts another stream with the same options and the same memory.
+    pub fn reset(&mut self) -> Result<(), Failure> {
+        // SAFETY: the stream was initialized for this direction.
+        let code = unsafe {
+            match self.direction {
+                Direction::Deflate => z::deflateReset(&mut *self.raw),
+                Direction::Inflate => z::inflateReset(&mut *self.raw),
+            }
+        };
+        self.check(code)
     }
 
     pub fn duplicate(&mut self) -> Result<Self, Failure> {

@@ -6,6 +6,8 @@ mod error;
 #[expect(unsafe_code, reason = "it calls the zlib library")]
 mod ffi;
 
+use std::cell::Cell;
+
 use compressor::{Compressor, deflate};
 use decompressor::{BufferingDecompressor, Decompressor, Inflater};
 use error::error_class;
@@ -57,6 +59,24 @@ pub fn expand_source(compressed: &[u8]) -> Option<Vec<u8>> {
         .ok()
 }
 
+/// Up to this size, getting a stream's memory from the system takes longer than compressing.
+const SMALL_INPUT: usize = 16 << 10;
+
+thread_local! {
+    /// The stream with which `compress` last did a small input.
+    static SPARE_STREAM: Cell<Option<(DeflateOptions, Stream)>> = const { Cell::new(None) };
+}
+
+fn fresh_stream(options: &DeflateOptions) -> Result<Stream, Failure> {
+    match SPARE_STREAM.take() {
+        Some((its_options, mut stream)) if its_options == *options => {
+            stream.reset()?;
+            Ok(stream)
+        }
+        _ => Stream::deflating(options),
+    }
+}
+
 /// A checksum so far: the low 32 bits of any integer.
 pub struct Checksum(u32);
 
@@ -86,11 +106,15 @@ impl Zlib {
             window_bits: wbits.unwrap_or(usual.window_bits),
             ..usual
         };
-        let mut stream = Stream::deflating(&options).map_err(|failure| match failure.code {
+        let mut stream = fresh_stream(&options).map_err(|failure| match failure.code {
             z::Z_STREAM_ERROR => PyErr::of(error_class(), "Bad compression level"),
             _ => failure.during("compressing data"),
         })?;
-        Ok(deflate(&mut stream, &data, z::Z_FINISH, "compressing data")?.bytes)
+        let output = deflate(&mut stream, &data, z::Z_FINISH, "compressing data")?;
+        if data.len() <= SMALL_INPUT {
+            SPARE_STREAM.set(Some((options, stream)));
+        }
+        Ok(output.bytes)
     }
 
     /// Return what the compressed data holds.
