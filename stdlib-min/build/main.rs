@@ -22,8 +22,8 @@ use minipy_compiler::{Options, bytecode, compile};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// These need native code that minipy lacks, or are no part of CPython's library.
-const LEFT_OUT: &str = "test idlelib tkinter turtle turtledemo ctypes sqlite3 \
-    dbm.sqlite3 dbm.gnu dbm.ndbm lzma compression.lzma compression.zstd tracemalloc \
+const LEFT_OUT: &str = "test idlelib tkinter turtle turtledemo \
+    ctypes.macholib dbm.gnu dbm.ndbm tracemalloc \
     _dummy_os _dummy_thread dummy_threading _aix_support _android_support _apple_support \
     _ios_support _osx_support antigravity pydoc_data.topics";
 

@@ -16,6 +16,7 @@ pub mod codecs;
 pub mod collections;
 pub mod contextvars;
 pub mod csv;
+pub mod ctypes;
 pub mod datetime;
 pub mod decimal;
 pub mod embedded;
@@ -51,6 +52,7 @@ pub mod runtime;
 pub mod select;
 pub mod signal;
 pub mod socket;
+pub mod sqlite3;
 pub mod sre;
 pub mod ssl;
 pub mod stat;
@@ -87,6 +89,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_decimal", decimal::module),
     ("_embedded", embedded::module),
     ("_encodings", codecs::module),
+    ("_ffi", ctypes::module),
     ("_functools", functools::module),
     ("_hashlib", hashlib::module),
     ("_heapq", heapq::module),
@@ -110,6 +113,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_sha3", hashlib::sha3_module),
     ("_signal", signal::module),
     ("_socket", socket::module),
+    ("_sql", sqlite3::module),
     ("_sre", sre::module),
     ("_stat", stat::module),
     ("_string", string::module),

@@ -19,7 +19,7 @@ use crate::runtime::profiling::PROFILER;
 pub use crate::runtime::turns::SWITCH_INTERVAL;
 use crate::runtime::{Exc, PyResult, Thread};
 use crate::runtime::{signals, turns};
-use crate::seams::interpreter::{Frame, refresh_hooks};
+use crate::seams::interpreter::{Frame, Tier2, refresh_hooks};
 use crate::{Global, Late};
 
 /// The id and the state of each thread that has begun to run Python code and has not ended.
@@ -36,6 +36,11 @@ static IS_SHARED: Global<Cell<bool>> = Global::new(Cell::new(false));
 static GENERATION: Global<Cell<u64>> = Global::new(Cell::new(0));
 static HAVE_OTHERS_STOPPED: Global<Cell<bool>> = Global::new(Cell::new(false));
 static RECURSION_LIMIT: Global<Cell<usize>> = Global::new(Cell::new(1000));
+
+thread_local! {
+    /// Whether this thread is in `LISTED`, which only the holder of the lock may read.
+    static IS_LISTED: Cell<bool> = const { Cell::new(false) };
+}
 
 impl Thread {
     /// Lets other threads run during `wait`, which being `Send` keeps away from every value.
@@ -70,6 +75,37 @@ impl Unlocked<'_> {
         let result = call(self.0);
         turns::release();
         result
+    }
+}
+
+/// A way in for the threads that a C library starts.
+#[derive(Clone, Copy)]
+pub struct Entrance(Option<&'static dyn Tier2>);
+
+impl Entrance {
+    const STACK: usize = 16 << 20;
+
+    pub fn open(thread: &Thread) -> Self {
+        IS_SHARED.set(!HAVE_OTHERS_STOPPED.get());
+        Self(thread.tier2)
+    }
+
+    /// Makes the calling thread a Python thread during `body`. One that already is gets no call,
+    /// since it may be in the middle of anything.
+    pub fn visit(self, body: impl FnOnce(&mut Thread)) {
+        if IS_LISTED.get() {
+            return;
+        }
+        let Ok(frames) = Thread::reserve_frames(Self::STACK) else {
+            return;
+        };
+        turns::acquire();
+        Thread::enter(frames, |thread| {
+            thread.tier2 = self.0;
+            refresh_hooks(thread);
+            body(thread);
+        });
+        turns::release();
     }
 }
 
@@ -129,7 +165,9 @@ pub(crate) fn while_listed<R>(thread: &mut Thread, body: impl FnOnce(&mut Thread
         profiler.thread_starts(thread);
     }
 
+    IS_LISTED.set(true);
     let result = body(thread);
+    IS_LISTED.set(false);
 
     if let Some(profiler) = PROFILER.get() {
         profiler.thread_ends();

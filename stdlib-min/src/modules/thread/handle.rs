@@ -112,7 +112,7 @@ impl Task {
 }
 
 /// Whoever joins a thread may count on all that it held having been finalized.
-fn release_belongings(thread: &mut Thread) {
+pub fn release_belongings(thread: &mut Thread) {
     loop {
         local::release_all(thread);
         thread.context = Value::NONE;

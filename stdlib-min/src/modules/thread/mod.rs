@@ -14,6 +14,7 @@ use minipy_vm::{Global, import};
 use crate::support::path;
 use crate::support::record_class::record_class;
 use crate::support::signal_set::SignalNumber;
+pub use handle::release_belongings;
 use handle::{Role, Task, ThreadHandle};
 
 /// What the kernel keeps of a thread's name.
