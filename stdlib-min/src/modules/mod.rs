@@ -45,6 +45,7 @@ pub mod posix;
 pub mod posixshmem;
 pub mod posixsubprocess;
 pub mod pwd;
+pub mod pyexpat;
 pub mod queue;
 pub mod random;
 pub mod resource;
@@ -125,6 +126,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_tracing", tracing::module),
     ("_unnamed_types", types::module),
     ("_weak_references", weakref::module),
+    ("_xml", pyexpat::module),
     ("_xz", lzma::module),
     ("_zoneinfo", zoneinfo::module),
     ("_zstandard", zstd::module),
