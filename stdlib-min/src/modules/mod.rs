@@ -11,6 +11,7 @@ pub mod atexit;
 pub mod binascii;
 pub mod bisect;
 pub mod bz2;
+pub mod cjk;
 pub mod cmath;
 pub mod codecs;
 pub mod collections;
@@ -83,6 +84,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_bisect", bisect::module),
     ("_blake2_states", hashlib::blake2_module),
     ("_bz2", bz2::module),
+    ("_cjk", cjk::module),
     ("_collections", collections::module),
     ("_contextvars", contextvars::module),
     ("_csv_rows", csv::module),
