@@ -7,14 +7,14 @@ mod version;
 
 use minipy_vm::prelude::*;
 use minipy_vm::{FromArg, unicode};
-use version::{Form, Version, label};
+use version::{Form, Version};
 
 /// No name is longer.
 const MAX_NAME_SIZE: usize = 256;
 
 pub fn module() -> Namespace {
     // The module's functions are the methods of the current database, as in `random`.
-    let current = Value::from(Ref::new(Database(Version::Current)));
+    let current = Value::from(Database::new(Version::Current));
     let mut namespace = Namespace::new("unicodedata");
     for def in Database::NATIVES {
         if def.role == minipy_vm::Role::Plain {
@@ -24,7 +24,7 @@ pub fn module() -> Namespace {
     }
     namespace
         .value("unidata_version", unicode::VERSION)
-        .value("ucd_3_2_0", Ref::new(Database(Version::Old)))
+        .value("ucd_3_2_0", Database::new(Version::Old))
         .classes([Database::class()])
 }
 
@@ -72,16 +72,31 @@ fn or_default(
     }
 }
 
-struct Database(Version);
+struct Database {
+    version: Version,
+    /// The strings of `tables::LABELS`.
+    labels: Ref<Tuple>,
+}
 
-class!(Database, "unicodedata.UCD", [], natives: &[Database::NATIVES]);
+class!(Database, "unicodedata.UCD", [labels], natives: &[Database::NATIVES]);
+
+impl Database {
+    fn new(version: Version) -> Ref<Self> {
+        let labels = Tuple::new(tables::LABELS.map(Value::from));
+        Ref::new(Self { version, labels })
+    }
+
+    fn label(&self, index: u8) -> Value {
+        self.labels.items()[usize::from(index)].clone()
+    }
+}
 
 #[natives]
 impl Database {
     /// The version of Unicode that this describes.
     #[getter]
     fn unidata_version(&self) -> &'static str {
-        match self.0 {
+        match self.version {
             Version::Current => unicode::VERSION,
             Version::Old => "3.2.0",
         }
@@ -89,37 +104,37 @@ impl Database {
 
     /// Return the general category of a character, such as 'Lu'.
     #[leaf]
-    fn category(&self, chr: Character) -> &'static str {
-        label(self.0.record(chr.0).category)
+    fn category(&self, chr: Character) -> Value {
+        self.label(self.version.record(chr.0).category)
     }
 
     /// Return the class of a character in bidirectional text, or '' if it has none.
     #[leaf]
-    fn bidirectional(&self, chr: Character) -> &'static str {
-        label(self.0.record(chr.0).bidirectional)
+    fn bidirectional(&self, chr: Character) -> Value {
+        self.label(self.version.record(chr.0).bidirectional)
     }
 
     /// Return how wide a character is in East Asian text, such as 'W'.
     #[leaf]
-    fn east_asian_width(&self, chr: Character) -> &'static str {
-        label(self.0.record(chr.0).east_asian_width)
+    fn east_asian_width(&self, chr: Character) -> Value {
+        self.label(self.version.record(chr.0).east_asian_width)
     }
 
     /// Return the canonical combining class of a character, which is 0 for most.
     #[leaf]
     fn combining(&self, chr: Character) -> u32 {
-        self.0.record(chr.0).combining.into()
+        self.version.record(chr.0).combining.into()
     }
 
     /// Return 1 if a character is mirrored in text that runs from right to left, and otherwise 0.
     #[leaf]
     fn mirrored(&self, chr: Character) -> u32 {
-        self.0.record(chr.0).is_mirrored.into()
+        self.version.record(chr.0).is_mirrored.into()
     }
 
     /// Return the value of a decimal digit. For another character, return default or raise ValueError.
     fn decimal(&self, chr: Character, default: Option<&Value>) -> PyResult {
-        let value = self.0.record(chr.0).decimal;
+        let value = self.version.record(chr.0).decimal;
         or_default(value.map(u32::from), default, "not a decimal")
     }
 
@@ -131,13 +146,13 @@ impl Database {
 
     /// Return a character's value as a float. If it has none, return default or raise ValueError.
     fn numeric(&self, chr: Character, default: Option<&Value>) -> PyResult {
-        let value = self.0.record(chr.0).numeric;
+        let value = self.version.record(chr.0).numeric;
         or_default(value, default, "not a numeric character")
     }
 
     /// Return a character's name. If it has none, return default or raise ValueError.
     fn name(&self, chr: Character, default: Option<&Value>) -> PyResult {
-        or_default(self.0.name(chr.0), default, "no such name")
+        or_default(self.version.name(chr.0), default, "no such name")
     }
 
     /// Return the character or the sequence that has this name, or raise KeyError.
@@ -145,7 +160,7 @@ impl Database {
         if name.len() > MAX_NAME_SIZE {
             raise!(KeyError, "name too long");
         }
-        match self.0.look_up(name) {
+        match self.version.look_up(name) {
             Some(found) => Ok(found),
             None => raise!(KeyError, "undefined character name '{name}'"),
         }
@@ -153,7 +168,7 @@ impl Database {
 
     /// Return the code points that a character decomposes into, or '' if it does not.
     fn decomposition(&self, chr: Character) -> String {
-        self.0.decomposition(chr.0)
+        self.version.decomposition(chr.0)
     }
 
     /// Return a string in the normal form 'NFC', 'NFKC', 'NFD' or 'NFKD'.
@@ -163,7 +178,7 @@ impl Database {
         }
         let form = Form::named(form)?;
         if !unistr.is_narrow() {
-            return Ok(Str::new(self.0.normalize(form, unistr)));
+            return Ok(Str::new(self.version.normalize(form, unistr)));
         }
         Ok(match unistr.view().exact::<Str>() {
             Some(exact) => exact.to_ref(),

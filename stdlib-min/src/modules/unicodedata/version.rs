@@ -37,6 +37,10 @@ impl Form {
         }
     }
 
+    fn composes(self) -> bool {
+        matches!(self, Self::Composed | Self::CompatibleComposed)
+    }
+
     fn apply(self, characters: impl Iterator<Item = char>, output: &mut TextBuf) {
         match self {
             Self::Composed => output.extend(characters.nfc()),
@@ -47,7 +51,7 @@ impl Form {
     }
 }
 
-pub fn label(index: u8) -> &'static str {
+fn label(index: u8) -> &'static str {
     tables::LABELS[usize::from(index)]
 }
 
@@ -103,10 +107,26 @@ impl Version {
         words.join(" ")
     }
 
-    /// Unicode promises that text keeps its normal form in all later versions. So the crate may have
-    /// any later one, as long as it is given no character that this version lacks.
+    /// No ASCII character changes, or combines with what is before it. So each run of others is
+    /// normalized by itself, together with the one character that it may combine with.
     pub fn normalize(self, form: Form, text: &Text) -> TextBuf {
         let mut output = TextBuf::with_capacity(text.len());
+        let mut rest = text;
+        while let Some(first) = rest.bytes().position(|byte| !byte.is_ascii()) {
+            let length = rest.bytes().skip(first).take_while(|byte| !byte.is_ascii());
+            let (head, tail) = rest.split_at(first + length.count());
+            let (plain, run) = head.split_at(first - usize::from(first > 0 && form.composes()));
+            output.push_text(plain);
+            self.normalize_run(form, run, &mut output);
+            rest = tail;
+        }
+        output.push_text(rest);
+        output
+    }
+
+    /// Unicode promises that text keeps its normal form in all later versions. So the crate may have
+    /// any later one, as long as it is given no character that this version lacks.
+    fn normalize_run(self, form: Form, text: &Text, output: &mut TextBuf) {
         let mut characters = text.code_points().peekable();
         while characters.peek().is_some() {
             let known = std::iter::from_fn(|| {
@@ -114,10 +134,9 @@ impl Version {
                 characters.next();
                 Some(self.uncorrected(character))
             });
-            form.apply(known, &mut output);
+            form.apply(known, output);
             output.extend(characters.next());
         }
-        output
     }
 
     /// As in CPython, version 3.2 reorders and composes later characters, but does not decompose them.
