@@ -5,8 +5,9 @@
 
 use std::time::{Duration, Instant};
 
+use minipy_vm::heap::pacing;
 use minipy_vm::prelude::*;
-use minipy_vm::runtime::signals;
+use minipy_vm::runtime::{collections, signals};
 use rustix::io::{Errno, Result};
 use rustix::time::Timespec;
 
@@ -58,9 +59,15 @@ pub fn try_call<T>(
     thread: &mut Thread,
     mut attempt: impl FnMut() -> Result<T> + Send,
 ) -> PyResult<Result<T>> {
+    let mut may_collect = pacing::is_enabled();
     loop {
         match thread.blocking(&mut attempt) {
             Err(Errno::INTR) => signals::run_handlers(thread)?,
+            // Garbage may be holding the descriptors.
+            Err(Errno::MFILE) if may_collect => {
+                may_collect = false;
+                collections::collect(thread, collections::OLDEST);
+            }
             outcome => return Ok(outcome),
         }
     }

@@ -139,6 +139,8 @@ impl FileIo {
             return Err(PyErr::from(Errno::ISDIR).with("filename", name.clone()));
         }
         protocol::set_attr(thread, &this.view(), intern!("name"), Some(name.clone()))?;
+        // Descriptors are given lowest first, so the number tells how many are open.
+        minipy_vm::heap::pacing::note_scarce(descriptor.0 as usize);
 
         this.facts.set(FileFacts {
             size: status.st_size as usize,

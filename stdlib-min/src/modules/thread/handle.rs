@@ -13,7 +13,15 @@ use crate::support::seconds::Seconds;
 use crate::syscall::Deadline;
 
 /// Room that a thread's stacks have whatever is asked for. It is reserved, not used.
-const LEAST_STACK: usize = 16 << 20;
+fn least_stack() -> usize {
+    const WANTED: usize = 16 << 20;
+    const NEEDED: usize = 2 << 20;
+    /// Under a `ulimit`, this many threads take one share of it.
+    const THREADS: usize = 64;
+
+    let share = minipy_vm::heap::share_of_address_space(THREADS * WANTED);
+    (share / THREADS).next_multiple_of(NEEDED)
+}
 
 /// The threads that are at [`Stage::Running`], oldest first.
 static UNFINISHED: Late<Vec<Rc<Life>>> = Late::new();
@@ -142,7 +150,7 @@ impl ThreadHandle {
         }
 
         let life = self.0.clone();
-        let started = lock::spawn(parent, stack.max(LEAST_STACK), move |thread| {
+        let started = lock::spawn(parent, stack.max(least_stack()), move |thread| {
             RUNNING_COUNT.update(|count| count + 1);
             task.run(thread);
             release_belongings(thread);
