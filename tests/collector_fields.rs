@@ -113,7 +113,9 @@ impl Source {
             if seen.insert(word.clone())
                 && !INDIRECT.contains(&&**word)
                 && let Some((path, fields)) = self.find(from, word)
-                && fields.iter().any(|(_, kind)| self.can_own(path, kind, seen))
+                && fields
+                    .iter()
+                    .any(|(_, kind)| self.can_own(path, kind, seen))
             {
                 return true;
             }

@@ -62,7 +62,9 @@ pub(crate) const MIN_SHARED_LENGTH: usize = 24;
 /// Versions of one instruction, after which it is recorded in its general form.
 pub(crate) const MAX_VERSIONS: u32 = 6;
 /// Versions of one method load. Testing one more shape costs far less than the general form.
-pub(crate) const MAX_RECEIVERS: u32 = 64;
+pub(crate) const MAX_RECEIVERS: u32 = 32;
+/// An attribute load at which tier 1 has seen more shapes gets one version, and then its general form.
+pub(crate) const MAX_FIELD_OWNERS: u32 = 4;
 /// A trace that hands a value back to native code sooner than this costs more to enter than it saves.
 pub(crate) const MIN_LENGTH_TO_NATIVE: usize = 3;
 

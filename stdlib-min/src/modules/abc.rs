@@ -9,7 +9,9 @@ use minipy_vm::prelude::*;
 use minipy_vm::{Global, Late};
 
 pub fn module() -> Namespace {
-    Namespace::new("_abc").functions(Abstract::NATIVES)
+    Namespace::new("_abc")
+        .functions(Abstract::NATIVES)
+        .classes([checks()])
 }
 
 /// With these in `__abc_tpflags__`, a class says which patterns its instances match.
@@ -139,6 +141,24 @@ fn is_abstract(thread: &mut Thread, method: &Value) -> PyResult<bool> {
     match protocol::find_attr(thread, method, intern!("__isabstractmethod__"))? {
         Some(flag) => protocol::truth(thread, &flag),
         None => Ok(false),
+    }
+}
+
+derived_class!(checks, "_abc._Checks", Class::class(), Checks::NATIVES);
+
+/// `ABCMeta` borrows this method, so that `isinstance` runs no Python code once it has an answer.
+struct Checks;
+
+#[natives]
+impl Checks {
+    /// Return isinstance(instance, cls).
+    #[leaf]
+    fn __instancecheck__(
+        thread: &mut Thread,
+        this: &Obj<Class>,
+        instance: &Value,
+    ) -> PyResult<bool> {
+        Abstract::_abc_instancecheck(thread, &this.view(), instance)
     }
 }
 

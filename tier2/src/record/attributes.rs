@@ -1,12 +1,12 @@
 //! Loading and storing attributes, by the plans that tier 1's caches use too.
 
 use minipy_compiler::bytecode::{Instr, Reg, Special, Src};
-use minipy_vm::interp::Return;
 use minipy_vm::interp::plan::{self, Assignment, Load, Word};
+use minipy_vm::interp::{Return, find_method_quickly, get_attr_quickly};
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::watch::{Binding, WatchedSlot};
 
-use super::helper::{as_name, helper, instance_of};
+use super::helper::{as_name, decline, helper, instance_of};
 use super::values::Traced;
 use super::{Recorder, Then};
 use crate::ir::{Cond, Field, Op, Val};
@@ -68,6 +68,11 @@ impl Recorder<'_> {
                 return self.finish_method(instr, dst, method, Some(object.val));
             }
             (Some(plan), _) => self.load_by_plan(&object, name, plan)?,
+            (None, Some(dst)) if find_method_quickly(self.thread, &object.now, name).is_some() => {
+                let name = self.trace.constant(&name.view());
+                let method = self.query(helper!(find_method), &[object.val, name]);
+                return self.finish_method(instr, dst, method, Some(object.val));
+            }
             // Tier 1 may leave a receiver where this would not, and the call that follows
             // is recorded from that.
             (None, Some(_)) if self.is_method(&object, name) => return None,
@@ -90,7 +95,12 @@ impl Recorder<'_> {
     /// A plan for the load, with the guard that it holds under.
     fn guard_plan(&mut self, object: &Traced, name: Name) -> Option<Load> {
         let plan = plan::load(self.thread, &object.now, name)?;
-        if self.is_general || !has_trusted_layout(&object.now) {
+        let is_only_read = matches!(
+            plan,
+            Load::Field(_) | Load::Member(_) | Load::Shared(_) | Load::InDict | Load::Getter(_)
+        );
+        let is_trusted = self.trust_shape(object).is_some();
+        if self.is_general || (is_only_read && !is_trusted) || !has_trusted_layout(&object.now) {
             return None;
         }
         match plan {
@@ -317,6 +327,7 @@ impl Recorder<'_> {
     /// For `getattr` and `hasattr` with a constant name, if the object's shape settles it.
     pub(super) fn probe_attribute(&mut self, object: &Traced, name: &Traced) -> Option<Probe> {
         let text = name.now.exact::<Str>()?;
+        self.trust_shape(object)?;
         if !self.is_constant(name) || !has_trusted_layout(&object.now) {
             return None;
         }
@@ -365,7 +376,14 @@ impl Recorder<'_> {
 }
 
 fn get_attr(thread: &mut Thread, [object, name]: &[Value; 2]) -> PyResult {
-    protocol::get_attr(thread, object, as_name(name))
+    get_attr_quickly(thread, object, as_name(name))
+}
+
+fn find_method(thread: &mut Thread, [object, name]: &[Value; 2]) -> PyResult {
+    match find_method_quickly(thread, object, as_name(name)) {
+        Some(method) => Ok(method),
+        None => decline(thread),
+    }
 }
 
 fn set_attr(thread: &mut Thread, [object, name, value]: &[Value; 3]) -> PyResult<()> {

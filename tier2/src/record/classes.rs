@@ -23,6 +23,9 @@ impl Recorder<'_> {
             [value] if class.is(Bool::class()) => self.bool_of(value),
             [value] if class.is(Str::class()) => Some(self.str_of(value.val)),
             [value] if class.is(Class::class()) => {
+                if self.trust_shape(value).is_none() {
+                    return Some(self.query(helper!(class_of), &[value.val]));
+                }
                 self.guard_shape(value)?;
                 Some(self.trace.constant(&value.now.class().view()))
             }
@@ -127,6 +130,7 @@ impl Recorder<'_> {
 
     /// With the object's shape and the classes guarded, the answer is a constant.
     pub(super) fn isinstance(&mut self, object: &Traced, classes: &Traced) -> Option<Val> {
+        self.trust_shape(object)?;
         let candidates = match classes.now.exact::<Tuple>() {
             Some(tuple) => tuple.items(),
             None => std::slice::from_ref(&classes.now),
@@ -177,6 +181,10 @@ impl Recorder<'_> {
         }
         Some(())
     }
+}
+
+fn class_of(_: &mut Thread, [object]: &[Value; 1]) -> Value {
+    object.class().into()
 }
 
 fn parse_int(thread: &mut Thread, args: &[Value; 1]) -> PyResult {

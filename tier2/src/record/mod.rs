@@ -30,6 +30,7 @@ mod math;
 mod membership;
 mod natives;
 mod numbers;
+mod polymorphism;
 mod powers;
 mod sequences;
 mod slices;
@@ -49,7 +50,7 @@ use minipy_vm::runtime::profiling::Chore;
 use crate::helpers::running_frame;
 use crate::ir::{Field, Op, Trace, Val};
 use crate::observer::OBSERVER;
-use crate::params::{MAX_RECEIVERS, MAX_TRACE_LENGTH, MAX_VERSIONS, MIN_LENGTH_TO_NATIVE};
+use crate::params::{MAX_TRACE_LENGTH, MIN_LENGTH_TO_NATIVE};
 
 pub(crate) struct Recording {
     pub trace: Trace,
@@ -58,7 +59,7 @@ pub(crate) struct Recording {
     /// The instruction that it was cut short at, for being a join: its code and its index.
     pub join: Option<(Ref<Unit>, usize)>,
     /// In bytecode instructions.
-    length: usize,
+    pub length: usize,
     ends_in_native: bool,
 }
 
@@ -129,6 +130,8 @@ pub(crate) struct Recorder<'t> {
     resumptions: Vec<Resumption>,
     /// The current instruction has been specialized too often, and is to guard on nothing.
     is_general: bool,
+    /// The addresses of the objects that such instructions were given. Their shapes would vary again.
+    unpredictable: Vec<u64>,
     /// The classes and the code that come here keep dying, and are not to be guarded on.
     is_cautious: bool,
 }
@@ -154,6 +157,7 @@ impl<'t> Recorder<'t> {
             kept: Vec::new(),
             resumptions: Vec::new(),
             is_general: false,
+            unpredictable: Vec::new(),
             is_cautious,
         }
     }
@@ -166,11 +170,7 @@ impl<'t> Recorder<'t> {
         extent: Extent,
         is_revoked: impl Fn() -> bool,
     ) -> (Option<Recording>, PyResult<Flow>) {
-        let max_versions = match self.frame.instr() {
-            Instr::LoadMethod { .. } => MAX_RECEIVERS,
-            _ => MAX_VERSIONS,
-        };
-        self.is_general = version >= max_versions;
+        self.is_general = version >= self.max_versions();
 
         let mut length = 0;
         let mut join = None;

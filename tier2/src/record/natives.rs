@@ -16,7 +16,9 @@ use crate::ir::{Op, Val};
 impl Recorder<'_> {
     /// A call, without keywords, of this very native or built-in class.
     pub(super) fn call_known(&mut self, callee: &Traced, args: &[Traced]) -> Option<Val> {
-        self.may_specialize()?;
+        if self.is_general {
+            return self.call_whatever_comes(callee, args);
+        }
         if let Some(native) = callee.now.exact::<Native>() {
             return self.attempt(|this| {
                 this.guard_identity(callee);
@@ -31,6 +33,19 @@ impl Recorder<'_> {
             this.guard_identity(callee);
             this.call_class(class, args)
         })
+    }
+
+    /// The callee is a constant, so it is the arguments that have varied.
+    fn call_whatever_comes(&mut self, callee: &Traced, args: &[Traced]) -> Option<Val> {
+        let first = args.first().filter(|_| self.is_constant(callee))?;
+        self.trust_shape(first);
+        let def = callee.now.exact::<Native>()?.def;
+        let op = self.call_for(def, args).filter(|&op| op == Op::CallQuery)?;
+        let call = |this: &mut Self| {
+            this.guard_identity(callee);
+            this.call_directly(op, callee.val, args)
+        };
+        self.attempt(call)
     }
 
     fn call_native(&mut self, callee: &Traced, def: &NativeDef, args: &[Traced]) -> Option<Val> {

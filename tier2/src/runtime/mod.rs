@@ -3,6 +3,7 @@
 mod compiled;
 mod exits;
 mod notes;
+mod thrift;
 mod tripwires;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -19,6 +20,7 @@ use minipy_vm::runtime::assumption::{Change, Dependent, Grain, relying};
 use minipy_vm::runtime::poll;
 use minipy_vm::runtime::profiling::Chore;
 use notes::Notes;
+use thrift::Thrift;
 
 use crate::backend::{Backend, Entry, MAX_EXIT_VALUES, Stop};
 use crate::helpers::{self, STEP_OUTCOME, running_frame};
@@ -31,6 +33,7 @@ use crate::record::{Extent, Recorder, Recording};
 struct Runtime {
     backend: Box<dyn Backend>,
     params: Params,
+    thrift: Thrift,
     /// The traces that are linked, by their ids.
     linked: RefCell<HashMap<usize, Rc<Compiled>>>,
     /// Those that have been revoked, and are yet to be freed.
@@ -51,6 +54,7 @@ pub fn install(thread: &mut Thread, backend: Box<dyn Backend>, params: Params) {
     let runtime = RUNTIME.get_or_init(|| Runtime {
         backend,
         params,
+        thrift: Thrift::default(),
         linked: RefCell::default(),
         retired: RefCell::default(),
         runs: Cell::new(0),
@@ -168,6 +172,11 @@ impl Runtime {
         quick.heat.set(u16::MAX);
 
         let notes = Notes::of(&unit);
+        let surcharge = self.thrift.surcharge(&self.params, self.params.threshold);
+        if surcharge > 0 && notes.put_off(index) {
+            quick.heat.set(surcharge);
+            return Ok(Flow::Continue);
+        }
         let (budget, extent) = if notes.is_join(index) {
             (Budget::empty(), Extent::ToJoinAfter(MIN_SHARED_LENGTH))
         } else {
@@ -279,7 +288,9 @@ impl Runtime {
         parent: Option<&ExitState>,
     ) -> Option<Entry> {
         let unit = trace.unit.get()?;
-        let heat = self.params.exit_threshold();
+        self.thrift.spend(recording.length);
+        let threshold = self.params.exit_threshold();
+        let heat = threshold + self.thrift.surcharge(&self.params, threshold);
         let exits = trace.exits.get_or_init(|| {
             let exits = lowered.exits.iter();
             exits

@@ -53,6 +53,8 @@ pub(super) struct Notes {
     setbacks: RefCell<HashMap<usize, Rc<Cell<Setbacks>>>>,
     /// Where traces were cut short. Those that start there have no budget of their own.
     joins: RefCell<HashSet<usize>>,
+    /// Where compiling has been put off, which happens once.
+    postponed: RefCell<HashSet<usize>>,
     /// Being here, and not with the traces, they keep no cycle from the collector.
     kept: RefCell<Vec<Kept>>,
 }
@@ -71,6 +73,11 @@ impl Notes {
     /// A trace shares this, since it may be revoked while the collector is dropping these notes.
     pub fn setbacks(&self, index: usize) -> Rc<Cell<Setbacks>> {
         self.setbacks.borrow_mut().entry(index).or_default().clone()
+    }
+
+    /// Tells whether it could be.
+    pub fn put_off(&self, index: usize) -> bool {
+        self.postponed.borrow_mut().insert(index)
     }
 
     pub fn is_join(&self, index: usize) -> bool {

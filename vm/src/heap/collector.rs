@@ -10,6 +10,7 @@
 
 use std::ptr::NonNull;
 
+use super::traverse::Visitor;
 use super::{Header, MAX_REFERENCES, Value, View, WeakRef, cells, pacing, release, weak};
 use crate::seams::layout::{Chore, Class, Shape, Thread};
 use crate::seams::representations::Overflow;
@@ -90,10 +91,13 @@ impl Node {
     }
 
     fn for_each_child(self, mut visit: impl FnMut(Node)) {
-        self.view().traverse_contents(&mut |child| {
-            if let Some(child) = child.header() {
-                visit(Node(child.into()));
-            }
+        self.view().show_contents(&mut Visitor {
+            look: &mut |child| {
+                if let Some(child) = child.header() {
+                    visit(Node(child.into()));
+                }
+            },
+            wants_immediates: false,
         });
     }
 }

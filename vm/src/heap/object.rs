@@ -162,10 +162,17 @@ impl Value {
 
     /// Shows `look` what the payload and the attribute words refer to. It must change no object.
     pub(super) fn traverse_contents(&self, look: &mut dyn FnMut(&Value)) {
+        self.show_contents(&mut Visitor {
+            look,
+            wants_immediates: true,
+        });
+    }
+
+    #[inline(always)]
+    pub(super) fn show_contents(&self, visit: &mut Visitor) {
         let Some(header) = self.header() else {
             return;
         };
-        let visit = &mut Visitor(look);
         // SAFETY: the shape's kind is the payload's.
         unsafe { (header.shape().kind.traverse)(header, visit) };
         for slot in attribute_slots(header) {

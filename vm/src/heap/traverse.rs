@@ -6,7 +6,11 @@ use std::collections::VecDeque;
 use super::{Payload, Ref, Slot, Value};
 
 /// Is shown each reference. Only the heap can make one, since it must change no object meanwhile.
-pub struct Visitor<'a>(pub(super) &'a mut dyn FnMut(&Value));
+pub struct Visitor<'a> {
+    pub(super) look: &'a mut dyn FnMut(&Value),
+    /// Whether it is to see the values that are no objects.
+    pub(super) wants_immediates: bool,
+}
 
 pub type Visit<'a, 'b> = &'a mut Visitor<'b>;
 
@@ -46,13 +50,17 @@ macro_rules! traverse {
 
 // SAFETY: a value owns its one reference.
 unsafe impl Traverse for Value {
+    #[inline(always)]
     fn traverse(&self, visit: Visit) {
-        (visit.0)(self);
+        if self.header().is_some() || visit.wants_immediates {
+            (visit.look)(self);
+        }
     }
 }
 
 // SAFETY: a slot owns its one reference.
 unsafe impl Traverse for Slot {
+    #[inline(always)]
     fn traverse(&self, visit: Visit) {
         // SAFETY: a visitor changes no object.
         unsafe { self.peek() }.traverse(visit);

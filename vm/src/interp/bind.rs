@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use minipy_compiler::bytecode::{Code, CodeFlags};
+use minipy_compiler::bytecode::CodeFlags;
 
 use super::Frame;
+use super::unit::Essentials;
 use crate::prelude::*;
 use crate::runtime::suggestion::did_you_mean;
 
@@ -13,7 +14,7 @@ pub(super) fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()
     let function = &frame.function;
     let parameters = Parameters {
         function,
-        code: &function.unit.code,
+        essentials: function.unit.essentials,
         slots: frame.registers(),
     };
     let defaults = function.defaults.to_ref::<Tuple>();
@@ -26,27 +27,36 @@ pub(super) fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()
 /// In order: the positional ones, the keyword-only ones, `*args` and `**keywords`.
 struct Parameters<'a> {
     function: &'a Function,
-    code: &'a Code,
+    essentials: Essentials,
     slots: &'a [Slot],
 }
 
 impl Parameters<'_> {
     fn positional(&self) -> Range<usize> {
-        0..self.code.arg_count.into()
+        0..self.essentials.positional.into()
     }
 
     fn keyword_only(&self) -> Range<usize> {
         let start = self.positional().end;
-        start..start + usize::from(self.code.keyword_only_count)
+        start..start + usize::from(self.essentials.keyword_only)
     }
 
     /// Those that a keyword can give.
     fn nameable(&self) -> Range<usize> {
-        self.code.positional_only_count.into()..self.keyword_only().end
+        self.essentials.positional_only.into()..self.keyword_only().end
     }
 
     fn name(&self, index: usize) -> &str {
-        &self.code.body().locals[index].name
+        &self.function.unit.code.body().locals[index].name
+    }
+
+    /// The parameter that a keyword gives. One that a call spells out is the very same string.
+    #[inline(always)]
+    fn position_of(&self, keyword: &Obj<Str>) -> Option<usize> {
+        let names = &self.function.unit.parameter_names()[self.nameable()];
+        let identical = names.iter().position(|name| name.is(keyword));
+        let position = identical.or_else(|| names.iter().position(|name| name.equals(keyword)))?;
+        Some(self.nameable().start + position)
     }
 
     #[inline(always)]
@@ -56,12 +66,12 @@ impl Parameters<'_> {
         for (slot, value) in self.slots.iter().zip(given) {
             slot.fill(value.clone());
         }
-        let takes_surplus = self.code.flags.contains(CodeFlags::VAR_ARGS);
+        let takes_surplus = self.essentials.flags.contains(CodeFlags::VAR_ARGS);
         if takes_surplus {
             let surplus = Tuple::new(surplus.iter().cloned());
             self.slots[self.keyword_only().end].fill(surplus.into());
         }
-        if args.names.is_some() || self.code.flags.contains(CodeFlags::VAR_KEYWORDS) {
+        if args.names.is_some() || self.essentials.flags.contains(CodeFlags::VAR_KEYWORDS) {
             self.fill_from_keywords(thread, args.keywords())?;
         }
         if !surplus.is_empty() && !takes_surplus {
@@ -80,24 +90,17 @@ impl Parameters<'_> {
         if !is_complete {
             return Err(self.missing(self.positional(), "positional"));
         }
-        if self.code.keyword_only_count > 0 {
+        if self.essentials.keyword_only > 0 {
             self.fill_keyword_defaults(thread)?;
         }
         Ok(())
     }
 
     fn fill_from_keywords(&self, thread: &mut Thread, keywords: Keywords) -> PyResult<()> {
-        let others = self
-            .code
-            .flags
-            .contains(CodeFlags::VAR_KEYWORDS)
-            .then(Dict::new);
+        let takes_others = self.essentials.flags.contains(CodeFlags::VAR_KEYWORDS);
+        let others = takes_others.then(Dict::new);
         for (keyword, value) in keywords.iter() {
-            match (
-                self.nameable()
-                    .find(|&index| keyword.as_text() == self.name(index)),
-                &others,
-            ) {
+            match (self.position_of(keyword), &others) {
                 (Some(index), _) if self.slots[index].is_empty() => {
                     self.slots[index].fill(value.clone())
                 }
@@ -109,7 +112,8 @@ impl Parameters<'_> {
             }
         }
         if let Some(others) = others {
-            let last = usize::from(self.code.parameter_count()) - 1;
+            let has_surplus = self.essentials.flags.contains(CodeFlags::VAR_ARGS);
+            let last = self.keyword_only().end + usize::from(has_surplus);
             self.slots[last].fill(others.into());
         }
         Ok(())

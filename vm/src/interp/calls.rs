@@ -1,10 +1,12 @@
 //! Starting calls. One from Python to Python makes its frame the running one, and does not recurse.
 
-use minipy_compiler::bytecode::{FunctionParts, Instr, Reg};
+use minipy_compiler::bytecode::{FunctionParts, Reg};
 
 use super::bind::bind;
+use super::quick::OF_METHOD;
 use super::{Flow, Frame, OwnedFrame, Return, eval_frame, fold, intrinsics, plan, run_frame};
 use crate::prelude::*;
+use crate::runtime::shapes;
 
 /// Calls a Python function for native code.
 #[inline(never)]
@@ -123,40 +125,29 @@ pub(super) struct CallSite {
     /// The first argument, which may be a receiver.
     first: Reg,
     end: Reg,
-    keywords: Option<u32>,
 }
 
 impl CallSite {
     #[inline(always)]
     pub fn of(frame: Frame) -> Self {
-        let Instr::Call {
-            dst,
-            base,
-            argc,
-            method,
-            keywords,
-        } = *frame.instr_in_place()
-        else {
-            unreachable!("the frame is at a call")
-        };
-        let after_receiver = base + 1 + u16::from(method);
-        let has_receiver = method && !frame.register(base + 1).is_empty();
+        let quick = frame.quick();
+        let callee = Frame::register_at_offset(quick.b);
+        let lacks_receiver =
+            quick.flags.get() == OF_METHOD && frame.register(callee + 1).is_empty();
         Self {
             frame,
-            dst,
-            callee: base,
-            first: after_receiver - u16::from(has_receiver),
-            end: after_receiver + argc,
-            keywords,
+            dst: Frame::register_at_offset(quick.a),
+            callee,
+            first: callee + 1 + u16::from(lacks_receiver),
+            end: callee + 1 + quick.c as u16,
         }
     }
 
     #[inline(always)]
     pub fn args(&self) -> Args<'_> {
-        let unit = self.frame.unit();
         Args {
             values: self.frame.window(self.first, self.end - self.first),
-            names: self.keywords.and_then(|names| unit.constant(names).exact()),
+            names: self.frame.quick().keyword_names(),
         }
     }
 
@@ -183,19 +174,8 @@ impl CallSite {
 pub(super) fn call(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
     let mut site = CallSite::of(frame);
     let mut callee = frame.register(site.callee).get();
-    let args = site.args();
-    if may_fold(args.values) && enter_generator(thread, &callee, args, site.first)? {
-        return Ok(Flow::Continue);
-    }
-    if args.names.is_none()
-        && let Some(method) = plan::length_method(thread, &callee, args.values)
-    {
-        let entered = call_inline(thread, &method, args.values, Return::Length);
-        site.clear();
-        return entered;
-    }
-    if let Some(new) = plan::allocator(thread, &callee) {
-        args.with_first(&callee, |args| start(thread, &new, args, Return::New))?;
+    let is_function = matches!(callee.shape_id(), shapes::FUNCTION | shapes::METHOD);
+    if !is_function && enter_instead(thread, &site, &callee)? {
         return Ok(Flow::Continue);
     }
 
@@ -203,6 +183,8 @@ pub(super) fn call(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
     if let Some(bound) = callee.to_ref::<Method>() {
         site.prepend(bound.receiver.clone());
         callee = bound.function.clone();
+    } else if is_function {
+        // Nothing comes before its arguments.
     } else if let Some((class, init)) = plan::constructor(thread, &callee) {
         let made = Value::from(Ref::of_class(class, Object));
         site.prepend(made.clone());
@@ -230,6 +212,27 @@ pub(super) fn call(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
         frame.register(site.callee).set(instance);
     }
     Ok(Flow::Continue)
+}
+
+/// Enters the generator, the `__len__` or the `__new__` that the call comes down to, if there is one.
+#[inline(always)]
+fn enter_instead(thread: &mut Thread, site: &CallSite, callee: &Value) -> PyResult<bool> {
+    let args = site.args();
+    if may_fold(args.values) && enter_generator(thread, callee, args, site.first)? {
+        return Ok(true);
+    }
+    if args.names.is_none()
+        && let Some(method) = plan::length_method(thread, callee, args.values)
+    {
+        let entered = call_inline(thread, &method, args.values, Return::Length);
+        site.clear();
+        return entered.map(|_| true);
+    }
+    let Some(new) = plan::allocator(thread, callee) else {
+        return Ok(false);
+    };
+    args.with_first(callee, |args| start(thread, &new, args, Return::New))?;
+    Ok(true)
 }
 
 /// Whether a call with these arguments might only run a generator.

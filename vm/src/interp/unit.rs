@@ -39,34 +39,49 @@ impl Home {
     const ROAMING: Self = Self(0, 1);
 }
 
+/// What calls need to know of the [`Code`]. Copying it here spares them a cache miss.
+#[derive(Clone, Copy)]
+pub(super) struct Essentials {
+    pub flags: CodeFlags,
+    pub positional: u16,
+    pub positional_only: u16,
+    pub keyword_only: u16,
+    register_count: Reg,
+}
+
+/// What every call reads comes first, so that it shares a cache line.
+#[repr(C)]
 pub struct Unit {
-    anchor: Anchor<Unit>,
-    pub code: Rc<Code>,
-    pub filename: Ref<Str>,
-    home: Cell<Home>,
-    /// It has run with a namespace besides its globals, as a class's body does.
-    has_had_namespace: Cell<bool>,
-    /// It lives, keeps its home, and stays the code of its functions.
-    pub unchanged: Assumption,
-    /// What tier 2 keeps for as long as the code lives.
-    pub notes: Slot,
-    /// It stands for native code, so tracebacks and `sys._getframe` pass over its frames.
-    pub is_hidden: bool,
-    /// The events that tools of `sys.monitoring` want from this code in particular.
-    pub(super) local_events: Cell<u32>,
+    pub(super) entrance: Cell<Entrance>,
+    pub(super) essentials: Essentials,
     /// The argument count that can be moved straight into a frame on the stack, if any can.
     pub(super) plain_arity: Option<u16>,
     /// The argument count that can be moved straight into a generator's frame, if any can.
     pub generator_arity: Option<u16>,
-    register_count: Reg,
-    pub(super) entrance: Cell<Entrance>,
+    /// Zero until the code has been prepared to run.
+    local_count: Cell<Reg>,
+    /// It has run with a namespace besides its globals, as a class's body does.
+    has_had_namespace: Cell<bool>,
+    /// It stands for native code, so tracebacks and `sys._getframe` pass over its frames.
+    pub is_hidden: bool,
+    /// These are made when the code first runs.
+    instructions: OnceCell<Box<[Quick]>>,
+    parameter_names: OnceCell<Box<[OwnedName]>>,
+    names: OnceCell<Box<[OwnedName]>>,
+    constants: OnceCell<Box<[Value]>>,
+
+    anchor: Anchor<Unit>,
+    pub code: Rc<Code>,
+    pub filename: Ref<Str>,
+    home: Cell<Home>,
+    /// It lives, keeps its home, and stays the code of its functions.
+    pub unchanged: Assumption,
+    /// What tier 2 keeps for as long as the code lives.
+    pub notes: Slot,
     /// A dict of this code's copies of the loops that call it, once it has one.
     pub(super) callback_loops: Slot,
-    /// These are made when the code first runs.
-    constants: OnceCell<Box<[Value]>>,
-    names: OnceCell<Box<[OwnedName]>>,
-    parameter_names: OnceCell<Box<[OwnedName]>>,
-    instructions: OnceCell<Box<[Quick]>>,
+    /// The events that tools of `sys.monitoring` want from this code in particular.
+    pub(super) local_events: Cell<u32>,
     outline: OnceCell<Box<Outline>>,
 }
 
@@ -93,7 +108,14 @@ impl Unit {
             local_events: Cell::new(0),
             plain_arity: arity.filter(|_| !suspends),
             generator_arity: arity.filter(|_| suspends),
-            register_count: code.register_count,
+            essentials: Essentials {
+                flags: code.flags,
+                positional: code.arg_count,
+                positional_only: code.positional_only_count,
+                keyword_only: code.keyword_only_count,
+                register_count: code.register_count,
+            },
+            local_count: Cell::new(0),
             entrance: Cell::new(Entrance::CLOSED),
             callback_loops: Slot::default(),
             constants: OnceCell::new(),
@@ -107,13 +129,13 @@ impl Unit {
 
     /// Whether its variables are in registers, and not in a namespace.
     pub fn is_function(&self) -> bool {
-        self.code.flags.contains(CodeFlags::OPTIMIZED)
+        self.essentials.flags.contains(CodeFlags::OPTIMIZED)
     }
 
     /// Whether calling it gives a generator of some kind.
     #[inline(always)]
     pub fn suspends(&self) -> bool {
-        self.code.flags.intersects(Self::SUSPENDS)
+        self.essentials.flags.intersects(Self::SUSPENDS)
     }
 
     /// Whether a call with its parameters in order runs it on the frame stack.
@@ -153,7 +175,13 @@ impl Unit {
 
     #[inline(always)]
     pub fn register_count(&self) -> Reg {
-        self.register_count
+        self.essentials.register_count
+    }
+
+    /// The variables come before the temporaries. Ask only of code that has been prepared to run.
+    #[inline(always)]
+    pub(super) fn local_count(&self) -> Reg {
+        self.local_count.get()
     }
 
     /// Empty until the code has been prepared to run.
@@ -172,11 +200,12 @@ impl Unit {
 
     #[cold]
     fn prepare(&self, thread: &Thread) -> Box<[Quick]> {
+        self.local_count.set(self.code.body().locals.len() as Reg);
         let instructions = Quick::translate(thread, self);
         self.entrance.set(Entrance {
             ip: instructions.as_ptr(),
             arity: self.plain_arity.map_or(u32::MAX, u32::from),
-            frame_size: Frame::register_offset(self.register_count) as u32,
+            frame_size: Frame::register_offset(self.register_count()) as u32,
         });
         instructions
     }

@@ -61,6 +61,9 @@ pub fn call_found(
     receiver: &Value,
     args: Args,
 ) -> PyResult {
+    if let Some(function) = method.exact::<Function>() {
+        return args.with_first(receiver, |args| call_function(thread, function, args));
+    }
     // Compiled code takes most operators to change no list, which `__lshift__ = list.append` does.
     if let Some(native) = method.exact::<Native>()
         && native.def.effects == Effects::Leaf

@@ -16,8 +16,27 @@ enum Relation {
 pub fn is_instance(thread: &mut Thread, object: &Value, classes: &Value) -> PyResult<bool> {
     match classes.exact::<Class>() {
         Some(class) => is_instance_of_class(thread, object, class),
-        None => relates(thread, Relation::Instance, object, classes, 0),
+        None => is_instance_of_other(thread, object, classes),
     }
+}
+
+fn is_instance_of_other(thread: &mut Thread, object: &Value, classes: &Value) -> PyResult<bool> {
+    let (candidates, depth) = match classes.exact::<Tuple>() {
+        Some(tuple) => (tuple.items(), 1),
+        None => (std::slice::from_ref(classes), 0),
+    };
+    for candidate in candidates {
+        let is_plain = candidate.is_exactly::<Class>()
+            || candidate.class().has(thread, Traits::CHECKS_AS_TYPE);
+        let is_one = match candidate.downcast::<Class>() {
+            Some(class) if is_plain => is_instance_of_class(thread, object, class)?,
+            _ => relates(thread, Relation::Instance, object, candidate, depth)?,
+        };
+        if is_one {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 pub fn is_subclass(thread: &mut Thread, class: &Value, classes: &Value) -> PyResult<bool> {

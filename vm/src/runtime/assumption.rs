@@ -92,7 +92,8 @@ struct Dependents(Vec<Weak<dyn Dependent>>);
 
 impl Dependents {
     fn add(&mut self, dependent: &Weak<dyn Dependent>) {
-        if self.0.last().is_some_and(|last| last.ptr_eq(dependent)) {
+        let mut latest = self.0.iter().rev().take(4);
+        if latest.any(|known| known.ptr_eq(dependent)) {
             return;
         }
         // The list is about to grow, so pruning adds little to each insertion.

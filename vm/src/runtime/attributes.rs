@@ -18,7 +18,9 @@ use super::assumption::Change;
 use super::shape::MAX_NAMES;
 use super::{Class, Place, Shape, Thread};
 use crate::heap::{Global, Obj, Payload, Ref, Slot, Value};
-use crate::seams::representations::{Dict, Interned, Module, Name, Overflow, Str, Tuple};
+use crate::seams::representations::{
+    Dict, DictTable, Interned, Module, Name, Overflow, Str, Tuple,
+};
 
 /// Each fills a cell of a power of two bytes.
 const OVERFLOW_CAPACITIES: [usize; 6] = [3, 7, 15, 31, 63, 127];
@@ -26,6 +28,26 @@ const OVERFLOW_CAPACITIES: [usize; 6] = [3, 7, 15, 31, 63, 127];
 /// One in this many accesses through a dict tries to move the attributes back. That is rare enough to
 /// cost little where `__dict__` is asked for again and again.
 const ACCESSES_PER_RECLAIMING: u8 = 61;
+
+/// How many of those tries a class passes over. It grows while its instances go back to their dicts.
+#[derive(Default)]
+pub(super) struct Reclaiming {
+    pause: Cell<u16>,
+    pause_left: Cell<u16>,
+}
+
+impl Reclaiming {
+    fn is_due(&self) -> bool {
+        let left = self.pause_left.get().checked_sub(1);
+        self.pause_left.set(left.unwrap_or(self.pause.get()));
+        left.is_none()
+    }
+
+    fn back_off(&self) {
+        self.pause
+            .update(|tries| tries.saturating_add(tries / 4 + 1));
+    }
+}
 
 fn overflow_capacity(length: usize) -> Option<usize> {
     let mut capacities = OVERFLOW_CAPACITIES.into_iter();
@@ -175,6 +197,9 @@ impl Value {
             let dict = self.dict_slot().to_ref();
             return dict.expect("the shape says that it is a dict");
         }
+        if self.shape().find(parked_dict()).is_some() {
+            self.class().reclaiming.back_off();
+        }
         let dict = dict_of(thread, self.take_attributes(self.class()));
         self.set_attribute_dict(dict.clone());
         dict
@@ -220,7 +245,7 @@ impl Value {
 
     #[cold]
     fn reclaim_attributes(&self, thread: &mut Thread) -> Option<()> {
-        if !self.may_reclaim_attributes(thread) {
+        if !self.may_reclaim_attributes(thread) || !self.class().reclaiming.is_due() {
             return None;
         }
         let dict = self.attribute_dict(thread);
@@ -273,7 +298,8 @@ fn dict_of(thread: &mut Thread, mut attributes: Vec<(Name, Value)>) -> Ref<Dict>
         .iter()
         .position(|(name, _)| name.is(parked_dict()));
     let parked = parked.and_then(|position| attributes.remove(position).1.to_ref());
-    let dict = parked.unwrap_or_else(Dict::new);
+    let dict =
+        parked.unwrap_or_else(|| Dict::from_table(DictTable::with_capacity(attributes.len())));
     for (name, value) in attributes {
         dict.set_str(thread, name, value);
     }

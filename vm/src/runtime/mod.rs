@@ -7,6 +7,7 @@ pub mod collections;
 pub mod crash;
 mod error;
 pub mod lock;
+pub(crate) mod memo;
 pub mod poll;
 pub mod profiling;
 pub mod report;

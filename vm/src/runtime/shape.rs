@@ -97,8 +97,8 @@ pub struct Shape {
     class: NonNull<Obj<Class>>,
     /// Those of the attributes that instances have, in order. The family owns them.
     names: Box<[NonNull<Interned>]>,
-    /// The shapes that have one name more.
-    successors: RefCell<Vec<ShapeId>>,
+    /// The shapes that have one name more, each after that name.
+    successors: RefCell<Vec<(NonNull<Interned>, ShapeId)>>,
 }
 
 /// Where an object has an attribute.
@@ -333,9 +333,8 @@ impl Shape {
     /// The shape after adding an attribute, unless there are too many.
     pub fn with(&self, name: Name) -> Option<&Self> {
         let mut successors = self.successors.borrow_mut();
-        let mut known = successors.iter().map(|&id| self.relative(id));
-        if let Some(next) = known.find(|next| next.names.last() == Some(&name.into())) {
-            return Some(next);
+        if let Some(&(_, next)) = successors.iter().find(|(added, _)| *added == name.into()) {
+            return Some(self.relative(next));
         }
         let class = self.class();
         if self.in_dict
@@ -352,7 +351,7 @@ impl Shape {
             ..Self::unregistered(class, self.capacity)
         };
         let next = next.register(class, None);
-        successors.push(next.id);
+        successors.push((name.into(), next.id));
         class.note_attribute_count(next.names.len());
         Some(next)
     }

@@ -37,6 +37,28 @@ fn overflow_field(object: &Value, access: Access) -> &'static Slot {
     )
 }
 
+/// As `protocol::get_attr`, by the shared cache.
+#[inline]
+pub fn get_attr_quickly(thread: &mut Thread, object: &Value, name: Name) -> PyResult {
+    let access = Access::load(thread, object, name);
+    let found = match access.way {
+        _ if access.is_behind_dict => object.own_attribute(thread, name),
+        Way::Field => field(object, access.word).filled(),
+        Way::Overflow => overflow_field(object, access).filled(),
+        Way::Shared => Cursor::slot_at(access.word as usize).filled(),
+        _ => None,
+    };
+    found.map_or_else(|| protocol::get_attr(thread, object, name), Ok)
+}
+
+/// The function to call with the object, if that is all there is to calling this attribute.
+#[inline]
+pub fn find_method_quickly(thread: &Thread, object: &Value, name: Name) -> Option<Value> {
+    let access = Access::load(thread, object, name);
+    let is_shadowed = access.is_behind_dict && object.own_attribute(thread, name).is_some();
+    (access.way == Way::Method && !is_shadowed).then(|| cached(access.word).clone())
+}
+
 /// What every load ends with.
 impl Cursor {
     #[inline(always)]
@@ -108,6 +130,25 @@ impl Cursor {
         self.finish_attribute(operands, or_step(value)?)
     }
 
+    /// The offset of the overflow is in the top half of the word.
+    #[inline(always)]
+    pub(super) fn load_overflow(&mut self, thread: &mut Thread, operands: Operands) -> Fast {
+        let Some(object) = self.probe(operands[1]) else {
+            return self.aside(thread, Self::load_adapting);
+        };
+        let overflow = Self::view(field(&object, self.cached_word() >> u32::BITS));
+        let value = field(&overflow, self.cached_word()).filled();
+        self.finish_attribute(operands, or_step(value)?)
+    }
+
+    #[inline(always)]
+    pub(super) fn load_cached_property(&mut self, thread: &mut Thread) -> Fast {
+        if self.probe(self.quick().b.into()).is_none() {
+            return self.aside(thread, Self::load_adapting);
+        }
+        self.load_property(thread, &cached(self.cached_word()))
+    }
+
     #[inline(always)]
     pub(super) fn load_method(&mut self, thread: &mut Thread, operands: Operands) -> Fast {
         if self.probe(operands[1]).is_none() {
@@ -169,6 +210,7 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn load_any(&mut self, thread: &mut Thread, operands: Operands) -> Fast {
         let object = self.peek(operands[1]);
+        self.quick().note_shape(&object);
         match Access::cached_load(&object, self.cached_name(0)) {
             Some(access) if access.way == Way::Field => {
                 let value = field(&object, access.word).filled();

@@ -1,10 +1,11 @@
 //! Building, indexing, unpacking and iterating.
 
-use minipy_compiler::bytecode::Instr;
+use minipy_compiler::bytecode::{Instr, Reg};
 
 use super::operand::Operands;
 use super::{Cursor, Fast, Leave, or_step, rarely};
 use crate::heap::pool;
+use crate::interp::quick::MAX_INLINE_TARGETS;
 use crate::interp::{Frame, Return};
 use crate::prelude::*;
 
@@ -12,6 +13,33 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn build_list(&mut self, _: &mut Thread) -> Fast {
         self.finish(pool::collect(self.take_window()).into())
+    }
+
+    #[inline(always)]
+    pub(super) fn build_dict(&mut self, thread: &mut Thread) -> Fast {
+        self.build_from_window(|items| Dict::of_pairs(thread, items))
+    }
+
+    #[inline(always)]
+    pub(super) fn build_string(&mut self, _: &mut Thread) -> Fast {
+        self.build_from_window(Str::concatenate)
+    }
+
+    #[inline(always)]
+    fn build_from_window(&mut self, build: impl FnOnce(&[Value]) -> PyResult) -> Fast {
+        self.frame.ip.set(self.ip);
+        let built = build(self.window(self.quick().b, self.quick().c));
+        self.take_window().for_each(drop);
+        self.finish_releasing(built.map_err(Leave::raise)?)
+    }
+
+    /// A field of an f-string that is a string already.
+    #[inline(always)]
+    pub(super) fn format(&mut self) -> Fast {
+        if !self.peek(self.quick().b).is_exactly::<Str>() {
+            return Err(Leave::Step);
+        }
+        self.finish(self.fetch(self.quick().b))
     }
 
     #[inline(always)]
@@ -75,10 +103,21 @@ impl Cursor {
             return rarely(Leave::Step);
         }
         self.consume(quick.b);
-        let targets = &frame.unit().code.body().unpack_targets[quick.a as usize..];
-        for (item, &target) in items.iter().zip(targets) {
+        let assign = |target, item: &Value| {
             let offset = Frame::register_offset(target) as u32;
             self.register(offset).set(item.clone());
+        };
+        if quick.c <= MAX_INLINE_TARGETS.into() {
+            let mut targets = quick.words[1].get();
+            for item in items {
+                assign(targets as Reg, item);
+                targets >>= Reg::BITS;
+            }
+        } else {
+            let targets = &frame.unit().code.body().unpack_targets[quick.a as usize..];
+            for (item, &target) in items.iter().zip(targets) {
+                assign(target, item);
+            }
         }
         self.proceed()
     }

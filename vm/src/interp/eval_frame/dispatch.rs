@@ -52,7 +52,7 @@ macro_rules! operations {
 operations! { |at, thread, operands, may_go_on|
     /// Has no fast path.
     Generic => Err(Leave::Step);
-        Resume => at.warm().map(|()| at.next());
+    Resume => at.warm().map(|()| at.next());
     Loop => at.repeat();
     Jump => at.branch(true);
     Move [PassKept: Dead Kept Any, PassConstant: Dead Constant Any, MoveTaken: Any Taken Any, MoveKept: Any Kept Any]
@@ -101,11 +101,14 @@ operations! { |at, thread, operands, may_go_on|
     StoreGlobal => at.store_global();
     LoadFree => at.load_free();
     LoadCell => at.load_cell();
+    MakeCell => at.aside(thread, Cursor::make_cell);
     StoreCell => at.store_cell();
     LoadFirst => at.aside(thread, Cursor::load_adapting);
     LoadField [LoadFieldOfKept: Dead Kept Zero, LoadFieldOfTaken: Dead Taken Zero, LoadFieldToLocal: Any Kept Zero]
         => at.load_field(thread, operands);
     LoadMethod [LoadMethodOfKept: Dead Kept Any, LoadMethodOfTaken: Dead Taken Any] => at.load_method(thread, operands);
+    LoadOverflow => at.load_overflow(thread, operands);
+    LoadProperty => at.aside(thread, Cursor::load_cached_property);
     LoadShared => at.load_shared(thread, operands);
     LoadFromModule => at.load_from_module(thread, operands);
     LoadAny [LoadAnyOfKept: Dead Kept Zero, LoadAnyMethodOfKept: Dead Kept Any] => at.load_any(thread, operands);
@@ -122,6 +125,9 @@ operations! { |at, thread, operands, may_go_on|
     StoreItem [StoreItemOfKept: Register Kept Register] => at.store_item(thread, operands);
     BuildTuple => at.aside(thread, Cursor::build_tuple);
     BuildList => at.aside(thread, Cursor::build_list);
+    BuildDict => at.aside(thread, Cursor::build_dict);
+    BuildString => at.aside(thread, Cursor::build_string);
+    Format => at.format();
     BuildSlice => at.aside(thread, Cursor::build_slice);
     Unpack => at.unpack(thread);
     ListAppend => at.list_append(thread);
@@ -131,7 +137,7 @@ operations! { |at, thread, operands, may_go_on|
     Call => at.call(thread, false, may_go_on);
     CallMethod => at.call(thread, true, may_go_on);
     CallNamed => at.aside(thread, Cursor::call_generally);
-        MakeFunction => at.aside(thread, Cursor::make_function);
+    MakeFunction => at.aside(thread, Cursor::make_function);
     Return [ReturnKept: Any Kept Any, ReturnTaken: Any Taken Any, ReturnConstant: Any Constant Any]
         => at.return_value(thread, operands);
     Yield => at.yield_value(thread);

@@ -5,7 +5,7 @@ use minipy_compiler::bytecode::Instr;
 use super::operand::{Kind, Operands};
 use super::{Cursor, Fast, Leave, Op, rarely};
 use crate::interp::calls::{self, may_fold};
-use crate::interp::{Return, plan};
+use crate::interp::{Frame, Return, plan};
 use crate::prelude::*;
 
 impl Cursor {
@@ -22,7 +22,7 @@ impl Cursor {
     }
 
     #[inline(always)]
-    fn window(&self, first: u32, count: u32) -> &'static [Value] {
+    pub(super) fn window(&self, first: u32, count: u32) -> &'static [Value] {
         let start = std::ptr::from_ref(self.register(first)).cast();
         // SAFETY: that many temporaries hold the arguments, and nothing changes them during a call.
         unsafe { std::slice::from_raw_parts(start, count as usize) }
@@ -78,6 +78,16 @@ impl Cursor {
             Some(function) if function.unit.generator_arity == Some(count as u16) => {
                 self.finish_call(first, count, Ok(Generator::start(thread, function, args)))
             }
+            Some(function) => self.call_with_defaults(thread, function, first, count),
+            None if let Some(method) = callee.exact::<Method>()
+                && let Some(function) = method.function.exact::<Function>()
+                && self.frame.can_push(thread, function, count as usize + 1) =>
+            {
+                let function = function.to_ref();
+                let receiver = method.receiver.clone();
+                self.register(self.quick().b).clear();
+                self.enter(thread, function, [receiver], first, count, Return::Store)
+            }
             None if may_fold(args) => self.call_generally(thread),
             None if protocol::runs_natively(&callee) => {
                 self.finish_call(first, count, protocol::call(thread, &callee, args))
@@ -91,6 +101,32 @@ impl Cursor {
             }
             _ => self.call_generally(thread),
         }
+    }
+
+    #[inline(always)]
+    fn call_with_defaults(
+        &mut self,
+        thread: &mut Thread,
+        function: &Obj<Function>,
+        first: u32,
+        count: u32,
+    ) -> Fast {
+        let arity = function.unit.essentials.positional;
+        if let Some(defaults) = function.defaults.to_ref::<Tuple>()
+            && let Some(missing) = usize::from(arity).checked_sub(count as usize)
+            && let Some(unused) = defaults.len().checked_sub(missing)
+            && self.frame.can_push(thread, function, arity.into())
+        {
+            let function = function.to_ref();
+            self.register(self.quick().b).clear();
+            self.enter(thread, function, [], first, count, Return::Store)?;
+            for (reg, default) in (count as u16..arity).zip(&defaults.items()[unused..]) {
+                let offset = Frame::register_offset(reg) as u32;
+                self.register(offset).fill(default.clone());
+            }
+            return Ok(());
+        }
+        self.call_generally(thread)
     }
 
     #[inline]
@@ -179,15 +215,19 @@ impl Cursor {
         let quick = self.quick();
         let returns = self.frame.returns.get();
         let is_simple = match returns {
-            Return::Entry | Return::Discard => true,
+            Return::Entry | Return::Store | Return::Discard => true,
             Return::Init => self.peek(quick.b).is_none(),
             Return::Operator => !self.peek(quick.b).is_not_implemented(),
             _ => false,
         };
-        if !is_simple || !self.frame.object.is_empty() {
+        if !is_simple {
             return rarely(Leave::Step);
         }
         let result = self.fetch(quick.b);
+        if !self.frame.object.is_empty() {
+            self.frame.ip.set(self.ip);
+            FrameObject::outlive(self.frame);
+        }
         let caller = self.frame.caller();
         self.frame.namespace.clear();
         self.frame.pop(thread, quick.c as usize);
@@ -199,6 +239,7 @@ impl Cursor {
         match returns {
             Return::Init => self.finish_releasing(self.register(self.quick().b).take()),
             Return::Discard => self.proceed(),
+            Return::Store => self.finish_releasing(result),
             _ => {
                 self.consume(self.quick().b);
                 self.consume(self.quick().c);

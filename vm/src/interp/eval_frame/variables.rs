@@ -15,6 +15,12 @@ impl Cursor {
     }
 
     #[inline(always)]
+    pub(super) fn make_cell(&mut self, _: &mut Thread) -> Fast {
+        let contents = Slot::new(self.register(self.quick().a).take());
+        self.finish(Ref::new(CellObject(contents)).into())
+    }
+
+    #[inline(always)]
     pub(super) fn store_cell(&mut self) -> Fast {
         let cell = self.peek_register(self.quick().c);
         let cell = or_step(cell.exact::<CellObject>())?;

@@ -87,7 +87,7 @@ pub struct FrameHeader {
     pub(crate) namespace: Slot,
     /// The exception that an `except` block of this frame is handling.
     pub(crate) handled: Slot,
-    /// The frame's [`FrameObject`], once something has asked for it. No fast path ends such a frame.
+    /// The frame's [`FrameObject`], once something has asked for it.
     pub object: Slot,
 }
 
@@ -121,6 +121,10 @@ impl Frame {
 
     pub const fn register_offset(reg: Reg) -> usize {
         size_of::<FrameHeader>() + 8 * reg as usize
+    }
+
+    pub(super) const fn register_at_offset(offset: u32) -> Reg {
+        ((offset as usize - size_of::<FrameHeader>()) / 8) as Reg
     }
 
     #[inline(always)]
@@ -260,7 +264,7 @@ impl Frame {
 
     /// Those of the variables, which come before the temporaries.
     pub(crate) fn locals_registers(&self) -> &[Slot] {
-        &self.registers()[..self.unit().code.body().locals.len()]
+        &self.registers()[..self.unit().local_count().into()]
     }
 
     #[inline(always)]

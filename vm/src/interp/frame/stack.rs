@@ -111,7 +111,7 @@ impl Frame {
     /// Makes a new frame on the frame stack the running one, in place of this.
     ///
     /// # Safety
-    /// [`Self::can_push`] holds for the number of `leading` and `rest` together.
+    /// [`Self::can_push`] holds for no fewer than `leading` and `rest` together.
     #[inline(always)]
     pub(in crate::interp) unsafe fn push<const N: usize>(
         self,

@@ -9,6 +9,7 @@ use crate::Global;
 use crate::interp::plan::{self, Assignment, Load, Word};
 use crate::prelude::*;
 use crate::runtime::Shape;
+use crate::runtime::memo::Memo;
 
 /// How to get or set an attribute, and what [`Access::word`] is for that.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,8 +51,9 @@ pub(in crate::interp) struct Access {
 
 const STORING: usize = 1;
 
-static ACCESSES: Global<[Cell<Access>; 4096]> =
-    Global::new([const { Cell::new(Access::by(Way::Slow, 0)) }; _]);
+static ACCESSES: Global<Memo<Access, 16384>> = Global::new(Memo::new(
+    [const { Cell::new(Access::by(Way::Slow, 0)) }; _],
+));
 
 /// What `super(after, object).name` has found.
 #[derive(Clone, Copy)]
@@ -71,24 +73,13 @@ impl Inherited {
     };
 }
 
-static INHERITED: Global<[Cell<Inherited>; 1024]> =
-    Global::new([const { Cell::new(Inherited::UNUSED) }; _]);
+static INHERITED: Global<Memo<Inherited, 4096>> =
+    Global::new(Memo::new([const { Cell::new(Inherited::UNUSED) }; _]));
 
 /// Call when names have been freed, since others will get their addresses.
 pub(crate) fn forget_accesses() {
-    for access in ACCESSES.iter() {
-        access.set(Access::by(Way::Slow, 0));
-    }
-    for inherited in INHERITED.iter() {
-        inherited.set(Inherited::UNUSED);
-    }
-}
-
-#[inline(always)]
-fn entry_in<T, const N: usize>(table: &[T; N], tag: u64, key: usize) -> &T {
-    const MIXER: u64 = 0x9E37_79B9_7F4A_7C15;
-    let mixed = (tag ^ key as u64).wrapping_mul(MIXER);
-    &table[(mixed >> (u64::BITS - N.ilog2())) as usize]
+    ACCESSES.reset(Access::by(Way::Slow, 0));
+    INHERITED.reset(Inherited::UNUSED);
 }
 
 impl Access {
@@ -121,7 +112,7 @@ impl Access {
     #[inline(always)]
     fn cached(object: &Value, key: usize) -> Option<Self> {
         let tag = Shape::present_tag(object);
-        let access = entry_in(&ACCESSES, tag, key).get();
+        let access = ACCESSES.get(tag ^ key as u64);
         (access.tag == tag && access.key == key).then_some(access)
     }
 
@@ -158,7 +149,7 @@ impl Access {
             key: name.address() | purpose,
             ..planned.unwrap_or(Self::by(Way::Slow, 0))
         };
-        entry_in(&ACCESSES, tag, access.key).set(access);
+        ACCESSES.set(tag ^ access.key as u64, access);
         access
     }
 
@@ -225,7 +216,7 @@ pub(in crate::interp) fn inherited_method(
 ) -> Option<u64> {
     let key = name.address() ^ (after.bits() as usize) << 1;
     let tag = Shape::present_tag(object);
-    let known = entry_in(&INHERITED, tag, key).get();
+    let known = INHERITED.get(tag ^ key as u64);
     if known.tag == tag && known.name == name.address() && known.after == after.bits() {
         return Some(known.method);
     }
@@ -240,6 +231,6 @@ pub(in crate::interp) fn inherited_method(
         after: after.bits(),
         method: method?.bits(),
     };
-    entry_in(&INHERITED, tag, key).set(found);
+    INHERITED.set(tag ^ key as u64, found);
     Some(found.method)
 }

@@ -22,9 +22,21 @@ pub(super) const UNFILLED: u64 = u64::MAX;
 
 /// Attributes.
 impl Quick {
-    /// Whether this attribute instruction has seen several shapes.
-    pub fn is_polymorphic(&self) -> bool {
-        self.flags.get() >= MAX_SHAPE_CHANGES
+    /// For `LoadAttr` and `LoadMethod`: about how many shapes have come, up to 64.
+    pub fn shapes_seen(&self) -> u32 {
+        match self.op.get() {
+            Op::LoadAny | Op::LoadAnyOfKept | Op::LoadAnyMethodOfKept => {
+                self.tag.get().count_ones()
+            }
+            _ => 1,
+        }
+    }
+
+    /// For an instruction that asks the shared cache.
+    #[inline(always)]
+    pub(in crate::interp) fn note_shape(&self, object: &Value) {
+        let bit = 1 << (object.shape_id() % u64::BITS);
+        self.tag.update(|seen| seen | bit);
     }
 
     /// Takes `op`, with this entry as its cache, unless it has changed too often for that to pay.
@@ -33,7 +45,7 @@ impl Quick {
         if old != UNFILLED && !Shape::are_tags_alike(old, access.tag) {
             self.flags.update(|changes| changes + 1);
         }
-        if self.is_polymorphic() {
+        if self.flags.get() >= MAX_SHAPE_CHANGES {
             return None;
         }
         self.words[0].set(access.word);
@@ -44,6 +56,7 @@ impl Quick {
     /// Has it ask the shared cache from now on.
     fn generalize(&self, op: Op, name: Name, unit: &Unit) {
         self.words[0].set(name.address() as u64);
+        self.tag.set(0);
         self.become_variant(op, unit);
     }
 
@@ -52,10 +65,13 @@ impl Quick {
         let op = match access.way {
             _ if access.is_behind_dict => None,
             Way::Field => Some(Op::LoadField),
+            Way::Overflow => Some(Op::LoadOverflow),
             Way::Shared => Some(Op::LoadShared),
+            Way::Property => Some(Op::LoadProperty),
             Way::Method if is_for_call => Some(Op::LoadMethod),
             _ => None,
         };
+        let access = access.with_word(access.word | u64::from(access.overflow) << u32::BITS);
         if op.and_then(|op| self.keep(op, access, unit)).is_none() {
             self.generalize(Op::LoadAny, name, unit);
         }

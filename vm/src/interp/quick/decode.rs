@@ -3,10 +3,10 @@
 use std::cell::Cell;
 use std::mem::offset_of;
 
-use minipy_compiler::bytecode::{CellRef, Instr, Operand, Reg, Src, UnaryOp};
+use minipy_compiler::bytecode::{CellRef, Conversion, Instr, Operand, Reg, Src, UnaryOp};
 
 use super::cache::UNFILLED;
-use super::{CONSTANT, NEGATED, Quick, TAKE};
+use super::{CONSTANT, MAX_INLINE_TARGETS, NEGATED, OF_METHOD, Quick, TAKE};
 use crate::interp::Frame;
 use crate::interp::eval_frame::Op;
 use crate::prelude::*;
@@ -137,6 +137,11 @@ impl Decoder<'_> {
                 cell: CellRef::Local(reg),
                 src,
             } => (Op::StoreCell, [0, first(src), register(reg)]),
+            MakeCell { reg } => (Op::MakeCell, [register(reg), 0, 0]),
+            LoadClosure {
+                cell: CellRef::Local(reg),
+                ..
+            } => (Op::Move, [dst, register(reg), 0]),
 
             Unary {
                 op: UnaryOp::Not,
@@ -153,6 +158,18 @@ impl Decoder<'_> {
 
             BuildList { base, count, .. } => (Op::BuildList, [dst, register(base), count.into()]),
             BuildTuple { base, count, .. } => (Op::BuildTuple, [dst, register(base), count.into()]),
+            BuildDict { base, count, .. } => {
+                (Op::BuildDict, [dst, register(base), 2 * u32::from(count)])
+            }
+            BuildString { base, count, .. } => {
+                (Op::BuildString, [dst, register(base), count.into()])
+            }
+            Format {
+                src,
+                conversion: Conversion::None,
+                spec: None,
+                ..
+            } => (Op::Format, [dst, first(src), 0]),
             BuildSlice { .. } => (Op::BuildSlice, [dst, 0, 0]),
             LoadItem { object, key, .. } => (Op::LoadItem, [dst, first(object), second(key)]),
             StoreItem { object, key, src } if !is_constant(object) => {
@@ -163,7 +180,13 @@ impl Decoder<'_> {
                 targets,
                 count,
                 star: None,
-            } => (Op::Unpack, [targets, first(src), count.into()]),
+            } => {
+                let all = &self.unit.code.body().unpack_targets[targets as usize..];
+                let inline = all[..count.min(MAX_INLINE_TARGETS).into()].iter().rev();
+                let packed = inline.fold(0, |rest, &reg| rest << Reg::BITS | u64::from(reg));
+                self.words[1].set(packed);
+                (Op::Unpack, [targets, first(src), count.into()])
+            }
             ListAppend { list, src } => (Op::ListAppend, [register(list), first(src), 0]),
             GetIter { src, .. } => (Op::GetIter, [dst, first(src), 0]),
             ForIter { iter, target, .. } => {
@@ -176,11 +199,19 @@ impl Decoder<'_> {
                 method,
                 keywords,
                 ..
-            } => match (keywords, method) {
-                (Some(_), _) => (Op::CallNamed, [dst, register(base), 0]),
-                (None, false) => (Op::Call, [dst, register(base), argc.into()]),
-                (None, true) => (Op::CallMethod, [dst, register(base), u32::from(argc) + 1]),
-            },
+            } => {
+                if let Some(names) = keywords {
+                    self.words[0].set(self.unit.constant(names).bits());
+                }
+                self.flags.set(if method { OF_METHOD } else { 0 });
+                let op = match (keywords, method) {
+                    (Some(_), _) => Op::CallNamed,
+                    (None, false) => Op::Call,
+                    (None, true) => Op::CallMethod,
+                };
+                let count = u32::from(argc) + u32::from(method);
+                (op, [dst, register(base), count])
+            }
             MakeFunction { .. } => (Op::MakeFunction, [dst, 0, 0]),
             Return { src } => {
                 let op = if self.unit.suspends() {
@@ -188,8 +219,7 @@ impl Decoder<'_> {
                 } else {
                     Op::Return
                 };
-                let local_count = self.unit.code.body().locals.len() as u32;
-                (op, [0, first(src), local_count])
+                (op, [0, first(src), self.unit.local_count().into()])
             }
             GetAwaitable { src, .. } => (Op::Await, [dst, first(src), 0]),
             YieldFrom { iter, .. } => (Op::YieldFrom, [dst, register(iter), 0]),

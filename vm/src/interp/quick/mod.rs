@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::mem::offset_of;
 
 pub(crate) use access::forget_accesses;
-use minipy_compiler::bytecode::{Instr, Reg};
+use minipy_compiler::bytecode::Instr;
 
 use super::Frame;
 use super::eval_frame::Op;
@@ -26,7 +26,7 @@ pub struct Quick {
     pub(super) b: u32,
     pub(super) c: u32,
     pub(super) words: [Cell<u64>; 2],
-    /// That of the shape which the first word is cached for.
+    /// That of the shape which the first word is cached for. With several, a bit for each one seen.
     pub(super) tag: Cell<u64>,
     /// Tier 2's code for running from here, or zero.
     pub entry: Cell<usize>,
@@ -39,6 +39,10 @@ pub(super) const TAKE: u32 = 1;
 pub(super) const CONSTANT: u32 = 2;
 /// The flags of a branch that jumps when its test fails.
 pub(super) const NEGATED: u8 = 1;
+/// The flags of a call whose first temporary after the callee is for a receiver.
+pub(super) const OF_METHOD: u8 = 1;
+/// The targets that `Unpack` can keep in its second word.
+pub(super) const MAX_INLINE_TARGETS: u16 = 4;
 
 impl Quick {
     pub const ENTRY_OFFSET: usize = offset_of!(Self, entry);
@@ -54,6 +58,18 @@ impl Quick {
         unsafe { &*self.instr }
     }
 
+    /// For a call: the names of its last arguments.
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "an instruction points into its own unit")]
+    pub(super) fn keyword_names(&self) -> Option<&Obj<Tuple>> {
+        if self.op.get() != Op::CallNamed {
+            return None;
+        }
+        // SAFETY: the decoder has put a constant there, which the unit keeps.
+        let names = unsafe { &*self.words[0].as_ptr().cast::<Value>() };
+        names.exact()
+    }
+
     /// For arithmetic: how many words its integers have been seen to need, if more than a tagged one.
     pub fn width_seen(&self) -> u8 {
         self.flags.get()
@@ -62,8 +78,7 @@ impl Quick {
     /// Takes the variant of the operation that suits its operands.
     #[inline]
     fn become_variant(&self, op: Op, unit: &Unit) {
-        let first_temporary = unit.code.body().locals.len() as Reg;
-        let offset = Frame::register_offset(first_temporary) as u32;
+        let offset = Frame::register_offset(unit.local_count()) as u32;
         self.op.set(op.fitted(self, offset));
     }
 }

@@ -11,6 +11,7 @@ use std::ptr::NonNull;
 use super::{Class, Traits};
 use crate::heap::{Global, Link, Obj, Ref, Slot, Value};
 use crate::runtime::assumption::{self, Change, Dependent, Grain};
+use crate::runtime::memo::Memo;
 use crate::runtime::watch::{Binding, WatchedSlot};
 use crate::runtime::{Shape, Thread};
 use crate::seams::representations::Name;
@@ -30,14 +31,12 @@ impl Lookup {
     };
 }
 
-static LOOKUPS: Global<[Cell<Lookup>; 4096]> =
-    Global::new([const { Cell::new(Lookup::UNUSED) }; _]);
+static LOOKUPS: Global<Memo<Lookup, 16384>> =
+    Global::new(Memo::new([const { Cell::new(Lookup::UNUSED) }; _]));
 
 /// Call when names have been freed, since others will get their addresses.
 pub(crate) fn forget_lookups() {
-    for lookup in LOOKUPS.iter() {
-        lookup.set(Lookup::UNUSED);
-    }
+    LOOKUPS.reset(Lookup::UNUSED);
 }
 
 impl Dependent for Link<Class> {
@@ -104,7 +103,7 @@ impl Class {
     /// Relies on nothing.
     #[inline(always)]
     pub(super) fn find<'a>(&'a self, thread: &'a Thread, name: Name) -> Option<&'a Slot> {
-        let lookup = Self::cache_entry(self.version.get(), name).get();
+        let lookup = LOOKUPS.get(self.cache_key(name));
         let slot = if lookup.version == self.version.get() && lookup.name == name.address() {
             lookup.slot
         } else {
@@ -115,9 +114,8 @@ impl Class {
     }
 
     #[inline(always)]
-    fn cache_entry(version: u64, name: Name) -> &'static Cell<Lookup> {
-        let hash = (version as usize * 97) ^ (name.address() / size_of::<Value>());
-        &LOOKUPS[hash % LOOKUPS.len()]
+    fn cache_key(&self, name: Name) -> u64 {
+        self.version.get() << 20 ^ name.address() as u64
     }
 
     #[cold]
@@ -128,7 +126,7 @@ impl Class {
             name: name.address(),
             slot: find_among(thread, self.mro(), name).map(NonNull::from),
         };
-        Self::cache_entry(lookup.version, name).set(lookup);
+        LOOKUPS.set(self.cache_key(name), lookup);
         lookup.slot
     }
 
@@ -171,9 +169,18 @@ impl Class {
             return binding_of(find_among(thread, classes, name));
         }
         self.structure.rely();
-        let mut bindings = classes.iter().map(|class| class.dict().watch(thread, name));
+        let mut bindings = classes.iter().map(|class| class.watch_own(thread, name));
         let found = bindings.find(|binding| !matches!(binding, Binding::Absent));
         found.unwrap_or(Binding::Absent)
+    }
+
+    /// A built-in class has many dependents and next to no changes, so one list serves all its names.
+    fn watch_own(&self, thread: &Thread, name: Name) -> Binding {
+        if self.is_built_in && self.is_sealed.get() {
+            self.rely_on_version(thread);
+            return binding_of(self.dict().slot_of(thread, name));
+        }
+        self.dict().watch(thread, name)
     }
 
     /// The attribute, if the dependent that is asking may take it to stay as it is.

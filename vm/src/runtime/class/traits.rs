@@ -34,6 +34,8 @@ bitflags::bitflags! {
         const CALLS_AS_TYPE = 1 << 10;
         /// The `__class__` of an instance is its class.
         const HONEST = 1 << 11;
+        /// `__instancecheck__` is `type`'s.
+        const CHECKS_AS_TYPE = 1 << 12;
     }
 }
 
@@ -125,6 +127,10 @@ impl Class {
             (
                 Traits::CALLS_AS_TYPE,
                 self.has_payload::<Self>() && is_of(Self::class(), intern!("__call__")),
+            ),
+            (
+                Traits::CHECKS_AS_TYPE,
+                self.has_payload::<Self>() && is_of(Self::class(), intern!("__instancecheck__")),
             ),
             (
                 Traits::HONEST,
