@@ -24,7 +24,7 @@ pub const OPTIONS: &str = "\
 --tier2=on|off|interp  compile hot code (the default), never do, or interpret the optimized traces
 --tier2-threshold=N    how often a loop or function runs before it is traced
 --tier2-dump=LIST      print traces to stderr: any of recorded, optimized, lowered, asm
---tier2-skip=LIST      switch off optimizer passes: any of peel, specialize, virtualize
+--tier2-skip=LIST      switch off any of the passes peel, specialize, versions, virtualize
 --tier2-perf-map       name compiled code for perf, in /tmp/perf-PID.map (also PYTHONPERFSUPPORT)
 --dis                  print the bytecode instead of running it
 -V, --version          print the version

@@ -2,27 +2,70 @@
 
 mod common;
 
+use std::collections::HashMap;
+
 use common::{minipy, text};
 use minipy_tier2::ir::{Effect, Form, Op, Trace, verify};
 
-/// The optimized trace of `for i in range(1000): body`, in a function where `x` is a float and `n` an integer.
-fn listing(definitions: &str, body: &str) -> String {
-    let program = format!(
-        "{definitions}\ndef hot(x, n):\n    for i in range(1000):\n        {body}\nhot(0.5, 3)"
-    );
-    let flags = ["--tier2-threshold=900", "--tier2-dump=optimized"];
-    let output = minipy()
-        .args(flags)
-        .args(["-c", &program])
-        .output()
-        .unwrap();
+/// The title and the listing of each optimized trace of a program, in the order of compiling.
+fn listings(program: &str) -> Vec<(String, String)> {
+    let flags = ["--tier2-threshold=30", "--tier2-dump=optimized"];
+    let output = minipy().args(flags).args(["-c", program]).output().unwrap();
     let dump = text(&output.stderr);
     assert!(output.status.success(), "{dump}");
 
-    let mut sections = dump.split("-- optimized: ");
-    let section = sections.find(|section| section.starts_with("hot line"));
-    let (_title, listing) = section.unwrap().split_once('\n').unwrap();
-    listing.into()
+    let sections = dump.split("-- optimized: ").skip(1);
+    let sections = sections.map(|section| section.split_once('\n').unwrap());
+    sections
+        .map(|(title, listing)| (title.into(), listing.into()))
+        .collect()
+}
+
+/// `for i in range(turns): body`, in a function where `x` is a float and `n` an integer.
+fn hot_loop(definitions: &str, body: &str, turns: usize) -> String {
+    format!(
+        "{definitions}\ndef hot(x, n):\n    for i in range({turns}):\n        {body}\nhot(0.5, 3)"
+    )
+}
+
+/// The optimized trace of that loop, once it is hot.
+fn listing(definitions: &str, body: &str) -> String {
+    let all = listings(&hot_loop(definitions, body, 1000));
+    let is_wanted = |title: &str| title.contains("hot line") && !title.contains("side exit");
+    let (_, listing) = all.iter().rfind(|(title, _)| is_wanted(title)).unwrap();
+    listing.clone()
+}
+
+/// What a program does once it has settled: the last version of each line, with all its side traces. What
+/// follows a countdown is left out, since a side trace has taken its place.
+fn steady_state(program: &str) -> Vec<Op> {
+    let all = listings(program);
+    let mut last_versions = HashMap::new();
+    for (title, _) in all.iter().filter(|(title, _)| title.starts_with("version")) {
+        last_versions.insert(title.split_once(" of ").unwrap().1, title);
+    }
+    assert!(!last_versions.is_empty(), "{program}");
+
+    let mut ops = Vec::new();
+    for (title, listing) in &all {
+        if last_versions
+            .values()
+            .any(|version| title.ends_with(*version))
+        {
+            let trace: Trace = listing.parse().unwrap();
+            let code = trace.code.iter().map(|ins| ins.op);
+            ops.extend(code.take_while(|&op| op != Op::Countdown));
+        }
+    }
+    ops
+}
+
+/// Nothing is made, no frame is written out, and no float is boxed.
+#[track_caller]
+fn stays_virtual(definitions: &str, body: &str) {
+    let ops = steady_state(&hot_loop(definitions, body, 10_000));
+    assert_eq!(count(&ops, ALLOCATIONS_AND_CALLS), 0, "{body}: {ops:?}");
+    assert_eq!(count(&ops, &[Op::BoxFloat, Op::Jump]), 0, "{body}: {ops:?}");
 }
 
 /// What each turn of that loop does.
@@ -42,10 +85,10 @@ fn count(ops: &[Op], wanted: &[Op]) -> usize {
     ops.iter().filter(|op| wanted.contains(op)).count()
 }
 
-/// A frame that is built, like an object, has its fields initialized, and its depth stored.
+/// A frame that is built has its depth stored.
 const ALLOCATIONS_AND_CALLS: &[Op] = &[
     Op::New,
-    Op::InitObj,
+    Op::NewGenerator,
     Op::Store32,
     Op::CallLeaf,
     Op::CallQuery,
@@ -257,6 +300,63 @@ fn dicts_and_sets_are_probed_inline_and_a_key_makes_no_tuple() {
     }
     let ops = residual(definitions, "counts[i & 7] += 1");
     assert_eq!(count(&ops, &[Op::ProbeDict]), 1);
+}
+
+#[test]
+fn recursion_calls_and_returns_and_writes_no_frame_out() {
+    let fib = "def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)\nfib(22)";
+    let walk = "def walk(tree):\n if not tree: return 0\n left, item, right = tree\n \
+        return walk(left) + item + walk(right)\n\
+        tree = 0\nfor n in range(14): tree = tree, n, tree\nwalk(tree)";
+    for program in [fib, walk] {
+        let ops = steady_state(program);
+        assert!(
+            ops.contains(&Op::Call) && ops.contains(&Op::Return),
+            "{ops:?}"
+        );
+        assert_eq!(count(&ops, ALLOCATIONS_AND_CALLS), 0, "{ops:?}");
+        assert_eq!(count(&ops, &[Op::Jump, Op::GiveUp]), 0, "{ops:?}");
+    }
+}
+
+#[test]
+fn an_exception_that_is_caught_is_never_made() {
+    let definitions = "class Odd(Exception): pass\ntable, row = {0: 1}, [1]\n\
+        def half(n):\n if n & 1: raise Odd(n)\n return n // 2\n\
+        def look(key): return table[key]";
+    for statement in ["half(i)", "look(i & 1)", "row[i & 1]"] {
+        let body = format!("try: n = {statement}\n        except Exception: x += 1.0");
+        stays_virtual(definitions, &body);
+    }
+}
+
+#[test]
+fn short_lists_and_folded_generators_are_never_made() {
+    for body in [
+        "x += sum(o * o for o in v)",
+        "n += any(o > i % 4 for o in v)",
+        "for dx, dy in [(0, 1), (1, 0)]: n += dx * i + dy",
+        "for o in [i, n, 1]: x += o",
+        "a, b = [x, i]",
+    ] {
+        stays_virtual("v = [1.5, 2.5, 0.5]", body);
+    }
+}
+
+#[test]
+fn objects_and_floats_stay_virtual_round_loops_and_through_side_traces() {
+    let definitions = "class V:\n def __init__(self, x, y): self.x, self.y = x, y\n \
+        def __add__(self, other): return V(self.x + other.x, self.y + other.y)\n\
+        v = V(0.5, 1.5)\n\
+        def triangle(n):\n total = 0.5\n for k in range(n): total += k\n return total";
+    for body in [
+        "p = (p if i else v) + v",
+        "p = (p if i else v) + v\n        if i * i % 7 > 2: p = p + v",
+        "x *= 0.5\n        for k in range(5): n += k",
+        "x += triangle(i % 5 + 2)",
+    ] {
+        stays_virtual(definitions, body);
+    }
 }
 
 #[test]

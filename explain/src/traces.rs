@@ -91,7 +91,7 @@ impl Traces {
         let mut here = Whereabouts::default();
         for ins in &recorded.code {
             // A side trace starts inside its inlined frames, whose calls only `PushFrame` tells of.
-            if matches!(ins.op, Op::At | Op::PushFrame) && ins.imm != 0 {
+            if (ins.op == Op::At || ins.op.pushes_frame()) && ins.imm != 0 {
                 here.place = places.at(ins.imm as usize);
                 if here.place.is_some_and(|place| places.is_own(place)) {
                     here.own = here.place;

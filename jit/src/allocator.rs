@@ -8,8 +8,11 @@ use std::cmp::Reverse;
 use minipy_tier2::ir::{Op, Trace, Type, Val};
 
 use crate::machine::{
-    Location, RBP, RBX, RDI, REGISTER_COUNT, RSI, Register, SPILL_SLOTS, survives_calls,
+    Location, RBP, RBX, RDI, REGISTER_COUNT, RSI, Register, RegisterSet, SPILL_SLOTS,
+    survives_calls,
 };
+use crate::places::Places;
+use crate::uses::PendingUses;
 
 /// In order of preference. Those that survive calls come first.
 const GENERAL: &[Register] = &[RBP, 12, 13, 14, 15, RSI, RDI, 8, 9, 10, 11];
@@ -47,30 +50,24 @@ pub enum AfterCall {
 
 pub struct Allocator<'a> {
     trace: &'a Trace,
-    /// For each value, the instructions that still take it as an argument, last first.
-    pending_uses: Vec<Vec<usize>>,
+    pending_uses: PendingUses,
     last_uses: Vec<usize>,
-    holders: [Option<Val>; REGISTER_COUNT],
-    slots: Vec<Option<Val>>,
-    /// A bit for each register that the current instruction is using.
-    pinned: u32,
+    registers: Places,
+    slots: Places,
+    /// Those that the current instruction is using.
+    pinned: RegisterSet,
 }
 
+/// Where values are.
 impl<'a> Allocator<'a> {
     pub fn new(trace: &'a Trace) -> Self {
-        let mut pending_uses = vec![Vec::new(); trace.code.len()];
-        for (user, ins) in trace.instructions().rev() {
-            for arg in &ins.args {
-                pending_uses[arg.index()].push(user.index());
-            }
-        }
         Self {
             trace,
-            pending_uses,
+            pending_uses: PendingUses::new(trace),
             last_uses: trace.last_uses(),
-            holders: [None; REGISTER_COUNT],
-            slots: Vec::new(),
-            pinned: 0,
+            registers: Places::new(REGISTER_COUNT, trace.code.len()),
+            slots: Places::new(0, trace.code.len()),
+            pinned: RegisterSet::default(),
         }
     }
 
@@ -82,37 +79,43 @@ impl<'a> Allocator<'a> {
         } else if let Some(bits) = self.trace.known(val) {
             Location::Constant(bits)
         } else {
-            Location::Spilled(self.slot_of(val).expect("a live value is somewhere"))
+            Location::Spilled(self.slots.home(val).expect("a live value is somewhere"))
         }
     }
 
     fn holder(&self, register: Register) -> Option<Val> {
-        self.holders[usize::from(register)]
+        self.registers.holder(register.into())
     }
 
     fn register_of(&self, val: Val) -> Option<Register> {
-        let register = self
-            .holders
-            .iter()
-            .position(|&holder| holder == Some(val))?;
-        Some(register as Register)
+        Some(self.registers.home(val)? as Register)
     }
 
-    fn slot_of(&self, val: Val) -> Option<usize> {
-        self.slots.iter().position(|&slot| slot == Some(val))
+    pub fn has_overflowed(&self) -> bool {
+        self.slots.count() > SPILL_SLOTS
     }
 
+    /// The next instruction that needs the value in a register. `Enter` takes it from anywhere.
+    fn next_use(&self, val: Val) -> Option<usize> {
+        let user = *self.pending_uses.of(val).first()? as usize;
+        (self.trace.code[user].op != Op::Enter).then_some(user)
+    }
+
+    fn forget(&mut self, val: Val) {
+        self.registers.remove(val);
+        self.slots.remove(val);
+    }
+}
+
+/// One instruction.
+impl Allocator<'_> {
     /// Keeps a register from being taken during the current instruction.
     pub fn pin(&mut self, register: Register) {
-        self.pinned |= 1 << register;
+        self.pinned.insert(register);
     }
 
     pub fn unpin_all(&mut self) {
-        self.pinned = 0;
-    }
-
-    fn is_pinned(&self, register: Register) -> bool {
-        self.pinned & (1 << register) != 0
+        self.pinned = RegisterSet::default();
     }
 
     /// A register for `val`, which is pinned, and the spill that freeing it takes.
@@ -121,15 +124,17 @@ impl<'a> Allocator<'a> {
             Type::Float => FLOATS,
             _ => GENERAL,
         };
-        let register = class
+        let unpinned = class
             .iter()
             .copied()
-            .filter(|&register| !self.is_pinned(register))
-            .min_by_key(|&register| self.cost_of_taking(register))
+            .filter(|&it| !self.pinned.contains(it));
+        let free = unpinned.clone().find(|&it| self.holder(it).is_none());
+        let register = free
+            .or_else(|| unpinned.min_by_key(|&it| self.cost_of_taking(it)))
             .expect("no instruction pins a whole class");
 
         let spill = self.evict(register);
-        self.holders[usize::from(register)] = Some(val);
+        self.registers.put(val, register.into());
         self.pin(register);
         (register, spill)
     }
@@ -141,42 +146,21 @@ impl<'a> Allocator<'a> {
         if self.trace.known(held).is_some() {
             return Cost::Constant;
         }
-        match self.pending_uses[held.index()].last() {
-            Some(&next_use) => Cost::NeededAt(Reverse(next_use)),
+        match self.next_use(held) {
+            Some(next_use) => Cost::NeededAt(Reverse(next_use)),
             None => Cost::NeededByExits,
         }
     }
 
     fn evict(&mut self, register: Register) -> Option<Spill> {
-        let evicted = self.holders[usize::from(register)].take()?;
-        if self.trace.known(evicted).is_some() || self.slot_of(evicted).is_some() {
+        let evicted = self.holder(register)?;
+        self.registers.remove(evicted);
+        if self.trace.known(evicted).is_some() || self.slots.home(evicted).is_some() {
             return None;
         }
-        let free = self.slots.iter().position(Option::is_none);
-        let slot = free.unwrap_or(self.slots.len());
-        *self.slot_mut(slot) = Some(evicted);
+        let slot = self.slots.first_free();
+        self.slots.put(evicted, slot);
         Some(Spill { register, slot })
-    }
-
-    fn slot_mut(&mut self, slot: usize) -> &mut Option<Val> {
-        if slot >= self.slots.len() {
-            self.slots.resize(slot + 1, None);
-        }
-        &mut self.slots[slot]
-    }
-
-    pub fn has_overflowed(&self) -> bool {
-        self.slots.len() > SPILL_SLOTS
-    }
-
-    /// Keeps an input where the parent trace left it, and tells whether that place was free.
-    pub fn claim(&mut self, input: Val, location: Location) -> bool {
-        let place = match location {
-            Location::Register(RBX) | Location::Constant(_) => return false,
-            Location::Register(register) => &mut self.holders[usize::from(register)],
-            Location::Spilled(slot) => self.slot_mut(slot),
-        };
-        *place.get_or_insert(input) == input
     }
 
     /// Gives `result` the register of an argument that its instruction is the last to need.
@@ -185,10 +169,81 @@ impl<'a> Allocator<'a> {
             return None;
         }
         let register = self.register_of(arg)?;
-        self.holders[usize::from(register)] = Some(result);
+        self.registers.remove(arg);
+        self.registers.put(result, register.into());
         Some(register)
     }
 
+    /// Frees what this instruction was the last to need.
+    pub fn finish(&mut self, instruction: Val) {
+        self.unpin_all();
+        let trace = self.trace;
+        let ins = &trace[instruction];
+        for &arg in &ins.args {
+            self.pending_uses.pass(arg);
+        }
+        // A variable that nothing reads lasts as far as the head of its loop.
+        let variables = (ins.op == Op::Loop).then(|| trace.carries());
+        for val in trace
+            .uses(ins)
+            .chain([instruction])
+            .chain(variables.into_iter().flatten())
+        {
+            if self.last_uses[val.index()] <= instruction.index() {
+                self.forget(val);
+            }
+        }
+    }
+}
+
+/// Inputs.
+impl Allocator<'_> {
+    /// Keeps an input where the parent trace left it, and tells whether that place was free.
+    pub fn claim(&mut self, input: Val, location: Location) -> bool {
+        let (places, place) = match location {
+            Location::Register(RBX) | Location::Constant(_) => return false,
+            Location::Register(register) => (&mut self.registers, register.into()),
+            Location::Spilled(slot) => (&mut self.slots, slot),
+        };
+        let is_free = places.holder(place).is_none();
+        if is_free {
+            places.put(input, place);
+        }
+        is_free
+    }
+
+    /// Chooses where a version finds its inputs, and gives those places by the inputs' numbers. Those
+    /// that it needs soonest get registers. Any other has the slot of its number, where the trace
+    /// that comes is likely to have it already.
+    pub fn place_inputs(&mut self) -> Box<[Option<Location>]> {
+        let mut inputs = Vec::new();
+        for (input, ins) in self.trace.instructions() {
+            if ins.op.is_input() {
+                inputs.push((input, ins.imm as usize));
+            }
+        }
+        let count = inputs.iter().map(|&(_, number)| number + 1).max();
+        inputs.sort_by_key(|&(input, _)| self.next_use(input));
+
+        let mut general = GENERAL[..GENERAL.len() - HEADROOM].iter();
+        let mut floats = FLOATS[..FLOATS.len() - HEADROOM].iter();
+        let mut places = vec![None; count.unwrap_or(0)];
+        for (input, number) in inputs {
+            let register = match self.trace.type_of(input) {
+                _ if self.next_use(input).is_none() => None,
+                Type::Float => floats.next(),
+                _ => general.next(),
+            };
+            let place = register.map_or(Location::Spilled(number), |&it| Location::Register(it));
+            self.claim(input, place);
+            places[number] = Some(place);
+        }
+        places.into()
+    }
+}
+
+/// Loops.
+impl Allocator<'_> {
     /// Before a loop, frees the registers that it needs least.
     pub fn make_headroom(&mut self) -> Vec<Spill> {
         let mut spills = Vec::new();
@@ -210,10 +265,8 @@ impl<'a> Allocator<'a> {
 
         // A variable changes, so a second copy of it would go stale.
         for carry in self.trace.carries() {
-            if self.register_of(carry).is_some()
-                && let Some(slot) = self.slot_of(carry)
-            {
-                self.slots[slot] = None;
+            if self.register_of(carry).is_some() {
+                self.slots.remove(carry);
             }
         }
         spills
@@ -221,22 +274,24 @@ impl<'a> Allocator<'a> {
 
     /// A variable is written in each turn, which counts for half a use.
     fn worth_in_loop(&self, val: Val) -> usize {
-        2 * self.pending_uses[val.index()].len() + usize::from(self.trace[val].op.is_carry())
+        2 * self.pending_uses.of(val).len() + usize::from(self.trace[val].op.is_carry())
     }
 
     /// Where the head of a loop expects its variables, and whatever else is in a register.
     pub fn snapshot(&self) -> Vec<(Val, Location)> {
-        let in_registers = self.holders.iter().flatten();
-        let spilled = self.slots.iter().flatten();
-        let spilled_variables = spilled.filter(|&&val| self.trace[val].op.is_carry());
-        in_registers
-            .chain(spilled_variables)
-            .map(|&val| (val, self.locate(val)))
-            .collect()
+        let spilled_variables = self
+            .slots
+            .values()
+            .filter(|&val| self.trace[val].op.is_carry());
+        let expected = self.registers.values().chain(spilled_variables);
+        expected.map(|val| (val, self.locate(val))).collect()
     }
+}
 
+/// Calls.
+impl Allocator<'_> {
     /// The registers that a call made by instruction `caller` would destroy, and that still matter.
-    pub fn at_risk(&self, caller: Val, after: AfterCall) -> Vec<Register> {
+    pub fn at_risk(&self, caller: Val, after: AfterCall) -> RegisterSet {
         let needed_from = match after {
             AfterCall::GoesOn => caller.index() + 1,
             AfterCall::MayExit => caller.index(),
@@ -249,15 +304,41 @@ impl<'a> Allocator<'a> {
             .collect()
     }
 
-    /// Frees what this instruction was the last to need.
-    pub fn finish(&mut self, instruction: Val) {
-        self.unpin_all();
-        for arg in &self.trace[instruction].args {
-            self.pending_uses[arg.index()].pop();
+    /// Frees every register that a call made by instruction `caller` would destroy.
+    pub fn vacate(&mut self, caller: Val, after: AfterCall) -> Vec<Spill> {
+        let at_risk = self.at_risk(caller, after).iter();
+        let spills = at_risk.filter_map(|it| self.evict(it)).collect();
+        for register in (0..REGISTER_COUNT as Register).filter(|&it| !survives_calls(it)) {
+            if let Some(unneeded) = self.holder(register) {
+                self.registers.remove(unneeded);
+            }
         }
-        for place in self.holders.iter_mut().chain(&mut self.slots) {
-            if place.is_some_and(|val| self.last_uses[val.index()] <= instruction.index()) {
-                *place = None;
+        spills
+    }
+
+    /// The values that are needed after this instruction, and that cannot be made again.
+    pub fn survivors(&self, instruction: Val) -> Vec<Val> {
+        let mut survivors: Vec<_> = self.registers.values().chain(self.slots.values()).collect();
+        survivors.retain(|&val| {
+            self.last_uses[val.index()] > instruction.index() && self.trace.known(val).is_none()
+        });
+        survivors.sort_unstable();
+        survivors.dedup();
+        survivors
+    }
+
+    /// Every register and slot has been overwritten. These values are to be put back, each in one place.
+    pub fn keep_only(&mut self, survivors: &[Val]) {
+        for val in self
+            .registers
+            .values()
+            .chain(self.slots.values())
+            .collect::<Vec<_>>()
+        {
+            if !survivors.contains(&val) {
+                self.forget(val);
+            } else if self.register_of(val).is_some() {
+                self.slots.remove(val);
             }
         }
     }

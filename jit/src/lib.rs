@@ -9,6 +9,7 @@
 //! |---|---|
 //! | `machine` | The registers, the flags, and the layout of the native frame |
 //! | `arena` | Executable memory |
+//! | `uses`, `places` | What needs each value next, and what each register and slot holds |
 //! | `allocator` | Which value is in which register |
 //! | `stubs` | How an exit stops a run |
 //! | `emit` | The code for each operation |
@@ -22,14 +23,16 @@ mod allocator;
 mod arena;
 mod emit;
 mod machine;
+mod places;
 mod stubs;
+mod uses;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use arena::{Arena, Redirection};
-use emit::SharedCode;
+use emit::{Entrance, SharedCode};
 use iced_x86::{Decoder, DecoderOptions};
 use minipy_tier2::ir::Trace;
 use minipy_tier2::{Backend, Entry, ExitLink, MachineCode, Stop};
@@ -45,6 +48,8 @@ pub struct X86Backend {
     stubs: RefCell<BTreeMap<usize, Stubs>>,
     /// For each exit that has a side trace, what would lead its jumps back to its stubs.
     ways_back: RefCell<BTreeMap<usize, Vec<Redirection>>>,
+    /// Those of the traces that have no parent, by their entries.
+    entrances: RefCell<BTreeMap<usize, Entrance>>,
     last: RefCell<MachineCode>,
     /// A profiler names code by its address, so memory is used again only when it runs short.
     pub spares_addresses: bool,
@@ -62,6 +67,7 @@ impl X86Backend {
             ends: RefCell::default(),
             stubs: RefCell::default(),
             ways_back: RefCell::default(),
+            entrances: RefCell::default(),
             last: RefCell::default(),
             spares_addresses: false,
         })
@@ -104,7 +110,8 @@ impl Backend for X86Backend {
         if !self.spares_addresses {
             arena.prefer_earlier_gap();
         }
-        let assemble = |base| emit::assemble(trace, links, ways_in, base, self.shared);
+        let mut entrances = self.entrances.borrow_mut();
+        let assemble = |base| emit::assemble(trace, links, ways_in, &entrances, base, self.shared);
         let mut assembled = assemble(arena.next_address())?;
         // Code has the same size at any aligned address.
         if !arena.fits(assembled.code.len()) && arena.make_room(assembled.code.len()) {
@@ -124,6 +131,8 @@ impl Backend for X86Backend {
             self.ways_back
                 .borrow_mut()
                 .insert(link, assembled.redirections);
+        } else {
+            entrances.insert(address, assembled.entrance);
         }
         self.last.replace(MachineCode {
             address,
@@ -157,6 +166,7 @@ impl Backend for X86Backend {
             self.stubs.borrow_mut().remove(&link.addr());
             self.ways_back.borrow_mut().remove(&link.addr());
         }
+        self.entrances.borrow_mut().remove(&entry.get());
         if let Some(end) = self.ends.borrow_mut().remove(&entry.get()) {
             self.arena.borrow_mut().add_gap(entry.get()..end);
         }

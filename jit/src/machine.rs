@@ -4,6 +4,7 @@
 //! rsp → the arguments of a leaf call
 //!       a word for each register, to save it across a call or at an exit
 //!       the spill slots
+//!       the bias of a tagged double, which is too wide to be part of an instruction
 //! ```
 
 use minipy_tier2::helpers::MAX_LEAF_ARGUMENTS;
@@ -33,6 +34,33 @@ pub fn sse(register: Register) -> u8 {
 /// Whether a function of the System V ABI leaves the register as it found it.
 pub fn survives_calls(register: Register) -> bool {
     matches!(register, RBX | RBP | 12..=15)
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct RegisterSet(u32);
+
+impl RegisterSet {
+    pub fn insert(&mut self, register: Register) {
+        self.0 |= 1 << register;
+    }
+
+    pub fn contains(self, register: Register) -> bool {
+        self.0 & (1 << register) != 0
+    }
+
+    pub fn iter(mut self) -> impl Iterator<Item = Register> {
+        std::iter::from_fn(move || {
+            let lowest = (self.0 != 0).then_some(self.0.trailing_zeros())?;
+            self.0 &= self.0 - 1;
+            Some(lowest as Register)
+        })
+    }
+}
+
+impl FromIterator<Register> for RegisterSet {
+    fn from_iter<I: IntoIterator<Item = Register>>(registers: I) -> Self {
+        Self(registers.into_iter().fold(0, |bits, it| bits | 1 << it))
+    }
 }
 
 /// A test of the flags, by its condition code. Flipping the lowest bit negates one.
@@ -80,7 +108,8 @@ pub enum Location {
 
 const WORD: usize = size_of::<u64>();
 pub const SPILL_SLOTS: usize = 384;
-const FRAME_WORDS: usize = MAX_LEAF_ARGUMENTS + REGISTER_COUNT + SPILL_SLOTS;
+const FRAME_WORDS: usize = MAX_LEAF_ARGUMENTS + REGISTER_COUNT + SPILL_SLOTS + 1;
+pub const BIAS_OFFSET: i32 = (WORD * (FRAME_WORDS - 1)) as i32;
 
 /// With the return address and six pushes, this keeps the stack aligned for calls.
 pub const FRAME_SIZE: i32 = (WORD * (FRAME_WORDS.next_multiple_of(2) + 1)) as i32;

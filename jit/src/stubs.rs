@@ -1,5 +1,7 @@
 //! How an exit stops a run, until a side trace is attached to it.
 
+use std::cell::Cell;
+
 use minipy_tier2::TRANSFER;
 use smallvec::SmallVec;
 
@@ -12,6 +14,8 @@ pub struct Stub {
     pub locations: Box<[Location]>,
     /// The address just past each jump.
     pub jump_ends: SmallVec<[usize; 2]>,
+    /// How many more times a `Countdown` passes it by.
+    pub countdown: Cell<i64>,
 }
 
 /// Those of one exit. They are boxed because code holds their addresses.

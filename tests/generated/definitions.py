@@ -60,6 +60,138 @@ class Sub(Box):
         return super().get() + 1
 
 
+class Vector:
+    def __init__(self, count, size):
+        self.count = count
+        self.size = size
+
+    def __repr__(self):
+        return f"Vector({self.count}, {self.size})"
+
+    def __add__(self, other):
+        return Vector((self.count + other.count) % 1009, self.size + other.size / 2)
+
+
+def weighed(vector, turns):
+    weight = 0.5
+    for turn in range(turns):
+        weight *= 1.5
+        if turn != 1:
+            vector = vector + Vector(turn, weight)
+    return vector
+
+
+def looped(o, turns):
+    while turns:
+        turns -= 1
+        if o & 1:
+            odd = o
+            o = odd * 3 + 1
+        o //= 2
+    return o
+
+
+def found(items, o):
+    for index, item in enumerate(items):
+        if item > o:
+            return index
+    return -1
+
+
+def dot(first, second):
+    total = 0.0
+    for index in range(3):
+        total += first[index] * second[index]
+    return total
+
+
+def fibonacci(n, o):
+    if n < 2:
+        return o
+    before = fibonacci(n - 1, o)
+    return before + fibonacci(n - 2, o) * n
+
+
+def tree(depth, o):
+    return (tree(depth - 1, o), o, tree(depth - 1, depth)) if depth else None
+
+
+def size(node):
+    if node is None:
+        return 0
+    count = node[1] % 7
+    for child in node[::2]:
+        count += size(child)
+    return count
+
+
+def climb(steps, o, looks, log):
+    held = Box(o)
+    if steps:
+        o = climb(steps - 1, o + steps, looks, log)
+    elif looks:
+        log.append(sys._getframe(1).f_locals.get("steps"))
+    return o + held.value
+
+
+def is_even(n):
+    return n == 0 or is_odd(n - 1)
+
+
+def is_odd(n):
+    return n != 0 and is_even(n - 1)
+
+
+def paths(depth, path):
+    if not depth:
+        return [path]
+    return [found for step in (1, 2) for found in paths(depth - 1, [step, path])]
+
+
+class Refusal(Exception):
+    pass
+
+
+def refuse(o, fails):
+    doubled = o * 2
+    if fails:
+        raise Refusal(doubled)
+    return o
+
+
+def shielded(o, fails):
+    try:
+        return refuse(o, fails)
+    except Refusal:
+        if o % 5 == 0:
+            raise KeyError(o)  # noqa: B904
+        return -1
+
+
+class Countdown:
+    def __init__(self, count):
+        self.count = count
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        if not self.count:
+            raise StopIteration
+        self.count -= 1
+        return self.count
+
+
+def story(error):
+    if error is None:
+        return None
+    entries, entry = [], error.__traceback__
+    while entry:
+        entries.append((entry.tb_lineno, entry.tb_frame.f_locals.get("doubled")))
+        entry = entry.tb_next
+    return repr(error), entries, story(error.__context__)
+
+
 class Slotted:
     __slots__ = "value", "other"
 

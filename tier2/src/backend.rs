@@ -45,6 +45,7 @@ pub struct MachineCode {
 
 pub trait Backend {
     /// `links` has an address for each exit, and `parent` is the exit that a side trace continues.
+    /// A trace that has inputs and no parent is a version, which only `Enter` leads to.
     /// `None` means that it is too large, or that there is no room.
     fn compile(
         &self,

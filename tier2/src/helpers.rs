@@ -4,12 +4,12 @@ use std::cell::Cell;
 use std::ptr::NonNull;
 
 use minipy_vm::Global;
-use minipy_vm::heap::{self, cells};
+use minipy_vm::heap::{self, cells, pool};
 use minipy_vm::interp::{Flow, Frame};
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::poll;
 
-use crate::ir::Op;
+use crate::ir::{Allocation, Op};
 
 /// Takes borrowed values and gives an owned one, or zero if it failed, before any effect.
 pub type Leaf = unsafe extern "C" fn(thread: *mut Thread, args: *const Value, count: usize) -> u64;
@@ -72,6 +72,16 @@ pub extern "C" fn box_float(bits: u64) -> u64 {
 
 pub extern "C" fn box_wide(low: u64, high: u64) -> u64 {
     Value::from(u128::from(high) << 64 | u128::from(low)).into_bits()
+}
+
+/// What a boxing operation gives. Only `BoxWide` has a high word.
+pub(crate) fn boxed(boxing: Op, low: u64, high: u64) -> u64 {
+    match boxing {
+        Op::BoxInt => box_int(low.cast_signed()),
+        Op::BoxFloat => box_float(low),
+        Op::BoxBool => Value::from(low != 0).into_bits(),
+        _ => box_wide(low, high),
+    }
 }
 
 /// A word of an integer, unless that does not fit. It is returned in two registers.
@@ -146,6 +156,36 @@ unsafe extern "C" fn probe_set(set: u64, hash: u64, thread: *mut Thread) -> usiz
 /// An uninitialized cell.
 pub extern "C" fn allocate(size: usize) -> usize {
     cells::allocate(size).as_ptr().addr()
+}
+
+/// Uninitialized room for a list's items, of this many bytes.
+pub extern "C" fn allocate_items(size: usize) -> usize {
+    let items = pool::vector::<Value>(size / size_of::<Value>());
+    std::mem::ManuallyDrop::new(items).as_mut_ptr().addr()
+}
+
+/// What `New` or `NewItems` gives.
+pub(crate) fn new_object(allocation: Allocation) -> u64 {
+    if allocation.is_items() {
+        return allocate_items(allocation.size as usize) as u64;
+    }
+    let cell = allocate(allocation.size as usize);
+    // SAFETY: every cell has room for a header.
+    unsafe { (cell as *mut i64).write(allocation.header()) };
+    cell as u64
+}
+
+/// # Safety
+/// These are the bits of a generator function, and the address of the running thread.
+pub unsafe extern "C" fn new_generator(function: u64, thread: usize) -> u64 {
+    // SAFETY: the caller's promise.
+    let (function, thread) = unsafe {
+        (
+            &*(function as *const Obj<Function>),
+            &*(thread as *const Thread),
+        )
+    };
+    Generator::start(thread, function, &[]).into_bits()
 }
 
 /// # Safety

@@ -1,7 +1,6 @@
-//! A back end that interprets traces. It tells a fault of the optimizer from one of the machine
-//! code, and it runs the exits that are too rare to compile.
+//! A back end that interprets traces. It tells a fault of the optimizer from one of the machine code.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::mem::transmute;
 use std::rc::Rc;
 
@@ -13,6 +12,7 @@ use minipy_vm::{Thread, Value};
 use crate::backend::{Backend, Entry, ExitLink, MachineCode, Stop, TRANSFER};
 use crate::helpers::{self, Leaf};
 use crate::ir::{Ins, Op, Outcome, Trace, Width, compute, inspect};
+use crate::pending;
 
 /// Past this many traces it is full, as the machine's code memory can be.
 const MAX_PROGRAMS: usize = 1 << 16;
@@ -20,6 +20,8 @@ const MAX_PROGRAMS: usize = 1 << 16;
 struct Program {
     trace: Trace,
     links: Vec<*const ExitLink>,
+    /// How often its `Countdown` has passed.
+    passes: Cell<i64>,
 }
 
 #[derive(Default)]
@@ -41,6 +43,7 @@ impl Backend for Interpreter {
         let program = Rc::new(Program {
             trace: trace.clone(),
             links: links.into(),
+            passes: Cell::new(0),
         });
         let address = Rc::as_ptr(&program).addr();
         self.programs.borrow_mut().insert(address, program);
@@ -48,23 +51,8 @@ impl Backend for Interpreter {
     }
 
     unsafe fn run(&self, entry: Entry, thread: usize) -> Stop {
-        let mut entry = entry.get();
-        loop {
-            // It may be freed during one of its own steps.
-            let program = self.programs.borrow()[&entry].clone();
-            // SAFETY: a trace that gets as far as an exit or a jump has not been freed, nor have those.
-            let (link, stop) = unsafe {
-                match execute(&program.trace, thread) {
-                    End::Exit(exit) => (&*program.links[exit], Stop(program.links[exit] as usize)),
-                    End::Jump(instruction) => (&(*instruction).entry, Stop::NO_TRACE),
-                    End::Step => return Stop::STEP,
-                }
-            };
-            entry = link.get();
-            if entry == 0 {
-                return stop;
-            }
-        }
+        // SAFETY: the caller's promise.
+        unsafe { self.run_to_return(entry.get(), thread) }.expect_err("nothing has called it")
     }
 
     fn is_full(&self) -> bool {
@@ -87,47 +75,119 @@ impl Backend for Interpreter {
     }
 }
 
-pub(crate) enum End {
+enum End {
     Exit(usize),
     Jump(*const Quick),
-    Step,
+    Enter(usize),
+    Return(i64),
+    Stop(Stop),
 }
 
-/// Runs one trace.
-///
-/// # Safety
-/// The trace is lowered, and is sound for the state of this thread.
-pub(crate) unsafe fn execute(trace: &Trace, thread: usize) -> End {
-    // There is a value for each instruction so far, so their number is also the next one's index.
-    let mut values: Vec<i64> = Vec::with_capacity(trace.code.len());
-    let mut args = Vec::new();
-    loop {
-        let ins = &trace.code[values.len()];
-        args.clear();
-        args.extend(ins.args.iter().map(|arg| values[arg.index()]));
-
-        if ins.op == Op::Jump {
-            return End::Jump(args[0] as *const Quick);
-        }
-        if ins.op == Op::Repeat {
-            values.truncate(trace.loop_head().expect("the trace is well formed"));
-            for (carry, &next) in trace.carries().zip(&args) {
-                values[carry.index()] = next;
+impl Interpreter {
+    /// Runs traces until one returns a value, or the run stops.
+    ///
+    /// # Safety
+    /// The trace at `entry` is sound for the state of this thread.
+    unsafe fn run_to_return(&self, mut entry: usize, thread: usize) -> Result<i64, Stop> {
+        loop {
+            // It may be freed during one of its own steps.
+            let program = self.programs.borrow()[&entry].clone();
+            // SAFETY: a trace that gets as far as an exit or a jump has not been freed, nor have those.
+            let (next, stop) = unsafe {
+                match self.execute(&program, thread) {
+                    End::Exit(exit) => (
+                        (*program.links[exit]).get(),
+                        Stop(program.links[exit].addr()),
+                    ),
+                    End::Jump(instruction) => ((*instruction).entry.get(), Stop::NO_TRACE),
+                    End::Enter(version) => (version, Stop::NO_TRACE),
+                    End::Return(result) => return Ok(result),
+                    End::Stop(stop) => return Err(stop),
+                }
+            };
+            if next == 0 {
+                return Err(stop);
             }
-            continue;
+            entry = next;
         }
+    }
 
-        // SAFETY: the caller's promise.
-        match unsafe { perform(ins, &args, thread) } {
-            Outcome::Gives(value) => values.push(value),
-            Outcome::Exits => return leave(trace, ins, &values),
+    /// Runs one trace.
+    ///
+    /// # Safety
+    /// The trace is lowered, and is sound for the state of this thread.
+    unsafe fn execute(&self, program: &Program, thread: usize) -> End {
+        let trace = &program.trace;
+        // There is a value for each instruction so far, so their number is also the next one's index.
+        let mut values: Vec<i64> = Vec::with_capacity(trace.code.len());
+        let mut args = Vec::new();
+        loop {
+            let ins = &trace.code[values.len()];
+            args.clear();
+            args.extend(ins.args.iter().map(|arg| values[arg.index()]));
+
+            let outcome = match ins.op {
+                Op::Jump => return End::Jump(args[0] as *const Quick),
+                Op::Return => return End::Return(args[0]),
+                Op::Enter => return End::Enter(program.pass_inputs(ins, &args)),
+                Op::Leave | Op::GiveUp => Outcome::Exits,
+                Op::Repeat => {
+                    values.truncate(trace.loop_head().expect("the trace is well formed"));
+                    for (carry, &next) in trace.carries().zip(&args) {
+                        values[carry.index()] = next;
+                    }
+                    continue;
+                }
+                Op::Countdown => {
+                    program.passes.update(|passes| passes + 1);
+                    Outcome::exit_unless(program.passes.get() <= ins.imm)
+                }
+                Op::Call => {
+                    let pop = program.wait(ins, &values);
+                    // SAFETY: the caller's promise.
+                    match unsafe { self.run_to_return(program.pass_inputs(ins, &args), thread) } {
+                        Ok(result) => {
+                            pop();
+                            Outcome::Gives(result)
+                        }
+                        Err(stop) => return End::Stop(stop),
+                    }
+                }
+                // SAFETY: the caller's promise.
+                _ => unsafe { perform(ins, &args, thread) },
+            };
+            match outcome {
+                Outcome::Gives(value) => values.push(value),
+                Outcome::Exits => return leave(trace, ins, &values),
+            }
         }
+    }
+}
+
+impl Program {
+    /// Gives the entry of the version that the instruction goes to.
+    fn pass_inputs(&self, ins: &Ins, args: &[i64]) -> usize {
+        for (cell, arg) in TRANSFER.iter().zip(args) {
+            cell.set(arg.cast_unsigned());
+        }
+        match ins.imm as usize {
+            0 => std::ptr::from_ref(self).addr(),
+            entry => entry,
+        }
+    }
+
+    /// Pushes the record of a call, and gives what pops it.
+    fn wait(&self, call: &Ins, values: &[i64]) -> impl FnOnce() + use<> {
+        let exit = call.exit.expect("the trace is well formed") as usize;
+        let passed = self.trace.exits[exit].values.iter();
+        let passed: Vec<_> = passed.map(|val| values[val.index()]).collect();
+        pending::push(self.links[exit], &passed)
     }
 }
 
 fn leave(trace: &Trace, ins: &Ins, values: &[i64]) -> End {
     let Some(exit) = ins.exit else {
-        return End::Step;
+        return End::Stop(Stop::STEP);
     };
     for (cell, val) in TRANSFER.iter().zip(&trace.exits[exit as usize].values) {
         cell.set(values[val.index()].cast_unsigned());
@@ -136,7 +196,7 @@ fn leave(trace: &Trace, ins: &Ins, values: &[i64]) -> End {
 }
 
 /// # Safety
-/// As for [`execute`].
+/// As for [`Interpreter::execute`].
 unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Outcome {
     let a = args.first().copied().unwrap_or(0);
     let b = args.get(1).copied().unwrap_or(0);
@@ -154,11 +214,12 @@ unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Outcome {
         }
         Op::CarryObj | Op::CarryInt | Op::CarryFloat | Op::Loop => a,
         Op::Poll => return Outcome::exit_unless(!poll::is_pending()),
-        Op::BoxInt => helpers::box_int(a).cast_signed(),
-        Op::BoxUnsigned => helpers::box_wide(word(0), 0).cast_signed(),
-        Op::BoxWide => helpers::box_wide(word(0), word(1)).cast_signed(),
-        Op::BoxFloat => helpers::box_float(word(0)).cast_signed(),
-        Op::BoxBool => Value::from(a != 0).bits().cast_signed(),
+        Op::BoxInt | Op::BoxUnsigned | Op::BoxWide | Op::BoxFloat | Op::BoxBool => {
+            helpers::boxed(ins.op, word(0), b.cast_unsigned()).cast_signed()
+        }
+        Op::New | Op::NewItems => helpers::new_object(ins.allocation()).cast_signed(),
+        // SAFETY: the caller's promise.
+        Op::NewGenerator => unsafe { helpers::new_generator(word(0), thread) }.cast_signed(),
         Op::WideMod => {
             let dividend = u128::from(word(1)) << u64::BITS | u128::from(word(0));
             (dividend % u128::from(word(2))) as i64
@@ -187,7 +248,7 @@ unsafe fn perform(ins: &Ins, args: &[i64], thread: usize) -> Outcome {
 }
 
 /// # Safety
-/// As for [`execute`].
+/// As for [`Interpreter::execute`].
 unsafe fn call(ins: &Ins, args: &[i64], thread: *mut Thread) -> Outcome {
     let exit_on_zero = |result: i64| Outcome::or_exit((result != 0).then_some(result));
     // SAFETY: the recorder gives each operation a function of the type that it is called as here.
@@ -211,10 +272,10 @@ unsafe fn call(ins: &Ins, args: &[i64], thread: *mut Thread) -> Outcome {
     }
 }
 
-/// Loads, stores, allocation and counts. What has no result gives zero.
+/// Loads, stores and counts. What has no result gives zero.
 ///
 /// # Safety
-/// As for [`execute`].
+/// As for [`Interpreter::execute`].
 unsafe fn access_memory(ins: &Ins, args: &[i64]) -> i64 {
     let field = || (args[0] + i64::from(ins.field().offset())) as *mut i64;
     let item = || ((args[0] + ins.imm) as *mut i64).wrapping_offset(args[1] as isize);
@@ -225,6 +286,7 @@ unsafe fn access_memory(ins: &Ins, args: &[i64]) -> i64 {
     unsafe {
         match ins.op {
             Op::LoadObj
+            | Op::LoadFloat
             | Op::LoadInt
             | Op::LoadFrame
             | Op::LoadVolatile
@@ -236,11 +298,6 @@ unsafe fn access_memory(ins: &Ins, args: &[i64]) -> i64 {
             Op::Load8 => return field().cast::<u8>().read().into(),
             Op::LoadItem | Op::TakeItem => return item().read(),
             Op::LoadPacked | Op::LoadDouble => return read_packed(packed(), ins.width()),
-            Op::New => {
-                let cell = helpers::allocate(ins.allocation().size as usize) as *mut i64;
-                cell.write(ins.allocation().header());
-                return cell as i64;
-            }
             Op::Store | Op::InitObj | Op::InitRaw => field().write(stored()),
             Op::Store32 => field().cast::<u32>().write(stored() as u32),
             Op::Store8 => field().cast::<u8>().write(stored() as u8),

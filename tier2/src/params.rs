@@ -17,6 +17,8 @@ bitflags::bitflags! {
         /// Keeping boxes and objects virtual. The partial evaluator always runs, to lower frames.
         const VIRTUALIZE = 2;
         const PEEL = 4;
+        /// Keeping what is virtual from one trace to the next. Only a version is peeled.
+        const VERSIONS = 8;
     }
 }
 
@@ -45,6 +47,18 @@ impl Params {
     pub(crate) fn exit_threshold(&self) -> u16 {
         self.threshold / 3
     }
+
+    /// How many waiting calls may be written out at one place, before their function is no longer called.
+    pub(crate) fn patience_with_calls(&self) -> u16 {
+        self.threshold.saturating_mul(32)
+    }
+
+    /// How often a trace writes much out at its end before it asks for a version. With the usual
+    /// threshold, that has by then cost about as much as compiling one. With a low one, as in
+    /// tests, it is next to nothing.
+    pub(crate) fn version_threshold(&self) -> usize {
+        usize::from(self.threshold).pow(3) / 1000
+    }
 }
 
 /// Bytecode instructions in one trace.
@@ -52,6 +66,13 @@ pub(crate) const MAX_TRACE_LENGTH: usize = 300;
 /// A longer loop, or one that spends its time in the runtime, is not worth compiling twice.
 pub(crate) const MAX_PEELED_LENGTH: usize = 200;
 pub(crate) const MAX_PEELED_CALLS: usize = 3;
+/// The contexts that one instruction has versions for: in all, and under the same inlined calls.
+pub(crate) const MAX_CONTEXTS: usize = 24;
+pub(crate) const MAX_CONTEXTS_PER_CALLER: usize = 8;
+/// The objects that stay virtual in one context.
+pub(crate) const MAX_CONTEXT_OBJECTS: usize = 12;
+/// A loop over a new list or tuple that is no longer is unrolled.
+pub(crate) const MAX_UNROLLED_ITEMS: i64 = 4;
 pub(crate) const MAX_INLINED_FRAMES: usize = 8;
 /// Registers in an inlined frame.
 pub(crate) const MAX_INLINED_REGISTERS: u16 = 100;

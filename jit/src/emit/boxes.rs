@@ -4,12 +4,12 @@
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 use minipy_tier2::helpers;
 use minipy_tier2::ir::{Ins, MayBeNan, Op};
-use minipy_tier2::layout::{self, DOUBLE_BIAS, PAYLOAD_OFFSET};
+use minipy_tier2::layout::{self, PAYLOAD_OFFSET};
 
 use super::Emitter;
 use super::calls::SlowCall;
 use crate::allocator::AfterCall;
-use crate::machine::{Condition, Location, RDI, Register, sse};
+use crate::machine::{BIAS_OFFSET, Condition, Location, RDI, Register, sse};
 
 const FALSE: i32 = layout::FALSE as i32;
 const DOUBLE_TAG: i32 = layout::DOUBLE_TAG as i32;
@@ -51,8 +51,7 @@ impl Emitter<'_> {
             ; ucomisd Rx(sse(float)), Rx(sse(float))
             ; jp =>make_object
             ; movq Rq(dst), Rx(sse(float))
-            ; mov rax, QWORD DOUBLE_BIAS as i64
-            ; add Rq(dst), rax
+            ; add Rq(dst), [rsp + BIAS_OFFSET]
             ; rol Rq(dst), DOUBLE_ROTATION
         );
         self.jump_unless_tagged_double(dst, make_object);
@@ -159,8 +158,7 @@ impl Emitter<'_> {
         asm!(self
             ; mov rcx, Rq(word)
             ; ror rcx, DOUBLE_ROTATION
-            ; mov rax, QWORD DOUBLE_BIAS as i64
-            ; sub rcx, rax
+            ; sub rcx, [rsp + BIAS_OFFSET]
             ; movq Rx(dst), rcx
             ; =>done
         );
@@ -180,7 +178,7 @@ impl Emitter<'_> {
         };
         let at_risk = self.at_risk(AfterCall::MayExit);
         let ask_helper = self.out_of_line(move |this| {
-            this.call(function as *const () as usize, &at_risk, |this| {
+            this.call(function as *const () as usize, at_risk, |this| {
                 this.copy_register(RDI, word);
             });
             // The word is in `rax`, and whether it fits is in `rdx`.

@@ -8,7 +8,7 @@ use minipy_tier2::layout::PAYLOAD_OFFSET;
 use super::Emitter;
 use crate::allocator::AfterCall;
 use crate::machine::{
-    Condition, Location, RAX, RCX, RDI, Register, XMM15, argument_offset, save_offset,
+    Condition, Location, RAX, RCX, RDI, Register, RegisterSet, XMM15, argument_offset, save_offset,
 };
 
 /// The opcode of a call by a 32-bit distance.
@@ -26,7 +26,7 @@ pub(super) struct SlowCall {
 }
 
 impl Emitter<'_> {
-    pub(super) fn at_risk(&self, after: AfterCall) -> Vec<Register> {
+    pub(super) fn at_risk(&self, after: AfterCall) -> RegisterSet {
         self.allocator.at_risk(self.current, after)
     }
 
@@ -34,10 +34,10 @@ impl Emitter<'_> {
     pub(super) fn call(
         &mut self,
         function: usize,
-        at_risk: &[Register],
+        at_risk: RegisterSet,
         pass_arguments: impl FnOnce(&mut Self),
     ) {
-        for &register in at_risk {
+        for register in at_risk.iter() {
             self.store_stack(register, save_offset(register));
         }
         pass_arguments(self);
@@ -46,7 +46,7 @@ impl Emitter<'_> {
             ; call rax
             ; movaps xmm15, xmm0
         );
-        for &register in at_risk {
+        for register in at_risk.iter() {
             self.load_stack(register, save_offset(register));
         }
     }
@@ -55,7 +55,7 @@ impl Emitter<'_> {
     pub(super) fn slow_call(&mut self, call: SlowCall) -> DynamicLabel {
         let at_risk = self.at_risk(AfterCall::GoesOn);
         self.out_of_line(move |this| {
-            this.call(call.function as usize, &at_risk, |this| {
+            this.call(call.function as usize, at_risk, |this| {
                 this.pass_words(call.first, call.second);
             });
             if let Some(result) = call.result {
@@ -63,6 +63,21 @@ impl Emitter<'_> {
             }
             asm!(this; jmp =>call.done);
         })
+    }
+
+    /// Calls a function of one or two words, which gives the current instruction's result.
+    pub(super) fn call_for_word(
+        &mut self,
+        function: *const (),
+        first: Location,
+        second: Option<Location>,
+    ) {
+        self.vacate(AfterCall::GoesOn);
+        self.call(function as usize, RegisterSet::default(), |this| {
+            this.pass_words(first, second)
+        });
+        let dst = self.define();
+        self.copy_register(dst, RAX);
     }
 
     /// Either word may be in the register that the other is passed in.
@@ -91,7 +106,7 @@ impl Emitter<'_> {
         op: Op,
         container: Register,
         hash: Option<Register>,
-        at_risk: &[Register],
+        at_risk: RegisterSet,
     ) {
         self.call(helpers::of_container(op) as usize, at_risk, |this| {
             this.pass_words(Location::Register(container), hash.map(Location::Register));
@@ -99,37 +114,43 @@ impl Emitter<'_> {
         });
     }
 
+    /// Before a call in the main line, puts what it would destroy on the stack. That stays there until
+    /// it is needed, which is often not before the next call.
+    fn vacate(&mut self, after: AfterCall) {
+        for spill in self.allocator.vacate(self.current, after) {
+            self.spill(spill);
+        }
+    }
+
     pub(super) fn call_leaf(&mut self, ins: &Ins) {
-        let dst = self.define();
-        let way_out = self.way_out(ins);
         for (index, &arg) in ins.args.iter().enumerate() {
             let arg = self.peek(arg);
             self.store_stack(arg, argument_offset(index));
         }
+        self.vacate(AfterCall::MayExit);
+        self.call(ins.imm as usize, RegisterSet::default(), |this| {
+            asm!(this
+                ; mov rdi, rbx
+                ; mov rsi, rsp
+                ; mov edx, ins.args.len() as i32
+            );
+        });
 
-        self.call(
-            ins.imm as usize,
-            &self.at_risk(AfterCall::MayExit),
-            |this| {
-                asm!(this
-                    ; mov rdi, rbx
-                    ; mov rsi, rsp
-                    ; mov edx, ins.args.len() as i32
-                );
-            },
-        );
+        let way_out = self.way_out(ins);
         asm!(self; test rax, rax);
         self.exit_if(Condition::EQUAL, way_out);
-        asm!(self; mov Rq(dst), rax);
+        let dst = self.define();
+        self.copy_register(dst, RAX);
     }
 
     pub(super) fn call_float(&mut self, ins: &Ins) {
-        let dst = self.define();
         let x = self.allocator.locate(ins.args[0]);
         let y = self.allocator.locate(ins.args[1]);
-        self.call(ins.imm as usize, &self.at_risk(AfterCall::GoesOn), |this| {
-            this.pass_doubles(x, y);
+        self.vacate(AfterCall::GoesOn);
+        self.call(ins.imm as usize, RegisterSet::default(), |this| {
+            this.pass_doubles(x, y)
         });
+        let dst = self.define();
         self.copy_register(dst, XMM15);
     }
 
@@ -155,7 +176,7 @@ impl Emitter<'_> {
                 ; cmp Rq(a), Rq(b)
                 ; je =>done
             );
-            this.call(function, &at_risk, |this| {
+            this.call(function, at_risk, |this| {
                 this.pass_words(Location::Register(a), Some(Location::Register(b)));
             });
             asm!(this

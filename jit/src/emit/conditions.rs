@@ -108,6 +108,17 @@ impl Emitter<'_> {
         self.exit_if(Condition::NOT_EQUAL, way_out);
     }
 
+    pub(super) fn countdown(&mut self, ins: &Ins) {
+        let way_out = self.way_out(ins);
+        let count = self.start_countdown(way_out, ins.imm);
+        asm!(self
+            ; mov rax, QWORD count as i64
+            ; cmp QWORD [rax], 0
+        );
+        self.exit_if(Condition::EQUAL, way_out);
+        asm!(self; dec QWORD [rax]);
+    }
+
     pub(super) fn poll(&mut self, ins: &Ins) {
         let way_out = self.way_out(ins);
         asm!(self

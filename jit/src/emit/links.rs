@@ -11,7 +11,7 @@ use crate::machine::{Condition, Location};
 use crate::stubs::Stub;
 
 /// The opcode of a jump by a 32-bit distance.
-const JMP: [u8; 1] = [0xE9];
+pub(super) const JMP: [u8; 1] = [0xE9];
 
 /// A stub that guards can jump to.
 #[derive(Clone, Copy)]
@@ -49,6 +49,7 @@ impl Emitter<'_> {
             link,
             locations,
             jump_ends: Default::default(),
+            countdown: Default::default(),
         });
         let address = &raw const *stub as i64;
         let way_out = WayOut {
@@ -63,9 +64,26 @@ impl Emitter<'_> {
         way_out
     }
 
-    /// The jump is noted, to be redirected when the exit gets a side trace.
+    /// Gives the address of the count.
+    pub(super) fn start_countdown(&mut self, way_out: WayOut, count: i64) -> usize {
+        let countdown = &self.stubs[way_out.index].countdown;
+        countdown.set(count);
+        countdown.as_ptr().addr()
+    }
+
     pub(super) fn exit_if(&mut self, condition: Condition, way_out: WayOut) {
         self.jump_if(condition, way_out.label);
+        self.note_jump(way_out);
+    }
+
+    pub(super) fn leave(&mut self, ins: &Ins) {
+        let way_out = self.way_out(ins);
+        asm!(self; jmp =>way_out.label);
+        self.note_jump(way_out);
+    }
+
+    /// The jump that has just been emitted is to be redirected when the exit gets a side trace.
+    fn note_jump(&mut self, way_out: WayOut) {
         let jump_end = self.address();
         self.stubs[way_out.index].jump_ends.push(jump_end);
     }
@@ -103,6 +121,7 @@ impl Emitter<'_> {
     pub(super) fn enter_from(&mut self, ways_in: &[Box<Stub>]) -> Vec<Redirection> {
         let mut redirections = Vec::new();
         let Some((main, others)) = ways_in.split_last() else {
+            self.entrance = self.allocator.place_inputs();
             return redirections;
         };
 

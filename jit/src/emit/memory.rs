@@ -9,7 +9,7 @@ use super::Emitter;
 use super::calls::SlowCall;
 use super::conditions::POINTER_MASK;
 use crate::allocator::AfterCall;
-use crate::machine::{Condition, Location, Register, is_sse, sse};
+use crate::machine::{Condition, Location, RBX, Register, is_sse, sse};
 
 const ITEM_SIZE: i32 = size_of::<u64>() as i32;
 
@@ -28,6 +28,7 @@ impl Emitter<'_> {
         let dst = self.define();
         let offset = ins.field().offset();
         match ins.op {
+            Op::LoadFloat => asm!(self; movsd Rx(sse(dst)), QWORD [Rq(base) + offset]),
             Op::Load32 => asm!(self; mov Rd(dst), [Rq(base) + offset]),
             Op::Load8 => asm!(self; movzx Rd(dst), BYTE [Rq(base) + offset]),
             _ => asm!(self; mov Rq(dst), [Rq(base) + offset]),
@@ -160,13 +161,24 @@ impl Emitter<'_> {
         );
     }
 
+    pub(super) fn allocate_items(&mut self, ins: &Ins) {
+        let size = Location::Constant(ins.allocation().size.into());
+        self.call_for_word(helpers::allocate_items as *const (), size, None);
+    }
+
+    pub(super) fn new_generator(&mut self, ins: &Ins) {
+        let function = Location::Register(self.fetch(ins.args[0]));
+        let thread = Location::Register(RBX);
+        self.call_for_word(helpers::new_generator as *const (), function, Some(thread));
+    }
+
     pub(super) fn make_room(&mut self, ins: &Ins) {
         let list = self.fetch(ins.args[0]);
         let way_out = self.way_out(ins);
         let done = self.new_label();
         let at_risk = self.at_risk(AfterCall::MayExit);
         let grow = self.out_of_line(move |this| {
-            this.call_container_helper(Op::MakeRoom, list, None, &at_risk);
+            this.call_container_helper(Op::MakeRoom, list, None, at_risk);
             asm!(this; test rax, rax);
             this.exit_if(Condition::EQUAL, way_out);
             asm!(this; jmp =>done);
@@ -183,27 +195,40 @@ impl Emitter<'_> {
     pub(super) fn count(&mut self, ins: &Ins) {
         let object = self.peek(ins.args[0]);
         let done = self.new_label();
-        if ins.has_immediate(MayBeTagged::Yes) {
-            asm!(self
-                ; test Rb(object), POINTER_MASK
-                ; jnz =>done
-            );
-        }
-
-        if ins.op == Op::Retain {
-            asm!(self; inc DWORD [Rq(object) + COUNT_OFFSET]);
-        } else {
-            let destroy = self.slow_call(SlowCall {
+        let destroy = (ins.op == Op::Release).then(|| {
+            self.slow_call(SlowCall {
                 function: helpers::DESTROY as *const (),
                 first: Location::Register(object),
                 second: None,
                 result: None,
                 done,
-            });
-            asm!(self
+            })
+        });
+        let change_count = move |this: &mut Self| match destroy {
+            Some(destroy) => asm!(this
                 ; dec DWORD [Rq(object) + COUNT_OFFSET]
                 ; jz =>destroy
+            ),
+            None => asm!(this; inc DWORD [Rq(object) + COUNT_OFFSET]),
+        };
+
+        if ins.has_immediate(MayBeTagged::Mostly) {
+            let is_object = self.out_of_line(move |this| {
+                change_count(this);
+                asm!(this; jmp =>done);
+            });
+            asm!(self
+                ; test Rb(object), POINTER_MASK
+                ; jz =>is_object
             );
+        } else {
+            if ins.has_immediate(MayBeTagged::Yes) {
+                asm!(self
+                    ; test Rb(object), POINTER_MASK
+                    ; jnz =>done
+                );
+            }
+            change_count(self);
         }
         asm!(self; =>done);
     }

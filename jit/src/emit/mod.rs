@@ -14,6 +14,9 @@ mod moves;
 mod powers;
 mod shared;
 mod tables;
+mod versions;
+
+use std::collections::BTreeMap;
 
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler};
@@ -21,6 +24,7 @@ use links::{LoopHead, WayOut};
 use minipy_tier2::ExitLink;
 use minipy_tier2::ir::{Ins, Op, Trace, Val};
 pub use shared::SharedCode;
+pub use versions::Entrance;
 
 use crate::allocator::Allocator;
 use crate::arena::Redirection;
@@ -43,6 +47,9 @@ struct Emitter<'a> {
     shared: SharedCode,
     trace: &'a Trace,
     links: &'a [*const ExitLink],
+    /// Those of the versions, by their entries, and this trace's own.
+    entrances: &'a BTreeMap<usize, Entrance>,
+    entrance: Entrance,
     allocator: Allocator<'a>,
     /// The instruction being emitted.
     current: Val,
@@ -52,6 +59,8 @@ struct Emitter<'a> {
     last_way_out: Option<WayOut>,
     loop_head: Option<LoopHead>,
     starts: Vec<(usize, usize)>,
+    /// A call has more values to keep than a record has room for.
+    is_too_large: bool,
 }
 
 pub struct Assembled {
@@ -60,6 +69,7 @@ pub struct Assembled {
     pub stubs: Vec<Box<Stub>>,
     /// The parent's jumps, which are to lead into this code.
     pub redirections: Vec<Redirection>,
+    pub entrance: Entrance,
     /// As in [`minipy_tier2::MachineCode`].
     pub starts: Vec<(usize, usize)>,
 }
@@ -70,6 +80,7 @@ pub fn assemble(
     trace: &Trace,
     links: &[*const ExitLink],
     ways_in: &[Box<Stub>],
+    entrances: &BTreeMap<usize, Entrance>,
     base: usize,
     shared: SharedCode,
 ) -> Option<Assembled> {
@@ -79,6 +90,8 @@ pub fn assemble(
         shared,
         trace,
         links,
+        entrances,
+        entrance: Entrance::default(),
         allocator: Allocator::new(trace),
         current: Val(0),
         out_of_line: Vec::new(),
@@ -86,6 +99,7 @@ pub fn assemble(
         last_way_out: None,
         loop_head: None,
         starts: Vec::new(),
+        is_too_large: false,
     };
 
     let redirections = emitter.enter_from(ways_in);
@@ -100,13 +114,14 @@ pub fn assemble(
         (piece.emit)(&mut emitter);
     }
 
-    if emitter.allocator.has_overflowed() {
+    if emitter.is_too_large || emitter.allocator.has_overflowed() {
         return None;
     }
     Some(Assembled {
         code: emitter.ops.finalize().ok()?,
         stubs: emitter.stubs,
         redirections,
+        entrance: emitter.entrance,
         starts: emitter.starts,
     })
 }
@@ -124,7 +139,12 @@ impl<'a> Emitter<'a> {
             Loop => self.start_loop(),
             Repeat => self.repeat(ins),
             Jump => self.jump(ins),
+            Enter => self.enter(ins),
+            Call => self.call_version(ins),
+            Return => self.return_to_caller(ins),
+            Leave | GiveUp => self.leave(ins),
             Poll => self.poll(ins),
+            Countdown => self.countdown(ins),
 
             IntAdd | IntSub | IntMul | Add | Sub | Mul | Offset | And | Or | Xor => {
                 self.word_operation(ins)
@@ -158,7 +178,9 @@ impl<'a> Emitter<'a> {
             UnboxUnsigned | UnboxLow | UnboxHigh => self.unbox_word(ins),
 
             New => self.allocate(ins),
-            LoadObj | LoadInt | LoadFrame | Load32 | Load8 => self.load(ins),
+            NewItems => self.allocate_items(ins),
+            NewGenerator => self.new_generator(ins),
+            LoadObj | LoadInt | LoadFloat | LoadFrame | Load32 | Load8 => self.load(ins),
             LoadFixed | LoadFixedInt | LoadVolatile | LoadEntry | TakeObj => self.load(ins),
             Store | Store32 | Store8 | InitObj | InitRaw => self.store(ins),
             LoadItem | TakeItem => self.load_item(ins),
@@ -178,7 +200,7 @@ impl<'a> Emitter<'a> {
             Step => self.step(),
 
             At | LoadSlot | StoreLocal | StoreTemp | KillTemp | Function | PushFrame | PopFrame
-            | Sync | Discard | StoreObj | StoreItem | StoreEntry => {
+            | PushGenerator | Sync | Discard | StoreObj | StoreItem | StoreEntry => {
                 unreachable!("the trace is lowered")
             }
         }

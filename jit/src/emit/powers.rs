@@ -31,7 +31,7 @@ impl Emitter<'_> {
 
         let at_risk = self.at_risk(AfterCall::MayExit);
         let ask_library = self.out_of_line(move |this| {
-            this.call(helpers::pow as *const () as usize, &at_risk, |this| {
+            this.call(helpers::pow as *const () as usize, at_risk, |this| {
                 this.pass_doubles(Location::Register(base), exponent);
             });
             this.copy_register(dst, XMM15);

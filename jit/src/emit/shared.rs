@@ -1,10 +1,10 @@
 //! The code that all traces use, to start a run and to end one.
 
 use dynasmrt::{DynasmApi, DynasmLabelApi, dynasm};
-use minipy_tier2::{Stop, helpers};
+use minipy_tier2::{Stop, helpers, layout};
 
 use super::Assembler;
-use crate::machine::{FRAME_SIZE, XMM0, save_offset};
+use crate::machine::{BIAS_OFFSET, FRAME_SIZE, XMM0, save_offset};
 use crate::stubs;
 
 #[derive(Clone, Copy)]
@@ -33,6 +33,8 @@ impl SharedCode {
             ; push r15
             ; sub rsp, FRAME_SIZE
             ; mov rbx, rdi
+            ; mov rax, QWORD layout::DOUBLE_BIAS.cast_signed()
+            ; mov [rsp + BIAS_OFFSET], rax
             ; jmp rsi
         );
 

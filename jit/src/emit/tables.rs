@@ -49,7 +49,7 @@ impl Emitter<'_> {
         let op = ins.op;
         let at_risk = self.at_risk(AfterCall::GoesOn);
         let search = self.out_of_line(move |this| {
-            this.call_container_helper(op, table, Some(hash), &at_risk);
+            this.call_container_helper(op, table, Some(hash), at_risk);
             this.copy_register(dst, RAX);
             asm!(this; jmp =>done);
         });

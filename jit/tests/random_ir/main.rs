@@ -13,7 +13,9 @@ use generate::{Program, index_at, position};
 use minipy_jit::X86Backend;
 use minipy_tier2::ir::{Exit, Op, Trace, Val};
 use minipy_tier2::optimize::{insert_counts, optimize};
-use minipy_tier2::{Backend, Entry, ExitLink, Interpreter, NOWHERE, Passes, Stop};
+use minipy_tier2::{
+    Backend, Continuation, Entry, ExitLink, Interpreter, NOWHERE, Passes, Stop, TRANSFER,
+};
 use minipy_vm::interp::Frame;
 use minipy_vm::{Thread, heap};
 use model::TestFrame;
@@ -67,7 +69,7 @@ impl<'a> Run<'a> {
         let nowhere = trace.address(NOWHERE.as_ptr().addr());
         trace.emit(Op::Jump, &[nowhere]);
 
-        let lowered = insert_counts(&optimize(&trace, skip));
+        let lowered = insert_counts(&optimize(&trace, skip, None));
         let mut links = Vec::new();
         for exit in &lowered.exits {
             let link = Rc::new(ExitLink::default());
@@ -84,18 +86,12 @@ impl<'a> Run<'a> {
             .find(|(link, _)| link.as_ptr().addr() == link_address)
             .unwrap();
         let link = link.clone();
-        let prefix = exit.continuation();
+        let continuation = Continuation::of(exit);
+        let prefix = continuation.prefix();
         let index = index_at(exit.position());
 
-        let interpreter = Interpreter::default();
-        let restorer = Run::new(self.program, &interpreter, self.skip).compile(
-            prefix.clone(),
-            0..0,
-            index,
-            None,
-        );
         // SAFETY: the exit has just left its values.
-        unsafe { interpreter.run(restorer, thread) };
+        unsafe { continuation.restore(thread, &*TRANSFER) };
 
         // An instruction that only guards is a branch, which the side trace can go on from.
         let instructions = &self.program.instructions;

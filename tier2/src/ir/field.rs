@@ -11,13 +11,23 @@ use minipy_compiler::bytecode::Reg;
 use minipy_vm::heap::word::{PAYLOAD_OFFSET, SHAPE_OFFSET};
 use minipy_vm::interp::{Fold, Frame, Quick};
 use minipy_vm::prelude::*;
+use minipy_vm::types::Sketch;
+use serde::{Deserialize, Serialize};
 
 use super::immediate::Immediate;
 use super::names::{self, Meaning};
 
 const WORD: usize = size_of::<Value>();
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Traces take the place where a generator's frame keeps its [`Fold`] for one more register.
+pub const FOLD_REGISTER: Reg = Reg::MAX;
+/// The exception that a frame is handling, which traces take for one more register.
+pub const HANDLED_REGISTER: Reg = Reg::MAX - 1;
+/// Has no place in a real frame. It tells a frame that compiled code has called how deep it may go.
+/// Every real register has a lower number.
+pub const ALLOWANCE_REGISTER: Reg = Reg::MAX - 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Field {
     region: u32,
     offset: i32,
@@ -29,8 +39,9 @@ mod region {
     pub const REGISTER: u32 = 1;
     pub const TUPLE_ITEM: u32 = 2;
     pub const BUFFER: u32 = 3;
+    pub const LIST_ITEM: u32 = 4;
     /// Each field of the table has a region to itself, from this one on.
-    pub const FIRST_NAMED: u32 = 4;
+    pub const FIRST_NAMED: u32 = 5;
     /// A variable has this bit, and below it the hash of its name.
     pub const VARIABLE: u32 = 1 << 30;
 }
@@ -115,9 +126,17 @@ named_fields! {
     FUNCTION_GLOBALS "function.globals" = payload!(Function, globals);
     FUNCTION_BUILTINS "function.builtins" = payload!(Function, builtins);
     GENERATOR_FRAME "generator.frame" = PAYLOAD_OFFSET as usize + Generator::FRAME_OFFSET;
+    EXCEPTION_ARGS "exception.args" = payload!(Exception, args);
+    EXCEPTION_TRACEBACK "exception.traceback" = payload!(Exception, traceback);
+    EXCEPTION_CONTEXT "exception.context" = payload!(Exception, context);
+    EXCEPTION_CAUSE "exception.cause" = payload!(Exception, cause);
+    EXCEPTION_SUPPRESSES_CONTEXT "exception.suppresses_context" = payload!(Exception, suppress_context);
+    SKETCH_FIRST "sketch.first" = payload!(Sketch, first);
+    SKETCH_REST "sketch.rest" = payload!(Sketch, rest);
     FOLD_TOTAL "fold.total" = payload!(Fold, total);
     FOLD_KIND "fold.kind" = payload!(Fold, kind);
     FOLD_LOST "fold.lost" = payload!(Fold, lost);
+    FOLD_LOST_IMAGINARY "fold.lost_imaginary" = payload!(Fold, lost_imaginary);
 
     LIST_ITERATOR_LIST "list_iterator.list" = payload!(ListIterator, list);
     LIST_ITERATOR_INDEX "list_iterator.index" = payload!(ListIterator, index);
@@ -139,6 +158,13 @@ named_fields! {
 }
 
 impl Field {
+    /// The values in a frame's header that are empty as it starts.
+    pub const FRAME_SLOTS: [Self; 3] = [
+        Self::FRAME_NAMESPACE,
+        Self::FRAME_HANDLED,
+        Self::FRAME_OBJECT,
+    ];
+
     const fn new(region: u32, offset: usize) -> Self {
         Self {
             region,
@@ -168,11 +194,20 @@ impl Field {
     }
 
     pub const fn register(reg: Reg) -> Self {
-        Self::new(region::REGISTER, Frame::register_offset(reg))
+        match reg {
+            FOLD_REGISTER => Self::FRAME_NAMESPACE,
+            HANDLED_REGISTER => Self::FRAME_HANDLED,
+            _ => Self::new(region::REGISTER, Frame::register_offset(reg)),
+        }
     }
 
     pub const fn tuple_item(index: usize) -> Self {
         Self::new(region::TUPLE_ITEM, Tuple::ITEMS_OFFSET + WORD * index)
+    }
+
+    /// Only for filling in a `NewItems`, which is the base.
+    pub const fn list_item(index: usize) -> Self {
+        Self::new(region::LIST_ITEM, WORD * index)
     }
 
     /// A part of the vector or the format of a `bytes`, a `bytearray` or an `array`.
@@ -205,6 +240,9 @@ impl Field {
         if let Some(index) = text.strip_prefix("tuple.") {
             return Some(Self::tuple_item(index.parse::<u16>().ok()?.into()));
         }
+        if let Some(index) = text.strip_prefix("items.") {
+            return Some(Self::list_item(index.parse::<u16>().ok()?.into()));
+        }
         let Some((owner, offset)) = text.split_once('@') else {
             return Some(Self::register(text.strip_prefix('r')?.parse().ok()?));
         };
@@ -230,6 +268,7 @@ impl fmt::Display for Field {
         match self.region {
             region::WORD => write!(f, "word@{offset}"),
             region::BUFFER => write!(f, "buffer@{offset}"),
+            region::LIST_ITEM => write!(f, "items.{}", offset / WORD),
             region::REGISTER => write!(f, "r{}", (offset - Frame::register_offset(0)) / WORD),
             region::TUPLE_ITEM => write!(f, "tuple.{}", (offset - Tuple::ITEMS_OFFSET) / WORD),
             row @ region::FIRST_NAMED..region::VARIABLE => {

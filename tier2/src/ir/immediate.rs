@@ -1,6 +1,10 @@
 //! The types that an instruction's one immediate word can hold.
 
+use minipy_vm::Value;
 use minipy_vm::runtime::ShapeId;
+use serde::{Deserialize, Serialize};
+
+use super::op::Op;
 
 pub trait Immediate {
     fn into_bits(self) -> i64;
@@ -72,10 +76,12 @@ pub enum MayBeNan {
 pub enum MayBeTagged {
     Yes,
     No,
+    /// It is most likely a number, so the counting is best kept out of the way.
+    Mostly,
 }
 
-/// What `New` makes.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// What `New` or `NewItems` makes.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Allocation {
     pub shape: ShapeId,
     /// Of the cell, in bytes.
@@ -83,6 +89,33 @@ pub struct Allocation {
 }
 
 impl Allocation {
+    /// Stands for the shape of a list's items, which have no header.
+    pub const ITEMS: ShapeId = ShapeId::MAX;
+
+    pub fn items(count: usize) -> Self {
+        Self {
+            shape: Self::ITEMS,
+            size: (count * size_of::<Value>()) as u32,
+        }
+    }
+
+    /// The inverse of [`Self::items`].
+    pub fn capacity(self) -> usize {
+        self.size as usize / size_of::<Value>()
+    }
+
+    pub fn is_items(self) -> bool {
+        self.shape == Self::ITEMS
+    }
+
+    pub fn op(self) -> Op {
+        if self.is_items() {
+            Op::NewItems
+        } else {
+            Op::New
+        }
+    }
+
     pub fn from_bits(bits: i64) -> Self {
         Self {
             shape: bits as ShapeId,

@@ -1,6 +1,10 @@
 //! The one table of operations, from which printing, checking and every pass take their facts.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use minipy_vm::Value;
+use minipy_vm::heap::word;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Type {
     Void,
     /// A Python value.
@@ -52,6 +56,8 @@ pub(super) enum Parameter {
     Objects,
     /// One value for each variable of the loop.
     Carried,
+    /// Any number of values, of any types.
+    Passed,
 }
 
 /// What the immediate of an operation means.
@@ -89,7 +95,7 @@ macro_rules! operations {
         $(#[$doc:meta])*
         $name:ident($($parameter:ident),*) $([$meaning:ident])? -> $result:ident, $effect:ident;
     )*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         pub enum Op {
             $($(#[$doc])* $name,)*
         }
@@ -138,6 +144,8 @@ operations! {
     Repeat(Carried) -> Void, Barrier;
     /// Exits if a signal, a finalizer or another thread is waiting.
     Poll() -> Void, Query;
+    /// Exits every time, once it has passed this many times. A trace has one at most.
+    Countdown() [Number] -> Void, Query;
 
     // The interpreter's state. A register is one of the innermost frame.
     /// A bytecode instruction starts. Its guards precede its effects, and exit to it.
@@ -151,6 +159,9 @@ operations! {
     Function() -> Obj, Abstract;
     /// Takes the function, its register count and a `Return`, and has the calling instruction.
     PushFrame(Obj, Int, Int) [Position] -> Void, Abstract;
+    /// Enters a new generator under a fold. Takes its function, its register count, and the temporary
+    /// that it belongs in.
+    PushGenerator(Obj, Int, Int) [Position] -> Void, Abstract;
     PopFrame() -> Void, Abstract;
     /// Writes every frame out, with the innermost at this position unless that is zero.
     Sync() [Position] -> Void, Abstract;
@@ -243,7 +254,12 @@ operations! {
 
     /// An object with only its header. `InitObj` and `InitRaw` fill it in.
     New() [Allocation] -> Obj, Fresh;
+    /// Room for the items of a list, which `InitObj` fills in.
+    NewItems() [Allocation] -> Int, Fresh;
+    /// A generator of this function, whose registers are all empty.
+    NewGenerator(Obj) -> Obj, Fresh;
     LoadObj(Any) [Field] -> Obj, Read;
+    LoadFloat(Obj) [Field] -> Float, Read;
     LoadInt(Any) [Field] -> Int, Read;
     LoadFrame(Any) [Field] -> Frame, Read;
     Load32(Any) [Field] -> Int, Read;
@@ -303,6 +319,18 @@ operations! {
     Step() -> Int, Barrier;
     /// Goes on with the trace of the bytecode instruction at this address, if there is one.
     Jump(Int) -> Void, Barrier;
+    /// Goes on with the version that has this entry, or with this very trace if that is zero. The
+    /// arguments are its inputs, and each object comes with a count.
+    Enter(Passed) [Number] -> Void, Barrier;
+    /// As `Enter`, but it comes back with what the version returns. Its exit is never taken: that is
+    /// the state to restore, should the run stop before then.
+    Call(Passed) [Number] -> Obj, Leaf;
+    /// Hands a count of the value to the last `Call`.
+    Return(Obj) -> Void, Barrier;
+    /// Always exits.
+    Leave() -> Void, Query;
+    /// Always exits, from a trace that was called and has come to something that needs real frames.
+    GiveUp() -> Void, Query;
 }
 
 impl Op {
@@ -315,6 +343,20 @@ impl Op {
 
     pub fn is_carry(self) -> bool {
         matches!(self, Self::CarryObj | Self::CarryInt | Self::CarryFloat)
+    }
+
+    pub fn ends_trace(self) -> bool {
+        use Op::*;
+        matches!(self, Jump | Enter | Repeat | Return | Leave | GiveUp)
+    }
+
+    pub fn pushes_frame(self) -> bool {
+        matches!(self, Self::PushFrame | Self::PushGenerator)
+    }
+
+    /// Whether it gives memory that has yet to be filled in.
+    pub fn allocates(self) -> bool {
+        matches!(self, Self::New | Self::NewItems)
     }
 
     pub fn calls_leaf(self) -> bool {
@@ -332,7 +374,10 @@ impl Op {
     pub fn gives_count(self) -> bool {
         use Op::*;
         self.calls_leaf()
-            || matches!(self, InputOwned | CarryObj | New | TakeObj | TakeItem)
+            || matches!(
+                self,
+                InputOwned | CarryObj | Call | New | NewGenerator | TakeObj | TakeItem
+            )
             || matches!(self, BoxInt | BoxFloat | BoxUnsigned | BoxWide)
     }
 
@@ -355,6 +400,43 @@ impl Op {
             Self::UnboxFloat => Some(Self::BoxFloat),
             Self::UnboxBool => Some(Self::BoxBool),
             _ => None,
+        }
+    }
+
+    /// The operation that gives this word, if it is a tagged number.
+    pub(crate) fn boxing_of_word(bits: u64) -> Option<Self> {
+        if word::untag_int(bits).is_some() {
+            Some(Self::BoxInt)
+        } else if word::untag_double(bits).is_some() {
+            Some(Self::BoxFloat)
+        } else {
+            let is_bool = bits == Value::TRUE.bits() || bits == Value::FALSE.bits();
+            is_bool.then_some(Self::BoxBool)
+        }
+    }
+
+    /// For an operation that boxes one word, the type of that.
+    pub(crate) fn boxed_type(self) -> Type {
+        match self {
+            Self::BoxFloat => Type::Float,
+            _ => Type::Int,
+        }
+    }
+
+    /// The store that first fills a field with a value of this type.
+    pub(crate) fn initializing(stored: Type) -> Self {
+        match stored {
+            Type::Obj => Self::InitObj,
+            _ => Self::InitRaw,
+        }
+    }
+
+    /// The variable of a loop that has this type.
+    pub(crate) fn carry_of(carried: Type) -> Self {
+        match carried {
+            Type::Obj => Self::CarryObj,
+            Type::Float => Self::CarryFloat,
+            Type::Int | Type::Frame | Type::Void => Self::CarryInt,
         }
     }
 

@@ -1,7 +1,5 @@
 //! Instructions, exits and traces.
 
-use std::rc::Rc;
-
 use minipy_compiler::bytecode::Reg;
 use minipy_vm::Value;
 use smallvec::SmallVec;
@@ -9,6 +7,7 @@ use smallvec::SmallVec;
 use super::field::Field;
 use super::immediate::{Allocation, Cond, Immediate, Width};
 use super::op::{Effect, Op, Type};
+use super::snapshot::Snapshot;
 
 /// The result of the instruction at this index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -94,35 +93,14 @@ pub struct Exit {
     pub values: Vec<Val>,
     /// In a lowered trace, which of the values come with a count.
     pub owned: Vec<bool>,
-    /// Recorded-level code that, given the values as inputs, re-creates what was virtual. Run
-    /// alone it restores the interpreter's state; a side trace starts with it. It ends with an `At`.
-    pub resume: Rc<Trace>,
+    /// How to re-create what was virtual, given the values as inputs.
+    pub snapshot: Snapshot,
 }
 
 impl Exit {
     /// The address of the bytecode instruction to go on at, or zero if the frame already says.
     pub fn position(&self) -> usize {
-        self.resume.code.last().map_or(0, |at| at.imm as usize)
-    }
-
-    /// The start of a trace from this exit of a lowered trace. It takes over the exit's counts.
-    pub fn continuation(&self) -> Trace {
-        let mut prefix = Trace::clone(&self.resume);
-        let mut unclaimed = self.owned.clone();
-        for ins in &mut prefix.code {
-            if ins.op == Op::Input && unclaimed[ins.imm as usize] {
-                unclaimed[ins.imm as usize] = false;
-                ins.op = Op::InputOwned;
-            }
-        }
-
-        // The rest are passed only to be released.
-        for (number, is_owned) in unclaimed.into_iter().enumerate() {
-            if is_owned {
-                prefix.emit_with(Op::InputOwned, &[], number);
-            }
-        }
-        prefix
+        self.snapshot.position
     }
 }
 
@@ -178,6 +156,23 @@ impl std::ops::Index<Val> for Trace {
 
 /// Writing a trace.
 impl Trace {
+    pub fn with_capacity(instructions: usize) -> Self {
+        Self {
+            code: Vec::with_capacity(instructions),
+            ..Self::default()
+        }
+    }
+
+    /// Whether the last instruction may exit, and has yet to be told where to.
+    pub(crate) fn awaits_exit(&self) -> bool {
+        let last = self.code.last();
+        last.is_some_and(|last| last.exit.is_none() && last.op.may_exit())
+    }
+
+    pub(crate) fn give_exit(&mut self, exit: u32) {
+        self.code.last_mut().expect("it awaits one").exit = Some(exit);
+    }
+
     pub fn push(&mut self, ins: Ins) -> Val {
         self.code.push(ins);
         Val::at(self.code.len() - 1)
@@ -229,11 +224,7 @@ impl Trace {
 
     /// Fills in a field of a `New`.
     pub fn initialize(&mut self, object: Val, field: Field, value: Val) {
-        let op = match self.type_of(value) {
-            Type::Obj => Op::InitObj,
-            _ => Op::InitRaw,
-        };
-        self.store(op, object, field, value);
+        self.store(Op::initializing(self.type_of(value)), object, field, value);
     }
 
     pub fn load_from_thread(&mut self, op: Op, field: Field) -> Val {

@@ -13,13 +13,9 @@ pub(super) struct Copier<'a> {
 
 impl<'a> Copier<'a> {
     pub fn new(source: &'a Trace) -> Self {
-        let out = Trace {
-            code: Vec::with_capacity(source.code.len()),
-            ..Trace::default()
-        };
         Self {
             source,
-            out,
+            out: Trace::with_capacity(source.code.len()),
             renamed: Vec::with_capacity(source.code.len()),
             last_exit: None,
         }
@@ -44,7 +40,7 @@ impl<'a> Copier<'a> {
         Exit {
             values: exit.values.iter().map(|&val| self.renamed(val)).collect(),
             owned: exit.owned.clone(),
-            resume: exit.resume.clone(),
+            snapshot: exit.snapshot.clone(),
         }
     }
 
@@ -60,16 +56,19 @@ impl<'a> Copier<'a> {
         }
     }
 
+    /// Gives the index in `out` of a copy of the source's exit.
+    pub fn copy_exit(&mut self, exit: u32) -> u32 {
+        if self.last_exit != Some(exit) {
+            self.last_exit = Some(exit);
+            self.out.exits.push(self.translate_exit(exit));
+        }
+        self.out.exits.len() as u32 - 1
+    }
+
     /// Writes a translated instruction, with a copy of its exit.
     pub fn emit(&mut self, mut ins: Ins) -> Val {
         self.follow_origins();
-        if let Some(exit) = ins.exit {
-            if self.last_exit != Some(exit) {
-                self.last_exit = Some(exit);
-                self.out.exits.push(self.translate_exit(exit));
-            }
-            ins.exit = Some(self.out.exits.len() as u32 - 1);
-        }
+        ins.exit = ins.exit.map(|exit| self.copy_exit(exit));
         self.out.push(ins)
     }
 

@@ -41,6 +41,8 @@ enum Representation {
     Unknown,
     Pointer,
     Tagged,
+    /// An integer or a float, of which few are objects.
+    Number,
 }
 
 struct Counter<'a> {
@@ -83,7 +85,7 @@ impl<'a> Counter<'a> {
         for (index, ins) in source.code.iter().enumerate() {
             counter.copy.follow_origins();
             counter.instruction(index, ins);
-            if last_input.is_none_or(|last| index >= last) {
+            if last_input.is_none_or(|last| index >= last) && !ins.op.ends_trace() {
                 counter.release_dead(index);
             }
         }
@@ -126,7 +128,8 @@ impl<'a> Counter<'a> {
                 }
                 self.is_in_loop = true;
             }
-            Op::CarryObj | Op::Repeat => {
+            Op::Call => self.prepare_for_call(index, ins),
+            Op::CarryObj | Op::Repeat | Op::Enter | Op::Return => {
                 for &arg in &ins.args {
                     if source.type_of(arg) == Type::Obj {
                         self.give(arg, index);
@@ -134,6 +137,24 @@ impl<'a> Counter<'a> {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// What its exit passes must last until the callee returns, whatever that does with its arguments.
+    fn prepare_for_call(&mut self, index: usize, call: &Ins) {
+        let source = self.copy.source;
+        self.protect(Threat::Call(Effect::Leaf), index);
+        let waiting = source.exit_of(call).map_or(&[][..], |exit| &exit.values);
+        for &arg in call
+            .args
+            .iter()
+            .filter(|&&arg| source.type_of(arg) == Type::Obj)
+        {
+            if waiting.contains(&arg) {
+                self.count(Op::Retain, arg);
+            } else {
+                self.give(arg, index);
+            }
         }
     }
 
@@ -154,14 +175,16 @@ impl<'a> Counter<'a> {
     }
 
     fn learn_representation(&mut self, val: Val, ins: &Ins) {
-        use Representation::{Pointer, Tagged};
+        use Representation::{Number, Pointer, Tagged};
 
         let (subject, proved) = match ins.op {
             Op::Const if ins.imm as u64 & word::POINTER_MASK == 0 => (val, Pointer),
             Op::Const | Op::BoxBool => (val, Tagged),
-            Op::New => (val, Pointer),
+            Op::New | Op::NewGenerator => (val, Pointer),
             Op::GuardShape | Op::GuardLastingShape => (ins.args[0], Pointer),
             Op::UnboxInt | Op::UnboxBool => (ins.args[0], Tagged),
+            Op::BoxInt | Op::BoxFloat => (val, Number),
+            Op::UnboxFloat => (ins.args[0], Number),
             _ => return,
         };
         self.representations[subject.index()] = proved;
@@ -220,10 +243,15 @@ impl<'a> Counter<'a> {
             args.remove(1);
         }
         let address = &args[..args.len() - 1];
+        // What a number replaces is mostly another.
+        let may_be_tagged = match self.representations[store.last_arg().index()] {
+            Representation::Number => MayBeTagged::Mostly,
+            _ => MayBeTagged::Yes,
+        };
         let out = &mut self.copy.out;
         let old = out.emit_with(take, address, imm);
         out.emit_with(init, &args, imm);
-        out.emit_with(Op::Release, &[old], MayBeTagged::Yes)
+        out.emit_with(Op::Release, &[old], may_be_tagged)
     }
 
     fn give_to_store(&mut self, index: usize, store: &Ins) {
@@ -310,6 +338,7 @@ impl<'a> Counter<'a> {
         let may_be_tagged = match self.representations[val.index()] {
             Representation::Tagged => return,
             Representation::Pointer => MayBeTagged::No,
+            Representation::Number => MayBeTagged::Mostly,
             Representation::Unknown => MayBeTagged::Yes,
         };
         let val = self.copy.renamed(val);

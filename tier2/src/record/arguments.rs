@@ -15,6 +15,16 @@ pub(super) struct Arguments {
 }
 
 impl Arguments {
+    /// Lends them as they are this time.
+    pub fn with_values<R>(&self, with: impl FnOnce(Args) -> R) -> R {
+        let values: Vec<_> = self.values.iter().map(|arg| arg.now.clone()).collect();
+        let names = self.names.as_ref().and_then(Value::exact);
+        with(Args {
+            values: &values,
+            names,
+        })
+    }
+
     fn names(&self) -> &[Value] {
         match self.names.as_ref().and_then(Value::exact::<Tuple>) {
             Some(names) => names.items(),

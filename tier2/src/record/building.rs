@@ -8,7 +8,10 @@ use super::Recorder;
 use super::helper::{Helper, exactly, helper};
 use super::values::{MAX_ITEMS, vals};
 use crate::helpers::MAX_LEAF_ARGUMENTS;
-use crate::ir::{Field, Op, Val};
+use crate::ir::{Allocation, Field, Op, Val};
+
+/// A longer list is made by a call.
+pub(super) const MAX_VIRTUAL_ITEMS: usize = 8;
 
 impl Recorder<'_> {
     pub(super) fn build_tuple(&mut self, base: Reg, count: u16) -> Option<Val> {
@@ -42,17 +45,35 @@ impl Recorder<'_> {
         if count == 0 {
             return Some(self.empty_list());
         }
-        self.build_with(helper!(build_list), base, count)
+        if usize::from(count) > MAX_VIRTUAL_ITEMS {
+            return self.build_with(helper!(build_list), base, count);
+        }
+        let items = self.window(base, count);
+        Some(self.list(&vals(&items)))
+    }
+
+    /// There is at least one item.
+    pub(super) fn list(&mut self, items: &[Val]) -> Val {
+        let room = self
+            .trace
+            .emit_with(Op::NewItems, &[], Allocation::items(items.len()));
+        for (index, &item) in items.iter().enumerate() {
+            self.trace.initialize(room, Field::list_item(index), item);
+        }
+        self.list_of(room, items.len(), items.len())
     }
 
     pub(super) fn empty_list(&mut self) -> Val {
         // As in an empty `Vec`, the pointer is only aligned.
         let dangling = self.trace.address(align_of::<Value>());
-        let zero = self.trace.int(0);
+        self.list_of(dangling, 0, 0)
+    }
+
+    pub(super) fn list_of(&mut self, items: Val, length: usize, capacity: usize) -> Val {
         let fields = [
-            (Field::LIST_ITEMS, dangling),
-            (Field::LIST_LENGTH, zero),
-            (Field::LIST_CAPACITY, zero),
+            (Field::LIST_ITEMS, items),
+            (Field::LIST_LENGTH, self.trace.int(length as i64)),
+            (Field::LIST_CAPACITY, self.trace.int(capacity as i64)),
         ];
         self.allocate(shapes::LIST, &fields)
     }

@@ -5,9 +5,10 @@ use minipy_vm::interp::{Fold, Return, plan};
 use minipy_vm::prelude::*;
 
 use super::arguments::Arguments;
+use super::folds::FreshGenerator;
 use super::helper::{exactly, helper};
 use super::values::{Traced, vals};
-use super::{Recorder, Then};
+use super::{Recorder, Then, position_after};
 use crate::helpers::MAX_LEAF_ARGUMENTS;
 use crate::ir::{Field, Val};
 
@@ -17,7 +18,8 @@ fn suspends(function: &Function) -> bool {
 }
 
 impl Recorder<'_> {
-    pub(super) fn call(&mut self, instr: Instr) -> Option<Then> {
+    /// The callee of a `Call`, its arguments, and the temporary that the first of those is in.
+    pub(super) fn operands_of_call(&mut self, instr: Instr) -> Option<(Traced, Arguments, Reg)> {
         let Instr::Call {
             base,
             argc,
@@ -44,6 +46,14 @@ impl Recorder<'_> {
         }
 
         let first = base + 1 + count - args.values.len() as Reg;
+        Some((callee, args, first))
+    }
+
+    pub(super) fn call(&mut self, instr: Instr, base: Reg) -> Option<Then> {
+        if let Some(then) = self.attempt(|this| this.inline_generator(instr)) {
+            return Some(then);
+        }
+        let (callee, mut args, first) = self.operands_of_call(instr)?;
         if let Some(then) =
             self.attempt(|this| this.call_into_argument(instr, &callee, &args, first))
         {
@@ -55,7 +65,7 @@ impl Recorder<'_> {
             if !suspends(function) {
                 return self.enter_function(instr, &callee, &args);
             }
-            if let Some(generator) = self.start_generator(&callee, &args) {
+            if let Some(generator) = self.start_generator(instr, &callee, &args) {
                 return self.finish(instr, generator);
             }
         } else if let Some(new) = plan::allocator(self.thread, &callee.now)
@@ -101,22 +111,14 @@ impl Recorder<'_> {
         first: Reg,
     ) -> Option<Then> {
         self.may_specialize()?;
-        let values: Vec<_> = args.values.iter().map(|arg| arg.now.clone()).collect();
-        let names = args.names.as_ref().and_then(Value::exact);
-
-        if let Some((kind, index)) = Fold::of_call(
-            &callee.now,
-            Args {
-                values: &values,
-                names,
-            },
-        ) {
+        if let Some((kind, index)) = args.with_values(|args| Fold::of_call(&callee.now, args)) {
             self.guard_identity(callee);
             return self.start_fold(kind, &args.values[index], first + index as Reg);
         }
-        if names.is_some() {
+        if args.names.is_some() {
             return None;
         }
+        let values: Vec<_> = args.values.iter().map(|arg| arg.now.clone()).collect();
         if let Some(sent) = plan::resumption(&callee.now, &values) {
             self.guard_identity(callee);
             let sent = sent.map(|index| &args.values[index]);
@@ -217,13 +219,20 @@ impl Recorder<'_> {
     }
 
     /// Calls a generator function whose arguments are exactly its parameters.
-    fn start_generator(&mut self, callee: &Traced, args: &Arguments) -> Option<Val> {
+    fn start_generator(&mut self, instr: Instr, callee: &Traced, args: &Arguments) -> Option<Val> {
         let count = args.values.len();
         let arity = callee.now.exact::<Function>()?.unit.generator_arity?;
         if args.names.is_some() || usize::from(arity) != count || count >= MAX_LEAF_ARGUMENTS {
             return None;
         }
         self.guard_code(callee)?;
+        self.fresh_generator = Some(FreshGenerator {
+            call: instr,
+            next: position_after(self.position()),
+            guards_end: self.trace.code.len(),
+            callee: callee.clone(),
+            arguments: vals(&args.values),
+        });
         let operands = [vec![callee.val], vals(&args.values)].concat();
         Some(self.query(helper!(start_generator), &operands))
     }
@@ -235,7 +244,9 @@ impl Recorder<'_> {
         args: &Arguments,
     ) -> Option<Then> {
         if args.names.is_none()
-            && let Some(result) = self.call_known(callee, &args.values)
+            && let Some(result) = self
+                .call_known(callee, &args.values)
+                .or_else(|| self.attempt(|this| this.call_exception_class(callee, &args.values)))
         {
             return self.finish(instr, result);
         }

@@ -32,10 +32,18 @@ impl Recorder<'_> {
         depth
     }
 
+    pub(super) fn can_inline(function: &Function) -> bool {
+        function.unit.register_count() <= MAX_INLINED_REGISTERS
+    }
+
     /// Guards that a frame of this function could be written out. `None` if it is too large to inline.
     pub(super) fn check_room(&mut self, function: &Function) -> Option<()> {
-        if function.unit.register_count() > MAX_INLINED_REGISTERS {
+        if !Self::can_inline(function) {
             return None;
+        }
+        if self.is_called {
+            // Its allowance covers all that it can inline.
+            return Some(());
         }
         self.check_depth();
 
@@ -59,16 +67,28 @@ impl Recorder<'_> {
         parameters: &[Val],
         returns: Return,
     ) -> Option<Then> {
+        let returns = self.trace.int(returns as i64);
+        self.push(Op::PushFrame, callee, function, parameters, returns);
+        Some(Then::Switch)
+    }
+
+    /// `detail` is the last argument of the operation.
+    pub(super) fn push(
+        &mut self,
+        op: Op,
+        callee: Val,
+        function: &Function,
+        parameters: &[Val],
+        detail: Val,
+    ) {
         function.unit.unchanged.rely();
         let register_count = self.trace.int(function.unit.register_count().into());
-        let returns = self.trace.int(returns as i64);
-        let args = [callee, register_count, returns];
-        self.trace.emit_with(Op::PushFrame, &args, self.position());
+        let args = [callee, register_count, detail];
+        self.trace.emit_with(op, &args, self.position());
         for (reg, &parameter) in parameters.iter().enumerate() {
             self.trace.emit_with(Op::StoreLocal, &[parameter], reg);
         }
         self.inlined += 1;
-        Some(Then::Switch)
     }
 
     /// Whether a frame that has just been entered should be left to its own trace.
@@ -78,9 +98,15 @@ impl Recorder<'_> {
         }
         let callers = std::iter::successors(self.frame.caller(), |frame| frame.caller());
         let repeats = callers
-            .take(self.inlined)
+            .take(self.inlined - usize::from(self.is_called))
             .filter(|caller| caller.unit().is(self.frame.unit()));
-        self.inlined >= MAX_INLINED_FRAMES || repeats.count() >= MAX_INLINED_RECURSION
+        // A call of compiled code costs too little to be worth the copies.
+        let most = if self.is_called {
+            1
+        } else {
+            MAX_INLINED_RECURSION
+        };
+        self.inlined >= MAX_INLINED_FRAMES || repeats.count() >= most
     }
 }
 
@@ -88,22 +114,29 @@ impl Recorder<'_> {
 impl Recorder<'_> {
     pub(super) fn return_value(&mut self, src: Src) -> Option<Then> {
         let result = self.read(src);
-        if self.inlined > 0 {
+        if self.is_in_called_frame() {
+            self.trace.emit(Op::Return, &[result.val]);
+            Some(Then::End)
+        } else if self.inlined > 0 {
             self.return_from_virtual_frame(&result)
         } else {
             self.return_from_real_frame(src, result.val)
         }
     }
 
+    pub(super) fn is_in_called_frame(&self) -> bool {
+        self.is_called && self.inlined == 1
+    }
+
     fn return_from_virtual_frame(&mut self, result: &Traced) -> Option<Then> {
         let returns = self.frame.returns.get();
-        let caller = self.frame.caller()?;
-        let waiting = caller.instr();
+        if returns == Return::Fold {
+            return self.end_inlined_fold();
+        }
+        let waiting = self.frame.caller()?.instr();
         let mut result = self.check_result(result, returns, waiting)?;
 
-        self.trace.emit(Op::PopFrame, &[]);
-        self.inlined -= 1;
-        self.frame = caller;
+        self.pop_frame()?;
         match (returns, waiting) {
             (Return::Init, Instr::Call { base, .. }) => {
                 result = self.register(base).val;
@@ -114,6 +147,14 @@ impl Recorder<'_> {
         }
         self.deliver(waiting, result);
         Some(Then::Switch)
+    }
+
+    /// Leaves a virtual frame. Gives the instruction that is waiting for it.
+    pub(super) fn pop_frame(&mut self) -> Option<Instr> {
+        self.frame = self.frame.caller()?;
+        self.trace.emit(Op::PopFrame, &[]);
+        self.inlined -= 1;
+        Some(self.frame.instr())
     }
 
     /// Guards that the waiting instruction needs nothing more than this result. Gives what it makes of it.

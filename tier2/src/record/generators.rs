@@ -1,4 +1,4 @@
-//! Resuming and suspending generators and coroutines, whose frames are always real.
+//! Resuming and suspending generators and coroutines that exist as objects. Their frames are real.
 //!
 //! At a `yield`, a trace goes on in the caller only if it has resumed the generator itself.
 
@@ -95,9 +95,17 @@ impl Recorder<'_> {
 
     pub(super) fn yield_value(&mut self, dst: Option<Reg>, src: Src) -> Option<Then> {
         let item = self.read(src);
+        if self.inlined > 0
+            && let Some(then) = self.attempt(|this| this.settle_inlined_fold(&item))
+        {
+            return Some(then);
+        }
         if dst.is_none() && self.absorb(&item).is_some() {
             self.consume_operand(src);
             return Some(Then::Continue);
+        }
+        if self.inlined > 0 {
+            return None;
         }
 
         let returns = self.frame.returns.get();

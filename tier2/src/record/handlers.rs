@@ -1,10 +1,10 @@
-//! `except` blocks. Raising is left to tier 1, so the frame that handles an exception is a real one.
+//! `except` blocks.
 
 use minipy_compiler::bytecode::{Instr, Reg, Src};
 use minipy_vm::interp::{HANDLERS, exception_matches};
 
 use super::{Recorder, Then};
-use crate::ir::{Field, Op};
+use crate::ir::{Field, HANDLED_REGISTER, Op, Val};
 
 impl Recorder<'_> {
     pub(super) fn enter_except(&mut self, instr: Instr, exception: Reg) -> Option<Then> {
@@ -17,21 +17,23 @@ impl Recorder<'_> {
 
     /// Makes the value of `handled` the frame's exception, and the one before the result.
     fn swap_handled(&mut self, instr: Instr, handled: Reg, blocks_entered: i64) -> Option<Then> {
-        if self.inlined > 0 {
-            return None;
-        }
         let handled = self.register(handled);
-        let frame = self.trace.real_frame();
-        let before = self.trace.load(Op::LoadObj, frame, Field::FRAME_HANDLED);
+        let before = self.trace.emit_with(Op::LoadSlot, &[], HANDLED_REGISTER);
         self.trace
-            .store(Op::StoreObj, frame, Field::FRAME_HANDLED, handled.val);
+            .emit_with(Op::StoreLocal, &[handled.val], HANDLED_REGISTER);
 
-        let counter = self.trace.address(HANDLERS.as_ptr().addr());
-        let count = self.trace.load(Op::LoadInt, counter, Field::HANDLER_COUNT);
+        let (counter, count) = self.handler_count();
         let count = self.trace.emit_by(Op::Add, count, blocks_entered);
         self.trace
             .store(Op::Store, counter, Field::HANDLER_COUNT, count);
         self.finish(instr, before)
+    }
+
+    /// The address of the count of `except` blocks that are running, and that count.
+    pub(super) fn handler_count(&mut self) -> (Val, Val) {
+        let counter = self.trace.address(HANDLERS.as_ptr().addr());
+        let count = self.trace.load(Op::LoadInt, counter, Field::HANDLER_COUNT);
+        (counter, count)
     }
 
     /// With the exception's shape and the classes guarded, the answer is a constant.

@@ -8,15 +8,18 @@ use super::helper::helper_for;
 use super::values::vals;
 use super::{Recorder, Then};
 use crate::helpers::running_frame;
-use crate::ir::{Op, Val};
+use crate::ir::{ALLOWANCE_REGISTER, Op, Val};
 
 impl Recorder<'_> {
     /// `None` asks for a step.
     pub(super) fn translate(&mut self, instr: Instr) -> Option<Then> {
+        if self.frame.unit().register_count() > ALLOWANCE_REGISTER {
+            return None;
+        }
         match instr {
             // Control within a frame.
             Instr::Jump { .. } => Some(Then::Continue),
-            Instr::Resume if self.inlined > 0 => Some(Then::Continue),
+            Instr::Resume if self.inlined > 0 && !self.is_in_called_frame() => Some(Then::Continue),
             Instr::Resume | Instr::Loop { .. } => {
                 self.trace.emit(Op::Poll, &[]);
                 Some(Then::Continue)
@@ -33,8 +36,9 @@ impl Recorder<'_> {
             } => self.match_exception(exception, class),
 
             // Control between frames.
-            Instr::Call { .. } => self.call(instr),
+            Instr::Call { base, .. } => self.call(instr, base),
             Instr::CallStar { base, keywords, .. } => self.call_star(instr, base, keywords),
+            Instr::Raise { base, count: 1 } => self.raise(instr, base),
             Instr::Return { src } => self.return_value(src),
             Instr::Yield { dst, src } => self.yield_value(dst, src),
             Instr::YieldFrom { iter, .. } => self.delegate(iter),

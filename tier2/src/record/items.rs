@@ -61,6 +61,9 @@ impl Recorder<'_> {
             let value = self.value_of_entry(&object, entry);
             return self.finish(instr, value);
         }
+        if let Some(then) = self.attempt(|this| this.raise_for_subscript(instr, &object, &key)) {
+            return Some(then);
+        }
         if let Some((dict, missing)) = plan::missing(self.thread, &object.now)
             && self.guard_shape(&object).is_some()
         {

@@ -205,7 +205,7 @@ impl Recorder<'_> {
     }
 
     /// Unboxes a float other than NaN, which would have to stay the same object.
-    fn ordered_float(&mut self, value: &Traced) -> Option<Val> {
+    pub(super) fn ordered_float(&mut self, value: &Traced) -> Option<Val> {
         match self.number(value)? {
             Number::Float(float) if !float.now.is_nan() => {
                 self.guard(Cond::FloatEq, float.val, float.val);

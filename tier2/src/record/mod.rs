@@ -17,6 +17,7 @@ mod building;
 mod calls;
 mod classes;
 mod comparisons;
+mod ending;
 mod folds;
 mod frames;
 mod generators;
@@ -32,6 +33,7 @@ mod natives;
 mod numbers;
 mod polymorphism;
 mod powers;
+mod raising;
 mod sequences;
 mod slices;
 mod strings;
@@ -40,6 +42,7 @@ mod values;
 mod variables;
 mod wide;
 
+pub(crate) use ending::End;
 use minipy_compiler::bytecode::Instr;
 use minipy_vm::heap::WeakRef;
 use minipy_vm::interp::{Flow, Frame, Quick};
@@ -48,7 +51,7 @@ use minipy_vm::runtime::assumption;
 use minipy_vm::runtime::profiling::Chore;
 
 use crate::helpers::running_frame;
-use crate::ir::{Field, Op, Trace, Val};
+use crate::ir::{Call, Field, Op, Trace, Val};
 use crate::observer::OBSERVER;
 use crate::params::{MAX_TRACE_LENGTH, MIN_LENGTH_TO_NATIVE};
 
@@ -58,6 +61,8 @@ pub(crate) struct Recording {
     pub kept: Vec<Value>,
     /// The instruction that it was cut short at, for being a join: its code and its index.
     pub join: Option<(Ref<Unit>, usize)>,
+    /// `None` unless it may go on with a version.
+    pub end: Option<End>,
     /// In bytecode instructions.
     pub length: usize,
     ends_in_native: bool,
@@ -73,6 +78,7 @@ impl Recording {
             trace,
             kept: Vec::new(),
             join: None,
+            end: None,
             length: 0,
             ends_in_native: false,
         }
@@ -99,6 +105,10 @@ enum Then {
     Continue,
     /// Nothing; the instruction enters or leaves a frame.
     Switch,
+    /// As `Switch`, for a rule that has taken back the instruction before, and so cannot become a step.
+    Merged,
+    /// Nothing, as long as the exception that it raises brings this frame to the instruction with this index.
+    Caught { catcher: Frame, target: usize },
     /// The way that it went. It jumps if the truth of the word `condition` is `jumps_if`.
     Branch { condition: Val, jumps_if: bool },
     /// Whether this, which a leaf call got from an iterator, is an item or the empty value.
@@ -113,6 +123,8 @@ enum Then {
 enum Progress {
     Open,
     Complete,
+    /// The recording is of no use.
+    Lost,
 }
 
 /// A generator that this trace has resumed, and that has not yielded since.
@@ -127,7 +139,11 @@ pub(crate) struct Recorder<'t> {
     kept: Vec<Value>,
     /// How many of the innermost frames are virtual.
     inlined: usize,
+    /// Compiled code has called the outermost of those, and nothing is known of the real frame.
+    is_called: bool,
     resumptions: Vec<Resumption>,
+    fresh_generator: Option<folds::FreshGenerator>,
+    fresh_exception: Option<raising::FreshException>,
     /// The current instruction has been specialized too often, and is to guard on nothing.
     is_general: bool,
     /// The addresses of the objects that such instructions were given. Their shapes would vary again.
@@ -148,14 +164,19 @@ fn position_after(position: usize) -> usize {
 impl<'t> Recorder<'t> {
     /// `prefix` is empty, or is the continuation of the exit that has just been taken.
     pub fn new(thread: &'t mut Thread, prefix: Trace, is_cautious: bool) -> Self {
-        let pushes = prefix.code.iter().filter(|ins| ins.op == Op::PushFrame);
+        let pushes = prefix.code.iter().filter(|ins| ins.op.pushes_frame());
         Self {
             frame: running_frame(thread),
             thread,
+            is_called: pushes
+                .clone()
+                .any(|push| Call::of(&prefix, push).is_native()),
             inlined: pushes.count(),
             trace: prefix,
             kept: Vec::new(),
             resumptions: Vec::new(),
+            fresh_generator: None,
+            fresh_exception: None,
             is_general: false,
             unpredictable: Vec::new(),
             is_cautious,
@@ -170,15 +191,23 @@ impl<'t> Recorder<'t> {
         extent: Extent,
         is_revoked: impl Fn() -> bool,
     ) -> (Option<Recording>, PyResult<Flow>) {
+        // A guard has failed on the way to a call, which is then to be made in the plain way.
+        if self.is_deep_in_recursion() {
+            return (Some(self.stay(None)), Ok(Flow::Continue));
+        }
         self.is_general = version >= self.max_versions();
 
         let mut length = 0;
         let mut join = None;
+        let mut end = None;
         let outcome = loop {
             let instr = self.frame.instr();
             let position = self.position();
             let (outcome, progress) = self.run_and_record(instr, position);
             length += 1;
+            if progress == Progress::Lost {
+                return (None, outcome);
+            }
             if progress == Progress::Complete || is_revoked() || self.thread.is_traced {
                 break outcome;
             }
@@ -196,6 +225,7 @@ impl<'t> Recorder<'t> {
                 || length == MAX_TRACE_LENGTH
                 || self.is_deep_in_recursion()
             {
+                end = self.end();
                 self.jump_to_own_trace();
                 break outcome;
             }
@@ -205,6 +235,7 @@ impl<'t> Recorder<'t> {
             trace: self.trace,
             kept: self.kept,
             join,
+            end,
             length,
             ends_in_native: !matches!(outcome, Ok(Flow::Continue)),
         };
@@ -228,14 +259,6 @@ impl<'t> Recorder<'t> {
         }
     }
 
-    /// Ends the trace, with a jump to that of the instruction which is about to run.
-    fn jump_to_own_trace(&mut self) {
-        self.sync(self.position());
-        let next = self.trace.address(self.position());
-        self.trace.emit(Op::Jump, &[next]);
-        self.rely_on_code();
-    }
-
     fn rely_on_code(&self) {
         self.frame.unit().unchanged.rely();
     }
@@ -251,6 +274,7 @@ impl<'t> Recorder<'t> {
 
         let start = self.trace.code.len();
         let inlined = self.inlined;
+        let was_called = self.is_called;
         let planned = Chore::Compiling.doing(|| self.translate(instr));
         let run = self.run_in_tier1(frame, position);
         self.frame = run.running.unwrap_or(frame);
@@ -259,7 +283,13 @@ impl<'t> Recorder<'t> {
         let progress = match planned {
             Some(Then::Leave) if matches!(run.outcome, Ok(Flow::Exit(_))) => Progress::Complete,
             Some(Then::End) if run.is_quiet => Progress::Complete,
-            Some(Then::Switch) if run.is_quiet => Progress::Open,
+            Some(Then::Switch | Then::Merged) if run.is_quiet => Progress::Open,
+            Some(Then::Merged) => Progress::Lost,
+            Some(Then::Caught { catcher, target })
+                if run.is_plain && run.running == Some(catcher) && catcher.index() == target =>
+            {
+                Progress::Open
+            }
             Some(then @ (Then::Continue | Then::Branch { .. } | Then::Iterate(_)))
                 if run.is_quiet && is_same_frame =>
             {
@@ -273,6 +303,12 @@ impl<'t> Recorder<'t> {
                 self.record_step(position, is_same_frame)
             }
         };
+        // A called trace goes no further than where it would write its frames out.
+        if was_called && !self.is_called && progress == Progress::Open {
+            let unreached = self.trace.int(0);
+            self.trace.emit(Op::Jump, &[unreached]);
+            return (run.outcome, Progress::Complete);
+        }
         (run.outcome, progress)
     }
 
@@ -294,13 +330,12 @@ impl<'t> Recorder<'t> {
         {
             observer.raised(position, catcher);
         }
+        let is_plain = self.thread.reentries == reentries && WeakRef::clearings() == clearings;
         Run {
             outcome,
             running,
-            is_quiet: running.is_some()
-                && !has_raised
-                && self.thread.reentries == reentries
-                && WeakRef::clearings() == clearings,
+            is_plain,
+            is_quiet: is_plain && running.is_some() && !has_raised,
         }
     }
 
@@ -344,6 +379,9 @@ impl<'t> Recorder<'t> {
     /// Writes every frame out, with the innermost at this position.
     fn sync(&mut self, position: usize) {
         self.trace.emit_with(Op::Sync, &[], position);
+        self.fresh_generator = None;
+        self.fresh_exception = None;
+        self.is_called = false;
         self.inlined = 0;
     }
 
@@ -363,6 +401,8 @@ struct Run {
     outcome: PyResult<Flow>,
     /// The frame that runs next, unless native code is to go on.
     running: Option<Frame>,
-    /// Nothing was raised, no weak reference died, and no native code ran Python code or looked at frames.
+    /// No weak reference died, and no native code ran Python code or looked at frames.
+    is_plain: bool,
+    /// It was plain, and nothing was raised.
     is_quiet: bool,
 }

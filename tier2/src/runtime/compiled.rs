@@ -1,7 +1,7 @@
 //! The life of one trace: it is recorded, linked, and in the end revoked and freed.
 //!
 //! A trace is a dependent of all that it assumes, its code objects and classes among them. Revoking it
-//! unlinks it at once, with the side traces that have grown from it. Its machine code may be running
+//! unlinks it at once, with the traces that have grown from it and those that enter one of these. Its machine code may be running
 //! just then, so that is freed later, when the next trace is compiled.
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -17,6 +17,7 @@ use super::runtime;
 use crate::backend::Entry;
 use crate::helpers::REVOCATIONS;
 use crate::observer::OBSERVER;
+use crate::optimize::Context;
 
 /// Where a trace is entered from.
 pub(super) enum Start {
@@ -24,6 +25,14 @@ pub(super) enum Start {
     Root(usize, Rc<Cell<Setbacks>>),
     /// The exit of the parent that has this index.
     Side(Weak<Compiled>, usize),
+    /// The ends of other traces, which come to the instruction with this index and this address.
+    Version {
+        index: usize,
+        position: usize,
+        /// From one, among those of its instruction. It is for listings.
+        number: usize,
+        context: Rc<Context>,
+    },
 }
 
 pub(super) struct Compiled {
@@ -32,8 +41,17 @@ pub(super) struct Compiled {
     pub start: Start,
     pub entry: Cell<Option<Entry>>,
     pub exits: OnceCell<Box<[ExitState]>>,
-    pub side_traces: RefCell<Vec<Weak<Compiled>>>,
+    /// The side traces and the versions that have grown from its exits.
+    children: RefCell<Vec<Weak<Compiled>>>,
+    /// The traces that enter it, if it is a version.
+    entrants: RefCell<Vec<Weak<Compiled>>>,
     is_revoked: Cell<bool>,
+}
+
+fn add_weakly(list: &RefCell<Vec<Weak<Compiled>>>, trace: &Rc<Compiled>) {
+    let mut list = list.borrow_mut();
+    list.retain(|other| other.strong_count() > 0);
+    list.push(Rc::downgrade(trace));
 }
 
 impl Compiled {
@@ -43,9 +61,29 @@ impl Compiled {
             start,
             entry: Cell::new(None),
             exits: OnceCell::new(),
-            side_traces: RefCell::default(),
+            children: RefCell::default(),
+            entrants: RefCell::default(),
             is_revoked: Cell::new(false),
         })
+    }
+
+    /// A trace that is to continue one of its exits.
+    pub fn side_trace(self: &Rc<Self>, exit: &ExitState) -> Rc<Self> {
+        let index = self
+            .exits()
+            .element_offset(exit)
+            .expect("it is this trace's");
+        let side = Self::new(self.unit.clone(), Start::Side(Rc::downgrade(self), index));
+        self.adopt(&side);
+        side
+    }
+
+    pub fn adopt(&self, child: &Rc<Self>) {
+        add_weakly(&self.children, child);
+    }
+
+    pub fn add_entrant(&self, entrant: &Rc<Self>) {
+        add_weakly(&self.entrants, entrant);
     }
 
     pub fn id(&self) -> usize {
@@ -61,11 +99,26 @@ impl Compiled {
     }
 
     pub fn title(&self) -> String {
-        match (&self.start, self.unit.get()) {
-            (&Start::Root(index, _), Some(unit)) => {
-                format!("{} line {}", unit.code.qualname, unit.line(index))
+        let place = |index: usize| match self.unit.get() {
+            Some(unit) => format!("{} line {}", unit.code.qualname, unit.line(index)),
+            None => "code that is gone".into(),
+        };
+        match &self.start {
+            &Start::Root(index, _) => place(index),
+            &Start::Version { index, number, .. } => {
+                format!("version {number} of {}", place(index))
             }
-            _ => "a side exit".into(),
+            Start::Side(..) => {
+                let parent = |trace: &Self| match &trace.start {
+                    Start::Side(parent, _) => parent.upgrade(),
+                    _ => None,
+                };
+                let first = std::iter::successors(parent(self), |trace| parent(trace)).last();
+                format!(
+                    "a side exit of {}",
+                    first.map(|it| it.title()).unwrap_or_default()
+                )
+            }
         }
     }
 
@@ -95,20 +148,23 @@ impl Compiled {
                     runtime().backend.unlink(&exit.link);
                 }
             }
+            Start::Version { .. } => {}
         }
         Some(())
     }
 
-    /// Hands it and its descendants over to be freed.
-    fn retire(&self) {
-        let mut pending = self.side_traces.take();
+    /// Hands it and its descendants over to be freed, and adds the traces that enter any of them.
+    fn retire(&self, entrants: &mut Vec<Weak<Self>>) {
+        let mut pending = self.children.take();
+        entrants.append(&mut self.entrants.borrow_mut());
         runtime().retire(self);
         while let Some(next) = pending.pop() {
-            if let Some(side) = next.upgrade()
-                && !side.is_revoked.replace(true)
+            if let Some(child) = next.upgrade()
+                && !child.is_revoked.replace(true)
             {
-                pending.append(&mut side.side_traces.borrow_mut());
-                runtime().retire(&side);
+                pending.append(&mut child.children.borrow_mut());
+                entrants.append(&mut child.entrants.borrow_mut());
+                runtime().retire(&child);
             }
         }
     }
@@ -119,8 +175,18 @@ impl Dependent for Compiled {
         if self.is_revoked.replace(true) {
             return;
         }
+        let mut entrants = Vec::new();
         self.unlink(change);
-        self.retire();
+        self.retire(&mut entrants);
+        while let Some(next) = entrants.pop() {
+            if let Some(entrant) = next.upgrade()
+                && !entrant.is_revoked.replace(true)
+            {
+                entrant.unlink(change);
+                entrant.retire(&mut entrants);
+            }
+        }
+
         if self.entry.get().is_some() {
             REVOCATIONS.update(|count| count + 1);
             if let Some(observer) = OBSERVER.get() {

@@ -5,12 +5,13 @@ mod exits;
 mod notes;
 mod thrift;
 mod tripwires;
+mod versions;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use compiled::{Compiled, Start};
-use exits::{Budget, ExitState};
+use exits::{Budget, ExitKind, ExitState};
 use hashbrown::HashMap;
 use minipy_vm::Global;
 use minipy_vm::heap::stress::Stress;
@@ -21,14 +22,15 @@ use minipy_vm::runtime::poll;
 use minipy_vm::runtime::profiling::Chore;
 use notes::Notes;
 use thrift::Thrift;
+use versions::Versions;
 
-use crate::backend::{Backend, Entry, MAX_EXIT_VALUES, Stop};
+use crate::backend::{Backend, Entry, MAX_EXIT_VALUES, Stop, TRANSFER};
 use crate::helpers::{self, STEP_OUTCOME, running_frame};
-use crate::ir::{Trace, names};
+use crate::ir::{Op, Trace, names};
 use crate::observer::{Compilation, OBSERVER};
-use crate::optimize;
 use crate::params::{MIN_SHARED_LENGTH, Params, Passes, Stages};
 use crate::record::{Extent, Recorder, Recording};
+use crate::{optimize, pending};
 
 struct Runtime {
     backend: Box<dyn Backend>,
@@ -38,6 +40,7 @@ struct Runtime {
     linked: RefCell<HashMap<usize, Rc<Compiled>>>,
     /// Those that have been revoked, and are yet to be freed.
     retired: RefCell<Vec<Rc<Compiled>>>,
+    versions: RefCell<Versions>,
     runs: Cell<usize>,
 }
 
@@ -57,6 +60,7 @@ pub fn install(thread: &mut Thread, backend: Box<dyn Backend>, params: Params) {
         thrift: Thrift::default(),
         linked: RefCell::default(),
         retired: RefCell::default(),
+        versions: RefCell::default(),
         runs: Cell::new(0),
     });
     thread.tier2 = Some(runtime);
@@ -67,6 +71,17 @@ fn has_become_hot(heat: &Cell<u16>) -> bool {
     let before = heat.get();
     heat.set(before.saturating_sub(1));
     before == 0
+}
+
+fn passes_too_much(lowered: &Trace) -> bool {
+    lowered.code.iter().any(|ins| {
+        let most = match ins.op {
+            Op::Call => pending::MAX_RECORD_WORDS - 1,
+            _ => MAX_EXIT_VALUES,
+        };
+        let passed = lowered.exit_of(ins).map_or(0, |exit| exit.values.len());
+        passed.max(ins.args.len()) > most
+    })
 }
 
 impl Tier2 for Runtime {
@@ -110,6 +125,7 @@ impl Runtime {
     fn retire(&self, trace: &Compiled) {
         let linked = self.linked.borrow_mut().remove(&trace.id());
         self.retired.borrow_mut().extend(linked);
+        self.versions.borrow_mut().remove(trace);
     }
 
     /// A run that is on some native stack now is in a step, and will not come back from that to its trace.
@@ -152,13 +168,43 @@ impl Runtime {
     fn take_exit(&self, thread: &mut Thread, exit: &ExitState) -> PyResult<Flow> {
         // Being interrupted must not make an exit hot.
         let is_interrupted = poll::is_pending();
-        exit.restore(thread);
+        let address = std::ptr::from_mut(thread) as usize;
+        for (link, values) in pending::drain() {
+            // SAFETY: that is the exit of a call in this run, and nothing has been freed since.
+            unsafe {
+                (*(link as *const ExitState))
+                    .continuation
+                    .restore(address, values)
+            };
+            if exit.kind.get() == ExitKind::GiveUp {
+                exit.heat.update(|heat| heat.saturating_sub(1));
+            }
+        }
+        // SAFETY: the exit has just been taken.
+        unsafe { exit.continuation.restore(address, &*TRANSFER) };
         if is_interrupted || !has_become_hot(&exit.heat) {
             return Ok(Flow::Continue);
         }
-        match exit.owner.upgrade().filter(|parent| !parent.is_revoked()) {
-            Some(parent) => self.grow_side_trace(thread, &parent, exit),
-            None => Ok(Flow::Continue),
+        exit.heat.set(u16::MAX);
+        let Some(parent) = exit.owner.upgrade().filter(|parent| !parent.is_revoked()) else {
+            return Ok(Flow::Continue);
+        };
+        match exit.kind.get() {
+            ExitKind::Guard => self.grow_side_trace(thread, &parent, exit),
+            ExitKind::Countdown => self.grow_bridge(thread, &parent, exit),
+            ExitKind::GiveUp => {
+                self.stop_calling(thread, exit);
+                Ok(Flow::Continue)
+            }
+        }
+    }
+
+    /// How much may be compiled from the instruction with this index.
+    fn allowance(notes: &Notes, index: usize) -> (Budget, Extent) {
+        if notes.is_join(index) {
+            (Budget::empty(), Extent::ToJoinAfter(MIN_SHARED_LENGTH))
+        } else {
+            (Budget::full(), Extent::Whole)
         }
     }
 
@@ -177,11 +223,7 @@ impl Runtime {
             quick.heat.set(surcharge);
             return Ok(Flow::Continue);
         }
-        let (budget, extent) = if notes.is_join(index) {
-            (Budget::empty(), Extent::ToJoinAfter(MIN_SHARED_LENGTH))
-        } else {
-            (Budget::full(), Extent::Whole)
-        };
+        let (budget, extent) = Self::allowance(&notes, index);
         let setbacks = notes.setbacks(index);
         let recorder = Recorder::new(thread, Trace::default(), setbacks.get().calls_for_caution());
         let trace = Compiled::new(Unit::link(&unit).clone(), Start::Root(index, setbacks));
@@ -203,29 +245,15 @@ impl Runtime {
         parent: &Rc<Compiled>,
         exit: &ExitState,
     ) -> PyResult<Flow> {
-        exit.heat.set(u16::MAX);
         exit.budget.spend();
         let extent = if exit.budget.is_overdrawn() {
             Extent::ToJoinAfter(0)
         } else {
             Extent::Whole
         };
-        let index = parent
-            .exits()
-            .element_offset(exit)
-            .expect("it is the parent's");
-        let trace = Compiled::new(
-            parent.unit.clone(),
-            Start::Side(Rc::downgrade(parent), index),
-        );
-        parent
-            .side_traces
-            .borrow_mut()
-            .retain(|side| side.strong_count() > 0);
-        parent.side_traces.borrow_mut().push(Rc::downgrade(&trace));
-
-        let prefix = exit.prefix();
-        let (recording, outcome) = if exit.position == 0 {
+        let trace = parent.side_trace(exit);
+        let prefix = exit.continuation.prefix();
+        let (recording, outcome) = if exit.continuation.position() == 0 {
             (Some(Recording::dispatching(prefix)), Ok(Flow::Continue))
         } else {
             let recorder = Recorder::new(thread, prefix, exit.setbacks.get().calls_for_caution());
@@ -251,26 +279,27 @@ impl Runtime {
     ) -> Option<Entry> {
         Chore::Compiling.doing(|| {
             self.free_retired();
-            let residual = self.optimize(trace, &recording.trace);
+            let residual = self.optimize(trace, &recording);
             let lowered = optimize::insert_counts(&residual);
             self.dump(Stages::LOWERED, "lowered", trace, || lowered.to_string());
 
-            let mut exits = lowered.exits.iter();
-            let passes_too_much = exits.any(|exit| exit.values.len() > MAX_EXIT_VALUES);
-            if passes_too_much || trace.is_revoked() {
+            if passes_too_much(&lowered) || trace.is_revoked() {
                 return None;
             }
             self.assemble(trace, recording, residual, lowered, budget, parent)
         })
     }
 
-    fn optimize(&self, trace: &Compiled, recorded: &Trace) -> Trace {
+    fn optimize(&self, trace: &Compiled, recording: &Recording) -> Trace {
+        let recorded = &recording.trace;
         self.dump(Stages::RECORDED, "recorded", trace, || recorded.to_string());
+        // Only a loop that has stayed hot for long enough to get a version is worth compiling twice.
         let skip = match trace.start {
-            Start::Root(..) => self.params.skip,
-            Start::Side(..) => self.params.skip | Passes::PEEL,
+            Start::Version { .. } => self.params.skip,
+            Start::Root(..) | Start::Side(..) => self.params.skip | Passes::PEEL,
         };
-        let residual = optimize::optimize(recorded, skip);
+        let destination = self.destination(trace, recording);
+        let residual = optimize::optimize(recorded, skip, destination.as_ref());
         self.dump(Stages::OPTIMIZED, "optimized", trace, || {
             residual.to_string()
         });
@@ -297,6 +326,16 @@ impl Runtime {
                 .map(|exit| ExitState::new(trace, exit, heat, budget, parent))
                 .collect()
         });
+        for ins in &lowered.code {
+            let (kind, heat) = match ins.op {
+                Op::Countdown => (ExitKind::Countdown, 0),
+                Op::GiveUp => (ExitKind::GiveUp, self.params.patience_with_calls()),
+                _ => continue,
+            };
+            let exit = &exits[ins.exit.expect("the trace is well formed") as usize];
+            exit.kind.set(kind);
+            exit.heat.set(heat);
+        }
         // Each wire grows a side trace, so those past the budget get none.
         if Stress::GUARDS.is_on() && (parent.is_none() || !budget.is_overdrawn()) {
             lowered = tripwires::lay(&lowered, |exit| &exits[exit].countdown);
@@ -324,6 +363,9 @@ impl Runtime {
             });
         }
 
+        if let Some(end) = &recording.end {
+            self.note_entrance(trace, &lowered, end.position);
+        }
         trace.entry.set(Some(entry));
         self.linked.borrow_mut().insert(trace.id(), trace.clone());
         Notes::of(&unit).keep(trace.id(), recording.kept);

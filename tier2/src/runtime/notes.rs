@@ -55,6 +55,8 @@ pub(super) struct Notes {
     joins: RefCell<HashSet<usize>>,
     /// Where compiling has been put off, which happens once.
     postponed: RefCell<HashSet<usize>>,
+    /// Compiled code that called it has too often had to write the callers out after all.
+    pub gives_up_calls: Cell<bool>,
     /// Being here, and not with the traces, they keep no cycle from the collector.
     kept: RefCell<Vec<Kept>>,
 }

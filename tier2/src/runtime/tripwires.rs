@@ -21,7 +21,10 @@ pub(super) fn lay<'a>(lowered: &Trace, countdowns: impl Fn(usize) -> &'a Cell<i6
     // An item that a call took cannot be put back, so the rest of that instruction must not fail.
     let mut spared_position = None;
     for ins in &lowered.code {
-        if let Some(exit) = ins.exit {
+        if let Some(exit) = ins
+            .exit
+            .filter(|_| !matches!(ins.op, Op::Call | Op::GiveUp))
+        {
             let position = lowered.exit_of(ins).map(Exit::position);
             if tests_for_end_of_iterator(lowered, ins) {
                 spared_position = position;

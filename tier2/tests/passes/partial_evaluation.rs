@@ -1,27 +1,29 @@
 //! The partial evaluator. Under each guard, the lines that start with `|` are what its exit does.
 
 use expect_test::{Expect, expect};
+use minipy_tier2::Passes;
 use minipy_tier2::ir::Form;
-use minipy_tier2::optimize::{Virtualize, partially_evaluate, remove_dead_code};
+use minipy_tier2::optimize::{partially_evaluate, remove_dead_code};
 
 use crate::{read, show};
 
-fn evaluated(before: &str, virtualize: Virtualize) -> String {
-    let after = partially_evaluate(&read(before, Form::Recorded), virtualize);
+fn evaluated(before: &str, skip: Passes) -> String {
+    let recorded = read(before, Form::Recorded);
+    let after = partially_evaluate(&recorded, skip | Passes::SPECIALIZE, None).unwrap();
     show(&remove_dead_code(&after), Form::Residual)
 }
 
 #[track_caller]
 fn becomes(before: &str, after: Expect) {
-    after.assert_eq(&evaluated(before, Virtualize::Everything));
+    after.assert_eq(&evaluated(before, Passes::empty()));
 }
 
 /// Every box and object must be made, as if none could be virtual.
 #[track_caller]
 fn is_made(before: &str) {
     assert_eq!(
-        evaluated(before, Virtualize::Everything),
-        evaluated(before, Virtualize::FramesOnly)
+        evaluated(before, Passes::empty()),
+        evaluated(before, Passes::VIRTUALIZE)
     );
 }
 

@@ -14,7 +14,11 @@ fn recording(turn: &str) -> String {
 
 #[track_caller]
 fn loop_is(turn: &str, after: Expect) {
-    let residual = optimize(&read(&recording(turn), Form::Recorded), Passes::empty());
+    let residual = optimize(
+        &read(&recording(turn), Form::Recorded),
+        Passes::empty(),
+        None,
+    );
     let listing = residual.to_string();
     let from_variables = listing
         .lines()

@@ -1,8 +1,8 @@
 //! What the verifier refuses. All that the other files of cases read and show, it accepts.
 
-use std::rc::Rc;
-
+use minipy_tier2::Passes;
 use minipy_tier2::ir::{Form, Trace, Val, verify};
+use minipy_tier2::optimize::optimize;
 
 use crate::parse;
 
@@ -39,9 +39,11 @@ fn a_use_before_the_definition() {
 
 #[test]
 fn an_exit_that_passes_the_wrong_type_or_too_little() {
-    for resume in ["x = InputFloat #0", "x = InputInt #1"] {
-        let mut trace = parse("x = InputInt #0\nPoll exit[x]");
-        trace.exits[0].resume = Rc::new(resume.parse().unwrap());
+    let recorded = parse("x = InputInt #0\nboxed = BoxInt x\nStoreTemp boxed #r0\nAt #1\nPoll");
+    let takes_an_integer = optimize(&recorded, Passes::empty(), None).exits.remove(0);
+    for residual in ["x = InputFloat #0\nPoll exit[x]", "Poll exit[]"] {
+        let mut trace = parse(residual);
+        trace.exits[0].snapshot = takes_an_integer.snapshot.clone();
         let problem = "Poll has an exit that does not pass what its code takes";
         assert_refused(&trace, Form::Residual, problem);
     }

@@ -17,7 +17,16 @@ pub fn handled_exception(thread: &Thread) -> Option<Ref<Exception>> {
         return None;
     }
     let mut frames = thread.frame?.and_callers();
-    frames.find_map(|frame| frame.handled.to_ref())
+    frames.find_map(Frame::handled_exception)
+}
+
+impl Frame {
+    /// The exception of its innermost `except` block in progress.
+    pub(crate) fn handled_exception(self) -> Option<Ref<Exception>> {
+        let exception = self.handled.to_ref::<Exception>()?;
+        exception.complete_traceback(self);
+        Some(exception)
+    }
 }
 
 /// Makes the exception that is being handled the context of this one.
@@ -44,6 +53,7 @@ pub(crate) fn propagate(thread: &mut Thread, error: PyErr) -> PyResult<()> {
 
 /// As [`propagate`], for an exception whose traceback is not to show the running frame again.
 pub(super) fn raise_again(thread: &mut Thread, error: PyErr) -> PyResult<()> {
+    error.0.complete_traceback(thread.running_frame());
     search(thread, error, false)
 }
 

@@ -10,6 +10,7 @@ use crate::ir::names::{self, Meaning};
 
 const NOT_NAN: &str = "not_nan";
 const POINTER: &str = "pointer";
+const NUMBER: &str = "number";
 
 const SINGLETONS: [(u64, &str); 5] = [
     (Value::NONE.into_bits(), "None"),
@@ -41,6 +42,7 @@ const CORE_SHAPES: &[(ShapeId, &str)] = &[
     (shapes::RANGE_ITERATOR, "range_iterator"),
     (shapes::GENERATOR, "generator"),
     (shapes::COROUTINE, "coroutine"),
+    (Allocation::ITEMS, "items"),
 ];
 
 /// `None` if there is nothing to show.
@@ -63,7 +65,8 @@ pub(super) fn print(meaning: Meaning, imm: i64) -> Option<String> {
         Meaning::Cond => format!("{:?}", Cond::ALL[imm as usize]),
         Meaning::Field => Field::from_bits(imm).to_string(),
         Meaning::MayBeNan => NOT_NAN.into(),
-        Meaning::MayBeTagged => POINTER.into(),
+        Meaning::MayBeTagged if imm == MayBeTagged::No.into_bits() => POINTER.into(),
+        Meaning::MayBeTagged => NUMBER.into(),
         Meaning::Width => {
             let width = Width::from_bits(imm);
             let sign = if width.is_signed { 'i' } else { 'u' };
@@ -95,6 +98,7 @@ pub(super) fn parse(meaning: Meaning, text: &str) -> Option<i64> {
         Meaning::Field => Field::parse(text)?.into_bits(),
         Meaning::MayBeNan if text == NOT_NAN => MayBeNan::No.into_bits(),
         Meaning::MayBeTagged if text == POINTER => MayBeTagged::No.into_bits(),
+        Meaning::MayBeTagged if text == NUMBER => MayBeTagged::Mostly.into_bits(),
         Meaning::Width => {
             let bits: usize = text.strip_prefix(['i', 'u'])?.parse().ok()?;
             let width = Width {

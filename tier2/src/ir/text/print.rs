@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::immediates;
-use crate::ir::op::{Effect, Type};
+use crate::ir::op::{Effect, Op, Type};
 use crate::ir::trace::{Exit, Ins, Trace};
 
 impl Trace {
@@ -74,7 +74,11 @@ impl fmt::Display for Trace {
             if f.alternate()
                 && let Some(exit) = self.exit_of(&self.code[index])
             {
-                for (_, line) in exit.resume.lines() {
+                let mut code = exit.snapshot.code(|_| false);
+                if exit.position() != 0 {
+                    code.emit_with(Op::At, &[], exit.position());
+                }
+                for (_, line) in code.lines() {
                     writeln!(f, "  | {line}")?;
                 }
             }

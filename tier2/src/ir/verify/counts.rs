@@ -34,6 +34,9 @@ impl<'a> Ledger<'a> {
         for used in self.trace.uses(ins) {
             require(self.is_alive(used), "uses a value whose last count is gone")?;
         }
+        if ins.op == Op::Call {
+            self.hand_over(ins)?;
+        }
         if let Some(exit) = self.trace.exit_of(ins) {
             self.check_exit(exit)?;
         }
@@ -52,6 +55,10 @@ impl<'a> Ledger<'a> {
                     .retain(|&held| !self.trace[held].op.is_carry());
             }
             Op::Repeat => self.check_turn(ins)?,
+            Op::Enter | Op::Return => {
+                self.hand_over(ins)?;
+                require(self.held.is_empty(), "leaks a count")?;
+            }
             Op::Step | Op::Jump => require(self.held.is_empty(), "leaks a count")?,
             _ => {}
         }
@@ -101,12 +108,18 @@ impl<'a> Ledger<'a> {
         )
     }
 
-    fn check_turn(&mut self, repeat: &Ins) -> Check {
-        for &next in &repeat.args {
-            if self.trace.type_of(next) == Type::Obj {
-                self.spend(next)?;
+    /// Uses up a count of each argument that is an object.
+    fn hand_over(&mut self, ins: &Ins) -> Check {
+        for &arg in &ins.args {
+            if self.trace.type_of(arg) == Type::Obj {
+                self.spend(arg)?;
             }
         }
+        Ok(())
+    }
+
+    fn check_turn(&mut self, repeat: &Ins) -> Check {
+        self.hand_over(repeat)?;
         require(
             self.holds_exactly(self.held_by_loop.clone()),
             "ends a turn with other counts than it began with",

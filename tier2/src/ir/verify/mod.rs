@@ -2,7 +2,7 @@
 //!
 //! - A value is defined before it is used, and does not live across a `Step`.
 //! - Arguments have the types that the table of operations gives.
-//! - A trace ends with its one `Jump` or `Repeat`, and a `Repeat` has one `Loop` before it.
+//! - A trace has one operation that ends it, and a `Repeat` has one `Loop` before it.
 //! - Each form has only its own operations.
 //! - What may exit has an exit, which passes what its code takes.
 //! - In a lowered trace, every count is released or given away exactly once: see [`counts`].
@@ -96,6 +96,7 @@ impl Verifier<'_> {
         }
         match ins.op.parameters() {
             [Parameter::Objects] => given.all(|given| given == Type::Obj),
+            [Parameter::Passed] => true,
             [Parameter::Carried] => given.eq(self.trace.carries().map(type_of)),
             parameters => {
                 given.len() == parameters.len() && parameters.iter().zip(given).all(accepts)
@@ -131,7 +132,8 @@ impl Verifier<'_> {
     }
 
     fn passes_inputs(&self, exit: &Exit) -> bool {
-        let mut inputs = exit.resume.code.iter().filter(|ins| ins.op.is_input());
+        let start = exit.snapshot.code(|_| false);
+        let mut inputs = start.code.iter().filter(|ins| ins.op.is_input());
         inputs.all(|input| {
             let passed = exit.values.get(input.imm as usize);
             passed.is_some_and(|&passed| Op::input_of(self.trace.type_of(passed)) == input.op)
@@ -141,9 +143,9 @@ impl Verifier<'_> {
     fn check_order(&self, val: Val, op: Op) -> Check {
         let is_last = val.index() + 1 == self.trace.code.len();
         match op {
-            Op::Jump | Op::Repeat if !is_last => Err("is not at the end"),
-            Op::Jump => require(!self.is_in_loop, "ends a loop that never repeats"),
+            _ if op.ends_trace() && !is_last => Err("is not at the end"),
             Op::Repeat => require(self.is_in_loop, "has no loop"),
+            _ if op.ends_trace() => require(!self.is_in_loop, "ends a loop that never repeats"),
             _ if is_last => Err("is at the end, where a jump must be"),
             _ if op == Op::Loop || op.is_carry() => require(!self.is_in_loop, "is inside the loop"),
             _ => Ok(()),
@@ -157,6 +159,6 @@ fn accepts((parameter, given): (&Parameter, Type)) -> bool {
         Parameter::Int => given == Type::Int,
         Parameter::Float => given == Type::Float,
         Parameter::Raw => given != Type::Obj,
-        Parameter::Any | Parameter::Carried => true,
+        Parameter::Any | Parameter::Carried | Parameter::Passed => true,
     }
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use minipy_compiler::bytecode::Reg;
-use minipy_vm::Value;
 use minipy_vm::interp::{Frame, State};
 
 use super::{Evaluator, Knowledge, Register, VirtualFrame};
-use crate::ir::{Field, Ins, Op, Val};
+use crate::ir::{Call, Callee, Field, HANDLED_REGISTER, Immediate, Ins, Op, Type, Val};
+use crate::layout::EMPTY;
 
 /// A register of the real frame whose memory is out of date.
 pub(super) struct StaleRegister {
@@ -23,10 +23,12 @@ impl Evaluator<'_> {
         match ins.op {
             Op::LoadSlot => return self.load_register(val, ins.register()),
             Op::Function => return self.running_function(),
-            Op::StoreLocal | Op::StoreTemp => self.store_register(ins, Some(self.arg(ins, 0))),
-            Op::KillTemp => self.store_register(ins, None),
-            Op::PushFrame => self.frames.push(VirtualFrame {
-                push: val,
+            Op::StoreLocal => self.set_register(ins.register(), Some(self.arg(ins, 0)), true),
+            Op::StoreTemp => self.set_register(ins.register(), Some(self.arg(ins, 0)), false),
+            Op::KillTemp => self.set_register(ins.register(), None, true),
+            Op::PushFrame | Op::PushGenerator => self.frames.push(VirtualFrame {
+                call: Call::of(self.source, ins),
+                function: self.holding(self.arg(ins, 0)),
                 registers: BTreeMap::new(),
             }),
             Op::PopFrame => {
@@ -42,16 +44,18 @@ impl Evaluator<'_> {
     fn load_register(&mut self, load: Val, reg: Reg) -> Knowledge {
         if let Some(frame) = self.frames.last() {
             return match frame.registers.get(&reg) {
-                Some(&value) => Knowledge::Alias(value),
-                None => Knowledge::Dynamic(self.out.constant(&Value::EMPTY)),
+                Some(held) => Knowledge::Alias(held.value),
+                None => Knowledge::Dynamic(self.emit_constant(Type::Obj, EMPTY)),
             };
         }
-        if let Some(register) = self.registers.get(&reg)
-            && let Some(value) = register.value
-        {
-            return Knowledge::Alias(value);
+        match self.registers.get(&reg).and_then(|register| register.value) {
+            Some(value) => Knowledge::Alias(value),
+            None => self.load_real_register(load, reg),
         }
+    }
 
+    /// `load` is to stand for what the register's memory holds.
+    pub(super) fn load_real_register(&mut self, load: Val, reg: Reg) -> Knowledge {
         let register = Register {
             value: Some(load),
             loaded: Some(load),
@@ -59,39 +63,39 @@ impl Evaluator<'_> {
             is_written: false,
         };
         self.registers.insert(reg, register);
-        let frame = self.out.real_frame();
-        Knowledge::Dynamic(self.out.load(Op::LoadObj, frame, Field::register(reg)))
+        let frame = self.real_frame();
+        Knowledge::Dynamic(self.load(Op::LoadObj, frame, Field::register(reg)))
     }
 
-    fn store_register(&mut self, store: &Ins, value: Option<Val>) {
-        let reg = store.register();
+    /// `None` leaves it dead.
+    pub(super) fn set_register(&mut self, reg: Reg, value: Option<Val>, may_be_live: bool) {
+        let is_written = self.has_begun();
+        let held = value
+            .filter(|&value| self.known(value) != Some(EMPTY.cast_signed()))
+            .map(|value| self.holding(value));
         if let Some(frame) = self.frames.last_mut() {
-            match value {
-                Some(value) => frame.registers.insert(reg, value),
+            match held {
+                Some(held) => frame.registers.insert(reg, held),
                 None => frame.registers.remove(&reg),
             };
             return;
         }
 
         let untouched = Register {
-            may_hold_pointer: store.op != Op::StoreTemp,
+            may_hold_pointer: may_be_live,
             ..Register::default()
         };
         let register = self.registers.entry(reg).or_insert(untouched);
         register.value = value;
-        register.is_written = true;
+        register.is_written = is_written;
     }
 
     fn running_function(&mut self) -> Knowledge {
         if let Some(frame) = self.frames.last() {
-            return Knowledge::Alias(self.function_of(frame));
+            return Knowledge::Alias(frame.function.value);
         }
-        let frame = self.out.real_frame();
-        Knowledge::Dynamic(self.out.load(Op::LoadObj, frame, Field::FRAME_FUNCTION))
-    }
-
-    fn function_of(&self, frame: &VirtualFrame) -> Val {
-        self.arg(&self.source[frame.push], 0)
+        let frame = self.real_frame();
+        Knowledge::Dynamic(self.load(Op::LoadObj, frame, Field::FRAME_FUNCTION))
     }
 
     /// Empties the real frame. Its temporaries are dead already, but for those that the trace knows of.
@@ -106,37 +110,78 @@ impl Evaluator<'_> {
         for register in self.registers.values_mut() {
             register.value = None;
         }
-        self.sync(0);
+        self.write_registers_out();
     }
 
-    pub(super) fn stale_registers(&self) -> Vec<StaleRegister> {
-        let mut stale = Vec::new();
-        for (&reg, register) in &self.registers {
-            let needs_release = register.may_hold_pointer && !self.was_found_tagged(register);
-            let is_stale = match register.value {
-                Some(_) => register.value != register.loaded,
-                // A dead temporary may go on holding anything that is not counted.
-                None => needs_release,
-            };
-            if is_stale {
-                stale.push(StaleRegister {
-                    reg,
-                    value: register.value,
-                    needs_release,
-                });
+    pub(super) fn stale_registers(&self) -> impl Iterator<Item = StaleRegister> {
+        self.registers.iter().filter_map(|(&reg, register)| {
+            if register.value.is_some() && register.value == register.loaded {
+                return None;
             }
+            // A dead temporary may go on holding anything that is not counted.
+            let needs_release = self.needs_release(register);
+            (register.value.is_some() || needs_release).then_some(StaleRegister {
+                reg,
+                value: register.value,
+                needs_release,
+            })
+        })
+    }
+
+    fn needs_release(&self, register: &Register) -> bool {
+        let was_found_tagged = |loaded: Val| match self.knowledge[loaded.index()] {
+            Knowledge::Dynamic(residual) => self
+                .unboxed
+                .get(&residual)
+                .is_some_and(|number| matches!(number.boxing, Op::BoxInt | Op::BoxBool)),
+            _ => false,
+        };
+        register.may_hold_pointer && !register.loaded.is_some_and(was_found_tagged)
+    }
+}
+
+/// Writing frames out. A frame here is a residual value.
+impl Evaluator<'_> {
+    pub(super) fn thread(&mut self) -> Val {
+        self.emit(Ins::new(Op::Thread, &[]))
+    }
+
+    pub(super) fn real_frame(&mut self) -> Val {
+        let thread = self.thread();
+        self.load(Op::LoadFrame, thread, Field::THREAD_FRAME)
+    }
+
+    fn store_int(&mut self, op: Op, frame: Val, field: Field, int: impl Immediate) {
+        let int = self.emit_constant(Type::Int, int);
+        self.store(op, frame, field, int);
+    }
+
+    pub(super) fn with_constant(&mut self, op: Op, word: Val, constant: usize) -> Val {
+        let constant = self.emit_constant(Type::Int, constant);
+        self.emit(Ins::new(op, &[word, constant]))
+    }
+
+    /// `None` stores the empty value.
+    fn write_out(&mut self, op: Op, frame: Val, field: Field, value: Option<Val>) {
+        let value = match value {
+            Some(value) => self.reify(value),
+            None => self.emit_constant(Type::Obj, EMPTY),
+        };
+        self.store(op, frame, field, value);
+    }
+
+    /// Leaves nothing that counts in the memory of a register of the real frame.
+    pub(super) fn empty_register(&mut self, reg: Reg) {
+        if self.needs_release(&self.registers[&reg]) {
+            let frame = self.real_frame();
+            self.write_out(Op::StoreObj, frame, Field::register(reg), None);
         }
-        stale
     }
 
-    fn was_found_tagged(&self, register: &Register) -> bool {
-        let number = register.loaded.and_then(|loaded| self.unboxed.get(&loaded));
-        number.is_some_and(|number| matches!(number.boxing, Op::BoxInt | Op::BoxBool))
-    }
-
-    fn sync(&mut self, position: i64) {
-        let mut frame = self.out.real_frame();
-        for stale in self.stale_registers() {
+    /// Brings the real frame up to date, and gives it.
+    pub(super) fn write_registers_out(&mut self) -> Val {
+        let frame = self.real_frame();
+        for stale in self.stale_registers().collect::<Vec<_>>() {
             let op = if stale.needs_release {
                 Op::StoreObj
             } else {
@@ -145,59 +190,69 @@ impl Evaluator<'_> {
             self.write_out(op, frame, Field::register(stale.reg), stale.value);
         }
         self.registers.clear();
+        frame
+    }
 
+    fn sync(&mut self, position: i64) {
+        let mut frame = self.write_registers_out();
         for inlined in std::mem::take(&mut self.frames) {
-            frame = self.build_frame(frame, &inlined);
+            let caller = frame;
+            frame = match inlined.call.callee {
+                Callee::Function(_) => self.build_function_frame(&inlined),
+                Callee::Generator(source) => self.build_generator(&inlined, caller, source),
+            };
+            self.link(frame, caller, inlined.call);
         }
         if position != 0 {
-            self.out
-                .store_int(Op::Store, frame, Field::FRAME_IP, position);
+            self.store_int(Op::Store, frame, Field::FRAME_IP, position);
         }
     }
 
-    /// Stores a value in a residual frame. `None` stores the empty value.
-    pub(super) fn write_out(&mut self, op: Op, frame: Val, field: Field, value: Option<Val>) {
-        let value = match value {
-            Some(value) => self.reify(value),
-            None => self.out.constant(&Value::EMPTY),
-        };
-        self.out.store(op, frame, field, value);
-    }
+    fn build_function_frame(&mut self, inlined: &VirtualFrame) -> Val {
+        let register_count = inlined.call.register_count;
+        let thread = self.thread();
+        let frame = self.load(Op::LoadFrame, thread, Field::THREAD_TOP);
+        let top = self.with_constant(Op::Offset, frame, Frame::register_offset(register_count));
+        self.store(Op::Store, thread, Field::THREAD_TOP, top);
 
-    /// Pushes a real frame above the residual `caller`, as tier 1 would have. Gives the residual frame.
-    fn build_frame(&mut self, caller: Val, inlined: &VirtualFrame) -> Val {
-        let push = &self.source[inlined.push];
-        let register_count = self.source[push.args[1]].imm as Reg;
-        let returns = self.source[push.args[2]].imm;
-
-        let out = &mut self.out;
-        out.store_int(Op::Store, caller, Field::FRAME_IP, push.imm);
-        let frame = out.load_from_thread(Op::LoadFrame, Field::THREAD_TOP);
-        let size = Frame::register_offset(register_count);
-        let top = out.emit_by(Op::Offset, frame, size as i64);
-        let caller_depth = out.load(Op::Load32, caller, Field::FRAME_DEPTH);
-        let depth = out.emit_by(Op::Add, caller_depth, 1);
-        out.store_in_thread(Op::Store, Field::THREAD_TOP, top);
-        out.store_in_thread(Op::Store, Field::THREAD_FRAME, frame);
-
-        out.store(Op::Store, frame, Field::FRAME_PREVIOUS, caller);
-        out.store(Op::Store32, frame, Field::FRAME_DEPTH, depth);
-        out.store_int(Op::Store8, frame, Field::FRAME_RETURNS, returns);
-        out.store_int(Op::Store8, frame, Field::FRAME_STATE, State::Running as i64);
-        let function = self.function_of(inlined);
+        let function = inlined.function.value;
         self.write_out(Op::InitObj, frame, Field::FRAME_FUNCTION, Some(function));
-        for field in [
-            Field::FRAME_NAMESPACE,
-            Field::FRAME_HANDLED,
-            Field::FRAME_OBJECT,
-        ] {
+        for field in [Field::FRAME_NAMESPACE, Field::FRAME_OBJECT] {
             self.write_out(Op::InitObj, frame, field, None);
         }
-
-        for reg in 0..register_count {
-            let value = inlined.registers.get(&reg).copied();
+        for reg in (0..register_count).chain([HANDLED_REGISTER]) {
+            let value = inlined.registers.get(&reg).map(|held| held.value);
             self.write_out(Op::InitObj, frame, Field::register(reg), value);
         }
         frame
+    }
+
+    fn build_generator(&mut self, inlined: &VirtualFrame, caller: Val, source: Reg) -> Val {
+        let function = self.reify(inlined.function.value);
+        let generator = self.emit(Ins::new(Op::NewGenerator, &[function]));
+        let frame = self.load(Op::LoadFrame, generator, Field::GENERATOR_FRAME);
+        self.store(Op::InitObj, caller, Field::register(source), generator);
+        for (&reg, held) in &inlined.registers {
+            self.write_out(Op::InitObj, frame, Field::register(reg), Some(held.value));
+        }
+        frame
+    }
+
+    /// Makes the frame the running one, as tier 1 would have.
+    fn link(&mut self, frame: Val, caller: Val, call: Call) {
+        self.store_int(Op::Store, caller, Field::FRAME_IP, call.position);
+        let caller_depth = self.load(Op::Load32, caller, Field::FRAME_DEPTH);
+        let depth = self.with_constant(Op::Add, caller_depth, 1);
+        self.store(Op::Store, frame, Field::FRAME_PREVIOUS, caller);
+        self.store(Op::Store32, frame, Field::FRAME_DEPTH, depth);
+        self.store_int(
+            Op::Store8,
+            frame,
+            Field::FRAME_RETURNS,
+            u16::from(call.returns()),
+        );
+        self.store_int(Op::Store8, frame, Field::FRAME_STATE, State::Running as i64);
+        let thread = self.thread();
+        self.store(Op::Store, thread, Field::THREAD_FRAME, frame);
     }
 }

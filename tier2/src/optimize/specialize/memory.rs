@@ -58,8 +58,13 @@ pub(super) struct Memory {
 impl Memory {
     /// What the load would give.
     pub fn recall(&self, trace: &Trace, load: &Ins) -> Option<Val> {
-        let known = self.at(Address::of(trace, load))?;
+        let known = self.contents(trace, load)?;
         (trace.type_of(known) == load.op.result()).then_some(known)
+    }
+
+    /// What is in the place that a load or a store names.
+    pub fn contents(&self, trace: &Trace, access: &Ins) -> Option<Val> {
+        self.at(Address::of(trace, access))
     }
 
     /// The constant that is the id of the object's shape.
@@ -84,7 +89,7 @@ impl Memory {
     pub fn note_store(&mut self, trace: &Trace, store: &Ins) {
         let written = Address::of(trace, store);
         let fills_new_object =
-            matches!(store.op, Op::InitObj | Op::InitRaw) && trace[written.base].op == Op::New;
+            matches!(store.op, Op::InitObj | Op::InitRaw) && trace[written.base].op.allocates();
         if fills_new_object {
             // Nothing that is known by another base can be in a field that is only now being filled in.
             self.contents.retain(|(known, _)| *known != written);
@@ -106,7 +111,7 @@ impl Memory {
 
     /// What is known at the head of a loop must hold after its body too.
     pub fn forget_what_loop_writes(&mut self, source: &Trace, head: Val) {
-        let is_made_in_loop = |base: Val| base > head && source[base].op == Op::New;
+        let is_made_in_loop = |base: Val| base > head && source[base].op.allocates();
         for ins in &source.code[head.index()..] {
             match ins.op.effect() {
                 effect @ (Effect::Leaf | Effect::Update | Effect::Growth) => self.note_call(effect),

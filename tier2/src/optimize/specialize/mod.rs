@@ -8,7 +8,7 @@ mod memory;
 mod ranges;
 mod rules;
 
-use hashbrown::HashMap;
+use hashbrown::HashTable;
 use memory::Memory;
 use minipy_vm::Value;
 use minipy_vm::heap::word;
@@ -16,79 +16,116 @@ use minipy_vm::runtime::shapes;
 use rules::Rewrite;
 
 use super::copier::Copier;
-use crate::ir::{Effect, Immediate, Ins, MayBeNan, Op, Outcome, Trace, Val, compute, inspect};
+use crate::ir::{
+    Effect, Immediate, Ins, MayBeNan, Op, Outcome, Trace, Type, Val, compute, inspect,
+};
 
 /// Stands for a guard that was removed. Nothing uses the result of a guard.
 const PASSED: Val = Val(u32::MAX);
 
-struct Specializer<'a> {
-    copy: Copier<'a>,
-    /// The instructions so far whose results depend on their arguments alone, without their exits.
-    computed: HashMap<Ins, Val>,
+/// What is known of one trace, which is written through it.
+pub(super) struct Specializer {
+    /// The instructions so far whose results depend on their arguments alone.
+    computed: HashTable<Val>,
     memory: Memory,
     /// No guard so far is known to fail. One may be in the second turn of a peeled loop, which was
     /// never recorded, and after it a constant need not be what the code takes it for.
     is_reachable: bool,
 }
 
+/// The specializer as a pass of its own, which can see what a loop writes before it comes to that.
 pub fn specialize(source: &Trace) -> Trace {
-    let mut specializer = Specializer {
-        copy: Copier::new(source),
-        computed: HashMap::new(),
-        memory: Memory::default(),
-        is_reachable: true,
-    };
+    let mut copy = Copier::new(source);
+    let mut specializer = Specializer::with_capacity(source.code.len());
     for (val, ins) in source.instructions() {
         if ins.op == Op::Loop {
             specializer.memory.forget_what_loop_writes(source, val);
         }
-        let result = specializer.simplify(specializer.copy.translate(ins));
-        specializer.copy.advance(result);
+        copy.follow_origins();
+        let translated = Ins {
+            exit: None,
+            ..copy.translate(ins)
+        };
+        let result = specializer.simplify(&mut copy.out, translated);
+        if let Some(exit) = ins.exit
+            && copy.out.awaits_exit()
+        {
+            let exit = copy.copy_exit(exit);
+            copy.out.give_exit(exit);
+        }
+        copy.advance(result);
     }
-    specializer.copy.out
+    copy.out
 }
 
-impl Specializer<'_> {
-    /// Gives the value that stands for the instruction, and emits what that takes.
-    fn simplify(&mut self, ins: Ins) -> Val {
-        if let Some(bits) = self.fold_constants(&ins) {
-            return self.simplify(Ins::with(Op::constant_of(ins.op.result()), &[], bits));
+/// All that tells one computation from another. Unboxing gives the same whether or not it refuses NaN.
+fn identity(ins: &Ins) -> (Op, i64, &[Val]) {
+    let imm = if ins.op == Op::UnboxFloat { 0 } else { ins.imm };
+    (ins.op, imm, &ins.args)
+}
+
+fn hash(ins: &Ins) -> u64 {
+    const SPREAD: u64 = 0x9E37_79B9_7F4A_7C15;
+
+    let (op, imm, args) = identity(ins);
+    let mix = |hash: u64, word: u64| (hash ^ word).wrapping_mul(SPREAD).rotate_left(26);
+    let start = mix((op as u64) << 56, imm.cast_unsigned());
+    args.iter().fold(start, |hash, arg| mix(hash, arg.0.into()))
+}
+
+impl Specializer {
+    pub fn with_capacity(computations: usize) -> Self {
+        Self {
+            computed: HashTable::with_capacity(computations),
+            memory: Memory::default(),
+            is_reachable: true,
         }
-        if let Some(rewrite) = rules::apply(&self.copy.out, &ins) {
-            return self.carry_out(rewrite, &ins);
+    }
+
+    pub fn forget_memory(&mut self) {
+        self.memory.forget_all();
+    }
+
+    /// Gives the value that stands for the instruction, and writes what that takes. If that may exit,
+    /// it comes last, and the caller must give it its exit.
+    pub fn simplify(&mut self, out: &mut Trace, ins: Ins) -> Val {
+        if let Some(bits) = self.fold_constants(out, &ins) {
+            return match ins.op.result() {
+                Type::Void => PASSED,
+                of => self.emit_once(out, Ins::with(Op::constant_of(of), &[], bits)),
+            };
+        }
+        if let Some(rewrite) = rules::apply(out, &ins) {
+            return self.carry_out(out, rewrite);
         }
 
         match ins.op.effect() {
-            _ if matches!(ins.op, Op::GuardShape | Op::GuardLastingShape) => self.guard_shape(ins),
-            _ if ins.op == Op::New => self.allocate(ins),
-            Effect::Constant | Effect::Pure | Effect::Check => self.emit_once(ins),
-            Effect::Read => self.load(ins),
-            Effect::Write => {
-                self.memory.note_store(&self.copy.out, &ins);
-                self.copy.emit(ins)
+            _ if matches!(ins.op, Op::GuardShape | Op::GuardLastingShape) => {
+                self.guard_shape(out, ins)
             }
+            _ if ins.op == Op::New => self.allocate(out, ins),
+            Effect::Constant | Effect::Pure | Effect::Check => self.emit_once(out, ins),
+            Effect::Read => self.load(out, ins),
+            Effect::Write => self.store(out, ins),
             effect @ (Effect::Leaf | Effect::Update | Effect::Growth) => {
                 self.memory.note_call(effect);
-                self.copy.emit(ins)
+                out.push(ins)
             }
             Effect::Barrier => {
                 self.memory.forget_all();
                 self.computed.clear();
-                self.copy.emit(ins)
+                out.push(ins)
             }
-            Effect::Fresh | Effect::Query | Effect::Pinned | Effect::Abstract => {
-                self.copy.emit(ins)
-            }
+            Effect::Fresh | Effect::Query | Effect::Pinned | Effect::Abstract => out.push(ins),
         }
     }
 
-    fn int(&mut self, int: impl Immediate) -> Val {
-        self.simplify(Ins::with(Op::Int, &[], int))
+    fn int(&mut self, out: &mut Trace, int: impl Immediate) -> Val {
+        self.emit_once(out, Ins::with(Op::Int, &[], int))
     }
 
     /// The bits of the result, if the arguments are constants and it is the same every time.
-    fn fold_constants(&mut self, ins: &Ins) -> Option<i64> {
-        let out = &self.copy.out;
+    fn fold_constants(&mut self, out: &Trace, ins: &Ins) -> Option<i64> {
         let a = out.known(*ins.args.first()?)?;
         let b = match ins.args.get(1) {
             Some(&second) => out.known(second)?,
@@ -129,65 +166,93 @@ impl Specializer<'_> {
         unsafe { inspect(ins, bits) }
     }
 
-    fn carry_out(&mut self, rewrite: Rewrite, original: &Ins) -> Val {
+    fn carry_out(&mut self, out: &mut Trace, rewrite: Rewrite) -> Val {
         match rewrite {
             Rewrite::Value(val) => val,
             Rewrite::Passes => PASSED,
-            Rewrite::Instruction(mut ins) => {
-                if ins.op.may_exit() {
-                    ins.exit = original.exit;
-                }
-                self.simplify(ins)
-            }
+            Rewrite::Instruction(ins) => self.simplify(out, ins),
             Rewrite::ByConstant(op, word, constant) => {
-                let constant = self.int(constant);
-                self.simplify(Ins::new(op, &[word, constant]))
+                let constant = self.int(out, constant);
+                self.simplify(out, Ins::new(op, &[word, constant]))
             }
             Rewrite::RefuseNanAt(unboxing) => {
-                self.copy.out.code[unboxing.index()].imm = MayBeNan::No.into_bits();
+                out.code[unboxing.index()].imm = MayBeNan::No.into_bits();
                 PASSED
             }
         }
     }
 
-    fn emit_once(&mut self, ins: Ins) -> Val {
-        let key = Ins {
-            exit: None,
-            ..ins.clone()
+    fn emit_once(&mut self, out: &mut Trace, ins: Ins) -> Val {
+        let hashed = hash(&ins);
+        let is_same = |&earlier: &Val| identity(&out[earlier]) == identity(&ins);
+        let Some(&earlier) = self.computed.find(hashed, is_same) else {
+            let val = out.push(ins);
+            self.computed
+                .insert_unique(hashed, val, |&other| hash(&out[other]));
+            return val;
         };
-        *self
-            .computed
-            .entry(key)
-            .or_insert_with(|| self.copy.emit(ins))
+        if ins.op == Op::UnboxFloat && ins.has_immediate(MayBeNan::No) {
+            self.carry_out(out, Rewrite::RefuseNanAt(earlier));
+        }
+        earlier
     }
 
-    fn allocate(&mut self, new: Ins) -> Val {
-        let shape = self.int(new.allocation().shape);
-        let object = self.copy.emit(new);
+    fn allocate(&mut self, out: &mut Trace, new: Ins) -> Val {
+        let shape = self.int(out, new.allocation().shape);
+        let object = out.push(new);
         self.memory.note_shape(object, shape);
         object
     }
 
     /// A shape that can change is known as any other field is, until something may write it.
-    fn guard_shape(&mut self, guard: Ins) -> Val {
+    fn guard_shape(&mut self, out: &mut Trace, guard: Ins) -> Val {
         let object = guard.args[0];
-        let shape = self.int(guard.imm);
-        if self.memory.shape_of(object) == Some(shape) {
+        let known = self.memory.shape_of(object);
+        if known.and_then(|shape| out.known(shape)) == Some(guard.imm) {
             return PASSED;
         }
         if guard.op == Op::GuardLastingShape {
-            return self.emit_once(guard);
+            return self.emit_once(out, guard);
         }
+        let shape = self.int(out, guard.imm);
         self.memory.note_shape(object, shape);
-        self.copy.emit(guard)
+        out.push(guard)
     }
 
-    fn load(&mut self, load: Ins) -> Val {
-        if let Some(known) = self.memory.recall(&self.copy.out, &load) {
+    /// What is known to be tagged needs no releasing.
+    fn store(&mut self, out: &mut Trace, mut store: Ins) -> Val {
+        let old = self.memory.contents(out, &store);
+        self.memory.note_store(out, &store);
+        // An `InitObj` of a new object would be taken for the first store to that field.
+        if old.is_some_and(|old| self.is_tagged(out, old)) && !out[store.args[0]].op.allocates() {
+            store.op = match store.op {
+                Op::StoreObj => Op::InitObj,
+                Op::StoreItem => Op::InitItem,
+                op => op,
+            };
+        }
+        out.push(store)
+    }
+
+    fn is_tagged(&self, out: &Trace, val: Val) -> bool {
+        let has_passed = |op| {
+            let unboxing = Ins::new(op, &[val]);
+            let is_same = |&earlier: &Val| identity(&out[earlier]) == identity(&unboxing);
+            self.computed.find(hash(&unboxing), is_same).is_some()
+        };
+        match out[val].op {
+            Op::Const => out[val].imm.cast_unsigned() & word::POINTER_MASK != 0,
+            Op::BoxBool => true,
+            _ => has_passed(Op::UnboxInt) || has_passed(Op::UnboxBool),
+        }
+    }
+
+    fn load(&mut self, out: &mut Trace, load: Ins) -> Val {
+        if let Some(known) = self.memory.recall(out, &load) {
             return known;
         }
-        let loaded = self.copy.emit(load);
-        self.memory.note_load(&self.copy.out, loaded);
+        let loaded = out.push(load);
+        self.memory.note_load(out, loaded);
         loaded
     }
 }

@@ -86,7 +86,6 @@ pub(in crate::interp) fn yielded(
 ) -> PyResult<Flow> {
     let held = suspended.namespace.take();
     let fold = held.downcast::<Fold>().expect("the frame had one");
-    thread.leave_leaf()?;
     let generator = caller.register(fold.source).to_ref::<Generator>();
     let wants_more = fold.add(thread, item)?;
     match generator {

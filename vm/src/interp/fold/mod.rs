@@ -37,10 +37,10 @@ pub struct Fold {
     pub total: Slot,
     pub kind: FoldKind,
     /// The caller's temporary that holds the generator.
-    source: Reg,
+    pub source: Reg,
     /// What rounding has taken from a sum. See [`sum`].
     pub lost: Cell<f64>,
-    lost_imaginary: Cell<f64>,
+    pub lost_imaginary: Cell<f64>,
 }
 
 class!(Fold, "fold", [total]);

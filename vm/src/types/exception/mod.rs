@@ -5,17 +5,19 @@
 mod details;
 mod group;
 mod os_error;
+mod sketch;
 mod traceback;
 
 use std::cell::Cell;
 
 pub(crate) use details::exception_details;
+pub use sketch::Sketch;
 pub use traceback::Traceback;
 
 use crate::prelude::*;
 
 pub struct Exception {
-    args: Slot,
+    pub args: Slot,
     pub traceback: Slot,
     pub context: Slot,
     pub cause: Slot,

@@ -40,19 +40,42 @@ impl FrameObject {
         }
         let has_namespace = !frame.unit().is_function();
         let object = Ref::new(Self {
-            function: frame.function.clone(),
             live: Cell::new(Some(frame)),
+            namespace: Slot::holding(frame.namespace.filled().filter(|_| has_namespace)),
+            ..Self::blank(frame.function.clone())
+        });
+        frame.object.set(object.to_value());
+        object
+    }
+
+    /// For a call that ended at the instruction with this index, and never had a real frame.
+    pub(crate) fn ended(
+        function: Ref<Function>,
+        index: usize,
+        locals: impl Iterator<Item = Value>,
+        caller: Ref<Self>,
+    ) -> Ref<Self> {
+        Ref::new(Self {
+            index: Cell::new(index),
+            variables: OnceCell::from(locals.map(Slot::new).collect::<Box<_>>()),
+            caller: Slot::new(caller),
+            ..Self::blank(function)
+        })
+    }
+
+    fn blank(function: Ref<Function>) -> Self {
+        Self {
+            function,
+            live: Cell::new(None),
             index: Cell::new(0),
             variables: OnceCell::new(),
             caller: Slot::new(()),
             is_cleared: Cell::new(false),
-            namespace: Slot::holding(frame.namespace.filled().filter(|_| has_namespace)),
+            namespace: Slot::default(),
             origin: Slot::default(),
             tracer: Slot::new(()),
             progress: OnceCell::new(),
-        });
-        frame.object.set(object.to_value());
-        object
+        }
     }
 
     /// Its frame, unless that has ended.

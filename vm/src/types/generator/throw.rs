@@ -41,7 +41,7 @@ impl Generator {
         }
         self.link(thread, Return::Entry)?;
         // Its context is what this frame is handling, and never what the thrower is.
-        if let Some(handled) = self.0.handled.to_ref::<Exception>() {
+        if let Some(handled) = self.0.handled_exception() {
             error.chain_to(handled);
         }
         unwind::propagate(thread, error)?;
