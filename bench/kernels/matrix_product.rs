@@ -1,0 +1,40 @@
+//! Multiplies square matrices that are vectors of rows.
+
+use std::hint::black_box;
+
+const SIZE: usize = 200;
+const ROUNDS: usize = 8;
+
+type Matrix = Vec<Vec<f64>>;
+
+fn matrix(seed: usize) -> Matrix {
+    let row = |i| (0..SIZE).map(move |j| ((i * seed + j) % 17) as f64 / 16.0);
+    (0..SIZE).map(|i| row(i).collect()).collect()
+}
+
+fn product(a: &Matrix, b: &Matrix) -> Matrix {
+    let mut result = Vec::new();
+    for row in a {
+        let mut sums = Vec::new();
+        for j in 0..SIZE {
+            let mut total = 0.0;
+            for (item, other_row) in row.iter().zip(b) {
+                total += item * other_row[j];
+            }
+            sums.push(total);
+        }
+        result.push(sums);
+    }
+    result
+}
+
+pub fn run() -> String {
+    let mut trace = 0.0;
+    for seed in 0..black_box(ROUNDS) {
+        let c = product(&matrix(seed + 2), &matrix(seed + 3));
+        for (i, row) in c.iter().enumerate() {
+            trace += row[i];
+        }
+    }
+    format!("{trace:.6}")
+}
