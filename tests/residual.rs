@@ -121,7 +121,7 @@ fn changing_a_dict_a_set_or_a_deque_leaves_attributes_hoisted() {
         "table.pop(i, None)",
         "members.discard(i)",
         "queue.append(i)",
-        "math.atan(x)",
+        "math.erf(x)",
         "'a b'.split()",
     ] {
         let ops = residual(definitions, &format!("{call}; x += p.scale"));
@@ -305,9 +305,9 @@ fn dicts_and_sets_are_probed_inline_and_a_key_makes_no_tuple() {
 #[test]
 fn recursion_calls_and_returns_and_writes_no_frame_out() {
     let fib = "def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)\nfib(22)";
-    let walk = "def walk(tree):\n if not tree: return 0\n left, item, right = tree\n \
+    let walk = "def walk(tree):\n if tree is None: return 0\n left, item, right = tree\n \
         return walk(left) + item + walk(right)\n\
-        tree = 0\nfor n in range(14): tree = tree, n, tree\nwalk(tree)";
+        tree = None\nfor n in range(14): tree = tree, n, tree\nwalk(tree)";
     for program in [fib, walk] {
         let ops = steady_state(program);
         assert!(

@@ -28,6 +28,8 @@ struct Run<'a> {
     backend: &'a dyn Backend,
     skip: Passes,
     exits: Vec<(Rc<ExitLink>, Exit)>,
+    /// Each with the links of its exits.
+    traces: Vec<(Entry, Vec<*const ExitLink>)>,
     /// How many instructions were left to the model.
     interpreted: usize,
 }
@@ -39,6 +41,7 @@ impl<'a> Run<'a> {
             backend,
             skip,
             exits: Vec::new(),
+            traces: Vec::new(),
             interpreted: 0,
         }
     }
@@ -76,7 +79,9 @@ impl<'a> Run<'a> {
             links.push(Rc::as_ptr(&link));
             self.exits.push((link, exit.clone()));
         }
-        self.backend.compile(&lowered, &links, parent).unwrap()
+        let entry = self.backend.compile(&lowered, &links, parent).unwrap();
+        self.traces.push((entry, links));
+        entry
     }
 
     /// Restores the frame after an exit, and gives the exit a side trace for the next time.
@@ -191,8 +196,10 @@ fn check(thread: &mut Thread, seed: u64, machine: &X86Backend) -> Vec<f64> {
             assert_eq!(live_objects(thread), objects, "a leak with {}", case());
 
             shares.push(1.0 - run.interpreted as f64 / model.interpreted as f64);
-            // SAFETY: the run is over.
-            unsafe { backend.clear() };
+            for (entry, links) in &run.traces {
+                // SAFETY: the run is over.
+                unsafe { backend.free(*entry, links) };
+            }
         }
     }
     shares
