@@ -8,13 +8,13 @@ DT = 0.001
 
 
 class Body:
-    def __init__(self, n):
+    def __init__(self, n: int) -> None:
         self.x, self.y, self.z = float(n), float(n * n % 5), float(n * 3 % 7)
         self.vx, self.vy, self.vz = 0.0, n / 8, 0.0
         self.mass = 1.0 + n
 
 
-def step(bodies):
+def step(bodies: list[Body]) -> None:
     for i in range(len(bodies)):
         a = bodies[i]
         for j in range(i + 1, len(bodies)):
@@ -34,7 +34,7 @@ def step(bodies):
         body.z += DT * body.vz
 
 
-def main():
+def main() -> None:
     bodies = [Body(n) for n in range(COUNT)]
     for _ in range(STEPS):
         step(bodies)

@@ -3,12 +3,14 @@
 SIZE = 200
 ROUNDS = 8
 
+Matrix = list[list[float]]
 
-def matrix(seed):
+
+def matrix(seed: int) -> Matrix:
     return [[(i * seed + j) % 17 / 16 for j in range(SIZE)] for i in range(SIZE)]
 
 
-def product(a, b):
+def product(a: Matrix, b: Matrix) -> Matrix:
     result = []
     for row in a:
         sums = []
@@ -21,7 +23,7 @@ def product(a, b):
     return result
 
 
-def main():
+def main() -> None:
     trace = 0.0
     for seed in range(ROUNDS):
         c = product(matrix(seed + 2), matrix(seed + 3))

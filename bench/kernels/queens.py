@@ -3,7 +3,9 @@
 SIZE = 12
 
 
-def count(row, columns, rising, falling):
+def count(
+    row: int, columns: list[bool], rising: list[bool], falling: list[bool]
+) -> int:
     if row == SIZE:
         return 1
     ways = 0

@@ -4,7 +4,7 @@ LIMIT = 1_000_000
 ROUNDS = 20
 
 
-def count_primes(limit):
+def count_primes(limit: int) -> int:
     is_composite = bytearray(limit)
     count = 0
     for n in range(2, limit):

@@ -691,10 +691,19 @@ THEMES = {
         ],
     },
     "carried objects": {
-        "vector": ["@vector", "@vector", "Vector($tame, $float)", "(@vector + @vector)"],
+        "vector": [
+            "@vector",
+            "@vector",
+            "Vector($tame, $float)",
+            "(@vector + @vector)",
+        ],
         "int": ["@vector.count", "looped($tame, i % $small)", "found($items, $tame)"],
         "float": ["@vector.size", "weighed(@vector, i % 4).size"],
-        "bool": ["(here is there)", "(@float in [@float])", "(@vector.size in [@float])"],
+        "bool": [
+            "(here is there)",
+            "(@float in [@float])",
+            "(@vector.size in [@float])",
+        ],
         "statement": [
             "@vector = $vector",
             "@vector = @vector + $vector",
