@@ -205,10 +205,12 @@ impl Planner<'_> {
             }
             Form::Number(boxing) => {
                 self.plan.arguments.push(Argument::Unboxed(boxing, value));
-                // The second turn of a loop was never seen, and is taken to be like the first.
-                let is_likely = sighting == Some(boxing) || matches!(self.purpose, Purpose::Loop);
-                evaluator.boxing_of(value) == Some(boxing)
-                    || (is_likely && evaluator.is_plain(value))
+                let is_likely = match self.purpose {
+                    // Its second turn was never seen, and is taken to be like the first.
+                    Purpose::Loop => evaluator.is_plain(value),
+                    Purpose::Version { .. } => sighting == Some(boxing) && evaluator.is_real(value),
+                };
+                evaluator.boxing_of(value) == Some(boxing) || is_likely
             }
         };
         fits.then_some(())

@@ -48,16 +48,17 @@ impl Purpose<'_> {
 }
 
 impl Evaluator<'_> {
-    /// Gives the context, and how to conform to it.
-    pub(super) fn generalize(&self, purpose: Purpose) -> (Context, Plan) {
+    /// Gives the context, and how to conform to it. Without one, the state is written out.
+    pub(super) fn generalize(&self, purpose: Purpose) -> Option<(Context, Plan)> {
         // An object cannot stay virtual if one that is made leads to it.
         let mut escaping = Vec::new();
         loop {
             let context = Generalizer::new(self, purpose, &escaping).context();
             let plan = self.plan(&context, purpose);
-            let plan = plan.expect("a state fits its own context");
+            debug_assert!(plan.is_some(), "a state fits its own context");
+            let plan = plan?;
             if plan.is_consistent() {
-                return (context, plan);
+                return Some((context, plan));
             }
             escaping.extend(plan.made);
         }
@@ -311,7 +312,7 @@ impl Evaluator<'_> {
         self.is_real(value) && self.boxing_of(value).is_none()
     }
 
-    fn is_real(&self, value: Val) -> bool {
+    pub(super) fn is_real(&self, value: Val) -> bool {
         matches!(
             self.knowledge[value.index()],
             Knowledge::Dynamic(_) | Knowledge::Static

@@ -13,10 +13,10 @@ pub(super) struct LoopHead {
 }
 
 impl Evaluator<'_> {
-    pub(super) fn enter_loop(&mut self, head: Val) {
+    pub(super) fn enter_loop(&mut self, head: Val) -> Option<()> {
         // The first turn is over, so a guard here exits to the `At` that starts the next.
         self.move_to(self.source.code[head.index() + 1].imm as usize);
-        let (context, plan) = self.generalize(Purpose::Loop);
+        let (context, plan) = self.generalize(Purpose::Loop)?;
         let mut firsts = self.conform(&plan).into_iter();
         self.empty_written_registers();
 
@@ -36,6 +36,7 @@ impl Evaluator<'_> {
             context,
             unchanged_floats,
         });
+        Some(())
     }
 
     /// `None` if the second turn does not end as the first did.

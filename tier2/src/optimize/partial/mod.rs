@@ -137,7 +137,7 @@ pub fn partially_evaluate(
                 evaluator.emit(Ins::new(Op::GiveUp, &[]));
                 break;
             }
-            Op::Loop => evaluator.enter_loop(val),
+            Op::Loop => evaluator.enter_loop(val)?,
             Op::Repeat => evaluator.repeat()?,
             _ => evaluator.evaluate(val, ins),
         }

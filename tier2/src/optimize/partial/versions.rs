@@ -73,7 +73,7 @@ impl Evaluator<'_> {
         let has_room =
             kin.len() < MAX_CONTEXTS_PER_CALLER && destination.versions.len() < MAX_CONTEXTS;
         let ideal = (has_room && least_loss > 0).then(|| self.generalize(purpose));
-        let wanted = ideal.filter(|(_, plan)| plan.loss < least_loss);
+        let wanted = ideal.flatten().filter(|(_, plan)| plan.loss < least_loss);
         Options {
             best,
             wanted: wanted.map(|(context, _)| context),
