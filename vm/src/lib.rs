@@ -32,7 +32,7 @@ pub use minipy_macros::natives;
 pub use minipy_macros::{implement_payload, implement_traverse};
 pub use native::{
     Args, Effects, FromArg, IntoResult, Keywords, MatchesAs, Maybe, NativeClass, NativeDef,
-    NativeId, Role, Signature, Subclass,
+    NativeId, Role, Signature, Subclass, drain,
 };
 pub use process::run;
 pub use runtime::{Catch, Class, Exc, PyErr, PyResult, Thread};

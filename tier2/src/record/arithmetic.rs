@@ -1,6 +1,6 @@
 //! Unary and binary operators.
 
-use minipy_compiler::bytecode::{Instr, Src};
+use minipy_compiler::bytecode::{Instr, Operand, Src};
 use minipy_vm::interp::Return;
 use minipy_vm::prelude::*;
 use minipy_vm::protocol::UnaryOp;
@@ -71,7 +71,9 @@ impl Recorder<'_> {
         }
 
         let is_concatenation = op == BinaryOp::Add && a.now.exact::<Str>().is_some();
-        let inline = if is_concatenation && in_place {
+        let is_reassigned =
+            matches!(instr, Instr::Binary { dst, .. } if lhs.operand() == Operand::Read(dst));
+        let inline = if is_concatenation && (in_place || is_reassigned) {
             // Only a step can grow a string where it is.
             Some(self.append_to_string(&a, &b)?)
         } else if is_concatenation {

@@ -45,12 +45,19 @@ impl Recorder<'_> {
             self.expect_int(code, format.code.into());
         }
 
-        let items = self
+        let mut items = self
             .trace
             .load(Op::LoadInt, value.val, Field::buffer(layout.pointer));
-        let bytes = self
+        let mut bytes = self
             .trace
             .load(Op::LoadInt, value.val, Field::buffer(layout.size));
+        if let Some(offset) = layout.skipped {
+            let skipped = self
+                .trace
+                .load(Op::LoadInt, value.val, Field::buffer(offset));
+            items = self.trace.emit(Op::Add, &[items, skipped]);
+            bytes = self.trace.emit(Op::Sub, &[bytes, skipped]);
+        }
         let length = Traced {
             val: self
                 .trace

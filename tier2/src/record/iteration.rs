@@ -42,6 +42,10 @@ impl Recorder<'_> {
             return self.inline_special(None, name, &[&iterator], Return::Store);
         }
 
+        if self.ends_and_lives_on(&iterator.now) {
+            return None;
+        }
+
         let next = self
             .attempt(|this| this.next_dict_item(&iterator))
             .or_else(|| self.attempt(|this| this.step_known(&iterator)));
@@ -51,6 +55,23 @@ impl Recorder<'_> {
             None => return Some(Then::Iterate(self.step_natively(&iterator))),
         }
         Some(Then::Continue)
+    }
+
+    /// Whether the iterator is at the end of a sequence and outlives the loop. It must then let go of
+    /// the sequence, which only a step can do.
+    fn ends_and_lives_on(&self, iterator: &Value) -> bool {
+        /// The register's, and the recorder's.
+        const OWN_REFERENCES: u32 = 2;
+
+        let thread = &*self.thread;
+        let is_at_end = if let Some(it) = iterator.exact::<ListIterator>() {
+            it.index.get() >= it.list.get(thread).items(thread).len() as i64
+        } else if let Some(it) = iterator.exact::<TupleIterator>() {
+            it.index.get() >= it.tuple.get(thread).len() as i64
+        } else {
+            false
+        };
+        is_at_end && iterator.reference_count() > Some(OWN_REFERENCES)
     }
 
     /// Gives the item, or the empty value at the end.
@@ -196,10 +217,11 @@ impl Recorder<'_> {
         if let Some(range) = self.guard_exact::<RangeIterator>(iterator) {
             Some(self.next_in_range(iterator, &range, advances))
         } else if let Some(now) = self.guard_exact::<ListIterator>(iterator) {
-            let has_item = now.index.get() < now.list.items(self.thread).len() as i64;
+            let has_item =
+                now.index.get() < now.list.get(self.thread).items(self.thread).len() as i64;
             Some(self.next_in_sequence(iterator, SequenceKind::List, has_item, advances))
         } else if let Some(now) = self.guard_exact::<TupleIterator>(iterator) {
-            let has_item = now.index.get() < now.tuple.len() as i64;
+            let has_item = now.index.get() < now.tuple.get(self.thread).len() as i64;
             Some(self.next_in_sequence(iterator, SequenceKind::Tuple, has_item, advances))
         } else if let Some(characters) = iterator.now.downcast::<Characters>() {
             self.next_character(iterator, characters, advances)
@@ -271,7 +293,8 @@ impl Recorder<'_> {
             offset: offset_now,
         } = now;
         self.guard_shape(iterator)?;
-        let text = self.fixed_field(iterator, Field::STR_ITERATOR_TEXT, text_now.as_value());
+        let text_now = text_now.get(self.thread).to_value();
+        let text = self.fixed_field(iterator, Field::STR_ITERATOR_TEXT, &text_now);
         let length = self.narrow_length(&text)?;
         let index = self
             .trace

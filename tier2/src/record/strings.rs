@@ -121,7 +121,7 @@ impl Recorder<'_> {
             outcomes.push(u8::from(outcome.as_bool()?));
         }
 
-        let table = Ref::new(Bytes(outcomes));
+        let table = Ref::new(Bytes::new(outcomes));
         let bytes = self.trace.address(table.0.as_ptr().addr());
         let owner = self.trace.constant(table.as_value());
         self.kept.push(table.into());

@@ -91,9 +91,7 @@ impl Extreme {
         };
         let best = match key {
             Some(key) => self.find_by_key(thread, &items, key)?,
-            None => Fold::new(self.fold, Value::EMPTY)
-                .over(thread, &items)?
-                .filled(),
+            None => self.find_by_comparing(thread, &items)?,
         };
         match best.or(default.cloned()) {
             Some(best) => Ok(best),
@@ -105,21 +103,56 @@ impl Extreme {
     #[inline]
     fn find_plainly<'a>(&self, thread: &'a Thread, args: &'a [Value]) -> Option<&'a Value> {
         match args {
-            [items] if let Some(set) = items.plain_set() => self.best_of(set.keys(thread)),
-            [items] => self.best_of(protocol::plain_items(thread, items)?.iter()),
-            _ => self.best_of(args.iter()),
+            [items] if let Some(set) = items.plain_set() => self.best_of(thread, set.keys(thread)),
+            [items] => self.best_of(thread, protocol::plain_items(thread, items)?.iter()),
+            _ => self.best_of(thread, args.iter()),
         }
     }
 
     #[inline]
-    fn best_of<'a>(&self, mut items: impl Iterator<Item = &'a Value>) -> Option<&'a Value> {
+    fn best_of<'a>(
+        &self,
+        thread: &Thread,
+        mut items: impl Iterator<Item = &'a Value>,
+    ) -> Option<&'a Value> {
         let mut best = items.next()?;
         for item in items {
-            if protocol::plain_order(item, best)? == self.order {
+            if protocol::unobserved_order(thread, item, best)? == self.order {
                 best = item;
             }
         }
         Some(best)
+    }
+
+    fn find_by_comparing(&self, thread: &mut Thread, items: &Value) -> PyResult<Option<Value>> {
+        if let Some(generator) = Fold::source(thread, items)? {
+            let fold = Fold::new(self.fold, Value::EMPTY);
+            return Ok(fold.drain(thread, &generator)?.filled());
+        }
+        if let Some(text) = items.exact::<Str>() {
+            let best = self.pick(text.code_points().map(u32::from));
+            return Ok(best.and_then(CodePoint::new).map(Value::from));
+        }
+        if let Some((bytes, Packed::BYTE)) = packed_items(thread, items) {
+            let best = self.pick(bytes.iter().copied());
+            return Ok(best.map(|byte| u32::from(byte).into()));
+        }
+        let mut best = Value::EMPTY;
+        protocol::for_each(thread, items, |thread, item| {
+            if best.is_empty() || protocol::holds(thread, self.beats, &item, &best)? {
+                best = item;
+            }
+            Ok(())
+        })?;
+        Ok(best.filled())
+    }
+
+    #[inline(always)]
+    fn pick<T: Ord>(&self, items: impl Iterator<Item = T>) -> Option<T> {
+        match self.order {
+            Ordering::Less => items.reduce(T::min),
+            _ => items.reduce(T::max),
+        }
     }
 
     fn find_by_key(

@@ -4,6 +4,7 @@ use super::call_required;
 use crate::format::with_base_prefix;
 use crate::prelude::*;
 use crate::protocol::number;
+use crate::runtime::shapes;
 
 pub(super) struct Numbers;
 
@@ -13,6 +14,12 @@ impl Numbers {
     #[leaf(pure)]
     #[id(Abs)]
     fn abs(thread: &mut Thread, x: &Value) -> PyResult {
+        if let Some(int) = x.small_int() {
+            return Ok(int.abs().into());
+        }
+        if let Some(float) = x.exact_float() {
+            return Ok(float.abs().into());
+        }
         let complaint = |class| format!("bad operand type for abs(): '{class}'");
         call_required(thread, x, intern!("__abs__"), &[], complaint)
     }
@@ -21,8 +28,9 @@ impl Numbers {
     #[leaf]
     #[id(DivMod)]
     fn divmod(thread: &mut Thread, a: &Value, b: &Value) -> PyResult {
-        let are_words = a.header().is_none() && b.header().is_none();
-        if are_words && let Some(pair) = number::divmod(thread, a, b)? {
+        if shapes::is_number(a.shape_id().max(b.shape_id()))
+            && let Some(pair) = number::divmod(thread, a, b)?
+        {
             return Ok(pair);
         }
         let names = [intern!("__divmod__"), intern!("__rdivmod__")];
@@ -71,20 +79,20 @@ impl Numbers {
 
     /// Return an integer in binary, as in '0b101'.
     #[leaf]
-    fn bin(int: IBig) -> PyResult<TextBuf> {
-        with_base_prefix(&int, 'b')
+    fn bin(int: IBig) -> PyResult {
+        with_base_prefix(&int, b'b')
     }
 
     /// Return an integer in octal, as in '0o17'.
     #[leaf]
-    fn oct(int: IBig) -> PyResult<TextBuf> {
-        with_base_prefix(&int, 'o')
+    fn oct(int: IBig) -> PyResult {
+        with_base_prefix(&int, b'o')
     }
 
     /// Return an integer in hexadecimal, as in '0xff'.
     #[leaf]
-    fn hex(int: IBig) -> PyResult<TextBuf> {
-        with_base_prefix(&int, 'x')
+    fn hex(int: IBig) -> PyResult {
+        with_base_prefix(&int, b'x')
     }
 
     /// Return the character with this code point.

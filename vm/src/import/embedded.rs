@@ -46,11 +46,10 @@ functions! {
         MapLoop: "mapped",
         ReduceLoop: "reduced",
     }
-    "_minipy.numbers" {
-        FloatFromHex: "from_hex",
-    }
     "_minipy.ranges" {
         LongRangeItem: "Long"."__getitem__",
+        RangeCount: "Range"."count",
+        RangeIndex: "Range"."index",
         SliceIndices: "indices",
     }
     "_minipy.reports" {
@@ -76,9 +75,9 @@ functions! {
         NodeSingletons: "_get_singletons",
     }
     "_codecs" {
-        DecodeText: "_decode_text",
-        EncodeText: "_encode_text",
+        KnownTextCodec: "_text_codecs"."get",
         LookUpCodec: "lookup",
+        LookUpTextCodec: "_text_codec",
         LookUpErrorHandler: "lookup_error",
     }
     "_frozen_importlib" {
@@ -131,13 +130,12 @@ pub(crate) const BUILTINS: Methods = in_python!("interactive", "Builtins", Plain
 pub(crate) const RECORD: Methods =
     in_python!("records", "Record", Static: __new__, Plain: __repr__ __reduce__ __replace__);
 
-pub(crate) const RANGE: Methods = in_python!("ranges", "Range", Plain: count index __reduce__);
+pub(crate) const RANGE: Methods = in_python!("ranges", "Range", Plain: __reduce__);
 pub(crate) const LONG_RANGE: Methods = in_python!("ranges", "Long",
     Plain: __len__ __bool__ __getitem__ __contains__ __reversed__ __eq__ __hash__ __repr__);
 
-pub(crate) const MEMORY_VIEW: Methods = in_python!("views", "View", Plain: tolist count index);
-pub(crate) const ARRAY: Methods = in_python!("views", "Array",
-    Plain: __repr__ __reduce_ex__ __deepcopy__ fromfile tofile fromunicode tounicode count index remove);
+pub(crate) const ARRAY: Methods = in_python!("arrays", "Array",
+    Plain: __repr__ __reduce_ex__ __deepcopy__ fromfile tofile fromunicode tounicode);
 
 pub(crate) const GROUP: Methods = in_python!("groups", "Group", Plain: split subgroup);
 pub(crate) const SYNTAX_ERROR: Methods =

@@ -13,9 +13,12 @@ const MIN_ITEMS: usize = 4;
 fn known_count(thread: &Thread, items: &Value) -> Option<usize> {
     let left = |length: usize, done: i64| Some(length.saturating_sub(done as usize));
     if let Some(iterator) = items.exact::<ListIterator>() {
-        left(iterator.list.items(thread).len(), iterator.index.get())
+        left(
+            iterator.list.get(thread).items(thread).len(),
+            iterator.index.get(),
+        )
     } else if let Some(iterator) = items.exact::<TupleIterator>() {
-        left(iterator.tuple.len(), iterator.index.get())
+        left(iterator.tuple.get(thread).len(), iterator.index.get())
     } else if let Some(iterator) = items.exact::<RangeIterator>() {
         Some(iterator.remaining.get())
     } else {

@@ -1,5 +1,7 @@
 //! The arguments of one call.
 
+use smallvec::SmallVec;
+
 use crate::heap::{Obj, Ref, Value};
 use crate::runtime::{Class, PyResult, Thread};
 use crate::seams::representations::{Dict, Name, Native, Str, Tuple};
@@ -68,8 +70,10 @@ impl<'a> Keywords<'a> {
     }
 
     pub fn after<R>(self, positional: &[Value], with: impl FnOnce(Args) -> R) -> R {
+        let values: SmallVec<[Value; 8]> =
+            positional.iter().chain(self.0.values).cloned().collect();
         with(Args {
-            values: &[positional, self.0.values].concat(),
+            values: &values,
             ..self.0
         })
     }

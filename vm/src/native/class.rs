@@ -3,11 +3,34 @@
 use std::cell::OnceCell;
 
 use super::{Effects, NativeDef};
-use crate::heap::{Global, Kind, Payload, Value};
-use crate::runtime::{Class, ClassRef, PyResult, ShapeId, Thread};
+use crate::heap::{Global, Kind, Payload, Value, ensure_room, pool};
+use crate::runtime::{Class, ClassRef, PyResult, ShapeId, Thread, poll};
 
 /// An iterator's step. `None` is the end.
 pub type Next = fn(&Value, &mut Thread) -> PyResult<Option<Value>>;
+
+/// Appends all that an iterator has left.
+pub type Drain = fn(&Value, &mut Thread, &mut Vec<Value>) -> PyResult<()>;
+
+/// The loop of a [`Drain`]. Each iterator gets a copy, with its own step inlined.
+#[inline(always)]
+pub fn drain(
+    thread: &mut Thread,
+    items: &mut Vec<Value>,
+    step: impl Fn(&mut Thread) -> PyResult<Option<Value>>,
+) -> PyResult<()> {
+    thread.check_stack()?;
+    while let Some(item) = step(thread)? {
+        if items.len() == items.capacity() {
+            ensure_room(2 * size_of_val(&items[..]))?;
+        }
+        pool::push(items, item);
+        if poll::is_pending() {
+            poll::service(thread)?;
+        }
+    }
+    Ok(())
+}
 
 /// Which patterns of a `match` statement look inside a value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,6 +51,7 @@ pub struct NativeClass {
     pub base: Option<fn() -> ClassRef>,
     pub natives: &'static [&'static [NativeDef]],
     pub next: Option<Next>,
+    pub drain: Option<Drain>,
     /// What `next` may change.
     pub step_effects: Effects,
     pub subclassable: bool,
@@ -60,6 +84,7 @@ impl NativeClass {
             base: None,
             natives: &[],
             next: None,
+            drain: None,
             step_effects: Effects::Leaf,
             subclassable: false,
             has_dict: false,
@@ -73,6 +98,7 @@ impl NativeClass {
         base: Option<fn() -> ClassRef>,
         natives: &'static [&'static [NativeDef]],
         next: Option<Next>,
+        drain: Option<Drain>,
         step_effects: Effects,
         subclassable: bool,
         has_dict: bool,
@@ -119,6 +145,9 @@ macro_rules! iterator {
         $crate::class!($payload $(= $shape)?, $name, $fields, next: Some(|this, thread| {
             let iterator = this.downcast::<$payload>();
             iterator.expect("the class has this payload").step(thread)
+        }), drain: Some(|this, thread, items| {
+            let iterator = this.downcast::<$payload>().expect("the class has this payload");
+            $crate::drain(thread, items, |thread| iterator.step(thread))
         }) $($options)*);
     };
 }

@@ -27,11 +27,11 @@ fn call_object(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
         return call_function(thread, function, args);
     }
     thread.check_stack()?;
-    if let Some(method) = callee.downcast::<Method>() {
-        return call_on(thread, &method.function, &method.receiver, args);
-    }
     if let Some(class) = callee.exact::<Class>() {
         return construct(thread, class, args);
+    }
+    if let Some(method) = callee.downcast::<Method>() {
+        return call_on(thread, &method.function, &method.receiver, args);
     }
     let Some(method) = callee.class().lookup(thread, intern!("__call__")) else {
         raise!(TypeError, "'{}' object is not callable", callee.type_name())
@@ -54,6 +54,7 @@ fn call_on(thread: &mut Thread, callee: &Value, receiver: &Value, args: Args) ->
 }
 
 /// Calls an attribute that was found on the receiver's class under this name.
+#[inline]
 pub fn call_found(
     thread: &mut Thread,
     name: Name,
@@ -64,6 +65,22 @@ pub fn call_found(
     if let Some(function) = method.exact::<Function>() {
         return args.with_first(receiver, |args| call_function(thread, function, args));
     }
+    if let Some(native) = method.exact::<Native>()
+        && native.is_method()
+        && receiver.class().is_built_in
+    {
+        return args.with_first(receiver, |args| native.def.invoke(thread, args));
+    }
+    bind_and_call(thread, name, method, receiver, args)
+}
+
+fn bind_and_call(
+    thread: &mut Thread,
+    name: Name,
+    method: Value,
+    receiver: &Value,
+    args: Args,
+) -> PyResult {
     // Compiled code takes most operators to change no list, which `__lshift__ = list.append` does.
     if let Some(native) = method.exact::<Native>()
         && native.def.effects == Effects::Leaf
@@ -108,11 +125,38 @@ pub fn construct(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResul
             shapes::STR => return protocol::str(thread, only).map(Value::from),
             shapes::INT if let Some(int) = Int::of_short_numeral(only) => return Ok(int.into()),
             shapes::TUPLE if let Some(list) = only.exact::<List>() => {
+                crate::heap::ensure_room(size_of_val(list.items(thread)))?;
                 return Ok(list.to_tuple(thread).into());
+            }
+            shapes::INT if let Some(float) = only.exact_float() => {
+                return protocol::number::float_to_int(float);
+            }
+            shapes::FLOAT if let Some(int) = only.small_int() => return Ok((int as f64).into()),
+            shapes::FLOAT
+                if let Some(text) = only.exact::<Str>()
+                    && let Some(float) = text.to_str().and_then(Float::parse) =>
+            {
+                return Ok(float.into());
+            }
+            shapes::INT if only.small_int().is_some() => return Ok(only.clone()),
+            shapes::FLOAT if only.exact_float().is_some() => return Ok(only.clone()),
+            shapes::BOOL => return Ok(protocol::truth(thread, only)?.into()),
+            shapes::SET => {
+                let set = Ref::new(Set::empty());
+                set.extend(thread, only)?;
+                return Ok(set.into());
+            }
+            shapes::LIST if only.class().is_built_in => {
+                return Ok(protocol::collect(thread, only)?.into());
             }
             _ => {}
         }
     }
+    construct_generally(thread, class, args)
+}
+
+#[inline(never)]
+fn construct_generally(thread: &mut Thread, class: &Obj<Class>, args: Args) -> PyResult {
     if class.is(Class::class()) {
         if args.positional().len() != 3 {
             raise!(TypeError, "type() takes 1 or 3 arguments");

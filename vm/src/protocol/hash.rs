@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::hash::{BuildHasher, Hasher};
 use std::sync::{LazyLock, OnceLock};
 
-use dashu_int::ops::UnsignedAbs;
+use dashu_int::Sign;
 use siphasher::sip::SipHasher13;
 
 use super::number::decompose;
@@ -94,7 +94,16 @@ pub fn scalar_hash(value: &Value) -> Option<u64> {
         return Some(float_hash(float, value));
     }
     let int = value.as_int()?;
-    Some(signed((&*int).unsigned_abs() % MODULUS, *int < IBig::ZERO))
+    let (sign, words) = int.as_sign_words();
+    let residue = words.iter().rev().fold(0, append_word) % MODULUS;
+    Some(signed(residue, sign == Sign::Negative))
+}
+
+/// Something congruent to `residue * 2**64 + word`. It is below `2**62`, as the residue must be.
+fn append_word(residue: u64, word: &u64) -> u64 {
+    // Two to the power of `MODULUS_BITS` is one, so the high bits can be added to the low.
+    let wide = (u128::from(residue) << (u64::BITS as i32 - MODULUS_BITS)) + u128::from(*word);
+    (wide as u64 & MODULUS) + (wide >> MODULUS_BITS) as u64
 }
 
 /// A NaN equals nothing, so it hashes by the identity of the object that it is part of.
@@ -167,7 +176,7 @@ pub(crate) fn constant_hash(value: &Value) -> u64 {
         let Ok(hash) = tuple_hash(tuple, |item| Ok::<_, Infallible>(constant_hash(item)));
         hash
     } else if let Some(bytes) = value.downcast::<Bytes>() {
-        bytes_hash(&bytes.0)
+        bytes.hash()
     } else if let Some(complex) = value.downcast::<Complex>() {
         Complex::__hash__(complex) as u64
     } else if let Some(set) = value.downcast::<FrozenSet>() {
@@ -194,7 +203,13 @@ fn hash_object(thread: &mut Thread, value: &Value) -> PyResult<u64> {
     if let Some(tuple) = value.exact::<Tuple>() {
         return tuple.hash(thread);
     }
-    if shapes::is_scalar(value.shape_id()) || value.is_exactly::<Bytes>() {
+    if let Some(bytes) = value.exact::<Bytes>() {
+        return Ok(bytes.hash());
+    }
+    if let Some(set) = value.exact::<FrozenSet>() {
+        return Ok(set.hash(thread));
+    }
+    if shapes::is_scalar(value.shape_id()) {
         return Ok(constant_hash(value));
     }
     let class = value.class();

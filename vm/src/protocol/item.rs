@@ -4,6 +4,7 @@ use std::slice::from_ref;
 
 use super::number::to_integer;
 use super::prelude::*;
+use crate::seams::representations::AnyBytes;
 
 /// The position that an index means, counting from the end if it is negative.
 #[inline(always)]
@@ -57,6 +58,9 @@ pub fn plain_length(thread: &Thread, value: &Value) -> Option<usize> {
 pub fn length(thread: &mut Thread, value: &Value) -> PyResult<usize> {
     if let Some(length) = plain_length(thread, value) {
         return Ok(length);
+    }
+    if let Some(bytes) = built_in::<ByteArray>(value) {
+        return Ok(bytes.0.get(thread).len());
     }
     let Some(length) = protocol::call_special(thread, value, intern!("__len__"), &[])? else {
         let class = value.type_name();
@@ -120,6 +124,9 @@ pub fn get_item(thread: &mut Thread, object: &Value, key: &Value) -> PyResult {
     }
     if shapes::is_sequence(object.shape_id()) {
         return sequence::get_item(thread, object, key);
+    }
+    if object.is_exactly::<Bytes>() || built_in::<ByteArray>(object).is_some() {
+        return AnyBytes::__getitem__(thread, object, key);
     }
     if let Some(array) = built_in::<Array>(object) {
         return array.__getitem__(thread, key);
@@ -198,6 +205,12 @@ pub fn set_item(
 }
 
 fn delete_item(thread: &mut Thread, object: &Value, key: &Value) -> PyResult<()> {
+    if let Some(dict) = object.exact::<Dict>() {
+        return dict
+            .remove(thread, key)?
+            .map(drop)
+            .ok_or_else(|| key_error(key));
+    }
     if protocol::call_special(thread, object, intern!("__delitem__"), from_ref(key))?.is_none() {
         let class = object.type_name();
         raise!(TypeError, "'{class}' object doesn't support item deletion");

@@ -32,6 +32,9 @@ pub fn iter(thread: &mut Thread, value: &Value) -> PyResult {
     if class.next.is_some() {
         return Ok(value.clone());
     }
+    if let Some(iterator) = sequence::table_iterator(thread, value) {
+        return Ok(iterator);
+    }
     match class.lookup(thread, intern!("__iter__")) {
         Some(method) if !method.is_none() => {
             let iterator =
@@ -50,12 +53,19 @@ pub fn iter(thread: &mut Thread, value: &Value) -> PyResult {
 }
 
 /// The iterator's next item. `None` is the end.
-#[inline]
+#[inline(always)]
 pub fn next(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>> {
+    if let Some(list) = iterator.exact::<ListIterator>() {
+        return list.step(thread);
+    }
     if let Some(step) = iterator.class().next {
         thread.check_stack()?;
         return step(iterator, thread);
     }
+    next_by_method(thread, iterator)
+}
+
+fn next_by_method(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>> {
     let step = protocol::call_special(thread, iterator, intern!("__next__"), &[]);
     if let Ok(None) = step {
         let class = iterator.type_name();
@@ -112,7 +122,11 @@ pub fn find_in_rest(
     iterator: &Value,
     mut test: impl FnMut(&mut Thread, Value) -> PyResult<bool>,
 ) -> PyResult<bool> {
-    while let Some(item) = next(thread, iterator)? {
+    thread.check_stack()?;
+    let class = iterator.class();
+    let step = class.next.filter(|_| class.is_built_in);
+    let step = step.unwrap_or(|iterator, thread| next(thread, iterator));
+    while let Some(item) = step(iterator, thread)? {
         if test(thread, item)? {
             return Ok(true);
         }
@@ -142,14 +156,25 @@ pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
         ensure_room(size_of_val(items))?;
         return Ok(pool::collect(items.iter().cloned()));
     }
-    let expected = match iterable.exact::<Range>() {
-        Some(range) => Some(range.length()),
-        None => protocol::plain_length(thread, iterable),
-    };
+    if let Some(items) = sequence::all_items(thread, iterable)? {
+        return Ok(items);
+    }
     let iterator = start(thread, iterable)?;
-    let list = Ref::new(List::with_room_for(expected.unwrap_or(FEW_ITEMS))?);
-    append_rest(thread, &list, &iterator)?;
-    Ok(list.edit(thread, std::mem::take))
+    if let Some(rest) = sequence::take_rest(thread, &iterator)? {
+        return Ok(rest);
+    }
+    let mut items = pool::vector(FEW_ITEMS);
+    if let Some(generator) = Fold::source(thread, &iterator)? {
+        let list = Ref::new(List::payload(items));
+        Fold::new(FoldKind::List, list.clone()).drain(thread, &generator)?;
+        return Ok(list.edit(thread, std::mem::take));
+    }
+    let class = iterator.class();
+    match class.layout.drain.filter(|_| class.is_built_in) {
+        Some(drain) => drain(&iterator, thread, &mut items)?,
+        None => crate::native::drain(thread, &mut items, |thread| next(thread, &iterator))?,
+    }
+    Ok(items)
 }
 
 /// How many items an iterable of unknown length is expected to have.
@@ -189,6 +214,9 @@ fn append_rest(thread: &mut Thread, list: &Obj<List>, iterator: &Value) -> PyRes
     if let Some(generator) = Fold::source(thread, iterator)? {
         Fold::new(FoldKind::List, list).drain(thread, &generator)?;
         return Ok(());
+    }
+    if let Some(rest) = sequence::take_rest(thread, iterator)? {
+        return list.append_all(thread, rest);
     }
     find_in_rest(thread, iterator, |thread, item| {
         list.push(thread, item)?;

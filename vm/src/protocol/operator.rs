@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use super::{UnaryOp, number};
+use crate::seams::representations::AnyBytes;
 
 /// The special methods of one binary operator.
 #[derive(Clone, Copy)]
@@ -59,6 +60,11 @@ pub fn binary(thread: &mut Thread, op: BinaryOp, in_place: bool, a: &Value, b: &
     if let Some(result) = number::double_words(op, a, b) {
         return Ok(result);
     }
+    if shapes::is_number(a.shape_id().max(b.shape_id()))
+        && let Some(result) = number::binary(thread, op, a, b)?
+    {
+        return Ok(result);
+    }
     if a.class().is_built_in
         && b.class().is_built_in
         && let Some(result) = between_built_ins(thread, op, in_place, a, b)?
@@ -97,13 +103,23 @@ fn between_built_ins(
     b: &Value,
 ) -> PyResult<Option<Value>> {
     if shapes::is_sequence(a.shape_id()) || shapes::is_sequence(b.shape_id()) {
-        if in_place && a.is_exactly::<List>() {
-            return Ok(None);
+        if in_place && let Some(list) = a.exact::<List>() {
+            if op != BinaryOp::Add {
+                return Ok(None);
+            }
+            List::extend(thread, list, b)?;
+            return Ok(Some(a.clone()));
         }
         return sequence::binary(thread, op, a, b);
     }
-    if !in_place && a.plain_set().is_some() && b.plain_set().is_some() {
-        return Set::binary(thread, op, a, b);
+    if a.plain_set().is_some() && b.plain_set().is_some() {
+        return match a.exact::<Set>().filter(|_| in_place) {
+            Some(set) => Ok(set.update_by(thread, op, b)?.then(|| a.clone())),
+            None => Set::binary(thread, op, a, b),
+        };
+    }
+    if op == BinaryOp::Add && a.is_exactly::<Bytes>() && b.is_exactly::<Bytes>() {
+        return AnyBytes::__add__(thread, a, b).map(Some);
     }
     match Complex::arithmetic(op, a, b) {
         Some(result) => Ok(Some(result.into())),
@@ -232,6 +248,9 @@ pub fn unary(thread: &mut Thread, op: UnaryOp, value: &Value) -> PyResult {
         if let Some(float) = value.exact_float() {
             return Ok((-float).into());
         }
+        if let Some(int) = value.exact::<Int>() {
+            return Ok((-&int.0).into());
+        }
     }
     if let Some(result) = protocol::call_special(thread, value, name, &[])? {
         return Ok(result);
@@ -265,6 +284,12 @@ pub fn plain_truth(thread: &Thread, value: &Value) -> Option<bool> {
     }
     if let Some(length) = protocol::plain_length(thread, value) {
         return Some(length != 0);
+    }
+    if let Some(float) = value.exact_float() {
+        return Some(float != 0.0);
+    }
+    if let Some(int) = value.exact::<Int>() {
+        return Some(!int.0.is_zero());
     }
     let is_always_true = value.class().has(thread, Traits::ALWAYS_TRUE);
     is_always_true.then_some(true)

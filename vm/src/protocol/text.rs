@@ -42,15 +42,30 @@ pub fn repr(thread: &mut Thread, value: &Value) -> PyResult<Ref<Str>> {
         return Ok(Str::new(itoa::Buffer::new().format(int)));
     }
     if let Some(float) = value.exact_float() {
-        return Ok(Str::new(format::float_repr(float)));
+        return Ok(format::with_float_repr(float, |text| Str::new(text)));
+    }
+    if let Some(text) = value.exact::<Str>() {
+        return text.__repr__().map(Str::new);
+    }
+    if let Some(name) = singleton_name(value) {
+        return Ok(name.to_ref());
     }
     special_text(thread, value, intern!("__repr__"), &[])
+}
+
+#[inline]
+fn singleton_name(value: &Value) -> Option<Name<'static>> {
+    match value.as_bool() {
+        Some(true) => Some(intern!("True")),
+        Some(false) => Some(intern!("False")),
+        None => value.is_none().then(|| intern!("None")),
+    }
 }
 
 pub fn str(thread: &mut Thread, value: &Value) -> PyResult<Ref<Str>> {
     match value.exact::<Str>() {
         Some(text) => Ok(text.to_ref()),
-        None if value.header().is_none() => repr(thread, value),
+        None if shapes::is_scalar(value.shape_id()) => repr(thread, value),
         None => special_text(thread, value, intern!("__str__"), &[]),
     }
 }
@@ -60,11 +75,12 @@ pub fn ascii(thread: &mut Thread, value: &Value) -> PyResult<Ref<Str>> {
     if shown.is_ascii() {
         return Ok(shown);
     }
-    let mut text = String::new();
+    let mut text = TextBuf::with_capacity(2 * shown.len());
     for character in shown.code_points() {
-        match character.to_ascii() {
-            Some(byte) => text.push(byte.into()),
-            None => text += &character.escaped().to_string(),
+        if character.is_ascii() {
+            text.push(character);
+        } else {
+            text.push_ascii(character.escape());
         }
     }
     Ok(Str::new(text))
@@ -75,7 +91,7 @@ pub fn format(thread: &mut Thread, value: &Value, spec: &Obj<Str>) -> PyResult<R
         return str(thread, value);
     }
     if value.small_int().is_some() || value.exact_float().is_some() || value.is_exactly::<Str>() {
-        return format::apply_spec(value, spec).map(Str::new);
+        return format::apply_spec_plainly(value, spec);
     }
     special_text(thread, value, intern!("__format__"), &[spec.into()])
 }
@@ -98,14 +114,20 @@ pub fn qualified_type_name(thread: &Thread, value: &Value) -> TextBuf {
 pub fn push_repr(thread: &mut Thread, text: &mut TextBuf, value: &Value) -> PyResult<()> {
     match value.small_int() {
         Some(int) => text.push_text(itoa::Buffer::new().format(int)),
-        None => text.push_text(&repr(thread, value)?),
+        None if let Some(float) = value.exact_float() => format::push_float_repr(text, float),
+        None if let Some(string) = value.exact::<Str>() => string.push_literal(text)?,
+        None => {
+            let shown = repr(thread, value)?;
+            text.try_reserve(shown.len())?;
+            text.push_text(shown);
+        }
     }
     Ok(())
 }
 
 /// The items' `repr`s, with a comma between each two.
 pub fn join_reprs(thread: &mut Thread, items: &[Value]) -> PyResult<TextBuf> {
-    let mut text = TextBuf::new();
+    let mut text = TextBuf::with_capacity(64);
     for (index, item) in items.iter().enumerate() {
         if index > 0 {
             text.push_text(", ");

@@ -16,7 +16,7 @@ pub(crate) mod representations {
     pub(crate) use crate::native::{Args, NativeClass, NativeDef, Next};
     pub(crate) use crate::types::string::{codec, format};
     pub(crate) use crate::types::{
-        Array, ByteArray, Bytes, CellObject, Complex, Dict, DictTable, Exception, Float,
+        AnyBytes, Array, ByteArray, Bytes, CellObject, Complex, Dict, DictTable, Exception, Float,
         FrameObject, FrozenSet, Function, Generator, GenericAlias, GetSet, IBig, Indexer, Int,
         Interned, List, ListIterator, Method, Module, Name, Native, Object, Overflow, OwnedName,
         Property, Range, RangeIterator, Record, Set, Slice, Str, Text, TextBuf, Tuple, TupleField,

@@ -7,5 +7,5 @@ pub fn module() -> Namespace {
         .classes([Array::class()])
         .value("ArrayType", Array::class())
         .value("typecodes", "bBuwhHiIlLqQfd")
-        .functions(in_python!("views", "Functions", Plain: _array_reconstructor))
+        .functions(in_python!("arrays", "Functions", Plain: _array_reconstructor))
 }

@@ -24,6 +24,8 @@ _STANDARD_HANDLERS = (
 
 _searches: list[Callable[[str], Any]] = []
 _codecs_by_name: dict[str, Any] = {}
+# Those that are known to be for text. `str.encode` and `bytes.decode` look here first.
+_text_codecs: dict[str, Any] = {}
 _handlers: dict[str, Handler] = {}
 
 
@@ -60,6 +62,7 @@ def unregister(search_function: Callable[[str], Any], /) -> None:
         if registered is search_function:
             del _searches[index]
             _codecs_by_name.clear()
+            _text_codecs.clear()
             return
 
 
@@ -95,70 +98,34 @@ def _text_codec(encoding: str, alternative: str) -> Any:
         raise LookupError(
             f"'{encoding}' is not a text encoding{alternative and advice}"
         )
+    _text_codecs[encoding] = codec
     return codec
 
 
-def _apply(
-    function: Any, value: Any, errors: str | None, action: str, encoding: str
-) -> Any:
+def encode(obj: Any, encoding: str = "utf-8", errors: str | None = None) -> Any:
+    """Encode an object with any codec, whether that is for text or not."""
+    function = lookup(encoding)[0]
     try:
-        return function(value) if errors is None else function(value, errors)
+        result = function(obj) if errors is None else function(obj, errors)
     except BaseException as failure:
-        failure.add_note(f"{action} with '{encoding}' codec failed")
+        failure.add_note(f"encoding with '{encoding}' codec failed")
         raise
-
-
-def _encode_with(codec: Any, value: Any, encoding: str, errors: str | None) -> Any:
-    result = _apply(codec[0], value, errors, "encoding", encoding)
     if not isinstance(result, tuple) or len(result) != 2:
         raise TypeError("encoder must return a tuple (object, integer)")
     return result[0]
 
 
-def _decode_with(codec: Any, value: Any, encoding: str, errors: str | None) -> Any:
-    result = _apply(codec[1], value, errors, "decoding", encoding)
+def decode(obj: Any, encoding: str = "utf-8", errors: str | None = None) -> Any:
+    """Decode an object with any codec, whether that is for text or not."""
+    function = lookup(encoding)[1]
+    try:
+        result = function(obj) if errors is None else function(obj, errors)
+    except BaseException as failure:
+        failure.add_note(f"decoding with '{encoding}' codec failed")
+        raise
     if not isinstance(result, tuple) or len(result) != 2:
         raise TypeError("decoder must return a tuple (object,integer)")
     return result[0]
-
-
-def encode(obj: Any, encoding: str = "utf-8", errors: str | None = None) -> Any:
-    """Encode an object with any codec, whether that is for text or not."""
-    return _encode_with(lookup(encoding), obj, encoding, errors)
-
-
-def decode(obj: Any, encoding: str = "utf-8", errors: str | None = None) -> Any:
-    """Decode an object with any codec, whether that is for text or not."""
-    return _decode_with(lookup(encoding), obj, encoding, errors)
-
-
-def _wrong_result(encoding: str, verb: str, result: Any, wanted: str) -> TypeError:
-    return TypeError(
-        f"'{encoding}' {verb}r returned '{type_name(result)}' instead of '{wanted}'; "
-        f"use codecs.{verb}() to {verb} to arbitrary types"
-    )
-
-
-def _encode_text(text: str, encoding: str, errors: str | None) -> bytes:
-    """`str.encode`, for an encoding that the vm does not have."""
-    data = _encode_with(_text_codec(encoding, "encode"), text, encoding, errors)
-    if isinstance(data, bytes):
-        return data
-    if not isinstance(data, bytearray):
-        raise _wrong_result(encoding, "encode", data, "bytes")
-    advice = "use codecs.encode() to encode to arbitrary types"
-    message = f"encoder {encoding} returned bytearray instead of bytes; {advice}"
-    __import__("warnings").warn(message, RuntimeWarning)
-    return bytes(data)
-
-
-def _decode_text(data: bytes, encoding: str, errors: str | None) -> str:
-    """`bytes.decode`, for an encoding that the vm does not have."""
-    codec = _text_codec(encoding, "decode")
-    text = _decode_with(codec, memoryview(data), encoding, errors)
-    if not isinstance(text, str):
-        raise _wrong_result(encoding, "decode", text, "str")
-    return text
 
 
 def register_error(errors: str, handler: Handler, /) -> None:

@@ -1,5 +1,8 @@
 //! The codec of the single-byte encodings, which looks everything up in a table.
 
+use std::rc::Rc;
+
+use minipy_vm::Late;
 use minipy_vm::codec::{Decoder, Encoder, Replacement};
 use minipy_vm::prelude::*;
 
@@ -16,11 +19,123 @@ fn look_up(thread: &mut Thread, mapping: &Value, number: u32) -> PyResult<Option
     }
 }
 
+/// A decoding table, both ways.
+struct Table {
+    characters: [Option<CodePoint>; 256],
+    /// For each 256 code points up to the last that is in the table, the byte of each.
+    pages: Vec<Option<Box<[Option<u8>; 256]>>>,
+    /// Each ASCII character is its own byte.
+    extends_ascii: bool,
+}
+
+impl Table {
+    fn new(text: &Text) -> Self {
+        let mut table = Self {
+            characters: [None; 256],
+            pages: Vec::new(),
+            extends_ascii: false,
+        };
+        for (character, byte) in text.code_points().zip(0..=u8::MAX) {
+            if character == UNDEFINED {
+                continue;
+            }
+            table.characters[usize::from(byte)] = Some(character);
+            let number = u32::from(character) as usize;
+            table
+                .pages
+                .resize(table.pages.len().max(number / 256 + 1), None);
+            let page = table.pages[number / 256].get_or_insert_with(|| Box::new([None; 256]));
+            page[number % 256] = Some(byte);
+        }
+        table.extends_ascii = (0..0x80u8).all(|byte| table.byte_of(byte.into()) == Some(byte));
+        table
+    }
+
+    /// A codec gives the same string each time, so the tables of the last few are kept.
+    fn of(text: &Text) -> Rc<Self> {
+        const KEPT: usize = 8;
+        static RECENT: Late<Vec<(TextBuf, Rc<Table>)>> = Late::new();
+
+        let mut recent = RECENT.borrow_mut();
+        if let Some((_, table)) = recent.iter().find(|(known, _)| **known == *text) {
+            return table.clone();
+        }
+        let table = Rc::new(Self::new(text));
+        recent.truncate(KEPT - 1);
+        recent.insert(0, (text.into(), table.clone()));
+        table
+    }
+
+    #[inline]
+    fn byte_of(&self, character: CodePoint) -> Option<u8> {
+        let number = u32::from(character) as usize;
+        self.pages.get(number / 256)?.as_ref()?[number % 256]
+    }
+
+    /// Decodes up to the first byte that means nothing, and tells how many that was.
+    fn decode_run(&self, bytes: &[u8], output: &mut TextBuf) -> usize {
+        let mut done = 0;
+        while let Some(&byte) = bytes.get(done) {
+            if self.extends_ascii
+                && let Some(block) = ascii_block(&bytes[done..])
+            {
+                output.push_ascii(*block);
+                done += block.len();
+            } else if let Some(character) = self.characters[usize::from(byte)] {
+                output.push(character);
+                done += 1;
+            } else {
+                break;
+            }
+        }
+        done
+    }
+
+    /// Encodes up to the first character that has no byte, and tells the size of that text.
+    fn encode_run(&self, text: &Text, output: &mut Vec<u8>) -> usize {
+        let mut rest = text.as_bytes();
+        loop {
+            if self.extends_ascii
+                && let Some(block) = ascii_block(rest)
+            {
+                output.extend_from_slice(block);
+                rest = &rest[block.len()..];
+            } else if let Some((character, size)) = CodePoint::first_in(rest)
+                && let Some(byte) = self.byte_of(character)
+            {
+                output.push(byte);
+                rest = &rest[size..];
+            } else {
+                return text.len() - rest.len();
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn ascii_block(bytes: &[u8]) -> Option<&[u8; 8]> {
+    const TOP_BITS: u64 = u64::MAX / 0xFF << 7;
+    bytes
+        .first_chunk()
+        .filter(|&&block| u64::from_ne_bytes(block) & TOP_BITS == 0)
+}
+
 /// The inverse of a decoding table.
-pub fn build(table: &Text) -> Ref<Dict> {
-    let entries = table.code_points().zip(0..=u32::from(u8::MAX));
-    let defined = entries.filter(|&(character, _)| character != UNDEFINED);
-    Dict::of_constants(defined.map(|(character, byte)| (u32::from(character).into(), byte.into())))
+pub struct EncodingMap(Table);
+
+class!(EncodingMap, "EncodingMap", [], natives: &[EncodingMap::NATIVES]);
+
+#[natives]
+impl EncodingMap {
+    /// Return the number of bytes that the map takes.
+    fn size(&self) -> usize {
+        let pages = self.0.pages.iter().flatten();
+        size_of::<Self>() + pages.map(|page| size_of_val(&**page)).sum::<usize>()
+    }
+}
+
+pub fn build(table: &Text) -> Ref<EncodingMap> {
+    Ref::new(EncodingMap(Table::new(table)))
 }
 
 pub fn decode(
@@ -29,20 +144,17 @@ pub fn decode(
     errors: Option<&str>,
     mapping: &Value,
 ) -> PyResult<TextBuf> {
-    let table: Option<Vec<CodePoint>> = mapping
-        .exact::<Str>()
-        .map(|table| table.code_points().take(256).collect());
-
+    let table = mapping.exact::<Str>().map(|text| Table::of(text));
     let mut decoder = Decoder::new(NAME, bytes, errors);
+    decoder.output.try_reserve(bytes.len())?;
     while let Some(&byte) = decoder.rest().first() {
-        let output = &mut decoder.output;
-        let is_defined = match &table {
-            Some(table) => push_defined(output, table.get(usize::from(byte)).copied()),
-            None => decode_byte(thread, mapping, byte, output)?,
+        let (rest, output) = decoder.parts();
+        let taken = match &table {
+            Some(table) => table.decode_run(rest, output),
+            None => decode_byte(thread, mapping, byte, output)?.into(),
         };
-        if is_defined {
-            decoder.at += 1;
-        } else {
+        decoder.at += taken;
+        if taken == 0 {
             decoder.reject(thread, 1, UNMAPPED)?;
         }
     }
@@ -97,7 +209,11 @@ pub fn encode(
 ) -> PyResult<Vec<u8>> {
     let mut encoder = Encoder::new(NAME, text, errors, UNMAPPED);
     while let Some(character) = encoder.rest().first() {
-        if encode_character(thread, mapping, character, &mut encoder.output)? {
+        if let Some(map) = mapping.downcast::<EncodingMap>()
+            && let size @ 1.. = map.0.encode_run(encoder.rest(), &mut encoder.output)
+        {
+            encoder.skip(size);
+        } else if encode_character(thread, mapping, character, &mut encoder.output)? {
             encoder.skip(character.size());
         } else {
             replace_culprits(thread, mapping, &mut encoder)?;
@@ -135,6 +251,11 @@ fn encode_character(
     character: CodePoint,
     output: &mut Vec<u8>,
 ) -> PyResult<bool> {
+    if let Some(map) = mapping.downcast::<EncodingMap>() {
+        let byte = map.0.byte_of(character);
+        output.extend(byte);
+        return Ok(byte.is_some());
+    }
     let Some(found) = look_up(thread, mapping, character.into())? else {
         return Ok(false);
     };

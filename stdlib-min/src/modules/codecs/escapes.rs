@@ -27,12 +27,14 @@ pub fn encode_bytes(bytes: &[u8]) -> Vec<u8> {
 pub fn encode_text(text: &Text, escapes: Escapes) -> Vec<u8> {
     let mut output = Vec::with_capacity(text.len());
     for character in text.code_points() {
+        if let Some(byte @ (b' '..=b'[' | b']'..=b'~')) = character.to_ascii() {
+            output.push(byte);
+            continue;
+        }
         match u8::try_from(u32::from(character)) {
-            Ok(byte) if escapes == Escapes::Raw || matches!(byte, b'"' | b'\'') => {
-                output.push(byte)
-            }
+            Ok(byte) if escapes == Escapes::Raw => output.push(byte),
             Ok(byte) => output.extend(byte.escape_ascii()),
-            Err(_) => output.extend(character.escaped().to_string().into_bytes()),
+            Err(_) => output.extend(character.escape()),
         }
     }
     output

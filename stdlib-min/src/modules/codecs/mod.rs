@@ -340,7 +340,7 @@ impl Codecs {
     }
 
     /// Make a table for charmap_encode() from a string that has the character of each byte.
-    fn charmap_build(map: &Text) -> PyResult<Ref<Dict>> {
+    fn charmap_build(map: &Text) -> PyResult<Ref<charmap::EncodingMap>> {
         if map.is_empty() {
             raise!(TypeError, "bad argument type for built-in operation");
         }

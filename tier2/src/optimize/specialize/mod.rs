@@ -17,7 +17,7 @@ use rules::Rewrite;
 
 use super::copier::Copier;
 use crate::ir::{
-    Effect, Immediate, Ins, MayBeNan, Op, Outcome, Trace, Type, Val, compute, inspect,
+    Effect, Field, Immediate, Ins, MayBeNan, Op, Outcome, Trace, Type, Val, compute, inspect,
 };
 
 /// Stands for a guard that was removed. Nothing uses the result of a guard.
@@ -160,6 +160,15 @@ impl Specializer {
 
     fn inspect_constant(&self, ins: &Ins, bits: i64) -> Option<Outcome> {
         if !self.is_reachable {
+            return None;
+        }
+        // An iterator's source is fixed while a trace runs, but is let go of once the iterator ends.
+        let sources = [
+            Field::LIST_ITERATOR_LIST,
+            Field::TUPLE_ITERATOR_TUPLE,
+            Field::STR_ITERATOR_TEXT,
+        ];
+        if ins.op == Op::LoadFixed && sources.contains(&ins.field()) {
             return None;
         }
         // SAFETY: a constant outlives its trace, and has passed each guard on it so far.

@@ -83,6 +83,14 @@ impl Fold {
         if self.kind == FoldKind::Sum && self.add_small_int(item) {
             return Ok(true);
         }
+        let changes_nothing = match self.kind {
+            FoldKind::Any => item.is(&Value::FALSE),
+            FoldKind::All => item.is(&Value::TRUE),
+            _ => false,
+        };
+        if changes_nothing {
+            return Ok(true);
+        }
         self.add_any(thread, item)
     }
 
@@ -139,10 +147,49 @@ impl Fold {
         if let Some(generator) = Self::source(thread, iterable)? {
             return self.drain(thread, &generator);
         }
+        if protocol::plain_items(thread, iterable).is_some() {
+            return self.over_items(thread, iterable);
+        }
+        if self.kind == FoldKind::Sum && self.add_packed(thread, iterable) {
+            return Ok(self.result());
+        }
         protocol::find(thread, iterable, |thread, item| {
             Ok(!self.add(thread, &item)?)
         })?;
         Ok(self.result())
+    }
+
+    /// As [`Self::over`], for a list or a tuple. Adding an item may change a list.
+    fn over_items(&self, thread: &mut Thread, sequence: &Value) -> PyResult {
+        let mut index = 0;
+        while let Some(rest) =
+            protocol::plain_items(thread, sequence).and_then(|it| it.get(index..))
+        {
+            let taken = self.add_plain_run(thread, rest);
+            let Some(item) = rest.get(taken).cloned() else {
+                break;
+            };
+            if !self.add(thread, &item)? {
+                break;
+            }
+            index += taken + 1;
+        }
+        Ok(self.result())
+    }
+
+    /// Adds as many of the first items as a tight loop can, and tells how many.
+    #[inline]
+    fn add_plain_run(&self, thread: &Thread, items: &[Value]) -> usize {
+        let run_of = |truth: bool| {
+            let has_truth = |item: &&Value| protocol::plain_truth(thread, item) == Some(truth);
+            items.iter().take_while(has_truth).count()
+        };
+        match self.kind {
+            FoldKind::Sum => self.add_plain_terms(items),
+            FoldKind::Any => run_of(false),
+            FoldKind::All => run_of(true),
+            _ => 0,
+        }
     }
 
     /// As [`Self::over`], for a generator.

@@ -8,6 +8,7 @@ use std::cell::Cell;
 use super::Fold;
 use crate::prelude::*;
 
+#[inline(always)]
 fn add_keeping_error(sum: f64, term: f64, lost: &Cell<f64>) -> f64 {
     let rounded = sum + term;
     let error = if sum.abs() >= term.abs() {
@@ -67,6 +68,64 @@ impl Fold {
             return true;
         }
         false
+    }
+
+    /// Adds the first terms for as long as the total fits a word, or stays a float. Tells
+    /// how many that was.
+    pub(super) fn add_plain_terms(&self, terms: &[Value]) -> usize {
+        if let Some(mut total) = self.total.get().small_int() {
+            let mut count = 0;
+            while let Some(term) = terms.get(count).and_then(Value::small_int)
+                && let Some(sum) = total.checked_add(term)
+            {
+                total = sum;
+                count += 1;
+            }
+            self.total.set(total.into());
+            return count;
+        }
+        let float = |term: &Value| {
+            term.exact_float()
+                .or(term.small_int().map(|int| int as f64))
+        };
+        self.add_floats(terms.iter().map_while(float))
+    }
+
+    /// Adds all the terms, and tells how many they were, if the total is a float whose error is kept.
+    #[inline(always)]
+    fn add_floats(&self, terms: impl Iterator<Item = f64>) -> usize {
+        let total = self.total.get().exact_float();
+        let Some(mut sum) = total.filter(|_| !self.lost.get().is_nan()) else {
+            return 0;
+        };
+        let lost = self.lost.clone();
+        let mut count = 0;
+        for term in terms {
+            sum = add_keeping_error(sum, term, &lost);
+            count += 1;
+        }
+        if count > 0 {
+            self.total.set(sum.into());
+            self.lost.set(lost.get());
+        }
+        count
+    }
+
+    /// Adds all the items of a buffer of bytes or of doubles to zero, and tells whether it could.
+    pub(super) fn add_packed(&self, thread: &Thread, source: &Value) -> bool {
+        let packed = packed_items(thread, source).filter(|_| self.total.holds(&0.into()));
+        match packed {
+            Some((bytes, Packed::BYTE)) => {
+                let sum: usize = bytes.iter().copied().map(usize::from).sum();
+                self.total.set(sum.into());
+            }
+            Some((bytes, format)) if format.code == b'd' && !bytes.is_empty() => {
+                self.total.set(0.0.into());
+                self.add_floats(bytes.as_chunks().0.iter().map(|&it| f64::from_ne_bytes(it)));
+            }
+            _ => return false,
+        }
+        true
     }
 
     pub(super) fn add_term(

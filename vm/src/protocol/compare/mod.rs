@@ -41,6 +41,14 @@ pub fn compare(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyRe
     if let (Some(a), Some(b)) = (a.plain_set(), b.plain_set()) {
         return Ok(a.compare(thread, op, b)?.into());
     }
+    if is_equality(op)
+        && let (Some(a), Some(b)) = (a.exact::<Dict>(), b.exact::<Dict>())
+    {
+        return Ok((a.equals(thread, b)? == (op == CompareOp::Eq)).into());
+    }
+    if let (Some(a), Some(b)) = (a.exact::<List>(), b.exact::<List>()) {
+        return a.compare(thread, op, b);
+    }
     if is_equality(op) && is_compared_by_identity(thread, a, b) {
         return by_identity(op, a, b);
     }

@@ -1,4 +1,4 @@
-//! The comparisons that can be decided without running any code, and so without the thread.
+//! The comparisons that can be decided without running any code.
 
 use std::cmp::Ordering;
 
@@ -40,10 +40,20 @@ pub fn plainly_equal(a: &Value, b: &Value) -> Option<bool> {
     }
 }
 
+/// How many of the first items of two sequences are plainly equal.
+#[inline]
+pub fn plainly_equal_prefix(a: &[Value], b: &[Value]) -> usize {
+    let is_equal = |(a, b): &(&Value, &Value)| plainly_equal(a, b) == Some(true);
+    a.iter().zip(b).take_while(is_equal).count()
+}
+
 fn distinct_but_equal(a: &Value, b: &Value, depth: u32) -> Option<bool> {
     /// Deeper tuples are left to `equal`, which checks the stack.
     const MAX_DEPTH: u32 = 4;
 
+    if let Some((a, b)) = number::inline_floats(a, b) {
+        return Some(a == b);
+    }
     if let (Some(a), Some(b)) = (a.exact::<Str>(), b.exact::<Str>()) {
         return Some(a.equals(b));
     }
@@ -79,7 +89,7 @@ fn distinct_but_equal(a: &Value, b: &Value, depth: u32) -> Option<bool> {
 }
 
 /// The items of a tuple whose class compares as `tuple` does.
-fn tuple_items(value: &Value) -> Option<&[Value]> {
+pub(crate) fn tuple_items(value: &Value) -> Option<&[Value]> {
     if let Some(tuple) = value.exact::<Tuple>() {
         return Some(tuple);
     }
@@ -88,7 +98,7 @@ fn tuple_items(value: &Value) -> Option<&[Value]> {
     is_plain.then(|| named.items())
 }
 
-/// The order of two small integers, floats other than NaN, strings, or shallow tuples of those.
+/// The order of two numbers other than NaN, strings, bytes, or shallow tuples of those.
 #[inline(always)]
 pub fn plain_order(a: &Value, b: &Value) -> Option<Ordering> {
     match (a.exact::<Tuple>(), b.exact::<Tuple>()) {
@@ -130,8 +140,36 @@ fn order_of_scalars(a: &Value, b: &Value) -> Option<Ordering> {
         // The first byte mostly decides, without a call.
         return Some(a.first().cmp(&b.first()).then_with(|| a.cmp(b)));
     }
-    let (a, b) = number::inline_floats(a, b)?;
-    a.partial_cmp(&b)
+    match number::inline_floats(a, b) {
+        Some((a, b)) => a.partial_cmp(&b),
+        None if shapes::is_number(a.shape_id().max(b.shape_id())) => order_of_numbers(a, b),
+        None => Some(a.exact::<Bytes>()?.0.cmp(&b.exact::<Bytes>()?.0)),
+    }
+}
+
+#[inline(never)]
+fn order_of_numbers(a: &Value, b: &Value) -> Option<Ordering> {
+    number::order(a, b)?
+}
+
+/// As [`plain_order`], and also for lists, named tuples and deeper tuples.
+#[inline(always)]
+pub fn unobserved_order(thread: &Thread, a: &Value, b: &Value) -> Option<Ordering> {
+    plain_order(a, b).or_else(|| order_of_sequences(thread, a, b, 0))
+}
+
+fn order_of_sequences(thread: &Thread, a: &Value, b: &Value, depth: u32) -> Option<Ordering> {
+    /// A list may be inside itself.
+    const MAX_DEPTH: u32 = 8;
+
+    let (a, b) = match (a.exact::<List>(), b.exact::<List>()) {
+        _ if depth == MAX_DEPTH => return None,
+        (Some(a), Some(b)) => (a.items(thread), b.items(thread)),
+        _ => (tuple_items(a)?, tuple_items(b)?),
+    };
+    order_of_items(a, b, |a, b| {
+        order_of_scalars(a, b).or_else(|| order_of_sequences(thread, a, b, depth + 1))
+    })
 }
 
 #[inline(always)]

@@ -68,7 +68,11 @@ pub fn index(thread: &mut Thread, value: &Value) -> PyResult<i64> {
 }
 
 /// As [`to_integer`], with the nearest word for a number that does not fit one.
+#[inline]
 pub fn saturated_index(thread: &mut Thread, value: &Value) -> PyResult<i64> {
+    if let Some(small) = value.small_int() {
+        return Ok(small);
+    }
     let int = to_integer(thread, value)?;
     let nearest = if int < IBig::ZERO { i64::MIN } else { i64::MAX };
     // The least word has no negation.
@@ -107,6 +111,12 @@ pub fn real(thread: &mut Thread, value: &Value) -> PyResult<f64> {
 
 /// By `__float__`, or else by `__index__`. `None` if the class has neither.
 pub(crate) fn convert_to_float(thread: &mut Thread, value: &Value) -> PyResult<Option<f64>> {
+    if let Some(float) = value
+        .exact_float()
+        .or(value.small_int().map(|int| int as f64))
+    {
+        return Ok(Some(float));
+    }
     let Some(result) = protocol::call_special(thread, value, intern!("__float__"), &[])? else {
         if !has_index(thread, value) {
             return Ok(None);

@@ -20,9 +20,25 @@ pub(super) fn float_arithmetic(op: BinaryOp, a: f64, b: f64) -> PyResult<Option<
     })
 }
 
+/// C's `fmod`, which is exact. The library's takes a step for each bit of the quotient.
+#[inline]
+pub fn float_remainder(a: f64, b: f64) -> f64 {
+    let (a_mantissa, a_exponent) = decompose(a.abs());
+    let (b_mantissa, b_exponent) = decompose(b.abs());
+    let shift = a_exponent - b_exponent;
+    // The last bit of the divisor is a normal number, so that scaling by it is exact.
+    let is_ordinary = a.is_finite() && b.is_finite() && b_exponent >= f64::MIN_EXP;
+    if !is_ordinary || !(0..=u64::BITS as i32).contains(&shift) {
+        return a % b;
+    }
+    let units = ((a_mantissa as u128) << shift) % b_mantissa as u128;
+    let unit = f64::from_bits(((b_exponent + f64::MAX_EXP - 1) as u64) << FRACTION_BITS);
+    (units as i64 as f64 * unit).copysign(a)
+}
+
 /// The remainder has the divisor's sign, even when it is zero.
 pub fn float_divmod(a: f64, b: f64) -> (f64, f64) {
-    let mut remainder = a % b;
+    let mut remainder = float_remainder(a, b);
     let mut quotient = (a - remainder) / b;
     if remainder == 0.0 {
         remainder = 0f64.copysign(b);
@@ -60,7 +76,11 @@ pub(super) fn float_power(a: f64, b: f64) -> PyResult<f64> {
     Err(Exc::OverflowError.with_args(args))
 }
 
+#[inline]
 pub fn int_to_float(int: &IBig) -> PyResult<f64> {
+    if let Ok(word) = i64::try_from(int) {
+        return Ok(word as f64);
+    }
     let float = int.to_f64().value();
     if !float.is_finite() {
         raise!(OverflowError, "int too large to convert to float");
@@ -69,6 +89,7 @@ pub fn int_to_float(int: &IBig) -> PyResult<f64> {
 }
 
 /// Rounds toward zero.
+#[inline]
 pub fn float_to_int(float: f64) -> PyResult {
     if float.abs() < i64::MAX as f64 {
         return Ok((float as i64).into());

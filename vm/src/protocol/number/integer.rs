@@ -1,6 +1,6 @@
 //! Arithmetic on integers of any size.
 
-use dashu_int::UBig;
+use dashu_int::Sign;
 use dashu_int::fast_div::ConstDivisor;
 use dashu_int::ops::{BitTest, DivRem, UnsignedAbs};
 
@@ -19,7 +19,8 @@ pub(super) fn integer_arithmetic(
     a: &IBig,
     b: &IBig,
 ) -> PyResult<Option<Value>> {
-    let is_negative = *b < IBig::ZERO;
+    let is_negative = b.sign() == Sign::Negative;
+    ensure_room(size_of_val(a.as_sign_words().1) + size_of_val(b.as_sign_words().1))?;
     Ok(Some(Value::from(match op {
         TrueDiv | FloorDiv | Mod if b.is_zero() => raise!(ZeroDivisionError, "division by zero"),
         LShift | RShift if is_negative => raise!(ValueError, "negative shift count"),
@@ -32,8 +33,10 @@ pub(super) fn integer_arithmetic(
         Add => a + b,
         Sub => a - b,
         Mul => interruptible::multiply(thread, a, b)?,
+        Mod if let Ok(modulus) = u64::try_from(b) => return Ok(Some(residue(a, modulus).into())),
         FloorDiv => interruptible::floor_divmod(thread, a, b)?.0,
         Mod => interruptible::floor_divmod(thread, a, b)?.1,
+        And if let Ok(mask) = u64::try_from(b) => return Ok(Some((low_word(a) & mask).into())),
         And => a & b,
         Or => a | b,
         Xor => a ^ b,
@@ -41,6 +44,37 @@ pub(super) fn integer_arithmetic(
         LShift => shift_left(a, saturated(b))?,
         Pow => power(thread, a, b)?,
     })))
+}
+
+/// `int & (2**64 - 1)`.
+#[inline]
+fn low_word(int: &IBig) -> u64 {
+    match int.as_sign_words() {
+        (_, []) => 0,
+        (Sign::Positive, [word, ..]) => *word,
+        (Sign::Negative, [word, ..]) => word.wrapping_neg(),
+    }
+}
+
+/// `int % modulus`, without making the quotient.
+fn residue(int: &IBig, modulus: u64) -> u64 {
+    let remainder = match int.as_ubig() {
+        Some(magnitude) => return magnitude % modulus,
+        None => int.unsigned_abs() % modulus,
+    };
+    if remainder == 0 {
+        0
+    } else {
+        modulus - remainder
+    }
+}
+
+/// How many bits the magnitude has. It is not copied.
+#[inline]
+pub fn bit_length(int: &IBig) -> usize {
+    let (_, words) = int.as_sign_words();
+    let unused = words.last().map_or(0, |top| top.leading_zeros() as usize);
+    8 * size_of_val(words) - unused
 }
 
 fn saturated(count: &IBig) -> usize {
@@ -59,7 +93,7 @@ fn shift_left(int: &IBig, count: usize) -> PyResult<IBig> {
 }
 
 fn power(thread: &mut Thread, base: &IBig, exponent: &IBig) -> PyResult<IBig> {
-    if base.unsigned_abs() <= UBig::ONE {
+    if bit_length(base) <= 1 {
         // All that matters of the exponent is whether it is zero, and whether it is odd.
         let alike = 2 + usize::from(exponent.bit(0));
         return Ok(base.pow(saturated(exponent).min(alike)));
@@ -95,39 +129,61 @@ pub fn modular_power(
     if modulus.is_zero() {
         raise!(ValueError, "pow() 3rd argument cannot be 0");
     }
-    if modulus.unsigned_abs().is_one() {
+    if bit_length(modulus) == 1 {
         return Ok(IBig::ZERO);
     }
-    if let (Ok(base), Ok(exponent), Ok(modulus)) =
-        (base.try_into(), exponent.try_into(), modulus.try_into())
-    {
-        return Ok(small_modular_power(base, exponent, modulus).into());
+    if let (Ok(exponent), Ok(modulus)) = (i64::try_from(exponent), u64::try_from(modulus)) {
+        let mut base = residue(base, modulus);
+        if exponent < 0 {
+            base = word_inverse(base, modulus).ok_or_else(not_invertible)?;
+        }
+        return Ok(word_power(base, exponent.unsigned_abs(), modulus).into());
     }
 
     let ring = ConstDivisor::new(modulus.unsigned_abs());
     let mut base = ring.reduce(base.clone());
     if *exponent < IBig::ZERO {
-        let Some(inverse) = base.inv() else {
-            raise!(ValueError, "base is not invertible for the given modulus")
-        };
-        base = inverse;
+        base = base.inv().ok_or_else(not_invertible)?;
     }
     let power = interruptible::power_in_ring(thread, &base, &exponent.unsigned_abs())?;
     Ok(int_divmod(&power.into(), modulus).1)
 }
 
-fn small_modular_power(base: u64, mut exponent: u64, modulus: u32) -> u64 {
-    let modulus = u64::from(modulus);
-    let mut square = base % modulus;
+#[cold]
+fn not_invertible() -> PyErr {
+    Exc::ValueError.error("base is not invertible for the given modulus")
+}
+
+/// The base is less than the modulus, which is more than one.
+fn word_power(mut square: u64, mut exponent: u64, modulus: u64) -> u64 {
+    let times = |a: u64, b: u64| match a.checked_mul(b) {
+        Some(product) => product % modulus,
+        None => (u128::from(a) * u128::from(b) % u128::from(modulus)) as u64,
+    };
     let mut power = 1;
-    while exponent != 0 {
+    loop {
         if exponent % 2 == 1 {
-            power = power * square % modulus;
+            power = times(power, square);
         }
-        square = square * square % modulus;
         exponent /= 2;
+        if exponent == 0 {
+            return power;
+        }
+        square = times(square, square);
     }
-    power
+}
+
+/// By Euclid's algorithm. Each remainder is its factor times the base.
+fn word_inverse(base: u64, modulus: u64) -> Option<u64> {
+    let mut remainders = (modulus, base);
+    let mut factors = (0i128, 1i128);
+    while remainders.1 != 0 {
+        let quotient = remainders.0 / remainders.1;
+        remainders = (remainders.1, remainders.0 % remainders.1);
+        factors = (factors.1, factors.0 - i128::from(quotient) * factors.1);
+    }
+    let inverse = factors.0 + if factors.0 < 0 { modulus.into() } else { 0 };
+    (remainders.0 == 1).then_some(inverse as u64)
 }
 
 /// The correctly rounded quotient: two extra bits and a sticky one decide the rounding.

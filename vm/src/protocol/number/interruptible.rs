@@ -7,8 +7,8 @@ use dashu_int::UBig;
 use dashu_int::modular::Reduced;
 use dashu_int::ops::{BitTest, DivRem, UnsignedAbs};
 
-use super::int_divmod;
 use super::integer::round_down;
+use super::{digits, int_divmod};
 use crate::heap::ensure_room;
 use crate::protocol::prelude::*;
 use crate::runtime::poll;
@@ -150,6 +150,9 @@ pub(super) fn power_in_ring(
 
 /// The decimal digits, after a minus sign if it is negative.
 pub fn to_decimal(thread: &mut Thread, int: &IBig) -> PyResult<String> {
+    if let Some(text) = digits::short_decimal(int) {
+        return Ok(text);
+    }
     if int.bit_len() <= PIECE_BITS {
         return Ok(int.to_string());
     }
@@ -171,6 +174,9 @@ pub fn to_decimal(thread: &mut Thread, int: &IBig) -> PyResult<String> {
 pub fn from_digits(thread: &mut Thread, digits: &str, radix: u32) -> PyResult<Option<IBig>> {
     const PIECE_DIGITS: usize = PIECE_BITS / 4;
 
+    if let Some(int) = super::digits::parse_plainly(digits.as_bytes(), radix) {
+        return Ok(Some(int.into()));
+    }
     if !digits.chars().all(|digit| digit.is_digit(radix)) {
         return Ok(None);
     }

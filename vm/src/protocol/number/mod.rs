@@ -1,6 +1,7 @@
 //! Arithmetic on the built-in numbers, and turning other objects into numbers.
 
 mod convert;
+pub mod digits;
 mod float;
 mod integer;
 pub mod interruptible;
@@ -44,6 +45,11 @@ pub fn binary(thread: &mut Thread, op: BinaryOp, a: &Value, b: &Value) -> PyResu
 
 /// `None` unless both are real numbers.
 pub fn divmod(thread: &mut Thread, a: &Value, b: &Value) -> PyResult<Option<Value>> {
+    if let (Some(a), Some(b)) = (a.small_int(), b.small_int())
+        && let Some(quotient) = machine_ints(BinaryOp::FloorDiv, a, b)
+    {
+        return Ok(Some((quotient, a - quotient * b).into()));
+    }
     if a.header().is_some()
         && let (Some(a), Some(b)) = (a.as_int(), b.as_int())
         && !b.is_zero()
@@ -77,6 +83,11 @@ pub fn order(a: &Value, b: &Value) -> Option<Option<Ordering>> {
 }
 
 fn mixed_order(int: &IBig, float: f64) -> Option<Ordering> {
+    if let Ok(small) = i64::try_from(int)
+        && small.unsigned_abs() <= MAX_EXACT as u64
+    {
+        return (small as f64).partial_cmp(&float);
+    }
     let Ok(whole) = float_to_int(float) else {
         // Any integer stands to an infinity or a NaN as zero does.
         return 0f64.partial_cmp(&float);

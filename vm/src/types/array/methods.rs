@@ -1,7 +1,17 @@
-//! The methods of `array.array`. The cold ones are in `_minipy.views`.
+//! The methods of `array.array`. The cold ones are in `_minipy.arrays`.
 
 use crate::prelude::*;
-use crate::types::sequence::item_index;
+use crate::types::sequence::{index_bounds, item_index};
+
+/// How many bytes the two start with alike, give or take the last few.
+fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+    const BLOCK: usize = 64;
+    let blocks = a.chunks(BLOCK).zip(b.chunks(BLOCK));
+    blocks
+        .take_while(|(a, b)| a == b)
+        .map(|(a, _)| a.len())
+        .sum()
+}
 
 fn format_of(thread: &mut Thread, typecode: &str) -> PyResult<Packed> {
     let Ok(code) = typecode.parse::<char>() else {
@@ -43,16 +53,47 @@ impl Array {
         }
         let has_same_format = other.is_some_and(|other| other.format == self.format);
         if has_same_format || initial.is_a::<Bytes>() || initial.is_a::<ByteArray>() {
-            let bytes = as_bytes(thread, initial)?.into_owned();
-            return self.frombytes(thread, bytes.into());
+            let bytes = copy_bytes(&as_bytes(thread, initial)?)?;
+            self.check_whole(&bytes)?;
+            *self.storage.resizable(thread)? = bytes;
+            return Ok(());
         }
-        protocol::for_each(thread, initial, |thread, item| self.append(thread, &item))
+        self.append_each(thread, initial)
     }
 
-    /// A copy of the bytes of another array of this type.
-    fn bytes_of_like(&self, thread: &Thread, other: &Value, verb: &str) -> PyResult<Vec<u8>> {
+    fn check_whole(&self, bytes: &[u8]) -> PyResult<()> {
+        if bytes.len() & (self.format.size - 1) != 0 {
+            raise!(ValueError, "bytes length not a multiple of item size");
+        }
+        Ok(())
+    }
+
+    fn append_each(&self, thread: &mut Thread, iterable: &Value) -> PyResult<()> {
+        if let Some(items) = protocol::plain_items(thread, iterable)
+            && let Some(bytes) = self.pack_all_plainly(items)?
+        {
+            return self.frombytes(thread, bytes.into());
+        }
+        protocol::for_each(thread, iterable, |thread, item| self.append(thread, &item))
+    }
+
+    /// `None` unless all the items are plain numbers that fit.
+    fn pack_all_plainly(&self, items: &[Value]) -> PyResult<Option<Vec<u8>>> {
+        let format = self.format;
+        let mut bytes = zeroed(items.len() * format.size)?;
+        for (place, item) in bytes.chunks_exact_mut(format.size).zip(items) {
+            match format.pack_plainly(item) {
+                Some(packed) => format.store(packed, place),
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(bytes))
+    }
+
+    /// The bytes of another array of this type.
+    fn bytes_of_like(&self, thread: &Thread, other: &Value, verb: &str) -> PyResult<Extent> {
         match other.downcast::<Self>() {
-            Some(other) if other.format == self.format => Ok(other.tobytes(thread)),
+            Some(array) if array.format == self.format => Extent::of(thread, other),
             Some(_) => raise!(TypeError, "can only {verb} array of same kind"),
             None => raise!(
                 TypeError,
@@ -66,7 +107,14 @@ impl Array {
         let Some(other) = other.downcast::<Self>() else {
             return Ok(Value::NOT_IMPLEMENTED);
         };
+        if protocol::is_equality(op) && self.length(thread) != other.length(thread) {
+            return Ok((op == CompareOp::Ne).into());
+        }
         let mut position = 0;
+        if self.format == other.format && !self.format.is_float() {
+            let same = common_prefix(self.storage.get(thread), other.storage.get(thread));
+            position = same / self.format.size;
+        }
         while let (Some(a), Some(b)) = (self.item(thread, position)?, other.item(thread, position)?)
         {
             if !protocol::holds(thread, CompareOp::Eq, &a, &b)? {
@@ -114,7 +162,7 @@ impl Array {
         }
         if let Some(slice) = key.exact::<Slice>() {
             let bounds = slice.bounds(thread)?;
-            let bytes = select_items(self.storage.get(thread), bounds, self.format.size);
+            let bytes = select_items(self.storage.get(thread), bounds, self.format.size)?;
             return Ok(self.with(bytes).into());
         }
         let index = item_index(thread, "array", key)?;
@@ -140,7 +188,7 @@ impl Array {
         if let Some(slice) = key.exact::<Slice>() {
             let bounds = slice.bounds(thread)?;
             let new = self.bytes_of_like(thread, value, "assign")?;
-            return self.splice(thread, bounds, &new);
+            return self.splice_from(thread, bounds, &new);
         }
         let index = item_index(thread, "array", key)?;
         let place = self.place(thread, index, OUT_OF_RANGE)?;
@@ -149,7 +197,7 @@ impl Array {
         let Some(bytes) = self.storage.get_mut(thread).get_mut(place) else {
             return Err(Exc::IndexError.error(OUT_OF_RANGE));
         };
-        bytes.copy_from_slice(&item[..self.format.size]);
+        self.format.store(item, bytes);
         Ok(())
     }
 
@@ -160,8 +208,7 @@ impl Array {
         }
         let index = item_index(thread, "array", key)?;
         let place = self.place(thread, index, "array assignment index out of range")?;
-        self.resizable(thread)?.drain(place);
-        Ok(())
+        self.remove_bytes(thread, place)
     }
 
     #[leaf]
@@ -170,27 +217,59 @@ impl Array {
     }
 
     fn __contains__(&self, thread: &mut Thread, sought: &Value) -> PyResult<bool> {
-        let mut position = 0;
-        while let Some(item) = self.item(thread, position)? {
-            if protocol::holds(thread, CompareOp::Eq, &item, sought)? {
-                return Ok(true);
-            }
-            position += 1;
+        Ok(self.search(thread, sought, 0..usize::MAX)?.is_some())
+    }
+
+    /// Return how many items equal the value.
+    fn count(&self, thread: &mut Thread, value: &Value) -> PyResult<usize> {
+        let mut count = 0;
+        let mut from = 0;
+        while let Some(found) = self.search(thread, value, from..usize::MAX)? {
+            count += 1;
+            from = found + 1;
         }
-        Ok(false)
+        Ok(count)
+    }
+
+    /// Return the position of the first item that equals the value, or raise ValueError.
+    fn index(
+        &self,
+        thread: &mut Thread,
+        value: &Value,
+        start: Option<&Value>,
+        stop: Option<&Value>,
+    ) -> PyResult<usize> {
+        let among = index_bounds(thread, start, stop)?(self.length(thread));
+        let found = self.search(thread, value, among)?;
+        found.ok_or_else(|| Exc::ValueError.error("array.index(x): x not in array"))
+    }
+
+    /// Remove the first item that equals the value, or raise ValueError.
+    fn remove(&self, thread: &mut Thread, value: &Value) -> PyResult<()> {
+        let Some(position) = self.search(thread, value, 0..usize::MAX)? else {
+            raise!(ValueError, "array.remove(x): x not in array")
+        };
+        // The comparison may have shortened the array.
+        let bounds = Bounds {
+            stop: Some(position as i64 + 1),
+            ..Bounds::gap_at(position as i64)
+        };
+        self.splice(thread, bounds, &[])
     }
 
     fn __buffer__(thread: &mut Thread, this: &Obj<Self>, _flags: i64) -> PyResult<Ref<MemoryView>> {
         MemoryView::of(thread, &this.view())
     }
 
-    fn __copy__(&self, thread: &Thread) -> Ref<Self> {
-        self.with(self.tobytes(thread))
+    fn __copy__(&self, thread: &Thread) -> PyResult<Ref<Self>> {
+        Ok(self.with(self.tobytes(thread)?))
     }
 
     fn __add__(&self, thread: &Thread, other: &Value) -> PyResult<Ref<Self>> {
         let more = self.bytes_of_like(thread, other, "append")?;
-        Ok(self.with([self.storage.get(thread), &more].concat()))
+        let parts = [self.storage.get(thread), more.bytes(thread)];
+        crate::heap::ensure_room(parts[0].len() + parts[1].len())?;
+        Ok(self.with(parts.concat()))
     }
 
     fn __iadd__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
@@ -260,9 +339,9 @@ impl Array {
     fn extend(&self, thread: &mut Thread, items: &Value) -> PyResult<()> {
         if items.is_a::<Self>() {
             let more = self.bytes_of_like(thread, items, "extend with")?;
-            return self.frombytes(thread, more.into());
+            return self.splice_from(thread, Bounds::gap_at(i64::MAX), &more);
         }
-        protocol::for_each(thread, items, |thread, item| self.append(thread, &item))
+        self.append_each(thread, items)
     }
 
     /// Add an item before the index.
@@ -281,7 +360,7 @@ impl Array {
         let item = self
             .format
             .unpack(&self.storage.get(thread)[place.clone()])?;
-        self.resizable(thread)?.drain(place);
+        self.remove_bytes(thread, place)?;
         Ok(item)
     }
 
@@ -292,25 +371,20 @@ impl Array {
 
     /// Reverse the bytes of each item.
     fn byteswap(&self, thread: &mut Thread) {
-        for item in self.storage.get_mut(thread).chunks_mut(self.format.size) {
-            item.reverse();
-        }
+        swap_bytes(self.storage.get_mut(thread), self.format.size);
     }
 
     /// Reverse the order of the items.
     fn reverse(&self, thread: &mut Thread) {
-        self.storage.get_mut(thread).reverse();
-        self.byteswap(thread);
+        reverse_items(self.storage.get_mut(thread), self.format.size);
     }
 
     /// Add the items that these bytes stand for.
     #[inline]
     fn frombytes(&self, thread: &mut Thread, more: Data) -> PyResult<()> {
-        if more.len() & (self.format.size - 1) != 0 {
-            raise!(ValueError, "bytes length not a multiple of item size");
-        }
+        self.check_whole(&more)?;
         if !more.is_empty() {
-            self.resizable(thread)?;
+            self.check_resizable()?;
             self.storage.append(thread, &more)?;
         }
         Ok(())
@@ -318,6 +392,9 @@ impl Array {
 
     /// Add all the items of a list, or none if one is unfit.
     fn fromlist(&self, thread: &mut Thread, list: &Obj<List>) -> PyResult<()> {
+        if let Some(bytes) = self.pack_all_plainly(list.items(thread))? {
+            return self.frombytes(thread, bytes.into());
+        }
         let more = self.with(Vec::new());
         let count = list.items(thread).len();
         for item in list.items(thread).to_vec() {
@@ -330,14 +407,15 @@ impl Array {
     }
 
     /// Return the bytes of the items.
-    fn tobytes(&self, thread: &Thread) -> Vec<u8> {
-        self.storage.get(thread).into()
+    #[leaf]
+    fn tobytes(&self, thread: &Thread) -> PyResult<Vec<u8>> {
+        copy_bytes(self.storage.get(thread))
     }
 
     /// Return a list of the items.
+    #[leaf]
     fn tolist(&self, thread: &Thread) -> PyResult<Vec<Value>> {
-        let items = self.storage.get(thread).chunks(self.format.size);
-        items.map(|item| self.format.unpack(item)).collect()
+        self.format.unpack_all(self.storage.get(thread))
     }
 
     /// Return the address of the items, and their number.

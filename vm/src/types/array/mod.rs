@@ -44,12 +44,27 @@ impl Array {
         Ok(start..start + self.format.size)
     }
 
+    #[inline]
     fn item(&self, thread: &Thread, position: usize) -> PyResult<Option<Value>> {
-        let mut items = self.storage.get(thread).chunks(self.format.size);
-        items
-            .nth(position)
-            .map(|item| self.format.unpack(item))
-            .transpose()
+        self.format.item(self.storage.get(thread), position)
+    }
+
+    /// Where an item that equals `sought` first is, among these positions. A comparison may change the array.
+    fn search(
+        &self,
+        thread: &mut Thread,
+        sought: &Value,
+        among: std::ops::Range<usize>,
+    ) -> PyResult<Option<usize>> {
+        for position in among {
+            let Some(item) = self.item(thread, position)? else {
+                break;
+            };
+            if protocol::equal(thread, &item, sought)? {
+                return Ok(Some(position));
+            }
+        }
+        Ok(None)
     }
 
     /// An item that is a double or a signed word.
@@ -81,8 +96,20 @@ impl Array {
         spliced.map_err(|error| error.replacing(Exc::BufferError, exporting))
     }
 
-    fn resizable<'a>(&'a self, thread: &'a mut Thread) -> PyResult<&'a mut Vec<u8>> {
-        self.storage.resizable(thread).map_err(|_| exporting())
+    fn splice_from(&self, thread: &mut Thread, bounds: Bounds, new: &Extent) -> PyResult<()> {
+        let spliced = self
+            .storage
+            .splice_from(thread, bounds, self.format.size, new, "array");
+        spliced.map_err(|error| error.replacing(Exc::BufferError, exporting))
+    }
+
+    fn remove_bytes(&self, thread: &mut Thread, place: std::ops::Range<usize>) -> PyResult<()> {
+        self.storage.remove(thread, place).map_err(|_| exporting())
+    }
+
+    #[inline]
+    fn check_resizable(&self) -> PyResult<()> {
+        self.storage.check_resizable().map_err(|_| exporting())
     }
 }
 

@@ -9,6 +9,8 @@ pub struct ItemsLayout {
     pub pointer: usize,
     /// Of the length in bytes.
     pub size: usize,
+    /// Of the number of bytes at the start that are no items, if there can be any.
+    pub skipped: Option<usize>,
     /// Of the format's code, if objects of the class differ in it.
     pub code: Option<usize>,
     pub format: Packed,
@@ -28,11 +30,14 @@ fn vector_fields() -> Option<[usize; 2]> {
 
 impl ItemsLayout {
     pub fn of(thread: &Thread, value: &Value) -> Option<Self> {
-        let bytes = match value.downcast::<Bytes>() {
-            Some(bytes) => &bytes.0,
-            None => Storage::of(value)?.bytes.get(thread),
-        };
         let object = value.bits() as usize;
+        let (bytes, skipped) = match value.downcast::<Bytes>() {
+            Some(bytes) => (&bytes.0, None),
+            None => {
+                let contents = Storage::of(value)?.contents.get(thread);
+                (&contents.vector, Some(&contents.skipped))
+            }
+        };
         let vector = std::ptr::from_ref(bytes).addr() - object;
         let [pointer, size] = vector_fields()?.map(|field| vector + field);
 
@@ -41,9 +46,10 @@ impl ItemsLayout {
         Some(Self {
             pointer,
             size,
+            skipped: skipped.map(|skipped| std::ptr::from_ref(skipped).addr() - object),
             code: array.map(|array| (&raw const array.format.code).addr() - object),
             format,
-            length: bytes.len() / format.size,
+            length: (bytes.len() - skipped.unwrap_or(&0)) / format.size,
         })
     }
 }

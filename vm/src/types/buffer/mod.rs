@@ -1,23 +1,28 @@
 //! The objects that hold bytes, and reading or writing any of them.
 
+mod extent;
 mod foreign;
+mod items;
 mod layout;
 mod packed;
 mod storage;
 
 use std::borrow::Cow;
+use std::cell::Cell;
 
+pub use extent::Extent;
 pub use foreign::Foreign;
+pub(crate) use items::{reverse_items, select_items, swap_bytes};
 pub use layout::ItemsLayout;
 pub use packed::Packed;
-pub(crate) use storage::select_items;
 pub use storage::{Lease, Storage};
 
 use crate::FromArg;
 use crate::heap::ensure_room;
 use crate::prelude::*;
 
-pub struct Bytes(pub Vec<u8>);
+/// The bytes, and their hash, which is zero until computed.
+pub struct Bytes(pub Vec<u8>, Cell<u64>);
 
 #[derive(Default)]
 pub struct ByteArray(pub Storage);
@@ -30,13 +35,39 @@ class!(Bytes = BYTES, "bytes", [], natives: &[AnyBytes::NATIVES, BytesOrder::NAT
 class!(ByteArray, "bytearray", [], natives: &[AnyBytes::NATIVES, BytesOrder::NATIVES, ByteArray::NATIVES],
     subclassable: true, hashable: false, weakly_referable: false);
 
+impl Bytes {
+    #[inline]
+    pub fn new(bytes: Vec<u8>) -> Self {
+        Self(bytes, Cell::new(0))
+    }
+
+    #[inline]
+    pub fn hash(&self) -> u64 {
+        if self.1.get() == 0 {
+            self.1.set(protocol::bytes_hash(&self.0));
+        }
+        self.1.get()
+    }
+
+    /// The vector of a `bytes` object that the caller is about to drop. It is copied only if something
+    /// else refers to the object.
+    pub fn take_vector(bytes: &mut Value) -> PyResult<Vec<u8>> {
+        match bytes.unique::<Self>() {
+            Some(only) => Ok(std::mem::take(&mut only.0)),
+            None => copy_bytes(&bytes.downcast::<Self>().expect("it is bytes").0),
+        }
+    }
+}
+
 impl From<Vec<u8>> for Value {
+    #[inline]
     fn from(bytes: Vec<u8>) -> Self {
-        Ref::new(Bytes(bytes)).into()
+        Ref::new(Bytes::new(bytes)).into()
     }
 }
 
 impl From<&[u8]> for Value {
+    #[inline]
     fn from(bytes: &[u8]) -> Self {
         bytes.to_vec().into()
     }
@@ -48,9 +79,38 @@ pub fn zeroed(count: usize) -> PyResult<Vec<u8>> {
     Ok(vec![0; count])
 }
 
+/// A copy, or a `MemoryError`.
+#[inline]
+pub fn copy_bytes(bytes: &[u8]) -> PyResult<Vec<u8>> {
+    ensure_room(bytes.len())?;
+    Ok(bytes.to_vec())
+}
+
 pub(crate) fn repeat_bytes(bytes: &[u8], times: i64) -> PyResult<Vec<u8>> {
-    ensure_room(bytes.len().saturating_mul(times.max(0) as usize))?;
-    Ok(bytes.repeat(times.max(0) as usize))
+    let times = times.max(0) as usize;
+    ensure_room(bytes.len().saturating_mul(times))?;
+    Ok(repeated(bytes, times))
+}
+
+/// The caller has made sure of the room.
+pub(crate) fn repeated(bytes: &[u8], times: usize) -> Vec<u8> {
+    /// Copying from a stretch of this size reads nothing but the cache.
+    const STRETCH: usize = 16 << 10;
+
+    if let [only] = *bytes {
+        return vec![only; times];
+    }
+    let size = bytes.len() * times;
+    let mut output = Vec::with_capacity(size);
+    output.extend_from_slice(&bytes[..bytes.len().min(size)]);
+    let mut stretch = bytes.len();
+    while output.len() < size {
+        if stretch < STRETCH {
+            stretch = output.len();
+        }
+        output.extend_from_within(..stretch.min(size - output.len()));
+    }
+    output
 }
 
 /// The bytes of anything but a view.
@@ -90,19 +150,24 @@ impl<'a> FromArg<'a> for Data<'a> {
                 "memoryview: underlying buffer is not C-contiguous"
             );
         }
-        Ok(Data::Owned(as_bytes(thread, &lender)?.into()))
+        Ok(Data::Owned(copy_bytes(&as_bytes(thread, &lender)?)?))
     }
 }
 
+#[inline]
 pub fn is_bytes_like(value: &Value) -> bool {
     value.is_a::<Bytes>() || Storage::of(value).is_some() || value.is_a::<MemoryView>()
 }
 
-#[inline]
+#[inline(always)]
 pub fn as_bytes<'a>(thread: &'a Thread, value: &'a Value) -> PyResult<Data<'a>> {
-    if let Some(bytes) = own_bytes(thread, value) {
-        return Ok(bytes.into());
+    match own_bytes(thread, value) {
+        Some(bytes) => Ok(bytes.into()),
+        None => viewed_bytes(thread, value),
     }
+}
+
+fn viewed_bytes<'a>(thread: &'a Thread, value: &'a Value) -> PyResult<Data<'a>> {
     match value.downcast::<MemoryView>() {
         Some(view) => view.contents(thread),
         None => raise!(
@@ -138,4 +203,22 @@ pub fn with_writable<R>(
         "argument must be read-write bytes-like object, not {}",
         value.type_name()
     )
+}
+
+/// The items of a `bytes`, a `bytearray`, an `array` or a flat view without gaps, of a built-in class.
+#[inline(always)]
+pub(crate) fn packed_items<'a>(thread: &'a Thread, value: &'a Value) -> Option<(&'a [u8], Packed)> {
+    if let Some(bytes) = value.exact::<Bytes>() {
+        return Some((&bytes.0, Packed::BYTE));
+    }
+    if !value.class().is_built_in {
+        return None;
+    }
+    if let Some(bytes) = value.downcast::<ByteArray>() {
+        Some((bytes.0.get(thread), Packed::BYTE))
+    } else if let Some(array) = value.downcast::<Array>() {
+        Some((array.storage.get(thread), array.format))
+    } else {
+        value.downcast::<MemoryView>()?.flat_items(thread)
+    }
 }

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+use crate::heap::{ensure_room, pool};
 use crate::prelude::*;
 
 /// One item's format.
@@ -52,23 +53,94 @@ impl Packed {
         }
     }
 
-    /// Reads the item that `bytes` starts with.
-    #[inline]
-    pub fn unpack(self, bytes: &[u8]) -> PyResult {
-        let bytes = &bytes[..self.size];
-        let unused = 64 - 8 * self.size;
-        let shift_in = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
-        let bits = match <[u8; 8]>::try_from(bytes) {
-            _ if self.is_big_endian => bytes.iter().fold(0, shift_in),
-            Ok(word) => u64::from_le_bytes(word),
-            Err(_) => bytes.iter().rfold(0, shift_in),
+    /// How many items these bytes are.
+    #[inline(always)]
+    pub fn count(self, bytes: &[u8]) -> usize {
+        bytes.len() >> self.size.trailing_zeros()
+    }
+
+    /// The item at this position among the bytes, if there is one.
+    #[inline(always)]
+    pub fn item(self, bytes: &[u8], position: usize) -> PyResult<Option<Value>> {
+        if position >= self.count(bytes) {
+            return Ok(None);
+        }
+        if self.code == b'B' {
+            return Ok(Some(u32::from(bytes[position]).into()));
+        }
+        self.unpack(&bytes[position * self.size..]).map(Some)
+    }
+
+    /// All the items that these bytes are.
+    pub fn unpack_all(self, bytes: &[u8]) -> PyResult<Vec<Value>> {
+        ensure_room(self.count(bytes) * size_of::<Value>())?;
+        if self.code == b'B' {
+            return Ok(pool::collect(bytes.iter().map(|&it| u32::from(it).into())));
+        }
+        let mut items = pool::vector(self.count(bytes));
+        if self.code == b'd' && !self.is_big_endian {
+            let (words, _) = bytes.as_chunks();
+            items.extend(words.iter().map(|&it| Value::from(f64::from_le_bytes(it))));
+            return Ok(items);
+        }
+        for item in bytes.chunks_exact(self.size) {
+            items.push(self.unpack(item)?);
+        }
+        Ok(items)
+    }
+
+    /// The bits of the item that `bytes` starts with.
+    #[inline(always)]
+    fn load(self, bytes: &[u8]) -> u64 {
+        fn first<const SIZE: usize>(bytes: &[u8]) -> [u8; SIZE] {
+            *bytes.first_chunk().expect("the item is whole")
+        }
+        let bits = match self.size {
+            1 => bytes[0].into(),
+            2 => u16::from_le_bytes(first(bytes)).into(),
+            4 => u32::from_le_bytes(first(bytes)).into(),
+            _ => u64::from_le_bytes(first(bytes)),
         };
+        if self.is_big_endian {
+            bits.swap_bytes() >> (64 - 8 * self.size)
+        } else {
+            bits
+        }
+    }
+
+    /// Writes what [`Self::pack`] gave at the start of `bytes`.
+    #[inline(always)]
+    pub fn store(self, item: [u8; 8], bytes: &mut [u8]) {
+        // With a constant size, each of these is one instruction.
+        match self.size {
+            1 => bytes[0] = item[0],
+            2 => bytes[..2].copy_from_slice(&item[..2]),
+            4 => bytes[..4].copy_from_slice(&item[..4]),
+            _ => bytes[..8].copy_from_slice(&item),
+        }
+    }
+
+    /// Reads the item that `bytes` starts with.
+    #[inline(always)]
+    pub fn unpack(self, bytes: &[u8]) -> PyResult {
+        let bits = self.load(bytes);
+        let unused = 64 - 8 * self.size;
+        match self.code {
+            b'd' => Ok(f64::from_bits(bits).into()),
+            b'f' => Ok(f64::from(f32::from_bits(bits as u32)).into()),
+            b'b' | b'h' | b'i' | b'l' | b'q' | b'n' => {
+                Ok(((bits << unused) as i64 >> unused).into())
+            }
+            b'B' | b'H' | b'I' => Ok((bits as i64).into()),
+            _ => self.unusual_value(bits),
+        }
+    }
+
+    fn unusual_value(self, bits: u64) -> PyResult {
         Ok(match self.code {
-            b'd' => f64::from_bits(bits).into(),
-            b'f' => f64::from(f32::from_bits(bits as u32)).into(),
             b'e' => half::f16::from_bits(bits as u16).to_f64().into(),
             b'?' => (bits != 0).into(),
-            b'c' => bytes.into(),
+            b'c' => vec![bits as u8].into(),
             b'u' | b'w' => match CodePoint::new(bits as u32) {
                 Some(character) => character.into(),
                 None => raise!(
@@ -76,15 +148,50 @@ impl Packed {
                     "character U+{bits:x} is not in range [U+0000; U+10ffff]"
                 ),
             },
-            b'a'..=b'z' => ((bits << unused) as i64 >> unused).into(),
             _ => bits.into(),
         })
     }
 
     /// The item is the first `size` bytes. A number that does not fit is an `OverflowError`.
-    #[inline]
+    #[inline(always)]
     pub fn pack(self, thread: &mut Thread, value: &Value) -> PyResult<[u8; 8]> {
-        let bits = match self.code {
+        match self.pack_plainly(value) {
+            Some(item) => Ok(item),
+            None => Ok(self.in_order(self.bits_of(thread, value)?)),
+        }
+    }
+
+    /// As [`Self::pack`], for a double or a small integer that fits. It runs no Python code.
+    #[inline(always)]
+    pub fn pack_plainly(self, value: &Value) -> Option<[u8; 8]> {
+        let unused = 64 - 8 * self.size;
+        let bits = match (self.code, value.small_int()) {
+            (b'd', None) => value.exact_float()?.to_bits(),
+            (b'd', Some(int)) => (int as f64).to_bits(),
+            (b'b' | b'h' | b'i' | b'l' | b'q', Some(int)) if int << unused >> unused == int => {
+                int as u64
+            }
+            (b'B' | b'H' | b'I' | b'L' | b'Q', Some(int @ 0..))
+                if int.leading_zeros() as usize >= unused =>
+            {
+                int as u64
+            }
+            _ => return None,
+        };
+        Some(self.in_order(bits))
+    }
+
+    #[inline(always)]
+    fn in_order(self, bits: u64) -> [u8; 8] {
+        if self.is_big_endian {
+            (bits << (64 - 8 * self.size)).to_be_bytes()
+        } else {
+            bits.to_le_bytes()
+        }
+    }
+
+    fn bits_of(self, thread: &mut Thread, value: &Value) -> PyResult<u64> {
+        Ok(match self.code {
             b'd' => protocol::real(thread, value)?.to_bits(),
             b'f' => (protocol::real(thread, value)? as f32).to_bits().into(),
             b'e' => to_half(protocol::real(thread, value)?).into(),
@@ -106,11 +213,6 @@ impl Packed {
                 ),
             },
             _ => self.integer_bits(thread, value)?,
-        };
-        Ok(if self.is_big_endian {
-            (bits << (64 - 8 * self.size)).to_be_bytes()
-        } else {
-            bits.to_le_bytes()
         })
     }
 

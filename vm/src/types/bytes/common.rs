@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::convert::{self, buffer_of};
 use super::find::{self, Within};
 use super::{hex, layout, percent};
-use crate::heap::ensure_room;
+use crate::heap::{ensure_room, pool};
 use crate::prelude::*;
 use crate::types::sequence::item_index;
 use crate::types::string::search::{self, Ends, Placement};
@@ -16,7 +16,7 @@ pub struct AnyBytes;
 /// A `bytearray` if the original is one, and otherwise `bytes`.
 #[inline]
 fn like(original: &Value, bytes: impl Into<Vec<u8>>) -> Value {
-    if original.downcast::<ByteArray>().is_some() {
+    if !original.is_exactly::<Bytes>() && original.is_a::<ByteArray>() {
         Ref::new(ByteArray(Storage::new(bytes.into()))).into()
     } else {
         bytes.into().into()
@@ -25,7 +25,9 @@ fn like(original: &Value, bytes: impl Into<Vec<u8>>) -> Value {
 
 #[inline]
 fn changed(thread: &Thread, this: &Value, change: impl FnOnce(&[u8]) -> Vec<u8>) -> PyResult {
-    Ok(like(this, change(&as_bytes(thread, this)?)))
+    let bytes = as_bytes(thread, this)?;
+    ensure_room(bytes.len())?;
+    Ok(like(this, change(&bytes)))
 }
 
 /// The part that `choose` picks. The whole of exact `bytes` is that same object.
@@ -36,7 +38,7 @@ fn part(thread: &Thread, this: &Value, choose: impl FnOnce(&[u8]) -> Range<usize
     if range.len() == bytes.len() && this.exact::<Bytes>().is_some() {
         return Ok(this.clone());
     }
-    Ok(like(this, &bytes[range]))
+    Ok(like(this, copy_bytes(&bytes[range])?))
 }
 
 fn stripped(thread: &Thread, this: &Value, unwanted: Option<&[u8]>, ends: Ends) -> PyResult {
@@ -54,6 +56,12 @@ fn justified(
         Some(fill) => fill_byte(thread, fill, placement)?,
         None => b' ',
     };
+    if this
+        .exact::<Bytes>()
+        .is_some_and(|bytes| width <= bytes.0.len() as i64)
+    {
+        return Ok(this.clone());
+    }
     let padded = layout::padded(&as_bytes(thread, this)?, width, fill, placement)?;
     Ok(like(this, padded))
 }
@@ -130,6 +138,36 @@ fn borrow_pieces(thread: &mut Thread, iterable: &Value, pieces: &mut [Value]) ->
     Ok(size)
 }
 
+/// `None` unless all the pieces are exact `bytes`.
+fn join_exact(thread: &Thread, this: &Value, pieces: &[Value]) -> PyResult<Option<Value>> {
+    let separator = as_bytes(thread, this)?;
+    let mut size = separator.len() * pieces.len().saturating_sub(1);
+    for piece in pieces {
+        match piece.exact::<Bytes>() {
+            Some(piece) => size += piece.0.len(),
+            None => return Ok(None),
+        }
+    }
+    if let [only] = pieces
+        && this.is_exactly::<Bytes>()
+    {
+        return Ok(Some(only.clone()));
+    }
+
+    let mut joined = Vec::new();
+    joined.try_reserve_exact(size)?;
+    for (index, piece) in pieces.iter().filter_map(Value::exact::<Bytes>).enumerate() {
+        match *separator {
+            _ if index == 0 => {}
+            [] => {}
+            [byte] => joined.push(byte),
+            _ => joined.extend_from_slice(&separator),
+        }
+        joined.extend_from_slice(&piece.0);
+    }
+    Ok(Some(like(this, joined)))
+}
+
 #[natives]
 impl AnyBytes {
     /// Return the number of bytes.
@@ -169,7 +207,14 @@ impl AnyBytes {
     pub(crate) fn __getitem__(thread: &mut Thread, this: &Value, key: &Value) -> PyResult {
         if let Some(slice) = key.exact::<Slice>() {
             let bounds = slice.bounds(thread)?;
-            return changed(thread, this, |bytes| select_items(bytes, bounds, 1));
+            if bounds.step == 1 {
+                let span = |bytes: &[u8]| bounds.within(bytes.len()).span().unwrap_or_default();
+                return part(thread, this, span);
+            }
+            return Ok(like(
+                this,
+                select_items(&as_bytes(thread, this)?, bounds, 1)?,
+            ));
         }
         let (kind, prefix) = if this.downcast::<Bytes>().is_some() {
             ("byte", "")
@@ -186,16 +231,20 @@ impl AnyBytes {
 
     /// Return these bytes followed by the others.
     #[leaf]
-    fn __add__(thread: &Thread, this: &Value, other: &Value) -> PyResult {
+    pub(crate) fn __add__(thread: &Thread, this: &Value, other: &Value) -> PyResult {
         let Ok(other) = as_bytes(thread, other) else {
             return Ok(Value::NOT_IMPLEMENTED);
         };
         let bytes = as_bytes(thread, this)?;
+        if other.is_empty() && this.is_exactly::<Bytes>() {
+            return Ok(this.clone());
+        }
         ensure_room(bytes.len() + other.len())?;
         Ok(like(this, [&bytes[..], &other].concat()))
     }
 
     /// Return the bytes, repeated.
+    #[leaf]
     fn __mul__(thread: &mut Thread, this: &Value, times: &Value) -> PyResult {
         if !protocol::has_index(thread, times) {
             return Ok(Value::NOT_IMPLEMENTED);
@@ -246,13 +295,14 @@ impl AnyBytes {
     }
 
     /// Return two hexadecimal digits for each byte, with sep between groups of bytes_per_sep.
+    #[leaf]
     #[named]
     fn hex(
         thread: &mut Thread,
         this: &Value,
         sep: Option<&Value>,
         bytes_per_sep: Option<i32>,
-    ) -> PyResult<String> {
+    ) -> PyResult<Ref<Str>> {
         hex::to_hex(thread, this, sep, bytes_per_sep)
     }
 
@@ -260,6 +310,9 @@ impl AnyBytes {
     #[classmethod]
     fn fromhex(thread: &mut Thread, class: &Value, string: &Value) -> PyResult {
         let bytes = hex::from_hex(thread, string)?;
+        if class.is(&Bytes::class().view()) {
+            return Ok(bytes.into());
+        }
         protocol::call(thread, class, &[bytes.into()])
     }
 
@@ -399,13 +452,20 @@ impl AnyBytes {
         count: Option<i64>,
     ) -> PyResult {
         let bytes = as_bytes(thread, this)?;
-        let replaced = layout::replaced(&bytes, &old, &new, search::limit(count))?;
-        Ok(like(this, replaced))
+        match search::replace(&bytes, &old, &new, search::limit(count))? {
+            Some(replaced) => Ok(like(this, replaced)),
+            None => part(thread, this, |bytes| 0..bytes.len()),
+        }
     }
 
     /// Return the bytes-like objects of an iterable, with these bytes between each two.
     #[leaf]
     fn join(thread: &mut Thread, this: &Value, iterable: &Value) -> PyResult {
+        if let Some(pieces) = protocol::plain_items(thread, iterable)
+            && let Some(joined) = join_exact(thread, this, pieces)?
+        {
+            return Ok(joined);
+        }
         let _lease = Lease::new(this);
         let mut pieces = search::pieces_to_join(thread, iterable)?;
         let size = borrow_pieces(thread, iterable, &mut pieces)?;
@@ -435,7 +495,7 @@ impl AnyBytes {
         let sep = sep.map(|sep| separator(thread, this, sep)).transpose()?;
         let most = search::limit(maxsplit);
         let bytes = as_bytes(thread, this)?;
-        let mut parts = Vec::new();
+        let mut parts = pool::vector(4);
         match &sep {
             Some(sep) => search::split(&bytes, &as_bytes(thread, sep)?, most, |range| {
                 parts.push(like(this, &bytes[range]));
@@ -457,7 +517,7 @@ impl AnyBytes {
         let sep = sep.map(|sep| separator(thread, this, sep)).transpose()?;
         let most = search::limit(maxsplit);
         let bytes = as_bytes(thread, this)?;
-        let mut parts = Vec::new();
+        let mut parts = pool::vector(4);
         match &sep {
             Some(sep) => search::rsplit(&bytes, &as_bytes(thread, sep)?, most, |range| {
                 parts.push(like(this, &bytes[range]));
@@ -476,7 +536,7 @@ impl AnyBytes {
         #[named] keepends: Option<bool>,
     ) -> PyResult<Vec<Value>> {
         let bytes = as_bytes(thread, this)?;
-        let mut lines = Vec::new();
+        let mut lines = pool::vector(4);
         layout::each_line(&bytes, keepends.unwrap_or(false), |line| {
             lines.push(like(this, line));
         });
@@ -515,7 +575,7 @@ impl AnyBytes {
     ) -> PyResult {
         let table = match table.given() {
             Some(table) => as_bytes(thread, table)?,
-            None => (0..=u8::MAX).collect(),
+            None => Data::Borrowed(&find::ALL_BYTES),
         };
         let Some(table) = table.as_array::<256>() else {
             raise!(ValueError, "translation table must be 256 characters long");
@@ -530,8 +590,7 @@ impl AnyBytes {
             is_kept[usize::from(byte)] = false;
         }
         changed(thread, this, |bytes| {
-            let kept = bytes.iter().filter(|&&byte| is_kept[usize::from(byte)]);
-            kept.map(translated).collect()
+            search::translate_bytes(bytes, table, &is_kept)
         })
     }
 

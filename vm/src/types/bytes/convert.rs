@@ -4,6 +4,7 @@ use crate::codec;
 use crate::prelude::*;
 
 /// Whether it can lend bytes, as a built-in type or by a `__buffer__` method.
+#[inline]
 pub fn has_buffer(thread: &Thread, value: &Value) -> bool {
     is_bytes_like(value)
         || value
@@ -13,6 +14,7 @@ pub fn has_buffer(thread: &Thread, value: &Value) -> bool {
 }
 
 /// Something that [`as_bytes`] can read: the object itself, or the view that its `__buffer__` gives.
+#[inline]
 pub fn buffer_of(thread: &mut Thread, value: &Value) -> PyResult {
     if is_bytes_like(value) {
         return Ok(value.clone());
@@ -29,7 +31,10 @@ pub fn buffer_of(thread: &mut Thread, value: &Value) -> PyResult {
 
 pub(super) fn copy_buffer(thread: &mut Thread, value: &Value) -> PyResult<Vec<u8>> {
     let lender = buffer_of(thread, value)?;
-    Ok(as_bytes(thread, &lender)?.into_owned())
+    match as_bytes(thread, &lender)? {
+        Data::Borrowed(bytes) => copy_bytes(bytes),
+        Data::Owned(gathered) => Ok(gathered),
+    }
 }
 
 /// The result of `__bytes__`, if there is such a method.
@@ -68,11 +73,15 @@ pub(super) fn to_byte(thread: &mut Thread, value: &Value) -> PyResult<u8> {
 /// The bytes of a list or a tuple that holds nothing else, which no Python code can watch being read.
 pub(super) fn plain_bytes(thread: &Thread, source: &Value) -> Option<Vec<u8>> {
     let items = protocol::plain_items(thread, source)?;
-    let mut bytes = Vec::with_capacity(items.len());
-    for item in items {
-        bytes.push(item.small_int()?.try_into().ok()?);
-    }
-    Some(bytes)
+    // The loop has no branch, so that it is done many items at a time.
+    let mut are_bytes = true;
+    let byte = |item: &Value| {
+        let int = item.small_int().unwrap_or(-1);
+        are_bytes &= u8::try_from(int).is_ok();
+        int as u8
+    };
+    let bytes = items.iter().map(byte).collect();
+    are_bytes.then_some(bytes)
 }
 
 /// `iter(source)`, with `complaint` for an object that has no items.

@@ -58,6 +58,10 @@ impl Within<'_> {
         test: impl Fn(&[u8], &[u8]) -> bool,
     ) -> PyResult<bool> {
         let bounds = search_bounds(thread, self.0, self.1)?;
+        if let Some(affix) = affixes.exact::<Bytes>() {
+            let bytes = as_bytes(thread, this)?;
+            return Ok(bounds(bytes.len()).is_some_and(|range| test(&bytes[range], &affix.0)));
+        }
         let affixes = match affixes.downcast::<Tuple>() {
             Some(tuple) => tuple.items(),
             None if has_buffer(thread, affixes) => std::slice::from_ref(affixes),
@@ -81,17 +85,19 @@ impl Within<'_> {
     }
 }
 
+/// Each byte, in its own place.
+pub static ALL_BYTES: [u8; 256] = {
+    let mut all = [0; 256];
+    let mut byte = 0;
+    while byte < all.len() {
+        all[byte] = byte as u8;
+        byte += 1;
+    }
+    all
+};
+
 fn one_byte(byte: u8) -> &'static [u8] {
-    static ALL: [u8; 256] = {
-        let mut all = [0; 256];
-        let mut byte = 0;
-        while byte < all.len() {
-            all[byte] = byte as u8;
-            byte += 1;
-        }
-        all
-    };
-    std::slice::from_ref(&ALL[usize::from(byte)])
+    std::slice::from_ref(&ALL_BYTES[usize::from(byte)])
 }
 
 /// Python code may run here, and may not resize what is being searched.

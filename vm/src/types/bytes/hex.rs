@@ -1,5 +1,7 @@
 //! Bytes as hexadecimal digits, and back.
 
+use hex_simd::AsciiCase;
+
 use super::convert::{buffer_of, has_buffer};
 use super::layout::is_space;
 use crate::heap::ensure_room;
@@ -25,24 +27,36 @@ pub fn hex_separator(thread: &mut Thread, separator: &Value) -> PyResult<u8> {
 pub fn spell_hex(bytes: &[u8], separator: Option<u8>, group: Option<i32>) -> PyResult<Vec<u8>> {
     const DIGITS: &[u8; 16] = b"0123456789abcdef";
 
+    ensure_room(3 * bytes.len())?;
     let group = group.unwrap_or(1);
-    ensure_room(2 * bytes.len())?;
-    let mut text = Vec::with_capacity(2 * bytes.len());
-    for (index, &byte) in bytes.iter().enumerate() {
-        let counted = if group < 0 {
-            index
-        } else {
-            bytes.len() - index
-        };
-        if let Some(separator) = separator
-            && index > 0
-            && counted.is_multiple_of(group.unsigned_abs() as usize)
-        {
-            text.push(separator);
+    let size = group.unsigned_abs() as usize;
+    let Some(separator) = separator.filter(|_| (1..bytes.len()).contains(&size)) else {
+        return Ok(hex_simd::encode_type(bytes, AsciiCase::Lower));
+    };
+
+    let mut text = vec![separator; 2 * bytes.len() + (bytes.len() - 1) / size];
+    let mut left_in_group = if group < 0 {
+        size
+    } else {
+        (bytes.len() - 1) % size + 1
+    };
+    let mut at = 0;
+    for &byte in bytes {
+        if left_in_group == 0 {
+            left_in_group = size;
+            at += 1;
         }
-        text.extend([byte >> 4, byte & 0xF].map(|digit| DIGITS[usize::from(digit)]));
+        let digits = [byte >> 4, byte & 0xF].map(|digit| DIGITS[usize::from(digit)]);
+        text[at..at + 2].copy_from_slice(&digits);
+        left_in_group -= 1;
+        at += 2;
     }
     Ok(text)
+}
+
+/// The bytes that these digits stand for, if they are nothing but pairs of digits.
+pub fn read_hex(digits: &[u8]) -> Option<Vec<u8>> {
+    hex_simd::decode_to_vec(digits).ok()
 }
 
 /// The `hex` method of any bytes-like object.
@@ -51,22 +65,22 @@ pub fn to_hex(
     source: &Value,
     separator: Option<&Value>,
     group: Option<i32>,
-) -> PyResult<String> {
+) -> PyResult<Ref<Str>> {
     let _lease = Lease::new(source);
     let separator = separator.map(|it| hex_separator(thread, it)).transpose()?;
     if separator.is_some_and(|byte| !byte.is_ascii()) {
         return Err(Exc::ValueError.error(NOT_ASCII));
     }
     let text = spell_hex(&as_bytes(thread, source)?, separator, group)?;
-    Ok(String::from_utf8(text).expect("it is ASCII"))
+    Ok(Str::from_ascii(text).expect("it is ASCII"))
 }
 
 pub fn from_hex(thread: &mut Thread, source: &Value) -> PyResult<Vec<u8>> {
     if let Some(text) = source.downcast::<Str>() {
-        return match text.bytes().position(|byte| !byte.is_ascii()) {
-            Some(at) => Err(bad_digit(at)),
-            None => parse(text.as_bytes()),
-        };
+        if text.is_narrow() {
+            return parse(text.as_bytes());
+        }
+        return Err(bad_digit(text.bytes().take_while(u8::is_ascii).count()));
     }
     if !has_buffer(thread, source) {
         raise!(
@@ -86,6 +100,9 @@ fn bad_digit(at: usize) -> PyErr {
 }
 
 fn parse(text: &[u8]) -> PyResult<Vec<u8>> {
+    if let Some(bytes) = read_hex(text) {
+        return Ok(bytes);
+    }
     let digit = |at: usize| {
         let Some(&byte) = text.get(at) else {
             raise!(

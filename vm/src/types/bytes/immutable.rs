@@ -1,7 +1,7 @@
 //! The methods that only `bytes` has.
 
 use super::compare::warn_of_mixing;
-use super::convert::{Source, bytes_from_object, own_conversion_to_bytes};
+use super::convert::{Source, bytes_from_object, copy_buffer, own_conversion_to_bytes};
 use super::layout;
 use crate::prelude::*;
 
@@ -19,13 +19,22 @@ impl Bytes {
     ) -> PyResult {
         if let Some(source) = source
             && encoding.or(errors).is_none()
+            && source.class().is_built_in
+            && !source.is_exactly::<Self>()
+            && is_bytes_like(source)
+        {
+            let bytes = copy_buffer(thread, source)?;
+            return Ok(class.make(Self::new(bytes)).into());
+        }
+        if let Some(source) = source
+            && encoding.or(errors).is_none()
             && let Some(converted) = own_conversion_to_bytes(thread, source)?
         {
             if class.is_exact() {
                 return Ok(converted);
             }
             let bytes = as_bytes(thread, &converted)?.into_owned();
-            return Ok(class.make(Self(bytes)).into());
+            return Ok(class.make(Self::new(bytes)).into());
         }
 
         let arguments = Source {
@@ -37,7 +46,7 @@ impl Bytes {
             (None, Some(source)) => bytes_from_object(thread, source)?,
             (described, _) => described.unwrap_or_default(),
         };
-        Ok(class.make(Self(bytes)).into())
+        Ok(class.make(Self::new(bytes)).into())
     }
 
     /// Return a literal that would make these bytes.
@@ -54,7 +63,7 @@ impl Bytes {
     /// Return a hash of the bytes.
     #[leaf]
     pub(crate) fn __hash__(&self) -> i64 {
-        protocol::bytes_hash(&self.0) as i64
+        self.hash() as i64
     }
 
     /// Return the same bytes, as exact bytes.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::prelude::*;
-use crate::types::string::search::{self, Ends, Placement, TabStops};
+use crate::types::string::search::{Ends, Placement, TabStops};
 
 pub fn is_space(byte: &u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')
@@ -56,27 +56,6 @@ pub fn each_line(mut rest: &[u8], keeps_ends: bool, mut visit: impl FnMut(&[u8])
         visit(&rest[..if keeps_ends { next } else { end }]);
         rest = &rest[next..];
     }
-}
-
-pub fn replaced(bytes: &[u8], old: &[u8], new: &[u8], most: usize) -> PyResult<Vec<u8>> {
-    search::ensure_room_to_replace(bytes, old, new, most)?;
-
-    let mut output = Vec::with_capacity(bytes.len());
-    let mut done = 0;
-    let mut replace_at = |at: usize| {
-        output.extend_from_slice(&bytes[done..at]);
-        output.extend_from_slice(new);
-        done = at + old.len();
-    };
-    if old.is_empty() {
-        for at in (0..=bytes.len()).take(most) {
-            replace_at(at);
-        }
-    } else {
-        search::each_occurrence(bytes, old, most, replace_at);
-    }
-    output.extend_from_slice(&bytes[done..]);
-    Ok(output)
 }
 
 /// `is_upper` is given each byte and the one before it.
@@ -132,9 +111,11 @@ pub fn literal(bytes: &[u8], escapes_every_apostrophe: bool) -> String {
     let quote = if has_only_single_quotes { '"' } else { '\'' };
     let keeps_apostrophes = has_only_single_quotes && !escapes_every_apostrophe;
 
-    let mut text = format!("b{quote}");
+    let mut text = String::with_capacity(bytes.len() + bytes.len() / 8 + 8);
+    text.extend(['b', quote]);
     for &byte in bytes {
-        if byte == b'"' || byte == b'\'' && keeps_apostrophes {
+        let is_plain = matches!(byte, b' '..=b'~') && byte != b'\\';
+        if is_plain && (byte != b'\'' || keeps_apostrophes) {
             text.push(byte.into());
         } else {
             text.extend(byte.escape_ascii().map(char::from));

@@ -15,6 +15,6 @@ mod percent;
 pub(crate) use common::AnyBytes;
 pub use compare::BYTES_WARNING;
 pub(crate) use compare::BytesOrder;
-pub(crate) use convert::bytes_from_object;
 pub use convert::{buffer_of, has_buffer};
-pub use hex::{hex_separator, spell_hex, to_hex};
+pub(crate) use convert::{bytes_from_object, own_conversion_to_bytes};
+pub use hex::{hex_separator, read_hex, spell_hex, to_hex};

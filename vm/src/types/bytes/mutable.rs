@@ -1,7 +1,7 @@
 //! The methods that only `bytearray` has.
 
 use super::compare::warn_of_mixing;
-use super::convert::{self, Source, copy_buffer, has_buffer, to_byte};
+use super::convert::{self, Source, buffer_of, copy_buffer, has_buffer, to_byte};
 use super::layout;
 use crate::codec;
 use crate::prelude::*;
@@ -62,16 +62,15 @@ impl ByteArray {
 
     fn set_slice(&self, thread: &mut Thread, slice: &Slice, value: &Value) -> PyResult<()> {
         let mut bounds = slice.bounds(thread)?;
-        let new = if has_buffer(thread, value) {
-            copy_buffer(thread, value)?
+        let lender = if has_buffer(thread, value) {
+            buffer_of(thread, value)?
         } else if protocol::number::is_real(value) || value.downcast::<Str>().is_some() {
             raise!(
                 TypeError,
                 "can assign only bytes, buffers, or iterables of ints in range(0, 256)"
             );
         } else {
-            let new = protocol::call(thread, &Self::class().view(), std::slice::from_ref(value))?;
-            as_bytes(thread, &new)?.into_owned()
+            protocol::call(thread, &Self::class().view(), std::slice::from_ref(value))?
         };
         // CPython starts over with a new array, unless it was given another.
         if value
@@ -80,13 +79,16 @@ impl ByteArray {
         {
             bounds = slice.bounds(thread)?;
         }
-        self.0.splice(thread, bounds, 1, &new, "bytes")
+        let new = Extent::of(thread, &lender)?;
+        drop(lender);
+        self.0.splice_from(thread, bounds, 1, &new, "bytes")
     }
 }
 
 #[natives]
 impl ByteArray {
     /// Make an empty bytearray, for __init__ to fill.
+    #[leaf]
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
         class.make(Self::default())
     }
@@ -145,6 +147,7 @@ impl ByteArray {
     }
 
     /// Delete the byte at an index, or a slice.
+    #[leaf]
     fn __delitem__(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {
         if let Some(slice) = key.exact::<Slice>() {
             let bounds = slice.bounds(thread)?;
@@ -152,8 +155,7 @@ impl ByteArray {
         }
         let index = item_index(thread, "bytearray", key)?;
         let position = self.position(thread, index)?;
-        self.0.resizable(thread)?.remove(position);
-        Ok(())
+        self.0.remove(thread, position..position + 1)
     }
 
     /// Add the bytes of a buffer at the end, and return the array.
@@ -216,6 +218,12 @@ impl ByteArray {
         if let Some(bytes) = iterable.downcast::<Bytes>() {
             return self.push_all(thread, &bytes.0);
         }
+        if is_bytes_like(iterable) {
+            let more = Extent::of(thread, iterable)?;
+            return self
+                .0
+                .splice_from(thread, Bounds::gap_at(i64::MAX), 1, &more, "bytes");
+        }
         let more = if let Some(bytes) = convert::plain_bytes(thread, iterable) {
             bytes
         } else if has_buffer(thread, iterable) {
@@ -242,7 +250,11 @@ impl ByteArray {
     fn pop(&self, thread: &mut Thread, index: Option<i64>) -> PyResult<usize> {
         let length = self.0.get(thread).len();
         match protocol::position(index.unwrap_or(-1), length) {
-            Some(position) => Ok(self.0.resizable(thread)?.remove(position).into()),
+            Some(position) => {
+                let byte = self.0.get(thread)[position];
+                self.0.remove(thread, position..position + 1)?;
+                Ok(byte.into())
+            }
             None if length == 0 => raise!(IndexError, "pop from empty bytearray"),
             None => raise!(IndexError, "pop index out of range"),
         }
@@ -254,8 +266,7 @@ impl ByteArray {
         let Some(position) = memchr::memchr(byte, self.0.get(thread)) else {
             raise!(ValueError, "value not found in bytearray");
         };
-        self.0.resizable(thread)?.remove(position);
-        Ok(())
+        self.0.remove(thread, position..position + 1)
     }
 
     /// Cut the array to this size, or pad it with zeros.
@@ -274,11 +285,12 @@ impl ByteArray {
 
     /// Reverse the bytes in place.
     fn reverse(&self, thread: &mut Thread) {
-        self.0.get_mut(thread).reverse();
+        reverse_items(self.0.get_mut(thread), 1);
     }
 
     /// Return a new bytearray with the same bytes.
-    fn copy(&self, thread: &Thread) -> Ref<Self> {
-        Ref::new(Self(Storage::new(self.0.get(thread).into())))
+    fn copy(&self, thread: &Thread) -> PyResult<Ref<Self>> {
+        let bytes = copy_bytes(self.0.get(thread))?;
+        Ok(Ref::new(Self(Storage::new(bytes))))
     }
 }

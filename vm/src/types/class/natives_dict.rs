@@ -18,7 +18,7 @@ pub(crate) fn built_in_dict(class: ClassRef) -> Ref<Dict> {
     if !class.fields.is_empty() {
         Record::describe(class, &mut table);
     }
-    if !class.layout.hashable {
+    if !class.layout.hashable || compares_without_hashing(class) {
         table.set_str(intern!("__hash__"), Value::NONE);
     }
     Dict::from_table(table)
@@ -50,6 +50,13 @@ pub(super) fn signature_of(class: &Class) -> Option<String> {
     }
     let constructor = constructors(class).find(|def| !def.takes_anything())?;
     Some(format!("({})", constructor.later_parameters()))
+}
+
+/// Whether it adds `__eq__` alone to `object`, which makes it unhashable as it would a script's class.
+fn compares_without_hashing(class: ClassRef) -> bool {
+    let natives = || class.natives.iter().copied().flatten();
+    let defines = |name| natives().any(|def| def.name == name);
+    std::ptr::eq(class.layout, Object::native()) && defines("__eq__") && !defines("__hash__")
 }
 
 fn add_natives(table: &mut DictTable, class: ClassRef) {

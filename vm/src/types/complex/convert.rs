@@ -21,6 +21,9 @@ impl<'a> FromArg<'a> for Complex {
 
 /// By `__complex__`, if the class has that.
 fn by_method(thread: &mut Thread, value: &Value) -> PyResult<Option<Complex>> {
+    if value.header().is_none() {
+        return Ok(None);
+    }
     let Some(result) = protocol::call_special(thread, value, intern!("__complex__"), &[])? else {
         return Ok(None);
     };
@@ -81,19 +84,21 @@ fn part(
     value: &Value,
     converted: Option<Complex>,
 ) -> PyResult<(f64, Option<f64>)> {
-    let class = value.type_name();
-    let complaint = format!("complex() argument '{name}' must be a real number, not {class}");
+    let complaint = || {
+        let class = value.type_name();
+        format!("complex() argument '{name}' must be a real number, not {class}")
+    };
     if let Some(Complex(real, imaginary)) = converted {
         let is_real = value.class().defines(thread, intern!("__float__"))
             || protocol::has_index(thread, value);
         if value.is_a::<Complex>() || !is_real {
-            Exc::DeprecationWarning.warn(thread, complaint)?;
+            Exc::DeprecationWarning.warn(thread, complaint())?;
         }
         return Ok((real, Some(imaginary)));
     }
     match number::convert_to_float(thread, value)? {
         Some(real) => Ok((real, None)),
-        None => Err(Exc::TypeError.error(complaint)),
+        None => Err(Exc::TypeError.error(complaint())),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::cell::{Cell, OnceCell};
 
 use super::Part;
+use super::table::Entry;
 use crate::Global;
 use crate::prelude::*;
 use crate::runtime::ClassRef;
@@ -49,7 +50,7 @@ fn class_of(part: Part, direction: Direction) -> ClassRef {
 }
 
 impl DictIterator {
-    pub(super) fn forward(thread: &Thread, dict: &Obj<Dict>, part: Part) -> Ref<Self> {
+    pub(crate) fn forward(thread: &Thread, dict: &Obj<Dict>, part: Part) -> Ref<Self> {
         Self::starting(thread, dict, part, Direction::Forward, 0)
     }
 
@@ -84,7 +85,7 @@ impl DictIterator {
     /// Steps over an item, and gives only its key.
     #[inline]
     pub fn next_key(&self, thread: &Thread) -> PyResult<Option<Value>> {
-        Ok(self.advance(thread)?.map(|(key, _)| key))
+        self.advance(thread, |entry| entry.key.clone())
     }
 
     /// The value of the item that [`Self::next_key`] has just stepped over.
@@ -99,12 +100,19 @@ impl DictIterator {
     }
 
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
-        let item = self.advance(thread)?;
-        Ok(item.map(|(key, value)| self.part.of_item(key, value)))
+        self.advance(thread, |entry| match self.part {
+            Part::Keys => entry.key.clone(),
+            Part::Values => entry.value.get(),
+            Part::Items => (entry.key.clone(), entry.value.get()).into(),
+        })
     }
 
     #[inline(always)]
-    fn advance(&self, thread: &Thread) -> PyResult<Option<(Value, Value)>> {
+    fn advance(
+        &self,
+        thread: &Thread,
+        take: impl FnOnce(&Entry) -> Value,
+    ) -> PyResult<Option<Value>> {
         let Some(dict) = self.dict.to_ref::<Dict>() else {
             return Ok(None);
         };
@@ -112,16 +120,17 @@ impl DictIterator {
             self.length.set(BROKEN);
             raise!(RuntimeError, "dictionary changed size during iteration");
         }
-        let mut position = self.position.get();
-        let item = match self.direction {
-            Direction::Forward => dict.next_item(thread, &mut position),
-            Direction::Backward if position > dict.0.get(thread).entries().len() => None,
-            Direction::Backward => dict.previous_item(thread, &mut position),
+        let table = dict.0.get(thread);
+        let position = self.position.get();
+        let found = match self.direction {
+            Direction::Forward => table.next_live(position),
+            Direction::Backward if position > table.entries().len() => None,
+            Direction::Backward => table.previous_live(position),
         };
-        if item.is_none() {
+        let Some(at) = found else {
             self.dict.clear();
             return Ok(None);
-        }
+        };
         if self.remaining.get() == 0 && self.direction == Direction::Forward {
             if !thread.in_leaf {
                 self.dict.clear();
@@ -130,8 +139,9 @@ impl DictIterator {
         }
         self.remaining
             .update(|remaining| remaining.saturating_sub(1));
-        self.position.set(position);
-        Ok(item)
+        self.position
+            .set(at + usize::from(self.direction == Direction::Forward));
+        Ok(Some(take(&table.entries()[at])))
     }
 }
 

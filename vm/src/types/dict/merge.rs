@@ -15,7 +15,8 @@ impl Dict {
     /// `update` with one argument.
     pub fn merge(&self, thread: &mut Thread, other: &Value) -> PyResult<()> {
         if other.is_exactly::<Self>()
-            || protocol::find_attr(thread, other, intern!("keys"))?.is_some()
+            || protocol::plain_items(thread, other).is_none()
+                && protocol::find_attr(thread, other, intern!("keys"))?.is_some()
         {
             self.merge_mapping(thread, other, OnClash::Replace)?;
             return Ok(());
@@ -72,6 +73,7 @@ impl Dict {
             return Ok(None);
         }
         if self.length(thread) == 0 && !self.0.get(thread).is_watched() {
+            crate::heap::ensure_room(2 * size_of_val(other.0.get(thread).entries()))?;
             *self.0.get_mut(thread) = other.0.get(thread).duplicate();
             return Ok(None);
         }

@@ -4,6 +4,7 @@
 
 use super::{DictIterator, OnClash, Part};
 use crate::prelude::*;
+use crate::runtime::shapes;
 
 #[natives(leaf(changes_receiver))]
 impl Dict {
@@ -60,10 +61,12 @@ impl Dict {
         DictIterator::forward(thread, this, Part::Keys)
     }
 
+    #[leaf]
     fn __reversed__(thread: &Thread, this: &Obj<Self>) -> Ref<DictIterator> {
         DictIterator::backward(thread, this, Part::Keys)
     }
 
+    #[leaf(reads)]
     fn __or__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
         match other.downcast() {
             Some(other) => union(thread, this, other),
@@ -101,7 +104,7 @@ impl Dict {
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<TextBuf> {
         protocol::container_repr(thread, &this.view(), ["{", "}"], |thread| {
-            let mut text = TextBuf::new();
+            let mut text = TextBuf::with_capacity(64);
             let mut position = 0;
             while let Some((key, value)) = this.next_item(thread, &mut position) {
                 if !text.is_empty() {
@@ -221,7 +224,10 @@ impl Dict {
                     dict.set_hashed(thread, hash, key, value.clone())
                 })?;
             }
-            _ => protocol::for_each(thread, keys, |thread, key| {
+            Some(dict) => protocol::for_each(thread, keys, |thread, key| {
+                dict.set(thread, &key, value.clone())
+            })?,
+            None => protocol::for_each(thread, keys, |thread, key| {
                 protocol::set_item(thread, &made, &key, Some(value.clone()))
             })?,
         }
@@ -236,9 +242,46 @@ fn union(thread: &mut Thread, first: &Obj<Dict>, second: &Obj<Dict>) -> PyResult
 }
 
 impl Dict {
-    fn equals(&self, thread: &mut Thread, other: &Self) -> PyResult<bool> {
+    /// Whether the other has each of these keys, or items. `None` if finding out might run Python code.
+    pub(super) fn is_plainly_within(
+        &self,
+        thread: &Thread,
+        other: &Self,
+        part: Part,
+    ) -> Option<bool> {
+        let others = other.0.get(thread);
+        for entry in self
+            .0
+            .get(thread)
+            .entries()
+            .iter()
+            .filter(|it| it.is_live())
+        {
+            let is_key = |key: &Value| protocol::plainly_equal(key, &entry.key);
+            if !shapes::is_scalar(entry.key.shape_id()) {
+                return None;
+            }
+            let Some(at) = others.find(entry.hash, |key| is_key(key) != Some(false)) else {
+                return Some(false);
+            };
+            let found = &others.entries()[at];
+            is_key(&found.key)?;
+            if part == Part::Items
+                && found.value.bits() != entry.value.bits()
+                && !protocol::plainly_equal(&entry.value.get(), &found.value.get())?
+            {
+                return Some(false);
+            }
+        }
+        Some(true)
+    }
+
+    pub fn equals(&self, thread: &mut Thread, other: &Self) -> PyResult<bool> {
         if self.length(thread) != other.length(thread) {
             return Ok(false);
+        }
+        if let Some(is_within) = self.is_plainly_within(thread, other, Part::Items) {
+            return Ok(is_within);
         }
         let mut position = 0;
         while let Some(item) = self.next_hashed(thread, &mut position) {

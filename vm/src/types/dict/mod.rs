@@ -376,6 +376,18 @@ impl Dict {
         Some((entry.key.clone(), entry.value.get()))
     }
 
+    /// Each key, and the slot of its value.
+    #[inline]
+    pub(crate) fn entries<'a>(
+        &'a self,
+        thread: &'a Thread,
+    ) -> impl Iterator<Item = (&'a Value, &'a Slot)> {
+        let table = self.0.get(thread);
+        let entries = &table.entries()[table.next_live(0).unwrap_or(table.entries().len())..];
+        let live = entries.iter().filter(|entry| entry.is_live());
+        live.map(|entry| (&entry.key, &entry.value))
+    }
+
     pub fn remove_first(&self, thread: &mut Thread) -> Option<(Value, Value)> {
         let table = self.0.get_mut(thread);
         Some(table.remove(table.next_live(0)?))

@@ -42,7 +42,7 @@ impl Entry {
 #[derive(Default)]
 pub struct DictTable {
     entries: Vec<Entry>,
-    /// Deleting an entry leaves its slot until the next rebuild.
+    /// Deleting an entry leaves its slot [`VACATED`].
     index: Box<[u32]>,
     /// How many more entries can be added before that.
     room: usize,
@@ -52,6 +52,8 @@ pub struct DictTable {
     watch: OnceCell<Box<Watch>>,
 }
 
+/// A slot that a search passes over, and that a new entry may take. Its position is past the end.
+const VACATED: u32 = u32::MAX;
 const MIN_SLOTS: usize = 8;
 /// An index this small is not made: looking at each entry's hash is as quick.
 const MAX_IMAGINED_SLOTS: usize = 16;
@@ -258,8 +260,16 @@ impl DictTable {
     #[inline]
     fn link(&mut self, at: usize) {
         let (mut places, tag) = probes(self.entries[at].hash, self.index.len());
-        let free = places.find(|&place| self.index[place] == 0);
+        let free = places.find(|&place| matches!(self.index[place], 0 | VACATED));
         self.index[free.expect("probing never ends")] = tag | (at as u32 + 1);
+    }
+
+    /// Without this, a key that is added and deleted again and again would lengthen its own search.
+    #[inline]
+    fn unlink(&mut self, at: usize, hash: u64) {
+        let (mut places, tag) = probes(hash, self.index.len());
+        let linked = places.find(|&place| self.index[place] == tag | (at as u32 + 1));
+        self.index[linked.expect("probing never ends")] = VACATED;
     }
 
     #[inline(never)]
@@ -296,6 +306,9 @@ impl DictTable {
         if let Some(watch) = self.watch.get() {
             watch.adding_or_removing(&entry.key, entry.hash);
         }
+        if !self.index.is_empty() {
+            self.unlink(at, entry.hash);
+        }
         self.length -= 1;
         if at == self.first {
             self.first = self.next_live(at).unwrap_or(self.entries.len());
@@ -318,16 +331,16 @@ impl DictTable {
             return copy;
         }
         copy.length = self.length;
-        copy.entries = pool::vector(self.length);
-        for entry in self.entries.iter().filter(|entry| entry.is_live()) {
-            let entry = Entry::new(entry.hash, entry.key.clone(), entry.value.get());
-            copy.entries.push(entry);
-        }
+        let copied = |entry: &Entry| Entry::new(entry.hash, entry.key.clone(), entry.value.get());
         if self.length == self.entries.len() {
+            copy.entries = pool::collect(self.entries.iter().map(copied));
             // The positions are the same, so the index serves as it is.
             copy.index = self.index.clone();
             copy.room = self.room;
         } else {
+            copy.entries = pool::vector(self.length);
+            let live = self.entries.iter().filter(|entry| entry.is_live());
+            copy.entries.extend(live.map(copied));
             copy.rebuild(slots_for(self.length));
         }
         copy

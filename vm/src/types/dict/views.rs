@@ -116,6 +116,7 @@ impl AnyView {
         DictIterator::forward(thread, this.dict, this.part)
     }
 
+    #[leaf]
     fn __reversed__(thread: &Thread, this: Opened) -> Ref<DictIterator> {
         DictIterator::backward(thread, this.dict, this.part)
     }
@@ -211,26 +212,45 @@ fn unshared_items(thread: &mut Thread, left: &Dict, right: &Dict) -> PyResult<Re
     Ok(unshared)
 }
 
+/// As `item in container`, without looking a method up for a view.
+#[inline]
+fn has(thread: &mut Thread, container: &Value, item: &Value) -> PyResult<bool> {
+    match container.downcast::<Keys>() {
+        Some(keys) => keys.0.contains(thread, item),
+        None => protocol::contains(thread, container, item),
+    }
+}
+
+fn is_within(thread: &mut Thread, part: &Value, whole: &Value) -> PyResult<bool> {
+    if let (Some(part), Some(whole)) = (Opened::of(part), Opened::of(whole))
+        && part.part == whole.part
+        && let Some(answer) = part.dict.is_plainly_within(thread, whole.dict, part.part)
+    {
+        return Ok(answer);
+    }
+    let is_missing = |thread: &mut Thread, item| Ok(!has(thread, whole, &item)?);
+    Ok(!protocol::find(thread, part, is_missing)?)
+}
+
 fn compare(thread: &mut Thread, op: CompareOp, view: Opened, other: &Value) -> PyResult {
     if other.as_set().is_none() && Opened::if_set_like(other).is_none() {
         return Ok(Value::NOT_IMPLEMENTED);
     }
-    let by_length = view
-        .dict
-        .length(thread)
-        .cmp(&protocol::length(thread, other)?);
+    let other_length = match Opened::of(other) {
+        Some(other) => other.dict.length(thread),
+        None => protocol::length(thread, other)?,
+    };
+    let by_length = view.dict.length(thread).cmp(&other_length);
     let (part, whole) = match op {
         CompareOp::Gt | CompareOp::Ge => (other, view.view),
         _ => (view.view, other),
     };
-    let is_missing = |thread: &mut Thread, item| Ok(!protocol::contains(thread, whole, &item)?);
     let positive = if op == CompareOp::Ne {
         CompareOp::Eq
     } else {
         op
     };
-    let holds = protocol::satisfies(positive, Some(by_length))
-        && !protocol::find(thread, part, is_missing)?;
+    let holds = protocol::satisfies(positive, Some(by_length)) && is_within(thread, part, whole)?;
     Ok((holds == (op == positive)).into())
 }
 
@@ -322,7 +342,7 @@ impl SetLike {
         } else {
             (this.view, other)
         };
-        let is_shared = |thread: &mut Thread, item| protocol::contains(thread, searched, &item);
+        let is_shared = |thread: &mut Thread, item| has(thread, searched, &item);
         Ok(!protocol::find(thread, walked, is_shared)?)
     }
 }

@@ -2,9 +2,9 @@
 
 #![forbid(unsafe_code)]
 
+use super::hex::from_hex;
 use crate::prelude::*;
 use crate::protocol::number::{self, FRACTION_BITS, MAX_EXACT, float_to_int};
-use crate::seams::library::Embedded;
 use crate::types::int::{numeral, round_to_places};
 use crate::types::string::format;
 
@@ -192,7 +192,10 @@ impl Float {
     /// Convert hexadecimal text such as '0x1.8p1' to this class.
     #[classmethod]
     fn fromhex(thread: &mut Thread, class: &Value, text: &Obj<Str>) -> PyResult {
-        let float = Embedded::FloatFromHex.call(thread, &[text.into()])?;
+        let float = from_hex(text)?.into();
+        if class.is(&Self::class().view()) {
+            return Ok(float);
+        }
         protocol::call(thread, class, &[float])
     }
 

@@ -1,5 +1,6 @@
 //! `float`. Only those whose exponents do not fit the word, and instances of subclasses, are objects.
 
+mod hex;
 mod methods;
 
 use super::int::{Arithmetic, without_underscores};
@@ -19,11 +20,13 @@ impl Float {
 
     /// As `float(text)`.
     pub fn parse(text: &str) -> Option<f64> {
-        if let Ok(float) = text.parse() {
+        if let Ok(float) = text.trim_ascii().parse() {
             return Some(float);
         }
-        let plain = without_underscores(&plain_numeral(text), u8::is_ascii_digit)?;
-        plain.parse().ok()
+        let plain = plain_numeral(text);
+        without_underscores(&plain, u8::is_ascii_digit)?
+            .parse()
+            .ok()
     }
 }
 

@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use dashu_int::UBig;
-use dashu_int::ops::{BitTest, UnsignedAbs};
+use dashu_int::ops::BitTest;
 
 use super::numeral::{self, numeral};
 use crate::FromArg;
@@ -248,19 +248,14 @@ impl Int {
     /// Return how many binary digits the number has, apart from its sign.
     #[leaf]
     fn bit_length(this: AnyInt) -> usize {
-        match this.number.as_ubig() {
-            Some(magnitude) => magnitude.bit_len(),
-            None => (&*this.number).unsigned_abs().bit_len(),
-        }
+        number::bit_length(&this.number)
     }
 
     /// Return how many of the number's binary digits are ones, apart from its sign.
     #[leaf]
     fn bit_count(this: AnyInt) -> usize {
-        match this.number.as_ubig() {
-            Some(magnitude) => magnitude.count_ones(),
-            None => (&*this.number).unsigned_abs().count_ones(),
-        }
+        let (_, words) = this.number.as_sign_words();
+        words.iter().map(|word| word.count_ones() as usize).sum()
     }
 
     /// Return the number and 1, which is the number as a fraction.
@@ -279,6 +274,7 @@ impl Int {
     }
 
     /// Return the number as this many bytes, or raise OverflowError.
+    #[leaf]
     #[named]
     fn to_bytes(
         this: AnyInt,
@@ -298,27 +294,30 @@ impl Int {
 
         // A negative number's bytes are the complements of its complement's.
         let sign_bits = usize::from(is_signed && !this.number.is_zero());
-        let number = this.number.into_owned();
-        let magnitude = if is_negative { !number } else { number }.unsigned_abs();
-        if (magnitude.bit_len() + sign_bits).div_ceil(8) > length {
+        let magnitude = if is_negative {
+            Cow::Owned(!&*this.number)
+        } else {
+            this.number
+        };
+        if (number::bit_length(&magnitude) + sign_bits).div_ceil(8) > length {
             raise!(OverflowError, "int too big to convert");
         }
-        let mut bytes = zeroed(length)?;
-        let digits = magnitude.to_le_bytes();
-        bytes[..digits.len()].copy_from_slice(&digits);
-        if is_negative {
-            for byte in &mut bytes {
-                *byte = !*byte;
-            }
-        }
+        let flip = if is_negative { u64::MAX } else { 0 };
+        let (_, words) = magnitude.as_sign_words();
+        let word = |index| (words.get(index).unwrap_or(&0) ^ flip).to_le_bytes();
+        crate::heap::ensure_room(length)?;
+        let whole_words: Vec<_> = (0..length.div_ceil(8)).map(word).collect();
+        let mut bytes = whole_words.into_flattened();
+        bytes.truncate(length);
         if order == ByteOrder::Big {
-            bytes.reverse();
+            reverse_items(&mut bytes, 1);
         }
         Ok(bytes)
     }
 
     /// Return the number that these bytes stand for.
     #[classmethod]
+    #[leaf(reads)]
     #[named]
     fn from_bytes(
         thread: &mut Thread,
@@ -328,12 +327,12 @@ impl Int {
         #[keyword] signed: Option<bool>,
     ) -> PyResult {
         let order = ByteOrder::named(byteorder)?;
-        let converted = protocol::call_special(thread, bytes, intern!("__bytes__"), &[])?;
-        if let Some(other) = converted.as_ref().filter(|result| !result.is_a::<Bytes>()) {
-            let class = other.type_name();
-            raise!(TypeError, "__bytes__ returned non-bytes (type {class})");
-        }
-        let bytes = bytes_from_object(thread, converted.as_ref().unwrap_or(bytes))?;
+        let bytes = if bytes.class().is_built_in && is_bytes_like(bytes) {
+            as_bytes(thread, bytes)?
+        } else {
+            let converted = own_conversion_to_bytes(thread, bytes)?;
+            bytes_from_object(thread, converted.as_ref().unwrap_or(bytes))?.into()
+        };
 
         let mut int = IBig::from(match order {
             ByteOrder::Big => UBig::from_be_bytes(&bytes),

@@ -30,10 +30,11 @@ impl Int {
 }
 
 impl From<IBig> for Value {
+    #[inline]
     fn from(int: IBig) -> Self {
         match i64::try_from(&int) {
             Ok(word) => word.into(),
-            Err(_) => Int::boxed(int),
+            Err(_) => Ref::new(Int(int)).into(),
         }
     }
 }
@@ -52,6 +53,7 @@ impl From<u128> for Value {
 
 impl Value {
     /// The number in an `int`, a `bool` or an instance of a subclass.
+    #[inline]
     pub fn as_int(&self) -> Option<Cow<'_, IBig>> {
         match self.small_int().or(self.as_bool().map(i64::from)) {
             Some(small) => Some(Cow::Owned(small.into())),

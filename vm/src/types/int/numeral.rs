@@ -54,14 +54,22 @@ pub(crate) fn numeral<'a>(thread: &Thread, value: &'a Value) -> Option<Cow<'a, s
     if let Some(text) = value.downcast::<Str>() {
         return Some(text.to_str().unwrap_or("?").into());
     }
+    if let Some(bytes) = value.downcast::<Bytes>()
+        && bytes.0.is_ascii()
+    {
+        return Some(String::from_utf8_lossy(&bytes.0));
+    }
     let bytes = as_bytes(thread, value).ok()?;
     let character = |&byte: &u8| if byte.is_ascii() { byte.into() } else { '?' };
     Some(bytes.iter().map(character).collect())
 }
 
 /// The text without its underscores, if each is between two digits.
-pub(crate) fn without_underscores(text: &str, is_digit: fn(&u8) -> bool) -> Option<String> {
+pub(crate) fn without_underscores(text: &str, is_digit: fn(&u8) -> bool) -> Option<Cow<'_, str>> {
     let bytes = text.as_bytes();
+    if !bytes.contains(&b'_') {
+        return Some(text.into());
+    }
     for (at, _) in text.match_indices('_') {
         let before = bytes.get(at.checked_sub(1)?)?;
         let after = bytes.get(at + 1)?;
@@ -69,7 +77,7 @@ pub(crate) fn without_underscores(text: &str, is_digit: fn(&u8) -> bool) -> Opti
             return None;
         }
     }
-    Some(text.replace('_', ""))
+    Some(text.replace('_', "").into())
 }
 
 /// The digits after a prefix such as `0x`, if the base allows one, and their radix.
@@ -85,11 +93,30 @@ fn split_prefix(text: &str, base: u32) -> (&str, u32) {
     (text, if base == 0 { 10 } else { base })
 }
 
+/// `None` unless it is a short numeral with no prefix, whose number fits a word.
+#[inline]
+fn parse_word(text: &[u8], radix: u32) -> Option<i64> {
+    let (sign, digits) = match text.trim_ascii() {
+        _ if text.len() > i64::BITS as usize => return None,
+        [b'-', digits @ ..] => (-1, digits),
+        [b'+', digits @ ..] | digits => (1, digits),
+    };
+    let mut word = 0i64;
+    let mut follows_digit = false;
+    for &byte in digits {
+        if byte != b'_' || !follows_digit {
+            let digit = char::from(byte).to_digit(radix)?;
+            word = word.checked_mul(radix.into())?.checked_add(digit.into())?;
+        }
+        follows_digit = byte != b'_';
+    }
+    follows_digit.then_some(sign * word)
+}
+
 /// A base of zero means that of a literal. `None` if the text is no numeral.
 pub(super) fn parse(thread: &mut Thread, text: &str, base: u32) -> PyResult<Option<IBig>> {
     if base != 0
-        && text.len() <= i64::BITS as usize
-        && let Ok(word) = i64::from_str_radix(text, base)
+        && let Some(word) = parse_word(text.as_bytes(), base)
     {
         return Ok(Some(word.into()));
     }
@@ -124,8 +151,6 @@ impl Int {
     /// The number in an exact `str` of plain digits that fit a word.
     #[inline]
     pub fn of_short_numeral(value: &Value) -> Option<i64> {
-        const LONGEST: usize = 19;
-        let text = value.exact::<Str>().filter(|text| text.len() <= LONGEST)?;
-        text.to_str()?.trim_ascii_end().parse().ok()
+        parse_word(value.exact::<Str>()?.as_bytes(), 10)
     }
 }

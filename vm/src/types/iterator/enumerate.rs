@@ -45,10 +45,12 @@ impl Enumerate {
 }
 
 impl Enumerate {
+    #[inline(always)]
     fn next_count(&self) -> Value {
         self.long_count.filled().unwrap_or(self.count.get().into())
     }
 
+    #[inline(always)]
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         let Some(item) = protocol::next(thread, &self.iterator)? else {
             return Ok(None);

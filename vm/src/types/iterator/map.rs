@@ -50,6 +50,7 @@ impl Map {
 }
 
 impl Map {
+    #[inline(always)]
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         thread.leave_leaf()?;
         let result = if let [only] = self.arguments.iterators.items() {
@@ -126,11 +127,14 @@ impl Filter {
         thread.leave_leaf()?;
         let mut accepted = None;
         let search = protocol::find_in_rest(thread, &self.iterator, |thread, item| {
-            let verdict = match self.predicate.given() {
-                Some(predicate) => protocol::call(thread, predicate, from_ref(&item))?,
-                None => item.clone(),
+            let is_accepted = match self.predicate.given() {
+                Some(predicate) => {
+                    let verdict = protocol::call(thread, predicate, from_ref(&item))?;
+                    protocol::truth(thread, &verdict)?
+                }
+                None => protocol::truth(thread, &item)?,
             };
-            if protocol::truth(thread, &verdict)? {
+            if is_accepted {
                 accepted = Some(item);
             }
             Ok(accepted.is_some())

@@ -64,9 +64,25 @@ impl Zip {
         }
     }
 
+    #[inline(always)]
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
-        let row = self.next_row(thread, "zip")?;
-        Ok(row.map(|row| Tuple::new(row).into()))
+        if let [first, second] = self.iterators.items()
+            && (!thread.in_leaf || shapes::is_counting_iterator(second.shape_id()))
+            && !self.is_strict.get()
+        {
+            let Some(first) = protocol::next(thread, first)? else {
+                return Ok(None);
+            };
+            return Ok(protocol::next(thread, second)?.map(|second| (first, second).into()));
+        }
+        self.next_tuple(thread)
+    }
+
+    fn next_tuple(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
+        let Some(mut row) = self.next_row(thread, "zip")? else {
+            return Ok(None);
+        };
+        Ok(Some(Tuple::new(row.iter_mut().map(std::mem::take)).into()))
     }
 
     /// One item of each iterator. `function` is what messages call the whole.
@@ -76,7 +92,9 @@ impl Zip {
         let cannot_fail = |iterator: &Value| {
             shapes::is_counting_iterator(iterator.shape_id()) || iterator.is_a::<Characters>()
         };
-        if self.is_strict.get() || !self.iterators.iter().skip(1).all(cannot_fail) {
+        if thread.in_leaf
+            && (self.is_strict.get() || !self.iterators.iter().skip(1).all(cannot_fail))
+        {
             thread.leave_leaf()?;
         }
 

@@ -3,7 +3,7 @@
 #![forbid(unsafe_code)]
 
 use super::sort;
-use crate::heap::pool;
+use crate::heap::{ensure_room, pool};
 use crate::prelude::*;
 use crate::types::sequence;
 
@@ -34,7 +34,7 @@ impl List {
 
     fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<TextBuf> {
         protocol::container_repr(thread, &this.view(), ["[", "]"], |thread| {
-            let mut text = TextBuf::new();
+            let mut text = TextBuf::with_capacity(64);
             let mut position = 0;
             while let Some(item) = this.item(thread, position) {
                 if position > 0 {
@@ -113,8 +113,9 @@ impl List {
 
     /// Return a new list of the same items.
     #[leaf]
-    fn copy(&self, thread: &Thread) -> Value {
-        Self::cloning(self.items(thread).iter())
+    fn copy(&self, thread: &Thread) -> PyResult {
+        ensure_room(size_of_val(self.items(thread)))?;
+        Ok(Self::cloning(self.items(thread).iter()))
     }
 
     /// Turn the order of the items around, in place.
@@ -145,10 +146,13 @@ impl List {
     #[leaf]
     pub fn extend(thread: &mut Thread, this: &Obj<Self>, iterable: &Value) -> PyResult<()> {
         let itself = iterable.is(&this.view()).then(|| this.copy(thread));
+        let itself = itself.transpose()?;
         let iterable = itself.as_ref().unwrap_or(iterable);
-        if protocol::plain_length(thread, iterable).is_some() || iterable.is_exactly::<Range>() {
-            // Nothing can watch these being read.
+        if protocol::plain_items(thread, iterable).is_some() {
             let more = protocol::collect(thread, iterable)?;
+            return this.append_all(thread, more);
+        }
+        if let Some(more) = sequence::all_items(thread, iterable)? {
             return this.append_all(thread, more);
         }
         let length = this.items(thread).len();
@@ -218,9 +222,9 @@ impl List {
 }
 
 impl List {
-    fn append_all(&self, thread: &mut Thread, mut more: Vec<Value>) -> PyResult<()> {
+    pub(crate) fn append_all(&self, thread: &mut Thread, mut more: Vec<Value>) -> PyResult<()> {
         self.edit(thread, |items| {
-            if items.capacity() == 0 {
+            if items.is_empty() && items.capacity() < more.len() {
                 std::mem::swap(items, &mut more);
             } else {
                 items.try_reserve(more.len())?;

@@ -29,12 +29,6 @@ impl List {
         Self(Items::new(items))
     }
 
-    /// An empty list that will not have to grow for this many items.
-    pub fn with_room_for(count: usize) -> PyResult<Self> {
-        ensure_room(count.saturating_mul(size_of::<Value>()))?;
-        Ok(Self::payload(pool::vector(count)))
-    }
-
     #[inline(always)]
     pub fn cloning<'a>(items: impl ExactSizeIterator<Item = &'a Value>) -> Value {
         pool::collect(items.cloned()).into()
@@ -96,7 +90,14 @@ impl List {
             return Ok((op == CompareOp::Ne).into());
         }
         let pair = |thread: &Thread, at| self.item(thread, at).zip(other.item(thread, at));
-        let mut position = 0;
+        let mut position = protocol::plainly_equal_prefix(self.items(thread), other.items(thread));
+        if let (Some(a), Some(b)) = (
+            self.items(thread).get(position),
+            other.items(thread).get(position),
+        ) && let Some(order) = protocol::plain_order(a, b).filter(|order| order.is_ne())
+        {
+            return Ok(protocol::satisfies(op, Some(order)).into());
+        }
         while let Some((own, others)) = pair(thread, position)
             && protocol::equal(thread, &own, &others)?
         {
@@ -118,7 +119,8 @@ impl From<Vec<Value>> for Value {
 
 #[repr(C)]
 pub struct ListIterator {
-    pub list: Ref<List>,
+    /// See [`sequence::let_go`].
+    pub list: Guarded<Ref<List>>,
     pub index: Cell<i64>,
 }
 
@@ -126,7 +128,11 @@ iterator!(ListIterator = LIST_ITERATOR, "list_iterator", [list], natives: &[Posi
 
 impl ListIterator {
     #[inline(always)]
-    pub fn step(&self, thread: &Thread) -> PyResult<Option<Value>> {
-        Ok(sequence::step_through(self.list.items(thread), &self.index))
+    pub fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
+        let item = sequence::step_through(self.list.get(thread).items(thread), &self.index);
+        if item.is_none() {
+            sequence::let_go(thread, &self.list, sequence::ended_list);
+        }
+        Ok(item)
     }
 }

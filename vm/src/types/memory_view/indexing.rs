@@ -4,6 +4,7 @@
 
 use super::Window;
 use crate::prelude::*;
+use crate::types::sequence;
 
 pub(super) struct Indexing;
 
@@ -16,7 +17,17 @@ impl MemoryView {
     }
 
     /// Where the item is in the source's bytes.
+    #[inline(always)]
     fn offset(&self, thread: &mut Thread, key: &Value) -> PyResult<usize> {
+        if let Some(index) = key.small_int()
+            && let Some(offset) = self.window.flat_offset(index)
+        {
+            return Ok(offset);
+        }
+        self.general_offset(thread, key)
+    }
+
+    fn general_offset(&self, thread: &mut Thread, key: &Value) -> PyResult<usize> {
         let indices = match key.downcast::<Tuple>() {
             Some(indices) => indices.items(),
             None => std::slice::from_ref(key),
@@ -79,7 +90,7 @@ impl MemoryView {
             error.replacing(Exc::OverflowError, || invalid(Exc::ValueError, "value"))
         })?;
         with_writable(thread, &self.open()?, |bytes| {
-            bytes[offset..][..format.size].copy_from_slice(&item[..format.size]);
+            format.store(item, &mut bytes[offset..]);
         })
     }
 
@@ -92,11 +103,16 @@ impl MemoryView {
                 "memoryview assignment: lvalue and rvalue have different structures"
             );
         }
+        let owner = self.open()?;
+        if let Some(span) = target.span()
+            && let Some(storage) = Storage::of(&owner)
+        {
+            let new = Extent::of(thread, source.as_value())?;
+            storage.overwrite(thread, span.start, &new);
+            return Ok(());
+        }
         let new = source.contents(thread)?.into_owned();
-        with_writable(thread, &self.open()?, |bytes| {
-            if let Some(span) = target.span() {
-                return bytes[span].copy_from_slice(&new);
-            }
+        with_writable(thread, &owner, |bytes| {
             for (row, new) in target.rows().zip(new.chunks(target.row_size().max(1))) {
                 bytes[row].copy_from_slice(new);
             }
@@ -116,11 +132,11 @@ impl Indexing {
 
     #[leaf]
     fn __getitem__(thread: &mut Thread, this: &MemoryView, key: &Value) -> PyResult {
-        this.open()?;
+        let source = this.open()?;
         if let Some(slice) = key.exact::<Slice>() {
-            // An index's `__index__` may release this view, but not this copy of it.
-            let copy = this.through(this.window.clone())?;
-            return Ok(copy.through(copy.sliced(thread, slice)?)?.into());
+            // An index's `__index__` may release this view, and must not then resize its source.
+            let _lease = Lease::new(&source);
+            return Ok(MemoryView::over(source, this.sliced(thread, slice)?).into());
         }
         let offset = this.offset(thread, key)?;
         this.window.format.unpack(&this.backing(thread)?[offset..])
@@ -143,6 +159,36 @@ impl Indexing {
     fn __delitem__(this: &MemoryView, _key: &Value) -> PyResult<()> {
         this.check_writable()?;
         raise!(TypeError, "cannot delete memory")
+    }
+
+    /// Return how many items equal the value.
+    fn count(thread: &mut Thread, this: &Obj<MemoryView>, value: &Value) -> PyResult<usize> {
+        let mut count = 0;
+        protocol::for_each(thread, &this.view(), |thread, item| {
+            count += usize::from(protocol::equal(thread, &item, value)?);
+            Ok(())
+        })?;
+        Ok(count)
+    }
+
+    /// Return the position of the first item that equals the value, or raise ValueError.
+    fn index(
+        thread: &mut Thread,
+        this: &MemoryView,
+        value: &Value,
+        start: Option<&Value>,
+        stop: Option<&Value>,
+    ) -> PyResult<usize> {
+        for position in sequence::index_bounds(thread, start, stop)?(Self::__len__(this)?) {
+            if position >= Self::__len__(this)? {
+                break;
+            }
+            let item = Self::__getitem__(thread, this, &position.into())?;
+            if protocol::equal(thread, &item, value)? {
+                return Ok(position);
+            }
+        }
+        raise!(ValueError, "memoryview.index(x): x not found")
     }
 
     fn __iter__(this: &Obj<MemoryView>) -> PyResult {

@@ -2,7 +2,7 @@
 
 #![forbid(unsafe_code)]
 
-use super::Window;
+use super::{Shape, Window};
 use crate::prelude::*;
 
 impl MemoryView {
@@ -13,7 +13,7 @@ impl MemoryView {
         }
         let own = self.contents(thread)?;
         let others = other.contents(thread)?;
-        if formats == [Packed::BYTE; 2] {
+        if formats[0] == formats[1] && b"bBhHiIlLqQ".contains(&formats[0].code) {
             return Ok(own == others);
         }
         let [own, others] = [own.into_owned(), others.into_owned()];
@@ -34,6 +34,18 @@ impl MemoryView {
     }
 }
 
+fn nested_lists(bytes: &[u8], shape: &[usize], format: Packed) -> PyResult {
+    match shape {
+        [] => format.unpack(bytes),
+        [_] | [0, ..] => Ok(format.unpack_all(bytes)?.into()),
+        [count, inner @ ..] => {
+            let rows = bytes.chunks(bytes.len() / count);
+            let rows = rows.map(|row| nested_lists(row, inner, format));
+            Ok(rows.collect::<PyResult<Vec<_>>>()?.into())
+        }
+    }
+}
+
 fn cast_format(text: &str) -> PyResult<Packed> {
     if let &[code] = text.strip_prefix('@').unwrap_or(text).as_bytes()
         && let Some(format) = Packed::native(code)
@@ -47,7 +59,7 @@ fn cast_format(text: &str) -> PyResult<Packed> {
     )
 }
 
-fn cast_shape(thread: &mut Thread, shape: &Value) -> PyResult<Vec<usize>> {
+fn cast_shape(thread: &mut Thread, shape: &Value) -> PyResult<Shape> {
     const MAX_DIMENSIONS: usize = 64;
     let Some(extents) = protocol::items(thread, shape) else {
         raise!(TypeError, "shape must be a list or a tuple");
@@ -74,6 +86,7 @@ fn cast_shape(thread: &mut Thread, shape: &Value) -> PyResult<Vec<usize>> {
 
 #[natives]
 impl MemoryView {
+    #[leaf]
     fn __new__(
         thread: &mut Thread,
         _class: Subclass<Self>,
@@ -114,7 +127,7 @@ impl MemoryView {
         }
         let source = self.open()?;
         self.pinned(|| protocol::hash(thread, &source))?;
-        let hash = Bytes(self.contents(thread)?.into()).__hash__();
+        let hash = protocol::bytes_hash(&self.contents(thread)?) as i64;
         self.hash.set(Some(hash));
         Ok(hash)
     }
@@ -146,7 +159,20 @@ impl MemoryView {
     /// Return a copy of its bytes.
     #[leaf]
     fn tobytes(&self, thread: &Thread, #[named] _order: Maybe<&str>) -> PyResult<Vec<u8>> {
-        Ok(self.contents(thread)?.into())
+        match self.contents(thread)? {
+            Data::Borrowed(bytes) => copy_bytes(bytes),
+            Data::Owned(gathered) => Ok(gathered),
+        }
+    }
+
+    /// Return its items, in a list for each dimension.
+    #[leaf]
+    fn tolist(&self, thread: &Thread) -> PyResult {
+        nested_lists(
+            &self.contents(thread)?,
+            &self.window.shape,
+            self.window.format,
+        )
     }
 
     /// Return its bytes as hexadecimal digits.
@@ -156,7 +182,7 @@ impl MemoryView {
         this: &Obj<Self>,
         sep: Option<&Value>,
         bytes_per_sep: Option<i32>,
-    ) -> PyResult<String> {
+    ) -> PyResult<Ref<Str>> {
         this.pinned(|| to_hex(thread, &this.view(), sep, bytes_per_sep))
     }
 
@@ -196,7 +222,7 @@ impl MemoryView {
         }
         let shape = match shape {
             Some(shape) => cast_shape(thread, shape)?,
-            None => vec![span.len() / format.size],
+            None => Shape::from_buf([span.len() / format.size]),
         };
         let size = shape
             .iter()

@@ -6,11 +6,10 @@ mod window;
 
 use std::cell::Cell;
 
-pub(crate) use window::Window;
+pub(crate) use window::{Shape, Window};
 
 use super::buffer::own_bytes;
 use crate::prelude::*;
-use crate::seams::library::embedded;
 
 pub struct MemoryView {
     /// Empty once it has been released.
@@ -24,7 +23,7 @@ pub struct MemoryView {
 }
 
 class!(MemoryView, "memoryview", [source], matches_as: MatchesAs::Sequence,
-    natives: &[MemoryView::NATIVES, indexing::Indexing::NATIVES, Subscriptable::NATIVES, embedded::MEMORY_VIEW]);
+    natives: &[MemoryView::NATIVES, indexing::Indexing::NATIVES, Subscriptable::NATIVES]);
 
 impl MemoryView {
     /// `inspect.BufferFlags.FULL_RO`.
@@ -43,7 +42,7 @@ impl MemoryView {
         let window = Window {
             start: 0,
             stride: format.size as isize,
-            shape: vec![bytes.len() / format.size],
+            shape: Shape::from_buf([format.count(bytes)]),
             format,
             is_read_only: match object.downcast::<Foreign>() {
                 Some(foreign) => !foreign.is_writable(),
@@ -69,6 +68,7 @@ impl MemoryView {
         }
     }
 
+    #[inline]
     fn over(source: Value, window: Window) -> Ref<Self> {
         Ref::new(Self {
             lease: Cell::new(Lease::new(&source)),
@@ -89,6 +89,7 @@ impl MemoryView {
     }
 
     /// The source.
+    #[inline]
     pub(crate) fn open(&self) -> PyResult {
         match self.source.filled() {
             Some(source) => Ok(source),
@@ -99,6 +100,7 @@ impl MemoryView {
         }
     }
 
+    #[inline]
     fn open_window(&self) -> PyResult<&Window> {
         self.open()?;
         Ok(&self.window)
@@ -121,6 +123,7 @@ impl MemoryView {
         unsafe_code,
         reason = "the borrow is of the source, which only a slot holds"
     )]
+    #[inline]
     fn backing<'a>(&'a self, thread: &'a Thread) -> PyResult<&'a [u8]> {
         let source = self.open()?;
         let bytes = own_bytes(thread, &source).unwrap_or_default();
@@ -128,17 +131,22 @@ impl MemoryView {
         Ok(unsafe { &*std::ptr::from_ref(bytes) })
     }
 
+    /// Its bytes and their format, if it is open, and has one dimension and no gaps.
+    #[inline]
+    pub(super) fn flat_items<'a>(&'a self, thread: &'a Thread) -> Option<(&'a [u8], Packed)> {
+        if self.window.shape.len() != 1 || self.is_released() {
+            return None;
+        }
+        let bytes = &self.backing(thread).ok()?[self.window.span()?];
+        Some((bytes, self.window.format))
+    }
+
     /// The bytes that it shows, in order.
     pub(super) fn contents<'a>(&'a self, thread: &'a Thread) -> PyResult<Data<'a>> {
         let bytes = self.backing(thread)?;
         Ok(match self.window.span() {
             Some(span) => bytes[span].into(),
-            None => self
-                .window
-                .rows()
-                .flat_map(|row| &bytes[row])
-                .copied()
-                .collect(),
+            None => self.window.gather(bytes).into(),
         })
     }
 }

@@ -4,19 +4,58 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use crate::types::{Bounds, Packed};
 
+/// The length of each dimension.
+pub(crate) type Shape = SmallVec<[usize; 1]>;
+
 /// Only the first dimension can have gaps.
-#[derive(Clone)]
 pub(crate) struct Window {
     pub start: usize,
     pub stride: isize,
-    pub shape: Vec<usize>,
+    pub shape: Shape,
     pub format: Packed,
     pub is_read_only: bool,
 }
 
+impl Clone for Window {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self {
+            shape: Shape::from_slice(&self.shape),
+            ..*self
+        }
+    }
+}
+
 impl Window {
+    /// Where an item of a view of one dimension starts, if the index is in range.
+    #[inline(always)]
+    pub fn flat_offset(&self, index: i64) -> Option<usize> {
+        let [length] = self.shape[..] else {
+            return None;
+        };
+        let position = crate::protocol::position(index, length)?;
+        Some(
+            self.start
+                .wrapping_add_signed(self.stride * position as isize),
+        )
+    }
+
+    /// The bytes that it shows, in order, from all of its source's.
+    pub fn gather(&self, bytes: &[u8]) -> Vec<u8> {
+        if self.row_size() == 1 {
+            return self.rows().map(|row| bytes[row.start]).collect();
+        }
+        let mut gathered = Vec::with_capacity(self.rows().len() * self.row_size());
+        for row in self.rows() {
+            gathered.extend_from_slice(&bytes[row]);
+        }
+        gathered
+    }
+
     /// The bytes of one step along this dimension, if it has no gaps.
     fn step_size(&self, axis: usize) -> usize {
         self.shape.iter().skip(axis + 1).product::<usize>() * self.format.size
@@ -44,7 +83,14 @@ impl Window {
     }
 
     /// All of its bytes, if they are together and in order.
+    #[inline]
     pub fn span(&self) -> Option<Range<usize>> {
+        if let [count] = self.shape[..]
+            && count > 0
+            && self.stride == self.format.size as isize
+        {
+            return Some(self.start..self.start + count * self.format.size);
+        }
         let count = self.rows().len();
         if count == 0 {
             return Some(0..0);

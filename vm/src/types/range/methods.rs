@@ -104,6 +104,26 @@ impl Range {
                 .is_multiple_of(this.step.unsigned_abs()))
     }
 
+    /// Return how many items equal the value.
+    fn count(thread: &mut Thread, this: &Value, value: &Value) -> PyResult {
+        match this.exact::<Self>() {
+            Some(range) if value.small_int().is_some() => {
+                Ok(i64::from(Self::__contains__(thread, range, value)?).into())
+            }
+            _ => Embedded::RangeCount.call(thread, &[this.clone(), value.clone()]),
+        }
+    }
+
+    /// Return the position of the item that equals the value, or raise ValueError.
+    fn index(thread: &mut Thread, this: &Value, value: &Value) -> PyResult {
+        if let (Some(range), Some(int)) = (this.exact::<Self>(), value.small_int())
+            && Self::__contains__(thread, range, value)?
+        {
+            return Ok((int.abs_diff(range.start) / range.step.unsigned_abs()).into());
+        }
+        Embedded::RangeIndex.call(thread, &[this.clone(), value.clone()])
+    }
+
     fn __repr__(&self) -> String {
         let Self { start, stop, step } = self;
         match step {

@@ -56,6 +56,13 @@ impl Indexer {
             if let Some(items) = protocol::plain_items(thread, sequence) {
                 return Ok(items.get(index as usize).cloned());
             }
+            if let Some(text) = sequence.exact::<Str>() {
+                let is_inside = (index as usize) < text.length();
+                return Ok(is_inside.then(|| text.char_at(index as usize).into()));
+            }
+            if let Some((bytes, format)) = packed_items(thread, sequence) {
+                return format.item(bytes, index as usize);
+            }
             let item = protocol::get_item(thread, sequence, &index.into());
             protocol::unless_stopped(item.catch(Exc::IndexError))
         })
@@ -145,7 +152,8 @@ impl ReversedStorage {
 
 #[repr(C)]
 pub struct Characters {
-    pub text: Ref<Str>,
+    /// See [`super::let_go`].
+    pub text: Guarded<Ref<Str>>,
     /// In bytes.
     pub offset: Cell<usize>,
 }
@@ -155,12 +163,15 @@ iterator!(Characters, "str_ascii_iterator", [text], natives: &[Position::NATIVES
 impl Characters {
     pub(super) fn over(text: Ref<Str>) -> Ref<Self> {
         let offset = Cell::new(0);
+        let text = Guarded::new(text);
         Ref::new(Self { text, offset })
     }
 
-    fn step(&self, _thread: &Thread) -> PyResult<Option<Value>> {
-        let Some((next, size)) = CodePoint::first_in(&self.text.as_bytes()[self.offset.get()..])
-        else {
+    fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
+        let rest = self.text.get(thread).as_bytes().get(self.offset.get()..);
+        let Some((next, size)) = rest.and_then(CodePoint::first_in) else {
+            self.offset.set(super::EXHAUSTED as usize);
+            super::let_go(thread, &self.text, || intern!("").to_ref());
             return Ok(None);
         };
         self.offset.update(|offset| offset + size);

@@ -1,16 +1,19 @@
 //! What `str`, `tuple` and `list` have in common.
 
+mod all_items;
 mod indexer;
 mod position;
 mod search;
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
+pub(crate) use all_items::{all_items, table_iterator, take_rest};
 pub use indexer::{Characters, Indexer, Reversed};
 pub(crate) use position::Position;
-pub(crate) use search::{contains, count, index, search, search_bounds};
+pub(crate) use search::{contains, count, index, index_bounds, search, search_bounds};
 
-use crate::heap::{MAX_REFERENCES, ensure_room};
+use crate::Global;
+use crate::heap::{MAX_REFERENCES, ensure_room, pool};
 use crate::prelude::*;
 use crate::runtime::shapes;
 use crate::types::string::format;
@@ -29,16 +32,6 @@ fn length(thread: &Thread, sequence: &Value) -> usize {
     }
 }
 
-/// A list if `like` is one, and else a tuple.
-#[inline(always)]
-fn rebuild(like: &Value, items: Vec<Value>) -> Value {
-    if !like.is_exactly::<Tuple>() && like.is_a::<List>() {
-        items.into()
-    } else {
-        Tuple::new(items).into()
-    }
-}
-
 /// An iterator that is exhausted has this index, so that it stays so if its list grows.
 pub(super) const EXHAUSTED: i64 = i64::MAX;
 
@@ -50,6 +43,25 @@ pub(super) fn step_through(items: &[Value], index: &Cell<i64>) -> Option<Value> 
     };
     index.set(index.get() + 1);
     Some(item.clone())
+}
+
+/// Gives an iterator that has ended an empty sequence in place of its own, which may then die.
+///
+/// Compiled code borrows from the sequence for as long as it runs, so a leaf call leaves it there.
+#[inline(always)]
+pub(super) fn let_go<T>(thread: &mut Thread, source: &Guarded<Ref<T>>, empty: fn() -> Ref<T>) {
+    if !thread.in_leaf {
+        *source.get_mut(thread) = empty();
+    }
+}
+
+/// The empty list that all exhausted iterators share.
+#[inline]
+pub(super) fn ended_list() -> Ref<List> {
+    static ENDED: Global<OnceCell<&Obj<List>>> = Global::new(OnceCell::new());
+    ENDED
+        .get_or_init(|| Ref::new(List::payload(Vec::new())).leak())
+        .to_ref()
 }
 
 /// Where an index falls, counting from the end if it is negative, and kept between the ends.
@@ -118,8 +130,10 @@ pub(crate) fn get_item(thread: &mut Thread, sequence: &Value, key: &Value) -> Py
 pub(crate) fn slice(thread: &mut Thread, sequence: &Value, slice: &Slice) -> PyResult {
     let range = slice.bounds(thread)?.within(length(thread, sequence));
     let Some(items) = protocol::items(thread, sequence) else {
+        ensure_room(range.length())?;
         return Ok(slice_text(sequence, range));
     };
+    ensure_room(range.length() * size_of::<Value>())?;
     let start = range.start as usize;
     let count = range.length();
     let picked = range.indices().map(|index| &items[index]);
@@ -129,6 +143,8 @@ pub(crate) fn slice(thread: &mut Thread, sequence: &Value, slice: &Slice) -> PyR
                 range.step == 1 && count == items.len() && sequence.is_exactly::<Tuple>();
             if is_whole {
                 sequence.clone()
+            } else if range.step == 1 {
+                Tuple::new(items[start..start + count].iter().cloned()).into()
             } else {
                 Tuple::new(picked.cloned()).into()
             }
@@ -144,6 +160,9 @@ pub(crate) fn slice(thread: &mut Thread, sequence: &Value, slice: &Slice) -> PyR
 
 #[inline]
 fn slice_text(sequence: &Value, range: Range) -> Value {
+    /// Shorter text is not worth reversing a word at a time.
+    const SHORT: usize = 32;
+
     let Some(text) = sequence.downcast::<Str>() else {
         return Tuple::empty().into();
     };
@@ -152,22 +171,43 @@ fn slice_text(sequence: &Value, range: Range) -> Value {
             return sequence.clone();
         }
         text.part_between(span.start, span.end)
+    } else if range.step == -1 && range.length() == text.length() && text.len() > SHORT {
+        text.reversed().into()
     } else if text.is_narrow() {
-        Str::of_ascii(range.indices().map(|index| text.as_bytes()[index]))
-    } else if range.step == -1 && range.length() == text.length() {
-        TextBuf::from_iter(text.code_points().rev()).into()
+        let bytes = text.as_bytes();
+        Str::of_ascii(range.indices().map(|index| bytes[index]))
     } else {
-        TextBuf::from_iter(range.indices().map(|index| text.char_at(index))).into()
+        stride_through(text, range).into()
+    }
+}
+
+/// The characters of text that is not ASCII, at a range of indices.
+fn stride_through(text: &Str, range: Range) -> TextBuf {
+    /// Stepping over more characters than this is slower than looking each one up.
+    const NEAR: usize = 8;
+
+    let count = range.length();
+    let stride = range.step.unsigned_abs() as usize;
+    if stride > NEAR || count == 0 {
+        return range.indices().map(|index| text.char_at(index)).collect();
+    }
+    let first = range.start as usize;
+    if range.step > 0 {
+        let ahead = text[text.offset(first)..].code_points();
+        ahead.step_by(stride).take(count).collect()
+    } else {
+        let behind = text[..text.offset(first + 1)].code_points().rev();
+        behind.step_by(stride).take(count).collect()
     }
 }
 
 pub(crate) fn iter(sequence: &Value) -> Value {
     let index = Cell::new(0);
-    if let Some(list) = sequence.exact::<List>().map(Obj::to_ref) {
+    if let Some(list) = sequence.exact::<List>().map(Obj::to_ref).map(Guarded::new) {
         Ref::new(ListIterator { list, index }).into()
-    } else if let Some(tuple) = sequence.to_ref() {
+    } else if let Some(tuple) = sequence.to_ref().map(Guarded::new) {
         Ref::new(TupleIterator { tuple, index }).into()
-    } else if let Some(list) = sequence.to_ref() {
+    } else if let Some(list) = sequence.to_ref().map(Guarded::new) {
         Ref::new(ListIterator { list, index }).into()
     } else {
         sequence.to_ref().map(Characters::over).into()
@@ -204,16 +244,21 @@ fn concatenate(thread: &Thread, a: &Value, b: &Value) -> PyResult<Option<Value>>
         };
     };
     ensure_room(size_of_val(first) + size_of_val(second))?;
+    if a.is_a::<List>() {
+        let mut items = pool::vector(first.len() + second.len());
+        items.extend_from_slice(first);
+        items.extend_from_slice(second);
+        return Ok(Some(items.into()));
+    }
+    if second.is_empty() && a.is_exactly::<Tuple>() {
+        return Ok(Some(a.clone()));
+    }
     // Unlike a chain, this knows its length.
     let items = (0..first.len() + second.len()).map(|index| match first.get(index) {
         Some(item) => item,
         None => &second[index - first.len()],
     });
-    Ok(Some(if a.is_a::<List>() {
-        List::cloning(items)
-    } else {
-        Tuple::new(items.cloned()).into()
-    }))
+    Ok(Some(Tuple::new(items.cloned()).into()))
 }
 
 /// How many copies the right operand of `*` asks for. `None` if it is no integer.
@@ -236,11 +281,15 @@ fn repeat(thread: &mut Thread, sequence: &Value, times: &Value) -> PyResult<Opti
         return Ok(Some(sequence.clone()));
     }
     if let Some(text) = sequence.downcast::<Str>() {
-        ensure_room(text.len().saturating_mul(times))?;
-        return Ok(Some(text.repeat(times).into()));
+        return Ok(Some(text.repeated(times)?.into()));
     }
     let items = protocol::items(thread, sequence).unwrap_or_default();
-    Ok(Some(rebuild(sequence, repeat_items(items, times)?)))
+    let repeated = repeat_items(items, times)?;
+    if sequence.is_a::<List>() {
+        return Ok(Some(repeated.into()));
+    }
+    ensure_room(size_of_val(&repeated[..]))?;
+    Ok(Some(Tuple::new(repeated).into()))
 }
 
 pub(super) fn repeat_items(items: &[Value], times: usize) -> PyResult<Vec<Value>> {
@@ -249,10 +298,10 @@ pub(super) fn repeat_items(items: &[Value], times: usize) -> PyResult<Vec<Value>
     if length > MAX_REFERENCES as usize / 2 && items.iter().any(is_counted) {
         return Err(Exc::MemoryError.with_args([]));
     }
-    let mut repeated = Vec::new();
-    repeated.try_reserve_exact(length)?;
+    ensure_room(length.saturating_mul(size_of::<Value>()))?;
+    let mut repeated = pool::vector(length);
     if let [only] = items {
-        repeated.resize(times, only.clone());
+        repeated.extend((0..times).map(|_| only.clone()));
     }
     while repeated.len() < length {
         repeated.extend_from_slice(items);

@@ -12,19 +12,23 @@ pub(crate) struct Position {
 }
 
 impl Position {
-    fn of(iterator: &Value) -> PyResult<Self> {
+    fn of(thread: &Thread, iterator: &Value) -> PyResult<Self> {
         let forward = |sequence: Value, index: i64| Self {
             sequence: (index != EXHAUSTED).then_some(sequence),
             index,
             is_backward: false,
         };
         if let Some(own) = iterator.downcast::<ListIterator>() {
-            Ok(forward(own.list.to_value(), own.index.get()))
+            Ok(forward(own.list.get(thread).to_value(), own.index.get()))
         } else if let Some(own) = iterator.downcast::<TupleIterator>() {
-            Ok(forward(own.tuple.to_value(), own.index.get()))
+            Ok(forward(own.tuple.get(thread).to_value(), own.index.get()))
         } else if let Some(own) = iterator.downcast::<Characters>() {
-            let index = own.text.index_at(own.offset.get());
-            Ok(forward(own.text.to_value(), index as i64))
+            let text = own.text.get(thread);
+            let index = match own.offset.get() as i64 {
+                EXHAUSTED => EXHAUSTED,
+                offset => text.index_at(offset as usize) as i64,
+            };
+            Ok(forward(text.to_value(), index))
         } else if let Some(own) = Indexer::inside(iterator) {
             Ok(Self {
                 sequence: own.sequence.filled(),
@@ -51,7 +55,7 @@ impl Position {
 #[natives]
 impl Position {
     fn __length_hint__(thread: &mut Thread, this: &Value) -> PyResult {
-        let position = Self::of(this)?;
+        let position = Self::of(thread, this)?;
         let Some(sequence) = &position.sequence else {
             return Ok(0.into());
         };
@@ -69,12 +73,12 @@ impl Position {
     fn __reduce__(thread: &mut Thread, this: &Value) -> PyResult {
         let maker = if this.is_a::<Reversed>() {
             this.class().into()
-        } else if Self::of(this)?.is_backward {
+        } else if Self::of(thread, this)?.is_backward {
             builtin(thread, "reversed")
         } else {
             builtin(thread, "iter")
         };
-        let position = Self::of(this)?;
+        let position = Self::of(thread, this)?;
         Ok(match position.sequence {
             Some(sequence) => (maker, (sequence,), position.index).into(),
             None => (maker, (Tuple::empty(),)).into(),
@@ -82,7 +86,7 @@ impl Position {
     }
 
     fn __setstate__(thread: &mut Thread, this: &Value, index: i64) -> PyResult<()> {
-        let position = Self::of(this)?;
+        let position = Self::of(thread, this)?;
         let Some(sequence) = &position.sequence else {
             return Ok(());
         };
@@ -98,7 +102,7 @@ impl Position {
         } else if let Some(own) = this.downcast::<TupleIterator>() {
             own.index.set(index);
         } else if let Some(own) = this.downcast::<Characters>() {
-            own.offset.set(own.text.offset(index as usize));
+            own.offset.set(own.text.get(thread).offset(index as usize));
         } else if let Some(own) = Indexer::inside(this) {
             own.index.set(index);
         }

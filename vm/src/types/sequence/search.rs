@@ -3,6 +3,7 @@
 use std::ops::Range as Span;
 
 use super::{clamp_position, kind, length};
+use crate::heap::word;
 use crate::prelude::*;
 
 /// Where `item` first is, among these positions. A comparison may change the list.
@@ -36,13 +37,18 @@ pub(crate) fn search(
     Ok(None)
 }
 
-/// Between small integers, and between strings, a tight loop tells how many come before a match.
+/// Between small integers, between floats and between strings, a tight loop tells how many come before a match.
 #[inline(always)]
 fn count_surely_unequal(items: &[Value], item: &Value) -> usize {
     let first_doubt = match item.exact::<Str>() {
         Some(text) => items
             .iter()
             .position(|other| other.exact::<Str>().is_none_or(|other| other.equals(text))),
+        None if let Some(float) = word::untag_double(item.bits()) => {
+            let may_equal =
+                |other: &Value| word::untag_double(other.bits()).is_none_or(|it| it == float);
+            items.iter().position(may_equal)
+        }
         None => items
             .iter()
             .position(|other| !Value::are_small_ints(other, item) || other.is(item)),
@@ -81,18 +87,30 @@ pub(crate) fn index(
     start: Option<&Value>,
     stop: Option<&Value>,
 ) -> PyResult<usize> {
-    let start = start.map_or(Ok(0), |start| index_bound(thread, start))?;
-    let stop = stop.map_or(Ok(i64::MAX), |stop| index_bound(thread, stop))?;
-    // The list may yet grow, so only a bound that counts from the end depends on its length.
-    let length = length(thread, sequence);
-    let resolve = |bound: i64| usize::try_from(bound).unwrap_or(clamp_position(bound, length));
-    match search(thread, sequence, item, resolve(start)..resolve(stop))? {
+    let among = index_bounds(thread, start, stop)?(length(thread, sequence));
+    match search(thread, sequence, item, among)? {
         Some(position) => Ok(position),
         None => {
             let kind = kind(sequence).unwrap_or_default();
             raise!(ValueError, "{kind}.index(x): x not in {kind}")
         }
     }
+}
+
+/// Gives, for a length, the positions that `index` searches. The sequence may yet grow, so only a
+/// bound that counts from the end depends on its length.
+#[inline]
+pub(crate) fn index_bounds(
+    thread: &mut Thread,
+    start: Option<&Value>,
+    stop: Option<&Value>,
+) -> PyResult<impl Fn(usize) -> Span<usize> + use<>> {
+    let start = start.map_or(Ok(0), |start| index_bound(thread, start))?;
+    let stop = stop.map_or(Ok(i64::MAX), |stop| index_bound(thread, stop))?;
+    Ok(move |length| {
+        let resolve = |bound: i64| usize::try_from(bound).unwrap_or(clamp_position(bound, length));
+        resolve(start)..resolve(stop)
+    })
 }
 
 fn index_bound(thread: &mut Thread, bound: &Value) -> PyResult<i64> {

@@ -8,6 +8,31 @@
 use super::HashedKeys;
 use crate::prelude::*;
 
+/// The first occurrence of each item of long `bytes`, or of a long ASCII string.
+fn distinct_bytes(thread: &Thread, source: &Value) -> Option<Vec<Value>> {
+    const LONG: usize = 64;
+
+    let text = source.exact::<Str>().filter(|text| text.is_narrow());
+    let bytes = match text {
+        Some(text) => text.as_bytes(),
+        None => {
+            packed_items(thread, source)
+                .filter(|it| it.1 == Packed::BYTE)?
+                .0
+        }
+    };
+    if bytes.len() < LONG {
+        return None;
+    }
+    let mut is_seen = [false; 256];
+    let is_new = |&byte: &u8| !std::mem::replace(&mut is_seen[usize::from(byte)], true);
+    let item = |byte: u8| match text {
+        Some(_) => Str::of_char(byte),
+        None => u32::from(byte).into(),
+    };
+    Some(bytes.iter().copied().filter(is_new).map(item).collect())
+}
+
 impl Set {
     fn own_keys(&self) -> HashedKeys<'_> {
         HashedKeys::Set(self)
@@ -32,6 +57,9 @@ impl Set {
                 self.0.get_mut(thread).expect(count)?;
                 self.insert_all(thread, keys)
             }
+            None if let Some(distinct) = distinct_bytes(thread, items) => distinct
+                .iter()
+                .try_for_each(|item| self.insert(thread, item)),
             None => protocol::for_each(thread, items, |thread, item| self.insert(thread, &item)),
         }
     }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use crate::prelude::*;
 
-pub(super) struct SetIterator {
+pub(crate) struct SetIterator {
     /// Empty once it is exhausted.
     set: Slot,
     position: Cell<usize>,

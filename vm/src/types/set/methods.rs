@@ -2,7 +2,6 @@
 
 #![forbid(unsafe_code)]
 
-use super::iterator::SetIterator;
 use crate::FromArg;
 use crate::prelude::*;
 
@@ -229,12 +228,32 @@ impl SetMethods {
 }
 
 /// An in-place operator, which takes only a set.
-fn in_place(this: &Obj<Set>, other: &Value, change: impl FnOnce() -> PyResult<()>) -> PyResult {
+fn in_place(thread: &mut Thread, op: BinaryOp, this: &Obj<Set>, other: &Value) -> PyResult {
     if other.as_set().is_none() {
         return Ok(Value::NOT_IMPLEMENTED);
     }
-    change()?;
+    this.update_by(thread, op, other)?;
     Ok(this.into())
+}
+
+impl Set {
+    /// Applies an in-place operator, and tells whether it is one that sets have.
+    pub(crate) fn update_by(
+        &self,
+        thread: &mut Thread,
+        op: BinaryOp,
+        other: &Value,
+    ) -> PyResult<bool> {
+        thread.leave_leaf()?;
+        match op {
+            BinaryOp::Or => self.extend(thread, other)?,
+            BinaryOp::And => self.intersection_update(thread, std::slice::from_ref(other))?,
+            BinaryOp::Sub => self.subtract(thread, other)?,
+            BinaryOp::Xor => self.toggle(thread, other)?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
 }
 
 #[natives(leaf(changes_receiver))]
@@ -320,20 +339,19 @@ impl Set {
     }
 
     fn __ior__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
-        in_place(this, other, || this.extend(thread, other))
+        in_place(thread, BinaryOp::Or, this, other)
     }
 
     fn __iand__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
-        let others = std::slice::from_ref(other);
-        in_place(this, other, || this.intersection_update(thread, others))
+        in_place(thread, BinaryOp::And, this, other)
     }
 
     fn __isub__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
-        in_place(this, other, || this.subtract(thread, other))
+        in_place(thread, BinaryOp::Sub, this, other)
     }
 
     fn __ixor__(thread: &mut Thread, this: &Obj<Self>, other: &Value) -> PyResult {
-        in_place(this, other, || this.toggle(thread, other))
+        in_place(thread, BinaryOp::Xor, this, other)
     }
 }
 
@@ -359,9 +377,6 @@ impl FrozenSet {
 
     #[leaf]
     fn __hash__(&self, thread: &Thread) -> i64 {
-        if self.cached_hash.get() == 0 {
-            self.cached_hash.set(self.set.hash_of_contents(thread));
-        }
-        self.cached_hash.get() as i64
+        self.hash(thread) as i64
     }
 }

@@ -7,10 +7,11 @@ mod table;
 
 use std::cell::Cell;
 
+pub(crate) use iterator::SetIterator;
 pub use table::SetTable;
 
 use self::methods::SetMethods;
-use self::table::probes;
+use self::table::{Place, probes};
 use crate::heap::Header;
 use crate::prelude::*;
 
@@ -87,6 +88,14 @@ impl FrozenSet {
         }
     }
 
+    #[inline]
+    pub(crate) fn hash(&self, thread: &Thread) -> u64 {
+        if self.cached_hash.get() == 0 {
+            self.cached_hash.set(self.set.hash_of_contents(thread));
+        }
+        self.cached_hash.get()
+    }
+
     /// The hash of one that `of_constants` made.
     pub(crate) fn constant_hash(&self) -> u64 {
         self.cached_hash.get()
@@ -108,13 +117,6 @@ fn hash_of_table(table: &SetTable) -> u64 {
     } else {
         hash
     }
-}
-
-/// Where a search ends.
-enum Place {
-    Found(usize),
-    /// The slot that the key would take.
-    Vacant(usize),
 }
 
 impl Set {
@@ -151,12 +153,16 @@ impl Set {
         match slots.get(at) {
             Some(slot) if slot.is_unused() => Ok(Place::Vacant(at)),
             Some(slot) if slot.key.is(key) && slot.hash == hash => Ok(Place::Found(at)),
-            _ => self.probe(thread, hash, key, is_adding),
+            _ => match self.0.get(thread).probe_plainly(hash, key) {
+                Some(place) => Ok(place),
+                None => self.probe(thread, hash, key, is_adding),
+            },
         }
     }
 
     /// `__eq__` may change the set, and then the search starts again. With `is_adding`, a match ends it
     /// even so, and the place that it gives may be stale.
+    #[cold]
     #[inline(never)]
     fn probe(
         &self,
@@ -234,7 +240,7 @@ impl Set {
         self.insert_hashed(thread, hash, key)
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert_hashed(&self, thread: &mut Thread, hash: u64, key: &Value) -> PyResult<()> {
         match self.locate(thread, hash, key, true)? {
             Place::Found(_) => Ok(()),
@@ -283,8 +289,8 @@ impl Set {
 
     pub(crate) fn keys<'a>(&'a self, thread: &'a Thread) -> impl Iterator<Item = &'a Value> {
         let table = self.0.get(thread);
-        let live = std::iter::successors(table.next_live(0), |&at| table.next_live(at + 1));
-        live.map(|at| &table.slots()[at].key)
+        let keys = table.slots().iter().map(|slot| &slot.key);
+        keys.filter(|key| !key.is_empty())
     }
 }
 

@@ -34,6 +34,13 @@ impl Entry {
     }
 }
 
+/// Where a search ends.
+pub(super) enum Place {
+    Found(usize),
+    /// The slot that the key would take.
+    Vacant(usize),
+}
+
 const MIN_SLOTS: usize = 8;
 /// How many slots the word `occupied` has a bit for.
 const SUMMARIZED_SLOTS: usize = u64::BITS as usize;
@@ -72,20 +79,25 @@ pub(super) fn probes(hash: u64, slot_count: usize) -> impl Iterator<Item = usize
     let mask = slot_count - 1;
     let mut perturbation = hash as usize;
     let mut start = perturbation & mask;
-    let mut tried = 0;
+    let last_from = move |start: usize| {
+        start
+            + if start + NEIGHBOURS <= mask {
+                NEIGHBOURS
+            } else {
+                0
+            }
+    };
+    let mut next = start;
+    let mut last = last_from(start);
     std::iter::repeat_with(move || {
-        let neighbours = if start + NEIGHBOURS <= mask {
-            NEIGHBOURS
-        } else {
-            0
-        };
-        if tried > neighbours {
+        if next > last {
             perturbation >>= 5;
             start = (start * 5 + 1).wrapping_add(perturbation) & mask;
-            tried = 0;
+            next = start;
+            last = last_from(start);
         }
-        tried += 1;
-        start + tried - 1
+        next += 1;
+        next - 1
     })
 }
 
@@ -113,6 +125,27 @@ impl SetTable {
         (at.max(SUMMARIZED_SLOTS)..self.slots.len()).find(|&at| !self.slots[at].key.is_empty())
     }
 
+    /// `None` if the search comes to a comparison that may run Python code.
+    #[inline(never)]
+    pub(super) fn probe_plainly(&self, hash: u64, key: &Value) -> Option<Place> {
+        if self.slots.is_empty() {
+            return Some(Place::Vacant(Self::first_place(hash)));
+        }
+        let mut reusable = None;
+        for at in probes(hash, self.slots.len()) {
+            let slot = &self.slots[at];
+            if slot.key.is_empty() {
+                if slot.is_unused() {
+                    return Some(Place::Vacant(reusable.unwrap_or(at)));
+                }
+                reusable = Some(at);
+            } else if slot.hash == hash && protocol::plainly_equal(&slot.key, key)? {
+                return Some(Place::Found(at));
+            }
+        }
+        None
+    }
+
     /// `false` only if no key has this hash.
     #[inline(always)]
     pub(super) fn may_have(&self, hash: u64) -> bool {
@@ -128,16 +161,19 @@ impl SetTable {
 
     #[inline(always)]
     fn place(&mut self, at: usize, entry: Entry) {
-        self.occupied |= slot_bit(at);
-        let is_scalar = shapes::is_scalar(entry.key.shape_id());
-        self.hashes |= if is_scalar {
+        // Once all the bits are set, the key need not be looked at.
+        let is_summarized = self.hashes != ANY_HASH && shapes::is_scalar(entry.key.shape_id());
+        self.hashes |= if is_summarized {
             hash_bit(entry.hash)
         } else {
             ANY_HASH
         };
+        self.occupied |= slot_bit(at);
         self.length += 1;
         let vacant = std::mem::replace(&mut self.slots[at], entry);
         self.filled += usize::from(!vacant.is_deleted());
+        // A vacant slot has no key to release.
+        std::mem::forget(vacant);
     }
 
     /// For a key that is not there, in a table that has no deleted slots.
@@ -149,12 +185,12 @@ impl SetTable {
     }
 
     /// Adds a key at the vacant slot that a search for it has found.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, at: usize, hash: u64, key: Value) -> PyResult<()> {
         if self.slots.is_empty() {
             self.resize(0);
         } else if self.is_crowded_by(1) {
-            ensure_room(2 * size_of_val(&self.slots[..]))?;
+            ensure_room(4 * size_of_val(&self.slots[..]))?;
         }
         self.place(at, Entry { hash, key });
         if self.is_crowded_by(0) {

@@ -1,6 +1,6 @@
 //! One character of a `str`, and its spelling in generalized UTF-8.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use crate::prelude::*;
 
@@ -94,7 +94,7 @@ impl CodePoint {
     }
 
     /// The character at the start of some of a [`Text`]'s bytes, and its size.
-    #[inline]
+    #[inline(always)]
     pub fn first_in(bytes: &[u8]) -> Option<(Self, usize)> {
         let bits = |byte: u8, count: u32| u32::from(byte) & ((1 << count) - 1);
         let (number, size) = match *bytes {
@@ -118,10 +118,21 @@ impl CodePoint {
 
     /// The shortest of `\xe9`, `\u20ac` and `\U0001f40d` that can spell it.
     pub fn escaped(self) -> impl fmt::Display {
-        fmt::from_fn(move |f| match self.0 {
-            number @ ..0x100 => write!(f, "\\x{number:02x}"),
-            number @ ..FIRST_ASTRAL => write!(f, "\\u{number:04x}"),
-            number => write!(f, "\\U{number:08x}"),
+        fmt::from_fn(move |f| self.escape().try_for_each(|byte| f.write_char(byte.into())))
+    }
+
+    /// The bytes of [`Self::escaped`].
+    #[inline]
+    pub fn escape(self) -> impl Iterator<Item = u8> {
+        let (letter, digits) = match self.0 {
+            ..0x100 => (b'x', 2),
+            0x100..FIRST_ASTRAL => (b'u', 4),
+            _ => (b'U', 8),
+        };
+        (0..2 + digits).map(move |place| match place {
+            0 => b'\\',
+            1 => letter,
+            _ => b"0123456789abcdef"[(self.0 >> (4 * (digits + 1 - place))) as usize & 0xF],
         })
     }
 }
@@ -173,7 +184,7 @@ impl Text {
 impl Iterator for CodePoints<'_> {
     type Item = CodePoint;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<CodePoint> {
         let (point, size) = CodePoint::first_in(self.0)?;
         self.0 = &self.0[size..];

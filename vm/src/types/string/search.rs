@@ -46,20 +46,41 @@ pub fn ends_with(haystack: &[u8], suffix: &[u8]) -> bool {
 #[inline]
 pub fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     match *needle {
+        [first, ..] if haystack.len() <= MAX_TINY_HAYSTACK => {
+            let is_here =
+                |&at: &usize| haystack[at] == first && starts_with(&haystack[at..], needle);
+            (0..haystack.len()).find(is_here)
+        }
         [byte] => memchr::memchr(byte, haystack),
         [first, ..] if haystack.len() <= MAX_SHORT_HAYSTACK => {
             memchr::memchr_iter(first, haystack).find(|&at| starts_with(&haystack[at..], needle))
         }
-        _ => memmem::find(haystack, needle),
+        [] => Some(0),
+        // What is near the start is found before a search of the whole would have been prepared.
+        [first, ..] => match memchr::memchr(first, haystack)? {
+            at if starts_with(&haystack[at..], needle) => Some(at),
+            at => Some(at + memmem::find(&haystack[at..], needle)?),
+        },
     }
 }
 
 #[inline]
 pub fn rfind(haystack: &[u8], needle: &[u8]) -> Option<usize> {
-    match *needle {
-        [byte] => memchr::memrchr(byte, haystack),
-        _ => memmem::rfind(haystack, needle),
+    /// Trying each place that has the first byte is quicker while it passes this many bytes for each.
+    const USEFUL_SKIP: usize = 16;
+
+    let Some(&first) = needle.first() else {
+        return Some(haystack.len());
+    };
+    for (misses, at) in memchr::memrchr_iter(first, haystack).enumerate() {
+        if starts_with(&haystack[at..], needle) {
+            return Some(at);
+        }
+        if misses * USEFUL_SKIP.max(needle.len()) > haystack.len() - at + MAX_SHORT_HAYSTACK {
+            return memmem::rfind(&haystack[..haystack.len().min(at + needle.len())], needle);
+        }
     }
+    None
 }
 
 /// Calls `visit` with the offset of each occurrence, up to `most` of them. The needle is not empty.
@@ -95,7 +116,7 @@ pub fn each_occurrence(haystack: &[u8], needle: &[u8], most: usize, mut visit: i
 #[inline]
 pub fn count(haystack: &[u8], needle: &[u8]) -> usize {
     if let [byte] = *needle {
-        return memchr::memchr_iter(byte, haystack).count();
+        return bytecount::count(haystack, byte);
     }
     let mut count = 0;
     each_occurrence(haystack, needle, usize::MAX, |_| count += 1);
@@ -167,10 +188,63 @@ pub fn ensure_room_to_replace(
 
     let growth = new.len().saturating_sub(old.len());
     if growth.saturating_mul(haystack.len()) < MODEST_GROWTH {
-        return Ok(());
+        return ensure_room(haystack.len());
     }
     let occurrences = memmem::find_iter(haystack, old).take(most).count();
-    ensure_room(growth.saturating_mul(occurrences))
+    ensure_room(
+        growth
+            .saturating_mul(occurrences)
+            .saturating_add(haystack.len()),
+    )
+}
+
+/// With `new` in place of the first `most` occurrences of `old`. `None` if there are none.
+pub fn replace(bytes: &[u8], old: &[u8], new: &[u8], most: usize) -> PyResult<Option<Vec<u8>>> {
+    let Some(first) = find(bytes, old).filter(|_| most > 0) else {
+        return Ok(None);
+    };
+    ensure_room_to_replace(bytes, old, new, most)?;
+    if let (&[old], &[new]) = (old, new)
+        && most >= bytes.len()
+    {
+        let exchange = |&byte: &u8| if byte == old { new } else { byte };
+        return Ok(Some(bytes.iter().map(exchange).collect()));
+    }
+
+    let growth = new.len().saturating_sub(old.len());
+    let expected = match old {
+        &[byte] if growth > 0 => bytecount::count(bytes, byte).min(most),
+        _ => 1,
+    };
+    let mut output = Vec::with_capacity(bytes.len() + growth * expected);
+    let mut done = 0;
+    let mut replace_at = |distance: usize| {
+        output.extend_from_slice(&bytes[done..first + distance]);
+        output.extend_from_slice(new);
+        done = first + distance + old.len();
+    };
+    if old.is_empty() {
+        for at in (0..=bytes.len()).take(most) {
+            replace_at(at);
+        }
+    } else {
+        each_occurrence(&bytes[first..], old, most, replace_at);
+    }
+    output.extend_from_slice(&bytes[done..]);
+    Ok(Some(output))
+}
+
+/// The entry in the table of each byte that is kept.
+pub fn translate_bytes(bytes: &[u8], table: &[u8; 256], is_kept: &[bool; 256]) -> Vec<u8> {
+    // Each is written, and the next overwrites it unless it is kept. So there is no branch to guess.
+    let mut output = vec![0; bytes.len()];
+    let mut length = 0;
+    for &byte in bytes {
+        output[length] = table[usize::from(byte)];
+        length += usize::from(is_kept[usize::from(byte)]);
+    }
+    output.truncate(length);
+    output
 }
 
 /// Which ends `strip` and its like work on.
@@ -240,6 +314,7 @@ impl TabStops {
     }
 
     /// Steps over a character. If it is a tab, tells how many spaces it stands for.
+    #[inline]
     pub fn advance(&mut self, character: CodePoint) -> Option<usize> {
         match character.to_ascii() {
             Some(b'\t') => {

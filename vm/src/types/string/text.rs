@@ -65,19 +65,13 @@ impl Text {
 
     #[inline(always)]
     pub fn count_characters(&self) -> usize {
-        // Sums that fit in a byte are done many at a time.
-        fn count_starts(bytes: &[u8]) -> usize {
-            let count = |block: &[u8]| -> u8 {
-                let starts = block.iter().map(|&byte| CodePoint::starts_at(byte));
-                starts.map(u8::from).sum()
-            };
-            bytes.chunks(192).map(count).map(usize::from).sum()
-        }
+        /// Up to this size, a test for ASCII is quicker than a call.
+        const SHORT: usize = 64;
 
-        if self.is_ascii() {
+        if self.len() <= SHORT && self.is_ascii() {
             self.len()
         } else {
-            count_starts(self.as_bytes())
+            bytecount::num_chars(self.as_bytes())
         }
     }
 

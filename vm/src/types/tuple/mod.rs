@@ -24,7 +24,8 @@ impl Tuple {
     }
 
     pub(crate) fn compare(&self, thread: &mut Thread, op: CompareOp, other: &Self) -> PyResult {
-        for (own, others) in self.iter().zip(other.iter()) {
+        let skipped = protocol::plainly_equal_prefix(self, other);
+        for (own, others) in self[skipped..].iter().zip(&other[skipped..]) {
             if !protocol::equal(thread, own, others)? {
                 return protocol::first_difference(thread, op, own, others);
             }
@@ -40,6 +41,7 @@ impl<A: Into<Value>> From<(A,)> for Value {
 }
 
 impl<A: Into<Value>, B: Into<Value>> From<(A, B)> for Value {
+    #[inline]
     fn from((a, b): (A, B)) -> Self {
         Tuple::new([a.into(), b.into()]).into()
     }
@@ -53,7 +55,8 @@ impl<A: Into<Value>, B: Into<Value>, C: Into<Value>> From<(A, B, C)> for Value {
 
 #[repr(C)]
 pub struct TupleIterator {
-    pub tuple: Ref<Tuple>,
+    /// See [`sequence::let_go`].
+    pub tuple: Guarded<Ref<Tuple>>,
     pub index: Cell<i64>,
 }
 
@@ -61,7 +64,11 @@ iterator!(TupleIterator = TUPLE_ITERATOR, "tuple_iterator", [tuple], natives: &[
 
 impl TupleIterator {
     #[inline(always)]
-    pub fn step(&self, _thread: &Thread) -> PyResult<Option<Value>> {
-        Ok(sequence::step_through(&self.tuple, &self.index))
+    pub fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
+        let item = sequence::step_through(self.tuple.get(thread), &self.index);
+        if item.is_none() {
+            sequence::let_go(thread, &self.tuple, Tuple::empty);
+        }
+        Ok(item)
     }
 }

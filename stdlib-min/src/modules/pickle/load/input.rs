@@ -43,7 +43,9 @@ fn to_bytes(thread: &mut Thread, data: &Value) -> PyResult<Ref<Bytes>> {
         return Ok(bytes);
     }
     let lender = buffer_of(thread, data)?;
-    Ok(Ref::new(Bytes(as_bytes(thread, &lender)?.into_owned())))
+    Ok(Ref::new(Bytes::new(
+        as_bytes(thread, &lender)?.into_owned(),
+    )))
 }
 
 impl File {
@@ -67,7 +69,7 @@ impl File {
                 break;
             }
         }
-        Ok(Ref::new(Bytes(bytes)))
+        Ok(Ref::new(Bytes::new(bytes)))
     }
 
     fn peek(&mut self, thread: &mut Thread) -> PyResult<Option<Ref<Bytes>>> {
@@ -102,7 +104,7 @@ impl Input {
                 readline,
                 peek,
             }),
-            Ref::new(Bytes(Vec::new())),
+            Ref::new(Bytes::new(Vec::new())),
         ))
     }
 
@@ -145,7 +147,7 @@ impl Input {
         self.catch_up(thread)?;
         if self.file.is_some() && (!self.is_in_frame || self.position == self.limit) {
             self.is_in_frame = false;
-            self.show(Ref::new(Bytes(Vec::new())), None);
+            self.show(Ref::new(Bytes::new(Vec::new())), None);
         }
         Ok(())
     }

@@ -158,7 +158,9 @@ impl<T: Copy, E, F: FnMut(T, T) -> Result<bool, E>> Sorter<T, F> {
                     low = middle + 1;
                 }
             }
-            items[low..=next].rotate_right(1);
+            let item = items[next];
+            items.copy_within(low..next, low + 1);
+            items[low] = item;
         }
         Ok(length)
     }

@@ -39,15 +39,19 @@ impl Marked {
         errors: Option<&str>,
     ) -> PyResult<Vec<u8>> {
         let encoding = self.in_order(USUAL_ORDER);
-        let mut bytes = encoding.byte_order_mark();
-        bytes.extend(encoding.encode_as(thread, self.name(), text, errors)?);
-        Ok(bytes)
+        encoding.encode_as(
+            thread,
+            self.name(),
+            encoding.byte_order_mark(),
+            text,
+            errors,
+        )
     }
 
     /// The order that the mark tells, if there is one.
     pub fn order_of(self, bytes: &[u8]) -> Option<ByteOrder> {
         let has_mark =
-            |&order: &ByteOrder| bytes.starts_with(&self.in_order(order).byte_order_mark());
+            |&order: &ByteOrder| bytes.starts_with(self.in_order(order).byte_order_mark());
         [ByteOrder::Little, ByteOrder::Big]
             .into_iter()
             .find(has_mark)

@@ -4,7 +4,9 @@
 
 mod marked;
 mod recovery;
+mod registered;
 mod standard;
+mod units;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -52,8 +54,21 @@ pub fn decode(
     errors: Option<&str>,
 ) -> PyResult {
     check_names(thread, encoding, errors)?;
+    crate::heap::ensure_room(bytes.len())?;
     match Encoding::named(encoding) {
-        Some(Encoding::Utf8) if let Ok(valid) = str::from_utf8(bytes) => Ok(valid.into()),
+        Some(known)
+            if known.extends_ascii()
+                && let Some(text) = Str::copy_ascii(bytes) =>
+        {
+            Ok(text)
+        }
+        Some(Encoding::Utf8) if let Ok(valid) = simdutf8::basic::from_utf8(bytes) => {
+            Ok(valid.into())
+        }
+        Some(Encoding::Latin1) => {
+            crate::heap::ensure_room(2 * bytes.len())?;
+            Ok(Str::from_latin1(bytes).into())
+        }
         Some(known) => match known.decode(thread, bytes, errors, true) {
             Ok((text, _)) => Ok(text.into()),
             Err(error) => Err(noted(thread, error, known, "decoding", encoding)),
@@ -63,10 +78,7 @@ pub fn decode(
             Ok(text.into())
         }
         None if bytes.is_empty() => Ok("".into()),
-        None => {
-            let arguments = [bytes.into(), encoding.into(), errors.into()];
-            Embedded::DecodeText.call(thread, &arguments)
-        }
+        None => registered::decode(thread, bytes, encoding.unwrap_or_default(), errors),
     }
 }
 
@@ -84,9 +96,7 @@ pub fn encode(
     if let Some(marked) = encoding.and_then(Marked::named) {
         return marked.encode(thread, text, errors);
     }
-    let arguments = [text.into(), encoding.into(), errors.into()];
-    let encoded = Embedded::EncodeText.call(thread, &arguments)?;
-    Ok(as_bytes(thread, &encoded)?.into())
+    registered::encode(thread, text, encoding.unwrap_or_default(), errors)
 }
 
 /// CPython reaches the encodings of one byte order through its registry, which notes any failure.

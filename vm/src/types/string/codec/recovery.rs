@@ -47,10 +47,38 @@ impl Failure<'_> {
     }
 }
 
+/// The error handlers that are done here. As in CPython, registering others by their names does not
+/// replace them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Remedy {
+    Ignore,
+    Replace,
+    BackslashReplace,
+    XmlReference,
+    SurrogateEscape,
+    SurrogatePass,
+    Other,
+}
+
+impl Remedy {
+    pub fn named(name: Option<&str>) -> Self {
+        match name {
+            Some("ignore") => Self::Ignore,
+            Some("replace") => Self::Replace,
+            Some("backslashreplace") => Self::BackslashReplace,
+            Some("xmlcharrefreplace") => Self::XmlReference,
+            Some("surrogateescape") => Self::SurrogateEscape,
+            Some("surrogatepass") => Self::SurrogatePass,
+            _ => Self::Other,
+        }
+    }
+}
+
 /// The error handler of one call of a codec.
 struct Handler<'a> {
     encoding: &'a str,
     name: Option<&'a str>,
+    remedy: Remedy,
     function: Option<Value>,
     /// Each failure is reported with the same exception, so that the input is copied only once.
     exception: Option<Ref<Exception>>,
@@ -61,6 +89,7 @@ impl<'a> Handler<'a> {
         Self {
             encoding,
             name,
+            remedy: Remedy::named(name),
             function: None,
             exception: None,
         }
@@ -158,13 +187,14 @@ impl<'a> Decoder<'a> {
     }
 
     /// Deals with the next `count` bytes, which are bad, as the error handler says.
+    #[inline]
     pub fn reject(&mut self, thread: &mut Thread, count: usize, reason: &str) -> PyResult<()> {
         let span = self.at..self.at + count;
         let culprits = &self.input[span.clone()];
-        match self.handler.name {
-            Some("ignore") => {}
-            Some("replace") => self.output.push(char::REPLACEMENT_CHARACTER),
-            Some("surrogateescape") if !culprits.iter().any(u8::is_ascii) => {
+        match self.handler.remedy {
+            Remedy::Ignore => {}
+            Remedy::Replace => self.output.push(char::REPLACEMENT_CHARACTER),
+            Remedy::SurrogateEscape if !culprits.iter().any(u8::is_ascii) => {
                 self.output.extend(culprits.iter().copied().map(escaped));
             }
             _ => return self.ask_handler(thread, &Failure { span, reason }),
@@ -232,7 +262,7 @@ impl<'a> Encoder<'a> {
             reason,
             rejected: 0..0,
             rest: input,
-            output: Vec::with_capacity(input.len()),
+            output: Vec::with_capacity(input.length()),
         }
     }
 
@@ -251,9 +281,9 @@ impl<'a> Encoder<'a> {
     pub fn reject(&mut self, thread: &mut Thread, count: usize) -> PyResult<Replacement> {
         let start = self.input.index_at(self.input.len() - self.rest.len());
         self.rejected = start..start + count;
-        let replacement = match self.handler.name {
-            Some("ignore") => TextBuf::new(),
-            Some("replace") => Text::new("?").repeat(count),
+        let replacement = match self.handler.remedy {
+            Remedy::Ignore => TextBuf::new(),
+            Remedy::Replace => Text::new("?").repeat(count),
             _ => return self.ask_handler(thread),
         };
         self.skip(self.rest.truncated(count).len());

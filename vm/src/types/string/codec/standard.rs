@@ -1,11 +1,14 @@
 //! The encodings whose numbers are code points.
 
-use super::recovery::{Decoder, Encoder, Replacement, unescaped};
+use bstr::ByteSlice;
+
+use super::recovery::{Decoder, Encoder, Remedy, Replacement, escaped, unescaped};
+use super::units;
+use crate::heap::ensure_room;
 use crate::prelude::*;
 
 pub(super) const NO_SURROGATES: &str = "surrogates not allowed";
 const BEYOND_ASCII: &str = "ordinal not in range(128)";
-const BYTE_ORDER_MARK: char = '\u{FEFF}';
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Encoding {
@@ -78,8 +81,8 @@ impl Encoding {
         let Some(name) = name.filter(|&name| name != "utf-8") else {
             return Some(Self::Utf8);
         };
-        let mut known = COMMON_NAMES.into_iter();
-        let (_, encoding) = known.find(|(known, _)| is_spelling_of(name, known))?;
+        let mut known = COMMON_NAMES.iter();
+        let &(_, encoding) = known.find(|(known, _)| is_spelling_of(name, known))?;
         Some(encoding)
     }
 
@@ -120,10 +123,15 @@ impl Encoding {
         is_same.then(|| text.as_bytes())
     }
 
-    pub(super) fn byte_order_mark(self) -> Vec<u8> {
-        let mut mark = Vec::new();
-        self.put(BYTE_ORDER_MARK.into(), &mut mark);
-        mark
+    /// It is empty for an encoding of single bytes.
+    pub(super) fn byte_order_mark(self) -> &'static [u8] {
+        match self {
+            Self::Utf8 | Self::Ascii | Self::Latin1 => b"",
+            Self::Utf16(ByteOrder::Little) => b"\xFF\xFE",
+            Self::Utf16(ByteOrder::Big) => b"\xFE\xFF",
+            Self::Utf32(ByteOrder::Little) => b"\xFF\xFE\0\0",
+            Self::Utf32(ByteOrder::Big) => b"\0\0\xFE\xFF",
+        }
     }
 }
 
@@ -136,16 +144,17 @@ impl Encoding {
         errors: Option<&str>,
     ) -> PyResult<Vec<u8>> {
         match self.verbatim(text) {
-            Some(bytes) => Ok(bytes.into()),
-            None => self.encode_as(thread, self.name(), text, errors),
+            Some(bytes) => copy_bytes(bytes),
+            None => self.encode_as(thread, self.name(), &[], text, errors),
         }
     }
 
-    /// Errors call the encoding by `name`.
+    /// Errors call the encoding by `name`. The bytes start with `mark`.
     pub(super) fn encode_as(
         self,
         thread: &mut Thread,
         name: &str,
+        mark: &[u8],
         text: &Obj<Str>,
         errors: Option<&str>,
     ) -> PyResult<Vec<u8>> {
@@ -154,22 +163,69 @@ impl Encoding {
             Self::Latin1 => "ordinal not in range(256)",
             _ => NO_SURROGATES,
         };
-        let escapes = self.extends_ascii() && errors == Some("surrogateescape");
-        let passes = reason == NO_SURROGATES && errors == Some("surrogatepass");
+        let remedy = Remedy::named(errors);
+        let expected = mark.len() + text.length() * self.unit_size();
+        ensure_room(expected + text.len())?;
 
         let mut encoder = Encoder::new(name, text, errors, reason);
-        while let Some(character) = encoder.rest().first() {
-            if self.has(character) || passes {
-                self.put(character, &mut encoder.output);
-            } else if escapes && let Some(byte) = unescaped(character) {
-                encoder.output.push(byte);
-            } else {
-                self.replace_culprits(thread, &mut encoder)?;
-                continue;
+        encoder.output.reserve(expected);
+        encoder.output.extend_from_slice(mark);
+        loop {
+            let rest = self.put_run(encoder.rest(), &mut encoder.output);
+            let rest = self.put_mended(rest, remedy, &mut encoder.output);
+            encoder.skip(encoder.rest().len() - rest.len());
+            if rest.is_empty() {
+                return Ok(encoder.output);
             }
-            encoder.skip(character.size());
+            self.replace_culprits(thread, &mut encoder)?;
         }
-        Ok(encoder.output)
+    }
+
+    /// Encodes up to the first character that it does not have, and gives the rest.
+    fn put_run<'a>(self, text: &'a Text, output: &mut Vec<u8>) -> &'a Text {
+        let size = match self {
+            Self::Latin1 => return text.take_latin1(output),
+            Self::Ascii => text.as_bytes().find_non_ascii_byte().unwrap_or(text.len()),
+            _ => text.split_at_surrogate().0.len(),
+        };
+        let (run, rest) = text.split_at(size);
+        match self {
+            Self::Utf16(order) => units::put_utf16(run, order, output),
+            Self::Utf32(order) => units::put_utf32(run, order, output),
+            _ => output.extend_from_slice(run.as_bytes()),
+        }
+        rest
+    }
+
+    /// Encodes for as long as the remedy serves for the characters that it does not have, and gives the rest.
+    fn put_mended<'a>(self, text: &'a Text, remedy: Remedy, output: &mut Vec<u8>) -> &'a Text {
+        let is_bytewise = self.extends_ascii();
+        let mut done = 0;
+        while remedy != Remedy::Other
+            && let Some((character, size)) = CodePoint::first_in(&text.as_bytes()[done..])
+        {
+            match remedy {
+                _ if size == 1 && is_bytewise => output.push(text.as_bytes()[done]),
+                _ if self.has(character) => self.put(character, output),
+                Remedy::Ignore => {}
+                Remedy::Replace => self.put('?'.into(), output),
+                Remedy::BackslashReplace if is_bytewise => output.extend(character.escape()),
+                Remedy::XmlReference if is_bytewise => {
+                    output.extend(b"&#");
+                    output.extend(itoa::Buffer::new().format(u32::from(character)).as_bytes());
+                    output.push(b';');
+                }
+                Remedy::SurrogateEscape if is_bytewise && let Some(byte) = unescaped(character) => {
+                    output.push(byte);
+                }
+                Remedy::SurrogatePass if !matches!(self, Self::Ascii | Self::Latin1) => {
+                    self.put(character, output);
+                }
+                _ => break,
+            }
+            done += size;
+        }
+        &text[done..]
     }
 
     #[inline]
@@ -181,7 +237,7 @@ impl Encoding {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn put(self, character: CodePoint, output: &mut Vec<u8>) {
         let number = u32::from(character);
         match self {
@@ -244,8 +300,17 @@ impl Encoding {
         errors: Option<&str>,
         is_final: bool,
     ) -> PyResult<(TextBuf, usize)> {
+        ensure_room(2 * bytes.len())?;
+        if self == Self::Ascii
+            && let Some(text) = mended_ascii(&bytes[start..], Remedy::named(errors))
+        {
+            return Ok((text, bytes.len()));
+        }
         let mut decoder = Decoder::new(self.name(), bytes, errors);
         decoder.at = start;
+        if self != Self::Latin1 {
+            decoder.output.reserve(bytes.len() / self.unit_size());
+        }
         while !decoder.rest().is_empty() {
             let (rest, output) = decoder.parts();
             match self.take(rest, output) {
@@ -264,8 +329,14 @@ impl Encoding {
             Self::Utf8 => return take_utf8(rest, output),
             Self::Ascii => return take_ascii(rest, output),
             Self::Latin1 => {
-                output.extend(rest.iter().copied());
+                output.push_latin1(rest);
                 return Ok(rest.len());
+            }
+            Self::Utf16(order) if let size @ 1.. = units::take_utf16(rest, order, output) => {
+                return Ok(size);
+            }
+            Self::Utf32(order) if let size @ 1.. = units::take_utf32(rest, order, output) => {
+                return Ok(size);
             }
             Self::Utf16(order) => first_of_utf16(rest, order)?,
             Self::Utf32(order) => (first_of_utf32(rest, order)?, self.unit_size()),
@@ -275,8 +346,26 @@ impl Encoding {
     }
 }
 
+/// `None` unless the remedy serves for every byte beyond ASCII.
+fn mended_ascii(bytes: &[u8], remedy: Remedy) -> Option<TextBuf> {
+    use Remedy::{Ignore, Replace, SurrogateEscape};
+    if !matches!(remedy, Ignore | Replace | SurrogateEscape) || bytes.is_ascii() {
+        return None;
+    }
+    let mut text = TextBuf::with_capacity(bytes.len());
+    for &byte in bytes {
+        match remedy {
+            _ if byte.is_ascii() => text.push(byte),
+            Replace => text.push(char::REPLACEMENT_CHARACTER),
+            SurrogateEscape => text.push(escaped(byte)),
+            _ => {}
+        }
+    }
+    Some(text)
+}
+
 fn take_ascii(rest: &[u8], output: &mut TextBuf) -> Result<usize, Fault> {
-    let size = bstr::ByteSlice::find_non_ascii_byte(rest).unwrap_or(rest.len());
+    let size = rest.find_non_ascii_byte().unwrap_or(rest.len());
     if size == 0 {
         return Err(Fault::invalid(1, BEYOND_ASCII));
     }
@@ -286,15 +375,22 @@ fn take_ascii(rest: &[u8], output: &mut TextBuf) -> Result<usize, Fault> {
 fn take_utf8(rest: &[u8], output: &mut TextBuf) -> Result<usize, Fault> {
     const BAD_CONTINUATION: &str = "invalid continuation byte";
 
-    let error = match str::from_utf8(rest) {
-        Ok(valid) => {
+    /// After one fault, the next is often near. A vector of bytes is checked only if it is not.
+    const NEAR: usize = 32;
+
+    let plain = rest.iter().take(NEAR).take_while(|byte| byte.is_ascii());
+    let plain = plain.count();
+    if (1..NEAR.min(rest.len())).contains(&plain) {
+        output.push_ascii(rest[..plain].iter().copied());
+        return Ok(plain);
+    }
+    let error = match str::from_utf8(&rest[..rest.len().min(char::MAX_LEN_UTF8)]) {
+        Err(error) if error.valid_up_to() == 0 => error,
+        _ => {
+            let valid = Text::valid_start(rest);
             output.push_text(valid);
             return Ok(valid.len());
         }
-        Err(error) if error.valid_up_to() > 0 => {
-            return take_utf8(&rest[..error.valid_up_to()], output);
-        }
-        Err(error) => error,
     };
     Err(match (error.error_len(), rest) {
         (None, _) => Fault::cut_short(rest.len(), "unexpected end of data"),

@@ -11,18 +11,33 @@ const USUAL_PRECISION: usize = 6;
 
 /// The shortest text that reads back as this float. Of two that are as near, `zmij` picks the even
 /// one as CPython does, and Rust's own formatting does not.
+#[inline]
+pub fn with_float_repr<R>(float: f64, take: impl FnOnce(&str) -> R) -> R {
+    let mut buffer = zmij::Buffer::new();
+    let text = buffer.format(float);
+    if float == 0.0 || (1e-4..1e15).contains(&float.abs()) {
+        take(text)
+    } else {
+        take(&respelled(float, text))
+    }
+}
+
 pub fn float_repr(float: f64) -> String {
+    with_float_repr(float, str::to_owned)
+}
+
+pub fn push_float_repr(text: &mut TextBuf, float: f64) {
+    with_float_repr(float, |digits| text.push_text(digits));
+}
+
+/// Python's way of writing what `zmij` has written for a very large or very small float.
+fn respelled(float: f64, text: &str) -> String {
     if float.is_nan() {
         return "nan".into();
     }
-    let mut buffer = zmij::Buffer::new();
-    let text = buffer.format(float);
-    if (1e-4..1e15).contains(&float.abs()) {
-        return text.into();
-    }
     if text.contains('e') {
         let (digits, exponent) = split_exponent(text);
-        return format!("{digits}e{exponent:+03}");
+        return with_exponent(digits.into(), exponent);
     }
     // Python turns to exponents one decade sooner.
     if float.abs() < 1e-4
@@ -48,6 +63,24 @@ pub fn scale(magnitude: f64, places: usize) -> Option<u64> {
     let just_under_half = (1 << (shift - 1)) - 1;
     let is_odd = exact >> shift & 1;
     u64::try_from((exact + just_under_half + is_odd) >> shift).ok()
+}
+
+/// The first digit and `precision` more, rounded, and the first's exponent, if [`scale`] can tell.
+fn leading_digits(magnitude: f64, precision: usize) -> Option<(u64, i32)> {
+    let least = 10u64.checked_pow(precision.try_into().ok()?)?;
+    let exponent = magnitude.log10().floor() as i32;
+    let places = (precision as i64 - i64::from(exponent)).try_into().ok()?;
+    let scaled = scale(magnitude, places)?;
+    // At either end, the logarithm or the rounding may have crossed a power of ten.
+    (least < scaled && scaled / 10 < least).then_some((scaled, exponent))
+}
+
+fn with_exponent(mut digits: String, exponent: i32) -> String {
+    digits.push_str(if exponent < 0 { "e-" } else { "e+" });
+    if exponent.abs() < 10 {
+        digits.push('0');
+    }
+    digits + itoa::Buffer::new().format(exponent.abs())
 }
 
 fn split_exponent(text: &str) -> (&str, i32) {
@@ -85,7 +118,7 @@ impl Spec {
             Some(b'f' | b'F' | b'%') => self.fixed(magnitude, precision),
             Some(b'e' | b'E') => {
                 let (digits, exponent) = self.scientific(magnitude, precision);
-                format!("{digits}e{exponent:+03}")
+                with_exponent(digits, exponent)
             }
             None if self.precision.is_none() => self.shortest(magnitude),
             _ => self.general(magnitude, precision.max(1)),
@@ -209,6 +242,14 @@ impl Spec {
 
     /// The digits, with one before the point, and the exponent.
     fn scientific(self, magnitude: f64, precision: usize) -> (String, i32) {
+        if let Some((scaled, exponent)) = leading_digits(magnitude, precision) {
+            let mut digits = String::with_capacity(32);
+            digits.push_str(itoa::Buffer::new().format(scaled));
+            if precision > 0 || self.alternate {
+                digits.insert(1, '.');
+            }
+            return (digits, exponent);
+        }
         let printed = precision.min(EXACT_DIGITS);
         let text = format!("{magnitude:.printed$e}");
         let (digits, exponent) = split_exponent(&text);
@@ -216,23 +257,22 @@ impl Spec {
     }
 
     fn general(self, magnitude: f64, significant: usize) -> String {
-        let trimmed = |digits: &str| -> String {
-            if self.alternate {
-                digits.into()
-            } else {
-                without_trailing_zeros(digits).into()
+        let trimmed = |mut digits: String| {
+            if !self.alternate {
+                digits.truncate(without_trailing_zeros(&digits).len());
             }
+            digits
         };
 
         // With no code there is always a digit after the point, and it is one of the significant.
         let needs_fraction = self.code.is_none();
         let (digits, exponent) = self.scientific(magnitude, significant - 1);
         if !(-4..significant as i32 - i32::from(needs_fraction)).contains(&exponent) {
-            return format!("{}e{exponent:+03}", trimmed(&digits));
+            return with_exponent(trimmed(digits), exponent);
         }
 
         let places = (significant as i32 - 1 - exponent) as usize;
-        let mut text = trimmed(&self.fixed(magnitude, places));
+        let mut text = trimmed(self.fixed(magnitude, places));
         if needs_fraction && !text.contains('.') {
             text.push_str(".0");
         }

@@ -4,6 +4,7 @@ use dashu_int::ops::UnsignedAbs;
 
 use super::spec::Spec;
 use crate::prelude::*;
+use crate::protocol::number::digits;
 
 const LOWER_DIGITS: &[u8; 16] = b"0123456789abcdef";
 const UPPER_DIGITS: &[u8; 16] = b"0123456789ABCDEF";
@@ -15,13 +16,46 @@ pub(super) fn character(int: &IBig) -> PyResult<CodePoint> {
 }
 
 /// `bin`, `oct` or `hex`, by the code `b`, `o` or `x`.
-pub fn with_base_prefix(int: &IBig, code: char) -> PyResult<TextBuf> {
+pub fn with_base_prefix(int: &IBig, code: u8) -> PyResult {
+    if let Ok(word) = i64::try_from(int) {
+        let mut buffer = [0; WORD_ROOM];
+        let mut start = spell_in_base(word.unsigned_abs(), code, &mut buffer) - 2;
+        buffer[start..][..2].copy_from_slice(&[b'0', code]);
+        if word < 0 {
+            start -= 1;
+            buffer[start] = b'-';
+        }
+        return Ok(Str::copy_ascii(&buffer[start..]).expect("it is ASCII"));
+    }
     let spec = Spec {
         alternate: true,
         code: Some(code.into()),
         ..Spec::default()
     };
-    spec.digits(int)
+    Ok(spec.digits(int)?.into())
+}
+
+/// Room for a word in binary, with a sign and a prefix.
+const WORD_ROOM: usize = u64::BITS as usize + 3;
+
+/// Writes digits at the end of the buffer, by the code `b`, `o`, `x` or `X`, and gives their start.
+#[inline]
+fn spell_in_base(mut magnitude: u64, code: u8, buffer: &mut [u8; WORD_ROOM]) -> usize {
+    let (digit_bits, alphabet) = match code {
+        b'b' => (1, LOWER_DIGITS),
+        b'o' => (3, LOWER_DIGITS),
+        b'x' => (4, LOWER_DIGITS),
+        _ => (4, UPPER_DIGITS),
+    };
+    let mut start = buffer.len();
+    loop {
+        start -= 1;
+        buffer[start] = alphabet[magnitude as usize & ((1 << digit_bits) - 1)];
+        magnitude >>= digit_bits;
+        if magnitude == 0 {
+            return start;
+        }
+    }
 }
 
 impl Spec {
@@ -87,35 +121,28 @@ impl Spec {
 
     fn word_digits(self, word: i64) -> TextBuf {
         let magnitude = word.unsigned_abs();
-        let (digit_bits, alphabet) = match self.letter() {
-            Some(b'b') => (1, LOWER_DIGITS),
-            Some(b'o') => (3, LOWER_DIGITS),
-            Some(b'x') => (4, LOWER_DIGITS),
-            Some(b'X') => (4, UPPER_DIGITS),
-            _ => return self.number(word < 0, "", itoa::Buffer::new().format(magnitude), ""),
+        let Some(code @ (b'b' | b'o' | b'x' | b'X')) = self.letter() else {
+            return self.number(word < 0, "", itoa::Buffer::new().format(magnitude), "");
         };
-
-        let mut buffer = [0; u64::BITS as usize];
-        let digits = &mut buffer[..=(magnitude | 1).ilog2() as usize / digit_bits];
-        let mask = (1 << digit_bits) - 1;
-        for (place, digit) in digits.iter_mut().rev().enumerate() {
-            *digit = alphabet[(magnitude >> (place * digit_bits)) as usize & mask];
-        }
-        let digits = str::from_utf8(digits).expect("they are ASCII");
+        let mut buffer = [0; WORD_ROOM];
+        let start = spell_in_base(magnitude, code, &mut buffer);
+        let digits = str::from_utf8(&buffer[start..]).expect("they are ASCII");
         self.number(word < 0, self.base_prefix(), digits, "")
     }
 
     fn long_digits(self, int: &IBig) -> PyResult<TextBuf> {
-        let magnitude = int.unsigned_abs();
-        let digits = match self.letter() {
-            Some(b'b') => format!("{magnitude:b}"),
-            Some(b'o') => format!("{magnitude:o}"),
-            Some(b'x') => format!("{magnitude:x}"),
-            Some(b'X') => format!("{magnitude:X}"),
-            _ => crate::types::decimal(&magnitude.into())?,
+        let (_, words) = int.as_sign_words();
+        crate::heap::ensure_room(2 * u64::BITS as usize * words.len())?;
+        let mut digits = match self.letter() {
+            Some(b'b') => digits::binary(words),
+            Some(b'o') => digits::octal(words),
+            Some(b'x') => digits::hexadecimal(words),
+            Some(b'X') => digits::hexadecimal(words).to_ascii_uppercase(),
+            _ => crate::types::decimal(&int.unsigned_abs().into())?,
         };
-        let zeros = self.precision.unwrap_or(0).saturating_sub(digits.len());
-        let digits = "0".repeat(zeros) + &digits;
+        if let Some(least) = self.precision.filter(|&least| least > digits.len()) {
+            digits.insert_str(0, &"0".repeat(least - digits.len()));
+        }
         Ok(self.number(*int < IBig::ZERO, self.base_prefix(), &digits, ""))
     }
 }

@@ -1,7 +1,7 @@
 //! The `%` operator of `str`.
 
 use super::integer;
-use super::printf::{Reader, USUAL_GROWTH, is_numeric, number, unsupported};
+use super::printf::{Reader, expected_size, is_numeric, number, unsupported};
 use super::spec::{Align, Spec};
 use super::template::convert;
 use crate::prelude::*;
@@ -9,7 +9,7 @@ use crate::prelude::*;
 pub fn percent(thread: &mut Thread, template: &Text, operand: &Value) -> PyResult<TextBuf> {
     let is_text = operand.downcast::<Str>().is_some();
     let mut reader = Reader::new(thread, template.as_bytes(), operand, is_text);
-    let mut output = TextBuf::with_capacity(template.len() + USUAL_GROWTH);
+    let mut output = TextBuf::with_capacity(expected_size(template, reader.operands));
 
     while !reader.rest.is_empty() {
         let (literal, has_field) = reader.literal();
@@ -50,6 +50,7 @@ pub fn percent(thread: &mut Thread, template: &Text, operand: &Value) -> PyResul
     }
 
     reader.finish("string")?;
+    output.drop_excess();
     Ok(output)
 }
 

@@ -8,11 +8,22 @@ use crate::prelude::*;
 /// Room for the fields of a typical template, so that the output need not grow.
 pub const USUAL_GROWTH: usize = 32;
 
+/// Room for the output of a template that uses each of these operands once.
+#[inline]
+pub fn expected_size(template: &Text, operands: &[Value]) -> usize {
+    /// A template may use only a little of a long string.
+    const MOST: usize = 1 << 20;
+
+    let strings = operands.iter().filter_map(Value::exact::<Str>);
+    let size: usize = strings.map(|text| text.len()).sum();
+    template.len() + USUAL_GROWTH + size.min(MOST)
+}
+
 /// A place in a template, and the operands that are still to be used.
 pub struct Reader<'a> {
     size: usize,
     pub rest: &'a [u8],
-    operands: &'a [Value],
+    pub operands: &'a [Value],
     /// The operand, if it can be asked for keys.
     mapping: Option<&'a Value>,
     /// What the current field's key has led to.
@@ -48,7 +59,7 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub fn literal(&mut self) -> (Range<usize>, bool) {
         let start = self.offset();
-        let Some(distance) = memchr::memchr(b'%', self.rest) else {
+        let Some(distance) = crate::types::string::search::find(self.rest, b"%") else {
             self.rest = &[];
             return (start..self.size, false);
         };
@@ -113,6 +124,7 @@ impl<'a> Reader<'a> {
         if self.rest.is_empty() {
             raise!(ValueError, "incomplete format");
         }
+        spec.ensure_room(self.rest.first().copied())?;
         Ok(spec)
     }
 
@@ -204,6 +216,9 @@ pub fn number(thread: &mut Thread, mut spec: Spec, code: u8, value: &Value) -> P
         return Ok(spec.float(protocol::real(thread, value)?));
     }
 
+    if let Some(int) = value.small_int() {
+        return spec.digits(&int.into());
+    }
     let is_decimal = matches!(code, b'd' | b'i' | b'u');
     let int = if is_decimal {
         truncated(thread, value)

@@ -165,7 +165,17 @@ impl Spec {
                 value.type_name()
             );
         }
+        spec.ensure_room(spec.letter())?;
         Ok(spec)
+    }
+
+    /// A width or a precision can ask for any amount of text.
+    #[inline]
+    pub(super) fn ensure_room(self, code: Option<u8>) -> PyResult<()> {
+        let only_cuts = matches!(code, None | Some(b's' | b'r' | b'a' | b'g' | b'G'));
+        let digits = self.precision.filter(|_| self.alternate || !only_cuts);
+        let length = self.width.saturating_add(digits.unwrap_or(0));
+        crate::heap::ensure_room(length.saturating_mul(char::MAX_LEN_UTF8))
     }
 
     fn check_grouping(self, kind: Kind) -> PyResult<()> {
@@ -232,7 +242,8 @@ impl Spec {
         self.pad([""; 2], [text, Text::EMPTY], text.count_characters(), usual)
     }
 
-    pub fn text(self, text: &Str) -> PyResult<TextBuf> {
+    #[inline]
+    pub(super) fn check_for_text(self) -> PyResult<()> {
         let options = [
             (self.sign == Some(b' '), "Space"),
             (self.sign.is_some(), "Sign"),
@@ -246,7 +257,11 @@ impl Spec {
                 "{option} not allowed in string format specifier"
             );
         }
+        Ok(())
+    }
 
+    pub fn text(self, text: &Str) -> PyResult<TextBuf> {
+        self.check_for_text()?;
         let length = self.precision.unwrap_or(usize::MAX).min(text.length());
         let kept = &text[..text.offset(length)];
         Ok(self.pad([""; 2], [kept, Text::EMPTY], length, Align::Left))
@@ -320,7 +335,7 @@ impl Spec {
             Some(b'b' | b'o' | b'x' | b'X') => 4,
             _ => 3,
         };
-        let mut backward = Vec::new();
+        let mut backward = Vec::with_capacity(width.max(2 * digits.len()) + 1);
         for (index, digit) in digits
             .bytes()
             .rev()
@@ -335,6 +350,7 @@ impl Spec {
             }
             backward.push(digit);
         }
-        backward.into_iter().rev().map(char::from).collect()
+        backward.reverse();
+        String::from_utf8(backward).expect("it is ASCII")
     }
 }

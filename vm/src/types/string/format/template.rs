@@ -1,6 +1,6 @@
 //! `str.format`: templates with fields in braces.
 
-use super::printf::{USUAL_GROWTH, closing_bracket};
+use super::printf::{closing_bracket, expected_size};
 use super::spec::{shown, take_number};
 use crate::prelude::*;
 
@@ -259,7 +259,11 @@ impl Filler<'_> {
             raise!(ValueError, "Max string recursion exceeded");
         }
 
-        let mut output = TextBuf::with_capacity(rest.len() + USUAL_GROWTH);
+        let operands = match self.arguments {
+            Arguments::Call(positional, _) if nesting == 0 => positional,
+            _ => &[],
+        };
+        let mut output = TextBuf::with_capacity(expected_size(rest, operands));
         while !rest.is_empty() {
             let (literal, field) = split_template(&mut rest)?;
             output.push_text(literal);
@@ -271,6 +275,10 @@ impl Filler<'_> {
             if let Some(conversion) = field.conversion {
                 value = convert(thread, conversion, &value)?.into();
             }
+            if let Some(int) = value.small_int().filter(|_| field.spec.is_empty()) {
+                output.push_text(itoa::Buffer::new().format(int));
+                continue;
+            }
             let spec = if field.spec.is_empty() {
                 intern!("").to_ref()
             } else if field.spec.as_bytes().contains(&b'{') {
@@ -280,6 +288,7 @@ impl Filler<'_> {
             };
             output.push_text(protocol::format(thread, &value, &spec)?);
         }
+        output.drop_excess();
         Ok(output)
     }
 

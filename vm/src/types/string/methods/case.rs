@@ -5,14 +5,18 @@ use crate::unicode::{self, Case};
 
 /// `choose` is given each character and the one before it. `None` leaves it as it is.
 #[inline(always)]
-pub fn recase(text: &Str, choose: impl Fn(CodePoint, Option<CodePoint>) -> Option<Case>) -> Value {
+pub fn recase(
+    text: &Str,
+    choose: impl Fn(CodePoint, Option<CodePoint>) -> Option<Case>,
+) -> PyResult {
+    crate::heap::ensure_room(text.len())?;
     let mut previous = None;
     if text.is_narrow() {
-        return Str::of_ascii(text.bytes().map(|byte| {
+        return Ok(Str::of_ascii(text.bytes().map(|byte| {
             let case = choose(byte.into(), previous);
             previous = Some(byte.into());
             case.map_or(byte, |case| case.of_ascii(byte))
-        }));
+        })));
     }
 
     let mut changed = TextBuf::with_capacity(text.len());
@@ -29,7 +33,7 @@ pub fn recase(text: &Str, choose: impl Fn(CodePoint, Option<CodePoint>) -> Optio
         previous = Some(character);
         offset = end;
     }
-    changed.into()
+    Ok(changed.into())
 }
 
 /// Unicode's condition `Final_Sigma`, for a letter between these two.

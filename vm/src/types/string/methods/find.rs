@@ -91,27 +91,18 @@ pub fn or_error(index: Option<usize>) -> PyResult<usize> {
 /// `None` if nothing was replaced.
 #[inline]
 pub fn replace(text: &Text, old: &Text, new: &Text, most: usize) -> PyResult<Option<TextBuf>> {
-    search::ensure_room_to_replace(text.as_bytes(), old.as_bytes(), new.as_bytes(), most)?;
-
-    let mut replaced = None;
+    if !old.is_empty() {
+        return text.replaced(old, new, most);
+    }
+    search::ensure_room_to_replace(text.as_bytes(), b"", new.as_bytes(), most)?;
+    let mut output = TextBuf::with_capacity(text.len() + new.len());
     let mut done = 0;
-    let mut replace_at = |at: usize| {
-        let output = replaced.get_or_insert_with(|| TextBuf::with_capacity(text.len() + new.len()));
+    let starts = (0..text.len()).filter(|&at| CodePoint::starts_at(text.as_bytes()[at]));
+    for at in starts.chain([text.len()]).take(most) {
         output.push_text(&text[done..at]);
         output.push_text(new);
-        done = at + old.len();
-    };
-    if old.is_empty() {
-        let starts = (0..text.len()).filter(|&at| CodePoint::starts_at(text.as_bytes()[at]));
-        for at in starts.chain([text.len()]).take(most) {
-            replace_at(at);
-        }
-    } else {
-        search::each_occurrence(text.as_bytes(), old.as_bytes(), most, replace_at);
+        done = at;
     }
-
-    if let Some(output) = &mut replaced {
-        output.push_text(&text[done..]);
-    }
-    Ok(replaced)
+    output.push_text(&text[done..]);
+    Ok(Some(output))
 }

@@ -14,7 +14,7 @@ use find::Within;
 use super::format::{self, Arguments};
 use super::search::{self, Ends, Placement, TabStops};
 use super::unicode::{self, Case};
-use crate::heap::{ensure_room, pool};
+use crate::heap::pool;
 use crate::prelude::*;
 use crate::{FromArg, codec};
 
@@ -55,14 +55,7 @@ impl Str {
         if before + after == 0 {
             return Ok(Self::__str__(this));
         }
-
-        let size = this.len() + (before + after) * fill.size();
-        ensure_room(size)?;
-        let mut text = TextBuf::with_capacity(size);
-        text.push_repeated(fill, before);
-        text.push_text(this);
-        text.push_repeated(fill, after);
-        Ok(text.into())
+        Ok(this.padded(fill, before, after)?.into())
     }
 
     /// The parts around a separator that was found at this offset.
@@ -73,7 +66,10 @@ impl Str {
 
     #[inline(always)]
     fn is_all(&self, test: impl Fn(CodePoint) -> bool) -> bool {
-        !self.is_empty() && self.code_points().all(test)
+        if self.is_narrow() {
+            return !self.is_empty() && self.bytes().all(|byte| test((byte & 0x7F).into()));
+        }
+        self.code_points().all(test)
     }
 
     /// `str(object, encoding, errors)`.
@@ -100,6 +96,15 @@ impl Str {
     }
 }
 
+#[cold]
+fn not_all_strings(pieces: &[Value]) -> PyErr {
+    let index = pieces.iter().take_while(|it| it.is_a::<Str>()).count();
+    let found = pieces[index].type_name();
+    Exc::TypeError.error(format!(
+        "sequence item {index}: expected str instance, {found} found"
+    ))
+}
+
 fn fill_character(given: &Value) -> PyResult<CodePoint> {
     let Some(text) = given.downcast::<Str>() else {
         raise!(
@@ -121,26 +126,37 @@ fn separator<'a>(given: &'a Value, wanted: &str) -> PyResult<&'a Obj<Str>> {
     }
 }
 
-fn quoted(text: &Text) -> TextBuf {
-    let has_only_single_quotes = text.contains('\'') && !text.contains('"');
-    let quote = if has_only_single_quotes { b'"' } else { b'\'' };
-    let is_plain = |&byte: &u8| matches!(byte, b' '..=b'~') && byte != b'\\' && byte != quote;
-    let (plain, rest) = text.split_at(text.bytes().take_while(is_plain).count());
+impl Text {
+    /// Appends a literal that would make it.
+    pub(crate) fn push_literal(&self, output: &mut TextBuf) -> PyResult<()> {
+        let has_only_single_quotes = self.contains('\'') && !self.contains('"');
+        let quote = if has_only_single_quotes { b'"' } else { b'\'' };
+        let is_special =
+            |&byte: &u8| !matches!(byte, b' '..=b'~') || byte == b'\\' || byte == quote;
 
-    let mut output = TextBuf::with_capacity(text.len() + 2);
-    output.push(quote);
-    output.push_text(plain);
-    for character in rest.code_points() {
-        match character.to_ascii() {
-            Some(byte) if byte == quote || matches!(byte, b'\\' | b'\n' | b'\r' | b'\t') => {
-                output.extend(byte.escape_ascii());
+        output.try_reserve(self.len() + 2)?;
+        output.push(quote);
+        let mut done = 0;
+        let mut at = 0;
+        while let Some(distance) = self.as_bytes()[at..].iter().position(is_special)
+            && let Some((character, size)) = CodePoint::first_in(&self.as_bytes()[at + distance..])
+        {
+            let start = at + distance;
+            at = start + size;
+            if size > 1 && unicode::is_printable(character) {
+                continue;
             }
-            _ if unicode::is_printable(character) => output.push(character),
-            _ => output.push_formatted(format_args!("{}", character.escaped())),
+            output.push_text(&self[done..start]);
+            match character.to_ascii() {
+                Some(byte) => output.push_ascii(byte.escape_ascii()),
+                None => output.push_ascii(character.escape()),
+            }
+            done = at;
         }
+        output.push_text(&self[done..]);
+        output.push(quote);
+        Ok(())
     }
-    output.push(quote);
-    output
 }
 
 #[natives(leaf(pure))]
@@ -167,8 +183,10 @@ impl Str {
 
     /// Return a literal that would make this string.
     #[leaf]
-    fn __repr__(&self) -> TextBuf {
-        quoted(self)
+    pub(crate) fn __repr__(&self) -> PyResult<TextBuf> {
+        let mut literal = TextBuf::with_capacity(self.len().min(1 << 16) + 8);
+        self.push_literal(&mut literal)?;
+        Ok(literal)
     }
 
     /// Return the same text, as an exact str.
@@ -233,18 +251,12 @@ impl Str {
             let pieces = search::pieces_to_join(thread, iterable)?;
             return self.join(thread, &pieces.into());
         };
-        let is_stranger = |piece: &Value| piece.downcast::<Self>().is_none();
-        if let Some(index) = pieces.iter().position(is_stranger) {
-            raise!(
-                TypeError,
-                "sequence item {index}: expected str instance, {} found",
-                pieces[index].type_name()
-            );
+        if let [only] = pieces
+            && only.is_exactly::<Self>()
+        {
+            return Ok(only.clone());
         }
-        match pieces {
-            [only] if only.exact::<Self>().is_some() => Ok(only.clone()),
-            _ => Self::joined(pieces, self),
-        }
+        Self::joined(pieces, self)?.ok_or_else(|| not_all_strings(pieces))
     }
 
     /// Return the parts between separators, or the words if no separator is given.
@@ -274,7 +286,7 @@ impl Str {
         #[named] maxsplit: Option<i64>,
     ) -> PyResult<Vec<Value>> {
         let most = search::limit(maxsplit);
-        let mut parts = Vec::new();
+        let mut parts = pool::vector(4);
         if let Some(sep) = sep {
             let sep = separator(sep, "str or None")?;
             search::rsplit(self.as_bytes(), sep.as_bytes(), most, |offsets| {
@@ -393,7 +405,9 @@ impl Str {
     ) -> PyResult<usize> {
         Ok(match Within(start, end).offsets(thread, self)? {
             None => 0,
-            Some(offsets) if sub.is_empty() => self[offsets].count_characters() + 1,
+            Some(offsets) if sub.is_empty() => {
+                self.index_at(offsets.end) - self.index_at(offsets.start) + 1
+            }
             Some(offsets) => search::count(&self.as_bytes()[offsets], sub.as_bytes()),
         })
     }
@@ -480,7 +494,10 @@ impl Str {
             return Ok(Self::__str__(this));
         }
         let has_sign = matches!(this.as_bytes(), [b'+' | b'-', ..]);
-        let (sign, digits) = this.split_at(has_sign.into());
+        if !has_sign {
+            return Ok(this.padded('0'.into(), zeros, 0)?.into());
+        }
+        let (sign, digits) = this.split_at(1);
 
         let mut text = TextBuf::with_capacity(this.len() + zeros);
         text.push_text(sign);
@@ -490,18 +507,24 @@ impl Str {
     }
 
     /// Return the string with each tab replaced by spaces, up to the next tab stop.
+    #[leaf]
     fn expandtabs(this: &Obj<Self>, #[named] tabsize: Option<i32>) -> PyResult {
         if !this.contains('\t') {
             return Ok(Self::__str__(this));
         }
         let mut stops = TabStops::new(this.as_bytes(), tabsize)?;
         let mut text = TextBuf::with_capacity(this.len());
-        for character in this.code_points() {
-            match stops.advance(character) {
-                Some(spaces) => text.push_repeated(' ', spaces),
-                None => text.push(character),
+        let mut done = 0;
+        for (at, byte) in this.bytes().enumerate() {
+            if CodePoint::starts_at(byte)
+                && let Some(spaces) = stops.advance(byte.into())
+            {
+                text.push_text(&this[done..at]);
+                text.push_repeated(' ', spaces);
+                done = at + 1;
             }
         }
+        text.push_text(&this[done..]);
         Ok(text.into())
     }
 
@@ -539,25 +562,25 @@ impl Str {
 
     /// Return the string in lower case.
     #[leaf]
-    fn lower(&self) -> Value {
+    fn lower(&self) -> PyResult {
         case::recase(self, |_, _| Some(Case::Lower))
     }
 
     /// Return the string in upper case.
     #[leaf]
-    fn upper(&self) -> Value {
+    fn upper(&self) -> PyResult {
         case::recase(self, |_, _| Some(Case::Upper))
     }
 
     /// Return the form in which strings are compared regardless of case.
     #[leaf]
-    fn casefold(&self) -> Value {
+    fn casefold(&self) -> PyResult {
         case::recase(self, |_, _| Some(Case::Folded))
     }
 
     /// Return the string with upper and lower case exchanged.
     #[leaf]
-    fn swapcase(&self) -> Value {
+    fn swapcase(&self) -> PyResult {
         case::recase(self, |character, _| {
             if unicode::is_upper(character) {
                 Some(Case::Lower)
@@ -569,7 +592,7 @@ impl Str {
 
     /// Return the string with a capital first, and the rest in lower case.
     #[leaf]
-    fn capitalize(&self) -> Value {
+    fn capitalize(&self) -> PyResult {
         case::recase(self, |_, previous| match previous {
             None => Some(Case::Title),
             Some(_) => Some(Case::Lower),
@@ -578,7 +601,7 @@ impl Str {
 
     /// Return the string with a capital first in each word, and the rest in lower case.
     #[leaf]
-    fn title(&self) -> Value {
+    fn title(&self) -> PyResult {
         case::recase(self, |_, previous| match previous {
             Some(previous) if unicode::is_cased(previous) => Some(Case::Lower),
             _ => Some(Case::Title),
@@ -648,7 +671,7 @@ impl Str {
     /// Return whether no character is a control or otherwise invisible, apart from the space.
     #[leaf]
     fn isprintable(&self) -> bool {
-        self.code_points().all(unicode::is_printable)
+        self.is_empty() || self.is_all(unicode::is_printable)
     }
 
     /// Return whether the string is spelled like a Python name.

@@ -29,7 +29,8 @@ pub fn words(text: &Str, most: usize) -> Vec<Value> {
         } else {
             Text::EMPTY
         };
-        pool::push(&mut words, rest[..rest.len() - after.len()].into());
+        let start = text.len() - rest.len();
+        pool::push(&mut words, text.part(start..text.len() - after.len()));
         rest = after.trim_start_matches(is_space);
     }
     words
@@ -37,12 +38,26 @@ pub fn words(text: &Str, most: usize) -> Vec<Value> {
 
 #[inline(always)]
 fn is_ascii_space(byte: u8) -> bool {
-    is_space((byte & 0x7F).into())
+    static IS_SPACE: [bool; 256] = {
+        let mut table = [false; 256];
+        let mut byte = 0;
+        while byte < table.len() {
+            table[byte] = matches!(byte as u8, b'\t'..=b'\r' | b'\x1c'..=b' ');
+            byte += 1;
+        }
+        table
+    };
+    IS_SPACE[usize::from(byte)]
 }
 
 /// The runs between white space, from the last. After `most` of them, the rest is one more.
 pub fn words_backward(text: &Str, most: usize) -> Vec<Value> {
-    let mut words = Vec::new();
+    let mut words = pool::vector(4);
+    if text.is_narrow() && most == usize::MAX {
+        words = self::words(text, most);
+        words.reverse();
+        return words;
+    }
     let mut rest = text.trim_end_matches(is_space);
     while !rest.is_empty() {
         let before = if words.len() < most {
@@ -50,14 +65,14 @@ pub fn words_backward(text: &Str, most: usize) -> Vec<Value> {
         } else {
             Text::EMPTY
         };
-        words.push(rest[before.len()..].into());
+        pool::push(&mut words, text.part(before.len()..rest.len()));
         rest = before.trim_end_matches(is_space);
     }
     words
 }
 
 pub fn lines(text: &Str, keeps_ends: bool) -> Vec<Value> {
-    let mut lines = Vec::new();
+    let mut lines = pool::vector(4);
     let mut start = 0;
     while start < text.len() {
         let ending = next_line_break(text.as_bytes(), start);

@@ -1,5 +1,6 @@
 //! `str.translate`, and the making of its tables.
 
+use super::search::translate_bytes;
 use crate::prelude::*;
 
 /// What a table says of one character.
@@ -46,7 +47,40 @@ enum Known {
     Ascii(u8),
 }
 
+/// For long ASCII text, if a dict turns all of it into ASCII or nothing.
+fn translate_ascii(thread: &mut Thread, text: &Str, table: &Value) -> PyResult<Option<TextBuf>> {
+    const WORTH_A_TABLE: usize = 100;
+
+    if !text.is_narrow() || text.len() < WORTH_A_TABLE || !table.is_exactly::<Dict>() {
+        return Ok(None);
+    }
+    let mut is_kept = [false; 256];
+    for byte in text.bytes() {
+        is_kept[usize::from(byte)] = true;
+    }
+    let mut bytes = [0; 256];
+    for (byte, (new, is_kept)) in (0..0x80u8).zip(bytes.iter_mut().zip(&mut is_kept)) {
+        if !*is_kept {
+            continue;
+        }
+        match look_up(thread, table, byte.into())? {
+            Translation::Deleted => *is_kept = false,
+            Translation::Character(it) if let Some(ascii) = it.to_ascii() => *new = ascii,
+            _ => return Ok(None),
+        }
+    }
+    Ok(TextBuf::from_bytes(translate_bytes(
+        text.as_bytes(),
+        &bytes,
+        &is_kept,
+    )))
+}
+
 pub fn translate(thread: &mut Thread, text: &Str, table: &Value) -> PyResult<TextBuf> {
+    crate::heap::ensure_room(text.len())?;
+    if let Some(translated) = translate_ascii(thread, text, table)? {
+        return Ok(translated);
+    }
     let mut output = TextBuf::with_capacity(text.len());
     let mut known = [Known::Nothing; 128];
     // A table that can watch is asked as CPython asks it: once for each distinct character while

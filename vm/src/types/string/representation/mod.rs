@@ -11,6 +11,8 @@
 //! | [`TextBuf`]         | `String`   | owned, and growable  |
 //! | [`Str`]             |            | the Python object    |
 
+mod landmarks;
+mod latin1;
 mod names;
 mod object;
 mod text;

@@ -4,7 +4,7 @@
 
 #![expect(unsafe_code, reason = "it owns the representation of a name")]
 
-use std::cell::{Cell, LazyCell};
+use std::cell::{Cell, LazyCell, OnceCell};
 use std::ops::Deref;
 use std::ptr::NonNull;
 
@@ -225,7 +225,19 @@ impl Str {
         let character = character.into();
         match ASCII.get(u32::from(character) as usize) {
             Some(shared) => shared.to_value(),
-            None => Self::copying(character.spelled().as_ref(), 1).into(),
+            None => Self::of_wide_char(character),
+        }
+    }
+
+    /// The letters of the alphabets, which take two bytes, are shared from their first use on.
+    fn of_wide_char(character: CodePoint) -> Value {
+        static LETTERS: Global<[OnceCell<&Obj<Str>>; 0x800]> =
+            Global::new([const { OnceCell::new() }; _]);
+
+        let make = || Self::copying(character.spelled().as_ref(), 1);
+        match LETTERS.get(u32::from(character) as usize) {
+            Some(shared) => shared.get_or_init(|| make().leak()).to_value(),
+            None => make().into(),
         }
     }
 }

@@ -1,9 +1,10 @@
 //! The `str` object: its text, with a table that keeps indexing O(1) when that is not ASCII.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::ops::{Deref, Range};
 
 use super::TextBuf;
+use super::landmarks::{Landmarks, step_forward};
 use crate::NativeClass;
 use crate::heap::cells::MAX_SLAB_CELL;
 use crate::heap::ensure_room;
@@ -27,8 +28,7 @@ pub struct Str {
 
 struct Spilled {
     text: TextBuf,
-    /// The byte offset of every `STRIDE`th character.
-    offsets: OnceCell<Box<[usize]>>,
+    landmarks: Landmarks,
 }
 
 traverse!(Str, []);
@@ -59,7 +59,6 @@ unsafe impl Payload for Str {
 const HEADER_SIZE: usize = size_of::<Obj<Str>>() - size_of::<Str>();
 const LAST_BYTE_SHIFT: u32 = 16;
 const SIZE_SHIFT: u32 = 8;
-const STRIDE: usize = 16;
 const MAX_INLINE_NARROW: usize = MAX_SLAB_CELL - size_of::<Obj<Str>>();
 /// Inline text has no table of offsets, so a character is found by counting.
 const MAX_INLINE_WIDE: usize = 32;
@@ -147,7 +146,7 @@ impl Str {
         let made = Ref::allocate(shape, attributes, payload);
         let spilled = Spilled {
             text,
-            offsets: OnceCell::new(),
+            landmarks: Landmarks::default(),
         };
         // SAFETY: the cell has room for it, and nothing has read it yet.
         unsafe { made.trailer().cast::<Spilled>().write(spilled) };
@@ -214,9 +213,106 @@ impl Str {
         made.into()
     }
 
+    /// `None` unless the bytes are ASCII.
+    #[inline]
+    pub fn from_ascii(bytes: Vec<u8>) -> Option<Ref<Self>> {
+        let length = bytes.len();
+        bytes
+            .is_ascii()
+            .then(|| Self::owning(TextBuf(bytes), length))
+    }
+
+    /// `None` unless the bytes are ASCII.
+    #[inline]
+    pub fn copy_ascii(bytes: &[u8]) -> Option<Value> {
+        match *bytes {
+            _ if !bytes.is_ascii() => None,
+            [only] => Some(Self::of_char(only)),
+            _ => {
+                // SAFETY: ASCII is UTF-8.
+                let text = unsafe { Text::from_bytes_unchecked(bytes) };
+                Some(Self::copying(text, bytes.len()).into())
+            }
+        }
+    }
+
+    /// The characters that have these bytes' numbers.
+    pub fn from_latin1(bytes: &[u8]) -> Ref<Self> {
+        let mut text = TextBuf::new();
+        text.push_latin1(bytes);
+        Self::owning(text, bytes.len())
+    }
+
+    /// The text has `length` characters.
+    #[inline]
+    fn owning(text: TextBuf, length: usize) -> Ref<Self> {
+        if fits_inline(text.len(), length) {
+            Self::copying(&text, length)
+        } else {
+            Self::spilling(Self::SHAPE, 0, length, text)
+        }
+    }
+
+    /// `self * times`.
+    pub fn repeated(&self, times: usize) -> PyResult<Ref<Self>> {
+        let size = self.len().saturating_mul(times);
+        if size == 0 {
+            return Ok(Self::copying(Text::EMPTY, 0));
+        }
+        ensure_room(size)?;
+        let length = self.length() * times;
+        if !fits_inline(size, length) {
+            return Ok(Self::spilling(Self::SHAPE, 0, length, self.repeat(times)));
+        }
+        // SAFETY: it fits, and the copies add up to it.
+        Ok(unsafe {
+            Self::filled(size, length, |mut place| match *self.as_bytes() {
+                [only] => place.write_bytes(only, size),
+                _ => (0..times).for_each(|_| place = put(place, self)),
+            })
+        })
+    }
+
+    /// With so many of a character before it and after it.
+    pub fn padded(&self, fill: CodePoint, before: usize, after: usize) -> PyResult<Ref<Self>> {
+        let size = (before + after)
+            .saturating_mul(fill.size())
+            .saturating_add(self.len());
+        ensure_room(size)?;
+        let mut text = TextBuf::with_capacity(size);
+        text.push_repeated(fill, before);
+        text.push_text(self);
+        text.push_repeated(fill, after);
+        Ok(Self::owning(text, before + self.length() + after))
+    }
+
+    /// `self[::-1]`.
+    pub fn reversed(&self) -> Ref<Self> {
+        let mut bytes = self.as_bytes().to_vec();
+        reverse_items(&mut bytes, 1);
+        // Each character of several bytes now ends with its first, and is turned around again.
+        let mut at = if self.is_narrow() { bytes.len() } else { 0 };
+        while let Some(distance) = bytes[at..].iter().position(|&byte| byte >= 0xC0) {
+            at += distance;
+            match bytes[at] {
+                ..0xE0 => bytes.swap(at - 1, at),
+                0xE0..0xF0 => bytes.swap(at - 2, at),
+                _ => bytes[at - 3..=at].reverse(),
+            }
+            at += 1;
+        }
+        Self::owning(TextBuf(bytes), self.length())
+    }
+
     /// `first + second`.
     #[inline]
-    pub fn sum(first: &Self, second: &Self) -> PyResult {
+    pub fn sum(first: &Obj<Self>, second: &Obj<Self>) -> PyResult {
+        if second.is_empty() && first.view().is_exactly::<Self>() {
+            return Ok(first.into());
+        }
+        if first.is_empty() && second.view().is_exactly::<Self>() {
+            return Ok(second.into());
+        }
         let size = first.len() + second.len();
         let length = first.length() + second.length();
         if !fits_inline(size, length) {
@@ -234,30 +330,34 @@ impl Str {
         Ok(made.into())
     }
 
+    /// The pieces are all strings.
     pub fn concatenate(pieces: &[Value]) -> PyResult {
-        Self::joined(pieces, Text::EMPTY)
+        let joined = Self::joined(pieces, intern!(""))?;
+        joined.ok_or_else(|| Exc::TypeError.error("can only concatenate str to str"))
     }
 
-    /// Those of the pieces that are strings, with the separator between each two.
+    /// The pieces, with the separator between each two. `None` unless they are all strings.
     #[inline]
-    pub fn joined(pieces: &[Value], separator: &Text) -> PyResult {
-        let pieces = pieces.iter().filter_map(Value::downcast::<Self>);
-        let mut count = 0usize;
+    pub fn joined(pieces: &[Value], separator: &Self) -> PyResult<Option<Value>> {
         let mut size = 0;
         let mut length = 0;
-        for piece in pieces.clone() {
-            count += 1;
+        for piece in pieces {
+            let Some(piece) = piece.downcast::<Self>() else {
+                return Ok(None);
+            };
             size += piece.len();
             length += piece.length();
         }
+        let count = pieces.len();
+        let pieces = pieces.iter().filter_map(Value::downcast::<Self>);
         let gaps = count.saturating_sub(1);
         size += gaps * separator.len();
-        length += gaps * separator.count_characters();
+        length += gaps * separator.length();
 
         // SAFETY: the place has room for `size` bytes, which is what these add up to.
         let fill = |mut place: *mut u8| unsafe {
             for (index, piece) in pieces.enumerate() {
-                if index > 0 {
+                if index > 0 && !separator.is_empty() {
                     place = put(place, separator);
                 }
                 place = put(place, piece);
@@ -265,7 +365,7 @@ impl Str {
         };
         if fits_inline(size, length) {
             // SAFETY: it fits, and `fill` writes whole strings that add up to it.
-            return Ok(unsafe { Self::filled(size, length, fill) }.into());
+            return Ok(Some(unsafe { Self::filled(size, length, fill) }.into()));
         }
 
         ensure_room(size)?;
@@ -273,7 +373,7 @@ impl Str {
         fill(text.0.as_mut_ptr());
         // SAFETY: that much text has just been written.
         unsafe { text.0.set_len(size) };
-        Ok(Self::spilling(Self::SHAPE, 0, length, text).into())
+        Ok(Some(Self::spilling(Self::SHAPE, 0, length, text).into()))
     }
 
     /// The text between two byte offsets.
@@ -308,12 +408,14 @@ impl Str {
 
         if let Some(spilled) = string.spilled() {
             // SAFETY: it is part of the object, which is ours alone.
-            let Spilled { text, offsets } = unsafe { &mut *spilled };
-            if text.0.try_reserve(suffix.len()).is_err() {
+            let text = unsafe { &mut (*spilled).text };
+            // Short of room to double, it still grows by enough to keep appending linear.
+            let modest = suffix.len().max(text.len() / 8);
+            if text.try_reserve(suffix.len()).is_err() && text.0.try_reserve_exact(modest).is_err()
+            {
                 return false;
             }
             text.push_text(suffix);
-            offsets.take();
             string.start = text.0.as_mut_ptr();
         } else if size <= string.room() && fits_inline(size, length) {
             // SAFETY: there is room after the text, and the suffix is another object's.
@@ -373,6 +475,12 @@ impl Str {
         }
     }
 
+    /// As [`Text::is_ascii`], with nothing to check.
+    #[inline(always)]
+    pub fn is_ascii(&self) -> bool {
+        self.is_narrow()
+    }
+
     /// As [`Text::to_str`], with nothing to check for ASCII.
     #[inline(always)]
     pub fn to_str(&self) -> Option<&str> {
@@ -427,33 +535,17 @@ impl Str {
     }
 
     fn wide_offset(&self, index: usize) -> usize {
-        if index == self.length() {
-            return self.len();
+        match self.landmarks() {
+            _ if index == self.length() => self.len(),
+            Some(landmarks) => landmarks.offset(self, self.length(), index),
+            None => step_forward(self.as_bytes(), 0, index),
         }
-        let (mut offset, steps) = match self.offsets() {
-            Some(offsets) => (offsets[index / STRIDE], index % STRIDE),
-            None => (0, index),
-        };
-
-        let bytes = self.as_bytes();
-        let ahead = bytes[offset..].first_chunk::<STRIDE>();
-        if steps <= STRIDE && ahead.is_some_and(|ahead| ahead.is_ascii()) {
-            return offset + steps;
-        }
-        for _ in 0..steps {
-            offset += bytes[offset].leading_ones().max(1) as usize;
-        }
-        offset
     }
 
-    fn offsets(&self) -> Option<&[usize]> {
+    #[inline(always)]
+    fn landmarks(&self) -> Option<&Landmarks> {
         // SAFETY: it is part of this object.
-        let offsets = unsafe { &(*self.spilled()?).offsets };
-        Some(offsets.get_or_init(|| {
-            let bytes = self.as_bytes();
-            let starts = (0..bytes.len()).filter(|&at| CodePoint::starts_at(bytes[at]));
-            starts.step_by(STRIDE).collect()
-        }))
+        Some(unsafe { &(*self.spilled()?).landmarks })
     }
 
     /// The inverse of [`Self::offset`].
@@ -462,9 +554,10 @@ impl Str {
         if self.is_narrow() {
             return offset;
         }
-        let offsets = self.offsets().unwrap_or(&[0]);
-        let stride = offsets.partition_point(|&start| start <= offset) - 1;
-        stride * STRIDE + self[offsets[stride]..offset].count_characters()
+        match self.landmarks() {
+            Some(landmarks) => landmarks.index(self, self.length(), offset),
+            None => self[..offset].count_characters(),
+        }
     }
 
     #[inline]

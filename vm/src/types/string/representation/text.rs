@@ -2,7 +2,9 @@
 
 use std::ops::{Bound, Deref, Index, RangeBounds};
 
-use crate::types::{CodePoint, Needle};
+use crate::runtime::PyResult;
+use crate::types::string::search;
+use crate::types::{CodePoint, Needle, repeated};
 
 /// Generalized UTF-8.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,7 +33,7 @@ impl Text {
     /// `None` unless the bytes are generalized UTF-8.
     pub fn from_bytes(bytes: &[u8]) -> Option<&Self> {
         let mut rest = bytes;
-        while let Err(error) = str::from_utf8(rest) {
+        while let Err(error) = simdutf8::compat::from_utf8(rest) {
             let invalid = &rest[error.valid_up_to()..];
             if !starts_with_surrogate(invalid) {
                 return None;
@@ -40,6 +42,17 @@ impl Text {
         }
         // SAFETY: the loop found only UTF-8 and surrogates.
         Some(unsafe { Self::from_bytes_unchecked(bytes) })
+    }
+
+    /// As many of the first bytes as are proper UTF-8.
+    #[inline]
+    pub fn valid_start(bytes: &[u8]) -> &Self {
+        let size = match simdutf8::compat::from_utf8(bytes) {
+            Ok(_) => bytes.len(),
+            Err(error) => error.valid_up_to(),
+        };
+        // SAFETY: that many have just been checked.
+        unsafe { Self::from_bytes_unchecked(&bytes[..size]) }
     }
 
     /// # Safety
@@ -139,18 +152,33 @@ impl TextBuf {
         self.0.try_reserve(bytes)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, character: impl Into<CodePoint>) {
         let character = character.into();
         match character.to_ascii() {
             Some(byte) => self.0.push(byte),
-            None => self.push_text(character.spelled()),
+            None => {
+                // Copying a fixed size needs no call.
+                let end = self.0.len() + character.size();
+                self.0.extend_from_slice(&character.padded_bytes());
+                self.0.truncate(end);
+            }
         }
+    }
+
+    /// Appends the low seven bits of each byte.
+    #[inline]
+    pub fn push_ascii(&mut self, bytes: impl IntoIterator<Item = u8>) {
+        self.0.extend(bytes.into_iter().map(|byte| byte & 0x7F));
     }
 
     #[inline]
     pub fn push_text(&mut self, text: impl AsRef<Text>) {
-        self.0.extend_from_slice(text.as_ref().as_bytes());
+        match *text.as_ref().as_bytes() {
+            [] => {}
+            [only] => self.0.push(only),
+            ref bytes => self.0.extend_from_slice(bytes),
+        }
     }
 
     #[inline]
@@ -160,6 +188,14 @@ impl TextBuf {
             _ if count == 0 => {}
             Some(byte) => self.0.resize(self.0.len() + count, byte),
             None => self.push_text(character.spelled().as_ref().repeat(count)),
+        }
+    }
+
+    /// Gives back the spare room, if that is far more than the text takes.
+    #[inline]
+    pub fn drop_excess(&mut self) {
+        if self.0.capacity() > 4 * self.0.len().max(256) {
+            self.0.shrink_to_fit();
         }
     }
 
@@ -178,7 +214,16 @@ impl TextBuf {
 
 impl Text {
     pub fn repeat(&self, times: usize) -> TextBuf {
-        TextBuf(self.0.repeat(times))
+        TextBuf(repeated(&self.0, times))
+    }
+
+    /// With `new` in place of the first `most` occurrences of `old`, which is not empty. `None` if
+    /// there are none.
+    #[inline]
+    pub fn replaced(&self, old: &Self, new: &Self, most: usize) -> PyResult<Option<TextBuf>> {
+        assert!(!old.is_empty());
+        // Text that is found starts and ends between characters.
+        Ok(search::replace(&self.0, &old.0, &new.0, most)?.map(TextBuf))
     }
 }
 

@@ -20,6 +20,7 @@ fn record(character: CodePoint) -> &'static Record {
     &tables::RECORDS[tables::RECORD_NUMBERS.get(character)]
 }
 
+#[inline]
 fn has_any(character: CodePoint, flags: u16) -> bool {
     record(character).flags & flags != 0
 }
@@ -105,7 +106,7 @@ pub enum Case {
 
 impl Case {
     /// The one to three characters that this one becomes, whatever its neighbours are.
-    #[inline]
+    #[inline(always)]
     fn mapping(self, character: CodePoint) -> (CodePoint, &'static [char]) {
         if let Some(byte) = character.to_ascii() {
             return (self.of_ascii(byte).into(), &[]);
@@ -135,8 +136,11 @@ impl Case {
         self.mapping(character).0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(self, text: &mut TextBuf, character: CodePoint) {
+        if let Some(byte) = character.to_ascii() {
+            return text.push(self.of_ascii(byte) & 0x7F);
+        }
         let (first, rest) = self.mapping(character);
         text.push(first);
         for &more in rest {

@@ -1,41 +1,10 @@
-"""The cold methods of `memoryview` and `array.array`."""
+"""The cold methods of `array.array`."""
 
 from _minipy.arguments import expect, index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-
-def _position(items: Any, value: Any, start: Any, stop: Any, complaint: str) -> int:
-    for position in range(*slice(index(start), index(stop)).indices(len(items))):
-        if position < len(items) and (
-            (item := items[position]) is value or item == value
-        ):
-            return position
-    raise ValueError(complaint)
-
-
-def _count(items: Any, value: Any) -> int:
-    return sum(1 for item in items if item is value or item == value)
-
-
-class View:
-    def tolist(self: Any) -> Any:
-        def rows(prefix: tuple[int, ...]) -> Any:
-            if len(prefix) == self.ndim:
-                return self[prefix]
-            return [
-                rows((*prefix, position)) for position in range(self.shape[len(prefix)])
-            ]
-
-        return list(self) if self.ndim == 1 else rows(())
-
-    def count(self, value: Any, /) -> int:
-        return _count(self, value)
-
-    def index(self, value: Any, start: Any = 0, stop: Any = 2**63 - 1, /) -> int:
-        return _position(self, value, start, stop, "memoryview.index(x): x not found")
 
 
 def _require_text(array: Any, method: str) -> None:
@@ -103,17 +72,6 @@ class Array:
     def tounicode(self: Any) -> str:
         _require_text(self, "tounicode")
         return "".join(self)
-
-    def count(self, value: Any, /) -> int:
-        return _count(self, value)
-
-    def index(self, value: Any, start: Any = 0, stop: Any = 2**63 - 1, /) -> int:
-        return _position(self, value, start, stop, "array.index(x): x not in array")
-
-    def remove(self: Any, value: Any, /) -> None:
-        del self[
-            _position(self, value, 0, len(self), "array.remove(x): x not in array")
-        ]
 
 
 class Functions:
