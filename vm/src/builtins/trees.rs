@@ -2,21 +2,42 @@
 
 use std::rc::Rc;
 
+use hashbrown::HashMap;
 use minipy_compiler::bytecode::Constant;
 use minipy_compiler::tree::{Builder, NodeClass, Reader};
 use minipy_compiler::{CompileError, Mode, Span};
 
 use crate::import::{self, embedded::Embedded};
 use crate::prelude::*;
+use crate::runtime::Mould;
 
 /// Later passes recurse over a constant without checking the stack.
 const MAX_CONSTANT_DEPTH: usize = 200;
+
+const POSITION: [&str; 4] = ["lineno", "col_offset", "end_lineno", "end_col_offset"];
+/// Tools like to give each node a parent and a depth.
+const SPARE_ATTRIBUTES: usize = 2;
+
+/// Stands for a string of the compiler's tables, and is hashed without reading it.
+#[derive(PartialEq, Eq, Hash)]
+struct Literal(*const u8, usize);
+
+impl Literal {
+    fn of(text: &'static str) -> Self {
+        Self(text.as_ptr(), text.len())
+    }
+}
 
 pub(super) struct Nodes<'t> {
     thread: &'t mut Thread,
     /// These two are keyed by the names of the classes.
     classes: Ref<Dict>,
     singletons: Ref<Dict>,
+    names: HashMap<Literal, Name<'static>>,
+    /// For each class of which a node has been made.
+    moulds: HashMap<Literal, Mould>,
+    /// For the address of a class that has been read: it, and what it turned out to be.
+    kinds: HashMap<usize, (Ref<Class>, &'static NodeClass)>,
 }
 
 pub(super) fn is_node(value: &Value) -> bool {
@@ -38,7 +59,15 @@ impl<'t> Nodes<'t> {
             thread,
             classes,
             singletons,
+            names: HashMap::new(),
+            moulds: HashMap::new(),
+            kinds: HashMap::new(),
         })
+    }
+
+    fn name(&mut self, text: &'static str) -> Name<'static> {
+        let known = self.names.entry(Literal::of(text));
+        *known.or_insert_with(|| Str::intern(text))
     }
 
     fn class(&self, name: &str) -> PyResult<Ref<Class>> {
@@ -89,26 +118,32 @@ impl Builder for Nodes<'_> {
         fields: &[(&'static str, Value)],
         span: Option<Span>,
     ) -> PyResult {
-        let class = self.class(class)?;
-        let node = Value::from(Ref::of_class(&class, Object));
-        for (name, value) in fields {
-            node.set_own_attribute(self.thread, Str::intern(*name), value.clone());
+        let position = span.map(|span| [span.line, span.column, span.end_line, span.end_column]);
+        let values = fields.iter().map(|(_, value)| value.clone());
+        let values = values.chain(position.into_iter().flatten().map(Value::from));
+        if let Some(mould) = self.moulds.get(&Literal::of(class)) {
+            return Ok(mould.cast(values));
         }
-        if let Some(span) = span {
-            node.set_own_attribute(self.thread, intern!("lineno"), span.line.into());
-            node.set_own_attribute(self.thread, intern!("col_offset"), span.column.into());
-            node.set_own_attribute(self.thread, intern!("end_lineno"), span.end_line.into());
-            node.set_own_attribute(
-                self.thread,
-                intern!("end_col_offset"),
-                span.end_column.into(),
-            );
-        }
+
+        let names = fields.iter().map(|&(name, _)| name);
+        let names = names.chain(span.into_iter().flat_map(|_| POSITION));
+        let names: Vec<Name> = names.map(Str::intern).collect();
+        let node_class = self.class(class)?;
+        let Some(mould) = Mould::new(node_class.clone(), &names, SPARE_ATTRIBUTES) else {
+            let node = Value::from(Ref::of_class(&node_class, Object));
+            for (name, value) in names.into_iter().zip(values) {
+                node.set_own_attribute(self.thread, name, value);
+            }
+            return Ok(node);
+        };
+        let node = mould.cast(values);
+        self.moulds.insert(Literal::of(class), mould);
         Ok(node)
     }
 
     fn singleton(&mut self, class: &'static str) -> PyResult {
-        match self.singletons.get_str(self.thread, Str::intern(class)) {
+        let name = self.name(class);
+        match self.singletons.get_str(self.thread, name) {
             Some(singleton) => Ok(singleton),
             None => self.node(class, &[], None),
         }
@@ -147,15 +182,23 @@ impl Reader for Nodes<'_> {
     }
 
     fn attribute(&mut self, node: &Value, name: &'static str) -> PyResult<Option<Value>> {
-        protocol::find_attr(self.thread, node, Str::intern(name))
+        let name = self.name(name);
+        protocol::find_attr(self.thread, node, name)
     }
 
     fn classify(&mut self, node: &Value, classes: &'static [NodeClass]) -> PyResult<&'static str> {
-        for ancestor in node.class().mro().iter() {
+        let class = node.class();
+        if let Some((_, known)) = self.kinds.get(&class.address())
+            && known.family == classes[0].family
+        {
+            return Ok(known.name);
+        }
+        for ancestor in class.mro().iter() {
             let name = ancestor.name();
             if let Some(known) = classes.iter().find(|class| class.name == name)
                 && self.class(known.name)?.is(ancestor)
             {
+                self.kinds.insert(class.address(), (class.to_ref(), known));
                 return Ok(known.name);
             }
         }
