@@ -87,7 +87,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_cjk", cjk::module),
     ("_collections", collections::module),
     ("_contextvars", contextvars::module),
-    ("_csv_rows", csv::module),
+    ("_csv", csv::module),
     ("_datetime", datetime::module),
     ("_decimal", decimal::module),
     ("_embedded", embedded::module),

@@ -2,41 +2,54 @@
 
 use std::cell::Cell;
 
+use minipy_vm::heap::pool;
 use minipy_vm::prelude::*;
 
 use super::dialect::{Dialect, Quoting, fail, is_line_break};
+use super::registry::FIELD_LIMIT;
 
-pub struct RowReader {
-    dialect: Dialect,
+pub struct Reader {
+    lines: Value,
+    dialect: Ref<Dialect>,
     lines_read: Cell<usize>,
     rows_read: Cell<usize>,
 }
 
-class!(RowReader, "_csv.RowReader", [], natives: &[RowReader::NATIVES]);
+iterator!(Reader, "_csv.reader", [lines, dialect], natives: &[Reader::NATIVES], subclassable: true);
 
 #[natives]
-impl RowReader {
-    /// Make a reader of rows in a dialect.
-    fn __new__(class: Subclass<Self>, dialect: Dialect) -> Ref<Self> {
-        class.make(Self {
-            dialect,
-            lines_read: Cell::new(0),
-            rows_read: Cell::new(0),
-        })
-    }
-
+impl Reader {
     /// How many lines have been read.
     #[getter]
     fn line_num(&self) -> usize {
         self.lines_read.get()
     }
 
-    /// Return the fields of the next row from an iterator of lines. None may be longer than limit.
-    fn read(&self, thread: &mut Thread, lines: &Value, limit: i64) -> PyResult<Vec<Value>> {
+    #[getter]
+    fn dialect(&self) -> Ref<Dialect> {
+        self.dialect.clone()
+    }
+}
+
+impl Reader {
+    pub fn new(lines: Value, dialect: Ref<Dialect>) -> Ref<Self> {
+        Ref::new(Self {
+            lines,
+            dialect,
+            lines_read: Cell::new(0),
+            rows_read: Cell::new(0),
+        })
+    }
+
+    fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
+        thread.leave_leaf()?;
         let rows_before = self.rows_read.get();
-        let mut row = Row::new(&self.dialect, limit);
+        let mut row = Row::new(&self.dialect, FIELD_LIMIT.get());
         loop {
-            let Some(line) = protocol::next(thread, lines)? else {
+            let Some(line) = protocol::next(thread, &self.lines)? else {
+                if row.field.is_empty() && row.place != Place::Quoted {
+                    return Ok(None);
+                }
                 row.end_input(thread)?;
                 break;
             };
@@ -51,16 +64,14 @@ impl RowReader {
             }
 
             self.lines_read.update(|count| count + 1);
-            for character in line.code_points() {
-                row.place = row.after_character(thread, character)?;
-            }
+            row.read_line(thread, line)?;
             row.place = row.after_line(thread)?;
             if row.place == Place::RowStart {
                 break;
             }
         }
         self.rows_read.update(|count| count + 1);
-        Ok(row.fields)
+        Ok(Some(row.fields.into()))
     }
 }
 
@@ -98,11 +109,63 @@ impl<'a> Row<'a> {
             dialect,
             limit,
             place: Place::RowStart,
-            fields: Vec::new(),
+            fields: pool::vector(4),
             field: TextBuf::new(),
             length: 0,
             is_quoted: false,
         }
+    }
+
+    fn read_line(&mut self, thread: &mut Thread, line: &Str) -> PyResult<()> {
+        let mut at = 0;
+        loop {
+            while let Some((field, size)) = self.simple_field(line, at) {
+                pool::push(&mut self.fields, field);
+                at += size;
+                let is_last = !line[at..].starts_with(self.dialect.delimiter);
+                if is_last {
+                    self.place = Place::RowEnd;
+                } else {
+                    self.place = Place::FieldStart;
+                    at += 1;
+                }
+            }
+            let Some(character) = line[at..].first() else {
+                return Ok(());
+            };
+            self.place = self.after_character(thread, character)?;
+            at += character.size();
+        }
+    }
+
+    /// A whole field that starts here and is just a part of the line, and its size with any quotes.
+    #[inline]
+    fn simple_field(&self, line: &Str, start: usize) -> Option<(Value, usize)> {
+        let dialect = self.dialect;
+        let is_usual = dialect.escape.is_none()
+            && !dialect.skips_space
+            && matches!(dialect.quoting, Quoting::Minimal | Quoting::All);
+        if !is_usual || !matches!(self.place, Place::RowStart | Place::FieldStart) {
+            return None;
+        }
+        let delimiter = dialect.delimiter.to_ascii()?;
+        let quote = dialect.quote?.to_ascii()?;
+        let ends_field = |&byte: &u8| byte == delimiter || byte == b'\n' || byte == b'\r';
+
+        let rest = &line.as_bytes()[start..];
+        let (text, size) = match rest {
+            [] | [b'\n' | b'\r', ..] => return None,
+            [first, inside @ ..] if *first == quote => {
+                let length = inside.iter().position(|&byte| byte == quote)?;
+                (start + 1..start + 1 + length, length + 2)
+            }
+            _ => {
+                let size = rest.iter().position(ends_field).unwrap_or(rest.len());
+                (start..start + size, size)
+            }
+        };
+        let is_whole = rest.get(size).is_none_or(ends_field) && text.len() as i64 <= self.limit;
+        is_whole.then(|| (line.part(text), size))
     }
 
     #[inline]
@@ -160,9 +223,6 @@ impl<'a> Row<'a> {
     }
 
     fn end_input(&mut self, thread: &mut Thread) -> PyResult<()> {
-        if self.field.is_empty() && self.place != Place::Quoted {
-            return Err(Exc::StopIteration.with_args([]));
-        }
         if self.dialect.is_strict {
             return fail("unexpected end of data");
         }
@@ -194,7 +254,7 @@ impl<'a> Row<'a> {
                 value = protocol::call(thread, &Float::class().view(), &[value])?;
             }
         }
-        self.fields.push(value);
+        pool::push(&mut self.fields, value);
 
         self.field.clear();
         self.length = 0;

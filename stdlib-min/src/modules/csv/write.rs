@@ -4,18 +4,37 @@ use minipy_vm::prelude::*;
 
 use super::dialect::{Dialect, Quoting, fail, is_line_break};
 
-pub struct RowWriter(Dialect);
+pub struct Writer {
+    /// The file's method.
+    pub write: Value,
+    pub dialect: Ref<Dialect>,
+}
 
-class!(RowWriter, "_csv.RowWriter", [], natives: &[RowWriter::NATIVES]);
+class!(Writer, "_csv.writer", [write, dialect], natives: &[Writer::NATIVES], subclassable: true);
 
 #[natives]
-impl RowWriter {
-    /// Make a writer of rows in a dialect.
-    fn __new__(class: Subclass<Self>, dialect: Dialect) -> Ref<Self> {
-        class.make(Self(dialect))
+impl Writer {
+    /// Write one row, and return what the file's write method returns.
+    fn writerow(&self, thread: &mut Thread, row: &Value) -> PyResult {
+        let line = self.line(thread, row)?;
+        protocol::call(thread, &self.write, &[line.into()])
     }
 
-    /// Return the line for an iterable of fields, with its terminator.
+    /// Write each row of an iterable.
+    fn writerows(&self, thread: &mut Thread, rows: &Value) -> PyResult<()> {
+        protocol::for_each(thread, rows, |thread, row| {
+            self.writerow(thread, &row).map(drop)
+        })
+    }
+
+    #[getter]
+    fn dialect(&self) -> Ref<Dialect> {
+        self.dialect.clone()
+    }
+}
+
+impl Writer {
+    /// The line for an iterable of fields, with its terminator.
     fn line(&self, thread: &mut Thread, row: &Value) -> PyResult<TextBuf> {
         let fields = match protocol::iter(thread, row) {
             Err(error) if error.is(Exc::TypeError) => {
@@ -24,8 +43,8 @@ impl RowWriter {
             fields => fields?,
         };
 
-        let dialect = &self.0;
-        let mut line = TextBuf::new();
+        let dialect = &self.dialect;
+        let mut line = TextBuf::with_capacity(128);
         let mut last = None;
         while let Some(field) = protocol::next(thread, &fields)? {
             if last.is_some() {
