@@ -1,6 +1,7 @@
-//! `itemgetter` and `attrgetter`.
+//! `itemgetter`, `attrgetter` and `methodcaller`.
 
 use minipy_vm::prelude::*;
+use smallvec::SmallVec;
 
 /// What `get` finds for the one key, or a tuple of what it finds for each.
 #[inline]
@@ -8,8 +9,11 @@ fn one_or_all<T>(keys: &[T], mut get: impl FnMut(&T) -> PyResult) -> PyResult {
     if let [only] = keys {
         return get(only);
     }
-    let found: Vec<Value> = keys.iter().map(get).collect::<PyResult<_>>()?;
-    Ok(Tuple::new(found).into())
+    let mut found = SmallVec::<[Value; 4]>::new();
+    for key in keys {
+        found.push(get(key)?);
+    }
+    Ok(Tuple::new(found.iter_mut().map(std::mem::take)).into())
 }
 
 fn call_repr(thread: &mut Thread, getter: &Value, arguments: &[Value]) -> PyResult<TextBuf> {
@@ -108,5 +112,91 @@ impl AttributeGetter {
     /// Return what pickle needs to rebuild it.
     fn __reduce__(&self) -> Value {
         (Self::class(), Tuple::new(self.names.clone())).into()
+    }
+}
+
+pub struct MethodCaller {
+    name: OwnedName,
+    /// The last of these are the keyword arguments that `keywords` names.
+    arguments: Vec<Value>,
+    keywords: Option<Ref<Tuple>>,
+}
+
+class!(MethodCaller, "operator.methodcaller", [name, arguments, keywords], natives: &[MethodCaller::NATIVES]);
+
+impl MethodCaller {
+    fn args(&self) -> Args<'_> {
+        Args {
+            values: &self.arguments,
+            names: self.keywords.as_deref(),
+        }
+    }
+
+    fn name_and_positional(&self) -> Vec<Value> {
+        [&[self.name.to_value()], self.args().positional()].concat()
+    }
+}
+
+#[natives]
+impl MethodCaller {
+    /// Make a function that returns obj.name(*args, **kwargs).
+    fn __new__(
+        class: Subclass<Self>,
+        name: &Value,
+        args: &[Value],
+        kwargs: Keywords,
+    ) -> PyResult<Ref<Self>> {
+        if !name.is_a::<Str>() {
+            raise!(TypeError, "method name must be a string");
+        }
+        let name = protocol::attribute_name(name)?;
+        Ok(Args::rejoin(args, kwargs, |all| {
+            class.make(Self {
+                name,
+                arguments: all.values.to_vec(),
+                keywords: all.names.map(Obj::to_ref),
+            })
+        }))
+    }
+
+    /// Call the object's method.
+    fn __call__(&self, thread: &mut Thread, obj: &Value) -> PyResult {
+        if self.keywords.is_none() {
+            return protocol::call_method(thread, obj, &self.name, &self.arguments);
+        }
+        let method = protocol::get_attr(thread, obj, &self.name)?;
+        protocol::call_with(thread, &method, self.args())
+    }
+
+    /// How it is called, for inspect.
+    #[getter]
+    fn __text_signature__(&self) -> &'static str {
+        "(obj, /)"
+    }
+
+    /// Return repr(self).
+    fn __repr__(thread: &mut Thread, this: &Obj<Self>) -> PyResult<TextBuf> {
+        let arguments = protocol::container_repr(thread, &this.view(), ["(", ")"], |thread| {
+            let mut text = protocol::join_reprs(thread, &this.name_and_positional())?;
+            for (name, value) in this.args().keywords().iter() {
+                text.push_formatted(format_args!(", {name}="));
+                protocol::push_repr(thread, &mut text, value)?;
+            }
+            Ok(text)
+        })?;
+        Ok(text!("{}{arguments}", this.view().type_name()))
+    }
+
+    /// Return what pickle needs to rebuild it.
+    fn __reduce__(&self, thread: &mut Thread) -> PyResult {
+        if self.keywords.is_none() {
+            return Ok((Self::class(), Tuple::new(self.name_and_positional())).into());
+        }
+        let functools = minipy_vm::import::import_module(thread, "functools")?;
+        let partial = protocol::get_attr(thread, &functools, intern!("partial"))?;
+        let first = [Self::class().to_value(), self.name.to_value()];
+        let keywords = self.args().keywords();
+        let maker = keywords.after(&first, |args| protocol::call_with(thread, &partial, args))?;
+        Ok((maker, Tuple::new(self.args().positional().to_vec())).into())
     }
 }

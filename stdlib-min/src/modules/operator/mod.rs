@@ -1,4 +1,4 @@
-//! `_operator`. `methodcaller` is the library's own, which tier 2 can see through.
+//! `_operator`.
 
 mod getters;
 
@@ -12,6 +12,7 @@ pub fn module() -> Namespace {
         .classes([
             getters::AttributeGetter::class(),
             getters::ItemGetter::class(),
+            getters::MethodCaller::class(),
         ])
 }
 

@@ -4,7 +4,6 @@ import sys
 
 import _unnamed_types as _native
 
-from _minipy import namespace as _namespace
 
 AsyncGeneratorType = _native.AsyncGeneratorType
 CellType = _native.CellType
@@ -20,7 +19,7 @@ MethodType = _native.MethodType
 TracebackType = _native.TracebackType
 
 GenericAlias = _native.GenericAlias
-SimpleNamespace = _namespace.SimpleNamespace
+SimpleNamespace = _native.SimpleNamespace
 UnionType = _native.UnionType
 
 EllipsisType = type(...)

@@ -1,5 +1,7 @@
 //! `_unnamed_types`: the native classes that have no name in `builtins`, for `_types`.
 
+mod namespace;
+
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::{Shape, shapes};
 
@@ -20,6 +22,7 @@ pub fn module() -> Namespace {
             ("MappingProxyType", MappingProxy::class().to_ref()),
             ("MemberDescriptorType", Member::class().to_ref()),
             ("MethodType", Method::class().to_ref()),
+            ("SimpleNamespace", namespace::class().to_ref()),
             ("TracebackType", Traceback::class().to_ref()),
             ("UnionType", Union::class().to_ref()),
         ])

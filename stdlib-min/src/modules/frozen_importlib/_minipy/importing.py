@@ -23,7 +23,7 @@ _NEEDED_BY_SETUP = (
     "_warnings",
     "_weakref",
     "_minipy.system",
-    "_minipy.namespace",
+    "_unnamed_types",
 )
 
 

@@ -134,7 +134,7 @@ def _implementation() -> Any:
     # uv installs nothing for an implementation that it does not know.
     # It sets this variable in what it starts.
     is_under_uv = b"UV" in __import__("posix").environ
-    return helper("namespace").SimpleNamespace(
+    return __import__("_unnamed_types").SimpleNamespace(
         name="cpython" if is_under_uv else "minipy",
         cache_tag="minipy-314",
         version=sys.version_info,
