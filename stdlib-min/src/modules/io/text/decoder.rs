@@ -136,6 +136,12 @@ impl Decoder {
             bytes = [&self.undecoded.borrow(), &bytes[..]].concat().into();
         }
 
+        if encoding.extends_ascii()
+            && let Some(text) = Str::copy_ascii(&bytes).and_then(|text| text.to_ref())
+        {
+            self.undecoded.borrow_mut().clear();
+            return Ok(text);
+        }
         let errors = self.errors.get();
         let errors = errors.downcast::<Str>().and_then(|name| name.to_str());
         let (text, used) = encoding.decode(thread, &bytes, errors, is_final)?;

@@ -60,7 +60,9 @@ impl TextFile {
     #[inline]
     pub fn decoded_line(&self, ending: Ending) -> Option<Value> {
         let decoded = self.decoded.get();
-        let text = decoded.downcast::<Str>().filter(|_| self.is_open_file())?;
+        let text = decoded
+            .downcast::<Str>()
+            .filter(|_| self.is_surely_open())?;
         let start = self.taken.get();
         let end = start + self.newline.get().line_size(&text.as_bytes()[start..])?;
 
@@ -75,7 +77,9 @@ impl TextFile {
     #[inline]
     pub(super) fn decoded_characters(&self, count: usize) -> Option<Value> {
         let decoded = self.decoded.get();
-        let text = decoded.downcast::<Str>().filter(|_| self.is_open_file())?;
+        let text = decoded
+            .downcast::<Str>()
+            .filter(|_| self.is_surely_open())?;
         let start = self.taken.get();
         let end = start + size_of_characters(text, start, count);
         if end == text.len() {

@@ -8,6 +8,7 @@ use minipy_vm::prelude::*;
 use super::decoder::Decoder;
 use crate::modules::io::any_stream::is_closed;
 use crate::modules::io::base::text_base;
+use crate::modules::io::bytes_io::BytesIo;
 use crate::modules::io::errors::{closed_file, uninitialized};
 use crate::modules::io::file::FileIo;
 use crate::modules::io::newline::Newline;
@@ -88,6 +89,13 @@ impl TextFile {
         self.plain_file().is_some_and(|file| !file.closed())
     }
 
+    /// As [`Self::is_open_file`], for a buffer that may also be in memory.
+    #[inline]
+    pub(super) fn is_surely_open(&self) -> bool {
+        let is_open = |bytes: Ref<BytesIo>| bytes.as_value().class().is_built_in && !bytes.closed();
+        self.is_open_file() || self.buffer.to_ref().is_some_and(is_open)
+    }
+
     #[inline]
     pub fn plain_file(&self) -> Option<Ref<FileIo>> {
         self.file.get().to_ref()
@@ -95,7 +103,7 @@ impl TextFile {
 
     pub(super) fn open_buffer(&self, thread: &mut Thread) -> PyResult {
         let buffer = self.attached_buffer()?;
-        if !self.is_open_file() && is_closed(thread, &buffer)? {
+        if !self.is_surely_open() && is_closed(thread, &buffer)? {
             return Err(closed_file());
         }
         Ok(buffer)
