@@ -15,7 +15,7 @@ pub struct Match {
     pub marks: Marks,
 }
 
-class!(Match, "re.Match", [], natives: &[Match::NATIVES, Subscriptable::NATIVES]);
+class!(Match, "re.Match", [pattern, subject], natives: &[Match::NATIVES, Subscriptable::NATIVES]);
 
 impl Match {
     #[inline]

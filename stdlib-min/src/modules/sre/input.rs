@@ -99,10 +99,15 @@ impl Input<'_> {
             let bytes = rest.iter().copied();
             let length = if self.is_wide {
                 bytes.take_while(|&it| it.is_ascii() && accepts(it)).count()
-            } else if self.program.word(pc) == ANY {
-                memchr::memchr(b'\n', rest).unwrap_or(rest.len())
             } else {
-                bytes.take_while(|&it| accepts(it)).count()
+                match self.program.word(pc) {
+                    ANY => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+                    ANY_ALL => rest.len(),
+                    NOT_LITERAL if let Ok(stop) = u8::try_from(self.program.operand(pc)) => {
+                        memchr::memchr(stop, rest).unwrap_or(rest.len())
+                    }
+                    _ => bytes.take_while(|&it| accepts(it)).count(),
+                }
             };
             run.end += length;
             run.count += length;

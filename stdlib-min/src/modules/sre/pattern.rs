@@ -8,7 +8,7 @@ use super::scanner::{Found, Scanner};
 use super::subject::Joiner;
 use super::template::Template;
 
-class!(Pattern, "re.Pattern", [], natives: &[
+class!(Pattern, "re.Pattern", [source, numbers, names], natives: &[
     Pattern::NATIVES,
     Subscriptable::NATIVES,
     in_python!("patterns", "Pattern", Plain: __repr__),

@@ -17,7 +17,7 @@ const LEAST_PATIENCE: usize = 1 << 12;
 pub struct Scanner {
     pattern: Ref<Pattern>,
     pub subject: Subject,
-    _lock: Option<Ref<MemoryView>>,
+    lock: Option<Ref<MemoryView>>,
     /// `None` once there are no more matches.
     next: Cell<Option<Resumption>>,
 }
@@ -29,7 +29,7 @@ struct Resumption {
     must_advance: bool,
 }
 
-iterator!(Scanner, "_sre.SRE_Scanner", [], natives: &[Scanner::NATIVES]);
+iterator!(Scanner, "_sre.SRE_Scanner", [pattern, subject, lock], natives: &[Scanner::NATIVES]);
 
 pub type Found = PyResult<Option<Ref<Match>>>;
 
@@ -60,7 +60,7 @@ impl Scanner {
         };
         Ok(Self {
             pattern: pattern.to_ref(),
-            _lock: subject.lock(thread)?,
+            lock: subject.lock(thread)?,
             next: Cell::new((subject.start <= subject.end).then_some(first)),
             subject,
         })

@@ -16,6 +16,8 @@ pub struct Subject {
     pub end: usize,
 }
 
+traverse!(Subject, [given, holder]);
+
 impl Subject {
     /// The limits are indices, which may be out of range.
     #[inline(always)]

@@ -15,6 +15,8 @@ struct Cursor {
     offset: Cell<usize>,
 }
 
+traverse!(Cursor, [text]);
+
 impl Cursor {
     fn new(text: &Obj<Str>, offset: usize) -> Self {
         Self {
@@ -35,8 +37,8 @@ impl Cursor {
 struct PieceIterator(Cursor);
 struct StepIterator(Cursor);
 
-iterator!(PieceIterator, "formatteriterator", []);
-iterator!(StepIterator, "fieldnameiterator", []);
+iterator!(PieceIterator, "formatteriterator", [0]);
+iterator!(StepIterator, "fieldnameiterator", [0]);
 
 impl PieceIterator {
     fn step(&self, _: &Thread) -> PyResult<Option<Value>> {
