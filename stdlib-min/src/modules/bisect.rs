@@ -52,7 +52,11 @@ impl<'a> Sorted<'a> {
 
         while low < high {
             let middle = low.midpoint(high);
-            let item = protocol::get_item(thread, self.items, &middle.into())?;
+            let plain = protocol::plain_items(thread, self.items);
+            let item = match plain.and_then(|items| items.get(middle as usize)) {
+                Some(item) => item.clone(),
+                None => protocol::get_item(thread, self.items, &middle.into())?,
+            };
             let rank = self.rank(thread, item)?;
             let goes_after = match side {
                 Side::Left => protocol::holds(thread, CompareOp::Lt, &rank, wanted)?,

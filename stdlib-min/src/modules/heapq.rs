@@ -55,8 +55,8 @@ impl<'a> Heap<'a> {
 
     /// `None` if finding out might run Python code.
     #[inline(always)]
-    fn plainly_outranks(self, a: &Value, b: &Value) -> Option<bool> {
-        let order = protocol::plain_order(a, b)?;
+    fn plainly_outranks(self, thread: &Thread, a: &Value, b: &Value) -> Option<bool> {
+        let order = protocol::unobserved_order(thread, a, b)?;
         Some(match self.top {
             Top::Least => order.is_lt(),
             Top::Greatest => order.is_gt(),
@@ -67,7 +67,7 @@ impl<'a> Heap<'a> {
     #[inline]
     fn precedes(self, thread: &mut Thread, a: usize, b: usize) -> PyResult<bool> {
         let items = self.list.items(thread);
-        match self.plainly_outranks(&items[a], &items[b]) {
+        match self.plainly_outranks(thread, &items[a], &items[b]) {
             Some(answer) => Ok(answer),
             None => self.precedes_by_asking(thread, a, b),
         }
@@ -109,16 +109,16 @@ impl<'a> Heap<'a> {
     }
 
     /// Where `raise` would leave an item that was added at the end, if finding out runs no Python code.
-    fn plain_height(self, items: &[Value], item: &Value) -> Option<usize> {
+    fn plain_height(self, thread: &Thread, items: &[Value], item: &Value) -> Option<usize> {
         let mut at = items.len();
-        while at > 0 && self.plainly_outranks(item, &items[parent(at)])? {
+        while at > 0 && self.plainly_outranks(thread, item, &items[parent(at)])? {
             at = parent(at);
         }
         Some(at)
     }
 
     /// Where `settle` would leave an item that replaced the first, if finding out runs no Python code.
-    fn plain_depth(self, items: &[Value], item: &Value) -> Option<usize> {
+    fn plain_depth(self, thread: &Thread, items: &[Value], item: &Value) -> Option<usize> {
         let mut at = 0;
         while let Some(left) = items.get(left_child(at)) {
             let first_grandchild = left_child(left_child(at));
@@ -129,13 +129,13 @@ impl<'a> Heap<'a> {
             }
 
             let goes_right = match items.get(left_child(at) + 1) {
-                Some(right) => !self.plainly_outranks(left, right)?,
+                Some(right) => !self.plainly_outranks(thread, left, right)?,
                 None => false,
             };
             at = left_child(at) + usize::from(goes_right);
         }
 
-        while at > 0 && self.plainly_outranks(item, &items[at])? {
+        while at > 0 && self.plainly_outranks(thread, item, &items[at])? {
             at = parent(at);
         }
         Some(at)
@@ -143,7 +143,7 @@ impl<'a> Heap<'a> {
 
     fn push(self, thread: &mut Thread, item: &Value) -> PyResult<()> {
         let mut at = self.length(thread);
-        let Some(height) = self.plain_height(self.list.items(thread), item) else {
+        let Some(height) = self.plain_height(thread, self.list.items(thread), item) else {
             thread.leave_leaf()?;
             self.list.push(thread, item.clone())?;
             return self.raise(thread, 0, at);
@@ -164,7 +164,7 @@ impl<'a> Heap<'a> {
             raise!(IndexError, "index out of range")
         };
         let is_only = rest.is_empty();
-        let depth = self.plain_depth(rest, last);
+        let depth = self.plain_depth(thread, rest, last);
         if depth.is_none() {
             thread.leave_leaf()?;
         }
@@ -181,6 +181,10 @@ impl<'a> Heap<'a> {
         if self.length(thread) == 0 {
             raise!(IndexError, "index out of range");
         }
+        if let Some(depth) = self.plain_depth(thread, self.list.items(thread), &item) {
+            return Ok(self.list.edit(thread, |items| shift_up(items, depth, item)));
+        }
+        thread.leave_leaf()?;
         let first = self.list.replace(thread, 0, item);
         self.settle(thread, 0)?;
         Ok(first)
@@ -251,11 +255,13 @@ impl Heaps {
     }
 
     /// Remove and return the heap's least item, and then add this one.
+    #[leaf]
     fn heapreplace(thread: &mut Thread, heap: &List, item: &Value) -> PyResult {
         Heap::min(heap).replace(thread, item.clone())
     }
 
     /// Add the item to the heap, and then remove and return the least.
+    #[leaf]
     fn heappushpop(thread: &mut Thread, heap: &List, item: &Value) -> PyResult {
         Heap::min(heap).push_pop(thread, item)
     }

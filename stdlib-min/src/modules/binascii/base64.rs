@@ -1,6 +1,8 @@
-//! Base64. The decoder forgives what no crate's does, and must go on doing so.
+//! Base64. Text that is not canonical needs a decoder that forgives what no crate's does.
 
-use crate::support::base64::{Bits, DIGIT_BITS, DIGITS, value_of};
+use base64_simd::STANDARD;
+
+use crate::support::base64::{Bits, DIGIT_BITS, value_of};
 
 const PAD: u8 = b'=';
 /// A group of four digits stands for three bytes.
@@ -8,29 +10,23 @@ const GROUP_DIGITS: usize = 4;
 const GROUP_BYTES: usize = 3;
 
 pub fn encode(bytes: &[u8]) -> Vec<u8> {
-    fn digits([a, b, c]: [u8; GROUP_BYTES]) -> [u8; GROUP_DIGITS] {
-        let bits = u32::from_be_bytes([0, a, b, c]) as usize;
-        [18, 12, 6, 0].map(|shift| DIGITS[bits >> shift & 0x3F])
-    }
-
-    let (groups, rest) = bytes.as_chunks();
     // There is room for a line break too.
-    let mut text = Vec::with_capacity((groups.len() + 1) * GROUP_DIGITS + 1);
-    for &group in groups {
-        text.extend(digits(group));
-    }
-    if !rest.is_empty() {
-        let mut group = [0; GROUP_BYTES];
-        group[..rest.len()].copy_from_slice(rest);
-        let mut last = digits(group);
-        last[rest.len() + 1..].fill(PAD);
-        text.extend(last);
-    }
+    let mut text = Vec::with_capacity(STANDARD.encoded_length(bytes.len()) + 1);
+    STANDARD.encode_append(bytes, &mut text);
     text
 }
 
 /// Unless it is strict, it skips all but digits, and minds only the padding after the last of those.
 pub fn decode(text: &[u8], is_strict: bool) -> Result<Vec<u8>, String> {
+    let line = if is_strict {
+        text
+    } else {
+        text.trim_ascii_end()
+    };
+    if let Ok(bytes) = STANDARD.decode_to_vec(line) {
+        return Ok(bytes);
+    }
+
     let mut bytes = Vec::with_capacity(text.len() / GROUP_DIGITS * GROUP_BYTES + GROUP_BYTES);
     let mut bits = Bits::default();
     let mut digits = 0;

@@ -1,6 +1,7 @@
 //! `binascii`.
 
 mod base64;
+mod quoted_printable;
 
 use minipy_vm::FromArg;
 use minipy_vm::prelude::*;
@@ -10,7 +11,7 @@ use crate::modules::zlib::{Checksum, Zlib};
 pub fn module() -> Namespace {
     Namespace::new("binascii")
         .functions(Conversions::NATIVES)
-        .functions(in_python!("mail", "Conversions", Plain: a2b_uu b2a_uu a2b_qp b2a_qp))
+        .functions(in_python!("mail", "Conversions", Plain: a2b_uu b2a_uu))
         .classes([error_class(), incomplete_class()])
 }
 
@@ -51,12 +52,14 @@ struct Conversions;
 #[natives]
 impl Conversions {
     /// Return bytes as a line of Base64.
-    fn b2a_base64(data: Data, #[keyword] newline: Option<bool>) -> Vec<u8> {
+    #[leaf]
+    fn b2a_base64(data: Data, #[keyword] newline: Option<bool>) -> PyResult<Vec<u8>> {
+        minipy_vm::heap::ensure_room(data.len() / 2 * 3)?;
         let mut line = base64::encode(&data);
         if newline.unwrap_or(true) {
             line.push(b'\n');
         }
-        line
+        Ok(line)
     }
 
     /// Return the bytes that Base64 stands for. In strict mode, nothing else may be mixed in.
@@ -89,13 +92,10 @@ impl Conversions {
 
     /// Return the bytes that pairs of hexadecimal digits stand for.
     fn unhexlify(hexstr: Ascii) -> PyResult<Vec<u8>> {
-        let (pairs, []) = hexstr.0.as_chunks() else {
+        if !hexstr.0.len().is_multiple_of(2) {
             return Err(error("Odd-length string"));
-        };
-        let digit = |byte: u8| char::from(byte).to_digit(16);
-        let byte = |&[high, low]: &[u8; 2]| Some((digit(high)? << 4 | digit(low)?) as u8);
-        let bytes: Option<_> = pairs.iter().map(byte).collect();
-        bytes.ok_or_else(|| error("Non-hexadecimal digit found"))
+        }
+        read_hex(&hexstr.0).ok_or_else(|| error("Non-hexadecimal digit found"))
     }
 
     /// Return the bytes that pairs of hexadecimal digits stand for, as unhexlify() does.
@@ -109,17 +109,37 @@ impl Conversions {
         Zlib::crc32(data, crc)
     }
 
+    /// Return the bytes that quoted-printable text stands for.
+    #[named]
+    fn a2b_qp(data: Ascii, header: Option<bool>) -> Vec<u8> {
+        quoted_printable::decode(&data.0, header.unwrap_or(false))
+    }
+
+    /// Return bytes as quoted-printable text.
+    #[named]
+    fn b2a_qp(
+        data: Data,
+        quotetabs: Option<bool>,
+        istext: Option<bool>,
+        header: Option<bool>,
+    ) -> PyResult<Vec<u8>> {
+        minipy_vm::heap::ensure_room(4 * data.len())?;
+        let style = quoted_printable::Style {
+            quotes_blanks: quotetabs.unwrap_or(false),
+            is_text: istext.unwrap_or(true),
+            is_header: header.unwrap_or(false),
+        };
+        Ok(style.encode(&data))
+    }
+
     /// Return the 16-bit CRC-CCITT of some bytes, going on from that of those before them.
     fn crc_hqx(data: Data, crc: IBig) -> u16 {
-        const POLYNOMIAL: u16 = 0x1021;
-
         let mut crc = low_bits(crc) as u16;
         for &byte in data.iter() {
-            crc ^= u16::from(byte) << u8::BITS;
-            for _ in 0..u8::BITS {
-                let carry = crc >> (u16::BITS - 1);
-                crc = (crc << 1) ^ (carry * POLYNOMIAL);
-            }
+            // The polynomial is x**16 + x**12 + x**5 + 1, so a byte's eight steps come to a few shifts.
+            let top = crc >> u8::BITS ^ u16::from(byte);
+            let quotient = top ^ top >> 4;
+            crc = crc << u8::BITS ^ quotient << 12 ^ quotient << 5 ^ quotient;
         }
         crc
     }

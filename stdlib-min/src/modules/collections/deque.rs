@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::collections::VecDeque;
 
+use minipy_vm::heap::{ensure_room, pool};
 use minipy_vm::prelude::*;
 
 use super::deque_iterators::{Backward, Forward};
@@ -44,7 +45,12 @@ impl Deque {
     #[inline(always)]
     fn push(&self, thread: &mut Thread, end: End, item: Value) -> PyResult<()> {
         let items = self.edit(thread);
-        items.try_reserve(1)?;
+        if self.limit.get() == Some(0) {
+            return Ok(());
+        }
+        if items.len() == items.capacity() {
+            items.try_reserve(1)?;
+        }
         match end {
             End::Left => items.push_front(item),
             End::Right => items.push_back(item),
@@ -73,16 +79,31 @@ impl Deque {
         Ok(item)
     }
 
+    fn copy_items(&self, thread: &Thread) -> PyResult<VecDeque<Value>> {
+        let (front, back) = self.items(thread).as_slices();
+        ensure_room(size_of_val(front) + size_of_val(back))?;
+        Ok([front, back].concat().into())
+    }
+
     fn push_all(this: &Obj<Self>, thread: &mut Thread, end: End, source: &Value) -> PyResult<()> {
         /// A longer container is not worth copying to stay a leaf.
         const SHORT: usize = 256;
 
         let is_short = protocol::plain_length(thread, source).is_some_and(|count| count <= SHORT);
-        if is_short || source.is(&this.view()) {
+        let is_plain_deque = source.is_a::<Self>() && source.class().is_built_in;
+        if is_short || is_plain_deque || source.is(&this.view()) {
             // Nothing can watch a built-in container being read, and so nothing fails halfway.
-            for item in protocol::collect(thread, source)? {
+            let mut more = match source.downcast::<Self>().filter(|_| is_plain_deque) {
+                Some(other) => other.copy_items(thread)?.into(),
+                None => protocol::collect(thread, source)?,
+            };
+            if this.limit.get().is_none() {
+                this.items.get_mut(thread).try_reserve(more.len())?;
+            }
+            for item in more.drain(..) {
                 this.push(thread, end, item)?;
             }
+            pool::recycle(more);
             return Ok(());
         }
 
@@ -116,7 +137,12 @@ impl Deque {
         places: std::ops::Range<usize>,
     ) -> PyResult<Option<usize>> {
         let version = self.version();
-        for place in places {
+        let items = self
+            .items(thread)
+            .range(places.start.min(places.end)..places.end);
+        let is_other = |item: &&Value| protocol::plainly_equal(item, wanted) == Some(false);
+        let skipped = items.take_while(is_other).count();
+        for place in places.skip(skipped) {
             if self.matches(thread, place, wanted)? {
                 return Ok(Some(place));
             }
@@ -192,6 +218,12 @@ impl Deque {
         let Some(iterable) = iterable else {
             return Ok(());
         };
+        if let Some(items) = protocol::plain_items(thread, iterable) {
+            let kept = &items[items.len().saturating_sub(limit.unwrap_or(usize::MAX))..];
+            ensure_room(size_of_val(kept))?;
+            *this.edit(thread) = kept.to_vec().into();
+            return Ok(());
+        }
         protocol::for_each(thread, iterable, |thread, item| {
             this.push(thread, End::Right, item)
         })
@@ -246,7 +278,9 @@ impl Deque {
             raise!(IndexError, "deque already at its maximum size");
         }
         let place = Bounds::gap_at(index).within(length).start as usize;
-        self.edit(thread).insert(place, item.clone());
+        let items = self.edit(thread);
+        items.try_reserve(1)?;
+        items.insert(place, item.clone());
         Ok(())
     }
 
@@ -332,6 +366,13 @@ impl Deque {
     /// Return a shallow copy.
     pub fn copy(thread: &mut Thread, this: &Obj<Self>) -> PyResult<Ref<Self>> {
         let class = this.own_class();
+        if class.is_built_in {
+            return Ok(Ref::new(Self {
+                items: Guarded::new(this.copy_items(thread)?),
+                limit: this.limit.clone(),
+                version: Cell::new(0),
+            }));
+        }
         let mut arguments = vec![this.to_value()];
         arguments.extend(this.maxlen().map(Value::from));
 

@@ -27,6 +27,12 @@ fn compare(thread: &mut Thread, op: CompareOp, this: &Obj<Deque>, other: &Value)
         return Ok((lengths_differ == (op == CompareOp::Ne)).into());
     }
 
+    let is_equal = |(a, b)| protocol::plainly_equal(a, b) == Some(true);
+    if std::iter::zip(this.items(thread), other.items(thread)).all(is_equal) {
+        let by_length = this.items(thread).len().cmp(&other.items(thread).len());
+        return Ok(protocol::satisfies(op, Some(by_length)).into());
+    }
+
     let left = protocol::iter(thread, &this.view())?;
     let right = protocol::iter(thread, &other.view())?;
     loop {

@@ -108,9 +108,18 @@ fn key_error(key: &Value) -> PyErr {
     Exc::KeyError.with_args([key.clone()])
 }
 
+/// `target[key] = value`. A subclass may have its own way.
+#[inline]
+fn put(thread: &mut Thread, target: &Value, key: &Value, value: Value) -> PyResult<()> {
+    match target.downcast::<Dict>() {
+        Some(dict) if target.class().is_built_in => dict.set(thread, key, value),
+        _ => protocol::set_item(thread, target, key, Some(value)),
+    }
+}
+
 fn add_pair(thread: &mut Thread, target: &Value, pair: &Value) -> PyResult<()> {
     if let Some([key, value]) = pair.exact::<Tuple>().map(|pair| pair.items()) {
-        return protocol::set_item(thread, target, key, Some(value.clone()));
+        return put(thread, target, key, value.clone());
     }
 
     let parts = protocol::iter(thread, pair)?;
@@ -123,14 +132,14 @@ fn add_pair(thread: &mut Thread, target: &Value, pair: &Value) -> PyResult<()> {
     if protocol::next(thread, &parts)?.is_some() {
         raise!(ValueError, "too many values to unpack (expected 2)");
     }
-    protocol::set_item(thread, target, &key, Some(value))
+    put(thread, target, &key, value)
 }
 
 /// Adds the items of a mapping, or the pairs of an iterable.
 fn add_all(thread: &mut Thread, target: &Value, source: &Value) -> PyResult<()> {
     if let Some(dict) = source.exact::<Dict>() {
         for (key, value) in dict.snapshot(thread) {
-            protocol::set_item(thread, target, &key, Some(value))?;
+            put(thread, target, &key, value)?;
             interrupts::allow(thread)?;
         }
         return Ok(());
@@ -140,7 +149,7 @@ fn add_all(thread: &mut Thread, target: &Value, source: &Value) -> PyResult<()> 
         let keys = protocol::call(thread, &keys, &[])?;
         return protocol::for_each(thread, &keys, |thread, key| {
             let value = protocol::get_item(thread, source, &key)?;
-            protocol::set_item(thread, target, &key, Some(value))
+            put(thread, target, &key, value)
         });
     }
 
@@ -158,7 +167,7 @@ fn update(thread: &mut Thread, this: Ordered, sources: &[Value], named: Keywords
         add_all(thread, &this.view(), source)?;
     }
     for (name, value) in named.iter() {
-        protocol::set_item(thread, &this.view(), &name.view(), Some(value.clone()))?;
+        put(thread, &this.view(), &name.view(), value.clone())?;
     }
     Ok(())
 }
@@ -218,7 +227,7 @@ impl OrderedDict {
         let made = protocol::call(thread, class, &[])?;
         let value = Value::from(value.cloned());
         protocol::for_each(thread, iterable, |thread, key| {
-            protocol::set_item(thread, &made, &key, Some(value.clone()))
+            put(thread, &made, &key, value.clone())
         })?;
         Ok(made)
     }
@@ -235,7 +244,7 @@ impl OrderedDict {
         if protocol::contains(thread, &this.view(), key)? {
             return protocol::get_item(thread, &this.view(), key);
         }
-        protocol::set_item(thread, &this.view(), key, Some(default.clone()))?;
+        put(thread, &this.view(), key, default.clone())?;
         Ok(default)
     }
 
@@ -307,7 +316,7 @@ impl OrderedDict {
         let keys = this.iterator(thread, Part::Keys, Direction::Forward);
         while let Some(key) = keys.step(thread)? {
             let value = protocol::get_item(thread, &this.view(), &key)?;
-            protocol::set_item(thread, &copy, &key, Some(value))?;
+            put(thread, &copy, &key, value)?;
             if keys.is_disturbed(thread) {
                 raise!(RuntimeError, "{MUTATED}");
             }
@@ -352,13 +361,15 @@ impl OrderedDict {
 
     /// Return self == other. The order matters if both are ordered.
     fn __eq__(thread: &mut Thread, this: Ordered, other: &Value) -> PyResult {
-        let dict_eq = protocol::get_attr(thread, &Dict::class().view(), intern!("__eq__"))?;
-        let as_dicts = protocol::call(thread, &dict_eq, &[this.to_value(), other.clone()])?;
+        let Some(dict) = other.downcast::<Dict>() else {
+            return Ok(Value::NOT_IMPLEMENTED);
+        };
+        let own = this.to_value();
+        let own = own.downcast::<Dict>().expect("it derives from dict");
+        let is_equal = own.equals(thread, dict)?;
         match Ordered::of(other) {
-            Some(other) if as_dicts.is(&Value::TRUE) => {
-                Ok(this.has_keys_in_order_of(thread, other)?.into())
-            }
-            _ => Ok(as_dicts),
+            Some(other) if is_equal => Ok(this.has_keys_in_order_of(thread, other)?.into()),
+            _ => Ok(is_equal.into()),
         }
     }
 

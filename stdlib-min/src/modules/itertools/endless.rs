@@ -16,6 +16,10 @@ iterator!(Count, "itertools.count", [next, stride], natives: &[Count::NATIVES], 
 impl Count {
     fn step(&self, thread: &mut Thread) -> Next {
         let current = self.next.get();
+        if let Some(after) = protocol::inline_arithmetic(BinaryOp::Add, &current, &self.stride) {
+            self.next.set(after);
+            return Ok(Some(current));
+        }
         let after = protocol::binary(thread, BinaryOp::Add, false, &current, &self.stride);
         let Some(after) = protocol::unless_stopped(after.map(Some))? else {
             return Ok(None);

@@ -205,6 +205,7 @@ pub struct ISlice {
 iterator!(ISlice, "itertools.islice", [source], natives: &[ISlice::NATIVES], subclassable: true);
 
 impl ISlice {
+    #[inline(always)]
     fn step(&self, thread: &mut Thread) -> Next {
         while self.taken.get() < self.wanted.get() {
             if next_or_close(thread, &self.source)?.is_none() {

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use minipy_vm::heap::pool;
 use minipy_vm::prelude::*;
 
 use super::{Next, call_on, calling_back, next_or_close};
@@ -82,7 +83,7 @@ impl Batched {
     }
 
     fn next_batch(&self, thread: &mut Thread, source: &Value) -> Next {
-        let mut batch = Vec::new();
+        let mut batch = pool::vector(self.size.min(32));
         while batch.len() < self.size
             && let Some(item) = protocol::next(thread, source)?
         {

@@ -24,8 +24,9 @@ impl Chain {
         })
     }
 
+    #[inline(always)]
     fn step(&self, thread: &mut Thread) -> Next {
-        while !self.outer.get().is_empty() {
+        while !self.outer.is_empty() {
             let mut inner = self.inner.get();
             if inner.is_empty() {
                 let Some(opened) = self.open_next(thread)? else {
@@ -109,7 +110,7 @@ impl ZipLongest {
     }
 
     fn next_row(&self, thread: &mut Thread) -> Next {
-        let mut row = Vec::with_capacity(self.sources.len());
+        let mut row = smallvec::SmallVec::<[Value; 4]>::new();
         for source in &self.sources {
             if let Some(iterator) = source.get().filled() {
                 if let Some(item) = protocol::next(thread, &iterator)? {
@@ -125,7 +126,7 @@ impl ZipLongest {
             }
             row.push(self.fill.clone());
         }
-        Ok(Some(Tuple::new(row).into()))
+        Ok(Some(Tuple::new(row.iter_mut().map(std::mem::take)).into()))
     }
 }
 

@@ -36,6 +36,9 @@ impl Accumulate {
         };
         match self.combine.given() {
             Some(combine) => protocol::call(thread, combine, &[total, item]),
+            None if let Some(sum) = protocol::inline_arithmetic(BinaryOp::Add, &total, &item) => {
+                Ok(sum)
+            }
             None => protocol::binary(thread, BinaryOp::Add, false, &total, &item),
         }
     }

@@ -48,7 +48,7 @@ pub fn module() -> Namespace {
 type Next = PyResult<Option<Value>>;
 
 /// The next item of the iterator in `source`, which is let go once it has ended or failed.
-#[inline]
+#[inline(always)]
 fn next_or_close(thread: &mut Thread, source: &Slot) -> Next {
     let Some(iterator) = source.get().filled() else {
         return Ok(None);

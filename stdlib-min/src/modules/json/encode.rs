@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use minipy_vm::NativeId;
-use minipy_vm::format::float_repr;
+use minipy_vm::format::push_float_repr;
 use minipy_vm::heap::pool;
 use minipy_vm::prelude::*;
 
@@ -214,7 +214,7 @@ impl Writer<'_> {
     #[inline]
     fn float(&mut self, thread: &mut Thread, value: &Value, float: f64) -> PyResult<()> {
         match float {
-            _ if float.is_finite() => self.output.push_text(float_repr(float)),
+            _ if float.is_finite() => push_float_repr(&mut self.output, float),
             _ if !self.encoder.allows_nan => raise!(
                 ValueError,
                 "Out of range float values are not JSON compliant: {}",

@@ -1,6 +1,7 @@
 //! Sums of floats that are rounded only once, or nearly so. The steps are CPython's, so that the last bits are too.
 
 use minipy_vm::prelude::*;
+use smallvec::SmallVec;
 
 /// The rounded sum, and what rounding lost.
 fn two_sum(a: f64, b: f64) -> (f64, f64) {
@@ -25,7 +26,7 @@ fn two_product(a: f64, b: f64) -> (f64, f64) {
 #[derive(Default)]
 pub struct Sum {
     /// Floats that do not overlap, from the smallest up. They add up to the finite terms.
-    parts: Vec<f64>,
+    parts: SmallVec<[f64; 8]>,
     /// The sum of the terms that are infinite or NaN.
     not_finite: f64,
     /// The sum of those that are infinite.
@@ -33,6 +34,7 @@ pub struct Sum {
 }
 
 impl Sum {
+    #[inline]
     pub fn add(&mut self, mut term: f64) -> PyResult<()> {
         if !term.is_finite() {
             self.not_finite += term;
@@ -43,13 +45,17 @@ impl Sum {
             return Ok(());
         }
 
-        self.parts.retain_mut(|part| {
+        let parts = &mut self.parts[..];
+        let mut kept = 0;
+        for index in 0..parts.len() {
+            let mut part = parts[index];
             if term.abs() < part.abs() {
-                std::mem::swap(&mut term, part);
+                std::mem::swap(&mut term, &mut part);
             }
-            (term, *part) = ordered_two_sum(term, *part);
-            *part != 0.0
-        });
+            (term, parts[kept]) = ordered_two_sum(term, part);
+            kept += usize::from(parts[kept] != 0.0);
+        }
+        self.parts.truncate(kept);
         if !term.is_finite() {
             raise!(OverflowError, "intermediate overflow in fsum");
         }

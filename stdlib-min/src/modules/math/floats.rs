@@ -1,7 +1,7 @@
 //! The functions of `math` that are about how floats are represented and rounded.
 
 use minipy_vm::prelude::*;
-use minipy_vm::protocol::number::float_to_int;
+use minipy_vm::protocol::number::{float_remainder, float_to_int};
 
 use super::real_functions::in_range;
 
@@ -43,6 +43,9 @@ impl Floats {
     /// Return x rounded toward zero, as an integer.
     #[leaf]
     fn trunc(thread: &mut Thread, x: &Value) -> PyResult {
+        if let Some(float) = x.exact_float() {
+            return float_to_int(float);
+        }
         let Some(whole) = protocol::call_special(thread, x, intern!("__trunc__"), &[])? else {
             let found = x.type_name();
             raise!(TypeError, "type {found} doesn't define __trunc__ method")
@@ -170,7 +173,7 @@ impl Floats {
     /// Return the remainder of x / y, with the sign of x.
     #[leaf]
     fn fmod(x: f64, y: f64) -> PyResult<f64> {
-        let remainder = x % y;
+        let remainder = float_remainder(x, y);
         if remainder.is_nan() && !x.is_nan() && !y.is_nan() {
             raise!(ValueError, "math domain error");
         }

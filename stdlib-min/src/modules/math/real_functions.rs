@@ -45,6 +45,9 @@ fn off_poles(x: f64, result: f64) -> PyResult<f64> {
 
 #[inline]
 fn logarithm(thread: &mut Thread, x: &Value, log: fn(f64) -> f64) -> PyResult<f64> {
+    if let Some(int @ 1..) = x.small_int() {
+        return Ok(log(int as f64));
+    }
     let Some(int) = x.as_int() else {
         let x = protocol::real(thread, x)?;
         return in_domain(x, log(x), POSITIVE);

@@ -27,6 +27,16 @@ fn float_factors(a: &Value, b: &Value) -> Option<(f64, f64)> {
     }
 }
 
+/// `None` unless they are as many plain floats, there are some, and the sum is finite.
+fn dot_product_of_floats(p: &[Value], q: &[Value]) -> Option<DotProduct> {
+    if p.len() != q.len() || p.is_empty() {
+        return None;
+    }
+    let add =
+        |sum: DotProduct, (a, b): (&Value, &Value)| sum.plus(a.exact_float()?, b.exact_float()?);
+    p.iter().zip(q).try_fold(DotProduct::default(), add)
+}
+
 /// What `sumprod` has added up so far. Its stages only follow one another in this order, as CPython's do.
 enum Products {
     Ints(i64),
@@ -79,6 +89,7 @@ pub struct Sums;
 #[natives]
 impl Sums {
     /// Return the sum of the numbers, rounded only once.
+    #[leaf(reads)]
     fn fsum(thread: &mut Thread, seq: &Value) -> PyResult<f64> {
         let mut sum = exact::Sum::default();
         protocol::for_each(thread, seq, |thread, term| {
@@ -88,10 +99,14 @@ impl Sums {
     }
 
     /// Return start times each of the items.
+    #[leaf(reads)]
     fn prod(thread: &mut Thread, iterable: &Value, #[keyword] start: Option<&Value>) -> PyResult {
         let mut product = start.cloned().unwrap_or(1.into());
         protocol::for_each(thread, iterable, |thread, factor| {
-            product = protocol::binary(thread, BinaryOp::Mul, false, &product, &factor)?;
+            product = match protocol::inline_arithmetic(BinaryOp::Mul, &product, &factor) {
+                Some(product) => product,
+                None => protocol::binary(thread, BinaryOp::Mul, false, &product, &factor)?,
+            };
             Ok(())
         })?;
         Ok(product)
@@ -99,6 +114,13 @@ impl Sums {
 
     /// Return the sum of the products of the items of p and q, taken in pairs.
     fn sumprod(thread: &mut Thread, p: &Value, q: &Value) -> PyResult {
+        if let (Some(p), Some(q)) = (
+            protocol::plain_items(thread, p),
+            protocol::plain_items(thread, q),
+        ) && let Some(sum) = dot_product_of_floats(p, q)
+        {
+            return Ok((0.0 + sum.rounded()).into());
+        }
         let p = protocol::iter(thread, p)?;
         let q = protocol::iter(thread, q)?;
         let mut products = Products::Ints(0);
@@ -123,6 +145,7 @@ impl Sums {
     }
 
     /// Return the distance between two points.
+    #[leaf(reads)]
     fn dist(thread: &mut Thread, p: &Value, q: &Value) -> PyResult<f64> {
         let mut coordinates = |point: &Value| match point.downcast::<Tuple>() {
             Some(tuple) => Ok(tuple.to_ref()),

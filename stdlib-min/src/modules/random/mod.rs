@@ -82,8 +82,8 @@ impl Random {
         const LOW_BITS: u32 = f64::MANTISSA_DIGITS - HIGH_BITS;
 
         let twister = self.0.get_mut(thread);
-        let high = u64::from(twister.bits(HIGH_BITS));
-        let low = u64::from(twister.bits(LOW_BITS));
+        let high = i64::from(twister.bits(HIGH_BITS));
+        let low = i64::from(twister.bits(LOW_BITS));
         ((high << LOW_BITS) | low) as f64 / (1u64 << f64::MANTISSA_DIGITS) as f64
     }
 
@@ -100,6 +100,11 @@ impl Random {
         let twister = self.0.get_mut(thread);
         match count {
             1..=WORD_BITS => return Ok(twister.bits(count as u32).into()),
+            ..=64 if count > 0 => {
+                let low = u64::from(twister.bits(u32::BITS));
+                let high = u64::from(twister.bits((count - WORD_BITS) as u32));
+                return Ok((high << WORD_BITS | low).into());
+            }
             MOST_BITS.. => return Err(Exc::MemoryError.with_args([])),
             _ => {}
         }

@@ -56,12 +56,19 @@ impl Twister {
 
     #[cold]
     fn twist(&mut self) {
-        let words = &mut self.words;
-        for at in 0..LENGTH {
-            let joined = (words[at] & TOP_BIT) | (words[(at + 1) % LENGTH] & !TOP_BIT);
-            let twisted = (joined >> 1) ^ ((joined & 1) * 0x9908_B0DF);
-            words[at] = words[(at + MIDDLE) % LENGTH] ^ twisted;
+        let renewed = |word: u32, following: u32, far: u32| {
+            let joined = (word & TOP_BIT) | (following & !TOP_BIT);
+            far ^ (joined >> 1) ^ ((joined & 1).wrapping_neg() & 0x9908_B0DF)
+        };
+        // No index wraps around within a loop, so that each renews several words at a time.
+        let words = &mut *self.words;
+        for at in 0..LENGTH - MIDDLE {
+            words[at] = renewed(words[at], words[at + 1], words[at + MIDDLE]);
         }
+        for at in LENGTH - MIDDLE..LENGTH - 1 {
+            words[at] = renewed(words[at], words[at + 1], words[at + MIDDLE - LENGTH]);
+        }
+        words[LENGTH - 1] = renewed(words[LENGTH - 1], words[0], words[MIDDLE - 1]);
         self.next = 0;
     }
 

@@ -10,10 +10,18 @@ use super::error::error;
 use super::item::Item;
 
 /// Items of one kind, side by side.
-struct Run {
+pub struct Run {
     offset: usize,
-    item: Item,
+    pub item: Item,
     count: usize,
+}
+
+impl Run {
+    #[inline]
+    pub fn offsets(&self) -> impl Iterator<Item = usize> {
+        let size = self.item.size();
+        (0..self.count).map(move |index| self.offset + index * size)
+    }
 }
 
 pub struct Layout {
@@ -21,7 +29,7 @@ pub struct Layout {
     pub format: Vec<u8>,
     pub size: usize,
     pub item_count: usize,
-    runs: Vec<Run>,
+    pub runs: Vec<Run>,
 }
 
 /// What a format's first character chooses.
@@ -175,8 +183,8 @@ impl Layout {
 
     /// Each item, after its offset.
     pub fn items(&self) -> impl Iterator<Item = (usize, Item)> {
-        self.runs.iter().flat_map(|run| {
-            (0..run.count).map(|index| (run.offset + index * run.item.size(), run.item))
-        })
+        self.runs
+            .iter()
+            .flat_map(|run| run.offsets().map(|offset| (offset, run.item)))
     }
 }

@@ -3,9 +3,11 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use minipy_vm::heap::{ensure_room, pool};
 use minipy_vm::prelude::*;
 
 use super::error::error;
+use super::item::Item;
 use super::layout::Layout;
 
 #[derive(Clone, Copy)]
@@ -48,18 +50,26 @@ fn check_count(layout: &Layout, function: &str, values: &[Value]) -> PyResult<()
 
 /// A `memoryview`, which keeps the buffer from being resized.
 fn pinned(thread: &mut Thread, buffer: &Value) -> PyResult {
-    let memoryview = MemoryView::class().to_value();
-    protocol::call(thread, &memoryview, std::slice::from_ref(buffer))
+    MemoryView::of(thread, buffer).map(Value::from)
 }
 
 pub fn pack(thread: &mut Thread, layout: &Layout, values: &[Value]) -> PyResult<Vec<u8>> {
     check_count(layout, "pack", values)?;
     let mut packed = zeroed(layout.size)?;
-    for ((offset, item), value) in layout.items().zip(values) {
-        item.pack(thread, value, |_, bytes| {
-            packed[offset..][..bytes.len()].copy_from_slice(bytes);
-            Ok(())
-        })?;
+    let mut values = values.iter();
+    for run in &layout.runs {
+        for (offset, value) in run.offsets().zip(&mut values) {
+            if let Item::Scalar(format) = run.item
+                && let Some(word) = format.pack_plainly(value)
+            {
+                format.store(word, &mut packed[offset..]);
+                continue;
+            }
+            run.item.pack(thread, value, |_, bytes| {
+                packed[offset..][..bytes.len()].copy_from_slice(bytes);
+                Ok(())
+            })?;
+        }
     }
     Ok(packed)
 }
@@ -109,12 +119,19 @@ pub fn unpack(layout: &Layout, bytes: &[u8]) -> PyResult {
         return Err(error(format!("unpack requires a buffer of {size} bytes")));
     }
 
-    let mut values = Vec::new();
-    values.try_reserve_exact(layout.item_count)?;
-    for (offset, item) in layout.items() {
-        values.push(item.unpack(&bytes[offset..][..item.size()])?);
+    ensure_room(layout.item_count.saturating_mul(2 * size_of::<Value>()))?;
+    let mut values = pool::vector(layout.item_count);
+    for run in &layout.runs {
+        for offset in run.offsets() {
+            values.push(match run.item {
+                Item::Scalar(format) => format.unpack(&bytes[offset..])?,
+                item => item.unpack(&bytes[offset..][..item.size()])?,
+            });
+        }
     }
-    Ok(Tuple::new(values).into())
+    let tuple = Tuple::new(values.drain(..));
+    pool::recycle(values);
+    Ok(tuple.into())
 }
 
 pub fn unpack_from(thread: &Thread, layout: &Layout, buffer: &Value, offset: i64) -> PyResult {
@@ -149,7 +166,10 @@ impl Unpacker {
 
         Ok(Ref::new(Self {
             layout,
-            view: Slot::new(pinned(thread, buffer)?),
+            view: Slot::new(match buffer.exact::<Bytes>() {
+                Some(fixed) => fixed.into(),
+                None => pinned(thread, buffer)?,
+            }),
             offset: Cell::new(0),
             length,
         }))

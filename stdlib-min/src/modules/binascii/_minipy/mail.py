@@ -1,4 +1,4 @@
-"""The uuencode and quoted-printable conversions of `binascii`."""
+"""The uuencode conversions of `binascii`."""
 
 from binascii import Error
 
@@ -8,11 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_TAB, _LINE_FEED, _RETURN, _SPACE, _DOT, _EQUALS, _UNDERSCORE, _BACKTICK, _TILDE = (
-    b"\t\n\r .=_`~"
-)
-_HEX_DIGITS = b"0123456789ABCDEFabcdef"
-_LINE_LIMIT = 76
+_LINE_FEED, _RETURN, _SPACE, _BACKTICK = b"\n\r `"
 
 # A digit of uuencode is six bits, above the code of a space.
 _DIGIT_BITS = 6
@@ -35,10 +31,6 @@ def _uu_value(digit: int) -> int:
     if not _SPACE <= digit <= _BACKTICK:
         raise Error("Illegal char")
     return (digit - _SPACE) & _DIGIT_MASK
-
-
-def _quoted(byte: int) -> bytes:
-    return b"=%02X" % byte
 
 
 class Conversions:
@@ -70,80 +62,3 @@ class Conversions:
         values = [len(data), *(number >> shift & _DIGIT_MASK for shift in shifts)]
         zero = _BACKTICK if backtick else _SPACE
         return bytes(_SPACE + value if value else zero for value in values) + b"\n"
-
-    @staticmethod
-    def a2b_qp(data: Any, header: bool = False) -> bytes:
-        data = _ascii_bytes(data)
-        output = bytearray()
-        position = 0
-        while position < len(data):
-            byte = data[position]
-            position += 1
-            if byte != _EQUALS:
-                output.append(_SPACE if header and byte == _UNDERSCORE else byte)
-                continue
-
-            after = data[position : position + 2]
-            if after[:1] in (b"", b"\n", b"\r"):
-                # The line goes on in the next.
-                position = data.find(b"\n", position) + 1 or len(data)
-            elif len(after) == 2 and not after.strip(_HEX_DIGITS):
-                output.append(int(after, 16))
-                position += 2
-            else:
-                output.append(_EQUALS)
-                if after.startswith(b"="):
-                    position += 1
-        return bytes(output)
-
-    @staticmethod
-    def b2a_qp(
-        data: Any, quotetabs: bool = False, istext: bool = True, header: bool = False
-    ) -> bytes:
-        def needs_quoting(byte: int, following: bytes, column: int) -> bool:
-            if byte in (_SPACE, _TAB):
-                return quotetabs or not following
-            if byte in (_LINE_FEED, _RETURN):
-                return not istext
-            if byte == _DOT:
-                # Alone on its line, it would end a message in SMTP.
-                return column == 0 and following in (b"", b"\r", b"\n", b"\0")
-            if byte == _UNDERSCORE:
-                return header
-            return byte == _EQUALS or not _SPACE < byte <= _TILDE
-
-        data = as_bytes(data)
-        first_line = data[: data.find(b"\n") + 1]
-        newline = b"\r\n" if first_line.endswith(b"\r\n") else b"\n"
-
-        output = bytearray()
-        position = 0
-        column = 0
-        while position < len(data):
-            byte = data[position]
-            position += 1
-            following = data[position : position + 1]
-
-            if istext and (
-                byte == _LINE_FEED or (byte == _RETURN and following == b"\n")
-            ):
-                if output.endswith((b" ", b"\t")):
-                    output[-1:] = _quoted(output[-1])
-                output += newline
-                column = 0
-                if byte == _RETURN:
-                    position += 1
-                continue
-
-            is_quoted = needs_quoting(byte, following, column)
-            if is_quoted:
-                piece = _quoted(byte)
-            else:
-                piece = bytes([_UNDERSCORE if header and byte == _SPACE else byte])
-            ends_line = not is_quoted and following in (b"", b"\n")
-            if column + len(piece) >= _LINE_LIMIT and not ends_line:
-                output += b"=" + newline
-                column = 0
-            output += piece
-            column += len(piece)
-        return bytes(output)
