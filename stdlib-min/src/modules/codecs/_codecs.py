@@ -2,7 +2,7 @@
 
 from _encodings import *  # noqa: F403
 
-from _minipy.arguments import expect, type_name
+from _minipy.arguments import expect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -156,5 +156,5 @@ def lookup_error(name: str, /) -> Handler:
 __all__ = [
     name
     for name in globals()
-    if not name.startswith("_") and name not in ("TYPE_CHECKING", "expect", "type_name")
+    if not name.startswith("_") and name not in ("TYPE_CHECKING", "expect")
 ]

@@ -4,7 +4,6 @@ import sys
 
 import _unnamed_types as _native
 
-
 AsyncGeneratorType = _native.AsyncGeneratorType
 CellType = _native.CellType
 CodeType = _native.CodeType
