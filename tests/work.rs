@@ -11,17 +11,18 @@ use std::process::Stdio;
 const SMALL: usize = 1_000;
 const LARGE: usize = 100_000;
 
-/// The counted turns come after enough others to fill the caches and, in tier 2, to compile the loop.
+/// The counted round comes after enough others to fill the caches and, in tier 2, to compile the loop.
+const WARMING_ROUNDS: usize = 60;
+
+/// It stops for us after each round.
 const PROGRAM: &str = "
 import collections, contextvars, io, os, re, signal, weakref
 def main(N):
     SETUP
-    for turns in [3] * 60:
-        for i in range(turns):
+    while True:
+        for i in range(3):
             STATEMENT
-        counted += 1
-        if counted >= 59:
-            os.kill(os.getpid(), signal.SIGUSR1)
+        os.kill(os.getpid(), signal.SIGUSR1)
 ";
 
 /// A process that stops for us at each signal.
@@ -44,10 +45,10 @@ impl Traced {
     }
 }
 
-/// The instructions that three turns take, or `most` if they take more.
+/// The instructions that one round takes, or `most` if it takes more.
 fn work(flags: &[&str], setup: &str, statement: &str, size: usize, most: usize) -> usize {
     let program = PROGRAM
-        .replace("SETUP", &format!("counted = 0; {setup}"))
+        .replace("SETUP", setup)
         .replace("STATEMENT", statement);
     let mut command = common::minipy();
     command.args(flags).stdin(Stdio::null());
@@ -65,7 +66,19 @@ fn work(flags: &[&str], setup: &str, statement: &str, size: usize, most: usize) 
 
     let traced = Traced(child.id() as libc::pid_t);
     assert_eq!(traced.wait(), libc::SIGTRAP);
-    assert_eq!(traced.resume(libc::PTRACE_CONT), libc::SIGUSR1);
+    // The program never ends by itself, so it must end with us.
+    // SAFETY: this request takes no pointers.
+    unsafe {
+        libc::ptrace(
+            libc::PTRACE_SETOPTIONS,
+            traced.0,
+            0usize,
+            libc::PTRACE_O_EXITKILL as usize,
+        )
+    };
+    for _ in 0..WARMING_ROUNDS {
+        assert_eq!(traced.resume(libc::PTRACE_CONT), libc::SIGUSR1);
+    }
     let mut steps = 0;
     while steps < most && traced.resume(libc::PTRACE_SINGLESTEP) == libc::SIGTRAP {
         steps += 1;

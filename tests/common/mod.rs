@@ -27,6 +27,7 @@ pub fn minipy_with_little_memory() -> Command {
     command
 }
 
+#[allow(dead_code, reason = "not every test crate reads output")]
 pub fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
