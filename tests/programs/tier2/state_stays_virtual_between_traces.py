@@ -40,6 +40,21 @@ def outer(turns):
     return result
 
 
+def power(turns):
+    result = 1
+    for _ in range(turns):
+        result *= 3
+    return result
+
+
+def two_calls(turns):
+    first = second = 0
+    for i in range(turns):
+        first += power(1)
+        second += power(i % 2 + 1)
+    return first, second
+
+
 def shared_nan(turns):
     hits = 0
     infinity = float("inf")
@@ -81,6 +96,7 @@ def folded(turns):
 
 print(branchy(30_000))
 print(outer(12_000))
+print(two_calls(30_000))
 print(shared_nan(12_000))
 print(unrolled(25_000))
 print(folded(12_000))

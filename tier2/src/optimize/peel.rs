@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::ir::{Op, Trace, Val};
+use crate::ir::{Ins, Op, Trace, Val};
 use crate::params::{MAX_PEELED_CALLS, MAX_PEELED_LENGTH};
 
 /// `None` if the recording is no loop, or is not worth peeling.
@@ -42,10 +42,20 @@ fn turn_of(recorded: &Trace) -> Option<Range<usize>> {
     let is_loop = sync.op == Op::Sync
         && sync.imm == turn[0].imm
         && target.op == Op::Int
-        && count(Op::pushes_frame) == count(|op| op == Op::PopFrame)
+        && stays_in_frame(turn)
         && count(|op| matches!(op, Op::Sync | Op::Discard)) == 0;
     let is_wanted = is_loop
         && count(|op| op == Op::At) <= MAX_PEELED_LENGTH
         && count(Op::calls_leaf) <= MAX_PEELED_CALLS;
     is_wanted.then_some(start..code.len())
+}
+
+/// Whether it returns from all that it calls, and from nothing else. The same instruction under
+/// another call would go on differently.
+fn stays_in_frame(turn: &[Ins]) -> bool {
+    let depth = turn.iter().try_fold(0usize, |depth, ins| match ins.op {
+        Op::PopFrame => depth.checked_sub(1),
+        op => Some(depth + usize::from(op.pushes_frame())),
+    });
+    depth == Some(0)
 }

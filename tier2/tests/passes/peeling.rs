@@ -227,6 +227,19 @@ fn recursion_is_no_loop() {
 }
 
 #[test]
+fn the_same_instruction_under_another_call_is_no_loop() {
+    is_not_peeled(
+        "function = Input #0
+         PushFrame function 1 0 #2
+         At #1
+         PopFrame
+         PushFrame function 1 0 #3
+         Sync #1
+         Jump 1",
+    );
+}
+
+#[test]
 fn a_turn_with_a_step_is_not_peeled() {
     is_not_peeled(
         "At #1
