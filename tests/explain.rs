@@ -1,12 +1,14 @@
 //! `--explain`, and the map for `perf`.
 //!
-//! Each program in `slow` has one planted fault, on the line whose comment says what the report must.
+//! Each program in `slow` has one planted fault, on the line whose comment says how the report's
+//! first finding must start.
 //! It runs for a fixed amount of processor time, nearly all on that fault, so a busy machine changes nothing.
 
 mod common;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::LazyLock;
 
 use common::{minipy, scratch_file, text};
 use serde_json::Value;
@@ -23,11 +25,25 @@ while time.process_time() < 0.3:
 print('done')
 ";
 
+/// A folder with pip installed in it, which brings pygments, packaging and tomli.
+fn real_packages() -> &'static Path {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let prefix = Path::new(env!("CARGO_TARGET_TMPDIR")).join("explained");
+        let mut command = minipy();
+        command.args(["-m", "venv", "--clear"]).arg(&prefix);
+        assert!(command.status().unwrap().success());
+        prefix.join("lib/python3.14/site-packages")
+    });
+    &FOLDER
+}
+
 /// Runs the script, and reads the report that it writes to a file of this name.
 fn report(script: &Path, name: &str) -> String {
     let path = scratch_file(name, "");
     let flag = format!("--explain={}", path.display());
-    let output = minipy().arg(flag).arg(script).output().unwrap();
+    let mut command = minipy();
+    command.env("PYTHONPATH", real_packages());
+    let output = command.arg(flag).arg(script).output().unwrap();
     assert!(output.status.success(), "{}", text(&output.stderr));
     std::fs::read_to_string(path).unwrap()
 }
@@ -58,8 +74,41 @@ fn each_planted_fault_is_named() {
         let findings = &json(&script)["findings"];
         assert_eq!(findings[0]["line"], line, "{findings:#}");
         assert_eq!(findings[0]["cause"], cause, "{findings:#}");
-        assert_eq!(findings[0]["sentence"], sentence, "{findings:#}");
+        let said = findings[0]["sentence"].as_str().unwrap();
+        assert!(said.starts_with(sentence), "{findings:#}");
+        assert_eq!(findings[0]["is_minipys_fault"], false, "{findings:#}");
     }
+}
+
+#[test]
+fn time_is_summed_by_cause_package_and_import() {
+    let program = "import pip._internal.commands.install";
+    let report = json(&scratch_file("summed.py", program));
+    let total = |table: &str| -> f64 {
+        let rows = report[table].as_array().unwrap().iter();
+        rows.map(|row| row["share"].as_f64().unwrap()).sum()
+    };
+    assert!((total("causes") - 1.0).abs() < 1e-9);
+    assert!(total("modules") > 0.8 && total("imports") > 0.5);
+
+    let mut packages = report["packages"].as_array().unwrap().iter();
+    let pip = packages.find(|package| package["name"] == "pip").unwrap();
+    assert_eq!(pip["owner"], "package");
+}
+
+#[test]
+fn a_change_that_costs_compiled_code_is_named_with_its_line() {
+    let program = "\
+def scale(i): return i
+def spin():
+    for i in range(5000): scale(i)
+spin()
+scale = abs
+spin()";
+    let report = json(&scratch_file("changed.py", program));
+    let change = &report["invalidations"][0];
+    assert_eq!(change["change"], "`scale` is given another value");
+    assert_eq!(change["at"]["line"], 5);
 }
 
 #[test]

@@ -117,7 +117,7 @@ fn fuzzers() {
 fn benchmarks() {
     for flag in ["--tier2=off", "--tier2=on", "--tier2-threshold=0"] {
         check(
-            ["bench/programs", "bench/everyday"].map(PathBuf::from),
+            ["bench/programs", "bench/everyday", "bench/wide"].map(PathBuf::from),
             &[flag],
         );
     }

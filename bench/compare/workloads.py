@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeGuard
 
 BENCH = Path(__file__).resolve().parent.parent
-OUR_FOLDERS = (BENCH / "programs", BENCH / "everyday")
+OUR_FOLDERS = (BENCH / "programs", BENCH / "everyday", BENCH / "wide")
 
 
 class Failure(Exception):

@@ -2,6 +2,7 @@
 
 use crate::places::Places;
 use crate::profile::Profile;
+use crate::revocations::Revocations;
 use crate::sites::Sites;
 use crate::traces::Traces;
 
@@ -11,5 +12,6 @@ pub struct Evidence {
     pub sites: Sites,
     pub traces: Traces,
     pub profile: Profile,
+    pub revocations: Revocations,
     pub has_tier2: bool,
 }

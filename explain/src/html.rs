@@ -3,7 +3,7 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::output::{percent, short_name};
-use crate::report::{Block, File, Location, Report, Spot, TraceListings};
+use crate::report::{Block, File, Location, Part, Report, Spot, TraceListings};
 
 pub fn page(report: &Report) -> Markup {
     let title = report
@@ -27,6 +27,7 @@ pub fn page(report: &Report) -> Markup {
                     (findings(report))
                     (spots(report, "Hottest loops", &report.loops, |at| &at.source))
                     (spots(report, "Hottest functions", &report.functions, |at| &at.function))
+                    (sums(report))
                 }
                 @for (number, file) in report.files.iter().enumerate() {
                     (heat_map(report, number, file))
@@ -122,7 +123,41 @@ fn findings(report: &Report) -> Markup {
             @if report.findings.is_empty() { p.note { "None stands out." } }
             table {
                 @for finding in &report.findings {
-                    (row(report, finding.share, &finding.at, sentence(&finding.sentence)))
+                    (row(report, finding.share, &finding.at, html! {
+                        (sentence(&finding.sentence))
+                        div.note { (sentence(finding.advice)) }
+                    }))
+                }
+            }
+        }
+    }
+}
+
+fn sums(report: &Report) -> Markup {
+    let part = |part: &Part| (percent(part.share), part.label());
+    let causes = report.causes.iter();
+    let changes = report.invalidations.iter();
+    html! {
+        (table("By cause", causes.map(|cost| (percent(cost.share), cost.what.clone()))))
+        (table("By package", report.packages.iter().map(part)))
+        (table("By module", report.modules.iter().map(part)))
+        (table("Importing", report.imports.iter().map(part)))
+        (table("Compiled code thrown away", changes.map(|change| (format!("{}×", change.traces), change.sentence()))))
+    }
+}
+
+/// Each row is an amount and a sentence.
+fn table(title: &str, rows: impl Iterator<Item = (String, String)>) -> Markup {
+    const MAX_ROWS: usize = 10;
+    let rows: Vec<_> = rows.take(MAX_ROWS).collect();
+    html! {
+        @if !rows.is_empty() {
+            section {
+                h2 { (title) }
+                table {
+                    @for (amount, text) in &rows {
+                        tr { td.share { (amount) } td { (sentence(text)) } }
+                    }
                 }
             }
         }

@@ -7,8 +7,9 @@
 //! |---|---|
 //! | `output` | Showing the user's text and file names safely |
 //! | `sampler` | A timer that interrupts each thread |
+//! | `origins` | Whose code a file is |
 //! | `places` | From the address of an instruction to its function and line |
-//! | `sites`, `traces` | What tier 2's recorder saw, and what it compiled |
+//! | `sites`, `traces`, `revocations` | What tier 2 saw, what it compiled, and what it had to drop |
 //! | `profile` | The samples, added up |
 //! | `evidence` | All of that together |
 //! | `sources` | Quoting the program |
@@ -21,11 +22,13 @@
 mod causes;
 mod evidence;
 mod html;
+mod origins;
 mod output;
 mod perf_map;
 mod places;
 mod profile;
 mod report;
+mod revocations;
 #[expect(
     unsafe_code,
     reason = "it handles a signal, and walks the native stack"
@@ -48,8 +51,11 @@ use minipy_compiler::bytecode::Code;
 use minipy_tier2::observer::{Compilation, OBSERVER, Observer};
 use minipy_vm::Thread;
 use minipy_vm::interp::Frame;
+use minipy_vm::runtime::assumption::Change;
+use minipy_vm::runtime::poll::{self, Request};
 use minipy_vm::runtime::profiling::{PROFILER, Profiler};
 use perf_map::PerfMap;
+use places::Place;
 use report::Report;
 use traces::Listings;
 
@@ -72,6 +78,8 @@ impl Destination {
 
 pub struct Session {
     evidence: RefCell<Evidence>,
+    /// The changes since the last poll, which will tell where they were.
+    changes: RefCell<Vec<String>>,
     destination: Option<Destination>,
     perf_map: Option<PerfMap>,
     /// A forked child has no timers, and leaves the report to this process.
@@ -101,6 +109,7 @@ impl Session {
         };
         let session: &Self = Box::leak(Box::new(Self {
             evidence: RefCell::new(evidence),
+            changes: RefCell::default(),
             destination,
             perf_map,
             process: std::process::id(),
@@ -161,6 +170,14 @@ impl Profiler for Session {
     fn collect_samples(&self, thread: &Thread) {
         let evidence = &mut *self.evidence.borrow_mut();
         let stack = evidence.places.stack(thread);
+        for change in self.changes.take() {
+            // The instruction that made the change has ended.
+            let place = stack.first().map(|&next| Place {
+                index: next.index.saturating_sub(1),
+                ..next
+            });
+            *evidence.revocations.entry((change, place)).or_default() += 1;
+        }
         for sample in sampler::drain() {
             evidence
                 .profile
@@ -172,9 +189,7 @@ impl Profiler for Session {
 impl Observer for Session {
     fn recording(&self, frame: Frame, is_general: bool) {
         let Evidence { places, sites, .. } = &mut *self.evidence.borrow_mut();
-        if let Some(place) = places.of_instruction(frame.unit(), frame.index())
-            && places.is_own(place)
-        {
+        if let Some(place) = places.of_instruction(frame.unit(), frame.index()) {
             sites.entry(place).or_default().observe(frame, is_general);
         }
     }
@@ -185,6 +200,15 @@ impl Observer for Session {
             && let Some(site) = sites.get_mut(&place)
         {
             site.observe_catch(running);
+        }
+    }
+
+    fn revoked(&self, change: Change) {
+        if self.destination.is_some() {
+            self.changes
+                .borrow_mut()
+                .push(revocations::describe(change));
+            poll::request(Request::SAMPLE);
         }
     }
 

@@ -4,15 +4,14 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use minipy_compiler::bytecode::{Body, Code, Constant, Instr, Position};
-use minipy_vm::import::within_library;
+use minipy_compiler::bytecode::{Body, Code, Constant, Instr, Intrinsic, Position};
 use minipy_vm::interp::{Quick, Unit};
 use minipy_vm::{Obj, Ref, Thread};
 
-use crate::output::PACKAGES_FOLDER;
+use crate::origins::{Origin, Origins, Owner};
 
 /// Frames that are searched for the user's own code.
-const MAX_DEPTH: usize = 100;
+const MAX_DEPTH: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FunctionId(usize);
@@ -35,8 +34,7 @@ impl Place {
 struct SeenFunction {
     /// Keeping it keeps its addresses from being used again.
     unit: Ref<Unit>,
-    /// It is the user's to change: neither the library's nor an installed package's.
-    is_own: bool,
+    origin: Origin,
     /// The instructions of each loop, shortest first.
     loops: Vec<RangeInclusive<usize>>,
 }
@@ -51,6 +49,7 @@ pub struct Places {
     functions: Vec<SeenFunction>,
     /// By the address of the first instruction.
     by_address: BTreeMap<usize, FunctionId>,
+    origins: Origins,
     pub main: Option<MainProgram>,
     /// Under `-c`, only this tells the program from what `exec` makes.
     main_code: HashSet<*const Code>,
@@ -99,10 +98,14 @@ impl Places {
     fn add_function(&mut self, unit: &Obj<Unit>) {
         let file = file_of(unit);
         let is_main = self.main_code.contains(&Rc::as_ptr(&unit.code));
-        let is_library = within_library(&file).is_some() || file.contains(PACKAGES_FOLDER);
+        let is_library = minipy_vm::import::within_library(file).is_some();
         let is_generated = file.starts_with('<') && !is_main && !is_library;
         if is_generated {
             return;
+        }
+        let mut origin = self.origins.of(file);
+        if is_main {
+            origin.owner = Owner::User;
         }
 
         let start = unit.instructions().as_ptr().addr();
@@ -110,7 +113,7 @@ impl Places {
             .insert(start, FunctionId(self.functions.len()));
         self.functions.push(SeenFunction {
             unit: unit.to_ref(),
-            is_own: is_main || !is_library,
+            origin,
             loops: find_loops(unit.code.body()),
         });
     }
@@ -127,7 +130,27 @@ impl Places {
     }
 
     pub fn is_own(&self, place: Place) -> bool {
-        self.function(place).is_own
+        self.origin(place).owner == Owner::User
+    }
+
+    pub fn origin(&self, place: Place) -> &Origin {
+        &self.function(place).origin
+    }
+
+    /// Whether it is at the top level of a module other than the program.
+    pub fn is_being_imported(&self, place: Place) -> bool {
+        let code = &self.function(place).unit.code;
+        &*code.name == "<module>" && !self.main_code.contains(&Rc::as_ptr(code))
+    }
+
+    pub fn is_import(&self, place: Place) -> bool {
+        matches!(
+            self.instr(place),
+            Instr::Intrinsic {
+                op: Intrinsic::ImportName,
+                ..
+            }
+        )
     }
 
     pub fn body(&self, place: Place) -> &Body {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::places::{FunctionId, Place, Places};
-use crate::sampler::{Activity, Sample};
+use crate::sampler::{Activity, Sample, Workers};
 use crate::traces::{TraceId, Traces, Whereabouts};
 
 /// In periods of the timer.
@@ -29,7 +29,7 @@ impl ByActivity {
 /// The time of one instruction.
 #[derive(Default)]
 pub struct Tally {
-    /// In the instruction itself.
+    /// In the instruction itself, and in collecting and compiling under it.
     pub direct: ByActivity,
     /// In the library's Python code that it called, by that code's first instruction.
     pub in_library: BTreeMap<Place, Time>,
@@ -45,11 +45,23 @@ impl Tally {
     }
 }
 
+/// What a sample interrupted, whoever is charged with it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    /// `None` before the program starts, and in code that has no source.
+    pub place: Option<Place>,
+    pub activity: Activity,
+    pub workers: Workers,
+}
+
 #[derive(Default)]
 pub struct Profile {
     pub samples: u32,
     pub whole: ByActivity,
     pub by_place: BTreeMap<Place, Tally>,
+    pub by_moment: BTreeMap<Moment, Time>,
+    /// By the first instruction of the innermost module that was being imported.
+    pub by_import: BTreeMap<Place, Time>,
     /// By its head. A loop has the time of what it calls, but not that of other loops.
     pub by_loop: BTreeMap<Place, Time>,
     pub by_trace: BTreeMap<TraceId, Time>,
@@ -70,14 +82,24 @@ impl Profile {
             *self.by_trace.entry(id).or_default() += time;
         }
         let chain = self.call_chain(whereabouts, stack, places);
-        let Some(&innermost) = chain.first() else {
+        let moment = Moment {
+            place: chain.first().copied(),
+            activity: sample.activity,
+            workers: sample.workers,
+        };
+        *self.by_moment.entry(moment).or_default() += time;
+        let Some(innermost) = moment.place else {
             return;
         };
+        if let Some(module) = chain.iter().find(|&&place| places.is_being_imported(place)) {
+            *self.by_import.entry(module.function_start()).or_default() += time;
+        }
         let own = || chain.iter().copied().filter(|&place| places.is_own(place));
         let charged = own().next().unwrap_or(innermost);
 
         let tally = self.by_place.entry(charged).or_default();
-        if charged == innermost {
+        let is_chore = matches!(sample.activity, Activity::Collector | Activity::Compiler);
+        if charged == innermost || is_chore {
             tally.direct.add(sample);
         } else {
             *tally

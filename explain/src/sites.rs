@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use minipy_compiler::bytecode::{Access, Edge, Instr, Reg};
+use minipy_vm::heap::Link;
 use minipy_vm::interp::Frame;
 use minipy_vm::prelude::*;
 
@@ -19,6 +20,8 @@ pub struct Site {
     pub callees: HashSet<usize>,
     /// The name of the last one, if that was a native.
     pub native_callee: Option<&'static str>,
+    /// The name of the last one, if that was a class.
+    pub made_class: Option<String>,
     /// It has a version that takes anything, so more may come here than was seen.
     pub is_general: bool,
     /// The class of an exception that it raised, and that was caught.
@@ -27,9 +30,15 @@ pub struct Site {
 
 pub struct SeenOperand {
     pub register: Reg,
-    pub classes: Vec<Ref<Class>>,
+    pub classes: Vec<SeenClass>,
     /// It was an integer that needs more than a machine word.
     pub is_big: bool,
+}
+
+/// It does not keep the class alive, so that the program runs as it would unwatched.
+pub struct SeenClass {
+    link: Rc<Link<Class>>,
+    pub name: String,
 }
 
 impl Site {
@@ -64,8 +73,16 @@ impl Site {
 
         let operand = &mut self.operands[index];
         operand.is_big |= value.exact::<Int>().is_some() && value.as_i64().is_none();
-        if !operand.classes.iter().any(|class| class.is(value.class())) {
-            operand.classes.push(value.class().to_ref());
+        let link = value.class().link();
+        if !operand
+            .classes
+            .iter()
+            .any(|seen| Rc::ptr_eq(&seen.link, link))
+        {
+            operand.classes.push(SeenClass {
+                link: link.clone(),
+                name: value.class().name(),
+            });
         }
     }
 
@@ -81,6 +98,7 @@ impl Site {
             None => callee,
         };
         self.native_callee = callee.exact::<Native>().map(|native| native.def.name);
+        self.made_class = callee.downcast::<Class>().map(|class| class.name());
 
         // Closures of one function, and callable instances of one class, share their code.
         let identity = if let Some(function) = callee.downcast::<Function>() {
@@ -105,7 +123,7 @@ impl Site {
     /// The name of the class of the operand in this register, if it always had the same one.
     pub fn class_in(&self, register: Reg) -> Option<String> {
         match self.operands[self.index_of(register)?].classes.as_slice() {
-            [class] => Some(class.name()),
+            [class] => Some(class.name.clone()),
             _ => None,
         }
     }

@@ -44,12 +44,18 @@ impl<'a> Sources<'a> {
         if let Some(main) = &places.main {
             files.insert(main.filename.as_str(), split_lines(&main.source));
         }
-        for &place in evidence
+        let charged = evidence.profile.by_place.keys().copied();
+        let interrupted = evidence
             .profile
-            .by_place
+            .by_moment
             .keys()
-            .chain(evidence.sites.keys())
-        {
+            .filter_map(|moment| moment.place);
+        let recorded = evidence
+            .sites
+            .keys()
+            .copied()
+            .filter(|&place| places.is_own(place));
+        for place in charged.chain(interrupted).chain(recorded) {
             let name = places.file(place);
             files
                 .entry(name)

@@ -1,12 +1,16 @@
-//! The report for a terminal. It fits in 24 lines.
+//! The report for a terminal. It has the first few rows of each table.
 
 use std::fmt::{self, Display, Formatter};
 
 use crate::output::{percent, printable, short_name};
-use crate::report::{Finding, Report, Spot};
+use crate::report::{Finding, Part, Report, Spot};
 
 const MAX_SPOTS: usize = 4;
-const MAX_FINDINGS: usize = 5;
+const MAX_FINDINGS: usize = 4;
+/// A sum with less of the time is not worth a line.
+const MIN_SHARE: f64 = 0.02;
+/// Nor is a change that has cost fewer traces.
+const MIN_TRACES_LOST: u32 = 4;
 /// Characters of a loop's first line.
 const MAX_SOURCE: usize = 44;
 
@@ -32,8 +36,64 @@ impl Display for Report {
         write_spots(f, "Hottest functions", &self.functions, |spot| {
             spot.at.function.clone()
         })?;
+        write_sums(f, self)?;
         write_findings(f, &self.findings)
     }
+}
+
+fn write_sums(f: &mut Formatter, report: &Report) -> fmt::Result {
+    let part = |part: &Part| (part.share, part.label());
+    let causes = report.causes.iter();
+    write_table(
+        f,
+        "By cause",
+        causes.map(|cost| (cost.share, cost.what.clone())),
+    )?;
+    if report
+        .modules
+        .iter()
+        .filter(|module| module.share >= MIN_SHARE)
+        .count()
+        > 1
+    {
+        write_table(f, "By package", report.packages.iter().map(part))?;
+        write_table(f, "By module", report.modules.iter().map(part))?;
+    }
+    write_table(f, "Importing", report.imports.iter().map(part))?;
+
+    let changes = report.invalidations.iter().take(MAX_SPOTS);
+    for (number, change) in changes
+        .filter(|change| change.traces >= MIN_TRACES_LOST)
+        .enumerate()
+    {
+        if number == 0 {
+            writeln!(f, "\nCompiled code thrown away")?;
+        }
+        writeln!(
+            f,
+            "{:>5}×  {}",
+            change.traces,
+            printable(&change.sentence())
+        )?;
+    }
+    Ok(())
+}
+
+fn write_table(
+    f: &mut Formatter,
+    title: &str,
+    rows: impl Iterator<Item = (f64, String)>,
+) -> fmt::Result {
+    let shown = rows
+        .take(MAX_SPOTS)
+        .filter(|&(share, _)| share >= MIN_SHARE);
+    for (number, (share, text)) in shown.enumerate() {
+        if number == 0 {
+            writeln!(f, "\n{title}")?;
+        }
+        write_row(f, share, &text)?;
+    }
+    Ok(())
 }
 
 fn write_spots(
@@ -67,11 +127,13 @@ fn write_findings(f: &mut Formatter, findings: &[Finding]) -> fmt::Result {
         at,
         share,
         sentence,
+        advice,
         ..
     } in findings.iter().take(MAX_FINDINGS)
     {
         let file = short_name(&at.file);
         write_row(f, *share, &format!("{file} line {}: {sentence}", at.line))?;
+        writeln!(f, "{:8}{advice}", "")?;
     }
     Ok(())
 }

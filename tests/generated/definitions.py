@@ -1,6 +1,7 @@
 """What generated programs can name. Each gets its own copy of those that it uses, so keep them short."""
 # ruff: noqa: F401
 
+import gc
 import math
 import sys
 import weakref
@@ -190,6 +191,23 @@ def story(error):
         entries.append((entry.tb_lineno, entry.tb_frame.f_locals.get("doubled")))
         entry = entry.tb_next
     return repr(error), entries, story(error.__context__)
+
+
+def made_class(k):
+    class Made(Box):
+        def get(self):
+            return self.value + k
+
+    return Made
+
+
+def made_function(k, operand="self"):
+    space = {"k": k}
+    exec(f"def made(self): return {operand} + k", space)
+    return space["made"]
+
+
+SCALING = compile("k * o", "scaling", "eval")
 
 
 class Slotted:

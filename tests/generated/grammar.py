@@ -770,6 +770,82 @@ THEMES = {
             "try:\n $block\nfinally:\n @int = $tame",
         ],
     },
+    "coming and going": {
+        "int": [
+            "made_class($small)($tame).get()",
+            "made_function($small)($tame)",
+            "eval(SCALING, {'k': $tame, 'o': $small})",
+            "sum(eval('(o + k for o in range(3))', {'k': $tame}))",
+            "crowd[i % len(crowd)].get()",
+            "crowd[$int % len(crowd)].value",
+            "getattr(crowd[i % 5], 'extra' + str(i % 3), $small)",
+        ],
+        "bool": [
+            "isinstance(crowd[i % len(crowd)], Sub)",
+            "(type(crowd[i % 7]) is Box)",
+        ],
+        "statement": [
+            "crowd[i % 7] = made_class(i)($tame)",
+            "if $rare: crowd[:3] = [Box(i)] * 3; gc.collect()",
+            "if $rare: crowd[i % 7].__class__ = made_class($small)",
+            "if $rare: type(crowd[-1]).get = made_function($small, 'self.value')",
+            "setattr(crowd[i % 5], 'extra' + str(i % 3), $tame)",
+        ],
+    },
+    "attribute storage": {
+        "int": [
+            "@box.value",
+            "@box.get()",
+            "@box.doubled",
+            "getattr(@box, 'fifth', $small)",
+            "len(vars(@box))",
+        ],
+        "statement": [
+            "@box.value = $tame",
+            "p.third, p.fourth, p.fifth = i, j, $tame",
+            "if $rare: vars(@box)['value'] = $tame",
+            "if $rare: held = vars(@box)",
+            "if $rare: held = None",
+            "if $rare: @box.__dict__ = {'other': None, 'value': i}",
+            "if $rare: @box.get = lambda: 7",
+            "if $rare: del @box.other",
+            "if $rare: @box.factor = $small",
+            "if $rare: log.append(sorted(vars(@box)))",
+        ],
+    },
+    "weak references": {
+        "statement": [
+            "held = Box(i); seen_weakly = weakref.ref(held); held = None; log.append(seen_weakly() is None)",
+            "held = Box(i); seen_weakly = weakref.ref(held, lambda _: log.append('gone')); held = None; log.append(i)",
+            "held = Box(j); cache = weakref.WeakValueDictionary(a=held); held = None; log.append(len(cache))",
+            "held = [Box(i)]; seen_weakly = weakref.ref(held[0]); held.pop(); log.append(seen_weakly())",
+        ],
+    },
+    "loads around natives": {
+        "change": [
+            "xs.reverse()",
+            "xs.sort()",
+            "xs.insert(0, xs.pop() + 1)",
+            "xs.__setitem__(0, $tame)",
+            "setattr(p, 'value', $tame)",
+            "object.__setattr__(p, 'value', i)",
+            "table.update({0: i})",
+        ],
+        "load": ["xs[0]", "ys[-1]", "len(ys)", "p.value", "q.value", "table[0]"],
+        "statement": [
+            "@int = $load; $change; log.append($load)",
+            "$change",
+            "log.append($load)",
+        ],
+        "compound": ["for j in range(9):\n a = (a + $load) % 1009\n $change"],
+    },
+    "exits after escaping": {
+        "statement": [
+            "r = Box(i); @int = $tame; old = [r, r]; r.value = $tame\nif $rare: log.append((old[0] is r, old))",
+            "r = Box(i); q.other = r; r.value += $small // (i % 5); log.append(q.other is r)",
+            "r = [i]; table[0] = r; r[0] = $tame\nif $bool: r.append(j)\nlog.append(table[0] is r); table[0] = 1",
+        ],
+    },
     "finalizers": {
         "int": [
             "Mortal($int).value",
@@ -839,6 +915,7 @@ SETUP = {
     "row": "[0.5, $real, -2.0]",
     "column": "(row, [1.0, 0.1, 3.0])[$small & 1]",
     "matrix": "[row, [4.0, 5.0, 1e-3]]",
+    "crowd": "[Box(0), Sub(1), *(made_class(o)(o) for o in range(7))]",
     "table": "{0: 1, 1: 2}",
     "seen": "set()",
     "grid": "{0: 1, 1: 2, (0, 0): 3}",

@@ -1,7 +1,10 @@
 //! Where the time of one instruction went.
 
+use std::collections::BTreeMap;
+
 use minipy_compiler::bytecode::Instr;
 
+use super::work::class_made;
 use super::{Cause, Diagnosis, Inquiry, Verdict};
 use crate::evidence::Evidence;
 use crate::output::short_name;
@@ -10,11 +13,12 @@ use crate::profile::{Tally, Time};
 use crate::sampler::Activity;
 
 /// Time in machine code needs no explaining.
-const SLOW_ACTIVITIES: [Activity; 4] = [
+const SLOW_ACTIVITIES: [Activity; 5] = [
     Activity::Interpreter,
     Activity::Native,
     Activity::Collector,
     Activity::Compiler,
+    Activity::Parser,
 ];
 
 /// These stand for no expression. A back edge is where compiled code releases a caught exception.
@@ -30,6 +34,10 @@ fn is_bookkeeping(instr: Instr) -> bool {
 
 impl Inquiry<'_> {
     pub(super) fn at_instruction(&self, place: Place, tally: &Tally) -> Option<Diagnosis> {
+        if self.evidence.places.is_import(place) {
+            let sentence = format!("the time goes to {}", self.sources.quote(place));
+            return Some(Cause::Importing.because(sentence).at(place, tally.total()));
+        }
         if let Some(site) = self.evidence.sites.get(&place) {
             if let Some(class) = &site.raises {
                 let quote = self.sources.quote(place);
@@ -78,21 +86,56 @@ impl Inquiry<'_> {
         let name = self.evidence.places.name(callee);
         let file = short_name(self.evidence.places.file(callee));
         let quote = self.sources.quote(place);
+
+        let mut by_package = BTreeMap::<&str, Time>::new();
+        for (&function, time) in &tally.in_library {
+            let package = self.evidence.places.origin(function).package();
+            *by_package.entry(package).or_default() += time;
+        }
+        let (package, _) = by_package.into_iter().max_by_key(|&(_, time)| time)?;
         Some(Cause::Library.because(format!(
-            "{quote} runs library code, most of all `{name}` in {file}"
+            "{quote} runs the code of {package}, most of all `{name}` in {file}"
         )))
+    }
+
+    /// The collector runs at a poll, so what piles up is what the same loop makes.
+    fn piling_up(&self, place: Place) -> String {
+        let Evidence { places, sites, .. } = self.evidence;
+        let indices = 0..places.body(place).instrs.len();
+        let near = indices
+            .map(|index| Place { index, ..place })
+            .filter(|&other| places.loop_of(other) == places.loop_of(place));
+        let makers = near.filter_map(|other| {
+            let class = class_made(places.instr(other), sites.get(&other))?;
+            Some((class, other))
+        });
+        let is_call = |maker| matches!(places.instr(maker), Instr::Call { .. });
+        match makers.max_by_key(|&(_, maker)| is_call(maker)) {
+            Some((class, maker)) => {
+                let line = places.position(maker).line;
+                format!("`{class}` objects from line {line} pile up")
+            }
+            None => "objects pile up here".into(),
+        }
     }
 
     fn in_activity(&self, place: Place, activity: Activity) -> Option<Verdict> {
         let quote = self.sources.quote(place);
         Some(match activity {
-            Activity::Collector => Cause::Collector.because(
-                "objects pile up here, and the cycle collector walks them again and again",
-            ),
+            Activity::Collector => Cause::Collector.because(format!(
+                "{}, and the cycle collector walks them again and again",
+                self.piling_up(place)
+            )),
             _ if is_bookkeeping(self.evidence.places.instr(place)) => return None,
             Activity::Compiler => {
                 Cause::Compiler.because(format!("the time goes to compiling, at {quote}"))
             }
+            Activity::Parser => {
+                Cause::Parsing.because(format!("{quote} compiles its source each time"))
+            }
+            Activity::Interpreter if !self.evidence.has_tier2 => Cause::Interpreter.because(
+                format!("{quote} is interpreted, because machine code is switched off"),
+            ),
             Activity::Interpreter => {
                 let reason = self.why_interpreted(place);
                 Cause::Interpreter.because(format!("{quote} is interpreted, because {reason}"))
@@ -103,9 +146,7 @@ impl Inquiry<'_> {
 
     fn why_interpreted(&self, place: Place) -> &'static str {
         let evidence = self.evidence;
-        if !evidence.has_tier2 {
-            "machine code is switched off"
-        } else if evidence.traces.stepped.contains(&place) {
+        if evidence.traces.stepped.contains(&place) {
             "machine code has no form for it"
         } else if evidence.traces.covered.contains(&place) {
             "it is often reached from code that is not compiled"

@@ -1,13 +1,17 @@
 //! Why a line is slow. Each rule needs both something that was seen there and time that was sampled for it.
 
+mod advice;
 mod instructions;
 mod natives;
+mod spread;
 mod variation;
+mod work;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use serde::Serialize;
+pub use work::{Works, sum_by_kind};
 
 use crate::evidence::Evidence;
 use crate::places::Place;
@@ -18,7 +22,7 @@ use crate::sources::Sources;
 const MIN_SHARE: f64 = 0.05;
 const MIN_TIME: Time = 12;
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
     ChangingTypes,
@@ -30,10 +34,16 @@ pub enum Cause {
     Copying,
     BigIntegers,
     Native,
+    Allocation,
     Library,
+    Importing,
     Collector,
+    Parsing,
+    Invalidation,
     Compiler,
     Interpreter,
+    /// It is in the sums, and is never a finding.
+    MachineCode,
 }
 
 pub struct Verdict {
@@ -71,11 +81,16 @@ impl Verdict {
 struct Inquiry<'a> {
     evidence: &'a Evidence,
     sources: &'a Sources<'a>,
+    works: &'a Works,
 }
 
-/// The costliest first, and one for a line.
-pub fn diagnose(evidence: &Evidence, sources: &Sources) -> Vec<Diagnosis> {
-    let inquiry = Inquiry { evidence, sources };
+/// The costliest first, and one for a line and a cause.
+pub fn diagnose(evidence: &Evidence, sources: &Sources, works: &Works) -> Vec<Diagnosis> {
+    let inquiry = Inquiry {
+        evidence,
+        sources,
+        works,
+    };
     let Evidence {
         places, profile, ..
     } = evidence;
@@ -84,9 +99,10 @@ pub fn diagnose(evidence: &Evidence, sources: &Sources) -> Vec<Diagnosis> {
         diagnoses.extend(inquiry.at_instruction(place, tally));
     }
 
-    diagnoses.retain(|&Diagnosis { place, time, .. }| {
-        places.is_own(place) && time >= MIN_TIME && profile.share(time) >= MIN_SHARE
-    });
+    diagnoses.retain(|diagnosis| places.is_own(diagnosis.place));
+    diagnoses.extend(inquiry.across_lines());
+    diagnoses
+        .retain(|&Diagnosis { time, .. }| time >= MIN_TIME && profile.share(time) >= MIN_SHARE);
     diagnoses.sort_by_key(|diagnosis| Reverse(diagnosis.time));
 
     let mut lines = HashSet::new();
@@ -95,6 +111,7 @@ pub fn diagnose(evidence: &Evidence, sources: &Sources) -> Vec<Diagnosis> {
         let line = (
             places.file(diagnosis.place),
             places.position(diagnosis.place).line,
+            diagnosis.verdict.cause,
         );
         if lines.insert(line) {
             first_for_each_line.push(diagnosis);

@@ -43,9 +43,36 @@ impl Inquiry<'_> {
             _ if let Some(lookup) = site.and_then(|site| lookup(instr, site)) => {
                 format!("{lookup}, at {quote}")
             }
-            _ => format!("native code, in {quote}"),
+            _ => return self.by_kind_of_work(place, site),
         };
         Cause::Native.because(format!("the time goes to {work}"))
+    }
+
+    fn by_kind_of_work(&self, place: Place, site: Option<&Site>) -> Verdict {
+        let quote = self.sources.quote(place);
+        let works = self.works.iter();
+        let in_native_code =
+            works.filter(|(work, _)| matches!(work.cause, Cause::Native | Cause::Allocation));
+        let timed =
+            in_native_code.filter_map(|(work, spread)| Some((work, spread.get(&Some(place))?)));
+        let Some((work, _)) = timed.max_by_key(|&(_, time)| time) else {
+            return Cause::Native.because(format!("the time goes to native code, in {quote}"));
+        };
+        let operands = match (self.evidence.places.instr(place), site) {
+            (
+                Instr::Call {
+                    base,
+                    method: false,
+                    ..
+                },
+                Some(site),
+            ) => site.class_in(base + 1),
+            _ => None,
+        };
+        let on = operands.map_or(String::new(), |class| format!(" on {class}"));
+        let on = if work.cause == Cause::Native { &on } else { "" };
+        work.cause
+            .because(format!("the time goes to {}{on}, in {quote}", work.what))
     }
 
     fn growing_cost(&self, place: Place, site: &Site) -> Option<Verdict> {

@@ -100,7 +100,11 @@ impl Inquiry<'_> {
             .operands
             .iter()
             .find(|operand| operand.classes.len() > 1)?;
-        let mut names: Vec<_> = operand.classes.iter().map(|class| class.name()).collect();
+        let mut names: Vec<_> = operand
+            .classes
+            .iter()
+            .map(|class| class.name.clone())
+            .collect();
         names.sort();
         names.sort_by_key(|name| NUMBER_CLASSES.iter().position(|number| number == name));
 

@@ -9,7 +9,7 @@ use minipy_tier2::ir::{Op, Trace};
 use minipy_vm::Thread;
 
 use super::{Block, File, Finding, Location, Report, Shares, Spot, TraceListings};
-use crate::causes;
+use crate::causes::{self, Cause, Works};
 use crate::evidence::Evidence;
 use crate::places::Place;
 use crate::profile::Time;
@@ -25,8 +25,9 @@ const TRACES_OUTSIDE_LOOPS: usize = 5;
 /// A line of a listing, and the code that it stands for.
 type ListingLine = (Whereabouts, String);
 
-struct Author<'a> {
-    evidence: &'a Evidence,
+pub(super) struct Author<'a> {
+    pub evidence: &'a Evidence,
+    pub works: Works,
     sources: Sources<'a>,
 }
 
@@ -34,6 +35,7 @@ impl Report {
     pub fn new(thread: &mut Thread, evidence: &Evidence, wall_time: Duration) -> Self {
         let author = Author {
             evidence,
+            works: causes::sum_by_kind(evidence),
             sources: Sources::read(thread, evidence),
         };
         let loops = author.loops();
@@ -43,6 +45,11 @@ impl Report {
             samples: evidence.profile.samples,
             shares: author.shares(),
             findings: author.findings(),
+            causes: author.causes(),
+            packages: author.packages(),
+            modules: author.modules(),
+            imports: author.imports(),
+            invalidations: author.invalidations(),
             functions: author.functions(),
             traces: author.traces(&loops),
             loops,
@@ -52,24 +59,33 @@ impl Report {
 }
 
 impl Author<'_> {
-    fn locate(&self, place: Place) -> Location {
+    pub(super) fn locate(&self, place: Place) -> Location {
         let places = &self.evidence.places;
         Location {
             file: places.file(place).into(),
             line: places.position(place).line,
             function: places.name(place).into(),
             source: self.sources.line(place).trim().into(),
+            owner: places.origin(place).owner,
         }
     }
 
     /// Those that have a share to speak of, the largest first.
     fn ranked<K>(&self, times: impl IntoIterator<Item = (K, Time)>) -> Vec<(K, f64)> {
+        self.ranked_above(MIN_SHARE, times)
+    }
+
+    pub(super) fn ranked_above<K>(
+        &self,
+        least: f64,
+        times: impl IntoIterator<Item = (K, Time)>,
+    ) -> Vec<(K, f64)> {
         let mut times: Vec<_> = times.into_iter().collect();
         times.sort_by_key(|&(_, time)| Reverse(time));
         times
             .into_iter()
             .map(|(key, time)| (key, self.evidence.profile.share(time)))
-            .filter(|&(_, share)| share >= MIN_SHARE)
+            .filter(|&(_, share)| share >= least)
             .collect()
     }
 
@@ -81,18 +97,26 @@ impl Author<'_> {
             interpreter: share_of(Activity::Interpreter),
             native: share_of(Activity::Native),
             collector: share_of(Activity::Collector),
-            compiler: share_of(Activity::Compiler),
+            compiler: share_of(Activity::Compiler) + share_of(Activity::Parser),
         }
     }
 
     fn findings(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for diagnosis in causes::diagnose(self.evidence, &self.sources) {
+        for diagnosis in causes::diagnose(self.evidence, &self.sources, &self.works) {
+            let cause = diagnosis.verdict.cause;
+            let is_switched_off = cause == Cause::Interpreter && !self.evidence.has_tier2;
             findings.push(Finding {
                 at: self.locate(diagnosis.place),
                 share: self.evidence.profile.share(diagnosis.time),
-                cause: diagnosis.verdict.cause,
+                cause,
                 sentence: diagnosis.verdict.sentence,
+                advice: if is_switched_off {
+                    "Run without `--tier2=off`."
+                } else {
+                    cause.advice()
+                },
+                is_minipys_fault: cause.is_minipys_fault() && !is_switched_off,
             });
         }
         findings

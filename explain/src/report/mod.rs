@@ -1,12 +1,14 @@
 //! The report as data. The terminal's text and the page show it, and the JSON is it.
 
 mod author;
+mod sums;
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
 use crate::causes::Cause;
+use crate::origins::Owner;
 use crate::output::short_name;
 use crate::traces::TraceId;
 
@@ -18,6 +20,11 @@ pub struct Report {
     pub samples: u32,
     pub shares: Shares,
     pub findings: Vec<Finding>,
+    pub causes: Vec<Cost>,
+    pub packages: Vec<Part>,
+    pub modules: Vec<Part>,
+    pub imports: Vec<Part>,
+    pub invalidations: Vec<Invalidation>,
     pub loops: Vec<Spot>,
     pub functions: Vec<Spot>,
     pub traces: Vec<TraceListings>,
@@ -39,6 +46,7 @@ pub struct Location {
     pub line: u32,
     pub function: String,
     pub source: String,
+    pub owner: Owner,
 }
 
 #[derive(Serialize)]
@@ -48,6 +56,32 @@ pub struct Finding {
     pub share: f64,
     pub cause: Cause,
     pub sentence: String,
+    pub advice: &'static str,
+    pub is_minipys_fault: bool,
+}
+
+/// One kind of work, over all lines.
+#[derive(Serialize)]
+pub struct Cost {
+    pub cause: Cause,
+    pub what: String,
+    pub share: f64,
+}
+
+/// A package or a module.
+#[derive(Serialize)]
+pub struct Part {
+    pub name: String,
+    pub owner: Owner,
+    pub share: f64,
+}
+
+#[derive(Serialize)]
+pub struct Invalidation {
+    pub change: String,
+    pub at: Option<Location>,
+    /// How many were thrown away.
+    pub traces: u32,
 }
 
 /// A loop or a function.
@@ -104,6 +138,26 @@ impl Shares {
             ("collector", self.collector),
             ("compiler", self.compiler),
         ]
+    }
+}
+
+impl Part {
+    pub fn label(&self) -> String {
+        let whose = match self.owner {
+            Owner::User => "yours",
+            Owner::Package => "installed",
+            Owner::Library => "library",
+        };
+        format!("{} ({whose})", self.name)
+    }
+}
+
+impl Invalidation {
+    pub fn sentence(&self) -> String {
+        match &self.at {
+            Some(at) => format!("{}, at {}", self.change, at.label()),
+            None => self.change.clone(),
+        }
     }
 }
 

@@ -28,7 +28,10 @@ const MAX_DEPTH: usize = 64;
 /// The DWARF numbers of the registers that survive a call: `rbx`, `rbp` and `r12` to `r15`.
 const PRESERVED: [c_int; 6] = [3, 6, 12, 13, 14, 15];
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+/// The outermost native functions that were working for Python code, by their addresses.
+pub type Workers = [usize; 10];
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Activity {
     MachineCode,
     Interpreter,
@@ -36,10 +39,11 @@ pub enum Activity {
     Native,
     Collector,
     Compiler,
+    Parser,
 }
 
 impl Activity {
-    pub const COUNT: usize = Self::Compiler as usize + 1;
+    pub const COUNT: usize = Self::Parser as usize + 1;
 }
 
 #[derive(Clone, Copy, Default)]
@@ -52,6 +56,7 @@ pub struct Sample {
     pub last_instruction: usize,
     /// The interpreter keeps its true instruction in one of these.
     pub registers: [usize; PRESERVED.len()],
+    pub workers: Workers,
 }
 
 impl Sample {
@@ -208,6 +213,7 @@ fn classify(interrupted: usize) -> Sample {
     match Chore::in_progress() {
         Some(Chore::Collecting) => Sample::of(Activity::Collector),
         Some(Chore::Compiling) => Sample::of(Activity::Compiler),
+        Some(Chore::Parsing) => Sample::of(Activity::Parser),
         None if is_machine_code(interrupted) => Sample {
             in_trace: Some(interrupted),
             ..Sample::of(Activity::MachineCode)
@@ -235,6 +241,8 @@ fn find_employer(interrupted: usize) -> Sample {
             return ControlFlow::Break(());
         }
 
+        sample.workers.rotate_right(1);
+        sample.workers[0] = frame.function();
         depth += 1;
         if depth == MAX_DEPTH {
             ControlFlow::Break(())

@@ -68,7 +68,10 @@ impl Recorder<'_> {
                 return self.finish_method(instr, dst, method, Some(object.val));
             }
             (Some(plan), _) => self.load_by_plan(&object, name, plan)?,
-            (None, Some(dst)) if find_method_quickly(self.thread, &object.now, name).is_some() => {
+            (None, Some(dst)) if let Some(found) = find_method_quickly(self.thread, &object.now, name) => {
+                if self.is_general {
+                    self.unpredictable.push(found.bits());
+                }
                 let name = self.trace.constant(&name.view());
                 let method = self.query(helper!(find_method), &[object.val, name]);
                 return self.finish_method(instr, dst, method, Some(object.val));

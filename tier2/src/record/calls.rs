@@ -157,7 +157,8 @@ impl Recorder<'_> {
     /// All the closures of one function pass.
     fn guard_code(&mut self, callee: &Traced) -> Option<Ref<Function>> {
         let function = callee.now.to_ref::<Function>()?;
-        if self.is_cautious && !self.is_constant(callee) {
+        let may_vary = self.is_cautious || self.unpredictable.contains(&callee.now.bits());
+        if may_vary && !self.is_constant(callee) {
             return None;
         }
         self.guard_shape(callee)?;

@@ -157,7 +157,9 @@ impl Runtime {
             return Ok(Flow::Exit(result));
         }
         let frame = running_frame(thread);
-        if has_become_hot(&frame.quick().heat) {
+        // Tier 1 counts the runs of a function's start itself.
+        let is_counted = frame.index() == 0;
+        if !is_counted && has_become_hot(&frame.quick().heat) {
             self.grow_root_trace(thread)
         } else {
             Ok(Flow::Continue)
@@ -219,8 +221,8 @@ impl Runtime {
 
         let notes = Notes::of(&unit);
         let surcharge = self.thrift.surcharge(&self.params, self.params.threshold);
-        if surcharge > 0 && notes.put_off(index) {
-            quick.heat.set(surcharge);
+        if let wait @ 1.. = notes.serve(index, surcharge) {
+            quick.heat.set(wait);
             return Ok(Flow::Continue);
         }
         let (budget, extent) = Self::allowance(&notes, index);

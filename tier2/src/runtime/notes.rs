@@ -53,8 +53,8 @@ pub(super) struct Notes {
     setbacks: RefCell<HashMap<usize, Rc<Cell<Setbacks>>>>,
     /// Where traces were cut short. Those that start there have no budget of their own.
     joins: RefCell<HashSet<usize>>,
-    /// Where compiling has been put off, which happens once.
-    postponed: RefCell<HashSet<usize>>,
+    /// How many runs each place has been made to wait, past the first threshold.
+    waits: RefCell<HashMap<usize, u16>>,
     /// Compiled code that called it has too often had to write the callers out after all.
     pub gives_up_calls: Cell<bool>,
     /// Being here, and not with the traces, they keep no cycle from the collector.
@@ -77,9 +77,13 @@ impl Notes {
         self.setbacks.borrow_mut().entry(index).or_default().clone()
     }
 
-    /// Tells whether it could be.
-    pub fn put_off(&self, index: usize) -> bool {
-        self.postponed.borrow_mut().insert(index)
+    /// Gives how much of this wait the place has yet to serve, and takes it as served.
+    pub fn serve(&self, index: usize, wait: u16) -> u16 {
+        if wait == 0 {
+            return 0;
+        }
+        let served = self.waits.borrow_mut().insert(index, wait);
+        wait.saturating_sub(served.unwrap_or(0))
     }
 
     pub fn is_join(&self, index: usize) -> bool {

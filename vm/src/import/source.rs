@@ -30,7 +30,7 @@ pub fn compile(
     options: Options,
 ) -> PyResult<Rc<Code>> {
     let mut warnings = Vec::new();
-    let mut outcome = Chore::Compiling.doing(|| {
+    let mut outcome = Chore::Parsing.doing(|| {
         let arena = Arena::default();
         let root = minipy_compiler::parse(&arena, text, &options, &mut warnings)?;
         minipy_compiler::compile_tree(&arena, &root, &options, &mut warnings)

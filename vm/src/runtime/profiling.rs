@@ -25,7 +25,10 @@ pub fn is_sample_waiting() -> bool {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Chore {
     Collecting = 1,
+    /// Recording and compiling a trace.
     Compiling,
+    /// Compiling source to bytecode.
+    Parsing,
 }
 
 static CHORE: AtomicU8 = AtomicU8::new(0);
@@ -42,7 +45,7 @@ impl Chore {
 
     /// A signal handler may ask this.
     pub fn in_progress() -> Option<Self> {
-        [Self::Collecting, Self::Compiling]
+        [Self::Collecting, Self::Compiling, Self::Parsing]
             .into_iter()
             .find(|&chore| chore as u8 == CHORE.load(Relaxed))
     }
