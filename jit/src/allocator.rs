@@ -247,6 +247,7 @@ impl Allocator<'_> {
     /// Before a loop, frees the registers that it needs least.
     pub fn make_headroom(&mut self) -> Vec<Spill> {
         let mut spills = Vec::new();
+        let is_crowded = self.registers.values().count() > GENERAL.len() / 2;
         for class in [GENERAL, FLOATS] {
             let mut held = Vec::new();
             for &register in class {
@@ -263,10 +264,19 @@ impl Allocator<'_> {
             }
         }
 
-        // A variable changes, so a second copy of it would go stale.
-        for carry in self.trace.carries() {
-            if self.register_of(carry).is_some() {
-                self.slots.remove(carry);
+        for val in self.registers.values() {
+            if self.trace[val].op.is_carry() {
+                // A variable changes, so a second copy of it would go stale.
+                self.slots.remove(val);
+            } else if is_crowded
+                && self.trace.known(val).is_none()
+                && self.slots.home(val).is_none()
+            {
+                // Should the loop need its register for a while, that then takes no store.
+                let slot = self.slots.first_free();
+                self.slots.put(val, slot);
+                let register = self.register_of(val).expect("it is in one");
+                spills.push(Spill { register, slot });
             }
         }
         spills

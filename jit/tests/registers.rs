@@ -249,8 +249,9 @@ fn a_sixth_word_is_saved_around_a_call() {
     let call = "r = CallQuery #f exit[]\nRelease r\n";
     expect![[r#"
         v7 = CallQuery #f exit[]
-            mov [rsp+140h],rsi
-            mov rsi,[rsp+140h]
+            mov [rsp+210h],rsi
+        Store v0 v6 #word@0
+            mov rax,[rsp+210h]
     "#]]
     .assert_eq(&stack_traffic(&(loads(6) + call + &stores(0..6))));
 }

@@ -37,6 +37,12 @@ pub(crate) fn running_frame(thread: &Thread) -> Frame {
     unsafe { Frame::running(thread) }.expect("a frame is running")
 }
 
+/// How many frames there are, as far as this one.
+pub(crate) fn depth_of(frame: Frame) -> usize {
+    // SAFETY: a frame's header has that field.
+    unsafe { ((frame.address() + Frame::DEPTH_OFFSET) as *const u32).read() as usize }
+}
+
 /// Runs one instruction in tier 1. Gives the address of the next, or zero if the run must stop. It
 /// must once any trace has been revoked, and then without coming back to its own, which may be gone.
 ///

@@ -299,6 +299,13 @@ unsafe fn access_memory(ins: &Ins, args: &[i64]) -> i64 {
             Op::LoadItem | Op::TakeItem => return item().read(),
             Op::LoadPacked | Op::LoadDouble => return read_packed(packed(), ins.width()),
             Op::Store | Op::InitObj | Op::InitRaw => field().write(stored()),
+            Op::InitEmpty => {
+                for word in (0..i64::BITS as usize).filter(|word| ins.imm >> word & 1 != 0) {
+                    ((args[0] + args[1]) as *mut Value)
+                        .add(word)
+                        .write(Value::EMPTY);
+                }
+            }
             Op::Store32 => field().cast::<u32>().write(stored() as u32),
             Op::Store8 => field().cast::<u8>().write(stored() as u8),
             Op::InitItem => item().write(stored()),

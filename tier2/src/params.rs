@@ -57,7 +57,34 @@ impl Params {
     /// threshold, that has by then cost about as much as compiling one. With a low one, as in
     /// tests, it is next to nothing.
     pub(crate) fn version_threshold(&self) -> usize {
-        usize::from(self.threshold).pow(3) / 1000
+        usize::from(self.threshold).pow(3) / 500
+    }
+}
+
+/// How much is spent on a tree of traces.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Effort {
+    /// For a root. Most code is wide and flat, and would never repay more.
+    Light,
+    /// For a version, which only code that has stayed hot gets.
+    Full,
+}
+
+impl Effort {
+    /// A call that makes more virtual frames than this ends the trace.
+    pub fn inlined_frames(self) -> usize {
+        match self {
+            Self::Light => 2,
+            Self::Full => MAX_INLINED_FRAMES,
+        }
+    }
+
+    /// Side traces in one tree. Past this they end at the next join, so that code grows linearly.
+    pub fn side_traces(self) -> u32 {
+        match self {
+            Self::Light => 4,
+            Self::Full => 48,
+        }
     }
 }
 
@@ -76,8 +103,6 @@ pub(crate) const MAX_UNROLLED_ITEMS: i64 = 4;
 pub(crate) const MAX_INLINED_FRAMES: usize = 8;
 /// Registers in an inlined frame.
 pub(crate) const MAX_INLINED_REGISTERS: u16 = 100;
-/// Side traces of one root. Past this they end at the next join, so that code grows linearly.
-pub(crate) const SIDE_TRACE_BUDGET: u32 = 48;
 /// A trace from a join is shared by all the paths through it. It ends at the first join past this length.
 pub(crate) const MIN_SHARED_LENGTH: usize = 24;
 /// Versions of one instruction, after which it is recorded in its general form.

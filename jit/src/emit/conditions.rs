@@ -6,7 +6,7 @@ use minipy_tier2::layout::{self, SHAPE_OFFSET};
 
 use super::Emitter;
 use super::links::WayOut;
-use crate::machine::{Condition, RCX, Register, sse};
+use crate::machine::{Condition, Location, RCX, Register, spill_offset, sse};
 
 /// The bits of a value's low byte that are clear in a pointer.
 pub(super) const POINTER_MASK: i8 = layout::POINTER_MASK as i8;
@@ -55,8 +55,12 @@ impl Emitter<'_> {
         }
         let a = self.fetch(ins.args[0]);
         let b = ins.args[1];
-        if let Some(immediate) = self.immediate(b) {
+        if self.immediate(b) == Some(0) {
+            asm!(self; test Rq(a), Rq(a));
+        } else if let Some(immediate) = self.immediate(b) {
             asm!(self; cmp Rq(a), immediate);
+        } else if let Location::Spilled(slot) = self.allocator.locate(b) {
+            asm!(self; cmp Rq(a), [rsp + spill_offset(slot)]);
         } else if self.trace.known(b).is_some() {
             // An address is seldom compared twice, and is not worth a register.
             self.copy(RCX, self.allocator.locate(b));

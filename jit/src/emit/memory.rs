@@ -25,7 +25,7 @@ struct ItemAddress {
 impl Emitter<'_> {
     pub(super) fn load(&mut self, ins: &Ins) {
         let base = self.fetch(ins.args[0]);
-        let dst = self.define();
+        let dst = self.define_over(ins.args[0]);
         let offset = ins.field().offset();
         match ins.op {
             Op::LoadFloat => asm!(self; movsd Rx(sse(dst)), QWORD [Rq(base) + offset]),
@@ -52,6 +52,30 @@ impl Emitter<'_> {
             Op::Store32 => asm!(self; mov [Rq(base) + offset], Rd(value)),
             Op::Store8 => asm!(self; mov [Rq(base) + offset], Rb(value)),
             _ => asm!(self; mov [Rq(base) + offset], Rq(value)),
+        }
+    }
+
+    /// Two words that are side by side take one store.
+    pub(super) fn store_empty(&mut self, ins: &Ins) {
+        let base = self.fetch(ins.args[0]);
+        let first = self
+            .immediate(ins.args[1])
+            .expect("the offset is a constant");
+        asm!(self
+            ; mov eax, layout::EMPTY as i32
+            ; movq xmm15, rax
+            ; punpcklqdq xmm15, xmm15
+        );
+        let mut words = ins.imm.cast_unsigned();
+        while words != 0 {
+            let word = words.trailing_zeros();
+            let offset = first + ITEM_SIZE * word as i32;
+            if words >> word & 0b11 == 0b11 {
+                asm!(self; movups [Rq(base) + offset], xmm15);
+            } else {
+                asm!(self; mov [Rq(base) + offset], rax);
+            }
+            words &= !(0b11 << word);
         }
     }
 }
@@ -82,7 +106,7 @@ impl Emitter<'_> {
             index,
             offset,
         } = self.item_address(ins);
-        let dst = self.define();
+        let dst = self.define_over(ins.args[0]);
         match index {
             Some(index) => asm!(self; mov Rq(dst), [Rq(base) + Rq(index) * 8 + offset]),
             None => asm!(self; mov Rq(dst), [Rq(base) + offset]),

@@ -183,6 +183,7 @@ impl<'a> Emitter<'a> {
             LoadObj | LoadInt | LoadFloat | LoadFrame | Load32 | Load8 => self.load(ins),
             LoadFixed | LoadFixedInt | LoadVolatile | LoadEntry | TakeObj => self.load(ins),
             Store | Store32 | Store8 | InitObj | InitRaw => self.store(ins),
+            InitEmpty => self.store_empty(ins),
             LoadItem | TakeItem => self.load_item(ins),
             InitItem => self.store_item(ins),
             LoadPacked | LoadDouble => self.load_packed(ins),

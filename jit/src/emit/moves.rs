@@ -1,7 +1,7 @@
 //! Bringing values into registers, and moving them between registers and the stack.
 
 use dynasmrt::DynasmApi;
-use minipy_tier2::ir::{Ins, Val};
+use minipy_tier2::ir::{Ins, Type, Val};
 
 use super::Emitter;
 use crate::allocator::Spill;
@@ -36,6 +36,17 @@ impl Emitter<'_> {
     /// The register for the current instruction's result, distinct from those of its fetched arguments.
     pub(super) fn define(&mut self) -> Register {
         self.assign(self.current)
+    }
+
+    /// As [`Self::define`], but it is the register of this argument, if nothing needs that any more.
+    pub(super) fn define_over(&mut self, arg: Val) -> Register {
+        let is_float = |val| self.trace.type_of(val) == Type::Float;
+        if is_float(arg) == is_float(self.current)
+            && let Some(register) = self.allocator.take_over(self.current, arg)
+        {
+            return register;
+        }
+        self.define()
     }
 
     /// Brings a value into a register, and keeps it there for the current instruction.

@@ -12,7 +12,7 @@ use crate::allocator::AfterCall;
 use crate::machine::{Condition, Location, Register, XMM15, sse};
 
 /// How near a tie is too near, in units in the last place.
-const MARGIN: f64 = 0.02;
+const MARGIN: f64 = 0.0165;
 /// A residual that is this much larger reaches the tie only if it was too near.
 const STRETCH: f64 = 0.5 / (0.5 - MARGIN);
 /// The fourth power of a base within this many doublings of 1 is in the range above.

@@ -276,6 +276,9 @@ operations! {
     InitObj(Any, Obj) [Field] -> Void, Write;
     /// The first store to a raw field of a `New`.
     InitRaw(Obj, Raw) [Field] -> Void, Write;
+    /// Puts the empty value in words of a new frame, of which nothing is known yet. Bit `n` stands for
+    /// word `n` from this offset.
+    InitEmpty(Any, Int) [Number] -> Void, Pinned;
     Store(Any, Raw) [Field] -> Void, Write;
     Store32(Any, Int) [Field] -> Void, Write;
     Store8(Any, Int) [Field] -> Void, Write;

@@ -10,7 +10,8 @@ mod specialize;
 pub use counts::insert_counts;
 pub use dead_code::remove_dead_code;
 pub use partial::{
-    Context, Destination, ResultRegister, Sightings, Version, partially_evaluate, wanted_version,
+    Context, Destination, Prospect, ResultRegister, Sightings, Version, partially_evaluate,
+    wanted_version,
 };
 pub use peel::{is_worth_peeling, peel};
 pub use specialize::specialize;

@@ -52,6 +52,17 @@ impl Recorder<'_> {
     }
 
     fn float_of(&mut self, value: &Traced) -> Option<Val> {
+        // As in `float("inf")`. Only a tagged float can be shared by all the calls.
+        if value.now.is_exactly::<Str>() && self.is_constant(value) {
+            let class = Float::class().view();
+            let parsed =
+                protocol::call(self.thread, &class, std::slice::from_ref(&value.now)).ok()?;
+            self.guard_identity(value);
+            return parsed
+                .header()
+                .is_none()
+                .then(|| self.trace.constant(&parsed));
+        }
         match self.number(value)? {
             // It is the same object, which shows if it is a NaN.
             Number::Float(_) => Some(value.val),

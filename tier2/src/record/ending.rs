@@ -6,12 +6,13 @@ use minipy_vm::prelude::*;
 
 use super::{Recorder, Recording};
 use crate::ir::Op;
-use crate::optimize::{ResultRegister, Sightings};
+use crate::optimize::{Prospect, ResultRegister, Sightings};
 
 /// The instruction that a recording ends at.
 pub(crate) struct End {
     pub position: usize,
     pub sightings: Sightings,
+    pub prospect: Prospect,
     /// If it is the first of a frame that is to be called, that frame's code, and where its result goes.
     pub call: Option<(Ref<Unit>, ResultRegister)>,
 }
@@ -19,7 +20,7 @@ pub(crate) struct End {
 impl Recorder<'_> {
     /// A trace that only goes on to the instruction which is about to run, or to a version of it.
     pub fn record_nothing(self) -> Recording {
-        let end = self.end();
+        let end = self.end(Prospect::Context);
         self.stay(end)
     }
 
@@ -45,14 +46,16 @@ impl Recorder<'_> {
     }
 
     /// `None` if no version is to follow.
-    pub(super) fn end(&self) -> Option<End> {
-        let call = match self.frame.index() {
-            0 => Some((self.frame.unit().to_ref(), self.result_register()?)),
-            _ => None,
+    pub(super) fn end(&self, prospect: Prospect) -> Option<End> {
+        let call = if self.is_deep_in_recursion() {
+            Some((self.frame.unit().to_ref(), self.result_register()?))
+        } else {
+            None
         };
         Some(End {
             position: self.position(),
             sightings: self.sightings(),
+            prospect,
             call,
         })
     }

@@ -37,9 +37,10 @@ impl Recorder<'_> {
     pub(super) fn inline_generator(&mut self, instr: Instr) -> Option<Then> {
         let fresh = self.fresh_generator.take()?;
         let function = fresh.callee.now.to_ref::<Function>()?;
-        if fresh.next != self.position() || !Self::can_inline(&function) {
+        if fresh.next != self.position() {
             return None;
         }
+        self.check_room(&function)?;
         let (callee, args, first) = self.operands_of_call(instr)?;
         let (kind, index) = args.with_values(|args| Fold::of_call(&callee.now, args))?;
         let source = first + index as Reg;
@@ -51,7 +52,7 @@ impl Recorder<'_> {
         self.trace.code.truncate(fresh.guards_end);
         let (callee, ..) = self.operands_of_call(instr).expect("it is a call");
         self.guard_identity(&callee);
-        self.check_room(&function).expect("it can be inlined");
+        self.check_room(&function).expect("it has been tried");
         let fold = self.new_fold(kind, source);
 
         self.consume(fresh.call);

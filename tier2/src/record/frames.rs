@@ -10,6 +10,7 @@ use minipy_vm::prelude::*;
 use super::values::Traced;
 use super::{Recorder, Then};
 use crate::backend::NOWHERE;
+use crate::helpers::depth_of;
 use crate::ir::{Cond, Field, Op, Val};
 use crate::params::{MAX_INLINED_FRAMES, MAX_INLINED_REGISTERS};
 
@@ -18,13 +19,13 @@ const MAX_INLINED_RECURSION: usize = 2;
 
 /// Entering.
 impl Recorder<'_> {
-    /// Guards against the recursion limit, for one more frame. Gives the depth that makes.
-    pub(super) fn check_depth(&mut self) -> Val {
+    /// Guards against the recursion limit, for this many more frames. Gives the depth that makes.
+    pub(super) fn check_depth(&mut self, frames: usize) -> Val {
         let frame = self.trace.real_frame();
         let real_depth = self.trace.load(Op::Load32, frame, Field::FRAME_DEPTH);
         let depth = self
             .trace
-            .emit_by(Op::Add, real_depth, self.inlined as i64 + 1);
+            .emit_by(Op::Add, real_depth, (self.inlined + frames) as i64);
         let limit = self
             .trace
             .load_from_thread(Op::LoadInt, Field::THREAD_RECURSION_LIMIT);
@@ -32,23 +33,23 @@ impl Recorder<'_> {
         depth
     }
 
-    pub(super) fn can_inline(function: &Function) -> bool {
-        function.unit.register_count() <= MAX_INLINED_REGISTERS
-    }
-
-    /// Guards that a frame of this function could be written out. `None` if it is too large to inline.
+    /// Guards that a frame of this function could be written out. `None` if it is too large to inline,
+    /// or if the recursion limit is near.
     pub(super) fn check_room(&mut self, function: &Function) -> Option<()> {
-        if !Self::can_inline(function) {
+        if function.unit.register_count() > MAX_INLINED_REGISTERS {
             return None;
         }
-        if self.is_called {
-            // Its allowance covers all that it can inline.
+        // The first frame to be inlined asks for as much as all can ever need.
+        if self.inlined > 0 {
             return Some(());
         }
-        self.check_depth();
+        let frames = MAX_INLINED_FRAMES + 1;
+        if depth_of(self.frame) + frames > self.thread.recursion_limit {
+            return None;
+        }
+        self.check_depth(frames);
 
-        // Asking for as much as can ever be inlined makes all the guards of a trace the same one.
-        let most = (MAX_INLINED_FRAMES + 1) * Frame::register_offset(MAX_INLINED_REGISTERS);
+        let most = frames * Frame::register_offset(MAX_INLINED_REGISTERS);
         let top = self
             .trace
             .load_from_thread(Op::LoadFrame, Field::THREAD_TOP);

@@ -52,7 +52,7 @@ impl Recorder<'_> {
         let position = self.trace.load(Op::LoadInt, frame, Field::FRAME_IP);
         self.expect_int(position, position_of(resumed) as i64);
         self.kept.push(resumed.unit().into());
-        let depth = self.check_depth();
+        let depth = self.check_depth(1);
 
         self.sync(self.position());
         self.link(frame, depth, returns);

@@ -71,7 +71,11 @@ impl Recorder<'_> {
         } else {
             false
         };
-        is_at_end && iterator.reference_count() > Some(OWN_REFERENCES)
+        // A generator expression has it as its argument too, and ends with it.
+        let first_name = self.frame.unit().parameter_names().first();
+        let is_argument = first_name.is_some_and(|name| name.as_bytes() == b".0")
+            && self.frame.register(0).get().is(iterator);
+        is_at_end && iterator.reference_count() > Some(OWN_REFERENCES + u32::from(is_argument))
     }
 
     /// Gives the item, or the empty value at the end.

@@ -53,7 +53,8 @@ use minipy_vm::runtime::profiling::Chore;
 use crate::helpers::running_frame;
 use crate::ir::{Call, Field, Op, Trace, Val};
 use crate::observer::OBSERVER;
-use crate::params::{MAX_TRACE_LENGTH, MIN_LENGTH_TO_NATIVE};
+use crate::optimize::Prospect;
+use crate::params::{Effort, MAX_TRACE_LENGTH, MIN_LENGTH_TO_NATIVE};
 
 pub(crate) struct Recording {
     pub trace: Trace,
@@ -189,6 +190,7 @@ impl<'t> Recorder<'t> {
         mut self,
         version: u32,
         extent: Extent,
+        effort: Effort,
         is_revoked: impl Fn() -> bool,
     ) -> (Option<Recording>, PyResult<Flow>) {
         // A guard has failed on the way to a call, which is then to be made in the plain way.
@@ -220,12 +222,18 @@ impl<'t> Recorder<'t> {
             if wants_join && has_jumped && !is_loop {
                 join = Some((self.frame.unit().to_ref(), self.frame.index()));
             }
-            if (is_loop && self.take_back_edge() == Progress::Complete)
+            let is_back_edge = is_loop && self.take_back_edge() == Progress::Complete;
+            if is_back_edge
+                || (self.frame.index() == 0 && self.inlined > effort.inlined_frames())
                 || join.is_some()
                 || length == MAX_TRACE_LENGTH
                 || self.is_deep_in_recursion()
             {
-                end = self.end();
+                end = self.end(match effort {
+                    _ if is_back_edge => Prospect::Loop,
+                    Effort::Light => Prospect::Slight,
+                    Effort::Full => Prospect::Context,
+                });
                 self.jump_to_own_trace();
                 break outcome;
             }

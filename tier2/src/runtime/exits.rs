@@ -7,29 +7,46 @@ use super::compiled::Compiled;
 use super::notes::Setbacks;
 use crate::backend::ExitLink;
 use crate::ir::Exit;
-use crate::params::SIDE_TRACE_BUDGET;
+use crate::params::Effort;
 use crate::restore::Continuation;
 
-/// How many side traces have grown under one root trace. All of its exits share the one count.
+/// What may still be spent on one tree of traces. All of its exits share it.
 #[derive(Clone)]
-pub(super) struct Budget(Rc<Cell<u32>>);
+pub(super) struct Budget(Rc<Account>);
+
+struct Account {
+    effort: Effort,
+    side_traces: Cell<u32>,
+}
 
 impl Budget {
-    pub fn full() -> Self {
-        Self(Rc::new(Cell::new(0)))
+    pub fn full(effort: Effort) -> Self {
+        let side_traces = Cell::new(0);
+        Self(Rc::new(Account {
+            effort,
+            side_traces,
+        }))
     }
 
     /// One that the first side trace overdraws.
-    pub fn empty() -> Self {
-        Self(Rc::new(Cell::new(SIDE_TRACE_BUDGET)))
+    pub fn empty(effort: Effort) -> Self {
+        let side_traces = Cell::new(effort.side_traces());
+        Self(Rc::new(Account {
+            effort,
+            side_traces,
+        }))
+    }
+
+    pub fn effort(&self) -> Effort {
+        self.0.effort
     }
 
     pub fn spend(&self) {
-        self.0.set(self.0.get() + 1);
+        self.0.side_traces.update(|count| count + 1);
     }
 
     pub fn is_overdrawn(&self) -> bool {
-        self.0.get() > SIDE_TRACE_BUDGET
+        self.0.side_traces.get() > self.effort().side_traces()
     }
 }
 

@@ -28,7 +28,7 @@ use crate::backend::{Backend, Entry, MAX_EXIT_VALUES, Stop, TRANSFER};
 use crate::helpers::{self, STEP_OUTCOME, running_frame};
 use crate::ir::{Op, Trace, names};
 use crate::observer::{Compilation, OBSERVER};
-use crate::params::{MIN_SHARED_LENGTH, Params, Passes, Stages};
+use crate::params::{Effort, MIN_SHARED_LENGTH, Params, Passes, Stages};
 use crate::record::{Extent, Recorder, Recording};
 use crate::{optimize, pending};
 
@@ -202,11 +202,14 @@ impl Runtime {
     }
 
     /// How much may be compiled from the instruction with this index.
-    fn allowance(notes: &Notes, index: usize) -> (Budget, Extent) {
+    fn allowance(notes: &Notes, index: usize, effort: Effort) -> (Budget, Extent) {
         if notes.is_join(index) {
-            (Budget::empty(), Extent::ToJoinAfter(MIN_SHARED_LENGTH))
+            (
+                Budget::empty(effort),
+                Extent::ToJoinAfter(MIN_SHARED_LENGTH),
+            )
         } else {
-            (Budget::full(), Extent::Whole)
+            (Budget::full(effort), Extent::Whole)
         }
     }
 
@@ -225,12 +228,12 @@ impl Runtime {
             quick.heat.set(wait);
             return Ok(Flow::Continue);
         }
-        let (budget, extent) = Self::allowance(&notes, index);
+        let (budget, extent) = Self::allowance(&notes, index, Effort::Light);
         let setbacks = notes.setbacks(index);
         let recorder = Recorder::new(thread, Trace::default(), setbacks.get().calls_for_caution());
         let trace = Compiled::new(Unit::link(&unit).clone(), Start::Root(index, setbacks));
         let (recording, outcome) = relying(&trace, Grain::Fine, || {
-            recorder.record(0, extent, || trace.is_revoked())
+            recorder.record(0, extent, Effort::Light, || trace.is_revoked())
         });
         if let Some(recording) = recording.filter(Recording::is_worth_entering)
             && quick.entry.get() == 0
@@ -260,7 +263,9 @@ impl Runtime {
         } else {
             let recorder = Recorder::new(thread, prefix, exit.setbacks.get().calls_for_caution());
             relying(&trace, Grain::Fine, || {
-                recorder.record(exit.version, extent, || trace.is_revoked())
+                recorder.record(exit.version, extent, exit.budget.effort(), || {
+                    trace.is_revoked()
+                })
             })
         };
         if let Some(recording) = recording

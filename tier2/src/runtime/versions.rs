@@ -16,8 +16,8 @@ use super::exits::ExitState;
 use super::notes::Notes;
 use crate::helpers::running_frame;
 use crate::ir::{Op, Trace};
-use crate::optimize::{self, Destination, Version};
-use crate::params::Passes;
+use crate::optimize::{self, Destination, Prospect, Version};
+use crate::params::{Effort, Passes};
 use crate::record::{Recorder, Recording};
 
 /// By the address of their instruction, oldest first.
@@ -86,8 +86,10 @@ impl Runtime {
             sightings: end.sightings.clone(),
             result: end.call.as_ref().map(|&(_, result)| result),
             countdown: (recording.length > 0).then(|| self.params.version_threshold()),
-            is_loop: matches!(trace.start, Start::Root(..))
-                && optimize::is_worth_peeling(&recording.trace),
+            prospect: match end.prospect {
+                Prospect::Loop if optimize::is_worth_peeling(&recording.trace) => Prospect::Peeling,
+                prospect => prospect,
+            },
         })
     }
 
@@ -172,11 +174,12 @@ impl Runtime {
         asking: &ExitState,
     ) -> PyResult<Flow> {
         let frame = running_frame(thread);
-        let (budget, extent) = Self::allowance(&Notes::of(frame.unit()), frame.index());
+        let (budget, extent) =
+            Self::allowance(&Notes::of(frame.unit()), frame.index(), Effort::Full);
         let position = asking.continuation.position();
         let recorder = Recorder::new(thread, start, asking.setbacks.get().calls_for_caution());
         let (recording, outcome) = relying(version, Grain::Fine, || {
-            recorder.record(0, extent, || version.is_revoked())
+            recorder.record(0, extent, Effort::Full, || version.is_revoked())
         });
         if let Some(recording) = recording
             && self.compile(version, recording, &budget, None).is_some()

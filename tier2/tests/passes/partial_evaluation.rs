@@ -312,29 +312,25 @@ fn an_inlined_frame_is_built_for_a_step() {
             v0 = Input #0
             v1 = Thread
             v2 = LoadFrame v1 #thread.frame
-            Store v2 8 #frame.ip
             v3 = Thread
             v4 = LoadFrame v3 #thread.top
             v5 = Offset v4 72
+            Store v3 v5 #thread.top
+            InitObj v4 py:1 #r0
+            InitObj v4 v0 #frame.function
+            InitEmpty v4 32 #23
+            Store v2 8 #frame.ip
             v6 = Load32 v2 #frame.depth
             v7 = Add v6 1
-            v8 = Thread
-            Store v8 v5 #thread.top
-            v9 = Thread
-            Store v9 v4 #thread.frame
             Store v4 v2 #frame.previous
             Store32 v4 v7 #frame.depth
             Store8 v4 0 #frame.returns
             Store8 v4 0 #frame.state
-            InitObj v4 v0 #frame.function
-            InitObj v4 Empty #frame.namespace
-            InitObj v4 Empty #frame.handled
-            InitObj v4 Empty #frame.object
-            InitObj v4 py:1 #r0
-            InitObj v4 Empty #r1
+            v8 = Thread
+            Store v8 v4 #thread.frame
             Store v4 100 #frame.ip
-            v10 = Step
-            Jump v10
+            v9 = Step
+            Jump v9
         "#]],
     );
 }

@@ -160,11 +160,11 @@ fn an_object_is_made_at_the_back_edge() {
          InitObj cell rest #cell.contents
          StoreLocal cell #r0",
         expect![[r#"
-            v4 = CarryObj v3
+            v3 = CarryObj v2
             Loop
-            v5 = New #cell/16
-            InitObj v5 v4 #cell.contents
-            Repeat v5
+            v4 = New #cell/16
+            InitObj v4 v3 #cell.contents
+            Repeat v4
         "#]],
     );
 }

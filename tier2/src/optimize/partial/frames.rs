@@ -6,7 +6,7 @@ use minipy_compiler::bytecode::Reg;
 use minipy_vm::interp::{Frame, State};
 
 use super::{Evaluator, Knowledge, Register, VirtualFrame};
-use crate::ir::{Call, Callee, Field, HANDLED_REGISTER, Immediate, Ins, Op, Type, Val};
+use crate::ir::{ALLOWANCE_REGISTER, Call, Callee, Field, Immediate, Ins, Op, Type, Val};
 use crate::layout::EMPTY;
 
 /// A register of the real frame whose memory is out of date.
@@ -215,14 +215,26 @@ impl Evaluator<'_> {
         let top = self.with_constant(Op::Offset, frame, Frame::register_offset(register_count));
         self.store(Op::Store, thread, Field::THREAD_TOP, top);
 
-        let function = inlined.function.value;
-        self.write_out(Op::InitObj, frame, Field::FRAME_FUNCTION, Some(function));
-        for field in [Field::FRAME_NAMESPACE, Field::FRAME_OBJECT] {
-            self.write_out(Op::InitObj, frame, field, None);
+        // The header ends with its slots, and the registers follow.
+        let first = Field::FRAME_NAMESPACE.offset() as usize;
+        let word_of = |field: Field| (field.offset() as usize - first) / size_of::<u64>();
+        let mut empty = (1u128 << word_of(Field::register(register_count))) - 1;
+        for (&reg, held) in inlined
+            .registers
+            .iter()
+            .filter(|(reg, _)| **reg != ALLOWANCE_REGISTER)
+        {
+            empty &= !(1 << word_of(Field::register(reg)));
+            self.initialize_frame(frame, Field::register(reg), held.value);
         }
-        for reg in (0..register_count).chain([HANDLED_REGISTER]) {
-            let value = inlined.registers.get(&reg).map(|held| held.value);
-            self.write_out(Op::InitObj, frame, Field::register(reg), value);
+        self.initialize_frame(frame, Field::FRAME_FUNCTION, inlined.function.value);
+
+        let halves = [empty as u64, (empty >> u64::BITS) as u64];
+        for (offset, words) in (first..).step_by(64 * size_of::<u64>()).zip(halves) {
+            if words != 0 {
+                let offset = self.emit_constant(Type::Int, offset);
+                self.emit(Ins::with(Op::InitEmpty, &[frame, offset], words));
+            }
         }
         frame
     }
@@ -233,9 +245,15 @@ impl Evaluator<'_> {
         let frame = self.load(Op::LoadFrame, generator, Field::GENERATOR_FRAME);
         self.store(Op::InitObj, caller, Field::register(source), generator);
         for (&reg, held) in &inlined.registers {
-            self.write_out(Op::InitObj, frame, Field::register(reg), Some(held.value));
+            self.initialize_frame(frame, Field::register(reg), held.value);
         }
         frame
+    }
+
+    /// The specializer is not told, since little is loaded from a frame that has just been written out.
+    fn initialize_frame(&mut self, frame: Val, field: Field, value: Val) {
+        let value = self.reify(value);
+        self.out.store(Op::InitObj, frame, field, value);
     }
 
     /// Makes the frame the running one, as tier 1 would have.

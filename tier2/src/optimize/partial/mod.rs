@@ -28,7 +28,7 @@ pub use calls::ResultRegister;
 pub use context::{Context, Sightings};
 use hashbrown::HashMap;
 use minipy_compiler::bytecode::Reg;
-pub use versions::{Destination, Version, wanted_version};
+pub use versions::{Destination, Prospect, Version, wanted_version};
 
 use super::specialize::Specializer;
 use crate::ir::{

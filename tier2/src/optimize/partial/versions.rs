@@ -28,8 +28,31 @@ pub struct Version {
     pub context: Rc<Context>,
 }
 
+/// What a new version would gain.
+#[derive(Clone, Copy)]
+pub enum Prospect {
+    /// Little, since the code around it has not proved hot.
+    Slight,
+    /// What its context keeps virtual.
+    Context,
+    /// That, and the full effort for the body of a loop.
+    Loop,
+    /// It would be a peeled loop.
+    Peeling,
+}
+
+impl Prospect {
+    pub(super) fn worth(self, context: &Context) -> usize {
+        match self {
+            Self::Slight => context.worth().min(1),
+            Self::Context => context.worth(),
+            Self::Loop => context.worth().max(FULL_WORTH / 4),
+            Self::Peeling => FULL_WORTH,
+        }
+    }
+}
+
 /// The instruction that a trace ends at.
-#[derive(Default)]
 pub struct Destination {
     pub position: usize,
     /// Oldest first.
@@ -37,8 +60,7 @@ pub struct Destination {
     pub sightings: Sightings,
     /// The least that the trace counts down for a new version. `None` if it is not to ask for one.
     pub countdown: Option<usize>,
-    /// A version would be a peeled loop, which is a gain whatever its context.
-    pub is_loop: bool,
+    pub prospect: Prospect,
     /// The instruction is the first of a frame that is not to be inlined, and whose result goes here.
     pub result: Option<ResultRegister>,
 }
@@ -92,12 +114,7 @@ impl Evaluator<'_> {
     fn try_to_enter(&mut self, destination: &Destination) -> bool {
         let Options { best, wanted } = self.options(destination, &destination.sightings);
         if let Some(context) = wanted {
-            let worth = if destination.is_loop {
-                FULL_WORTH
-            } else {
-                context.worth()
-            };
-            self.count_down(destination, worth);
+            self.count_down(destination, destination.prospect.worth(&context));
         }
         let Some((version, plan)) = best else {
             return false;
