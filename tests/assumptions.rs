@@ -6,10 +6,11 @@ use common::{minipy, text};
 
 const PROGRAM: &str = "tests/programs/tier2/broken_assumptions.py";
 
-/// How often the loop of this function was compiled.
+/// How often the loop of this function was compiled. That is the first of its lines to be.
 fn compilations(dump: &str, function: &str) -> usize {
-    dump.matches(&format!("-- optimized: {function} line"))
-        .count()
+    let start = format!("-- optimized: {function} line");
+    let first = dump.lines().find(|title| title.starts_with(&start));
+    dump.lines().filter(|&title| Some(title) == first).count()
 }
 
 #[test]
