@@ -54,9 +54,7 @@ impl Evaluator<'_> {
         let mut escaping = Vec::new();
         loop {
             let context = Generalizer::new(self, purpose, &escaping).context();
-            let plan = self.plan(&context, purpose);
-            debug_assert!(plan.is_some(), "a state fits its own context");
-            let plan = plan?;
+            let plan = self.plan(&context, purpose)?;
             if plan.is_consistent() {
                 return Some((context, plan));
             }
