@@ -17,7 +17,8 @@ pub const OPTIONS: &str = "\
 -O, -OO                drop assertions, and then docstrings too (also PYTHONOPTIMIZE)
 -W filter              add a warning filter (also PYTHONWARNINGS)
 -X option              add an entry to sys._xoptions; these take effect: dev, faulthandler, perf,
-                       importtime, int_max_str_digits=N, pycache_prefix=FOLDER, warn_default_encoding
+                       importtime, int_max_str_digits=N, pycache_prefix=FOLDER, tracemalloc=N,
+                       warn_default_encoding
 -S                     leave out the active virtual environment
 -E, -P, -I             ignore the environment, leave the script's folder out of sys.path, or both
 --explain[=FILE]       afterwards, report where the time went and why: to stderr, FILE.html or FILE.json

@@ -33,6 +33,11 @@ pub fn run(
         import::call_in(thread, "faulthandler", "enable", &[])?;
     }
 
+    if let Some(frames) = traced_frames(invocation) {
+        let frames = protocol::call(thread, &Int::class().into(), &[frames.into()])?;
+        import::call_in(thread, "_tracemalloc", "start", &[frames])?;
+    }
+
     let wants_prompt = invocation.has('i');
     if matches!(invocation.program, Program::Stdin) && (wants_prompt || io::stdin().is_terminal()) {
         call_repl(thread, "greet")?;
@@ -52,6 +57,16 @@ pub fn run(
         report::uncaught(thread, &error)?;
     }
     interact(thread)
+}
+
+/// How many frames `tracemalloc` is to keep, if it is to start with the program.
+fn traced_frames(invocation: &Invocation) -> Option<TextBuf> {
+    let chosen = match invocation.extra_option("tracemalloc") {
+        Some(value) if value.is_empty() => "1".into(),
+        Some(value) => value.to_owned(),
+        None => invocation.variable("PYTHONTRACEMALLOC")?,
+    };
+    (chosen.as_bytes() != b"0").then_some(chosen)
 }
 
 fn call_repl(thread: &mut Thread, function: &str) -> PyResult<()> {

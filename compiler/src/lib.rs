@@ -55,5 +55,5 @@ pub fn compile_tree<'a>(
     warnings: &mut Vec<Warning>,
 ) -> Result<Rc<Code>> {
     let scopes = scope::analyze(arena, root, options.flags, warnings)?;
-    codegen::generate(root, &scopes, options.optimize)
+    codegen::generate(root, &scopes, options)
 }

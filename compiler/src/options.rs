@@ -31,6 +31,8 @@ pub struct Options {
     pub mode: Mode,
     /// 1 drops assertions, and 2 drops docstrings too.
     pub optimize: u8,
+    /// Functions get no annotations, as natives have none.
+    pub drops_annotations: bool,
     pub flags: CompileFlags,
     /// The minor version of Python 3 whose grammar to parse, if it is an older one.
     pub feature_version: Option<i32>,

@@ -23,7 +23,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// These need native code that minipy lacks, or are no part of CPython's library.
 const LEFT_OUT: &str = "test idlelib tkinter turtle turtledemo \
-    ctypes.macholib dbm.gnu dbm.ndbm tracemalloc \
+    ctypes.macholib dbm.gnu dbm.ndbm \
     _dummy_os _dummy_thread dummy_threading _aix_support _android_support _apple_support \
     _ios_support _osx_support antigravity pydoc_data.topics";
 
@@ -78,7 +78,7 @@ fn main() -> Result<()> {
 
         let files = Compiled::of(&name, &out);
         if !files.is_made_from(&source) {
-            files.make(&name, &source)?;
+            files.make(&name, &source, is_built_in)?;
         }
 
         let code = append(&mut codes, &files.code)?;
@@ -216,9 +216,13 @@ impl Compiled {
         is_recent && holds(&self.source, source.as_bytes())
     }
 
-    fn make(&self, name: &str, source: &str) -> Result<()> {
-        let compiled =
-            compile(source, &Options::default()).map_err(|error| format!("{name}: {error:?}"))?;
+    fn make(&self, name: &str, source: &str, is_built_in: bool) -> Result<()> {
+        // The annotations of our own Python name what only a type checker imports.
+        let options = Options {
+            drops_annotations: is_built_in,
+            ..Options::default()
+        };
+        let compiled = compile(source, &options).map_err(|error| format!("{name}: {error:?}"))?;
         fs::write(&self.code, bytecode::store(&compiled.code))?;
         fs::write(&self.compressed_source, compress(source.as_bytes())?)?;
 

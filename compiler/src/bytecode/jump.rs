@@ -1,7 +1,8 @@
 //! Moving a frame to another line, as a debugger's `jump` does.
 //!
 //! The verifier has proved each instruction safe, given what its temporaries hold. So a jump is safe if each
-//! temporary that is live at its target is live, and of the same kind, where the frame is now.
+//! temporary that is live at its target is live, and of the same kind, where the frame is now, and if no
+//! plain variable is left unbound.
 
 use super::verify::kinds::{self, Kind, Kinds};
 use super::{Body, Code, Instr, Liveness, Reg, RegSet};
@@ -12,8 +13,6 @@ pub struct Jump {
     pub target: u32,
     /// The temporaries to release, from the last to the first, each with whether it is from `EnterExcept`.
     pub dropped: Vec<(Reg, bool)>,
-    /// The variables that are taken to be bound at the target.
-    pub bound: Vec<Reg>,
 }
 
 /// Each line, with an instruction that runs first in it, or next after it.
@@ -123,12 +122,10 @@ pub fn plan_jump(code: &Code, from: usize, wanted: i64) -> Result<Jump, String> 
                 dropped.push((reg, kind == Kind::Saved));
             }
         }
-        let locals = 0..body.locals.len() as Reg;
         return Ok(Jump {
             line,
             target,
             dropped,
-            bound: locals.filter(|&reg| state.filled.contains(reg)).collect(),
         });
     }
     Err(refusal.into())

@@ -244,7 +244,7 @@ impl<'a> Generator<'a, '_> {
         header: Header,
         mut pushed: Pushed,
     ) -> Result<Reg> {
-        if def.annotations().next().is_some() {
+        if def.annotations().next().is_some() && !self.settings.drops_annotations {
             self.function_annotations(span, def, &header.qualname)?;
             pushed.parts |= FunctionParts::ANNOTATE;
         }

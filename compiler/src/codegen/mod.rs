@@ -35,6 +35,7 @@ use unwind::Enclosure;
 
 use crate::bytecode::{Code, CodeFlags, Constant, Instr, Lazy, Local, Position, Reg};
 use crate::error::{CompileError, Result, Stage};
+use crate::options::Options;
 use crate::scope::{Binding, FORMAT_PARAMETER, Scope, ScopeId, ScopeKind, Scopes, Usage};
 use crate::span::Span;
 use crate::stack::StackBudget;
@@ -44,6 +45,7 @@ use crate::tree::Root;
 #[derive(Clone, Copy)]
 struct Settings {
     optimize: u8,
+    drops_annotations: bool,
     is_interactive: bool,
     stack: StackBudget,
 }
@@ -82,9 +84,14 @@ struct Header {
     doc: Option<Constant>,
 }
 
-pub(crate) fn generate<'a>(root: &Root<'a>, scopes: &Scopes<'a>, optimize: u8) -> Result<Rc<Code>> {
+pub(crate) fn generate<'a>(
+    root: &Root<'a>,
+    scopes: &Scopes<'a>,
+    options: &Options,
+) -> Result<Rc<Code>> {
     let settings = Settings {
-        optimize,
+        optimize: options.optimize,
+        drops_annotations: options.drops_annotations,
         is_interactive: matches!(root, Root::Interactive { .. }),
         stack: StackBudget::new(),
     };

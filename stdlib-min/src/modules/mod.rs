@@ -66,6 +66,7 @@ pub mod termios;
 pub mod thread;
 pub mod time;
 pub mod tokenize;
+pub mod tracemalloc;
 pub mod tracing;
 pub mod types;
 pub mod unicodedata;
@@ -125,6 +126,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_thread", thread::module),
     ("_tls", ssl::module),
     ("_tokenize", tokenize::module),
+    ("_tracemalloc", tracemalloc::module),
     ("_tracing", tracing::module),
     ("_unnamed_types", types::module),
     ("_weak_references", weakref::module),

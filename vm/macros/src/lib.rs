@@ -13,7 +13,8 @@
 //! `None`; `&[Value]` collects `*args` and `Keywords` collects `**kwargs`. A parameter is positional
 //! only, unless it is marked `#[named]` (either way) or `#[keyword]` (by keyword only). `#[named]` on a
 //! function marks all of its parameters. `#[name = "…"]` renames a function or a parameter.
-//! `#[defaults = "sep=' ', maxsplit=-1"]` tells `inspect` what optional parameters stand for when left out.
+//! `#[defaults = "sep=' ', maxsplit=-1"]` tells `inspect` what optional parameters stand for when left out, and
+//! `#[unlisted]` hides from it the `Keywords` that a constructor takes only for a subclass's sake.
 //!
 //! **Role.** A function may be marked `#[getter]`, `#[setter]` (named `set_…`), `#[classmethod]` or
 //! `#[staticmethod]`.

@@ -24,6 +24,7 @@ pub struct Signature {
     required: usize,
     var_args: bool,
     var_keywords: bool,
+    lists_keywords: bool,
     /// Statements that convert what `bound` holds.
     pub conversions: Vec<TokenStream>,
     /// An expression for each parameter of the Rust function.
@@ -88,6 +89,7 @@ impl Signature {
             }
             "Keywords" => {
                 self.var_keywords = true;
+                self.lists_keywords = !take_flag(&mut parameter.attrs, "unlisted");
                 self.arguments.push(quote!(bound.keywords));
             }
             _ => self.add(name, &rust_type, passing),
@@ -135,7 +137,7 @@ impl Signature {
         if self.positional_only > 0 {
             parts.insert(self.positional_only, "/".into());
         }
-        if self.var_keywords {
+        if self.lists_keywords {
             parts.push("**kwargs".into());
         }
         parts.join(", ")

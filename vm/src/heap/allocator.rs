@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
 use mimalloc::MiMalloc;
 
+use super::ledger;
 use super::stress::Stress;
 use crate::seams::layout::{PyResult, Request, request};
 
@@ -182,15 +183,22 @@ unsafe impl GlobalAlloc for Allocator {
         } else {
             null_mut()
         };
-        if small.is_null() {
+        let block = if small.is_null() {
             obtain(layout.size(), attempt)
         } else {
             small
+        };
+        if ledger::is_open() {
+            ledger::note_allocation(block.addr(), layout.size());
         }
+        block
     }
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        if ledger::is_open() {
+            ledger::note_release(block.addr());
+        }
         discount(layout.size());
         if layout.size() >= LARGE_BLOCK {
             note_large_drop(layout.size());
@@ -208,6 +216,10 @@ unsafe impl GlobalAlloc for Allocator {
         });
         if moved.is_null() && layout.size() >= COUNTED_BLOCK {
             COUNTED_BYTES.fetch_add(layout.size(), Relaxed);
+        }
+        if ledger::is_open() && !moved.is_null() {
+            ledger::note_release(block.addr());
+            ledger::note_allocation(moved.addr(), size);
         }
         moved
     }

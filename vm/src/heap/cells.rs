@@ -14,7 +14,7 @@ use hashbrown::HashSet;
 pub use super::slab::FreeCell;
 use super::slab::{Role, Slab, SlabList};
 use super::stress::Stress;
-use super::{Generation, Global, Header, Late, pacing};
+use super::{Generation, Global, Header, Late, ledger, pacing};
 
 pub const MAX_SLAB_CELL: usize = 256;
 const SIZES: usize = MAX_SLAB_CELL / 8 + 1;
@@ -108,11 +108,12 @@ pub unsafe extern "C" fn refill(size: usize) -> NonNull<FreeCell> {
         return cell;
     }
     let mut stock = STOCK.borrow_mut();
-    let slab = match stock.roomy_slabs[size / 8].pop() {
-        Some(slab) => slab,
-        None => stock.grow(size),
-    };
-    stock.young_slabs.insert(slab);
+    if ledger::is_open() {
+        let cell = ledger::off_the_record(|| stock.take_one(size));
+        ledger::note_allocation(cell.addr().get(), size);
+        return cell;
+    }
+    let slab = stock.hand_out(size);
     pacing::note_cells(slab.stored());
     free_list(size).set(slab.take_store());
     NonNull::new(free_list(size).get()).expect("the slab had room")
@@ -133,29 +134,61 @@ impl Stock {
     fn settle(&mut self) {
         self.grown_since_settling = 0;
         let mut returned = 0;
-        for (list, roomy_slabs) in FREE_LISTS.iter().zip(&mut self.roomy_slabs) {
+        for (list, size) in FREE_LISTS.iter().zip((0..).step_by(8)) {
             let mut next = list.replace(null_mut());
             while let Some(cell) = NonNull::new(next) {
                 returned += 1;
-                // SAFETY: a free list holds only free cells of slabs.
-                let slab = unsafe {
+                // SAFETY: a free list holds only free cells of slabs, of its own size.
+                unsafe {
                     next = cell.as_ref().next;
-                    let slab = Slab::of(cell);
-                    slab.store(cell);
-                    slab
-                };
-                if slab.stored() == slab.capacity() {
-                    roomy_slabs.remove(slab);
-                    self.young_slabs.remove(slab);
-                    self.slabs.remove(slab);
-                    // SAFETY: all of its cells are in its store, and it has left every list.
-                    unsafe { slab.release() };
-                } else if slab.stored() == slab.capacity() / LEAST_ROOM {
-                    roomy_slabs.insert(slab);
+                    self.take_back(cell, size);
                 }
             }
         }
         pacing::note_cells_returned(returned);
+    }
+
+    /// # Safety
+    /// The cell is a slab's, has this size, is free, and is in no free list.
+    #[inline(always)]
+    unsafe fn take_back(&mut self, cell: NonNull<FreeCell>, size: usize) {
+        // SAFETY: the caller's promise.
+        let slab = unsafe {
+            let slab = Slab::of(cell);
+            slab.store(cell);
+            slab
+        };
+        let roomy_slabs = &mut self.roomy_slabs[size / 8];
+        if slab.stored() == slab.capacity() {
+            roomy_slabs.remove(slab);
+            self.young_slabs.remove(slab);
+            self.slabs.remove(slab);
+            // SAFETY: all of its cells are in its store, and it has left every list.
+            unsafe { slab.release() };
+        } else if slab.stored() == slab.capacity() / LEAST_ROOM {
+            roomy_slabs.insert(slab);
+        }
+    }
+
+    /// A slab with room, which is about to be allocated from.
+    fn hand_out(&mut self, size: usize) -> Slab {
+        let slab = match self.roomy_slabs[size / 8].pop() {
+            Some(slab) => slab,
+            None => self.grow(size),
+        };
+        self.young_slabs.insert(slab);
+        slab
+    }
+
+    /// One cell, which leaves its free list empty.
+    fn take_one(&mut self, size: usize) -> NonNull<FreeCell> {
+        let slab = self.hand_out(size);
+        let cell = slab.take_one().expect("the slab had room");
+        if slab.stored() > 0 {
+            self.roomy_slabs[size / 8].insert(slab);
+        }
+        pacing::note_cells(1);
+        cell
     }
 }
 
@@ -187,8 +220,8 @@ fn layout(size: usize) -> Layout {
 pub(super) unsafe fn free(cell: NonNull<Header>, size: usize) {
     // SAFETY: by the caller's promise, the cell is ours and has this size.
     unsafe {
-        if size > MAX_SLAB_CELL || WITHOUT_SLABS.is_on() {
-            return free_separate(cell, size);
+        if size > MAX_SLAB_CELL || WITHOUT_SLABS.union(Stress::LEDGER).is_on() {
+            return free_slowly(cell, size);
         }
         let next = free_list(size).replace(cell.as_ptr().cast());
         cell.cast().write(FreeCell::before(next));
@@ -198,8 +231,14 @@ pub(super) unsafe fn free(cell: NonNull<Header>, size: usize) {
 /// # Safety
 /// As for [`free`].
 #[cold]
-unsafe fn free_separate(cell: NonNull<Header>, size: usize) {
+unsafe fn free_slowly(cell: NonNull<Header>, size: usize) {
     let mut stock = STOCK.borrow_mut();
+    if size <= MAX_SLAB_CELL && !WITHOUT_SLABS.is_on() {
+        ledger::note_release(cell.addr().get());
+        pacing::note_cells_returned(1);
+        // SAFETY: the caller's promise, and such a cell is a slab's.
+        return ledger::off_the_record(|| unsafe { stock.take_back(cell.cast(), size) });
+    }
     stock.separate.remove(&cell);
     if stock.young_separate.remove(&cell) {
         pacing::note_cells_returned(1);

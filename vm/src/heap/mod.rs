@@ -9,6 +9,7 @@ mod audit;
 pub mod cells;
 mod collector;
 mod global;
+pub mod ledger;
 mod link;
 mod mapped;
 mod object;

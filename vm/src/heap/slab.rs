@@ -123,6 +123,17 @@ impl Slab {
         header.stored.update(|count| count + 1);
     }
 
+    /// Gives up one of its stored cells, as a chain of that alone.
+    pub fn take_one(self) -> Option<NonNull<FreeCell>> {
+        let header = self.header();
+        let cell = NonNull::new(header.store.get())?;
+        // SAFETY: the store holds only free cells, which nothing else refers to.
+        let rest = unsafe { cell.replace(FreeCell::before(null_mut())).next };
+        header.store.set(rest);
+        header.stored.update(|count| count - 1);
+        Some(cell)
+    }
+
     /// Gives up the chain of its stored cells.
     pub fn take_store(self) -> *mut FreeCell {
         self.header().stored.set(0);

@@ -41,6 +41,17 @@ extern "C" fn choose() {
 }
 
 impl Stress {
+    /// The [ledger](super::ledger) is open. No variable chooses this, but the allocators test it with the modes, for nothing.
+    pub(super) const LEDGER: Self = Self::from_bits_retain(1 << 7);
+
+    pub(super) fn switch_on(self) {
+        CHOSEN.fetch_or(self.bits(), Relaxed);
+    }
+
+    pub(super) fn switch_off(self) {
+        CHOSEN.fetch_and(!self.bits(), Relaxed);
+    }
+
     /// Whether any of these modes is on.
     #[inline(always)]
     pub fn is_on(self) -> bool {

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use super::{late_reads, monitor};
+use crate::heap::ledger;
 use crate::prelude::*;
 use crate::runtime::lock;
 use crate::runtime::poll::{self, Request};
@@ -85,7 +86,7 @@ pub(crate) fn refresh(thread: &mut Thread) {
         thread.hooks.set[which as usize] = hook;
     }
     let has_hooks = thread.hooks.are_set() || monitor::is_on();
-    let must_step = has_hooks || late_reads::are_pending();
+    let must_step = has_hooks || late_reads::are_pending() || ledger::is_open();
     let was_traced = std::mem::replace(&mut thread.is_traced, must_step && !thread.hooks.is_busy);
     if thread.is_traced {
         poll::request(Request::TRACE);

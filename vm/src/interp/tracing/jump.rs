@@ -20,9 +20,11 @@ pub(crate) fn jump_to_line(thread: &mut Thread, object: &FrameObject, line: i64)
     let jump = plan_jump(&frame.unit().code, frame.index(), line)
         .map_err(|reason| Exc::ValueError.error(reason))?;
 
-    // The code there may read these without a check. The warning can run anything, so it comes first.
+    // The code there may read a variable without a check. The warning can run anything, so it comes first.
     let unbound = || {
-        let registers = jump.bound.iter().map(|&reg| frame.register(reg));
+        let locals = (0..).zip(&frame.unit().code.body().locals);
+        let plain = locals.filter(|(_, local)| !local.is_cell);
+        let registers = plain.map(|(reg, _)| frame.register(reg));
         registers.filter(|register| register.is_empty())
     };
     let count = unbound().count();

@@ -1,9 +1,10 @@
-//! Running under a tracer, a profiler or a `sys.monitoring` tool.
+//! Running under a tracer, a profiler, a `sys.monitoring` tool or `tracemalloc`.
 //!
 //! No fast path and no trace knows of these. A thread that has one runs in the loop here, which
 //! looks at each instruction before [`step`] does. Such a thread also keeps the poll word set, which
 //! is what brings a faster loop further up its stack here.
 
+mod allocations;
 mod events;
 mod hooks;
 mod jump;
@@ -12,6 +13,7 @@ mod monitor;
 
 use std::cell::Cell;
 
+pub use allocations::{origins, start_tracing_allocations, stop_tracing_allocations};
 use events::{Event, emit};
 pub(crate) use hooks::refresh;
 pub use hooks::{Hook, Hooks, call_traced, hook, set_hook, set_hook_everywhere};
@@ -20,6 +22,7 @@ pub(crate) use late_reads::keep_operands;
 use minipy_compiler::bytecode::{Instr, Place, Row};
 pub use monitor::{set_local_events, set_monitor};
 
+use crate::heap::ledger;
 use crate::interp::{Flow, Frame, Return, step, unwind};
 use crate::prelude::*;
 use crate::runtime::shapes;
@@ -92,6 +95,9 @@ impl Progress {
 pub(crate) fn run(thread: &mut Thread) -> PyResult<Flow> {
     while thread.is_traced {
         let frame = thread.running_frame();
+        if ledger::is_open() {
+            allocations::note_position(thread, frame);
+        }
         let flow = match announce(thread, frame) {
             Ok(None) if late_reads::are_pending() => late_reads::step_with_kept(thread, frame)?,
             Ok(None) => step(thread)?,
