@@ -87,6 +87,7 @@ impl Bisect {
     /// Return where x goes in the sorted sequence a, before any items that are equal to it.
     #[leaf]
     #[named]
+    #[defaults = "lo=0"]
     fn bisect_left(
         thread: &mut Thread,
         a: &Value,
@@ -101,6 +102,7 @@ impl Bisect {
     /// Return where x goes in the sorted sequence a, after any items that are equal to it.
     #[leaf]
     #[named]
+    #[defaults = "lo=0"]
     fn bisect_right(
         thread: &mut Thread,
         a: &Value,
@@ -114,6 +116,7 @@ impl Bisect {
 
     /// Insert x in the sorted sequence a, before any items that are equal to it.
     #[named]
+    #[defaults = "lo=0"]
     fn insort_left(
         thread: &mut Thread,
         a: &Value,
@@ -127,6 +130,7 @@ impl Bisect {
 
     /// Insert x in the sorted sequence a, after any items that are equal to it.
     #[named]
+    #[defaults = "lo=0"]
     fn insort_right(
         thread: &mut Thread,
         a: &Value,

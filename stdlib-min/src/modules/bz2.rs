@@ -38,6 +38,7 @@ fn compress(stream: &mut Compress, mut data: &[u8], action: Action) -> PyResult<
 #[natives]
 impl Compressor {
     /// Start compressing one stream, at a level from 1 to 9.
+    #[defaults = "compresslevel=9"]
     fn __new__(class: Subclass<Self>, compresslevel: Option<i32>) -> PyResult<Ref<Self>> {
         let Some(level) = Compression::try_new(compresslevel.unwrap_or(DEFAULT_LEVEL) as u32)
         else {
@@ -103,6 +104,7 @@ impl Decompressor {
 
     /// Take more data, and return what it holds, or at most `max_length` bytes if that is not negative.
     #[named]
+    #[defaults = "max_length=-1"]
     fn decompress(
         &self,
         thread: &mut Thread,

@@ -33,11 +33,13 @@ struct Fcntl;
 #[natives]
 impl Fcntl {
     /// Give a descriptor a command. Return its result, or what it left in a copy of arg if that is bytes.
+    #[defaults = "arg=0"]
     fn fcntl(thread: &mut Thread, fd: FileLike, cmd: i32, arg: Option<&Value>) -> PyResult {
         control(thread, fd.0, Control::Fcntl(cmd), arg, "fcntl")
     }
 
     /// Make a request of a device. A writable arg is changed in place, unless mutate_flag is false.
+    #[defaults = "arg=0, mutate_flag=True"]
     fn ioctl(
         thread: &mut Thread,
         fd: FileLike,
@@ -63,6 +65,7 @@ impl Fcntl {
     }
 
     /// Lock or unlock len bytes of a file, or all the rest, from start.
+    #[defaults = "len=0, start=0, whence=0"]
     fn lockf(
         thread: &mut Thread,
         fd: FileLike,

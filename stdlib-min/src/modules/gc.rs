@@ -49,6 +49,7 @@ struct Collector;
 #[natives]
 impl Collector {
     /// Free the objects that only cycles keep alive, and return how many there were.
+    #[defaults = "generation=2"]
     fn collect(thread: &mut Thread, #[named] generation: Option<i64>) -> PyResult<usize> {
         match generation.map_or(Ok(OLDEST), usize::try_from) {
             Ok(generation @ ..GENERATIONS) => Ok(collections::collect(thread, generation)),

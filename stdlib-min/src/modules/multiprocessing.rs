@@ -113,6 +113,7 @@ impl SemLock {
 
     /// Take it, waiting as long as the arguments allow, and return whether that worked.
     #[named]
+    #[defaults = "block=True"]
     fn acquire(
         &self,
         thread: &mut Thread,

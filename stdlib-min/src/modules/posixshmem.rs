@@ -18,6 +18,7 @@ struct SharedMemory;
 impl SharedMemory {
     /// Open a block of shared memory, and return its file descriptor.
     #[named]
+    #[defaults = "mode=511"]
     fn shm_open(
         thread: &mut Thread,
         path: &Obj<Str>,

@@ -42,6 +42,7 @@ impl SimpleQueue {
     /// Add an item. It never waits, and takes block and timeout only because Queue.put does.
     #[leaf]
     #[named]
+    #[defaults = "block=True"]
     fn put(
         &self,
         thread: &mut Thread,
@@ -66,6 +67,7 @@ impl SimpleQueue {
     /// Remove and return the oldest item, waiting as long as the arguments allow, or raise Empty.
     #[leaf]
     #[named]
+    #[defaults = "block=True"]
     fn get(&self, thread: &mut Thread, block: Option<bool>, timeout: Maybe<&Value>) -> PyResult {
         if block == Some(false) {
             return self.get_nowait(thread);

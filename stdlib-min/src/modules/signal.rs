@@ -107,6 +107,7 @@ impl Signals {
     }
 
     /// Have each signal's number written to this descriptor as it arrives, and return the last one set.
+    #[defaults = "warn_on_full_buffer=True"]
     fn set_wakeup_fd(
         thread: &Thread,
         fd: Fd,
@@ -210,6 +211,7 @@ impl Signals {
     }
 
     /// Set a timer to fire after some seconds and then at an interval, and return both as they were.
+    #[defaults = "interval=0.0"]
     fn setitimer(
         thread: &mut Thread,
         which: i32,

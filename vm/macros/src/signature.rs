@@ -22,7 +22,8 @@ pub struct Signature {
     positional_only: usize,
     positional: usize,
     required: usize,
-    var_args: bool,
+    /// The name of `*args`.
+    var_args: Option<String>,
     var_keywords: bool,
     lists_keywords: bool,
     /// Statements that convert what `bound` holds.
@@ -84,7 +85,7 @@ impl Signature {
         match rust_type.as_str() {
             "&mutThread" | "&Thread" => self.arguments.push(quote!(thread)),
             "&[Value]" => {
-                self.var_args = true;
+                self.var_args = Some(name);
                 self.arguments.push(quote!(bound.rest));
             }
             "Keywords" => {
@@ -129,8 +130,8 @@ impl Signature {
         for (name, default) in parts.iter_mut().zip(&self.defaults).skip(self.required) {
             *name += &format!("={default}");
         }
-        if self.var_args {
-            parts.insert(self.positional, "*args".into());
+        if let Some(name) = &self.var_args {
+            parts.insert(self.positional, format!("*{name}"));
         } else if self.positional < self.names.len() {
             parts.insert(self.positional, "*".into());
         }
@@ -150,11 +151,11 @@ impl Signature {
             positional_only,
             positional,
             required,
-            var_args,
             var_keywords,
             ..
         } = self;
         let count = names.len();
+        let var_args = self.var_args.is_some();
         quote! {
             const SIGNATURE: ::minipy_vm::Signature<#count> = ::minipy_vm::Signature {
                 function: #subject,

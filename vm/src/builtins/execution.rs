@@ -365,6 +365,7 @@ impl Execution {
 
     /// Import a module, as the import statement does.
     #[named]
+    #[defaults = "fromlist=(), level=0"]
     fn __import__(
         thread: &mut Thread,
         name: &Text,

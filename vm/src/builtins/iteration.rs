@@ -13,7 +13,7 @@ impl Iteration {
     /// Return the number of items in a container.
     #[leaf(pure)]
     #[id(Len)]
-    fn len(thread: &mut Thread, value: &Value) -> PyResult<usize> {
+    fn len(thread: &mut Thread, #[name = "obj"] value: &Value) -> PyResult<usize> {
         protocol::length(thread, value)
     }
 
@@ -92,6 +92,7 @@ impl Iteration {
     /// Return the sum of the start, which is 0 by default, and the items.
     #[leaf(reads)]
     #[id(Sum)]
+    #[defaults = "start=0"]
     fn sum(thread: &mut Thread, items: &Value, #[named] start: Option<&Value>) -> PyResult {
         let Some(start) = start else {
             return Fold::new(FoldKind::Sum, 0).over(thread, items);
@@ -115,9 +116,10 @@ impl Iteration {
     /// Return a new list of the items, in order.
     #[leaf]
     #[id(Sorted)]
+    #[defaults = "reverse=False"]
     pub(super) fn sorted(
         thread: &mut Thread,
-        items: &Value,
+        #[name = "iterable"] items: &Value,
         #[keyword] key: Option<&Value>,
         #[keyword] reverse: Option<bool>,
     ) -> PyResult<Vec<Value>> {

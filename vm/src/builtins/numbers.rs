@@ -27,7 +27,7 @@ impl Numbers {
     /// Return the quotient and the remainder.
     #[leaf]
     #[id(DivMod)]
-    fn divmod(thread: &mut Thread, a: &Value, b: &Value) -> PyResult {
+    fn divmod(thread: &mut Thread, #[name = "x"] a: &Value, #[name = "y"] b: &Value) -> PyResult {
         if shapes::is_number(a.shape_id().max(b.shape_id()))
             && let Some(pair) = number::divmod(thread, a, b)?
         {

@@ -65,6 +65,7 @@ impl Objects {
 
     /// Return the value as text, in the form that the specification asks for.
     #[leaf]
+    #[defaults = "spec=''"]
     fn format(thread: &mut Thread, value: &Value, spec: Option<&Obj<Str>>) -> PyResult<Ref<Str>> {
         protocol::format(thread, value, spec.unwrap_or(intern!("")))
     }

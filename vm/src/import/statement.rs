@@ -112,6 +112,9 @@ fn package_of(thread: &mut Thread, globals: Option<&Value>) -> PyResult<TextBuf>
         return text_of(parent, "__spec__.parent");
     }
 
+    let message =
+        "can't resolve package from __spec__ or __package__, falling back on __name__ and __path__";
+    Exc::ImportWarning.warn(thread, message)?;
     let name = globals
         .get_str(thread, intern!("__name__"))
         .ok_or_else(nameless)?;

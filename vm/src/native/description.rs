@@ -2,8 +2,6 @@
 
 use super::{NativeDef, Role};
 
-const ANY_ARGUMENTS: &str = "*args, **kwargs";
-
 impl NativeDef {
     /// The value of `__doc__`.
     pub fn docstring(&self) -> Option<&'static str> {
@@ -41,7 +39,8 @@ impl NativeDef {
 
     /// Whether it sorts out its arguments itself, so that its parameters say nothing.
     pub fn takes_anything(&self) -> bool {
-        matches!(self.later_parameters(), ANY_ARGUMENTS | "*args")
+        let mut parameters = self.later_parameters().split(", ");
+        parameters.all(|parameter| parameter.starts_with('*'))
     }
 }
 

@@ -91,6 +91,7 @@ impl Module {
 
 #[natives]
 impl Module {
+    /// A namespace that has a name, as import makes.
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
         class.make(Self(Dict::new()))
     }

@@ -46,6 +46,7 @@ fn refuse_if_abstract(thread: &mut Thread, class: &Class) -> PyResult<()> {
 
 #[natives]
 impl Object {
+    /// What all classes derive from.
     #[leaf]
     #[id(ObjectNew)]
     fn __new__(

@@ -98,6 +98,7 @@ impl Slice {
 
 #[natives]
 impl Slice {
+    /// The start, stop and step of a subscript such as [1:9:2].
     #[leaf]
     fn __new__(
         _class: Subclass<Self>,

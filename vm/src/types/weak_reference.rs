@@ -8,6 +8,7 @@ class!(WeakRef, "weakref.ReferenceType", [callback], natives: &[WeakRef::NATIVES
 
 #[natives]
 impl WeakRef {
+    /// A reference that does not keep its object alive. Calling it gives the object, or None.
     fn __new__(
         class: Subclass<Self>,
         target: &Value,

@@ -76,6 +76,7 @@ struct Methods;
 #[natives]
 impl Methods {
     /// Schedule a coroutine on an event loop. With eager_start, it runs at once until it first waits.
+    #[defaults = "eager_start=False"]
     fn __init__(
         thread: &mut Thread,
         this: &Obj<Future>,

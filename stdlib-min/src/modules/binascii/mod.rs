@@ -53,6 +53,7 @@ struct Conversions;
 impl Conversions {
     /// Return bytes as a line of Base64.
     #[leaf]
+    #[defaults = "newline=True"]
     fn b2a_base64(data: Data, #[keyword] newline: Option<bool>) -> PyResult<Vec<u8>> {
         minipy_vm::heap::ensure_room(data.len() / 2 * 3)?;
         let mut line = base64::encode(&data);
@@ -63,6 +64,7 @@ impl Conversions {
     }
 
     /// Return the bytes that Base64 stands for. In strict mode, nothing else may be mixed in.
+    #[defaults = "strict_mode=False"]
     fn a2b_base64(data: Ascii, #[keyword] strict_mode: Option<bool>) -> PyResult<Vec<u8>> {
         base64::decode(&data.0, strict_mode.unwrap_or(false)).map_err(error)
     }
@@ -105,18 +107,21 @@ impl Conversions {
 
     /// Return the CRC-32 of some bytes, going on from that of those before them.
     #[leaf]
+    #[defaults = "crc=0"]
     fn crc32(data: Data, crc: Option<Checksum>) -> u32 {
         Zlib::crc32(data, crc)
     }
 
     /// Return the bytes that quoted-printable text stands for.
     #[named]
+    #[defaults = "header=False"]
     fn a2b_qp(data: Ascii, header: Option<bool>) -> Vec<u8> {
         quoted_printable::decode(&data.0, header.unwrap_or(false))
     }
 
     /// Return bytes as quoted-printable text.
     #[named]
+    #[defaults = "quotetabs=False, istext=True, header=False"]
     fn b2a_qp(
         data: Data,
         quotetabs: Option<bool>,

@@ -175,6 +175,7 @@ impl ComplexMath {
 
     /// Return whether a and b differ by no more than one of the tolerances.
     #[leaf]
+    #[defaults = "rel_tol=1e-09, abs_tol=0.0"]
     fn isclose(
         #[named] a: Number,
         #[named] b: Number,

@@ -118,6 +118,7 @@ impl Codecs {
     }
 
     /// Decode UTF-8. Unless final is true, leave a character that is cut short.
+    #[defaults = "final=False"]
     fn utf_8_decode(
         thread: &mut Thread,
         data: Data,
@@ -133,6 +134,7 @@ impl Codecs {
     }
 
     /// Decode little-endian UTF-16. Unless final is true, leave a character that is cut short.
+    #[defaults = "final=False"]
     fn utf_16_le_decode(
         thread: &mut Thread,
         data: Data,
@@ -148,6 +150,7 @@ impl Codecs {
     }
 
     /// Decode big-endian UTF-16. Unless final is true, leave a character that is cut short.
+    #[defaults = "final=False"]
     fn utf_16_be_decode(
         thread: &mut Thread,
         data: Data,
@@ -163,6 +166,7 @@ impl Codecs {
     }
 
     /// Decode little-endian UTF-32. Unless final is true, leave a character that is cut short.
+    #[defaults = "final=False"]
     fn utf_32_le_decode(
         thread: &mut Thread,
         data: Data,
@@ -178,6 +182,7 @@ impl Codecs {
     }
 
     /// Decode big-endian UTF-32. Unless final is true, leave a character that is cut short.
+    #[defaults = "final=False"]
     fn utf_32_be_decode(
         thread: &mut Thread,
         data: Data,
@@ -188,6 +193,7 @@ impl Codecs {
     }
 
     /// Encode a string as UTF-16, after a byte order mark unless an order is given.
+    #[defaults = "byteorder=0"]
     fn utf_16_encode(
         thread: &mut Thread,
         str: &Obj<Str>,
@@ -198,6 +204,7 @@ impl Codecs {
     }
 
     /// Decode UTF-16, in the order that its byte order mark tells.
+    #[defaults = "final=False"]
     fn utf_16_decode(
         thread: &mut Thread,
         data: Data,
@@ -208,6 +215,7 @@ impl Codecs {
     }
 
     /// Decode UTF-16, and also return its byte order: -1 for little-endian, 1 for big, 0 if unknown.
+    #[defaults = "byteorder=0, final=False"]
     fn utf_16_ex_decode(
         thread: &mut Thread,
         data: Data,
@@ -226,6 +234,7 @@ impl Codecs {
     }
 
     /// Encode a string as UTF-32, after a byte order mark unless an order is given.
+    #[defaults = "byteorder=0"]
     fn utf_32_encode(
         thread: &mut Thread,
         str: &Obj<Str>,
@@ -236,6 +245,7 @@ impl Codecs {
     }
 
     /// Decode UTF-32, in the order that its byte order mark tells.
+    #[defaults = "final=False"]
     fn utf_32_decode(
         thread: &mut Thread,
         data: Data,
@@ -246,6 +256,7 @@ impl Codecs {
     }
 
     /// Decode UTF-32, and also return its byte order: -1 for little-endian, 1 for big, 0 if unknown.
+    #[defaults = "byteorder=0, final=False"]
     fn utf_32_ex_decode(
         thread: &mut Thread,
         data: Data,
@@ -269,6 +280,7 @@ impl Codecs {
     }
 
     /// Decode UTF-7. Unless final is true, leave a shift sequence that has not ended.
+    #[defaults = "final=False"]
     fn utf_7_decode(
         thread: &mut Thread,
         data: Data,
@@ -297,6 +309,7 @@ impl Codecs {
     }
 
     /// Read the inside of a string literal, in Latin-1.
+    #[defaults = "final=True"]
     fn unicode_escape_decode(
         thread: &mut Thread,
         data: DataOrText,
@@ -318,6 +331,7 @@ impl Codecs {
     }
 
     /// Decode Latin-1 in which escapes stand for other characters.
+    #[defaults = "final=True"]
     fn raw_unicode_escape_decode(
         thread: &mut Thread,
         data: DataOrText,

@@ -316,6 +316,7 @@ impl Deque {
 
     /// Move n items from the right end to the left, or the other way if n is negative.
     #[leaf]
+    #[defaults = "n=1"]
     fn rotate(&self, thread: &mut Thread, n: Option<i64>) {
         let length = self.__len__(thread) as i64;
         if length > 1 {

@@ -251,6 +251,7 @@ impl OrderedDict {
     /// Make the key the last, or the first if last is false.
     #[leaf]
     #[named]
+    #[defaults = "last=True"]
     fn move_to_end(
         thread: &mut Thread,
         this: Ordered,
@@ -291,6 +292,7 @@ impl OrderedDict {
 
     /// Remove and return the last key and value, or the first if last is false.
     #[named]
+    #[defaults = "last=True"]
     fn popitem(thread: &mut Thread, this: Ordered, last: Option<bool>) -> PyResult<(Value, Value)> {
         let item = if last.unwrap_or(true) {
             this.remove_last(thread)

@@ -27,6 +27,7 @@ struct Streams;
 #[natives]
 impl Streams {
     /// Return an iterator over the rows in an iterable of lines. Each row is a list of fields.
+    #[defaults = "dialect='excel'"]
     fn reader(
         thread: &mut Thread,
         iterable: &Value,
@@ -41,6 +42,7 @@ impl Streams {
     }
 
     /// Return an object that writes rows as lines, to anything that has a write method.
+    #[defaults = "dialect='excel'"]
     fn writer(
         thread: &mut Thread,
         fileobj: &Value,

@@ -19,6 +19,7 @@ pub struct Registry;
 #[natives]
 impl Registry {
     /// Give a name to a dialect.
+    #[defaults = "dialect='excel'"]
     fn register_dialect(
         thread: &mut Thread,
         name: &Value,

@@ -128,6 +128,7 @@ struct TzInfo;
 
 #[natives]
 impl TzInfo {
+    /// The base of the classes that describe a time zone.
     fn __new__(class: Subclass<Object>, _args: &[Value], _keywords: Keywords) -> Ref<Object> {
         class.make(Object)
     }

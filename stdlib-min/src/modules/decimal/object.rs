@@ -62,6 +62,7 @@ impl Decimal {
     /// Make the decimal that is exactly this int, float, string, Decimal, or tuple like those of as_tuple().
     #[leaf]
     #[named]
+    #[defaults = "value='0'"]
     fn __new__(
         thread: &mut Thread,
         class: Subclass<Number>,

@@ -423,6 +423,7 @@ impl ContextExtras {
     }
 
     /// Do as Decimal(), and round the result. A string may have no spaces or underscores.
+    #[defaults = "num='0'"]
     fn create_decimal(
         thread: &mut Thread,
         this: &Context,

@@ -49,6 +49,7 @@ impl Derivation {
 
     /// Derive a key with scrypt, whose cost is `n`, block size `r` and parallelism `p`.
     #[expect(clippy::too_many_arguments, reason = "they are Python's")]
+    #[defaults = "maxmem=0, dklen=64"]
     fn scrypt(
         thread: &mut Thread,
         #[named] password: Data,

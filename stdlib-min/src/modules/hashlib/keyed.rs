@@ -105,6 +105,7 @@ pub struct OpensslKeyed;
 impl OpensslKeyed {
     /// Return an object that authenticates a message with this key.
     #[named]
+    #[defaults = "msg=b''"]
     fn hmac_new(
         thread: &mut Thread,
         key: Data,

@@ -54,6 +54,7 @@ struct Functions;
 #[natives]
 impl Functions {
     /// Return a new hash object of the algorithm with this name, which has been given `data`.
+    #[defaults = "data=b'', usedforsecurity=True"]
     fn new(
         thread: &mut Thread,
         #[named] name: &str,

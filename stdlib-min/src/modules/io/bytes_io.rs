@@ -92,6 +92,7 @@ impl BytesIo {
     }
 
     /// Start a stream of bytes in memory.
+    #[defaults = "initial_bytes=b''"]
     fn __init__(&self, thread: &mut Thread, #[named] initial_bytes: Maybe<&Value>) -> PyResult<()> {
         let contents = match initial_bytes {
             Some(bytes) if bytes.is_exactly::<Bytes>() => bytes.clone(),
@@ -108,11 +109,13 @@ impl BytesIo {
 
     /// Read `size` bytes, or all that are left.
     #[leaf]
+    #[defaults = "size=-1"]
     fn read(&self, thread: &Thread, size: Maybe<Size>) -> PyResult {
         self.take(thread, limit(size))
     }
 
     /// Read as `read` does.
+    #[defaults = "size=-1"]
     fn read1(&self, thread: &Thread, size: Maybe<Size>) -> PyResult {
         self.read(thread, size)
     }
@@ -138,6 +141,7 @@ impl BytesIo {
 
     /// Read one line with its ending, or at most `size` bytes of it.
     #[leaf]
+    #[defaults = "size=-1"]
     fn readline(&self, thread: &Thread, size: Maybe<Size>) -> PyResult {
         self.take(thread, self.line_size(thread, limit(size))?)
     }
@@ -215,6 +219,7 @@ impl BytesIo {
 
     /// Move to `offset` from the start, the present position or the end, as `whence` is 0, 1 or 2.
     #[leaf]
+    #[defaults = "whence=0"]
     fn seek(&self, thread: &Thread, offset: i64, whence: Option<i32>) -> PyResult<usize> {
         let here = self.tell()?;
         let origin = match whence.unwrap_or(libc::SEEK_SET) {

@@ -99,9 +99,10 @@ pub struct Console;
 impl Console {
     /// Write the values to a stream, by default sys.stdout, with `sep` between them and `end` after.
     #[leaf]
+    #[defaults = "sep=' ', end='\\n', flush=False"]
     fn print(
         thread: &mut Thread,
-        values: &[Value],
+        #[name = "args"] values: &[Value],
         #[keyword] sep: Maybe<&Value>,
         #[keyword] end: Maybe<&Value>,
         #[keyword] file: Maybe<&Value>,

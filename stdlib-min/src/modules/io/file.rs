@@ -179,6 +179,7 @@ impl FileIo {
 
     /// Open a path, or take over a file descriptor, for bytes and without a buffer.
     #[named]
+    #[defaults = "mode='r', closefd=True"]
     fn __init__(
         thread: &mut Thread,
         this: &Obj<Self>,
@@ -263,6 +264,7 @@ impl FileIo {
     }
 
     /// Read at most `size` bytes with one system call. Return None if that would block.
+    #[defaults = "size=-1"]
     fn read(&self, thread: &mut Thread, size: Maybe<Size>) -> PyResult<Option<Vec<u8>>> {
         let descriptor = self.for_reading()?;
         let Some(Size(size @ 0..)) = size else {
@@ -302,6 +304,7 @@ impl FileIo {
     }
 
     /// Move to `position` from the start, the present position or the end, as `whence` is 0, 1 or 2.
+    #[defaults = "whence=0"]
     fn seek(&self, thread: &mut Thread, position: i64, whence: Option<i32>) -> PyResult<i64> {
         self.descriptor()?
             .seek(thread, position, whence.unwrap_or(libc::SEEK_SET))

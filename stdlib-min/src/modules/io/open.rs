@@ -108,6 +108,7 @@ impl Open {
     /// Open a file by its path or its descriptor, and return a stream of its text or bytes.
     #[named]
     #[expect(clippy::too_many_arguments, reason = "this is Python's signature")]
+    #[defaults = "mode='r', buffering=-1, closefd=True"]
     pub fn open(
         thread: &mut Thread,
         file: &Value,
@@ -177,6 +178,7 @@ impl OpenHelpers {
     }
 
     /// Return the encoding, or the default one if it is None.
+    #[defaults = "stacklevel=2"]
     fn text_encoding(thread: &mut Thread, encoding: &Value, stacklevel: Option<i32>) -> PyResult {
         if !encoding.is_none() {
             return Ok(encoding.clone());

@@ -225,6 +225,7 @@ impl Product {
 #[natives]
 impl Product {
     /// Give each tuple of one item from each iterable, as nested loops would.
+    #[defaults = "repeat=1"]
     fn __new__(
         thread: &mut Thread,
         class: Subclass<Self>,

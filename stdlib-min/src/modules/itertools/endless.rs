@@ -41,6 +41,7 @@ fn is_number(thread: &Thread, value: &Value) -> bool {
 impl Count {
     /// Count from start, by step.
     #[named]
+    #[defaults = "start=0, step=1"]
     fn __new__(
         thread: &Thread,
         class: Subclass<Self>,
@@ -159,7 +160,7 @@ impl Cycle {
         thread: &mut Thread,
         class: Subclass<Self>,
         iterable: &Value,
-        keywords: Keywords,
+        #[unlisted] keywords: Keywords,
     ) -> PyResult<Ref<Self>> {
         keywords.refuse_unless_initialized(thread, class.0)?;
         Ok(class.make(Self {

@@ -97,7 +97,7 @@ impl FilterFalse {
         class: Subclass<Self>,
         function: &Value,
         iterable: &Value,
-        keywords: Keywords,
+        #[unlisted] keywords: Keywords,
     ) -> PyResult<Ref<Self>> {
         keywords.refuse_unless_initialized(thread, class.0)?;
         Ok(class.make(Self {
@@ -135,7 +135,7 @@ impl DropWhile {
         class: Subclass<Self>,
         predicate: &Value,
         iterable: &Value,
-        keywords: Keywords,
+        #[unlisted] keywords: Keywords,
     ) -> PyResult<Ref<Self>> {
         keywords.refuse_unless_initialized(thread, class.0)?;
         Ok(class.make(Self {
@@ -181,7 +181,7 @@ impl TakeWhile {
         class: Subclass<Self>,
         predicate: &Value,
         iterable: &Value,
-        keywords: Keywords,
+        #[unlisted] keywords: Keywords,
     ) -> PyResult<Ref<Self>> {
         keywords.refuse_unless_initialized(thread, class.0)?;
         Ok(class.make(Self {

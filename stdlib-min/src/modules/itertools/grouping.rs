@@ -50,7 +50,7 @@ impl Pairwise {
         thread: &mut Thread,
         class: Subclass<Self>,
         iterable: &Value,
-        keywords: Keywords,
+        #[unlisted] keywords: Keywords,
     ) -> PyResult<Ref<Self>> {
         keywords.refuse_unless_initialized(thread, class.0)?;
         Ok(class.make(Self {
@@ -105,6 +105,7 @@ impl Batched {
 #[natives]
 impl Batched {
     /// Give tuples of n items. The last may be shorter, unless strict is true.
+    #[defaults = "strict=False"]
     fn __new__(
         thread: &mut Thread,
         class: Subclass<Self>,

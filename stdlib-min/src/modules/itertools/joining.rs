@@ -67,7 +67,7 @@ impl Chain {
         thread: &mut Thread,
         class: Subclass<Self>,
         iterables: &[Value],
-        keywords: Keywords,
+        #[unlisted] keywords: Keywords,
     ) -> PyResult<Ref<Self>> {
         keywords.refuse_unless_initialized(thread, class.0)?;
         let iterables = Tuple::new(iterables.iter().cloned());

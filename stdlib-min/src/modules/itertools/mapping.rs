@@ -95,7 +95,7 @@ impl StarMap {
         class: Subclass<Self>,
         function: &Value,
         iterable: &Value,
-        keywords: Keywords,
+        #[unlisted] keywords: Keywords,
     ) -> PyResult<Ref<Self>> {
         keywords.refuse_unless_initialized(thread, class.0)?;
         Ok(class.make(Self {

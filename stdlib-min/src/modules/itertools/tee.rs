@@ -110,6 +110,7 @@ pub struct Functions;
 #[natives]
 impl Functions {
     /// Return n independent iterators over one iterable.
+    #[defaults = "n=2"]
     fn tee(thread: &mut Thread, iterable: &Value, n: Option<i64>) -> PyResult<Ref<Tuple>> {
         let Ok(count) = usize::try_from(n.unwrap_or(2)) else {
             raise!(ValueError, "n must be >= 0")

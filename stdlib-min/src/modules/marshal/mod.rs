@@ -19,6 +19,7 @@ struct Marshal;
 #[natives]
 impl Marshal {
     /// Return the value as bytes.
+    #[defaults = "version=5, allow_code=True"]
     fn dumps(
         thread: &mut Thread,
         value: &Value,
@@ -33,6 +34,7 @@ impl Marshal {
     }
 
     /// Write the value to a binary file.
+    #[defaults = "version=5, allow_code=True"]
     fn dump(
         thread: &mut Thread,
         value: &Value,
@@ -45,11 +47,13 @@ impl Marshal {
     }
 
     /// Return the value that the bytes begin with.
+    #[defaults = "allow_code=True"]
     fn loads(thread: &mut Thread, bytes: Data, #[keyword] allow_code: Option<bool>) -> PyResult {
         read::from_source(thread, Source::Bytes(&bytes), allow_code.unwrap_or(true))
     }
 
     /// Read one value from a binary file.
+    #[defaults = "allow_code=True"]
     fn load(thread: &mut Thread, file: &Value, #[keyword] allow_code: Option<bool>) -> PyResult {
         read::from_source(thread, Source::File(file), allow_code.unwrap_or(true))
     }

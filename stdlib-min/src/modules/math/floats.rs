@@ -86,6 +86,7 @@ impl Floats {
 
     /// Return whether a and b differ by no more than one of the tolerances.
     #[leaf]
+    #[defaults = "rel_tol=1e-09, abs_tol=0.0"]
     fn isclose(
         #[named] a: f64,
         #[named] b: f64,

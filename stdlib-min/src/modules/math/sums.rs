@@ -100,6 +100,7 @@ impl Sums {
 
     /// Return start times each of the items.
     #[leaf(reads)]
+    #[defaults = "start=1"]
     fn prod(thread: &mut Thread, iterable: &Value, #[keyword] start: Option<&Value>) -> PyResult {
         let mut product = start.cloned().unwrap_or(1.into());
         protocol::for_each(thread, iterable, |thread, factor| {

@@ -144,6 +144,7 @@ impl AsFile {
     }
 
     /// Set the position, and return it.
+    #[defaults = "whence=0"]
     fn seek(thread: &Thread, this: &Map, pos: i64, whence: Option<i32>) -> PyResult<i64> {
         let length = this.open(thread)?.len() as i64;
         let origin = match whence.unwrap_or(libc::SEEK_SET) {

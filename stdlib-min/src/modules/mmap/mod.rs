@@ -174,6 +174,7 @@ impl Map {
     }
 
     /// Write changes back to the file. The offset must be a multiple of the page size.
+    #[defaults = "offset=0"]
     fn flush(&self, thread: &Thread, offset: Option<i64>, size: Option<i64>) -> PyResult<()> {
         let mapping = self.open(thread)?;
         let length = mapping.len() as i64;
@@ -189,6 +190,7 @@ impl Map {
     }
 
     /// Tell the system how some of the memory will be used.
+    #[defaults = "start=0"]
     fn madvise(
         &self,
         thread: &mut Thread,

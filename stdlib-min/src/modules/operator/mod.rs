@@ -265,6 +265,7 @@ impl Operations {
     }
 
     /// Return the object's length, or its estimate of that, or else the default.
+    #[defaults = "default=0"]
     fn length_hint(thread: &mut Thread, obj: &Value, default: Option<i64>) -> PyResult<i64> {
         /// No object gives this, and the default may be negative.
         const UNKNOWN: usize = usize::MAX;

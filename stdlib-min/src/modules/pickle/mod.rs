@@ -45,6 +45,7 @@ struct Pickle;
 impl Pickle {
     /// Write the object's pickle to a binary file.
     #[named]
+    #[defaults = "fix_imports=True"]
     fn dump(
         thread: &mut Thread,
         obj: &Value,
@@ -59,6 +60,7 @@ impl Pickle {
 
     /// Return the object's pickle as bytes.
     #[named]
+    #[defaults = "fix_imports=True"]
     fn dumps(
         thread: &mut Thread,
         obj: &Value,
@@ -71,6 +73,7 @@ impl Pickle {
     }
 
     /// Read one pickle from a binary file, and return its object. A pickle can run any code.
+    #[defaults = "fix_imports=True, encoding='ASCII', errors='strict', buffers=()"]
     fn load(
         thread: &mut Thread,
         #[named] file: &Value,
@@ -85,6 +88,7 @@ impl Pickle {
     }
 
     /// Return the object whose pickle the bytes begin with. A pickle can run any code.
+    #[defaults = "fix_imports=True, encoding='ASCII', errors='strict', buffers=()"]
     fn loads(
         thread: &mut Thread,
         data: &Value,

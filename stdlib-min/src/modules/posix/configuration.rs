@@ -67,6 +67,7 @@ impl Configuration {
 
     /// Return up to size random bytes from the kernel.
     #[named]
+    #[defaults = "flags=0"]
     fn getrandom(thread: &mut Thread, size: i64, flags: Option<i32>) -> PyResult<Vec<u8>> {
         let mut bytes = zeroed(size.try_into().map_err(|_| Errno::INVAL)?)?;
         let flags = GetRandomFlags::from_bits_retain(flags.unwrap_or(0) as u32);

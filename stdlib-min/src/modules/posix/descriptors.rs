@@ -15,6 +15,7 @@ pub struct Descriptors;
 impl Descriptors {
     /// Open a file, and return a descriptor that children do not inherit.
     #[named]
+    #[defaults = "mode=511"]
     fn open(
         thread: &mut Thread,
         path: Path,
@@ -49,6 +50,7 @@ impl Descriptors {
 
     /// Make fd2 a copy of fd, closing it first if need be, and return it.
     #[named]
+    #[defaults = "inheritable=True"]
     fn dup2(thread: &mut Thread, fd: Fd, fd2: Fd, inheritable: Option<bool>) -> PyResult<i32> {
         if inheritable.unwrap_or(true) {
             syscall::call(thread, || numeric::dup2(fd.0, fd2.0))

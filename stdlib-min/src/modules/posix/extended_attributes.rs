@@ -15,6 +15,7 @@ pub struct ExtendedAttributes;
 impl ExtendedAttributes {
     /// Return the value of an extended attribute of a file.
     #[named]
+    #[defaults = "follow_symlinks=True"]
     fn getxattr(
         thread: &mut Thread,
         path: Target,
@@ -40,6 +41,7 @@ impl ExtendedAttributes {
 
     /// Set an extended attribute of a file.
     #[named]
+    #[defaults = "flags=0, follow_symlinks=True"]
     fn setxattr(
         thread: &mut Thread,
         path: Target,
@@ -70,6 +72,7 @@ impl ExtendedAttributes {
 
     /// Remove an extended attribute of a file.
     #[named]
+    #[defaults = "follow_symlinks=True"]
     fn removexattr(
         thread: &mut Thread,
         path: Target,
@@ -90,6 +93,7 @@ impl ExtendedAttributes {
 
     /// Return the names of a file's extended attributes.
     #[named]
+    #[defaults = "follow_symlinks=True"]
     fn listxattr(
         thread: &mut Thread,
         path: Maybe<&Value>,

@@ -61,6 +61,7 @@ impl Metadata {
 
     /// Set the owner and the group of a file. An id of -1 leaves that one alone.
     #[named]
+    #[defaults = "follow_symlinks=True"]
     fn chown(
         thread: &mut Thread,
         path: Target,

@@ -59,6 +59,7 @@ impl Names {
 
     /// Make a folder.
     #[named]
+    #[defaults = "mode=511"]
     fn mkdir(
         thread: &mut Thread,
         path: Path,
@@ -80,6 +81,7 @@ impl Names {
 
     /// Make a named pipe.
     #[named]
+    #[defaults = "mode=438"]
     fn mkfifo(
         thread: &mut Thread,
         path: Path,
@@ -92,6 +94,7 @@ impl Names {
 
     /// Make a file, a device or a named pipe, as the mode says.
     #[named]
+    #[defaults = "mode=384, device=0"]
     fn mknod(
         thread: &mut Thread,
         path: Path,
@@ -214,6 +217,7 @@ impl Names {
 
     /// Make dst a symbolic link to src. Only Windows needs target_is_directory.
     #[named]
+    #[defaults = "target_is_directory=False"]
     fn symlink(
         thread: &mut Thread,
         src: &Value,

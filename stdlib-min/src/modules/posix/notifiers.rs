@@ -17,6 +17,7 @@ pub struct Notifiers;
 impl Notifiers {
     /// Return the descriptor of a new counter of events.
     #[named]
+    #[defaults = "flags=524288"]
     fn eventfd(initval: Unsigned<u32>, flags: Option<i32>) -> PyResult<Fd> {
         let flags = EventfdFlags::from_bits_retain(flags.unwrap_or(libc::EFD_CLOEXEC) as u32);
         Ok(rustix::event::eventfd(initval.0, flags)?.into())
@@ -41,6 +42,7 @@ impl Notifiers {
     }
 
     /// Return the descriptor of a new timer on this clock.
+    #[defaults = "flags=0"]
     fn timerfd_create(clockid: i32, #[keyword] flags: Option<i32>) -> PyResult<i32> {
         Ok(numeric::timerfd_create(
             clockid,
@@ -49,6 +51,7 @@ impl Notifiers {
     }
 
     /// Set a timer in seconds, and return its delay and interval as they were.
+    #[defaults = "flags=0, initial=0.0, interval=0.0"]
     fn timerfd_settime(
         fd: FileLike,
         #[keyword] flags: Option<i32>,
@@ -61,6 +64,7 @@ impl Notifiers {
     }
 
     /// Set a timer in nanoseconds, and return its delay and interval as they were.
+    #[defaults = "flags=0, initial=0, interval=0"]
     fn timerfd_settime_ns(
         fd: FileLike,
         #[keyword] flags: Option<i32>,

@@ -81,6 +81,7 @@ impl Processes {
 
     /// Move this thread into the namespace that a descriptor stands for.
     #[named]
+    #[defaults = "nstype=0"]
     fn setns(thread: &mut Thread, fd: FileLike, nstype: Option<i32>) -> PyResult<()> {
         syscall::call(thread, || {
             numeric::setns(fd.0.0, nstype.unwrap_or(0)).map(drop)

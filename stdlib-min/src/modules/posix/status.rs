@@ -133,6 +133,7 @@ pub struct Status;
 impl Status {
     /// Return the stat_result of a file.
     #[named]
+    #[defaults = "follow_symlinks=True"]
     fn stat(
         thread: &mut Thread,
         path: Target,
@@ -177,6 +178,7 @@ impl Status {
 
     /// Return whether the user may use a file in these ways.
     #[named]
+    #[defaults = "effective_ids=False, follow_symlinks=True"]
     fn access(
         thread: &mut Thread,
         path: Path,

@@ -51,6 +51,7 @@ impl Transfers {
     }
 
     /// Read at an offset into several buffers in turn, and return the number of bytes read.
+    #[defaults = "flags=0"]
     fn preadv(
         thread: &mut Thread,
         fd: Fd,
@@ -67,6 +68,7 @@ impl Transfers {
     }
 
     /// Write several buffers in turn at an offset, and return the number of bytes written.
+    #[defaults = "flags=0"]
     fn pwritev(
         thread: &mut Thread,
         fd: Fd,
@@ -115,6 +117,7 @@ impl Transfers {
 
     /// Move up to count bytes to or from a pipe, and return how many were moved.
     #[named]
+    #[defaults = "flags=0"]
     fn splice(
         thread: &mut Thread,
         src: Fd,

@@ -108,12 +108,14 @@ impl Match {
 
     /// Return where a group starts and ends, or (-1, -1) if it took no part.
     #[leaf]
+    #[defaults = "group=0"]
     fn span(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<(i64, i64)> {
         Ok(self.indices(self.number(thread, group)?))
     }
 
     /// Return where a group starts, or -1 if it took no part.
     #[leaf]
+    #[defaults = "group=0"]
     fn start(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<i64> {
         let (start, _) = self.span(thread, group)?;
         Ok(start)
@@ -121,6 +123,7 @@ impl Match {
 
     /// Return where a group ends, or -1 if it took no part.
     #[leaf]
+    #[defaults = "group=0"]
     fn end(&self, thread: &mut Thread, group: Option<&Value>) -> PyResult<i64> {
         let (_, end) = self.span(thread, group)?;
         Ok(end)

@@ -19,6 +19,7 @@ impl Pattern {
     /// Return the match at the start of the string, or None.
     #[leaf]
     #[named]
+    #[defaults = "pos=0, endpos=9223372036854775807"]
     fn r#match(
         thread: &mut Thread,
         this: &Obj<Self>,
@@ -32,6 +33,7 @@ impl Pattern {
     /// Return the match of the whole string, or None.
     #[leaf]
     #[named]
+    #[defaults = "pos=0, endpos=9223372036854775807"]
     fn fullmatch(
         thread: &mut Thread,
         this: &Obj<Self>,
@@ -45,6 +47,7 @@ impl Pattern {
     /// Return the first match anywhere in the string, or None.
     #[leaf]
     #[named]
+    #[defaults = "pos=0, endpos=9223372036854775807"]
     fn search(
         thread: &mut Thread,
         this: &Obj<Self>,
@@ -57,6 +60,7 @@ impl Pattern {
 
     /// Return an iterator over the matches that do not overlap.
     #[named]
+    #[defaults = "pos=0, endpos=9223372036854775807"]
     fn finditer(
         thread: &mut Thread,
         this: &Obj<Self>,
@@ -69,6 +73,7 @@ impl Pattern {
 
     /// Return an object whose match() and search() each go on from the last match.
     #[named]
+    #[defaults = "pos=0, endpos=9223372036854775807"]
     fn scanner(
         thread: &mut Thread,
         this: &Obj<Self>,
@@ -82,6 +87,7 @@ impl Pattern {
     /// Return the text of each match, or of its one group, or a tuple of its groups.
     #[leaf]
     #[named]
+    #[defaults = "pos=0, endpos=9223372036854775807"]
     fn findall(
         thread: &mut Thread,
         this: &Obj<Self>,
@@ -105,6 +111,7 @@ impl Pattern {
     /// Return the parts of the string between matches, and the groups of each match.
     #[leaf]
     #[named]
+    #[defaults = "maxsplit=0"]
     fn split(
         thread: &mut Thread,
         this: &Obj<Self>,
@@ -127,6 +134,7 @@ impl Pattern {
     /// Return the string with matches replaced by a template, or by what a function returns for each.
     #[leaf]
     #[named]
+    #[defaults = "count=0"]
     fn sub(
         thread: &mut Thread,
         this: &Obj<Self>,
@@ -140,6 +148,7 @@ impl Pattern {
 
     /// Return what sub() does, and how many matches it replaced.
     #[named]
+    #[defaults = "count=0"]
     fn subn(
         thread: &mut Thread,
         this: &Obj<Self>,

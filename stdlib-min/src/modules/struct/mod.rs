@@ -81,6 +81,7 @@ impl Struct {
     /// Return the values at an offset in a buffer.
     #[leaf]
     #[named]
+    #[defaults = "offset=0"]
     fn unpack_from(&self, thread: &Thread, buffer: &Value, offset: Option<i64>) -> PyResult {
         packing::unpack_from(thread, &*self.layout()?, buffer, offset.unwrap_or(0))
     }
@@ -134,6 +135,7 @@ impl ByFormat {
 
     /// Return the values of a struct of this format, at an offset in a buffer.
     #[leaf]
+    #[defaults = "offset=0"]
     fn unpack_from(
         thread: &mut Thread,
         format: &Value,

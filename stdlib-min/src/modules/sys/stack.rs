@@ -27,6 +27,7 @@ impl Stack {
     }
 
     /// Return the frame that is so many calls out from the caller's.
+    #[defaults = "depth=0"]
     fn _getframe(thread: &mut Thread, depth: Option<i64>) -> PyResult<Ref<FrameObject>> {
         let Some(frame) = frame_at(thread, depth) else {
             raise!(ValueError, "call stack is not deep enough")
@@ -37,6 +38,7 @@ impl Stack {
     }
 
     /// Return the name of the module of the frame that is so many calls out, or None.
+    #[defaults = "depth=0"]
     fn _getframemodulename(thread: &Thread, #[named] depth: Option<i64>) -> Option<Value> {
         let frame = frame_at(thread, depth)?;
         frame

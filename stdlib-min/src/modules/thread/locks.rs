@@ -71,6 +71,7 @@ impl Lock {
     /// Lock it, waiting as long as the arguments allow, and return whether that worked.
     #[leaf(changes_receiver)]
     #[named]
+    #[defaults = "blocking=True, timeout=-1"]
     fn acquire(
         &self,
         thread: &mut Thread,
@@ -98,6 +99,7 @@ impl Lock {
 
     /// Lock it. This is an old name of acquire.
     #[named]
+    #[defaults = "blocking=True, timeout=-1"]
     fn acquire_lock(
         &self,
         thread: &mut Thread,
@@ -179,6 +181,7 @@ impl RLock {
     /// Lock it once more, waiting as long as the arguments allow, and return whether that worked.
     #[leaf(changes_receiver)]
     #[named]
+    #[defaults = "blocking=True, timeout=-1"]
     fn acquire(
         &self,
         thread: &mut Thread,

@@ -56,6 +56,7 @@ struct Threads;
 #[natives]
 impl Threads {
     /// Call a function in a new thread, and return the thread's id.
+    #[defaults = "kwargs={}"]
     fn start_new_thread(
         thread: &mut Thread,
         function: &Value,
@@ -81,6 +82,7 @@ impl Threads {
     }
 
     /// Call a function in a new thread. This is an old name of start_new_thread.
+    #[defaults = "kwargs={}"]
     fn start_new(
         thread: &mut Thread,
         function: &Value,
@@ -92,6 +94,7 @@ impl Threads {
 
     /// Call a function in a new thread, and return a handle that can join it.
     #[named]
+    #[defaults = "daemon=True"]
     fn start_joinable_thread(
         thread: &mut Thread,
         function: &Value,
@@ -179,6 +182,7 @@ impl Threads {
     }
 
     /// Set the least size of the stacks of new threads, or 0 for the default, and return the last one set.
+    #[defaults = "size=0"]
     fn stack_size(size: Option<i64>) -> PyResult<usize> {
         match usize::try_from(size.unwrap_or(0)) {
             Err(_) => raise!(ValueError, "size must be 0 or a positive value"),
@@ -198,6 +202,7 @@ impl Threads {
     }
 
     /// Have the main thread run the handler of a signal, by default SIGINT, as if it had arrived.
+    #[defaults = "signum=2"]
     fn interrupt_main(signum: Option<SignalNumber>) {
         let signal = signum.map_or(libc::SIGINT, |signum| signum.0);
         if !matches!(

@@ -51,6 +51,7 @@ struct SimpleNamespace;
 #[natives]
 impl SimpleNamespace {
     /// Set an attribute for each item of a mapping or of an iterable of pairs, and for each keyword.
+    #[defaults = "items=()"]
     fn __init__(
         thread: &mut Thread,
         this: Attributes,

@@ -105,6 +105,7 @@ impl Decompressor {
 #[natives]
 impl Decompressor {
     /// Take more data, and return what it holds, or at most `max_length` bytes if that is not zero.
+    #[defaults = "max_length=-1"]
     fn decompress(
         &self,
         thread: &mut Thread,
@@ -216,6 +217,7 @@ impl BufferingDecompressor {
 impl BufferingDecompressor {
     /// Start decompressing one stream.
     #[named]
+    #[defaults = "wbits=15, zdict=b''"]
     fn __new__(
         thread: &mut Thread,
         class: Subclass<Self>,
@@ -228,6 +230,7 @@ impl BufferingDecompressor {
 
     /// Take more data, and return what it holds, or at most `max_length` bytes if that is not negative.
     #[named]
+    #[defaults = "max_length=-1"]
     fn decompress(
         &self,
         thread: &mut Thread,

@@ -95,6 +95,7 @@ pub struct Zlib;
 #[natives]
 impl Zlib {
     /// Return the data compressed, at a level from 0 to 9.
+    #[defaults = "level=-1, wbits=15"]
     fn compress(
         data: Data,
         #[named] level: Option<i32>,
@@ -118,6 +119,7 @@ impl Zlib {
     }
 
     /// Return what the compressed data holds.
+    #[defaults = "wbits=15, bufsize=16384"]
     fn decompress(
         data: Data,
         #[named] wbits: Option<i32>,
@@ -173,6 +175,7 @@ impl Zlib {
 
     /// Return an object that decompresses data a piece at a time.
     #[named]
+    #[defaults = "wbits=15, zdict=b''"]
     fn decompressobj(
         thread: &Thread,
         wbits: Option<i32>,
@@ -183,6 +186,7 @@ impl Zlib {
 
     /// Return the CRC-32 of the data, going on from `value` if that is given.
     #[leaf]
+    #[defaults = "value=0"]
     pub fn crc32(data: Data, value: Option<Checksum>) -> u32 {
         let Checksum(start) = value.unwrap_or(Checksum(0));
         ffi::crc32(start, &data)
@@ -190,6 +194,7 @@ impl Zlib {
 
     /// Return the Adler-32 checksum of the data, going on from `value` if that is given.
     #[leaf]
+    #[defaults = "value=1"]
     fn adler32(data: Data, value: Option<Checksum>) -> u32 {
         let Checksum(start) = value.unwrap_or(Checksum(1));
         ffi::adler32(start, &data)

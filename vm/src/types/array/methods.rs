@@ -128,12 +128,13 @@ impl Array {
 
 #[natives]
 impl Array {
+    /// A sequence of numbers of one C type, which its typecode names.
     fn __new__(
         thread: &mut Thread,
         class: Subclass<Self>,
         typecode: &str,
         initial: Option<&Value>,
-        keywords: Keywords,
+        #[unlisted] keywords: Keywords,
     ) -> PyResult<Ref<Self>> {
         keywords.refuse_unless_initialized(thread, class.0)?;
         let array = class.make(Self {
@@ -232,6 +233,7 @@ impl Array {
     }
 
     /// Return the position of the first item that equals the value, or raise ValueError.
+    #[defaults = "start=0, stop=9223372036854775807"]
     fn index(
         &self,
         thread: &mut Thread,
@@ -352,6 +354,7 @@ impl Array {
 
     /// Remove and return the item at the index, which is the last by default.
     #[leaf]
+    #[defaults = "index=-1"]
     fn pop(&self, thread: &mut Thread, index: Option<i64>) -> PyResult {
         if self.length(thread) == 0 {
             raise!(IndexError, "pop from empty array");

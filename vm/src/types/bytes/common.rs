@@ -284,6 +284,7 @@ impl AnyBytes {
     /// Return the text that the bytes encode, in UTF-8 unless another encoding is named.
     #[leaf]
     #[named]
+    #[defaults = "encoding='utf-8', errors='strict'"]
     fn decode(
         thread: &mut Thread,
         this: &Value,
@@ -444,6 +445,7 @@ impl AnyBytes {
 
     /// Return the bytes with old replaced by new, everywhere or the first count times.
     #[leaf]
+    #[defaults = "count=-1"]
     fn replace(
         thread: &Thread,
         this: &Value,
@@ -486,6 +488,7 @@ impl AnyBytes {
     /// Return the parts between separators, or the words if no separator is given.
     #[leaf]
     #[named]
+    #[defaults = "maxsplit=-1"]
     fn split(
         thread: &mut Thread,
         this: &Value,
@@ -508,6 +511,7 @@ impl AnyBytes {
     /// Return the parts as split() does, but count maxsplit from the end.
     #[leaf]
     #[named]
+    #[defaults = "maxsplit=-1"]
     fn rsplit(
         thread: &mut Thread,
         this: &Value,
@@ -530,6 +534,7 @@ impl AnyBytes {
 
     /// Return the lines, without their line breaks unless keepends is true.
     #[leaf]
+    #[defaults = "keepends=False"]
     fn splitlines(
         thread: &Thread,
         this: &Value,
@@ -567,6 +572,7 @@ impl AnyBytes {
 
     /// Return the bytes that are not in delete, each replaced by its entry in a table of 256.
     #[leaf]
+    #[defaults = "delete=b''"]
     fn translate(
         thread: &Thread,
         this: &Value,
@@ -608,16 +614,19 @@ impl AnyBytes {
     }
 
     /// Return the bytes, padded on the right to the width.
+    #[defaults = "fillchar=b' '"]
     fn ljust(thread: &Thread, this: &Value, width: i64, fillchar: Option<&Value>) -> PyResult {
         justified(thread, this, width, fillchar, Placement::Left)
     }
 
     /// Return the bytes, padded on the left to the width.
+    #[defaults = "fillchar=b' '"]
     fn rjust(thread: &Thread, this: &Value, width: i64, fillchar: Option<&Value>) -> PyResult {
         justified(thread, this, width, fillchar, Placement::Right)
     }
 
     /// Return the bytes, padded on both sides to the width.
+    #[defaults = "fillchar=b' '"]
     fn center(thread: &Thread, this: &Value, width: i64, fillchar: Option<&Value>) -> PyResult {
         justified(thread, this, width, fillchar, Placement::Center)
     }
@@ -629,6 +638,7 @@ impl AnyBytes {
     }
 
     /// Return the bytes with each tab replaced by spaces, up to the next tab stop.
+    #[defaults = "tabsize=8"]
     fn expandtabs(thread: &Thread, this: &Value, #[named] tabsize: Option<i32>) -> PyResult {
         let expanded = layout::without_tabs(&as_bytes(thread, this)?, tabsize)?;
         Ok(like(this, expanded))

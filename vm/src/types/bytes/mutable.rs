@@ -196,6 +196,7 @@ impl ByteArray {
     }
 
     /// Return what pickle needs to make the array again.
+    #[defaults = "proto=0"]
     fn __reduce_ex__(thread: &mut Thread, this: &Obj<Self>, proto: Option<i32>) -> PyResult {
         let state = protocol::call_method(thread, &this.view(), intern!("__getstate__"), &[])?;
         let arguments: Value = match this.0.get(thread) {
@@ -247,6 +248,7 @@ impl ByteArray {
 
     /// Take out and return the byte at an index, or else the last.
     #[leaf]
+    #[defaults = "index=-1"]
     fn pop(&self, thread: &mut Thread, index: Option<i64>) -> PyResult<usize> {
         let length = self.0.get(thread).len();
         match protocol::position(index.unwrap_or(-1), length) {

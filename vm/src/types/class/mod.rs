@@ -61,6 +61,7 @@ impl Class {
 
 #[natives]
 impl Class {
+    /// Give the class of one object, or make a class from a name, bases and a namespace.
     fn __new__(
         thread: &mut Thread,
         class: Subclass<Self>,

@@ -21,6 +21,7 @@ fn is_exact(value: &Value) -> bool {
 
 #[natives]
 impl Complex {
+    /// A number with a real and an imaginary part.
     #[leaf]
     fn __new__(
         thread: &mut Thread,

@@ -82,6 +82,7 @@ fn read_only() -> PyResult<()> {
 
 #[natives]
 impl Property {
+    /// An attribute that functions read, set and delete.
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
         class.make(Self {
             getter: Slot::new(()),

@@ -76,6 +76,7 @@ impl Super {
 
 #[natives]
 impl Super {
+    /// A proxy that finds attributes in the classes after a given one.
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
         class.make(Self {
             after: Slot::new(()),

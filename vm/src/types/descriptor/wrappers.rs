@@ -202,6 +202,7 @@ impl Wrapper {
 
 #[natives]
 impl ClassMethod {
+    /// Have a function take its class as its first argument.
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
         class.make(Self(Slot::new(())))
     }
@@ -215,6 +216,7 @@ impl ClassMethod {
 
 #[natives]
 impl StaticMethod {
+    /// Keep a function from binding to an instance.
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
         class.make(Self(Slot::new(())))
     }

@@ -16,6 +16,7 @@ fn unwrapped(value: &Value) -> &Value {
 
 #[natives]
 impl MappingProxy {
+    /// A view of a mapping that cannot change it.
     fn __new__(
         thread: &Thread,
         class: Subclass<Self>,

@@ -8,6 +8,7 @@ use crate::runtime::shapes;
 
 #[natives(leaf(changes_receiver))]
 impl Dict {
+    /// A mapping that keeps its keys in the order of insertion.
     #[leaf]
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
         class.make(Self(Guarded::default()))

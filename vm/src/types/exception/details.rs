@@ -125,6 +125,7 @@ struct NameError;
 
 #[natives]
 impl NameError {
+    /// A variable was not found.
     fn __init__(this: &Obj<Exception>, args: &[Value], keywords: Keywords) -> PyResult<()> {
         let [name] = words(this, Exc::NameError)?;
         this.store_args(args);
@@ -136,6 +137,7 @@ struct AttributeError;
 
 #[natives]
 impl AttributeError {
+    /// An attribute could not be read, set or deleted.
     fn __init__(this: &Obj<Exception>, args: &[Value], keywords: Keywords) -> PyResult<()> {
         let [name, object] = words(this, Exc::AttributeError)?;
         this.store_args(args);
@@ -164,6 +166,7 @@ impl ImportError {
 
 #[natives]
 impl ImportError {
+    /// A module, or a name in one, could not be imported.
     fn __init__(this: &Obj<Exception>, args: &[Value], keywords: Keywords) -> PyResult<()> {
         let [message, name, path, name_from] = words(this, Exc::ImportError)?;
         this.store_args(args);

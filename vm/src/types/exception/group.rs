@@ -56,6 +56,7 @@ impl Group {
 
 #[natives]
 impl Group {
+    /// An exception that holds several others.
     fn __new__(
         thread: &mut Thread,
         class: Subclass<Exception>,

@@ -128,6 +128,7 @@ fn check_link(value: &Value, name: &str) -> PyResult<()> {
 
 #[natives]
 impl Exception {
+    /// What all exceptions derive from.
     #[leaf]
     fn __new__(class: Subclass<Self>, args: &[Value], _keywords: Keywords) -> Ref<Self> {
         class.make(Self::new(Tuple::new(args.iter().cloned())))

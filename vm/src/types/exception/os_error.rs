@@ -56,6 +56,7 @@ impl OsError {
 
 #[natives]
 impl OsError {
+    /// An error that the operating system has reported.
     fn __new__(
         thread: &mut Thread,
         class: Subclass<Exception>,

@@ -33,6 +33,7 @@ impl Traceback {
 
 #[natives]
 impl Traceback {
+    /// A frame that an exception has passed through, with a link to the next.
     #[named]
     fn __new__(
         class: Subclass<Self>,

@@ -69,12 +69,14 @@ fn round_whole(thread: &mut Thread, float: f64, places: usize) -> PyResult<f64> 
 
 #[natives(leaf(pure))]
 impl Float {
+    /// A binary floating-point number of double precision, made from a number or from text.
     #[leaf]
+    #[defaults = "x=0"]
     fn __new__(
         thread: &mut Thread,
         class: Subclass<Self>,
-        value: Option<&Value>,
-        keywords: Keywords,
+        #[name = "x"] value: Option<&Value>,
+        #[unlisted] keywords: Keywords,
     ) -> PyResult {
         keywords.refuse_unless_initialized(thread, class.0)?;
         let float = match value {

@@ -62,6 +62,7 @@ impl FrameLocals {
 
 #[natives]
 impl FrameLocals {
+    /// The variables of a function's frame, as a mapping that writes through.
     fn __new__(class: Subclass<Self>, frame: &Value) -> PyResult<Ref<Self>> {
         let Some(frame) = frame.to_ref() else {
             raise!(TypeError, "expect frame, not {}", frame.type_name());

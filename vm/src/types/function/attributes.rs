@@ -56,6 +56,7 @@ fn checked_closure(code: &Unit, closure: Option<&Value>) -> PyResult {
 
 #[natives]
 impl Function {
+    /// A function that runs this code with these globals.
     #[named]
     #[expect(clippy::too_many_arguments, reason = "this is Python's signature")]
     pub fn __new__(

@@ -22,6 +22,7 @@ impl CellObject {
 
 #[natives]
 impl CellObject {
+    /// A variable that closures share.
     fn __new__(class: Subclass<Self>, contents: Option<&Value>) -> Ref<Self> {
         class.make(Self(Slot::holding(contents.cloned())))
     }

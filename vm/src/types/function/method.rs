@@ -99,6 +99,7 @@ impl Bound {
 
 #[natives]
 impl Method {
+    /// A function that is bound to its first argument.
     fn __new__(
         thread: &Thread,
         class: Subclass<Self>,

@@ -8,7 +8,9 @@ class!(Bool = BOOL, "bool", [], base: Some(Int::class), natives: &[Bool::NATIVES
 
 #[natives]
 impl Bool {
+    /// True or False, as the argument counts in a condition.
     #[leaf]
+    #[defaults = "value=False"]
     fn __new__(_class: Subclass<Self>, value: Option<bool>) -> bool {
         value.unwrap_or(false)
     }

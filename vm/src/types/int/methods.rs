@@ -140,6 +140,7 @@ pub(in crate::types) fn round_to_places(
 
 #[natives(leaf(pure))]
 impl Int {
+    /// An integer of any size, made from a number, or from text in a base.
     #[leaf]
     fn __new__(
         thread: &mut Thread,
@@ -276,6 +277,7 @@ impl Int {
     /// Return the number as this many bytes, or raise OverflowError.
     #[leaf]
     #[named]
+    #[defaults = "length=1, byteorder='big', signed=False"]
     fn to_bytes(
         this: AnyInt,
         length: Option<i64>,
@@ -319,6 +321,7 @@ impl Int {
     #[classmethod]
     #[leaf(reads)]
     #[named]
+    #[defaults = "byteorder='big', signed=False"]
     fn from_bytes(
         thread: &mut Thread,
         class: &Value,

@@ -18,8 +18,10 @@ iterator!(Enumerate, "enumerate", [iterator, long_count], subclassable: true,
 
 #[natives]
 impl Enumerate {
+    /// Iterate over pairs of a count and an item.
     #[leaf]
     #[named]
+    #[defaults = "start=0"]
     fn __new__(
         thread: &mut Thread,
         class: Subclass<Self>,

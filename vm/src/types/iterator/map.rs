@@ -22,6 +22,7 @@ iterator!(Filter, "filter", [predicate, iterator], natives: &[Filter::NATIVES], 
 
 #[natives]
 impl Map {
+    /// Iterate over a function's results for the items of the iterables.
     #[leaf]
     fn __new__(
         thread: &mut Thread,
@@ -103,6 +104,7 @@ impl Map {
 
 #[natives]
 impl Filter {
+    /// Iterate over the items that pass a test, or that are true if it is None.
     #[leaf]
     fn __new__(
         thread: &mut Thread,

@@ -20,7 +20,9 @@ type Row = SmallVec<[Value; 4]>;
 
 #[natives]
 impl Zip {
+    /// Iterate over tuples that have one item from each iterable.
     #[leaf]
+    #[defaults = "strict=False"]
     fn __new__(
         thread: &mut Thread,
         class: Subclass<Self>,

@@ -9,17 +9,19 @@ use crate::types::sequence;
 
 #[natives]
 impl List {
+    /// A sequence that can change.
     #[leaf]
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
         class.make(Self::payload(Vec::new()))
     }
 
     #[leaf]
+    #[defaults = "iterable=()"]
     fn __init__(
         thread: &mut Thread,
         this: &Obj<Self>,
-        items: Option<&Value>,
-        keywords: Keywords,
+        #[name = "iterable"] items: Option<&Value>,
+        #[unlisted] keywords: Keywords,
     ) -> PyResult<()> {
         keywords.refuse_unless_overridden(thread, this.own_class(), intern!("__new__"))?;
         if !this.items(thread).is_empty() {
@@ -101,8 +103,8 @@ impl List {
     /// Add an item at the end of the list.
     #[leaf]
     #[id(ListAppend)]
-    fn append(&self, thread: &mut Thread, item: &Value) -> PyResult<()> {
-        self.push(thread, item.clone())
+    fn append(&self, thread: &mut Thread, object: &Value) -> PyResult<()> {
+        self.push(thread, object.clone())
     }
 
     /// Remove every item.
@@ -132,6 +134,7 @@ impl List {
 
     /// Return the position of the first item that equals the value, or raise ValueError.
     #[leaf]
+    #[defaults = "start=0, stop=9223372036854775807"]
     fn index(
         thread: &mut Thread,
         this: &Obj<Self>,
@@ -178,6 +181,7 @@ impl List {
     #[leaf]
     #[inline]
     #[id(ListPop)]
+    #[defaults = "index=-1"]
     fn pop(&self, thread: &mut Thread, index: Option<i64>) -> PyResult {
         self.edit(thread, |items| {
             match protocol::position(index.unwrap_or(-1), items.len()) {
@@ -203,6 +207,7 @@ impl List {
 
     /// Put the items in ascending order, in place. Equal items keep their order.
     #[leaf]
+    #[defaults = "reverse=False"]
     fn sort(
         &self,
         thread: &mut Thread,

@@ -172,6 +172,7 @@ impl Indexing {
     }
 
     /// Return the position of the first item that equals the value, or raise ValueError.
+    #[defaults = "start=0, stop=9223372036854775807"]
     fn index(
         thread: &mut Thread,
         this: &MemoryView,

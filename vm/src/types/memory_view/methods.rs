@@ -86,6 +86,7 @@ fn cast_shape(thread: &mut Thread, shape: &Value) -> PyResult<Shape> {
 
 #[natives]
 impl MemoryView {
+    /// A view of another object's memory, without a copy.
     #[leaf]
     fn __new__(
         thread: &mut Thread,
@@ -158,6 +159,7 @@ impl MemoryView {
 
     /// Return a copy of its bytes.
     #[leaf]
+    #[defaults = "order='C'"]
     fn tobytes(&self, thread: &Thread, #[named] _order: Maybe<&str>) -> PyResult<Vec<u8>> {
         match self.contents(thread)? {
             Data::Borrowed(bytes) => copy_bytes(bytes),

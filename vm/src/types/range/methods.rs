@@ -32,6 +32,7 @@ impl Range {
 
 #[natives]
 impl Range {
+    /// The integers from a start up to a stop, a step apart.
     #[leaf]
     fn __new__(
         thread: &mut Thread,

@@ -98,6 +98,7 @@ iterator!(Reversed, "reversed", [0], natives: &[Reversed::NATIVES, Position::NAT
 
 #[natives]
 impl Reversed {
+    /// Iterate over a sequence from its end.
     #[leaf]
     fn __new__(thread: &mut Thread, class: Subclass<Self>, sequence: &Value) -> PyResult {
         match sequence.class().lookup(thread, intern!("__reversed__")) {

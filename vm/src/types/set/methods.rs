@@ -258,12 +258,14 @@ impl Set {
 
 #[natives(leaf(changes_receiver))]
 impl Set {
+    /// A collection of distinct hashable items, in no order.
     #[leaf]
     fn __new__(class: Subclass<Self>, _args: &[Value], _keywords: Keywords) -> Ref<Self> {
         class.make(Self::empty())
     }
 
     #[leaf]
+    #[defaults = "iterable=()"]
     fn __init__(&self, thread: &mut Thread, iterable: Option<&Value>) -> PyResult<()> {
         self.remove_all(thread);
         match iterable {
@@ -357,12 +359,14 @@ impl Set {
 
 #[natives]
 impl FrozenSet {
+    /// A set that cannot change, and so can be hashed.
     #[leaf]
+    #[defaults = "iterable=()"]
     fn __new__(
         thread: &mut Thread,
         class: Subclass<Self>,
         iterable: Option<&Value>,
-        keywords: Keywords,
+        #[unlisted] keywords: Keywords,
     ) -> PyResult<Ref<Self>> {
         keywords.refuse_unless_initialized(thread, class.0)?;
         if let Some(same) = iterable.and_then(Value::exact::<Self>)

@@ -7,13 +7,15 @@ use crate::types::sequence;
 
 #[natives]
 impl Tuple {
+    /// A sequence that cannot change.
     #[leaf]
     #[id(TupleNew)]
+    #[defaults = "iterable=()"]
     fn __new__(
         thread: &mut Thread,
         class: Subclass<Self>,
         iterable: Option<&Value>,
-        keywords: Keywords,
+        #[unlisted] keywords: Keywords,
     ) -> PyResult<Ref<Self>> {
         keywords.refuse_unless_initialized(thread, class.0)?;
         let Some(iterable) = iterable else {
@@ -44,6 +46,7 @@ impl Tuple {
 
     /// Return the position of the first item that equals the value, or raise ValueError.
     #[leaf]
+    #[defaults = "start=0, stop=9223372036854775807"]
     fn index(
         thread: &mut Thread,
         this: &Obj<Self>,

@@ -11,6 +11,7 @@ pub struct RawBase;
 #[natives]
 impl RawBase {
     /// Read at most `size` bytes with one call of `readinto`, or all that are left.
+    #[defaults = "size=-1"]
     fn read(thread: &mut Thread, this: &Value, size: Option<i64>) -> PyResult {
         let Some(size @ 0..) = size else {
             return invoke(thread, this, intern!("readall"));
@@ -71,11 +72,13 @@ fn fill_by(thread: &mut Thread, stream: &Value, method: Name, target: &Value) ->
 #[natives]
 impl BufferedBase {
     /// Read `size` bytes, or all that are left.
+    #[defaults = "size=-1"]
     fn read(_this: &Value, _size: Option<i32>) -> PyResult<()> {
         Err(unsupported("read"))
     }
 
     /// Read at most `size` bytes, with at most one read of the raw stream.
+    #[defaults = "size=-1"]
     fn read1(_this: &Value, _size: Option<i32>) -> PyResult<()> {
         Err(unsupported("read1"))
     }

@@ -100,6 +100,7 @@ impl IoBase {
     }
 
     /// Read one line with its ending, or at most `size` bytes of it.
+    #[defaults = "size=-1"]
     fn readline(thread: &mut Thread, this: &Value, size: Maybe<Size>) -> PyResult<Vec<u8>> {
         let limit = limit(size);
         let can_peek = protocol::find_attr(thread, this, intern!("peek"))?.is_some();
@@ -122,6 +123,7 @@ impl IoBase {
     }
 
     /// Read a list of the lines, stopping once their total size is over `hint`.
+    #[defaults = "hint=-1"]
     fn readlines(thread: &mut Thread, this: &Value, hint: Maybe<Size>) -> PyResult<Vec<Value>> {
         let Some(Size(hint @ 1..)) = hint else {
             return protocol::collect(thread, this);
@@ -145,6 +147,7 @@ impl IoBase {
     }
 
     /// Move to `offset` from the start, the present position or the end, as `whence` is 0, 1 or 2.
+    #[defaults = "whence=0"]
     fn seek(_this: &Value, _offset: i32, _whence: Option<i32>) -> PyResult<()> {
         Err(unsupported("seek"))
     }

@@ -9,11 +9,13 @@ pub struct TextBase;
 #[natives]
 impl TextBase {
     /// Read `size` characters, or all that are left.
+    #[defaults = "size=-1"]
     fn read(_this: &Value, _size: Option<i32>) -> PyResult<()> {
         Err(unsupported("read"))
     }
 
     /// Read one line with its ending, or at most `size` characters of it.
+    #[defaults = "size=-1"]
     fn readline(_this: &Value, _size: Option<i32>) -> PyResult<()> {
         Err(unsupported("readline"))
     }

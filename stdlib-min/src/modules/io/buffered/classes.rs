@@ -68,6 +68,7 @@ impl BufferedReader {
 
     /// Read a raw stream through a buffer.
     #[named]
+    #[defaults = "buffer_size=131072"]
     fn __init__(
         thread: &mut Thread,
         this: Buffered,
@@ -92,6 +93,7 @@ impl BufferedWriter {
 
     /// Write to a raw stream through a buffer.
     #[named]
+    #[defaults = "buffer_size=131072"]
     fn __init__(
         thread: &mut Thread,
         this: Buffered,
@@ -111,6 +113,7 @@ impl BufferedRandom {
 
     /// Read, write and seek a raw stream through a buffer.
     #[named]
+    #[defaults = "buffer_size=131072"]
     fn __init__(
         thread: &mut Thread,
         this: Buffered,
@@ -161,6 +164,7 @@ impl AnyBuffered {
     }
 
     /// Move to `target` from the start, the present position or the end, as `whence` is 0, 1 or 2.
+    #[defaults = "whence=0"]
     fn seek(
         thread: &mut Thread,
         this: Buffered,
@@ -285,6 +289,7 @@ fn read_into(
 impl Reading {
     /// Read `size` bytes, or all that are left. Return None if that would block at once.
     #[leaf]
+    #[defaults = "size=-1"]
     fn read(thread: &mut Thread, this: Buffered, size: Maybe<Size>) -> PyResult {
         if let Some(Size(..-1)) = size {
             raise!(ValueError, "read length must be non-negative or -1");
@@ -305,6 +310,7 @@ impl Reading {
     }
 
     /// Read at most `size` bytes, with at most one read of the raw stream.
+    #[defaults = "size=-1"]
     fn read1(thread: &mut Thread, this: Buffered, size: Option<i64>) -> PyResult<Vec<u8>> {
         let mut transfer = this.lock_for(thread, "read of")?;
         match size {
@@ -326,6 +332,7 @@ impl Reading {
 
     /// Read one line with its ending, or at most `size` bytes of it.
     #[leaf]
+    #[defaults = "size=-1"]
     fn readline(thread: &mut Thread, this: Buffered, size: Maybe<Size>) -> PyResult<Vec<u8>> {
         let limit = limit(size);
         {
@@ -353,6 +360,7 @@ impl Reading {
     }
 
     /// Return some of the bytes that come next, without moving past them.
+    #[defaults = "size=0"]
     fn peek(thread: &mut Thread, this: Buffered, _size: Option<i64>) -> PyResult<Vec<u8>> {
         this.lock_for(thread, "peek of")?.peek(thread)
     }

@@ -30,6 +30,7 @@ impl BufferedPair {
     }
 
     /// Read one raw stream and write another, each through a buffer.
+    #[defaults = "buffer_size=131072"]
     fn __init__(
         &self,
         thread: &mut Thread,

@@ -93,6 +93,7 @@ impl StringIo {
 
     /// Start a stream of text in memory.
     #[named]
+    #[defaults = "initial_value='', newline='\\n'"]
     fn __init__(
         thread: &mut Thread,
         this: &Self,
@@ -146,12 +147,14 @@ impl StringIo {
 
     /// Read `size` characters, or all that are left.
     #[leaf]
+    #[defaults = "size=-1"]
     fn read(&self, thread: &mut Thread, size: Maybe<Size>) -> PyResult {
         self.take(thread, limit(size), None)
     }
 
     /// Read one line with its ending, or at most `size` characters of it.
     #[leaf]
+    #[defaults = "size=-1"]
     fn readline(&self, thread: &mut Thread, size: Maybe<Size>) -> PyResult {
         self.take(thread, limit(size), Some(self.newline.get()))
     }
@@ -171,6 +174,7 @@ impl StringIo {
     }
 
     /// Move to the character at `offset`, or with `seek(0, 2)` to the end.
+    #[defaults = "whence=0"]
     fn seek(&self, thread: &Thread, offset: i64, whence: Option<i32>) -> PyResult<usize> {
         let here = self.tell()?;
         let position = match whence.unwrap_or(libc::SEEK_SET) {

@@ -210,6 +210,7 @@ impl Decoder {
 
     /// Wrap a decoder, or None, so that line endings are noted and perhaps translated.
     #[named]
+    #[defaults = "errors='strict'"]
     fn __init__(this: &Self, decoder: &Value, translate: bool, _errors: Option<&Value>) {
         this.inner.set(decoder.clone());
         this.newline.set(if translate {
@@ -223,6 +224,7 @@ impl Decoder {
 
     /// Decode some more input, which is the last if `final` is true.
     #[named]
+    #[defaults = "final=False"]
     fn decode(
         thread: &mut Thread,
         this: &Self,

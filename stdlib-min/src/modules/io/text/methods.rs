@@ -191,6 +191,7 @@ impl TextFile {
 
     /// Read `size` characters, or all that are left.
     #[leaf]
+    #[defaults = "size=-1"]
     fn read(&self, thread: &mut Thread, size: Maybe<Size>) -> PyResult {
         let count = limit(size);
         if let Some(text) = self.decoded_characters(count) {
@@ -205,6 +206,7 @@ impl TextFile {
 
     /// Read one line with its ending, or at most `size` characters of it.
     #[leaf]
+    #[defaults = "size=-1"]
     fn readline(&self, thread: &mut Thread, size: Option<i64>) -> PyResult {
         let limit = limit(size.map(Size));
         if limit == UNLIMITED
@@ -260,6 +262,7 @@ impl TextFile {
     }
 
     /// Go to the start, to a number that `tell` returned, or with `seek(0, 2)` to the end.
+    #[defaults = "whence=0"]
     fn seek(
         thread: &mut Thread,
         this: &Obj<Self>,

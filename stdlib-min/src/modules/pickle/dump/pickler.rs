@@ -49,6 +49,7 @@ impl Pickler {
 
     /// Prepare to write pickles to a binary file.
     #[named]
+    #[defaults = "fix_imports=True"]
     fn __init__(
         &self,
         thread: &mut Thread,

@@ -37,6 +37,7 @@ impl Unpickler {
     }
 
     /// Prepare to read pickles from a binary file.
+    #[defaults = "fix_imports=True, encoding='ASCII', errors='strict', buffers=()"]
     fn __init__(
         &self,
         thread: &mut Thread,

@@ -261,6 +261,7 @@ impl Str {
 
     /// Return the parts between separators, or the words if no separator is given.
     #[leaf]
+    #[defaults = "maxsplit=-1"]
     fn split(
         &self,
         #[named] sep: Maybe<&Value>,
@@ -280,6 +281,7 @@ impl Str {
 
     /// Return the parts as split() does, but count maxsplit from the end.
     #[leaf]
+    #[defaults = "maxsplit=-1"]
     fn rsplit(
         &self,
         #[named] sep: Maybe<&Value>,
@@ -301,6 +303,7 @@ impl Str {
 
     /// Return the lines, without their line breaks unless keepends is true.
     #[leaf]
+    #[defaults = "keepends=False"]
     fn splitlines(&self, #[named] keepends: Option<bool>) -> Vec<Value> {
         split::lines(self, keepends.unwrap_or(false))
     }
@@ -330,6 +333,7 @@ impl Str {
     /// Return the string with old replaced by new, everywhere or the first count times.
     #[leaf]
     #[name = "replace"]
+    #[defaults = "count=-1"]
     fn substitute(
         this: &Obj<Self>,
         old: &Text,
@@ -470,18 +474,21 @@ impl Str {
 
     /// Return the string, padded on the right to the width.
     #[leaf]
+    #[defaults = "fillchar=' '"]
     fn ljust(this: &Obj<Self>, width: i64, fillchar: Option<&Value>) -> PyResult {
         Self::justified(this, width, fillchar, Placement::Left)
     }
 
     /// Return the string, padded on the left to the width.
     #[leaf]
+    #[defaults = "fillchar=' '"]
     fn rjust(this: &Obj<Self>, width: i64, fillchar: Option<&Value>) -> PyResult {
         Self::justified(this, width, fillchar, Placement::Right)
     }
 
     /// Return the string, padded on both sides to the width.
     #[leaf]
+    #[defaults = "fillchar=' '"]
     fn center(this: &Obj<Self>, width: i64, fillchar: Option<&Value>) -> PyResult {
         Self::justified(this, width, fillchar, Placement::Center)
     }
@@ -508,6 +515,7 @@ impl Str {
 
     /// Return the string with each tab replaced by spaces, up to the next tab stop.
     #[leaf]
+    #[defaults = "tabsize=8"]
     fn expandtabs(this: &Obj<Self>, #[named] tabsize: Option<i32>) -> PyResult {
         if !this.contains('\t') {
             return Ok(Self::__str__(this));
@@ -531,6 +539,7 @@ impl Str {
     /// Return the string as bytes in an encoding, which is UTF-8 unless another is named.
     #[leaf]
     #[named]
+    #[defaults = "encoding='utf-8', errors='strict'"]
     fn encode(
         thread: &mut Thread,
         this: &Obj<Self>,
