@@ -208,6 +208,7 @@ pub fn encode(
     mapping: &Value,
 ) -> PyResult<Vec<u8>> {
     let mut encoder = Encoder::new(NAME, text, errors, UNMAPPED);
+    encoder.output.try_reserve(text.length())?;
     while let Some(character) = encoder.rest().first() {
         if let Some(map) = mapping.downcast::<EncodingMap>()
             && let size @ 1.. = map.0.encode_run(encoder.rest(), &mut encoder.output)

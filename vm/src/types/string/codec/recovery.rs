@@ -262,7 +262,7 @@ impl<'a> Encoder<'a> {
             reason,
             rejected: 0..0,
             rest: input,
-            output: Vec::with_capacity(input.length()),
+            output: Vec::new(),
         }
     }
 

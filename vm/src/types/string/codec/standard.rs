@@ -163,12 +163,18 @@ impl Encoding {
             Self::Latin1 => "ordinal not in range(256)",
             _ => NO_SURROGATES,
         };
+        /// What converting a vector at a time may write beyond the end.
+        const SPARE_ROOM: usize = 16;
+
         let remedy = Remedy::named(errors);
-        let expected = mark.len() + text.length() * self.unit_size();
+        let expected = match self {
+            Self::Utf16(_) | Self::Utf32(_) => mark.len() + text.length() * self.unit_size(),
+            _ => text.len() + SPARE_ROOM,
+        };
         ensure_room(expected + text.len())?;
 
         let mut encoder = Encoder::new(name, text, errors, reason);
-        encoder.output.reserve(expected);
+        encoder.output = Vec::with_capacity(expected);
         encoder.output.extend_from_slice(mark);
         loop {
             let rest = self.put_run(encoder.rest(), &mut encoder.output);
@@ -352,7 +358,8 @@ fn mended_ascii(bytes: &[u8], remedy: Remedy) -> Option<TextBuf> {
     if !matches!(remedy, Ignore | Replace | SurrogateEscape) || bytes.is_ascii() {
         return None;
     }
-    let mut text = TextBuf::with_capacity(bytes.len());
+    let faults = bytes.iter().filter(|byte| !byte.is_ascii()).count();
+    let mut text = TextBuf::with_capacity(bytes.len() + 2 * faults + 1);
     for &byte in bytes {
         match remedy {
             _ if byte.is_ascii() => text.push(byte),

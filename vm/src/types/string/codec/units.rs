@@ -1,5 +1,7 @@
 //! The well-formed stretches of UTF-16 and UTF-32. ASCII is taken a block at a time.
 
+use bstr::ByteSlice;
+
 use super::ByteOrder;
 use crate::prelude::*;
 
@@ -29,11 +31,19 @@ fn put<const SIZE: usize>(
     output: &mut Vec<u8>,
     put_little: impl Fn(CodePoint, &mut Vec<u8>),
 ) {
-    let widened = |byte: u8| std::array::from_fn::<_, SIZE, _>(|at| if at == 0 { byte } else { 0 });
+    let widened = |byte: u8| {
+        let unit = u32::from(byte).to_le_bytes();
+        *unit.first_chunk::<SIZE>().expect("no unit is longer")
+    };
     // As a local, the vector's length can stay in a register.
     let mut bytes = std::mem::take(output);
     let start = bytes.len();
-    let mut rest = text.as_bytes();
+    let plain = text.as_bytes().find_non_ascii_byte();
+    let (ascii, mut rest) = text.as_bytes().split_at(plain.unwrap_or(text.len()));
+    bytes.resize(start + SIZE * ascii.len(), 0);
+    for (unit, &byte) in bytes[start..].as_chunks_mut().0.iter_mut().zip(ascii) {
+        *unit = widened(byte);
+    }
     while !rest.is_empty() {
         if let Some((block, after)) = rest.split_first_chunk::<BLOCK>()
             && block.is_ascii()
