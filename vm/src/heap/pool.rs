@@ -4,6 +4,7 @@
 
 use std::alloc::{Layout, alloc, dealloc, handle_alloc_error};
 use std::cell::Cell;
+use std::collections::TryReserveError;
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
@@ -120,6 +121,20 @@ pub fn push<T>(items: &mut Vec<T>, item: T) {
         grow(items);
     }
     items.push(item);
+}
+
+/// As `Vec::try_reserve`, but a small vector grows by way of the spare blocks.
+#[inline]
+pub fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), TryReserveError> {
+    let needed = items.len().saturating_add(more);
+    let capacity = needed.max(2 * items.len());
+    if needed <= items.capacity() || capacity > MAX_WORDS / const { words_of::<T>() } {
+        return items.try_reserve(more);
+    }
+    let mut larger = vector(capacity);
+    larger.append(items);
+    recycle(std::mem::replace(items, larger));
+    Ok(())
 }
 
 #[inline(always)]

@@ -211,6 +211,9 @@ fn delete_item(thread: &mut Thread, object: &Value, key: &Value) -> PyResult<()>
             .map(drop)
             .ok_or_else(|| key_error(key));
     }
+    if let Some(bytes) = built_in::<ByteArray>(object) {
+        return bytes.__delitem__(thread, key);
+    }
     if protocol::call_special(thread, object, intern!("__delitem__"), from_ref(key))?.is_none() {
         let class = object.type_name();
         raise!(TypeError, "'{class}' object doesn't support item deletion");

@@ -118,12 +118,40 @@ fn between_built_ins(
             None => Set::binary(thread, op, a, b),
         };
     }
-    if op == BinaryOp::Add && a.is_exactly::<Bytes>() && b.is_exactly::<Bytes>() {
-        return AnyBytes::__add__(thread, a, b).map(Some);
+    if a.is_exactly::<Bytes>() || a.is_a::<ByteArray>() {
+        return on_bytes(thread, op, in_place, a, b);
     }
-    match Complex::arithmetic(op, a, b) {
-        Some(result) => Ok(Some(result.into())),
-        None => number::binary(thread, op, a, b),
+    let is_number = |value: &Value| shapes::is_number(value.shape_id());
+    if a.is_a::<Complex>() && (is_number(b) || b.is_a::<Complex>())
+        || is_number(a) && b.is_a::<Complex>()
+    {
+        let result = Complex::apply(thread, op, a, b)?;
+        return Ok((!result.is_not_implemented()).then_some(result));
+    }
+    Ok(None)
+}
+
+/// Joining and repeating a `bytes` or a `bytearray`. `None` for anything else.
+fn on_bytes(
+    thread: &mut Thread,
+    op: BinaryOp,
+    in_place: bool,
+    a: &Value,
+    b: &Value,
+) -> PyResult<Option<Value>> {
+    let changed = a.downcast::<ByteArray>().filter(|_| in_place);
+    match (op, changed) {
+        (BinaryOp::Add, Some(array)) if b.is_exactly::<Bytes>() => {
+            thread.leave_leaf()?;
+            ByteArray::__iadd__(thread, array, b).map(Some)
+        }
+        (BinaryOp::Add, None) if b.is_exactly::<Bytes>() || b.is_a::<ByteArray>() => {
+            AnyBytes::__add__(thread, a, b).map(Some)
+        }
+        (BinaryOp::Mul, None) if b.small_int().is_some() => {
+            AnyBytes::__mul__(thread, a, b).map(Some)
+        }
+        _ => Ok(None),
     }
 }
 

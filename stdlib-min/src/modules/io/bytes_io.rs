@@ -19,7 +19,8 @@ pub struct BytesIo {
     is_closed: Cell<bool>,
 }
 
-class!(BytesIo, "_io.BytesIO", [contents], base: Some(buffered_base), natives: &[BytesIo::NATIVES], subclassable: true, has_dict: true);
+class!(BytesIo, "_io.BytesIO", [contents], base: Some(buffered_base), natives: &[BytesIo::NATIVES], subclassable: true, has_dict: true,
+    needs_finalizer: |stream| !stream.class().is_built_in);
 
 impl BytesIo {
     #[inline]

@@ -36,6 +36,9 @@ pub fn compare(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyRe
         CompareOp::IsNot => return Ok((!a.is(b)).into()),
         CompareOp::In => return Ok(contains(thread, b, a)?.into()),
         CompareOp::NotIn => return Ok((!contains(thread, b, a)?).into()),
+        _ if Value::are_small_ints(a, b) => {
+            return Ok(satisfies(op, Some(a.small_int().cmp(&b.small_int()))).into());
+        }
         _ => thread.check_stack()?,
     }
     if let (Some(a), Some(b)) = (a.plain_set(), b.plain_set()) {

@@ -26,31 +26,37 @@ fn big_endian_bytes(words: &[u64]) -> Vec<u8> {
     words.into_flattened()
 }
 
-pub fn binary(words: &[u64]) -> String {
+/// The eight binary digits of a byte.
+#[inline(always)]
+pub fn binary_of_byte(byte: u8) -> [u8; 8] {
     const ONES: u64 = u64::MAX / 0xFF;
     /// Multiplying by this makes eight copies of a byte, each of which has another bit at a byte's top.
     const SPREAD: u64 = 0x8040_2010_0804_0201;
 
-    let spelled =
-        |byte: u8| u64::from(byte).wrapping_mul(SPREAD) >> 7 & ONES | ONES * u64::from(b'0');
-    let bytes = big_endian_bytes(words).into_iter();
-    let digits: Vec<_> = bytes.map(|byte| spelled(byte).to_le_bytes()).collect();
-    significant(digits.into_flattened())
+    let bits = u64::from(byte).wrapping_mul(SPREAD) >> 7 & ONES;
+    (bits | (ONES * u64::from(b'0'))).to_le_bytes()
+}
+
+pub fn binary(words: &[u64]) -> String {
+    let spelled = |word: &u64| word.to_be_bytes().map(binary_of_byte);
+    let digits: Vec<_> = words.iter().rev().map(spelled).collect();
+    significant(digits.into_flattened().into_flattened())
 }
 
 pub fn octal(words: &[u64]) -> String {
+    /// This many digits are taken from the words at a time.
+    const GROUP: usize = 16;
+
     let word = |index: usize| u128::from(words.get(index).copied().unwrap_or(0));
-    let digit = |place: usize| {
-        let index = 3 * place / 64;
-        let pair = word(index + 1) << u64::BITS | word(index);
-        b'0' + (pair >> (3 * place % 64)) as u8 % 8
+    let group = |number: usize| -> [u8; GROUP] {
+        let start = 3 * GROUP * number;
+        let pair = word(start / 64 + 1) << u64::BITS | word(start / 64);
+        let bits = (pair >> (start % 64)) as u64;
+        std::array::from_fn(|place| b'0' + (bits >> (3 * (GROUP - 1 - place))) as u8 % 8)
     };
-    significant(
-        (0..(64 * words.len()).div_ceil(3))
-            .rev()
-            .map(digit)
-            .collect(),
-    )
+    let numbers = 0..(64 * words.len()).div_ceil(3 * GROUP);
+    let groups: Vec<_> = numbers.rev().map(group).collect();
+    significant(groups.into_flattened())
 }
 
 pub fn hexadecimal(words: &[u64]) -> String {
@@ -89,7 +95,7 @@ pub fn short_decimal(int: &IBig) -> Option<String> {
     text.push_str(buffer.format(rest.pop().unwrap_or(0)));
     for &group in groups.iter().rev() {
         let digits = buffer.format(group);
-        text.extend(std::iter::repeat_n('0', WORD_DIGITS - digits.len()));
+        text.push_str(&"0000000000000000000"[digits.len()..]);
         text.push_str(digits);
     }
     Some(text)

@@ -1,5 +1,6 @@
 //! The objects that hold bytes, and reading or writing any of them.
 
+mod copying;
 mod extent;
 mod foreign;
 mod items;
@@ -10,6 +11,7 @@ mod storage;
 use std::borrow::Cow;
 use std::cell::Cell;
 
+pub(crate) use copying::{joined_bytes, piece_size, push_bytes};
 pub use extent::Extent;
 pub use foreign::Foreign;
 pub(crate) use items::{reverse_items, select_items, swap_bytes};

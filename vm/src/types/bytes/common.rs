@@ -163,7 +163,7 @@ fn join_exact(thread: &Thread, this: &Value, pieces: &[Value]) -> PyResult<Optio
             [byte] => joined.push(byte),
             _ => joined.extend_from_slice(&separator),
         }
-        joined.extend_from_slice(&piece.0);
+        push_bytes(&mut joined, &piece.0);
     }
     Ok(Some(like(this, joined)))
 }
@@ -185,6 +185,9 @@ impl AnyBytes {
     /// Return whether a byte, or a run of bytes, occurs in these.
     #[leaf]
     fn __contains__(thread: &mut Thread, this: &Value, sub: &Value) -> PyResult<bool> {
+        if let Some(Ok(byte)) = sub.small_int().map(u8::try_from) {
+            return Ok(search::find(&as_bytes(thread, this)?, &[byte]).is_some());
+        }
         let lender;
         let mut sought = sub;
         if !is_bytes_like(sub) && !protocol::has_index(thread, sub) {
@@ -240,12 +243,12 @@ impl AnyBytes {
             return Ok(this.clone());
         }
         ensure_room(bytes.len() + other.len())?;
-        Ok(like(this, [&bytes[..], &other].concat()))
+        Ok(like(this, joined_bytes(&bytes, &other)))
     }
 
     /// Return the bytes, repeated.
     #[leaf]
-    fn __mul__(thread: &mut Thread, this: &Value, times: &Value) -> PyResult {
+    pub(crate) fn __mul__(thread: &mut Thread, this: &Value, times: &Value) -> PyResult {
         if !protocol::has_index(thread, times) {
             return Ok(Value::NOT_IMPLEMENTED);
         }

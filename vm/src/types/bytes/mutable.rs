@@ -148,7 +148,7 @@ impl ByteArray {
 
     /// Delete the byte at an index, or a slice.
     #[leaf]
-    fn __delitem__(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {
+    pub(crate) fn __delitem__(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {
         if let Some(slice) = key.exact::<Slice>() {
             let bounds = slice.bounds(thread)?;
             return self.0.splice(thread, bounds, 1, &[], "bytes");
@@ -159,7 +159,7 @@ impl ByteArray {
     }
 
     /// Add the bytes of a buffer at the end, and return the array.
-    fn __iadd__(thread: &mut Thread, this: &Obj<Self>, more: &Value) -> PyResult {
+    pub(crate) fn __iadd__(thread: &mut Thread, this: &Obj<Self>, more: &Value) -> PyResult {
         if !has_buffer(thread, more) {
             raise!(
                 TypeError,

@@ -57,7 +57,7 @@ fn push_padded(output: &mut Vec<u8>, spec: Spec, bytes: &[u8]) -> PyResult<()> {
     if spec.align != Some(Align::Left) {
         output.resize(end - kept.len(), b' ');
     }
-    output.extend_from_slice(kept);
+    push_bytes(output, kept);
     output.resize(end, b' ');
     Ok(())
 }

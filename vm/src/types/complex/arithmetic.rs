@@ -201,7 +201,7 @@ impl Complex {
 
     /// What cannot fail, between two complex numbers.
     #[inline]
-    pub(crate) fn arithmetic(op: BinaryOp, a: &Value, b: &Value) -> Option<Self> {
+    fn arithmetic(op: BinaryOp, a: &Value, b: &Value) -> Option<Self> {
         let a = **a.downcast::<Self>()?;
         let b = **b.downcast::<Self>()?;
         match op {
@@ -213,7 +213,7 @@ impl Complex {
     }
 
     /// An operator's method, where at least one operand is complex.
-    pub(super) fn apply(thread: &mut Thread, op: BinaryOp, a: &Value, b: &Value) -> PyResult {
+    pub(crate) fn apply(thread: &mut Thread, op: BinaryOp, a: &Value, b: &Value) -> PyResult {
         use Operand::{Complex, Real};
         if let Some(result) = Self::arithmetic(op, a, b) {
             return Ok(result.into());

@@ -14,9 +14,16 @@ pub enum OnClash {
 impl Dict {
     /// `update` with one argument.
     pub fn merge(&self, thread: &mut Thread, other: &Value) -> PyResult<()> {
+        let is_built_in_iterator = other.class().is_built_in && other.class().next.is_some();
+        if is_built_in_iterator
+            && let Some(zip) = other.downcast::<Zip>().filter(|zip| !zip.is_strict.get())
+            && let [keys, values] = zip.iterators.items()
+        {
+            return self.merge_zipped(thread, keys, values);
+        }
+        let has_no_keys = is_built_in_iterator || protocol::plain_items(thread, other).is_some();
         if other.is_exactly::<Self>()
-            || protocol::plain_items(thread, other).is_none()
-                && protocol::find_attr(thread, other, intern!("keys"))?.is_some()
+            || !has_no_keys && protocol::find_attr(thread, other, intern!("keys"))?.is_some()
         {
             self.merge_mapping(thread, other, OnClash::Replace)?;
             return Ok(());
@@ -92,6 +99,19 @@ impl Dict {
             }
         }
         Ok(None)
+    }
+
+    /// Takes the pairs from the two iterators of a `zip`, without making their tuples.
+    fn merge_zipped(&self, thread: &mut Thread, keys: &Value, values: &Value) -> PyResult<()> {
+        thread.leave_leaf()?;
+        protocol::find_in_rest(thread, keys, |thread, key| {
+            let Some(value) = protocol::next(thread, values)? else {
+                return Ok(true);
+            };
+            self.set(thread, &key, value)?;
+            Ok(false)
+        })?;
+        Ok(())
     }
 
     fn merge_pair(&self, thread: &mut Thread, pair: &Value, number: usize) -> PyResult<()> {

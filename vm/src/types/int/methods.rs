@@ -255,6 +255,9 @@ impl Int {
     /// Return how many of the number's binary digits are ones, apart from its sign.
     #[leaf]
     fn bit_count(this: AnyInt) -> usize {
+        if let Some(small) = this.value.small_int() {
+            return small.unsigned_abs().count_ones() as usize;
+        }
         let (_, words) = this.number.as_sign_words();
         words.iter().map(|word| word.count_ones() as usize).sum()
     }
@@ -292,6 +295,16 @@ impl Int {
         let is_negative = this.is_negative();
         if is_negative && !is_signed {
             raise!(OverflowError, "can't convert negative int to unsigned");
+        }
+
+        if let Some(small @ 0..) = this.value.small_int()
+            && length <= size_of::<i64>()
+            && small.leading_zeros() as usize >= 64 - 8 * length + usize::from(is_signed)
+        {
+            return Ok(match order {
+                ByteOrder::Little => small.to_le_bytes()[..length].to_vec(),
+                ByteOrder::Big => small.to_be_bytes()[size_of::<i64>() - length..].to_vec(),
+            });
         }
 
         // A negative number's bytes are the complements of its complement's.

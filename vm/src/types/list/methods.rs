@@ -151,9 +151,16 @@ impl List {
         let itself = iterable.is(&this.view()).then(|| this.copy(thread));
         let itself = itself.transpose()?;
         let iterable = itself.as_ref().unwrap_or(iterable);
-        if protocol::plain_items(thread, iterable).is_some() {
-            let more = protocol::collect(thread, iterable)?;
-            return this.append_all(thread, more);
+        if let Some(count) = protocol::plain_items(thread, iterable).map(<[_]>::len) {
+            // Taking the items out for a moment lets the other list's be read.
+            let mut items = this.edit(thread, std::mem::take);
+            let outcome = pool::reserve(&mut items, count).map_err(PyErr::from);
+            if outcome.is_ok() {
+                items
+                    .extend_from_slice(protocol::plain_items(thread, iterable).unwrap_or_default());
+            }
+            this.edit(thread, |own| *own = items);
+            return outcome;
         }
         if let Some(more) = sequence::all_items(thread, iterable)? {
             return this.append_all(thread, more);

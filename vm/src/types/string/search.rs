@@ -211,6 +211,14 @@ pub fn replace(bytes: &[u8], old: &[u8], new: &[u8], most: usize) -> PyResult<Op
         return Ok(Some(bytes.iter().map(exchange).collect()));
     }
 
+    if old.len() == new.len() && !old.is_empty() {
+        let mut output = bytes.to_vec();
+        each_occurrence(&bytes[first..], old, most, |distance| {
+            output[first + distance..][..new.len()].copy_from_slice(new);
+        });
+        return Ok(Some(output));
+    }
+
     let growth = new.len().saturating_sub(old.len());
     let expected = match old {
         &[byte] if growth > 0 => bytecount::count(bytes, byte).min(most),
@@ -230,7 +238,7 @@ pub fn replace(bytes: &[u8], old: &[u8], new: &[u8], most: usize) -> PyResult<Op
     } else {
         each_occurrence(&bytes[first..], old, most, replace_at);
     }
-    output.extend_from_slice(&bytes[done..]);
+    crate::types::push_bytes(&mut output, &bytes[done..]);
     Ok(Some(output))
 }
 

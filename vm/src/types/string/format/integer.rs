@@ -41,8 +41,15 @@ const WORD_ROOM: usize = u64::BITS as usize + 3;
 /// Writes digits at the end of the buffer, by the code `b`, `o`, `x` or `X`, and gives their start.
 #[inline]
 fn spell_in_base(mut magnitude: u64, code: u8, buffer: &mut [u8; WORD_ROOM]) -> usize {
+    if code == b'b' {
+        let length = (magnitude | 1).ilog2() as usize + 1;
+        let places = buffer.as_rchunks_mut().1.iter_mut().rev();
+        for (place, byte) in places.zip(magnitude.to_le_bytes()).take(length.div_ceil(8)) {
+            *place = digits::binary_of_byte(byte);
+        }
+        return buffer.len() - length;
+    }
     let (digit_bits, alphabet) = match code {
-        b'b' => (1, LOWER_DIGITS),
         b'o' => (3, LOWER_DIGITS),
         b'x' => (4, LOWER_DIGITS),
         _ => (4, UPPER_DIGITS),

@@ -59,21 +59,26 @@ fn translate_ascii(thread: &mut Thread, text: &Str, table: &Value) -> PyResult<O
         is_kept[usize::from(byte)] = true;
     }
     let mut bytes = [0; 256];
+    let mut deletes = false;
     for (byte, (new, is_kept)) in (0..0x80u8).zip(bytes.iter_mut().zip(&mut is_kept)) {
         if !*is_kept {
             continue;
         }
         match look_up(thread, table, byte.into())? {
-            Translation::Deleted => *is_kept = false,
+            Translation::Deleted => {
+                *is_kept = false;
+                deletes = true;
+            }
             Translation::Character(it) if let Some(ascii) = it.to_ascii() => *new = ascii,
             _ => return Ok(None),
         }
     }
-    Ok(TextBuf::from_bytes(translate_bytes(
-        text.as_bytes(),
-        &bytes,
-        &is_kept,
-    )))
+    let translated = if deletes {
+        translate_bytes(text.as_bytes(), &bytes, &is_kept)
+    } else {
+        text.bytes().map(|byte| bytes[usize::from(byte)]).collect()
+    };
+    Ok(TextBuf::from_bytes(translated))
 }
 
 pub fn translate(thread: &mut Thread, text: &Str, table: &Value) -> PyResult<TextBuf> {

@@ -104,7 +104,13 @@ unsafe fn put(place: *mut u8, text: &Text) -> *mut u8 {
     // SAFETY: the caller's promise.
     unsafe {
         match bytes.len() {
-            17.. => place.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()),
+            17.. => {
+                let mut next = place;
+                for piece in bytes.chunks(piece_size(place, bytes)) {
+                    next.copy_from_nonoverlapping(piece.as_ptr(), piece.len());
+                    next = next.add(piece.len());
+                }
+            }
             8.. => ends::<8>(place, bytes),
             4.. => ends::<4>(place, bytes),
             2.. => ends::<2>(place, bytes),
@@ -317,7 +323,7 @@ impl Str {
         let length = first.length() + second.length();
         if !fits_inline(size, length) {
             ensure_room(size)?;
-            let text = TextBuf([first.as_bytes(), second.as_bytes()].concat());
+            let text = TextBuf(joined_bytes(first.as_bytes(), second.as_bytes()));
             return Ok(Self::spilling(Self::SHAPE, 0, length, text).into());
         }
 

@@ -4,7 +4,7 @@ use std::ops::{Bound, Deref, Index, RangeBounds};
 
 use crate::runtime::PyResult;
 use crate::types::string::search;
-use crate::types::{CodePoint, Needle, repeated};
+use crate::types::{CodePoint, Needle, push_bytes, repeated};
 
 /// Generalized UTF-8.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -177,7 +177,7 @@ impl TextBuf {
         match *text.as_ref().as_bytes() {
             [] => {}
             [only] => self.0.push(only),
-            ref bytes => self.0.extend_from_slice(bytes),
+            ref bytes => push_bytes(&mut self.0, bytes),
         }
     }
 
