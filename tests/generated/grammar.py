@@ -709,6 +709,8 @@ THEMES = {
             "@vector = @vector + $vector",
             "@vector = weighed(@vector, i % $small)",
             "here, there = there, here",
+            "here = Vector(i, $real)\nthere = Vector($tame, 1.5) if $rare else here",
+            "here = there = Vector(i, $real)\nif $bool: there = here + here",
             "@vector.count = $tame",
             "@vector.size = @float",
             "@float = $float",
