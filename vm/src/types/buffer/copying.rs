@@ -38,6 +38,19 @@ pub(crate) fn push_bytes(output: &mut Vec<u8>, bytes: &[u8]) {
     }
 }
 
+/// As `copy_from_slice`.
+#[inline]
+pub(super) fn copy_over(target: &mut [u8], bytes: &[u8]) {
+    assert_eq!(target.len(), bytes.len());
+    let size = piece_size(target.as_ptr(), bytes);
+    if bytes.len() <= size {
+        return target.copy_from_slice(bytes);
+    }
+    for (place, piece) in target.chunks_mut(size).zip(bytes.chunks(size)) {
+        place.copy_from_slice(piece);
+    }
+}
+
 /// The caller has made sure of the room.
 #[inline]
 pub(crate) fn joined_bytes(first: &[u8], second: &[u8]) -> Vec<u8> {

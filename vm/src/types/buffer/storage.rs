@@ -13,6 +13,7 @@ use std::ops::Range as Span;
 use std::rc::Rc;
 
 use super::Extent;
+use super::copying::copy_over;
 use super::items::{scatter, span_of};
 use crate::prelude::*;
 
@@ -227,7 +228,7 @@ impl Storage {
         }
         self.set_aside(thread, |thread, contents| {
             let new = source.bytes(thread);
-            contents.bytes_mut()[start..][..new.len()].copy_from_slice(new);
+            copy_over(&mut contents.bytes_mut()[start..][..new.len()], new);
         });
     }
 
@@ -256,7 +257,7 @@ impl Storage {
         let count = range.length();
         let new_count = new.len() >> size.ilog2();
         if range.step == 1 && count == new_count {
-            contents.bytes_mut()[span_of(&range, size)].copy_from_slice(new);
+            copy_over(&mut contents.bytes_mut()[span_of(&range, size)], new);
         } else if count == new_count {
             scatter(contents.bytes_mut(), range, size, new);
         } else if range.step == 1 {
