@@ -209,7 +209,13 @@ fn reversed_sublist(thread: &mut Thread, args: &[Value; 3]) -> Value {
 }
 
 fn substring(_: &mut Thread, [text, low, high]: &[Value; 3]) -> Value {
-    exactly::<Str>(text).part_between(unbox_usize(low), unbox_usize(high))
+    let string = exactly::<Str>(text);
+    let start = unbox_usize(low);
+    let end = unbox_usize(high);
+    if start == 0 && end == string.length() {
+        return text.clone();
+    }
+    string.part_between(start, end)
 }
 
 fn copy_into_list(thread: &mut Thread, [list, low, source]: &[Value; 3]) {
