@@ -69,6 +69,7 @@ pub mod tokenize;
 pub mod tracemalloc;
 pub mod tracing;
 pub mod types;
+pub mod typing;
 pub mod unicodedata;
 pub mod weakref;
 pub mod zlib;
@@ -128,6 +129,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_tokenize", tokenize::module),
     ("_tracemalloc", tracemalloc::module),
     ("_tracing", tracing::module),
+    ("_typing", typing::module),
     ("_unnamed_types", types::module),
     ("_weak_references", weakref::module),
     ("_xml", pyexpat::module),

@@ -50,6 +50,7 @@ for action in (
     lambda: (Odd | int | Odd, Odd | int == int | Odd),
     lambda: hash(Odd | int),
     lambda: int | 3,
+    lambda: iter(int | str),
     lambda: typing.Union[()],
     lambda: typing.Union(),
     lambda: types.new_class("Child", (int | str,)),

@@ -84,13 +84,13 @@ functions! {
         ModuleRepr: "_module_repr",
     }
     "_typing" {
-        GenericBase: "_make_GenericBase",
-        ParamSpec: "_make_ParamSpec",
-        SetTypeParamDefault: "_make_SetTypeParamDefault",
-        SetTypeParams: "_make_SetTypeParams",
-        TypeAlias: "_make_TypeAlias",
-        TypeVar: "_make_TypeVar",
-        TypeVarTuple: "_make_TypeVarTuple",
+        GenericBase: "_declare_generic_base",
+        ParamSpec: "_declare_param_spec",
+        SetTypeParamDefault: "_declare_default",
+        SetTypeParams: "_declare_parameters",
+        TypeAlias: "_declare_alias",
+        TypeVar: "_declare_type_var",
+        TypeVarTuple: "_declare_type_var_tuple",
     }
     "_warnings" {
         Warn: "warn",

@@ -14,7 +14,12 @@ pub fn is_iterable(thread: &Thread, value: &Value) -> bool {
     shapes::is_sequence(value.shape_id())
         || class.next.is_some()
         || class.defines(thread, intern!("__iter__"))
-        || class.defines(thread, intern!("__getitem__"))
+        || takes_indexes(thread, value)
+}
+
+/// A union's subscript takes only types.
+fn takes_indexes(thread: &Thread, value: &Value) -> bool {
+    value.class().defines(thread, intern!("__getitem__")) && !value.is_a::<Union>()
 }
 
 pub fn is_iterator(thread: &Thread, value: &Value) -> bool {
@@ -45,7 +50,7 @@ pub fn iter(thread: &mut Thread, value: &Value) -> PyResult {
             }
             Ok(iterator)
         }
-        None if class.defines(thread, intern!("__getitem__")) => {
+        None if takes_indexes(thread, value) => {
             Ok(Ref::new(Indexer::forward(value.clone())).into())
         }
         _ => raise!(TypeError, "'{}' object is not iterable", value.type_name()),

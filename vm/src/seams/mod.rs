@@ -20,7 +20,7 @@ pub(crate) mod representations {
         FrameObject, FrozenSet, Function, Generator, GenericAlias, GetSet, IBig, Indexer, Int,
         Interned, List, ListIterator, Method, Module, Name, Native, Object, Overflow, OwnedName,
         Property, Range, RangeIterator, Record, Set, Slice, Str, Text, TextBuf, Tuple, TupleField,
-        TupleIterator,
+        TupleIterator, Union,
     };
     pub(crate) use crate::types::{as_bytes, built_in_dict, exception_details, sequence};
 }

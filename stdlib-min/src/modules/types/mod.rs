@@ -8,7 +8,6 @@ use minipy_vm::runtime::{Shape, shapes};
 pub fn module() -> Namespace {
     let by_shape = |shape| Shape::class_by_id(shape).expect("it is a core shape");
     Namespace::new("_unnamed_types")
-        .functions(Operators::NATIVES)
         .values([
             ("AsyncGeneratorType", by_shape(shapes::ASYNC_GENERATOR)),
             ("CellType", CellObject::class().to_ref()),
@@ -26,14 +25,4 @@ pub fn module() -> Namespace {
             ("TracebackType", Traceback::class().to_ref()),
             ("UnionType", Union::class().to_ref()),
         ])
-}
-
-struct Operators;
-
-#[natives]
-impl Operators {
-    /// Return left | right as classes do it, or NotImplemented.
-    fn union(thread: &mut Thread, left: &Value, right: &Value) -> PyResult {
-        Union::either(thread, left, right)
-    }
 }

@@ -89,7 +89,8 @@ impl Union {
         Self::join(thread, &[left.clone(), right.clone()])
     }
 
-    fn join(thread: &mut Thread, given: &[Value]) -> PyResult {
+    /// `Union[given]`.
+    pub fn join(thread: &mut Thread, given: &[Value]) -> PyResult {
         let mut joining = Joining {
             members: Vec::with_capacity(given.len()),
             hashable: Set::empty(),
