@@ -16,6 +16,7 @@ impl KeyWrapper {
         Ref::new(Self { comparison, object })
     }
 
+    #[inline]
     fn compare(&self, thread: &mut Thread, op: CompareOp, other: &Value) -> PyResult {
         let Some(other) = other.downcast::<Self>() else {
             raise!(TypeError, "other argument must be K instance")
@@ -26,7 +27,10 @@ impl KeyWrapper {
         }
 
         let order = protocol::call(thread, &self.comparison, &objects)?;
-        protocol::compare(thread, op, &order, &0.into())
+        match protocol::plainly_holds(op, &order, &0.into()) {
+            Some(answer) => Ok(answer.into()),
+            None => protocol::compare(thread, op, &order, &0.into()),
+        }
     }
 }
 

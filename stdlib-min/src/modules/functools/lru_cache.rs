@@ -129,12 +129,9 @@ impl Cached {
     }
 
     /// Bind it to an object, as a function would be.
+    #[leaf]
     fn __get__(this: &Value, object: &Value, _class: Option<&Value>) -> Value {
-        if object.is_none() {
-            this.clone()
-        } else {
-            Method::bind(this.clone(), object.clone())
-        }
+        super::bound_unless_none(this, object)
     }
 
     /// Return the numbers of hits and misses, the limit, and the number of results kept.

@@ -1,7 +1,8 @@
-//! `_functools`. `partial` is the library's own, which tier 2 can see through.
+//! `_functools`.
 
 mod key_wrapper;
 mod lru_cache;
+mod partial;
 
 use minipy_vm::import::embedded::Embedded;
 use minipy_vm::interp::callback_loop;
@@ -9,11 +10,25 @@ use minipy_vm::prelude::*;
 
 use crate::support::interrupts;
 use key_wrapper::KeyWrapper;
+use partial::{Partial, Placeholder};
 
 pub fn module() -> Namespace {
     Namespace::new("_functools")
         .functions(Functools::NATIVES)
-        .classes([lru_cache::Cached::class()])
+        .classes([
+            lru_cache::Cached::class(),
+            Partial::class(),
+            Placeholder::class(),
+        ])
+        .value("Placeholder", Placeholder::get())
+}
+
+/// `__get__`, for a callable that acts as a function does.
+fn bound_unless_none(callable: &Value, instance: &Value) -> Value {
+    match instance.given() {
+        Some(instance) => Method::bind(callable.clone(), instance.clone()),
+        None => callable.clone(),
+    }
 }
 
 struct Functools;
