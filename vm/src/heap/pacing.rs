@@ -20,9 +20,13 @@ const MAX_BATCHES_PASSED_OVER: u32 = 32;
 /// A young collection has paid if it frees one in this many cells.
 const FRUITFUL: usize = 16;
 
+/// While most of each batch is garbage, batches are this many times smaller, and stay in the cache.
+const HASTE: usize = 4;
+
 struct Pace {
     is_enabled: Cell<bool>,
     threshold: Cell<usize>,
+    is_hasty: Cell<bool>,
     /// Since the last batch ended.
     cells: Cell<usize>,
     /// How many batches were to be passed over after the last collection, and how many still are.
@@ -33,6 +37,7 @@ struct Pace {
 static PACE: Global<Pace> = Global::new(Pace {
     is_enabled: Cell::new(true),
     threshold: Cell::new(DEFAULT_THRESHOLD),
+    is_hasty: Cell::new(false),
     cells: Cell::new(0),
     patience: Cell::new(0),
     patience_left: Cell::new(0),
@@ -53,6 +58,7 @@ pub fn threshold() -> usize {
 
 pub fn set_threshold(containers: usize) {
     PACE.threshold.set(containers);
+    PACE.is_hasty.set(false);
     PACE.patience_left.set(0);
 }
 
@@ -63,7 +69,8 @@ pub fn progress() -> usize {
 }
 
 fn is_batch_complete() -> bool {
-    PACE.cells.get() > threshold() * CELLS_PER_CONTAINER
+    let haste = if PACE.is_hasty.get() { HASTE } else { 1 };
+    PACE.cells.get() * haste > threshold() * CELLS_PER_CONTAINER
 }
 
 pub(super) fn note_cells(count: usize) {
@@ -145,6 +152,10 @@ pub(super) fn collecting(generation: Generation, collect: impl FnOnce() -> Harve
 
     if is_fruitful || generation == Generation::All {
         cells::settle();
+    }
+    if generation == Generation::Young {
+        let is_mostly_garbage = harvest.unreachable() * 2 > walked;
+        PACE.is_hasty.set(is_mostly_garbage && threshold() == DEFAULT_THRESHOLD);
     }
     let patience = match generation {
         Generation::Young if !is_fruitful => 2 * PACE.patience.get() + 1,
