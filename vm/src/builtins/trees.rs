@@ -67,7 +67,7 @@ impl<'t> Nodes<'t> {
 
     fn name(&mut self, text: &'static str) -> Name<'static> {
         let known = self.names.entry(Literal::of(text));
-        *known.or_insert_with(|| Str::intern(text))
+        known.or_insert_with(|| Str::intern(text))
     }
 
     fn class(&self, name: &str) -> PyResult<Ref<Class>> {

@@ -31,8 +31,8 @@ pub(crate) enum Miscount {
 /// How many objects of each class have such a count. The thread proves that nothing is borrowed.
 pub(crate) fn find_miscounts(_thread: &mut Thread, sought: Miscount) -> BTreeMap<String, usize> {
     let mut objects = Vec::new();
-    // SAFETY: the objects are live, and nothing is released before the views go.
     cells::for_each_object(Generation::All, |object| {
+        // SAFETY: the objects are live, and nothing is released before the views go.
         objects.push(unsafe { Value::view(object.as_ptr() as u64) })
     });
 

@@ -9,7 +9,7 @@ use crate::{NativeDef, Role};
 
 pub(crate) fn built_in_dict(class: ClassRef) -> Ref<Dict> {
     let mut table = DictTable::default();
-    table.set_str(intern!("__doc__"), docstring_of(&class).into());
+    table.set_str(intern!("__doc__"), docstring_of(class).into());
     if class.has_dict && !class.bases()[0].has_dict {
         table.set_str(intern!("__dict__"), GetSet::instance_dict(class));
     }
