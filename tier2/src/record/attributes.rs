@@ -53,6 +53,7 @@ impl Recorder<'_> {
             _ => None,
         };
         if method_dst.is_none()
+            && !self.shuns_class_of(&object)
             && let Some((descriptor, get)) = plan::descriptor(self.thread, &object.now, name)
         {
             return self.inline_descriptor(instr, &object, descriptor, get);
@@ -68,7 +69,9 @@ impl Recorder<'_> {
                 return self.finish_method(instr, dst, method, Some(object.val));
             }
             (Some(plan), _) => self.load_by_plan(&object, name, plan)?,
-            (None, Some(dst)) if let Some(found) = find_method_quickly(self.thread, &object.now, name) => {
+            (None, Some(dst))
+                if let Some(found) = find_method_quickly(self.thread, &object.now, name) =>
+            {
                 if self.is_general {
                     self.unpredictable.push(found.bits());
                 }
@@ -97,6 +100,9 @@ impl Recorder<'_> {
 
     /// A plan for the load, with the guard that it holds under.
     fn guard_plan(&mut self, object: &Traced, name: Name) -> Option<Load> {
+        if self.shuns_class_of(object) {
+            return None;
+        }
         let plan = plan::load(self.thread, &object.now, name)?;
         let is_only_read = matches!(
             plan,
@@ -359,6 +365,9 @@ impl Recorder<'_> {
     }
 
     fn store_by_plan(&mut self, object: &Traced, name: Name, value: Val) -> Option<()> {
+        if self.shuns_class_of(object) {
+            return None;
+        }
         let Assignment::Word(store) = plan::store(self.thread, &object.now, name)? else {
             return None;
         };

@@ -22,6 +22,11 @@ impl Recorder<'_> {
         }
     }
 
+    /// Merely asking about a class would have the trace revoked when that dies.
+    pub(super) fn shuns_class_of(&self, object: &Traced) -> bool {
+        self.is_cautious && !object.now.class().is_built_in
+    }
+
     /// For a rule that can do without the object's shape at little cost. `None` if it should.
     pub(super) fn trust_shape(&mut self, object: &Traced) -> Option<()> {
         let bits = object.now.bits();

@@ -155,7 +155,8 @@ pub(super) fn collecting(generation: Generation, collect: impl FnOnce() -> Harve
     }
     if generation == Generation::Young {
         let is_mostly_garbage = harvest.unreachable() * 2 > walked;
-        PACE.is_hasty.set(is_mostly_garbage && threshold() == DEFAULT_THRESHOLD);
+        PACE.is_hasty
+            .set(is_mostly_garbage && threshold() == DEFAULT_THRESHOLD);
     }
     let patience = match generation {
         Generation::Young if !is_fruitful => 2 * PACE.patience.get() + 1,

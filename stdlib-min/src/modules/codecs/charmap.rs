@@ -114,7 +114,7 @@ impl Table {
 
 #[inline(always)]
 fn ascii_block(bytes: &[u8]) -> Option<&[u8; 8]> {
-    const TOP_BITS: u64 = u64::MAX / 0xFF << 7;
+    const TOP_BITS: u64 = (u64::MAX / 0xFF) << 7;
     bytes
         .first_chunk()
         .filter(|&&block| u64::from_ne_bytes(block) & TOP_BITS == 0)

@@ -215,7 +215,7 @@ impl Dialect {
         keywords: Keywords,
     ) -> PyResult<Ref<Self>> {
         Args::rejoin(args, keywords, |args| {
-            Self::of_arguments(thread, &class.0, args)
+            Self::of_arguments(thread, class.0, args)
         })
     }
 

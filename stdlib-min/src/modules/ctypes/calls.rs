@@ -203,7 +203,7 @@ unsafe extern "C" fn receive(
     // SAFETY: libffi passes what `Closure::__new__` gave it, and room for the result.
     let (target, places) = unsafe {
         let returned = &*(*interface).rtype;
-        if returned.type_ != FFI_TYPE_VOID as u16 {
+        if returned.type_ != FFI_TYPE_VOID {
             result.write_bytes(0, returned.size);
         }
         let arguments = (0..(*interface).nargs as usize).map(|index| *arguments.add(index));

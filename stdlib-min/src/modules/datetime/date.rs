@@ -441,7 +441,7 @@ struct IsoCalendarDate;
 impl IsoCalendarDate {
     #[named]
     fn __new__(class: Subclass<Tuple>, year: i32, week: i32, weekday: i32) -> Ref<Tuple> {
-        Tuple::of_class(&class.0, vec![year.into(), week.into(), weekday.into()])
+        Tuple::of_class(class.0, vec![year.into(), week.into(), weekday.into()])
     }
 
     /// The year of the week's Thursday.

@@ -43,7 +43,8 @@ pub fn ensure_room(digits: i64) -> PyResult<()> {
 fn large_power(exponent: i64) -> Rc<UBig> {
     const KEPT: usize = 16;
     const LARGEST_KEPT: i64 = 1 << 20;
-    static RECENT: Late<[Option<(i64, Rc<UBig>)>; KEPT]> = Late::new();
+    type ExponentAndPower = (i64, Rc<UBig>);
+    static RECENT: Late<[Option<ExponentAndPower>; KEPT]> = Late::new();
 
     let entry = &mut RECENT.borrow_mut()[exponent as usize % KEPT];
     if let Some((known, power)) = entry

@@ -278,7 +278,7 @@ impl DecimalExtras {
         context: Maybe<Chosen>,
     ) -> PyResult<Number> {
         rounding_by(thread, rounding, context, |calculator| {
-            calculator.to_integral_exact(this)
+            calculator.round_to_integral_exact(this)
         })
     }
 
@@ -292,7 +292,7 @@ impl DecimalExtras {
         context: Maybe<Chosen>,
     ) -> PyResult<Number> {
         rounding_by(thread, rounding, context, |calculator| {
-            calculator.to_integral_value(this)
+            calculator.round_to_integral_value(this)
         })
     }
 
@@ -394,12 +394,12 @@ impl ContextExtras {
 
     /// Round to an integer, and signal Inexact and Rounded as any other rounding does.
     fn to_integral_exact(this: &Context, x: Operand) -> PyResult<Number> {
-        this.run(|calculator| calculator.to_integral_exact(&x))
+        this.run(|calculator| calculator.round_to_integral_exact(&x))
     }
 
     /// Round to an integer, without signaling Inexact or Rounded.
     fn to_integral_value(this: &Context, x: Operand) -> PyResult<Number> {
-        this.run(|calculator| calculator.to_integral_value(&x))
+        this.run(|calculator| calculator.round_to_integral_value(&x))
     }
 
     /// Round to an integer. This is an old name of to_integral_value.

@@ -133,7 +133,8 @@ struct BuiltInKeyed;
 impl BuiltInKeyed {
     /// Return an object that authenticates a message with this key.
     #[named]
-    fn new(
+    #[name = "new"]
+    fn start(
         thread: &mut Thread,
         key: Data,
         msg: Maybe<Message>,

@@ -55,7 +55,8 @@ struct Functions;
 impl Functions {
     /// Return a new hash object of the algorithm with this name, which has been given `data`.
     #[defaults = "data=b'', usedforsecurity=True"]
-    fn new(
+    #[name = "new"]
+    fn start(
         thread: &mut Thread,
         #[named] name: &str,
         #[named] data: Option<&Value>,

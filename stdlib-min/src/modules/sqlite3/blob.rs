@@ -50,8 +50,8 @@ impl Blob {
 impl Blob {
     /// Return how many bytes it has.
     fn size(&self, thread: &mut Thread) -> PyResult<i32> {
-        // SAFETY: the blob is open.
         self.enter(thread, |_, _, raw| {
+            // SAFETY: the blob is open.
             Ok(unsafe { ffi::sqlite3_blob_bytes(raw) })
         })
     }

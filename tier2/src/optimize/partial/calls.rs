@@ -8,8 +8,6 @@
 //! Nor does it check the depth of its frames. It is passed an *allowance* of frames that would surely
 //! fit, both on the frame stack and under the recursion limit.
 
-use std::collections::BTreeMap;
-
 use minipy_compiler::bytecode::Reg;
 use minipy_vm::interp::{Frame, Quick};
 
@@ -67,7 +65,7 @@ impl Evaluator<'_> {
 
         let seen = destination.sightings.0.last().cloned().unwrap_or_default();
         let frames = std::mem::replace(&mut self.frames, vec![alone]);
-        let registers = std::mem::replace(&mut self.registers, BTreeMap::new());
+        let registers = std::mem::take(&mut self.registers);
         let options = self.options(destination, &Sightings(vec![Vec::new(), seen]));
         self.frames = frames;
         self.registers = registers;

@@ -162,7 +162,7 @@ impl Calculator {
     }
 
     /// Rounds to an integer, and notes that as any other rounding.
-    pub fn to_integral_exact(&mut self, number: &Number) -> PyResult<Number> {
+    pub fn round_to_integral_exact(&mut self, number: &Number) -> PyResult<Number> {
         if let Some(nan) = self.propagated([number]) {
             return Ok(nan);
         }
@@ -175,8 +175,8 @@ impl Calculator {
         Ok(whole)
     }
 
-    pub fn to_integral_value(&mut self, number: &Number) -> PyResult<Number> {
-        let whole = self.to_integral_exact(number);
+    pub fn round_to_integral_value(&mut self, number: &Number) -> PyResult<Number> {
+        let whole = self.round_to_integral_exact(number);
         self.status -= Status::ROUNDED | Status::INEXACT;
         whole
     }
