@@ -4,6 +4,7 @@ use bzip2::{Action, Compress, Compression, Decompress, Status};
 use minipy_vm::prelude::*;
 
 use crate::support::compression::{Backlog, UNLIMITED, drive};
+use crate::support::exclusive::Exclusive;
 
 const DEFAULT_LEVEL: i32 = 9;
 /// The library chooses for itself.
@@ -21,14 +22,19 @@ fn has_ended(outcome: Result<Status, bzip2::Error>) -> PyResult<bool> {
 }
 
 /// It has no stream once it has been flushed.
-struct Compressor(Guarded<Option<Compress>>);
+struct Compressor(Exclusive<Option<Compress>>);
 
 class!(Compressor, "_bz2.BZ2Compressor", [], natives: &[Compressor::NATIVES]);
 
-fn compress(stream: &mut Compress, mut data: &[u8], action: Action) -> PyResult<Vec<u8>> {
+fn compress(
+    thread: &mut Thread,
+    stream: &mut Compress,
+    mut data: &[u8],
+    action: Action,
+) -> PyResult<Vec<u8>> {
     let output = drive(&mut data, UNLIMITED, |input, output, _room| {
         let before = stream.total_in();
-        let outcome = stream.compress_vec(input, output, action);
+        let outcome = thread.blocking(|| stream.compress_vec(input, output, action));
         *input = &input[(stream.total_in() - before) as usize..];
         has_ended(outcome)
     })?;
@@ -44,23 +50,28 @@ impl Compressor {
         else {
             raise!(ValueError, "compresslevel must be between 1 and 9")
         };
-        Ok(class.make(Self(Guarded::new(Some(Compress::new(level, WORK_FACTOR))))))
+        Ok(class.make(Self(Exclusive::new(Some(Compress::new(
+            level,
+            WORK_FACTOR,
+        ))))))
     }
 
     /// Take more data, and return whatever compressed bytes are ready.
     fn compress(&self, thread: &mut Thread, data: Data) -> PyResult<Vec<u8>> {
-        let Some(stream) = self.0.get_mut(thread) else {
-            raise!(ValueError, "Compressor has been flushed")
-        };
-        compress(stream, &data, Action::Run)
+        self.0.with(thread, |thread, place| {
+            let Some(stream) = place else {
+                raise!(ValueError, "Compressor has been flushed")
+            };
+            compress(thread, stream, &data, Action::Run)
+        })
     }
 
     /// End the stream, and return the compressed bytes that are held back.
     fn flush(&self, thread: &mut Thread) -> PyResult<Vec<u8>> {
-        let Some(mut stream) = self.0.get_mut(thread).take() else {
+        let Some(mut stream) = self.0.with(thread, |_, place| place.take()) else {
             raise!(ValueError, "Repeated call to flush()")
         };
-        compress(&mut stream, &[], Action::Finish)
+        compress(thread, &mut stream, &[], Action::Finish)
     }
 }
 

@@ -5,6 +5,7 @@ pub mod c_math;
 pub mod c_types;
 pub mod compression;
 pub mod constants;
+pub mod exclusive;
 pub mod foreign_calls;
 pub mod interrupts;
 pub mod library;

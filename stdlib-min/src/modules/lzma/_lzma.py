@@ -126,14 +126,14 @@ def _encoder(format: int, check: int, preset: Any, filters: Any) -> Any:
 
     chain = _chain(filters)
     if format == FORMAT_XZ:
-        return _xz.Coder.xz_encoder(chain, CHECK_CRC64 if check == -1 else check)
+        return _xz.Encoder.xz_encoder(chain, CHECK_CRC64 if check == -1 else check)
     if format == FORMAT_RAW:
-        return _xz.Coder.raw_encoder(chain)
+        return _xz.Encoder.raw_encoder(chain)
     if [id for id, *_ in chain] != [FILTER_LZMA1]:
         raise ValueError(
             "Invalid filter chain for FORMAT_ALONE - must be a single LZMA1 filter"
         )
-    return _xz.Coder.alone_encoder(chain[0])
+    return _xz.Encoder.alone_encoder(chain[0])
 
 
 def _decoder(format: int, memlimit: Any, filters: Any) -> Any:
@@ -142,15 +142,15 @@ def _decoder(format: int, memlimit: Any, filters: Any) -> Any:
             raise ValueError("Cannot specify memory limit with FORMAT_RAW")
         if filters is None:
             raise ValueError("Must specify filters for FORMAT_RAW")
-        return _xz.Coder.raw_decoder(_chain(filters))
+        return _xz.Decoder.raw_decoder(_chain(filters))
 
     memory = 2**64 - 1 if memlimit is None else _unsigned(memlimit, 64)
     if filters is not None:
         raise ValueError("Cannot specify filters except with FORMAT_RAW")
     starters = {
-        FORMAT_AUTO: _xz.Coder.any_decoder,
-        FORMAT_XZ: _xz.Coder.xz_decoder,
-        FORMAT_ALONE: _xz.Coder.alone_decoder,
+        FORMAT_AUTO: _xz.Decoder.any_decoder,
+        FORMAT_XZ: _xz.Decoder.xz_decoder,
+        FORMAT_ALONE: _xz.Decoder.alone_decoder,
     }
     if format not in starters:
         raise ValueError(f"Invalid container format: {format}")

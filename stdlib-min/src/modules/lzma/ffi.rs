@@ -175,6 +175,9 @@ pub struct Stream {
     check: Option<u32>,
 }
 
+// SAFETY: liblzma keeps nothing by thread, and the stream owns all that it points to between calls.
+unsafe impl Send for Stream {}
+
 impl Stream {
     pub fn new(setup: Setup) -> Result<Self, Failure> {
         const TELL_CHECK: u32 = LZMA_TELL_ANY_CHECK | LZMA_TELL_NO_CHECK;

@@ -8,13 +8,14 @@ use minipy_vm::prelude::*;
 
 use crate::support::c_types::Unsigned;
 use crate::support::compression::{Backlog, UNLIMITED, drive};
+use crate::support::exclusive::Exclusive;
 use ffi::{Failure, Filter, Options, Setup, Stream};
 
 derived_class!(error_class, "_lzma.LZMAError", Exc::Exception.class());
 
 pub fn module() -> Namespace {
     Namespace::new("_xz")
-        .classes([Coder::class(), error_class()])
+        .classes([Encoder::class(), Decoder::class(), error_class()])
         .functions(Functions::NATIVES)
 }
 
@@ -87,26 +88,20 @@ impl Functions {
     }
 }
 
-struct Progress {
-    stream: Stream,
-    backlog: Backlog,
-}
+struct Encoder(Exclusive<Box<Stream>>);
 
-struct Coder(Guarded<Box<Progress>>);
+class!(Encoder, "_xz.Encoder", [], natives: &[Encoder::NATIVES]);
 
-class!(Coder, "_xz.Coder", [], natives: &[Coder::NATIVES]);
-
-impl Coder {
+impl Encoder {
     fn start(setup: Setup) -> PyResult<Ref<Self>> {
-        Ok(Ref::new(Self(Guarded::new(Box::new(Progress {
-            stream: Stream::new(setup)?,
-            backlog: Backlog::default(),
-        })))))
+        Ok(Ref::new(Self(Exclusive::new(Box::new(Stream::new(
+            setup,
+        )?)))))
     }
 }
 
 #[natives]
-impl Coder {
+impl Encoder {
     /// Start writing the `.xz` format.
     #[staticmethod]
     fn xz_encoder(thread: &mut Thread, filters: &Value, check: i32) -> PyResult<Ref<Self>> {
@@ -125,6 +120,37 @@ impl Coder {
         Self::start(Setup::RawEncoder(&chain(thread, filters)?))
     }
 
+    /// Take more data, and return whatever compressed bytes are ready.
+    fn compress(&self, thread: &mut Thread, data: Data, is_last: bool) -> PyResult<Vec<u8>> {
+        self.0.with(thread, |thread, stream| {
+            let output = drive(&mut &data[..], UNLIMITED, |input, output, room| {
+                Ok(thread.blocking(|| stream.step(input, output, room, is_last))?)
+            })?;
+            Ok(output.bytes)
+        })
+    }
+}
+
+struct Progress {
+    stream: Stream,
+    backlog: Backlog,
+}
+
+struct Decoder(Guarded<Box<Progress>>);
+
+class!(Decoder, "_xz.Decoder", [], natives: &[Decoder::NATIVES]);
+
+impl Decoder {
+    fn start(setup: Setup) -> PyResult<Ref<Self>> {
+        Ok(Ref::new(Self(Guarded::new(Box::new(Progress {
+            stream: Stream::new(setup)?,
+            backlog: Backlog::default(),
+        })))))
+    }
+}
+
+#[natives]
+impl Decoder {
     /// Start reading either format.
     #[staticmethod]
     fn any_decoder(memory: Unsigned<u64>) -> PyResult<Ref<Self>> {
@@ -147,15 +173,6 @@ impl Coder {
     #[staticmethod]
     fn raw_decoder(thread: &mut Thread, filters: &Value) -> PyResult<Ref<Self>> {
         Self::start(Setup::RawDecoder(&chain(thread, filters)?))
-    }
-
-    /// Take more data, and return whatever compressed bytes are ready.
-    fn compress(&self, thread: &mut Thread, data: Data, is_last: bool) -> PyResult<Vec<u8>> {
-        let stream = &mut self.0.get_mut(thread).stream;
-        let output = drive(&mut &data[..], UNLIMITED, |input, output, room| {
-            Ok(stream.step(input, output, room, is_last)?)
-        })?;
-        Ok(output.bytes)
     }
 
     /// Take more data, and return what it holds, or at most `max_length` bytes if that is not negative.

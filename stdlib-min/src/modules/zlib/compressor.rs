@@ -6,33 +6,42 @@ use minipy_vm::prelude::*;
 use super::error::finished;
 use super::ffi::Stream;
 use crate::support::compression::{Output, UNLIMITED, drive};
+use crate::support::exclusive::{Exclusive, blocking_if_long};
 
 /// It has no stream once it has been flushed for the last time.
-pub struct Compressor(Guarded<Option<Stream>>);
+pub struct Compressor(Exclusive<Option<Stream>>);
 
 class!(Compressor, "zlib.Compress", [], natives: &[Compressor::NATIVES]);
 
-pub fn deflate(stream: &mut Stream, mut data: &[u8], flush: i32, action: &str) -> PyResult<Output> {
+pub fn deflate(
+    thread: &mut Thread,
+    stream: &mut Stream,
+    mut data: &[u8],
+    flush: i32,
+    action: &str,
+) -> PyResult<Output> {
     drive(&mut data, UNLIMITED, |input, output, room| {
-        stream
-            .step(input, output, room, flush)
-            .map_err(|failure| failure.during(action))
+        blocking_if_long(thread, input.len(), || {
+            stream.step(input, output, room, flush)
+        })
+        .map_err(|failure| failure.during(action))
     })
 }
 
 impl Compressor {
     pub fn new(stream: Stream) -> Ref<Self> {
-        Ref::new(Self(Guarded::new(Some(stream))))
+        Ref::new(Self(Exclusive::new(Some(stream))))
     }
 
     fn run(&self, thread: &mut Thread, data: &[u8], flush: i32, action: &str) -> PyResult<Vec<u8>> {
-        let place = self.0.get_mut(thread);
-        let stream = place.as_mut().ok_or_else(|| finished(action))?;
-        let output = deflate(stream, data, flush, action)?;
-        if output.has_ended {
-            *place = None;
-        }
-        Ok(output.bytes)
+        self.0.with(thread, |thread, place| {
+            let stream = place.as_mut().ok_or_else(|| finished(action))?;
+            let output = deflate(thread, stream, data, flush, action)?;
+            if output.has_ended {
+                *place = None;
+            }
+            Ok(output.bytes)
+        })
     }
 }
 
@@ -53,12 +62,13 @@ impl Compressor {
 
     /// Return a compressor that goes on from the same state.
     fn copy(&self, thread: &mut Thread) -> PyResult<Ref<Self>> {
-        let Some(stream) = self.0.get_mut(thread) else {
+        let Some(copy) = self
+            .0
+            .with(thread, |_, place| place.as_mut().map(Stream::duplicate))
+        else {
             raise!(ValueError, "Inconsistent stream state")
         };
-        let copy = stream
-            .duplicate()
-            .map_err(|failure| failure.during("copying compression object"))?;
+        let copy = copy.map_err(|failure| failure.during("copying compression object"))?;
         Ok(Self::new(copy))
     }
 

@@ -31,6 +31,9 @@ pub struct Stream {
     direction: Direction,
 }
 
+// SAFETY: zlib keeps nothing by thread, and the stream owns all that it points to between calls.
+unsafe impl Send for Stream {}
+
 #[derive(PartialEq, Eq)]
 pub struct DeflateOptions {
     pub level: c_int,

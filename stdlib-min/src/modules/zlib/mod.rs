@@ -97,6 +97,7 @@ impl Zlib {
     /// Return the data compressed, at a level from 0 to 9.
     #[defaults = "level=-1, wbits=15"]
     fn compress(
+        thread: &mut Thread,
         data: Data,
         #[named] level: Option<i32>,
         #[named] wbits: Option<i32>,
@@ -111,7 +112,7 @@ impl Zlib {
             z::Z_STREAM_ERROR => PyErr::of(error_class(), "Bad compression level"),
             _ => failure.during("compressing data"),
         })?;
-        let output = deflate(&mut stream, &data, z::Z_FINISH, "compressing data")?;
+        let output = deflate(thread, &mut stream, &data, z::Z_FINISH, "compressing data")?;
         if data.len() <= SMALL_INPUT {
             SPARE_STREAM.set(Some((options, stream)));
         }

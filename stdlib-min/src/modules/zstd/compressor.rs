@@ -11,6 +11,7 @@ use zstd_sys::*;
 use super::dictionary::{Dictionary, Use};
 use super::{allocated, checked, transfer};
 use crate::support::c_types::Unsigned;
+use crate::support::exclusive::{Exclusive, blocking_if_long};
 
 pub const PARAMETERS: [ZSTD_cParameter; 20] = [
     ZSTD_c_compressionLevel,
@@ -39,23 +40,41 @@ pub fn parameter(number: i32) -> Option<ZSTD_cParameter> {
     PARAMETERS.into_iter().find(|&it| it as i32 == number)
 }
 
-pub struct Compressor {
-    raw: NonNull<ZSTD_CCtx>,
-    /// The library refers to its bytes.
-    dictionary: OnceCell<Ref<Dictionary>>,
-}
+struct Context(NonNull<ZSTD_CCtx>);
 
-class!(Compressor, "_zstandard.Compressor", [], natives: &[Compressor::NATIVES]);
+// SAFETY: any one thread at a time may use it.
+unsafe impl Send for Context {}
 
-impl Drop for Compressor {
+impl Drop for Context {
     fn drop(&mut self) {
-        // SAFETY: it is freed once, and before the dictionary.
-        unsafe { ZSTD_freeCCtx(self.raw.as_ptr()) };
+        // SAFETY: it is freed once.
+        unsafe { ZSTD_freeCCtx(self.0.as_ptr()) };
     }
 }
 
-impl Compressor {
-    fn run(&self, mut input: &[u8], directive: ZSTD_EndDirective) -> PyResult<Vec<u8>> {
+impl Context {
+    /// Gives how many bytes are held back, or an error's code.
+    fn step(
+        &mut self,
+        input: &mut &[u8],
+        output: &mut Vec<u8>,
+        room: usize,
+        directive: ZSTD_EndDirective,
+    ) -> usize {
+        // SAFETY: the context is live, and keeps to the buffers.
+        unsafe {
+            transfer(input, output, room, |target, source| {
+                ZSTD_compressStream2(self.0.as_ptr(), target, source, directive)
+            })
+        }
+    }
+
+    fn run(
+        &mut self,
+        thread: &mut Thread,
+        mut input: &[u8],
+        directive: ZSTD_EndDirective,
+    ) -> PyResult<Vec<u8>> {
         // With room for the worst case, the library compresses a whole frame in one pass.
         // SAFETY: they have no preconditions.
         let (mut room, least_room) =
@@ -63,12 +82,9 @@ impl Compressor {
         let mut output = Vec::new();
         loop {
             output.try_reserve(room)?;
-            // SAFETY: the context is live, and keeps to the buffers.
-            let result = unsafe {
-                transfer(&mut input, &mut output, room, |target, source| {
-                    ZSTD_compressStream2(self.raw.as_ptr(), target, source, directive)
-                })
-            };
+            let result = blocking_if_long(thread, input.len(), || {
+                self.step(&mut input, &mut output, room, directive)
+            });
             let unflushed = checked(result, "compress Zstandard data")?;
             if input.is_empty() && (unflushed == 0 || directive == ZSTD_e_continue) {
                 output.shrink_to_fit();
@@ -79,68 +95,90 @@ impl Compressor {
     }
 }
 
+pub struct Compressor {
+    /// It refers to the dictionary's bytes, and so is dropped first.
+    context: Exclusive<Context>,
+    dictionary: OnceCell<Ref<Dictionary>>,
+}
+
+class!(Compressor, "_zstandard.Compressor", [dictionary], natives: &[Compressor::NATIVES]);
+
 #[natives]
 impl Compressor {
     /// Make one with the default parameters.
     fn __new__(class: Subclass<Self>) -> PyResult<Ref<Self>> {
+        // SAFETY: it has no preconditions.
+        let context = Context(allocated(unsafe { ZSTD_createCCtx() })?);
         Ok(class.make(Self {
-            // SAFETY: it has no preconditions.
-            raw: allocated(unsafe { ZSTD_createCCtx() })?,
+            context: Exclusive::new(context),
             dictionary: OnceCell::new(),
         }))
     }
 
     /// Set a parameter, and return whether that was allowed.
-    fn set(&self, number: i32, value: i32) -> bool {
+    fn set(&self, thread: &mut Thread, number: i32, value: i32) -> bool {
+        let Some(parameter) = parameter(number) else {
+            return false;
+        };
         // SAFETY: the context is live.
-        parameter(number).is_some_and(|parameter| unsafe {
-            ZSTD_isError(ZSTD_CCtx_setParameter(self.raw.as_ptr(), parameter, value)) == 0
+        self.context.with(thread, |_, context| unsafe {
+            ZSTD_isError(ZSTD_CCtx_setParameter(context.0.as_ptr(), parameter, value)) == 0
         })
     }
 
     /// Use a dictionary. One that is digested is digested for a level.
-    fn load(&self, dictionary: &Obj<Dictionary>, way: Use, level: i32) -> PyResult<()> {
+    fn load(
+        &self,
+        thread: &mut Thread,
+        dictionary: &Obj<Dictionary>,
+        way: Use,
+        level: i32,
+    ) -> PyResult<()> {
         let dictionary = self.dictionary.get_or_init(|| dictionary.to_ref());
-        let context = self.raw.as_ptr();
         let (start, size) = dictionary.bytes();
-        // SAFETY: the context is live, and the dictionary outlives it.
-        let result = unsafe {
-            match way {
-                Use::Digested => ZSTD_CCtx_refCDict(context, dictionary.for_compression(level)?),
-                Use::Undigested => ZSTD_CCtx_loadDictionary(context, start, size),
-                Use::Prefix => ZSTD_CCtx_refPrefix(context, start, size),
-            }
-        };
-        checked(
-            result,
-            "load Zstandard dictionary or prefix for compression",
-        )
-        .map(drop)
+        self.context.with(thread, |_, context| {
+            let context = context.0.as_ptr();
+            // SAFETY: the context is live, and the dictionary outlives it.
+            let result = unsafe {
+                match way {
+                    Use::Digested => {
+                        ZSTD_CCtx_refCDict(context, dictionary.for_compression(level)?)
+                    }
+                    Use::Undigested => ZSTD_CCtx_loadDictionary(context, start, size),
+                    Use::Prefix => ZSTD_CCtx_refPrefix(context, start, size),
+                }
+            };
+            checked(
+                result,
+                "load Zstandard dictionary or prefix for compression",
+            )
+            .map(drop)
+        })
     }
 
     /// Say how many bytes the next frame will hold.
-    fn pledge(&self, size: Unsigned<u64>) -> PyResult<()> {
+    fn pledge(&self, thread: &mut Thread, size: Unsigned<u64>) -> PyResult<()> {
         // SAFETY: the context is live.
-        let result = unsafe { ZSTD_CCtx_setPledgedSrcSize(self.raw.as_ptr(), size.0) };
+        let result = self.context.with(thread, |_, context| unsafe {
+            ZSTD_CCtx_setPledgedSrcSize(context.0.as_ptr(), size.0)
+        });
         checked(result, "set pledged uncompressed content size").map(drop)
     }
 
     /// Take more data, and end nothing, a block or the frame, as `mode` is 0, 1 or 2.
-    fn compress(&self, data: Data, mode: i64) -> PyResult<Vec<u8>> {
+    fn compress(&self, thread: &mut Thread, data: Data, mode: i64) -> PyResult<Vec<u8>> {
         let Some(&directive) = [ZSTD_e_continue, ZSTD_e_flush, ZSTD_e_end].get(mode as usize)
         else {
             raise!(ValueError, "there is no mode {mode}");
         };
-        let outcome = self.run(&data, directive);
-        if outcome.is_err() {
-            // SAFETY: the context is live.
-            unsafe {
-                ZSTD_CCtx_reset(
-                    self.raw.as_ptr(),
-                    ZSTD_ResetDirective::ZSTD_reset_session_only,
-                )
-            };
-        }
-        outcome
+        self.context.with(thread, |thread, context| {
+            let outcome = context.run(thread, &data, directive);
+            if outcome.is_err() {
+                let session = ZSTD_ResetDirective::ZSTD_reset_session_only;
+                // SAFETY: the context is live.
+                unsafe { ZSTD_CCtx_reset(context.0.as_ptr(), session) };
+            }
+            outcome
+        })
     }
 }

@@ -23,7 +23,7 @@ pub struct Decompressor {
     dictionary: OnceCell<Ref<Dictionary>>,
 }
 
-class!(Decompressor, "_zstandard.Decompressor", [], natives: &[Decompressor::NATIVES]);
+class!(Decompressor, "_zstandard.Decompressor", [dictionary], natives: &[Decompressor::NATIVES]);
 
 impl Drop for Decompressor {
     fn drop(&mut self) {
