@@ -177,7 +177,7 @@ impl Database {
             return Ok(Str::new(""));
         }
         let form = Form::named(form)?;
-        if !unistr.is_narrow() {
+        if !self.version.is_surely_normalized(form, unistr) {
             return Ok(Str::new(self.version.normalize(form, unistr)));
         }
         Ok(match unistr.view().exact::<Str>() {

@@ -2,14 +2,16 @@
 
 use minipy_compiler::character_named;
 use minipy_vm::prelude::*;
-use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::decompose_canonical;
+use unicode_normalization::{self as normalization, IsNormalized, UnicodeNormalization};
 
 use super::record::{Decomposition, Record};
 use super::tables;
 
 const UNASSIGNED: &str = "Cn";
 const HANGUL_SYLLABLES: std::ops::RangeInclusive<char> = '\u{AC00}'..='\u{D7A3}';
+const IDEOGRAPHS: std::ops::RangeInclusive<char> = '\u{4E00}'..='\u{9FFF}';
+const FIRST_MARK: char = '\u{300}';
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Version {
@@ -35,6 +37,25 @@ impl Form {
             b"NFKD" => Ok(Self::CompatibleDecomposed),
             _ => raise!(ValueError, "invalid normalization form"),
         }
+    }
+
+    /// Unicode's quick check, which is fastest for ASCII. So that stands in for what is as harmless.
+    fn is_surely_met(self, text: &str) -> bool {
+        let harmless_below = match self {
+            Self::Composed => FIRST_MARK,
+            _ => '\u{80}',
+        };
+        let characters = text.chars().map(|character| {
+            let is_harmless = character < harmless_below || IDEOGRAPHS.contains(&character);
+            if is_harmless { ' ' } else { character }
+        });
+        let answer = match self {
+            Self::Composed => normalization::is_nfc_quick(characters),
+            Self::CompatibleComposed => normalization::is_nfkc_quick(characters),
+            Self::Decomposed => normalization::is_nfd_quick(characters),
+            Self::CompatibleDecomposed => normalization::is_nfkd_quick(characters),
+        };
+        answer == IsNormalized::Yes
     }
 
     fn composes(self) -> bool {
@@ -105,6 +126,12 @@ impl Version {
             words.extend(parts.iter().copied().map(spell));
         }
         words.join(" ")
+    }
+
+    /// Text for which this is false may be normalized all the same.
+    pub fn is_surely_normalized(self, form: Form, text: &Str) -> bool {
+        let is_met = |text| self == Self::Current && form.is_surely_met(text);
+        text.is_narrow() || text.to_str().is_some_and(is_met)
     }
 
     /// No ASCII character changes, or combines with what is before it. So each run of others is
