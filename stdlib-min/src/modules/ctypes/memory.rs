@@ -19,7 +19,7 @@ pub struct Block {
     _replaced: Value,
 }
 
-class!(Block, "_ffi.Block", [], natives: &[Block::NATIVES]);
+class!(Block, "_ffi.Block", [_replaced], natives: &[Block::NATIVES]);
 
 impl Block {
     pub fn zeroed(size: usize, alignment: usize, replaced: Value) -> PyResult<Self> {

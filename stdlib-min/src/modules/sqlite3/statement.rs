@@ -29,7 +29,7 @@ pub struct Statement {
     changes: Cell<i64>,
 }
 
-class!(Statement, "sqlite3.Statement", [database], natives: &[Statement::NATIVES]);
+class!(Statement, "sqlite3.Statement", [database, names], natives: &[Statement::NATIVES]);
 
 impl Drop for Statement {
     fn drop(&mut self) {

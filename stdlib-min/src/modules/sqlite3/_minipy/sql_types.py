@@ -109,8 +109,10 @@ class Row:
     _cursor_type: Any
 
     def __new__(cls, cursor: Any, data: tuple[Any, ...], /) -> Self:
-        if not isinstance(cursor, cls._cursor_type) or not isinstance(data, tuple):
-            expect(cursor, cls._cursor_type, "Row() argument 1", "sqlite3.Cursor")
+        if not issubclass(type(cursor), cls._cursor_type):
+            found = type_name(cursor)
+            raise TypeError(f"Row() argument 1 must be sqlite3.Cursor, not {found}")
+        if not isinstance(data, tuple):
             expect(data, tuple, "Row() argument 2")
         self = object.__new__(cls)
         self._description = cursor._description or ()
