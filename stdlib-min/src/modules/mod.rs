@@ -58,6 +58,7 @@ pub mod sqlite3;
 pub mod sre;
 pub mod ssl;
 pub mod stat;
+pub mod statistics;
 pub mod string;
 pub mod r#struct;
 pub mod sys;
@@ -121,6 +122,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_sql", sqlite3::module),
     ("_sre", sre::module),
     ("_stat", stat::module),
+    ("_statistics", statistics::module),
     ("_string", string::module),
     ("_struct", r#struct::module),
     ("_syntax", ast::module),
