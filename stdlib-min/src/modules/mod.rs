@@ -61,6 +61,7 @@ pub mod stat;
 pub mod statistics;
 pub mod string;
 pub mod r#struct;
+pub mod suggestions;
 pub mod sys;
 pub mod syslog;
 pub mod termios;
@@ -125,6 +126,7 @@ pub const MODULES: &[NativeModule] = &[
     ("_statistics", statistics::module),
     ("_string", string::module),
     ("_struct", r#struct::module),
+    ("_suggestions", suggestions::module),
     ("_syntax", ast::module),
     ("_thread", thread::module),
     ("_tls", ssl::module),

@@ -232,7 +232,7 @@ fn read_tree<'a>(
     audit!(thread, "compile", text.as_bytes(), filename);
     let mut warnings = Vec::new();
     let outcome = minipy_compiler::parse(arena, text, options, &mut warnings);
-    import::report(thread, outcome, warnings, filename)
+    import::report_parsing(thread, outcome, warnings, text, filename)
 }
 
 /// For `symtable`: the kind, name, line, parent's index and symbols of each scope of the source.

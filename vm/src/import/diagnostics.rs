@@ -106,3 +106,25 @@ pub(crate) fn report<T>(
     }
     outcome.map_err(|error| syntax_error(&error, filename))
 }
+
+/// As [`report`], but lets `traceback` try the source with keywords in place of names like them.
+pub(crate) fn report_parsing<T>(
+    thread: &mut Thread,
+    outcome: Result<T, Box<CompileError>>,
+    warnings: Vec<Warning>,
+    text: &str,
+    filename: &Text,
+) -> PyResult<T> {
+    let is_unparsed = matches!(&outcome, Err(error) if error.stage == Stage::Parser);
+    match report(thread, outcome, warnings, filename) {
+        Err(error) if is_unparsed && error.is(Exc::SyntaxError) => {
+            // It reads a file for itself.
+            let source = match as_file(filename) {
+                Some(_) => Value::NONE,
+                None => format!("{}\n", text.trim_end_matches('\n')).into(),
+            };
+            Err(error.with("_metadata", Tuple::new([0.into(), 0.into(), source])))
+        }
+        reported => reported,
+    }
+}

@@ -20,8 +20,8 @@ mod statement;
 mod timing;
 
 pub use cache::{cache_ending, compile_file, replace_file};
-pub(crate) use diagnostics::report;
 pub use diagnostics::{placed_error, syntax_error};
+pub(crate) use diagnostics::{report, report_parsing};
 pub use encoding::decode_source;
 pub use find::can_be_shadowed;
 pub use library::{IMAGINARY_FOLDER, library_folder, set_library_folder, within_library};

@@ -7,7 +7,7 @@ use minipy_compiler::Options;
 use minipy_compiler::bytecode::Code;
 use minipy_compiler::tree::Arena;
 
-use super::diagnostics::{as_file, report};
+use super::diagnostics::{as_file, report_parsing};
 use crate::interp;
 use crate::prelude::*;
 use crate::runtime::profiling::Chore;
@@ -43,7 +43,7 @@ pub fn compile(
         let line = text.lines().nth(error.line.max(1) as usize - 1);
         error.text = line.map(|line| format!("{line}\n"));
     }
-    report(thread, outcome, warnings, filename)
+    report_parsing(thread, outcome, warnings, text, filename)
 }
 
 pub fn run_code(

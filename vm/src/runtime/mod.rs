@@ -15,7 +15,7 @@ pub mod report;
 mod shape;
 pub mod signals;
 pub mod stream;
-pub(crate) mod suggestion;
+pub mod suggestion;
 mod thread;
 mod turns;
 pub mod watch;

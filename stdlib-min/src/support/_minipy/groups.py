@@ -1,5 +1,9 @@
 """Splitting exception groups, and the work of `except*`."""
 
+import sys
+
+from _unnamed_types import TracebackType
+
 from _minipy.arguments import type_name
 
 TYPE_CHECKING = False
@@ -77,7 +81,10 @@ def split_caught(error: Any, classes: Any) -> tuple[Any, Any]:
         if is_group:
             return error, None
         wrapper = BaseExceptionGroup("", (error,))
-        return wrapper.with_traceback(error.__traceback__), None
+        # The group is raised by the clause, and its member keeps its own traceback.
+        frame = sys._getframe()
+        here = TracebackType(None, frame, frame.f_lasti, frame.f_lineno)
+        return wrapper.with_traceback(here), None
     if not is_group:
         return None, error
     halves = error.split(classes)
