@@ -64,12 +64,6 @@ functions! {
         DropDocstrings: "drop_docstrings",
         FoldTree: "fold",
     }
-    "_minipy.type_arguments" {
-        ShowAlias: "show_alias",
-        ShowUnion: "show_union",
-        SubstituteTypes: "substitute",
-        TypeParameters: "parameters_in",
-    }
     "_ast" {
         NodeClasses: "_get_classes",
         NodeSingletons: "_get_singletons",

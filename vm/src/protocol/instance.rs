@@ -23,6 +23,7 @@ pub fn is_instance(thread: &mut Thread, object: &Value, classes: &Value) -> PyRe
 fn is_instance_of_other(thread: &mut Thread, object: &Value, classes: &Value) -> PyResult<bool> {
     let (candidates, depth) = match classes.exact::<Tuple>() {
         Some(tuple) => (tuple.items(), 1),
+        None if let Some(union) = classes.downcast::<Union>() => (union.members.items(), 1),
         None => (std::slice::from_ref(classes), 0),
     };
     for candidate in candidates {

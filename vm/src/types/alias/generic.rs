@@ -1,8 +1,9 @@
 //! `types.GenericAlias`.
 
-use super::{Parameters, Union, substituted};
+use super::Union;
+use super::parameters::{Parameters, as_tuple};
+use super::text::{push_argument, push_type};
 use crate::prelude::*;
-use crate::seams::library::Embedded;
 
 pub struct GenericAlias {
     origin: Value,
@@ -34,7 +35,7 @@ impl GenericAlias {
     fn new(origin: &Value, key: &Value, is_unpacked: bool) -> Self {
         Self {
             origin: origin.clone(),
-            arguments: key.to_ref().unwrap_or_else(|| Tuple::new([key.clone()])),
+            arguments: as_tuple(key),
             parameters: Parameters::default(),
             is_unpacked,
         }
@@ -91,7 +92,7 @@ impl GenericAlias {
 
     /// The type variables among its arguments.
     #[getter]
-    fn __parameters__(&self, thread: &mut Thread) -> PyResult {
+    fn __parameters__(&self, thread: &mut Thread) -> PyResult<Ref<Tuple>> {
         self.parameters.among(thread, &self.arguments)
     }
 
@@ -125,7 +126,10 @@ impl GenericAlias {
     }
 
     fn __getitem__(thread: &mut Thread, this: &Obj<Self>, given: &Value) -> PyResult<Ref<Self>> {
-        let arguments = substituted(thread, &this.view(), given)?;
+        let arguments =
+            this.parameters
+                .substituted(thread, &this.view(), &this.arguments, given)?;
+        let arguments = Tuple::new(arguments).into();
         Ok(Ref::new(Self::new(
             &this.origin,
             &arguments,
@@ -134,10 +138,19 @@ impl GenericAlias {
     }
 
     fn __repr__(&self, thread: &mut Thread) -> PyResult<TextBuf> {
-        let star = if self.is_unpacked { "*" } else { "" };
-        let shown =
-            Embedded::ShowAlias.call(thread, &[self.origin.clone(), self.arguments.to_value()])?;
-        Ok(text!("{star}{}", protocol::plain_str(&shown)))
+        let mut text = TextBuf::from(if self.is_unpacked { "*" } else { "" });
+        push_type(thread, &mut text, &self.origin)?;
+        text.push_text(if self.arguments.is_empty() {
+            "[()"
+        } else {
+            "["
+        });
+        for (index, argument) in self.arguments.iter().enumerate() {
+            text.push_text(if index > 0 { ", " } else { "" });
+            push_argument(thread, &mut text, argument)?;
+        }
+        text.push_text("]");
+        Ok(text)
     }
 
     #[leaf]

@@ -1,12 +1,14 @@
 //! `typing.Union`.
 
-use super::{GenericAlias, Parameters, substituted};
+use super::GenericAlias;
+use super::parameters::Parameters;
+use super::text::push_type;
 use crate::prelude::*;
 use crate::seams::library::{Embedded, import};
 
 pub struct Union {
     /// In order, and without repeats.
-    members: Ref<Tuple>,
+    pub(crate) members: Ref<Tuple>,
     /// The same ones, as they are compared.
     hashable: Ref<FrozenSet>,
     unhashable: Vec<Value>,
@@ -158,7 +160,7 @@ impl Union {
 
     /// The type variables among its members.
     #[getter]
-    fn __parameters__(&self, thread: &mut Thread) -> PyResult {
+    fn __parameters__(&self, thread: &mut Thread) -> PyResult<Ref<Tuple>> {
         self.parameters.among(thread, &self.members)
     }
 
@@ -168,13 +170,20 @@ impl Union {
         "typing"
     }
 
-    fn __getitem__(thread: &mut Thread, this: &Value, given: &Value) -> PyResult {
-        let members = substituted(thread, this, given)?;
-        Self::__class_getitem__(thread, &Self::class().view(), &members)
+    fn __getitem__(thread: &mut Thread, this: &Obj<Self>, given: &Value) -> PyResult {
+        let members = this
+            .parameters
+            .substituted(thread, &this.view(), &this.members, given)?;
+        Self::join(thread, &members)
     }
 
-    fn __repr__(&self, thread: &mut Thread) -> PyResult {
-        Embedded::ShowUnion.call(thread, &[self.members.to_value()])
+    fn __repr__(&self, thread: &mut Thread) -> PyResult<TextBuf> {
+        let mut text = TextBuf::new();
+        for (index, member) in self.members.iter().enumerate() {
+            text.push_text(if index > 0 { " | " } else { "" });
+            push_type(thread, &mut text, member)?;
+        }
+        Ok(text)
     }
 
     #[leaf]
