@@ -9,7 +9,17 @@ macro_rules! comparisons {
             __eq__ Eq __ne__ Ne __lt__ Lt __le__ Le __gt__ Gt __ge__ Ge);
     };
     (@define $natives:ident $payload:ident $order:path; $($method:ident $op:ident)*) => {
-        struct $natives;
+        pub struct $natives;
+
+        impl $natives {
+            /// For the class's option `comparison`.
+            pub fn shortcut(thread: &mut Thread, op: CompareOp, this: &Value, other: &Value) -> PyResult {
+                match this.downcast::<$payload>() {
+                    Some(this) => protocol::or_decline($order(this, thread, op, other)),
+                    None => Ok(Value::NOT_IMPLEMENTED),
+                }
+            }
+        }
 
         #[natives]
         impl $natives {$(

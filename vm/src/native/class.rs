@@ -2,6 +2,8 @@
 
 use std::cell::OnceCell;
 
+use minipy_compiler::bytecode::{BinaryOp, CompareOp};
+
 use super::{Effects, NativeDef};
 use crate::heap::{Global, Kind, Payload, Value, ensure_room, pool};
 use crate::runtime::{Class, ClassRef, PyResult, ShapeId, Thread, poll};
@@ -32,6 +34,9 @@ pub fn drain(
     Ok(())
 }
 
+/// What a class's methods do for an operator, with an instance on the left. It may decline.
+pub type Shortcut<Op> = fn(&mut Thread, Op, &Value, &Value) -> PyResult;
+
 /// Which patterns of a `match` statement look inside a value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum MatchesAs {
@@ -60,6 +65,9 @@ pub struct NativeClass {
     pub hashable: bool,
     pub weakly_referable: bool,
     pub matches_as: MatchesAs,
+    /// They spare looking a method up, where both operands are of built-in classes. Each must be a leaf.
+    pub arithmetic: Option<Shortcut<BinaryOp>>,
+    pub comparison: Option<Shortcut<CompareOp>>,
 }
 
 macro_rules! options {
@@ -91,6 +99,8 @@ impl NativeClass {
             hashable: true,
             weakly_referable: T::SHAPE == ShapeId::MAX,
             matches_as: MatchesAs::Nothing,
+            arithmetic: None,
+            comparison: None,
         }
     }
 
@@ -105,6 +115,8 @@ impl NativeClass {
         hashable: bool,
         weakly_referable: bool,
         matches_as: MatchesAs,
+        arithmetic: Option<Shortcut<BinaryOp>>,
+        comparison: Option<Shortcut<CompareOp>>,
     }
 
     /// Has `__del__` run only for the instances that pass this test as they die.

@@ -10,7 +10,7 @@ mod id;
 mod signature;
 
 pub use arguments::{Args, Keywords};
-pub use class::{MatchesAs, NativeClass, Next, drain};
+pub use class::{MatchesAs, NativeClass, Next, Shortcut, drain};
 pub use convert::{FromArg, IntoResult, Maybe, Subclass};
 pub use effects::Effects;
 pub use id::NativeId;

@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use super::{UnaryOp, number};
+use crate::native::{NativeClass, Shortcut};
 use crate::seams::representations::AnyBytes;
 
 /// The special methods of one binary operator.
@@ -56,7 +57,30 @@ pub(super) fn attempt(
     Ok(result.filter(|result| !result.is_not_implemented()))
 }
 
+/// Tries one of the shortcuts of the left operand's class.
+#[inline(always)]
+pub(super) fn by_shortcut<Op>(
+    thread: &mut Thread,
+    choose: impl FnOnce(&NativeClass) -> Option<Shortcut<Op>>,
+    op: Op,
+    a: &Value,
+    b: &Value,
+) -> PyResult<Option<Value>> {
+    if !shapes::is_core(a.shape_id())
+        && let Some(shortcut) = choose(a.class().layout)
+        && a.class().is_built_in
+        && b.class().is_built_in
+    {
+        let result = shortcut(thread, op, a, b)?;
+        return Ok((!result.is_not_implemented()).then_some(result));
+    }
+    Ok(None)
+}
+
 pub fn binary(thread: &mut Thread, op: BinaryOp, in_place: bool, a: &Value, b: &Value) -> PyResult {
+    if let Some(result) = by_shortcut(thread, |class| class.arithmetic, op, a, b)? {
+        return Ok(result);
+    }
     if let Some(result) = number::double_words(op, a, b) {
         return Ok(result);
     }

@@ -7,14 +7,24 @@ use minipy_vm::prelude::*;
 use super::Variable;
 use super::map::Node;
 
-#[derive(Default)]
 pub struct Context {
-    root: Node,
+    /// Copies share it until one of them changes.
+    root: Guarded<Ref<Node>>,
     length: Cell<usize>,
     is_entered: Cell<bool>,
 }
 
 class!(Context, "_contextvars.Context", [root], natives: &[Context::NATIVES], hashable: false);
+
+impl Default for Context {
+    fn default() -> Self {
+        Self {
+            root: Guarded::new(Ref::new(Node::default())),
+            length: Cell::new(0),
+            is_entered: Cell::new(false),
+        }
+    }
+}
 
 fn as_key<'a>(thread: &mut Thread, key: &'a Value) -> PyResult<&'a Obj<Variable>> {
     match key.downcast() {
@@ -69,7 +79,7 @@ impl Context {
         thread: &'a Thread,
         variable: &Obj<Variable>,
     ) -> Option<&'a Value> {
-        self.root.get(thread, variable)
+        self.root.get(thread).get(thread, variable)
     }
 
     /// Sets the variable, or removes it if there is no value, and gives the value that it had.
@@ -80,7 +90,12 @@ impl Context {
         value: Option<Value>,
     ) -> Option<Value> {
         let added = usize::from(value.is_some());
-        let old = self.root.update(thread, variable, value);
+        if self.root.get(thread).as_value().reference_count() != Some(1) {
+            let own = Ref::new(self.root.get(thread).copy(thread));
+            *self.root.get_mut(thread) = own;
+        }
+        let root = self.root.get(thread).clone();
+        let old = root.update(thread, variable, value);
         self.length
             .update(|length| length + added - usize::from(old.is_some()));
         old
@@ -88,7 +103,7 @@ impl Context {
 
     fn entries(&self, thread: &Thread) -> Vec<(Ref<Variable>, Value)> {
         let mut entries = Vec::with_capacity(self.length.get());
-        self.root.collect_items(thread, &mut entries);
+        self.root.get(thread).collect_items(thread, &mut entries);
         entries
     }
 
@@ -123,7 +138,7 @@ impl Context {
     #[leaf]
     fn copy(&self, thread: &Thread) -> Ref<Self> {
         Ref::new(Self {
-            root: self.root.copy(thread),
+            root: Guarded::new(self.root.get(thread).clone()),
             length: self.length.clone(),
             is_entered: Cell::new(false),
         })

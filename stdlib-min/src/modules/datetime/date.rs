@@ -4,6 +4,7 @@ use minipy_vm::import;
 use minipy_vm::prelude::*;
 
 use super::clock::{Clock, MICROSECONDS_PER_DAY};
+use super::date_time::DateTime;
 use super::epoch::Instant;
 use super::text::{self, Ascii, Details};
 use super::{Day, Delta, call_subclass, date_time, int_fields, parse, pickled_state};
@@ -21,7 +22,25 @@ pub struct Moment {
     pub zone: Value,
 }
 
-class!(Moment, "datetime.date", [zone], natives: &[Date::NATIVES, Order::NATIVES], subclassable: true, weakly_referable: false);
+class!(Moment, "datetime.date", [zone], natives: &[Date::NATIVES, Order::NATIVES], subclassable: true, weakly_referable: false,
+    comparison: Some(comparison), arithmetic: Some(arithmetic));
+
+fn comparison(thread: &mut Thread, op: CompareOp, this: &Value, other: &Value) -> PyResult {
+    match Moment::with_time(this) {
+        Some(_) => date_time::Order::shortcut(thread, op, this, other),
+        None => Order::shortcut(thread, op, this, other),
+    }
+}
+
+fn arithmetic(thread: &mut Thread, op: BinaryOp, this: &Value, other: &Value) -> PyResult {
+    match (op, this.downcast::<Moment>()) {
+        (BinaryOp::Add, Some(this)) if this.has_time => DateTime::__add__(thread, this, other),
+        (BinaryOp::Sub, Some(this)) if this.has_time => DateTime::__sub__(thread, this, other),
+        (BinaryOp::Add, Some(this)) => Date::__add__(thread, this, other),
+        (BinaryOp::Sub, Some(this)) => Date::__sub__(thread, this, other),
+        _ => Ok(Value::NOT_IMPLEMENTED),
+    }
+}
 
 impl Moment {
     #[inline]
@@ -94,8 +113,12 @@ impl Moment {
         self.moved(delta.days.into(), delta.rest)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn moved(&self, days: i64, microseconds: i64) -> PyResult<Self> {
+        if microseconds == 0 {
+            let day = self.day.plus_days(days)?;
+            return Ok(Self::date_time(day, self.clock, self.zone.clone()).with_fold(false));
+        }
         let time = self.clock.microseconds() + microseconds;
         let day = self
             .day

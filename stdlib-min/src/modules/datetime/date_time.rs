@@ -70,6 +70,13 @@ fn order(
     let Some(other) = Moment::with_time(other) else {
         return Ok(None);
     };
+    if this.zone.is(&other.zone) {
+        let fields = |moment: &Moment| (moment.day, moment.clock.microseconds());
+        return Ok(Some(protocol::satisfies(
+            op,
+            Some(fields(this).cmp(&fields(other))),
+        )));
+    }
     let mut order = distance(thread, this, other)?.map(|distance| distance.cmp(&0));
     if !protocol::is_equality(op) && order.is_none() {
         raise!(
@@ -81,7 +88,6 @@ fn order(
     // A hash ignores the fold. So a time that needs one equals nothing in another zone.
     if protocol::is_equality(op)
         && order.is_some_and(|order| order.is_eq())
-        && !this.zone.is(&other.zone)
         && (depends_on_fold(thread, this)? || depends_on_fold(thread, other)?)
     {
         order = None;
@@ -175,7 +181,7 @@ fn iso_text(
     Ok(joined.into())
 }
 
-struct DateTime;
+pub struct DateTime;
 
 #[natives(leaf(reads))]
 #[expect(clippy::too_many_arguments, reason = "they are Python's signatures")]
@@ -508,7 +514,7 @@ impl DateTime {
     }
 
     #[leaf]
-    fn __add__(thread: &mut Thread, this: &Obj<Moment>, other: &Value) -> PyResult {
+    pub fn __add__(thread: &mut Thread, this: &Obj<Moment>, other: &Value) -> PyResult {
         match other.downcast::<Delta>() {
             Some(delta) => this.plus(**delta)?.into_class(thread, this.own_class()),
             None => Ok(Value::NOT_IMPLEMENTED),
@@ -521,7 +527,7 @@ impl DateTime {
     }
 
     #[leaf]
-    fn __sub__(thread: &mut Thread, this: &Obj<Moment>, other: &Value) -> PyResult {
+    pub fn __sub__(thread: &mut Thread, this: &Obj<Moment>, other: &Value) -> PyResult {
         if let Some(delta) = other.downcast::<Delta>() {
             return this
                 .moved((-delta.days).into(), -delta.rest)?

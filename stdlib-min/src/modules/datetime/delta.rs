@@ -18,7 +18,17 @@ pub struct Delta {
     pub rest: i64,
 }
 
-class!(Delta, "datetime.timedelta", [], natives: &[Delta::NATIVES, Order::NATIVES], subclassable: true, weakly_referable: false);
+class!(Delta, "datetime.timedelta", [], natives: &[Delta::NATIVES, Order::NATIVES], subclassable: true, weakly_referable: false,
+    comparison: Some(Order::shortcut), arithmetic: Some(arithmetic));
+
+fn arithmetic(thread: &mut Thread, op: BinaryOp, this: &Value, other: &Value) -> PyResult {
+    match (op, this.downcast::<Delta>()) {
+        (BinaryOp::Add, Some(this)) => this.__add__(other),
+        (BinaryOp::Sub, Some(this)) => this.__sub__(other),
+        (BinaryOp::Mul, Some(this)) => this.__mul__(thread, other),
+        _ => Ok(Value::NOT_IMPLEMENTED),
+    }
+}
 
 impl From<Delta> for Value {
     #[inline]

@@ -15,7 +15,8 @@ pub struct Time {
     pub zone: Value,
 }
 
-class!(Time, "datetime.time", [zone], natives: &[Time::NATIVES, Order::NATIVES], subclassable: true, weakly_referable: false);
+class!(Time, "datetime.time", [zone], natives: &[Time::NATIVES, Order::NATIVES], subclassable: true, weakly_referable: false,
+    comparison: Some(Order::shortcut));
 
 impl Time {
     pub fn naive(clock: Clock) -> Self {

@@ -30,7 +30,7 @@ pub fn as_small(int: &UBig) -> Option<u128> {
 }
 
 #[inline]
-fn small_power(exponent: i64) -> Option<u128> {
+pub fn small_power(exponent: i64) -> Option<u128> {
     SMALL_POWERS.get(exponent as usize).copied()
 }
 

@@ -1,7 +1,10 @@
 //! `Decimal.__format__`.
 
+use std::borrow::Cow;
+
 use minipy_vm::import;
 use minipy_vm::prelude::*;
+use smallvec::SmallVec;
 
 use super::arithmetic::{MAX_PRECISION, Rounding};
 use super::context::Context;
@@ -104,7 +107,7 @@ impl Spec {
             b'=' => (0, padding),
             _ => (padding, 0),
         };
-        let mut text = TextBuf::new();
+        let mut text = TextBuf::with_capacity(sign.len() + body.len() + padding);
         text.push_repeated(self.fill, before);
         text.push_text(sign);
         text.push_repeated(self.fill, between);
@@ -115,18 +118,18 @@ impl Spec {
 }
 
 struct Punctuation {
-    point: String,
-    separator: String,
+    point: Cow<'static, str>,
+    separator: Cow<'static, str>,
     /// The sizes of the groups from the point leftward. The last one repeats.
-    groups: Vec<u8>,
+    groups: SmallVec<[u8; 8]>,
 }
 
 impl Punctuation {
     fn plain(separator: Option<u8>) -> Self {
         Self {
             point: ".".into(),
-            separator: separator.map(char::from).into_iter().collect(),
-            groups: Vec::from_iter(separator.map(|_| 3)),
+            separator: if separator == Some(b'_') { "_" } else { "," }.into(),
+            groups: SmallVec::from_iter(separator.map(|_| 3)),
         }
     }
 
@@ -140,13 +143,14 @@ impl Punctuation {
             ("thousands_sep", &mut self.separator),
         ] {
             if let Some(text) = conventions.get(thread, &key.into())? {
-                *field =
-                    <&str as minipy_vm::FromArg>::from_arg(thread, &text, "__format__")?.into();
+                *field = <&str as minipy_vm::FromArg>::from_arg(thread, &text, "__format__")?
+                    .to_owned()
+                    .into();
             }
         }
         if let Some(groups) = conventions.get(thread, &"grouping".into())? {
             self.groups = match groups.downcast::<Str>() {
-                Some(sizes) => sizes.as_bytes().to_vec(),
+                Some(sizes) => SmallVec::from_slice(sizes.as_bytes()),
                 None => protocol::collect(thread, &groups)?
                     .iter()
                     .map(|size| size.small_int().unwrap_or(0) as u8)
@@ -167,7 +171,7 @@ impl Punctuation {
     }
 
     /// Puts separators between the digits, and zeros before them until there are `width` characters.
-    fn grouped(&self, digits: &str, width: usize) -> String {
+    fn push_grouped(&self, body: &mut String, digits: &str, width: usize) {
         let repeated = self.groups.last().into_iter().cycle();
         let mut sizes = self
             .groups
@@ -177,7 +181,7 @@ impl Punctuation {
         let mut room = sizes.next().copied();
 
         let mut digits = digits.chars().rev().peekable();
-        let mut backward = Vec::new();
+        let mut backward = SmallVec::<[char; 32]>::new();
         while digits.peek().is_some() || backward.len() < width {
             if room == Some(0) {
                 backward.extend(self.separator.chars().rev());
@@ -186,7 +190,7 @@ impl Punctuation {
             backward.push(digits.next().unwrap_or('0'));
             room = room.map(|room| room - 1);
         }
-        backward.into_iter().rev().collect()
+        body.extend(backward.into_iter().rev());
     }
 }
 
@@ -277,7 +281,10 @@ fn finite(
         true => spec.width.saturating_sub(sign.len() + tail.chars().count()),
         false => 0,
     };
-    Ok(spec.aligned(sign, &(punctuation.grouped(whole, width) + &tail)))
+    let mut body = String::with_capacity(2 * whole.len().max(width) + tail.len());
+    punctuation.push_grouped(&mut body, whole, width);
+    body.push_str(&tail);
+    Ok(spec.aligned(sign, &body))
 }
 
 /// `conventions` stand in for the locale's.

@@ -139,6 +139,29 @@ impl Number {
         digits::shifted_left(&self.coefficient, self.exponent - exponent)
     }
 
+    /// The signed coefficients of two finite numbers at the lesser exponent, if each has one word and they are near.
+    #[inline(always)]
+    pub fn lined_up_words(&self, other: &Self) -> Option<(i128, i128, i64)> {
+        /// A word times ten to this power leaves room for a sum.
+        const LONGEST_SHIFT: i64 = 18;
+
+        let exponent = self.exponent.min(other.exponent);
+        let shifted = |number: &Self| {
+            let places = number.exponent - exponent;
+            if !number.is_finite() || places > LONGEST_SHIFT {
+                return None;
+            }
+            let word = match *number.coefficient.as_words() {
+                [] => 0,
+                [word] => word,
+                _ => return None,
+            };
+            let size = (u128::from(word) * digits::small_power(places)?) as i128;
+            Some(if number.is_negative { -size } else { size })
+        };
+        Some((shifted(self)?, shifted(other)?, exponent))
+    }
+
     /// The nearest number with this exponent, and whether that differs in value.
     #[inline]
     pub fn rescaled(&self, exponent: i64, rounding: Rounding) -> PyResult<(Self, bool)> {
@@ -221,6 +244,9 @@ impl Number {
     /// Neither is a NaN.
     #[inline]
     pub fn compare_values(&self, other: &Self) -> PyResult<Ordering> {
+        if let Some((own, others, _)) = self.lined_up_words(other) {
+            return Ok(own.cmp(&others));
+        }
         if self.signum() != other.signum() {
             return Ok(self.signum().cmp(&other.signum()));
         }
@@ -261,8 +287,11 @@ impl Number {
         const MODULUS: u64 = (1 << 61) - 1;
         const INVERSE_OF_TEN: u64 = 2_075_258_708_292_324_556;
         const INFINITY_HASH: u64 = 314_159;
-        let multiply =
-            |a: u64, b: u64| (u128::from(a) * u128::from(b) % u128::from(MODULUS)) as u64;
+        let multiply = |a: u64, b: u64| {
+            // The modulus is all ones, so the high bits can be added to the low.
+            let product = u128::from(a) * u128::from(b);
+            ((product as u64 & MODULUS) + (product >> MODULUS.count_ones()) as u64) % MODULUS
+        };
 
         let mut residue = if self.is_infinite() {
             INFINITY_HASH

@@ -12,6 +12,7 @@ use super::{format, operations};
 use crate::support::ordered::comparisons;
 
 class!(Number, "decimal.Decimal", [], subclassable: true, weakly_referable: false,
+    comparison: Some(Order::shortcut), arithmetic: Some(operations::arithmetic),
     natives: &[Decimal::NATIVES, Order::NATIVES, operations::OfDecimal::NATIVES, operations::DecimalExtras::NATIVES]);
 
 #[inline]

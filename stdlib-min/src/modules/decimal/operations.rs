@@ -25,6 +25,17 @@ fn operator<T: Into<Value>>(
         .into())
 }
 
+/// The usual operators, for the class's option `arithmetic`.
+pub fn arithmetic(thread: &mut Thread, op: BinaryOp, a: &Value, b: &Value) -> PyResult {
+    match op {
+        BinaryOp::Add => OfDecimal::__add__(thread, a, b),
+        BinaryOp::Sub => OfDecimal::__sub__(thread, a, b),
+        BinaryOp::Mul => OfDecimal::__mul__(thread, a, b),
+        BinaryOp::TrueDiv => OfDecimal::__truediv__(thread, a, b),
+        _ => Ok(Value::NOT_IMPLEMENTED),
+    }
+}
+
 macro_rules! operations {
     (
         unary { $($unary:ident $unary_doc:literal)* }

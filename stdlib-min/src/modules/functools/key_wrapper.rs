@@ -8,7 +8,16 @@ pub struct KeyWrapper {
     object: Slot,
 }
 
-class!(KeyWrapper, "functools.KeyWrapper", [comparison, object], natives: &[KeyWrapper::NATIVES], hashable: false);
+class!(KeyWrapper, "functools.KeyWrapper", [comparison, object], natives: &[KeyWrapper::NATIVES], hashable: false,
+    comparison: Some(comparison));
+
+fn comparison(thread: &mut Thread, op: CompareOp, this: &Value, other: &Value) -> PyResult {
+    thread.leave_leaf()?;
+    match this.downcast::<KeyWrapper>() {
+        Some(this) => this.compare(thread, op, other),
+        None => Ok(Value::NOT_IMPLEMENTED),
+    }
+}
 
 impl KeyWrapper {
     pub fn new(comparison: Value, object: Value) -> Ref<Self> {

@@ -76,7 +76,7 @@ impl Read {
 }
 
 impl<'a> Reader<'a> {
-    #[inline]
+    #[inline(always)]
     fn try_bytes(&mut self, thread: &mut Thread, count: usize) -> PyResult<Option<Cow<'a, [u8]>>> {
         match &mut self.source {
             Source::Bytes(rest) => Ok(rest.split_off(..count).map(Cow::Borrowed)),
@@ -84,7 +84,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn bytes(&mut self, thread: &mut Thread, count: usize) -> PyResult<Cow<'a, [u8]>> {
         match (self.try_bytes(thread, count)?, &self.source) {
             (Some(bytes), _) => Ok(bytes),
@@ -93,18 +93,19 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn array<const N: usize>(&mut self, thread: &mut Thread) -> PyResult<[u8; N]> {
         let bytes = self.bytes(thread, N)?;
         Ok(std::array::from_fn(|index| bytes[index]))
     }
 
+    #[inline(always)]
     fn int32(&mut self, thread: &mut Thread) -> PyResult<i32> {
         self.array(thread).map(i32::from_le_bytes)
     }
 
     /// The size that follows this tag.
-    #[inline]
+    #[inline(always)]
     fn size(&mut self, thread: &mut Thread, tag: u8) -> PyResult<usize> {
         use tag::{SHORT_ASCII, SHORT_INTERNED_ASCII, SHORT_TUPLE, TEXT_COMPLEX, TEXT_FLOAT};
         if let SHORT_ASCII | SHORT_INTERNED_ASCII | SHORT_TUPLE | TEXT_FLOAT | TEXT_COMPLEX = tag {
@@ -114,7 +115,7 @@ impl<'a> Reader<'a> {
         usize::try_from(self.int32(thread)?).map_err(|_| bad_data("size out of range"))
     }
 
-    #[inline]
+    #[inline(always)]
     fn sized_bytes(&mut self, thread: &mut Thread, tag: u8) -> PyResult<Cow<'a, [u8]>> {
         let size = self.size(thread, tag)?;
         self.bytes(thread, size)
@@ -159,7 +160,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Sets the shared value of this number, which may be the next. An unshared value has no number.
-    #[inline]
+    #[inline(always)]
     fn share(&mut self, number: Option<usize>, value: Option<Value>) {
         match number {
             Some(number) if number == self.shared.len() => self.shared.push(value),
@@ -251,7 +252,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The next value, to go in a mutable container under this key. `None` holds a gap's place.
-    #[inline]
+    #[inline(always)]
     fn member(&mut self, read: Read, container: &Value, key: Value, place: &str) -> PyResult {
         let Read::Unfinished(number) = read else {
             return read.finished(place);

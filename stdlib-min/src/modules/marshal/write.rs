@@ -70,14 +70,14 @@ impl Writer {
         self.options.version >= feature
     }
 
-    #[inline]
+    #[inline(always)]
     fn raw(&mut self, bytes: &[u8]) -> PyResult<()> {
         self.bytes.try_reserve(bytes.len())?;
         self.bytes.extend_from_slice(bytes);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn sized(&mut self, tag: u8, size: impl TryInto<i32>) -> PyResult<()> {
         let Ok(size) = size.try_into() else {
             raise!(ValueError, "unmarshallable object")
@@ -87,6 +87,7 @@ impl Writer {
     }
 
     /// Writes a tag and a size, in the short form if there is one.
+    #[inline(always)]
     fn briefly_sized(&mut self, short_tag: u8, tag: u8, size: usize) -> PyResult<()> {
         match u8::try_from(size) {
             Ok(size) if self.has(format::SHORT_FORMS) => self.raw(&[short_tag, size]),

@@ -5,7 +5,7 @@ mod plain;
 pub use plain::*;
 
 use super::number;
-use super::operator::attempt;
+use super::operator::{attempt, by_shortcut};
 use super::prelude::*;
 
 /// `a is b or a == b`, by which containers tell their items apart.
@@ -40,6 +40,9 @@ pub fn compare(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyRe
             return Ok(satisfies(op, Some(a.small_int().cmp(&b.small_int()))).into());
         }
         _ => thread.check_stack()?,
+    }
+    if let Some(result) = by_shortcut(thread, |class| class.comparison, op, a, b)? {
+        return Ok(result);
     }
     if let (Some(a), Some(b)) = (a.plain_set(), b.plain_set()) {
         return Ok(a.compare(thread, op, b)?.into());

@@ -57,7 +57,23 @@ impl Calculator {
     }
 
     /// Adds `b` as if it had this sign.
+    #[inline]
     fn sum(&mut self, a: &Number, b: &Number, b_is_negative: bool) -> PyResult<Number> {
+        if let Some((x, y, exponent)) = a.lined_up_words(b) {
+            let sum = if b_is_negative == b.is_negative {
+                x + y
+            } else {
+                x - y
+            };
+            // The sign of a zero has its own rules.
+            if sum != 0 {
+                return self.fit(Number::new(sum < 0, sum.unsigned_abs().into(), exponent));
+            }
+        }
+        self.general_sum(a, b, b_is_negative)
+    }
+
+    fn general_sum(&mut self, a: &Number, b: &Number, b_is_negative: bool) -> PyResult<Number> {
         if !a.is_finite() || !b.is_finite() {
             return self.special_sum(a, b, b_is_negative);
         }

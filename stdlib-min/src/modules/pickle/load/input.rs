@@ -186,14 +186,14 @@ impl Input {
         Ok(size <= self.limit)
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, size: usize) -> &[u8] {
         let start = self.position;
         self.position += size;
         &self.window.0[start..self.position]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn opcode(&mut self, thread: &mut Thread) -> PyResult<u8> {
         if self.position == self.limit && !self.fetch(thread, 1)? {
             raise!(EOFError, "Ran out of input");
@@ -201,7 +201,7 @@ impl Input {
         Ok(self.advance(1)[0])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&mut self, thread: &mut Thread, size: usize) -> PyResult<&[u8]> {
         if size > self.limit - self.position && !self.fetch(thread, size)? {
             return truncated();
@@ -218,7 +218,7 @@ impl Input {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn array<const N: usize>(&mut self, thread: &mut Thread) -> PyResult<[u8; N]> {
         let bytes = self.bytes(thread, N)?;
         Ok(std::array::from_fn(|index| bytes[index]))

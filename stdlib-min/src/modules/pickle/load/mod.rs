@@ -93,7 +93,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs an opcode. Those that only push a value are left to [`Self::value`].
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, thread: &mut Thread, opcode: u8) -> PyResult<()> {
         match opcode {
             op::PROTO => self.set_protocol(thread),
@@ -137,7 +137,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs an opcode that makes a value, from its argument or from what it takes off the stack.
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, thread: &mut Thread, opcode: u8) -> PyResult {
         Ok(match opcode {
             op::DUP => self.stack.top()?.clone(),
@@ -216,7 +216,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Reads an unsigned number of `N` bytes.
-    #[inline]
+    #[inline(always)]
     fn size<const N: usize>(&mut self, thread: &mut Thread, subject: &str) -> PyResult<usize> {
         let mut bytes = [0; size_of::<usize>()];
         bytes[..N].copy_from_slice(self.input.bytes(thread, N)?);
@@ -230,13 +230,13 @@ impl<'a> Machine<'a> {
         Ok(size)
     }
 
-    #[inline]
+    #[inline(always)]
     fn remember(&mut self, thread: &mut Thread, number: usize) -> PyResult<()> {
         let object = self.stack.top()?.clone();
         self.memo.0.get_mut(thread).set(number, object)
     }
 
-    #[inline]
+    #[inline(always)]
     fn recall(&self, thread: &Thread, number: i64) -> PyResult {
         match self.memo.0.get(thread).get(number as usize) {
             Some(object) => Ok(object.clone()),
