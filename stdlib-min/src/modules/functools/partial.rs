@@ -111,12 +111,10 @@ pub struct Partial(Guarded<Call>);
 class!(Partial, "functools.partial", [0], natives: &[Partial::NATIVES, Subscriptable::NATIVES], subclassable: true, has_dict: true);
 
 impl Partial {
-    /// The call that a function makes, if it is a `partial` and nothing more.
+    /// The call that a function makes, if it is a `partial` without attributes. As in CPython, its class may be any.
     fn call_of(thread: &mut Thread, function: &Value) -> Option<Call> {
         let partial = function.downcast::<Self>()?;
-        let method = function.class().lookup(thread, intern!("__call__"))?;
-        let is_plain = method.is_native_of(Self::class())
-            && function.attribute_dict(thread).length(thread) == 0;
+        let is_plain = function.attribute_dict(thread).length(thread) == 0;
         is_plain.then(|| partial.0.get(thread).clone())
     }
 }
