@@ -9,9 +9,7 @@ use minipy_vm::prelude::*;
 use minipy_vm::{Global, Late};
 
 pub fn module() -> Namespace {
-    Namespace::new("_abc")
-        .functions(Abstract::NATIVES)
-        .classes([checks()])
+    Namespace::new("_abc").functions(Abstract::NATIVES)
 }
 
 /// With these in `__abc_tpflags__`, a class says which patterns its instances match.
@@ -158,7 +156,15 @@ impl Checks {
         this: &Obj<Class>,
         instance: &Value,
     ) -> PyResult<bool> {
-        Abstract::_abc_instancecheck(thread, &this.view(), instance)
+        if protocol::is_honest(thread, instance)
+            && let Some(answer) = known_answer(&this.view(), &instance.class().view())
+        {
+            return Ok(answer);
+        }
+        // `typing` looks for a frame of `abc` among the callers of a subclass check.
+        let in_full = protocol::get_attr(thread, &checks().view(), intern!("in_full"))?;
+        let answer = protocol::call(thread, &in_full, &[this.into(), instance.clone()])?;
+        protocol::truth(thread, &answer)
     }
 }
 
@@ -169,6 +175,14 @@ impl Abstract {
     /// Return a number that changes whenever a class is registered with an abstract class.
     fn get_cache_token() -> u64 {
         TOKEN.get()
+    }
+
+    /// Return a method that gives known answers at once, and leaves the rest to this one.
+    fn _with_shortcut(thread: &mut Thread, in_full: &Value) -> PyResult {
+        checks()
+            .dict()
+            .set_str(thread, intern!("in_full"), in_full.clone());
+        protocol::get_attr(thread, &checks().view(), intern!("__instancecheck__"))
     }
 
     /// Work out a new class's abstract methods.
