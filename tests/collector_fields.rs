@@ -1,6 +1,7 @@
 //! Every native object lists, for the collector, each of its fields that can own a value.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use quote::ToTokens;
@@ -10,10 +11,17 @@ use syn::{Fields, Item};
 const OWNERS: [&str; 4] = ["Value", "Slot", "Ref", "PyErr"];
 
 /// These hold no references themselves, or hold them for an owner that is elsewhere.
-const INDIRECT: [&str; 6] = ["Rc", "Weak", "Link", "Anchor", "fn", "static"];
+const INDIRECT: [&str; 8] = [
+    "Rc", "Arc", "Weak", "NonNull", "Link", "Anchor", "fn", "static",
+];
 
 /// What can own nothing, and so is part of no cycle.
-const LEAVES: [&str; 3] = ["Ref < Str >", "Ref < Bytes >", "Ref < Interned >"];
+const LEAVES: [&str; 4] = [
+    "std :: thread :: Thread",
+    "Ref < Str >",
+    "Ref < Bytes >",
+    "Ref < Interned >",
+];
 
 /// A field's name or position, and the words of its type.
 type Field = (String, Vec<String>);
@@ -50,6 +58,12 @@ fn fields_of(fields: &Fields) -> Vec<Field> {
     described
 }
 
+/// The Python module that a file of the library belongs to.
+fn module_of(path: &Path) -> Option<&OsStr> {
+    let within = path.strip_prefix("stdlib-min/src/modules").ok()?;
+    Path::new(within.iter().next()?).file_stem()
+}
+
 impl Source {
     fn read_all(&mut self, path: &Path) {
         if path.is_dir() {
@@ -74,6 +88,11 @@ impl Source {
                     let key = (path.into(), item.ident.to_string());
                     self.types.insert(key, fields.collect());
                 }
+                Item::Type(item) => {
+                    let key = (path.into(), item.ident.to_string());
+                    let kind = words(&item.ty.to_token_stream().to_string());
+                    self.types.insert(key, vec![("0".into(), kind)]);
+                }
                 Item::Macro(item) => self.read_declaration(path, &item.mac),
                 _ => {}
             }
@@ -91,18 +110,17 @@ impl Source {
         }
     }
 
-    /// The nearest type of that name in the same folder or below it, or else the only one anywhere.
+    /// The nearest type of that name. One module of the library does not use another's.
     fn find(&self, from: &Path, name: &str) -> Option<(&Path, &[Field])> {
-        let named = self.types.iter().filter(|((_, other), _)| other == name);
-        let named: Vec<_> = named
-            .map(|((path, _), fields)| (&**path, &**fields))
-            .collect();
-        let here = named.iter().find(|(path, _)| *path == from);
-        let near = named
+        let is_visible =
+            |path| module_of(path).is_none_or(|module| Some(module) == module_of(from));
+        let named = self
+            .types
             .iter()
-            .find(|(path, _)| path.starts_with(from.parent().unwrap()));
-        let only = named.first().filter(|_| named.len() == 1);
-        here.or(near).or(only).copied()
+            .filter(|((path, other), _)| other == name && is_visible(path));
+        let nearness = |path: &Path| path.iter().zip(from).take_while(|(a, b)| a == b).count();
+        let ((path, _), fields) = named.max_by_key(|((path, _), _)| nearness(path))?;
+        Some((path, fields))
     }
 
     fn can_own(&self, from: &Path, kind: &[String], seen: &mut BTreeSet<String>) -> bool {

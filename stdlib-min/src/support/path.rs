@@ -33,11 +33,14 @@ impl FromArg<'_> for Encoded {
 }
 
 /// A `str`, a `bytes` or an `os.PathLike`.
+#[derive(Clone)]
 pub struct Path {
     pub name: CString,
     /// What errors give as their `filename`.
     pub given: Value,
 }
+
+traverse!(Path, [given]);
 
 impl FromArg<'_> for Path {
     fn from_arg(thread: &mut Thread, value: &Value, function: &str) -> PyResult<Self> {

@@ -9,6 +9,8 @@ use minipy_vm::prelude::*;
 use super::MAX_DEPTH;
 use super::strings::{self, Escaping};
 
+const RECENT_KEYS: usize = 256;
+
 /// The settings of a `JSONDecoder`.
 pub struct Scanner {
     is_strict: bool,
@@ -18,13 +20,13 @@ pub struct Scanner {
     parse_int: Value,
     parse_constant: Value,
     /// Keys that were read lately, so that equal ones share a string and its hash.
-    keys: Box<[Slot; 256]>,
+    keys: Box<[Slot]>,
 }
 
 class!(
     Scanner,
     "_json.Scanner",
-    [object_hook, object_pairs_hook, parse_float, parse_int, parse_constant],
+    [object_hook, object_pairs_hook, parse_float, parse_int, parse_constant, keys],
     natives: &[Scanner::NATIVES]
 );
 
@@ -46,7 +48,7 @@ impl Scanner {
             parse_float: setting(intern!("parse_float"))?,
             parse_int: setting(intern!("parse_int"))?,
             parse_constant: setting(intern!("parse_constant"))?,
-            keys: Box::new(std::array::from_fn(|_| Slot::default())),
+            keys: (0..RECENT_KEYS).map(|_| Slot::default()).collect(),
         }))
     }
 
@@ -76,7 +78,7 @@ impl Scanner {
         if text.len() > MAX_SHARED_SIZE {
             return text.into();
         }
-        let recent = &self.keys[protocol::bytes_hash(text.as_bytes()) as usize % self.keys.len()];
+        let recent = &self.keys[protocol::bytes_hash(text.as_bytes()) as usize % RECENT_KEYS];
         let known = recent.get();
         let is_same = |known: &Obj<Str>| same_bytes(known.as_bytes(), text.as_bytes());
         if known.exact::<Str>().is_some_and(is_same) {

@@ -65,7 +65,7 @@ struct Map {
     tracks_file: bool,
 }
 
-class!(Map, "mmap.mmap", [], subclassable: true,
+class!(Map, "mmap.mmap", [mapping], subclassable: true,
     natives: &[Map::NATIVES, open::Open::NATIVES, file::AsFile::NATIVES, sequence::AsSequence::NATIVES]);
 
 impl Map {

@@ -114,8 +114,13 @@ impl Listing {
         audit!(thread, "os.scandir", path.cloned());
         let target = Target::or_current_folder(thread, path, "scandir")?;
         let folder = target.call(thread, OpenFolder::open)?;
+        let (path, descriptor) = match target {
+            Target::Path(path) => (Some(path), Fd::CURRENT_FOLDER),
+            Target::Open(descriptor) => (None, descriptor),
+        };
         Ok(Ref::new(ScandirIterator {
-            target,
+            path,
+            descriptor,
             folder: RefCell::new(Some(Arc::new(folder))),
             unread: RefCell::default(),
         }))
@@ -123,29 +128,36 @@ impl Listing {
 }
 
 struct ScandirIterator {
-    target: Target,
+    /// What is listed, or else `descriptor` is.
+    path: Option<Path>,
+    descriptor: Fd,
     /// A read keeps it open, even if another thread closes the iterator meanwhile.
     folder: RefCell<Option<Arc<OpenFolder>>>,
     unread: RefCell<VecDeque<Listed>>,
 }
 
-iterator!(ScandirIterator, "posix.ScandirIterator", [], natives: &[ScandirIterator::NATIVES], weakly_referable: false);
+iterator!(ScandirIterator, "posix.ScandirIterator", [path], natives: &[ScandirIterator::NATIVES], weakly_referable: false);
 
 impl ScandirIterator {
+    fn target(&self) -> Target {
+        let path = self.path.clone();
+        path.map_or(Target::Open(self.descriptor), Target::Path)
+    }
+
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         if self.unread.borrow().is_empty() {
             thread.leave_leaf()?;
             self.refill(thread)?;
         }
         let file = self.unread.borrow_mut().pop_front();
-        Ok(file.map(|file| DirEntry::new(&self.target, &file).into()))
+        Ok(file.map(|file| DirEntry::new(&self.target(), &file).into()))
     }
 
     fn refill(&self, thread: &mut Thread) -> PyResult<()> {
         let Some(folder) = self.folder.borrow().clone() else {
             return Ok(());
         };
-        let files = self.target.call(thread, |_| folder.read_some());
+        let files = self.target().call(thread, |_| folder.read_some());
         if !files.as_ref().is_ok_and(|files| !files.is_empty()) {
             self.folder.take();
         }

@@ -18,7 +18,7 @@ pub struct Poll {
 }
 
 // The dict holds only integers, so it can be in no cycle.
-class!(Poll, "select.poll", [], natives: &[Poll::NATIVES], weakly_referable: false);
+class!(Poll, "select.poll", [wanted], natives: &[Poll::NATIVES], weakly_referable: false);
 
 /// An argument that is a mask of events.
 struct Events(u16);

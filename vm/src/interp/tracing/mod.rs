@@ -11,7 +11,7 @@ mod jump;
 mod late_reads;
 mod monitor;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 pub use allocations::{origins, start_tracing_allocations, stop_tracing_allocations};
 use events::{Event, emit};
@@ -43,10 +43,12 @@ pub(crate) struct Progress {
     /// A hook has moved it to another line, so the rest of the old one's events are void.
     has_jumped: Cell<bool>,
     /// What the last instruction called, if that is not a Python function, and its first argument.
-    native: Cell<Option<[Value; 2]>>,
+    native: RefCell<Option<Box<[Value]>>>,
     pub hides_lines: Cell<bool>,
     pub shows_opcodes: Cell<bool>,
 }
+
+traverse!(Progress, [native]);
 
 /// Why the next line is news even if it is the same one.
 #[derive(Clone, Copy)]
@@ -248,7 +250,10 @@ fn reach_line(thread: &mut Thread, frame: Frame, line: i64, place: Place) -> PyR
 fn start_call(thread: &mut Thread, frame: Frame, call: [Value; 2]) -> PyResult<()> {
     emit(thread, frame, Event::Call, &call)?;
     if call[0].downcast::<Function>().is_none() && call[0].shape_id() != shapes::METHOD {
-        FrameObject::of(frame).progress().native.set(Some(call));
+        FrameObject::of(frame)
+            .progress()
+            .native
+            .replace(Some(call.into()));
     }
     Ok(())
 }

@@ -31,7 +31,7 @@ pub struct FrameObject {
     progress: OnceCell<Box<Progress>>,
 }
 
-class!(FrameObject, "frame", [function, variables, caller, namespace, origin, tracer], natives: &[FrameObject::NATIVES]);
+class!(FrameObject, "frame", [function, variables, caller, namespace, origin, tracer, progress], natives: &[FrameObject::NATIVES]);
 
 impl FrameObject {
     pub fn of(frame: Frame) -> Ref<Self> {
