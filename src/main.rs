@@ -79,7 +79,7 @@ fn start(mut invocation: Invocation) -> ! {
     });
     fail(
         FAILURE,
-        format!("minipy: cannot reserve the frame stack: {error}"),
+        format!("minipy: too little address space to start (see `ulimit -v` and `-d`): {error}"),
     )
 }
 

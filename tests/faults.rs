@@ -187,3 +187,19 @@ fn the_check_of_counts_sees_one_too_many_or_too_few() {
         assert_eq!(output.status.success(), errors.is_empty());
     }
 }
+
+#[test]
+fn under_a_low_limit_it_starts_or_says_why_not() {
+    for kibibytes in (60_000..=300_000).step_by(10_000) {
+        let script = format!(r#"ulimit -v {kibibytes} && exec "$0" -c 'import json; print(1)'"#);
+        let mut command = std::process::Command::new("sh");
+        command.args(["-c", &script]).arg(minipy().get_program());
+        let output = command.output().unwrap();
+        let has_started = text(&output.stdout) == "1\n";
+        let has_said_why = text(&output.stderr).contains("too little address space");
+        assert!(
+            has_started || (kibibytes < 200_000 && has_said_why),
+            "{kibibytes}: {output:?}"
+        );
+    }
+}

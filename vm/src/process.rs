@@ -10,6 +10,7 @@ use crate::runtime::{crash, lock, signals};
 
 /// The main thread has this much native stack, and as much again for frames.
 const MAIN_STACK: usize = 256 << 20;
+const ROOM_TO_START: usize = 8 << 20;
 
 /// Starts the runtime and runs `main` in it. A process can do this once.
 pub fn run<R>(main: impl FnOnce(&mut Thread) -> R) -> std::io::Result<R> {
@@ -19,7 +20,10 @@ pub fn run<R>(main: impl FnOnce(&mut Thread) -> R) -> std::io::Result<R> {
     if Stress::MALLOC.is_on() {
         pool::close();
     }
-    let frames = Thread::reserve_frames(heap::share_of_address_space(MAIN_STACK))?;
+    let stack = heap::share_of_address_space(MAIN_STACK);
+    let frames = Thread::reserve_frames(stack)?;
+    // Failing to get the native stack, or the first objects, would be a crash, and not an error.
+    drop(Thread::reserve_frames(stack + ROOM_TO_START)?);
     Ok(Thread::enter(frames, |thread| {
         thread.is_main = true;
         make_core_classes();

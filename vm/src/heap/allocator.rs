@@ -41,6 +41,21 @@ static DROPPED_BYTES: AtomicUsize = AtomicUsize::new(0);
 static NEXT_TIDYING: AtomicUsize = AtomicUsize::new(4 << 20);
 const MAX_BYTES_BETWEEN_TIDYINGS: usize = 256 << 20;
 
+// SAFETY: the loader calls what is in this section before `main`, and this allocates nothing.
+#[unsafe(link_section = ".init_array")]
+#[used]
+static FIT_AT_LOAD: extern "C" fn() = fit_under_low_limit;
+
+/// mimalloc reserves 128 MiB or more for its first block, which a low `ulimit` cannot spare.
+extern "C" fn fit_under_low_limit() {
+    const LEAST_ARENA: usize = 32 << 20;
+
+    if super::share_of_address_space(LEAST_ARENA) < LEAST_ARENA {
+        let kibibytes = (LEAST_ARENA >> 10) as _;
+        mimalloc::option_set(mimalloc::sys::mi_option_arena_reserve, kibibytes);
+    }
+}
+
 /// The bytes in counted blocks.
 pub fn heap_size() -> usize {
     COUNTED_BYTES.load(Relaxed)
