@@ -215,8 +215,21 @@ fn delete_item(thread: &mut Thread, object: &Value, key: &Value) -> PyResult<()>
         return bytes.__delitem__(thread, key);
     }
     if protocol::call_special(thread, object, intern!("__delitem__"), from_ref(key))?.is_none() {
-        let class = object.type_name();
-        raise!(TypeError, "'{class}' object doesn't support item deletion");
+        return Err(cannot_delete(thread, object, key));
     }
     Ok(())
+}
+
+/// CPython words it differently for an index into what could be a sequence.
+#[cold]
+fn cannot_delete(thread: &Thread, object: &Value, key: &Value) -> PyErr {
+    let class = object.class();
+    let may_be_sequence = !class.is_built_in || class.defines(thread, intern!("__len__"));
+    let verb = if may_be_sequence && protocol::has_index(thread, key) {
+        "doesn't"
+    } else {
+        "does not"
+    };
+    let class = object.type_name();
+    Exc::TypeError.error(format!("'{class}' object {verb} support item deletion"))
 }
