@@ -384,7 +384,8 @@ def abstract_check():
     class Pretender:
         __class__ = Plain
 
-    Base.register(Meta("Registered", (), {}))
+    # The registry is weak, so a class that nothing held would be logged only until the next collection.
+    _registered = Base.register(Meta("Registered", (), {}))
     run.meddle = lambda: Heir.register(Plain)
     checked = Base.register(kept := Meta("Kept", (), {})), Pretender(), Plain()
     Base._abc_registry_clear()
