@@ -6,6 +6,7 @@ use std::collections::HashMap;
 
 use common::{minipy, text};
 use minipy_tier2::ir::{Effect, Form, Op, Trace, verify};
+use minipy_tier2::optimize::insert_counts;
 
 /// The title and the listing of each optimized trace of a program, in the order of compiling.
 fn listings(program: &str) -> Vec<(String, String)> {
@@ -328,6 +329,40 @@ fn an_exception_that_is_caught_is_never_made() {
         let body = format!("try: n = {statement}\n        except Exception: x += 1.0");
         stays_virtual(definitions, &body);
     }
+}
+
+#[test]
+fn nor_is_one_that_is_named_or_has_its_own_initializer() {
+    let definitions = "class Odd(Exception):\n \
+        def __init__(self, code):\n  super().__init__('odd')\n  self.code = code\n\
+        def half(n):\n if n & 1: raise Odd(n)\n return n // 2";
+    for handler in [
+        "except Odd: x += 1.0",
+        "except Odd as error: x += error.code + len(error.args)",
+    ] {
+        stays_virtual(definitions, &format!("try: n = half(i)\n        {handler}"));
+    }
+}
+
+#[test]
+fn the_inner_loop_of_a_matrix_product_neither_tags_nor_counts() {
+    let program = "def product(a, b, c, size):\n for i in range(size):\n  for j in range(size):\n   \
+        for k in range(size): c[i][j] += a[i][k] * b[k][j]\n\
+        product(*([[0.5] * 40 for _ in range(40)] for _ in 'abc'), 40)";
+    let all = listings(program);
+    let is_inner = |(title, listing): &&(String, String)| {
+        title.contains("product line 4") && listing.contains("Repeat")
+    };
+    let (_, listing) = all.iter().rfind(is_inner).unwrap();
+    let lowered = insert_counts(&listing.parse().unwrap());
+    let turn = &lowered.code[lowered.loop_head().unwrap()..];
+    let ops: Vec<_> = turn.iter().map(|ins| ins.op).collect();
+
+    assert!(count(&ops, &[Op::LoadDouble]) >= 2, "{lowered}");
+    assert_eq!(count(&ops, &[Op::StorePacked]), 1, "{lowered}");
+    let unwanted = [Op::BoxFloat, Op::UnboxFloat, Op::Retain, Op::Release];
+    assert_eq!(count(&ops, &unwanted), 0, "{lowered}");
+    assert_eq!(count(&ops, ALLOCATIONS_AND_CALLS), 0, "{lowered}");
 }
 
 #[test]

@@ -25,5 +25,7 @@ pub fn describe(change: Change) -> String {
         Change::Namespace => "code is run with other globals".into(),
         Change::Descriptor => "a property or a method wrapper is initialized again".into(),
         Change::Death => "a class, a function or a namespace is freed".into(),
+        Change::FirstFinalizer => "the program gets its first finalizer".into(),
+        Change::ListStorage => "lists of floats change their storage".into(),
     }
 }

@@ -1,4 +1,6 @@
 //! Memory for code. A page is writable only while code is copied in, and never also executable.
+//!
+//! Changing that takes two system calls. So code and changes to it wait, and are published together.
 
 use std::collections::BTreeMap;
 use std::ffi::c_int;
@@ -28,6 +30,9 @@ pub struct Arena {
     room: Range<usize>,
     /// The end of each other gap, by its start. No two touch.
     gaps: BTreeMap<usize, usize>,
+    /// The addresses that are to be written, in order, and the bytes for all of them.
+    edits: Vec<Range<usize>>,
+    new_bytes: Vec<u8>,
 }
 
 impl Arena {
@@ -43,6 +48,8 @@ impl Arena {
             memory,
             room: start..start + capacity,
             gaps: BTreeMap::new(),
+            edits: Vec::new(),
+            new_bytes: Vec::new(),
         })
     }
 
@@ -96,9 +103,7 @@ impl Arena {
             return None;
         }
         let address = self.room.start;
-        self.edit(address..address + code.len(), |room| {
-            room.copy_from_slice(code)
-        })?;
+        self.edit(address, code);
         self.room.start += code.len().next_multiple_of(ALIGNMENT);
         Some(address..self.room.start)
     }
@@ -118,48 +123,62 @@ impl Arena {
         }
     }
 
-    /// Leaves in each redirection the target that its jump had, so that doing this again undoes it.
-    pub fn redirect(&mut self, redirections: &mut [Redirection]) -> Option<()> {
-        let ends = || redirections.iter().map(|redirection| redirection.jump_end);
-        let first = ends().min()? - DISTANCE_SIZE;
-        let last = ends().max()?;
-        self.edit(first..last, |code| {
-            for Redirection { jump_end, target } in redirections {
-                let bytes = code[..*jump_end - first]
-                    .last_chunk_mut()
-                    .expect("the jump is in the range");
-                let distance = target.wrapping_sub(*jump_end) as i32;
-                let old = std::mem::replace(bytes, distance.to_le_bytes());
-                *target = jump_end.wrapping_add_signed(i32::from_le_bytes(old) as isize);
-            }
-        })
-    }
-
-    fn edit(&mut self, addresses: Range<usize>, change: impl FnOnce(&mut [u8])) -> Option<()> {
-        let start = addresses.start.checked_sub(self.start())?;
-        let end = start + addresses.len();
-        if end > self.memory.len() {
-            return None;
+    /// Leaves in each redirection the target that its jump has as published, so that doing this again
+    /// undoes it.
+    pub fn redirect(&mut self, redirections: &mut [Redirection]) {
+        for Redirection { jump_end, target } in redirections {
+            let address = *jump_end - DISTANCE_SIZE;
+            let distance = target.wrapping_sub(*jump_end) as i32;
+            self.edit(address, &distance.to_le_bytes());
+            // SAFETY: `edit` has checked that this is within the mapping, which can always be read.
+            let old = unsafe { self.pointer_to(address).cast::<i32>().read_unaligned() };
+            *target = jump_end.wrapping_add_signed(old as isize);
         }
-
-        self.protect(start..end, libc::PROT_WRITE)?;
-        // SAFETY: the bytes are within the mapping, and are writable now. No code runs from them
-        // meanwhile, because one thread runs Python at a time, and this is it.
-        change(unsafe {
-            std::slice::from_raw_parts_mut(self.memory.as_mut_ptr().add(start), end - start)
-        });
-        self.protect(start..end, libc::PROT_EXEC)
     }
 
-    /// Allows reading the pages of these offsets, and one other kind of access.
-    fn protect(&mut self, offsets: Range<usize>, access: c_int) -> Option<()> {
-        let first_page = offsets.start / PAGE * PAGE;
-        let pages = self.memory.as_mut_ptr().wrapping_add(first_page);
+    fn pointer_to(&self, address: usize) -> *mut u8 {
+        self.memory.as_mut_ptr().with_addr(address)
+    }
+
+    fn edit(&mut self, address: usize, bytes: &[u8]) {
+        let end = address + bytes.len();
+        assert!(self.start() <= address && end <= self.addresses().end);
+        self.edits.push(address..end);
+        self.new_bytes.extend_from_slice(bytes);
+    }
+
+    /// Carries out all the edits so far. `None` if the system refuses.
+    pub fn publish(&mut self) -> Option<()> {
+        let hull = |a: Range<usize>, b: Range<usize>| a.start.min(b.start)..a.end.max(b.end);
+        let Some(touched) = self.edits.iter().cloned().reduce(hull) else {
+            return Some(());
+        };
+
+        self.protect(touched.clone(), libc::PROT_WRITE)?;
+        let mut new_bytes = self.new_bytes.as_slice();
+        for edit in &self.edits {
+            let (bytes, rest) = new_bytes.split_at(edit.len());
+            // SAFETY: the addresses are within the mapping, and are writable now. No code runs from
+            // them meanwhile, because one thread runs Python at a time, and this is it.
+            unsafe {
+                self.pointer_to(edit.start)
+                    .copy_from(bytes.as_ptr(), bytes.len())
+            };
+            new_bytes = rest;
+        }
+        self.edits.clear();
+        self.new_bytes.clear();
+        self.protect(touched, libc::PROT_EXEC)
+    }
+
+    /// Allows reading the pages of these addresses, and one other kind of access.
+    fn protect(&self, addresses: Range<usize>, access: c_int) -> Option<()> {
+        let first_page = addresses.start / PAGE * PAGE;
         // SAFETY: `edit` has checked that the pages are within the mapping, which holds only code.
         let status = unsafe {
             libc::mprotect(
-                pages.cast(),
-                offsets.end - first_page,
+                self.pointer_to(first_page).cast(),
+                addresses.end - first_page,
                 libc::PROT_READ | access,
             )
         };

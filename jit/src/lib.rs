@@ -61,6 +61,7 @@ impl X86Backend {
         let mut arena = Arena::new()?;
         let (code, shared) = SharedCode::assemble(arena.next_address());
         arena.add(&code)?;
+        arena.publish()?;
         Some(Self {
             arena: RefCell::new(arena),
             shared,
@@ -127,7 +128,7 @@ impl Backend for X86Backend {
             stubs.entry(stub.link).or_default().push(stub);
         }
         if let Some(link) = parent {
-            arena.redirect(&mut assembled.redirections)?;
+            arena.redirect(&mut assembled.redirections);
             self.ways_back
                 .borrow_mut()
                 .insert(link, assembled.redirections);
@@ -140,6 +141,10 @@ impl Backend for X86Backend {
             starts: assembled.starts,
         });
         Entry::new(address)
+    }
+
+    fn publish(&self) -> bool {
+        self.arena.borrow_mut().publish().is_some()
     }
 
     unsafe fn run(&self, entry: Entry, thread: usize) -> Stop {
@@ -156,8 +161,8 @@ impl Backend for X86Backend {
 
     fn unlink(&self, exit: &ExitLink) {
         if let Some(mut way_back) = self.ways_back.borrow_mut().remove(&exit.as_ptr().addr()) {
-            let outcome = self.arena.borrow_mut().redirect(&mut way_back);
-            outcome.expect("these jumps have been changed before");
+            self.arena.borrow_mut().redirect(&mut way_back);
+            assert!(self.publish(), "the system has let code be written before");
         }
     }
 

@@ -21,7 +21,6 @@ pub use support::library_files::write_library;
 pub fn install(thread: &mut Thread, settings: &Settings) -> PyResult<()> {
     let sys = modules::sys::module(thread, settings);
     import::start(thread, sys.clone(), modules::MODULES, library::LIBRARY);
-    library::unmap_as_heap_grows();
     modules::io::install(thread);
     modules::io::open_standard_streams(thread, &sys, &settings.streams)?;
     minipy_vm::runtime::signals::install_defaults(modules::signal::default_int_handler())?;

@@ -21,10 +21,3 @@ const fn part(all: &'static [u8], range: Range<usize>) -> &'static [u8] {
     let (_, part) = up_to_end.split_at(range.start);
     part
 }
-
-/// Lets the pages of bytecode that importing has touched go back to the system.
-#[expect(unsafe_code, reason = "only this module knows where the bytes are")]
-pub fn unmap_as_heap_grows() {
-    // SAFETY: `include_bytes!` puts them in a read-only part of the executable.
-    unsafe { minipy_vm::heap::unmap_as_heap_grows(CODES) };
-}

@@ -153,6 +153,12 @@ class Refusal(Exception):
     pass
 
 
+class Coded(Refusal):
+    def __init__(self, code):
+        super().__init__(code + 1, "coded")
+        self.code = code
+
+
 def refuse(o, fails):
     doubled = o * 2
     if fails:

@@ -5,7 +5,8 @@ import random
 import re
 from pathlib import Path
 
-from grammar import CORE, LEAVES, SETUP, SHAPES, SHORTHAND, THEMES, UNPRINTED, VARIABLES
+from grammar import CORE, LEAVES, SETUP, SHAPES, SHORTHAND, UNPRINTED, VARIABLES
+from themes import THEMES
 
 HOLE = re.compile(r"([$@])([a-z]+)")
 BLOCK = re.compile(r"^( *)\$block$", re.MULTILINE)

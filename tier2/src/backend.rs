@@ -46,7 +46,7 @@ pub struct MachineCode {
 pub trait Backend {
     /// `links` has an address for each exit, and `parent` is the exit that a side trace continues.
     /// A trace that has inputs and no parent is a version, which only `Enter` leads to.
-    /// `None` means that it is too large, or that there is no room.
+    /// `None` means that it is too large, or that there is no room. It can run once it is published.
     fn compile(
         &self,
         trace: &Trace,
@@ -54,8 +54,11 @@ pub trait Backend {
         parent: Option<&ExitLink>,
     ) -> Option<Entry>;
 
+    /// Makes all that has been compiled ready to run, and tells whether it could.
+    fn publish(&self) -> bool;
+
     /// # Safety
-    /// `entry` is from this back end, and is for this thread's next instruction.
+    /// `entry` is from this back end, is published, and is for this thread's next instruction.
     unsafe fn run(&self, entry: Entry, thread: usize) -> Stop;
 
     /// Whether it could take more traces only after freeing some.

@@ -52,10 +52,7 @@ pub unsafe extern "C" fn step(thread: *mut Thread) -> usize {
     // SAFETY: the caller's promise.
     let thread = unsafe { &mut *thread };
     let at_start = REVOCATIONS_AT_START.get();
-    // Tier 1 would have run these by now, and the instruction may look at what they do.
-    if poll::has_finalizers_to_run() {
-        poll::run_finalizers(thread);
-    }
+    poll::catch_up(thread);
     let outcome = running_frame(thread).step_quickly(thread);
 
     if let Ok(Flow::Continue) = outcome
@@ -136,11 +133,7 @@ pub fn of_container(op: Op) -> ContainerHelper {
 unsafe extern "C" fn make_room(list: u64, _: u64, thread: *mut Thread) -> usize {
     // SAFETY: the trace has guarded that it is a list, and passes its own thread.
     let (list, thread) = unsafe { (&*(list as *const Obj<List>), &mut *thread) };
-    if list.push(thread, Value::NONE).is_err() {
-        return 0;
-    }
-    list.edit(thread, Vec::pop);
-    1
+    list.make_room(thread).is_ok().into()
 }
 
 fn address_of(key: Option<&Value>) -> usize {

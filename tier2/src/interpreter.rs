@@ -50,6 +50,10 @@ impl Backend for Interpreter {
         Entry::new(address)
     }
 
+    fn publish(&self) -> bool {
+        true
+    }
+
     unsafe fn run(&self, entry: Entry, thread: usize) -> Stop {
         // SAFETY: the caller's promise.
         unsafe { self.run_to_return(entry.get(), thread) }.expect_err("nothing has called it")

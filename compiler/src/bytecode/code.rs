@@ -55,7 +55,7 @@ pub struct Code {
     /// How many levels of code are nested in its constants.
     pub height: u16,
     /// A function's docstring.
-    pub doc: Option<Constant>,
+    pub doc: Option<Lazy<Constant>>,
     /// For a class body, the mangled names that its methods store on `self`, in the order of their
     /// first stores, with those of `__init__` first.
     pub self_attributes: Rc<[Rc<str>]>,

@@ -24,14 +24,15 @@ pub(super) fn shared_texts<'de, D: Deserializer<'de>>(
 /// and most positions are never looked at.
 #[derive(Clone, Debug)]
 pub struct Lazy<T> {
-    value: OnceCell<T>,
+    /// It is boxed, so that a part that is never used takes little room.
+    value: OnceCell<Box<T>>,
     encoded: &'static [u8],
 }
 
 impl<T: Deserialize<'static>> Lazy<T> {
     pub fn new(value: T) -> Self {
         Self {
-            value: value.into(),
+            value: Box::new(value).into(),
             encoded: &[],
         }
     }

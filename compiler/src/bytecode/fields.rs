@@ -168,7 +168,7 @@ impl Fields {
         let has_docstring = self.flags.contains(CodeFlags::HAS_DOCSTRING);
         let first_constant = self.constants.first();
         let doc = first_constant.filter(|first| has_docstring && first.is_string());
-        let doc = doc.cloned();
+        let doc = doc.cloned().map(Lazy::new);
 
         let body = Body {
             instrs: program.instrs,

@@ -245,7 +245,7 @@ impl<'a, 's> Generator<'a, 's> {
             keyword_only_count: header.keyword_only_count,
             register_count: body.register_count,
             height: body.height(),
-            doc: header.doc,
+            doc: header.doc.map(Lazy::new),
             self_attributes,
             body: Rc::new(Lazy::new(body)),
         })

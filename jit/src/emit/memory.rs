@@ -207,10 +207,11 @@ impl Emitter<'_> {
             this.exit_if(Condition::EQUAL, way_out);
             asm!(this; jmp =>done);
         });
+        // A list of raw doubles has a negative capacity.
         asm!(self
             ; mov rax, [Rq(list) + layout::LIST_LENGTH_OFFSET]
             ; cmp rax, [Rq(list) + layout::LIST_CAPACITY_OFFSET]
-            ; jae =>grow
+            ; jge =>grow
             ; =>done
         );
     }

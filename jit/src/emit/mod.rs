@@ -201,7 +201,7 @@ impl<'a> Emitter<'a> {
             Step => self.step(),
 
             At | LoadSlot | StoreLocal | StoreTemp | KillTemp | Function | PushFrame | PopFrame
-            | PushGenerator | Sync | Discard | StoreObj | StoreItem | StoreEntry => {
+            | PushGenerator | Sync | Discard | StoreObj | StoreItem | StoreEntry | Settle => {
                 unreachable!("the trace is lowered")
             }
         }

@@ -80,6 +80,7 @@ impl<'a> Run<'a> {
             self.exits.push((link, exit.clone()));
         }
         let entry = self.backend.compile(&lowered, &links, parent).unwrap();
+        assert!(self.backend.publish());
         self.traces.push((entry, links));
         entry
     }

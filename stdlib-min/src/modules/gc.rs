@@ -163,6 +163,9 @@ impl Collector {
     fn get_referents(thread: &mut Thread, objs: &[Value]) -> Vec<Value> {
         let mut referents = Vec::new();
         for object in objs {
+            if let Some(list) = object.downcast::<List>() {
+                list.ensure_values();
+            }
             referents.extend(heap::referents(thread, object));
         }
         referents

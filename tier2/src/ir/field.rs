@@ -12,7 +12,6 @@ use minipy_vm::heap::word::{PAYLOAD_OFFSET, SHAPE_OFFSET};
 use minipy_vm::interp::{Fold, Frame, Quick};
 use minipy_vm::prelude::*;
 use minipy_vm::types::Sketch;
-use serde::{Deserialize, Serialize};
 
 use super::immediate::Immediate;
 use super::names::{self, Meaning};
@@ -27,7 +26,7 @@ pub const HANDLED_REGISTER: Reg = Reg::MAX - 1;
 /// Every real register has a lower number.
 pub const ALLOWANCE_REGISTER: Reg = Reg::MAX - 2;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Field {
     region: u32,
     offset: i32,
@@ -99,6 +98,10 @@ named_fields! {
     LIST_ITEMS "list.items" = List::ITEMS_OFFSET;
     LIST_LENGTH "list.length" = List::LENGTH_OFFSET;
     LIST_CAPACITY "list.capacity" = List::CAPACITY_OFFSET;
+    /// The capacity again, for a guard that it is not negative. Only a leaf call makes it so.
+    LIST_OF_VALUES "list.of_values" = List::CAPACITY_OFFSET;
+    /// The capacity again, for a guard that it is negative. Any call may end that.
+    LIST_OF_DOUBLES "list.of_doubles" = List::CAPACITY_OFFSET;
     TUPLE_LENGTH "tuple.length" = Tuple::LENGTH_OFFSET;
     TUPLE_HASH "tuple.hash" = Tuple::LENGTH_OFFSET + WORD;
     STR_SUMMARY "str.summary" = PAYLOAD_OFFSET as usize;
@@ -131,6 +134,7 @@ named_fields! {
     EXCEPTION_CONTEXT "exception.context" = payload!(Exception, context);
     EXCEPTION_CAUSE "exception.cause" = payload!(Exception, cause);
     EXCEPTION_SUPPRESSES_CONTEXT "exception.suppresses_context" = payload!(Exception, suppress_context);
+    FRAME_OBJECT_INDEX "frame_object.index" = PAYLOAD_OFFSET as usize + FrameObject::INDEX_OFFSET;
     SKETCH_FIRST "sketch.first" = payload!(Sketch, first);
     SKETCH_REST "sketch.rest" = payload!(Sketch, rest);
     FOLD_TOTAL "fold.total" = payload!(Fold, total);

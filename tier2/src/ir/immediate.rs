@@ -2,7 +2,6 @@
 
 use minipy_vm::Value;
 use minipy_vm::runtime::ShapeId;
-use serde::{Deserialize, Serialize};
 
 use super::op::Op;
 
@@ -81,7 +80,7 @@ pub enum MayBeTagged {
 }
 
 /// What `New` or `NewItems` makes.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Allocation {
     pub shape: ShapeId,
     /// Of the cell, in bytes.

@@ -2,9 +2,8 @@
 
 use minipy_vm::Value;
 use minipy_vm::heap::word;
-use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
     Void,
     /// A Python value.
@@ -14,6 +13,10 @@ pub enum Type {
     Float,
     /// The address of a frame or of the thread.
     Frame,
+}
+
+impl Type {
+    pub(super) const ALL: [Self; 5] = [Self::Void, Self::Obj, Self::Int, Self::Float, Self::Frame];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,7 +98,7 @@ macro_rules! operations {
         $(#[$doc:meta])*
         $name:ident($($parameter:ident),*) $([$meaning:ident])? -> $result:ident, $effect:ident;
     )*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Op {
             $($(#[$doc])* $name,)*
         }
@@ -144,6 +147,9 @@ operations! {
     Repeat(Carried) -> Void, Barrier;
     /// Exits if a signal, a finalizer or another thread is waiting.
     Poll() -> Void, Query;
+    /// Starts a bytecode instruction, in a program with finalizers. What is dead by now is released, and
+    /// if that may be an object, this becomes a `Poll`.
+    Settle() -> Void, Query;
     /// Exits every time, once it has passed this many times. A trace has one at most.
     Countdown() [Number] -> Void, Query;
 
@@ -293,7 +299,7 @@ operations! {
     LoadDouble(Int, Int, Obj) [Width] -> Float, Read;
     StorePacked(Int, Int, Obj, Raw) [Width] -> Void, Write;
 
-    /// Sees to it that the list has room for one more item. Exits if memory is short.
+    /// Sees to it that the list holds values, and has room for one more. Exits if memory is short.
     MakeRoom(Obj) -> Void, Growth;
 
     HashText(Obj) -> Int, Pure;
@@ -364,6 +370,20 @@ impl Op {
 
     pub fn calls_leaf(self) -> bool {
         matches!(self, Self::CallQuery | Self::CallUpdate | Self::CallLeaf)
+    }
+
+    /// Whether it may run code that the trace cannot see, and then go on.
+    pub fn may_call_runtime(self) -> bool {
+        self.calls_leaf() || matches!(self, Self::Call | Self::MakeRoom)
+    }
+
+    /// Whether it may take a count from an object that the trace does not name.
+    pub fn may_release(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            StoreObj | StoreItem | StoreEntry | CallUpdate | CallLeaf | Call
+        )
     }
 
     pub fn may_exit(self) -> bool {

@@ -14,16 +14,16 @@ use std::rc::Rc;
 
 use minipy_compiler::bytecode::Reg;
 use minipy_vm::interp::Return;
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::field::Field;
 use super::immediate::Allocation;
 use super::op::{Op, Type};
+use super::part::Part;
 use super::trace::{Ins, Trace, Val};
 
 /// How a virtual frame was entered.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Call {
     /// The address of the caller's instruction, or zero if the caller is on the pending stack.
     pub position: usize,
@@ -31,7 +31,7 @@ pub(crate) struct Call {
     pub callee: Callee,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Callee {
     /// A plain function, with its [`Return`].
     Function(u8),
@@ -66,30 +66,6 @@ impl Call {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) enum Part {
-    /// A register of the innermost frame so far, which holds nothing that counts. Its value follows.
-    Register(Reg),
-    /// A register whose old value must be released. Its new one follows.
-    Overwritten(Reg),
-    /// A temporary whose old value must be released.
-    Dead(Reg),
-    /// Its function follows.
-    Frame(Call),
-
-    Constant(Type, i64),
-    /// The next of the values that the exit passes.
-    Input(Type),
-    /// The words that this operation boxes follow.
-    Boxed(Op),
-    /// This many fields follow.
-    Object(Allocation, usize),
-    /// Its value follows.
-    Field(Field),
-    /// The same as an earlier value. All but the constants are numbered as they start.
-    Again(usize),
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     /// The address of the bytecode instruction to go on at, or zero if the frame already says.
@@ -116,8 +92,9 @@ impl Snapshot {
     /// `buffer` is only room to work in.
     pub(crate) fn new(position: usize, parts: &[Part], buffer: &mut Vec<u8>) -> Self {
         buffer.clear();
-        let bytes = postcard::to_extend(parts, std::mem::take(buffer));
-        *buffer = bytes.expect("a part has only numbers");
+        for part in parts {
+            part.write(buffer);
+        }
         Self {
             position,
             parts: buffer.as_slice().into(),
@@ -125,11 +102,8 @@ impl Snapshot {
     }
 
     pub(crate) fn replay<R: Rebuilder>(&self, rebuilder: &mut R) {
-        let Ok((_count, rest)) = postcard::take_from_bytes::<usize>(&self.parts) else {
-            return;
-        };
         let mut reader = Reader {
-            rest,
+            rest: &self.parts,
             rebuilder,
             values: SmallVec::new(),
             inputs: 0,
@@ -159,10 +133,9 @@ struct Reader<'a, R: Rebuilder> {
 }
 
 impl<R: Rebuilder> Reader<'_, R> {
+    #[inline(always)]
     fn part(&mut self) -> Part {
-        let (part, rest) = postcard::take_from_bytes(self.rest).expect("`new` wrote it");
-        self.rest = rest;
-        part
+        Part::read(&mut self.rest)
     }
 
     fn place(&mut self) {
@@ -203,8 +176,13 @@ impl<R: Rebuilder> Reader<'_, R> {
     fn boxed(&mut self, boxing: Op) -> R::Value {
         let number = self.values.len();
         self.values.push(None);
-        let words: SmallVec<[_; 2]> = boxing.parameters().iter().map(|_| self.value()).collect();
-        let boxed = self.rebuilder.boxed(boxing, &words);
+        let low = self.value();
+        let boxed = if boxing == Op::BoxWide {
+            let high = self.value();
+            self.rebuilder.boxed(boxing, &[low, high])
+        } else {
+            self.rebuilder.boxed(boxing, &[low])
+        };
         self.values[number] = Some(boxed);
         boxed
     }

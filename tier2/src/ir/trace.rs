@@ -130,6 +130,7 @@ impl AliasClass {
     /// Whether a call with this effect may write it.
     pub fn is_changed_by(self, effect: Effect) -> bool {
         match effect {
+            _ if self == Self::Heap(Field::LIST_OF_DOUBLES) => true,
             Effect::Leaf => !matches!(self, Self::Frame(_)),
             Effect::Update => matches!(self, Self::Keys | Self::Values),
             Effect::Growth => matches!(self, Self::Heap(Field::LIST_ITEMS | Field::LIST_CAPACITY)),

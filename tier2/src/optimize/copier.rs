@@ -2,6 +2,9 @@
 
 use crate::ir::{Exit, Ins, Origin, Trace, Val};
 
+/// Stands for a value that was removed. Nothing that is left refers to one.
+pub(super) const REMOVED: Val = Val(u32::MAX);
+
 pub(super) struct Copier<'a> {
     pub source: &'a Trace,
     pub out: Trace,

@@ -8,7 +8,7 @@
 use minipy_vm::heap::word;
 use minipy_vm::interp::State;
 
-use super::copier::Copier;
+use super::copier::{Copier, REMOVED};
 use crate::ir::{AliasClass, Effect, Field, Form, Ins, MayBeTagged, Op, Trace, Type, Val, verify};
 
 /// What keeps a value alive.
@@ -53,6 +53,8 @@ struct Counter<'a> {
     /// The objects that are still needed, or still owned.
     live: Vec<Val>,
     is_in_loop: bool,
+    /// An object may have died since the last `Settle`.
+    may_have_destroyed: bool,
     /// What the loop needs in every turn and may threaten, and so must own before it starts.
     endangered: Vec<Val>,
 }
@@ -78,6 +80,7 @@ impl<'a> Counter<'a> {
             representations: vec![Representation::Unknown; source.code.len()],
             live: Vec::new(),
             is_in_loop: false,
+            may_have_destroyed: true,
             endangered,
         };
         // Inputs are read first, before any call can reuse their memory, and before any exit.
@@ -97,8 +100,10 @@ impl<'a> Counter<'a> {
         let result = match ins.op {
             Op::InitObj | Op::InitItem => self.initialize(index, ins),
             Op::StoreObj | Op::StoreItem | Op::StoreEntry => self.overwrite(index, ins),
+            Op::Settle => self.settle(ins),
             _ => self.emit(ins),
         };
+        self.may_have_destroyed |= ins.op.may_release();
         self.copy.advance(result);
 
         let val = Val::at(index);
@@ -214,6 +219,17 @@ impl<'a> Counter<'a> {
             }
         }
         self.copy.emit_with_exit(translated, exit)
+    }
+
+    /// A poll, unless no finalizer can have come due.
+    fn settle(&mut self, settle: &Ins) -> Val {
+        if !std::mem::take(&mut self.may_have_destroyed) {
+            return REMOVED;
+        }
+        self.emit(&Ins {
+            op: Op::Poll,
+            ..settle.clone()
+        })
     }
 
     fn initialize(&mut self, index: usize, store: &Ins) -> Val {
@@ -341,6 +357,7 @@ impl<'a> Counter<'a> {
             Representation::Number => MayBeTagged::Mostly,
             Representation::Unknown => MayBeTagged::Yes,
         };
+        self.may_have_destroyed |= op == Op::Release && may_be_tagged != MayBeTagged::Mostly;
         let val = self.copy.renamed(val);
         self.copy.out.emit_with(op, &[val], may_be_tagged);
     }

@@ -1,10 +1,7 @@
 //! Removes what has no effect and is not used, and the variables of a loop that never change.
 
-use super::copier::Copier;
-use crate::ir::{Effect, Op, Trace, Val};
-
-/// Stands for a value that was removed. Nothing that is left refers to one.
-const REMOVED: Val = Val(u32::MAX);
+use super::copier::{Copier, REMOVED};
+use crate::ir::{Effect, Op, Trace};
 
 pub fn remove_dead_code(trace: &Trace) -> Trace {
     let mut changes = variables_that_change(trace).into_iter();

@@ -25,6 +25,10 @@ impl Arguments {
         })
     }
 
+    pub fn positional(&self) -> &[Traced] {
+        &self.values[..self.values.len() - self.names().len()]
+    }
+
     fn names(&self) -> &[Value] {
         match self.names.as_ref().and_then(Value::exact::<Tuple>) {
             Some(names) => names.items(),

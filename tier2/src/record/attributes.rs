@@ -1,12 +1,14 @@
 //! Loading and storing attributes, by the plans that tier 1's caches use too.
 
 use minipy_compiler::bytecode::{Instr, Reg, Special, Src};
-use minipy_vm::interp::plan::{self, Assignment, Load, Word};
+use minipy_vm::NativeId;
+use minipy_vm::interp::plan::{self, Assignment, Load, Store, Word};
 use minipy_vm::interp::{Return, find_method_quickly, get_attr_quickly};
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::watch::{Binding, WatchedSlot};
 
 use super::helper::{as_name, decline, helper, instance_of};
+use super::tables::Entry;
 use super::values::Traced;
 use super::{Recorder, Then};
 use crate::ir::{Cond, Field, Op, Val};
@@ -158,13 +160,7 @@ impl Recorder<'_> {
                 self.trace
                     .load(Op::LoadFixed, object.val, Field::tuple_item(index))
             }
-            Load::Getter(slot) if slot.get().downcast::<GetSet>()?.gives_class() => {
-                self.trace.constant(&object.now.class().view())
-            }
-            Load::Getter(slot) => {
-                let getter = self.trace.constant(&slot.get());
-                self.query(helper!(call_getter), &[getter, object.val])
-            }
+            Load::Getter(slot) => self.read_getter(object, &slot.get())?,
             Load::InModule(binding) => self.load_binding(name, &binding)?,
             Load::Own(binding) => self.load_class_attribute(name, &binding)?,
             Load::OwnStaticMethod(slot) => self.trace.constant(&unwrapped(&slot)?),
@@ -181,6 +177,20 @@ impl Recorder<'_> {
                 self.bound_method(&unwrapped(&slot)?, class)
             }
             Load::Property(_) => return None,
+        })
+    }
+
+    fn read_getter(&mut self, object: &Traced, getter: &Value) -> Option<Val> {
+        Some(match getter.downcast::<GetSet>()?.id() {
+            Some(NativeId::ObjectClass) => self.trace.constant(&object.now.class().view()),
+            Some(NativeId::ExceptionArgs) => {
+                self.trace
+                    .load(Op::LoadObj, object.val, Field::EXCEPTION_ARGS)
+            }
+            _ => {
+                let getter = self.trace.constant(getter);
+                self.query(helper!(call_getter), &[getter, object.val])
+            }
         })
     }
 
@@ -231,11 +241,28 @@ impl Recorder<'_> {
     }
 
     fn look_in_dict(&mut self, object: &Traced, name: Name) -> Val {
-        let name = self.trace.constant(&name.view());
+        let key = self.constant(name.into());
         if object.now.may_reclaim_attributes(self.thread) {
-            return self.mutate(helper!(own_attribute_reclaiming), &[object.val, name]);
+            return self.mutate(helper!(own_attribute_reclaiming), &[object.val, key.val]);
         }
-        self.query(helper!(own_attribute), &[object.val, name])
+        match self.attempt(|this| this.find_in_attribute_dict(object, &key)) {
+            Some((dict, Entry::At(entry))) => self.value_of_entry(&dict, entry),
+            Some((_, Entry::Missing)) => self.empty(),
+            None => self.query(helper!(own_attribute), &[object.val, key.val]),
+        }
+    }
+
+    /// The object's shape is guarded, and says that its attributes are in a dict.
+    fn find_in_attribute_dict(&mut self, object: &Traced, key: &Traced) -> Option<(Traced, Entry)> {
+        let offset = object.now.attribute_offset(object.now.class().slot_count)?;
+        let field = Field::attribute(b"__dict__", offset);
+        let dict = Traced {
+            val: self.trace.load(Op::LoadObj, object.val, field),
+            now: Value::from(object.now.attribute_dict(self.thread)),
+        };
+        dict.now.exact::<Dict>()?;
+        let entry = self.find_in_dict(&dict, intern!("get"), key)?;
+        Some((dict, entry))
     }
 
     fn inline_descriptor(
@@ -368,12 +395,28 @@ impl Recorder<'_> {
         if self.shuns_class_of(object) {
             return None;
         }
-        let Assignment::Word(store) = plan::store(self.thread, &object.now, name)? else {
-            return None;
-        };
         if !has_trusted_layout(&object.now) {
             return None;
         }
+        match plan::store(self.thread, &object.now, name)? {
+            Assignment::Word(store) => self.store_word(object, name, store, value),
+            Assignment::InDict => self.attempt(|this| this.store_in_dict(object, name, value)),
+            Assignment::Property(_) | Assignment::Hook(_) => None,
+        }
+    }
+
+    /// For a name that the dict has already.
+    fn store_in_dict(&mut self, object: &Traced, name: Name, value: Val) -> Option<()> {
+        self.guard_shape(object)?;
+        let key = self.constant(name.into());
+        let (dict, entry) = self.find_in_attribute_dict(object, &key)?;
+        let args = [entry.address()?, dict.val, value];
+        self.trace
+            .emit_with(Op::StoreEntry, &args, Field::ENTRY_VALUE);
+        Some(())
+    }
+
+    fn store_word(&mut self, object: &Traced, name: Name, store: Store, value: Val) -> Option<()> {
         self.guard_shape(object)?;
         let (holder, field) = self.locate(object, name, store.word);
         if store.shape == object.now.shape_id() {

@@ -7,7 +7,7 @@ use minipy_vm::prelude::*;
 use super::arguments::Arguments;
 use super::folds::FreshGenerator;
 use super::helper::{exactly, helper};
-use super::values::{Traced, vals};
+use super::values::{MAX_ITEMS, Traced, vals};
 use super::{Recorder, Then, position_after};
 use crate::helpers::MAX_LEAF_ARGUMENTS;
 use crate::ir::{Field, Val};
@@ -73,7 +73,13 @@ impl Recorder<'_> {
         {
             return self.enter_new(callee, &new, args);
         } else if let Some((class, init)) = plan::constructor(self.thread, &callee.now) {
-            return self.enter_init(instr, base, &callee, class, &init, args);
+            let instance = self.allocate_instance(self.unfinalized_shape(class)?)?;
+            return self.enter_init(instr, base, &callee, instance, &init, args);
+        } else if let Some((class, init)) = plan::exception_constructor(self.thread, &callee.now) {
+            let positional = Some(args.positional()).filter(|it| it.len() <= MAX_ITEMS)?;
+            let positional = self.tuple(&vals(positional));
+            let instance = self.allocate_exception(class, positional)?;
+            return self.enter_init(instr, base, &callee, instance, &init, args);
         }
         self.call_native_code(instr, &callee, &args)
     }
@@ -190,20 +196,18 @@ impl Recorder<'_> {
         self.push_frame(callee, new, &parameters, Return::New)
     }
 
-    /// Calls a class of plain objects. The new one waits in temporary `base` while its `__init__` runs.
+    /// Calls a class. Its blank instance waits in temporary `base` while its `__init__` runs.
     fn enter_init(
         &mut self,
         instr: Instr,
         base: Reg,
         callee: &Traced,
-        class: &Obj<Class>,
+        instance: Val,
         init: &Ref<Function>,
         mut args: Arguments,
     ) -> Option<Then> {
-        let shape = self.unfinalized_shape(class)?;
         self.may_specialize().filter(|()| !self.is_cautious)?;
         self.guard_identity(callee);
-        let instance = self.allocate_instance(shape)?;
         // Tier 1 has yet to make it, and binding does not look at it.
         let receiver = Traced {
             val: instance,

@@ -6,7 +6,7 @@ use minipy_vm::prelude::*;
 use minipy_vm::runtime::shapes;
 
 use super::helper::{exactly, helper, instance_of};
-use super::sequences::Sequence;
+use super::sequences::{Sequence, SequenceKind};
 use super::tables::Entry;
 use super::values::Traced;
 use super::{Recorder, Then};
@@ -41,10 +41,15 @@ impl Recorder<'_> {
     }
 
     fn position_in_sequence(&mut self, object: &Traced, key: &Traced) -> Option<(Sequence, Val)> {
+        if key.now.small_int().is_some()
+            && let Some(list) = self.guard_exact::<List>(object)
+        {
+            self.prefer_doubles(object.val, &list);
+        }
         let sequence = self.sequence(object)?;
         let length = Traced {
             val: sequence.length,
-            now: protocol::items(self.thread, &object.now)?.len(),
+            now: protocol::item_count(&object.now)?,
         };
         Some((sequence, self.position_within(key, length)?))
     }
@@ -178,7 +183,10 @@ impl Recorder<'_> {
         if key.now.exact::<Slice>().is_some() {
             return self.store_slice(object, key, value);
         }
-        let (_, index) = self.position_in_sequence(object, key)?;
+        let (sequence, index) = self.position_in_sequence(object, key)?;
+        if sequence.kind == SequenceKind::Doubles {
+            return self.store_double(object.val, index, value);
+        }
         self.set_list_item(object.val, index, value.val);
         Some(())
     }

@@ -65,7 +65,7 @@ impl Recorder<'_> {
 
         let thread = &*self.thread;
         let is_at_end = if let Some(it) = iterator.exact::<ListIterator>() {
-            it.index.get() >= it.list.get(thread).items(thread).len() as i64
+            it.index.get() >= it.list.get(thread).length() as i64
         } else if let Some(it) = iterator.exact::<TupleIterator>() {
             it.index.get() >= it.tuple.get(thread).len() as i64
         } else {
@@ -221,9 +221,10 @@ impl Recorder<'_> {
         if let Some(range) = self.guard_exact::<RangeIterator>(iterator) {
             Some(self.next_in_range(iterator, &range, advances))
         } else if let Some(now) = self.guard_exact::<ListIterator>(iterator) {
-            let has_item =
-                now.index.get() < now.list.get(self.thread).items(self.thread).len() as i64;
-            Some(self.next_in_sequence(iterator, SequenceKind::List, has_item, advances))
+            let list = now.list.get(self.thread).clone();
+            let has_item = now.index.get() < list.length() as i64;
+            let kind = SequenceKind::of_list(&list);
+            Some(self.next_in_sequence(iterator, kind, has_item, advances))
         } else if let Some(now) = self.guard_exact::<TupleIterator>(iterator) {
             let has_item = now.index.get() < now.tuple.get(self.thread).len() as i64;
             Some(self.next_in_sequence(iterator, SequenceKind::Tuple, has_item, advances))
@@ -270,7 +271,9 @@ impl Recorder<'_> {
         advances: &mut Advances,
     ) -> Next {
         let (source_field, index_field) = match kind {
-            SequenceKind::List => (Field::LIST_ITERATOR_LIST, Field::LIST_ITERATOR_INDEX),
+            SequenceKind::List | SequenceKind::Doubles => {
+                (Field::LIST_ITERATOR_LIST, Field::LIST_ITERATOR_INDEX)
+            }
             SequenceKind::Tuple => (Field::TUPLE_ITERATOR_TUPLE, Field::TUPLE_ITERATOR_INDEX),
         };
         let source = self.trace.load(Op::LoadFixed, iterator.val, source_field);

@@ -33,7 +33,7 @@ impl Recorder<'_> {
     pub(super) fn known_iterator(&mut self, iterable: &Traced) -> Option<Val> {
         let (shape, source, position) = if let Some(sequence) = self.sequence(iterable) {
             match sequence.kind {
-                SequenceKind::List => (
+                SequenceKind::List | SequenceKind::Doubles => (
                     shapes::LIST_ITERATOR,
                     Field::LIST_ITERATOR_LIST,
                     Field::LIST_ITERATOR_INDEX,

@@ -17,6 +17,7 @@ mod building;
 mod calls;
 mod classes;
 mod comparisons;
+mod doubles;
 mod ending;
 mod folds;
 mod frames;
@@ -47,8 +48,8 @@ use minipy_compiler::bytecode::Instr;
 use minipy_vm::heap::WeakRef;
 use minipy_vm::interp::{Flow, Frame, Quick};
 use minipy_vm::prelude::*;
-use minipy_vm::runtime::assumption;
 use minipy_vm::runtime::profiling::Chore;
+use minipy_vm::runtime::{assumption, poll};
 
 use crate::helpers::running_frame;
 use crate::ir::{Call, Field, Op, Trace, Val};
@@ -147,6 +148,8 @@ pub(crate) struct Recorder<'t> {
     fresh_exception: Option<raising::FreshException>,
     /// The current instruction has been specialized too often, and is to guard on nothing.
     is_general: bool,
+    /// The current instruction is one at which another trace's guard has failed.
+    is_retrying: bool,
     /// The addresses of the objects that such instructions were given. Their shapes would vary again.
     unpredictable: Vec<u64>,
     /// The classes and the code that come here keep dying, and are not to be guarded on.
@@ -179,6 +182,7 @@ impl<'t> Recorder<'t> {
             fresh_generator: None,
             fresh_exception: None,
             is_general: false,
+            is_retrying: false,
             unpredictable: Vec::new(),
             is_cautious,
         }
@@ -198,6 +202,7 @@ impl<'t> Recorder<'t> {
             return (Some(self.stay(None)), Ok(Flow::Continue));
         }
         self.is_general = version >= self.max_versions();
+        self.is_retrying = version > 0;
 
         let mut length = 0;
         let mut join = None;
@@ -214,6 +219,7 @@ impl<'t> Recorder<'t> {
                 break outcome;
             }
             self.is_general = false;
+            self.is_retrying = false;
 
             let is_loop = matches!(instr, Instr::Loop { .. });
             let has_jumped =
@@ -273,6 +279,9 @@ impl<'t> Recorder<'t> {
 
     fn run_and_record(&mut self, instr: Instr, position: usize) -> (PyResult<Flow>, Progress) {
         self.trace.emit_with(Op::At, &[], position);
+        if poll::are_deaths_watched() {
+            self.trace.emit(Op::Settle, &[]);
+        }
         self.rely_on_code();
         let frame = self.frame;
         let index = frame.index();

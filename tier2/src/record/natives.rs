@@ -95,6 +95,7 @@ impl Recorder<'_> {
             (NativeId::IsInstance, [object, classes]) => self.isinstance(object, classes),
             (NativeId::IsSubclass, [class, base]) => self.issubclass(class, base),
             (NativeId::ObjectNew, [class]) => self.new_object(class),
+            (NativeId::ExceptionInit, [this, args @ ..]) => self.initialize_exception(this, args),
             (NativeId::TupleNew, [class, items]) => self.new_tuple(class, items),
 
             (NativeId::ListAppend, [list, item]) => {
@@ -158,6 +159,7 @@ impl Recorder<'_> {
     fn reads_inline(&self, object: &Value) -> bool {
         object.downcast::<List>().is_some()
             || object.downcast::<CellObject>().is_some()
+            || object.downcast::<Exception>().is_some()
             || object.downcast::<Function>().is_some()
             || object.class().layout.next.is_some()
             || ItemsLayout::of(self.thread, object).is_some()

@@ -1,7 +1,8 @@
 //! Raising an exception that one of the trace's frames catches. That is only a jump to the handler.
 //!
-//! The exception is new, and the handler does not name it. So it can stay virtual, and so can the
-//! [`Sketch`] that stands for its traceback. Any other is left to tier 1.
+//! A new exception can stay virtual, and so can the [`Sketch`] that stands for its traceback. If other
+//! code may get hold of it, the sketch needs the object of the frame that catches it. Where that frame
+//! has none, tier 1 raises it.
 
 use minipy_compiler::bytecode::{Access, Edge, Handler, Instr, Reg};
 use minipy_vm::interp::{Frame, HANDLERS, Return, plan};
@@ -27,11 +28,24 @@ enum Catch {
     },
 }
 
+/// Who has an exception, besides the instruction that raises it.
+#[derive(Clone, Copy, PartialEq)]
+enum Holders {
+    Nobody,
+    Unknown,
+}
+
 /// Where an exception goes.
 struct Unwinding {
     ended_frames: usize,
     catcher: Frame,
     catch: Catch,
+}
+
+impl Unwinding {
+    fn names_exception(&self) -> bool {
+        matches!(self.catch, Catch::Handler(handler) if names_exception(self.catcher.unit(), handler))
+    }
 }
 
 /// Whether any code can get hold of the exception through the handler's temporary.
@@ -78,6 +92,18 @@ impl Recorder<'_> {
         Some(exception)
     }
 
+    /// `BaseException.__init__`.
+    pub(super) fn initialize_exception(&mut self, this: &Traced, args: &[Traced]) -> Option<Val> {
+        if !this.now.is_a::<Exception>() || args.len() > MAX_ITEMS {
+            return None;
+        }
+        self.guard_shape(this)?;
+        let args = self.tuple(&vals(args));
+        self.trace
+            .store(Op::StoreObj, this.val, Field::EXCEPTION_ARGS, args);
+        Some(self.trace.constant(&Value::NONE))
+    }
+
     /// `None` unless the class does nothing with its arguments but keep them.
     fn new_exception(&mut self, class: &Class, args: Val) -> Option<Val> {
         if !class.is_subclass(Exception::class()) {
@@ -89,6 +115,11 @@ impl Recorder<'_> {
                 return None;
             }
         }
+        self.allocate_exception(class, args)
+    }
+
+    /// `BaseException.__new__`.
+    pub(super) fn allocate_exception(&mut self, class: &Class, args: Val) -> Option<Val> {
         let shape = self.unfinalized_shape(class)?;
         let none = self.trace.constant(&Value::NONE);
         let mut fields = vec![
@@ -112,13 +143,30 @@ impl Recorder<'_> {
     pub(super) fn raise(&mut self, instr: Instr, base: Reg) -> Option<Then> {
         let raised = self.register(base);
         let fresh = self.fresh_exception.take();
-        let (class, exception) = match raised.now.exact::<Class>() {
-            Some(class) => (class, self.call_exception_class(&raised, &[])?),
-            None if fresh?.0 == self.position() => (raised.now.class(), raised.val),
-            None => return None,
+        if let Some(class) = raised.now.exact::<Class>() {
+            let exception = self.call_exception_class(&raised, &[])?;
+            self.fresh_exception = None;
+            return self.unwind(instr, class, exception, Holders::Nobody);
+        }
+        let holders = if fresh.is_some_and(|fresh| fresh.0 == self.position()) {
+            Holders::Nobody
+        } else {
+            self.guard_never_raised(&raised)?;
+            Holders::Unknown
         };
-        self.fresh_exception = None;
-        self.unwind(instr, class, exception)
+        self.unwind(instr, raised.now.class(), raised.val, holders)
+    }
+
+    fn guard_never_raised(&mut self, exception: &Traced) -> Option<()> {
+        if !exception.now.downcast::<Exception>()?.traceback.is_none() {
+            return None;
+        }
+        self.guard_shape(exception)?;
+        let traceback = self
+            .trace
+            .load(Op::LoadObj, exception.val, Field::EXCEPTION_TRACEBACK);
+        self.expect(traceback, &Value::NONE);
+        Some(())
     }
 
     /// A key that a dict lacks, or an index past the end of a list or a tuple.
@@ -141,12 +189,12 @@ impl Recorder<'_> {
             (Exc::IndexError.class(), self.index_past_end(object, key)?)
         };
         let exception = self.new_exception(class, args)?;
-        self.unwind(instr, class, exception)
+        self.unwind(instr, class, exception, Holders::Nobody)
     }
 
     /// Guards that the key is one. Gives the arguments of the error.
     fn index_past_end(&mut self, object: &Traced, key: &Traced) -> Option<Val> {
-        let length = protocol::plain_items(self.thread, &object.now)?.len();
+        let length = protocol::plain_item_count(&object.now)?;
         let index = self
             .integer(key)
             .filter(|index| index.now >= length as i64)?;
@@ -161,7 +209,13 @@ impl Recorder<'_> {
         Some(args.val)
     }
 
-    fn unwind(&mut self, instr: Instr, class: &Class, exception: Val) -> Option<Then> {
+    fn unwind(
+        &mut self,
+        instr: Instr,
+        class: &Class,
+        exception: Val,
+        holders: Holders,
+    ) -> Option<Then> {
         let unwinding = self.find_catcher(class)?;
         // Otherwise the exception would need a context.
         if HANDLERS.get() != 0 {
@@ -169,6 +223,13 @@ impl Recorder<'_> {
         }
         let (_, handler_count) = self.handler_count();
         self.expect_int(handler_count, 0);
+
+        let may_be_seen = holders == Holders::Unknown || unwinding.names_exception();
+        let catcher_object = if may_be_seen {
+            Some(self.guard_frame_object(&unwinding)?)
+        } else {
+            None
+        };
 
         self.consume(instr);
         let mut sketch = self.trace.constant(&Value::NONE);
@@ -182,7 +243,13 @@ impl Recorder<'_> {
                 target
             }
             Catch::Handler(handler) => {
-                let sketch = self.sketch_index(sketch);
+                let mut sketch = self.sketch_index(sketch);
+                if let Some(object) = catcher_object {
+                    let index = self.frame.index() as i64;
+                    self.trace
+                        .store_int(Op::Store, object, Field::FRAME_OBJECT_INDEX, index);
+                    sketch = self.sketch(object, sketch);
+                }
                 self.trace
                     .store(Op::StoreObj, exception, Field::EXCEPTION_TRACEBACK, sketch);
                 for temporary in handler.exception..self.frame.unit().register_count() {
@@ -196,6 +263,20 @@ impl Recorder<'_> {
             catcher: unwinding.catcher,
             target: target as usize,
         })
+    }
+
+    /// `None` unless a handler of the real frame catches it, and that frame has an object.
+    fn guard_frame_object(&mut self, unwinding: &Unwinding) -> Option<Val> {
+        let is_real = unwinding.ended_frames == self.inlined;
+        let is_handler = matches!(unwinding.catch, Catch::Handler(_));
+        if !is_real || !is_handler || unwinding.catcher.object.is_empty() {
+            return None;
+        }
+        self.may_specialize()?;
+        let frame = self.trace.real_frame();
+        let object = self.trace.load(Op::LoadObj, frame, Field::FRAME_OBJECT);
+        self.guard_filled(object);
+        Some(object)
     }
 
     fn find_catcher(&self, class: &Class) -> Option<Unwinding> {
@@ -213,7 +294,6 @@ impl Recorder<'_> {
                 (Instr::ForIter { iter, target, .. }, _) if is_end && has_returned_item => {
                     Catch::EndOfLoop { iter, target }
                 }
-                (_, Some(&handler)) if names_exception(unit, handler) => return None,
                 (_, Some(&handler)) => Catch::Handler(handler),
                 _ if unit.code.flags.intersects(Unit::SUSPENDS) => return None,
                 _ => {

@@ -17,7 +17,19 @@ const MAX_FIELD_INDEX: i64 = 1 << 12;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum SequenceKind {
     List,
+    /// A list that holds raw doubles.
+    Doubles,
     Tuple,
+}
+
+impl SequenceKind {
+    pub fn of_list(list: &List) -> Self {
+        if list.is_raw() {
+            Self::Doubles
+        } else {
+            Self::List
+        }
+    }
 }
 
 /// A list or a tuple whose shape is known.
@@ -31,7 +43,7 @@ pub(super) struct Sequence {
 impl Recorder<'_> {
     /// Guards a list or a tuple whose class leaves alone how it is read.
     pub(super) fn sequence(&mut self, value: &Traced) -> Option<Sequence> {
-        let is_plain = protocol::plain_items(self.thread, &value.now).is_some()
+        let is_plain = protocol::plain_item_count(&value.now).is_some()
             || plan::reads_as::<List>(self.thread, &value.now)
             || plan::reads_as::<Tuple>(self.thread, &value.now);
         if !is_plain {
@@ -39,7 +51,7 @@ impl Recorder<'_> {
         }
         self.guard_shape(value)?;
         let kind = match value.now.downcast::<List>() {
-            Some(_) => SequenceKind::List,
+            Some(list) => SequenceKind::of_list(list),
             None => SequenceKind::Tuple,
         };
         Some(self.known_sequence(kind, value.val))
@@ -47,7 +59,9 @@ impl Recorder<'_> {
 
     pub(super) fn known_sequence(&mut self, kind: SequenceKind, object: Val) -> Sequence {
         let length = match kind {
-            SequenceKind::List => self.trace.load(Op::LoadInt, object, Field::LIST_LENGTH),
+            SequenceKind::List | SequenceKind::Doubles => {
+                self.trace.load(Op::LoadInt, object, Field::LIST_LENGTH)
+            }
             SequenceKind::Tuple => self
                 .trace
                 .load(Op::LoadFixedInt, object, Field::TUPLE_LENGTH),
@@ -63,8 +77,9 @@ impl Recorder<'_> {
     pub(super) fn item(&mut self, sequence: Sequence, index: Val) -> Val {
         let object = sequence.object;
         match (sequence.kind, self.trace.known(index)) {
+            (SequenceKind::Doubles, _) => self.load_double(object, index),
             (SequenceKind::List, _) => {
-                let items = self.trace.load(Op::LoadInt, object, Field::LIST_ITEMS);
+                let items = self.values_of(object);
                 self.trace.emit(Op::LoadItem, &[items, index, object])
             }
             (SequenceKind::Tuple, Some(index @ 0..MAX_FIELD_INDEX)) => {
@@ -80,7 +95,7 @@ impl Recorder<'_> {
 
     /// The index is known to be within the length.
     pub(super) fn set_list_item(&mut self, list: Val, index: Val, item: Val) {
-        let items = self.trace.load(Op::LoadInt, list, Field::LIST_ITEMS);
+        let items = self.values_of(list);
         self.trace.emit(Op::StoreItem, &[items, index, list, item]);
     }
 
@@ -100,7 +115,7 @@ impl Recorder<'_> {
     /// The items of a short list, whose length is guarded.
     pub(super) fn list_items(&mut self, value: &Traced) -> Option<Vec<Traced>> {
         let list = self.guard_exact::<List>(value)?;
-        if list.items(self.thread).len() > MAX_ITEMS {
+        if list.length() > MAX_ITEMS {
             return None;
         }
         let items_now = list.items(self.thread).to_vec();

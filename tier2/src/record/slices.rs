@@ -47,6 +47,7 @@ impl Recorder<'_> {
     fn load_span(&mut self, object: &Traced, parts: &Parts) -> Option<Val> {
         let span = self.span(object, parts)?;
         let helper = match (object.now.shape_id(), span.direction) {
+            _ if object.now.exact::<List>().is_some_and(|list| list.is_raw()) => return None,
             (shapes::LIST, Direction::Forward) => helper!(sublist),
             (shapes::LIST, Direction::Backward) => helper!(reversed_sublist),
             (shapes::STR, Direction::Forward) => helper!(substring),
@@ -201,7 +202,7 @@ fn items_between<'a>(thread: &'a Thread, [list, low, high]: &'a [Value; 3]) -> &
 }
 
 fn sublist(thread: &mut Thread, args: &[Value; 3]) -> Value {
-    List::cloning(items_between(thread, args).iter())
+    List::copying(items_between(thread, args))
 }
 
 fn reversed_sublist(thread: &mut Thread, args: &[Value; 3]) -> Value {

@@ -3,12 +3,13 @@
 mod compiled;
 mod exits;
 mod notes;
+mod publishing;
 mod thrift;
 mod tripwires;
 mod versions;
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use compiled::{Compiled, Start};
 use exits::{Budget, ExitKind, ExitState};
@@ -40,6 +41,8 @@ struct Runtime {
     linked: RefCell<HashMap<usize, Rc<Compiled>>>,
     /// Those that have been revoked, and are yet to be freed.
     retired: RefCell<Vec<Rc<Compiled>>>,
+    /// Those that are compiled, and are yet to be published.
+    waiting_roots: RefCell<Vec<Weak<Compiled>>>,
     versions: RefCell<Versions>,
     runs: Cell<usize>,
 }
@@ -60,6 +63,7 @@ pub fn install(thread: &mut Thread, backend: Box<dyn Backend>, params: Params) {
         thrift: Thrift::default(),
         linked: RefCell::default(),
         retired: RefCell::default(),
+        waiting_roots: RefCell::default(),
         versions: RefCell::default(),
         runs: Cell::new(0),
     });
@@ -98,13 +102,17 @@ impl Tier2 for Runtime {
         helpers::begin_run();
         // SAFETY: the entry is that of the next instruction, and revoking a trace clears its entry.
         let stop = unsafe { self.backend.run(entry, std::ptr::from_mut(thread) as usize) };
-        match stop {
+        let flow = match stop {
             Stop::STEP => STEP_OUTCOME.take().expect("the step left it"),
             Stop::NO_TRACE => self.after_jump(thread),
             // SAFETY: any other stop is the link at the start of an `ExitState`, and nothing has been
             // compiled or freed since its trace ran.
             Stop(link) => self.take_exit(thread, unsafe { &*(link as *const ExitState) }),
+        };
+        if let Ok(Flow::Continue) = flow {
+            poll::catch_up(thread);
         }
+        flow
     }
 
     fn runs(&self) -> usize {
@@ -188,6 +196,10 @@ impl Runtime {
             return Ok(Flow::Continue);
         }
         exit.heat.set(u16::MAX);
+        if exit.link.get() != 0 {
+            self.publish();
+            return Ok(Flow::Continue);
+        }
         let Some(parent) = exit.owner.upgrade().filter(|parent| !parent.is_revoked()) else {
             return Ok(Flow::Continue);
         };
@@ -221,6 +233,10 @@ impl Runtime {
         let quick = &unit.instructions()[index];
         // If nothing comes of this try, the next is far off.
         quick.heat.set(u16::MAX);
+        if self.is_waiting(quick) {
+            self.publish();
+            return Ok(Flow::Continue);
+        }
 
         let notes = Notes::of(&unit);
         let surcharge = self.thrift.surcharge(&self.params, self.params.threshold);
@@ -237,9 +253,10 @@ impl Runtime {
         });
         if let Some(recording) = recording.filter(Recording::is_worth_entering)
             && quick.entry.get() == 0
-            && let Some(entry) = self.compile(&trace, recording, &budget, None)
+            && !self.is_waiting(quick)
+            && self.compile(&trace, recording, &budget, None).is_some()
         {
-            quick.entry.set(entry.get());
+            self.publish_root_soon(&trace, quick);
         }
         outcome
     }
@@ -273,6 +290,7 @@ impl Runtime {
             && let Some(entry) = self.compile(&trace, recording, &exit.budget, Some(exit))
         {
             exit.link.set(entry.get());
+            self.publish_side_trace_soon(exit);
         }
         outcome
     }

@@ -11,8 +11,8 @@ use crate::params::Params;
 /// Work is in recorded bytecode instructions, and each trace costs this many besides.
 const WORK_PER_TRACE: usize = 24;
 /// Each time that this much has been done, the thresholds rise by their first value.
-const WORK_PER_RISE: usize = 2500;
-const MAX_RISES: usize = 9;
+const WORK_PER_RISE: usize = 1500;
+const MAX_RISES: usize = 39;
 
 #[derive(Default)]
 pub(super) struct Thrift {
@@ -48,7 +48,7 @@ mod tests {
         thrift.spend(2 * WORK_PER_RISE);
         assert_eq!(thrift.surcharge(&params, 10), 20);
         thrift.spend(1000 * WORK_PER_RISE);
-        assert_eq!(thrift.surcharge(&params, 10), 90);
+        assert_eq!(thrift.surcharge(&params, 10), 390);
 
         let chosen = Params {
             threshold: 2,

@@ -162,6 +162,7 @@ impl Runtime {
             && let Some(entry) = self.compile(&bridge, recording, &exit.budget, Some(exit))
         {
             exit.link.set(entry.get());
+            self.publish();
         }
         outcome
     }

@@ -1,16 +1,19 @@
-//! Mappings that count as memory without holding anything: reserved stacks, and data that has been read.
+//! Mappings that count as memory without holding anything: reserved stacks, and the parts of the
+//! executable that were needed only for a while.
 
 use std::cell::Cell;
+use std::ffi::{c_int, c_void};
 
 use rustix::process::{Resource, getrlimit};
 
 use super::Global;
 
 const PAGE: usize = 4 << 10;
-/// What is still in use gets mapped again, so the heap must grow by this much between two tries.
-const GROWTH: usize = 1 << 20;
+/// What is still in use gets mapped again, so between two tries the heap must grow by this much, and by
+/// one part in so many.
+const LEAST_GROWTH: usize = 1 << 20;
+const PARTS_PER_GROWTH: usize = 8;
 
-static DATA: Global<Cell<&[u8]>> = Global::new(Cell::new(&[]));
 static NEXT_TRY: Global<Cell<usize>> = Global::new(Cell::new(0));
 
 /// How much to reserve for one of the few regions that would like `wanted` bytes. It is less under a
@@ -25,21 +28,35 @@ pub fn share_of_address_space(wanted: usize) -> usize {
     wanted.min(share.max(LEAST))
 }
 
-/// Has data that is mostly read once unmapped now and then.
-///
-/// # Safety
-/// The data is in a read-only part of the executable.
-pub unsafe fn unmap_as_heap_grows(data: &'static [u8]) {
-    DATA.set(data);
+/// Unmaps the executable's code and constants now and then. Importing touches much of both just once.
+pub(super) fn make_way_for(heap: usize) {
+    if heap > NEXT_TRY.get() {
+        NEXT_TRY.set(heap + LEAST_GROWTH.max(heap / PARTS_PER_GROWTH));
+        // SAFETY: the callback has the signature that this asks for, and ignores the last argument.
+        unsafe { libc::dl_iterate_phdr(Some(unmap_executable), std::ptr::null_mut()) };
+    }
 }
 
-pub(super) fn make_way_for(heap: usize) {
-    let data = DATA.get().as_ptr_range();
-    let start = data.start.addr().next_multiple_of(PAGE);
-    let end = data.end.addr() / PAGE * PAGE;
-    if start < end && heap > NEXT_TRY.get() {
-        NEXT_TRY.set(heap + GROWTH);
-        // SAFETY: these pages were never written, so the next read gets the same bytes from the file.
-        unsafe { libc::madvise(start as *mut libc::c_void, end - start, libc::MADV_DONTNEED) };
+/// The first object that the loader lists is the executable, and a result other than zero ends the list.
+unsafe extern "C" fn unmap_executable(
+    object: *mut libc::dl_phdr_info,
+    _size: usize,
+    _data: *mut c_void,
+) -> c_int {
+    // SAFETY: the loader passes a description of an object, with that many segments.
+    let (base, segments) = unsafe {
+        let object = &*object;
+        let segments = std::slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into());
+        (object.dlpi_addr, segments)
+    };
+    for segment in segments {
+        let address = (base + segment.p_vaddr) as usize;
+        let start = address.next_multiple_of(PAGE);
+        let end = (address + segment.p_filesz as usize) / PAGE * PAGE;
+        if segment.p_type == libc::PT_LOAD && segment.p_flags & libc::PF_W == 0 && start < end {
+            // SAFETY: these pages were never written, so the next use gets the same bytes from the file.
+            unsafe { libc::madvise(start as *mut c_void, end - start, libc::MADV_DONTNEED) };
+        }
     }
+    1
 }

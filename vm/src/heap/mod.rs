@@ -37,7 +37,7 @@ pub use collector::{
 };
 pub use global::{Global, Guarded, Late};
 pub use link::{Anchor, Link};
-pub use mapped::{share_of_address_space, unmap_as_heap_grows};
+pub use mapped::share_of_address_space;
 pub use object::{Header, MAX_REFERENCES, Obj, Ref};
 pub use order::{Layer, order_for_finalizing};
 pub use payload::{Kind, Payload};

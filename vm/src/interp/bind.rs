@@ -5,17 +5,24 @@ use std::ops::Range;
 use minipy_compiler::bytecode::CodeFlags;
 
 use super::Frame;
+use super::quick::KeywordPlaces;
 use super::unit::Essentials;
 use crate::prelude::*;
 use crate::runtime::suggestion::did_you_mean;
 
 /// Fills the parameters of a new frame.
-pub(super) fn bind(thread: &mut Thread, frame: Frame, args: Args) -> PyResult<()> {
+pub(super) fn bind(
+    thread: &mut Thread,
+    frame: Frame,
+    args: Args,
+    places: KeywordPlaces,
+) -> PyResult<()> {
     let function = &frame.function;
     let parameters = Parameters {
         function,
         essentials: function.unit.essentials,
         slots: frame.registers(),
+        places,
     };
     let defaults = function.defaults.to_ref::<Tuple>();
     let defaults = defaults
@@ -29,6 +36,7 @@ struct Parameters<'a> {
     function: &'a Function,
     essentials: Essentials,
     slots: &'a [Slot],
+    places: KeywordPlaces,
 }
 
 impl Parameters<'_> {
@@ -41,22 +49,8 @@ impl Parameters<'_> {
         start..start + usize::from(self.essentials.keyword_only)
     }
 
-    /// Those that a keyword can give.
-    fn nameable(&self) -> Range<usize> {
-        self.essentials.positional_only.into()..self.keyword_only().end
-    }
-
     fn name(&self, index: usize) -> &str {
         &self.function.unit.code.body().locals[index].name
-    }
-
-    /// The parameter that a keyword gives. One that a call spells out is the very same string.
-    #[inline(always)]
-    fn position_of(&self, keyword: &Obj<Str>) -> Option<usize> {
-        let names = &self.function.unit.parameter_names()[self.nameable()];
-        let identical = names.iter().position(|name| name.is(keyword));
-        let position = identical.or_else(|| names.iter().position(|name| name.equals(keyword)))?;
-        Some(self.nameable().start + position)
     }
 
     #[inline(always)]
@@ -99,8 +93,11 @@ impl Parameters<'_> {
     fn fill_from_keywords(&self, thread: &mut Thread, keywords: Keywords) -> PyResult<()> {
         let takes_others = self.essentials.flags.contains(CodeFlags::VAR_KEYWORDS);
         let others = takes_others.then(Dict::new);
-        for (keyword, value) in keywords.iter() {
-            match (self.position_of(keyword), &others) {
+        for (position, (keyword, value)) in keywords.iter().enumerate() {
+            let parameter = self
+                .places
+                .parameter_for(position, keyword, &self.function.unit);
+            match (parameter, &others) {
                 (Some(index), _) if self.slots[index].is_empty() => {
                     self.slots[index].fill(value.clone())
                 }
@@ -149,7 +146,7 @@ impl Parameters<'_> {
 
     #[cold]
     fn unexpected(&self, keyword: &Text, keywords: Keywords) -> PyErr {
-        let positional_only = (0..self.nameable().start).map(|index| self.name(index));
+        let positional_only = (0..self.essentials.nameable().start).map(|index| self.name(index));
         let is_given = |name: &&str| {
             keywords
                 .iter()
@@ -162,7 +159,7 @@ impl Parameters<'_> {
                 "got some positional-only arguments passed as keyword arguments: '{names}'"
             ));
         }
-        let names = self.nameable().map(|index| self.name(index));
+        let names = self.essentials.nameable().map(|index| self.name(index));
         let hint = did_you_mean(&keyword.to_str_lossy(), names);
         self.error(text!(
             "got an unexpected keyword argument '{keyword}'{hint}"

@@ -3,7 +3,7 @@
 use minipy_compiler::bytecode::{FunctionParts, Reg};
 
 use super::bind::bind;
-use super::quick::OF_METHOD;
+use super::quick::{KeywordPlaces, OF_METHOD};
 use super::{Flow, Frame, OwnedFrame, Return, eval_frame, fold, intrinsics, plan, run_frame};
 use crate::prelude::*;
 use crate::runtime::shapes;
@@ -75,22 +75,23 @@ fn start(
     if matches(function.unit.generator_arity) {
         return Ok(Some(Generator::start(thread, function, args.values)));
     }
-    start_binding(thread, function, args, returns)
+    start_binding(thread, function, args, KeywordPlaces::default(), returns)
 }
 
 fn start_binding(
     thread: &mut Thread,
     function: &Obj<Function>,
     args: Args,
+    places: KeywordPlaces,
     returns: Return,
 ) -> PyResult<Option<Value>> {
     if function.unit.suspends() {
         let frame = OwnedFrame::new(thread, function.to_ref(), &[]);
-        bind(thread, *frame, args)?;
+        bind(thread, *frame, args, places)?;
         return Ok(Some(Generator::owning(thread, frame)));
     }
     let frame = Frame::on_stack(thread, function.to_ref(), &[])?;
-    let linked = bind(thread, frame, args).and_then(|()| frame.link(thread, returns));
+    let linked = bind(thread, frame, args, places).and_then(|()| frame.link(thread, returns));
     pop_if_failed(thread, frame, linked)
 }
 
@@ -185,8 +186,7 @@ pub(super) fn call(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
         callee = bound.function.clone();
     } else if is_function {
         // Nothing comes before its arguments.
-    } else if let Some((class, init)) = plan::constructor(thread, &callee) {
-        let made = Value::from(Ref::of_class(class, Object));
+    } else if let Some((made, init)) = blank_instance(thread, &callee, site.args()) {
         site.prepend(made.clone());
         instance = Some(made);
         callee = init.into();
@@ -200,9 +200,14 @@ pub(super) fn call(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
     } else {
         Return::Store
     };
-    let result = match callee.downcast() {
-        Some(function) => start(thread, function, site.args(), returns)?,
-        None => Some(protocol::call_with(thread, &callee, site.args())?),
+    let args = site.args();
+    let result = match callee.downcast::<Function>() {
+        Some(function) if let Some(keywords) = args.names => {
+            let places = frame.quick().keyword_places(keywords, &function.unit);
+            start_binding(thread, function, args, places, returns)?
+        }
+        Some(function) => start(thread, function, args, returns)?,
+        None => Some(protocol::call_with(thread, &callee, args)?),
     };
     if let Some(result) = result {
         return site.finish(result);
@@ -212,6 +217,17 @@ pub(super) fn call(thread: &mut Thread, frame: Frame) -> PyResult<Flow> {
         frame.register(site.callee).set(instance);
     }
     Ok(Flow::Continue)
+}
+
+/// What a class's `__new__` would give, if all that is left then is to enter its `__init__`.
+#[inline(always)]
+fn blank_instance(thread: &Thread, callee: &Value, args: Args) -> Option<(Value, Ref<Function>)> {
+    if let Some((class, init)) = plan::constructor(thread, callee) {
+        return Some((Ref::of_class(class, Object).into(), init));
+    }
+    let (class, init) = plan::exception_constructor(thread, callee)?;
+    let exception = Exception::new(Tuple::new(args.positional().iter().cloned()));
+    Some((Ref::of_class(class, exception).into(), init))
 }
 
 /// Enters the generator, the `__len__` or the `__new__` that the call comes down to, if there is one.

@@ -92,7 +92,7 @@ pub fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Value]) -> 
         (NotImplementedError, []) => Exc::NotImplementedError.class().into(),
         (StopAsyncIteration, []) => Exc::StopAsyncIteration.class().into(),
         (TypeOf, [value]) => value.class().into(),
-        (TracebackOf, [exception]) => known::<Exception>(exception).traceback.get(),
+        (TracebackOf, [exception]) => known::<Exception>(exception).__traceback__(),
         (SplitGroup, [exception, classes]) => {
             exception_matches(exception, classes)?;
             Embedded::SplitCaught.call(thread, args)?

@@ -4,12 +4,13 @@
 //! that is given a second one *roams*: it looks names up, so that all namespaces share its traces.
 
 use std::cell::{Cell, OnceCell};
+use std::ops::Range;
 use std::rc::Rc;
 
 use minipy_compiler::bytecode::{Code, CodeFlags, Constant, Outline, Place, Reg};
 
 use super::{Frame, Quick};
-use crate::heap::{Anchor, Link};
+use crate::heap::{Anchor, Global, Link};
 use crate::prelude::*;
 use crate::runtime::assumption::{Assumption, Change, Dependent};
 
@@ -49,6 +50,13 @@ pub(super) struct Essentials {
     register_count: Reg,
 }
 
+impl Essentials {
+    /// The parameters that a keyword can give.
+    pub fn nameable(self) -> Range<usize> {
+        self.positional_only.into()..usize::from(self.positional) + usize::from(self.keyword_only)
+    }
+}
+
 /// What every call reads comes first, so that it shares a cache line.
 #[repr(C)]
 pub struct Unit {
@@ -64,6 +72,8 @@ pub struct Unit {
     has_had_namespace: Cell<bool>,
     /// It stands for native code, so tracebacks and `sys._getframe` pass over its frames.
     pub is_hidden: bool,
+    /// Unlike its address, no other code ever has this.
+    pub(super) serial_number: u64,
     /// These are made when the code first runs.
     instructions: OnceCell<Box<[Quick]>>,
     parameter_names: OnceCell<Box<[OwnedName]>>,
@@ -94,10 +104,14 @@ impl Unit {
     pub const HIDDEN: &str = "<built-in ";
 
     pub fn new(code: Rc<Code>, filename: Ref<Str>) -> Ref<Self> {
+        static MADE: Global<Cell<u64>> = Global::new(Cell::new(0));
+
+        MADE.update(|count| count + 1);
         let is_all_positional = code.arg_count == code.parameter_count();
         let arity = is_all_positional.then_some(code.arg_count);
         let suspends = code.flags.intersects(Self::SUSPENDS);
         Ref::new(Self {
+            serial_number: MADE.get(),
             anchor: Anchor::default(),
             home: Cell::new(Home::UNSETTLED),
             has_had_namespace: Cell::new(false),
@@ -237,6 +251,16 @@ impl Unit {
                 .map(|parameter| Str::interned(&parameter.name))
                 .collect()
         })
+    }
+
+    /// The parameter that a keyword gives. One that a call spells out is the very same string.
+    #[inline]
+    pub(super) fn parameter_for(&self, keyword: &Obj<Str>) -> Option<usize> {
+        let nameable = self.essentials.nameable();
+        let names = &self.parameter_names()[nameable.clone()];
+        let identical = names.iter().position(|name| name.is(keyword));
+        let position = identical.or_else(|| names.iter().position(|name| name.equals(keyword)))?;
+        Some(nameable.start + position)
     }
 
     pub fn realize(&self, constant: &Constant) -> Value {

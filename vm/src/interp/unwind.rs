@@ -24,7 +24,7 @@ impl Frame {
     /// The exception of its innermost `except` block in progress.
     pub(crate) fn handled_exception(self) -> Option<Ref<Exception>> {
         let exception = self.handled.to_ref::<Exception>()?;
-        exception.complete_traceback(self);
+        exception.complete_traceback(Some(self));
         Some(exception)
     }
 }
@@ -53,7 +53,7 @@ pub(crate) fn propagate(thread: &mut Thread, error: PyErr) -> PyResult<()> {
 
 /// As [`propagate`], for an exception whose traceback is not to show the running frame again.
 pub(super) fn raise_again(thread: &mut Thread, error: PyErr) -> PyResult<()> {
-    error.0.complete_traceback(thread.running_frame());
+    error.0.complete_traceback(thread.frame);
     search(thread, error, false)
 }
 

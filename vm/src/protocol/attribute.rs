@@ -285,6 +285,7 @@ pub fn default_set_attr(
         thread.leave_leaf()?;
         if name.is(intern!("__del__")) {
             class.gain_finalizer();
+            crate::runtime::poll::watch_deaths();
         }
         if !write_name(thread, class.dict(), name, value) {
             return Err(missing(thread, object, name));

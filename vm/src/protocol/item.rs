@@ -27,6 +27,37 @@ pub fn plain_items<'a>(thread: &'a Thread, value: &'a Value) -> Option<&'a [Valu
     }
 }
 
+/// One of the [`plain_items`], if the index is within them.
+#[inline(always)]
+pub fn plain_item(thread: &Thread, value: &Value, index: i64) -> Option<Value> {
+    if let Some(list) = value.exact::<List>() {
+        return list.item(thread, position(index, list.length())?);
+    }
+    let items = value.exact::<Tuple>()?.items();
+    Some(items[position(index, items.len())?].clone())
+}
+
+/// How many [`plain_items`] there are.
+#[inline(always)]
+pub fn plain_item_count(value: &Value) -> Option<usize> {
+    match value.exact::<List>() {
+        Some(list) => Some(list.length()),
+        None => Some(value.exact::<Tuple>()?.len()),
+    }
+}
+
+/// How many [`items`] there are.
+#[inline]
+pub fn item_count(value: &Value) -> Option<usize> {
+    if let Some(count) = plain_item_count(value) {
+        Some(count)
+    } else if let Some(list) = value.downcast::<List>() {
+        Some(list.length())
+    } else {
+        Some(value.downcast::<Tuple>()?.len())
+    }
+}
+
 /// The items of a list or a tuple, whatever its class.
 #[inline]
 pub fn items<'a>(thread: &'a Thread, value: &'a Value) -> Option<&'a [Value]> {
@@ -42,8 +73,8 @@ pub fn items<'a>(thread: &'a Thread, value: &'a Value) -> Option<&'a [Value]> {
 /// The length of one of the core containers that is not of a subclass.
 #[inline(always)]
 pub fn plain_length(thread: &Thread, value: &Value) -> Option<usize> {
-    if let Some(items) = plain_items(thread, value) {
-        Some(items.len())
+    if let Some(count) = plain_item_count(value) {
+        Some(count)
     } else if let Some(text) = value.exact::<Str>() {
         Some(text.length())
     } else if let Some(dict) = value.exact::<Dict>() {

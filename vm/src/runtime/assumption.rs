@@ -30,6 +30,10 @@ pub enum Change<'a> {
     Descriptor,
     /// A class, a namespace or a code object has been freed.
     Death,
+    /// The program has its first finalizer.
+    FirstFinalizer,
+    /// Lists have begun to hold raw doubles, or that has been given up.
+    ListStorage,
 }
 
 pub trait Dependent {
@@ -154,5 +158,33 @@ impl Assumption {
 impl Drop for Assumption {
     fn drop(&mut self) {
         self.revoke(Change::Death);
+    }
+}
+
+/// Something that happens once in a process at most. Until then, compiled code does not allow for it.
+#[derive(Default)]
+pub struct Latch {
+    is_set: Cell<bool>,
+    stays_unset: Assumption,
+}
+
+impl Latch {
+    pub const fn new() -> Self {
+        Self {
+            is_set: Cell::new(false),
+            stays_unset: Assumption::new(),
+        }
+    }
+
+    pub fn is_set(&self) -> bool {
+        if !self.is_set.get() {
+            self.stays_unset.rely();
+        }
+        self.is_set.get()
+    }
+
+    pub fn set(&self, change: Change) {
+        self.is_set.set(true);
+        self.stays_unset.revoke(change);
     }
 }

@@ -25,29 +25,11 @@ use crate::seams::representations::{
 /// Each fills a cell of a power of two bytes.
 const OVERFLOW_CAPACITIES: [usize; 6] = [3, 7, 15, 31, 63, 127];
 
-/// One in this many accesses through a dict tries to move the attributes back. That is rare enough to
-/// cost little where `__dict__` is asked for again and again.
-const ACCESSES_PER_RECLAIMING: u8 = 61;
-
-/// How many of those tries a class passes over. It grows while its instances go back to their dicts.
-#[derive(Default)]
-pub(super) struct Reclaiming {
-    pause: Cell<u16>,
-    pause_left: Cell<u16>,
-}
-
-impl Reclaiming {
-    fn is_due(&self) -> bool {
-        let left = self.pause_left.get().checked_sub(1);
-        self.pause_left.set(left.unwrap_or(self.pause.get()));
-        left.is_none()
-    }
-
-    fn back_off(&self) {
-        self.pause
-            .update(|tries| tries.saturating_add(tries / 4 + 1));
-    }
-}
+/// How many more accesses through dicts there are to be before one tries to move the attributes back.
+/// Each move is paid for by so many, and so costs little where `__dict__` is asked for again and again.
+static ACCESSES_TO_RECLAIMING: Global<Cell<usize>> = Global::new(Cell::new(LEAST_ACCESSES));
+const LEAST_ACCESSES: usize = 13;
+const ACCESSES_PER_MOVED_ATTRIBUTE: usize = 8;
 
 fn overflow_capacity(length: usize) -> Option<usize> {
     let mut capacities = OVERFLOW_CAPACITIES.into_iter();
@@ -197,9 +179,6 @@ impl Value {
             let dict = self.dict_slot().to_ref();
             return dict.expect("the shape says that it is a dict");
         }
-        if self.shape().find(parked_dict()).is_some() {
-            self.class().reclaiming.back_off();
-        }
         let dict = dict_of(thread, self.take_attributes(self.class()));
         self.set_attribute_dict(dict.clone());
         dict
@@ -234,21 +213,22 @@ impl Value {
     /// Call before an access to an object whose attributes are in a dict. It may change the shape.
     #[inline]
     pub fn reclaim_attributes_sometimes(&self, thread: &mut Thread) {
-        static WAIT: Global<Cell<u8>> = Global::new(Cell::new(ACCESSES_PER_RECLAIMING));
-
-        WAIT.update(|accesses| accesses - 1);
-        if WAIT.get() == 0 {
-            WAIT.set(ACCESSES_PER_RECLAIMING);
+        ACCESSES_TO_RECLAIMING.update(|accesses| accesses - 1);
+        if ACCESSES_TO_RECLAIMING.get() == 0 {
+            ACCESSES_TO_RECLAIMING.set(LEAST_ACCESSES);
             self.reclaim_attributes(thread);
         }
     }
 
     #[cold]
     fn reclaim_attributes(&self, thread: &mut Thread) -> Option<()> {
-        if !self.may_reclaim_attributes(thread) || !self.class().reclaiming.is_due() {
+        if !self.may_reclaim_attributes(thread) {
             return None;
         }
         let dict = self.attribute_dict(thread);
+        let cost = ACCESSES_PER_MOVED_ATTRIBUTE * dict.length(thread);
+        ACCESSES_TO_RECLAIMING.update(|accesses| accesses + cost);
+
         let bare = Shape::bare(self.class(), self.shape().capacity, false);
         let mut attributes = Vec::new();
         let mut shape = bare;

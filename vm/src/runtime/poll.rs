@@ -2,14 +2,15 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::assumption::Change;
+use super::assumption::{Change, Latch};
 use super::{Exc, PyResult, Thread, collections, profiling, report, signals};
 use crate::heap::release::FINALIZER_QUEUE;
 use crate::heap::{self, Value, WeakRef};
-use crate::intern;
 use crate::seams::interpreter::Unit;
+use crate::seams::library::import::is_loading_library;
 use crate::seams::operations::{call, call_special};
 use crate::seams::representations::{Dict, Generator};
+use crate::{Global, intern};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
@@ -39,8 +40,33 @@ pub fn is_pending() -> bool {
     POLL_WORD.load(Relaxed) != 0
 }
 
+#[inline(always)]
 pub fn has_finalizers_to_run() -> bool {
     POLL_WORD.load(Relaxed) & Request::FINALIZE.bits() != 0
+}
+
+static HAS_FINALIZERS: Global<Latch> = Global::new(Latch::new());
+
+/// Whether compiled code must release each object on time, and poll after that.
+pub fn are_deaths_watched() -> bool {
+    HAS_FINALIZERS.is_set()
+}
+
+/// Says that Python code is to run when some object dies. What the library sets up as it is imported
+/// does not count until it has run, since most programs never meet it.
+pub(crate) fn watch_deaths() {
+    if !is_loading_library() {
+        HAS_FINALIZERS.set(Change::FirstFinalizer);
+    }
+}
+
+/// Runs the finalizers that tier 1 would have run by now, and does nothing else that a poll does.
+#[inline(always)]
+pub fn catch_up(thread: &mut Thread) {
+    if has_finalizers_to_run() {
+        POLL_WORD.fetch_and(!Request::FINALIZE.bits(), Relaxed);
+        run_finalizers(thread);
+    }
 }
 
 /// Does whatever has been requested.
@@ -99,9 +125,6 @@ pub fn run_finalizers(thread: &mut Thread) -> bool {
 }
 
 fn finalize(thread: &mut Thread, object: &Value) {
-    if let Some(generator) = object.downcast::<Generator>() {
-        return Generator::finalize(thread, generator);
-    }
     // These two have only lingered.
     if let Some(namespace) = object.exact::<Dict>() {
         return namespace.revoke_assumptions(thread);
@@ -109,7 +132,18 @@ fn finalize(thread: &mut Thread, object: &Value) {
     if let Some(unit) = object.exact::<Unit>() {
         return unit.unchanged.revoke(Change::Death);
     }
-    if let Some(reference) = object.downcast::<WeakRef>() {
+
+    let reentries = thread.reentries;
+    run_clean_up(thread, object);
+    if thread.reentries != reentries {
+        watch_deaths();
+    }
+}
+
+fn run_clean_up(thread: &mut Thread, object: &Value) {
+    if let Some(generator) = object.downcast::<Generator>() {
+        Generator::finalize(thread, generator);
+    } else if let Some(reference) = object.downcast::<WeakRef>() {
         let callback = reference.callback.replace(Value::NONE);
         if let Err(error) = call(thread, &callback, std::slice::from_ref(object)) {
             let complaint = "Exception ignored while calling weakref callback";

@@ -22,6 +22,9 @@ impl WeakRef {
         {
             return Ok(shared);
         }
+        if callback.is_some() {
+            crate::runtime::poll::watch_deaths();
+        }
         match Self::new(class.0, target, callback.cloned().into()) {
             Some(reference) => Ok(reference),
             None => {

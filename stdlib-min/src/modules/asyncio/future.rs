@@ -231,7 +231,7 @@ impl Future {
             error = Exc::RuntimeError.error(message).caused_by(error);
         }
 
-        this.traceback.set(error.0.traceback.get());
+        this.traceback.set(error.0.__traceback__());
         this.exception.set(error.0.into());
         Self::settle(thread, this, State::Finished)?;
         this.has_unseen_exception.set(true);

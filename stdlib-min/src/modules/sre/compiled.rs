@@ -38,4 +38,18 @@ impl Pattern {
             is_wide,
         }
     }
+
+    /// Whether the character at this index rules a match out. It does for most that a lexer tries.
+    #[inline(always)]
+    pub fn cannot_start(&self, subject: &Value, index: i64) -> bool {
+        let Some(text) = subject
+            .exact::<Str>()
+            .filter(|_| self.source.is_exactly::<Str>())
+        else {
+            return false;
+        };
+        let input = self.input(text.as_bytes(), !text.is_narrow());
+        let at = text.offset((index.max(0) as usize).min(text.length()));
+        !input.may_start(input.program.first(), at)
+    }
 }

@@ -123,11 +123,7 @@ impl Matcher<'_> {
             text,
             ..
         } = self.input;
-        let first = if program.word(0) == INFO {
-            program.tail(0)
-        } else {
-            0
-        };
+        let first = program.first();
         if program.word(first) == AT
             && matches!(program.operand(first), AT_BEGINNING | AT_BEGINNING_STRING)
         {

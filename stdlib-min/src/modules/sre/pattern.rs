@@ -27,6 +27,9 @@ impl Pattern {
         pos: Option<i64>,
         endpos: Option<i64>,
     ) -> Found {
+        if endpos.is_none() && this.cannot_start(string, pos.unwrap_or(0)) {
+            return Ok(None);
+        }
         Scanner::new(thread, this, string, pos, endpos)?.find(thread, Anchor::Start)
     }
 

@@ -50,6 +50,16 @@ impl Program<'_> {
         pc + self.word(pc).max(1) as usize
     }
 
+    /// The first instruction that matches anything.
+    #[inline]
+    pub fn first(self) -> usize {
+        if self.word(0) == INFO {
+            self.tail(0)
+        } else {
+            0
+        }
+    }
+
     /// What follows an instruction of no fixed size.
     #[inline]
     pub fn tail(self, pc: usize) -> usize {

@@ -23,7 +23,7 @@ impl Stack {
             return (Value::NONE, Value::NONE, Value::NONE);
         };
         let class = error.as_value().class().into();
-        (class, error.to_value(), error.traceback.get())
+        (class, error.to_value(), error.__traceback__())
     }
 
     /// Return the frame that is so many calls out from the caller's.

@@ -107,7 +107,9 @@ impl Verifier<'_> {
     fn belongs_in_form(&self, op: Op) -> bool {
         match op {
             Op::Retain | Op::Release | Op::TakeObj | Op::TakeItem => self.form == Form::Lowered,
-            Op::StoreObj | Op::StoreItem | Op::StoreEntry => self.form != Form::Lowered,
+            Op::StoreObj | Op::StoreItem | Op::StoreEntry | Op::Settle => {
+                self.form != Form::Lowered
+            }
             _ if op.effect() == Effect::Abstract => self.form == Form::Recorded,
             _ => true,
         }

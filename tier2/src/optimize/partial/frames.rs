@@ -33,6 +33,7 @@ impl Evaluator<'_> {
             }),
             Op::PopFrame => {
                 self.frames.pop();
+                self.has_let_go = true;
             }
             Op::Sync => self.sync(ins.imm),
             Op::Discard => self.discard(ins.imm as Reg),
@@ -74,11 +75,11 @@ impl Evaluator<'_> {
             .filter(|&value| self.known(value) != Some(EMPTY.cast_signed()))
             .map(|value| self.holding(value));
         if let Some(frame) = self.frames.last_mut() {
-            match held {
+            let old = match held {
                 Some(held) => frame.registers.insert(reg, held),
                 None => frame.registers.remove(&reg),
             };
-            return;
+            return self.let_go(old.map(|old| old.value));
         }
 
         let untouched = Register {
@@ -86,8 +87,9 @@ impl Evaluator<'_> {
             ..Register::default()
         };
         let register = self.registers.entry(reg).or_insert(untouched);
-        register.value = value;
+        let old = std::mem::replace(&mut register.value, value);
         register.is_written = is_written;
+        self.let_go(old);
     }
 
     fn running_function(&mut self) -> Knowledge {

@@ -15,6 +15,7 @@
 mod calls;
 mod conform;
 mod context;
+mod deaths;
 mod frames;
 mod generalize;
 mod loops;
@@ -111,6 +112,8 @@ struct Evaluator<'a> {
     position: usize,
     /// The exit that its guards share, once one has needed it.
     exit: Option<u32>,
+    /// Since the last `Settle`, something has let go of what may be an object.
+    has_let_go: bool,
     snapshot_room: snapshots::Room,
     loop_head: Option<loops::LoopHead>,
 }
@@ -159,6 +162,7 @@ impl<'a> Evaluator<'a> {
             frames: Vec::new(),
             position: 0,
             exit: None,
+            has_let_go: true,
             snapshot_room: snapshots::Room::default(),
             loop_head: None,
         }
@@ -167,6 +171,7 @@ impl<'a> Evaluator<'a> {
     fn evaluate(&mut self, val: Val, ins: &Ins) {
         self.knowledge[val.index()] = match ins.op.effect() {
             Effect::Constant => return,
+            Effect::Query if ins.op == Op::Settle => return self.settle(),
             Effect::Abstract if ins.op == Op::At => return self.start_instruction(ins),
             Effect::Abstract => self.frame_operation(val, ins),
             _ => match self.virtual_operation(ins) {
@@ -283,6 +288,7 @@ impl Evaluator<'_> {
 /// Writing the residual trace. All values here are residual.
 impl Evaluator<'_> {
     fn emit(&mut self, ins: Ins) -> Val {
+        self.has_let_go |= ins.op.may_release();
         let result = match &mut self.specializer {
             Some(specializer) => specializer.simplify(&mut self.out, ins),
             None => self.out.push(ins),

@@ -133,7 +133,8 @@ impl Evaluator<'_> {
     fn set_field(&mut self, object: Val, field: Field, value: Val) {
         let held = self.holding(value);
         let fields = &mut self.virtual_object_mut(object).fields;
-        fields.insert(field.offset(), (field, held));
+        let old = fields.insert(field.offset(), (field, held));
+        self.let_go(old.map(|(_, old)| old.value));
     }
 
     fn virtual_object_mut(&mut self, val: Val) -> &mut VirtualObject {

@@ -114,7 +114,7 @@ impl Memory {
         let is_made_in_loop = |base: Val| base > head && source[base].op.allocates();
         for ins in &source.code[head.index()..] {
             match ins.op.effect() {
-                effect @ (Effect::Leaf | Effect::Update | Effect::Growth) => self.note_call(effect),
+                effect if ins.op.may_call_runtime() => self.note_call(effect),
                 Effect::Write if !is_made_in_loop(ins.args[0]) => {
                     let written = source.alias_class(ins);
                     self.contents.retain(|(known, _)| known.class != written);

@@ -107,7 +107,7 @@ impl Specializer {
             Effect::Constant | Effect::Pure | Effect::Check => self.emit_once(out, ins),
             Effect::Read => self.load(out, ins),
             Effect::Write => self.store(out, ins),
-            effect @ (Effect::Leaf | Effect::Update | Effect::Growth) => {
+            effect if ins.op.may_call_runtime() => {
                 self.memory.note_call(effect);
                 out.push(ins)
             }
@@ -116,7 +116,7 @@ impl Specializer {
                 self.computed.clear();
                 out.push(ins)
             }
-            Effect::Fresh | Effect::Query | Effect::Pinned | Effect::Abstract => out.push(ins),
+            _ => out.push(ins),
         }
     }
 

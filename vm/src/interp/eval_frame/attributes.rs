@@ -70,11 +70,12 @@ impl Cursor {
     /// `LoadMethod` of an attribute that is not a method leaves no receiver.
     #[inline(always)]
     fn finish_attribute(&mut self, [dst, object, is_call]: Operands, value: Value) -> Fast {
-        self.consume(object);
+        let has_destroyed = self.consume_noting_death(object);
         if !is_call.is_zero() {
             self.register(dst.bits + 8).fill(Value::EMPTY);
         }
-        self.finish_in(dst, value)
+        self.finish_in(dst, value)?;
+        Self::poll_if(has_destroyed)
     }
 
     #[inline(always)]

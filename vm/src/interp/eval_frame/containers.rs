@@ -64,12 +64,10 @@ impl Cursor {
     pub(super) fn load_item(&mut self, thread: &mut Thread, [dst, object, key]: Operands) -> Fast {
         let sequence = self.peek(object);
         let index = self.peek(key).small_int();
-        let Some((items, index)) = protocol::plain_items(thread, &sequence).zip(index) else {
-            return self.aside(thread, Self::load_other_item);
-        };
-        let item = items[or_step(protocol::position(index, items.len()))?].clone();
-        self.consume(object);
-        self.finish_in(dst, item)
+        match index.and_then(|index| protocol::plain_item(thread, &sequence, index)) {
+            Some(item) => self.finish_from(dst, object, item),
+            None => self.aside(thread, Self::load_other_item),
+        }
     }
 
     #[inline(always)]
@@ -82,7 +80,7 @@ impl Cursor {
         let Some((list, index)) = sequence.exact::<List>().zip(self.peek(key).small_int()) else {
             return self.aside(thread, Self::store_other_item);
         };
-        let position = or_step(protocol::position(index, list.items(thread).len()))?;
+        let position = or_step(protocol::position(index, list.length()))?;
         drop(list.replace(thread, position, self.fetch(value)));
         self.consume(object);
         self.proceed_releasing()
@@ -119,7 +117,8 @@ impl Cursor {
                 assign(target, item);
             }
         }
-        self.proceed()
+        drop(source);
+        self.proceed_releasing()
     }
 
     #[inline(always)]
@@ -154,7 +153,7 @@ impl Cursor {
         }
         self.register(quick.b).clear();
         self.jump(quick.c);
-        Ok(())
+        Self::poll()
     }
 
     #[inline(always)]

@@ -88,6 +88,12 @@ impl Cursor {
         }
     }
 
+    /// As [`Self::consume`], and tells whether that destroyed an object.
+    #[inline(always)]
+    pub(super) fn consume_noting_death(&self, operand: Operand) -> bool {
+        operand.is_taken() && self.slot(operand.as_taken()).set_noting_death(Value::EMPTY)
+    }
+
     /// Runs a handler in a function of its own, which takes and gives the cursor in registers.
     #[inline(always)]
     pub(super) fn aside(
@@ -104,6 +110,10 @@ impl Cursor {
             if let Err(reason) = handler(&mut at, thread) {
                 at.save_unless_ended(reason);
                 return Err(reason);
+            }
+            if poll::has_finalizers_to_run() {
+                at.save_unless_ended(Leave::Poll);
+                return rarely(Leave::Poll);
             }
             Ok(at)
         }
@@ -181,30 +191,34 @@ impl Cursor {
 
     #[inline(always)]
     pub(super) fn finish_in(&mut self, dst: Operand, result: Value) -> Fast {
-        match dst.kind {
-            Kind::Dead => self.register(dst.bits).fill(result),
-            _ => self.register(dst.bits).set(result),
+        if dst.kind == Kind::Dead {
+            self.register(dst.bits).fill(result);
+            return self.proceed();
         }
+        let has_destroyed = self.register(dst.bits).set_noting_death(result);
         self.next();
-        Ok(())
+        Self::poll_if(has_destroyed)
     }
 
-    /// For an instruction that releases nothing but what its destination held.
+    /// As [`Self::finish_in`], for a result that was read from `source`.
     #[inline(always)]
-    pub(super) fn overwrite(&mut self, dst: Operand, value: Value) -> Fast {
-        if dst.kind == Kind::Dead {
-            return self.finish_in(dst, value);
-        }
-        let has_destroyed = self.register(dst.bits).set_noting_death(value);
-        self.next();
-        if has_destroyed { Self::poll() } else { Ok(()) }
+    pub(super) fn finish_from(&mut self, dst: Operand, source: Operand, result: Value) -> Fast {
+        let has_destroyed = self.consume_noting_death(source);
+        self.finish_in(dst, result)?;
+        Self::poll_if(has_destroyed)
     }
 
     /// For the instructions that commonly drop the last reference to something.
     #[inline(always)]
     pub(super) fn finish_releasing(&mut self, result: Value) -> Fast {
-        self.finish(result)?;
-        Self::poll()
+        self.register(self.quick().a).set(result);
+        self.proceed_releasing()
+    }
+
+    /// A finalizer runs before the instruction after the one that ended its object.
+    #[inline(always)]
+    pub(super) fn poll_if(has_destroyed: bool) -> Fast {
+        if has_destroyed { Self::poll() } else { Ok(()) }
     }
 
     #[inline(always)]

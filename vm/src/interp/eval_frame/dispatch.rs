@@ -56,8 +56,8 @@ operations! { |at, thread, operands, may_go_on|
     Loop => at.repeat();
     Jump => at.branch(true);
     Move [PassKept: Dead Kept Any, PassConstant: Dead Constant Any, MoveTaken: Any Taken Any, MoveKept: Any Kept Any]
-        => at.overwrite(operands[0], at.fetch(operands[1]));
-    Clear => at.overwrite(operands[0], Value::EMPTY);
+        => at.finish_in(operands[0], at.fetch(operands[1]));
+    Clear => at.finish_in(operands[0], Value::EMPTY);
     CheckBound => at.check_bound();
 
     JumpIf [JumpIfKept: Any Kept Any, JumpIfTaken: Any Taken Any] => at.jump_if(thread, operands);

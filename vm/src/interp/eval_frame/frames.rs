@@ -238,7 +238,10 @@ impl Cursor {
         self.return_to(thread, caller);
         match returns {
             Return::Init => self.finish_releasing(self.register(self.quick().b).take()),
-            Return::Discard => self.proceed(),
+            Return::Discard => {
+                drop(result);
+                self.proceed_releasing()
+            }
             Return::Store => self.finish_releasing(result),
             _ => {
                 self.consume(self.quick().b);

@@ -132,9 +132,9 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn jump_if_is(&mut self, [_, lhs, rhs]: Operands) -> Fast {
         let is_same = self.peek(lhs).is(&self.peek(rhs));
-        self.consume(lhs);
-        self.consume(rhs);
-        self.branch_on(is_same)
+        let has_destroyed = self.consume_noting_death(lhs) | self.consume_noting_death(rhs);
+        self.branch_on(is_same)?;
+        Self::poll_if(has_destroyed)
     }
 
     #[inline(always)]
@@ -156,8 +156,8 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn not(&mut self, thread: &Thread) -> Fast {
         let truth = or_step(protocol::plain_truth(thread, &self.peek(self.quick().b)))?;
-        self.consume(self.quick().b);
-        self.finish((!truth).into())
+        let quick = self.quick();
+        self.finish_from(quick.a.into(), quick.b.into(), (!truth).into())
     }
 
     #[inline(always)]

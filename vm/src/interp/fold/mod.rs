@@ -147,7 +147,10 @@ impl Fold {
         if let Some(generator) = Self::source(thread, iterable)? {
             return self.drain(thread, &generator);
         }
-        if protocol::plain_items(thread, iterable).is_some() {
+        if self.kind == FoldKind::Sum && self.add_raw_doubles(thread, iterable) {
+            return Ok(self.result());
+        }
+        if protocol::plain_item_count(iterable).is_some() {
             return self.over_items(thread, iterable);
         }
         if self.kind == FoldKind::Sum && self.add_packed(thread, iterable) {

@@ -4,6 +4,7 @@
 //! those two by Neumaier's method. After any other total it adds plainly, which a `lost` of NaN marks.
 
 use std::cell::Cell;
+use std::hint::select_unpredictable;
 
 use super::Fold;
 use crate::prelude::*;
@@ -11,11 +12,10 @@ use crate::prelude::*;
 #[inline(always)]
 fn add_keeping_error(sum: f64, term: f64, lost: &Cell<f64>) -> f64 {
     let rounded = sum + term;
-    let error = if sum.abs() >= term.abs() {
-        sum - rounded + term
-    } else {
-        term - rounded + sum
-    };
+    let keeps_order = sum.abs() >= term.abs();
+    let larger = select_unpredictable(keeps_order, sum, term);
+    let smaller = select_unpredictable(keeps_order, term, sum);
+    let error = larger - rounded + smaller;
     lost.update(|lost| lost + error);
     rounded
 }
@@ -73,22 +73,28 @@ impl Fold {
     /// Adds the first terms for as long as the total fits a word, or stays a float. Tells
     /// how many that was.
     pub(super) fn add_plain_terms(&self, terms: &[Value]) -> usize {
+        let mut count = 0;
         if let Some(mut total) = self.total.get().small_int() {
-            let mut count = 0;
             while let Some(term) = terms.get(count).and_then(Value::small_int)
                 && let Some(sum) = total.checked_add(term)
             {
                 total = sum;
                 count += 1;
             }
-            self.total.set(total.into());
-            return count;
+            let first_float = terms.get(count).and_then(Value::exact_float);
+            let Some(first_float) = first_float else {
+                self.total.set(total.into());
+                return count;
+            };
+            // What this one addition loses is not kept.
+            self.total.set((total as f64 + first_float).into());
+            count += 1;
         }
         let float = |term: &Value| {
             term.exact_float()
                 .or(term.small_int().map(|int| int as f64))
         };
-        self.add_floats(terms.iter().map_while(float))
+        count + self.add_floats(terms[count..].iter().map_while(float))
     }
 
     /// Adds all the terms, and tells how many they were, if the total is a float whose error is kept.
@@ -109,6 +115,19 @@ impl Fold {
             self.lost.set(lost.get());
         }
         count
+    }
+
+    /// Adds all the items of a list that holds raw doubles to zero, and tells whether it could.
+    pub(super) fn add_raw_doubles(&self, thread: &Thread, source: &Value) -> bool {
+        let list = source
+            .exact::<List>()
+            .filter(|_| self.total.holds(&0.into()));
+        let Some(terms) = list.and_then(|list| list.doubles_at(thread, 0..list.length())) else {
+            return false;
+        };
+        self.total.set(0.0.into());
+        self.add_floats(terms);
+        true
     }
 
     /// Adds all the items of a buffer of bytes or of doubles to zero, and tells whether it could.

@@ -53,10 +53,25 @@ pub fn constructor<'a>(
     if !class.has(thread, Traits::ALLOCATES_PLAINLY) || !is_concrete(class) {
         return None;
     }
-    let init = class
-        .constant(thread, intern!("__init__"))?
-        .to_ref::<Function>()?;
-    (!init.unit.suspends()).then_some((class, init))
+    Some((class, initializer(thread, class)?))
+}
+
+/// As [`constructor`], for a class of exceptions.
+#[inline]
+pub fn exception_constructor<'a>(
+    thread: &Thread,
+    callee: &'a Value,
+) -> Option<(&'a Obj<Class>, Ref<Function>)> {
+    let class = usually_called(thread, callee).filter(|class| class.has_payload::<Exception>())?;
+    let is_usual = class.surely_inherits(thread, intern!("__new__"), Exception::class());
+    is_usual.then_some((class, initializer(thread, class)?))
+}
+
+#[inline]
+fn initializer(thread: &Thread, class: &Class) -> Option<Ref<Function>> {
+    let init = class.constant(thread, intern!("__init__"))?;
+    init.to_ref::<Function>()
+        .filter(|init| !init.unit.suspends())
 }
 
 /// The `__new__` of a class that has one in Python, and is called in the usual way.

@@ -3,11 +3,13 @@
 pub(super) mod access;
 mod cache;
 mod decode;
+mod keywords;
 
 use std::cell::Cell;
 use std::mem::offset_of;
 
 pub(crate) use access::forget_accesses;
+pub(super) use keywords::KeywordPlaces;
 use minipy_compiler::bytecode::Instr;
 
 use super::Frame;
@@ -27,6 +29,7 @@ pub struct Quick {
     pub(super) c: u32,
     pub(super) words: [Cell<u64>; 2],
     /// That of the shape which the first word is cached for. With several, a bit for each one seen.
+    /// For a call, the serial number of the code which the second word is cached for.
     pub(super) tag: Cell<u64>,
     /// Tier 2's code for running from here, or zero.
     pub entry: Cell<usize>,

@@ -92,7 +92,7 @@ fn tell_tracer(
             let parts = [
                 args[0].class().into(),
                 args[0].clone(),
-                error.traceback.get(),
+                error.__traceback__(),
             ];
             (intern!("exception"), Tuple::new(parts).into())
         }),

@@ -12,7 +12,6 @@ pub(crate) use lookup::forget_lookups;
 pub use traits::Traits;
 
 use super::assumption::{Assumption, Change};
-use super::attributes::Reclaiming;
 use super::shape::{Family, InstanceShape};
 use super::{Shape, ShapeId};
 use crate::heap::{Anchor, Link, Obj, Payload, Ref, Revisable, Slot, Value};
@@ -49,7 +48,6 @@ pub struct Class {
     /// How many instances have outgrown the present room, and the most attributes that any has had.
     overflows: Cell<u8>,
     most_attributes: Cell<u8>,
-    pub(super) reclaiming: Reclaiming,
 
     pub is_built_in: bool,
     /// A built-in class's `__module__`.
@@ -119,7 +117,6 @@ impl Class {
             instance_shape: InstanceShape::default(),
             overflows: Cell::new(0),
             most_attributes: Cell::new(0),
-            reclaiming: Reclaiming::default(),
             is_built_in: false,
             module: "builtins",
             natives: &[],

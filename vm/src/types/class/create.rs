@@ -113,6 +113,7 @@ fn assemble(
     blank.qualname.set(qualname.unwrap_or_else(|| name.into()));
     if names.get_str(thread, intern!("__del__")).is_some() {
         blank.has_finalizer.set(true);
+        crate::runtime::poll::watch_deaths();
     }
     let attributes = expected_attributes(thread, &inherited, &names);
     let class = Class::complete(

@@ -55,9 +55,9 @@ impl GetSet {
             .invoke(thread, Args::new(std::slice::from_ref(object)))
     }
 
-    /// Whether this is `object.__class__`.
-    pub fn gives_class(&self) -> bool {
-        self.getter.id == Some(NativeId::ObjectClass)
+    /// That of its getter.
+    pub fn id(&self) -> Option<NativeId> {
+        self.getter.id
     }
 
     fn setter_for(&self, object: &Value) -> PyResult<&'static NativeDef> {

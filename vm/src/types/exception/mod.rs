@@ -18,6 +18,7 @@ use crate::prelude::*;
 
 pub struct Exception {
     pub args: Slot,
+    /// It may hold a [`Sketch`], so read it through `__traceback__`.
     pub traceback: Slot,
     pub context: Slot,
     pub cause: Slot,
@@ -135,6 +136,7 @@ impl Exception {
     }
 
     #[leaf]
+    #[id(ExceptionInit)]
     fn __init__(this: &Obj<Self>, args: &[Value], keywords: Keywords) -> PyResult<()> {
         if !keywords.is_empty() {
             raise!(
@@ -203,6 +205,7 @@ impl Exception {
     }
 
     #[getter]
+    #[id(ExceptionArgs)]
     pub fn args(&self) -> Ref<Tuple> {
         self.args.to_ref().expect("only tuples are stored")
     }
@@ -214,7 +217,8 @@ impl Exception {
     }
 
     #[getter]
-    fn __traceback__(&self) -> Value {
+    pub fn __traceback__(&self) -> Value {
+        self.complete_traceback(None);
         self.traceback.get()
     }
 

@@ -1,15 +1,16 @@
 //! What compiled code leaves in place of a traceback that will hardly be read.
 //!
-//! It does so only for an exception that a handler catches without naming it. Such a one can be seen
-//! only as the exception that its frame is handling, or by being raised again, and both first
-//! [complete](Exception::complete_traceback) it.
+//! If any code can get hold of the exception, the sketch has the object of the frame that caught it.
+//! Otherwise the exception can be seen only as the one that its frame is handling, or by being raised
+//! again, and both know the frame. Whoever looks first [completes](Exception::complete_traceback) it.
 
 use super::Traceback;
 use crate::prelude::*;
 use crate::seams::interpreter::Frame;
 
-/// A list of values. First is the index of the instruction at which the exception reached the frame that
-/// caught it. Then, for each frame that it ended, from the outermost: the function, that index, and the locals.
+/// A list of values. First is the object of the frame that caught the exception, if it is there, and the
+/// index of the instruction at which that was reached. Then, for each frame that it ended, from the
+/// outermost: the function, that index, and the locals.
 #[repr(C)]
 pub struct Sketch {
     pub first: Value,
@@ -20,29 +21,42 @@ pub struct Sketch {
 class!(Sketch, "traceback_sketch", [first, rest]);
 
 impl Exception {
-    /// `catcher` is the frame that is handling it.
-    pub(crate) fn complete_traceback(&self, catcher: Frame) {
-        let Some(sketch) = self.traceback.to_ref::<Sketch>() else {
-            return;
-        };
+    /// `handling` is the frame that is handling it, if that is known.
+    #[inline]
+    pub(crate) fn complete_traceback(&self, handling: Option<Frame>) {
+        if let Some(sketch) = self.traceback.to_ref() {
+            self.draw(sketch, handling);
+        }
+    }
+
+    fn draw(&self, sketch: Ref<Sketch>, handling: Option<Frame>) {
+        self.traceback.set(Value::NONE);
         let links = std::iter::successors(Some(sketch), |link| link.rest.to_ref());
-        let mut values = links.map(|link| link.first.clone());
+        let mut values = links.map(|link| link.first.clone()).peekable();
         let index =
             |value: Option<Value>| value.and_then(|it| it.small_int()).unwrap_or(0) as usize;
 
-        let mut caller = FrameObject::of(catcher);
-        caller.index.set(index(values.next()));
-        let mut frames = vec![caller.clone()];
+        let known = values.next_if(Value::is_a::<FrameObject>);
+        let caught_at = index(values.next());
+        let mut caller = match (known.and_then(|it| it.to_ref()), handling) {
+            (Some(object), _) => object,
+            (None, Some(frame)) => {
+                let object = FrameObject::of(frame);
+                object.index.set(caught_at);
+                object
+            }
+            // Only a tool such as `gc.get_objects` can have found it.
+            (None, None) => return,
+        };
+
+        let mut entries = vec![(caller.clone(), caught_at)];
         while let Some(function) = values.next().and_then(|it| it.to_ref::<Function>()) {
             let index = index(values.next());
             let locals = values.by_ref().take(function.unit.code.body().locals.len());
             caller = FrameObject::ended(function, index, locals, caller);
-            frames.push(caller.clone());
+            entries.push((caller.clone(), index));
         }
-
-        self.traceback.set(Value::NONE);
-        for frame in frames.into_iter().rev() {
-            let index = frame.index.get();
+        for (frame, index) in entries.into_iter().rev() {
             Traceback::add_to(self, frame, index);
         }
     }

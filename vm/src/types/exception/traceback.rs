@@ -20,7 +20,7 @@ impl Traceback {
             frame,
             index,
             given: None,
-            next: Slot::new(exception.traceback.get()),
+            next: Slot::new(exception.__traceback__()),
         };
         exception.traceback.set(Ref::new(entry).into());
     }

@@ -34,6 +34,9 @@ pub struct FrameObject {
 class!(FrameObject, "frame", [function, variables, caller, namespace, origin, tracer, progress], natives: &[FrameObject::NATIVES]);
 
 impl FrameObject {
+    /// Within the payload.
+    pub const INDEX_OFFSET: usize = std::mem::offset_of!(Self, index);
+
     pub fn of(frame: Frame) -> Ref<Self> {
         if let Some(object) = frame.object.to_ref() {
             return object;

@@ -138,7 +138,7 @@ impl Function {
                 .code
                 .doc
                 .as_ref()
-                .map(|doc| self.unit.realize(doc))
+                .map(|doc| self.unit.realize(doc.get()))
         };
         self.doc.filled().or_else(from_code).into()
     }

@@ -117,7 +117,7 @@ impl List {
     #[leaf]
     fn copy(&self, thread: &Thread) -> PyResult {
         ensure_room(size_of_val(self.items(thread)))?;
-        Ok(Self::cloning(self.items(thread).iter()))
+        Ok(Self::copying(self.items(thread)))
     }
 
     /// Turn the order of the items around, in place.
@@ -294,7 +294,7 @@ impl List {
 
     fn assigned_position(&self, thread: &mut Thread, key: &Value) -> PyResult<usize> {
         let index = sequence::item_index(thread, "list", key)?;
-        match protocol::position(index, self.items(thread).len()) {
+        match protocol::position(index, self.length()) {
             Some(position) => Ok(position),
             None => raise!(IndexError, "list assignment index out of range"),
         }

@@ -1,5 +1,6 @@
 //! `list`.
 
+mod doubles;
 mod methods;
 mod sort;
 mod storage;
@@ -34,6 +35,17 @@ impl List {
         pool::collect(items.cloned()).into()
     }
 
+    /// A new list of these items.
+    #[inline(always)]
+    pub fn copying(items: &[Value]) -> Value {
+        storage::copy_of(items).into()
+    }
+
+    #[inline(always)]
+    pub fn length(&self) -> usize {
+        self.0.length()
+    }
+
     #[inline(always)]
     pub fn items<'a>(&'a self, thread: &'a Thread) -> &'a [Value] {
         self.0.get(thread)
@@ -42,7 +54,18 @@ impl List {
     /// The item at this position, if there still is one.
     #[inline(always)]
     pub fn item(&self, thread: &Thread, position: usize) -> Option<Value> {
+        if self.0.are_raw() {
+            return self.item_of_raw(thread, position);
+        }
         self.items(thread).get(position).cloned()
+    }
+
+    #[inline(never)]
+    fn item_of_raw(&self, thread: &Thread, position: usize) -> Option<Value> {
+        if !self.is_raw() {
+            return self.items(thread).get(position).cloned();
+        }
+        self.0.doubles(thread)?.get(position).map(Value::from)
     }
 
     #[inline(always)]
@@ -61,6 +84,18 @@ impl List {
         })
     }
 
+    /// Sees to it that the items are values, and that there is room for one more.
+    #[inline(always)]
+    pub fn make_room(&self, thread: &mut Thread) -> PyResult<()> {
+        const LEAST_CAPACITY: usize = 4;
+
+        let grow = |items: &mut Vec<Value>| {
+            let more = LEAST_CAPACITY.saturating_sub(items.len()).max(1);
+            pool::reserve(items, more)
+        };
+        Ok(self.edit(thread, grow)?)
+    }
+
     /// Makes room for as many more items as a program has hinted at, within reason.
     pub(crate) fn expect(&self, thread: &mut Thread, hint: usize) -> PyResult<()> {
         const MOST_BELIEVED: usize = 1 << 20;
@@ -69,6 +104,13 @@ impl List {
 
     #[inline(always)]
     pub fn replace(&self, thread: &mut Thread, position: usize, item: Value) -> Value {
+        if let Some(doubles) = self.0.doubles(thread)
+            && let Some(old) = item
+                .exact_float()
+                .and_then(|new| doubles.replace(position, new))
+        {
+            return old.into();
+        }
         std::mem::replace(&mut self.0.get_mut(thread)[position], item)
     }
 
@@ -129,7 +171,8 @@ iterator!(ListIterator = LIST_ITERATOR, "list_iterator", [list], natives: &[Posi
 impl ListIterator {
     #[inline(always)]
     pub fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
-        let item = sequence::step_through(self.list.get(thread).items(thread), &self.index);
+        let list = self.list.get(thread);
+        let item = sequence::step_through(|position| list.item(thread, position), &self.index);
         if item.is_none() {
             sequence::let_go(thread, &self.list, sequence::ended_list);
         }

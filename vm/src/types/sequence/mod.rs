@@ -25,24 +25,25 @@ pub(crate) fn kind(value: &Value) -> Option<&'static str> {
 }
 
 #[inline(always)]
-fn length(thread: &Thread, sequence: &Value) -> usize {
-    match protocol::items(thread, sequence) {
-        Some(items) => items.len(),
-        None => sequence.downcast::<Str>().map_or(0, |text| text.length()),
-    }
+fn length(sequence: &Value) -> usize {
+    protocol::item_count(sequence)
+        .unwrap_or_else(|| sequence.downcast::<Str>().map_or(0, |text| text.length()))
 }
 
 /// An iterator that is exhausted has this index, so that it stays so if its list grows.
 pub(super) const EXHAUSTED: i64 = i64::MAX;
 
 #[inline(always)]
-pub(super) fn step_through(items: &[Value], index: &Cell<i64>) -> Option<Value> {
-    let Some(item) = items.get(index.get() as usize) else {
+pub(super) fn step_through(
+    item_at: impl FnOnce(usize) -> Option<Value>,
+    index: &Cell<i64>,
+) -> Option<Value> {
+    let Some(item) = item_at(index.get() as usize) else {
         index.set(EXHAUSTED);
         return None;
     };
     index.set(index.get() + 1);
-    Some(item.clone())
+    Some(item)
 }
 
 /// Gives an iterator that has ended an empty sequence in place of its own, which may then die.
@@ -119,16 +120,25 @@ pub(crate) fn get_item(thread: &mut Thread, sequence: &Value, key: &Value) -> Py
     }
     let kind = sequence.class().layout.name;
     let index = item_index(thread, kind, key)?;
-    let items = protocol::items(thread, sequence).unwrap_or_default();
-    match protocol::position(index, items.len()) {
-        Some(position) => Ok(items[position].clone()),
+    let item_at = |position| match sequence.downcast::<List>() {
+        Some(list) => list.item(thread, position),
+        None => sequence.downcast::<Tuple>()?.items().get(position).cloned(),
+    };
+    match protocol::position(index, length(sequence)).and_then(item_at) {
+        Some(item) => Ok(item),
         None => raise!(IndexError, "{kind} index out of range"),
     }
 }
 
 #[inline(always)]
 pub(crate) fn slice(thread: &mut Thread, sequence: &Value, slice: &Slice) -> PyResult {
-    let range = slice.bounds(thread)?.within(length(thread, sequence));
+    let range = slice.bounds(thread)?.within(length(sequence));
+    if let Some(list) = sequence.exact::<List>()
+        && let Some(doubles) = list.doubles_at(thread, range.indices())
+    {
+        ensure_room(range.length() * size_of::<Value>())?;
+        return Ok(pool::collect(doubles.map(Value::from)).into());
+    }
     let Some(items) = protocol::items(thread, sequence) else {
         ensure_room(range.length())?;
         return Ok(slice_text(sequence, range));
@@ -149,7 +159,7 @@ pub(crate) fn slice(thread: &mut Thread, sequence: &Value, slice: &Slice) -> PyR
                 Tuple::new(picked.cloned()).into()
             }
         } else if range.step == 1 {
-            List::cloning(items[start..start + count].iter())
+            List::copying(&items[start..start + count])
         } else if range.step == -1 && count > 0 {
             List::cloning(items[start + 1 - count..=start].iter().rev())
         } else {
@@ -331,8 +341,8 @@ pub(crate) struct SequenceMethods;
 #[natives]
 impl SequenceMethods {
     #[leaf]
-    fn __len__(thread: &Thread, this: AnySequence) -> usize {
-        length(thread, this.0)
+    fn __len__(this: AnySequence) -> usize {
+        length(this.0)
     }
 
     #[leaf]

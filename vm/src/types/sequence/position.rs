@@ -43,7 +43,7 @@ impl Position {
     /// The sequence's length, as the iterator sees it. `None` if it has none.
     fn length(thread: &mut Thread, iterator: &Value, sequence: &Value) -> PyResult<Option<i64>> {
         if Indexer::of(iterator).is_none() {
-            return Ok(Some(super::length(thread, sequence) as i64));
+            return Ok(Some(super::length(sequence) as i64));
         }
         if !sequence.class().defines(thread, intern!("__len__")) {
             return Ok(None);

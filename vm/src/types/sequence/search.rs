@@ -87,7 +87,7 @@ pub(crate) fn index(
     start: Option<&Value>,
     stop: Option<&Value>,
 ) -> PyResult<usize> {
-    let among = index_bounds(thread, start, stop)?(length(thread, sequence));
+    let among = index_bounds(thread, start, stop)?(length(sequence));
     match search(thread, sequence, item, among)? {
         Some(position) => Ok(position),
         None => {

@@ -65,7 +65,8 @@ iterator!(TupleIterator = TUPLE_ITERATOR, "tuple_iterator", [tuple], natives: &[
 impl TupleIterator {
     #[inline(always)]
     pub fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
-        let item = sequence::step_through(self.tuple.get(thread), &self.index);
+        let items = self.tuple.get(thread).items();
+        let item = sequence::step_through(|position| items.get(position).cloned(), &self.index);
         if item.is_none() {
             sequence::let_go(thread, &self.tuple, Tuple::empty);
         }

@@ -4,10 +4,9 @@ use std::path::Path;
 use std::{env, fs, io};
 
 /// The starts of symbols, from `bench/usual_functions.py`. One that matches nothing does no harm.
-const USUAL_FUNCTIONS: &str = include_str!("link/usual-functions.txt");
+const USUAL_FUNCTIONS: &str = include_str!("../link/usual-functions.txt");
 
-fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed=build.rs");
+pub fn configure() -> io::Result<()> {
     // A fixed address spares each start some twenty thousand relocations.
     println!("cargo::rustc-link-arg-bins=-no-pie");
     // The optimized release leaves the order to BOLT.

@@ -1,0 +1,87 @@
+"""Themes of broken assumptions, and things that die."""
+
+THEMES = {
+    "rebinding": {
+        "int": [
+            "shared",
+            "shared",
+            "helper($int)",
+            "Box.factor",
+            "@box.factor",
+            "@box.get()",
+            "@box.doubled",
+            "len((i, j))",
+            "scaled($int)",
+            "abs($int)",
+        ],
+        "statement": [
+            "shared = $tame",
+            "if $rare: shared = $tame",
+            "if $rare: Box.factor = i",
+            "if $rare: rebind(i)",
+            "if $rare: helper = lambda o, by=i: o - by",
+            "if $rare: Box.get = lambda self: 3",
+            "if $rare: Sub.get = Box.bump",
+            "if $rare: p.get = lambda: 11",
+            "if $rare: q.factor = 5",
+            "if $rare: globals()['len'] = lambda o: 9",
+            "if $rare: globals().pop('len', 0)",
+            "if $rare: Box.doubled = property(lambda self: -1)",
+            "if $rare: p.__class__ = Sub",
+            "if $rare: scaled.__defaults__ = (i,)",
+            "if $rare: scaled.__code__ = (lambda o, by: o + by).__code__",
+            "if $rare: Sub.__getattr__ = lambda self, name: 4",
+        ],
+    },
+    "coming and going": {
+        "int": [
+            "made_class($small)($tame).get()",
+            "made_function($small)($tame)",
+            "eval(SCALING, {'k': $tame, 'o': $small})",
+            "sum(eval('(o + k for o in range(3))', {'k': $tame}))",
+            "crowd[i % len(crowd)].get()",
+            "crowd[$int % len(crowd)].value",
+            "getattr(crowd[i % 5], 'extra' + str(i % 3), $small)",
+        ],
+        "bool": [
+            "isinstance(crowd[i % len(crowd)], Sub)",
+            "(type(crowd[i % 7]) is Box)",
+        ],
+        "statement": [
+            "crowd[i % 7] = made_class(i)($tame)",
+            "if $rare: crowd[:3] = [Box(i)] * 3; gc.collect()",
+            "if $rare: crowd[i % 7].__class__ = made_class($small)",
+            "if $rare: type(crowd[-1]).get = made_function($small, 'self.value')",
+            "setattr(crowd[i % 5], 'extra' + str(i % 3), $tame)",
+        ],
+    },
+    "weak references": {
+        "statement": [
+            "held = Box(i); seen_weakly = weakref.ref(held); held = None; log.append(seen_weakly() is None)",
+            "held = Box(i); seen_weakly = weakref.ref(held, lambda _: log.append('gone')); held = None; log.append(i)",
+            "held = Box(j); cache = weakref.WeakValueDictionary(a=held); held = None; log.append(len(cache))",
+            "held = [Box(i)]; seen_weakly = weakref.ref(held[0]); held.pop(); log.append(seen_weakly())",
+        ],
+    },
+    "finalizers": {
+        "int": [
+            "Mortal($int).value",
+            "kept.value",
+            "(Mortal(i), $int)[1]",
+            "next(guarded($int))",
+        ],
+        "items": ["guarded($tame)"],
+        "statement": [
+            "log.append(alive)",
+            "@int = alive",
+            "kept = Mortal($tame)",
+            "if $rare: kept = Mortal(i)",
+            "Mortal(i)",
+            "held = [Mortal(j), kept]",
+            "held = None",
+            "held = Box(i, Mortal(j))",
+            "held = Box(j); watched = weakref.ref(held); log.append(watched().value)",
+            "held = Box(i); held = weakref.ref(held); log.append(held() is None)",
+        ],
+    },
+}
