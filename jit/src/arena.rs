@@ -185,3 +185,27 @@ impl Arena {
         (status == 0).then_some(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn bytes_at(arena: &Arena, address: usize) -> [u8; 5] {
+        // SAFETY: the test passes addresses that `add` has given, and those can be read.
+        unsafe { arena.pointer_to(address).cast::<[u8; 5]>().read() }
+    }
+
+    #[test]
+    fn edits_wait_until_they_are_published_and_then_take_effect_in_order() {
+        let mut arena = Arena::new().unwrap();
+        let jump = arena.add(&[0xE9, 0, 0, 0, 0]).unwrap().start;
+        let target = arena.add(&[0xC3; 5]).unwrap().start;
+        let jump_end = jump + 5;
+        arena.redirect(&mut [Redirection { jump_end, target }]);
+        assert_eq!(bytes_at(&arena, jump), [0; 5]);
+
+        arena.publish().unwrap();
+        assert_eq!(bytes_at(&arena, jump), [0xE9, 11, 0, 0, 0]);
+        assert_eq!(bytes_at(&arena, target), [0xC3; 5]);
+    }
+}

@@ -18,6 +18,7 @@ use std::time::Duration;
 use minipy_vm::Thread;
 use minipy_vm::runtime::poll::{self, Request};
 use minipy_vm::runtime::profiling::{self, Chore};
+use minipy_vm::runtime::retreat;
 
 /// The kernel looks at such timers only on its own ticks, and says how many periods have passed.
 pub const PERIOD: Duration = Duration::from_millis(1);
@@ -192,10 +193,13 @@ extern "C" fn handle(_signal: c_int, _info: *mut libc::siginfo_t, context: &libc
         });
     } else {
         let interrupted = context.uc_mcontext.gregs[libc::REG_RIP as usize] as usize;
+        // The tables for walking the stack are wrong at a few instructions. That only loses a sample.
+        // SAFETY: the walk holds no lock while it follows them, and has nothing to drop.
+        let sample = unsafe { retreat::on_fault(context, || classify(interrupted)) };
         timer.samples[count].set(Sample {
             periods,
             last_instruction: profiling::last_instruction(thread),
-            ..classify(interrupted)
+            ..sample
         });
         timer.count.set(count + 1);
     }

@@ -92,6 +92,8 @@ named_fields! {
     INSTRUCTION_ITERATOR "instruction.iterator" = Quick::ITERATOR_OFFSET;
     /// How many `except` blocks are running. The base is the counter's own address.
     HANDLER_COUNT "handler_count" = 0;
+    /// The base is this counter's own address too.
+    ACCESSES_TO_RECLAIMING "accesses_to_reclaiming" = 0;
 
     SHAPE "shape" = SHAPE_OFFSET as usize;
     CELL_CONTENTS "cell.contents" = payload!(CellObject, 0);

@@ -8,7 +8,6 @@ use minipy_vm::prelude::*;
 use minipy_vm::runtime::watch::{Binding, WatchedSlot};
 
 use super::helper::{as_name, decline, helper, instance_of};
-use super::tables::Entry;
 use super::values::Traced;
 use super::{Recorder, Then};
 use crate::ir::{Cond, Field, Op, Val};
@@ -232,39 +231,6 @@ impl Recorder<'_> {
         self.allocate(Method::shape_for(function), &fields)
     }
 
-    /// The shape of an object whose attributes are in a dict does not say which they are.
-    fn guard_unshadowed(&mut self, object: &Traced, name: Name) {
-        if object.now.shape().in_dict {
-            let own = self.look_in_dict(object, name);
-            self.expect(own, &Value::EMPTY);
-        }
-    }
-
-    fn look_in_dict(&mut self, object: &Traced, name: Name) -> Val {
-        let key = self.constant(name.into());
-        if object.now.may_reclaim_attributes(self.thread) {
-            return self.mutate(helper!(own_attribute_reclaiming), &[object.val, key.val]);
-        }
-        match self.attempt(|this| this.find_in_attribute_dict(object, &key)) {
-            Some((dict, Entry::At(entry))) => self.value_of_entry(&dict, entry),
-            Some((_, Entry::Missing)) => self.empty(),
-            None => self.query(helper!(own_attribute), &[object.val, key.val]),
-        }
-    }
-
-    /// The object's shape is guarded, and says that its attributes are in a dict.
-    fn find_in_attribute_dict(&mut self, object: &Traced, key: &Traced) -> Option<(Traced, Entry)> {
-        let offset = object.now.attribute_offset(object.now.class().slot_count)?;
-        let field = Field::attribute(b"__dict__", offset);
-        let dict = Traced {
-            val: self.trace.load(Op::LoadObj, object.val, field),
-            now: Value::from(object.now.attribute_dict(self.thread)),
-        };
-        dict.now.exact::<Dict>()?;
-        let entry = self.find_in_dict(&dict, intern!("get"), key)?;
-        Some((dict, entry))
-    }
-
     fn inline_descriptor(
         &mut self,
         instr: Instr,
@@ -405,17 +371,6 @@ impl Recorder<'_> {
         }
     }
 
-    /// For a name that the dict has already.
-    fn store_in_dict(&mut self, object: &Traced, name: Name, value: Val) -> Option<()> {
-        self.guard_shape(object)?;
-        let key = self.constant(name.into());
-        let (dict, entry) = self.find_in_attribute_dict(object, &key)?;
-        let args = [entry.address()?, dict.val, value];
-        self.trace
-            .emit_with(Op::StoreEntry, &args, Field::ENTRY_VALUE);
-        Some(())
-    }
-
     fn store_word(&mut self, object: &Traced, name: Name, store: Store, value: Val) -> Option<()> {
         self.guard_shape(object)?;
         let (holder, field) = self.locate(object, name, store.word);
@@ -443,17 +398,6 @@ fn find_method(thread: &mut Thread, [object, name]: &[Value; 2]) -> PyResult {
 
 fn set_attr(thread: &mut Thread, [object, name, value]: &[Value; 3]) -> PyResult<()> {
     protocol::set_attr(thread, object, as_name(name), Some(value.clone()))
-}
-
-/// Gives the empty value if there is none.
-fn own_attribute(thread: &mut Thread, [object, name]: &[Value; 2]) -> Value {
-    let own = object.own_attribute(thread, as_name(name));
-    own.unwrap_or(Value::EMPTY)
-}
-
-fn own_attribute_reclaiming(thread: &mut Thread, args: &[Value; 2]) -> Value {
-    args[0].reclaim_attributes_sometimes(thread);
-    own_attribute(thread, args)
 }
 
 fn call_getter(thread: &mut Thread, [getter, object]: &[Value; 2]) -> PyResult {

@@ -11,6 +11,7 @@
 
 mod arguments;
 mod arithmetic;
+mod attribute_dicts;
 mod attributes;
 mod buffers;
 mod building;

@@ -285,3 +285,23 @@ fn what_every_turn_needs_and_may_lose_is_owned_before_the_loop() {
         "#]],
     );
 }
+
+#[test]
+fn only_a_settle_after_a_release_polls() {
+    becomes(
+        "Settle exit[]
+         x = LoadObj root #.x@8
+         Settle exit[x]
+         StoreObj root None #.y@16
+         Settle exit[]
+         Settle exit[]",
+        expect![[r#"
+            Poll exit[]
+            v0 = LoadObj root #.x@8
+            v1 = TakeObj root #.y@16
+            InitObj root None #.y@16
+            Release v1
+            Poll exit[]
+        "#]],
+    );
+}

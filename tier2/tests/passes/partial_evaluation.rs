@@ -334,3 +334,40 @@ fn an_inlined_frame_is_built_for_a_step() {
         "#]],
     );
 }
+
+#[test]
+fn a_settle_releases_what_a_register_held_unless_that_has_only_moved() {
+    becomes(
+        "At #8
+         Settle
+         moved = LoadSlot #r0
+         StoreTemp moved #r5
+         StoreLocal None #r0
+         At #16
+         Settle
+         KillTemp #r5
+         At #24
+         Settle
+         StoreTemp py:1 #r5
+         At #32
+         Settle",
+        expect![[r#"
+            Settle exit[]
+              | At #8
+            v0 = Thread
+            v1 = LoadFrame v0 #thread.frame
+            v2 = LoadObj v1 #r0
+            Settle exit[v2]
+              | StoreLocal None #r0
+              | v0 = Input #0
+              | StoreTemp v0 #r5
+              | At #16
+            v3 = Thread
+            v4 = LoadFrame v3 #thread.frame
+            StoreObj v4 Empty #r0
+            Settle exit[]
+              | StoreTemp None #r0
+              | At #24
+        "#]],
+    );
+}

@@ -27,7 +27,7 @@ const OVERFLOW_CAPACITIES: [usize; 6] = [3, 7, 15, 31, 63, 127];
 
 /// How many more accesses through dicts there are to be before one tries to move the attributes back.
 /// Each move is paid for by so many, and so costs little where `__dict__` is asked for again and again.
-static ACCESSES_TO_RECLAIMING: Global<Cell<usize>> = Global::new(Cell::new(LEAST_ACCESSES));
+pub static ACCESSES_TO_RECLAIMING: Global<Cell<usize>> = Global::new(Cell::new(LEAST_ACCESSES));
 const LEAST_ACCESSES: usize = 13;
 const ACCESSES_PER_MOVED_ATTRIBUTE: usize = 8;
 

@@ -9,13 +9,13 @@
     reason = "it handles signals and reads frames after a fault"
 )]
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::io::Write;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::heap::HAS_REFUSED;
-use crate::runtime::{Thread, lock, stream};
+use crate::runtime::{Thread, lock, retreat, stream};
 use crate::seams::library::import;
 use crate::seams::representations::Str;
 
@@ -64,7 +64,7 @@ pub(crate) fn install_handlers() {
     catch(libc::SIGABRT);
 }
 
-fn catch(signal: c_int) {
+pub(super) fn catch(signal: c_int) {
     // SAFETY: an all-zero `sigaction` is valid, and the handler has the signature that `SA_SIGINFO` asks for.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
@@ -74,8 +74,11 @@ fn catch(signal: c_int) {
     }
 }
 
-extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t, _context: *mut c_void) {
+extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t, context: &mut libc::ucontext_t) {
     let is_from_kernel = info.si_code > 0;
+    if is_from_kernel && retreat::take(context) {
+        return;
+    }
     let fault = FAULTS.iter().find(|&&(number, _)| number == signal);
     match fault {
         Some(&(_, name)) if is_from_kernel => end(|| Cause::Bug(name.into(), signal)),

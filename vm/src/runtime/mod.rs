@@ -12,6 +12,7 @@ mod mould;
 pub mod poll;
 pub mod profiling;
 pub mod report;
+pub mod retreat;
 mod shape;
 pub mod signals;
 pub mod stream;
@@ -20,6 +21,7 @@ mod thread;
 mod turns;
 pub mod watch;
 
+pub use attributes::ACCESSES_TO_RECLAIMING;
 pub(crate) use class::forget_lookups;
 pub use class::{Class, ClassRef, Traits};
 pub use error::{Catch, Exc, PyErr, PyResult};

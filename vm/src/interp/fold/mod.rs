@@ -144,14 +144,14 @@ impl Fold {
 
     /// Adds all the items of an iterable, or as many as are wanted, and gives the result.
     pub fn over(self, thread: &mut Thread, iterable: &Value) -> PyResult {
-        if let Some(generator) = Self::source(thread, iterable)? {
-            return self.drain(thread, &generator);
-        }
         if self.kind == FoldKind::Sum && self.add_raw_doubles(thread, iterable) {
             return Ok(self.result());
         }
         if protocol::plain_item_count(iterable).is_some() {
             return self.over_items(thread, iterable);
+        }
+        if let Some(generator) = Self::source(thread, iterable)? {
+            return self.drain(thread, &generator);
         }
         if self.kind == FoldKind::Sum && self.add_packed(thread, iterable) {
             return Ok(self.result());

@@ -118,15 +118,17 @@ impl Items {
         unsafe { std::slice::from_raw_parts(self.start.get().cast(), self.length.get()) }
     }
 
-    /// Tells whether it could, which is if every item is a tagged float.
+    /// Tells whether it could, which is if every item is a float other than NaN.
     pub fn make_raw(&self, thread: &mut Thread) -> bool {
-        let is_double = |item: &Value| word::untag_double(item.bits()).is_some();
+        let is_double = |item: &Value| item.exact_float().is_some_and(|float| !float.is_nan());
         if !self.get(thread).iter().all(is_double) {
             return false;
         }
         // SAFETY: any borrow would hold the one thread, and the items are marked as raw next.
         for item in unsafe { self.words() } {
-            item.update(|bits| word::untag_double(bits).unwrap_or_default().to_bits());
+            // SAFETY: the word gives up its count, and is overwritten next.
+            let float = unsafe { Value::from_bits(item.get()) };
+            item.set(float.exact_float().unwrap_or_default().to_bits());
         }
         self.capacity.update(|capacity| capacity | RAW);
         true
