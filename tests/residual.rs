@@ -208,7 +208,8 @@ fn what_a_loop_does_not_change_is_loaded_and_checked_once() {
         count(&ops, &[Op::LoadObj, Op::GuardShape, Op::GuardLastingShape]),
         0
     );
-    assert_eq!(count(&ops, &[Op::LoadItem]), 1);
+    assert_eq!(count(&ops, &[Op::LoadItem, Op::LoadInt]), 0);
+    assert_eq!(count(&ops, &[Op::LoadDouble]), 1);
 }
 
 #[test]

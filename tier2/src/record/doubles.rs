@@ -56,8 +56,8 @@ impl Recorder<'_> {
 
 fn make_raw(thread: &mut Thread, [list]: &[Value; 1]) -> PyResult {
     if instance_of::<List>(list).try_making_raw(thread) {
-        Ok(Value::NONE)
-    } else {
-        decline(thread)
+        return Ok(Value::NONE);
     }
+    List::note_misfit();
+    decline(thread)
 }

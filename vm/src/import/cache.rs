@@ -11,12 +11,14 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use hashbrown::HashMap;
 use minipy_compiler::bytecode::{self, Code};
 use siphasher::sip128::{Hasher128, SipHasher13};
 
 use super::encoding::decode_source;
 use super::registry::sys_attribute;
 use super::source::{compile, default_options};
+use crate::Late;
 use crate::codec::{from_os, to_os};
 use crate::prelude::*;
 
@@ -40,20 +42,24 @@ pub fn cache_ending(code: &Code, source: &[u8]) -> Vec<u8> {
 }
 
 fn read_cache(mut contents: Vec<u8>, source: &[u8]) -> Option<Rc<Code>> {
-    let (rest, known) = contents.split_last_chunk()?;
+    /// By their digests, so that importing a module again keeps no more.
+    static KEPT: Late<HashMap<[u8; DIGEST_SIZE], &'static [u8]>> = Late::new();
+
+    let (rest, &known) = contents.split_last_chunk()?;
     let (rest, length) = rest.split_last_chunk()?;
     let end = rest.len();
     let start = end.checked_sub(usize::from_le_bytes(*length))?;
-    if *known != digest(source, &rest[start..]) {
+    if known != digest(source, &rest[start..]) {
         return None;
     }
 
-    contents.truncate(end);
-    if start > 0 {
-        contents = contents.split_off(start);
-    }
     // The code refers into the bytes for its parts that are not yet decoded.
-    bytecode::load(contents.leak())
+    let keep = || {
+        contents.truncate(end);
+        contents.drain(..start);
+        &*contents.leak()
+    };
+    bytecode::load(KEPT.borrow_mut().entry(known).or_insert_with(keep))
 }
 
 /// The file of a module.

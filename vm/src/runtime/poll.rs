@@ -52,8 +52,8 @@ pub fn are_deaths_watched() -> bool {
     HAS_FINALIZERS.is_set()
 }
 
-/// Says that Python code is to run when some object dies. What the library sets up as it is imported
-/// does not count until it has run, since most programs never meet it.
+/// Says that some object's death is to run Python code, or to close a file. What the library sets up as
+/// it is imported does not count until it has run, since most programs never meet it.
 pub(crate) fn watch_deaths() {
     if !is_loading_library() {
         HAS_FINALIZERS.set(Change::FirstFinalizer);

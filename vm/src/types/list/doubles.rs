@@ -49,6 +49,11 @@ impl List {
         self.0.are_raw()
     }
 
+    /// Says that code which is compiled for raw doubles has met a list that cannot hold them.
+    pub fn note_misfit() {
+        note_waste(1);
+    }
+
     /// Turns it back, if it holds raw doubles.
     pub fn ensure_values(&self) {
         self.0.ensure_values();
