@@ -136,7 +136,8 @@ class Generator:
         names = needed(main.replace(parts["globals"], ""), DEFINITIONS)
         pieces = [*(DEFINITIONS[name] for name in names), main]
         if "alive" in names:
-            pieces.append("print(alive)")
+            # A frame that keeps an exception is in a cycle, with all of its variables.
+            pieces.append("import gc\ngc.collect()\nprint(alive)")
         return "\n".join(pieces) + "\n"
 
 
