@@ -112,6 +112,30 @@ spin()";
 }
 
 #[test]
+fn a_method_that_two_classes_share_is_not_given_to_one() {
+    let program = "\
+import time
+data = b'ab' * 100_000
+while time.process_time() < 0.3:
+    data.title()";
+    let report = json(&scratch_file("shared_method.py", program));
+    assert_eq!(report["causes"][0]["what"], "`title`");
+}
+
+#[test]
+fn generated_code_is_quoted_by_the_whole_line_that_it_claims() {
+    let program = "\
+from time import process_time as now
+code = compile('total = sorted(data)', __file__, 'exec')
+data = list(range(100_000))
+while now() < 0.3:
+    exec(code)";
+    let report = json(&scratch_file("generated.py", program));
+    let sentence = report["findings"][0]["sentence"].as_str().unwrap();
+    assert!(sentence.contains("`from time import"), "{sentence}");
+}
+
+#[test]
 fn a_steady_loop_is_machine_code_and_has_no_fault() {
     let report = json(&scratch_file("steady.py", STEADY));
     assert_eq!(report["findings"], Value::Array(Vec::new()));

@@ -23,6 +23,12 @@ fn split_lines(text: &str) -> Vec<String> {
     text.lines().map(String::from).collect()
 }
 
+fn splits_word(line: &str, at: usize) -> bool {
+    line.split_at_checked(at).is_some_and(|(before, after)| {
+        before.ends_with(char::is_alphabetic) && after.starts_with(char::is_alphabetic)
+    })
+}
+
 fn read_lines(thread: &mut Thread, name: &str) -> Option<Vec<String>> {
     let name = Text::new(name);
     let path = codec::to_os(name).ok()?;
@@ -98,9 +104,12 @@ impl<'a> Sources<'a> {
         } else {
             line.len()
         };
-        match line.get(at.column as usize..end) {
-            None | Some("") => line.trim(),
-            Some(text) => text,
+        let start = at.column as usize;
+        // Generated code may claim a line of this file, and then its columns are another text's.
+        let is_foreign = splits_word(line, start) || splits_word(line, end);
+        match line.get(start..end) {
+            Some(text) if !text.is_empty() && !is_foreign => text,
+            _ => line.trim(),
         }
     }
 

@@ -48,9 +48,19 @@ pub fn sum_by_kind(evidence: &Evidence) -> Works {
 fn known_workers() -> HashMap<usize, Work> {
     let freeing = work(Cause::Allocation, "freeing objects");
     let mut workers = HashMap::from([(heap::destroy as *const () as usize, freeing)]);
+    let mut first_names = HashMap::new();
     for object in heap::objects(|shape| shape.has_payload::<Native>()) {
-        if let Some(native) = object.downcast::<Native>() {
-            workers.insert(native.def.call as usize, work_of_native(native));
+        let Some(native) = object.downcast::<Native>() else {
+            continue;
+        };
+        let address = native.def.call as usize;
+        let name = native.def.name;
+        let first_name = *first_names.entry(address).or_insert(name);
+        let owned = work_of_native(native);
+        let known = workers.entry(address).or_insert_with(|| owned.clone());
+        // `bytes` and `bytearray` share their methods, and an address cannot tell whose ran.
+        if *known != owned && name == first_name {
+            *known = work(Cause::Native, format!("`{name}`"));
         }
     }
     workers
