@@ -133,15 +133,22 @@ fn findings(report: &Report) -> Markup {
     }
 }
 
+/// A smaller share would be shown as 0%.
+const MIN_SHARE: f64 = 0.005;
+
+fn rows_of(parts: &[Part]) -> impl Iterator<Item = (String, String)> {
+    let shown = parts.iter().filter(|part| part.share >= MIN_SHARE);
+    shown.map(|part| (percent(part.share), part.label()))
+}
+
 fn sums(report: &Report) -> Markup {
-    let part = |part: &Part| (percent(part.share), part.label());
-    let causes = report.causes.iter();
+    let causes = report.causes.iter().filter(|cost| cost.share >= MIN_SHARE);
     let changes = report.invalidations.iter();
     html! {
         (table("By cause", causes.map(|cost| (percent(cost.share), cost.what.clone()))))
-        (table("By package", report.packages.iter().map(part)))
-        (table("By module", report.modules.iter().map(part)))
-        (table("Importing", report.imports.iter().map(part)))
+        (table("By package", rows_of(&report.packages)))
+        (table("By module", rows_of(&report.modules)))
+        (table("Importing", rows_of(&report.imports)))
         (table("Compiled code thrown away", changes.map(|change| (format!("{}×", change.traces), change.sentence()))))
     }
 }
