@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
+from ..compare.workloads import OUR_FOLDERS
 from .tools import BOLT, MERGE_FDATA, run
 from .training import train
 
+# Rust and mimalloc. Other libraries have assembly that BOLT misreads, such as libffi's tables.
+MOVABLE = "--funcs=_ZN.*,_R.*,_?mi_.*"
 FLAGS = [
+    MOVABLE,
     "--reorder-blocks=ext-tsp",
-    "--reorder-functions=cdsort",
     "--split-functions",
     "--split-all-cold",
     # Blocks that run, but seldom, go in a third, warm part, so that the eval loop's hot part fits
@@ -22,22 +25,44 @@ FLAGS = [
 
 
 def collect_profile(binary: Path, work: Path) -> Path:
+    """Also notes the functions that every start runs, in `start.order`."""
     counts = work / "bolt-counts"
     instrumented = work / "bolt-instrumented"
     profile = work / "minipy.fdata"
     counts.mkdir()
     # Instrumenting, unlike sampling, needs no hardware counters.
-    file_per_process = [
+    options = [
+        "--instrument",
+        MOVABLE,
         f"--instrumentation-file={counts / 'process'}",
         "--instrumentation-file-append-pid",
     ]
-    run(BOLT, binary, "--instrument", *file_per_process, "-o", instrumented)
-    train(instrumented)
+    run(BOLT, binary, *options, "-o", instrumented)
+
+    run(instrumented, "-c", "pass")
+    (start,) = counts.iterdir()
+    (work / "start.order").write_text(functions_in(start.read_text()))
+
+    # Each process takes seconds to write its counts, so the tests are left out.
+    train(instrumented, OUR_FOLDERS)
     run(MERGE_FDATA, *counts.iterdir(), "-o", profile)
     return profile
 
 
+def functions_in(profile: str) -> str:
+    """A line for each. A profile has a line for each branch, with the functions at its ends."""
+    branches = map(str.split, profile.splitlines())
+    names = {fields[end] for fields in branches for end in (1, 4)}
+    return "".join(f"{name}\n" for name in sorted(names))
+
+
 def lay_out(binary: Path, profile: Path, work: Path) -> Path:
     laid_out = work / "minipy"
-    run(BOLT, binary, f"--data={profile}", *FLAGS, "-o", laid_out)
+    order = work / "functions.order"
+    command = [BOLT, str(binary), f"--data={profile}", *FLAGS, "-o", str(laid_out)]
+    run(*command, "--reorder-functions=cdsort", f"--generate-function-order={order}")
+
+    # Mapped pages count as memory, so what every start runs goes side by side.
+    order.write_text((work / "start.order").read_text() + order.read_text())
+    run(*command, "--reorder-functions=user", f"--function-order={order}")
     return laid_out

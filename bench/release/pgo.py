@@ -4,8 +4,9 @@ import json
 import shutil
 from pathlib import Path
 
+from ..compare.workloads import OUR_FOLDERS
 from .tools import PROFDATA, ROOT, TARGET, run
-from .training import train
+from .training import TEST_FOLDERS, train
 
 RUSTFLAGS = [
     # Position-independent code keeps the dispatch table's address in a register, and BOLT cannot
@@ -19,7 +20,8 @@ RUSTFLAGS = [
 def collect_profile(work: Path) -> Path:
     counts = work / "pgo-counts"
     profile = work / "minipy.profdata"
-    train(build(f"-Cprofile-generate={counts}", work / "pgo-instrumented"))
+    instrumented = build(f"-Cprofile-generate={counts}", work / "pgo-instrumented")
+    train(instrumented, [*OUR_FOLDERS, *TEST_FOLDERS])
     run(PROFDATA, "merge", counts, "-o", profile)
     return profile
 

@@ -1,14 +1,16 @@
 """What an instrumented binary runs: our workloads for the hot paths, and our tests for breadth."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..compare import workloads
 from .tools import ROOT
 
+TEST_FOLDERS = sorted((ROOT / "tests/programs").glob("*/"))
 
-def train(binary: Path) -> None:
-    test_folders = sorted((ROOT / "tests/programs").glob("*/"))
-    for folder in [*workloads.OUR_FOLDERS, *test_folders]:
+
+def train(binary: Path, folders: Iterable[Path]) -> None:
+    for folder in folders:
         for workload in workloads.find(folder):
             # With tier 2 on, the hottest code never reaches the eval loop. With it off, the JIT
             # would count as cold.
