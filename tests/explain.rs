@@ -115,7 +115,7 @@ spin()";
 fn a_method_that_two_classes_share_is_not_given_to_one() {
     let program = "\
 import time
-data = b'ab' * 100_000
+data = bytes(bytearray(b'ab').title()) * 100_000
 while time.process_time() < 0.3:
     data.title()";
     let report = json(&scratch_file("shared_method.py", program));

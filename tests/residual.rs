@@ -208,7 +208,9 @@ fn what_a_loop_does_not_change_is_loaded_and_checked_once() {
         count(&ops, &[Op::LoadObj, Op::GuardShape, Op::GuardLastingShape]),
         0
     );
-    assert_eq!(count(&ops, &[Op::LoadItem, Op::LoadInt]), 0);
+    assert_eq!(count(&ops, &[Op::LoadItem]), 0);
+    // These two are the range's, and none is a list's.
+    assert_eq!(count(&ops, &[Op::LoadInt]), 2);
     assert_eq!(count(&ops, &[Op::LoadDouble]), 1);
 }
 

@@ -23,7 +23,7 @@ def release(work: Path) -> Path:
 
 
 def pack_if_correct(binary: Path, work: Path) -> Path:
-    options = ["--locked", "--profile=checked", "--test=*"]
+    options = ["--locked", "--profile=checked", "--workspace", "--test=*"]
     try:
         tools.run("cargo", "test", *options, MINIPY_UNDER_TEST=str(binary))
     except Failure as failure:
