@@ -12,18 +12,17 @@ fn matrix(seed: usize) -> Matrix {
     (0..SIZE).map(|i| row(i).collect()).collect()
 }
 
+/// The result is made first. With a call in the loop, LLVM would keep `total` in memory.
 fn product(a: &Matrix, b: &Matrix) -> Matrix {
-    let mut result = Vec::new();
-    for row in a {
-        let mut sums = Vec::new();
-        for j in 0..SIZE {
+    let mut result = vec![vec![0.0; SIZE]; SIZE];
+    for (row, sums) in a.iter().zip(&mut result) {
+        for (j, sum) in sums.iter_mut().enumerate() {
             let mut total = 0.0;
             for (item, other_row) in row.iter().zip(b) {
                 total += item * other_row[j];
             }
-            sums.push(total);
+            *sum = total;
         }
-        result.push(sums);
     }
     result
 }

@@ -13,8 +13,8 @@ FLAGS = [
     "--reorder-blocks=ext-tsp",
     "--split-functions",
     "--split-all-cold",
-    # Blocks that run, but seldom, go in a third, warm part, so that the eval loop's hot part fits
-    # 32 KiB.
+    # Blocks that run, but seldom, go in a third, warm part, which keeps the eval loop's hot part
+    # small.
     "--split-strategy=cdsplit",
     # Otherwise the new code is padded to a multiple of 2 MiB.
     "--no-huge-pages",
