@@ -39,9 +39,11 @@ def isolate(scratch):
     python = Path(sys.executable).resolve()
     (programs / python.name).symlink_to(python)
 
-    for name in ("VIRTUAL_ENV", "PYTHONPATH"):
+    # pytest writes a longer summary where it sees CI or BUILD_NUMBER, and fits it to COLUMNS.
+    for name in ("VIRTUAL_ENV", "PYTHONPATH", "CI", "BUILD_NUMBER"):
         os.environ.pop(name, None)
     os.environ.update(
+        COLUMNS="80",
         PATH=str(programs),
         PIP_CACHE_DIR=str(scratch / "pip-cache"),
         PYLINTHOME=str(scratch / "pylint-cache"),
