@@ -3,8 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::heap::release::FINALIZER_QUEUE;
-use crate::heap::stress::Stress;
-use crate::heap::{self, Miscount, pool};
+use crate::heap::{self, Miscount};
 use crate::prelude::*;
 use crate::runtime::{crash, lock, signals};
 
@@ -17,9 +16,6 @@ pub fn run<R>(main: impl FnOnce(&mut Thread) -> R) -> std::io::Result<R> {
     static STARTED: AtomicBool = AtomicBool::new(false);
     assert!(!STARTED.swap(true, Relaxed), "a process has one runtime");
     crash::install_handlers();
-    if Stress::MALLOC.is_on() {
-        pool::close();
-    }
     let stack = heap::share_of_address_space(MAIN_STACK);
     let frames = Thread::reserve_frames(stack)?;
     // Failing to get the native stack, or the first objects, would be a crash, and not an error.

@@ -71,6 +71,18 @@ impl Emitter<'_> {
         }
     }
 
+    /// `bsr` gives the place of the highest bit, and for zero only a flag.
+    pub(super) fn bit_length(&mut self, ins: &Ins) {
+        let word = self.fetch(ins.args[0]);
+        let dst = self.define();
+        asm!(self
+            ; mov ecx, -1
+            ; bsr rax, Rq(word)
+            ; cmovz eax, ecx
+            ; lea Rd(dst), [rax + 1]
+        );
+    }
+
     pub(super) fn mul_high(&mut self, ins: &Ins) {
         let a = self.fetch(ins.args[0]);
         let b = self.fetch(ins.args[1]);

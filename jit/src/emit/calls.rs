@@ -41,8 +41,8 @@ impl Emitter<'_> {
             self.store_stack(register, save_offset(register));
         }
         pass_arguments(self);
+        self.load_address(RAX, function);
         asm!(self
-            ; mov rax, QWORD function as i64
             ; call rax
             ; movaps xmm15, xmm0
         );

@@ -6,7 +6,7 @@ use minipy_tier2::layout::{self, SHAPE_OFFSET};
 
 use super::Emitter;
 use super::links::WayOut;
-use crate::machine::{Condition, Location, RCX, Register, spill_offset, sse};
+use crate::machine::{Condition, Location, RAX, RCX, Register, spill_offset, sse};
 
 /// The bits of a value's low byte that are clear in a pointer.
 pub(super) const POINTER_MASK: i8 = layout::POINTER_MASK as i8;
@@ -125,10 +125,8 @@ impl Emitter<'_> {
 
     pub(super) fn poll(&mut self, ins: &Ins) {
         let way_out = self.way_out(ins);
-        asm!(self
-            ; mov rax, QWORD layout::poll_word() as i64
-            ; cmp DWORD [rax], 0
-        );
+        self.load_address(RAX, layout::poll_word());
+        asm!(self; cmp DWORD [rax], 0);
         self.exit_if(Condition::NOT_EQUAL, way_out);
     }
 }

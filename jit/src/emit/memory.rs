@@ -9,7 +9,7 @@ use super::Emitter;
 use super::calls::SlowCall;
 use super::conditions::POINTER_MASK;
 use crate::allocator::AfterCall;
-use crate::machine::{Condition, Location, RBX, Register, is_sse, sse};
+use crate::machine::{Condition, Location, RAX, RBX, Register, is_sse, sse};
 
 const ITEM_SIZE: i32 = size_of::<u64>() as i32;
 
@@ -172,8 +172,8 @@ impl Emitter<'_> {
             result: Some(dst),
             done: has_cell,
         });
+        self.load_address(RAX, layout::free_list(allocation.size as usize));
         asm!(self
-            ; mov rax, QWORD layout::free_list(allocation.size as usize) as i64
             ; mov Rq(dst), [rax]
             ; test Rq(dst), Rq(dst)
             ; jz =>refill

@@ -151,6 +151,7 @@ impl<'a> Emitter<'a> {
             }
             ShiftLeft | ShiftRight | ShiftRightUnsigned | RotateLeft => self.shift(ins),
             Min | Max => self.extreme(ins),
+            BitLength => self.bit_length(ins),
             MulHigh => self.mul_high(ins),
             WideMod => self.wide_mod(ins),
             FloorDiv | FloorMod => self.division(ins),

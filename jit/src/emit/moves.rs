@@ -119,6 +119,11 @@ impl Emitter<'_> {
         }
     }
 
+    /// One in the executable takes half as many bytes as any other.
+    pub(super) fn load_address(&mut self, dst: Register, address: usize) {
+        self.copy(dst, Location::Constant(address as i64));
+    }
+
     pub(super) fn copy_register(&mut self, dst: Register, src: Register) {
         if dst == src {
             return;

@@ -27,10 +27,20 @@ impl Emitter<'_> {
         let dst = self.define();
         let exponent = self.allocator.locate(ins.args[1]);
         let way_out = self.way_out(ins);
+        let accept = self.new_label();
         let done = self.new_label();
 
         let at_risk = self.at_risk(AfterCall::MayExit);
+        let is_square = self.trace.known(ins.args[1]) == Some(2f64.to_bits().cast_signed());
         let ask_library = self.out_of_line(move |this| {
+            // Zero is common, and its square is exact. Other powers of it might get the wrong sign.
+            if is_square {
+                asm!(this
+                    ; movq rax, Rx(sse(base))
+                    ; add rax, rax
+                    ; jz =>accept
+                );
+            }
             this.call(helpers::pow as *const () as usize, at_risk, |this| {
                 this.pass_doubles(Location::Register(base), exponent);
             });
@@ -44,38 +54,33 @@ impl Emitter<'_> {
             asm!(this; jmp =>done);
         });
 
-        let is_square = self.trace.known(ins.args[1]) == Some(2f64.to_bits().cast_signed());
-        self.jump_unless_moderate(base, is_square, ask_library);
+        self.jump_unless_moderate(base, ask_library);
         self.copy(XMM15, Location::Constant(STRETCH.to_bits().cast_signed()));
         asm!(self
-            ; mulsd xmm15, Rx(sse(residual))
-            ; addsd xmm15, Rx(sse(rounded))
+            ; vfmadd213sd xmm15, Rx(sse(residual)), Rx(sse(rounded))
             ; ucomisd xmm15, Rx(sse(rounded))
             ; jne =>ask_library
-            ; jp =>ask_library
+        );
+        // A root of a negative base is no number.
+        if !is_square {
+            asm!(self; jp =>ask_library);
+        }
+        asm!(self
+            ; =>accept
             ; movaps Rx(sse(dst)), Rx(sse(rounded))
             ; =>done
         );
     }
 
-    /// Zero is common, and its square is exact. Other powers of it might get the wrong sign.
-    fn jump_unless_moderate(&mut self, base: Register, admits_zero: bool, label: DynamicLabel) {
-        // Doubling drops the sign.
+    fn jump_unless_moderate(&mut self, base: Register, label: DynamicLabel) {
+        /// Those of an exponent's field that are above the moderate range. The sign is above them.
+        const EXCESS_BITS: i32 = 2 * f64::MAX_EXP - 2 * MAX_DOUBLINGS;
         asm!(self
             ; movq rax, Rx(sse(base))
-            ; add rax, rax
-        );
-        if admits_zero {
-            asm!(self
-                ; mov rcx, QWORD (1f64.to_bits() << 1).cast_signed()
-                ; cmovz rax, rcx
-            );
-        }
-        asm!(self
-            ; shr rax, f64::MANTISSA_DIGITS as i8
+            ; shr rax, f64::MANTISSA_DIGITS as i8 - 1
             ; sub eax, EXPONENT_BIAS - MAX_DOUBLINGS
-            ; cmp eax, 2 * MAX_DOUBLINGS
-            ; jae =>label
+            ; test eax, EXCESS_BITS
+            ; jnz =>label
         );
     }
 }

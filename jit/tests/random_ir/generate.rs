@@ -338,7 +338,7 @@ impl Writer<'_> {
             6..11 => self.pick([Add, Sub, Mul, MulHigh, And, And, Or, Xor]),
             11..14 => self.pick([FloorDiv, FloorMod, FloorMod]),
             14..17 => self.pick([ShiftLeft, ShiftRight, ShiftRight, ShiftRightUnsigned]),
-            17 => WideMod,
+            17 => self.pick([WideMod, WideMod, BitLength]),
             18 => return self.truth(inner),
             19 => Truncate,
             20 => {
@@ -359,6 +359,7 @@ impl Writer<'_> {
                 vec![self.int(inner), self.shift_count()]
             }
             WideMod => vec![self.int(inner), self.int(inner), self.positive()],
+            BitLength => vec![self.int(inner)],
             Truncate => vec![self.modest_float(inner)],
             _ => vec![self.int(inner), self.int(inner)],
         };

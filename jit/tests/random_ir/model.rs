@@ -195,6 +195,7 @@ fn calculate(ins: &Ins, words: &[i64]) -> Option<i64> {
         Op::ShiftLeft => signed(0) << signed(1),
         Op::ShiftRight => signed(0) >> signed(1),
         Op::ShiftRightUnsigned => (unsigned(0) >> unsigned(1)) as i128,
+        Op::BitLength => (u128::BITS - unsigned(0).leading_zeros()).into(),
         Op::MulHigh => ((unsigned(0) * unsigned(1)) >> 64) as i128,
         Op::WideMod => ((unsigned(1) << 64 | unsigned(0)) % unsigned(2)) as i128,
         Op::FloorDiv => signed(0).div_euclid(signed(1)),

@@ -52,6 +52,7 @@ pub(crate) fn compute(ins: &Ins, a: i64, b: i64) -> Option<Outcome> {
         Op::RotateLeft => Gives(a.rotate_left(b as u32)),
         Op::Min => Gives(a.min(b)),
         Op::Max => Gives(a.max(b)),
+        Op::BitLength => Gives((i64::BITS - a.leading_zeros()).into()),
         Op::MulHigh => {
             let product = u128::from(a.cast_unsigned()) * u128::from(b.cast_unsigned());
             Gives((product >> u64::BITS) as i64)

@@ -211,6 +211,8 @@ operations! {
     Max(Int, Int) -> Int, Pure;
     /// The high word of an unsigned product.
     MulHigh(Int, Int) -> Int, Pure;
+    /// How many bits an unsigned word has, without the zeros at its top.
+    BitLength(Int) -> Int, Pure;
     /// Takes a low word, a high word, and a divisor other than zero, all unsigned.
     WideMod(Int, Int, Int) -> Int, Pure;
     /// The divisor is positive.

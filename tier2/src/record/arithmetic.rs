@@ -5,8 +5,9 @@ use minipy_vm::interp::Return;
 use minipy_vm::prelude::*;
 use minipy_vm::protocol::UnaryOp;
 use minipy_vm::protocol::number::machine_ints;
+use minipy_vm::runtime::shapes;
 
-use super::helper::helper_for;
+use super::helper::{decline, helper_for};
 use super::math::FloatFunction;
 use super::numbers::{Number, is_number};
 use super::values::Traced;
@@ -82,8 +83,22 @@ impl Recorder<'_> {
             self.attempt(|this| this.wide_arithmetic(op, &a, &b))
                 .or_else(|| self.attempt(|this| this.arithmetic(op, &a, &b)))
         };
-        let result = inline.or_else(|| self.general_binary(op, in_place, &[a.val, b.val]))?;
+        let result = inline
+            .or_else(|| self.long_arithmetic(op, &a, &b))
+            .or_else(|| self.general_binary(op, in_place, &[a.val, b.val]))?;
         self.finish(instr, result)
+    }
+
+    /// An operator on integers of any size. Its helper declines anything else, and so needs no guards.
+    fn long_arithmetic(&mut self, op: BinaryOp, a: &Traced, b: &Traced) -> Option<Val> {
+        self.may_specialize()?;
+        if a.now.shape_id() != shapes::INT || b.now.shape_id() != shapes::INT {
+            return None;
+        }
+        let helper = helper_for!(op, between_ints, BinaryOp::{
+            Add, Sub, Mul, FloorDiv, Mod, LShift, RShift, And, Or, Xor
+        })?;
+        Some(self.query(helper, &[a.val, b.val]))
     }
 
     fn general_binary(&mut self, op: BinaryOp, in_place: bool, operands: &[Val]) -> Option<Val> {
@@ -202,6 +217,11 @@ impl Recorder<'_> {
 #[inline(always)]
 fn unary(thread: &mut Thread, [operand]: &[Value; 1], op: UnaryOp) -> PyResult {
     protocol::unary(thread, op, operand)
+}
+
+#[inline(always)]
+fn between_ints(thread: &mut Thread, [a, b]: &[Value; 2], op: BinaryOp) -> PyResult {
+    protocol::number::between_ints(thread, op, a, b)?.map_or_else(|| decline(thread), Ok)
 }
 
 #[inline(always)]

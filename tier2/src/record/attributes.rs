@@ -3,7 +3,7 @@
 use minipy_compiler::bytecode::{Instr, Reg, Special, Src};
 use minipy_vm::NativeId;
 use minipy_vm::interp::plan::{self, Assignment, Load, Store, Word};
-use minipy_vm::interp::{Return, find_method_quickly, get_attr_quickly};
+use minipy_vm::interp::{Return, find_method_quickly, get_attr_quickly, set_attr_quickly};
 use minipy_vm::prelude::*;
 use minipy_vm::runtime::watch::{Binding, WatchedSlot};
 
@@ -397,7 +397,7 @@ fn find_method(thread: &mut Thread, [object, name]: &[Value; 2]) -> PyResult {
 }
 
 fn set_attr(thread: &mut Thread, [object, name, value]: &[Value; 3]) -> PyResult<()> {
-    protocol::set_attr(thread, object, as_name(name), Some(value.clone()))
+    set_attr_quickly(thread, object, as_name(name), value.clone())
 }
 
 fn call_getter(thread: &mut Thread, [getter, object]: &[Value; 2]) -> PyResult {

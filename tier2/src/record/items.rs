@@ -28,8 +28,12 @@ impl Recorder<'_> {
 
     /// Guards that the key is an index within this length, and gives its position from the start.
     pub(super) fn position_within(&mut self, key: &Traced, length: Traced<usize>) -> Option<Val> {
-        protocol::position(key.now.small_int()?, length.now)?;
-        let index = self.integer(key)?;
+        protocol::position(
+            key.now.small_int().or(key.now.as_bool().map(i64::from))?,
+            length.now,
+        )?;
+        self.may_specialize()?;
+        let index = self.boolean(key).or_else(|| self.integer(key))?;
         let mut position = index.val;
         if index.now < 0 {
             let zero = self.trace.int(0);

@@ -78,6 +78,11 @@ impl Recorder<'_> {
             (NativeId::Min, _) if is_few => return self.extreme(CompareOp::Lt, args),
             (NativeId::Max, _) if is_few => return self.extreme(CompareOp::Gt, args),
             (NativeId::Abs, [x]) => self.abs(x)?,
+            (NativeId::BitLength, [x]) => {
+                self.integer(x)?;
+                let magnitude = self.abs(x)?;
+                self.trace.emit(Op::BitLength, &[magnitude])
+            }
             (NativeId::Floor | NativeId::Ceil | NativeId::Round, [x]) => self.whole(id, x)?,
             (NativeId::Sqrt, [x]) => self.sqrt(x)?,
             (NativeId::Power, [x, y]) => self.float_power(x, y)?,

@@ -2,6 +2,7 @@
 
 use super::call_required;
 use super::iteration::Iteration;
+use crate::interp::{find_attr_quickly, get_attr_quickly, set_attr_quickly};
 use crate::prelude::*;
 use crate::types::build_class;
 
@@ -81,9 +82,9 @@ impl Objects {
     ) -> PyResult {
         let name = &*protocol::attribute_name(name)?;
         let Some(default) = default else {
-            return protocol::get_attr(thread, object, name);
+            return get_attr_quickly(thread, object, name);
         };
-        Ok(protocol::find_attr(thread, object, name)?.unwrap_or_else(|| default.clone()))
+        Ok(find_attr_quickly(thread, object, name)?.unwrap_or_else(|| default.clone()))
     }
 
     /// Return whether the object has an attribute of this name.
@@ -91,14 +92,14 @@ impl Objects {
     #[id(HasAttr)]
     fn hasattr(thread: &mut Thread, object: &Value, name: &Value) -> PyResult<bool> {
         let name = &*protocol::attribute_name(name)?;
-        Ok(protocol::find_attr(thread, object, name)?.is_some())
+        Ok(find_attr_quickly(thread, object, name)?.is_some())
     }
 
     /// Set the object's attribute of this name.
     #[leaf]
     fn setattr(thread: &mut Thread, object: &Value, name: &Value, value: &Value) -> PyResult<()> {
         let name = &*protocol::attribute_name(name)?;
-        protocol::set_attr(thread, object, name, Some(value.clone()))
+        set_attr_quickly(thread, object, name, value.clone())
     }
 
     /// Delete the object's attribute of this name.

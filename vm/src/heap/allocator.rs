@@ -1,17 +1,17 @@
-//! The global allocator: mimalloc, with a count of large blocks and a plan for running out.
+//! The global allocator: mimalloc, behind a few spare blocks, with a count of large blocks and a plan for running out.
 //!
 //! Rust ends the process when an ordinary allocation fails. So code that may ask for much does it
 //! with `try_reserve` or after [`ensure_room`], and a small request that fails is met from a reserve,
 //! after which the next poll raises `MemoryError`.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::ptr::null_mut;
+use std::alloc::{GlobalAlloc, Layout, System, handle_alloc_error};
+use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
 use mimalloc::MiMalloc;
 
-use super::ledger;
 use super::stress::Stress;
+use super::{ledger, quarry, spares};
 use crate::seams::layout::{PyResult, Request, request};
 
 pub struct Allocator;
@@ -85,6 +85,7 @@ fn has_shrunk_by(bytes: usize) -> bool {
 pub(super) fn return_unused() {
     if has_shrunk_by(16 << 20) {
         HIGH_WATER.store(heap_size(), Relaxed);
+        quarry::unmap_idle_slabs();
         mimalloc::collect(true);
     }
 }
@@ -153,8 +154,7 @@ pub fn ensure_room(bytes: usize) -> PyResult<()> {
 }
 
 /// Gets a block of this size from `attempt`, which gives null if it fails.
-#[inline(never)]
-fn obtain(size: usize, attempt: impl Fn() -> *mut u8) -> *mut u8 {
+fn insist(size: usize, attempt: impl Fn() -> *mut u8) -> *mut u8 {
     let mut block = if exceeds_machine(size) {
         null_mut()
     } else {
@@ -165,77 +165,143 @@ fn obtain(size: usize, attempt: impl Fn() -> *mut u8) -> *mut u8 {
     }
     if block.is_null() {
         HAS_REFUSED.store(true, Relaxed);
-    } else if size >= COUNTED_BLOCK {
-        let before = COUNTED_BYTES.fetch_add(size, Relaxed);
-        if before + size > HIGH_WATER.load(Relaxed) {
-            HIGH_WATER.store(before + size, Relaxed);
-        }
-        if before > NEXT_COLLECTION.load(Relaxed) {
-            request(Request::COLLECT);
-        }
-        if (FIRST_COLLECTION..MAKE_RESERVE_BELOW.load(Relaxed)).contains(&(before + size)) {
-            make_reserve(before + size);
-        }
     }
     block
 }
 
+/// As [`insist`], and counts the block.
+#[inline(never)]
+fn obtain(size: usize, attempt: impl Fn() -> *mut u8) -> *mut u8 {
+    let block = insist(size, attempt);
+    if !block.is_null() && size >= COUNTED_BLOCK {
+        count(size);
+    }
+    block
+}
+
+/// For a caller that will [`count`] only the parts of the block that it uses.
+pub(super) fn allocate_uncounted(layout: Layout) -> NonNull<u8> {
+    assert!(layout.size() > 0);
+    // SAFETY: the size is not zero.
+    let block = insist(layout.size(), || unsafe { underlying!(alloc(layout)) });
+    NonNull::new(block).unwrap_or_else(|| handle_alloc_error(layout))
+}
+
+/// # Safety
+/// [`allocate_uncounted`] gave it for this layout, and it is not used again.
+pub(super) unsafe fn free_uncounted(block: NonNull<u8>, layout: Layout) {
+    // SAFETY: the caller's promise.
+    unsafe { underlying!(dealloc(block.as_ptr(), layout)) }
+}
+
+pub(super) fn count(size: usize) {
+    let before = COUNTED_BYTES.fetch_add(size, Relaxed);
+    if before + size > HIGH_WATER.load(Relaxed) {
+        HIGH_WATER.store(before + size, Relaxed);
+    }
+    if before > NEXT_COLLECTION.load(Relaxed) {
+        request(Request::COLLECT);
+    }
+    if (FIRST_COLLECTION..MAKE_RESERVE_BELOW.load(Relaxed)).contains(&(before + size)) {
+        make_reserve(before + size);
+    }
+}
+
 #[inline(always)]
-fn discount(size: usize) {
+pub(super) fn discount(size: usize) {
     if size >= COUNTED_BLOCK {
         COUNTED_BYTES.fetch_sub(size, Relaxed);
     }
 }
 
-// SAFETY: every block is that of one allocator, which is chosen before `main`.
+/// # Safety
+/// As for [`GlobalAlloc::alloc`].
+#[inline(never)]
+unsafe fn allocate(layout: Layout) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    let attempt = move || unsafe { underlying!(alloc(spares::rounded(layout))) };
+    let small = if layout.size() < COUNTED_BLOCK {
+        attempt()
+    } else {
+        null_mut()
+    };
+    let block = if small.is_null() {
+        obtain(layout.size(), attempt)
+    } else {
+        small
+    };
+    if ledger::is_open() {
+        ledger::note_allocation(block.addr(), layout.size());
+    }
+    block
+}
+
+/// # Safety
+/// As for [`GlobalAlloc::dealloc`].
+#[inline(never)]
+unsafe fn free(block: *mut u8, layout: Layout) {
+    if ledger::is_open() {
+        ledger::note_release(block.addr());
+    }
+    discount(layout.size());
+    if layout.size() >= LARGE_BLOCK {
+        note_large_drop(layout.size());
+    }
+    // SAFETY: the caller's promise.
+    unsafe { underlying!(dealloc(block, spares::rounded(layout))) }
+}
+
+/// # Safety
+/// As for [`GlobalAlloc::realloc`], and neither size can be a spare's.
+#[inline(never)]
+unsafe fn resize(block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+    discount(layout.size());
+    // SAFETY: the caller's promise, and an attempt that fails leaves the block as it was.
+    let moved = obtain(size, move || unsafe {
+        underlying!(realloc(block, layout, size))
+    });
+    if moved.is_null() && layout.size() >= COUNTED_BLOCK {
+        COUNTED_BYTES.fetch_add(layout.size(), Relaxed);
+    }
+    if ledger::is_open() && !moved.is_null() {
+        ledger::note_release(block.addr());
+        ledger::note_allocation(moved.addr(), size);
+    }
+    moved
+}
+
+// SAFETY: every block is that of one allocator, which is chosen before `main`. A spare has at least the
+// size and the alignment of each layout that it serves.
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller keeps `GlobalAlloc`'s contract.
-        let attempt = move || unsafe { underlying!(alloc(layout)) };
-        let small = if layout.size() < COUNTED_BLOCK {
-            attempt()
-        } else {
-            null_mut()
-        };
-        let block = if small.is_null() {
-            obtain(layout.size(), attempt)
-        } else {
-            small
-        };
-        if ledger::is_open() {
-            ledger::note_allocation(block.addr(), layout.size());
+        match spares::take(layout) {
+            Some(spare) => spare.as_ptr(),
+            // SAFETY: the caller keeps `GlobalAlloc`'s contract.
+            None => unsafe { allocate(layout) },
         }
-        block
     }
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        if ledger::is_open() {
-            ledger::note_release(block.addr());
-        }
-        discount(layout.size());
-        if layout.size() >= LARGE_BLOCK {
-            note_large_drop(layout.size());
-        }
         // SAFETY: the caller keeps `GlobalAlloc`'s contract.
-        unsafe { underlying!(dealloc(block, layout)) }
+        unsafe { spares::keep(block, layout).unwrap_or_else(|| free(block, layout)) }
     }
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        discount(layout.size());
-        // SAFETY: the caller keeps `GlobalAlloc`'s contract, and an attempt that fails leaves the block as it was.
-        let moved = obtain(size, move || unsafe {
-            underlying!(realloc(block, layout, size))
-        });
-        if moved.is_null() && layout.size() >= COUNTED_BLOCK {
-            COUNTED_BYTES.fetch_add(layout.size(), Relaxed);
+        // SAFETY: the caller keeps `GlobalAlloc`'s contract, and the two blocks are apart.
+        unsafe {
+            let wanted = Layout::from_size_align_unchecked(size, layout.align());
+            if !spares::admit(layout) && !spares::admit(wanted) {
+                return resize(block, layout, size);
+            }
+            let moved = self.alloc(wanted);
+            if !moved.is_null() {
+                moved.copy_from_nonoverlapping(block, layout.size().min(size));
+                self.dealloc(block, layout);
+            }
+            moved
         }
-        if ledger::is_open() && !moved.is_null() {
-            ledger::note_release(block.addr());
-            ledger::note_allocation(moved.addr(), size);
-        }
-        moved
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! Free cells are chained per size, so that machine code can allocate with two loads and a store.
 //! Freeing is as quick, since it does not look at the cell's slab. Now and then the free lists are
-//! *settled*: each cell goes back to its slab, and an empty slab goes back to the global allocator,
-//! where it serves any size.
+//! *settled*: each cell goes back to its slab, and an empty slab goes back to the quarry, where it
+//! serves any size.
 
 use std::alloc::{Layout, alloc, dealloc, handle_alloc_error};
 use std::cell::Cell;

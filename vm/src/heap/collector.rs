@@ -8,6 +8,7 @@
 //! An instance holds no count of its class. So a class is suspected only when everything is, and
 //! is then cleared by each instance that is alive.
 
+use std::cell::RefCell;
 use std::ptr::NonNull;
 
 use super::traverse::Visitor;
@@ -90,15 +91,11 @@ impl Node {
             .then(|| Self(NonNull::from(shape.class()).cast()))
     }
 
-    fn for_each_child(self, mut visit: impl FnMut(Node)) {
-        self.view().show_contents(&mut Visitor {
-            look: &mut |child| {
-                if let Some(child) = child.header() {
-                    visit(Node(child.into()));
-                }
-            },
-            wants_immediates: false,
-        });
+    /// The objects of a batch that a [`Visitor::of_objects`] has gathered.
+    fn all_of(batch: &[Value]) -> impl Iterator<Item = Self> {
+        batch
+            .iter()
+            .filter_map(|value| Some(Self(value.header()?.into())))
     }
 }
 
@@ -106,36 +103,13 @@ fn for_each_node(generation: Generation, mut visit: impl FnMut(Node)) {
     cells::for_each_object(generation, |object| visit(Node(object)));
 }
 
-/// The nodes that have lately been asked of memory. Most of a collection's time would otherwise
-/// go to waiting for each in turn.
-#[derive(Default)]
-struct Pipeline {
-    waiting: [Option<Node>; 16],
-    next: usize,
-}
-
-impl Pipeline {
-    /// Takes a node, and gives one that has had time to arrive.
-    #[inline(always)]
-    fn pass(&mut self, node: Node) -> Option<Node> {
-        node.view().prefetch();
-        self.next = (self.next + 1) % self.waiting.len();
-        self.waiting[self.next].replace(node)
-    }
-
-    fn take(&mut self) -> Option<Node> {
-        self.waiting.iter_mut().find_map(Option::take)
-    }
-}
-
-/// Clears the suspects that a root reaches.
+/// Clears the suspects that some roots reach.
 #[derive(Default)]
 struct Acquitter {
     /// What is added to the count of each reference followed.
     restored: u32,
-    cleared: usize,
-    pipeline: Pipeline,
-    stack: Vec<Node>,
+    /// Those that are cleared, and whose references are yet to be followed.
+    stack: RefCell<Vec<Node>>,
 }
 
 impl Acquitter {
@@ -148,38 +122,54 @@ impl Acquitter {
     }
 
     #[inline(always)]
-    fn reach(&mut self, node: Node) {
+    fn reach(&self, node: Node) {
         if node.is_suspect() {
             node.clear();
-            self.stack.push(node);
+            self.stack.borrow_mut().push(node);
         }
     }
 
-    /// Clears the root, and what it reaches but for the last few references.
-    #[inline]
-    fn start(&mut self, root: Node) {
-        self.reach(root);
-        while let Some(node) = self.stack.pop() {
-            self.cleared += 1;
+    /// No branch in the first loop waits for an object, so they all arrive together.
+    fn follow(&self, references: &[Value]) {
+        for node in Node::all_of(references) {
+            node.add(self.restored);
+        }
+        for node in Node::all_of(references) {
+            self.reach(node);
+        }
+    }
+
+    /// Empties the stack, but may leave some references with the visitor. Gives how many it has taken.
+    #[inline(always)]
+    fn drain(&self, visitor: &mut Visitor) -> usize {
+        let mut taken = 0;
+        while let Some(node) = { self.stack.borrow_mut().pop() } {
+            taken += 1;
             if let Some(class) = node.mortal_class() {
                 self.reach(class);
             }
-            node.for_each_child(|child| {
-                if let Some(arrived) = self.pipeline.pass(child) {
-                    arrived.add(self.restored);
-                    self.reach(arrived);
-                }
-            });
+            node.view().show_contents(visitor);
         }
+        taken
     }
 
-    /// Gives how many it has cleared.
-    fn finish(mut self) -> usize {
-        while let Some(node) = self.pipeline.take() {
-            node.add(self.restored);
-            self.start(node);
+    /// `for_each_root` is to show it each one. Gives how many suspects it has cleared.
+    #[inline(always)]
+    fn clear_from(self, for_each_root: impl FnOnce(&mut dyn FnMut(Node))) -> usize {
+        let mut follow = |references: &[Value]| self.follow(references);
+        let mut visitor = Visitor::of_objects(&mut follow);
+        let mut cleared = 0;
+        for_each_root(&mut |root| {
+            self.reach(root);
+            cleared += self.drain(&mut visitor);
+        });
+        loop {
+            visitor.flush();
+            match self.drain(&mut visitor) {
+                0 => return cleared,
+                more => cleared += more,
+            }
         }
-        self.cleared
     }
 }
 
@@ -255,15 +245,16 @@ pub fn collect_generation(
 /// Leaves every count whole, and no suspect.
 fn find_unreachable(generation: Generation) -> Vec<Node> {
     let suspects = suspect_containers(generation);
-    let mut acquitter = Acquitter::restoring_counts();
-    for_each_node(generation, |node| {
-        if node.count() > SUSPECT {
-            acquitter.start(node);
-        }
+    let cleared = Acquitter::restoring_counts().clear_from(|show| {
+        for_each_node(generation, |node| {
+            if node.count() > SUSPECT {
+                show(node);
+            }
+        });
     });
 
     let mut garbage = Vec::new();
-    if acquitter.finish() == suspects {
+    if cleared == suspects {
         return garbage;
     }
     for_each_node(generation, |node| {
@@ -272,16 +263,20 @@ fn find_unreachable(generation: Generation) -> Vec<Node> {
             garbage.push(node);
         }
     });
+    let mut restore = |batch: &[Value]| Node::all_of(batch).for_each(|child| child.add(1));
+    let mut visitor = Visitor::of_objects(&mut restore);
     for node in &garbage {
-        node.for_each_child(|child| child.add(1));
+        node.view().show_contents(&mut visitor);
     }
+    visitor.flush();
     garbage
 }
 
 /// Also subtracts the references that they hold. Gives their number.
 fn suspect_containers(generation: Generation) -> usize {
     let mut suspects = 0;
-    let mut pipeline = Pipeline::default();
+    let mut subtract = |batch: &[Value]| Node::all_of(batch).for_each(Node::subtract_one);
+    let mut visitor = Visitor::of_objects(&mut subtract);
     for_each_node(generation, |node| {
         let shape = node.shape();
         if !shape.is_container() || generation == Generation::Young && shape.has_payload::<Class>()
@@ -290,15 +285,9 @@ fn suspect_containers(generation: Generation) -> usize {
         }
         suspects += 1;
         node.suspect();
-        node.for_each_child(|child| {
-            if let Some(arrived) = pipeline.pass(child) {
-                arrived.subtract_one();
-            }
-        });
+        node.view().show_contents(&mut visitor);
     });
-    while let Some(node) = pipeline.take() {
-        node.subtract_one();
-    }
+    visitor.flush();
     suspects
 }
 
@@ -336,11 +325,7 @@ fn spare_for_finalizers(garbage: &mut Vec<Node>) -> usize {
     for node in garbage.iter() {
         node.suspect();
     }
-    let mut acquitter = Acquitter::default();
-    for node in revived {
-        acquitter.start(node);
-    }
-    acquitter.finish();
+    Acquitter::default().clear_from(|show| revived.into_iter().for_each(show));
     let kept: Vec<_> = garbage.extract_if(.., |node| !node.is_suspect()).collect();
     for node in garbage.iter() {
         node.clear();

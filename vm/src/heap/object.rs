@@ -140,7 +140,7 @@ fn attribute_slots(header: &Header) -> &[Slot] {
     // SAFETY: `Ref::allocate` put `capacity` values after the payload, and `reshape` keeps both the
     // kind and the capacity.
     unsafe {
-        let start = std::ptr::from_ref(header) as usize + (shape.kind.end)(header);
+        let start = std::ptr::from_ref(header) as usize + shape.kind.end(header);
         std::slice::from_raw_parts(start as *const Slot, shape.capacity)
     }
 }
@@ -162,10 +162,10 @@ impl Value {
 
     /// Shows `look` what the payload and the attribute words refer to. It must change no object.
     pub(super) fn traverse_contents(&self, look: &mut dyn FnMut(&Value)) {
-        self.show_contents(&mut Visitor {
-            look,
-            wants_immediates: true,
-        });
+        let mut look = |batch: &[Value]| batch.iter().for_each(&mut *look);
+        let mut visitor = Visitor::of_values(&mut look);
+        self.show_contents(&mut visitor);
+        visitor.flush();
     }
 
     #[inline(always)]
@@ -173,8 +173,11 @@ impl Value {
         let Some(header) = self.header() else {
             return;
         };
-        // SAFETY: the shape's kind is the payload's.
-        unsafe { (header.shape().kind.traverse)(header, visit) };
+        let kind = header.shape().kind;
+        if kind.has_references {
+            // SAFETY: the shape's kind is the payload's.
+            unsafe { (kind.traverse)(header, visit) };
+        }
         for slot in attribute_slots(header) {
             slot.traverse(visit);
         }

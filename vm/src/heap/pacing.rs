@@ -9,7 +9,7 @@ use std::cell::Cell;
 use super::collector::{Generation, Harvest};
 use super::slab::SLAB_BYTES;
 use super::stress::Stress;
-use super::{Global, allocator, cells};
+use super::{Global, allocator, cells, quarry};
 use crate::seams::layout::{Request, request};
 
 /// CPython's threshold counts only containers, and most cells hold none.
@@ -147,6 +147,10 @@ pub(super) fn collecting(generation: Generation, collect: impl FnOnce() -> Harve
     let walked = cells::count(generation);
     // The collector's own lists must not ask for another collection.
     let scheduled = allocator::schedule_collection(usize::MAX);
+    if generation == Generation::All && allocator::heap_size() >= scheduled {
+        // The heap has grown without wanting them.
+        quarry::unmap_idle_slabs();
+    }
     let harvest = collect();
     let is_fruitful = harvest.awaiting_finalizers > 0 || harvest.freed * FRUITFUL > walked;
 

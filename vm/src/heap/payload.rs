@@ -9,10 +9,13 @@ use crate::seams::layout::{Class, NativeClass, ShapeId};
 ///
 /// # Safety
 /// `native` always gives the same class, which was made for this type and no other. No other
-/// payload has this `SHAPE`, unless it is the default. `trailing_bytes` never changes for an object.
+/// payload has this `SHAPE`, unless it is the default. `trailing_bytes` never changes for an object,
+/// and is zero unless `HAS_TRAILER`.
 pub unsafe trait Payload: Traverse + Sized + 'static {
     /// The shape of exact instances, for the core classes that have a fixed one.
     const SHAPE: ShapeId = ShapeId::MAX;
+
+    const HAS_TRAILER: bool = false;
 
     fn native() -> &'static NativeClass;
 
@@ -28,10 +31,10 @@ pub unsafe trait Payload: Traverse + Sized + 'static {
 
 /// What memory management needs to know of a payload type. Its address identifies that type.
 pub struct Kind {
-    /// Drops the payload, and gives the offset at which it ended.
-    pub(super) drop: unsafe fn(NonNull<Header>) -> usize,
-    /// The offset at which the payload ends.
-    pub(super) end: unsafe fn(&Header) -> usize,
+    pub(super) drop: Option<unsafe fn(NonNull<Header>)>,
+    /// Of the header and the payload.
+    size: usize,
+    trailing_bytes: Option<unsafe fn(&Header) -> usize>,
     pub(super) traverse: unsafe fn(&Header, Visit),
     pub(crate) has_references: bool,
     /// For a payload that has clean-up to run only in some states.
@@ -41,12 +44,34 @@ pub struct Kind {
 impl Kind {
     pub(crate) const fn of<T: Payload>(has_references: bool) -> Self {
         Self {
-            drop: drop_payload::<T>,
-            end: payload_end::<T>,
+            drop: if std::mem::needs_drop::<T>() {
+                Some(drop_payload::<T>)
+            } else {
+                None
+            },
+            size: size_of::<Obj<T>>(),
+            trailing_bytes: if T::HAS_TRAILER {
+                Some(trailing_bytes::<T>)
+            } else {
+                None
+            },
             traverse: traverse_payload::<T>,
             has_references,
             needs_finalizer: None,
         }
+    }
+
+    /// The offset at which the payload ends.
+    ///
+    /// # Safety
+    /// The object is of this kind.
+    #[inline(always)]
+    pub(super) unsafe fn end(&self, header: &Header) -> usize {
+        // SAFETY: the caller's promise.
+        self.size
+            + self
+                .trailing_bytes
+                .map_or(0, |count| unsafe { count(header) })
     }
 }
 
@@ -59,9 +84,9 @@ unsafe fn payload<T>(header: &Header) -> &T {
 
 /// # Safety
 /// The object's payload is a `T`.
-unsafe fn payload_end<T: Payload>(header: &Header) -> usize {
+unsafe fn trailing_bytes<T: Payload>(header: &Header) -> usize {
     // SAFETY: the caller's promise.
-    size_of::<Obj<T>>() + unsafe { payload::<T>(header) }.trailing_bytes()
+    unsafe { payload::<T>(header) }.trailing_bytes()
 }
 
 /// # Safety
@@ -73,11 +98,7 @@ unsafe fn traverse_payload<T: Payload>(header: &Header, visit: Visit) {
 
 /// # Safety
 /// The object is dead, and its payload is a `T`.
-unsafe fn drop_payload<T: Payload>(object: NonNull<Header>) -> usize {
+unsafe fn drop_payload<T: Payload>(object: NonNull<Header>) {
     // SAFETY: the caller's promise.
-    unsafe {
-        let end = payload_end::<T>(object.as_ref());
-        object.cast::<Obj<T>>().drop_in_place();
-        end
-    }
+    unsafe { object.cast::<Obj<T>>().drop_in_place() };
 }

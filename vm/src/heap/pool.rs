@@ -1,41 +1,14 @@
-//! A few spare blocks of each small size, for the buffers of short-lived lists, sets and frames.
-//!
-//! They are the global allocator's, so a vector made here may grow or be dropped like any other.
+//! Vectors for short-lived lists, sets and frames. These go to the [`spares`] directly, where `Vec` would
+//! take several calls to get there.
 
-use std::alloc::{Layout, alloc, dealloc, handle_alloc_error};
-use std::cell::Cell;
+use std::alloc::{Layout, alloc, handle_alloc_error};
 use std::collections::TryReserveError;
-use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
-use super::Global;
+use super::spares::{self, MAX_WORDS};
 
-const MAX_WORDS: usize = 64;
-const MAX_SPARES: usize = 32;
-
-/// A spare block holds the address of the next.
-struct Spares {
-    first: Cell<Option<NonNull<usize>>>,
-    count: Cell<usize>,
-}
-
-static SPARES: Global<[Spares; MAX_WORDS + 1]> = Global::new(
-    [const {
-        Spares {
-            first: Cell::new(None),
-            count: Cell::new(0),
-        }
-    }; _],
-);
-
-/// Keeps no spares from here on, by saying that there are enough.
-pub(crate) fn close() {
-    for spares in SPARES.iter() {
-        spares.count.set(MAX_SPARES);
-    }
-}
-
-fn layout(words: usize) -> Layout {
+#[inline(always)]
+pub(crate) fn layout(words: usize) -> Layout {
     Layout::array::<usize>(words).expect("callers bound the size")
 }
 
@@ -43,38 +16,14 @@ fn layout(words: usize) -> Layout {
 #[inline(always)]
 pub(crate) fn take(words: usize) -> NonNull<usize> {
     #[inline(never)]
-    fn fresh(words: usize) -> NonNull<usize> {
+    fn fresh(words: usize) -> NonNull<u8> {
         assert!(words > 0);
         // SAFETY: the size is not zero.
-        NonNull::new(unsafe { alloc(layout(words)) }.cast())
+        NonNull::new(unsafe { alloc(layout(words)) })
             .unwrap_or_else(|| handle_alloc_error(layout(words)))
     }
-    let Some(spares) = SPARES.get(words) else {
-        return fresh(words);
-    };
-    let Some(block) = spares.first.get() else {
-        return fresh(words);
-    };
-    // SAFETY: `give_back` wrote the link.
-    spares.first.set(unsafe { block.cast().read() });
-    spares.count.update(|count| count - 1);
-    block
-}
-
-/// # Safety
-/// The block is the global allocator's, has this many words, and is not used again.
-#[inline(always)]
-pub(crate) unsafe fn give_back(block: NonNull<usize>, words: usize) {
-    match SPARES.get(words) {
-        Some(spares) if spares.count.get() < MAX_SPARES => {
-            let next = spares.first.replace(Some(block));
-            // SAFETY: the block is ours now, and has at least one word.
-            unsafe { block.cast().write(next) };
-            spares.count.update(|count| count + 1);
-        }
-        // SAFETY: the caller's promise.
-        _ => unsafe { dealloc(block.as_ptr().cast(), layout(words)) },
-    }
+    let spare = (words <= MAX_WORDS).then(|| spares::take(layout(words)));
+    spare.flatten().unwrap_or_else(|| fresh(words)).cast()
 }
 
 const fn words_of<T>() -> usize {
@@ -114,7 +63,7 @@ pub fn push<T>(items: &mut Vec<T>, item: T) {
         if capacity * const { words_of::<T>() } <= MAX_WORDS {
             let mut larger = vector(capacity);
             larger.append(items);
-            recycle(std::mem::replace(items, larger));
+            *items = larger;
         }
     }
     if items.len() == items.capacity() {
@@ -133,18 +82,6 @@ pub fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), TryReserveError
     }
     let mut larger = vector(capacity);
     larger.append(items);
-    recycle(std::mem::replace(items, larger));
+    *items = larger;
     Ok(())
-}
-
-#[inline(always)]
-pub fn recycle<T>(items: Vec<T>) {
-    let mut items = ManuallyDrop::new(items);
-    items.clear();
-    if items.capacity() > 0
-        && let Some(block) = NonNull::new(items.as_mut_ptr())
-    {
-        // SAFETY: the buffer is ours, and has the layout of that many words.
-        unsafe { give_back(block.cast(), items.capacity() * const { words_of::<T>() }) };
-    }
 }

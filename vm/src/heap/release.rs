@@ -10,8 +10,8 @@ use super::{Global, Header, Late, Obj, Payload, Value, cells, weak};
 use crate::seams::interpreter::Unit;
 use crate::seams::layout::{Request, Shape, request, shapes};
 use crate::seams::representations::{
-    Bytes, CellObject, Dict, Float, Generator, Int, List, ListIterator, Range, RangeIterator, Set,
-    Slice, Str, Tuple, TupleIterator,
+    Bytes, CellObject, Dict, Float, FrozenSet, Generator, Int, List, ListIterator, Method, Range,
+    RangeIterator, Set, Slice, Str, Tuple, TupleIterator,
 };
 
 const MAX_DEPTH: u32 = 64;
@@ -33,42 +33,61 @@ pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
     // SAFETY: nothing else refers to the object, and a fixed shape tells its payload.
     unsafe {
         match object.as_ref().shape_id() {
-            shapes::FLOAT => destroy_exact::<Float>(object),
-            shapes::INT => destroy_exact::<Int>(object),
-            shapes::BYTES => destroy_exact::<Bytes>(object),
-            shapes::TUPLE_ITERATOR => destroy_exact::<TupleIterator>(object),
-            shapes::CELL => nested(object, destroy_exact::<CellObject>),
-            shapes::SET if !is_weakly_held(object) => nested(object, destroy_exact::<Set>),
-            shapes::DICT
-                if object
-                    .cast::<Obj<Dict>>()
-                    .as_ref()
-                    .0
-                    .of_dead_object()
-                    .is_compiled_against() =>
-            {
-                linger(object)
+            shapes::FLOAT => destroy_leaf::<Float>(object),
+            shapes::INT => destroy_leaf::<Int>(object),
+            shapes::BYTES => destroy_leaf::<Bytes>(object),
+            shapes::TUPLE_ITERATOR => destroy_leaf::<TupleIterator>(object),
+            shapes::CELL => destroy_container::<CellObject>(object),
+            shapes::SET if !is_weakly_held(object) => destroy_container::<Set>(object),
+            shapes::FROZEN_SET if !is_weakly_held(object) => destroy_container::<FrozenSet>(object),
+            shapes::DICT => destroy_dict(object),
+            shapes::CODE => destroy_code(object),
+            shapes::METHOD | shapes::BUILTIN_METHOD if !is_weakly_held(object) => {
+                destroy_container::<Method>(object)
             }
-            shapes::DICT => nested(object, destroy_exact::<Dict>),
-            shapes::CODE if object.cast::<Obj<Unit>>().as_ref().is_compiled_against() => {
-                linger(object)
-            }
-            shapes::RANGE => destroy_exact::<Range>(object),
-            shapes::RANGE_ITERATOR => destroy_exact::<RangeIterator>(object),
-            shapes::STR => destroy_exact::<Str>(object),
-            shapes::LIST_ITERATOR => destroy_exact::<ListIterator>(object),
-            shapes::TUPLE => nested(object, destroy_exact::<Tuple>),
-            shapes::LIST => nested(object, destroy_exact::<List>),
-            shapes::SLICE => nested(object, destroy_exact::<Slice>),
+            shapes::RANGE => destroy_leaf::<Range>(object),
+            shapes::RANGE_ITERATOR => destroy_leaf::<RangeIterator>(object),
+            shapes::STR => destroy_leaf::<Str>(object),
+            shapes::LIST_ITERATOR => destroy_leaf::<ListIterator>(object),
+            shapes::TUPLE => destroy_container::<Tuple>(object),
+            shapes::LIST => destroy_container::<List>(object),
+            shapes::SLICE => destroy_container::<Slice>(object),
             shapes::GENERATOR | shapes::COROUTINE
                 if object.cast::<Obj<Generator>>().as_ref().is_finished()
                     && !ANY_FINALIZED.get()
                     && !is_weakly_held(object) =>
             {
-                nested(object, destroy_exact::<Generator>)
+                destroy_container::<Generator>(object)
             }
-            _ => nested(object, destroy_any),
+            _ => destroy_by_shape(object),
         }
+    }
+}
+
+/// # Safety
+/// As for [`destroy`], and it is a `dict`.
+#[inline(never)]
+unsafe extern "C" fn destroy_dict(object: NonNull<Header>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let table = object.cast::<Obj<Dict>>().as_ref().0.of_dead_object();
+        if table.is_compiled_against() {
+            return linger(object);
+        }
+        nested(object, destroy_exact::<Dict>)
+    }
+}
+
+/// # Safety
+/// As for [`destroy`], and it is a code object.
+#[inline(never)]
+unsafe extern "C" fn destroy_code(object: NonNull<Header>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if object.cast::<Obj<Unit>>().as_ref().is_compiled_against() {
+            return linger(object);
+        }
+        destroy_by_shape(object)
     }
 }
 
@@ -97,7 +116,7 @@ unsafe fn linger(object: NonNull<Header>) {
 
 /// # Safety
 /// As for [`destroy`], and the object has this payload and no attributes.
-#[inline(never)]
+#[inline(always)]
 unsafe fn destroy_exact<T: Payload>(object: NonNull<Header>) {
     // SAFETY: the caller's promise.
     unsafe {
@@ -110,7 +129,7 @@ unsafe fn destroy_exact<T: Payload>(object: NonNull<Header>) {
 
 /// # Safety
 /// As for [`destroy`].
-#[inline(never)]
+#[inline(always)]
 unsafe fn destroy_any(object: NonNull<Header>) {
     // SAFETY: the caller's promise.
     unsafe {
@@ -121,6 +140,32 @@ unsafe fn destroy_any(object: NonNull<Header>) {
         let size = drop_contents(object, shape);
         cells::free(object, size);
     }
+}
+
+/// Having [`destroy`] only jump to functions like this one spares it a frame.
+///
+/// # Safety
+/// As for [`destroy_exact`].
+#[inline(never)]
+unsafe extern "C" fn destroy_leaf<T: Payload>(object: NonNull<Header>) {
+    // SAFETY: the caller's promise.
+    unsafe { destroy_exact::<T>(object) }
+}
+
+/// # Safety
+/// As for [`destroy_exact`].
+#[inline(never)]
+unsafe extern "C" fn destroy_container<T: Payload>(object: NonNull<Header>) {
+    // SAFETY: the caller's promise.
+    unsafe { nested(object, destroy_exact::<T>) }
+}
+
+/// # Safety
+/// As for [`destroy`].
+#[inline(never)]
+unsafe extern "C" fn destroy_by_shape(object: NonNull<Header>) {
+    // SAFETY: the caller's promise.
+    unsafe { nested(object, destroy_any) }
 }
 
 /// Destroys an object that may release others, or postpones that if too many are in progress.
@@ -168,7 +213,10 @@ pub(super) unsafe fn drop_contents(object: NonNull<Header>, shape: &Shape) -> us
         if shape.is_weakly_held.get() {
             weak::clear(object.as_ptr() as u64);
         }
-        let payload_end = (shape.kind.drop)(object);
+        let payload_end = shape.kind.end(object.as_ref());
+        if let Some(drop_payload) = shape.kind.drop {
+            drop_payload(object);
+        }
         let attributes = object.byte_add(payload_end).cast::<Value>();
         for index in 0..shape.capacity {
             attributes.add(index).drop_in_place();

@@ -1,16 +1,11 @@
 //! A slab is an aligned block of cells of one size, so the address of a cell leads to its slab.
 
-use std::alloc::{Layout, alloc, dealloc, handle_alloc_error};
 use std::cell::Cell;
 use std::ptr::{NonNull, null_mut};
 
-use super::Header;
+use super::{Header, quarry};
 
 pub(super) const SLAB_BYTES: usize = 16 << 10;
-const LAYOUT: Layout = match Layout::from_size_align(SLAB_BYTES, SLAB_BYTES) {
-    Ok(layout) => layout,
-    Err(_) => unreachable!(),
-};
 
 /// It has shape 0, which lets the collector find every object by walking the slabs.
 #[repr(C)]
@@ -46,10 +41,12 @@ struct SlabHeader {
     /// The free cells that are in no free list.
     store: Cell<*mut FreeCell>,
     stored: Cell<u32>,
-    cell_size: u32,
-    capacity: u32,
+    cell_size: u16,
+    capacity: u16,
     /// Its place in the list of each role.
     places: [Cell<u32>; 3],
+    /// What the quarry knows it by.
+    number: u8,
 }
 
 #[derive(Clone, Copy)]
@@ -58,9 +55,8 @@ pub(super) struct Slab(NonNull<SlabHeader>);
 impl Slab {
     /// All of its cells are in store.
     pub fn new(cell_size: usize) -> Self {
-        // SAFETY: the size is not zero.
-        let block = NonNull::new(unsafe { alloc(LAYOUT) });
-        let slab = Self(block.unwrap_or_else(|| handle_alloc_error(LAYOUT)).cast());
+        let (room, number) = quarry::take();
+        let slab = Self(room.cast());
         let capacity = (SLAB_BYTES - size_of::<SlabHeader>()) / cell_size;
         let mut first = null_mut();
         for index in (0..capacity).rev() {
@@ -72,9 +68,10 @@ impl Slab {
         let header = SlabHeader {
             store: Cell::new(first),
             stored: Cell::new(capacity as u32),
-            cell_size: cell_size as u32,
-            capacity: capacity as u32,
+            cell_size: cell_size as u16,
+            capacity: capacity as u16,
             places: [const { Cell::new(NOT_LISTED) }; _],
+            number,
         };
         // SAFETY: the block starts with room for it.
         unsafe { slab.0.write(header) };
@@ -92,8 +89,8 @@ impl Slab {
     /// # Safety
     /// It is empty and in no list, and no handle to it is used again.
     pub unsafe fn release(self) {
-        // SAFETY: `new` made it with this layout.
-        unsafe { dealloc(self.0.as_ptr().cast(), LAYOUT) };
+        // SAFETY: `new` took it with this number.
+        unsafe { quarry::give_back(self.0.cast(), self.header().number) };
     }
 
     fn header(&self) -> &SlabHeader {

@@ -3,13 +3,56 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::VecDeque;
 
-use super::{Payload, Ref, Slot, Value};
+use super::{Payload, Ref, Slot, Value, word};
+
+const BATCH: usize = 64;
 
 /// Is shown each reference. Only the heap can make one, since it must change no object meanwhile.
+///
+/// It hands them on in batches. Gathering takes no branch, and the objects of a batch can then be
+/// fetched from memory all at once.
 pub struct Visitor<'a> {
-    pub(super) look: &'a mut dyn FnMut(&Value),
-    /// Whether it is to see the values that are no objects.
-    pub(super) wants_immediates: bool,
+    look: &'a mut dyn FnMut(&[Value]),
+    /// A word that has any of these bits is passed over.
+    unwanted: u64,
+    gathered: usize,
+    batch: [u64; BATCH],
+}
+
+impl<'a> Visitor<'a> {
+    pub(super) fn of_values(look: &'a mut dyn FnMut(&[Value])) -> Self {
+        Self {
+            look,
+            unwanted: 0,
+            gathered: 0,
+            batch: [0; _],
+        }
+    }
+
+    /// One that does not see the values that are no objects.
+    pub(super) fn of_objects(look: &'a mut dyn FnMut(&[Value])) -> Self {
+        Self {
+            unwanted: word::POINTER_MASK,
+            ..Self::of_values(look)
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn show(&mut self, value: &Value) {
+        self.batch[self.gathered % BATCH] = value.bits();
+        self.gathered += usize::from(value.bits() & self.unwanted == 0);
+        if self.gathered == BATCH {
+            self.flush();
+        }
+    }
+
+    /// Hands on what it has gathered. Call it before any object changes.
+    #[inline(never)]
+    pub(super) fn flush(&mut self) {
+        let words = &self.batch[..std::mem::take(&mut self.gathered)];
+        // SAFETY: they are the words of values, which their owners still hold.
+        (self.look)(unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) });
+    }
 }
 
 pub type Visit<'a, 'b> = &'a mut Visitor<'b>;
@@ -52,9 +95,7 @@ macro_rules! traverse {
 unsafe impl Traverse for Value {
     #[inline(always)]
     fn traverse(&self, visit: Visit) {
-        if self.header().is_some() || visit.wants_immediates {
-            (visit.look)(self);
-        }
+        visit.show(self);
     }
 }
 
@@ -69,6 +110,7 @@ unsafe impl Traverse for Slot {
 
 // SAFETY: a `Ref` owns its one reference.
 unsafe impl<T: Payload> Traverse for Ref<T> {
+    #[inline(always)]
     fn traverse(&self, visit: Visit) {
         self.as_value().traverse(visit);
     }

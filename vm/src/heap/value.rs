@@ -36,17 +36,40 @@ impl Deref for View<'_> {
     }
 }
 
-/// The shape of each singleton, by its number. Eight entries let a mask stand for a bounds check.
-const SINGLETON_SHAPES: [ShapeId; 8] = [
-    shapes::NONE,
-    shapes::NONE,
-    shapes::BOOL,
-    shapes::BOOL,
-    shapes::NOT_IMPLEMENTED,
-    shapes::ELLIPSIS,
-    shapes::NONE,
-    shapes::NONE,
-];
+/// The shape of a value that is its own word, by the bits that hold its tag and a singleton's number.
+const IMMEDIATE_SHAPES: [u8; 64] = {
+    let singletons = [
+        shapes::NONE,
+        shapes::NONE,
+        shapes::BOOL,
+        shapes::BOOL,
+        shapes::NOT_IMPLEMENTED,
+        shapes::ELLIPSIS,
+        shapes::NONE,
+        shapes::NONE,
+    ];
+    let mut table = [0; _];
+    let mut bits = 0;
+    while bits < table.len() {
+        table[bits] = if bits as u64 & word::INT_TAG != 0 {
+            shapes::INT
+        } else if bits as u64 & word::DOUBLE_TAG != 0 {
+            shapes::FLOAT
+        } else {
+            singletons[bits >> word::SINGLETON_SHIFT]
+        } as u8;
+        bits += 1;
+    }
+    table
+};
+
+/// Asks for the bytes at this address to be brought into the cache.
+#[inline(always)]
+pub(crate) fn prefetch(address: usize) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    // SAFETY: prefetching has no effect that a program can see, whatever the address.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) };
+}
 
 impl Value {
     /// No value: an unbound variable, a free slot. Python code never sees it.
@@ -180,9 +203,7 @@ impl Value {
     /// Asks for the object's first bytes to be brought into the cache.
     #[inline(always)]
     pub fn prefetch(&self) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: prefetching has no effect that a program can see, whatever the address.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(self.bits() as *const i8) };
+        prefetch(self.bits() as usize);
     }
 
     #[inline(always)]
@@ -194,12 +215,7 @@ impl Value {
     pub fn shape_id(&self) -> ShapeId {
         match self.header() {
             Some(header) => header.shape_id(),
-            None if self.bits() & word::INT_TAG != 0 => shapes::INT,
-            None if self.bits() & word::DOUBLE_TAG != 0 => shapes::FLOAT,
-            None => {
-                let number = (self.bits() >> word::SINGLETON_SHIFT) as usize;
-                SINGLETON_SHAPES[number % SINGLETON_SHAPES.len()]
-            }
+            None => IMMEDIATE_SHAPES[self.bits() as usize % IMMEDIATE_SHAPES.len()].into(),
         }
     }
 

@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 use minipy_compiler::bytecode::{self, Code};
-use siphasher::sip128::{Hasher128, SipHasher13};
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::encoding::decode_source;
 use super::registry::sys_attribute;
@@ -27,11 +27,11 @@ const TAG: &str = "minipy-314";
 const DIGEST_SIZE: usize = 16;
 
 fn digest(source: &[u8], stored: &[u8]) -> [u8; DIGEST_SIZE] {
-    let mut hasher = SipHasher13::new();
+    let mut hasher = Xxh3Default::new();
     env!("CARGO_PKG_VERSION").hash(&mut hasher);
     source.hash(&mut hasher);
     stored.hash(&mut hasher);
-    hasher.finish128().as_bytes()
+    hasher.digest128().to_le_bytes()
 }
 
 /// What a cache of this code, which was compiled from this source, ends with.

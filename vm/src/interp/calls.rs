@@ -4,7 +4,9 @@ use minipy_compiler::bytecode::{FunctionParts, Reg};
 
 use super::bind::bind;
 use super::quick::{KeywordPlaces, OF_METHOD};
-use super::{Flow, Frame, OwnedFrame, Return, eval_frame, fold, intrinsics, plan, run_frame};
+use super::{
+    Flow, Frame, OwnedFrame, Quick, Return, eval_frame, fold, intrinsics, plan, run_frame,
+};
 use crate::prelude::*;
 use crate::runtime::shapes;
 
@@ -78,7 +80,7 @@ fn start(
     start_binding(thread, function, args, KeywordPlaces::default(), returns)
 }
 
-fn start_binding(
+pub(super) fn start_binding(
     thread: &mut Thread,
     function: &Obj<Function>,
     args: Args,
@@ -91,6 +93,7 @@ fn start_binding(
         return Ok(Some(Generator::owning(thread, frame)));
     }
     let frame = Frame::on_stack(thread, function.to_ref(), &[])?;
+    Quick::prefetch_after(frame.ip.get());
     let linked = bind(thread, frame, args, places).and_then(|()| frame.link(thread, returns));
     pop_if_failed(thread, frame, linked)
 }

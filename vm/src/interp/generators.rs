@@ -8,16 +8,13 @@ use crate::prelude::*;
 use crate::runtime::shapes;
 
 /// Suspends the running frame, and every frame that is delegating to it.
-pub(super) fn suspend(thread: &mut Thread, mut frame: Frame, item: Value) -> PyResult<Flow> {
-    loop {
-        frame.suspend(thread);
-        match (frame.returns.get(), thread.frame) {
-            (Return::Delegate, Some(caller)) => frame = caller,
-            (Return::Iterate, Some(caller)) => return caller.deliver(item),
-            (Return::Send, Some(caller)) => return CallSite::of(caller).finish(item),
-            (Return::Fold, Some(caller)) => return fold::yielded(thread, caller, frame, &item),
-            _ => return Ok(Flow::Exit(item)),
-        }
+pub(super) fn suspend(thread: &mut Thread, frame: Frame, item: Value) -> PyResult<Flow> {
+    let frame = frame.suspend_chain(thread);
+    match (frame.returns.get(), thread.frame) {
+        (Return::Iterate, Some(caller)) => caller.deliver(item),
+        (Return::Send, Some(caller)) => CallSite::of(caller).finish(item),
+        (Return::Fold, Some(caller)) => fold::yielded(thread, caller, frame, &item),
+        _ => Ok(Flow::Exit(item)),
     }
 }
 

@@ -23,7 +23,7 @@ pub(crate) mod unwind;
 pub use callback_loop::callback_loop;
 pub(crate) use calls::{call_function, run_body};
 pub(crate) use eval_frame::{eval_frame, run_frame, step_quickly};
-pub use eval_frame::{find_method_quickly, get_attr_quickly};
+pub use eval_frame::{find_attr_quickly, find_method_quickly, get_attr_quickly, set_attr_quickly};
 pub(crate) use execute::step;
 pub use execute::{Flow, exception_matches, load_global};
 pub use fold::{Fold, FoldKind};

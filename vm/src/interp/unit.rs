@@ -141,6 +141,11 @@ impl Unit {
         })
     }
 
+    #[inline(always)]
+    pub fn flags(&self) -> CodeFlags {
+        self.essentials.flags
+    }
+
     /// Whether its variables are in registers, and not in a namespace.
     pub fn is_function(&self) -> bool {
         self.essentials.flags.contains(CodeFlags::OPTIMIZED)

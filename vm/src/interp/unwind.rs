@@ -106,7 +106,7 @@ fn search(thread: &mut Thread, mut error: PyErr, mut is_arriving: bool) -> PyRes
 
 /// A `StopIteration` must not escape from a generator, where it would look like the end.
 fn without_end_signal(unit: &Unit, error: PyErr) -> PyErr {
-    let is_async_generator = unit.code.flags.contains(CodeFlags::ASYNC_GENERATOR);
+    let is_async_generator = unit.flags().contains(CodeFlags::ASYNC_GENERATOR);
     let signal = if unit.suspends() && error.is(Exc::StopIteration) {
         Exc::StopIteration
     } else if is_async_generator && error.is(Exc::StopAsyncIteration) {

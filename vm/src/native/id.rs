@@ -19,7 +19,7 @@ native_ids! {
     // Built-in functions.
     Abs All Any Chr DivMod GetAttr HasAttr IsInstance IsSubclass Iter Len Max Min Next Ord Round Sorted Sum
     // Attributes of built-in types.
-    DictGet ExceptionArgs ExceptionInit GeneratorSend ListAppend ListPop
+    BitLength DictGet ExceptionArgs ExceptionInit GeneratorSend ListAppend ListPop
     ObjectClass ObjectInit ObjectNew SetAdd StrJoin TupleNew
     // Functions of `math`.
     Acos Asin Atan Atan2 Ceil Cos Exp Fabs Floor Log Log2 Log10 Power Sin Sqrt Tan Tanh

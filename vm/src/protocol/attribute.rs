@@ -166,7 +166,12 @@ impl Search {
     }
 }
 
-fn search(thread: &mut Thread, object: &Value, name: Name) -> PyResult<Search> {
+fn search(
+    thread: &mut Thread,
+    object: &Value,
+    name: Name,
+    is_error_wanted: bool,
+) -> PyResult<Search> {
     let call = |thread: &mut Thread, hook_name, hook| {
         protocol::call_found(thread, hook_name, hook, object, Args::new(&[name.into()])).map(Some)
     };
@@ -174,6 +179,14 @@ fn search(thread: &mut Thread, object: &Value, name: Name) -> PyResult<Search> {
         Some(hook) => call(thread, intern!("__getattribute__"), hook),
         None => default_find_attr(thread, object, name),
     })?;
+    // This is what its `__getattr__` does, without making an error that may not be wanted.
+    if let Search::Missing(None) = first
+        && let Some(method) = object.exact::<Method>()
+        && method.function.is_exactly::<Function>()
+        && !is_error_wanted
+    {
+        return search(thread, &method.function, name, false);
+    }
     if let Search::Missing(_) = first
         && let Some(hook) = object.class().lookup(thread, intern!("__getattr__"))
     {
@@ -183,7 +196,7 @@ fn search(thread: &mut Thread, object: &Value, name: Name) -> PyResult<Search> {
 }
 
 pub fn get_attr(thread: &mut Thread, object: &Value, name: Name) -> PyResult {
-    match search(thread, object, name)? {
+    match search(thread, object, name, true)? {
         Search::Found(found) => Ok(found),
         Search::Missing(Some(error)) => Err(describe_unless_described(error, object, name)),
         Search::Missing(None) => Err(missing(thread, object, name)),
@@ -192,7 +205,7 @@ pub fn get_attr(thread: &mut Thread, object: &Value, name: Name) -> PyResult {
 
 /// As [`get_attr`], with `None` for an `AttributeError`.
 pub fn find_attr(thread: &mut Thread, object: &Value, name: Name) -> PyResult<Option<Value>> {
-    Ok(match search(thread, object, name)? {
+    Ok(match search(thread, object, name, false)? {
         Search::Found(found) => Some(found),
         Search::Missing(_) => None,
     })

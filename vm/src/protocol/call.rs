@@ -6,7 +6,11 @@ use crate::native::NativeId;
 use crate::seams::interpreter::call_function;
 
 pub fn is_callable(thread: &Thread, value: &Value) -> bool {
-    value.class().defines(thread, intern!("__call__"))
+    match value.shape_id() {
+        shapes::METHOD | shapes::FUNCTION | shapes::TYPE => true,
+        shape if shapes::is_core(shape) => false,
+        _ => value.class().defines(thread, intern!("__call__")),
+    }
 }
 
 #[inline]
@@ -37,15 +41,6 @@ fn call_object(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
         raise!(TypeError, "'{}' object is not callable", callee.type_name())
     };
     call_found(thread, intern!("__call__"), method, callee, args)
-}
-
-/// Whether calling this starts in Rust, so that there is no frame for the interpreter to enter.
-#[inline]
-pub(crate) fn runs_natively(callee: &Value) -> bool {
-    match callee.exact::<Class>() {
-        Some(class) => class.is_built_in,
-        None => shapes::is_bound_native(callee.shape_id()),
-    }
 }
 
 #[inline(always)]
@@ -245,12 +240,13 @@ pub(crate) fn unpacking<R>(
     with: impl FnOnce(&mut Thread, Args) -> PyResult<R>,
 ) -> PyResult<R> {
     let keywords = keywords.and_then(Value::downcast::<Dict>);
-    let named = keywords.map_or_else(Vec::new, |keywords| keywords.snapshot(thread));
+    let keywords = keywords.filter(|keywords| keywords.length(thread) > 0);
     if let Some(values) = positional.exact::<Tuple>()
-        && named.is_empty()
+        && keywords.is_none()
     {
         return with(thread, Args::new(values));
     }
+    let named = keywords.map_or_else(Vec::new, |keywords| keywords.snapshot(thread));
     if !protocol::is_iterable(thread, positional) {
         let callee = describe_callee(thread, callee)?;
         let class = positional.type_name();
@@ -268,6 +264,7 @@ pub(crate) fn unpacking<R>(
         raise!(TypeError, "keywords must be strings");
     }
     let names = Tuple::new(named.iter().map(|(name, _)| name.clone()));
+    crate::heap::pool::reserve(&mut values, named.len())?;
     values.extend(named.into_iter().map(|(_, value)| value));
     let args = Args {
         values: &values,

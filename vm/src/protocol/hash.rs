@@ -58,7 +58,7 @@ pub fn bytes_hash(bytes: &[u8]) -> u64 {
 }
 
 pub(crate) fn text_hash(text: &Text) -> u64 {
-    if !are_hashes_seeded() {
+    if !are_hashes_seeded() || text.is_ascii() {
         return bytes_hash(text.as_bytes());
     }
     // CPython hashes a string's characters at the width of the widest.
@@ -209,8 +209,13 @@ fn hash_object(thread: &mut Thread, value: &Value) -> PyResult<u64> {
     if let Some(set) = value.exact::<FrozenSet>() {
         return Ok(set.hash(thread));
     }
-    if shapes::is_scalar(value.shape_id()) {
-        return Ok(constant_hash(value));
+    match value.shape_id() {
+        shapes::BOOL => return Ok(value.is(&Value::TRUE).into()),
+        shapes::NONE => return Ok(NONE_HASH),
+        shape if shapes::is_scalar(shape) => {
+            return Ok(scalar_hash(value).unwrap_or_else(|| identity_hash(value)));
+        }
+        _ => {}
     }
     let class = value.class();
     if class.has(thread, Traits::HASHES_BY_IDENTITY) {

@@ -126,6 +126,9 @@ fn between_built_ins(
     a: &Value,
     b: &Value,
 ) -> PyResult<Option<Value>> {
+    if a.is_exactly::<Bytes>() {
+        return on_bytes(thread, op, in_place, a, b);
+    }
     if shapes::is_sequence(a.shape_id()) || shapes::is_sequence(b.shape_id()) {
         if in_place && let Some(list) = a.exact::<List>() {
             if op != BinaryOp::Add {
@@ -142,7 +145,7 @@ fn between_built_ins(
             None => Set::binary(thread, op, a, b),
         };
     }
-    if a.is_exactly::<Bytes>() || a.is_a::<ByteArray>() {
+    if a.is_a::<ByteArray>() {
         return on_bytes(thread, op, in_place, a, b);
     }
     let is_number = |value: &Value| shapes::is_number(value.shape_id());
@@ -155,7 +158,7 @@ fn between_built_ins(
     Ok(None)
 }
 
-/// Joining and repeating a `bytes` or a `bytearray`. `None` for anything else.
+/// Joining, repeating and filling in a `bytes` or a `bytearray`. `None` for anything else.
 fn on_bytes(
     thread: &mut Thread,
     op: BinaryOp,
@@ -172,6 +175,7 @@ fn on_bytes(
         (BinaryOp::Add, None) if b.is_exactly::<Bytes>() || b.is_a::<ByteArray>() => {
             AnyBytes::__add__(thread, a, b).map(Some)
         }
+        (BinaryOp::Mod, _) => AnyBytes::__mod__(thread, a, b).map(Some),
         (BinaryOp::Mul, None) if b.small_int().is_some() => {
             AnyBytes::__mul__(thread, a, b).map(Some)
         }

@@ -1,4 +1,4 @@
-//! A table of answers, in which each key has one place and a newcomer takes it.
+//! A table of answers, in which each key has one place. A newcomer takes it, and moves what was there next door.
 //!
 //! It starts small, so that a short program touches few pages, and grows while it keeps missing.
 
@@ -7,6 +7,7 @@ use std::cell::Cell;
 const FIRST_SIZE: usize = 512;
 
 /// `N` is the most entries that it will use. Both sizes are powers of two.
+#[repr(C)]
 pub(crate) struct Memo<T, const N: usize> {
     /// How many entries are in use past [`FIRST_SIZE`]. Being all zeros, a new table takes no room in the executable.
     growth: Cell<usize>,
@@ -29,25 +30,37 @@ impl<T: Copy, const N: usize> Memo<T, N> {
     }
 
     #[inline(always)]
-    fn entry(&self, key: u64) -> &Cell<T> {
+    fn place(&self, key: u64) -> usize {
         const MIXER: u64 = 0x9E37_79B9_7F4A_7C15;
         let hash = (key.wrapping_mul(MIXER) >> 40) as usize;
-        &self.entries[hash & (self.size() - 1) & (N - 1)]
+        hash & (self.size() - 1) & (N - 1)
     }
 
     /// What is in this key's place, which may be another's answer.
     #[inline(always)]
     pub fn get(&self, key: u64) -> T {
-        self.entry(key).get()
+        self.entries[self.place(key)].get()
     }
 
-    pub fn set(&self, key: u64, answer: T) {
+    /// Call when [`Self::get`] has given another's answer. Brings the key's own back, if it was only moved.
+    pub fn recall(&self, key: u64, is_sought: impl FnOnce(&T) -> bool) -> Option<T> {
+        let place = self.place(key);
+        let moved = Some(self.entries[place ^ 1].get()).filter(is_sought)?;
+        self.entries[place].swap(&self.entries[place ^ 1]);
+        Some(moved)
+    }
+
+    pub fn set(&self, key: u64, answer: T, is_used: impl FnOnce(&T) -> bool) {
         self.misses.update(|misses| misses + 1);
         if self.misses.get() > self.size() && self.size() < N {
             self.misses.set(0);
             self.growth.set(2 * self.size() - FIRST_SIZE);
         }
-        self.entry(key).set(answer);
+        let place = self.place(key);
+        let displaced = self.entries[place].replace(answer);
+        if is_used(&displaced) {
+            self.entries[place ^ 1].set(displaced);
+        }
     }
 
     /// Goes back to its first size, so that forgetting costs no more than filling did.

@@ -3,7 +3,7 @@
 use memmap2::{MmapMut, MmapOptions};
 
 use super::{Exc, PyResult, lock};
-use crate::heap::{Slot, Value};
+use crate::heap::{Slot, Value, spares};
 use crate::raise;
 use crate::seams::interpreter::{Frame, Hooks, Tier2};
 
@@ -145,7 +145,7 @@ impl Thread {
             };
 
             thread.native_limit = &raw const thread as usize - stack + NATIVE_STACK_RESERVE;
-            lock::while_listed(&mut thread, body)
+            spares::keeping(|| lock::while_listed(&mut thread, body))
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::collections::VecDeque;
 
-use minipy_vm::heap::{ensure_room, pool};
+use minipy_vm::heap::ensure_room;
 use minipy_vm::prelude::*;
 
 use super::deque_iterators::{Backward, Forward};
@@ -93,17 +93,16 @@ impl Deque {
         let is_plain_deque = source.is_a::<Self>() && source.class().is_built_in;
         if is_short || is_plain_deque || source.is(&this.view()) {
             // Nothing can watch a built-in container being read, and so nothing fails halfway.
-            let mut more = match source.downcast::<Self>().filter(|_| is_plain_deque) {
+            let more = match source.downcast::<Self>().filter(|_| is_plain_deque) {
                 Some(other) => other.copy_items(thread)?.into(),
                 None => protocol::collect(thread, source)?,
             };
             if this.limit.get().is_none() {
                 this.items.get_mut(thread).try_reserve(more.len())?;
             }
-            for item in more.drain(..) {
+            for item in more {
                 this.push(thread, end, item)?;
             }
-            pool::recycle(more);
             return Ok(());
         }
 

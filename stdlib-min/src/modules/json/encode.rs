@@ -3,7 +3,6 @@
 use hashbrown::HashSet;
 use minipy_vm::NativeId;
 use minipy_vm::format::push_float_repr;
-use minipy_vm::heap::pool;
 use minipy_vm::prelude::*;
 
 use super::MAX_DEPTH;
@@ -317,7 +316,6 @@ impl Writer<'_> {
             for (key, value) in &pairs {
                 self.member(thread, object, key, value, &mut written)?;
             }
-            pool::recycle(pairs);
         } else {
             self.listed_members(thread, object, &mut written)?;
         }

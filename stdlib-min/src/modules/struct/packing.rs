@@ -129,9 +129,7 @@ pub fn unpack(layout: &Layout, bytes: &[u8]) -> PyResult {
             });
         }
     }
-    let tuple = Tuple::new(values.drain(..));
-    pool::recycle(values);
-    Ok(tuple.into())
+    Ok(Tuple::new(values).into())
 }
 
 pub fn unpack_from(thread: &Thread, layout: &Layout, buffer: &Value, offset: i64) -> PyResult {

@@ -6,6 +6,9 @@ mod stack;
 use std::num::NonZeroU32;
 
 use minipy_vm::interp::tracing::{self, Hook};
+use std::cell::OnceCell;
+
+use minipy_vm::Global;
 use minipy_vm::prelude::*;
 use minipy_vm::{NativeDef, codec, import};
 
@@ -100,7 +103,12 @@ impl Sys {
                 codec::from_os(std::env::current_exe()?.as_os_str()).into()
             }
             b"orig_argv" => original_arguments().into(),
-            b"builtin_module_names" => builtin_module_names().into(),
+            b"builtin_module_names" => {
+                static NAMES: Global<OnceCell<&Obj<Tuple>>> = Global::new(OnceCell::new());
+                NAMES
+                    .get_or_init(|| builtin_module_names().leak())
+                    .to_value()
+            }
             // Importing asks for these, and should not have to load anything.
             b"__path__" | b"__file__" => {
                 raise!(AttributeError, "module 'sys' has no attribute '{name}'")

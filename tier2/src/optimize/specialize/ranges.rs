@@ -73,6 +73,7 @@ fn derive(trace: &Trace, ins: &Ins, depth: u32) -> Option<Bounds> {
         Op::Int => Some(Bounds::between(ins.imm, ins.imm)),
         Op::UnboxInt => Some(Bounds::TAGGED),
         Op::UnboxBool | Op::Compare | Op::Equal => up_to(1),
+        Op::BitLength => up_to(i64::BITS.into()),
         Op::LoadPacked if !ins.width().is_signed && ins.width().bits_per_item() < i64::BITS => {
             up_to((1 << ins.width().bits_per_item()) - 1)
         }

@@ -37,18 +37,77 @@ fn overflow_field(object: &Value, access: Access) -> &'static Slot {
     )
 }
 
-/// As `protocol::get_attr`, by the shared cache.
-#[inline]
-pub fn get_attr_quickly(thread: &mut Thread, object: &Value, name: Name) -> PyResult {
+/// What the shared cache knows of an attribute. `Some(None)` is that there is none.
+#[inline(always)]
+fn read_plainly(thread: &Thread, object: &Value, name: Name) -> Option<Option<Value>> {
     let access = Access::load(thread, object, name);
+    if access.is_behind_dict
+        && let Some(own) = object.own_attribute(thread, name)
+    {
+        return Some(Some(own));
+    }
     let found = match access.way {
-        _ if access.is_behind_dict => object.own_attribute(thread, name),
+        Way::Absent => return Some(None),
         Way::Field => field(object, access.word).filled(),
         Way::Overflow => overflow_field(object, access).filled(),
         Way::Shared => Cursor::slot_at(access.word as usize).filled(),
+        Way::Method => Some(Method::bind(cached(access.word).clone(), object.clone())),
+        Way::InModule => object.downcast::<Module>()?.0.get_str(thread, name),
         _ => None,
     };
-    found.map_or_else(|| protocol::get_attr(thread, object, name), Ok)
+    found.map(Some)
+}
+
+/// As `protocol::get_attr`, by the shared cache.
+#[inline]
+pub fn get_attr_quickly(thread: &mut Thread, object: &Value, name: Name) -> PyResult {
+    match read_plainly(thread, object, name).flatten() {
+        Some(found) => Ok(found),
+        None => protocol::get_attr(thread, object, name),
+    }
+}
+
+/// As `protocol::find_attr`, by the shared cache.
+pub fn find_attr_quickly(
+    thread: &mut Thread,
+    object: &Value,
+    name: Name,
+) -> PyResult<Option<Value>> {
+    match read_plainly(thread, object, name) {
+        Some(found) => Ok(found),
+        None => protocol::find_attr(thread, object, name),
+    }
+}
+
+/// As `protocol::set_attr` with a value, by the shared cache.
+pub fn set_attr_quickly(
+    thread: &mut Thread,
+    object: &Value,
+    name: Name,
+    value: Value,
+) -> PyResult<()> {
+    let access = Access::store(thread, object, name);
+    let slot = match access.way {
+        Way::Field => field(object, access.word),
+        Way::Overflow => overflow_field(object, access),
+        Way::InDict => {
+            object.set_own_attribute(thread, name, value);
+            return Ok(());
+        }
+        _ => return protocol::set_attr(thread, object, name, Some(value)),
+    };
+    take_shape(object, access.word);
+    slot.set(value);
+    Ok(())
+}
+
+/// `word` is that of a store's cache, for this object's shape.
+#[inline(always)]
+fn take_shape(object: &Value, word: u64) {
+    if let Some(header) = object.header() {
+        // SAFETY: the plan for this object's shape gave one that has at most one more name.
+        unsafe { header.set_shape_id((word >> u32::BITS) as u32) };
+    }
 }
 
 /// The function to call with the object, if that is all there is to calling this attribute.
@@ -263,7 +322,7 @@ impl Cursor {
             Way::Property => return self.load_property(thread, &cached(access.word)),
             Way::Getter => Some(self.read_getter(thread, cached(access.word).clone())?),
             Way::OfClass => return self.load_from_class(thread, name),
-            Way::Slow | Way::InDict | Way::Hook => None,
+            Way::Slow | Way::Absent | Way::InDict | Way::Hook => None,
         };
         self.finish_attribute(self.any_operands(), or_step(value)?)
     }
@@ -349,9 +408,7 @@ impl Cursor {
     /// `word` is a cache's, for this object's shape.
     #[inline(always)]
     fn finish_store(&mut self, [value, owner, _]: Operands, slot: &Slot, word: u64) -> Fast {
-        let object = self.peek(owner);
-        // SAFETY: the plan for this object's shape gave one that has at most one more name.
-        unsafe { or_step(object.header())?.set_shape_id((word >> u32::BITS) as u32) };
+        take_shape(&self.peek(owner), word);
         slot.set(self.fetch(value));
         self.consume(owner);
         self.proceed_releasing()

@@ -122,6 +122,16 @@ impl Cursor {
     }
 
     #[inline(always)]
+    pub(super) fn dict_insert(&mut self, thread: &mut Thread) -> Fast {
+        let quick = self.quick();
+        let dict = or_step(self.register(quick.a).to_ref::<Dict>())?;
+        self.frame.ip.set(self.ip);
+        let inserted = dict.set(thread, &self.fetch(quick.b), self.fetch(quick.c));
+        inserted.map_err(Leave::raise)?;
+        self.proceed_releasing()
+    }
+
+    #[inline(always)]
     pub(super) fn list_append(&mut self, thread: &mut Thread) -> Fast {
         let list = self.peek_register(self.quick().a);
         let list = or_step(list.exact::<List>())?;
@@ -140,6 +150,8 @@ impl Cursor {
             range.step(thread)
         } else if let Some(list) = iterator.exact::<ListIterator>() {
             list.step(thread)
+        } else if let Some(tuple) = iterator.exact::<TupleIterator>() {
+            tuple.step(thread)
         } else if let Some(generator) = iterator.exact::<Generator>() {
             let frame = generator.frame();
             return self.resume(thread, frame.is_ready().then_some(frame), Return::Iterate);

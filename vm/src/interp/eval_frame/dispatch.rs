@@ -130,13 +130,15 @@ operations! { |at, thread, operands, may_go_on|
     Format => at.format();
     BuildSlice => at.aside(thread, Cursor::build_slice);
     Unpack => at.unpack(thread);
+    DictInsert => at.aside(thread, Cursor::dict_insert);
     ListAppend => at.list_append(thread);
     GetIter => at.get_iter(thread);
     ForIter => at.for_iter(thread);
 
     Call => at.call(thread, false, may_go_on);
     CallMethod => at.call(thread, true, may_go_on);
-    CallNamed => at.aside(thread, Cursor::call_generally);
+    CallNamed => at.aside(thread, Cursor::call_named);
+    CallStar => at.aside(thread, Cursor::call_star);
     MakeFunction => at.aside(thread, Cursor::make_function);
     Return [ReturnKept: Any Kept Any, ReturnTaken: Any Taken Any, ReturnConstant: Any Constant Any]
         => at.return_value(thread, operands);

@@ -5,8 +5,10 @@ use minipy_compiler::bytecode::Instr;
 use super::operand::{Kind, Operands};
 use super::{Cursor, Fast, Leave, Op, rarely};
 use crate::interp::calls::{self, may_fold};
-use crate::interp::{Frame, Return, plan};
+use crate::interp::quick::OF_METHOD;
+use crate::interp::{Frame, Quick, Return, plan};
 use crate::prelude::*;
+use crate::runtime::shapes;
 
 impl Cursor {
     /// The offset of the first argument, which may be a receiver, and their number.
@@ -58,11 +60,16 @@ impl Cursor {
     }
 
     #[inline(always)]
-    fn finish_call(&mut self, first: u32, count: u32, result: PyResult) -> Fast {
+    fn clear_call(&self, first: u32, count: u32) {
         for index in 0..count {
             self.register(first + 8 * index).clear();
         }
         self.register(self.quick().b).clear();
+    }
+
+    #[inline(always)]
+    fn finish_call(&mut self, first: u32, count: u32, result: PyResult) -> Fast {
+        self.clear_call(first, count);
         match result {
             Ok(result) => self.finish_releasing(result),
             Err(error) => rarely(Leave::raise(error)),
@@ -89,7 +96,17 @@ impl Cursor {
                 self.enter(thread, function, [receiver], first, count, Return::Store)
             }
             None if may_fold(args) => self.call_generally(thread),
-            None if protocol::runs_natively(&callee) => {
+            None if shapes::is_bound_native(callee.shape_id())
+                && let Some(method) = callee.downcast::<Method>() =>
+            {
+                let call = |args: Args| protocol::call_with(thread, &method.function, args);
+                let result = Args::new(args).with_first(&method.receiver, call);
+                self.finish_call(first, count, result)
+            }
+            None if callee
+                .exact::<Class>()
+                .is_some_and(|class| class.is_built_in) =>
+            {
                 self.finish_call(first, count, protocol::call(thread, &callee, args))
             }
             None if let Some((class, init)) = plan::constructor(thread, &callee)
@@ -126,13 +143,65 @@ impl Cursor {
             }
             return Ok(());
         }
-        self.call_generally(thread)
+        self.call_binding(thread, function, first, count)
+    }
+
+    #[inline(always)]
+    pub(super) fn call_named(&mut self, thread: &mut Thread) -> Fast {
+        let callee = self.peek_register(self.quick().b);
+        let Some(function) = callee.exact::<Function>() else {
+            return self.call_generally(thread);
+        };
+        let (first, count) = self.arguments(self.quick().flags.get() == OF_METHOD);
+        self.frame.ip.set(self.ip);
+        self.call_binding(thread, function, first, count)
+    }
+
+    /// For arguments that are not just the function's parameters in order.
+    #[inline(always)]
+    fn call_binding(
+        &mut self,
+        thread: &mut Thread,
+        function: &Obj<Function>,
+        first: u32,
+        count: u32,
+    ) -> Fast {
+        let args = Args {
+            values: self.window(first, count),
+            names: self.quick().keyword_names(),
+        };
+        let places = args
+            .names
+            .map(|names| self.quick().keyword_places(names, &function.unit));
+        let started = calls::start_binding(
+            thread,
+            function,
+            args,
+            places.unwrap_or_default(),
+            Return::Store,
+        );
+        if let Some(result) = started.transpose() {
+            return self.finish_call(first, count, result);
+        }
+        self.clear_call(first, count);
+        *self = Self::current(thread);
+        Ok(())
     }
 
     #[inline]
-    pub(super) fn call_generally(&mut self, thread: &mut Thread) -> Fast {
+    fn call_generally(&mut self, thread: &mut Thread) -> Fast {
         self.frame.ip.set(self.ip);
         calls::call(thread, self.frame).map_err(Leave::raise)?;
+        *self = Self::current(thread);
+        Self::poll()
+    }
+
+    #[inline(always)]
+    pub(super) fn call_star(&mut self, thread: &mut Thread) -> Fast {
+        let quick = self.quick();
+        let [dst, base] = [quick.a, quick.b].map(Frame::register_at_offset);
+        self.frame.ip.set(self.ip);
+        calls::call_star(thread, self.frame, dst, base, quick.c != 0).map_err(Leave::raise)?;
         *self = Self::current(thread);
         Self::poll()
     }
@@ -181,6 +250,7 @@ impl Cursor {
         returns: Return,
     ) -> Fast {
         let ip = function.unit.entrance.get().ip;
+        Quick::prefetch_after(ip);
         let at = *self;
         let rest = (0..count).map(|index| at.register(first + 8 * index).take());
         // SAFETY: `check_room` found room for the frame, whose parameters are these arguments.

@@ -18,7 +18,7 @@ mod variables;
 
 use std::cell::Cell;
 
-pub use attributes::{find_method_quickly, get_attr_quickly};
+pub use attributes::{find_attr_quickly, find_method_quickly, get_attr_quickly, set_attr_quickly};
 pub(super) use dispatch::Op;
 
 use super::{Flow, Frame, Quick, step, tracing, unwind};

@@ -83,16 +83,19 @@ impl Cursor {
     }
 
     #[inline(always)]
-    fn jump_if_holds(&mut self, thread: &mut Thread) -> Fast {
+    fn jump_if_holds(&mut self, thread: &mut Thread, jumps_on: CompareOp) -> Fast {
         let quick = self.quick();
+        // What is plainly ordered is totally ordered, so the opposite comparison serves.
+        if let Some(holds) =
+            protocol::plainly_holds(jumps_on, &self.peek(quick.b), &self.peek(quick.c))
+        {
+            self.consume(quick.b);
+            self.consume(quick.c);
+            return self.branch(holds);
+        }
         let &Instr::JumpIfCompare { op, when, .. } = quick.instr() else {
             return Err(Leave::Step);
         };
-        if let Some(holds) = protocol::plainly_holds(op, &self.peek(quick.b), &self.peek(quick.c)) {
-            self.consume(quick.b);
-            self.consume(quick.c);
-            return self.branch(holds == when);
-        }
         self.check_comparison(thread, op)?;
         self.frame.ip.set(self.ip);
         let holds = protocol::holds(thread, op, &self.fetch(quick.b), &self.fetch(quick.c))
@@ -125,7 +128,7 @@ impl Cursor {
         } else if let (Some(a), Some(b)) = (word::untag_double(a), word::untag_double(b)) {
             self.branch(protocol::relates(op, a, b))
         } else {
-            self.aside(thread, Self::jump_if_holds)
+            self.aside(thread, move |at, thread| at.jump_if_holds(thread, op))
         }
     }
 

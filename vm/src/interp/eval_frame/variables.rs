@@ -16,8 +16,7 @@ impl Cursor {
 
     #[inline(always)]
     pub(super) fn make_cell(&mut self, _: &mut Thread) -> Fast {
-        let contents = Slot::new(self.register(self.quick().a).take());
-        self.finish(Ref::new(CellObject(contents)).into())
+        self.finish(CellObject::holding(self.register(self.quick().a).take()))
     }
 
     #[inline(always)]

@@ -2,7 +2,6 @@
 
 use minipy_compiler::bytecode::{Reg, Src};
 
-use crate::heap::pool;
 use crate::interp::calls::call_inline;
 use crate::interp::{Flow, Frame, Return, plan};
 use crate::prelude::*;
@@ -109,16 +108,15 @@ pub(super) fn unpack(
     count: u16,
     star: Option<u16>,
 ) -> PyResult<Flow> {
-    let mut items = protocol::unpack(
+    let items = protocol::unpack(
         thread,
         &frame.fetch(src),
         count.into(),
         star.map(usize::from),
     )?;
     let targets = &frame.unit().code.body().unpack_targets[targets as usize..];
-    for (item, &target) in items.drain(..).zip(targets) {
+    for (item, &target) in items.into_iter().zip(targets) {
         frame.register(target).set(item);
     }
-    pool::recycle(items);
     frame.proceed()
 }

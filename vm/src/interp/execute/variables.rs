@@ -85,8 +85,7 @@ pub(super) fn delete_name(thread: &mut Thread, frame: Frame, name: Name) -> PyRe
 
 #[inline]
 pub(super) fn make_cell(frame: Frame, reg: Reg) -> PyResult<Flow> {
-    let contents = Slot::new(frame.register(reg).take());
-    frame.finish(reg, Ref::new(CellObject(contents)).into())
+    frame.finish(reg, CellObject::holding(frame.register(reg).take()))
 }
 
 #[inline]

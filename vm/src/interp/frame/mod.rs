@@ -19,9 +19,7 @@ use minipy_compiler::bytecode::{CellRef, Handler, Instr, Operand, Reg, Src};
 pub(crate) use owned::{OwnedFrame, replace_code};
 
 use super::Quick;
-use super::eval_frame::Op;
 use crate::prelude::*;
-use crate::runtime::shapes;
 
 /// What the caller's instruction does with a frame's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +72,7 @@ pub enum State {
 
 #[repr(C)]
 pub struct FrameHeader {
+    /// The caller, unless `is_delegating`.
     pub(crate) previous: Cell<Option<Frame>>,
     /// The instruction in progress. It is stale while a fast path runs.
     pub(crate) ip: Cell<*const Quick>,
@@ -83,6 +82,8 @@ pub struct FrameHeader {
     pub state: Cell<State>,
     /// An asynchronous generator is between the start and the end of an `asend` or `athrow`.
     pub(crate) is_advancing: Cell<bool>,
+    /// It is suspended at a `YieldFrom` of a generator, whose frame is in `previous`.
+    is_delegating: Cell<bool>,
     /// The mapping that a class body or `exec` keeps its names in, if that is not the globals.
     pub(crate) namespace: Slot,
     /// The exception that an `except` block of this frame is handling.
@@ -158,10 +159,54 @@ impl Frame {
             raise!(RecursionError, "maximum recursion depth exceeded");
         }
         self.previous.set(thread.frame.replace(self));
+        self.run_at(depth, returns);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn run_at(self, depth: u32, returns: Return) {
         self.depth.set(depth);
         self.returns.set(returns);
         self.state.set(State::Running);
-        Ok(())
+        self.is_delegating.set(false);
+    }
+
+    /// Links the chain of generators that this one, which has just been linked, was waiting for.
+    /// `delegate` is what [`Self::suspended_delegate`] gave before that. Gives the innermost.
+    #[inline(always)]
+    pub(crate) fn link_delegates(self, thread: &mut Thread, mut delegate: Option<Self>) -> Self {
+        let mut frame = self;
+        let mut depth = self.depth.get();
+        while let Some(inner) = delegate
+            && inner.state.get() == State::Suspended
+            && (depth as usize) < thread.recursion_limit
+        {
+            delegate = inner.suspended_delegate();
+            depth += 1;
+            inner.previous.set(Some(frame));
+            inner.run_at(depth, Return::Delegate);
+            frame = inner;
+        }
+        thread.frame = Some(frame);
+        frame
+    }
+
+    /// Suspends this generator's frame, and each that is delegating to it. Gives the outermost.
+    #[inline(always)]
+    pub(crate) fn suspend_chain(self, thread: &mut Thread) -> Self {
+        let mut frame = self;
+        let mut caller = self.caller();
+        frame.state.set(State::Suspended);
+        while let Some(outer) = caller
+            && frame.returns.get() == Return::Delegate
+        {
+            caller = outer.previous.replace(Some(frame));
+            outer.is_delegating.set(true);
+            outer.state.set(State::Suspended);
+            frame = outer;
+        }
+        thread.frame = caller;
+        frame
     }
 
     /// Makes the caller of this generator's frame the running one.
@@ -228,23 +273,10 @@ impl Frame {
         }
     }
 
-    /// The suspended generator that this suspended one is delegating to.
+    /// The generator that this suspended one was delegating to when it stopped. A register holds it still.
     #[inline(always)]
     pub(crate) fn suspended_delegate(self) -> Option<Self> {
-        let quick = self.quick();
-        if quick.op.get() != Op::YieldFrom {
-            return None;
-        }
-        // SAFETY: that instruction's `b` is a register's offset, and nothing here changes the register.
-        let delegate = unsafe { self.register_at(quick.b)?.peek() };
-        if !matches!(
-            delegate.header()?.shape_id(),
-            shapes::GENERATOR | shapes::COROUTINE
-        ) {
-            return None;
-        }
-        let inner = delegate.downcast::<Generator>()?;
-        (inner.state() == State::Suspended).then(|| inner.frame())
+        self.previous.get().filter(|_| self.is_delegating.get())
     }
 }
 

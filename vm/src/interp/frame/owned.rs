@@ -59,7 +59,7 @@ impl Drop for OwnedFrame {
         // SAFETY: the block came from `new`, and no handle to it is left.
         unsafe {
             frame.0.drop_in_place();
-            pool::give_back(frame.0.cast(), words);
+            std::alloc::dealloc(frame.0.as_ptr().cast(), pool::layout(words));
         }
     }
 }

@@ -20,6 +20,7 @@ impl Frame {
             returns: Cell::new(Return::Store),
             state: Cell::new(State::Running),
             is_advancing: Cell::new(false),
+            is_delegating: Cell::new(false),
             namespace: Slot::default(),
             handled: Slot::default(),
             object: Slot::default(),

@@ -105,13 +105,17 @@ pub fn descriptor(thread: &Thread, object: &Value, name: Name) -> Option<(Value,
 /// Whether no object of this shape has the attribute.
 pub fn lacks(thread: &Thread, object: &Value, name: Name) -> bool {
     let shape = object.shape();
-    let class = object.class();
     let has_names_elsewhere =
         object.is_a::<Class>() || object.is_a::<Module>() || object.is_a::<Function>();
     !has_names_elsewhere
-        && class.has(thread, Traits::GETS_PLAINLY)
         && !shape.in_dict
         && shape.find(name).is_none()
+        && class_lacks(thread, object.class(), name)
+}
+
+/// Whether only an instance's own attribute can answer to the name.
+pub(in crate::interp) fn class_lacks(thread: &Thread, class: &Class, name: Name) -> bool {
+    class.has(thread, Traits::GETS_PLAINLY)
         && class.surely_lacks(thread, name)
         && class.surely_lacks(thread, intern!("__getattr__"))
 }

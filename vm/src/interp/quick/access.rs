@@ -32,6 +32,8 @@ pub(in crate::interp) enum Way {
     Getter,
     Hook,
     // These need nothing.
+    /// There is no such attribute, and no `__getattr__` to ask.
+    Absent,
     InDict,
     InModule,
     OfClass,
@@ -140,16 +142,23 @@ impl Access {
     #[cold]
     #[inline(never)]
     fn fill(thread: &Thread, object: &Value, name: Name, purpose: usize) -> Self {
+        let key = name.address() | purpose;
+        let tag = Shape::present_tag(object);
+        let is_sought = |known: &Self| known.tag == tag && known.key == key;
+        if let Some(known) = ACCESSES.recall(tag ^ key as u64, is_sought) {
+            return known;
+        }
+
         let (tag, planned) = Class::asking_about(thread, object.shape(), || match purpose {
             STORING => Self::plan_store(thread, object, name),
             _ => Self::plan_load(thread, object, name),
         });
         let access = Self {
             tag,
-            key: name.address() | purpose,
+            key,
             ..planned.unwrap_or(Self::by(Way::Slow, 0))
         };
-        ACCESSES.set(tag ^ access.key as u64, access);
+        ACCESSES.set(tag ^ key as u64, access, |old| old.key != 0);
         access
     }
 
@@ -166,6 +175,9 @@ impl Access {
         }
         if !object.shape().in_dict {
             let own = plan::own_field(object, name)?;
+            if own.is_none() && plan::class_lacks(thread, object.class(), name) {
+                return Some(Self::by(Way::Absent, 0));
+            }
             return Self::of_load(plan::load_from_instance(thread, object, name, own)?);
         }
 
@@ -173,8 +185,11 @@ impl Access {
         if !matches!(if_present, Load::InDict) {
             return Self::of_load(if_present);
         }
-        let if_absent =
-            plan::load_from_instance(thread, object, name, None).and_then(Self::of_load);
+        let if_absent = if plan::class_lacks(thread, object.class(), name) {
+            Some(Self::by(Way::Absent, 0))
+        } else {
+            plan::load_from_instance(thread, object, name, None).and_then(Self::of_load)
+        };
         Some(Self {
             is_behind_dict: true,
             ..if_absent.unwrap_or(Self::by(Way::Slow, 0))
@@ -231,6 +246,6 @@ pub(in crate::interp) fn inherited_method(
         after: after.bits(),
         method: method?.bits(),
     };
-    INHERITED.set(tag ^ key as u64, found);
+    INHERITED.set(tag ^ key as u64, found, |_| false);
     Some(found.method)
 }

@@ -187,6 +187,9 @@ impl Decoder<'_> {
                 self.words[1].set(packed);
                 (Op::Unpack, [targets, first(src), count.into()])
             }
+            DictInsert { dict, key, src } => {
+                (Op::DictInsert, [register(dict), first(key), second(src)])
+            }
             ListAppend { list, src } => (Op::ListAppend, [register(list), first(src), 0]),
             GetIter { src, .. } => (Op::GetIter, [dst, first(src), 0]),
             ForIter { iter, target, .. } => {
@@ -211,6 +214,9 @@ impl Decoder<'_> {
                 };
                 let count = u32::from(argc) + u32::from(method);
                 (op, [dst, register(base), count])
+            }
+            CallStar { base, keywords, .. } => {
+                (Op::CallStar, [dst, register(base), keywords.into()])
             }
             MakeFunction { .. } => (Op::MakeFunction, [dst, 0, 0]),
             Return { src } => {

@@ -61,6 +61,16 @@ impl Quick {
         unsafe { &*self.instr }
     }
 
+    /// In a large program, a function's instructions have left the cache since its last call. Asked for
+    /// together, the first few arrive in the time of one.
+    #[inline(always)]
+    pub(super) fn prefetch_after(first: *const Self) {
+        const CACHE_LINE: usize = 64;
+        for line in 1..=4 {
+            crate::heap::prefetch(first.addr() + line * CACHE_LINE);
+        }
+    }
+
     /// For a call: the names of its last arguments.
     #[inline(always)]
     #[expect(unsafe_code, reason = "an instruction points into its own unit")]

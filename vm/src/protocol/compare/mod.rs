@@ -26,6 +26,10 @@ pub fn holds(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyResu
     if let Some(answer) = plainly_holds(op, a, b) {
         return Ok(answer);
     }
+    if let (Some(a), Some(b)) = (a.plain_set(), b.plain_set()) {
+        thread.check_stack()?;
+        return a.compare(thread, op, b);
+    }
     let result = compare(thread, op, a, b)?;
     protocol::truth(thread, &result)
 }
@@ -145,12 +149,11 @@ fn compares_as_core(thread: &Thread, value: &Value) -> bool {
     shapes::is_core(value.shape_id()) || value.class().has(thread, Traits::COMPARES_AS_CORE)
 }
 
-/// The methods of `None` and of the core types decline anything of another kind.
 #[inline(always)]
 fn is_compared_by_identity(thread: &Thread, a: &Value, b: &Value) -> bool {
-    let is_plain = |value: &Value| value.class().has(thread, Traits::EQUALS_BY_IDENTITY);
-    let declines = |value: &Value| shapes::is_core(value.shape_id()) || is_plain(value);
-    is_plain(a) && declines(b) || is_plain(b) && declines(a)
+    compares_by_identity(a, b, |value| {
+        value.class().has(thread, Traits::EQUALS_BY_IDENTITY)
+    })
 }
 
 fn by_identity(op: CompareOp, a: &Value, b: &Value) -> PyResult {
@@ -195,13 +198,23 @@ pub fn first_difference(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value
     }
 }
 
+#[inline]
 pub fn contains(thread: &mut Thread, container: &Value, item: &Value) -> PyResult<bool> {
+    if let Some(items) = protocol::plain_items(thread, container)
+        && let Some(answer) = sequence::plainly_contains(items, item)
+    {
+        return Ok(answer);
+    }
     if let Some(dict) = container.exact::<Dict>() {
         return dict.contains(thread, item);
     }
     if let Some(set) = container.plain_set() {
         return set.contains(thread, item);
     }
+    other_contains(thread, container, item)
+}
+
+fn other_contains(thread: &mut Thread, container: &Value, item: &Value) -> PyResult<bool> {
     if shapes::is_sequence(container.shape_id()) {
         return sequence::contains(thread, container, item);
     }

@@ -84,8 +84,26 @@ fn distinct_but_equal(a: &Value, b: &Value, depth: u32) -> Option<bool> {
     } else if shapes::is_scalar(larger_shape) || larger_shape == shapes::TUPLE {
         Some(false)
     } else {
-        None
+        is_known_to_compare_by_identity(a, b).then_some(false)
     }
+}
+
+/// Whether `==` between these is `is`, given which of them have `object`'s. The methods of `None` and of
+/// the core types decline anything of another kind.
+#[inline(always)]
+pub(super) fn compares_by_identity(
+    a: &Value,
+    b: &Value,
+    is_plain: impl Fn(&Value) -> bool,
+) -> bool {
+    let declines = |value: &Value| shapes::is_core(value.shape_id()) || is_plain(value);
+    is_plain(a) && declines(b) || is_plain(b) && declines(a)
+}
+
+fn is_known_to_compare_by_identity(a: &Value, b: &Value) -> bool {
+    compares_by_identity(a, b, |value| {
+        value.class().is_known_to_have(Traits::EQUALS_BY_IDENTITY)
+    })
 }
 
 /// The items of a tuple whose class compares as `tuple` does.
@@ -175,13 +193,34 @@ fn order_of_sequences(thread: &Thread, a: &Value, b: &Value, depth: u32) -> Opti
 #[inline(always)]
 pub fn plainly_holds(op: CompareOp, a: &Value, b: &Value) -> Option<bool> {
     match op {
-        CompareOp::Eq | CompareOp::Ne if let Some(a) = a.exact::<Str>() => {
-            Some(a.equals(b.exact::<Str>()?) == (op == CompareOp::Eq))
-        }
-        CompareOp::Eq | CompareOp::Ne if let Some(a) = a.exact::<Bytes>() => {
-            Some((a.0 == b.exact::<Bytes>()?.0) == (op == CompareOp::Eq))
-        }
-        CompareOp::Is | CompareOp::IsNot | CompareOp::In | CompareOp::NotIn => None,
+        CompareOp::Eq | CompareOp::Ne => Some(plain_equality(a, b)? == (op == CompareOp::Eq)),
+        CompareOp::Is | CompareOp::IsNot => Some(a.is(b) == (op == CompareOp::Is)),
+        CompareOp::In | CompareOp::NotIn => None,
         _ => Some(satisfies(op, Some(plain_order(a, b)?))),
     }
+}
+
+/// `a == b`, which unlike [`plainly_equal`] need not hold of an object and itself.
+#[inline(always)]
+fn plain_equality(a: &Value, b: &Value) -> Option<bool> {
+    if Value::are_small_ints(a, b) {
+        return Some(a.is(b));
+    }
+    if let (Some(a), Some(b)) = (a.exact::<Str>(), b.exact::<Str>()) {
+        return Some(a.equals(b));
+    }
+    equality_of_others(a, b)
+}
+
+fn equality_of_others(a: &Value, b: &Value) -> Option<bool> {
+    if !a.is(b) {
+        return distinct_but_equal(a, b, 0);
+    }
+    let shape = a.shape_id();
+    let equals_itself = match shape {
+        shapes::FLOAT => !a.exact_float()?.is_nan(),
+        _ if shapes::is_core(shape) || shape == shapes::BYTES => true,
+        _ => is_known_to_compare_by_identity(a, a).then_some(true)?,
+    };
+    Some(equals_itself)
 }

@@ -5,7 +5,7 @@ use dashu_int::fast_div::ConstDivisor;
 use dashu_int::ops::{BitTest, DivRem, UnsignedAbs};
 
 use super::float::float_power;
-use super::{int_to_float, interruptible};
+use super::{double_words, inline_arithmetic, int_to_float, interruptible};
 use crate::heap::ensure_room;
 use crate::protocol::BinaryOp::*;
 use crate::protocol::prelude::*;
@@ -13,6 +13,30 @@ use crate::protocol::prelude::*;
 /// A result of more bits than this is refused.
 const MAX_BITS: usize = 1 << 33;
 
+/// `None` unless both are of the class `int` itself. It is for callers that know the operator.
+#[inline(always)]
+pub fn between_ints(
+    thread: &mut Thread,
+    op: BinaryOp,
+    a: &Value,
+    b: &Value,
+) -> PyResult<Option<Value>> {
+    if let Some(result) = double_words(op, a, b) {
+        return Ok(Some(result));
+    }
+    if a.shape_id() != shapes::INT || b.shape_id() != shapes::INT {
+        return Ok(None);
+    }
+    if let Some(result) = inline_arithmetic(op, a, b) {
+        return Ok(Some(result));
+    }
+    match (a.as_int(), b.as_int()) {
+        (Some(a), Some(b)) => integer_arithmetic(thread, op, &a, &b),
+        _ => Ok(None),
+    }
+}
+
+#[inline(always)]
 pub(super) fn integer_arithmetic(
     thread: &mut Thread,
     op: BinaryOp,

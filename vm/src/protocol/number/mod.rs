@@ -10,6 +10,7 @@ mod word;
 use std::cmp::Ordering;
 
 pub use convert::*;
+use dashu_int::Sign;
 pub use float::*;
 pub use integer::*;
 pub use word::*;
@@ -73,6 +74,17 @@ fn real_to_float(real: &Value) -> PyResult<f64> {
 pub fn order(a: &Value, b: &Value) -> Option<Option<Ordering>> {
     if let (Some(a), Some(b)) = (a.small_int(), b.small_int()) {
         return Some(Some(a.cmp(&b)));
+    }
+    // An integer that is an object is beyond every small one.
+    let side = |int: &Int| match int.0.sign() {
+        Sign::Positive => Ordering::Greater,
+        Sign::Negative => Ordering::Less,
+    };
+    match (a.exact::<Int>(), b.exact::<Int>()) {
+        (Some(a), Some(b)) => return Some(Some(a.0.cmp(&b.0))),
+        (Some(a), None) if b.small_int().is_some() => return Some(Some(side(a))),
+        (None, Some(b)) if a.small_int().is_some() => return Some(Some(side(b).reverse())),
+        _ => {}
     }
     Some(match (a.as_float(), b.as_float()) {
         (Some(a), Some(b)) => a.partial_cmp(&b),

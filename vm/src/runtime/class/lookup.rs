@@ -121,12 +121,17 @@ impl Class {
     #[cold]
     fn fill_cache(&self, thread: &Thread, name: Name) -> Option<NonNull<Slot>> {
         self.take_version(thread);
+        let is_sought =
+            |known: &Lookup| known.version == self.version.get() && known.name == name.address();
+        if let Some(known) = LOOKUPS.recall(self.cache_key(name), is_sought) {
+            return known.slot;
+        }
         let lookup = Lookup {
             version: self.version.get(),
             name: name.address(),
             slot: find_among(thread, self.mro(), name).map(NonNull::from),
         };
-        LOOKUPS.set(self.cache_key(name), lookup);
+        LOOKUPS.set(self.cache_key(name), lookup, |old| old.name != 0);
         lookup.slot
     }
 

@@ -22,7 +22,27 @@ use crate::seams::representations::{
 /// A built-in class, which never dies.
 pub type ClassRef = &'static Obj<Class>;
 
+/// What most operations read comes first, so that it shares a cache line.
+#[repr(C)]
 pub struct Class {
+    /// Stands for all that lookups would find. It is zero from a change until the next lookup.
+    version: Cell<u64>,
+    /// Those that hold in this version.
+    traits: Cell<Traits>,
+    pub is_built_in: bool,
+    pub has_dict: bool,
+    pub(crate) is_abstract: Cell<bool>,
+    /// Its attributes cannot be set.
+    pub(crate) is_sealed: Cell<bool>,
+    /// The native class that gives instances their payload.
+    pub layout: &'static NativeClass,
+    pub(super) instance_shape: InstanceShape,
+    /// The step of a built-in iterator.
+    pub next: Option<Next>,
+    pub(crate) mro: Revisable<Ref<Class>>,
+    /// How many attribute words `__slots__` and built-in members take, here and in the bases.
+    pub slot_count: usize,
+
     anchor: Anchor<Class>,
     pub(crate) name: Slot,
     pub(crate) qualname: Slot,
@@ -30,26 +50,18 @@ pub struct Class {
     /// Instances hold no count, so this one leaves it to the collector to free the class.
     pub(crate) this: OnceCell<Ref<Class>>,
     pub(crate) bases: Revisable<Ref<Class>>,
-    pub(crate) mro: Revisable<Ref<Class>>,
     subclasses: RefCell<Vec<Rc<Link<Class>>>>,
     /// The classes that its instances had before, which native code may still be borrowing from them.
     pub(crate) predecessors: RefCell<Vec<Ref<Class>>>,
 
-    /// The native class that gives instances their payload.
-    pub layout: &'static NativeClass,
-    /// How many attribute words `__slots__` and built-in members take, here and in the bases.
-    pub slot_count: usize,
     /// The names of those that `__slots__` declares, in the order of their words.
     pub(crate) slot_names: Vec<OwnedName>,
-    pub has_dict: bool,
     pub allows_weak_references: bool,
     pub(crate) family: Family,
-    pub(super) instance_shape: InstanceShape,
     /// How many instances have outgrown the present room, and the most attributes that any has had.
     overflows: Cell<u8>,
     most_attributes: Cell<u8>,
 
-    pub is_built_in: bool,
     /// A built-in class's `__module__`.
     pub(crate) module: &'static str,
     pub(crate) natives: &'static [&'static [NativeDef]],
@@ -57,23 +69,14 @@ pub struct Class {
     pub(crate) members: &'static [&'static str],
     /// The names of the items, if the instances are records.
     pub(crate) fields: &'static [&'static str],
-    /// The step of a built-in iterator.
-    pub next: Option<Next>,
     /// A built-in class's `__new__`, and its `__init__` if that does anything.
     pub(crate) constructors: OnceCell<(&'static NativeDef, Option<&'static NativeDef>)>,
 
-    pub(crate) is_abstract: Cell<bool>,
-    /// Its attributes cannot be set.
-    pub(crate) is_sealed: Cell<bool>,
     /// It cannot be a base.
     pub(crate) is_final: Cell<bool>,
     pub(crate) has_finalizer: Cell<bool>,
     /// Some instance has had a weak reference.
     pub(crate) has_weak_references: Cell<bool>,
-    /// Stands for all that lookups would find. It is zero from a change until the next lookup.
-    version: Cell<u64>,
-    /// Those that hold in this version.
-    traits: Cell<Traits>,
     /// The version stays.
     unchanged: Assumption,
     /// The class lives, and keeps its order, its metaclass, its abstractness and its instances' room.

@@ -270,7 +270,7 @@ impl AnyBytes {
     }
 
     /// Return self % operand, filling in printf-style fields.
-    fn __mod__(thread: &mut Thread, this: &Value, operand: &Value) -> PyResult {
+    pub(crate) fn __mod__(thread: &mut Thread, this: &Value, operand: &Value) -> PyResult {
         let _lease = Lease::new(this);
         let template = Data::from_arg(thread, this, "__mod__")?;
         Ok(like(this, percent::percent(thread, &template, operand)?))

@@ -388,7 +388,6 @@ impl Dict {
 impl Drop for DictTable {
     fn drop(&mut self) {
         self.revoke_assumptions();
-        pool::recycle(std::mem::take(&mut self.entries));
     }
 }
 

@@ -20,6 +20,13 @@ impl CellObject {
     }
 }
 
+impl CellObject {
+    #[inline]
+    pub(crate) fn holding(contents: Value) -> Value {
+        Ref::new(Self(Slot::new(contents))).into()
+    }
+}
+
 #[natives]
 impl CellObject {
     /// A variable that closures share.

@@ -93,7 +93,7 @@ impl Generator {
 
     #[inline]
     pub(crate) fn owning(thread: &Thread, frame: OwnedFrame) -> Value {
-        let shape = match frame.unit().code.flags & Unit::SUSPENDS {
+        let shape = match frame.unit().flags() & Unit::SUSPENDS {
             CodeFlags::COROUTINE => shapes::COROUTINE,
             CodeFlags::ASYNC_GENERATOR => shapes::ASYNC_GENERATOR,
             _ => shapes::GENERATOR,
@@ -197,13 +197,9 @@ impl Generator {
             }
             return self.link(thread, returns);
         }
+        let delegate = self.0.suspended_delegate();
         self.link(thread, returns)?;
-        let mut frame = self.frame();
-        while let Some(inner) = frame.suspended_delegate()
-            && inner.link(thread, Return::Delegate).is_ok()
-        {
-            frame = inner;
-        }
+        let frame = self.0.link_delegates(thread, delegate);
         if let Instr::YieldFrom { .. } = frame.instr_in_place() {
             thread.sent.set(sent);
         } else if let Some(register) = frame.sent_register() {

@@ -247,7 +247,8 @@ impl Int {
     }
 
     /// Return how many binary digits the number has, apart from its sign.
-    #[leaf]
+    #[leaf(reads)]
+    #[id(BitLength)]
     fn bit_length(this: AnyInt) -> usize {
         number::bit_length(&this.number)
     }

@@ -110,7 +110,7 @@ impl List {
     /// Remove every item.
     #[leaf]
     fn clear(&self, thread: &mut Thread) {
-        pool::recycle(self.edit(thread, std::mem::take));
+        drop(self.edit(thread, std::mem::take));
     }
 
     /// Return a new list of the same items.
@@ -242,7 +242,6 @@ impl List {
                 items.try_reserve(more.len())?;
                 items.append(&mut more);
             }
-            pool::recycle(more);
             Ok(())
         })
     }

@@ -216,7 +216,7 @@ impl Drop for Items {
             self.capacity.update(|capacity| capacity & !RAW);
             self.length.set(0);
         }
-        pool::recycle(ManuallyDrop::into_inner(self.lend()));
+        drop(ManuallyDrop::into_inner(self.lend()));
     }
 }
 

@@ -10,7 +10,9 @@ use std::cell::{Cell, OnceCell};
 pub(crate) use all_items::{all_items, table_iterator, take_rest};
 pub use indexer::{Characters, Indexer, Reversed};
 pub(crate) use position::Position;
-pub(crate) use search::{contains, count, index, index_bounds, search, search_bounds};
+pub(crate) use search::{
+    contains, count, index, index_bounds, plainly_contains, search, search_bounds,
+};
 
 use crate::Global;
 use crate::heap::{MAX_REFERENCES, ensure_room, pool};
@@ -85,6 +87,9 @@ pub(crate) fn item_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResu
 }
 
 fn convert_index(thread: &mut Thread, kind: &str, key: &Value) -> PyResult<i64> {
+    if let Some(truth) = key.as_bool() {
+        return Ok(truth.into());
+    }
     if protocol::has_index(thread, key) {
         return sized_index(thread, key, Exc::IndexError);
     }

@@ -56,6 +56,17 @@ fn count_surely_unequal(items: &[Value], item: &Value) -> usize {
     first_doubt.unwrap_or(items.len())
 }
 
+/// `None` if it comes to a comparison that may run Python code.
+#[inline]
+pub(crate) fn plainly_contains(items: &[Value], item: &Value) -> Option<bool> {
+    for candidate in &items[count_surely_unequal(items, item)..] {
+        if protocol::plainly_equal(candidate, item)? {
+            return Some(true);
+        }
+    }
+    Some(false)
+}
+
 pub(crate) fn contains(thread: &mut Thread, sequence: &Value, item: &Value) -> PyResult<bool> {
     let Some(text) = sequence.downcast::<Str>() else {
         return Ok(search(thread, sequence, item, 0..usize::MAX)?.is_some());

@@ -57,6 +57,8 @@ pub struct SetTable {
     occupied: u64,
     /// A bit for the low six bits of each hash that a slot has held. It settles most subset tests.
     hashes: u64,
+    /// Some key has been an object, with a count to give back.
+    has_held_objects: bool,
 }
 
 traverse!(SetTable, [slots]);
@@ -70,6 +72,11 @@ fn slot_bit(at: usize) -> u64 {
 #[inline(always)]
 fn hash_bit(hash: u64) -> u64 {
     1 << (hash % u64::from(u64::BITS))
+}
+
+#[inline(always)]
+fn unused_slots(count: usize) -> Vec<Entry> {
+    pool::collect((0..count).map(|_| Entry::vacant(0)))
 }
 
 /// A few neighbours are tried before each jump, which brings in more bits of the hash.
@@ -99,6 +106,16 @@ pub(super) fn probes(hash: u64, slot_count: usize) -> impl Iterator<Item = usize
         next += 1;
         next - 1
     })
+}
+
+#[inline(always)]
+fn first_empty(slots: &[Entry], hash: u64) -> usize {
+    let first = hash as usize & (slots.len() - 1);
+    if slots[first].key.is_empty() {
+        return first;
+    }
+    let found = probes(hash, slots.len()).find(|&at| slots[at].key.is_empty());
+    found.expect("probing never ends")
 }
 
 impl SetTable {
@@ -168,6 +185,7 @@ impl SetTable {
         } else {
             ANY_HASH
         };
+        self.has_held_objects |= entry.key.header().is_some();
         self.occupied |= slot_bit(at);
         self.length += 1;
         let vacant = std::mem::replace(&mut self.slots[at], entry);
@@ -179,16 +197,14 @@ impl SetTable {
     /// For a key that is not there, in a table that has no deleted slots.
     #[inline(always)]
     fn place_anywhere(&mut self, entry: Entry) {
-        let mut places = probes(entry.hash, self.slots.len());
-        let free = places.find(|&at| self.slots[at].key.is_empty());
-        self.place(free.expect("probing never ends"), entry);
+        self.place(first_empty(&self.slots, entry.hash), entry);
     }
 
     /// Adds a key at the vacant slot that a search for it has found.
     #[inline(always)]
     pub(super) fn add(&mut self, at: usize, hash: u64, key: Value) -> PyResult<()> {
         if self.slots.is_empty() {
-            self.resize(0);
+            self.slots = unused_slots(MIN_SLOTS);
         } else if self.is_crowded_by(1) {
             ensure_room(4 * size_of_val(&self.slots[..]))?;
         }
@@ -273,23 +289,51 @@ impl SetTable {
 
     fn emptied(&self, slot_count: usize) -> Self {
         Self {
-            slots: pool::collect((0..slot_count).map(|_| Entry::vacant(0))),
+            slots: unused_slots(slot_count),
             length: 0,
             filled: 0,
             finger: self.finger,
             occupied: 0,
             hashes: 0,
+            has_held_objects: false,
         }
     }
 
     #[inline(never)]
     fn resize(&mut self, wanted: usize) {
         let slot_count = (wanted + 1).next_power_of_two().max(MIN_SLOTS);
-        let mut old = std::mem::replace(self, self.emptied(slot_count));
+        let mut slots = unused_slots(slot_count);
+        let mut occupied = 0;
+        let mut hashes = 0;
         let mut next = 0;
-        while let Some(at) = old.next_live(next) {
-            self.place_anywhere(std::mem::replace(&mut old.slots[at], Entry::vacant(0)));
-            next = at + 1;
+        while let Some(from) = self.next_live(next) {
+            let hash = self.slots[from].hash;
+            let to = first_empty(&slots, hash);
+            std::mem::swap(&mut slots[to], &mut self.slots[from]);
+            occupied |= slot_bit(to);
+            hashes |= hash_bit(hash);
+            next = from + 1;
+        }
+        discard(std::mem::replace(&mut self.slots, slots));
+        self.filled = self.length;
+        self.occupied = occupied;
+        if self.hashes != ANY_HASH || self.length == 0 {
+            self.hashes = hashes;
+        }
+    }
+}
+
+/// Frees slots whose keys have no counts, without looking at each.
+#[inline(always)]
+fn discard(slots: Vec<Entry>) {
+    slots.into_iter().for_each(std::mem::forget);
+}
+
+impl Drop for SetTable {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.has_held_objects {
+            discard(std::mem::take(&mut self.slots));
         }
     }
 }
@@ -319,11 +363,5 @@ impl Set {
             .take_while(|slot| !slot.is_unused())
             .find(|slot| slot.hash == hash)
             .map(|slot| &slot.key)
-    }
-}
-
-impl Drop for SetTable {
-    fn drop(&mut self) {
-        pool::recycle(std::mem::take(&mut self.slots));
     }
 }

@@ -22,6 +22,7 @@ pub struct Tuple {
 // SAFETY: the class and the shape are this type's alone, and the length never changes.
 unsafe impl Payload for Tuple {
     const SHAPE: ShapeId = shapes::TUPLE;
+    const HAS_TRAILER: bool = true;
 
     fn native() -> &'static NativeClass {
         // SAFETY: it is used only as this function's result.

@@ -60,7 +60,7 @@ pub(crate) fn sort(
     let mut order = unsorted();
     let mut outcome = Ok(());
     if ranks::sort(thread, keys, &mut order).is_none() {
-        pool::recycle(std::mem::replace(&mut order, unsorted()));
+        order = unsorted();
         outcome = merge::sort(&mut order, |a, b| {
             protocol::holds(thread, CompareOp::Lt, &keys[a.index], &keys[b.index])
         });
@@ -77,8 +77,7 @@ pub(crate) fn sort(
             .iter()
             .map(|entry| std::mem::take(&mut items[entry.index])),
     );
-    pool::recycle(std::mem::replace(items, sorted));
-    pool::recycle(order);
+    *items = sorted;
     outcome
 }
 

@@ -36,6 +36,7 @@ traverse!(Str, []);
 // SAFETY: the class and the shape are this type's alone, and a string's room never changes.
 unsafe impl Payload for Str {
     const SHAPE: ShapeId = shapes::STR;
+    const HAS_TRAILER: bool = true;
 
     #[inline(always)]
     fn native() -> &'static NativeClass {
