@@ -107,6 +107,8 @@ pub(crate) const MAX_INLINED_REGISTERS: u16 = 100;
 pub(crate) const MIN_SHARED_LENGTH: usize = 24;
 /// Versions of one instruction, after which it is recorded in its general form.
 pub(crate) const MAX_VERSIONS: u32 = 6;
+/// Versions in the general form, after which the instruction is left to tier 1. A branch needs two.
+pub(crate) const MAX_GENERAL_VERSIONS: u32 = 4;
 /// Versions of one method load. Testing one more shape costs far less than the general form.
 pub(crate) const MAX_RECEIVERS: u32 = 32;
 /// An attribute load at which tier 1 has seen more shapes gets one version, and then its general form.

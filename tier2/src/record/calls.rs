@@ -252,6 +252,7 @@ impl Recorder<'_> {
             && let Some(result) = self
                 .call_known(callee, &args.values)
                 .or_else(|| self.attempt(|this| this.call_exception_class(callee, &args.values)))
+                .or_else(|| self.attempt(|this| this.call_native_object(callee, &args.values)))
         {
             return self.finish(instr, result);
         }
@@ -265,6 +266,15 @@ impl Recorder<'_> {
         }
         let result = self.mutate(helper!(call), &operands);
         self.finish(instr, result)
+    }
+
+    /// Calls an object such as an `itemgetter`, whose class has a native `__call__`.
+    fn call_native_object(&mut self, callee: &Traced, args: &[Traced]) -> Option<Val> {
+        if !protocol::is_native_object(&callee.now) {
+            return None;
+        }
+        let args = [std::slice::from_ref(callee), args].concat();
+        self.call_native_special(intern!("__call__"), &args)
     }
 
     /// Enters a special method of the first argument, if that is in Python. `consumer` has its

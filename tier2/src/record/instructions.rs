@@ -13,7 +13,7 @@ use crate::ir::{ALLOWANCE_REGISTER, Op, Val};
 impl Recorder<'_> {
     /// `None` asks for a step.
     pub(super) fn translate(&mut self, instr: Instr) -> Option<Then> {
-        if self.frame.unit().register_count() > ALLOWANCE_REGISTER {
+        if self.must_step || self.frame.unit().register_count() > ALLOWANCE_REGISTER {
             return None;
         }
         match instr {

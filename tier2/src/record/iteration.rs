@@ -189,14 +189,10 @@ impl Recorder<'_> {
             iterators: sources_now,
             is_strict: is_strict_now,
         } = now;
-        if is_strict_now.get() || !(1..=MAX_ZIPPED).contains(&sources_now.len()) {
+        if !(1..=MAX_ZIPPED).contains(&sources_now.len()) {
             return None;
         }
         self.guard_built_in(iterator)?;
-        let is_strict = self
-            .trace
-            .load(Op::Load8, iterator.val, Field::ZIP_IS_STRICT);
-        self.expect_int(is_strict, 0);
         let sources = self.fixed_field(iterator, Field::ZIP_SOURCES, sources_now.as_value());
         let sources = self.tuple_items(&sources)?;
 
@@ -211,7 +207,15 @@ impl Recorder<'_> {
             }
             match self.next_simple(source, advances)? {
                 Next::Item(item) => items.push(item),
-                Next::End => return Some(Next::End),
+                // Only at its end does a strict one differ.
+                Next::End if is_strict_now.get() => return None,
+                Next::End => {
+                    let is_strict = self
+                        .trace
+                        .load(Op::Load8, iterator.val, Field::ZIP_IS_STRICT);
+                    self.expect_int(is_strict, 0);
+                    return Some(Next::End);
+                }
             }
         }
         Some(Next::Item(self.tuple(&items)))

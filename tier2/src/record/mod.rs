@@ -56,7 +56,7 @@ use crate::helpers::running_frame;
 use crate::ir::{Call, Field, Op, Trace, Val};
 use crate::observer::OBSERVER;
 use crate::optimize::Prospect;
-use crate::params::{Effort, MAX_TRACE_LENGTH, MIN_LENGTH_TO_NATIVE};
+use crate::params::{Effort, MAX_GENERAL_VERSIONS, MAX_TRACE_LENGTH, MIN_LENGTH_TO_NATIVE};
 
 pub(crate) struct Recording {
     pub trace: Trace,
@@ -151,6 +151,8 @@ pub(crate) struct Recorder<'t> {
     is_general: bool,
     /// The current instruction is one at which another trace's guard has failed.
     is_retrying: bool,
+    /// Even its general form keeps failing there.
+    must_step: bool,
     /// The addresses of the objects that such instructions were given. Their shapes would vary again.
     unpredictable: Vec<u64>,
     /// The classes and the code that come here keep dying, and are not to be guarded on.
@@ -184,6 +186,7 @@ impl<'t> Recorder<'t> {
             fresh_exception: None,
             is_general: false,
             is_retrying: false,
+            must_step: false,
             unpredictable: Vec::new(),
             is_cautious,
         }
@@ -204,6 +207,7 @@ impl<'t> Recorder<'t> {
         }
         self.is_general = version >= self.max_versions();
         self.is_retrying = version > 0;
+        self.must_step = version >= self.max_versions() + MAX_GENERAL_VERSIONS;
 
         let mut length = 0;
         let mut join = None;
@@ -221,6 +225,7 @@ impl<'t> Recorder<'t> {
             }
             self.is_general = false;
             self.is_retrying = false;
+            self.must_step = false;
 
             let is_loop = matches!(instr, Instr::Loop { .. });
             let has_jumped =

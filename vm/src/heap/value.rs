@@ -227,7 +227,8 @@ impl Value {
 
     #[inline(always)]
     pub fn class(&self) -> &Obj<Class> {
-        self.shape().class()
+        // SAFETY: a value keeps its class alive.
+        unsafe { Shape::class_of(self.shape_id()) }
     }
 
     /// The class's name, as messages give it.
@@ -254,7 +255,7 @@ impl Value {
     #[inline(always)]
     pub fn downcast<T: Payload>(&self) -> Option<&Obj<T>> {
         let header = self.header()?;
-        if !shapes::is_exactly(header.shape_id(), T::SHAPE) && !header.shape().has_payload::<T>() {
+        if !shapes::is_exactly(header.shape_id(), T::SHAPE) && !Shape::is_payload_of::<T>(header) {
             return None;
         }
         // SAFETY: a shape's kind says which payload its objects have.

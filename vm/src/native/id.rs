@@ -15,6 +15,18 @@ macro_rules! native_ids {
     };
 }
 
+impl NativeId {
+    /// Whether the interpreter may run a generator among its arguments in place of the call.
+    #[inline(always)]
+    pub fn takes_generators(self) -> bool {
+        use NativeId::*;
+        matches!(
+            self,
+            All | Any | GeneratorSend | Max | Min | Next | Sorted | StrJoin | Sum
+        )
+    }
+}
+
 native_ids! {
     // Built-in functions.
     Abs All Any Chr DivMod GetAttr HasAttr IsInstance IsSubclass Iter Len Max Min Next Ord Round Sorted Sum

@@ -43,6 +43,14 @@ fn call_object(thread: &mut Thread, callee: &Value, args: Args) -> PyResult {
     call_found(thread, intern!("__call__"), method, callee, args)
 }
 
+/// Whether it is of a built-in class, and is no function, method or class. Only a native `__call__` can answer for it.
+#[inline(always)]
+pub fn is_native_object(callee: &Value) -> bool {
+    callee.shape_id() >= shapes::FIRST_UNFIXED
+        && callee.class().is_built_in
+        && !callee.is_a::<Function>()
+}
+
 #[inline(always)]
 fn call_on(thread: &mut Thread, callee: &Value, receiver: &Value, args: Args) -> PyResult {
     args.with_first(receiver, |args| call_with(thread, callee, args))

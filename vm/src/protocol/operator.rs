@@ -249,7 +249,7 @@ pub(crate) fn either_way(
 }
 
 /// The Python function that [`binary`] would call, if only [`binary_reflected`] can follow it.
-#[inline]
+#[inline(always)]
 pub fn leading_operator(
     thread: &Thread,
     op: BinaryOp,

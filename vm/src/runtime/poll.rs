@@ -35,6 +35,10 @@ pub fn request(what: Request) {
     POLL_WORD.fetch_or(what.bits(), Relaxed);
 }
 
+pub(crate) fn withdraw(what: Request) {
+    POLL_WORD.fetch_and(!what.bits(), Relaxed);
+}
+
 #[inline(always)]
 pub fn is_pending() -> bool {
     POLL_WORD.load(Relaxed) != 0
@@ -64,7 +68,7 @@ pub(crate) fn watch_deaths() {
 #[inline(always)]
 pub fn catch_up(thread: &mut Thread) {
     if has_finalizers_to_run() {
-        POLL_WORD.fetch_and(!Request::FINALIZE.bits(), Relaxed);
+        withdraw(Request::FINALIZE);
         run_finalizers(thread);
     }
 }
@@ -82,6 +86,9 @@ pub fn service(thread: &mut Thread) -> PyResult<()> {
 
     let mut standing = Request::empty();
     standing.set(Request::TRACE, thread.is_traced);
+    if POLL_WORD.load(Relaxed) == Request::TRACE.bits() && thread.is_traced {
+        return Ok(());
+    }
     let requests = Request::from_bits_retain(POLL_WORD.swap(standing.bits(), Relaxed));
 
     if requests.contains(Request::SAMPLE)

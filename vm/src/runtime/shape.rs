@@ -9,7 +9,7 @@ use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 
 use super::Class;
-use crate::heap::{Global, Kind, Late, Obj, Payload};
+use crate::heap::{Global, Header, Kind, Late, Obj, Payload};
 use crate::seams::representations::{Interned, Name, OwnedName};
 use crate::traverse;
 
@@ -122,10 +122,19 @@ pub(crate) struct Family {
 
 traverse!(Family, [names]);
 
+/// A shape's place in the registry. It repeats what is asked most, which spares a load and a cache line.
+#[derive(Clone, Default)]
+#[repr(align(32))]
+struct Row {
+    shape: Option<NonNull<Shape>>,
+    class: Option<NonNull<Obj<Class>>>,
+    kind: Option<&'static Kind>,
+    tag: Cell<u64>,
+}
+
 #[derive(Default)]
 struct Registry {
-    shapes: Vec<Option<NonNull<Shape>>>,
-    tags: Vec<Cell<u64>>,
+    rows: Vec<Row>,
     unused_ids: Vec<ShapeId>,
     /// The shapes of the classes that have died in the collection that is running.
     orphans: Vec<ShapeId>,
@@ -133,10 +142,18 @@ struct Registry {
 
 static REGISTRY: Late<Registry> = Late::new();
 
-// These point at the elements of the registry's vectors.
-static SHAPES: Global<Cell<*const Option<NonNull<Shape>>>> =
-    Global::new(Cell::new(std::ptr::null()));
-static TAGS: Global<Cell<*const Cell<u64>>> = Global::new(Cell::new(std::ptr::null()));
+/// The first of the registry's rows.
+static ROWS: Global<Cell<*const Row>> = Global::new(Cell::new(std::ptr::null()));
+
+impl Row {
+    /// # Safety
+    /// The id has been given out, and the row is not used after another shape is made.
+    #[inline(always)]
+    unsafe fn of<'a>(id: ShapeId) -> &'a Self {
+        // SAFETY: `register` has made a row for it.
+        unsafe { &*ROWS.get().add(id as usize) }
+    }
+}
 
 /// What a shape has until it is asked for its tag. No cache holds it.
 const NO_TAG: u64 = 0;
@@ -152,27 +169,38 @@ impl Shape {
     /// The id is that of a shape whose class lives for `'a`. The fixed ones do once the runtime has started.
     #[inline(always)]
     pub unsafe fn by_id<'a>(id: ShapeId) -> &'a Self {
-        // SAFETY: `register` has put it in the table.
-        unsafe {
-            SHAPES
-                .get()
-                .add(id as usize)
-                .read()
-                .unwrap_unchecked()
-                .as_ref()
-        }
+        // SAFETY: `register` has filled its row.
+        unsafe { Row::of(id).shape.unwrap_unchecked().as_ref() }
+    }
+
+    /// As [`Self::class`].
+    ///
+    /// # Safety
+    /// As for [`Self::by_id`].
+    #[inline(always)]
+    pub(crate) unsafe fn class_of<'a>(id: ShapeId) -> &'a Obj<Class> {
+        // SAFETY: `register` has filled its row.
+        unsafe { Row::of(id).class.unwrap_unchecked().as_ref() }
+    }
+
+    /// As [`Self::has_payload`], for an object's shape.
+    #[inline(always)]
+    pub(crate) fn is_payload_of<T: Payload>(object: &Header) -> bool {
+        // SAFETY: an object's shape has a row.
+        let kind = unsafe { Row::of(object.shape_id()) }.kind;
+        kind.is_some_and(|kind| std::ptr::eq(kind, &T::native().kind))
     }
 
     /// The class of the shape with this id, if there is one.
     pub fn class_by_id(id: ShapeId) -> Option<crate::heap::Ref<Class>> {
-        let shape = (*REGISTRY.borrow().shapes.get(id as usize)?)?;
+        let shape = REGISTRY.borrow().rows.get(id as usize)?.shape?;
         // SAFETY: outside a collection, a registered shape's class is alive.
         Some(unsafe { shape.as_ref() }.class().to_ref())
     }
 
     /// What the test says of each id. It must run no collection.
     pub(crate) fn survey(test: impl Fn(&Self) -> bool) -> Vec<bool> {
-        let shapes = REGISTRY.borrow().shapes.clone();
+        let shapes = Vec::from_iter(REGISTRY.borrow().rows.iter().map(|row| row.shape));
         // SAFETY: only a collection frees shapes.
         let passes = |shape: NonNull<Self>| test(unsafe { shape.as_ref() });
         shapes
@@ -186,8 +214,8 @@ impl Shape {
     pub(crate) unsafe fn free_orphans() {
         let registry = &mut *REGISTRY.borrow_mut();
         for id in registry.orphans.drain(..) {
-            let shape = registry.shapes[id as usize]
-                .take()
+            let shape = std::mem::take(&mut registry.rows[id as usize])
+                .shape
                 .expect("it was registered");
             // SAFETY: `register` boxed it, and by the caller's promise nothing has it.
             drop(unsafe { Box::from_raw(shape.as_ptr()) });
@@ -217,15 +245,13 @@ impl Shape {
     /// Hands it to its class, which is `owner`.
     fn register(self, owner: &Class, fixed: Option<ShapeId>) -> &Self {
         let mut registry = REGISTRY.borrow_mut();
-        let next_id = shapes::FIRST_UNFIXED.max(registry.shapes.len() as ShapeId);
+        let next_id = shapes::FIRST_UNFIXED.max(registry.rows.len() as ShapeId);
         let id = fixed
             .or_else(|| registry.unused_ids.pop())
             .unwrap_or(next_id);
-        if registry.shapes.len() <= id as usize {
-            registry.shapes.resize(id as usize + 1, None);
-            registry.tags.resize(id as usize + 1, Cell::new(NO_TAG));
-            SHAPES.set(registry.shapes.as_ptr());
-            TAGS.set(registry.tags.as_ptr());
+        if registry.rows.len() <= id as usize {
+            registry.rows.resize(id as usize + 1, Row::default());
+            ROWS.set(registry.rows.as_ptr());
         }
         if self.names.is_empty() {
             owner.family.roots.borrow_mut().push(id);
@@ -233,7 +259,12 @@ impl Shape {
         owner.family.members.borrow_mut().push(id);
 
         let shape = &*Box::leak(Box::new(Self { id, ..self }));
-        registry.shapes[id as usize] = Some(shape.into());
+        registry.rows[id as usize] = Row {
+            shape: Some(shape.into()),
+            class: Some(shape.class),
+            kind: Some(shape.kind),
+            tag: Cell::new(NO_TAG),
+        };
         shape
     }
 }
@@ -243,8 +274,8 @@ impl Shape {
     /// The tag of this value's shape, or one that no cache holds.
     #[inline(always)]
     pub(crate) fn present_tag(value: &crate::heap::Value) -> u64 {
-        // SAFETY: the table has an element for each id.
-        unsafe { (*TAGS.get().add(value.shape_id() as usize)).get() }
+        // SAFETY: a value's shape has a row.
+        unsafe { Row::of(value.shape_id()) }.tag.get()
     }
 
     /// The caller has made sure that the class will be told of changes.
@@ -252,7 +283,7 @@ impl Shape {
         static COUNT: Global<Cell<u64>> = Global::new(Cell::new(0));
 
         let registry = REGISTRY.borrow();
-        let tag = &registry.tags[self.id as usize];
+        let tag = &registry.rows[self.id as usize].tag;
         if tag.get() == NO_TAG {
             COUNT.update(|count| count + 1);
             tag.set(COUNT.get() << u16::BITS | u64::from(self.id as u16));
@@ -402,7 +433,7 @@ impl Family {
     pub(super) fn withdraw_tags(&self) {
         let registry = REGISTRY.borrow();
         for id in self.tagged.borrow_mut().drain(..) {
-            registry.tags[id as usize].set(NO_TAG);
+            registry.rows[id as usize].tag.set(NO_TAG);
         }
     }
 }

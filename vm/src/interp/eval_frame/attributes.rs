@@ -321,6 +321,7 @@ impl Cursor {
             }
             Way::Property => return self.load_property(thread, &cached(access.word)),
             Way::Getter => Some(self.read_getter(thread, cached(access.word).clone())?),
+            Way::Descriptor => return self.load_by_descriptor(thread, &cached(access.word)),
             Way::OfClass => return self.load_from_class(thread, name),
             Way::Slow | Way::Absent | Way::InDict | Way::Hook => None,
         };
@@ -349,6 +350,23 @@ impl Cursor {
             self.register(dst.bits + 8).fill(Value::EMPTY);
         }
         self.enter_with(thread, getter, [receiver], Return::Store)
+    }
+
+    #[inline(always)]
+    fn load_by_descriptor(&mut self, thread: &mut Thread, descriptor: &Value) -> Fast {
+        let [_, object, is_call] = self.any_operands();
+        let get = protocol::python_method(thread, descriptor, intern!("__get__"));
+        let get = or_step(get.filter(|_| is_call.is_zero()))?;
+        self.check_room(thread, &get, 3)?;
+        self.frame.ip.set(self.ip);
+        let object = self.fetch(object);
+        let class = object.class().into();
+        self.enter_with(
+            thread,
+            get,
+            [descriptor.clone(), object, class],
+            Return::Store,
+        )
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ use minipy_compiler::bytecode::Instr;
 
 use super::operand::{Kind, Operands};
 use super::{Cursor, Fast, Leave, Op, rarely};
+use crate::NativeId;
 use crate::interp::calls::{self, may_fold};
 use crate::interp::quick::OF_METHOD;
 use crate::interp::{Frame, Quick, Return, plan};
@@ -52,7 +53,9 @@ impl Cursor {
         }
         let args = self.window(first, count);
         match callee.exact::<Native>() {
-            Some(native) if !may_fold(args) => {
+            Some(native)
+                if !(native.def.id.is_some_and(NativeId::takes_generators) && may_fold(args)) =>
+            {
                 self.finish_call(first, count, (native.def.call)(thread, Args::new(args)))
             }
             _ => self.aside(thread, Self::call_other),
@@ -105,7 +108,8 @@ impl Cursor {
             }
             None if callee
                 .exact::<Class>()
-                .is_some_and(|class| class.is_built_in) =>
+                .is_some_and(|class| class.is_built_in)
+                || protocol::is_native_object(&callee) =>
             {
                 self.finish_call(first, count, protocol::call(thread, &callee, args))
             }
@@ -288,6 +292,7 @@ impl Cursor {
             Return::Entry | Return::Store | Return::Discard => true,
             Return::Init => self.peek(quick.b).is_none(),
             Return::Operator => !self.peek(quick.b).is_not_implemented(),
+            Return::Comparison => self.peek(quick.b).as_bool().is_some(),
             _ => false,
         };
         if !is_simple {
@@ -316,7 +321,10 @@ impl Cursor {
             _ => {
                 self.consume(self.quick().b);
                 self.consume(self.quick().c);
-                self.finish_releasing(result)
+                match *self.quick().instr() {
+                    Instr::JumpIfCompare { when, .. } => self.branch(result.is(&when.into())),
+                    _ => self.finish_releasing(result),
+                }
             }
         }
     }

@@ -42,16 +42,30 @@ impl Cursor {
         self.branch_on(truth)
     }
 
-    /// Leaves a comparison that starts with a Python method to the full definition, which enters that.
+    /// The Python method that the comparison starts with, if there is one.
     #[inline(always)]
-    fn check_comparison(&self, thread: &Thread, op: CompareOp) -> Fast {
-        let a = self.peek(self.quick().b);
-        let b = self.peek(self.quick().c);
-        if protocol::leading_comparison(thread, op, &a, &b).is_some() {
-            Err(Leave::Step)
-        } else {
-            Ok(())
-        }
+    fn comparison_method(&self, thread: &Thread, op: CompareOp) -> Option<Ref<Function>> {
+        protocol::leading_comparison(
+            thread,
+            op,
+            &self.peek(self.quick().b),
+            &self.peek(self.quick().c),
+        )
+    }
+
+    /// The operands stay where they are, in case the method declines.
+    #[inline(always)]
+    fn enter_operator(
+        &mut self,
+        thread: &mut Thread,
+        method: Ref<Function>,
+        returns: Return,
+    ) -> Fast {
+        self.check_room(thread, &method, 2)?;
+        let quick = self.quick();
+        let args = [quick.b, quick.c].map(|operand| Value::clone(&self.peek(operand)));
+        self.frame.ip.set(self.ip);
+        self.enter_with(thread, method, args, returns)
     }
 
     #[inline(always)]
@@ -66,7 +80,9 @@ impl Cursor {
             self.consume(quick.c);
             return self.finish(answer.into());
         }
-        self.check_comparison(thread, op)?;
+        if let Some(method) = self.comparison_method(thread, op) {
+            return self.enter_operator(thread, method, Return::Comparison);
+        }
         self.call_out(thread, |thread, a, b| protocol::compare(thread, op, a, b))
     }
 
@@ -96,7 +112,9 @@ impl Cursor {
         let &Instr::JumpIfCompare { op, when, .. } = quick.instr() else {
             return Err(Leave::Step);
         };
-        self.check_comparison(thread, op)?;
+        if let Some(method) = self.comparison_method(thread, op) {
+            return self.enter_operator(thread, method, Return::Comparison);
+        }
         self.frame.ip.set(self.ip);
         let holds = protocol::holds(thread, op, &self.fetch(quick.b), &self.fetch(quick.c))
             .map_err(Leave::raise)?;
@@ -184,9 +202,7 @@ impl Cursor {
             return self.finish(sum.map_err(Leave::raise)?);
         }
         if let Some(method) = protocol::leading_operator(thread, op, in_place, &a, &b) {
-            self.check_room(thread, &method, 2)?;
-            let args = [Value::clone(&a), Value::clone(&b)];
-            return self.enter_with(thread, method, args, Return::Operator);
+            return self.enter_operator(thread, method, Return::Operator);
         }
         if let (Some(a), Some(b)) = (double_word(&a), double_word(&b)) {
             let words = if (a | b) >> 64 == 0 { 1 } else { 2 };

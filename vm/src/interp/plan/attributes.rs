@@ -84,8 +84,8 @@ fn yields_to_instances(thread: &Thread, attribute: &Value) -> bool {
         && attribute_lacks(thread, attribute, intern!("__delete__"))
 }
 
-/// A class attribute that overrides the object's own, and its `__get__` in Python, if calling that
-/// is all there is to getting the attribute.
+/// A class attribute and its `__get__` in Python, if calling that is all there is to getting the
+/// attribute from any object of this shape.
 pub fn descriptor(thread: &Thread, object: &Value, name: Name) -> Option<(Value, Ref<Function>)> {
     let class = object.class();
     if class.is_built_in || !class.has(thread, Traits::GETS_PLAINLY) {
@@ -97,20 +97,24 @@ pub fn descriptor(thread: &Thread, object: &Value, name: Name) -> Option<(Value,
         return None;
     }
     let get = plain_method(thread, kind, intern!("__get__"))?;
-    kind.constant(thread, intern!("__set__"))?;
+    if may_have_own(object, name) {
+        kind.constant(thread, intern!("__set__"))?;
+    }
     let has_no_fallback = class.surely_lacks(thread, intern!("__getattr__"));
     has_no_fallback.then_some((found, get))
 }
 
-/// Whether no object of this shape has the attribute.
-pub fn lacks(thread: &Thread, object: &Value, name: Name) -> bool {
+/// Whether some object of this shape may have the name among its own.
+fn may_have_own(object: &Value, name: Name) -> bool {
     let shape = object.shape();
     let has_names_elsewhere =
         object.is_a::<Class>() || object.is_a::<Module>() || object.is_a::<Function>();
-    !has_names_elsewhere
-        && !shape.in_dict
-        && shape.find(name).is_none()
-        && class_lacks(thread, object.class(), name)
+    has_names_elsewhere || shape.in_dict || shape.find(name).is_some()
+}
+
+/// Whether no object of this shape has the attribute.
+pub fn lacks(thread: &Thread, object: &Value, name: Name) -> bool {
+    !may_have_own(object, name) && class_lacks(thread, object.class(), name)
 }
 
 /// Whether only an instance's own attribute can answer to the name.

@@ -30,6 +30,8 @@ pub(in crate::interp) enum Way {
     StaticMethod,
     Property,
     Getter,
+    /// Its `__get__` is in Python.
+    Descriptor,
     Hook,
     // These need nothing.
     /// There is no such attribute, and no `__getattr__` to ask.
@@ -172,6 +174,9 @@ impl Access {
                 return Some(Self::by(Way::OfClass, 0));
             }
             return Self::of_load(plan::getter_of_class(thread, object, name)?);
+        }
+        if let Some((descriptor, _)) = plan::descriptor(thread, object, name) {
+            return Some(Self::by(Way::Descriptor, descriptor.bits()));
         }
         if !object.shape().in_dict {
             let own = plan::own_field(object, name)?;

@@ -38,17 +38,39 @@ impl Event {
     }
 }
 
+/// Whether any hook may want to be told of this.
+#[inline(always)]
+pub(super) fn is_heard(thread: &Thread, frame: Frame, event: Event) -> bool {
+    let has = |hook| thread.hooks.has(hook);
+    let by_hook = match event {
+        Event::Jump | Event::BranchLeft | Event::BranchRight | Event::Handled | Event::Reraise => {
+            false
+        }
+        Event::Line | Event::SameLine | Event::Raise | Event::StopIteration => has(Hook::Tracer),
+        Event::Instruction => {
+            has(Hook::Tracer) && FrameObject::of(frame).progress().shows_opcodes.get()
+        }
+        Event::Call | Event::NativeReturn | Event::NativeRaise => has(Hook::Profiler),
+        _ => thread.hooks.are_set(),
+    };
+    by_hook || monitor::wants(frame.unit(), event)
+}
+
 /// Calls the hooks, with `frame` as their caller.
+#[inline(always)]
 pub(super) fn emit(
     thread: &mut Thread,
     frame: Frame,
     event: Event,
     args: &[Value],
 ) -> PyResult<()> {
-    let is_heard = thread.hooks.are_set() || monitor::wants(frame.unit(), event);
-    if !thread.is_traced || frame.unit().is_hidden || !is_heard {
-        return Ok(());
+    if thread.is_traced && is_heard(thread, frame, event) && !frame.unit().is_hidden {
+        return tell_all(thread, frame, event, args);
     }
+    Ok(())
+}
+
+fn tell_all(thread: &mut Thread, frame: Frame, event: Event, args: &[Value]) -> PyResult<()> {
     let object = FrameObject::of(frame);
     let running = thread.frame.replace(frame);
     let outer = object.progress().shown.replace(Some(event));

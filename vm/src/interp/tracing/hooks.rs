@@ -26,6 +26,10 @@ pub struct Hooks {
 }
 
 impl Hooks {
+    pub(super) fn has(&self, hook: Hook) -> bool {
+        self.set[hook as usize].is_some()
+    }
+
     pub(super) fn are_set(&self) -> bool {
         self.set.iter().any(Option::is_some)
     }
@@ -70,6 +74,7 @@ pub fn call_traced(thread: &mut Thread, function: &Value, args: &[Value]) -> PyR
 pub(super) fn untraced<R>(thread: &mut Thread, call_hooks: impl FnOnce(&mut Thread) -> R) -> R {
     thread.hooks.is_busy = true;
     thread.is_traced = false;
+    poll::withdraw(Request::TRACE);
     let outcome = call_hooks(thread);
     thread.hooks.is_busy = false;
     thread.is_traced = true;

@@ -14,7 +14,7 @@ mod monitor;
 use std::cell::{Cell, RefCell};
 
 pub use allocations::{origins, start_tracing_allocations, stop_tracing_allocations};
-use events::{Event, emit};
+use events::{Event, emit, is_heard};
 pub(crate) use hooks::refresh;
 pub use hooks::{Hook, Hooks, call_traced, hook, set_hook, set_hook_everywhere};
 pub(crate) use jump::jump_to_line;
@@ -124,9 +124,11 @@ fn announce(thread: &mut Thread, frame: Frame) -> PyResult<Option<Value>> {
     if frame.unit().is_hidden || is_plain && !hooks::follow_inside(thread, frame.unit()) {
         return Ok(None);
     }
-    enter(thread, frame, None)?;
     let object = FrameObject::of(frame);
     let progress = object.progress();
+    if progress.spell.get() != thread.hooks.spell {
+        enter(thread, frame, None)?;
+    }
     let index = frame.index();
     let lines = frame.unit().code.body().lines.get();
     progress.has_jumped.set(false);
@@ -138,7 +140,7 @@ fn announce(thread: &mut Thread, frame: Frame) -> PyResult<Option<Value>> {
             return Ok(None);
         }
         Some(last) if last != index || matches!(frame.instr(), Instr::Loop { .. }) => {
-            follow_edge(thread, frame, last)?
+            follow_edge(thread, frame, progress, last)?
         }
         _ => {}
     }
@@ -146,7 +148,13 @@ fn announce(thread: &mut Thread, frame: Frame) -> PyResult<Option<Value>> {
     while !lines.is_silent(frame.index()) && frame.instr() != Instr::Resume {
         progress.has_jumped.set(false);
         let line = frame.unit().line(frame.index());
-        reach_line(thread, frame, line, Place::Instruction(frame.index()))?;
+        reach_line(
+            thread,
+            frame,
+            progress,
+            line,
+            Place::Instruction(frame.index()),
+        )?;
         if !progress.has_jumped.get() {
             break;
         }
@@ -207,12 +215,16 @@ fn delegators(frame: Frame) -> impl Iterator<Item = Frame> {
 }
 
 /// Tells of what lies between instruction `last` and the frame's present one.
-fn follow_edge(thread: &mut Thread, frame: Frame, last: usize) -> PyResult<()> {
-    let object = FrameObject::of(frame);
+fn follow_edge(
+    thread: &mut Thread,
+    frame: Frame,
+    progress: &Progress,
+    last: usize,
+) -> PyResult<()> {
     let body = frame.unit().code.body();
     let instr = body.instrs[last];
     let has_jumped = frame.index() != last + 1 || !instr.falls_through();
-    if let Some(call) = object.progress().native.take() {
+    if let Some(call) = progress.native.take() {
         emit(thread, frame, Event::NativeReturn, &call)?;
     }
     if instr.target().is_some() {
@@ -221,26 +233,39 @@ fn follow_edge(thread: &mut Thread, frame: Frame, last: usize) -> PyResult<()> {
             (true, false) => Event::BranchLeft,
             (true, true) => Event::BranchRight,
         };
-        let outcome = frame.unit().outline().outcome(last, has_jumped);
-        let offsets = [frame.unit().offset_of(last), outcome];
-        emit(thread, frame, event, &offsets.map(Value::from))?;
+        if is_heard(thread, frame, event) {
+            let outcome = frame.unit().outline().outcome(last, has_jumped);
+            let offsets = [frame.unit().offset_of(last), outcome];
+            emit(thread, frame, event, &offsets.map(Value::from))?;
+        }
     }
     if let Instr::Loop { .. } = instr {
-        object.progress().due.set(Some(Due::Again));
+        progress.due.set(Some(Due::Again));
     }
     for (number, passed) in body.lines.get().passed_after(last) {
-        if passed.is_jumping == has_jumped && !object.progress().has_jumped.get() {
-            reach_line(thread, frame, passed.line.into(), Place::Passed(number))?;
+        if passed.is_jumping == has_jumped && !progress.has_jumped.get() {
+            reach_line(
+                thread,
+                frame,
+                progress,
+                passed.line.into(),
+                Place::Passed(number),
+            )?;
         }
     }
     Ok(())
 }
 
-fn reach_line(thread: &mut Thread, frame: Frame, line: i64, place: Place) -> PyResult<()> {
-    let object = FrameObject::of(frame);
-    object.progress().place.set(Some(place));
-    let is_another = object.progress().line.replace(line) != line;
-    match object.progress().due.take() {
+fn reach_line(
+    thread: &mut Thread,
+    frame: Frame,
+    progress: &Progress,
+    line: i64,
+    place: Place,
+) -> PyResult<()> {
+    progress.place.set(Some(place));
+    let is_another = progress.line.replace(line) != line;
+    match progress.due.take() {
         None if !is_another => Ok(()),
         Some(Due::Again) if !is_another => emit(thread, frame, Event::SameLine, &[]),
         _ => emit(thread, frame, Event::Line, &[line.into()]),

@@ -71,7 +71,10 @@ pub(super) fn tell(
     args: &[Value],
 ) -> PyResult<()> {
     let unit = &frame.function.unit;
-    let Some(dispatch) = DISPATCH.borrow().clone().filter(|_| wants(unit, event)) else {
+    let Some(dispatch) = wants(unit, event)
+        .then(|| DISPATCH.borrow().clone())
+        .flatten()
+    else {
         return Ok(());
     };
     let detail = match event {

@@ -102,7 +102,7 @@ pub fn compare_reflected(thread: &mut Thread, op: CompareOp, a: &Value, b: &Valu
 }
 
 /// The Python function that [`compare`] would call, if only [`compare_reflected`] can follow it.
-#[inline]
+#[inline(always)]
 pub fn leading_comparison(
     thread: &Thread,
     op: CompareOp,

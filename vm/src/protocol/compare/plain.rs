@@ -48,44 +48,46 @@ pub fn plainly_equal_prefix(a: &[Value], b: &[Value]) -> usize {
 }
 
 fn distinct_but_equal(a: &Value, b: &Value, depth: u32) -> Option<bool> {
+    let larger_shape = a.shape_id().max(b.shape_id());
+    if shapes::is_number(larger_shape) {
+        return Some(match number::inline_floats(a, b) {
+            Some((a, b)) => a == b,
+            None => order_of_numbers(a, b) == Some(Ordering::Equal),
+        });
+    }
+    match (a.shape_id(), b.shape_id()) {
+        (shapes::STR, shapes::STR) => Some(a.exact::<Str>()?.equals(b.exact::<Str>()?)),
+        (shapes::BYTES, shapes::BYTES) => Some(a.exact::<Bytes>()?.0 == b.exact::<Bytes>()?.0),
+        (shapes::LIST, shapes::LIST)
+        | (shapes::DICT, shapes::DICT)
+        | (shapes::SET, shapes::SET) => None,
+        (a, b) if a != b && shapes::is_core(larger_shape) => Some(false),
+        _ if let Some(a) = tuple_items(a)
+            && let Some(b) = tuple_items(b) =>
+        {
+            items_are_equal(a, b, depth)
+        }
+        _ => is_known_to_compare_by_identity(a, b).then_some(false),
+    }
+}
+
+#[inline(always)]
+fn items_are_equal(a: &[Value], b: &[Value], depth: u32) -> Option<bool> {
     /// Deeper tuples are left to `equal`, which checks the stack.
     const MAX_DEPTH: u32 = 4;
 
-    if let Some((a, b)) = number::inline_floats(a, b) {
-        return Some(a == b);
-    }
-    if let (Some(a), Some(b)) = (a.exact::<Str>(), b.exact::<Str>()) {
-        return Some(a.equals(b));
-    }
-    if let Some(a) = tuple_items(a)
-        && let Some(b) = tuple_items(b)
-    {
-        for (a, b) in a.iter().zip(b).filter(|(a, b)| !a.is(b)) {
-            if Value::are_small_ints(a, b) {
-                return Some(false);
-            }
-            if depth == MAX_DEPTH {
-                return None;
-            }
-            if !distinct_but_equal(a, b, depth + 1)? {
-                return Some(false);
-            }
+    for (a, b) in a.iter().zip(b).filter(|(a, b)| !a.is(b)) {
+        if Value::are_small_ints(a, b) {
+            return Some(false);
         }
-        return Some(a.len() == b.len());
+        if depth == MAX_DEPTH {
+            return None;
+        }
+        if !distinct_but_equal(a, b, depth + 1)? {
+            return Some(false);
+        }
     }
-    if let (Some(a), Some(b)) = (a.exact::<Bytes>(), b.exact::<Bytes>()) {
-        return Some(a.0 == b.0);
-    }
-
-    // Of the rest, only numbers equal anything but themselves.
-    let larger_shape = a.shape_id().max(b.shape_id());
-    if shapes::is_number(larger_shape) {
-        Some(number::order(a, b) == Some(Some(Ordering::Equal)))
-    } else if shapes::is_scalar(larger_shape) || larger_shape == shapes::TUPLE {
-        Some(false)
-    } else {
-        is_known_to_compare_by_identity(a, b).then_some(false)
-    }
+    Some(a.len() == b.len())
 }
 
 /// Whether `==` between these is `is`, given which of them have `object`'s. The methods of `None` and of
@@ -107,6 +109,7 @@ fn is_known_to_compare_by_identity(a: &Value, b: &Value) -> bool {
 }
 
 /// The items of a tuple whose class compares as `tuple` does.
+#[inline(always)]
 pub(crate) fn tuple_items(value: &Value) -> Option<&[Value]> {
     if let Some(tuple) = value.exact::<Tuple>() {
         return Some(tuple);

@@ -37,10 +37,15 @@ impl FrameObject {
     /// Within the payload.
     pub const INDEX_OFFSET: usize = std::mem::offset_of!(Self, index);
 
+    #[inline]
     pub fn of(frame: Frame) -> Ref<Self> {
-        if let Some(object) = frame.object.to_ref() {
-            return object;
-        }
+        frame
+            .object
+            .to_ref()
+            .unwrap_or_else(|| Self::make_for(frame))
+    }
+
+    fn make_for(frame: Frame) -> Ref<Self> {
         let has_namespace = !frame.unit().is_function();
         let object = Ref::new(Self {
             live: Cell::new(Some(frame)),

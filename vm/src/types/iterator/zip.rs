@@ -18,6 +18,12 @@ iterator!(Zip, "zip", [iterators], natives: &[Zip::NATIVES], subclassable: true)
 
 type Row = SmallVec<[Value; 4]>;
 
+/// A leaf call must not fail after the first iterator has advanced, so the others must be of this kind.
+#[inline(always)]
+fn cannot_fail(iterator: &Value) -> bool {
+    shapes::is_counting_iterator(iterator.shape_id()) || iterator.is_a::<Characters>()
+}
+
 #[natives]
 impl Zip {
     /// Iterate over tuples that have one item from each iterable.
@@ -69,9 +75,11 @@ impl Zip {
     #[inline(always)]
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         if let [first, second] = self.iterators.items()
-            && (!thread.in_leaf || shapes::is_counting_iterator(second.shape_id()))
             && !self.is_strict.get()
         {
+            if !cannot_fail(second) {
+                thread.leave_leaf()?;
+            }
             let Some(first) = protocol::next(thread, first)? else {
                 return Ok(None);
             };
@@ -90,13 +98,7 @@ impl Zip {
     /// One item of each iterator. `function` is what messages call the whole.
     #[inline(always)]
     pub(super) fn next_row(&self, thread: &mut Thread, function: &str) -> PyResult<Option<Row>> {
-        // A leaf call must not fail after the first iterator has advanced.
-        let cannot_fail = |iterator: &Value| {
-            shapes::is_counting_iterator(iterator.shape_id()) || iterator.is_a::<Characters>()
-        };
-        if thread.in_leaf
-            && (self.is_strict.get() || !self.iterators.iter().skip(1).all(cannot_fail))
-        {
+        if self.is_strict.get() || !self.iterators.iter().skip(1).all(cannot_fail) {
             thread.leave_leaf()?;
         }
 

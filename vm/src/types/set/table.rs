@@ -74,6 +74,32 @@ fn hash_bit(hash: u64) -> u64 {
     1 << (hash % u64::from(u64::BITS))
 }
 
+/// A bit for each live one of these few slots. A branch on each would go either way by chance.
+#[inline(always)]
+fn live_bits(slots: &[Entry]) -> u64 {
+    let bit = |slot: &Entry| u64::from(!slot.key.is_empty());
+    slots
+        .iter()
+        .rev()
+        .fold(0, |bits, slot| bits << 1 | bit(slot))
+}
+
+/// Shows `visit` each live slot in order.
+#[inline(always)]
+fn for_each_live(slots: &mut [Entry], occupied: u64, mut visit: impl FnMut(&mut Entry)) {
+    for (number, group) in slots.chunks_mut(SUMMARIZED_SLOTS).enumerate() {
+        let mut live = if number == 0 {
+            occupied
+        } else {
+            live_bits(group)
+        };
+        while live != 0 {
+            visit(&mut group[live.trailing_zeros() as usize]);
+            live &= live - 1;
+        }
+    }
+}
+
 #[inline(always)]
 fn unused_slots(count: usize) -> Vec<Entry> {
     pool::collect((0..count).map(|_| Entry::vacant(0)))
@@ -139,7 +165,15 @@ impl SetTable {
         if from_here != 0 {
             return Some(from_here.trailing_zeros() as usize);
         }
-        (at.max(SUMMARIZED_SLOTS)..self.slots.len()).find(|&at| !self.slots[at].key.is_empty())
+        let at = at.max(SUMMARIZED_SLOTS);
+        let (groups, last) = self.slots.get(at..)?.as_chunks::<4>();
+        for (number, group) in groups.iter().enumerate() {
+            if let live @ 1.. = live_bits(group) {
+                return Some(at + number * group.len() + live.trailing_zeros() as usize);
+            }
+        }
+        let in_last = last.iter().position(|slot| !slot.key.is_empty())?;
+        Some(self.slots.len() - last.len() + in_last)
     }
 
     /// `None` if the search comes to a comparison that may run Python code.
@@ -305,15 +339,12 @@ impl SetTable {
         let mut slots = unused_slots(slot_count);
         let mut occupied = 0;
         let mut hashes = 0;
-        let mut next = 0;
-        while let Some(from) = self.next_live(next) {
-            let hash = self.slots[from].hash;
-            let to = first_empty(&slots, hash);
-            std::mem::swap(&mut slots[to], &mut self.slots[from]);
+        for_each_live(&mut self.slots, self.occupied, |slot| {
+            let to = first_empty(&slots, slot.hash);
             occupied |= slot_bit(to);
-            hashes |= hash_bit(hash);
-            next = from + 1;
-        }
+            hashes |= hash_bit(slot.hash);
+            std::mem::swap(&mut slots[to], slot);
+        });
         discard(std::mem::replace(&mut self.slots, slots));
         self.filled = self.length;
         self.occupied = occupied;
@@ -332,9 +363,12 @@ fn discard(slots: Vec<Entry>) {
 impl Drop for SetTable {
     #[inline]
     fn drop(&mut self) {
-        if !self.has_held_objects {
-            discard(std::mem::take(&mut self.slots));
+        if self.has_held_objects {
+            for_each_live(&mut self.slots, self.occupied, |slot| {
+                slot.key = Value::EMPTY
+            });
         }
+        discard(std::mem::take(&mut self.slots));
     }
 }
 
