@@ -28,6 +28,22 @@ pub enum BinaryOp {
 }
 
 impl BinaryOp {
+    pub const ALL: [Self; 13] = [
+        Self::Add,
+        Self::Sub,
+        Self::Mul,
+        Self::MatMul,
+        Self::TrueDiv,
+        Self::FloorDiv,
+        Self::Mod,
+        Self::Pow,
+        Self::LShift,
+        Self::RShift,
+        Self::And,
+        Self::Or,
+        Self::Xor,
+    ];
+
     pub const fn symbol(self) -> &'static str {
         match self {
             Self::Add => "+",

@@ -47,7 +47,8 @@ pub fn sum_by_kind(evidence: &Evidence) -> Works {
 /// The native functions that can be named, by their addresses.
 fn known_workers() -> HashMap<usize, Work> {
     let freeing = work(Cause::Allocation, "freeing objects");
-    let mut workers = HashMap::from([(heap::destroy as *const () as usize, freeing)]);
+    let mut workers =
+        HashMap::from(heap::DESTROYERS.map(|destroyer| (destroyer as usize, freeing.clone())));
     let mut first_names = HashMap::new();
     for object in heap::objects(|shape| shape.has_payload::<Native>()) {
         let Some(native) = object.downcast::<Native>() else {

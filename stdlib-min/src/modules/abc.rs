@@ -218,6 +218,11 @@ impl Abstract {
                 "__abc_tpflags__ cannot be both Py_TPFLAGS_SEQUENCE and Py_TPFLAGS_MAPPING"
             );
         }
+        if flags & SEQUENCE_FLAG != 0 {
+            class.match_as(MatchesAs::Sequence);
+        } else if flags & MAPPING_FLAG != 0 {
+            class.match_as(MatchesAs::Mapping);
+        }
         protocol::set_attr(thread, &class.view(), attribute, Some(names.into()))
     }
 
@@ -231,6 +236,12 @@ impl Abstract {
         }
         if protocol::is_subclass(thread, class, subclass)? {
             raise!(RuntimeError, "Refusing to create an inheritance cycle");
+        }
+
+        if let (Some(class), Some(subclass)) =
+            (class.downcast::<Class>(), subclass.downcast::<Class>())
+        {
+            subclass.match_as(class.matches_as());
         }
 
         let mut registered = REGISTERED.borrow_mut();

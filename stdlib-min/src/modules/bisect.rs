@@ -50,6 +50,9 @@ impl<'a> Sorted<'a> {
             Some(high) => high,
         };
 
+        if let Some(place) = self.find_plainly(thread, wanted, side, low..high) {
+            return Ok(place);
+        }
         while low < high {
             let middle = low.midpoint(high);
             let plain = protocol::plain_items(thread, self.items);
@@ -69,6 +72,30 @@ impl<'a> Sorted<'a> {
             }
         }
         Ok(low)
+    }
+
+    /// As `find`, if no comparison on the way runs any code.
+    fn find_plainly(
+        &self,
+        thread: &Thread,
+        wanted: &Value,
+        side: Side,
+        within: std::ops::Range<i64>,
+    ) -> Option<i64> {
+        let items = protocol::plain_items(thread, self.items).filter(|_| self.key.is_none())?;
+        let mut low = within.start as usize;
+        let mut high = usize::try_from(within.end).ok()?;
+        while low < high {
+            let middle = low.midpoint(high);
+            let order = protocol::plain_order(items.get(middle)?, wanted)?;
+            let goes_after = match side {
+                Side::Left => order.is_lt(),
+                Side::Right => order.is_le(),
+            };
+            (low, high) =
+                std::hint::select_unpredictable(goes_after, (middle + 1, high), (low, middle));
+        }
+        Some(low as i64)
     }
 
     fn insert(&self, thread: &mut Thread, item: &Value, side: Side) -> PyResult<()> {

@@ -60,14 +60,15 @@ impl Recorder<'_> {
     ) -> Option<Then> {
         let a = self.read(lhs);
         let b = self.read(rhs);
-        if let Some(method) = protocol::leading_operator(self.thread, op, in_place, &a.now, &b.now)
+        if let Some((method, turn)) =
+            protocol::leading_operator(self.thread, op, in_place, &a.now, &b.now)
         {
             let names = protocol::operator_names(op);
             return self.inline_operator(
                 method,
                 &[names.forward, names.reflected, names.in_place],
-                [&a, &b],
-                Return::Operator,
+                turn.arguments([&a, &b]),
+                turn.into(),
             );
         }
 

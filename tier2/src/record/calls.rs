@@ -295,7 +295,7 @@ impl Recorder<'_> {
     }
 
     /// With both shapes known, the same method leads for as long as the class keeps these names as
-    /// they are. The operands stay where they are, in case it declines.
+    /// they are. The receiver comes first. The operands stay where they are, in case it declines.
     pub(super) fn inline_operator(
         &mut self,
         method: Ref<Function>,

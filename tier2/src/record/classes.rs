@@ -175,7 +175,7 @@ impl Recorder<'_> {
     /// A class whose metaclass leaves this check to `type`.
     fn plain_class<'a>(&self, value: &'a Value, check: Name) -> Option<&'a Obj<Class>> {
         let method = plan::constant(self.thread, value.class(), check)??;
-        if !method.is_native_of(Class::class()) {
+        if !method.is_native_of(Class::class(), check) {
             return None;
         }
         value.downcast()

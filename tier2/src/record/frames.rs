@@ -143,7 +143,8 @@ impl Recorder<'_> {
                 result = self.register(base).val;
                 self.kill(base);
             }
-            (Return::Operator | Return::Comparison | Return::New, _) => self.consume(waiting),
+            (Return::Comparison | Return::New, _) => self.consume(waiting),
+            _ if returns.turn().is_some() => self.consume(waiting),
             _ => {}
         }
         self.deliver(waiting, result);
@@ -175,7 +176,10 @@ impl Recorder<'_> {
                 let truth = self.boolean(result)?;
                 self.expect_int(truth.val, truth.now);
             }
-            Return::Operator | Return::Comparison => {
+            Return::Operator
+            | Return::InPlaceOperator
+            | Return::ReflectedOperator
+            | Return::Comparison => {
                 if result.now.is(&Value::NOT_IMPLEMENTED) {
                     return None;
                 }

@@ -281,6 +281,7 @@ impl Recorder<'_> {
 
     fn find_catcher(&self, class: &Class) -> Option<Unwinding> {
         let is_end = class.is_subclass(Exc::StopIteration.class());
+        let is_about_attribute = class.is_subclass(Exc::AttributeError.class());
         let frame_count = self.inlined + usize::from(!self.is_called);
         let mut sketch_length = 0;
         let mut has_returned_item = false;
@@ -291,6 +292,8 @@ impl Recorder<'_> {
                 unit.code.body().handler(frame.index() as u32),
             ) {
                 _ if unit.is_hidden || sketch_length > MAX_SKETCH_LENGTH => return None,
+                // Tier 1 gives it the name and the object as it leaves a getter.
+                (Instr::LoadAttr { .. }, _) if is_about_attribute => return None,
                 (Instr::ForIter { iter, target, .. }, _) if is_end && has_returned_item => {
                     Catch::EndOfLoop { iter, target }
                 }

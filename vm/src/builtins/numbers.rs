@@ -51,6 +51,11 @@ impl Numbers {
         let Some(modulus) = r#mod else {
             return protocol::binary(thread, BinaryOp::Pow, false, base, exp);
         };
+        if let [Some(base), Some(exp), Some(modulus)] = [base, exp, modulus].map(Value::small_int)
+            && let Some(power) = protocol::number::small_modular_power(base, exp, modulus)
+        {
+            return Ok(power.into());
+        }
         let names = [intern!("__pow__"), intern!("__rpow__")];
         if let Some(power) = protocol::either_way(thread, names, base, exp, Some(modulus))? {
             return Ok(power);

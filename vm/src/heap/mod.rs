@@ -43,7 +43,7 @@ pub use mapped::share_of_address_space;
 pub use object::{Header, MAX_REFERENCES, Obj, Ref};
 pub use order::{Layer, order_for_finalizing};
 pub use payload::{Kind, Payload};
-pub use release::{awaits_finalizer, destroy, finalize_early, is_finalized};
+pub use release::{DESTROYERS, awaits_finalizer, destroy, finalize_early, is_finalized};
 pub use revisable::Revisable;
 pub use slot::Slot;
 pub use traverse::{Traverse, Visit};

@@ -26,6 +26,21 @@ pub(crate) static FINALIZER_QUEUE: Late<VecDeque<Value>> = Late::new();
 static FINALIZED: Late<HashSet<NonNull<Header>>> = Late::new();
 static ANY_FINALIZED: Global<Cell<bool>> = Global::new(Cell::new(false));
 
+/// [`destroy`] leaves the stack as it hands an object on, so a profiler must also know those of its
+/// successors that can take long.
+pub const DESTROYERS: [unsafe extern "C" fn(NonNull<Header>); 10] = [
+    destroy,
+    destroy_by_shape,
+    destroy_dict,
+    destroy_leaf::<Int>,
+    destroy_leaf::<Str>,
+    destroy_leaf::<Bytes>,
+    destroy_container::<Tuple>,
+    destroy_container::<List>,
+    destroy_container::<Set>,
+    destroy_container::<FrozenSet>,
+];
+
 /// # Safety
 /// `object` is live, and its count has just reached zero.
 #[inline(never)]

@@ -71,19 +71,6 @@ pub fn call_internal(
     protocol::call_with(thread, &function, args)
 }
 
-/// Whether the class is a subclass of one of `collections.abc`, if that is in use at all.
-pub(crate) fn is_registered_as(
-    thread: &mut Thread,
-    class: &Obj<Class>,
-    abstract_class: Name,
-) -> PyResult<bool> {
-    let Some(module) = loaded(thread, intern!("_collections_abc")) else {
-        return Ok(false);
-    };
-    let base = protocol::get_attr(thread, &module, abstract_class)?;
-    protocol::is_subclass(thread, &class.view(), &base)
-}
-
 /// Loads `importlib` if the source could tell that modules have no specs without it.
 pub fn provide_specs_for(thread: &mut Thread, source: &[u8]) -> PyResult<()> {
     let mentions = |name: &[u8]| memchr::memmem::find(source, name).is_some();

@@ -102,8 +102,8 @@ pub fn run(thread: &mut Thread, frame: Frame, op: Intrinsic, args: &[Value]) -> 
         (AsyncIter, [iterable]) => async_iter(thread, iterable)?,
         (AsyncNext, [iterator]) => async_next(thread, iterator)?,
 
-        (IsSequence, [subject]) => patterns::is_sequence(thread, subject)?.into(),
-        (SequenceLength, [subject]) if patterns::is_sequence(thread, subject)? => {
+        (IsSequence, [subject]) => patterns::is_sequence(subject).into(),
+        (SequenceLength, [subject]) if patterns::is_sequence(subject) => {
             protocol::length(thread, subject)?.into()
         }
         (SequenceLength, [_]) => (-1).into(),

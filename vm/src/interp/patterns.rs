@@ -1,66 +1,61 @@
 //! What `match` asks of its subject. A function that gives values gives `None` if there is no match.
 
+use smallvec::SmallVec;
+
 use crate::prelude::*;
-use crate::seams::library::import::is_registered_as;
 
-/// The first base that is a sequence or a mapping decides.
-fn matches_as(thread: &mut Thread, subject: &Value) -> PyResult<MatchesAs> {
-    for class in subject.class().mro() {
-        if class.is_built_in {
-            return Ok(class.layout.matches_as);
-        }
-        if class.has_payload::<Str>()
-            || class.has_payload::<Bytes>()
-            || class.has_payload::<ByteArray>()
-        {
-            continue;
-        }
-        let is_sequence = is_registered_as(thread, class, intern!("Sequence"))?;
-        let is_mapping = is_registered_as(thread, class, intern!("Mapping"))?;
-        match (is_sequence, is_mapping) {
-            (true, false) => return Ok(MatchesAs::Sequence),
-            (false, true) => return Ok(MatchesAs::Mapping),
-            _ => {}
-        }
-    }
-    Ok(MatchesAs::Nothing)
-}
+/// Most patterns have no more parts than this.
+const FEW: usize = 8;
 
-pub(super) fn is_sequence(thread: &mut Thread, subject: &Value) -> PyResult<bool> {
-    Ok(matches_as(thread, subject)? == MatchesAs::Sequence)
+type Captured = SmallVec<[Value; FEW]>;
+
+pub(super) fn is_sequence(subject: &Value) -> bool {
+    subject.class().matches_as() == MatchesAs::Sequence
 }
 
 pub(super) fn match_keys(thread: &mut Thread, subject: &Value, keys: &Obj<Tuple>) -> PyResult {
-    if matches_as(thread, subject)? != MatchesAs::Mapping {
+    if subject.class().matches_as() != MatchesAs::Mapping {
         return Ok(Value::NONE);
     }
     if !keys.is_empty() && protocol::length(thread, subject)? < keys.len() {
         return Ok(Value::NONE);
     }
-    let seen = Set::empty();
-    let absent = Value::from(Ref::new(Object));
-    let mut values = Vec::new();
+    let seen = (!are_plainly_distinct(keys)).then(Set::empty);
+    let mut values = Captured::new();
     for key in keys.iter() {
-        if seen.contains(thread, key)? {
-            raise!(
-                ValueError,
-                "mapping pattern checks duplicate key ({})",
-                protocol::repr(thread, key)?
-            );
+        if let Some(seen) = &seen {
+            if seen.contains(thread, key)? {
+                let key = protocol::repr(thread, key)?;
+                raise!(ValueError, "mapping pattern checks duplicate key ({key})");
+            }
+            seen.insert(thread, key)?;
         }
-        seen.insert(thread, key)?;
-        let value = protocol::call_method(
-            thread,
-            subject,
-            intern!("get"),
-            &[key.clone(), absent.clone()],
-        )?;
-        if value.is(&absent) {
+        let Some(value) = get(thread, subject, key)? else {
             return Ok(Value::NONE);
-        }
+        };
         values.push(value);
     }
     Ok(Tuple::new(values).into())
+}
+
+/// Whether these are a few strings that all differ, as the keys of most patterns are.
+fn are_plainly_distinct(keys: &[Value]) -> bool {
+    let is_new = |(index, key): (usize, &Value)| {
+        let differs = |earlier| protocol::plainly_equal(earlier, key) == Some(false);
+        key.is_exactly::<Str>() && keys[..index].iter().all(differs)
+    };
+    keys.len() <= FEW && keys.iter().enumerate().all(is_new)
+}
+
+/// Asks with `get`, so that a `defaultdict` gains no key.
+fn get(thread: &mut Thread, mapping: &Value, key: &Value) -> PyResult<Option<Value>> {
+    if let Some(dict) = mapping.exact::<Dict>() {
+        return dict.get(thread, key);
+    }
+    let absent = Value::from(Ref::new(Object));
+    let args = [key.clone(), absent.clone()];
+    let value = protocol::call_method(thread, mapping, intern!("get"), &args)?;
+    Ok((!value.is(&absent)).then_some(value))
 }
 
 /// What `**rest` captures.
@@ -108,7 +103,7 @@ pub(super) fn match_class(
         return Ok(Value::NONE);
     }
 
-    let mut values = Vec::new();
+    let mut values = Captured::new();
     let mut positional = None;
     if count > 0 {
         positional = match_args(thread, class)?;
@@ -130,7 +125,7 @@ pub(super) fn match_class(
     }
 
     let positional = positional.as_ref().map_or(&[][..], |names| &names[..count]);
-    let mut seen = smallvec::SmallVec::<[OwnedName; 8]>::new();
+    let mut seen = SmallVec::<[OwnedName; FEW]>::new();
     for name in positional.iter().chain(keywords.items()) {
         if !name.is_exactly::<Str>() {
             raise!(

@@ -42,7 +42,7 @@ pub(super) fn return_value(thread: &mut Thread, frame: Frame, result: Value) -> 
             site.finish(result)
         }
         (
-            Return::Operator,
+            _,
             Instr::Binary {
                 op,
                 in_place,
@@ -50,16 +50,13 @@ pub(super) fn return_value(thread: &mut Thread, frame: Frame, result: Value) -> 
                 lhs,
                 rhs,
             },
-        ) => {
+        ) if let Some(turn) = returns.turn() => {
             let operands = [caller.fetch(lhs), caller.fetch(rhs)];
             if !result.is_not_implemented() {
                 return caller.finish(dst, result);
             }
-            let [lhs, rhs] = &operands;
-            caller.finish(
-                dst,
-                protocol::binary_reflected(thread, op, in_place, lhs, rhs)?,
-            )
+            let result = protocol::binary_after(thread, turn, op, in_place, &operands)?;
+            caller.finish(dst, result)
         }
         (
             Return::Comparison,

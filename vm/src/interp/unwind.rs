@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use minipy_compiler::bytecode::{CodeFlags, Instr};
 
-use super::{Frame, Return, returns, tracing};
+use super::{Frame, Return, plan, returns, tracing};
 use crate::Global;
 use crate::prelude::*;
 
@@ -93,6 +93,9 @@ fn search(thread: &mut Thread, mut error: PyErr, mut is_arriving: bool) -> PyRes
             frame.jump(object.index.get() as u32);
         }
         error = without_end_signal(frame.unit(), error);
+        if error.is(Exc::AttributeError) {
+            error = leaving_getter(thread, frame, error);
+        }
         let returns = returns::end_frame(thread, frame);
         if returns.is_native() {
             return Err(error);
@@ -116,6 +119,33 @@ fn without_end_signal(unit: &Unit, error: PyErr) -> PyErr {
     };
     let message = format!("{} raised {signal:?}", unit.kind());
     Exc::RuntimeError.error(message).caused_by(error)
+}
+
+/// Says what was looked for, if the frame is a property's getter or a `__get__` that was entered
+/// in place of [`protocol::get_attr`].
+fn leaving_getter(thread: &Thread, frame: Frame, error: PyErr) -> PyErr {
+    let Some(caller) = frame
+        .caller()
+        .filter(|_| frame.returns.get() == Return::Store)
+    else {
+        return error;
+    };
+    let Instr::LoadAttr { name, .. } = caller.instr() else {
+        return error;
+    };
+    let name = caller.unit().name(name);
+    let is_owner = |object: &Value| {
+        let getter = protocol::property_getter(thread, object, name)
+            .or_else(|| Some(plan::descriptor(thread, object, name)?.1));
+        getter.is_some_and(|getter| getter.is(&frame.function))
+    };
+    // A getter is given the object first, and a `__get__` second.
+    let parameters = 0..frame.unit().code.arg_count.min(2);
+    let mut arguments = parameters.filter_map(|index| frame.parameter(index));
+    match arguments.find(is_owner) {
+        Some(object) => protocol::describe_unless_described(error, &object, name),
+        None => error,
+    }
 }
 
 /// Leaves the caller's loop, if this came from the `__next__` of its iterator and is the end.

@@ -77,7 +77,7 @@ fn hides_instance(thread: &Thread, attribute: &Value) -> bool {
 /// The class's own version of one of `object`'s methods.
 fn overridden(thread: &Thread, object: &Value, name: Name) -> Option<Value> {
     let method = object.class().lookup(thread, name)?;
-    (!method.is_native_of(Object::class())).then_some(method)
+    (!method.is_native_of(Object::class(), name)).then_some(method)
 }
 
 #[inline(always)]
@@ -382,7 +382,7 @@ fn describe(error: PyErr, object: &Value, name: Name) -> PyErr {
 }
 
 #[cold]
-fn describe_unless_described(error: PyErr, object: &Value, name: Name) -> PyErr {
+pub(crate) fn describe_unless_described(error: PyErr, object: &Value, name: Name) -> PyErr {
     let is_unset = |member| error.0.member(member).is_some_and(|slot| slot.is_empty());
     if is_unset("name") && is_unset("obj") {
         describe(error, object, name)

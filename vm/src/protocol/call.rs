@@ -186,7 +186,7 @@ pub(crate) fn initialize(
     args: Args,
 ) -> PyResult<()> {
     if let Some(init) = instance.class().lookup(thread, intern!("__init__"))
-        && !init.is_native_of(Object::class())
+        && !init.is_native_of(Object::class(), intern!("__init__"))
         && instance.is_instance(class)
     {
         check_init_result(&call_found(

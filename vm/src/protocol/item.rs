@@ -70,6 +70,19 @@ pub fn items<'a>(thread: &'a Thread, value: &'a Value) -> Option<&'a [Value]> {
     }
 }
 
+/// The items of a list or a tuple whose class leaves iteration alone.
+#[inline(always)]
+pub fn iterated_items<'a>(thread: &'a Thread, value: &'a Value) -> Option<&'a [Value]> {
+    #[inline(never)]
+    fn of_subclass<'a>(thread: &'a Thread, value: &'a Value) -> Option<&'a [Value]> {
+        let items = items(thread, value)?;
+        let is_plain = value.class().has(thread, Traits::ITERATES_AS_CONTAINER);
+        is_plain.then_some(items)
+    }
+
+    plain_items(thread, value).or_else(|| of_subclass(thread, value))
+}
+
 /// The length of one of the core containers that is not of a subclass.
 #[inline(always)]
 pub fn plain_length(thread: &Thread, value: &Value) -> Option<usize> {
@@ -92,6 +105,12 @@ pub fn length(thread: &mut Thread, value: &Value) -> PyResult<usize> {
     }
     if let Some(bytes) = built_in::<ByteArray>(value) {
         return Ok(bytes.0.get(thread).len());
+    }
+    if value.class().has(thread, Traits::MEASURES_AS_CONTAINER) {
+        return Ok(match value.downcast::<Dict>() {
+            Some(dict) => dict.length(thread),
+            None => sequence::length(value),
+        });
     }
     let Some(length) = protocol::call_special(thread, value, intern!("__len__"), &[])? else {
         let class = value.type_name();
@@ -162,6 +181,12 @@ pub fn get_item(thread: &mut Thread, object: &Value, key: &Value) -> PyResult {
     if let Some(array) = built_in::<Array>(object) {
         return array.__getitem__(thread, key);
     }
+    if object.class().has(thread, Traits::READS_AS_CONTAINER) {
+        return match object.downcast::<Dict>() {
+            Some(dict) => Dict::__getitem__(thread, dict, key),
+            None => sequence::get_item(thread, object, key),
+        };
+    }
     let item = protocol::call_special(thread, object, intern!("__getitem__"), from_ref(key))?;
     match (item, object.downcast::<Class>()) {
         (Some(item), _) => Ok(item),
@@ -223,6 +248,11 @@ pub fn set_item(
     }
     if let Some(bytes) = built_in::<ByteArray>(object) {
         return ByteArray::__setitem__(bytes, thread, key, &value);
+    }
+    if let Some(dict) = object.downcast::<Dict>()
+        && object.class().has(thread, Traits::WRITES_AS_CONTAINER)
+    {
+        return dict.set(thread, key, value);
     }
     let args = [key.clone(), value];
     if protocol::call_special(thread, object, intern!("__setitem__"), &args)?.is_none() {

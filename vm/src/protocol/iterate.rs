@@ -40,6 +40,9 @@ pub fn iter(thread: &mut Thread, value: &Value) -> PyResult {
     if let Some(iterator) = sequence::table_iterator(thread, value) {
         return Ok(iterator);
     }
+    if protocol::iterated_items(thread, value).is_some() {
+        return Ok(sequence::iter(value));
+    }
     match class.lookup(thread, intern!("__iter__")) {
         Some(method) if !method.is_none() => {
             let iterator =
@@ -92,10 +95,10 @@ pub fn find(
     iterable: &Value,
     mut test: impl FnMut(&mut Thread, Value) -> PyResult<bool>,
 ) -> PyResult<bool> {
-    if protocol::plain_items(thread, iterable).is_some() {
+    if protocol::iterated_items(thread, iterable).is_some() {
         // The test may change the list, so each item is looked for afresh.
         let mut index = 0;
-        while let Some(items) = protocol::plain_items(thread, iterable)
+        while let Some(items) = protocol::items(thread, iterable)
             && let Some(item) = items.get(index).cloned()
         {
             if test(thread, item)? {
@@ -157,7 +160,7 @@ pub fn for_each(
 
 /// The items, as `tuple(iterable)` takes them.
 pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
-    if let Some(items) = protocol::plain_items(thread, iterable) {
+    if let Some(items) = protocol::iterated_items(thread, iterable) {
         ensure_room(size_of_val(items))?;
         return Ok(pool::collect(items.iter().cloned()));
     }

@@ -3,33 +3,8 @@
 use super::prelude::*;
 use super::{UnaryOp, number};
 use crate::native::{NativeClass, Shortcut};
+pub use crate::runtime::{OperatorNames, operator_names};
 use crate::seams::representations::AnyBytes;
-
-/// The special methods of one binary operator.
-#[derive(Clone, Copy)]
-pub struct OperatorNames {
-    pub forward: Name<'static>,
-    pub reflected: Name<'static>,
-    pub in_place: Name<'static>,
-}
-
-pub fn operator_names(op: BinaryOp) -> OperatorNames {
-    macro_rules! names {
-        ($($op:ident $stem:literal)*) => {
-            match op {$(
-                BinaryOp::$op => OperatorNames {
-                    forward: intern!(concat!("__", $stem, "__")),
-                    reflected: intern!(concat!("__r", $stem, "__")),
-                    in_place: intern!(concat!("__i", $stem, "__")),
-                },
-            )*}
-        };
-    }
-    names! {
-        Add "add" Sub "sub" Mul "mul" MatMul "matmul" TrueDiv "truediv" FloorDiv "floordiv"
-        Mod "mod" Pow "pow" LShift "lshift" RShift "rshift" And "and" Or "or" Xor "xor"
-    }
-}
 
 /// The special method of a unary operator. `not` has none.
 pub fn unary_name(op: UnaryOp) -> Option<Name<'static>> {
@@ -96,15 +71,39 @@ pub fn binary(thread: &mut Thread, op: BinaryOp, in_place: bool, a: &Value, b: &
         return Ok(result);
     }
 
+    if computes_as_number(thread, a) {
+        if computes_as_number(thread, b) {
+            if let Some(result) = number::binary(thread, op, a, b)? {
+                return Ok(result);
+            }
+        } else if !number::is_real(b) {
+            // A real number's methods decline everything else.
+            return binary_reflected(thread, op, in_place, a, b);
+        }
+    }
+
+    by_methods(thread, op, in_place, false, a, b)
+}
+
+/// Asks the operands in turn. `has_declined` tells whether the method in place has been asked.
+fn by_methods(
+    thread: &mut Thread,
+    op: BinaryOp,
+    in_place: bool,
+    has_declined: bool,
+    a: &Value,
+    b: &Value,
+) -> PyResult {
     let names = operator_names(op);
+    let asks_in_place = in_place && !has_declined;
     // A sequence is joined or repeated only once the other operand has had its say.
     let yields_to_right = is_sequence_operator(thread, op, a, b);
     let in_place_is_last = yields_to_right && a.class().is_built_in;
     let right_is_first = yields_to_right || overrides_reflection(thread, a, b, names.reflected);
     for (is_tried, receiver, name, other) in [
-        (in_place && !in_place_is_last, a, names.in_place, b),
+        (asks_in_place && !in_place_is_last, a, names.in_place, b),
         (right_is_first, b, names.reflected, a),
-        (in_place && in_place_is_last, a, names.in_place, b),
+        (asks_in_place && in_place_is_last, a, names.in_place, b),
         (true, a, names.forward, b),
     ] {
         if is_tried && let Some(result) = attempt(thread, receiver, name, other)? {
@@ -115,6 +114,11 @@ pub fn binary(thread: &mut Thread, op: BinaryOp, in_place: bool, a: &Value, b: &
         return Err(unsupported(op, in_place, a, b));
     }
     binary_reflected(thread, op, in_place, a, b)
+}
+
+#[inline(always)]
+fn computes_as_number(thread: &Thread, value: &Value) -> bool {
+    shapes::is_number(value.shape_id()) || value.class().has(thread, Traits::COMPUTES_AS_NUMBER)
 }
 
 /// The common cases, without looking any method up. `None` for the others.
@@ -206,7 +210,7 @@ fn overrides_reflection(thread: &Thread, a: &Value, b: &Value, reflected: Name) 
 }
 
 /// What is left of [`binary`] once the left operand has declined.
-pub fn binary_reflected(
+fn binary_reflected(
     thread: &mut Thread,
     op: BinaryOp,
     in_place: bool,
@@ -248,7 +252,27 @@ pub(crate) fn either_way(
     Ok(None)
 }
 
-/// The Python function that [`binary`] would call, if only [`binary_reflected`] can follow it.
+/// One of the three methods that a binary operator may ask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Turn {
+    InPlace,
+    Forward,
+    Reflected,
+}
+
+impl Turn {
+    /// The operands, as the method takes them.
+    #[inline(always)]
+    pub fn arguments<T>(self, [a, b]: [T; 2]) -> [T; 2] {
+        if self == Self::Reflected {
+            [b, a]
+        } else {
+            [a, b]
+        }
+    }
+}
+
+/// The Python function that [`binary`] would call before any other code that a program could see.
 #[inline(always)]
 pub fn leading_operator(
     thread: &Thread,
@@ -256,18 +280,36 @@ pub fn leading_operator(
     in_place: bool,
     a: &Value,
     b: &Value,
-) -> Option<Ref<Function>> {
-    if a.header().is_none() || a.class().is_built_in {
-        return None;
-    }
-    if !a.class().is(b.class()) && b.is_instance(a.class()) {
+) -> Option<(Ref<Function>, Turn)> {
+    if a.class().is_built_in && b.class().is_built_in {
         return None;
     }
     let names = operator_names(op);
-    if in_place && a.class().defines(thread, names.in_place) {
+    let (receiver, name, turn) = if shapes::is_number(a.shape_id()) && !number::is_real(b) {
+        (b, names.reflected, Turn::Reflected)
+    } else if in_place && a.class().defines(thread, names.in_place) {
+        (a, names.in_place, Turn::InPlace)
+    } else if a.class().is(b.class()) || !b.is_instance(a.class()) {
+        (a, names.forward, Turn::Forward)
+    } else {
         return None;
+    };
+    Some((protocol::python_method(thread, receiver, name)?, turn))
+}
+
+/// What is left of [`binary`] once the [`leading_operator`] has declined.
+pub(crate) fn binary_after(
+    thread: &mut Thread,
+    declined: Turn,
+    op: BinaryOp,
+    in_place: bool,
+    [a, b]: &[Value; 2],
+) -> PyResult {
+    match declined {
+        Turn::InPlace => by_methods(thread, op, in_place, true, a, b),
+        Turn::Forward => binary_reflected(thread, op, in_place, a, b),
+        Turn::Reflected => Err(unsupported(op, in_place, a, b)),
     }
-    protocol::python_method(thread, a, names.forward)
 }
 
 #[cold]

@@ -13,7 +13,7 @@ pub(crate) mod layout {
 
 /// The built-in types that the runtime is made of, or for which an operation has a direct path.
 pub(crate) mod representations {
-    pub(crate) use crate::native::{Args, NativeClass, NativeDef, Next};
+    pub(crate) use crate::native::{Args, MatchesAs, NativeClass, NativeDef, Next};
     pub(crate) use crate::types::string::{codec, format};
     pub(crate) use crate::types::{
         AnyBytes, Array, ByteArray, Bytes, CellObject, Complex, Dict, DictTable, Exception, Float,

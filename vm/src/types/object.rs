@@ -20,7 +20,7 @@ impl Overflow {
 
 fn overrides(thread: &Thread, class: &Class, name: Name) -> bool {
     let method = class.lookup(thread, name);
-    method.is_some_and(|method| !method.is_native_of(Object::class()))
+    method.is_some_and(|method| !method.is_native_of(Object::class(), name))
 }
 
 #[cold]

@@ -19,8 +19,7 @@ fn from_copyreg(thread: &mut Thread, name: Name) -> PyResult {
 }
 
 fn is_objects_own(thread: &Thread, object: &Value, name: Name) -> bool {
-    let method = object.class().lookup(thread, name);
-    method.is_some_and(|method| method.is_native_of(Object::class()))
+    object.class().inherits(thread, name, Object::class())
 }
 
 /// What an object says that its class's `__new__` must be given.

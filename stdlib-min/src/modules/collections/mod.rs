@@ -24,10 +24,7 @@ pub fn module() -> Namespace {
 
 /// The dict, if its class reads and writes as `dict` does.
 fn plain_dict<'a>(thread: &Thread, mapping: &'a Value) -> Option<&'a Obj<Dict>> {
-    let inherits = |name| {
-        let method = mapping.class().lookup(thread, name);
-        method.is_some_and(|method| method.is_native_of(Dict::class()))
-    };
+    let inherits = |name| mapping.class().inherits(thread, name, Dict::class());
     let is_plain = inherits(intern!("get")) && inherits(intern!("__setitem__"));
     mapping.downcast().filter(|_| is_plain)
 }

@@ -120,14 +120,14 @@ impl Integers {
 
     /// Return the square root of n, rounded down.
     #[leaf]
-    fn isqrt(n: IBig) -> PyResult<IBig> {
-        if let Ok(word) = u64::try_from(&n) {
-            return Ok(word.isqrt().into());
+    fn isqrt(thread: &mut Thread, n: &Value) -> PyResult {
+        if let Some(small @ 0..) = n.small_int() {
+            return Ok(small.isqrt().into());
         }
-        let Ok(n) = UBig::try_from(n) else {
+        let Ok(n) = UBig::try_from(protocol::number::to_integer(thread, n)?) else {
             raise!(ValueError, "isqrt() argument must be nonnegative")
         };
-        Ok(n.sqrt().into())
+        Ok(IBig::from(n.sqrt()).into())
     }
 
     /// Return n!.

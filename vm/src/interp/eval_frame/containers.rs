@@ -8,6 +8,13 @@ use crate::heap::pool;
 use crate::interp::quick::MAX_INLINE_TARGETS;
 use crate::interp::{Frame, Return};
 use crate::prelude::*;
+use crate::runtime::Traits;
+
+/// Whether the object's class is built in, or inherits the method that this trait is about.
+#[inline(always)]
+fn is_native(thread: &Thread, object: &Value, inherited: Traits) -> bool {
+    object.class().is_built_in || object.class().has(thread, inherited)
+}
 
 impl Cursor {
     #[inline(always)]
@@ -96,7 +103,7 @@ impl Cursor {
         let quick = self.quick();
         let frame = self.frame;
         let source = self.slot(quick.b.into()).get();
-        let items = or_step(protocol::plain_items(thread, &source))?;
+        let items = or_step(protocol::iterated_items(thread, &source))?;
         if items.len() != quick.c as usize {
             return rarely(Leave::Step);
         }
@@ -171,7 +178,7 @@ impl Cursor {
     #[inline(always)]
     fn load_other_item(&mut self, thread: &mut Thread) -> Fast {
         let quick = self.quick();
-        if self.peek(quick.b).class().is_built_in {
+        if is_native(thread, &self.peek(quick.b), Traits::READS_AS_CONTAINER) {
             return self.call_out(thread, protocol::get_item);
         }
         let method = self.special(thread, intern!("__getitem__"), 2)?;
@@ -182,7 +189,7 @@ impl Cursor {
     #[inline(always)]
     fn store_other_item(&mut self, thread: &mut Thread) -> Fast {
         let quick = self.quick();
-        if self.peek(quick.b).class().is_built_in {
+        if is_native(thread, &self.peek(quick.b), Traits::WRITES_AS_CONTAINER) {
             self.frame.ip.set(self.ip);
             let value = Some(self.fetch(quick.a));
             let stored =

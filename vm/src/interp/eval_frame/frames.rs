@@ -98,6 +98,11 @@ impl Cursor {
                 self.register(self.quick().b).clear();
                 self.enter(thread, function, [receiver], first, count, Return::Store)
             }
+            None if let [only] = args
+                && callee.is(&Class::class().view()) =>
+            {
+                self.finish_call(first, count, Ok(only.class().into()))
+            }
             None if may_fold(args) => self.call_generally(thread),
             None if shapes::is_bound_native(callee.shape_id())
                 && let Some(method) = callee.downcast::<Method>() =>
@@ -291,7 +296,7 @@ impl Cursor {
         let is_simple = match returns {
             Return::Entry | Return::Store | Return::Discard => true,
             Return::Init => self.peek(quick.b).is_none(),
-            Return::Operator => !self.peek(quick.b).is_not_implemented(),
+            _ if returns.turn().is_some() => !self.peek(quick.b).is_not_implemented(),
             Return::Comparison => self.peek(quick.b).as_bool().is_some(),
             _ => false,
         };

@@ -9,6 +9,7 @@ use crate::interp::Return;
 use crate::interp::execute::concatenate;
 use crate::interp::quick::NEGATED;
 use crate::prelude::*;
+use crate::protocol::Turn;
 use crate::protocol::number::double_word;
 
 impl Cursor {
@@ -63,7 +64,9 @@ impl Cursor {
     ) -> Fast {
         self.check_room(thread, &method, 2)?;
         let quick = self.quick();
-        let args = [quick.b, quick.c].map(|operand| Value::clone(&self.peek(operand)));
+        let turn = returns.turn().unwrap_or(Turn::Forward);
+        let operands = turn.arguments([quick.b, quick.c]);
+        let args = operands.map(|operand| Value::clone(&self.peek(operand)));
         self.frame.ip.set(self.ip);
         self.enter_with(thread, method, args, returns)
     }
@@ -201,8 +204,8 @@ impl Cursor {
             let sum = concatenate(self.frame, dst, [lhs, rhs]);
             return self.finish(sum.map_err(Leave::raise)?);
         }
-        if let Some(method) = protocol::leading_operator(thread, op, in_place, &a, &b) {
-            return self.enter_operator(thread, method, Return::Operator);
+        if let Some((method, turn)) = protocol::leading_operator(thread, op, in_place, &a, &b) {
+            return self.enter_operator(thread, method, turn.into());
         }
         if let (Some(a), Some(b)) = (double_word(&a), double_word(&b)) {
             let words = if (a | b) >> 64 == 0 { 1 } else { 2 };

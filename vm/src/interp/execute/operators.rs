@@ -51,8 +51,8 @@ pub(super) fn binary(
 ) -> PyResult<Flow> {
     let operands = [frame.read(lhs), frame.read(rhs)];
     let [a, b] = &operands;
-    if let Some(method) = protocol::leading_operator(thread, op, in_place, a, b) {
-        return call_inline(thread, &method, &operands, Return::Operator);
+    if let Some((method, turn)) = protocol::leading_operator(thread, op, in_place, a, b) {
+        return call_inline(thread, &method, &turn.arguments(operands), turn.into());
     }
     let are_strings = a.is_exactly::<Str>() && b.is_exactly::<Str>();
     drop(operands);

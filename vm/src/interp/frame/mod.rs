@@ -20,6 +20,7 @@ pub(crate) use owned::{OwnedFrame, replace_code};
 
 use super::Quick;
 use crate::prelude::*;
+use crate::protocol::Turn;
 
 /// What the caller's instruction does with a frame's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +35,10 @@ pub enum Return {
     New,
     /// The frame is an operator's method, which may decline; the operands are not yet consumed.
     Operator,
+    /// As `Operator`, for a method such as `__iadd__`.
+    InPlaceOperator,
+    /// As `Operator`, for a method such as `__radd__`.
+    ReflectedOperator,
     /// The frame is a comparison's method, which may decline; the operands are not yet consumed.
     Comparison,
     /// The frame is a `__bool__` or a `__contains__`, and the instruction wants its truth.
@@ -54,7 +59,29 @@ pub enum Return {
     Drain,
 }
 
+impl From<Turn> for Return {
+    #[inline(always)]
+    fn from(turn: Turn) -> Self {
+        match turn {
+            Turn::InPlace => Self::InPlaceOperator,
+            Turn::Forward => Self::Operator,
+            Turn::Reflected => Self::ReflectedOperator,
+        }
+    }
+}
+
 impl Return {
+    /// Which of a binary operator's methods the frame is, if it is one.
+    #[inline(always)]
+    pub fn turn(self) -> Option<Turn> {
+        match self {
+            Self::InPlaceOperator => Some(Turn::InPlace),
+            Self::Operator => Some(Turn::Forward),
+            Self::ReflectedOperator => Some(Turn::Reflected),
+            _ => None,
+        }
+    }
+
     pub(super) fn is_native(self) -> bool {
         matches!(self, Self::Entry | Self::Drain)
     }

@@ -37,18 +37,22 @@ impl Frame {
         snapshot.into()
     }
 
+    /// What one of the parameters is bound to now.
+    pub(in crate::interp) fn parameter(self, index: u16) -> Option<Value> {
+        if self.unit().code.body().locals[usize::from(index)].is_cell {
+            self.cell(CellRef::Local(index)).0.filled()
+        } else {
+            self.register(index).filled()
+        }
+    }
+
     /// The class and the object that `super()` means here.
     pub(crate) fn super_arguments(self) -> PyResult<(Ref<Class>, Value)> {
         let code = &self.unit().code;
         if code.arg_count == 0 {
             raise!(RuntimeError, "super(): no arguments");
         }
-        let first = if code.body().locals[0].is_cell {
-            self.cell(CellRef::Local(0)).0.filled()
-        } else {
-            self.register(0).filled()
-        };
-        let Some(first) = first else {
+        let Some(first) = self.parameter(0) else {
             raise!(RuntimeError, "super(): arg[0] deleted");
         };
 

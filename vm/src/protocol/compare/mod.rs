@@ -62,14 +62,16 @@ pub fn compare(thread: &mut Thread, op: CompareOp, a: &Value, b: &Value) -> PyRe
     if is_equality(op) && is_compared_by_identity(thread, a, b) {
         return by_identity(op, a, b);
     }
-    if right_goes_first(a, b) {
-        return compare_right_first(thread, op, a, b);
-    }
+    // Only the items of a sequence can tell which side was asked.
     if compares_as_core(thread, a)
         && compares_as_core(thread, b)
+        && !(protocol::item_count(a).is_some() && right_goes_first(a, b))
         && let Some(result) = compare_built_ins(thread, op, a, b)?
     {
         return Ok(result);
+    }
+    if right_goes_first(a, b) {
+        return compare_right_first(thread, op, a, b);
     }
     match attempt(thread, a, comparison_name(op), b)? {
         Some(result) => Ok(result),
@@ -215,11 +217,14 @@ pub fn contains(thread: &mut Thread, container: &Value, item: &Value) -> PyResul
 }
 
 fn other_contains(thread: &mut Thread, container: &Value, item: &Value) -> PyResult<bool> {
-    if shapes::is_sequence(container.shape_id()) {
-        return sequence::contains(thread, container, item);
-    }
-
     let class = container.class();
+    if shapes::is_sequence(container.shape_id()) || class.has(thread, Traits::SEARCHES_AS_CONTAINER)
+    {
+        return match container.downcast::<Dict>() {
+            Some(dict) => dict.contains(thread, item),
+            None => sequence::contains(thread, container, item),
+        };
+    }
     match class.lookup(thread, intern!("__contains__")) {
         Some(method) if method.is_none() => {
             raise!(TypeError, "'{}' object is not a container", class.name())

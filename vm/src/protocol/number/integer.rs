@@ -173,6 +173,15 @@ pub fn modular_power(
     Ok(int_divmod(&power.into(), modulus).1)
 }
 
+/// As [`modular_power`], if the exponent is not negative and the modulus is more than one.
+pub fn small_modular_power(base: i64, exponent: i64, modulus: i64) -> Option<i64> {
+    if modulus <= 1 {
+        return None;
+    }
+    let base = base.rem_euclid(modulus) as u64;
+    Some(word_power(base, exponent.try_into().ok()?, modulus as u64) as i64)
+}
+
 #[cold]
 fn not_invertible() -> PyErr {
     Exc::ValueError.error("base is not invertible for the given modulus")

@@ -156,6 +156,13 @@ impl Class {
         self.lookup(thread, name).is_some()
     }
 
+    /// Whether [`Self::lookup`] would find the built-in `base`'s own method.
+    #[inline]
+    pub fn inherits(&self, thread: &Thread, name: Name, base: &Obj<Self>) -> bool {
+        let method = self.lookup(thread, name);
+        method.is_some_and(|method| method.is_native_of(base, name))
+    }
+
     /// How the attribute stands, for the dependent that is asking.
     pub fn watch(&self, thread: &Thread, name: Name) -> Binding {
         match assumption::grain() {
@@ -213,7 +220,7 @@ impl Class {
     #[inline]
     pub fn surely_inherits(&self, thread: &Thread, name: Name, base: &Obj<Self>) -> bool {
         let method = self.constant(thread, name);
-        method.is_some_and(|method| method.is_native_of(base))
+        method.is_some_and(|method| method.is_native_of(base, name))
     }
 }
 

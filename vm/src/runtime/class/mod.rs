@@ -16,7 +16,7 @@ use super::shape::{Family, InstanceShape};
 use super::{Shape, ShapeId};
 use crate::heap::{Anchor, Link, Obj, Payload, Ref, Revisable, Slot, Value};
 use crate::seams::representations::{
-    Dict, NativeClass, NativeDef, Next, OwnedName, Str, built_in_dict,
+    Dict, MatchesAs, NativeClass, NativeDef, Next, OwnedName, Str, built_in_dict,
 };
 
 /// A built-in class, which never dies.
@@ -72,6 +72,8 @@ pub struct Class {
     /// A built-in class's `__new__`, and its `__init__` if that does anything.
     pub(crate) constructors: OnceCell<(&'static NativeDef, Option<&'static NativeDef>)>,
 
+    /// What it says of itself, and not by inheritance.
+    own_patterns: Cell<MatchesAs>,
     /// It cannot be a base.
     pub(crate) is_final: Cell<bool>,
     pub(crate) has_finalizer: Cell<bool>,
@@ -129,6 +131,7 @@ impl Class {
             constructors: OnceCell::new(),
             is_abstract: Cell::new(false),
             is_sealed: Cell::new(false),
+            own_patterns: Cell::new(MatchesAs::Nothing),
             is_final: Cell::new(!layout.subclassable),
             has_finalizer: Cell::new(has_finalizer),
             has_weak_references: Cell::new(false),
@@ -137,6 +140,26 @@ impl Class {
             unchanged: Assumption::new(),
             structure: Assumption::new(),
             keeps_instances: Assumption::new(),
+        }
+    }
+
+    /// The first base that is a sequence or a mapping decides.
+    pub fn matches_as(&self) -> MatchesAs {
+        let mut kinds = self.mro().iter().map(|class| {
+            if class.is_built_in {
+                class.layout.matches_as
+            } else {
+                class.own_patterns.get()
+            }
+        });
+        let kind = kinds.find(|&kind| kind != MatchesAs::Nothing);
+        kind.unwrap_or(MatchesAs::Nothing)
+    }
+
+    /// Says that the class is a sequence or a mapping. One that is sealed stays as it is.
+    pub fn match_as(&self, kind: MatchesAs) {
+        if kind != MatchesAs::Nothing && !self.is_sealed.get() {
+            self.own_patterns.set(kind);
         }
     }
 

@@ -1,16 +1,18 @@
 //! The questions that most operations ask of a class first, answered once for each of its versions.
 
+use minipy_compiler::bytecode::BinaryOp;
+
 use super::Class;
 use crate::heap::{Obj, Payload, Slot};
 use crate::intern;
 use crate::runtime::assumption::{self, Grain};
-use crate::runtime::{Thread, shapes};
+use crate::runtime::{Thread, operator_names, shapes};
 use crate::seams::representations::{GetSet, Name, Native, Object};
 
 bitflags::bitflags! {
     /// Each is set only if it surely holds.
     #[derive(Clone, Copy, Default)]
-    pub struct Traits: u16 {
+    pub struct Traits: u32 {
         /// The others have been worked out.
         const KNOWN = 1 << 0;
         /// `__getattribute__` is `object`'s.
@@ -36,6 +38,19 @@ bitflags::bitflags! {
         const HONEST = 1 << 11;
         /// `__instancecheck__` is `type`'s.
         const CHECKS_AS_TYPE = 1 << 12;
+        /// `__getitem__` is that of the string, tuple, list or dict that it derives from, and it has
+        /// no `__missing__` in Python.
+        const READS_AS_CONTAINER = 1 << 13;
+        /// `__setitem__` is that of the list or dict that it derives from.
+        const WRITES_AS_CONTAINER = 1 << 14;
+        /// `__len__` is that of the string, tuple, list or dict that it derives from.
+        const MEASURES_AS_CONTAINER = 1 << 15;
+        /// `__iter__` is that of the string, tuple, list or dict that it derives from.
+        const ITERATES_AS_CONTAINER = 1 << 16;
+        /// `__contains__` is that of the string, tuple, list or dict that it derives from.
+        const SEARCHES_AS_CONTAINER = 1 << 17;
+        /// Its binary operators are all those of the `int` or `float` that it derives from.
+        const COMPUTES_AS_NUMBER = 1 << 18;
     }
 }
 
@@ -79,14 +94,23 @@ impl Class {
     fn find_traits(&self, thread: &Thread) -> Traits {
         let find = |name: Name| self.find(thread, name).map(Slot::get);
         let has = |name| find(name).is_some();
-        let is_of =
-            |base: &Obj<Self>, name| find(name).is_some_and(|method| method.is_native_of(base));
+        let is_of = |base: &Obj<Self>, name| {
+            find(name).is_some_and(|method| method.is_native_of(base, name))
+        };
         let is_objects = |name| is_of(Object::class(), name);
         let is_cores =
             |name| shapes::is_core(self.layout.shape) && is_of(self.layout.class(), name);
         let is_native = |name| {
-            find(name).is_some_and(|found| found.is_a::<GetSet>() || found.is_exactly::<Native>())
+            find(name).is_some_and(|found| match found.exact::<Native>() {
+                Some(native) => native.def.is_named(name),
+                None => found.is_a::<GetSet>(),
+            })
         };
+        let container = self.mro().iter().find(|base| {
+            let shape = base.instance_shape().id;
+            shapes::is_sequence(shape) || shape == shapes::DICT
+        });
+        let is_containers = |name| container.is_some_and(|base| is_of(base, name));
         let comparisons = [
             intern!("__eq__"),
             intern!("__ne__"),
@@ -136,11 +160,44 @@ impl Class {
                 Traits::HONEST,
                 is_native(intern!("__class__")) && is_native(intern!("__getattribute__")),
             ),
+            (
+                Traits::READS_AS_CONTAINER,
+                is_containers(intern!("__getitem__"))
+                    && (!has(intern!("__missing__")) || is_native(intern!("__missing__"))),
+            ),
+            (
+                Traits::WRITES_AS_CONTAINER,
+                is_containers(intern!("__setitem__")),
+            ),
+            (
+                Traits::MEASURES_AS_CONTAINER,
+                is_containers(intern!("__len__")),
+            ),
+            (
+                Traits::ITERATES_AS_CONTAINER,
+                is_containers(intern!("__iter__")),
+            ),
+            (
+                Traits::SEARCHES_AS_CONTAINER,
+                is_containers(intern!("__contains__")),
+            ),
+            (Traits::COMPUTES_AS_NUMBER, self.keeps_arithmetic(thread)),
         ];
         let mut traits = Traits::KNOWN;
         for (finding, holds) in findings {
             traits.set(finding, holds);
         }
         traits
+    }
+
+    fn keeps_arithmetic(&self, thread: &Thread) -> bool {
+        let is_kept = |name| {
+            let method = |class: &Self| class.find(thread, name).map(|slot| slot.get().bits());
+            method(self) == method(self.layout.class())
+        };
+        shapes::is_number(self.layout.shape)
+            && BinaryOp::ALL.into_iter().map(operator_names).all(|names| {
+                is_kept(names.forward) && is_kept(names.reflected) && is_kept(names.in_place)
+            })
     }
 }

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 use crate::prelude::*;
+use crate::runtime::Traits;
 
 /// What to do about a key that the dict already has.
 #[derive(Clone, Copy, PartialEq)]
@@ -65,8 +66,8 @@ impl Dict {
             return Some(exact);
         }
         let dict = mapping.downcast()?;
-        let method = mapping.class().lookup(thread, intern!("__iter__"))?;
-        method.is_native_of(Self::class()).then_some(dict)
+        let is_plain = mapping.class().has(thread, Traits::ITERATES_AS_CONTAINER);
+        is_plain.then_some(dict)
     }
 
     fn merge_dict(

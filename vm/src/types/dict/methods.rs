@@ -35,7 +35,7 @@ impl Dict {
     }
 
     #[leaf]
-    fn __getitem__(thread: &mut Thread, this: &Obj<Self>, key: &Value) -> PyResult {
+    pub(crate) fn __getitem__(thread: &mut Thread, this: &Obj<Self>, key: &Value) -> PyResult {
         if let Some(found) = this.get(thread, key)? {
             return Ok(found);
         }

@@ -10,10 +10,7 @@ impl OsError {
 
     /// A class that has its own `__init__`, but not its own `__new__`, decides what the arguments mean.
     fn waits_for_init(thread: &Thread, class: &Class) -> bool {
-        let is_inherited = |name| {
-            let method = class.lookup(thread, name);
-            method.is_some_and(|method| method.is_native_of(Exc::OSError.class()))
-        };
+        let is_inherited = |name| class.inherits(thread, name, Exc::OSError.class());
         !is_inherited(intern!("__init__")) && is_inherited(intern!("__new__"))
     }
 

@@ -32,10 +32,12 @@ pub(in crate::types) fn make_method_descriptor_classes() {
 }
 
 impl Value {
-    /// Whether this is one of a built-in class's own methods.
-    pub fn is_native_of(&self, class: &Obj<Class>) -> bool {
-        let owner = self.exact::<Native>().and_then(|native| native.owner);
-        owner.is_some_and(|owner| owner.is(class))
+    /// Whether this is a built-in class's own method of this name. A program may keep it under
+    /// another, as in `__getitem__ = dict.get`.
+    pub fn is_native_of(&self, class: &Obj<Class>, name: Name) -> bool {
+        self.exact::<Native>().is_some_and(|native| {
+            native.owner.is_some_and(|owner| owner.is(class)) && native.def.is_named(name)
+        })
     }
 }
 

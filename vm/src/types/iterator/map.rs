@@ -2,6 +2,7 @@
 
 use std::slice::from_ref;
 
+use super::zip::next_pair;
 use crate::prelude::*;
 use crate::seams::interpreter::callback_loop;
 use crate::seams::library::Embedded;
@@ -54,16 +55,25 @@ impl Map {
     #[inline(always)]
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         thread.leave_leaf()?;
-        let result = if let [only] = self.arguments.iterators.items() {
-            let Some(item) = protocol::next(thread, only)? else {
-                return Ok(None);
-            };
-            protocol::call(thread, &self.function, &[item])
-        } else {
-            let Some(row) = self.arguments.next_row(thread, "map")? else {
-                return Ok(None);
-            };
-            protocol::call(thread, &self.function, &row)
+        let result = match self.arguments.iterators.items() {
+            [only] => {
+                let Some(item) = protocol::next(thread, only)? else {
+                    return Ok(None);
+                };
+                protocol::call(thread, &self.function, &[item])
+            }
+            [first, second] if !self.arguments.is_strict.get() => {
+                let Some(pair) = next_pair(thread, first, second)? else {
+                    return Ok(None);
+                };
+                protocol::call(thread, &self.function, &pair)
+            }
+            _ => {
+                let Some(row) = self.arguments.next_row(thread, "map")? else {
+                    return Ok(None);
+                };
+                protocol::call(thread, &self.function, &row)
+            }
         };
         result.catch(Exc::StopIteration)
     }

@@ -24,6 +24,22 @@ fn cannot_fail(iterator: &Value) -> bool {
     shapes::is_counting_iterator(iterator.shape_id()) || iterator.is_a::<Characters>()
 }
 
+/// One item of each of two iterators that need not end together.
+#[inline(always)]
+pub(super) fn next_pair(
+    thread: &mut Thread,
+    first: &Value,
+    second: &Value,
+) -> PyResult<Option<[Value; 2]>> {
+    if !cannot_fail(second) {
+        thread.leave_leaf()?;
+    }
+    let Some(first) = protocol::next(thread, first)? else {
+        return Ok(None);
+    };
+    Ok(protocol::next(thread, second)?.map(|second| [first, second]))
+}
+
 #[natives]
 impl Zip {
     /// Iterate over tuples that have one item from each iterable.
@@ -74,18 +90,13 @@ impl Zip {
 
     #[inline(always)]
     fn step(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
-        if let [first, second] = self.iterators.items()
-            && !self.is_strict.get()
-        {
-            if !cannot_fail(second) {
-                thread.leave_leaf()?;
+        match self.iterators.items() {
+            [first, second] if !self.is_strict.get() => {
+                let pair = next_pair(thread, first, second)?;
+                Ok(pair.map(|[first, second]| (first, second).into()))
             }
-            let Some(first) = protocol::next(thread, first)? else {
-                return Ok(None);
-            };
-            return Ok(protocol::next(thread, second)?.map(|second| (first, second).into()));
+            _ => self.next_tuple(thread),
         }
-        self.next_tuple(thread)
     }
 
     fn next_tuple(&self, thread: &mut Thread) -> PyResult<Option<Value>> {

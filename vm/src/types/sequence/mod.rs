@@ -27,7 +27,7 @@ pub(crate) fn kind(value: &Value) -> Option<&'static str> {
 }
 
 #[inline(always)]
-fn length(sequence: &Value) -> usize {
+pub(crate) fn length(sequence: &Value) -> usize {
     protocol::item_count(sequence)
         .unwrap_or_else(|| sequence.downcast::<Str>().map_or(0, |text| text.length()))
 }

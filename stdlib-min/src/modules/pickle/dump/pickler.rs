@@ -24,10 +24,11 @@ fn in_use(_: std::cell::BorrowMutError) -> PyErr {
 
 fn hooks(thread: &mut Thread, pickler: &Obj<Pickler>) -> PyResult<Hooks> {
     let this = pickler.view();
-    let persistent_id = protocol::get_attr(thread, &this, intern!("persistent_id"))?;
+    let name = intern!("persistent_id");
+    let persistent_id = protocol::get_attr(thread, &this, name)?;
     let is_default = persistent_id
         .downcast::<Method>()
-        .is_some_and(|method| method.function.is_native_of(Pickler::class()));
+        .is_some_and(|method| method.function.is_native_of(Pickler::class(), name));
     Ok(Hooks {
         persistent_id: (!is_default).then_some(persistent_id),
         reducer_override: protocol::find_attr(thread, &this, intern!("reducer_override"))?,

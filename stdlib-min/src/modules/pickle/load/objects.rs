@@ -37,10 +37,9 @@ pub fn no_persistent_load() -> PyResult {
 /// Whether `object.__dict__[name] = value` can be done without making that dict, which would slow the object down.
 fn has_plain_attributes(thread: &Thread, object: &Value) -> bool {
     let class = object.class();
-    let getattribute = class.lookup(thread, intern!("__getattribute__"));
     object.is_a::<Object>()
         && class.has_dict
-        && getattribute.is_some_and(|method| method.is_native_of(Object::class()))
+        && class.inherits(thread, intern!("__getattribute__"), Object::class())
         && class
             .lookup(thread, intern!("__dict__"))
             .is_some_and(|descriptor| descriptor.is_a::<GetSet>())
