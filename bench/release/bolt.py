@@ -1,6 +1,7 @@
 """Laying out a linked binary's code by how it runs."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from ..compare.workloads import OUR_FOLDERS
 from .tools import BOLT, MERGE_FDATA, run
@@ -24,11 +25,16 @@ FLAGS = [
 ]
 
 
-def collect_profile(binary: Path, work: Path) -> Path:
-    """Also notes the functions that every start runs, in `start.order`."""
+class Profile(NamedTuple):
+    counts: Path
+    # The functions that every start runs, a line for each.
+    start_up: str
+
+
+def collect_profile(binary: Path, work: Path) -> Profile:
     counts = work / "bolt-counts"
     instrumented = work / "bolt-instrumented"
-    profile = work / "minipy.fdata"
+    merged = work / "minipy.fdata"
     counts.mkdir()
     # Instrumenting, unlike sampling, needs no hardware counters.
     options = [
@@ -41,12 +47,12 @@ def collect_profile(binary: Path, work: Path) -> Path:
 
     run(instrumented, "-c", "pass")
     (start,) = counts.iterdir()
-    (work / "start.order").write_text(functions_in(start.read_text()))
+    start_up = functions_in(start.read_text())
 
     # Each process takes seconds to write its counts, so the tests are left out.
     train(instrumented, OUR_FOLDERS)
-    run(MERGE_FDATA, *counts.iterdir(), "-o", profile)
-    return profile
+    run(MERGE_FDATA, *counts.iterdir(), "-o", merged)
+    return Profile(merged, start_up)
 
 
 def functions_in(profile: str) -> str:
@@ -56,13 +62,13 @@ def functions_in(profile: str) -> str:
     return "".join(f"{name}\n" for name in sorted(names))
 
 
-def lay_out(binary: Path, profile: Path, work: Path) -> Path:
+def lay_out(binary: Path, profile: Profile, work: Path) -> Path:
     laid_out = work / "minipy"
     order = work / "functions.order"
-    command = [BOLT, str(binary), f"--data={profile}", *FLAGS, "-o", str(laid_out)]
+    command = [BOLT, str(binary), f"--data={profile.counts}", *FLAGS, "-o", str(laid_out)]
     run(*command, "--reorder-functions=cdsort", f"--generate-function-order={order}")
 
     # Mapped pages count as memory, so what every start runs goes side by side.
-    order.write_text((work / "start.order").read_text() + order.read_text())
+    order.write_text(profile.start_up + order.read_text())
     run(*command, "--reorder-functions=user", f"--function-order={order}")
     return laid_out
