@@ -6,6 +6,18 @@ use crate::interp::{find_attr_quickly, get_attr_quickly, set_attr_quickly};
 use crate::prelude::*;
 use crate::types::build_class;
 
+/// Only a name that comes again is worth a place in the cache of attributes.
+fn usual_name(name: &Value) -> Option<OwnedName> {
+    Str::recent_name(name.downcast()?)
+}
+
+fn find_by_name(thread: &mut Thread, object: &Value, name: &Value) -> PyResult<Option<Value>> {
+    match usual_name(name) {
+        Some(name) => find_attr_quickly(thread, object, &name),
+        None => protocol::find_attr(thread, object, &*protocol::attribute_name(name)?),
+    }
+}
+
 pub(super) struct Objects;
 
 #[natives]
@@ -80,26 +92,30 @@ impl Objects {
         name: &Value,
         default: Option<&Value>,
     ) -> PyResult {
-        let name = &*protocol::attribute_name(name)?;
-        let Some(default) = default else {
-            return get_attr_quickly(thread, object, name);
-        };
-        Ok(find_attr_quickly(thread, object, name)?.unwrap_or_else(|| default.clone()))
+        if let Some(default) = default {
+            return Ok(find_by_name(thread, object, name)?.unwrap_or_else(|| default.clone()));
+        }
+        match usual_name(name) {
+            Some(name) => get_attr_quickly(thread, object, &name),
+            None => protocol::get_attr(thread, object, &*protocol::attribute_name(name)?),
+        }
     }
 
     /// Return whether the object has an attribute of this name.
     #[leaf(reads)]
     #[id(HasAttr)]
     fn hasattr(thread: &mut Thread, object: &Value, name: &Value) -> PyResult<bool> {
-        let name = &*protocol::attribute_name(name)?;
-        Ok(find_attr_quickly(thread, object, name)?.is_some())
+        Ok(find_by_name(thread, object, name)?.is_some())
     }
 
     /// Set the object's attribute of this name.
     #[leaf]
     fn setattr(thread: &mut Thread, object: &Value, name: &Value, value: &Value) -> PyResult<()> {
+        if let Some(name) = usual_name(name) {
+            return set_attr_quickly(thread, object, &name, value.clone());
+        }
         let name = &*protocol::attribute_name(name)?;
-        set_attr_quickly(thread, object, name, value.clone())
+        protocol::set_attr(thread, object, name, Some(value.clone()))
     }
 
     /// Delete the object's attribute of this name.

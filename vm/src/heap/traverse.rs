@@ -46,6 +46,22 @@ impl<'a> Visitor<'a> {
         }
     }
 
+    /// For a list, which may be long and have only numbers.
+    pub(crate) fn show_all(&mut self, values: &[Value]) {
+        let (runs, rest) = values.as_chunks::<16>();
+        for run in runs {
+            let common_bits = run.iter().fold(u64::MAX, |bits, value| bits & value.bits());
+            if common_bits & self.unwanted == 0 {
+                for value in run {
+                    self.show(value);
+                }
+            }
+        }
+        for value in rest {
+            self.show(value);
+        }
+    }
+
     /// Hands on what it has gathered. Call it before any object changes.
     #[inline(never)]
     pub(super) fn flush(&mut self) {

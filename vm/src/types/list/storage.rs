@@ -224,7 +224,7 @@ impl Drop for Items {
 unsafe impl Traverse for Items {
     fn traverse(&self, visit: Visit) {
         if !self.are_raw() {
-            self.lend().traverse(visit);
+            visit.show_all(&self.lend());
         }
     }
 }

@@ -178,16 +178,22 @@ impl Str {
         take(table.insert_unique(spread(hash), entry, rehash).get())
     }
 
+    /// The name with this text, if [`Self::intern_object`] was asked for it lately.
+    #[inline]
+    pub(crate) fn recent_name(text: &Obj<Self>) -> Option<OwnedName> {
+        let recent = RECENT[text.hash() as usize % RECENT.len()].get()?;
+        // SAFETY: a sweep empties these, and nothing else frees a name.
+        let name = unsafe { recent.as_ref() };
+        (name.is(text) || name.equals(text)).then(|| name.to_owned())
+    }
+
     /// As `interned`, but quick for a string that was asked about lately.
     #[inline]
     pub fn intern_object(text: &Obj<Self>) -> OwnedName {
-        let recent = &RECENT[text.hash() as usize % RECENT.len()];
-        // SAFETY: a sweep empties these, and nothing else frees a name.
-        if let Some(name) = recent.get().map(|name| unsafe { name.as_ref() })
-            && (name.is(text) || name.equals(text))
-        {
-            return name.to_owned();
+        if let Some(name) = Self::recent_name(text) {
+            return name;
         }
+        let recent = &RECENT[text.hash() as usize % RECENT.len()];
         let name = if text.view().is_exactly::<Self>() {
             Self::intern_itself(text)
         } else {
