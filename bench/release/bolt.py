@@ -65,7 +65,14 @@ def functions_in(profile: str) -> str:
 def lay_out(binary: Path, profile: Profile, work: Path) -> Path:
     laid_out = work / "minipy"
     order = work / "functions.order"
-    command = [BOLT, str(binary), f"--data={profile.counts}", *FLAGS, "-o", str(laid_out)]
+    command = [
+        BOLT,
+        str(binary),
+        f"--data={profile.counts}",
+        *FLAGS,
+        "-o",
+        str(laid_out),
+    ]
     run(*command, "--reorder-functions=cdsort", f"--generate-function-order={order}")
 
     # Mapped pages count as memory, so what every start runs goes side by side.
